@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+
+.PHONY: run test check schema vendor
+
+run: $(VENV)/.installed
+	$(BIN)/lineage-gql serve $(ARGS)
+
+test: $(VENV)/.installed-dev
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 $(ARGS)
+
+check: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/lineage-gql schema | diff -u schema.graphql - || { echo "schema.graphql is stale: run make schema"; exit 1; }
+
+schema: $(VENV)/.installed
+	$(BIN)/lineage-gql schema > schema.graphql
+
+vendor:
+	bash scripts/vendor.sh
+
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.12")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+$(VENV)/.installed-dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@ $(VENV)/.installed

@@ -1,0 +1,4 @@
+from lineage_gql.cli import main
+
+if __name__ == "__main__":
+    main()

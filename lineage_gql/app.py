@@ -1,0 +1,62 @@
+"""The ASGI application: routes, middleware and lifespan."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from lineage_gql import rest, web
+from lineage_gql.errors import LineageError
+from lineage_gql.model.times import Clock, system_clock
+from lineage_gql.repository import Database
+from lineage_gql.schema.endpoint import graphql_endpoint
+from lineage_gql.settings import Settings
+from lineage_gql.transport import error_response, json_response
+
+
+def create_app(settings: Settings | None = None, *, clock: Clock = system_clock) -> Starlette:
+    """The whole server. Its lifespan opens and migrates the database, so whatever hosts it must run that.
+
+    Without `settings`, they come from the LINEAGE_GQL_* variables. `clock` tells the time for expiry.
+    """
+    settings = settings or Settings.from_environment()
+
+    @asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+        async with Database(settings, clock) as database:
+            app.state.database = database
+            purge = asyncio.create_task(database.purge_forever())
+            try:
+                yield
+            finally:
+                purge.cancel()
+                with suppress(asyncio.CancelledError):
+                    await purge
+                app.state.database = None
+
+    return Starlette(
+        routes=[Route("/graphql", _graphql, methods=["GET", "POST"]), *rest.routes, *web.routes],
+        middleware=[Middleware(GZipMiddleware, minimum_size=16_384, compresslevel=1)],
+        exception_handlers={LineageError: _refuse, HTTPException: _refuse, Exception: _refuse},
+        lifespan=lifespan,
+    )
+
+
+async def _graphql(request: Request) -> Response:
+    if request.method != "POST" and "query" not in request.query_params:
+        return web.page("graphiql")
+    return await graphql_endpoint(request)
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        message = f"{error.detail}: {request.method} {request.url.path}"
+        return json_response({"message": message}, error.status_code, error.headers)
+    return error_response(error if isinstance(error, LineageError) else LineageError("internal error"))

@@ -1,0 +1,101 @@
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Annotated, TypeVar
+
+import typer
+
+from lineage_gql import mcon
+from lineage_gql.cli.options import DatabaseOption, JsonOption
+from lineage_gql.cli.terminal import plain, print_json, print_table
+from lineage_gql.errors import BadInput, NotFound, quoted
+from lineage_gql.model.entities import DEFAULT_NAME, ApiKey
+from lineage_gql.model.kinds import Role
+from lineage_gql.model.times import SECOND, format_time
+from lineage_gql.settings import Settings
+
+if TYPE_CHECKING:
+    from lineage_gql.repository.keys import Keys
+
+T = TypeVar("T")
+
+app = typer.Typer(help="Make, list and revoke API keys. Running servers follow at once.", no_args_is_help=True)
+
+
+@app.command()
+def create(
+    role: Annotated[Role, typer.Option(help="What the key may do.")],
+    account: Annotated[str, typer.Option(metavar="NAME", help="Its account, made if it is new.")] = DEFAULT_NAME,
+    description: Annotated[str | None, typer.Option(help="What it is for.")] = None,
+    resource: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME|UUID", help="Limit an ingest key to this resource. May be repeated."),
+    ] = None,
+    database: DatabaseOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make a key. From the first one on, every request needs a key."""
+    if resource and role is not Role.INGEST:
+        raise BadInput("only a key with the role ingest can be limited to resources", "--resource")
+
+    async def make(keys: "Keys") -> dict[str, str]:
+        owner = await keys.ensure_account(account)
+        resource_ids = [mcon.as_uuid(given) or mcon.resource_id(owner.uuid, given) for given in resource or ()]
+        key = await keys.create(owner, role, description, resource_ids)
+        return {"id": key.id, "secret": key.secret, "role": role, "account": owner.name, "account_id": owner.uuid}
+
+    made = _with_keys(database, make, must_exist=False)
+    if as_json:
+        print_json(made)
+        return
+    for name, value in made.items():
+        print(f"{name + ':':12}{plain(value)}")
+    print("\nThe secret is not shown again. Send x-mcd-id with x-mcd-token, or Authorization: Bearer <secret>.")
+
+
+@app.command("list")
+def list_keys(database: DatabaseOption = None, as_json: JsonOption = False) -> None:
+    """List every account's keys, without their secrets."""
+    listed = [_described(key) for key in _with_keys(database, lambda keys: keys.listed())]
+    if as_json:
+        print_json(listed)
+    elif listed:
+        print_table([name.upper() for name in listed[0]], [[v or "" for v in key.values()] for key in listed])
+    else:
+        print("There are no keys, so a server on this database is open to its own machine.")
+
+
+@app.command()
+def revoke(
+    key_id: Annotated[str, typer.Argument(metavar="ID", help="The key's id.")], database: DatabaseOption = None
+) -> None:
+    """Revoke a key for good."""
+
+    async def find_and_revoke(keys: "Keys") -> None:
+        key = next((key for key in await keys.listed() if key.id == key_id), None)
+        if key is None:
+            raise NotFound(f"no key has the id {quoted(key_id)}")
+        await keys.revoke(key)
+
+    _with_keys(database, find_and_revoke)
+    print(f"Revoked {key_id}.")
+
+
+def _with_keys(database: str | None, work: Callable[["Keys"], Awaitable[T]], must_exist: bool = True) -> T:
+    from lineage_gql.repository import Database
+
+    async def opened() -> T:
+        async with Database(Settings.from_environment(database=database), must_exist=must_exist) as db:
+            return await work(db.keys)
+
+    return asyncio.run(opened())
+
+
+def _described(key: ApiKey) -> dict[str, str | None]:
+    return {
+        "id": key.id,
+        "account": key.account.name,
+        "role": key.role,
+        "created": format_time(key.created_at // SECOND * SECOND),
+        "revoked": format_time(key.revoked_at // SECOND * SECOND) if key.revoked_at else None,
+        "description": key.description,
+    }

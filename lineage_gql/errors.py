@@ -1,0 +1,86 @@
+"""The errors that a caller may see. Anything else is masked as INTERNAL."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Self
+
+
+class LineageError(Exception):
+    code = "INTERNAL"
+    status = 500
+
+
+class BadInput(LineageError):
+    code = "BAD_INPUT"
+    status = 400
+
+    def __init__(self, cause: str, field: str = "") -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.field = field
+
+    def __str__(self) -> str:
+        return f"{self.field}: {self.cause}" if self.field else self.cause
+
+    def within(self, parent: str) -> Self:
+        """Place the error inside a larger input: `objectId` becomes `edges[3].source.objectId`."""
+        self.field = ".".join(part for part in (parent, self.field) if part)
+        return self
+
+
+class LimitExceeded(BadInput):
+    code = "LIMIT_EXCEEDED"
+
+
+class TooLarge(LimitExceeded):
+    status = 413
+
+
+class Unauthenticated(LineageError):
+    code = "UNAUTHENTICATED"
+    status = 401
+
+
+class Forbidden(LineageError):
+    code = "FORBIDDEN"
+    status = 403
+
+
+class NotFound(LineageError):
+    code = "NOT_FOUND"
+    status = 404
+
+
+class Ambiguous(LineageError):
+    code = "AMBIGUOUS"
+    status = 409
+
+
+class Conflict(LineageError):
+    code = "CONFLICT"
+    status = 409
+
+
+class Unavailable(LineageError):
+    """The database cannot serve this now; the same request may succeed later."""
+
+    code = "UNAVAILABLE"
+    status = 503
+
+
+class CannotStart(LineageError):
+    """A setting or the database stops the server or a command before it does any work."""
+
+
+@contextmanager
+def within(parent: str) -> Iterator[None]:
+    try:
+        yield
+    except BadInput as error:
+        error.within(parent)
+        raise
+
+
+def quoted(text: str, most: int = 200) -> str:
+    """A caller's text, fit to stand in a message."""
+    return repr(text) if len(text) <= most else f"{text[:most]!r}..."

@@ -1,0 +1,185 @@
+"""A write, from whichever door: one producer's nodes and edges, stored whole or not at all."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from lineage_gql import mcon
+from lineage_gql.errors import BadInput, quoted, within
+from lineage_gql.model.entities import Claim, Column, ColumnMapping, Edge, Node, Property
+from lineage_gql.model.kinds import Completeness, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.text import check_name, check_text
+from lineage_gql.settings import Settings
+
+API_PRODUCER = "api"
+
+
+class ResourceRef(NamedTuple):
+    uuid: str | None = None
+    name: str | None = None
+
+    @classmethod
+    def parse(cls, name_or_uuid: str | None) -> "ResourceRef":
+        if not name_or_uuid:
+            return cls()
+        uuid = mcon.as_uuid(name_or_uuid)
+        return cls(uuid=uuid) if uuid else cls(name=name_or_uuid)
+
+    def check(self, settings: Settings) -> None:
+        if self.uuid is not None and mcon.as_uuid(self.uuid) != self.uuid:
+            raise BadInput(f"{quoted(self.uuid)} is not a UUID in lower case", "resourceId")
+        if self.name is not None:
+            check_name(self.name, "resourceName", settings)
+
+
+class NodeRef(NamedTuple):
+    resource: ResourceRef
+    object_type: str
+    object_id: str
+
+    @classmethod
+    def of(cls, resource: ResourceRef, object_type: str, object_id: str) -> "NodeRef":
+        return cls(resource, *mcon.fold(object_type, object_id))
+
+    def check(self, settings: Settings) -> None:
+        self.resource.check(settings)
+        check_name(self.object_type, "objectType", settings, "max_type_bytes")
+        if "++" in self.object_type or self.object_type != self.object_type.strip("+"):
+            cause = "must not contain '++', nor begin or end with '+', which would make the MCON ambiguous"
+            raise BadInput(cause, "objectType")
+        check_name(self.object_id, "objectId", settings)
+        if mcon.fold(self.object_type, self.object_id) != self[1:]:
+            raise BadInput("a relation's type and id must be in lower case", "objectId")
+
+
+@dataclass(frozen=True, slots=True)
+class NodeWrite:
+    """What is None stays as it is stored."""
+
+    ref: NodeRef
+    name: str | None = None
+    expire_at: int | None = None
+    properties: Sequence[Property] = ()
+    columns: Sequence[Column] | None = None
+    owners: Sequence[str] | None = None
+    aliases: Sequence[str] | None = None  # further names to find it by, such as dbt's unique_id
+    description: str | None = None
+    table_type: str | None = None
+    same_as: NodeRef | None = None  # merge it into that node
+    exact: bool = False  # make this very type, even beside a relation of another type with the same id
+
+    def check(self, settings: Settings) -> None:
+        self.ref.check(settings)
+        if self.same_as:
+            self.same_as.check(settings)
+        check_text(self.name or "", "name")
+        settings.enforce("max_name_bytes", len((self.name or "").encode()), "bytes", "name")
+        check_text(self.description or "", "description")
+        if self.table_type is not None:
+            check_name(self.table_type, "tableType", settings, "max_type_bytes")
+        for index, (name, value, source) in enumerate(self.properties):
+            check_name(name, f"properties[{index}].propertyName", settings)
+            check_text(value or "", f"properties[{index}].propertyValue")
+            check_text(source or "", f"properties[{index}].propertySourceType")
+        for index, column in enumerate(self.columns or ()):
+            check_name(column.name, f"columns[{index}].name", settings)
+            check_text(column.type or "", f"columns[{index}].type")
+            check_text(column.description or "", f"columns[{index}].description")
+        for owner in self.owners or ():
+            check_name(owner, "owners", settings)
+        for alias in self.aliases or ():
+            check_name(alias, "aliases", settings)
+
+
+class EdgeWrite(NamedTuple):
+    """What is None stays as it is stored, or at first is DIRECT, MANUAL, 1.0 and without columns."""
+
+    source: NodeRef
+    destination: NodeRef
+    edge_type: EdgeType = EdgeType.IS_DOWNSTREAM
+    expire_at: int | None = None
+    columns: Sequence[ColumnMapping] | None = None
+    completeness: Completeness | None = None
+    lineage_type: LineageType | None = None
+    origin: LineageOrigin | None = None
+    confidence: float | None = None
+
+    def check(self, settings: Settings, checked_ends: set[NodeRef]) -> None:
+        for side, end in (("source", self.source), ("destination", self.destination)):
+            if end not in checked_ends:
+                with within(side):
+                    end.check(settings)
+                checked_ends.add(end)
+        if self.confidence is not None and not 0 <= self.confidence <= 1:
+            raise BadInput(f"must be from 0 to 1, not {self.confidence}", "confidence")
+        for index, (source, destination, transformation) in enumerate(self.columns or ()):
+            check_name(source, f"columns[{index}].sourceColumn", settings)
+            if destination is not None:
+                check_name(destination, f"columns[{index}].destinationColumn", settings)
+            check_text(transformation, f"columns[{index}].transformation")
+
+
+class Lifetime(StrEnum):
+    """How long a claim lasts when its write gives no expiry."""
+
+    DEFAULT = "default"
+    RUN_EVENT = "run_event"
+    PERMANENT = "permanent"
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    producer: str
+    nodes: Sequence[NodeWrite] = ()
+    edges: Sequence[EdgeWrite] = ()
+    lifetime: Lifetime = Lifetime.DEFAULT
+    is_custom: bool = False
+    replace: bool = False  # a snapshot: retire what the producer claimed before and leaves out now
+    guarded: bool = False  # refuse a snapshot that would retire more than half of the producer's edges
+    accumulate: bool = False  # add column mappings to the stored ones instead of replacing them
+
+    @property
+    def size(self) -> int:
+        return len(self.nodes) + len(self.edges)
+
+    @property
+    def has_merges(self) -> bool:
+        return any(node.same_as for node in self.nodes)
+
+    def refs(self) -> Iterator[NodeRef]:
+        for node in self.nodes:
+            yield node.ref
+            if node.same_as:
+                yield node.same_as
+        for edge in self.edges:
+            yield edge.source
+            yield edge.destination
+
+    def check(self, settings: Settings) -> None:
+        if not self.producer.strip():
+            raise BadInput("must not be empty", "producer")
+        check_text(self.producer, "producer")
+        if self.replace and self.producer == API_PRODUCER:
+            raise BadInput(f"needs a producer other than {API_PRODUCER!r}, which all scripts share", "replace")
+        for index, node in enumerate(self.nodes):
+            with within(f"nodes[{index}]"):
+                node.check(settings)
+        checked_ends: set[NodeRef] = set()
+        for index, edge in enumerate(self.edges):
+            try:
+                edge.check(settings, checked_ends)
+            except BadInput as error:
+                raise error.within(f"edges[{index}]") from None
+
+
+@dataclass(slots=True)
+class Written:
+    nodes_written: int = 0
+    edges_written: int = 0
+    nodes_retired: int = 0
+    edges_retired: int = 0
+    # What was stored, for a caller that asked to see it.
+    nodes: list[Node] = field(default_factory=list)
+    edges: list[Edge] = field(default_factory=list)
+    node_claims: dict[int, list[Claim]] = field(default_factory=dict)

@@ -1,0 +1,143 @@
+"""What is stored, as a reader sees it. Named tuples, because one answer may hold 100,000 of them."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from lineage_gql import mcon
+from lineage_gql.model.kinds import EdgeType, LineageOrigin, LineageType, Role
+
+DEFAULT_NAME = "default"  # of the first account, and of the resource of a write that names none
+EPHEMERAL = "ephemeral"
+
+
+class Account(NamedTuple):
+    key: int
+    uuid: str
+    name: str
+
+
+class Resource(NamedTuple):
+    key: int
+    uuid: str
+    name: str
+    type: str | None
+    created_at: int
+    aliases: tuple[str, ...] = ()
+
+
+class ApiKey(NamedTuple):
+    id: str
+    account: Account
+    role: Role
+    description: str | None
+    resource_ids: tuple[str, ...]  # empty: every resource
+    created_at: int
+    revoked_at: int | None
+
+
+class Node(NamedTuple):
+    key: int  # the row's id, which no caller is shown
+    mcon: str
+    resource_id: str
+    object_type: str
+    object_id: str
+    display_name: str
+    table_type: str | None
+    expire_at: int
+
+    @property
+    def node_id(self) -> str:
+        return mcon.node_id(self.mcon)
+
+    @property
+    def is_relation(self) -> bool:
+        return self.object_type in mcon.RELATION_TYPES
+
+
+class Claim(NamedTuple):
+    """One producer's word that a node or an edge exists."""
+
+    producer: str
+    is_custom: bool
+    first_seen: int
+    last_seen: int
+    expire_at: int
+
+
+class Edge(NamedTuple):
+    source: Node
+    destination: Node
+    edge_type: EdgeType
+    lineage_type: LineageType
+    lineage_source: LineageOrigin
+    confidence: float
+    claims: list[Claim]
+
+    @property
+    def key(self) -> tuple[int, int, int]:
+        return self.source.key, self.destination.key, self.edge_type
+
+    @property
+    def edge_id(self) -> str:
+        return mcon.edge_id(self.source.mcon, self.destination.mcon, self.edge_type.name)
+
+    @property
+    def expire_at(self) -> int:
+        return max(claim.expire_at for claim in self.claims)
+
+    @property
+    def job_ts(self) -> int:
+        return max(claim.last_seen for claim in self.claims)
+
+    @property
+    def is_custom(self) -> bool:
+        return any(claim.is_custom for claim in self.claims)
+
+    @property
+    def producers(self) -> list[str]:
+        return [claim.producer for claim in self.claims]
+
+
+class Column(NamedTuple):
+    name: str
+    type: str | None = None
+    description: str | None = None
+
+
+class ColumnMapping(NamedTuple):
+    source_column: str
+    destination_column: str | None  # None: the whole destination depends on the column
+    transformation: str
+
+    @classmethod
+    def of(cls, source: str, destination: str | None, transformation: str | None = None) -> "ColumnMapping":
+        if transformation:
+            return cls(source, destination, transformation)
+        if destination is None:
+            return cls(source, None, "INDIRECT")
+        return cls(source, destination, "DIRECT_COPY" if source.lower() == destination.lower() else "RENAME")
+
+
+class Property(NamedTuple):
+    property_name: str
+    property_value: str | None
+    source: str | None = None  # Monte Carlo's propertySourceType, where the writer gave one
+
+
+class NodeDetails(NamedTuple):
+    properties: list[Property]
+    owners: list[str]
+    columns: list[Column]
+    description: str | None
+
+
+def distinct_mappings(mappings: Iterable[ColumnMapping]) -> list[ColumnMapping]:
+    """One mapping for each pair of columns: the last one given."""
+    return list({mapping[:2]: mapping for mapping in mappings}.values())
+
+
+def standing(claims: Iterable[Claim], now: int) -> list[Claim]:
+    """The live claims, by producer. With none, the last to lapse: a write may return what it retired."""
+    ordered = sorted(claims)
+    live = [claim for claim in ordered if claim.expire_at > now]
+    return live or sorted(ordered, key=lambda claim: claim.expire_at)[-1:]

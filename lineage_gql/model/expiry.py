@@ -1,0 +1,31 @@
+"""How a write moves the expiry of its producer's claim."""
+
+from enum import IntEnum
+from typing import NamedTuple
+
+
+class Basis(IntEnum):
+    """Where an expiry came from."""
+
+    DEFAULT = 0  # nobody gave one
+    GIVEN = 1
+    INHERITED = 2  # a node's, from an edge that was given one
+
+
+class Term(NamedTuple):
+    expire_at: int
+    basis: int
+
+
+def renewed(stored: Term | None, given: int | None, default: Term) -> Term:
+    """An explicit expiry always wins; the default never shortens a later one."""
+    if given is not None:
+        return Term(given, Basis.GIVEN)
+    return stored if stored and stored.expire_at >= default.expire_at else default
+
+
+def outlasting(stored: Term | None, edge: Term, now: int) -> Term:
+    """An end lives as long as its edge, unless its own expiry was given and still lies ahead."""
+    if stored and (stored.expire_at >= edge.expire_at or (stored.basis == Basis.GIVEN and stored.expire_at > now)):
+        return stored
+    return edge if edge.basis == Basis.DEFAULT else Term(edge.expire_at, Basis.INHERITED)

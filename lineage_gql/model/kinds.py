@@ -1,0 +1,67 @@
+"""Closed sets of values. The numbers are stored, so they never change."""
+
+from enum import IntEnum, StrEnum
+
+
+class EdgeType(IntEnum):
+    IS_DOWNSTREAM = 0
+    MODIFIES = 1
+    IS_READ_BY = 2
+
+
+class LineageType(IntEnum):
+    DIRECT = 0
+    DERIVED = 1
+
+
+class LineageOrigin(IntEnum):
+    MANUAL = 0
+    PIPELINE = 1
+    QUERY_ANALYSIS = 2
+
+
+class Completeness(IntEnum):
+    """Whether a claim's mappings name every use of the source."""
+
+    UNKNOWN = 0
+    PARTIAL = 1
+    COMPLETE = 2
+    WITH_OUTPUTS = 3  # a job's input: complete only while all the job's live outputs are
+
+
+class FactKind(IntEnum):
+    PROPERTY = 0
+    OWNER = 1
+    ALIAS = 2
+    COLUMNS = 3
+    DESCRIPTION = 4
+
+
+class ChangeType(StrEnum):
+    SCHEMA_CHANGE = "SCHEMA_CHANGE"
+    DELETION = "DELETION"
+    DATA_CHANGE = "DATA_CHANGE"
+
+
+class Severity(IntEnum):
+    """Worst first."""
+
+    BREAKING = 0
+    AFFECTED = 1
+    POSSIBLE = 2
+
+
+class Direction(StrEnum):
+    DOWNSTREAM = "DOWNSTREAM"
+    UPSTREAM = "UPSTREAM"
+
+    @property
+    def opposite(self) -> "Direction":
+        return Direction.UPSTREAM if self is Direction.DOWNSTREAM else Direction.DOWNSTREAM
+
+
+class Role(StrEnum):
+    READER = "reader"
+    WRITER = "writer"
+    ADMIN = "admin"
+    INGEST = "ingest"

@@ -1,0 +1,53 @@
+"""What text may hold. PostgreSQL refuses more than SQLite does, so its rules apply to both."""
+
+import json
+import re
+from typing import Any
+
+import orjson
+
+from lineage_gql.errors import BadInput
+from lineage_gql.settings import Settings
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+
+
+def check_text(text: str, field: str) -> None:
+    if ("\0" in text or not text.isascii()) and (found := _UNSTORABLE.search(text)):
+        what = "a NUL character" if found[0] == "\0" else "a lone surrogate"
+        raise BadInput(f"must not contain {what} (U+{ord(found[0]):04X})", field)
+
+
+def check_name(name: str, field: str, settings: Settings, limit: str = "max_name_bytes") -> None:
+    if not name or name.isspace():
+        raise BadInput("must not be empty", field)
+    check_text(name, field)
+    settings.enforce(limit, len(name.encode()), "bytes", field)
+
+
+def check_strings(document: Any, field: str = "") -> None:
+    """Check every string of a JSON value, naming the path to a bad one."""
+    pending = [(document, field)]
+    while pending:
+        value, path = pending.pop()
+        if isinstance(value, str):
+            check_text(value, path)
+        elif isinstance(value, list):
+            pending.extend((item, f"{path}[{index}]") for index, item in enumerate(value))
+        elif isinstance(value, dict):
+            for key, item in value.items():
+                check_text(key, path)
+                pending.append((item, f"{path}.{key}" if path else key))
+
+
+def parse_json(document: bytes | str, what: str) -> Any:
+    try:
+        return orjson.loads(document)
+    except orjson.JSONDecodeError as error:
+        refusal = BadInput(f"{what} is not valid JSON: {error}")
+    # The lenient parser gets past a lone surrogate, so the error can say which field holds it.
+    try:
+        check_strings(json.loads(document))
+    except (ValueError, RecursionError):
+        raise refusal from None
+    raise refusal

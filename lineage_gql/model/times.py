@@ -1,0 +1,48 @@
+"""Time as whole microseconds since 1970 UTC, which both databases store and compare alike."""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+
+from lineage_gql.errors import BadInput, quoted
+
+Clock = Callable[[], datetime]
+
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MICROSECOND = timedelta(microseconds=1)
+_ZONE_NAME = re.compile(r"\[[^\[\]]+\]$")  # as Java writes it: 10:00Z[Europe/London]
+
+SECOND = 1_000_000
+DAY = 86_400 * SECOND
+EARLIEST = (datetime(1, 1, 1, tzinfo=UTC) - _EPOCH) // _MICROSECOND
+FOREVER = (datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC) - _EPOCH) // _MICROSECOND
+# "9999-12-31", in any zone and at any hour, is how scripts say "never".
+PERMANENT = FOREVER - 2 * DAY
+
+
+def system_clock() -> datetime:
+    return datetime.now(UTC)
+
+
+def from_datetime(moment: datetime) -> int:
+    """A time with no offset is UTC, whatever the server's zone. One outside the calendar is clamped."""
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=UTC)
+    return max(EARLIEST, min((moment - _EPOCH) // _MICROSECOND, FOREVER))
+
+
+def days_after(instant: int, days: float) -> int:
+    return max(EARLIEST, min(instant + int(days * DAY), FOREVER))
+
+
+def parse_time(text: str, field: str = "") -> int:
+    try:
+        return from_datetime(datetime.fromisoformat(_ZONE_NAME.sub("", text.strip()).upper()))
+    except ValueError:
+        cause = f"{quoted(text)} is not an ISO 8601 time, such as 2030-01-31 or 2030-01-31T12:00:00Z"
+        raise BadInput(cause, field) from None
+
+
+def format_time(instant: int) -> str:
+    """With +00:00 and 0 or 6 fraction digits: pycarlo misreads other spellings."""
+    return (_EPOCH + instant * _MICROSECOND).isoformat()

@@ -1,0 +1,92 @@
+"""An open database: the source of repositories."""
+
+import asyncio
+import logging
+from functools import partial
+from pathlib import Path
+from typing import Self
+
+from lineage_gql.errors import CannotStart, Unavailable
+from lineage_gql.model.entities import DEFAULT_NAME, Account
+from lineage_gql.model.times import Clock, days_after, from_datetime, system_clock
+from lineage_gql.repository.drivers.postgres import PostgresDriver
+from lineage_gql.repository.drivers.session import Driver
+from lineage_gql.repository.drivers.sqlite import SqliteDriver
+from lineage_gql.repository.keys import Keys
+from lineage_gql.repository.reading.snapshot import Snapshot
+from lineage_gql.repository.repository import Repository
+from lineage_gql.repository.writing.removal import purge_some
+from lineage_gql.repository.writing.writer import Writer
+from lineage_gql.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+_PURGED_AT_ONCE = 500
+
+
+class Database:
+    def __init__(self, settings: Settings, clock: Clock = system_clock, must_exist: bool = False) -> None:
+        self.settings = settings
+        self.clock = clock
+        self.driver = _driver(settings)
+        if must_exist and isinstance(self.driver, SqliteDriver) and not self.driver.path.exists():
+            raise CannotStart(f"there is no database at {self.driver.path}; name one with --database")
+        self._writer = Writer(self.driver, settings)
+        self.keys = Keys(self.driver, self._writer, settings, clock)
+
+    async def __aenter__(self) -> Self:
+        try:
+            await self.driver.open()
+            account = await self.keys.ensure_account(DEFAULT_NAME)
+            if self.settings.account_id:
+                await self.keys.pin_account_id(account, self.settings.account_id)
+        except BaseException as error:
+            await self.driver.close()
+            if isinstance(error, Unavailable):
+                raise CannotStart(f"cannot open {self.driver.description}: {error}") from error
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._writer.finish()
+        await self.driver.close()
+
+    def repository(self, account: Account) -> Repository:
+        """For one request: use it as `async with`."""
+        return Repository(Snapshot(self.driver, account, from_datetime(self.clock()), self.settings), self._writer)
+
+    async def purge(self) -> int:
+        """Free long-expired rows, in transactions short enough for other writes to pass between."""
+        cutoff = days_after(from_datetime(self.clock()), -self.settings.purge_after_days)
+        total = 0
+        for account in await self.keys.accounts():
+            work = partial(purge_some, account=account, cutoff=cutoff, most=_PURGED_AT_ONCE)
+            while freed := await self._writer.run(account, work):
+                total += freed
+        return total
+
+    async def purge_forever(self) -> None:
+        while True:
+            try:
+                if freed := await self.purge():
+                    logger.info("purged %d expired rows", freed)
+            except Unavailable as error:
+                logger.warning("the purge will be tried again: %s", error)
+            except Exception:
+                logger.exception("the purge failed")
+            await asyncio.sleep(self.settings.purge_interval_seconds)
+
+
+def _driver(settings: Settings) -> Driver:
+    scheme, is_url, rest = settings.database.partition("://")
+    if not is_url:
+        path = settings.database
+    elif scheme.partition("+")[0] in ("postgresql", "postgres"):
+        return PostgresDriver(settings.database, settings)
+    elif scheme.partition("+")[0] == "sqlite":
+        path = rest.removeprefix("/")
+    else:
+        raise CannotStart(f"the database must be a file's path or a postgresql:// URL, not a {scheme}:// URL")
+    if path in ("", ":memory:"):
+        raise CannotStart("a SQLite database must be a file, since several connections share it")
+    return SqliteDriver(Path(path).expanduser(), settings)

@@ -1,0 +1,85 @@
+"""Turning a resource's UUID or name into its row."""
+
+from collections.abc import Collection
+from typing import NamedTuple, Self
+
+from lineage_gql import mcon
+from lineage_gql.errors import BadInput, quoted
+from lineage_gql.model.batch import ResourceRef
+from lineage_gql.model.entities import DEFAULT_NAME, Account
+from lineage_gql.repository.drivers.session import Fetches, Session
+from lineage_gql.repository.tables import ResourceNames
+
+
+class ResourceRow(NamedTuple):
+    key: int
+    uuid: str
+    name: str | None
+
+
+class Directory:
+    """The resources that some references may mean. One merged into another stands for that other."""
+
+    def __init__(self, account: Account) -> None:
+        self._account = account
+        self._by_uuid: dict[str, ResourceRow] = {}
+        self._by_name: dict[str, ResourceRow] = {}
+
+    @classmethod
+    async def load(cls, session: Fetches, account: Account, refs: Collection[ResourceRef]) -> Self:
+        directory = cls(account)
+        found = await session.fetch(
+            """SELECT 0, asked.uuid, r.id, r.uuid, r.name FROM resources asked
+                JOIN_IN_ORDER resources r ON r.id = coalesce(asked.merged_into, asked.id)
+                WHERE asked.account_id = :account AND asked.uuid IN :uuids
+            UNION ALL SELECT 1, asked.name, r.id, r.uuid, r.name FROM resource_names asked
+                JOIN_IN_ORDER resources r ON r.id = asked.resource_id
+                WHERE asked.account_id = :account AND asked.name IN :names""",
+            account=account.key,
+            uuids=[directory._uuid(ref) for ref in refs],
+            names=[name for ref in refs if (name := _name(ref))],
+        )
+        for is_name, asked, *row in found:
+            (directory._by_name if is_name else directory._by_uuid)[asked] = ResourceRow(*row)
+        return directory
+
+    def find(self, ref: ResourceRef) -> ResourceRow | None:
+        named = self._by_name.get(_name(ref) or "")
+        if ref.uuid is None:
+            return named or self._by_uuid.get(self._uuid(ref))
+        row = self._by_uuid.get(ref.uuid)
+        if named and (row is None or row.key != named.key):
+            cause = f"{quoted(ref.name or '')} belongs to the resource {named.uuid}, not to resourceId {ref.uuid}"
+            raise BadInput(cause, "resourceName")
+        return row
+
+    async def register(self, session: Session, ref: ResourceRef, now: int) -> ResourceRow:
+        """Find the resource or make it. One that has no name yet takes the reference's."""
+        row = self.find(ref)
+        if row is None:
+            uuid = self._uuid(ref)
+            [[key]] = await session.fetch(
+                "INSERT INTO resources (account_id, uuid, created_at) VALUES (:account, :uuid, :now) RETURNING id",
+                account=self._account.key,
+                uuid=uuid,
+                now=now,
+            )
+            row = self._by_uuid[uuid] = ResourceRow(key, uuid, None)
+        name = _name(ref)
+        if name and row.name is None:
+            row = self._by_uuid[row.uuid] = self._by_name[name] = row._replace(name=name)
+            await session.fetch("UPDATE resources SET name = :name WHERE id = :key", name=name, key=row.key)
+            await add_name(session, self._account, row.key, name)
+        return row
+
+    def _uuid(self, ref: ResourceRef) -> str:
+        return ref.uuid or mcon.resource_id(self._account.uuid, ref.name or DEFAULT_NAME)
+
+
+async def add_name(session: Session, account: Account, resource: int, name: str) -> None:
+    columns = ("account_id", "name", "resource_id")
+    await session.upsert(ResourceNames, columns, [(account.key, name, resource)])
+
+
+def _name(ref: ResourceRef) -> str | None:
+    return ref.name or (None if ref.uuid else DEFAULT_NAME)

@@ -1,0 +1,203 @@
+"""PostgreSQL through asyncpg."""
+
+import logging
+import re
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import lru_cache
+from typing import Any
+from urllib.parse import urlsplit
+
+import asyncpg
+from sqlalchemy import NullPool
+from sqlalchemy.ext.asyncio import create_async_engine
+
+from lineage_gql.errors import CannotStart, Unavailable
+from lineage_gql.repository import migrations
+from lineage_gql.repository.drivers.session import IN_LIST, ROWS, Row, Session, rows_columns
+from lineage_gql.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+_PARAMETER = re.compile(r"(?<![:\w]):(\w+)")
+_LIKE_SPECIAL = re.compile(r"[\\%_]")
+_LOCK_SPACE = 0x6C67716C  # sets our advisory locks apart from other programs'
+_CONNECT_SECONDS = 10
+# SQLSTATE classes: connection, login, no database, rollback, resources, lock, operator, system, read-only.
+_PASSING_FAULTS = ("08", "28", "3D", "40", "53", "55", "57", "58", "25006")
+# Every statement is written for nested loops over indexes. Left to its statistics, the planner scans a table
+# that has not been analysed yet, and keeps that plan while the table grows.
+_PLANNER = {
+    "enable_seqscan": "off",
+    "enable_hashjoin": "off",
+    "enable_mergejoin": "off",
+    "join_collapse_limit": "1",
+    "plan_cache_mode": "force_generic_plan",
+    "jit": "off",
+}
+
+
+@lru_cache(maxsize=1024)
+def translate(sql: str) -> tuple[str, list[tuple[str, int | None]]]:
+    """The statement, and for each $n its parameter's name with, for ROWS, the place in its tuples."""
+
+    def rows(match: re.Match[str]) -> str:
+        columns = rows_columns(match)
+        arrays = ", ".join(f":{match[1]}__{index}::{kind}[]" for index, (_, kind) in enumerate(columns))
+        return f"(SELECT * FROM unnest({arrays}) AS listed({', '.join(name for name, _ in columns)}))"
+
+    sql = ROWS.sub(rows, IN_LIST.sub(r"= ANY(:\1)", sql)).replace("JOIN_IN_ORDER", "JOIN")
+    names = list(dict.fromkeys(_PARAMETER.findall(sql)))
+    places = [(name, int(index) if index else None) for name, _, index in (n.partition("__") for n in names)]
+    return _PARAMETER.sub(lambda match: f"${names.index(match[1]) + 1}", sql), places
+
+
+@contextmanager
+def _passing_faults() -> Iterator[None]:
+    try:
+        yield
+    except TimeoutError as error:
+        raise Unavailable("the database did not answer in time") from error
+    except (OSError, asyncpg.InterfaceError, asyncpg.InternalClientError, asyncpg.PostgresError) as error:
+        is_server_error = isinstance(error, asyncpg.PostgresError)
+        if is_server_error and not str(getattr(error, "sqlstate", "")).startswith(_PASSING_FAULTS):
+            raise
+        logger.warning("the database is unavailable: %s", error)
+        cause = error if isinstance(error, _SAFE_TO_SHOW) else "the connection failed"
+        raise Unavailable(f"the database is unavailable: {cause}") from error
+
+
+_SAFE_TO_SHOW = (asyncpg.InsufficientResourcesError, asyncpg.LockNotAvailableError)
+
+
+class PostgresSession(Session):
+    def __init__(self, connection: asyncpg.Connection) -> None:
+        self.connection = connection
+
+    async def fetch(self, sql: str, /, **parameters: Any) -> Sequence[Row]:
+        statement, places = translate(sql)
+        arguments = [
+            parameters[name] if index is None else [row[index] for row in parameters[name]] for name, index in places
+        ]
+        with _passing_faults():
+            rows: Sequence[Row] = await self.connection.fetch(statement, *arguments)
+        return rows
+
+    async def columns(self, select: Sequence[str], source: str, /, **parameters: Any) -> list[list[Any]]:
+        arrays = ", ".join(f"array_agg({expression})" for expression in select)
+        [row] = await self.fetch(f"SELECT {arrays} {source}", **parameters)
+        return [array or [] for array in row]
+
+    async def reserve_node_keys(self, count: int) -> Sequence[int]:
+        [keys] = await self.columns(["nextval('nodes_id_seq')"], "FROM generate_series(1, :count)", count=count)
+        return keys
+
+    async def lock_account(self, account: int) -> None:
+        await self.fetch(f"SELECT pg_advisory_xact_lock({_LOCK_SPACE}, :account)", account=account)
+
+    def nodes_containing(self, text: str) -> tuple[str, dict[str, Any]]:
+        pattern = "%" + _LIKE_SPECIAL.sub(r"\\\g<0>", text) + "%"
+        # OFFSET 0 keeps the caller's conditions from steering the planner off the trigram index.
+        matches = "SELECT * FROM nodes WHERE search_text LIKE :pattern OFFSET 0"
+        return f"FROM ({matches}) AS n WHERE true", {"pattern": pattern}
+
+
+class PostgresDriver:
+    def __init__(self, url: str, settings: Settings) -> None:
+        self._url = re.sub(r"^postgres(ql)?(\+\w+)?:", "postgresql:", url)
+        self._settings = settings
+        self._pools: list[asyncpg.Pool] = []
+        try:
+            parts = urlsplit(self._url)
+            port = f":{parts.port}" if parts.port else ""
+        except ValueError:
+            cause = "the database URL is malformed; percent-encode any @ : / ? # [ ] in its password"
+            raise CannotStart(cause) from None
+        if "@" in parts.path + parts.fragment:
+            raise CannotStart("the database URL is malformed; percent-encode any / or # in its password")
+        self.description = f"postgresql://{parts.hostname or ''}{port}{parts.path}"
+
+    async def open(self) -> None:
+        try:
+            await self._migrate()
+            self._readers = await self._pool(self._settings.read_connections)
+            self._writers = await self._pool(1)
+        except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+            cause = str(error).partition("\n")[0] or "it did not answer in time"
+            raise CannotStart(f"cannot open the database {self.description}: {cause}") from error
+
+    async def _migrate(self) -> None:
+        # asyncpg reads the URL itself, so `?sslmode=` and the PG* variables work as they do for psql.
+        engine = create_async_engine(
+            "postgresql+asyncpg://",
+            async_creator=lambda: asyncpg.connect(self._url, timeout=_CONNECT_SECONDS),
+            poolclass=NullPool,
+        )
+        with migrations.driver_errors():
+            async with engine.connect() as connection:
+                lock = f"SELECT pg_advisory_xact_lock({_LOCK_SPACE}, 0)"
+                await connection.run_sync(migrations.upgrade, lock=lock)
+
+    async def _pool(self, size: int) -> asyncpg.Pool:
+        timeout = f"{int(self._settings.database_timeout_seconds * 1000)}"
+        session_settings = {**_PLANNER, "lock_timeout": timeout, "application_name": "lineage-gql"}
+
+        async def configure(connection: asyncpg.Connection) -> None:
+            await connection.execute("".join(f"SET {name} = '{value}';" for name, value in session_settings.items()))
+
+        async def keep_settings(connection: asyncpg.Connection) -> None:
+            """The pool has already rolled back; its own reset would undo `configure`."""
+
+        pool = await asyncpg.create_pool(
+            self._url,
+            min_size=1,
+            max_size=size,
+            timeout=_CONNECT_SECONDS,
+            statement_cache_size=256,
+            init=configure,
+            reset=keep_settings,
+        )
+        self._pools.append(pool)
+        return pool
+
+    async def close(self) -> None:
+        while self._pools:
+            self._pools.pop().terminate()
+
+    @asynccontextmanager
+    async def _borrow(self, pool: asyncpg.Pool) -> AsyncIterator[PostgresSession]:
+        with _passing_faults():
+            connection = await pool.acquire(timeout=self._settings.database_timeout_seconds)
+        try:
+            yield PostgresSession(connection)
+        finally:
+            with suppress(Unavailable), _passing_faults():
+                await pool.release(connection)
+
+    @asynccontextmanager
+    async def connection(self) -> AsyncIterator[Session]:
+        async with self._borrow(self._readers) as session:
+            yield session
+
+    @asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[Session]:
+        async with self._borrow(self._readers) as session:
+            try:
+                await session.fetch("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+                yield session
+            finally:
+                with suppress(Unavailable):
+                    await session.fetch("ROLLBACK")
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Session]:
+        async with self._borrow(self._writers) as session:
+            try:
+                # Each statement must see what the writer that held the account's lock before us committed.
+                await session.fetch("BEGIN ISOLATION LEVEL READ COMMITTED")
+                yield session
+                await session.fetch("COMMIT")
+            except BaseException:
+                with suppress(Unavailable):
+                    await session.fetch("ROLLBACK")
+                raise

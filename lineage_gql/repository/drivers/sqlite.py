@@ -1,0 +1,190 @@
+"""SQLite through aiosqlite: one connection that writes, and a pool that reads."""
+
+import asyncio
+import os
+import re
+import sqlite3
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import aiosqlite
+import orjson
+from sqlalchemy import NullPool, create_engine
+
+from lineage_gql.errors import CannotStart, Unavailable
+from lineage_gql.repository import migrations
+from lineage_gql.repository.drivers.session import IN_LIST, ROWS, Row, Session, rows_columns
+from lineage_gql.settings import Settings
+
+_OLDEST_VERSION = (3, 35)  # RETURNING, UPDATE FROM and the trigram tokenizer
+_MOST_TRIGRAMS = 32
+_PASSING_FAULTS = {
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_LOCKED,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_READONLY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_PROTOCOL,
+}
+_READER_PRAGMAS = ("query_only = ON", "temp_store = MEMORY")
+_WRITER_PRAGMAS = (
+    "journal_mode = WAL",  # readers and the writer never wait for each other
+    "synchronous = FULL",  # in WAL mode anything less can lose an acknowledged commit in a power cut
+    "foreign_keys = ON",
+    "temp_store = MEMORY",
+    "cache_size = -32768",  # KiB; a bulk write revisits the same index pages
+    "journal_size_limit = 67108864",  # give back the space of a large import's log
+)
+
+
+@lru_cache(maxsize=1024)
+def translate(sql: str) -> str:
+    def rows(match: re.Match[str]) -> str:
+        columns = (
+            f"json_extract(value, '$[{index}]') AS {name}" for index, (name, _) in enumerate(rows_columns(match))
+        )
+        return f"(SELECT {', '.join(columns)} FROM json_each(:{match[1]}))"
+
+    sql = IN_LIST.sub(r"IN (SELECT value FROM json_each(:\1))", sql)
+    return ROWS.sub(rows, sql).replace("JOIN_IN_ORDER", "CROSS JOIN")
+
+
+class SqliteSession(Session):
+    """Lists travel as JSON both ways: one step of a statement, so the GIL changes hands once."""
+
+    def __init__(self, connection: aiosqlite.Connection) -> None:
+        self.connection = connection
+
+    async def fetch(self, sql: str, /, **parameters: Any) -> Sequence[Row]:
+        bound = {
+            name: orjson.dumps(value, default=tuple).decode() if isinstance(value, list) else value
+            for name, value in parameters.items()
+        }
+        try:
+            return list(await self.connection.execute_fetchall(translate(sql), bound))
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode & 0xFF in _PASSING_FAULTS:
+                raise Unavailable(f"the database is unavailable: {error}") from error
+            raise
+
+    async def columns(self, select: Sequence[str], source: str, /, **parameters: Any) -> list[list[Any]]:
+        arrays = ", ".join(f"json_group_array({expression})" for expression in select)
+        [row] = await self.fetch(f"SELECT {arrays} {source}", **parameters)
+        return [orjson.loads(array) for array in row]
+
+    async def reserve_node_keys(self, count: int) -> Sequence[int]:
+        [[last]] = await self.fetch("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'nodes'")
+        return range(last + 1, last + 1 + count)
+
+    async def lock_account(self, account: int) -> None:
+        """BEGIN IMMEDIATE has locked them all."""
+
+    def nodes_containing(self, text: str) -> tuple[str, dict[str, Any]]:
+        source = "nodes n"
+        trigrams = list(dict.fromkeys(text[start : start + 3] for start in range(len(text) - 2)))
+        if trigrams:
+            source = "nodes_search(:trigrams) AS found CROSS JOIN nodes n ON n.id = found.rowid"
+        match = " ".join('"{}"'.format(trigram.replace('"', '""')) for trigram in trigrams[-_MOST_TRIGRAMS:])
+        return f"FROM {source} WHERE instr(n.search_text, :text) > 0", {"text": text, "trigrams": match}
+
+    async def end_transaction(self) -> None:
+        # Queued behind a statement that a cancelled caller may have left running; a no-op after COMMIT.
+        await self.connection.rollback()
+
+
+class SqliteDriver:
+    def __init__(self, path: Path, settings: Settings) -> None:
+        self.description = str(path)
+        self.path = path
+        self._settings = settings
+        self._idle: list[SqliteSession] = []
+        self._sessions: list[SqliteSession] = []
+        self._readers = asyncio.Semaphore(settings.read_connections)
+        self._write_lock = asyncio.Lock()
+
+    async def open(self) -> None:
+        if sqlite3.sqlite_version_info < _OLDEST_VERSION:
+            raise CannotStart(f"SQLite 3.35 or later is needed; this Python has {sqlite3.sqlite_version}")
+        try:
+            await asyncio.to_thread(self._migrate)
+            self._writer = await self._connect(_WRITER_PRAGMAS)
+        except (sqlite3.Error, OSError, Unavailable) as error:
+            raise CannotStart(f"cannot open the database {self.path}: {error}") from error
+
+    def _migrate(self) -> None:
+        # Opened by hand first: SQLite's own message does not say why, and it opens a read-only file gladly.
+        # Only a missing or unwritable file is tried, since closing any handle drops this process's locks.
+        if not (self.path.is_file() and os.access(self.path, os.W_OK)):
+            self.path.open("ab").close()
+        timeout = self._settings.database_timeout_seconds
+        engine = create_engine(
+            "sqlite://",
+            creator=lambda: sqlite3.connect(self.path, timeout=timeout, isolation_level=None),
+            poolclass=NullPool,
+        )
+        with migrations.driver_errors(), engine.connect() as connection:
+            migrations.upgrade(connection, lock="BEGIN IMMEDIATE")
+
+    async def _connect(self, pragmas: Sequence[str]) -> SqliteSession:
+        timeout = self._settings.database_timeout_seconds
+        # No isolation level: the driver's own BEGIN comes too late to protect a read followed by a write.
+        connection = await aiosqlite.connect(self.path, timeout=timeout, isolation_level=None)
+        session = SqliteSession(connection)
+        self._sessions.append(session)
+        for pragma in pragmas:
+            await self._set(session, pragma)
+        return session
+
+    async def _set(self, session: SqliteSession, pragma: str) -> None:
+        # A change of journal mode does not wait for a lock, and replicas that start together contend.
+        deadline = asyncio.get_running_loop().time() + self._settings.database_timeout_seconds
+        while asyncio.get_running_loop().time() < deadline:
+            with suppress(Unavailable):
+                await session.fetch(f"PRAGMA {pragma}")
+                return
+            await asyncio.sleep(0.05)
+        await session.fetch(f"PRAGMA {pragma}")
+
+    async def close(self) -> None:
+        while self._sessions:
+            await self._sessions.pop().connection.close()
+
+    @asynccontextmanager
+    async def connection(self) -> AsyncIterator[SqliteSession]:
+        try:
+            async with asyncio.timeout(self._settings.database_timeout_seconds):
+                await self._readers.acquire()
+        except TimeoutError:
+            raise Unavailable("every database connection is busy") from None
+        try:
+            session = self._idle.pop() if self._idle else await self._connect(_READER_PRAGMAS)
+            try:
+                yield session
+            finally:
+                self._idle.append(session)
+        finally:
+            self._readers.release()
+
+    @asynccontextmanager
+    async def snapshot(self) -> AsyncIterator[Session]:
+        async with self.connection() as session:
+            try:
+                await session.fetch("BEGIN")
+                yield session
+            finally:
+                await session.end_transaction()
+
+    @asynccontextmanager
+    async def transaction(self) -> AsyncIterator[Session]:
+        async with self._write_lock:
+            try:
+                await self._writer.fetch("BEGIN IMMEDIATE")
+                yield self._writer
+                await self._writer.fetch("COMMIT")
+            except BaseException:
+                await self._writer.end_transaction()
+                raise

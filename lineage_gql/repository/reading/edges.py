@@ -1,0 +1,99 @@
+"""Edges: as a walk needs them, and whole."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from lineage_gql.graph.columns import Hop
+from lineage_gql.model.entities import ColumnMapping, Edge, distinct_mappings
+from lineage_gql.model.kinds import Completeness, Direction, EdgeType
+from lineage_gql.repository.reading.nodes import Nodes
+from lineage_gql.repository.reading.snapshot import Snapshot
+from lineage_gql.repository.rows import (
+    CLAIMS_TO_EDGES,
+    ENDS,
+    SAME_CLAIM,
+    EdgeKey,
+    EdgeRow,
+    as_edge,
+    parse_mappings,
+    prefixed,
+)
+
+_IS_COMPLETE = f"""CASE e.completeness WHEN {Completeness.COMPLETE} THEN 1 WHEN {Completeness.WITH_OUTPUTS} THEN
+    CASE WHEN EXISTS (
+        SELECT 1 FROM edges output WHERE output.source_id = e.destination_id AND output.expire_at > :now
+            AND output.edge_type = {EdgeType.MODIFIES} AND output.producer_id = e.producer_id
+            AND output.completeness <> {Completeness.COMPLETE}
+    ) THEN 0 ELSE 1 END ELSE 0 END"""
+
+
+class Heading(NamedTuple):
+    """The live graph in one direction, as the algorithms of `graph/` ask for it."""
+
+    snapshot: Snapshot
+    nodes: Nodes
+    direction: Direction
+
+    async def step(self, keys: list[int]) -> tuple[Collection[int], Collection[int]]:
+        near, far = ENDS[self.direction]
+        self.snapshot.spend(len(keys))
+        source = f"""FROM nodes n LEFT JOIN edges e ON e.{near} = n.id AND e.expire_at > :now
+            WHERE n.id IN :keys AND n.expire_at > :now"""
+        live, neighbours = map(set, await self.snapshot.columns(["n.id", f"e.{far}"], source, keys))
+        neighbours.discard(None)
+        return live, neighbours
+
+    async def any_live(self, keys: list[int]) -> bool:
+        sql = "SELECT 1 FROM nodes WHERE id IN :keys AND expire_at > :now LIMIT 1"
+        return bool(await self.snapshot.fetch(sql, keys=keys))
+
+    async def hops(self, keys: list[int]) -> Mapping[int, Sequence[Hop]]:
+        near, far = ENDS[self.direction]
+        select = [f"e.{near}", f"e.{far}", "e.edge_type", "e.producer_id", _IS_COMPLETE, "c.mappings"]
+        source = f"""FROM edges e JOIN_IN_ORDER nodes n ON n.id = e.{far} LEFT JOIN edge_columns c ON {SAME_CLAIM}
+            WHERE e.{near} IN :keys AND e.expire_at > :now AND n.expire_at > :now"""
+        claims = sorted(map(tuple, await self.snapshot.rows(select, source, keys)))
+        self.snapshot.spend(len(claims))
+        hops: dict[int, dict[tuple[int, int], Hop]] = defaultdict(dict)
+        for node, neighbour, edge_type, _, is_complete, stored in claims:
+            hop = Hop(neighbour, parse_mappings(stored), bool(is_complete))
+            if other := hops[node].get((neighbour, edge_type)):
+                mappings = distinct_mappings([*other.mappings, *hop.mappings])
+                hop = Hop(neighbour, mappings, hop.is_complete or other.is_complete)
+            hops[node][neighbour, edge_type] = hop
+        return {node: list(found.values()) for node, found in hops.items()}
+
+    async def declared(self, keys: list[int]) -> Mapping[int, Sequence[str]]:
+        declared = await self.nodes.declared_columns(keys)
+        return {key: [column.name for column in columns] for key, columns in declared.items()}
+
+
+class Edges:
+    def __init__(self, snapshot: Snapshot, nodes: Nodes) -> None:
+        self._snapshot = snapshot
+        self._nodes = nodes
+
+    def heading(self, direction: Direction) -> Heading:
+        return Heading(self._snapshot, self._nodes, direction)
+
+    async def load(self, keys: Collection[EdgeKey]) -> dict[EdgeKey, Edge]:
+        source = f"FROM {CLAIMS_TO_EDGES} JOIN_IN_ORDER producers p ON p.id = e.producer_id"
+        claims: dict[EdgeKey, dict[str, EdgeRow]] = defaultdict(dict)
+        for producer, *fields in await self._snapshot.rows(["p.name", *prefixed("e", EdgeRow._fields)], source, keys):
+            row = EdgeRow._make(fields)
+            claims[row[:3]][producer] = row
+        nodes = await self._nodes.load(end for key in claims for end in key[:2])
+        now = self._snapshot.now
+        return {key: as_edge(nodes[key[0]], nodes[key[1]], rows, now) for key, rows in claims.items()}
+
+    async def mappings(self, keys: Collection[EdgeKey]) -> dict[EdgeKey, list[ColumnMapping]]:
+        """The union over each edge's live claims."""
+        select = [*prefixed("e", EdgeRow._fields[:4]), "c.mappings"]
+        source = f"FROM {CLAIMS_TO_EDGES} JOIN_IN_ORDER edge_columns c ON {SAME_CLAIM} WHERE e.expire_at > :now"
+        mappings: dict[EdgeKey, list[ColumnMapping]] = {key: [] for key in keys}
+        for source_key, destination, edge_type, _, stored in sorted(
+            map(tuple, await self._snapshot.rows(select, source, keys))
+        ):
+            mappings[source_key, destination, edge_type] += parse_mappings(stored)
+        return {key: distinct_mappings(found) for key, found in mappings.items()}

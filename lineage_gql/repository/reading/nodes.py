@@ -1,0 +1,141 @@
+"""Nodes by key, and what hangs on them."""
+
+import asyncio
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+
+import orjson
+
+from lineage_gql import mcon
+from lineage_gql.model.entities import EPHEMERAL, Claim, Column, Node, NodeDetails, Property, standing
+from lineage_gql.model.kinds import Direction, FactKind
+from lineage_gql.repository.drivers.session import Row, chunks
+from lineage_gql.repository.reading.snapshot import Snapshot
+from lineage_gql.repository.rows import ENDS, FactRow, NodeClaimRow, as_claim, prefixed
+
+NODE_COLUMNS = ["n.id", "r.uuid", "n.object_type", "n.object_id", "n.name", "n.table_type", "n.expire_at"]
+WITH_RESOURCE = "JOIN_IN_ORDER resources r ON r.id = n.resource_id"
+_OWNER_PROPERTY = "owner"
+
+
+class Nodes:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._snapshot = snapshot
+        self._known: dict[int, Node] = {}
+        self._loading = asyncio.Lock()
+
+    def forget(self) -> None:
+        self._known.clear()
+
+    def from_rows(self, rows: Iterable[Row]) -> list[Node]:
+        """Nodes from rows of NODE_COLUMNS."""
+        account, mint = self._snapshot.account.uuid, mcon.mint
+        return [
+            Node(key, mint(account, resource, kind, id_), resource, kind, id_, name or id_, table_type, expire_at)
+            for key, resource, kind, id_, name, table_type, expire_at in rows
+        ]
+
+    async def load(self, keys: Iterable[int]) -> dict[int, Node]:
+        """A mapping that holds at least these nodes. The keys must come from this account's rows."""
+        source = f"FROM nodes n {WITH_RESOURCE} WHERE n.id IN :keys"
+        async with self._loading:
+            known = self._known
+            for chunk in chunks(sorted({key for key in keys if key not in known}), 10_000):
+                nodes = self.from_rows(await self._snapshot.rows(NODE_COLUMNS, source, chunk))
+                known.update({node.key: node for node in nodes})
+        return known
+
+    async def claims(self, keys: Collection[int]) -> dict[int, list[Claim]]:
+        source = "FROM node_claims c JOIN_IN_ORDER producers p ON p.id = c.producer_id WHERE c.node_id IN :keys"
+        claims: dict[int, list[Claim]] = {key: [] for key in keys}
+        select = ["p.name", *prefixed("c", NodeClaimRow._fields)]
+        for producer, *row in await self._snapshot.rows(select, source, keys):
+            claims[row[0]].append(as_claim(NodeClaimRow._make(row), producer))
+        return {key: standing(found, self._snapshot.now) for key, found in claims.items()}
+
+    async def details(self, keys: Collection[int]) -> dict[int, NodeDetails]:
+        facts = await self._facts(keys, "true")
+        return {key: _details(facts.get(key, [])) for key in keys}
+
+    async def owners(self, keys: Iterable[int]) -> dict[int, list[str]]:
+        """Of the nodes that have any."""
+        is_owner = f"kind = {FactKind.OWNER} OR (kind = {FactKind.PROPERTY} AND lower(name) = '{_OWNER_PROPERTY}')"
+        source = f"FROM node_facts WHERE node_id IN :keys AND ({is_owner})"
+        owners: dict[int, list[str]] = {}
+        for key, kind, name, value in await self._snapshot.rows(["node_id", "kind", "name", "value"], source, keys):
+            named = _owners_in(kind, name, value)
+            owners[key] = sorted({*owners[key], *named}) if key in owners else named
+        return owners
+
+    async def declared_columns(self, keys: Iterable[int]) -> dict[int, list[Column]]:
+        """Of the nodes that have any."""
+        facts = await self._facts(keys, f"kind = {FactKind.COLUMNS}")
+        return {key: _columns(found) for key, found in facts.items()}
+
+    async def types(self, keys: Iterable[int]) -> dict[int, str]:
+        rows = await self._snapshot.rows(["id", "object_type"], "FROM nodes WHERE id IN :keys", keys)
+        return {row[0]: row[1] for row in rows}
+
+    async def see_through(self, keys: list[int]) -> set[int]:
+        """Those that hold no data of their own, so that a query of them reads their sources."""
+        source = f"FROM nodes WHERE id IN :keys AND coalesce(table_type, object_type) IN ('view', '{EPHEMERAL}')"
+        [found] = await self._snapshot.columns(["id"], source, keys)
+        return set(found)
+
+    async def degrees(self, keys: Collection[int], direction: Direction) -> dict[int, int]:
+        """How many other live nodes are one hop away."""
+        near, far = ENDS[direction]
+        count = f"""(SELECT count(DISTINCT e.{far}) FROM edges e JOIN_IN_ORDER nodes f ON f.id = e.{far}
+            WHERE e.{near} = n.id AND e.{far} <> n.id AND e.expire_at > :now AND f.expire_at > :now)"""
+        rows = await self._snapshot.rows(
+            ["n.id", count], "FROM nodes n WHERE n.id IN :keys AND n.expire_at > :now", keys
+        )
+        return dict.fromkeys(keys, 0) | {row[0]: row[1] for row in rows}
+
+    async def _facts(self, keys: Iterable[int], where: str) -> dict[int, list[FactRow]]:
+        """By node, the latest word first."""
+        source = f"FROM node_facts WHERE node_id IN :keys AND {where}"
+        rows = map(FactRow._make, await self._snapshot.rows(FactRow._fields, source, keys))
+        facts = defaultdict(list)
+        for row in sorted(rows, key=lambda row: (-row.revision, row.value or "")):
+            facts[row.node_id].append(row)
+        return facts
+
+
+def _details(facts: list[FactRow]) -> NodeDetails:
+    properties = {
+        fact.name: Property(fact.name, fact.value, fact.source)
+        for fact in reversed(facts)
+        if fact.kind == FactKind.PROPERTY
+    }
+    return NodeDetails(
+        properties=[properties[name] for name in sorted(properties)],
+        owners=sorted({owner for fact in facts for owner in _owners_in(fact.kind, fact.name, fact.value)}),
+        columns=_columns([fact for fact in facts if fact.kind == FactKind.COLUMNS]),
+        description=next((fact.value for fact in facts if fact.kind == FactKind.DESCRIPTION), None),
+    )
+
+
+def _owners_in(kind: int, name: str, value: str | None) -> list[str]:
+    if kind == FactKind.OWNER:
+        return [name]
+    if kind == FactKind.PROPERTY and value and name.lower() == _OWNER_PROPERTY:
+        return sorted({owner.strip() for owner in value.split(",")} - {""})
+    return []
+
+
+def _columns(facts: list[FactRow]) -> list[Column]:
+    """Every producer's columns. Another's `ID` adds to this one's `id`; one producer's `id` and `ID` are two."""
+    columns: dict[str, Column] = {}
+    for fact in facts:
+        spellings = defaultdict(list)
+        for name in columns:
+            spellings[name.lower()].append(name)
+        declared = [Column(*column) for column in orjson.loads(fact.value or "[]")]
+        own = Counter(column.name.lower() for column in declared)
+        for column in declared:
+            matches = spellings[column.name.lower()]
+            is_respelt = column.name not in columns and len(matches) == own[column.name.lower()] == 1
+            known = columns.get(matches[0] if is_respelt else column.name, column)
+            columns[known.name] = Column(known.name, known.type or column.type, known.description or column.description)
+    return list(columns.values())

@@ -1,0 +1,99 @@
+"""One request's view of one account: one moment of the database, one `now` and one budget."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any
+
+from lineage_gql.errors import LimitExceeded, Unavailable
+from lineage_gql.model.entities import Account
+from lineage_gql.repository.drivers.session import Driver, Row, Session, chunks
+from lineage_gql.settings import Settings, variable
+
+_KEYS_AT_ONCE = 10_000
+
+
+class Snapshot:
+    """Takes a connection at its first read. Every statement can use `:account` and `:now`."""
+
+    def __init__(self, driver: Driver, account: Account, now: int, settings: Settings) -> None:
+        self.account = account
+        self.now = now
+        self.settings = settings
+        self._driver = driver
+        self._held = AsyncExitStack()
+        self._session: Session | None = None
+        self._turn = asyncio.Lock()  # a query's fields resolve side by side, on this one connection
+        self._is_closed = False
+        self._spent = 0
+        self._deadline: float | None = None
+
+    def inside(self, session: Session) -> "Snapshot":
+        """The same account and time, read through a transaction that is already open."""
+        snapshot = Snapshot(self._driver, self.account, self.now, self.settings)
+        snapshot._session = session
+        return snapshot
+
+    async def fetch(self, sql: str, /, **parameters: Any) -> Sequence[Row]:
+        async with self.session() as session:
+            return await session.fetch(sql, **{"account": self.account.key, "now": self.now, **parameters})
+
+    async def columns(
+        self, select: Sequence[str], source: str, keys: Iterable[Any], /, **parameters: Any
+    ) -> list[list[Any]]:
+        """One list for each expression. The source's `:keys` is filled a chunk at a time."""
+        whole: list[list[Any]] = [[] for _ in select]
+        for chunk in chunks(keys, _KEYS_AT_ONCE):
+            async with self.session() as session:
+                part = await session.columns(
+                    select, source, keys=chunk, account=self.account.key, now=self.now, **parameters
+                )
+            for column, values in zip(whole, part, strict=True):
+                column += values
+        return whole
+
+    async def rows(
+        self, select: Sequence[str], source: str, keys: Iterable[Any], /, **parameters: Any
+    ) -> Iterable[Row]:
+        return zip(*await self.columns(select, source, keys, **parameters), strict=True)
+
+    def spend(self, nodes: int = 0) -> None:
+        """Count work against the request's budget."""
+        self._spent += nodes
+        if self._spent > self.settings.max_walked_nodes:
+            raise LimitExceeded(
+                f"the request walked or listed more than {self.settings.max_walked_nodes:,} nodes "
+                f"({variable('max_walked_nodes')}); split it, or give maxDepth"
+            )
+        if self._deadline is not None and time.monotonic() > self._deadline:
+            raise LimitExceeded(
+                f"the request read for more than {self.settings.max_read_seconds:g} seconds "
+                f"({variable('max_read_seconds')}); split it, or give maxDepth"
+            )
+
+    def lift_time_limit(self) -> None:
+        self._deadline = float("inf")
+
+    @asynccontextmanager
+    async def session(self) -> AsyncIterator[Session]:
+        async with self._turn:
+            if self._is_closed:
+                raise Unavailable("the request has ended")
+            self.spend()
+            if self._session is None:
+                self._session = await self._held.enter_async_context(self._driver.snapshot())
+                self._deadline = self._deadline or time.monotonic() + self.settings.max_read_seconds
+            yield self._session
+
+    async def release(self) -> None:
+        """Give the connection back. The next read sees what has been written since."""
+        async with self._turn:
+            self._session = self._deadline = None
+            await self._held.aclose()
+
+    async def close(self) -> None:
+        self._is_closed = True
+        if self._session or self._turn.locked():
+            # Shielded, because a cancelled request must still return its connection.
+            await asyncio.shield(self.release())

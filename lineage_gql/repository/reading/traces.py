@@ -1,0 +1,131 @@
+"""Column traces, as pages of names."""
+
+import difflib
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lineage_gql.errors import Ambiguous, NotFound, quoted
+from lineage_gql.graph.columns import ColumnGraph, Move, Place
+from lineage_gql.graph.trace import trace
+from lineage_gql.model.entities import Node
+from lineage_gql.model.kinds import Direction
+from lineage_gql.model.paging import Page, check_not_negative
+from lineage_gql.model.text import check_name
+from lineage_gql.repository.reading.edges import Edges
+from lineage_gql.repository.reading.nodes import Nodes
+from lineage_gql.repository.reading.snapshot import Snapshot
+
+
+class ReachedColumn(NamedTuple):
+    mcon: str
+    object_id: str
+    column_name: str | None
+    depth: int
+    transformation: str
+    node: Node
+
+
+class ColumnLink(NamedTuple):
+    source: str
+    source_column: str
+    destination: str
+    destination_column: str | None
+    transformation: str
+    source_node: Node
+    destination_node: Node
+
+
+class ColumnTrace(NamedTuple):
+    root: Node
+    root_column: str
+    nodes: list[ReachedColumn]
+    edges: list[ColumnLink]
+    untraced_nodes: list[Node]
+    warnings: list[str]
+    has_next_page: bool
+    truncated: bool
+
+    @property
+    def untraced(self) -> list[str]:
+        return [node.mcon for node in self.untraced_nodes]
+
+
+class Traces:
+    def __init__(self, snapshot: Snapshot, nodes: Nodes, edges: Edges) -> None:
+        self._snapshot = snapshot
+        self._nodes = nodes
+        self._edges = edges
+
+    async def trace(
+        self, root: Node, column: str, direction: Direction, page: Page, max_depth: int | None = None
+    ) -> ColumnTrace:
+        page.check(self._snapshot.settings)
+        check_not_negative(max_depth, "maxDepth")
+        graph = ColumnGraph(self._edges.heading(direction))
+        [name], warnings = await self.match_columns(graph, root, [column], direction, "column")
+        start = Place(root.key, name)
+        found = await trace(start, graph, max_depth)
+
+        places = page.of(list(found.arrivals))
+        far_ends = {*places, *([start] if page.offset == 0 else [])}
+        moves = [move for move in found.moves if move.far in far_ends]
+        keys = [root.key, *found.untraced, *(place.node for move in moves for place in move[:2])]
+        known = await self._nodes.load(keys)
+        return ColumnTrace(
+            root=root,
+            root_column=name,
+            nodes=[
+                ReachedColumn(node.mcon, node.object_id, place.column, *found.arrivals[place], node)
+                for place in places
+                for node in [known[place.node]]
+            ],
+            edges=list({link[:4]: link for link in (_link(move, direction, known) for move in moves)}.values()),
+            untraced_nodes=[known[key] for key in found.untraced],
+            warnings=warnings,
+            has_next_page=page.end < len(found.arrivals),
+            truncated=found.is_cut or len(places) < len(found.arrivals),
+        )
+
+    async def match_columns(
+        self, graph: ColumnGraph, root: Node, asked: Sequence[str], direction: Direction, field: str
+    ) -> tuple[list[str], list[str]]:
+        """The root's own spelling of each column, and a warning for each that nothing is known of."""
+        vocabulary = await graph.vocabulary(root.key)
+        names, warnings = [], []
+        for column in asked:
+            check_name(column, field, self._snapshot.settings)
+            name, *others = vocabulary.meanings(column)
+            if others:
+                raise Ambiguous(f"{field}: {quoted(column)} may mean {' or '.join(map(quoted, [name, *others]))}")
+            if vocabulary.declared and name not in vocabulary.declared:
+                raise NotFound(f"{field}: {_no_such_column(root, column, vocabulary.declared)}")
+            if not vocabulary.declared and not await self._is_mapped(graph, root, name, direction):
+                warnings.append(
+                    f"{root.object_id} declares no columns and no mapping names {quoted(column)}; check its spelling"
+                )
+            names.append(name)
+        return names, warnings
+
+    async def _is_mapped(self, graph: ColumnGraph, root: Node, column: str, direction: Direction) -> bool:
+        if await graph.is_mapped(root.key, column):
+            return True
+        other_way = ColumnGraph(self._edges.heading(direction.opposite))
+        return await other_way.is_mapped(root.key, (await other_way.vocabulary(root.key)).meanings(column)[0])
+
+
+def _no_such_column(node: Node, column: str, declared: Sequence[str]) -> str:
+    by_lower = {name.lower(): name for name in declared}
+    if near := difflib.get_close_matches(column.lower(), by_lower):
+        hint = f"did you mean {', '.join(quoted(by_lower[name]) for name in near)}?"
+    else:
+        hint = f"it has {', '.join(map(quoted, declared[:20]))}{', ...' if len(declared) > 20 else ''}"
+    return f"{node.object_id} has no column {quoted(column)}; {hint}"
+
+
+def _link(move: Move, direction: Direction, known: dict[int, Node]) -> ColumnLink:
+    upstream, downstream = (move.near, move.far) if direction is Direction.DOWNSTREAM else (move.far, move.near)
+    source, destination = known[upstream.node], known[downstream.node]
+    column = downstream.column if move.is_direct else None
+    return ColumnLink(
+        source.mcon, move.source_column, destination.mcon, column, move.transformation, source, destination
+    )

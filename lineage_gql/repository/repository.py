@@ -1,0 +1,110 @@
+"""One account's lineage, for one request."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple, Self, TypeVar
+
+from lineage_gql.errors import within
+from lineage_gql.model.batch import Batch, NodeRef, Written
+from lineage_gql.model.kinds import EdgeType
+from lineage_gql.model.paging import Page
+from lineage_gql.repository.drivers.session import CHUNK, Session
+from lineage_gql.repository.reading.edges import Edges
+from lineage_gql.repository.reading.expiring import ExpiringLineage, expiring
+from lineage_gql.repository.reading.finder import Finder
+from lineage_gql.repository.reading.impact import Impacts
+from lineage_gql.repository.reading.lineage import Walks
+from lineage_gql.repository.reading.nodes import Nodes
+from lineage_gql.repository.reading.snapshot import Snapshot
+from lineage_gql.repository.reading.traces import Traces
+from lineage_gql.repository.resources import Resources
+from lineage_gql.repository.writing.apply import WriteRequest
+from lineage_gql.repository.writing.removal import remove_edges, remove_nodes
+from lineage_gql.repository.writing.writer import Writer
+
+T = TypeVar("T")
+
+
+class Deleted(NamedTuple):
+    nodes_deleted: int
+    edges_deleted: int
+
+    @property
+    def objects_deleted(self) -> int:
+        return self.nodes_deleted + self.edges_deleted
+
+
+class Repository:
+    """Reads see one moment of the database, and after a write of its own, a later one."""
+
+    def __init__(self, snapshot: Snapshot, writer: Writer) -> None:
+        self._writer = writer
+        self.snapshot = snapshot
+        self.account = snapshot.account
+        self.settings = snapshot.settings
+        self.now = snapshot.now
+        self.nodes = Nodes(snapshot)
+        self.edges = Edges(snapshot, self.nodes)
+        self.finder = Finder(snapshot, self.nodes)
+        self.walks = Walks(snapshot, self.nodes, self.edges)
+        self.traces = Traces(snapshot, self.nodes, self.edges)
+        self.impact = Impacts(snapshot, self.nodes, self.edges, self.finder, self.walks, self.traces)
+        self.resources = Resources(snapshot, self.transact)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.snapshot.close()
+
+    async def expiring(self, within_days: int, page: Page) -> ExpiringLineage:
+        return await expiring(self.snapshot, self.nodes, self.edges, within_days, page)
+
+    async def write(self, batches: Sequence[Batch], echo: bool = False, dry_run: bool = False) -> Written:
+        """Store the batches whole or not at all, and return once they are on disk."""
+        for batch in batches:
+            if batch.size > CHUNK // 10:
+                await asyncio.to_thread(batch.check, self.settings)
+            else:
+                batch.check(self.settings)
+        if not batches:
+            return Written()
+        await self._leave_snapshot()
+        return await self._writer.write(self.account, WriteRequest(batches, self.now, echo), dry_run)
+
+    async def delete_node(self, mcon: str) -> Deleted:
+        async def delete(session: Session) -> Deleted:
+            node = await self._finder_in(session).stored_under(mcon)
+            if node is None:
+                return Deleted(0, 0)
+            return Deleted(int(node.expire_at > self.now), await remove_nodes(session, [node.key], self.now))
+
+        return await self.transact(delete)
+
+    async def delete_edge(self, source: NodeRef, destination: NodeRef, edge_type: EdgeType | None) -> Deleted:
+        for side, end in (("source", source), ("destination", destination)):
+            with within(side):
+                end.check(self.settings)
+        types: list[int] = list(EdgeType) if edge_type is None else [edge_type]
+
+        async def delete(session: Session) -> Deleted:
+            finder = self._finder_in(session)
+            sources, destinations = await finder.by_ref(source), await finder.by_ref(destination)
+            if not (sources and destinations):
+                return Deleted(0, 0)
+            return Deleted(0, await remove_edges(session, sources[0].key, destinations[0].key, types, self.now))
+
+        return await self.transact(delete)
+
+    async def transact(self, work: Callable[[Session], Awaitable[T]], dry_run: bool = False) -> T:
+        await self._leave_snapshot()
+        return await self._writer.run(self.account, work, dry_run)
+
+    def _finder_in(self, session: Session) -> Finder:
+        """Looks up inside a write's transaction, so that what it finds cannot change before the commit."""
+        inside = self.snapshot.inside(session)
+        return Finder(inside, Nodes(inside))
+
+    async def _leave_snapshot(self) -> None:
+        await self.snapshot.release()
+        self.nodes.forget()

@@ -1,0 +1,91 @@
+"""Rows of the graph's tables as light tuples, with the queries that several writers and readers share."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import orjson
+
+from lineage_gql.model.entities import Claim, ColumnMapping, Edge, Node, standing
+from lineage_gql.model.expiry import Term
+from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType
+
+EdgeKey = tuple[int, int, int]  # source, destination, edge type
+EdgeClaimKey = tuple[int, int, int, int]  # and producer
+FactKey = tuple[int, int, str, int]  # node, kind, name, producer
+
+# The near and the far end of an edge, to a walk.
+ENDS = {Direction.DOWNSTREAM: ("source_id", "destination_id"), Direction.UPSTREAM: ("destination_id", "source_id")}
+SAME_CLAIM = """c.source_id = e.source_id AND c.destination_id = e.destination_id
+    AND c.edge_type = e.edge_type AND c.producer_id = e.producer_id"""
+# The claims `e` to each edge of the parameter `keys`.
+CLAIMS_TO_EDGES = """ROWS(:keys, source_id bigint, destination_id bigint, edge_type smallint) AS given
+    JOIN_IN_ORDER edges e ON e.source_id = given.source_id AND e.destination_id = given.destination_id
+        AND e.edge_type = given.edge_type"""
+
+
+class NodeClaimRow(NamedTuple):
+    node_id: int
+    producer_id: int
+    expire_at: int
+    basis: int
+    first_seen: int
+    last_seen: int
+    is_custom: int
+
+    @property
+    def term(self) -> Term:
+        return Term(self.expire_at, self.basis)
+
+
+class EdgeRow(NamedTuple):
+    source_id: int
+    destination_id: int
+    edge_type: int
+    producer_id: int
+    expire_at: int
+    basis: int
+    first_seen: int
+    last_seen: int
+    is_custom: int
+    lineage_type: int
+    origin: int
+    confidence: float
+    completeness: int
+
+    @property
+    def term(self) -> Term:
+        return Term(self.expire_at, self.basis)
+
+
+class FactRow(NamedTuple):
+    node_id: int
+    kind: int
+    name: str
+    producer_id: int
+    revision: int
+    source: str | None
+    value: str | None
+
+
+def prefixed(alias: str, columns: Iterable[str]) -> list[str]:
+    return [f"{alias}.{column}" for column in columns]
+
+
+def as_claim(row: NodeClaimRow | EdgeRow, producer: str) -> Claim:
+    return Claim(producer, bool(row.is_custom), row.first_seen, row.last_seen, row.expire_at)
+
+
+def as_edge(source: Node, destination: Node, rows: dict[str, EdgeRow], now: int) -> Edge:
+    """An edge from its claims by producer. It shows the most confident one that stands."""
+    claims = standing((as_claim(row, producer) for producer, row in rows.items()), now)
+    best = max((rows[claim.producer] for claim in claims), key=lambda r: (r.confidence, -r.origin, -r.lineage_type))
+    kinds = EdgeType(best.edge_type), LineageType(best.lineage_type), LineageOrigin(best.origin)
+    return Edge(source, destination, *kinds, float(best.confidence), claims)
+
+
+def to_json(rows: Iterable[Iterable[object]]) -> str:
+    return orjson.dumps([tuple(row) for row in rows]).decode()
+
+
+def parse_mappings(stored: str | None) -> list[ColumnMapping]:
+    return list(map(ColumnMapping._make, orjson.loads(stored))) if stored else []

@@ -1,0 +1,1 @@
+"""The one write path: `writer` queues batches, and `apply` stores them."""

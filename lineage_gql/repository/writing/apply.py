@@ -1,0 +1,142 @@
+"""Store batches. However many requests share a transaction, it takes the same few statements."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from lineage_gql.model.batch import Batch, EdgeWrite, NodeRef, NodeWrite, Written
+from lineage_gql.model.entities import Account
+from lineage_gql.repository.drivers.session import Session, chunks, paced
+from lineage_gql.repository.rows import as_edge
+from lineage_gql.repository.writing.author import Author, default_term, register_producers
+from lineage_gql.repository.writing.edge_set import EdgeSet
+from lineage_gql.repository.writing.fact_set import FactSet, has_facts
+from lineage_gql.repository.writing.merge import merge_nodes
+from lineage_gql.repository.writing.node_set import NodeSet, NodeState
+from lineage_gql.repository.writing.snapshots import Snapshots
+from lineage_gql.settings import Settings
+
+_STEPS_AT_ONCE = 5000
+
+
+@dataclass(frozen=True, slots=True)
+class WriteRequest:
+    batches: Sequence[Batch]
+    now: int
+    echo: bool = False  # return the nodes and edges as stored
+
+
+@dataclass(slots=True)
+class _Work:
+    """A batch with its references resolved."""
+
+    author: Author
+    echo: bool
+    written: Written
+    nodes: list[NodeState]
+    ends: dict[NodeRef, NodeState]
+
+
+async def apply(
+    session: Session, account: Account, requests: Sequence[WriteRequest], settings: Settings
+) -> list[Written]:
+    """The result is as if the requests had run one after another."""
+    now = max(request.now for request in requests)
+    batches = [batch for request in requests for batch in request.batches]
+    producers = await register_producers(session, account, {batch.producer for batch in batches})
+    snapshots = await Snapshots.load(session, batches, producers, now)
+    refs = [await _distinct_refs(batch) for batch in batches]
+    nodes = await NodeSet.load(session, account, [ref for group in refs for ref in group], now)
+
+    results = [Written() for _ in requests]
+    works = []
+    refs_by_batch = iter(refs)
+    for request, written in zip(requests, results, strict=True):
+        for batch in request.batches:
+            term = default_term(batch.lifetime, request.now, settings)
+            author = Author(batch, producers[batch.producer], request.now, term, snapshots.kept(batch))
+            work = _Work(author, request.echo, written, [], {})
+            await _resolve(work, next(refs_by_batch), nodes)
+            works.append(work)
+    await nodes.assign_keys(session)
+
+    for steps in chunks(_steps(works), _STEPS_AT_ONCE):
+        await _take_steps(session, steps, nodes)
+    await nodes.save(session)
+    for request, written in zip(requests, results, strict=True):
+        await snapshots.retire(session, request.batches, written)
+    await merge_nodes(session, _merges(works))
+    return results
+
+
+async def _distinct_refs(batch: Batch) -> dict[NodeRef, None]:
+    refs: dict[NodeRef, None] = {}
+    async for chunk in paced(batch.refs()):
+        refs.update(dict.fromkeys(chunk))
+    return refs
+
+
+async def _resolve(work: _Work, refs: dict[NodeRef, None], nodes: NodeSet) -> None:
+    # Nodes first, so that a batch's edges find the view that it declares and make no table beside it.
+    async for writes in paced(work.author.batch.nodes):
+        work.nodes += [nodes.resolve(write.ref, write.exact) for write in writes]
+    async for chunk in paced(refs):
+        work.ends.update({ref: nodes.resolve(ref) for ref in chunk})
+
+
+_Step = tuple[_Work, NodeWrite | EdgeWrite, NodeState, NodeState]  # a node stands as both of its ends
+
+
+def _steps(works: list[_Work]) -> Iterator[_Step]:
+    for work in works:
+        batch, ends = work.author.batch, work.ends
+        work.written.nodes_written += len(set(work.nodes))
+        for write, node in zip(batch.nodes, work.nodes, strict=True):
+            yield work, write, node, node
+        distinct = set()
+        for edge in batch.edges:
+            source, destination = ends[edge.source], ends[edge.destination]
+            distinct.add((source.key << 64 | destination.key) << 2 | edge.edge_type)
+            yield work, edge, source, destination
+        work.written.edges_written += len(distinct)
+
+
+async def _take_steps(session: Session, steps: list[_Step], nodes: NodeSet) -> None:
+    edge_keys = {(s.key, d.key, write.edge_type) for _, write, s, d in steps if isinstance(write, EdgeWrite)}
+    edges = await EdgeSet.load(session, sorted(edge_keys))
+    described = {node.key for _, write, node, _ in steps if isinstance(write, NodeWrite) and has_facts(write)}
+    facts = await FactSet.load(session, described)
+
+    for work, write, source, destination in steps:
+        author = work.author
+        if isinstance(write, NodeWrite):
+            nodes.write(source, write, author)
+            facts.write(source.key, write, author)
+        else:
+            term = edges.write((source.key, destination.key, write.edge_type), write, author)
+            nodes.keep_alive(source, term, author)
+            nodes.keep_alive(destination, term, author)
+        if work.echo:
+            _echo(work, write, source, destination, nodes, edges)
+    await edges.save(session)
+    await facts.save(session)
+
+
+def _echo(
+    work: _Work, write: NodeWrite | EdgeWrite, source: NodeState, destination: NodeState, nodes: NodeSet, edges: EdgeSet
+) -> None:
+    written, now = work.written, work.author.now
+    written.node_claims |= {end.key: nodes.standing_claims(end, now) for end in (source, destination)}
+    if isinstance(write, NodeWrite):
+        written.nodes.append(nodes.as_node(source))
+    else:
+        claims = edges.claims[source.key, destination.key, write.edge_type]
+        written.edges.append(as_edge(nodes.as_node(source), nodes.as_node(destination), claims, now))
+
+
+def _merges(works: list[_Work]) -> list[tuple[int, int]]:
+    return [
+        (node.key, work.ends[write.same_as].key)
+        for work in works
+        for write, node in zip(work.author.batch.nodes, work.nodes, strict=True)
+        if write.same_as
+    ]

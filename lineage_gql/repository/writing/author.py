@@ -1,0 +1,51 @@
+"""The producer behind a batch, and what its claims get by default."""
+
+import hashlib
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from lineage_gql.model.batch import Batch, Lifetime
+from lineage_gql.model.entities import Account
+from lineage_gql.model.expiry import Basis, Term
+from lineage_gql.model.times import FOREVER, days_after
+from lineage_gql.repository.drivers.session import Session
+from lineage_gql.repository.rows import EdgeClaimKey, FactKey
+from lineage_gql.repository.tables import Producers
+from lineage_gql.settings import Settings
+
+
+@dataclass(slots=True)
+class Holdings:
+    """What one producer claims."""
+
+    nodes: set[int] = field(default_factory=set)
+    edges: set[EdgeClaimKey] = field(default_factory=set)
+    facts: set[FactKey] = field(default_factory=set)
+
+
+@dataclass(frozen=True, slots=True)
+class Author:
+    batch: Batch
+    producer: int
+    now: int
+    default_term: Term
+    kept: Holdings | None  # what a snapshot has named so far
+
+
+def default_term(lifetime: Lifetime, now: int, settings: Settings) -> Term:
+    if lifetime is Lifetime.PERMANENT:
+        return Term(FOREVER, Basis.GIVEN)
+    days = settings.openlineage_expiry_days if lifetime is Lifetime.RUN_EVENT else settings.default_expiry_days
+    return Term(days_after(now, days), Basis.DEFAULT)
+
+
+async def register_producers(session: Session, account: Account, names: Collection[str]) -> dict[str, int]:
+    digests = {hashlib.sha256(name.encode()).hexdigest(): name for name in names}
+    lookup = "SELECT name, id FROM producers WHERE account_id = :account AND digest IN :digests"
+    found = await session.fetch(lookup, account=account.key, digests=list(digests))
+    if len(found) < len(digests):
+        known = {name for name, _ in found}
+        new = [(account.key, digest, name) for digest, name in sorted(digests.items()) if name not in known]
+        await session.insert(Producers, ("account_id", "digest", "name"), new)
+        found = await session.fetch(lookup, account=account.key, digests=list(digests))
+    return {row[0]: row[1] for row in found}

@@ -1,0 +1,5 @@
+"""Every HTTP route but GraphQL and the pages."""
+
+from lineage_gql.rest import health
+
+routes = [*health.routes]

@@ -1,0 +1,19 @@
+"""Arguments that several queries share."""
+
+from typing import Annotated
+
+from lineage_gql.schema.declare import about
+
+DEFAULT_LIMIT = 10_000
+
+ASSET = (
+    "An MCON or nodeId; else an objectId, `db.schema.table`, `schema.table` or dbt unique_id; "
+    "else a display name or bare table name."
+)
+Asset = Annotated[str, about(ASSET)]
+MaxDepth = Annotated[int | None, about("How many hops to follow. Null: the whole way.")]
+Limit = Annotated[int, about("The most items on this page.")]
+Offset = Annotated[int, about("How many items to skip.")]
+
+HAS_NEXT_PAGE = "Whether a larger offset gives more."
+TRUNCATED = "Whether maxDepth or the page left something out."

@@ -1,0 +1,66 @@
+"""What a request's resolvers share."""
+
+from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import strawberry
+from strawberry.dataloader import DataLoader
+
+from lineage_gql.auth import Caller
+from lineage_gql.model.batch import Batch, Written
+from lineage_gql.model.entities import Claim, Node, NodeDetails, Resource
+from lineage_gql.model.kinds import Direction
+from lineage_gql.repository import Repository
+from lineage_gql.repository.keys import Keys
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+
+
+class Context:
+    """Its loaders gather the fields of a list's items into one query each."""
+
+    def __init__(self, repository: Repository, caller: Caller, keys: Keys, base_url: Callable[[], str]) -> None:
+        self.repository = repository
+        self.caller = caller
+        self.keys = keys
+        self.base_url = base_url
+        self._loaders: dict[Hashable, DataLoader[Any, Any]] = {}
+        self._written_claims: dict[int, list[Claim]] = {}
+
+    def before_mutation(self) -> None:
+        """Or a later alias would be answered from what an earlier one loaded."""
+        self._loaders = {}
+        self._written_claims = {}
+
+    async def write(self, batch: Batch, echo: bool = False) -> Written:
+        written = await self.repository.write([batch], echo)
+        self._written_claims = written.node_claims
+        return written
+
+    def load(self, fetch: Callable[..., Awaitable[Mapping[K, V]]], key: K, *arguments: Hashable) -> Awaitable[V]:
+        async def fetch_in_order(keys: list[K]) -> Sequence[V]:
+            found = await fetch(keys, *arguments)
+            return [found[key] for key in keys]
+
+        if (fetch, arguments) not in self._loaders:
+            self._loaders[fetch, arguments] = DataLoader(fetch_in_order)
+        return self._loaders[fetch, arguments].load(key)
+
+    async def claims(self, node: Node) -> list[Claim]:
+        return self._written_claims.get(node.key) or await self.load(self.repository.nodes.claims, node.key)
+
+    def details(self, node: Node) -> Awaitable[NodeDetails]:
+        return self.load(self.repository.nodes.details, node.key)
+
+    def degree(self, node: Node, direction: Direction) -> Awaitable[int]:
+        return self.load(self.repository.nodes.degrees, node.key, direction)
+
+    def resource(self, uuid: str) -> Awaitable[Resource]:
+        return self.load(self._resources, uuid)
+
+    async def _resources(self, uuids: list[str]) -> dict[str, Resource]:
+        return {resource.uuid: resource for resource in await self.repository.resources.listed()}
+
+
+Info = strawberry.Info[Context, None]

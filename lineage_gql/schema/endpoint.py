@@ -1,0 +1,66 @@
+"""GraphQL over HTTP."""
+
+import asyncio
+from typing import Any
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from lineage_gql.auth import READERS, authenticate, database_of
+from lineage_gql.errors import BadInput, TooLarge
+from lineage_gql.model.text import check_strings, parse_json
+from lineage_gql.schema.context import Context
+from lineage_gql.schema.execution.run import Operation, refusal, run
+from lineage_gql.settings import Settings
+from lineage_gql.transport import json_response, read_body
+
+_LARGE_BODY = 65_536
+
+
+async def graphql_endpoint(request: Request) -> Response:
+    caller = await authenticate(request, READERS)
+    database = database_of(request)
+    try:
+        operation = await _operation(request, database.settings)
+    except TooLarge:
+        raise
+    except BadInput as error:
+        # A bad value in a well-formed request is GraphQL's to report, with status 200.
+        return json_response(refusal(error), 200 if error.field.startswith("variables.") else 400)
+    async with database.repository(caller.account) as repository:
+        answer = await run(operation, Context(repository, caller, database.keys, lambda: str(request.base_url)))
+    request.state.fields = answer.fields
+    return json_response(answer.body)
+
+
+async def _operation(request: Request, settings: Settings) -> Operation:
+    if request.method != "POST":
+        given: dict[str, Any] = dict(request.query_params)
+        given["variables"] = parse_json(given.get("variables") or "null", "variables")
+        check_strings(given)
+        return _checked(given)._replace(may_write=False)
+    body = await read_body(request, settings)
+    if len(body) > _LARGE_BODY:
+        return (await asyncio.to_thread(_from_body, body))._replace(is_large=True)
+    return _from_body(body)
+
+
+def _from_body(body: bytes) -> Operation:
+    given = parse_json(body, "the body")
+    operation = _checked(given)
+    if b"\\u0000" in body:
+        check_strings(given)
+    return operation
+
+
+def _checked(given: Any) -> Operation:
+    if not isinstance(given, dict):
+        raise BadInput('the body must be a JSON object, such as {"query": "..."}')
+    query, variables, name = given.get("query"), given.get("variables"), given.get("operationName")
+    if not isinstance(query, str) or not query.strip():
+        raise BadInput("must be a GraphQL document, as a string", "query")
+    if not isinstance(variables, dict | None):
+        raise BadInput("must be an object or null", "variables")
+    if not isinstance(name, str | None):
+        raise BadInput("must be a string or null", "operationName")
+    return Operation(query, variables, name or None)

@@ -1,0 +1,156 @@
+"""Nodes and edges."""
+
+import strawberry
+from strawberry import Parent
+
+from lineage_gql.model import entities
+from lineage_gql.model.entities import Edge, Node
+from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType
+from lineage_gql.schema.context import Info
+from lineage_gql.schema.declare import always_null, constant, described, resolver
+from lineage_gql.schema.monte_carlo.jobs import LineageGraphNodeModelExecutionStatus, LineageNodeJob
+from lineage_gql.schema.scalars import UUID, DateTime
+
+
+@strawberry.type(description="A named value on a node.")
+class NodeProperty:
+    property_name: str = described("Its name.")
+    property_value: str | None = described("Its value. Where producers disagree, the one written last.")
+
+
+@strawberry.type(description="A column that a node declares.")
+class NodeColumn:
+    name: str = described("Its name.")
+    type: str | None = described("Its data type.")
+    description: str | None = described("What it holds.")
+
+
+@strawberry.type(description="One use of a source's column by an edge's destination.")
+class ColumnMapping:
+    source_column: str = described("The column that is read.")
+    destination_column: str | None = described("The column made from it. Null: the whole destination depends on it.")
+    transformation: str = described("How, in free text.")
+
+
+@strawberry.type(description="One producer's word that a node or an edge exists.")
+class Claim:
+    producer: str = described("Who says so: `api`, `push`, `dbt:<resource>:<project>` and the like.")
+    first_seen: DateTime = described("When it first said so.")
+    last_seen: DateTime = described("When it last said so.")
+    expire_at: DateTime = described("When its word runs out.")
+
+
+@strawberry.type(description="A table, job, dashboard or any other asset.")
+class LineageGraphNode:
+    mcon: str = described("Its full identifier, the same on every database and replica.")
+    node_id: str | None = described("A UUID made from the MCON. The REST routes call it the entity id.")
+    display_name: str | None = described("Its name, else its objectId.")
+    object_type: str | None = described("Its type, as in the MCON.")
+    object_id: str | None = described("Its id within its resource.")
+    resource_id: UUID | None = described("The warehouse or tool that it belongs to.")
+    table_type: str | None = described("What a relation or model is today, where an import has said so.")
+    expire_at: DateTime | None = described("When its longest claim runs out.")
+
+    is_monitored: bool | None = constant(False, "Always false: nothing is monitored here.")
+    is_excluded: bool | None = constant(False, "Always false: nothing is excluded here.")
+    jobs: list[LineageNodeJob | None] | None = constant((), "Always empty: a job is a node of its own here.")
+    last_activity: DateTime | None = always_null("record of reads and writes")
+    model_execution_status: LineageGraphNodeModelExecutionStatus | None = always_null("record of runs")
+    element_id: int | None = always_null("numbering of nodes")
+    agent_name: str | None = always_null("agent tracing")
+    tool_call: str | None = always_null("agent tracing")
+    bi_asset_type: str | None = always_null("BI catalog")
+
+    @resolver()
+    @staticmethod
+    async def resource_name(node: Parent[Node], info: Info) -> str | None:
+        """The name of its resource, else the resource's UUID."""
+        return (await info.context.resource(node.resource_id)).name
+
+    @resolver()
+    @staticmethod
+    async def is_custom(node: Parent[Node], info: Info) -> bool | None:
+        """Whether a GraphQL mutation, and not only an importer, claims it."""
+        return any(claim.is_custom for claim in await info.context.claims(node))
+
+    @resolver(DateTime | None)
+    @staticmethod
+    async def job_ts(node: Parent[Node], info: Info) -> int | None:
+        """When a producer last wrote it."""
+        return max((claim.last_seen for claim in await info.context.claims(node)), default=None)
+
+    @resolver(list[Claim])
+    @staticmethod
+    async def claims(node: Parent[Node], info: Info) -> list[entities.Claim]:
+        """Each producer's live claim to it."""
+        return await info.context.claims(node)
+
+    @resolver()
+    @staticmethod
+    async def has_downstream_nodes(node: Parent[Node], info: Info) -> bool | None:
+        """Whether it feeds another node."""
+        return await info.context.degree(node, Direction.DOWNSTREAM) > 0
+
+    @resolver()
+    @staticmethod
+    async def has_upstream_nodes(node: Parent[Node], info: Info) -> bool | None:
+        """Whether another node feeds it."""
+        return await info.context.degree(node, Direction.UPSTREAM) > 0
+
+    @resolver()
+    @staticmethod
+    async def downstream_count(node: Parent[Node], info: Info) -> int:
+        """How many other nodes it feeds directly."""
+        return await info.context.degree(node, Direction.DOWNSTREAM)
+
+    @resolver()
+    @staticmethod
+    async def upstream_count(node: Parent[Node], info: Info) -> int:
+        """How many other nodes feed it directly."""
+        return await info.context.degree(node, Direction.UPSTREAM)
+
+    @resolver()
+    @staticmethod
+    async def description(node: Parent[Node], info: Info) -> str | None:
+        """What an import says it is for."""
+        return (await info.context.details(node)).description
+
+    @resolver(list[NodeProperty])
+    @staticmethod
+    async def properties(node: Parent[Node], info: Info) -> list[entities.Property]:
+        """Every producer's properties, by name."""
+        return (await info.context.details(node)).properties
+
+    @resolver()
+    @staticmethod
+    async def owners(node: Parent[Node], info: Info) -> list[str]:
+        """From the property `owner`, split at commas, and from dbt and OpenLineage."""
+        return (await info.context.details(node)).owners
+
+    @resolver(list[NodeColumn])
+    @staticmethod
+    async def columns(node: Parent[Node], info: Info) -> list[entities.Column]:
+        """The columns that its producers declare."""
+        return (await info.context.details(node)).columns
+
+
+@strawberry.type(description="Data flows from the source to the destination.")
+class LineageGraphEdge:
+    edge_id: str | None = described("64 hex digits, the same on every database and replica.")
+    source: LineageGraphNode | None = described("The upstream end.")
+    destination: LineageGraphNode | None = described("The downstream end.")
+    edge_type: EdgeType | None = described("How the ends relate.")
+    lineage_type: LineageType | None = described("Its most confident claim's type.")
+    lineage_source: LineageOrigin | None = described("Its most confident claim's source.")
+    confidence: float | None = described("Its highest confidence, from 0 to 1.")
+    producers: list[str] = described("Who claims it.")
+    claims: list[Claim] = described("Each producer's live claim to it.")
+    is_custom: bool | None = described("Whether a GraphQL mutation, and not only an importer, claims it.")
+    job_ts: DateTime | None = described("When a producer last wrote it.")
+    expire_at: DateTime | None = described("When its longest claim runs out.")
+
+    @resolver(list[ColumnMapping])
+    @staticmethod
+    async def columns(edge: Parent[Edge], info: Info) -> list[entities.ColumnMapping]:
+        """The column mappings of all its live claims."""
+        return await info.context.load(info.context.repository.edges.mappings, edge.key)

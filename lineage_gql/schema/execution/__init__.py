@@ -1,0 +1,1 @@
+"""Running an operation: from a document's text to the answer."""

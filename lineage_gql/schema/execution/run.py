@@ -1,0 +1,119 @@
+"""Run one GraphQL request, for the HTTP endpoint and the command line alike."""
+
+import asyncio
+import logging
+from functools import partial
+from inspect import isawaitable
+from typing import Any, NamedTuple
+
+from graphql import ExecutionResult, GraphQLError, OperationType, execute, get_operation_ast
+from strawberry.execution import optimized_is_awaitable
+
+from lineage_gql.auth import ADMINS, WRITERS
+from lineage_gql.errors import BadInput, Forbidden, LineageError, Unavailable
+from lineage_gql.schema.context import Context
+from lineage_gql.schema.execution.documents import (
+    LONGEST_REMEMBERED,
+    Document,
+    Rejected,
+    read_document,
+    remembered_document,
+)
+from lineage_gql.schema.execution.executor import Executor
+from lineage_gql.schema.root import ADMIN_FIELDS, schema
+from lineage_gql.transport import printable
+
+logger = logging.getLogger(__name__)
+
+_MOST_ERRORS = 1000
+_LONGEST_MESSAGE = 5000
+
+
+class Operation(NamedTuple):
+    query: str
+    variables: dict[str, Any] | None = None
+    name: str | None = None
+    is_large: bool = False  # enough input to hold up other requests while it is read
+    may_write: bool = True
+
+
+class Answer(NamedTuple):
+    body: dict[str, Any]
+    fields: frozenset[str] = frozenset()  # the operation's top-level fields
+
+
+async def run(operation: Operation, context: Context) -> Answer:
+    """Raises only what must be an HTTP status: Forbidden and Unavailable."""
+    try:
+        document = await _document(operation, context)
+        fields = _authorise(document, operation, context)
+        result = await _execute(document, operation, context)
+    except Rejected as rejected:
+        return Answer({"errors": _formatted(rejected.errors, rejected.code)})
+    except BadInput as error:
+        return Answer(refusal(error))
+    if not result.errors:
+        return Answer({"data": result.data}, fields)
+    for failure in result.errors:
+        if isinstance(failure.original_error, Unavailable):
+            raise failure.original_error
+    errors = _formatted(result.errors, BadInput.code)
+    has_run = any(error.path for error in result.errors)
+    return Answer({"data": result.data, "errors": errors} if has_run else {"errors": errors}, fields)
+
+
+def refusal(error: LineageError) -> dict[str, Any]:
+    return {"errors": [{"message": printable(str(error)), "extensions": {"code": error.code}}]}
+
+
+async def _document(operation: Operation, context: Context) -> Document:
+    settings = context.repository.settings
+    if len(operation.query) > LONGEST_REMEMBERED:
+        return await asyncio.to_thread(read_document, operation.query, settings)
+    return remembered_document(operation.query, settings)
+
+
+def _authorise(document: Document, operation: Operation, context: Context) -> frozenset[str]:
+    """Before anything runs, so that a refused request has written nothing."""
+    chosen = get_operation_ast(document.ast, operation.name)
+    if chosen is None:
+        raise BadInput("must name one of the document's operations", "operationName")
+    fields = document.shapes[chosen.name.value if chosen.name else None].fields
+    if chosen.operation is OperationType.MUTATION:
+        if not operation.may_write:
+            raise Forbidden("a mutation must be sent with POST")
+        context.caller.require(WRITERS, "a mutation")
+    for field in fields & ADMIN_FIELDS:
+        context.caller.require(ADMINS, field)
+    return fields
+
+
+async def _execute(document: Document, operation: Operation, context: Context) -> ExecutionResult:
+    start = partial(
+        execute,
+        schema,
+        document.ast,
+        context_value=context,
+        variable_values=operation.variables,
+        operation_name=operation.name,
+        executor_class=Executor,
+        is_awaitable=optimized_is_awaitable,  # type: ignore[arg-type]
+    )
+    # Starting coerces the variables. The resolvers are coroutines, so they still run on the event loop.
+    result = await asyncio.to_thread(start) if operation.is_large else start()
+    return await result if isawaitable(result) else result
+
+
+def _formatted(errors: list[GraphQLError], code_before_running: str) -> list[dict[str, Any]]:
+    formatted = []
+    for error in errors[:_MOST_ERRORS]:
+        message, code = error.message, code_before_running
+        if isinstance(error.original_error, LineageError):
+            code = error.original_error.code
+        elif error.path:
+            logger.error("the field %s failed", error.path, exc_info=error.original_error or error)
+            message, code = "internal error", LineageError.code
+        if len(message) > _LONGEST_MESSAGE:
+            message = f"{message[: _LONGEST_MESSAGE // 2]} ... {message[-_LONGEST_MESSAGE // 2 :]}"
+        formatted.append({**error.formatted, "message": printable(message), "extensions": {"code": code}})
+    return formatted

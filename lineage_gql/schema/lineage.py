@@ -1,0 +1,124 @@
+"""Finding a node, and walking from it."""
+
+from typing import Annotated, Any
+
+import strawberry
+from strawberry import Parent
+
+from lineage_gql.model.entities import Edge, Node
+from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.paging import Page
+from lineage_gql.repository.reading import expiring, lineage
+from lineage_gql.schema.arguments import DEFAULT_LIMIT, HAS_NEXT_PAGE, TRUNCATED, Asset, Limit, MaxDepth, Offset
+from lineage_gql.schema.context import Info
+from lineage_gql.schema.declare import about, described, resolver
+from lineage_gql.schema.entities import LineageGraphEdge, LineageGraphNode
+
+
+@strawberry.type(description="A node that a walk reached.")
+class ReachedNode:
+    mcon: str = described("Its full identifier.")
+    object_id: str = described("Its id within its resource.")
+    object_type: str = described("Its type.")
+    display_name: str = described("Its name, else its objectId.")
+    depth: int = described("The fewest hops from a root.")
+    node: LineageGraphNode = described("All else about it.")
+
+
+@strawberry.type(description="An edge that a walk followed.")
+class LineageLink:
+    source: str = described("The MCON of the upstream end, whichever way the walk went.")
+    destination: str = described("The MCON of the downstream end.")
+    edge_type: EdgeType = described("How the ends relate.")
+    lineage_type: LineageType = described("Its most confident claim's type.")
+    lineage_source: LineageOrigin = described("Its most confident claim's source.")
+    confidence: float = described("Its highest confidence, from 0 to 1.")
+
+    @resolver(LineageGraphEdge)
+    @staticmethod
+    async def edge(link: Parent[lineage.Link], info: Info) -> Edge:
+        """All else about it."""
+        return await info.context.load(info.context.repository.edges.load, link.key)
+
+
+@strawberry.type(description="One page of a walk.")
+class Lineage:
+    root: LineageGraphNode = described("Where the walk began.")
+    total_nodes: int = described("How many nodes lie within maxDepth, over all pages.")
+    actual_depth: int = described("The depth of the farthest of them.")
+    has_next_page: bool = described(HAS_NEXT_PAGE)
+    truncated: bool = described(TRUNCATED)
+
+    @resolver(list[ReachedNode])
+    @staticmethod
+    async def nodes(found: Parent[lineage.Lineage]) -> list[lineage.ReachedNode]:
+        """Never the root; each once, at its least depth; ordered by depth, stably."""
+        return await found.nodes()
+
+    @resolver(list[LineageLink])
+    @staticmethod
+    async def edges(found: Parent[lineage.Lineage]) -> list[lineage.Link]:
+        """Those whose far end is on this page. The root is on the first, so pages add up to the whole."""
+        return await found.edges()
+
+    @resolver()
+    @staticmethod
+    async def total_edges(found: Parent[lineage.Lineage]) -> int:
+        """How many edges there are over all pages."""
+        return await found.total_edges()
+
+
+@strawberry.type(description="One page of what is about to expire, soonest first.")
+class ExpiringLineage:
+    nodes: list[LineageGraphNode] = described("Nodes whose longest claim runs out in that time.")
+    edges: list[LineageGraphEdge] = described("Edges whose longest claim runs out in that time.")
+    has_next_page: bool = described(HAS_NEXT_PAGE)
+
+
+def _walk(direction: Direction, description: str) -> Any:
+    async def walk(
+        info: Info,
+        asset: Asset,
+        max_depth: MaxDepth = None,
+        object_types: Annotated[
+            list[str] | None, about("List only these types. The walk still passes through the others.")
+        ] = None,
+        limit: Limit = DEFAULT_LIMIT,
+        offset: Offset = 0,
+    ) -> lineage.Lineage:
+        repository = info.context.repository
+        root = await repository.finder.get(asset)
+        return await repository.walks.lineage([root], direction, Page(limit, offset), max_depth, object_types)
+
+    return described(description, resolver=walk, graphql_type=Lineage | None)
+
+
+@strawberry.type
+class LineageQueries:
+    downstream = _walk(Direction.DOWNSTREAM, "What an asset feeds. An unknown asset is an error.")
+    upstream = _walk(Direction.UPSTREAM, "What feeds an asset. An unknown asset is an error.")
+
+    @resolver(LineageGraphNode | None)
+    async def lineage_node(self, info: Info, asset: Asset) -> Node | None:
+        """One node, or null when there is none."""
+        return await info.context.repository.finder.find(asset)
+
+    @resolver(Lineage | None)
+    async def lineage_between(
+        self, info: Info, source: Asset, destination: Asset, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0
+    ) -> lineage.Lineage:
+        """Every node and edge on any route from the source to the destination."""
+        repository = info.context.repository
+        ends = (await repository.finder.get(source, "source"), await repository.finder.get(destination, "destination"))
+        return await repository.walks.between(*ends, Page(limit, offset))
+
+    @resolver(ExpiringLineage | None)
+    async def expiring_lineage(
+        self,
+        info: Info,
+        within_days: Annotated[int, about("How far ahead to look.")] = 7,
+        limit: Limit = DEFAULT_LIMIT,
+        offset: Offset = 0,
+    ) -> expiring.ExpiringLineage:
+        """Live lineage that will expire unless it is written again. The page applies to each list."""
+        return await info.context.repository.expiring(within_days, Page(limit, offset))

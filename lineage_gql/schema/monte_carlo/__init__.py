@@ -1,0 +1,1 @@
+"""Monte Carlo's reads and helpers, as a thin translation over the same repository."""

@@ -1,0 +1,158 @@
+"""Types that Monte Carlo's node refers to. Clients select their fields; nothing here fills them."""
+
+from enum import Enum
+from typing import Annotated
+
+import strawberry
+
+from lineage_gql.schema.declare import described
+from lineage_gql.schema.scalars import UUID, DateTime
+
+_UNUSED = "Monte Carlo's; never returned here."
+
+
+@strawberry.enum(description=_UNUSED)
+class LineageNodeJobType(Enum):
+    UNKNOWN = "UNKNOWN"
+
+
+@strawberry.enum(description=_UNUSED)
+class LineageNodeJobDirectionType(Enum):
+    source = "source"
+    dest = "dest"
+
+
+@strawberry.enum(description=_UNUSED)
+class ModelExecutionTypes(Enum):
+    DBT = "DBT"
+
+
+@strawberry.enum(description=_UNUSED)
+class InformaticaActivityType(Enum):
+    UNKNOWN = "UNKNOWN"
+
+
+@strawberry.type
+class Named:
+    display_name: str | None = described("The job's name.")
+    mcon: str | None = described("The job's MCON.")
+
+
+@strawberry.type
+class Run(Named):
+    status: str | None = described("How its last run ended.")
+    last_run_finished_at: DateTime | None = described("When its last run ended.")
+
+
+@strawberry.type
+class RunInResource(Run):
+    resource_name: str | None = described("The name of the tool that runs it.")
+
+
+@strawberry.type
+class TaskRun(RunInResource):
+    task_id: str | None = described("The task within the job.")
+
+
+@strawberry.type(description=_UNUSED)
+class LineageBaseJobAttributes(Run):
+    pass
+
+
+@strawberry.type(description=_UNUSED)
+class LineageAirflowJobAttributes(TaskRun):
+    dag_id: str = described("The DAG.")
+
+
+@strawberry.type(description=_UNUSED)
+class LineageDatabricksJobAttributes(TaskRun):
+    job_id: str = described("The Databricks job.")
+
+
+@strawberry.type(description=_UNUSED)
+class LineageAzureDataFactoryJobAttributes(TaskRun):
+    job_id: str = described("The pipeline.")
+
+
+@strawberry.type(description=_UNUSED)
+class LineageKafkaConnectorJobAttributes(Named):
+    job_id: str = described("The connector.")
+    external_origin_id: str | None = described("Where the connector runs.")
+    external_cluster_id: str | None = described("Its Kafka cluster.")
+
+
+@strawberry.type(description=_UNUSED)
+class LineageDbtJobAttributes(Named):
+    job_uuid: str = described("The dbt job.")
+    resource_id: str | None = described("Its resource.")
+
+
+@strawberry.type(description=_UNUSED)
+class LineageInformaticaJobAttributes:
+    resource_name: str | None = described("The name of the tool that runs it.")
+    mcon: str | None = described("The job's MCON.")
+    informatica_activity_type: InformaticaActivityType | None = described("The kind of activity.")
+    task_flow_id: str | None = described("The task flow.")
+    task_flow_name: str | None = described("The task flow's name.")
+    task_id: str | None = described("The task.")
+    task_name: str | None = described("The task's name.")
+    status: str | None = described("How its last run ended.")
+    last_run_finished_at: DateTime | None = described("When its last run ended.")
+
+
+@strawberry.type(description=_UNUSED)
+class LineageFivetranJobAttributes(RunInResource):
+    connector_id: str = described("The connector.")
+    service: str = described("What it reads from.")
+    connector_schema: str | None = described("The schema it writes.")
+    resource_id: str | None = described("Its resource.")
+    sync_state: str | None = described("Whether it is syncing.")
+    setup_state: str | None = described("Whether it is set up.")
+    update_state: str | None = described("Whether it is on schedule.")
+
+
+@strawberry.type(description=_UNUSED)
+class LineageMulesoftJobAttributes(RunInResource):
+    resource_id: str | None = described("Its resource.")
+    application_name: str | None = described("The application.")
+
+
+@strawberry.type(description=_UNUSED)
+class LineageSalesforceDataCloudJobAttributes(Run):
+    object_type: str | None = described("The kind of job.")
+
+
+LineageJobAttributes = Annotated[
+    LineageBaseJobAttributes
+    | LineageAirflowJobAttributes
+    | LineageDatabricksJobAttributes
+    | LineageKafkaConnectorJobAttributes
+    | LineageDbtJobAttributes
+    | LineageInformaticaJobAttributes
+    | LineageAzureDataFactoryJobAttributes
+    | LineageFivetranJobAttributes
+    | LineageMulesoftJobAttributes
+    | LineageSalesforceDataCloudJobAttributes,
+    strawberry.union("LineageJobAttributes", description=_UNUSED),
+]
+
+
+@strawberry.type(description=_UNUSED)
+class LineageNodeJob:
+    job_type: LineageNodeJobType = described("The tool that runs the job.")
+    job_attributes: LineageJobAttributes = described("What is known of it.")
+    direction: LineageNodeJobDirectionType = described("Whether it reads or writes the node.")
+
+
+@strawberry.type(description=_UNUSED)
+class LineageGraphNodeModelExecutionStatus:
+    created_time: DateTime = described("When the status was first recorded.")
+    updated_time: DateTime = described("When it last changed.")
+    mcon: str = described("The table.")
+    account_id: UUID | None = described("Its account.")
+    model_type: ModelExecutionTypes = described("The tool that ran the model.")
+    status: str = described("How the run ended.")
+    run_at: DateTime | None = described("When it began.")
+    completed_at: DateTime | None = described("When it ended.")
+    execution_time: float | None = described("How many seconds it took.")
+    model_id: str | None = described("The model.")

@@ -1,0 +1,143 @@
+"""Writing and deleting lineage. Payloads are nullable, so a failing alias does not hide the others' results."""
+
+from typing import Annotated
+
+import strawberry
+
+from lineage_gql.model.batch import API_PRODUCER, Batch, Written
+from lineage_gql.model.kinds import EdgeType, LineageOrigin, LineageType
+from lineage_gql.repository.repository import Deleted
+from lineage_gql.schema import inputs
+from lineage_gql.schema.context import Info
+from lineage_gql.schema.declare import about, derived, described, resolver
+from lineage_gql.schema.entities import LineageGraphEdge, LineageGraphNode
+from lineage_gql.schema.inputs import (
+    ColumnMappingInput,
+    EdgeUpsert,
+    NodeColumnInput,
+    NodeInput,
+    NodeUpsert,
+    ObjectPropertyInput,
+)
+from lineage_gql.schema.scalars import UUID, DateTime
+
+
+@strawberry.type(description="The result of createOrUpdateLineageNode.")
+class CreateOrUpdateLineageNode:
+    node: LineageGraphNode | None = derived(lambda written: written.nodes[0], "The node as stored.")
+
+
+@strawberry.type(description="The result of createOrUpdateLineageEdge.")
+class CreateOrUpdateLineageEdge:
+    edge: LineageGraphEdge | None = derived(lambda written: written.edges[0], "The edge as stored.")
+
+
+@strawberry.type(description="The result of bulkCreateOrUpdateLineage.")
+class BulkLineageResult:
+    nodes_written: int = described("How many different nodes `nodes` named.")
+    edges_written: int = described("How many different edges `edges` named.")
+    edges_retired: int = described("How many of the producer's live edges `replace` retired.")
+
+
+@strawberry.type(description="The result of deleteLineageNode.")
+class DeleteLineageNode:
+    objects_deleted: int | None = described("Nodes and edges together.")
+    nodes_deleted: int | None = described("1, or 0 when the MCON named no live node.")
+    edges_deleted: int | None = described("How many live edges went with it.")
+
+
+@strawberry.type(description="The result of deleteLineageEdge.")
+class DeleteLineageEdge:
+    edges_deleted: int = described("How many live edges were removed.")
+
+
+@strawberry.type
+class LineageMutations:
+    @resolver(CreateOrUpdateLineageNode | None)
+    async def create_or_update_lineage_node(
+        self,
+        info: Info,
+        object_type: Annotated[str, about(inputs.OBJECT_TYPE)],
+        object_id: Annotated[str, about(inputs.OBJECT_ID)],
+        resource_id: Annotated[UUID | None, about(inputs.RESOURCE_ID)] = None,
+        resource_name: Annotated[str | None, about(inputs.RESOURCE_NAME)] = None,
+        name: Annotated[str | None, about(inputs.NAME)] = None,
+        properties: Annotated[list[ObjectPropertyInput | None] | None, about(inputs.PROPERTIES)] = None,
+        columns: Annotated[list[NodeColumnInput] | None, about(inputs.COLUMNS)] = None,
+        expire_at: Annotated[DateTime | None, about(inputs.EXPIRE_AT)] = None,
+    ) -> Written:
+        """Make a node, or change what the arguments name."""
+        node = NodeUpsert(
+            object_type=object_type,
+            object_id=object_id,
+            resource_id=resource_id,
+            resource_name=resource_name,
+            name=name,
+            properties=properties,
+            columns=columns,
+            expire_at=expire_at,
+        ).write()
+        node.check(info.context.repository.settings)
+        return await info.context.write(Batch(API_PRODUCER, nodes=[node], is_custom=True), echo=True)
+
+    @resolver(CreateOrUpdateLineageEdge | None)
+    async def create_or_update_lineage_edge(
+        self,
+        info: Info,
+        source: Annotated[NodeInput, about(inputs.SOURCE)],
+        destination: Annotated[NodeInput, about(inputs.DESTINATION)],
+        edge_type: Annotated[EdgeType | None, about(inputs.EDGE_TYPE)] = EdgeType.IS_DOWNSTREAM,
+        expire_at: Annotated[DateTime | None, about(inputs.EXPIRE_AT)] = None,
+        columns: Annotated[list[ColumnMappingInput] | None, about(inputs.MAPPINGS)] = None,
+        columns_complete: Annotated[bool | None, about(inputs.COLUMNS_COMPLETE)] = None,
+        lineage_type: Annotated[LineageType | None, about(inputs.LINEAGE_TYPE)] = None,
+        lineage_source: Annotated[LineageOrigin | None, about(inputs.LINEAGE_SOURCE)] = None,
+        confidence: Annotated[float | None, about(inputs.CONFIDENCE)] = None,
+    ) -> Written:
+        """Make an edge and any missing end, or change what the arguments name."""
+        edge = EdgeUpsert(
+            source=source,
+            destination=destination,
+            edge_type=edge_type,
+            expire_at=expire_at,
+            columns=columns,
+            columns_complete=columns_complete,
+            lineage_type=lineage_type,
+            lineage_source=lineage_source,
+            confidence=confidence,
+        ).write()
+        edge.check(info.context.repository.settings, set())
+        return await info.context.write(Batch(API_PRODUCER, edges=[edge], is_custom=True), echo=True)
+
+    @resolver(BulkLineageResult | None)
+    async def bulk_create_or_update_lineage(
+        self,
+        info: Info,
+        nodes: Annotated[list[NodeUpsert] | None, about("Written first.")] = None,
+        edges: Annotated[list[EdgeUpsert] | None, about("Written after the nodes.")] = None,
+        producer: Annotated[str, about("Whose claims these are.")] = API_PRODUCER,
+        replace: Annotated[
+            bool, about("Retire what this producer wrote before and leaves out now. Not for `api`.")
+        ] = False,
+    ) -> Written:
+        """Write many nodes and edges in one transaction."""
+        nodes, edges = nodes or [], edges or []
+        info.context.repository.settings.enforce("max_bulk_items", len(nodes) + len(edges), "nodes and edges")
+        writes = [node.write() for node in nodes], [edge.write() for edge in edges]
+        return await info.context.write(Batch(producer, *writes, is_custom=True, replace=replace))
+
+    @resolver(DeleteLineageNode | None)
+    async def delete_lineage_node(self, info: Info, mcon: Annotated[str, about("The node's MCON.")]) -> Deleted:
+        """Remove a node for good, with its edges, columns and properties, whoever wrote them."""
+        return await info.context.repository.delete_node(mcon)
+
+    @resolver(DeleteLineageEdge | None)
+    async def delete_lineage_edge(
+        self,
+        info: Info,
+        source: Annotated[NodeInput, about("The upstream end.")],
+        destination: Annotated[NodeInput, about("The downstream end.")],
+        edge_type: Annotated[EdgeType | None, about("Left out: edges of every type.")] = None,
+    ) -> Deleted:
+        """Remove every producer's claim to an edge."""
+        return await info.context.repository.delete_edge(source.ref(), destination.ref(), edge_type)

@@ -1,0 +1,54 @@
+"""Scalars and enums."""
+
+from typing import Any, NewType
+
+import strawberry
+
+from lineage_gql import mcon
+from lineage_gql.errors import BadInput, quoted
+from lineage_gql.model import kinds
+from lineage_gql.model.times import format_time, parse_time
+
+DateTime = NewType("DateTime", int)
+UUID = NewType("UUID", str)
+
+
+def _text(value: object) -> str:
+    if not isinstance(value, str):
+        raise ValueError(f"a string is needed, not {type(value).__name__}")
+    return value
+
+
+def _parse_time(value: object) -> int:
+    try:
+        return parse_time(_text(value))
+    except BadInput as error:
+        raise ValueError(str(error)) from None
+
+
+def _parse_uuid(value: object) -> str:
+    if uuid := mcon.as_uuid(_text(value)):
+        return uuid
+    raise ValueError(f"{quoted(_text(value))} is not a UUID")
+
+
+SCALARS: dict[object, Any] = {
+    DateTime: strawberry.scalar(
+        name="DateTime",
+        description="An ISO 8601 time. One with no offset is UTC, and a bare date is its midnight.",
+        serialize=format_time,
+        parse_value=_parse_time,
+    ),
+    UUID: strawberry.scalar(name="UUID", description="A UUID.", serialize=str, parse_value=_parse_uuid),
+}
+
+strawberry.enum(kinds.EdgeType, description="How two nodes relate. Data flows from source to destination in all.")
+strawberry.enum(kinds.LineageType, description="Whether the destination reads the source itself.")
+strawberry.enum(kinds.LineageOrigin, description="How an edge came to be known.")
+strawberry.enum(kinds.ChangeType, description="What will happen to an asset. DATA_CHANGE never breaks a query.")
+strawberry.enum(
+    kinds.Severity,
+    name="ImpactSeverity",
+    description="BREAKING: its queries fail. AFFECTED: its data goes stale or wrong. "
+    "POSSIBLE: a hop on the way has no complete column lineage.",
+)

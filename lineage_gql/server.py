@@ -1,0 +1,60 @@
+"""Run the application under uvicorn, failing early and clearly where it cannot."""
+
+import asyncio
+import os
+import socket
+from contextlib import suppress
+
+import uvicorn
+
+from lineage_gql.app import create_app
+from lineage_gql.auth import is_loopback
+from lineage_gql.errors import CannotStart
+from lineage_gql.repository import Database
+from lineage_gql.settings import Settings
+
+
+def run(settings: Settings) -> None:
+    family, address = _resolve(settings)
+    description, is_open = asyncio.run(_prepare_database(settings))
+    if is_open and not is_loopback(address[0]):
+        raise CannotStart(
+            f"refusing to listen on {settings.host} with no keys, since anyone could read and write; "
+            "make one first with `lineage-gql keys create --role admin`"
+        )
+    with _listen(family, address) as listener:
+        _announce(settings.host, listener.getsockname()[1], description, is_open)
+        config = uvicorn.Config(create_app(settings), log_level="warning", ws="none", lifespan="on")
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+
+
+async def _prepare_database(settings: Settings) -> tuple[str, bool]:
+    async with Database(settings) as database:
+        return database.driver.description, await database.keys.open_account() is not None
+
+
+def _resolve(settings: Settings) -> tuple[socket.AddressFamily, tuple[str, int]]:
+    try:
+        found = socket.getaddrinfo(settings.host, settings.port, type=socket.SOCK_STREAM)
+    except (OSError, UnicodeError) as error:
+        raise CannotStart(f"cannot listen on {settings.host}: {error}") from None
+    family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+    return family, (str(address[0]), settings.port)
+
+
+def _listen(family: socket.AddressFamily, address: tuple[str, int]) -> socket.socket:
+    try:
+        listener = socket.create_server(address, family=family, backlog=2048)
+    except OSError as error:
+        cause = os.strerror(error.errno).lower() if error.errno else error
+        raise CannotStart(f"cannot listen on {address[0]} port {address[1]}: {cause}") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def _announce(host: str, port: int, database: str, is_open: bool) -> None:
+    url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    access = "open to this machine, until `lineage-gql keys create` makes a key" if is_open else "by key"
+    lines = {"GraphQL": f"{url}/graphql", "Health": f"{url}/healthz", "Database": database, "Access": access}
+    print("\n".join(f"{name + ':':10}{value}" for name, value in lines.items()), flush=True)

@@ -1,0 +1,109 @@
+"""Every setting, with its default. Each is also the variable LINEAGE_GQL_<NAME>."""
+
+import math
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, Self
+from uuid import UUID
+
+from lineage_gql.errors import CannotStart, LimitExceeded
+
+# PostgreSQL refuses an index key of more than 2,692 bytes, and a node's holds its id and type.
+_LONGEST_INDEX_KEY = 2600
+_MAY_BE_ZERO = {"port", "purge_after_days"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    host: str = "127.0.0.1"
+    port: int = 8086
+    database: str = "lineage.db"
+    workers: int = 1
+    account_id: str | None = None
+    cors_origins: tuple[str, ...] = ()
+    log_format: str = "text"
+
+    default_expiry_days: float = 7
+    openlineage_expiry_days: float = 90
+    purge_after_days: float = 30
+    purge_interval_seconds: float = 3600
+
+    read_connections: int = 8
+    database_timeout_seconds: float = 30
+    max_queued_writes: int = 1000
+
+    max_body_bytes: int = 64 * 1024 * 1024
+    max_name_bytes: int = 2048
+    max_type_bytes: int = 128
+    max_bulk_items: int = 100_000
+    max_page_size: int = 100_000
+    max_query_depth: int = 20
+    max_query_aliases: int = 1000
+    max_query_tokens: int = 1_000_000
+    max_sql_bytes: int = 1024 * 1024
+    max_walked_nodes: int = 3_000_000
+    max_read_seconds: float = 60
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value = getattr(self, field.name)
+            if field.type in (int, float):
+                may_be_zero = field.name in _MAY_BE_ZERO
+                if not math.isfinite(value) or value < 0 or (value == 0 and not may_be_zero):
+                    raise _invalid(field.name, value, "zero or more" if may_be_zero else "more than zero")
+        if self.port > 65535:
+            raise _invalid("port", self.port, "at most 65535")
+        if not self.database:
+            raise _invalid("database", self.database, "a file's path or a postgresql:// URL")
+        if self.log_format not in ("text", "json", "off"):
+            raise _invalid("log_format", self.log_format, "text, json or off")
+        if self.max_name_bytes + self.max_type_bytes > _LONGEST_INDEX_KEY:
+            most = _LONGEST_INDEX_KEY - self.max_type_bytes
+            raise _invalid("max_name_bytes", self.max_name_bytes, f"at most {most}")
+        if self.account_id is not None:
+            try:
+                object.__setattr__(self, "account_id", str(UUID(str(self.account_id))))
+            except ValueError:
+                raise _invalid("account_id", self.account_id, "a UUID") from None
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str] = os.environ, **flags: Any) -> Self:
+        """Flags that are not None win over variables, and variables over the defaults."""
+        values = {name: value for name, value in flags.items() if value is not None}
+        for field in fields(cls):
+            text = environment.get(variable(field.name), "").strip()
+            if text and field.name not in values:
+                values[field.name] = _parse(field.name, field.type, text)
+        return cls(**values)
+
+    def to_environment(self) -> dict[str, str]:
+        values = {variable(field.name): getattr(self, field.name) for field in fields(self)}
+        return {
+            name: ",".join(value) if isinstance(value, tuple) else str(value)
+            for name, value in values.items()
+            if value is not None
+        }
+
+    def enforce(self, limit: str, found: float, unit: str, field: str = "") -> None:
+        """Refuse an amount over the named limit, in words that say which setting to raise."""
+        most = getattr(self, limit)
+        if found > most:
+            raise LimitExceeded(f"{found:,} {unit} is over the limit of {most:,} ({variable(limit)})", field)
+
+
+def variable(setting: str) -> str:
+    return f"LINEAGE_GQL_{setting.upper()}"
+
+
+def _parse(setting: str, kind: object, text: str) -> object:
+    if kind == tuple[str, ...]:
+        return tuple(part.strip() for part in text.split(",") if part.strip())
+    try:
+        return int(text) if kind is int else float(text) if kind is float else text
+    except ValueError:
+        raise _invalid(setting, text, "a whole number" if kind is int else "a number") from None
+
+
+def _invalid(setting: str, value: object, wanted: str) -> CannotStart:
+    return CannotStart(f"{setting} ({variable(setting)}) must be {wanted}, not {value!r}")

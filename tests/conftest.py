@@ -1,0 +1,116 @@
+import os
+from contextlib import ExitStack
+
+# pycarlo reads this as it is imported, and without it sends to Monte Carlo's cloud.
+os.environ["MCD_API_ENDPOINT"] = "http://127.0.0.1:0/graphql"
+for name in [name for name in os.environ if name.startswith("LINEAGE_GQL_") and "_TEST_" not in name]:
+    del os.environ[name]
+
+import hypothesis
+import pytest
+
+from lineage_gql import Settings
+from lineage_gql.repository import Database
+from tests.support import browsers, postgres
+from tests.support.api import Clock, in_process
+from tests.support.processes import Server
+
+hypothesis.settings.register_profile(
+    "seeded",
+    phases=[hypothesis.Phase.explicit, hypothesis.Phase.generate],
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("seeded")
+
+
+def _missing():
+    missing = {}
+    if not postgres.is_available():
+        missing["postgres"] = f"PostgreSQL tests SKIPPED: install its server, or set {postgres.URL_VARIABLE}"
+    if not browsers.find_chromium():
+        missing["browser"] = f"Browser tests SKIPPED: install Chromium, or set {browsers.PATH_VARIABLE}"
+    return missing
+
+
+def _need(part):
+    if reason := _missing().get(part):
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def pytest_terminal_summary(terminalreporter):
+    for reason in _missing().values():
+        terminalreporter.write_sep("!", reason, red=True, bold=True)
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    _need("postgres")
+    with postgres.shared_server() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres_url(postgres_server):
+    with postgres_server.new_database() as url:
+        yield url
+
+
+@pytest.fixture
+def sqlite_path(tmp_path):
+    return str(tmp_path / "lineage.db")
+
+
+@pytest.fixture(params=["sqlite_path", "postgres_url"], ids=["sqlite", "postgres"])
+def database_url(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def start(database_url, clock):
+    """Start an application in this process. Each call adds a replica on the test's database."""
+    with ExitStack() as stack:
+        yield lambda **settings: stack.enter_context(in_process(Settings(database=database_url, **settings), clock))
+
+
+@pytest.fixture
+def api(start):
+    return start()
+
+
+@pytest.fixture
+async def database(database_url, clock):
+    async with Database(Settings(database=database_url), clock) as opened:
+        yield opened
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Start `lineage-gql serve` with these flags, on a free port."""
+    with ExitStack() as stack:
+        yield lambda *flags, **options: stack.enter_context(Server(tmp_path, *flags, **options))
+
+
+@pytest.fixture
+def server(serve, database_url):
+    return serve("--database", database_url)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    _need("browser")
+    with browsers.chromium() as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(browser):
+    with browsers.watched_page(browser) as watched:
+        yield watched

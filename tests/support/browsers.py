@@ -1,0 +1,47 @@
+import os
+import shutil
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+from playwright.sync_api import sync_playwright
+
+PATH_VARIABLE = "LINEAGE_GQL_TEST_CHROMIUM"
+_NAMES = ["chromium", "chromium-browser", "google-chrome"]
+
+
+def find_chromium():
+    return os.environ.get(PATH_VARIABLE) or next(filter(None, map(shutil.which, _NAMES)), None)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        flags = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+        browser = playwright.chromium.launch(executable_path=find_chromium(), args=flags)
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def watched_page(browser, **options):
+    """A page that fails its test on a console error or a request to another machine."""
+    options = {"viewport": {"width": 1366, "height": 768}, **options}
+    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options)
+    page = context.new_page()
+    page.problems = []
+
+    def only_loopback(route):
+        if urlsplit(route.request.url).hostname == "127.0.0.1":
+            route.continue_()
+        else:
+            page.problems.append(f"outside request: {route.request.url}")
+            route.abort()
+
+    context.route("**/*", only_loopback)
+    page.on("console", lambda message: message.type == "error" and page.problems.append(message.text))
+    page.on("pageerror", lambda error: page.problems.append(str(error)))
+    try:
+        yield page
+    finally:
+        context.close()
+    assert page.problems == []
