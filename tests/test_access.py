@@ -3,11 +3,10 @@ from starlette.testclient import TestClient
 
 from lineage_gql import Settings, create_app
 from lineage_gql.mcon import DEFAULT_ACCOUNT_ID
-from tests.support.api import Api, Refused, properties
+from tests.support.api import WAREHOUSE, Api, Refused, properties
 from tests.support.processes import create_key, succeed
 
 PING = {"query": "{ __typename }"}
-WAREHOUSE = "11111111-2222-4333-8444-555555555555"
 
 
 def status(api, **headers):

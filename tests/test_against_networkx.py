@@ -1,6 +1,5 @@
 """Random histories through the API, against a model that is too simple to be wrong."""
 
-import itertools
 from datetime import timedelta
 
 import networkx as nx
@@ -23,7 +22,6 @@ steps = st.one_of(
     st.tuples(st.just("delete_edge"), pairs),
     st.tuples(st.just("wait"), st.sampled_from([2, 5])),
 )
-accounts = (f"account {number}" for number in itertools.count())
 
 
 def typed(name):
@@ -107,7 +105,7 @@ def arrows_within(graph, nodes):
 @settings(max_examples=30)
 @given(st.lists(steps, min_size=4, max_size=12), st.sampled_from([None, 1, 2]))
 def test_walks_and_impact_agree_with_networkx(api, clock, history_steps, max_depth):
-    api = api.using(api.new_key(account=next(accounts)))
+    api = api.in_new_account()
     history = History(api, clock)
     prefix = api.node("anchor")["mcon"].removesuffix("asset++anchor")
     history.mcons = {name: f"{prefix}{kind}++{name}" for name, kind in TYPES.items()}

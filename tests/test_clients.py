@@ -11,11 +11,11 @@ from gql.transport.requests import RequestsHTTPTransport
 from pycarlo.common.errors import GqlError
 from pycarlo.core import Mutation, Query
 
+from tests.support.api import WAREHOUSE
 from tests.support.monte_carlo import pycarlo_client
 from tests.support.processes import ROOT, create_key, succeed
 from tests.support.shared import shared_path
 
-WAREHOUSE = "11111111-2222-4333-8444-555555555555"
 ORDERS = {"object_type": "table", "object_id": "db:s.orders", "resource_id": WAREHOUSE}
 
 

@@ -6,10 +6,8 @@ from pycarlo.common.mcon import MCONParser
 
 from lineage_gql.errors import CannotStart
 from lineage_gql.mcon import DEFAULT_ACCOUNT_ID
-from tests.support.api import PAST, Refused, ref
+from tests.support.api import ODD_IDS, PAST, WAREHOUSE, Refused, ref
 
-WAREHOUSE = "11111111-2222-4333-8444-555555555555"
-ODD_IDS = ["trino://h:1337", "jdbc:h2:mem:x", "abfss://c@a", "a++b", "+x", "50%_off", "🧵 Ünï", '"it\'s"', "a\\b\n"]
 GET_TABLE = """query ($id: String, $dw: UUID, $mcon: String) {
   getTable(fullTableId: $id, dwId: $dw, mcon: $mcon) { mcon } }"""
 

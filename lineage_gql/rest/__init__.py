@@ -1,5 +1,25 @@
 """Every HTTP route but GraphQL and the pages."""
 
-from lineage_gql.rest import health
+from functools import cache
+from typing import Any
 
-routes = [*health.routes]
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from lineage_gql.rest import columns, health, impact, lineage, openapi
+from lineage_gql.transport import json_response
+
+endpoints = [*lineage.endpoints, *columns.endpoints, *impact.endpoints]
+
+
+@cache
+def _description() -> dict[str, Any]:
+    return openapi.describe(endpoints)
+
+
+async def _openapi(request: Request) -> Response:
+    return json_response(_description())
+
+
+routes = [*health.routes, Route("/openapi.json", _openapi), *(endpoint.route() for endpoint in endpoints)]

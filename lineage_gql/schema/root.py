@@ -4,6 +4,7 @@ import strawberry
 from graphql import GraphQLInputObjectType, GraphQLObjectType, GraphQLSchema, Undefined, print_schema
 from strawberry.schema.config import StrawberryConfig
 
+from lineage_gql.schema.columns import ColumnQueries
 from lineage_gql.schema.impact import ImpactQueries
 from lineage_gql.schema.lineage import LineageQueries
 from lineage_gql.schema.monte_carlo.tables import TableQueries
@@ -15,7 +16,7 @@ ADMIN_FIELDS = frozenset({"createIntegrationKey", "deleteIntegrationKey", "getIn
 
 
 @strawberry.type(description="Reads. One request sees one moment of the graph.")
-class Query(LineageQueries, ImpactQueries, TableQueries):
+class Query(LineageQueries, ColumnQueries, ImpactQueries, TableQueries):
     pass
 
 

@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+import uuid
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
@@ -14,6 +15,8 @@ from tests.support.postgres import run_sql
 
 FOREVER = "9999-12-31"
 PAST = "2001-01-01"
+WAREHOUSE = "11111111-2222-4333-8444-555555555555"
+ODD_IDS = ["trino://h:1337", "jdbc:h2:mem:x", "abfss://c@a", "a++b", "+x", "50%_off", "🧵 Ünï", '"it\'s"', "a\\b\n"]
 
 NODE = """mutation ($objectType: String!, $objectId: String!, $resourceId: UUID, $resourceName: String,
   $name: String, $properties: [ObjectPropertyInput], $columns: [NodeColumnInput!], $expireAt: DateTime) {
@@ -43,6 +46,11 @@ IMPACT = """query ($assets: [String!]!, $changeType: ChangeType! = SCHEMA_CHANGE
     limit: $limit, offset: $offset) {
     assets { objectId depth severity columns owners path } owners { owner severity mcons }
     breakingCount affectedCount possibleCount unaffectedCount warnings hasNextPage truncated } }"""
+
+TRACE = """query ($asset: String!, $column: String!, $maxDepth: Int, $limit: Int! = 10000, $offset: Int! = 0) {
+  trace: DIRECTIONColumns(asset: $asset, column: $column, maxDepth: $maxDepth, limit: $limit, offset: $offset) {
+    rootColumn nodes { objectId columnName depth transformation }
+    edges { source sourceColumn destination destinationColumn } untraced warnings hasNextPage truncated } }"""
 
 
 class Refused(Exception):
@@ -98,6 +106,14 @@ def arrows(walk):
 
 def depths(walk):
     return {node["objectId"]: node["depth"] for node in walk["nodes"]}
+
+
+def places(trace):
+    return {f"{node['objectId']}.{node['columnName'] or '*'}": node["depth"] for node in trace["nodes"]}
+
+
+def declared(names):
+    return [{"name": name} for name in names.split()]
 
 
 def severities(impact):
@@ -173,6 +189,12 @@ class Api:
             nodes { objectId depth } edges { source destination } } }"""
         return self.query(document, source=source, destination=destination)
 
+    def flow(self, source, destination, columns, complete=True, **fields):
+        return self.edge(source, destination, columns=mapped(columns), columnsComplete=complete, **fields)
+
+    def trace(self, asset, column, direction="downstream", **arguments):
+        return self.query(TRACE.replace("DIRECTION", direction), asset=asset, column=column, **arguments)
+
     def impact(self, *assets, **arguments):
         return self.query(IMPACT, assets=list(assets), **arguments)
 
@@ -190,6 +212,9 @@ class InProcessApi(Api):
     def new_key(self, role="admin", account="default", resource_ids=()):
         owner = self.wait_for(self.database.keys.ensure_account, account)
         return self.wait_for(self.database.keys.create, owner, Role(role), None, resource_ids)._asdict()
+
+    def in_new_account(self):
+        return self.using(self.new_key(account=str(uuid.uuid4())))
 
     def stored(self, sql):
         return stored(self.database.settings.database, sql)

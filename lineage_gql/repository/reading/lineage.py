@@ -48,7 +48,7 @@ class Lineage:
         self._walks = walks
         self._direction = direction
         self._depths = found.depths
-        self._listed = listed
+        self.listed = listed
         self._page = page
         self._on_page = page.of(listed)
         self._edges: list[Row] | None = None
@@ -82,6 +82,10 @@ class Lineage:
             ]
         return links
 
+    async def edge_keys(self) -> list[EdgeKey]:
+        """Over all pages."""
+        return [(row[0], row[1], row[2]) for row in await self._edge_rows()]
+
     async def total_edges(self) -> int:
         return len(await self._edge_rows())
 
@@ -95,7 +99,7 @@ class Lineage:
         """Every edge from a node of the walk to a listed one, as its most confident claim."""
         near, _ = ENDS[self._direction]
         far = 1 if self._direction is Direction.DOWNSTREAM else 0
-        far_ends = {*self._listed, *(root.key for root in self.roots)}
+        far_ends = {*self.listed, *(root.key for root in self.roots)}
         select = ["source_id", "destination_id", "edge_type", "-confidence", "origin", "lineage_type"]
         source = f"FROM edges WHERE {near} IN :keys AND expire_at > :now"
         edges: list[Row] = []

@@ -1,0 +1,1 @@
+"""Pure functions from other tools' documents to batches."""

@@ -1,0 +1,66 @@
+"""Tracing one column."""
+
+from typing import Annotated, Any
+
+import strawberry
+
+from lineage_gql.model.kinds import Direction
+from lineage_gql.model.paging import Page
+from lineage_gql.repository.reading import traces
+from lineage_gql.schema.arguments import DEFAULT_LIMIT, HAS_NEXT_PAGE, TRUNCATED, Asset, Limit, MaxDepth, Offset
+from lineage_gql.schema.context import Info
+from lineage_gql.schema.declare import about, described
+from lineage_gql.schema.entities import LineageGraphNode
+
+
+@strawberry.type(description="A column that a trace reached.")
+class ReachedColumn:
+    mcon: str = described("Its asset's MCON.")
+    object_id: str = described("Its asset's objectId.")
+    column_name: str | None = described("Its name. Null: the asset as a whole.")
+    depth: int = described("The fewest hops from the root column.")
+    transformation: str = described("That of the mapping by which it was first reached.")
+    node: LineageGraphNode = described("All else about its asset.")
+
+
+@strawberry.type(description="A mapping that a trace followed.")
+class ColumnLink:
+    source: str = described("The MCON of the upstream end, whichever way the trace went.")
+    source_column: str = described("The column that is read.")
+    destination: str = described("The MCON of the downstream end.")
+    destination_column: str | None = described("The column made from it. Null: the whole destination depends on it.")
+    transformation: str = described("How, in free text.")
+
+
+@strawberry.type(description="One page of a column's trace.")
+class ColumnTrace:
+    root: LineageGraphNode = described("The asset that has the column.")
+    root_column: str = described("The column, as the asset spells it.")
+    nodes: list[ReachedColumn] = described("Never the root column; each once, at its least depth; ordered by depth.")
+    edges: list[ColumnLink] = described("Those whose far end is on this page. The root column is on the first.")
+    untraced: list[str] = described("MCONs of neighbours on the way whose column lineage is missing or incomplete.")
+    warnings: list[str] = described("Reasons to doubt the answer, such as a column that nothing is known of.")
+    has_next_page: bool = described(HAS_NEXT_PAGE)
+    truncated: bool = described(TRUNCATED)
+
+
+def _trace(direction: Direction, description: str) -> Any:
+    async def trace(
+        info: Info,
+        asset: Asset,
+        column: Annotated[str, about("Matched exactly first, then in any letter case.")],
+        max_depth: MaxDepth = None,
+        limit: Limit = DEFAULT_LIMIT,
+        offset: Offset = 0,
+    ) -> traces.ColumnTrace:
+        repository = info.context.repository
+        root = await repository.finder.get(asset)
+        return await repository.traces.trace(root, column, direction, Page(limit, offset), max_depth)
+
+    return described(description, resolver=trace, graphql_type=ColumnTrace | None)
+
+
+@strawberry.type
+class ColumnQueries:
+    downstream_columns = _trace(Direction.DOWNSTREAM, "Where a column's data goes, across renames.")
+    upstream_columns = _trace(Direction.UPSTREAM, "Where a column's data comes from, filters and joins included.")

@@ -1,0 +1,98 @@
+from urllib.parse import quote
+
+import openapi_spec_validator
+import pytest
+
+from tests.support.api import ODD_IDS, declared, properties
+from tests.support.openapi import conforming
+
+GRAPH = "/api/v1/lineage/visualization/graph"
+IMPACT = "/api/v1/lineage/visualization/impact-analysis"
+
+
+@pytest.fixture
+def shop(api):
+    api.node("table/db:raw.orders", columns=declared("id total"))
+    api.flow("table/db:raw.orders", "table/db:mart.daily", "id>order_id total>total")
+    api.flow("table/db:mart.daily", "dashboard/sales", "total>")
+    api.edge("table/db:mart.daily", "job/export")
+    api.node("dashboard/sales", name="Sales", properties=properties(owner="ann"))
+    return api
+
+
+def get(api, path, **parameters):
+    return conforming(api, api.get(path, **parameters))
+
+
+def test_the_description_is_valid_openapi(api):
+    openapi_spec_validator.validate(api.get("/openapi.json").json())
+
+
+def test_direct_edges_in_each_direction_say_when_they_are_cut(shop):
+    [edge] = get(shop, "/v1/lineage/entity/mart.daily/upstream")
+    assert (edge["sourceEntityFqn"], edge["targetEntityFqn"]) == ("db.raw.orders", "db.mart.daily")
+    assert edge["sourceEntityId"] == shop.find("orders", "nodeId")["nodeId"]
+    pages = [shop.get("/v1/lineage/entity/daily/downstream", limit=limit) for limit in (1, 2)]
+    assert [(len(page.json()), page.headers["x-truncated"]) for page in pages] == [(1, "true"), (2, "false")]
+
+
+def test_the_graph_in_both_directions(shop):
+    answer = get(shop, f"{GRAPH}/daily", direction="both")
+    assert [(node["name"], node["type"]) for node in answer["graph"]["nodes"]] == [
+        ("Sales", "DASHBOARD"),
+        ("export", "JOB"),
+        ("raw.orders", "TABLE"),
+    ]
+    assert [answer["metadata"][key] for key in ("direction", "totalNodes", "totalEdges")] == ["BOTH", 3, 3]
+    assert get(shop, f"{GRAPH}/sales/upstream", maxDepth=1)["metadata"]["truncated"]
+
+
+def test_column_routes_list_what_they_could_not_trace(shop):
+    route = "/v1/catalog/lineage/column"
+    answer = get(shop, f"{route}/downstream", tableFqn="db.raw.orders", columnName="TOTAL")
+    assert [(n["tableFqn"], n["columnName"]) for n in answer["nodes"]] == [("db.mart.daily", "total"), ("sales", None)]
+    assert (answer["rootColumn"], answer["untraced"]) == ("total", ["export"])
+    assert get(shop, f"{route}/upstream", tableFqn="daily", columnName="order_id")["nodes"][0]["columnName"] == "id"
+
+
+def test_impact_by_get_and_by_post(shop):
+    answer = get(shop, f"{IMPACT}/orders", column=["id", "total"], changeType="DELETION")
+    rated = [(entity["name"], entity["severity"], entity["owners"]) for entity in answer["impactedEntities"]]
+    assert rated == [("mart.daily", "BREAKING", []), ("Sales", "AFFECTED", ["ann"]), ("export", "POSSIBLE", [])]
+    daily, sales, _ = (entity["entityId"] for entity in answer["impactedEntities"])
+    assert answer["impactedEntities"][1]["path"] == [answer["entityId"], daily, sales]
+    assert answer["owners"][0] == {"owner": "ann", "severity": "AFFECTED", "entityIds": [sales]}
+
+    body = {"entityId": answer["entityId"], "changeType": "DELETION", "affectedColumns": ["id", "total"]}
+    assert conforming(shop, shop.post(IMPACT, body)) == answer
+    direct = shop.post(IMPACT, {**body, "includeIndirectImpacts": False}).json()
+    assert (len(direct["impactedEntities"]), direct["truncated"]) == (1, True)
+
+
+def test_odd_ids_name_an_entity(api):
+    for odd in (odd for odd in ODD_IDS if "\n" not in odd):
+        mcon = api.edge({"objectType": "file", "objectId": odd}, "B")["source"]["mcon"]
+        for name in (odd, mcon):
+            [edge] = api.get(f"/v1/lineage/entity/{quote(name, safe='')}/downstream").json()
+            assert edge["sourceEntityFqn"] == odd
+
+
+def test_a_refusal_names_its_cause(shop):
+    shop.node("table/other:raw.orders")
+    cases = [
+        (shop.get(f"{GRAPH}/nothing/downstream"), 404, "entityId: no asset is called 'nothing'"),
+        (shop.get(f"{IMPACT}/raw.orders"), 409, "names 2 assets"),
+        (shop.get(f"{GRAPH}/daily/downstream", maxDepth="deep"), 400, "maxDepth: must be a valid integer"),
+        (shop.get(f"{GRAPH}/daily", maxDepth=-1), 400, "maxDepth"),
+        (shop.get(f"{GRAPH}/daily", direction="sideways"), 400, "direction"),
+        (shop.get(f"{IMPACT}/daily", changeType="RENAME"), 400, "changeType: must be 'SCHEMA_CHANGE'"),
+        (shop.get(f"{IMPACT}/daily", columns="id"), 400, "columns: is not known here"),
+        (shop.get(f"{IMPACT}/a%00"), 400, "entityId: must not contain a NUL"),
+        (shop.get("/v1/catalog/lineage/column/upstream", tableFqn="daily"), 400, "columnName: is missing"),
+        (shop.post(IMPACT, []), 400, "must be a JSON object"),
+        (shop.get(f"{IMPACT}/daily", tenantId="someone-else"), 403, "someone-else"),
+    ]
+    for response, status, expected in cases:
+        assert (response.status_code, expected in conforming(shop, response)["message"]) == (status, True), (
+            response.text
+        )
