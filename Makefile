@@ -2,10 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test check schema vendor
+.PHONY: run demo test check schema sample vendor
 
 run: $(VENV)/.installed
 	$(BIN)/lineage-gql serve $(ARGS)
+
+demo: $(VENV)/.installed
+	$(BIN)/lineage-gql serve --demo $(ARGS)
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 $(ARGS)
@@ -19,6 +22,12 @@ check: $(VENV)/.installed-dev
 
 schema: $(VENV)/.installed
 	$(BIN)/lineage-gql schema > schema.graphql
+
+# Compile examples/shop with dbt, in an environment of its own, into the files that the demo serves.
+sample:
+	$(PYTHON) -m venv .venv-dbt
+	.venv-dbt/bin/pip install --quiet 'dbt-core<1.12' dbt-duckdb
+	.venv-dbt/bin/python scripts/compile_sample.py
 
 vendor:
 	bash scripts/vendor.sh

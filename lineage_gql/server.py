@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+import signal
 import socket
+from collections.abc import Sequence
 from contextlib import suppress
 
 import uvicorn
@@ -10,13 +12,14 @@ import uvicorn
 from lineage_gql.app import create_app
 from lineage_gql.auth import is_loopback
 from lineage_gql.errors import CannotStart
+from lineage_gql.model.batch import Batch
 from lineage_gql.repository import Database
 from lineage_gql.settings import Settings
 
 
-def run(settings: Settings) -> None:
+def run(settings: Settings, first_batches: Sequence[Batch] = ()) -> None:
     family, address = _resolve(settings)
-    description, is_open = asyncio.run(_prepare_database(settings))
+    description, is_open = asyncio.run(_prepare_database(settings, first_batches))
     if is_open and not is_loopback(address[0]):
         raise CannotStart(
             f"refusing to listen on {settings.host} with no keys, since anyone could read and write; "
@@ -25,12 +28,16 @@ def run(settings: Settings) -> None:
     with _listen(family, address) as listener:
         _announce(settings.host, listener.getsockname()[1], description, is_open)
         config = uvicorn.Config(create_app(settings), log_level="warning", ws="none", lifespan="on")
+        # uvicorn drains, then raises the signal again; as an exception, it lets callers clean up.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
 
 
-async def _prepare_database(settings: Settings) -> tuple[str, bool]:
+async def _prepare_database(settings: Settings, batches: Sequence[Batch]) -> tuple[str, bool]:
     async with Database(settings) as database:
+        async with database.repository(await database.keys.account()) as repository:
+            await repository.write(batches)
         return database.driver.description, await database.keys.open_account() is not None
 
 

@@ -1,16 +1,22 @@
 """HTTP bodies in and out, for every door."""
 
+import asyncio
 import zlib
-from collections.abc import AsyncIterator, Mapping
-from typing import Any
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
+from contextlib import aclosing
+from typing import Any, TypeVar
 
 import orjson
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import Response
+from starlette.responses import Response, StreamingResponse
+from starlette.types import Receive, Scope, Send
 
 from lineage_gql.errors import BadInput, LineageError, TooLarge, Unauthenticated, Unavailable, quoted
 from lineage_gql.settings import Settings, variable
 
+T = TypeVar("T")
+
+LARGE_INPUT = 65_536
 _GZIP = 16 + zlib.MAX_WBITS
 _RETRY_AFTER_SECONDS = "1"
 
@@ -58,8 +64,25 @@ def _too_large(most: int) -> TooLarge:
     return TooLarge(f"the request body is over the limit of {most:,} bytes ({variable('max_body_bytes')})")
 
 
+async def sized(input_bytes: int, work: Callable[[], T]) -> T:
+    """Do the work here, or in a thread when its input is large enough to hold up other requests."""
+    return await asyncio.to_thread(work) if input_bytes > LARGE_INPUT else work()
+
+
 def json_response(content: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
     return Response(orjson.dumps(content), status, headers, media_type="application/json")
+
+
+class ClosingStream(StreamingResponse):
+    """Closes its generator when the client goes away, so that the connection it holds is given back at once."""
+
+    def __init__(self, chunks: AsyncGenerator[bytes, None], media_type: str) -> None:
+        super().__init__(chunks, media_type=media_type)
+        self._chunks = chunks
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with aclosing(self._chunks):
+            await super().__call__(scope, receive, send)
 
 
 def error_response(error: LineageError) -> Response:

@@ -13,6 +13,7 @@ from lineage_gql import Settings
 from lineage_gql.repository import Database
 from tests.support import browsers, postgres
 from tests.support.api import Clock, in_process
+from tests.support.cli import Cli
 from tests.support.processes import Server
 
 hypothesis.settings.register_profile(
@@ -89,6 +90,12 @@ def api(start):
 async def database(database_url, clock):
     async with Database(Settings(database=database_url), clock) as opened:
         yield opened
+
+
+@pytest.fixture
+def cli(database_url, capsys):
+    """Run the command in this process, on the test's database unless it is given another place."""
+    return Cli(database_url, capsys)
 
 
 @pytest.fixture

@@ -44,6 +44,7 @@ BAD_VALUES = [
     ("{ expiringLineage(limit: 100001) { hasNextPage } }", {}, "LINEAGE_GQL_MAX_PAGE_SIZE"),
     ("{ expiringLineage(offset: -1) { hasNextPage } }", {}, "offset: must not be negative"),
     ("{ expiringLineage(withinDays: -1) { hasNextPage } }", {}, "withinDays: must not be negative"),
+    ("query ($n: Int) { expiringLineage(limit: $n) { hasNextPage } }", {"n": None}, "limit"),
     ("{ downstram }", {}, "Did you mean 'downstream'"),
     ("{ unclosed", {}, "Syntax Error"),
     ("query A { __typename } query B { __typename }", {}, "operationName"),

@@ -148,3 +148,10 @@ def test_columns_need_one_asset_and_one_name_at_least(api):
         api.impact("A", columns=[])
     with pytest.raises(Refused, match="BAD_INPUT: columns: needs exactly one asset"):
         api.impact("A", "B", columns=["x"])
+
+
+def test_a_route_that_leaves_max_depth_still_counts_for_an_asset_within_it(api):
+    api.flow("R", "A", "b>b")
+    api.graph("R>view/v>view/w>A", columns=mapped("a>a"), columnsComplete=True)
+    impact = api.impact("R", columns=["a"], maxDepth=1)
+    assert (severities(impact), impact["unaffectedCount"]) == ({"A": "BREAKING", "v": "BREAKING"}, 0)

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from tests.support.api import FOREVER, PAST, Refused, dangling_rows, mapped, properties
+from tests.support.api import FOREVER, PAST, Refused, dangling_rows, mapped, properties, ref
 from tests.support.processes import wait_until
 
 EXPIRING = """query ($days: Int! = 7, $limit: Int! = 10) { expiringLineage(withinDays: $days, limit: $limit) {
@@ -15,7 +15,7 @@ def test_lineage_with_no_expiry_lasts_seven_days(api, clock):
     assert api.downstream("A") == {"B": 1}
     clock.advance(0.01)
     assert api.find("A") is None
-    with pytest.raises(Refused, match=r"NOT_FOUND.*expired at 2030-01-08"):
+    with pytest.raises(Refused, match=f"NOT_FOUND.*expired at {clock.now.year}-"):
         api.downstream("A")
 
 
@@ -127,13 +127,42 @@ def far_time_zone(monkeypatch):
 def test_times_are_read_alike_in_any_zone(api, far_time_zone):
     spellings = {
         "9999-12-31": "9999-12-31T00:00:00+00:00",
-        "2031-05-06T07:08:09": "2031-05-06T07:08:09+00:00",
-        "2031-05-06T07:08:09.000": "2031-05-06T07:08:09+00:00",
-        "2031-05-06T07:08:09.120Z": "2031-05-06T07:08:09.120000+00:00",
-        "2031-05-06T07:08:09.123456789Z": "2031-05-06T07:08:09.123456+00:00",
-        "2031-05-06T17:08:09+10:00": "2031-05-06T07:08:09+00:00",
-        "2031-05-06T07:08:09Z[Europe/London]": "2031-05-06T07:08:09+00:00",
+        "2231-05-06T07:08:09": "2231-05-06T07:08:09+00:00",
+        "2231-05-06T07:08:09.000": "2231-05-06T07:08:09+00:00",
+        "2231-05-06T07:08:09.120Z": "2231-05-06T07:08:09.120000+00:00",
+        "2231-05-06T07:08:09.123456789Z": "2231-05-06T07:08:09.123456+00:00",
+        "2231-05-06T17:08:09+10:00": "2231-05-06T07:08:09+00:00",
+        "2231-05-06T07:08:09Z[Europe/London]": "2231-05-06T07:08:09+00:00",
         "9999-12-31T23:59:59-05:00": "9999-12-31T23:59:59+00:00",
         "0001-01-01T00:00:00+05:00": "0001-01-01T00:00:00+00:00",
     }
     assert {given: api.node("A", expireAt=given)["expireAt"] for given in spellings} == spellings
+
+
+def test_impact_by_column_warns_of_a_lapsed_claim_beside_a_live_one(api, clock):
+    api.graph("A>B", producer="crm", columns=mapped("a>a"), columnsComplete=True, expireAt=FOREVER)
+    api.flow("A", "B", "b>b")
+    clock.advance(8)
+    assert "lineage to B expired" in api.impact("A", columns=["b"])["warnings"][-1]
+
+
+def test_impact_still_warns_once_the_far_end_has_expired_too(api, clock):
+    api.node("A", expireAt=FOREVER)
+    api.edge("A", "B")
+    api.edge("B", "C", expireAt=clock.after(10))
+    clock.advance(11)
+    assert "lineage to B expired" in api.impact("A")["warnings"][0]
+
+
+def test_declared_columns_lapse_with_their_claim_and_properties_with_their_node(api, clock):
+    api.node("A", expireAt=FOREVER)
+    api.bulk(nodes=[{**ref("A"), "columns": [{"name": "old"}], "properties": properties(owner="ann")}], producer="crm")
+    clock.advance(8)
+    assert api.find("A", "columns { name } owners") == {"columns": [], "owners": ["ann"]}
+
+
+def test_a_replica_whose_clock_is_behind_sees_a_retirement(api, clock):
+    api.graph("A>B", producer="crm")
+    api.bulk(producer="crm", replace=True)
+    clock.advance(-1 / 86_400)
+    assert api.find("A") is None

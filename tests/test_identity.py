@@ -120,3 +120,17 @@ def test_the_longest_id_is_stored_and_a_longer_one_refused(api):
     assert api.find(text[:2048]) == api.find(text[-2048:]) is not None
     with pytest.raises(Refused, match=r"LIMIT_EXCEEDED: objectId: 10,000 bytes .*LINEAGE_GQL_MAX_NAME_BYTES"):
         api.node(text)
+
+
+def test_a_twin_never_answers_for_an_expired_node_and_a_revived_one_gets_its_edges(api):
+    table = api.node("table/t", expireAt=PAST)["mcon"]
+    api.node("view/t")
+    with pytest.raises(Refused, match=r"NOT_FOUND.*expired at"):
+        api.impact(table)
+    api.bulk(nodes=[ref("table/t")], edges=[{"source": ref("table/t"), "destination": ref("X")}])
+    assert api.downstream(table) == {"X": 1}
+
+
+def test_a_batch_may_name_a_new_resource_both_ways(api):
+    edge = api.edge(ref("A", resourceName="prod"), ref("B", resourceId=WAREHOUSE, resourceName="prod"))
+    assert WAREHOUSE in edge["source"]["mcon"]

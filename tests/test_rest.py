@@ -70,11 +70,12 @@ def test_impact_by_get_and_by_post(shop):
 
 
 def test_odd_ids_name_an_entity(api):
-    for odd in (odd for odd in ODD_IDS if "\n" not in odd):
+    for odd in [*ODD_IDS, "http://h/x/upstream"]:
         mcon = api.edge({"objectType": "file", "objectId": odd}, "B")["source"]["mcon"]
         for name in (odd, mcon):
             [edge] = api.get(f"/v1/lineage/entity/{quote(name, safe='')}/downstream").json()
             assert edge["sourceEntityFqn"] == odd
+            assert api.get(f"{GRAPH}/{quote(name, safe='')}").json()["metadata"]["totalNodes"] == 1
 
 
 def test_a_refusal_names_its_cause(shop):

@@ -1,13 +1,15 @@
 """The `lineage-gql` command. Subcommands import the server's libraries only when they run."""
 
+import io
 import sys
 import traceback
 
 import typer
 
-from lineage_gql.cli import keys, schema, serve
+from lineage_gql.cli import export, impact, importing, keys, resources, schema, serve, walk
 from lineage_gql.cli.terminal import ERROR_EXIT, plain
 from lineage_gql.errors import LineageError
+from lineage_gql.model.kinds import Direction
 
 app = typer.Typer(
     help="A data lineage server: what will this change break, and whose is it?",
@@ -16,11 +18,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.command()(serve.serve)
+app.add_typer(importing.app, name="import")
+app.command("downstream", help="Show what an asset feeds.")(walk.command(Direction.DOWNSTREAM))
+app.command("upstream", help="Show what feeds an asset.")(walk.command(Direction.UPSTREAM))
+app.command()(impact.impact)
+app.command()(export.export)
 app.command()(schema.schema)
+app.add_typer(resources.app, name="resources")
 app.add_typer(keys.app, name="keys")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name must not stop a terminal that lacks its letters
     try:
         app(prog_name="lineage-gql")
     except (LineageError, OSError) as error:

@@ -1,22 +1,18 @@
-import asyncio
-from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lineage_gql import mcon
 from lineage_gql.cli.options import DatabaseOption, JsonOption
+from lineage_gql.cli.targets import with_database
 from lineage_gql.cli.terminal import plain, print_json, print_table
 from lineage_gql.errors import BadInput, NotFound, quoted
+from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.entities import DEFAULT_NAME, ApiKey
 from lineage_gql.model.kinds import Role
 from lineage_gql.model.times import SECOND, format_time
-from lineage_gql.settings import Settings
 
 if TYPE_CHECKING:
-    from lineage_gql.repository.keys import Keys
-
-T = TypeVar("T")
+    from lineage_gql.repository import Database
 
 app = typer.Typer(help="Make, list and revoke API keys. Running servers follow at once.", no_args_is_help=True)
 
@@ -37,13 +33,15 @@ def create(
     if resource and role is not Role.INGEST:
         raise BadInput("only a key with the role ingest can be limited to resources", "--resource")
 
-    async def make(keys: "Keys") -> dict[str, str]:
-        owner = await keys.ensure_account(account)
-        resource_ids = [mcon.as_uuid(given) or mcon.resource_id(owner.uuid, given) for given in resource or ()]
-        key = await keys.create(owner, role, description, resource_ids)
+    async def make(db: "Database") -> dict[str, str]:
+        owner = await db.keys.ensure_account(account)
+        async with db.repository(owner) as repository:
+            refs = map(ResourceRef.parse, resource or ())
+            resource_ids = [(await repository.resources.save(ref, None)).uuid for ref in refs]
+        key = await db.keys.create(owner, role, description, resource_ids)
         return {"id": key.id, "secret": key.secret, "role": role, "account": owner.name, "account_id": owner.uuid}
 
-    made = _with_keys(database, make, must_exist=False)
+    made = with_database(database, make, must_exist=False)
     if as_json:
         print_json(made)
         return
@@ -55,7 +53,7 @@ def create(
 @app.command("list")
 def list_keys(database: DatabaseOption = None, as_json: JsonOption = False) -> None:
     """List every account's keys, without their secrets."""
-    listed = [_described(key) for key in _with_keys(database, lambda keys: keys.listed())]
+    listed = [_described(key) for key in with_database(database, lambda db: db.keys.listed())]
     if as_json:
         print_json(listed)
     elif listed:
@@ -70,24 +68,14 @@ def revoke(
 ) -> None:
     """Revoke a key for good."""
 
-    async def find_and_revoke(keys: "Keys") -> None:
-        key = next((key for key in await keys.listed() if key.id == key_id), None)
+    async def find_and_revoke(db: "Database") -> None:
+        key = next((key for key in await db.keys.listed() if key.id == key_id), None)
         if key is None:
             raise NotFound(f"no key has the id {quoted(key_id)}")
-        await keys.revoke(key)
+        await db.keys.revoke(key)
 
-    _with_keys(database, find_and_revoke)
+    with_database(database, find_and_revoke)
     print(f"Revoked {key_id}.")
-
-
-def _with_keys(database: str | None, work: Callable[["Keys"], Awaitable[T]], must_exist: bool = True) -> T:
-    from lineage_gql.repository import Database
-
-    async def opened() -> T:
-        async with Database(Settings.from_environment(database=database), must_exist=must_exist) as db:
-            return await work(db.keys)
-
-    return asyncio.run(opened())
 
 
 def _described(key: ApiKey) -> dict[str, str | None]:

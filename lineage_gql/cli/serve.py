@@ -1,8 +1,12 @@
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Annotated
 
 import typer
 
 from lineage_gql.cli.options import DatabaseOption
+from lineage_gql.errors import BadInput
 from lineage_gql.settings import Settings
 
 
@@ -14,9 +18,19 @@ def serve(
         int | None, typer.Option(help="The port, or 0 for a free one. Default: LINEAGE_GQL_PORT, else 8086.")
     ] = None,
     database: DatabaseOption = None,
+    demo: Annotated[bool, typer.Option("--demo", help="Serve a sample shop from a temporary database.")] = False,
 ) -> None:
     """Run the server."""
     settings = Settings.from_environment(host=host, port=port, database=database)
     from lineage_gql.server import run
 
-    run(settings)
+    if not demo:
+        run(settings)
+    elif database:
+        raise BadInput("serves a temporary database, so it cannot be given --database", "--demo")
+    else:
+        from lineage_gql.demo import demo_batches
+
+        with TemporaryDirectory(prefix="lineage-gql-demo-") as folder:
+            settings = replace(settings, database=str(Path(folder) / "demo.db"))
+            run(settings, demo_batches(settings))

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from lineage_gql.graph.columns import ColumnGraph, Place
+from lineage_gql.graph.columns import ColumnGraph, Move, Place
+from lineage_gql.model.entities import UNUSED
 from lineage_gql.model.kinds import Severity
 
 Children = Mapping[int, Sequence[int]]  # of every node that the walk reached
@@ -108,9 +109,9 @@ async def rate_columns(
 async def _spread(
     frontier: list[_Taint], graph: ColumnGraph, children: Children, passes_on: Collection[int]
 ) -> Iterator[tuple[_Taint, _Taint]]:
-    targets: dict[Place, list[Place]] = {t.place: [] for t in frontier if t.severity is not Severity.POSSIBLE}
+    targets: dict[Place, list[Move]] = {t.place: [] for t in frontier if t.severity is not Severity.POSSIBLE}
     for move in await graph.moves(targets):
-        targets[move.near].append(move.far)
+        targets[move.near].append(move)
 
     def onward(near: _Taint) -> Iterator[_Taint]:
         node, column = near.place
@@ -121,7 +122,9 @@ async def _spread(
             # Its rows may change, and with them the rows of every reader, whichever columns that reads.
             yield from (_Taint(Place(child, None), severity) for child in children[node])
         if severity is not Severity.POSSIBLE:
-            yield from (_Taint(place, severity) for place in targets[near.place])
+            for move in targets[near.place]:
+                if move.transformation != UNUSED or severity is Severity.BREAKING:
+                    yield _Taint(move.far, severity)
             doubtful = (hop.far for hop in graph.hops(node) if not hop.is_complete)
             yield from (_Taint(Place(far, None), Severity.POSSIBLE) for far in doubtful)
 

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 from lineage_gql import mcon
 from lineage_gql.errors import BadInput, quoted, within
-from lineage_gql.model.entities import Claim, Column, ColumnMapping, Edge, Node, Property
+from lineage_gql.model.entities import DEFAULT_NAME, Claim, Column, ColumnMapping, Edge, Node, Property
 from lineage_gql.model.kinds import Completeness, EdgeType, LineageOrigin, LineageType
 from lineage_gql.model.text import check_name, check_text
+from lineage_gql.model.times import EARLIEST, FOREVER
 from lineage_gql.settings import Settings
 
 API_PRODUCER = "api"
@@ -25,6 +26,10 @@ class ResourceRef(NamedTuple):
             return cls()
         uuid = mcon.as_uuid(name_or_uuid)
         return cls(uuid=uuid) if uuid else cls(name=name_or_uuid)
+
+    @property
+    def label(self) -> str:
+        return self.uuid or self.name or DEFAULT_NAME
 
     def check(self, settings: Settings) -> None:
         if self.uuid is not None and mcon.as_uuid(self.uuid) != self.uuid:
@@ -76,6 +81,7 @@ class NodeWrite:
         check_text(self.name or "", "name")
         settings.enforce("max_name_bytes", len((self.name or "").encode()), "bytes", "name")
         check_text(self.description or "", "description")
+        _check_expiry(self.expire_at)
         if self.table_type is not None:
             check_name(self.table_type, "tableType", settings, "max_type_bytes")
         for index, (name, value, source) in enumerate(self.properties):
@@ -111,6 +117,7 @@ class EdgeWrite(NamedTuple):
                 with within(side):
                     end.check(settings)
                 checked_ends.add(end)
+        _check_expiry(self.expire_at)
         if self.confidence is not None and not 0 <= self.confidence <= 1:
             raise BadInput(f"must be from 0 to 1, not {self.confidence}", "confidence")
         for index, (source, destination, transformation) in enumerate(self.columns or ()):
@@ -118,6 +125,11 @@ class EdgeWrite(NamedTuple):
             if destination is not None:
                 check_name(destination, f"columns[{index}].destinationColumn", settings)
             check_text(transformation, f"columns[{index}].transformation")
+
+
+def _check_expiry(expire_at: int | None) -> None:
+    if expire_at is not None and not EARLIEST <= expire_at <= FOREVER:
+        raise BadInput("must lie in the years 1 to 9999", "expireAt")
 
 
 class Lifetime(StrEnum):
@@ -138,6 +150,7 @@ class Batch:
     replace: bool = False  # a snapshot: retire what the producer claimed before and leaves out now
     guarded: bool = False  # refuse a snapshot that would retire more than half of the producer's edges
     accumulate: bool = False  # add column mappings to the stored ones instead of replacing them
+    scope: ResourceRef | None = None  # the resource whose label is the second part of the producer's name
 
     @property
     def size(self) -> int:
@@ -160,6 +173,8 @@ class Batch:
         if not self.producer.strip():
             raise BadInput("must not be empty", "producer")
         check_text(self.producer, "producer")
+        if self.scope:
+            self.scope.check(settings)
         if self.replace and self.producer == API_PRODUCER:
             raise BadInput(f"needs a producer other than {API_PRODUCER!r}, which all scripts share", "replace")
         for index, node in enumerate(self.nodes):
@@ -175,10 +190,11 @@ class Batch:
 
 @dataclass(slots=True)
 class Written:
-    nodes_written: int = 0
+    nodes_written: int = 0  # the ends of edges included
     edges_written: int = 0
     nodes_retired: int = 0
     edges_retired: int = 0
+    nodes_named: int = 0  # in `Batch.nodes`
     # What was stored, for a caller that asked to see it.
     nodes: list[Node] = field(default_factory=list)
     edges: list[Edge] = field(default_factory=list)

@@ -8,6 +8,8 @@ from lineage_gql.model.kinds import EdgeType, LineageOrigin, LineageType, Role
 
 DEFAULT_NAME = "default"  # of the first account, and of the resource of a write that names none
 EPHEMERAL = "ephemeral"
+# The transformation of a column that a query names but makes nothing of: it can break the query, not its data.
+UNUSED = "UNUSED"
 
 
 class Account(NamedTuple):
@@ -132,8 +134,12 @@ class NodeDetails(NamedTuple):
 
 
 def distinct_mappings(mappings: Iterable[ColumnMapping]) -> list[ColumnMapping]:
-    """One mapping for each pair of columns: the last one given."""
-    return list({mapping[:2]: mapping for mapping in mappings}.values())
+    """One mapping for each pair of columns: the last one given, unless that would hide a real use."""
+    distinct: dict[tuple[str, str | None], ColumnMapping] = {}
+    for mapping in mappings:
+        if mapping.transformation != UNUSED or mapping[:2] not in distinct:
+            distinct[mapping[:2]] = mapping
+    return list(distinct.values())
 
 
 def standing(claims: Iterable[Claim], now: int) -> list[Claim]:

@@ -8,6 +8,8 @@ from lineage_gql.settings import Settings
 
 T = TypeVar("T")
 
+DEFAULT_LIMIT = 10_000
+
 
 class Page(NamedTuple):
     limit: int
@@ -17,10 +19,13 @@ class Page(NamedTuple):
     def end(self) -> int:
         return self.offset + self.limit
 
-    def check(self, settings: Settings, limit_field: str = "limit") -> None:
+    def checked(self, settings: Settings, limit_field: str = "limit") -> "Page":
+        """The default gives way to a smaller page limit; any other size over it is refused."""
         check_not_negative(self.limit, limit_field)
         check_not_negative(self.offset, "offset")
-        settings.enforce("max_page_size", self.limit, "items", limit_field)
+        if self.limit != DEFAULT_LIMIT:
+            settings.enforce("max_page_size", self.limit, "items", limit_field)
+        return Page(min(self.limit, settings.max_page_size), self.offset)
 
     def of(self, items: Sequence[T]) -> Sequence[T]:
         return items[self.offset : self.end]

@@ -29,10 +29,15 @@ class Database:
         self.settings = settings
         self.clock = clock
         self.driver = _driver(settings)
-        if must_exist and isinstance(self.driver, SqliteDriver) and not self.driver.path.exists():
-            raise CannotStart(f"there is no database at {self.driver.path}; name one with --database")
+        if must_exist and self.is_missing:
+            raise CannotStart(f"there is no database at {self.driver.description}; name one with --database")
         self._writer = Writer(self.driver, settings)
         self.keys = Keys(self.driver, self._writer, settings, clock)
+
+    @property
+    def is_missing(self) -> bool:
+        """Whether opening it would make a new file."""
+        return isinstance(self.driver, SqliteDriver) and not self.driver.path.exists()
 
     async def __aenter__(self) -> Self:
         try:

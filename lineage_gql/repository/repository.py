@@ -1,16 +1,18 @@
 """One account's lineage, for one request."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from typing import NamedTuple, Self, TypeVar
 
 from lineage_gql.errors import within
 from lineage_gql.model.batch import Batch, NodeRef, Written
+from lineage_gql.model.dump import Record
 from lineage_gql.model.kinds import EdgeType
 from lineage_gql.model.paging import Page
 from lineage_gql.repository.drivers.session import CHUNK, Session
 from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.expiring import ExpiringLineage, expiring
+from lineage_gql.repository.reading.export import export
 from lineage_gql.repository.reading.finder import Finder
 from lineage_gql.repository.reading.impact import Impacts
 from lineage_gql.repository.reading.lineage import Walks
@@ -20,6 +22,7 @@ from lineage_gql.repository.reading.traces import Traces
 from lineage_gql.repository.resources import Resources
 from lineage_gql.repository.writing.apply import WriteRequest
 from lineage_gql.repository.writing.removal import remove_edges, remove_nodes
+from lineage_gql.repository.writing.restore import Restored, restore
 from lineage_gql.repository.writing.writer import Writer
 
 T = TypeVar("T")
@@ -69,6 +72,7 @@ class Repository:
                 batch.check(self.settings)
         if not batches:
             return Written()
+        batches = await self.resources.with_stored_producers(batches)
         await self._leave_snapshot()
         return await self._writer.write(self.account, WriteRequest(batches, self.now, echo), dry_run)
 
@@ -95,6 +99,18 @@ class Repository:
             return Deleted(0, await remove_edges(session, sources[0].key, destinations[0].key, types, self.now))
 
         return await self.transact(delete)
+
+    async def declared_columns(self, refs: Sequence[NodeRef]) -> dict[NodeRef, list[str]]:
+        """Of those that name a live node with columns."""
+        nodes = {ref: node for ref, node in zip(refs, await self.finder.live_by_refs(refs), strict=True) if node}
+        declared = await self.nodes.declared_columns({node.key for node in nodes.values()})
+        return {ref: [c.name for c in declared[node.key]] for ref, node in nodes.items() if node.key in declared}
+
+    def export(self) -> AsyncIterator[bytes]:
+        return export(self.snapshot, self.nodes)
+
+    async def restore(self, records: Iterable[Record], dry_run: bool = False) -> Restored:
+        return await self.transact(lambda session: restore(session, self.snapshot.inside(session), records), dry_run)
 
     async def transact(self, work: Callable[[Session], Awaitable[T]], dry_run: bool = False) -> T:
         await self._leave_snapshot()

@@ -1,18 +1,19 @@
 """An account's warehouses and tools, and their names."""
 
-from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from lineage_gql.errors import BadInput, NotFound, within
-from lineage_gql.model.batch import NodeRef, ResourceRef
+from lineage_gql.model.batch import Batch, ResourceRef
 from lineage_gql.model.entities import Resource
 from lineage_gql.model.text import check_name
 from lineage_gql.repository.directory import Directory, ResourceRow, add_name
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.reading.snapshot import Snapshot
-from lineage_gql.repository.writing.merge import merge_nodes
-from lineage_gql.repository.writing.node_set import NodeSet
+from lineage_gql.repository.writing.aliasing import alias_resource
+from lineage_gql.repository.writing.author import stored_producers
 
 Transact = Callable[[Callable[[Session], Awaitable[Any]]], Awaitable[Any]]
 
@@ -39,9 +40,11 @@ class Resources:
         ]
         return sorted(resources, key=lambda resource: resource.name)
 
-    async def find(self, ref: ResourceRef) -> ResourceRow | None:
-        ref.check(self._snapshot.settings)
-        return (await Directory.load(self._snapshot, self._account, [ref])).find(ref)
+    async def find(self, refs: Sequence[ResourceRef]) -> dict[ResourceRef, ResourceRow | None]:
+        for ref in refs:
+            ref.check(self._snapshot.settings)
+        directory = await Directory.load(self._snapshot, self._account, refs)
+        return {ref: directory.find(ref) for ref in refs}
 
     async def save(self, ref: ResourceRef, kind: str | None) -> Resource:
         """Make or rename a resource. Its old name stays as an alias."""
@@ -69,12 +72,26 @@ class Resources:
 
         async def merge(session: Session) -> int:
             target = await self._register(session, resource)
-            other = await self._register(session, alias)
-            if other.key != target.key:
-                await self._merge(session, other, target)
+            await alias_resource(session, self._account, target, alias, self._snapshot.now)
             return target.key
 
         return await self._by_key(await self._transact(merge))
+
+    async def with_stored_producers(self, batches: Sequence[Batch]) -> Sequence[Batch]:
+        """A snapshot stays one producer's, by whichever of its names its resource is given."""
+        if not any(batch.scope for batch in batches):
+            return batches
+        spellings = {
+            name: (r.name, r.uuid, *r.aliases) for r in await self.listed() for name in (r.name, r.uuid, *r.aliases)
+        }
+        choices = [
+            _producer_names(batch, spellings.get(batch.scope.label, ()) if batch.scope else ()) for batch in batches
+        ]
+        stored = await stored_producers(self._snapshot, self._account, {name for names in choices for name in names})
+        return [
+            replace(batch, producer=next((name for name in names if name in stored), batch.producer))
+            for batch, names in zip(batches, choices, strict=True)
+        ]
 
     async def _register(self, session: Session, ref: ResourceRef) -> ResourceRow:
         return await (await Directory.load(session, self._account, [ref])).register(session, ref, self._snapshot.now)
@@ -85,26 +102,7 @@ class Resources:
                 return resource
         raise NotFound("the resource has just been merged into another")
 
-    async def _merge(self, session: Session, old: ResourceRow, new: ResourceRow) -> None:
-        moving = await session.fetch(
-            """SELECT id, object_type, object_id, name, table_type FROM nodes
-            WHERE account_id = :account AND resource_id = :old AND merged_into IS NULL ORDER BY id""",
-            account=self._account.key,
-            old=old.key,
-        )
-        refs = [NodeRef(ResourceRef(uuid=new.uuid), row[1], row[2]) for row in moving]
-        namesakes = Counter(ref.object_id for ref in refs)
-        nodes = await NodeSet.load(session, self._account, refs, self._snapshot.now)
-        # A table and a view that were two stay two.
-        targets = [nodes.resolve(ref, exact=namesakes[ref.object_id] > 1) for ref in refs]
-        for target, (*_, name, table_type) in zip(targets, moving, strict=True):
-            nodes.describe(target, target.name or name, target.table_type or table_type)
-        await nodes.assign_keys(session)
-        await nodes.save(session)
-        await merge_nodes(session, ((row[0], target.key) for row, target in zip(moving, targets, strict=True)))
-        for sql in (
-            "UPDATE resources SET merged_into = :new WHERE account_id = :account AND :old IN (id, merged_into)",
-            "UPDATE resource_names SET resource_id = :new WHERE account_id = :account AND resource_id = :old",
-            "UPDATE resources SET type = coalesce(type, (SELECT type FROM resources WHERE id = :old)) WHERE id = :new",
-        ):
-            await session.fetch(sql, account=self._account.key, old=old.key, new=new.key)
+
+def _producer_names(batch: Batch, spellings: Sequence[str]) -> list[str]:
+    label = batch.scope.label if batch.scope else ""
+    return [batch.producer, *(batch.producer.replace(f":{label}:", f":{other}:", 1) for other in spellings)]

@@ -7,10 +7,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from lineage_gql.rest import columns, health, impact, lineage, openapi
+from lineage_gql.rest import columns, health, impact, importing, lineage, openapi, openlineage
 from lineage_gql.transport import json_response
 
-endpoints = [*lineage.endpoints, *columns.endpoints, *impact.endpoints]
+endpoints = [*lineage.endpoints, *columns.endpoints, *impact.endpoints, *openlineage.endpoints, *importing.endpoints]
 
 
 @cache

@@ -1,22 +1,26 @@
 """A REST route, declared once for serving it and for describing it."""
 
 import re
-from collections.abc import Awaitable, Callable, Collection
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar, get_origin
+from urllib.parse import unquote
 
 from pydantic import BaseModel, ConfigDict
 from pydantic.alias_generators import to_camel
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import Route
+from starlette.routing import Match, Route
+from starlette.types import Scope
 
 from lineage_gql.auth import READERS, Caller, authenticate, database_of
+from lineage_gql.errors import Forbidden, quoted
+from lineage_gql.model.batch import Batch, ResourceRef, Written
 from lineage_gql.model.kinds import Role
 from lineage_gql.model.text import check_strings, parse_json
 from lineage_gql.model.validation import validated
 from lineage_gql.repository import Repository
-from lineage_gql.transport import json_response, read_body
+from lineage_gql.transport import json_response, read_body, sized
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -36,7 +40,22 @@ class Call(NamedTuple):
         return await read_body(self.request, self.repository.settings)
 
     async def json(self) -> Any:
-        return parse_json(await self.body(), "the body")
+        body = await self.body()
+        return await sized(len(body), lambda: parse_json(body, "the body"))
+
+    async def write(self, batches: Sequence[Batch], dry_run: bool = False) -> Written:
+        """Store what an ingestion route has read, within the bulk limit and the key's resources."""
+        self.repository.settings.enforce("max_bulk_items", sum(batch.size for batch in batches), "nodes and edges")
+        await self.require_resources({ref.resource for batch in batches for ref in batch.refs()})
+        return await self.repository.write(batches, dry_run=dry_run)
+
+    async def require_resources(self, refs: Collection[ResourceRef]) -> None:
+        if allowed := [ResourceRef(uuid) for uuid in self.caller.resource_ids]:
+            found = await self.repository.resources.find([*allowed, *refs])
+            keys = {row.key for ref in allowed if (row := found[ref])}
+            for ref in refs:
+                if not ((row := found[ref]) and row.key in keys):
+                    raise Forbidden(f"this key may not write to the resource {quoted(ref.label)}")
 
     async def parameters(self, model: type[M]) -> M:
         """From the body of a POST; otherwise from the path and the query string."""
@@ -52,13 +71,26 @@ class Call(NamedTuple):
         return validated(model, given)
 
 
+class _RawPathRoute(Route):
+    """Matches before decoding, so that an id ending in `%2Fupstream` is not taken for that route."""
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        raw_path = (scope.get("raw_path") or b"").partition(b"?")[0].decode(errors="replace")
+        if not self.param_convertors or not raw_path.startswith(scope.get("root_path") or "/"):
+            return super().matches(scope)
+        match, found = super().matches({**scope, "path": raw_path})
+        if match is not Match.NONE:
+            found["path_params"] = {name: unquote(found["path_params"][name]) for name in self.param_convertors}
+        return match, found
+
+
 @dataclass(frozen=True)
 class Endpoint:
     method: str
     path: str
     summary: str
     handle: Callable[[Call], Awaitable[Any]]  # returns a Response, or the JSON of one
-    parameters: type[BaseModel] | None = None
+    parameters: Any = None  # their model; of a POST, its body's
     answer: Any = None  # the type of that JSON
     roles: Collection[Role] = READERS
     status: int = 200
@@ -71,4 +103,6 @@ class Endpoint:
             return answer if isinstance(answer, Response) else json_response(answer, self.status)
 
         # An entity may be named by an objectId, which may hold slashes.
-        return Route(re.sub(r"\{(\w+)\}", r"{\1:path}", self.path), serve, methods=[self.method], name=self.path)
+        return _RawPathRoute(
+            re.sub(r"\{(\w+)\}", r"{\1:path}", self.path), serve, methods=[self.method], name=self.path
+        )

@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 
 from lineage_gql import mcon
 from lineage_gql.model.kinds import ChangeType
+from lineage_gql.model.validation import Name
 from lineage_gql.repository import Repository
 from lineage_gql.repository.reading.impact import ImpactedAsset
 from lineage_gql.rest.endpoint import Call, Endpoint
@@ -26,12 +27,12 @@ class Change(Paged):
 
 
 class ImpactQuery(Change):
-    column: list[str] = Field([], description=_COLUMNS)
+    column: list[Name] = Field([], description=_COLUMNS)
 
 
 class ImpactBody(Change):
     include_indirect_impacts: bool = Field(True, description="False means depth 1.")
-    affected_columns: list[str] | None = Field(None, description=_COLUMNS)
+    affected_columns: list[Name] | None = Field(None, description=_COLUMNS)
 
 
 class ImpactedEntity(TypedDict):
@@ -80,10 +81,14 @@ async def _analyse(repository: Repository, change: Change, columns: list[str] | 
     root = await repository.finder.get(change.entity_id, "entityId")
     impact = await repository.impact.of([root], change.change_type, change.page, columns or None, depth)
     node_id = cache(mcon.node_id)
+    entities = []
+    for asset in await impact.assets():
+        entities.append(_entity(asset, node_id))
+        repository.snapshot.spend(len(entities[-1]["path"]))
     return {
         "entityId": root.node_id,
         "changeType": change.change_type,
-        "impactedEntities": [_entity(asset, node_id) for asset in await impact.assets()],
+        "impactedEntities": entities,
         "breakingCount": impact.breaking_count,
         "affectedCount": impact.affected_count,
         "possibleCount": impact.possible_count,

@@ -6,7 +6,7 @@ from pydantic import BeforeValidator, Field
 
 from lineage_gql.model.entities import Node
 from lineage_gql.model.names import TableName, qualified_name
-from lineage_gql.model.paging import Page
+from lineage_gql.model.paging import DEFAULT_LIMIT, Page
 from lineage_gql.rest.endpoint import Parameters
 
 _LARGEST = 2**31 - 1
@@ -18,7 +18,7 @@ AnyCase = BeforeValidator(lambda value: value.upper() if isinstance(value, str) 
 
 
 class Paged(Parameters):
-    limit: Count = Field(10_000, description="The most nodes in the answer.")
+    limit: Count = Field(DEFAULT_LIMIT, description="The most nodes in the answer.")
     offset: Count = Field(0, description="How many nodes to skip.")
 
     @property

@@ -4,8 +4,6 @@ from typing import Annotated
 
 from lineage_gql.schema.declare import about
 
-DEFAULT_LIMIT = 10_000
-
 ASSET = (
     "An MCON or nodeId; else an objectId, `db.schema.table`, `schema.table` or dbt unique_id; "
     "else a display name or bare table name."

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 import strawberry
 
 from lineage_gql.model.kinds import Direction
-from lineage_gql.model.paging import Page
+from lineage_gql.model.paging import DEFAULT_LIMIT, Page
 from lineage_gql.repository.reading import traces
-from lineage_gql.schema.arguments import DEFAULT_LIMIT, HAS_NEXT_PAGE, TRUNCATED, Asset, Limit, MaxDepth, Offset
+from lineage_gql.schema.arguments import HAS_NEXT_PAGE, TRUNCATED, Asset, Limit, MaxDepth, Offset
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, described
 from lineage_gql.schema.entities import LineageGraphNode
@@ -39,6 +39,7 @@ class ColumnTrace:
     nodes: list[ReachedColumn] = described("Never the root column; each once, at its least depth; ordered by depth.")
     edges: list[ColumnLink] = described("Those whose far end is on this page. The root column is on the first.")
     untraced: list[str] = described("MCONs of neighbours on the way whose column lineage is missing or incomplete.")
+    untraced_nodes: list[LineageGraphNode] = described("Those neighbours.")
     warnings: list[str] = described("Reasons to doubt the answer, such as a column that nothing is known of.")
     has_next_page: bool = described(HAS_NEXT_PAGE)
     truncated: bool = described(TRUNCATED)

@@ -1,6 +1,5 @@
 """GraphQL over HTTP."""
 
-import asyncio
 from typing import Any
 
 from starlette.requests import Request
@@ -12,9 +11,7 @@ from lineage_gql.model.text import check_strings, parse_json
 from lineage_gql.schema.context import Context
 from lineage_gql.schema.execution.run import Operation, refusal, run
 from lineage_gql.settings import Settings
-from lineage_gql.transport import json_response, read_body
-
-_LARGE_BODY = 65_536
+from lineage_gql.transport import LARGE_INPUT, json_response, read_body, sized
 
 
 async def graphql_endpoint(request: Request) -> Response:
@@ -40,9 +37,7 @@ async def _operation(request: Request, settings: Settings) -> Operation:
         check_strings(given)
         return _checked(given)._replace(may_write=False)
     body = await read_body(request, settings)
-    if len(body) > _LARGE_BODY:
-        return (await asyncio.to_thread(_from_body, body))._replace(is_large=True)
-    return _from_body(body)
+    return await sized(len(body), lambda: _from_body(body))
 
 
 def _from_body(body: bytes) -> Operation:
@@ -50,7 +45,7 @@ def _from_body(body: bytes) -> Operation:
     operation = _checked(given)
     if b"\\u0000" in body:
         check_strings(given)
-    return operation
+    return operation._replace(is_large=len(body) > LARGE_INPUT)
 
 
 def _checked(given: Any) -> Operation:

@@ -7,9 +7,9 @@ from strawberry import Parent
 
 from lineage_gql.model.entities import Edge, Node
 from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType
-from lineage_gql.model.paging import Page
+from lineage_gql.model.paging import DEFAULT_LIMIT, Page
 from lineage_gql.repository.reading import expiring, lineage
-from lineage_gql.schema.arguments import DEFAULT_LIMIT, HAS_NEXT_PAGE, TRUNCATED, Asset, Limit, MaxDepth, Offset
+from lineage_gql.schema.arguments import HAS_NEXT_PAGE, TRUNCATED, Asset, Limit, MaxDepth, Offset
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, described, resolver
 from lineage_gql.schema.entities import LineageGraphEdge, LineageGraphNode

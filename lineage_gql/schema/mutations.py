@@ -34,7 +34,7 @@ class CreateOrUpdateLineageEdge:
 
 @strawberry.type(description="The result of bulkCreateOrUpdateLineage.")
 class BulkLineageResult:
-    nodes_written: int = described("How many different nodes `nodes` named.")
+    nodes_written: int = derived(lambda written: written.nodes_named, "How many different nodes `nodes` named.")
     edges_written: int = described("How many different edges `edges` named.")
     edges_retired: int = described("How many of the producer's live edges `replace` retired.")
 

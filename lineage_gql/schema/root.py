@@ -6,6 +6,7 @@ from strawberry.schema.config import StrawberryConfig
 
 from lineage_gql.schema.columns import ColumnQueries
 from lineage_gql.schema.impact import ImpactQueries
+from lineage_gql.schema.importing import ImportMutations, ImportQueries
 from lineage_gql.schema.lineage import LineageQueries
 from lineage_gql.schema.monte_carlo.tables import TableQueries
 from lineage_gql.schema.mutations import LineageMutations
@@ -16,12 +17,12 @@ ADMIN_FIELDS = frozenset({"createIntegrationKey", "deleteIntegrationKey", "getIn
 
 
 @strawberry.type(description="Reads. One request sees one moment of the graph.")
-class Query(LineageQueries, ColumnQueries, ImpactQueries, TableQueries):
+class Query(LineageQueries, ColumnQueries, ImpactQueries, ImportQueries, TableQueries):
     pass
 
 
 @strawberry.type(description="Writes. Each is answered only once it is on disk.")
-class Mutation(LineageMutations):
+class Mutation(LineageMutations, ImportMutations):
     pass
 
 

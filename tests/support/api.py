@@ -60,7 +60,8 @@ class Refused(Exception):
 
 class Clock:
     def __init__(self):
-        self.now = datetime(2030, 1, 1, tzinfo=UTC)
+        # Today, since commands that tests run beside an application go by the real clock.
+        self.now = datetime.now(UTC).replace(microsecond=0)
 
     def __call__(self):
         return self.now

@@ -19,7 +19,7 @@ class ExpiringLineage(NamedTuple):
 
 async def expiring(snapshot: Snapshot, nodes: Nodes, edges: Edges, days: int, page: Page) -> ExpiringLineage:
     """Soonest first. The page applies to the nodes and to the edges alike."""
-    page.check(snapshot.settings)
+    page = page.checked(snapshot.settings)
     check_not_negative(days, "withinDays")
     bounds = {"until": days_after(snapshot.now, days), "limit": page.limit + 1, "offset": page.offset}
     node_rows = await snapshot.fetch(

@@ -64,8 +64,16 @@ class Finder:
         nodes = await self._by_identity(identity, any_relation=True)
         return sorted(nodes, key=lambda node: node.expire_at <= self._snapshot.now)
 
-    async def live_by_ref(self, ref: NodeRef) -> Node | None:
-        return self._first_live(await self.by_ref(ref))
+    async def live_by_refs(self, refs: Sequence[NodeRef]) -> list[Node | None]:
+        account = self._snapshot.account
+        directory = await Directory.load(self._snapshot, account, {ref.resource for ref in refs})
+        meanings = [
+            _uuids(mcon.Mcon(account.uuid, resource.uuid, *ref[1:]), any_relation=True) if resource else []
+            for ref in refs
+            for resource in [directory.find(ref.resource)]
+        ]
+        found = {row.node_id: node for row, node in await self._by_uuids([u for uuids in meanings for u in uuids])}
+        return [self._first_live(found[uuid] for uuid in uuids if uuid in found) for uuids in meanings]
 
     async def twins(self, nodes: Iterable[Node]) -> list[tuple[Node, Node]]:
         """Each relation with the live relations of other types that have its id."""
@@ -86,20 +94,16 @@ class Finder:
             raise BadInput("must not be empty", field)
         if identity := _as_mcon(asset):
             nodes = await self._by_identity(identity, any_relation=True)
-            if nodes:
-                return [[node] for node in nodes]
+            if nodes:  # a twin does not answer for a node that has expired
+                return [[node for node in nodes if node.object_type == identity.object_type] or nodes]
         elif (uuid := mcon.as_uuid(asset)) and (found := await self._by_uuids([uuid])):
             return [[found[0][1]]]
         return await self._by_name(asset)
 
     async def _by_identity(self, identity: mcon.Mcon, any_relation: bool) -> list[Node]:
-        account, resource, object_type, object_id = identity
-        types = [object_type]
-        if any_relation and object_type in mcon.RELATION_TYPES:
-            types += sorted(mcon.RELATION_TYPES - {object_type})
-        uuids = [mcon.node_id(mcon.mint(account, resource, kind, object_id)) for kind in types]
+        uuids = _uuids(identity, any_relation)
         found = await self._by_uuids(uuids)
-        return [node for _, node in sorted(found, key=lambda match: types.index(match[0].object_type))]
+        return [node for _, node in sorted(found, key=lambda match: uuids.index(match[0].node_id))]
 
     async def _by_uuids(self, uuids: list[str]) -> list[Match]:
         # `+ 0` keeps an unanalysed SQLite from preferring an index that begins with the account.
@@ -169,6 +173,15 @@ class Finder:
         )
         scored = sorted((-_likeness(text, object_id, name), object_id) for object_id, name in found)
         return list(dict.fromkeys(object_id for score, object_id in scored if -score >= 0.6))[:3]
+
+
+def _uuids(identity: mcon.Mcon, any_relation: bool) -> list[str]:
+    """The nodeIds that an identity may mean, its own first."""
+    account, resource, object_type, object_id = identity
+    types = [object_type]
+    if any_relation and object_type in mcon.RELATION_TYPES:
+        types += sorted(mcon.RELATION_TYPES - {object_type})
+    return [mcon.node_id(mcon.mint(account, resource, kind, object_id)) for kind in types]
 
 
 def _as_mcon(asset: str) -> mcon.Mcon | None:

@@ -60,6 +60,8 @@ class Impact:
         self, nodes: Nodes, roots: Sequence[Node], change_type: ChangeType, found: Walk, ratings: Ratings, page: Page
     ) -> None:
         severities = ratings.severities
+        if found.is_cut:
+            severities = {key: severity for key, severity in severities.items() if key in found.depths}
         self._nodes = nodes
         self._depths = found.depths
         self._ordered = sorted(filter(severities.__contains__, found.depths), key=severities.__getitem__)
@@ -116,6 +118,12 @@ class Impact:
         return self._owners
 
 
+class _Surroundings(NamedTuple):
+    children: dict[int, list[int]]  # each reached node's reached children
+    lapsed: list[tuple[int, int]]  # claims out of reached nodes that expired by default
+    outside: set[int]  # the far ends of live edges that the walk did not reach
+
+
 class Impacts(NamedTuple):
     snapshot: Snapshot
     nodes: Nodes
@@ -132,11 +140,14 @@ class Impacts(NamedTuple):
         columns: Sequence[str] | None = None,
         max_depth: int | None = None,
     ) -> Impact:
-        page.check(self.snapshot.settings)
+        page = page.checked(self.snapshot.settings)
         _check_request(roots, columns)
         roots = list(dict.fromkeys(roots))
         found = await self.walks.walk(roots, Direction.DOWNSTREAM, max_depth)
-        children, lapsed_edges, outside = await self._children(found.depths)
+        # A column may reach an asset within maxDepth by a route that leaves it.
+        whole = await self.walks.walk(roots, Direction.DOWNSTREAM) if columns and found.is_cut else found
+        around = await self._children(whole.depths)
+        children = around.children
         can_break = change_type is not ChangeType.DATA_CHANGE
         warnings: list[str] = []
         if columns is None:
@@ -154,16 +165,14 @@ class Impacts(NamedTuple):
             for root, twin in await self.finder.twins(roots)
             if twin not in roots
         ]
-        impact.warnings += await self._lapsed_lineage(lapsed_edges, outside)
+        impact.warnings += await self._lapsed_lineage(around, by_column=bool(columns))
         if found.is_cut:
             impact.warnings.append(f"the walk stopped at depth {max_depth}, and there is more below")
         return impact
 
-    async def _children(self, reached: Collection[int]) -> tuple[Children, set[int], set[int]]:
-        """Each reached node's reached children; the far ends of lapsed edges; and live edges' other far ends."""
-        children: dict[int, list[int]] = {key: [] for key in reached}
-        lapsed: list[tuple[int, int]] = []
-        outside: set[int] = set()
+    async def _children(self, reached: Collection[int]) -> _Surroundings:
+        found = _Surroundings({key: [] for key in reached}, [], set())
+        children = found.children
         select = ["source_id", "CASE WHEN expire_at > :now THEN destination_id ELSE -destination_id END"]
         source = f"FROM edges WHERE source_id IN :keys AND (expire_at > :now OR basis = {Basis.DEFAULT})"
         for keys in chunks(reached, 10_000):
@@ -171,19 +180,26 @@ class Impacts(NamedTuple):
                 if child in children:
                     children[parent].append(child)
                 elif child < 0:
-                    lapsed.append((parent, -child))
+                    found.lapsed.append((parent, -child))
                 else:
-                    outside.add(child)
-        still_live = {parent: set(children[parent]) for parent in {parent for parent, _ in lapsed}}
-        lapsed_ends = {child for parent, child in lapsed if child != parent and child not in still_live[parent]}
-        return children, lapsed_ends - outside, outside
+                    found.outside.add(child)
+        return found
 
-    async def _lapsed_lineage(self, behind_lapsed_edges: set[int], outside: set[int]) -> list[str]:
+    async def _lapsed_lineage(self, around: _Surroundings, by_column: bool) -> list[str]:
         """Lineage that is missing only because nobody gave it an expiry, as opposed to retired."""
-        by_default = f"EXISTS (SELECT 1 FROM node_claims c WHERE c.node_id = n.id AND c.basis = {Basis.DEFAULT})"
-        source = f"FROM nodes n WHERE n.id IN :keys AND (n.expire_at > :now OR {by_default})"
-        rows = await self.snapshot.rows(["n.id", "n.expire_at"], source, behind_lapsed_edges | outside)
-        keys = sorted(key for key, expiry in rows if key in behind_lapsed_edges or expiry <= self.snapshot.now)
+        live = {parent: {parent, *around.children[parent]} for parent in {parent for parent, _ in around.lapsed}}
+        # Another claim keeps an edge alive, but not the lapsed one's column mappings.
+        behind_edges = {child for parent, child in around.lapsed if by_column or child not in live[parent]}
+        select = ["n.id", "n.expire_at", "c.basis"]
+        source = "FROM nodes n JOIN_IN_ORDER node_claims c ON c.node_id = n.id WHERE n.id IN :keys"
+        keys = sorted(
+            {
+                key
+                for key, expiry, basis in await self.snapshot.rows(select, source, behind_edges | around.outside)
+                if (key in behind_edges and (expiry > self.snapshot.now or basis != Basis.GIVEN))
+                or (expiry <= self.snapshot.now and basis == Basis.DEFAULT)
+            }
+        )
         if not keys:
             return []
         known = await self.nodes.load(keys[:_MOST_NAMED])

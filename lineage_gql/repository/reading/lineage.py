@@ -76,7 +76,7 @@ class Lineage:
         links: list[Link] = []
         async for chunk in paced(rows):
             links += [
-                Link(s.mcon, d.mcon, _EDGE_TYPES[kind], _LINEAGE_TYPES[how], _ORIGINS[origin], -doubt, s, d)
+                Link(s.mcon, d.mcon, _EDGE_TYPES[kind], _LINEAGE_TYPES[how], _ORIGINS[origin], abs(doubt), s, d)
                 for source, destination, kind, doubt, origin, how in chunk
                 for s, d in [(known[source], known[destination])]
             ]
@@ -127,7 +127,7 @@ class Walks:
         max_depth: int | None = None,
         object_types: Collection[str] | None = None,
     ) -> Lineage:
-        page.check(self.snapshot.settings)
+        page = page.checked(self.snapshot.settings)
         found = await self.walk(roots, direction, max_depth)
         listed = _beyond_roots(found)
         if object_types is not None:
@@ -136,7 +136,7 @@ class Walks:
         return Lineage(self, roots, direction, found, listed, page)
 
     async def between(self, source: Node, destination: Node, page: Page) -> Lineage:
-        page.check(self.snapshot.settings)
+        page = page.checked(self.snapshot.settings)
         down, up = map(self._edges.heading, (Direction.DOWNSTREAM, Direction.UPSTREAM))
         found = await between(source.key, destination.key, down, up)
         return Lineage(self, [source], Direction.DOWNSTREAM, found, _beyond_roots(found), page)

@@ -16,6 +16,10 @@ from lineage_gql.repository.rows import ENDS, FactRow, NodeClaimRow, as_claim, p
 NODE_COLUMNS = ["n.id", "r.uuid", "n.object_type", "n.object_id", "n.name", "n.table_type", "n.expire_at"]
 WITH_RESOURCE = "JOIN_IN_ORDER resources r ON r.id = n.resource_id"
 _OWNER_PROPERTY = "owner"
+# A property lasts as long as its node. All else that a producer says lasts as long as its claim.
+_STANDING_FACTS = f"""FROM node_facts f WHERE node_id IN :keys AND (kind = {FactKind.PROPERTY} OR EXISTS (
+    SELECT 1 FROM node_claims c WHERE c.node_id = f.node_id AND c.producer_id = f.producer_id AND c.expire_at > :now
+))"""
 
 
 class Nodes:
@@ -60,7 +64,7 @@ class Nodes:
     async def owners(self, keys: Iterable[int]) -> dict[int, list[str]]:
         """Of the nodes that have any."""
         is_owner = f"kind = {FactKind.OWNER} OR (kind = {FactKind.PROPERTY} AND lower(name) = '{_OWNER_PROPERTY}')"
-        source = f"FROM node_facts WHERE node_id IN :keys AND ({is_owner})"
+        source = f"{_STANDING_FACTS} AND ({is_owner})"
         owners: dict[int, list[str]] = {}
         for key, kind, name, value in await self._snapshot.rows(["node_id", "kind", "name", "value"], source, keys):
             named = _owners_in(kind, name, value)
@@ -94,7 +98,7 @@ class Nodes:
 
     async def _facts(self, keys: Iterable[int], where: str) -> dict[int, list[FactRow]]:
         """By node, the latest word first."""
-        source = f"FROM node_facts WHERE node_id IN :keys AND {where}"
+        source = f"{_STANDING_FACTS} AND {where}"
         rows = map(FactRow._make, await self._snapshot.rows(FactRow._fields, source, keys))
         facts = defaultdict(list)
         for row in sorted(rows, key=lambda row: (-row.revision, row.value or "")):

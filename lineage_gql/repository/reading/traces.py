@@ -59,7 +59,7 @@ class Traces:
     async def trace(
         self, root: Node, column: str, direction: Direction, page: Page, max_depth: int | None = None
     ) -> ColumnTrace:
-        page.check(self._snapshot.settings)
+        page = page.checked(self._snapshot.settings)
         check_not_negative(max_depth, "maxDepth")
         graph = ColumnGraph(self._edges.heading(direction))
         [name], warnings = await self.match_columns(graph, root, [column], direction, "column")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from lineage_gql.model.batch import Batch, EdgeWrite, NodeRef, NodeWrite, Written
 from lineage_gql.model.entities import Account
@@ -78,7 +79,7 @@ async def _distinct_refs(batch: Batch) -> dict[NodeRef, None]:
 async def _resolve(work: _Work, refs: dict[NodeRef, None], nodes: NodeSet) -> None:
     # Nodes first, so that a batch's edges find the view that it declares and make no table beside it.
     async for writes in paced(work.author.batch.nodes):
-        work.nodes += [nodes.resolve(write.ref, write.exact) for write in writes]
+        work.nodes += [nodes.resolve_write(write, work.author.batch.producer) for write in writes]
     async for chunk in paced(refs):
         work.ends.update({ref: nodes.resolve(ref) for ref in chunk})
 
@@ -87,17 +88,20 @@ _Step = tuple[_Work, NodeWrite | EdgeWrite, NodeState, NodeState]  # a node stan
 
 
 def _steps(works: list[_Work]) -> Iterator[_Step]:
-    for work in works:
-        batch, ends = work.author.batch, work.ends
-        work.written.nodes_written += len(set(work.nodes))
-        for write, node in zip(batch.nodes, work.nodes, strict=True):
-            yield work, write, node, node
-        distinct = set()
-        for edge in batch.edges:
-            source, destination = ends[edge.source], ends[edge.destination]
-            distinct.add((source.key << 64 | destination.key) << 2 | edge.edge_type)
-            yield work, edge, source, destination
-        work.written.edges_written += len(distinct)
+    for _, of_one_request in groupby(works, lambda work: id(work.written)):
+        named, ends, edges = set[NodeState](), set[NodeState](), set[int]()
+        for work in of_one_request:
+            batch = work.author.batch
+            for write, node in zip(batch.nodes, work.nodes, strict=True):
+                yield work, write, node, node
+            for edge in batch.edges:
+                source, destination = work.ends[edge.source], work.ends[edge.destination]
+                edges.add((source.key << 64 | destination.key) << 2 | edge.edge_type)
+                yield work, edge, source, destination
+            named.update(work.nodes)
+            ends.update(work.ends.values())
+        written = work.written
+        written.nodes_named, written.nodes_written, written.edges_written = len(named), len(named | ends), len(edges)
 
 
 async def _take_steps(session: Session, steps: list[_Step], nodes: NodeSet) -> None:

@@ -8,7 +8,7 @@ from lineage_gql.model.batch import Batch, Lifetime
 from lineage_gql.model.entities import Account
 from lineage_gql.model.expiry import Basis, Term
 from lineage_gql.model.times import FOREVER, days_after
-from lineage_gql.repository.drivers.session import Session
+from lineage_gql.repository.drivers.session import Fetches, Session
 from lineage_gql.repository.rows import EdgeClaimKey, FactKey
 from lineage_gql.repository.tables import Producers
 from lineage_gql.settings import Settings
@@ -39,13 +39,18 @@ def default_term(lifetime: Lifetime, now: int, settings: Settings) -> Term:
     return Term(days_after(now, days), Basis.DEFAULT)
 
 
+async def stored_producers(session: Fetches, account: Account, names: Collection[str]) -> dict[str, int]:
+    sql = "SELECT name, id FROM producers WHERE account_id = :account AND digest IN :digests"
+    return {row[0]: row[1] for row in await session.fetch(sql, account=account.key, digests=list(map(_digest, names)))}
+
+
 async def register_producers(session: Session, account: Account, names: Collection[str]) -> dict[str, int]:
-    digests = {hashlib.sha256(name.encode()).hexdigest(): name for name in names}
-    lookup = "SELECT name, id FROM producers WHERE account_id = :account AND digest IN :digests"
-    found = await session.fetch(lookup, account=account.key, digests=list(digests))
-    if len(found) < len(digests):
-        known = {name for name, _ in found}
-        new = [(account.key, digest, name) for digest, name in sorted(digests.items()) if name not in known]
-        await session.insert(Producers, ("account_id", "digest", "name"), new)
-        found = await session.fetch(lookup, account=account.key, digests=list(digests))
-    return {row[0]: row[1] for row in found}
+    stored = await stored_producers(session, account, names)
+    if new := sorted(name for name in names if name not in stored):
+        await session.insert(Producers, ("account_id", "digest", "name"), [(account.key, _digest(n), n) for n in new])
+        stored |= await stored_producers(session, account, new)
+    return stored
+
+
+def _digest(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()

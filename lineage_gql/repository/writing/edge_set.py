@@ -75,7 +75,7 @@ class EdgeSet:
             int(batch.is_custom),
             lineage_type if write.lineage_type is None else write.lineage_type,
             origin if write.origin is None else write.origin,
-            confidence if write.confidence is None else round(write.confidence, _CONFIDENCE_DIGITS),
+            confidence if write.confidence is None else round(abs(write.confidence), _CONFIDENCE_DIGITS),
             _completeness(before, write, batch.accumulate),
         )
         self.put(batch.producer, row)

@@ -47,13 +47,17 @@ class FactSet:
         """The latest word is the one shown. Saying the same again changes nothing."""
         name, value, source = fact
         sayers = self._sayers(node, kind, name)
-        others = max((row.revision for key, row in sayers.items() if key != producer), default=0)
+        disagreeing = (row for key, row in sayers.items() if key != producer and row.value != value)
+        others = max((row.revision for row in disagreeing), default=0)
         own = sayers.get(producer)
         revision = own.revision if own and own.revision > others else others + 1
         row = FactRow(node, kind, name, producer, revision, source, value)
         if row != own:
-            sayers[producer] = self._changed[row[:4]] = row
+            self.put_row(row)
         return row[:4]
+
+    def put_row(self, row: FactRow) -> None:
+        self._sayers(row.node_id, row.kind, row.name)[row.producer_id] = self._changed[row[:4]] = row
 
     def _sayers(self, node: int, kind: int, name: str) -> dict[int, FactRow]:
         return self._facts.setdefault((node, kind), {}).setdefault(name, {})

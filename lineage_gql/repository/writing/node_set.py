@@ -37,6 +37,7 @@ class NodeState:
     merged_into: int | None = None
     claims: dict[str, NodeClaimRow] = field(default_factory=dict)
     is_redescribed: bool = False
+    will_live: bool | None = None  # as the transaction's node writes so far leave it
 
     @property
     def expire_at(self) -> int:
@@ -56,7 +57,8 @@ class NodeSet:
 
     @classmethod
     async def load(cls, session: Session, account: Account, refs: Collection[NodeRef], now: int) -> Self:
-        resource_refs = dict.fromkeys(ref.resource for ref in refs)
+        # Those with an id first, so that a name given both ways means that id.
+        resource_refs = sorted(dict.fromkeys(ref.resource for ref in refs), key=lambda ref: ref.uuid is None)
         directory = await Directory.load(session, account, resource_refs)
         resources = {ref: await directory.register(session, ref, now) for ref in resource_refs}
         nodes = cls(account, resources, now)
@@ -93,9 +95,19 @@ class NodeSet:
         node = matches[0] if len(matches) == 1 else min(matches, key=lambda twin: self._preference(twin, ref))
         return self._by_key[node.merged_into] if node.merged_into else node
 
+    def resolve_write(self, write: NodeWrite, producer: str) -> NodeState:
+        node = self.resolve(write.ref, write.exact)
+        others = (claim.expire_at for name, claim in node.claims.items() if name != producer)
+        node.will_live = write.expire_at is None or max([write.expire_at, *others]) > self._now
+        return node
+
     def _preference(self, node: NodeState, ref: NodeRef) -> tuple[bool, bool, str]:
-        has_expired = node.stored_expiry is not None and node.stored_expiry <= self._now
-        return has_expired, node.object_type != ref.object_type, node.object_type
+        is_live = node.stored_expiry is None or node.stored_expiry > self._now
+        return (
+            not (is_live if node.will_live is None else node.will_live),
+            node.object_type != ref.object_type,
+            node.object_type,
+        )
 
     async def assign_keys(self, session: Session) -> None:
         if self._new:

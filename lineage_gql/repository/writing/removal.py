@@ -3,10 +3,13 @@
 from collections.abc import Collection, Iterable
 
 from lineage_gql.model.entities import Account
+from lineage_gql.model.kinds import FactKind
+from lineage_gql.model.times import SECOND
 from lineage_gql.repository.drivers.session import Row, Session, chunks
 from lineage_gql.repository.rows import EdgeRow, prefixed
 from lineage_gql.repository.tables import EXPIRES, EdgeColumns, Edges, NodeClaims
 
+_CLOCK_SKEW = 60 * SECOND  # so that a replica whose clock is behind sees a retirement too
 _CLAIM_KEY = prefixed("e", EdgeRow._fields[:4])
 _LIVE_ENDS = """JOIN_IN_ORDER nodes s ON s.id = e.source_id JOIN_IN_ORDER nodes d ON d.id = e.destination_id"""
 _IS_VISIBLE = "CASE WHEN e.expire_at > :now AND s.expire_at > :now AND d.expire_at > :now THEN 1 ELSE 0 END"
@@ -49,7 +52,7 @@ async def refresh_expiry(session: Session, keys: Iterable[int], now: int) -> Non
                 coalesce((SELECT max(c.expire_at) FROM node_claims c WHERE c.node_id = nodes.id), :now)
             WHERE id IN :keys""",
             keys=chunk,
-            now=now,
+            now=now - _CLOCK_SKEW,
         )
 
 
@@ -78,10 +81,13 @@ async def purge_some(session: Session, account: Account, cutoff: int, most: int)
             AND n.account_id = :account AND n.expire_at > c.expire_at
             AND NOT EXISTS (SELECT 1 FROM edges e WHERE e.source_id = n.id AND e.producer_id = c.producer_id)
             AND NOT EXISTS (SELECT 1 FROM edges e WHERE e.destination_id = n.id AND e.producer_id = c.producer_id)
-            AND NOT EXISTS (SELECT 1 FROM node_facts f WHERE f.node_id = n.id AND f.producer_id = c.producer_id)
+            AND NOT EXISTS (SELECT 1 FROM node_facts f WHERE f.node_id = n.id AND f.producer_id = c.producer_id
+                AND f.kind = {FactKind.PROPERTY})
         LIMIT :most""",
         **bounds,
     )
+    given = "SELECT * FROM ROWS(:claims, node_id bigint, producer_id bigint) AS given"
+    await session.fetch(f"DELETE FROM node_facts WHERE (node_id, producer_id) IN ({given})", claims=claims)
     await session.delete(NodeClaims, claims)
     return len(edges) + len(nodes) + len(claims)
 

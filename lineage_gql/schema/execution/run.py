@@ -110,7 +110,7 @@ def _formatted(errors: list[GraphQLError], code_before_running: str) -> list[dic
         message, code = error.message, code_before_running
         if isinstance(error.original_error, LineageError):
             code = error.original_error.code
-        elif error.path:
+        elif error.path and not isinstance(error.original_error, GraphQLError | None):
             logger.error("the field %s failed", error.path, exc_info=error.original_error or error)
             message, code = "internal error", LineageError.code
         if len(message) > _LONGEST_MESSAGE:

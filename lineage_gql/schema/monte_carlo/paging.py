@@ -8,7 +8,7 @@ from typing import Annotated, Any, NamedTuple
 import strawberry
 
 from lineage_gql.errors import BadInput, quoted
-from lineage_gql.model.paging import Page, check_not_negative
+from lineage_gql.model.paging import DEFAULT_LIMIT, Page, check_not_negative
 from lineage_gql.model.text import check_text
 from lineage_gql.schema.declare import about, described
 from lineage_gql.settings import Settings
@@ -64,9 +64,7 @@ def offset_in(cursor: str | None, field: str = "after") -> int:
 
 
 def page_size(first: int | None, settings: Settings) -> int:
-    size = min(10_000, settings.max_page_size) if first is None else first
-    Page(size).check(settings, "first")
-    return size
+    return Page(DEFAULT_LIMIT if first is None else first).checked(settings, "first").limit
 
 
 def connection(found: Sequence[Any], size: int, cursor: Callable[[Any], str], is_later_page: bool) -> Connection:

@@ -61,4 +61,4 @@ class TableQueries:
         if not (full_table_id and dw_id):
             raise BadInput("give mcon, or fullTableId with dwId")
         check_text(full_table_id, "fullTableId")
-        return await finder.live_by_ref(NodeRef.of(ResourceRef(uuid=dw_id), "table", full_table_id))
+        return (await finder.live_by_refs([NodeRef.of(ResourceRef(uuid=dw_id), "table", full_table_id)]))[0]

@@ -1,0 +1,4 @@
+{# A folder's schema as it is written, without dbt's default prefix. #}
+{% macro generate_schema_name(custom_schema_name, node) -%}
+    {{ custom_schema_name or target.schema }}
+{%- endmacro %}

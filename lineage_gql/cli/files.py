@@ -1,0 +1,68 @@
+"""Reading the files that a command is given."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from lineage_gql.errors import BadInput
+from lineage_gql.ingest.decoding import decode
+
+
+@contextmanager
+def reading(path: Path, place: str = "") -> Iterator[None]:
+    """Name the file in whatever goes wrong."""
+    try:
+        yield
+    except BadInput as error:
+        raise BadInput(str(error), f"{path} {place}".rstrip()) from None
+    except OSError as error:
+        raise BadInput((error.strerror or str(error)).lower(), str(path)) from None
+
+
+def text_of(path: Path) -> str:
+    with reading(path):
+        return decode(path.read_bytes())
+
+
+def files_in(paths: Iterable[Path], suffixes: Sequence[str]) -> list[Path]:
+    """The files themselves, and for each folder those below it with one of the suffixes."""
+    files = []
+    for path in paths:
+        found = [path]
+        if path.is_dir():
+            found = sorted(f for f in path.rglob("[!.]*") if f.suffix.lower() in suffixes and f.is_file())
+        if not found:
+            raise BadInput(f"holds no {' or '.join(suffixes)} file", str(path))
+        files += found
+    return files
+
+
+def dbt_artifacts(path: Path) -> tuple[Path, Path | None]:
+    """The manifest that a path means, and the catalog beside it."""
+    candidates = [path / "manifest.json", path / "target" / "manifest.json"] if path.is_dir() else [path]
+    manifest = next((candidate for candidate in candidates if candidate.exists()), None)
+    if manifest is None:
+        cause = "holds no manifest.json; run `dbt docs generate` first" if path.is_dir() else "no such file or folder"
+        raise BadInput(cause, str(path))
+    named_alike = manifest.name.replace("manifest", "catalog") if "manifest" in manifest.name else "catalog.json"
+    catalogs = (manifest.with_name(name) for name in (named_alike, "catalog.json"))
+    return manifest, next((catalog for catalog in catalogs if catalog.exists()), None)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A draft that takes the path's place only once it is whole, so a failure spares the last good file."""
+    if path.exists() and not path.is_file():  # such as /dev/stdout
+        yield path
+        return
+    if not path.parent.is_dir():
+        raise BadInput("no such folder", str(path.parent))
+    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    try:
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,191 @@
+"""`lineage-gql import`. Each format reads its whole input before anything is written."""
+
+import gc
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lineage_gql.cli.files import dbt_artifacts, files_in, reading, text_of
+from lineage_gql.cli.options import AccountOption, DatabaseOption, UrlOption
+from lineage_gql.cli.progress import tracked, working
+from lineage_gql.cli.targets import Target, Where, ask
+from lineage_gql.cli.terminal import counted, plain
+from lineage_gql.ingest.decoding import open_text
+from lineage_gql.ingest.extracted import Extracted
+from lineage_gql.model.batch import NodeRef, ResourceRef, Written
+from lineage_gql.model.text import parse_json
+from lineage_gql.settings import Settings
+
+app = typer.Typer(help="Read lineage from dbt, OpenLineage, SQL, CSV or a dump.", no_args_is_help=True)
+
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")]
+Force = Annotated[bool, typer.Option("--force", help="Go on even if more than half of the producer's edges retire.")]
+ResourceOption = Annotated[
+    str | None, typer.Option(metavar="NAME|UUID", help="The warehouse that holds the tables. Default: `default`.")
+]
+
+_COLUMNS = "query ($nodes: [NodeInput!]!) { lineageNodes(nodes: $nodes) { columns { name } } }"
+
+
+@app.command()
+def dbt(
+    path: Annotated[Path, typer.Argument(help="A manifest.json, a target folder or a project folder.")],
+    resource: ResourceOption = None,
+    producer: Annotated[str | None, typer.Option(help="Whose snapshot this is. Default: dbt:RESOURCE:PROJECT.")] = None,
+    force: Force = False,
+    dry_run: DryRun = False,
+    database: DatabaseOption = None,
+    url: UrlOption = None,
+    account: AccountOption = None,
+) -> None:
+    """A dbt project, with column lineage. It replaces the project's last import."""
+    from lineage_gql.ingest.dbt import artifacts, project
+
+    manifest_path, catalog_path = dbt_artifacts(path)
+    manifest_text, catalog = text_of(manifest_path), artifacts.Catalog()
+    with reading(manifest_path):
+        manifest = artifacts.read_manifest(parse_json(manifest_text, "it"))
+    if catalog_path:
+        catalog_text = text_of(catalog_path)
+        with reading(catalog_path):
+            catalog = artifacts.read_catalog(parse_json(catalog_text, "it"))
+    extracted = project.extract(
+        manifest,
+        catalog,
+        ResourceRef.parse(resource),
+        producer,
+        force,
+        lambda models: tracked(models, "Reading models"),
+    )
+    if not catalog_path:
+        extracted.notes.append("there is no catalog.json, so columns were inferred from the SQL")
+    _store(extracted, Where(database, url, account), dry_run)
+
+
+@app.command()
+def openlineage(
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE|FOLDER...", help="An event, an array or JSON Lines.")],
+    dry_run: DryRun = False,
+    database: DatabaseOption = None,
+    url: UrlOption = None,
+    account: AccountOption = None,
+) -> None:
+    """OpenLineage events. They add to what is stored."""
+    from lineage_gql.ingest.openlineage.batches import add_event
+    from lineage_gql.ingest.openlineage.files import events_in
+
+    extracted, settings = Extracted(), Settings.from_environment()
+    files = files_in(paths, [".json", ".jsonl", ".ndjson"])
+    for path in tracked(files, "Reading events"):
+        text = text_of(path)
+        with reading(path):
+            events = list(events_in(text))
+        for place, event in events:
+            with reading(path, place):
+                add_event(extracted, event, settings)
+    extracted.notes.append(f"read {counted(len(extracted.batches), 'event')} from {counted(len(files), 'file')}")
+    _store(extracted, Where(database, url, account), dry_run)
+
+
+@app.command()
+def sql(
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE|FOLDER...", help="Read in order, as one script.")],
+    dialect: Annotated[str | None, typer.Option(help="Such as snowflake, bigquery or postgres.")] = None,
+    resource: ResourceOption = None,
+    default_database: Annotated[str | None, typer.Option(help="For table names that give none.")] = None,
+    default_schema: Annotated[str | None, typer.Option(help="For table names that give none.")] = None,
+    target_table: Annotated[str | None, typer.Option(help="The table that a bare SELECT defines.")] = None,
+    dry_run: DryRun = False,
+    database: DatabaseOption = None,
+    url: UrlOption = None,
+    account: AccountOption = None,
+) -> None:
+    """SQL statements, with column lineage. A table's definition replaces its last one."""
+    from lineage_gql.ingest.sql.script import Script, Source
+
+    files = files_in(paths, [".sql"])
+    sources = [Source(text_of(path), str(path), default_database, default_schema, target_table) for path in files]
+    script = Script(tracked(sources, "Parsing"), dialect, ResourceRef.parse(resource), Settings.from_environment())
+
+    async def extract_and_store(target: Target) -> None:
+        refs = script.tables()
+        nodes = await ask(target, _COLUMNS, nodes=list(map(_as_input, refs)))
+        stored = {ref: [c["name"] for c in node["columns"]] for ref, node in zip(refs, nodes, strict=True) if node}
+        with working("Following columns"):
+            extracted = script.extract(stored)
+        extracted.warnings += script.bare_query_warnings("--target-table")
+        await _write(target, extracted, dry_run)
+
+    Where(database, url, account).run(extract_and_store, may_create=True, dry_run=dry_run)
+
+
+@app.command()
+def csv(
+    path: Annotated[Path, typer.Argument(metavar="FILE", help="With the columns `source` and `destination`.")],
+    resource: ResourceOption = None,
+    producer: Annotated[str, typer.Option(help="Whose claims these are.")] = "csv",
+    replace: Annotated[bool, typer.Option("--replace", help="Retire the producer's edges that it leaves out.")] = False,
+    force: Force = False,
+    dry_run: DryRun = False,
+    database: DatabaseOption = None,
+    url: UrlOption = None,
+    account: AccountOption = None,
+) -> None:
+    """A spreadsheet of edges."""
+    from lineage_gql.ingest import spreadsheet
+
+    # A large file becomes millions of objects with no cycles, which the collector would scan again and again.
+    gc.set_threshold(1_000_000)
+    with reading(path), path.open("rb") as file, open_text(file) as lines, working("Reading rows"):
+        settings = Settings.from_environment()
+        extracted = spreadsheet.extract(lines, ResourceRef.parse(resource), settings, producer, replace, force)
+    _store(extracted, Where(database, url, account), dry_run)
+
+
+@app.command()
+def dump(
+    path: Annotated[Path, typer.Argument(metavar="FILE", help="Written by `lineage-gql export`.")],
+    dry_run: DryRun = False,
+    database: DatabaseOption = None,
+    url: UrlOption = None,
+    account: AccountOption = None,
+) -> None:
+    """A dump, with its MCONs, claims and expiries."""
+    with reading(path):
+        path.open("rb").close()
+    with working("Restoring"):
+        where = Where(database, url, account)
+        written, warnings = where.run(lambda target: target.restore(path, dry_run), may_create=True, dry_run=dry_run)
+    _summarise(written, Extracted(warnings=warnings), dry_run)
+
+
+def _as_input(ref: NodeRef) -> dict[str, str | None]:
+    uuid, name = ref.resource
+    return {"objectType": ref.object_type, "objectId": ref.object_id, "resourceId": uuid, "resourceName": name}
+
+
+def _store(extracted: Extracted, where: Where, dry_run: bool) -> None:
+    where.run(lambda target: _write(target, extracted, dry_run), may_create=True, dry_run=dry_run)
+
+
+async def _write(target: Target, extracted: Extracted, dry_run: bool) -> None:
+    with working("Writing"):
+        written = await target.write(extracted.batches, dry_run)
+    _summarise(written, extracted, dry_run)
+
+
+def _summarise(written: Written, extracted: Extracted, dry_run: bool) -> None:
+    def amounts(nodes: int, edges: int) -> str:
+        return f"{counted(nodes, 'node')} and {counted(edges, 'edge')}"
+
+    for note in extracted.notes:
+        print(plain(note))
+    for warning in extracted.warnings:
+        print(f"warning: {plain(warning)}")
+    wrote, retired = ("dry run: would write", "retire") if dry_run else ("wrote", "retired")
+    print(
+        f"{wrote} {amounts(written.nodes_written, written.edges_written)}, "
+        f"{retired} {amounts(written.nodes_retired, written.edges_retired)}; "
+        f"{counted(len(extracted.warnings), 'warning')}"
+    )

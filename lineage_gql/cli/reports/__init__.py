@@ -1,0 +1,58 @@
+"""Answers as text, tables and diagrams. In every format a name stays text, whatever it holds."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from lineage_gql.cli.reports import diagrams, tables
+from lineage_gql.cli.terminal import plain, print_json
+from lineage_gql.mcon import RELATION_TYPES
+from lineage_gql.model.names import qualified_name
+
+NAMED = "mcon objectId objectType displayName"  # the fields of a node that a report needs
+
+
+class Format(StrEnum):
+    TEXT = "text"
+    TREE = "tree"  # the same as text
+    JSON = "json"
+    CSV = "csv"
+    MARKDOWN = "markdown"
+    MERMAID = "mermaid"
+    DOT = "dot"
+
+
+class Report(NamedTuple):
+    answer: Any
+    title: str
+    text: Sequence[str]
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    labels: Mapping[Any, str]
+    arrows: Sequence[tuple[Any, Any]]
+    warnings: Sequence[str]
+
+    def print(self, chosen: Format) -> None:
+        """Warnings go to standard error, so that they show even when the rest is piped away."""
+        match chosen:
+            case Format.JSON:
+                print_json(self.answer)
+            case Format.CSV:
+                print(tables.as_csv(self.header, self.rows), end="")
+            case Format.MARKDOWN:
+                print(tables.as_markdown(self.title, self.header, self.rows, self.warnings))
+            case Format.MERMAID:
+                print(diagrams.as_mermaid(self.labels, self.arrows))
+            case Format.DOT:
+                print(diagrams.as_dot(self.labels, self.arrows))
+            case _:
+                print("\n".join(map(plain, self.text)))
+        for warning in self.warnings:
+            print(f"warning: {plain(warning)}", file=sys.stderr)
+
+
+def label(node: Mapping[str, Any]) -> str:
+    """A relation by its dotted id, which the commands also take; anything else by its name."""
+    object_type = node["objectType"]
+    return qualified_name(object_type, node["objectId"]) if object_type in RELATION_TYPES else node["displayName"]

@@ -1,0 +1,58 @@
+"""A database, reached through the server's own code run in this process."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import ExitStack, asynccontextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+from lineage_gql.auth import Caller
+from lineage_gql.ingest.dump import read_dump
+from lineage_gql.model.batch import Batch, Written
+from lineage_gql.model.entities import Account
+from lineage_gql.model.kinds import Role
+from lineage_gql.model.text import check_strings
+from lineage_gql.repository import Database
+from lineage_gql.settings import Settings
+
+
+class LocalTarget(NamedTuple):
+    database: Database
+    account: Account
+
+    async def graphql(self, document: str, variables: dict[str, Any]) -> dict[str, Any]:
+        # Most imports ask nothing, and the schema is slow to build.
+        from lineage_gql.schema.context import Context
+        from lineage_gql.schema.execution.run import Operation, run
+
+        check_strings(variables)
+        async with self.database.repository(self.account) as repository:
+            context = Context(repository, Caller(self.account, Role.ADMIN), self.database.keys, str)
+            return (await run(Operation(document, variables), context)).body
+
+    async def write(self, batches: Sequence[Batch], dry_run: bool) -> Written:
+        async with self.database.repository(self.account) as repository:
+            return await repository.write(batches, dry_run=dry_run)
+
+    async def restore(self, dump: Path, dry_run: bool) -> tuple[Written, list[str]]:
+        async with self.database.repository(self.account) as repository:
+            with dump.open("rb") as lines:
+                restored = await repository.restore(read_dump(lines), dry_run)
+        return Written(restored.nodes_written, restored.edges_written), restored.warnings
+
+    async def export(self) -> AsyncIterator[bytes]:
+        async with self.database.repository(self.account) as repository:
+            async for chunk in repository.export():
+                yield chunk
+
+
+@asynccontextmanager
+async def open_database(
+    settings: Settings, account: str, may_create: bool, dry_run: bool
+) -> AsyncIterator[LocalTarget]:
+    with ExitStack() as scratch:
+        if dry_run and Database(settings).is_missing:  # a dry run leaves no file behind
+            settings = replace(settings, database=str(Path(scratch.enter_context(TemporaryDirectory())) / "empty.db"))
+        async with Database(settings, must_exist=not may_create) as database:
+            yield LocalTarget(database, await database.keys.account(account))

@@ -1,0 +1,92 @@
+"""A running server, reached over HTTP."""
+
+import gzip
+import os
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import httpx
+
+from lineage_gql.cli.targets import ask
+from lineage_gql.errors import BadInput, LineageError, TooLarge
+from lineage_gql.model.batch import Batch, Written
+from lineage_gql.model.text import check_strings
+from lineage_gql.model.wire import ImportBody
+
+_TIMEOUT = httpx.Timeout(600, connect=10)
+
+
+class RemoteTarget(NamedTuple):
+    http: httpx.AsyncClient
+
+    async def graphql(self, document: str, variables: dict[str, Any]) -> dict[str, Any]:
+        check_strings(variables)
+        return _json(await self.http.post("graphql", json={"query": document, "variables": variables}))
+
+    async def write(self, batches: Sequence[Batch], dry_run: bool) -> Written:
+        await self._require_within("maxBulkItems", sum(batch.size for batch in batches), "nodes and edges")
+        body = ImportBody(batches, dry_run).to_json()
+        await self._require_within("maxBodyBytes", len(body), "bytes")
+        return _written(await self._upload("api/v1/import", body))
+
+    async def restore(self, dump: Path, dry_run: bool) -> tuple[Written, list[str]]:
+        await self._require_within("maxBodyBytes", dump.stat().st_size, "bytes")
+        answer = await self._upload(f"api/v1/dump?dryRun={str(dry_run).lower()}", dump.read_bytes())
+        return _written(answer), answer["warnings"]
+
+    async def export(self) -> AsyncIterator[bytes]:
+        async with self.http.stream("GET", "api/v1/dump") as response:
+            if not response.is_success:
+                await response.aread()
+                _json(response)
+            async for chunk in response.aiter_bytes():
+                yield chunk
+
+    async def _require_within(self, limit: str, amount: int, unit: str) -> None:
+        most = int((await ask(self, f"{{ serverLimits {{ {limit} }} }}"))[limit])
+        if amount > most:
+            raise TooLarge(
+                f"{amount:,} {unit} is more than the server takes in one request ({most:,}); "
+                "import straight into its database with --database"
+            )
+
+    async def _upload(self, path: str, body: bytes) -> dict[str, Any]:
+        content = gzip.compress(body, compresslevel=1)
+        return _json(await self.http.post(path, content=content, headers={"Content-Encoding": "gzip"}))
+
+
+@asynccontextmanager
+async def open_server(url: str) -> AsyncIterator[RemoteTarget]:
+    if not url.startswith(("http://", "https://")):
+        raise BadInput("must begin with http:// or https://", "--url")
+    secret = (os.environ.get("LINEAGE_GQL_KEY") or os.environ.get("MCD_DEFAULT_API_TOKEN") or "").strip()
+    if not (secret.isascii() and secret.isprintable()):
+        raise BadInput("is not a key's secret", "LINEAGE_GQL_KEY")
+    headers = {"Authorization": f"Bearer {secret}"} if secret else {}
+    try:
+        base_url = url.rstrip("/").removesuffix("/graphql")
+        async with httpx.AsyncClient(base_url=base_url, headers=headers, timeout=_TIMEOUT) as http:
+            yield RemoteTarget(http)
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise LineageError(f"no answer from {url.rpartition('@')[2]}: {error or type(error).__name__}") from None
+
+
+def _json(response: httpx.Response) -> dict[str, Any]:
+    try:
+        body = response.json()
+    except ValueError:
+        body = None
+    if not isinstance(body, dict):
+        raise LineageError(f"{response.url.host} answered {response.status_code}, and not as lineage-gql does")
+    if response.status_code == httpx.codes.UNAUTHORIZED:
+        raise LineageError("the server needs a valid key: put its secret in LINEAGE_GQL_KEY")
+    if not response.is_success and "errors" not in body:
+        raise LineageError(body.get("message") or f"the server answered {response.status_code}")
+    return body
+
+
+def _written(answer: dict[str, Any]) -> Written:
+    counts = ("nodes_written", "edges_written", "nodes_retired", "edges_retired")
+    return Written(*(answer.get(count, 0) for count in counts))

@@ -1,0 +1,41 @@
+"""`lineage-gql downstream` and `upstream`."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+import typer
+
+from lineage_gql.cli.options import AccountOption, DatabaseOption, DepthOption, FormatOption, LimitOption, UrlOption
+from lineage_gql.cli.reports import NAMED, Format
+from lineage_gql.cli.reports.walks import trace_report, walk_report
+from lineage_gql.cli.targets import Where, ask_for_page
+from lineage_gql.model.kinds import Direction
+
+
+def command(direction: Direction) -> Callable[..., None]:
+    walk_query = f"""query ($asset: String!, $depth: Int, $limit: Int!) {{
+      {direction.lower()}(asset: $asset, maxDepth: $depth, limit: $limit) {{
+        root {{ {NAMED} }} nodes {{ {NAMED} depth }} edges {{ source destination edgeType }}
+        totalNodes truncated }} }}"""
+    trace_query = f"""query ($asset: String!, $column: String!, $depth: Int, $limit: Int!) {{
+      {direction.lower()}Columns(asset: $asset, column: $column, maxDepth: $depth, limit: $limit) {{
+        root {{ {NAMED} }} rootColumn nodes {{ mcon objectId columnName depth transformation node {{ {NAMED} }} }}
+        edges {{ source sourceColumn destination destinationColumn transformation }}
+        untraced untracedNodes {{ {NAMED} }} warnings truncated }} }}"""
+
+    def walk(
+        asset: Annotated[str, typer.Argument(help="A table's name, an objectId, a dbt unique_id or an MCON.")],
+        column: Annotated[str | None, typer.Option(help="Trace this column of it.")] = None,
+        depth: DepthOption = None,
+        limit: LimitOption = None,
+        output: FormatOption = Format.TREE,
+        database: DatabaseOption = None,
+        url: UrlOption = None,
+        account: AccountOption = None,
+    ) -> None:
+        query, report = (walk_query, walk_report) if column is None else (trace_query, trace_report)
+        where = Where(database, url, account)
+        answer = where.run(lambda target: ask_for_page(target, query, limit, asset=asset, column=column, depth=depth))
+        report(answer, direction).print(output)
+
+    return walk

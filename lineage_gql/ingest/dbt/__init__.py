@@ -1,0 +1,1 @@
+"""A dbt project as one snapshot, from its manifest and catalog."""

@@ -1,0 +1,1 @@
+"""OpenLineage events as batches: input IS_READ_BY job, and job MODIFIES output."""

@@ -1,0 +1,1 @@
+"""Column lineage from SQL. sqlglot parses and qualifies; `flow` follows the columns."""

@@ -1,0 +1,300 @@
+"""Follow columns through one query: into its result, and into the choice of its rows."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from sqlglot import Dialect, exp
+from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
+from sqlglot.optimizer.qualify import qualify
+from sqlglot.schema import MappingSchema
+
+from lineage_gql.ingest.sql.relation import Flow, Origin, Relation, computed, merged
+from lineage_gql.model.names import TableName
+
+ColumnsOf = Callable[[TableName], Sequence[str] | None]
+Ctes = Mapping[str, Relation]
+
+_BLANK = "_"  # sqlglot's schema needs every table's name to have all three parts
+_AS_WRITTEN = "as_written"
+_NOT_ROW_CLAUSES = {"expressions", "from_", "joins", "laterals", "with_", "order", "into"}
+
+
+class QueryLineage(NamedTuple):
+    result: Relation
+    tables: list[TableName]
+    named: set[Origin]  # columns that the text names, whether or not they reach the result
+    doubts: list[str]  # why some use of a source may be missing
+
+
+def table_name(table: exp.Expr, default: TableName | None = None) -> TableName:
+    database, schema = table.text("catalog").lower(), table.text("db").lower()
+    if default:
+        database, schema = database or default.database or "", schema or default.schema or ""
+    known_database, known_schema = (None if part in ("", _BLANK) else part for part in (database, schema))
+    return TableName(known_database, known_schema, table.name.lower())
+
+
+def analyse(query: exp.Expr, dialect: Dialect, columns_of: ColumnsOf, default: TableName) -> QueryLineage:
+    """`default` has the database and schema of names that give none. The query is changed in place."""
+    schema: dict[str, dict[str, dict[str, dict[str, str]]]] = {}
+    for node in normalize_identifiers(query, dialect).walk():
+        if isinstance(node, exp.Column):
+            node.meta[_AS_WRITTEN] = True
+        elif isinstance(node, exp.Table) and node.name and (columns := columns_of(name := table_name(node, default))):
+            tables = schema.setdefault(name.database or _BLANK, {}).setdefault(name.schema or _BLANK, {})
+            tables[name.table] = dict.fromkeys(map(str.lower, columns), "UNKNOWN")
+    qualified = qualify(
+        query,
+        dialect=dialect,
+        db=exp.to_identifier(default.schema or _BLANK, quoted=True),  # type: ignore[arg-type]
+        catalog=exp.to_identifier(default.database or _BLANK, quoted=True),  # type: ignore[arg-type]
+        schema=MappingSchema(schema, dialect=dialect, normalize=False),  # type: ignore[arg-type]
+        allow_partial_qualification=True,
+        validate_qualify_columns=False,
+        quote_identifiers=False,
+    )
+    tracer = _Tracer(columns_of)
+    result = tracer.query(qualified, _Scope({}, {}, None))
+    if result.open_tables:
+        tracer.doubt(f"the columns of {result.open_tables[0].dotted} are not known, so * cannot be expanded")
+    return QueryLineage(result, list(tracer.tables), tracer.named, list(tracer.doubts))
+
+
+class _Scope(NamedTuple):
+    ctes: Ctes
+    sources: dict[str, Relation]
+    outer: "_Scope | None"
+
+    def outwards(self) -> Iterator["_Scope"]:
+        scope: _Scope | None = self
+        while scope:
+            yield scope
+            scope = scope.outer
+
+
+class _Tracer:
+    def __init__(self, columns_of: ColumnsOf) -> None:
+        self._columns_of = columns_of
+        self.tables: dict[TableName, None] = {}
+        self.named: set[Origin] = set()
+        self.doubts: dict[str, None] = {}
+
+    def doubt(self, reason: str) -> None:
+        self.doubts[reason] = None
+
+    def query(self, node: exp.Expr, outer: _Scope) -> Relation:
+        scope = _Scope(self._with_ctes(node, outer), {}, outer)
+        if isinstance(node, exp.Select):
+            return self._select(node, scope)
+        if isinstance(node, exp.SetOperation):
+            relation = self._set_operation(node, scope)
+        elif isinstance(node, exp.Subquery):
+            relation = self.query(node.this, scope)
+        else:
+            return self._source(node, scope)
+        if node.args.get("limit") and (order := node.args.get("order")):
+            relation.rows.update(self._value(order, scope._replace(sources={"": relation})))
+        return relation
+
+    def _with_ctes(self, node: exp.Expr, outer: _Scope) -> Ctes:
+        if not node.args.get("with_"):
+            return outer.ctes
+        ctes = dict(outer.ctes)
+        scope = outer._replace(ctes=ctes)
+        for cte in node.args["with_"].expressions:
+            body = anchor = cte.this.unnest()
+            while isinstance(anchor, exp.SetOperation):
+                anchor = anchor.this
+            is_recursive = anchor is not body and any(
+                table.name == cte.alias and not table.db for table in body.find_all(exp.Table)
+            )
+            relation = self.query(anchor if is_recursive else cte.this, scope).renamed(cte.alias_column_names)
+            # Each pass carries a recursive CTE's columns one step further, until nothing is added.
+            while is_recursive and relation != ctes.get(cte.alias):
+                ctes[cte.alias] = relation
+                relation = self.query(cte.this, scope).renamed(cte.alias_column_names)
+                relation.open_tables = list(dict.fromkeys(relation.open_tables))
+                is_recursive = len(relation.columns) <= len(ctes[cte.alias].columns)
+            ctes[cte.alias] = relation
+        return ctes
+
+    def _set_operation(self, node: exp.SetOperation, scope: _Scope) -> Relation:
+        # A loop, since generated SQL may chain hundreds of unions.
+        steps = [node]
+        while isinstance(left := steps[-1].this, exp.SetOperation) and not left.args.get("with_"):
+            steps.append(left)
+        relation = self.query(steps[-1].this, scope)
+        for step in reversed(steps):
+            relation = self._combined(step, relation, self.query(step.expression, scope))
+        return relation
+
+    def _combined(self, step: exp.SetOperation, left: Relation, right: Relation) -> Relation:
+        if step.args.get("by_name"):
+            names = dict.fromkeys(name for name, _ in [*left.columns, *right.columns])
+            columns = [(name, merged([left.known(name) or {}, right.known(name) or {}])) for name in names]
+        else:
+            if (left.open_tables or right.open_tables) and (left.columns or right.columns):
+                self.doubt("a * over unknown columns is one side of a union")
+            others = [flow for _, flow in right.columns] + [right.any_column or {}] * len(left.columns)
+            columns = [(name, merged([flow, other])) for (name, flow), other in zip(left.columns, others, strict=False)]
+        relation = Relation(columns, left.rows | right.rows, left.open_tables + right.open_tables, left.any_column)
+        if step.args.get("distinct") or not isinstance(step, exp.Union):
+            self._rows_follow_every_column(relation)
+        return relation
+
+    def _select(self, select: exp.Select, scope: _Scope) -> Relation:
+        result = Relation()
+        if select.args.get("from_"):
+            self._add_source(select.args["from_"].this, scope, result.rows)
+        for join in select.args.get("joins") or ():
+            self._add_join(join, scope, result.rows)
+        for lateral in select.args.get("laterals") or ():
+            self._add_source(lateral, scope, result.rows)
+        for projection in select.expressions:
+            self._project(projection, scope, result)
+
+        # Later clauses may name a result column.
+        later = _Scope(scope.ctes, {"": Relation(result.columns)}, scope)
+        for key, clause in select.args.items():
+            for part in clause if isinstance(clause, list) else [clause]:
+                if key not in _NOT_ROW_CLAUSES and isinstance(part, exp.Expr):
+                    result.rows.update(self._value(part, later))
+        distinct, group = select.args.get("distinct"), select.args.get("group")
+        if select.args.get("order"):
+            ordering = self._value(select.args["order"], later)
+            if distinct or select.args.get("limit") or select.args.get("offset"):
+                result.rows.update(ordering)
+        if distinct and not distinct.args.get("on"):
+            self._rows_follow_every_column(result)
+        if group and group.args.get("all"):
+            for key in (projection for projection in select.expressions if not projection.find(exp.AggFunc)):
+                result.rows.update(self._value(key, scope))
+        return result
+
+    def _rows_follow_every_column(self, relation: Relation) -> None:
+        relation.rows.update(self._whole(relation))
+
+    def _whole(self, relation: Relation) -> Flow:
+        if relation.open_tables:
+            self.doubt(f"whole rows of {relation.open_tables[0].dotted} are used, and its columns are not known")
+        return relation.everything()
+
+    def _project(self, projection: exp.Expr, scope: _Scope, result: Relation) -> None:
+        star = projection.this if isinstance(projection, exp.Column) else projection
+        if isinstance(star, exp.Star):  # one that sqlglot could not expand
+            if star.args.get("replace") or star.args.get("rename"):
+                self.doubt("a * with REPLACE or RENAME is over unknown columns")
+            left_out = {column.name for column in star.args.get("except_") or ()}
+            for source in self._starred(projection, scope):
+                result.columns += [column for column in source.columns if column[0] not in left_out]
+                result.open_tables += source.open_tables
+                if source.any_column is not None:
+                    result.any_column = merged([result.any_column or {}, source.any_column])
+            return
+        flow = self._value(projection, scope)
+        result.columns.append((projection.alias_or_name.lower(), flow))
+        if projection.find(exp.UDTF, exp.ExplodingGenerateSeries, exp.GenerateSeries):
+            result.rows.update(flow)
+
+    def _starred(self, star: exp.Expr, scope: _Scope) -> list[Relation]:
+        named = [s.sources[star.text("table")] for s in scope.outwards() if star.text("table") in s.sources]
+        if star.text("table") and named:
+            return named[:1]
+        return next((list(s.sources.values()) for s in scope.outwards() if s.sources and "" not in s.sources), [])
+
+    def _add_join(self, join: exp.Expr, scope: _Scope, rows: set[Origin]) -> None:
+        self._add_source(join.this, scope, rows)
+        for condition in filter(None, (join.args.get("on"), join.args.get("match_condition"))):
+            rows.update(self._value(condition, scope))
+        for shared in join.args.get("using") or ():
+            for source in scope.sources.values():
+                rows.update(source.known(shared.name) or (source.assumed(shared.name) if source.is_open else {}))
+        if join.text("method") == "NATURAL":
+            self.doubt("a NATURAL JOIN is over unknown columns")
+
+    def _add_source(self, node: exp.Expr, scope: _Scope, rows: set[Origin]) -> None:
+        if isinstance(node, exp.Subquery) and isinstance(node.unnest(), exp.Table):
+            self._add_source(node.this, scope, rows)  # a join in brackets
+        else:
+            relation, alias = self._source(node, scope), node.alias_or_name
+            if relation.open_tables and node.alias_column_names:
+                self.doubt(f"the unknown columns of {relation.open_tables[0].dotted} are renamed")
+            relation = relation.renamed(node.alias_column_names)
+            for pivot in node.args.get("pivots") or ():
+                used = computed([self._whole(relation), self._value(pivot, scope._replace(sources={alias: relation}))])
+                relation, alias = Relation(rows=relation.rows | set(used), any_column=used), pivot.alias or alias
+            scope.sources[alias if alias and alias not in scope.sources else f"#{len(scope.sources)}"] = relation
+            rows |= relation.rows
+        for join in node.args.get("joins") or ():
+            self._add_join(join, scope, rows)
+
+    def _source(self, node: exp.Expr, scope: _Scope) -> Relation:
+        if isinstance(node, exp.Subquery | exp.Lateral) and isinstance(node.this, exp.Query):
+            return self.query(node.this, scope)
+        if isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier):
+            if not node.db and node.name in scope.ctes:
+                return scope.ctes[node.name]
+            table = table_name(node)
+            self.tables[table] = None
+            return Relation.of_table(table, self._columns_of(table))
+        if isinstance(node, exp.Table) and not isinstance(node.this, exp.Func | exp.Values):
+            self.doubt(f"the table {node.this} is named only when the statement runs")
+        if isinstance(node, exp.Pivot):
+            inner = self._source(node.this, scope)
+            used = self._whole(inner)
+            return Relation(rows=inner.rows | set(used), any_column=used)
+        # UNNEST, VALUES or a table function: its rows and all its columns come from its arguments.
+        arguments = (part for part in node.iter_expressions() if not isinstance(part, exp.Join | exp.TableAlias))
+        flow = computed(self._value(argument, scope) for argument in arguments)
+        return Relation(rows=set(flow), any_column=flow)
+
+    def _value(self, expression: exp.Expr, scope: _Scope) -> Flow:
+        bare = expression.unalias().unnest()
+        if isinstance(bare, exp.Column) and not bare.is_star:
+            return self._column(bare, scope)
+        flows = []
+        for node in expression.walk(prune=lambda node: isinstance(node, exp.Query | exp.Column | exp.Table)):
+            if isinstance(node, exp.Query | exp.Table):
+                inner = self.query(node, scope)
+                flows.append(dict.fromkeys(inner.rows, False))
+                if not isinstance(node.parent, exp.Exists):
+                    flows.append(self._whole(inner))
+            elif isinstance(node, exp.Column) and not node.is_star:
+                flows.append(self._column(node, scope))
+            elif isinstance(node, exp.TableColumn):
+                flows += [self._whole(s.sources[node.name]) for s in scope.outwards() if node.name in s.sources]
+            elif isinstance(node, exp.Columns):
+                self.doubt("COLUMNS(...) chooses its columns when the statement runs")
+            elif isinstance(node, exp.Column | exp.Star) and not isinstance(node.parent, exp.Count):
+                flows += map(self._whole, self._starred(node, scope))
+        return computed(flows)
+
+    def _column(self, column: exp.Column, scope: _Scope) -> Flow:
+        source = next((s.sources[column.table] for s in scope.outwards() if column.table in s.sources), None)
+        if column.table and source:
+            flow = source.known(column.name)
+            flow = self._assumed(column.name, [source]) if flow is None else flow
+        else:  # with no such source, a qualifier is a struct that holds the field
+            flow = self._unqualified(column.parts[0].name, scope)
+        if column.meta.get(_AS_WRITTEN):
+            self.named.update(origin for origin, is_copy in flow.items() if is_copy)
+        return flow
+
+    def _unqualified(self, name: str, scope: _Scope) -> Flow:
+        for sources in (level.sources for level in scope.outwards()):
+            if known := [flow for source in sources.values() if (flow := source.known(name)) is not None]:
+                return merged(known)
+            if name in sources:
+                return self._whole(sources[name])
+            if open_sources := [source for source in sources.values() if source.is_open]:
+                return self._assumed(name, open_sources)
+        if any(level.sources for level in scope.outwards()):
+            self.doubt(f"no table is known to have the column {name}")
+        return {}
+
+    def _assumed(self, name: str, sources: Sequence[Relation]) -> Flow:
+        if len({table for source in sources for table in source.open_tables}) > 1:
+            self.doubt(f"the column {name} may belong to several tables whose columns are not known")
+        elif not any(source.is_open or source.table for source in sources):
+            self.doubt(f"no table is known to have the column {name}")
+        return merged(source.assumed(name) for source in sources)

@@ -1,0 +1,173 @@
+"""Scripts of SQL statements as batches. Parse first, so that the caller can look up the tables' columns."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+from sqlglot import TokenType, exp
+
+from lineage_gql.errors import BadInput
+from lineage_gql.ingest.extracted import Extracted
+from lineage_gql.ingest.sql.dialects import cause_of, dialect_named
+from lineage_gql.ingest.sql.flow import table_name
+from lineage_gql.ingest.sql.statements import Effect, Unreadable, Write, as_write
+from lineage_gql.ingest.sql.tracker import Feed, Feeds, Tracker
+from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
+from lineage_gql.model.entities import Column, distinct_mappings
+from lineage_gql.model.kinds import Completeness, LineageOrigin
+from lineage_gql.model.names import TableName
+from lineage_gql.settings import Settings
+
+
+class Source(NamedTuple):
+    """One text of SQL, with what its names mean."""
+
+    text: str
+    label: str = ""  # for warnings
+    default_database: str | None = None
+    default_schema: str | None = None
+    target: str | None = None  # the table that a bare SELECT defines
+
+
+class _Statement(NamedTuple):
+    place: str
+    label: str
+    default: TableName
+    write: Write
+
+
+class Script:
+    def __init__(
+        self, sources: Iterable[Source], dialect: str | None, resource: ResourceRef, settings: Settings
+    ) -> None:
+        self._dialect = dialect_named(dialect)
+        self._resource = resource
+        self._settings = settings
+        self._statements: list[_Statement] = []
+        self.warnings: list[str] = []
+        self.unread: set[str] = set()  # the labels of sources with a statement that was not understood
+        self._bare_queries: list[str] = []  # the places of SELECTs that write nothing
+        for source in sources:
+            settings.enforce("max_sql_bytes", len(source.text.encode(errors="replace")), "bytes", source.label or "sql")
+            self._parse(source)
+
+    def tables(self) -> list[NodeRef]:
+        """Every relation that the statements may mean."""
+        names = (
+            table_name(table, default)
+            for _, _, default, write in self._statements
+            for table in [write.target, *(write.query.find_all(exp.Table) if write.query else ())]
+            if table.name
+        )
+        return [ref for ref in map(self._ref, dict.fromkeys(names)) if self._fault_in(NodeWrite(ref)) is None]
+
+    def extract(
+        self,
+        stored_columns: Mapping[NodeRef, Sequence[str]],
+        producer: str = "sql",
+        expire_at: int | None = None,
+        is_custom: bool = False,
+    ) -> Extracted:
+        """A table's definition is a snapshot, so that its last one holds. Other statements add up."""
+        tracker = Tracker(self._dialect, lambda table: stored_columns.get(self._ref(table)))
+        for statement in self._statements:
+            try:
+                doubts = tracker.take(statement.write, statement.default)
+            except Exception as error:  # sqlglot's optimizer raises more than its own errors on odd SQL
+                self._give_up(statement.place, statement.label, error)
+            else:
+                self.warnings += [f"{statement.place}: column lineage is incomplete: {d}" for d in doubts[:1]]
+
+        def batch(name: str, nodes: list[NodeWrite], feeds: Mapping[TableName, Feeds], replace: bool) -> Batch:
+            edges = [self._edge(s, t, feed, expire_at) for t, sources in feeds.items() for s, feed in sources.items()]
+            scope = self._resource if replace else None
+            usable = [n for n in nodes if self._is_usable(n)], [e for e in edges if self._is_usable(e)]
+            return Batch(name, *usable, Lifetime.PERMANENT, is_custom, replace, accumulate=True, scope=scope)
+
+        batches = []
+        for target, (table_type, columns, feeds) in tracker.definitions.items():
+            ref = self._ref(target)._replace(object_type=table_type or "table")
+            declared = [Column(name) for name in columns] if columns else None
+            node = NodeWrite(ref, expire_at=expire_at, columns=declared, table_type=table_type)
+            batches.append(
+                batch(f"{producer}:{self._resource.label}:{target.object_id}", [node], {target: feeds}, True)
+            )
+        batches.append(batch(producer, [], tracker.additions, False))
+        notes = [f"statements that write a table: {len(self._statements):,}"]
+        return Extracted([batch for batch in batches if batch.size], notes, self.warnings)
+
+    def bare_query_warnings(self, option: str) -> list[str]:
+        return [
+            f"{place}: a SELECT writes no table; name the one it defines with {option}" for place in self._bare_queries
+        ]
+
+    def _parse(self, source: Source) -> None:
+        database, schema = ((name or "").lower() or None for name in (source.default_database, source.default_schema))
+        default = TableName(database, schema, "")
+        try:
+            tokens = self._dialect.tokenize(source.text)
+        except Exception as error:
+            return self._give_up(source.label or "sql", source.label, error)
+        if not tokens:
+            self.warnings.append(f"{source.label or 'sql'}: holds no statement")
+        for is_semicolon, group in groupby(tokens, lambda token: token.token_type is TokenType.SEMICOLON):
+            part = list(group)
+            place = f"{source.label}, line {part[0].line}".removeprefix(", ")
+            try:
+                for statement in () if is_semicolon else filter(None, self._dialect.parser().parse(part, source.text)):
+                    if isinstance(statement, exp.Use):
+                        default = _after_use(statement, default)
+                    elif write := self._as_write(statement, source, place):
+                        self._statements.append(_Statement(place, source.label, default, write))
+            except Exception as error:
+                self._give_up(place, source.label, error)
+        return None
+
+    def _as_write(self, statement: exp.Expr, source: Source, place: str) -> Write | None:
+        if not isinstance(statement, exp.Query) or statement.find(exp.Into):
+            return as_write(statement)
+        if statement.find(exp.Insert, exp.Update, exp.Delete, exp.Merge):
+            raise Unreadable("a write inside WITH is not analysed")
+        if not source.target:
+            self._bare_queries.append(place)
+            return None
+        database, schema, table = TableName.parse(source.target)
+        return Write(exp.table_(table, schema, database, quoted=True), Effect.DEFINES, statement)
+
+    def _give_up(self, place: str, label: str, error: Exception) -> None:
+        self.unread.add(label)
+        self.warnings.append(f"{place}: not read: {cause_of(error)}")
+
+    def _ref(self, table: TableName) -> NodeRef:
+        return NodeRef.of(self._resource, "table", table.object_id)
+
+    def _edge(self, source: TableName, target: TableName, feed: Feed, expire_at: int | None) -> EdgeWrite:
+        return EdgeWrite(
+            self._ref(source),
+            self._ref(target),
+            expire_at=expire_at,
+            columns=distinct_mappings(feed.mappings),
+            completeness=Completeness.COMPLETE if feed.is_complete else Completeness.PARTIAL,
+            origin=LineageOrigin.QUERY_ANALYSIS,
+        )
+
+    def _fault_in(self, write: NodeWrite | EdgeWrite) -> BadInput | None:
+        try:
+            write.check(self._settings) if isinstance(write, NodeWrite) else write.check(self._settings, set())
+        except BadInput as error:
+            return error
+        return None
+
+    def _is_usable(self, write: NodeWrite | EdgeWrite) -> bool:
+        if fault := self._fault_in(write):
+            self.warnings.append(f"a name in the SQL cannot be stored: {fault}")
+        return fault is None
+
+
+def _after_use(use: exp.Use, default: TableName) -> TableName:
+    kind, name = use.text("kind").upper(), table_name(use.this)
+    if kind in ("ROLE", "WAREHOUSE"):
+        return default
+    if name.schema or kind == "SCHEMA":
+        return TableName(name.schema or default.database, name.table, "")
+    return TableName(name.table, None, "")

@@ -1,0 +1,113 @@
+"""The lineage that a script's statements add up to, each seeing the tables that earlier ones made."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from sqlglot import Dialect, exp
+
+from lineage_gql.ingest.sql.flow import ColumnsOf, QueryLineage, analyse, table_name
+from lineage_gql.ingest.sql.mappings import mappings_by_table
+from lineage_gql.ingest.sql.statements import Effect, Write
+from lineage_gql.model.entities import UNUSED, ColumnMapping, distinct_mappings
+from lineage_gql.model.names import TableName
+
+
+@dataclass
+class Feed:
+    """How one table feeds another."""
+
+    mappings: list[ColumnMapping] = field(default_factory=list)
+    is_complete: bool = True
+
+
+Feeds = dict[TableName, Feed]
+
+
+class Definition(NamedTuple):
+    table_type: str | None
+    columns: Sequence[str] | None
+    feeds: Feeds
+
+
+class Tracker:
+    def __init__(self, dialect: Dialect, stored_columns: ColumnsOf) -> None:
+        self._dialect = dialect
+        self._stored_columns = stored_columns
+        self._temporary: dict[TableName, Definition] = {}
+        self.definitions: dict[TableName, Definition] = {}
+        self.additions: dict[TableName, Feeds] = {}
+
+    def take(self, write: Write, default: TableName) -> list[str]:
+        """Returns why the statement's column lineage is incomplete."""
+        target = table_name(write.target, default)
+        columns, feeds, doubts = list(write.columns), Feeds(), []
+        if write.query:
+            lineage = self._named(analyse(write.query, self._dialect, self._columns_of, default), write, target)
+            columns = [] if lineage.result.is_open else [name for name, _ in lineage.result.columns]
+            doubts = lineage.doubts
+            for source, mappings in mappings_by_table(lineage).items():
+                if source == target and write.effect is Effect.UPDATES:
+                    mappings = [m for m in mappings if m.destination_column not in (None, m.source_column.lower())]
+                    if not mappings:
+                        continue
+                _add(feeds, self._through_temporary(source, Feed(mappings, not doubts)))
+
+        if write.effect is Effect.DEFINES:
+            self._temporary.pop(target, None)
+            made = self._temporary if write.is_temporary else self.definitions
+            made[target] = Definition(write.table_type, columns or None, feeds)
+        elif target in self._temporary:
+            _add(self._temporary[target].feeds, feeds.items())
+        else:
+            _add(self.additions.setdefault(target, {}), feeds.items())
+        return doubts
+
+    def _columns_of(self, table: TableName) -> Sequence[str] | None:
+        made = self._temporary.get(table) or self.definitions.get(table)
+        return made.columns if made else self._stored_columns(table)
+
+    def _named(self, lineage: QueryLineage, write: Write, target: TableName) -> QueryLineage:
+        """With the result's columns called as the target calls them."""
+        names = write.columns
+        if write.effect is Effect.INSERTS and not names:
+            partition = write.target.args.get("partition")
+            fixed = {part.this.name.lower() for part in partition.find_all(exp.EQ)} if partition else set()
+            names = [name for name in self._columns_of(target) or () if name.lower() not in fixed]
+            if not names:
+                lineage.doubts.append(f"the columns of {target.dotted} are not known, so the query's names stand in")
+        result = lineage.result
+        if result.open_tables and names:
+            result = replace(result, columns=[], rows=result.rows.union(result.everything()))
+        return lineage._replace(result=result.renamed(names if result.is_open else names[: len(result.columns)]))
+
+    def _through_temporary(self, source: TableName, feed: Feed) -> Iterator[tuple[TableName, Feed]]:
+        """A temporary table is no asset: what reads it reads its sources."""
+        if source not in self._temporary:
+            yield source, feed
+            return
+        for origin, earlier in self._temporary[source].feeds.items():
+            mappings = [mapping for first in earlier.mappings for mapping in _chained(first, feed.mappings)]
+            yield origin, Feed(mappings, feed.is_complete and earlier.is_complete)
+
+
+def _chained(first: ColumnMapping, later: Sequence[ColumnMapping]) -> list[ColumnMapping]:
+    if first.destination_column is None:
+        return [first]
+    readers = [then for then in later if then.source_column.lower() == first.destination_column.lower()]
+    return [
+        ColumnMapping.of(first.source_column, then.destination_column, _transformation(first, then)) for then in readers
+    ] or [ColumnMapping.of(first.source_column, None, UNUSED)]
+
+
+def _transformation(first: ColumnMapping, then: ColumnMapping) -> str | None:
+    if then.destination_column is None:
+        return then.transformation
+    return "EXPRESSION" if "EXPRESSION" in (first.transformation, then.transformation) else None
+
+
+def _add(feeds: Feeds, more: Iterable[tuple[TableName, Feed]]) -> None:
+    for source, feed in more:
+        known = feeds.setdefault(source, Feed())
+        known.mappings = distinct_mappings([*known.mappings, *feed.mappings])
+        known.is_complete &= feed.is_complete

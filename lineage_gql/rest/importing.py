@@ -1,0 +1,63 @@
+"""What the command line needs of a server that GraphQL does not suit: imports and dumps."""
+
+import io
+from collections.abc import AsyncGenerator
+from dataclasses import asdict
+
+from starlette.responses import Response
+from typing_extensions import TypedDict
+
+from lineage_gql.auth import ADMINS, WRITERS, database_of
+from lineage_gql.ingest.dump import read_dump
+from lineage_gql.model.text import parse_json
+from lineage_gql.model.validation import validated
+from lineage_gql.model.wire import ImportBody
+from lineage_gql.repository.writing.restore import Restored
+from lineage_gql.rest.endpoint import Call, Endpoint
+from lineage_gql.transport import ClosingStream, sized
+
+
+class Imported(TypedDict):
+    nodes_written: int
+    edges_written: int
+    nodes_retired: int
+    edges_retired: int
+
+
+async def import_batches(call: Call) -> dict[str, int]:
+    raw = await call.body()
+    body = await sized(len(raw), lambda: validated(ImportBody, parse_json(raw, "the body")))
+    written = await call.write(body.batches, body.dry_run)
+    return {name: getattr(written, name) for name in Imported.__annotations__}
+
+
+async def export_dump(call: Call) -> Response:
+    async def lines() -> AsyncGenerator[bytes, None]:
+        # The call's own repository ends before the body is sent.
+        async with database_of(call.request).repository(call.caller.account) as repository:
+            async for chunk in repository.export():
+                yield chunk
+
+    return ClosingStream(lines(), media_type="application/jsonl")
+
+
+async def import_dump(call: Call) -> dict[str, object]:
+    dry_run = call.request.query_params.get("dryRun", "false").lower() not in ("false", "0")
+    return asdict(await call.repository.restore(read_dump(io.BytesIO(await call.body())), dry_run))
+
+
+endpoints = [
+    Endpoint(
+        "POST",
+        "/api/v1/import",
+        "Store what `lineage-gql import` has read.",
+        import_batches,
+        ImportBody,
+        Imported,
+        WRITERS,
+    ),
+    Endpoint("GET", "/api/v1/dump", "The account's whole graph, as JSON Lines.", export_dump),
+    Endpoint(
+        "POST", "/api/v1/dump", "Store a dump; with ?dryRun=true, only check it.", import_dump, None, Restored, ADMINS
+    ),
+]

@@ -1,0 +1,142 @@
+import json
+import re
+
+import pytest
+
+from tests.support.api import mapped, places, ref, severities
+from tests.support.shared import shared_path
+
+PROJECTS = [
+    "fivetran_zendesk",
+    "jaffle_v7",
+    "jaffle_v10",
+    "jaffle_v12_dbt1.12",
+    "metabase_exposures",
+    "recce_base",
+    "recce_pr2",
+]
+KINDS = ("model", "seed", "snapshot", "source", "exposure", "semantic_model", "metric")
+
+
+@pytest.fixture
+def project(tmp_path):
+    """Write a manifest of models, each given as its SQL, in which `{a}` is ref('a')."""
+
+    def write(materialized=None, version=12, **models):
+        nodes = {
+            f"model.p.{name}": {
+                "unique_id": f"model.p.{name}",
+                "resource_type": "model",
+                "name": name,
+                "database": "DB",
+                "schema": "s",
+                "config": {"materialized": (materialized or {}).get(name, "table"), "meta": {"owner": "ann, bo"}},
+                "tags": ["nightly"],
+                "description": f"About {name}",
+                "compiled_code": re.sub(r"\{(\w+)\}", r"db.s.\1", sql),
+                "depends_on": {"nodes": [f"model.p.{parent}" for parent in re.findall(r"\{(\w+)\}", sql)]},
+            }
+            for name, sql in models.items()
+        }
+        metadata = {"dbt_schema_version": f"https://example.com/dbt/manifest/v{version}.json", "project_name": "p"}
+        (tmp_path / "target").mkdir(exist_ok=True)
+        (tmp_path / "target/manifest.json").write_text(json.dumps({"metadata": metadata, "nodes": nodes}))
+        return tmp_path
+
+    return write
+
+
+@pytest.mark.parametrize("name", PROJECTS)
+def test_the_table_edges_equal_the_manifests_dependencies(cli, name):
+    folder = shared_path(f"data/dbt/{name}")
+    cli("import", "dbt", folder)
+    node_of = {f["name"]: tuple(n["id"]) for n in cli.records("node") for f in n["facts"] if f["kind"] == "ALIAS"}
+    parents = json.loads((folder / "manifest.json").read_text())["parent_map"]
+    assert node_of.keys() == {key for key in parents if key.partition(".")[0] in KINDS}
+    expected = {(node_of[parent], node_of[child]) for child in node_of for parent in parents[child]}
+    assert {(tuple(edge["source"]), tuple(edge["destination"])) for edge in cli.records("edge")} == expected
+
+
+def test_a_later_manifest_over_an_earlier_equals_the_later_alone(cli, tmp_path):
+    base, later = shared_path("data/dbt/recce_base"), shared_path("data/dbt/recce_pr2")
+    cli("import", "dbt", base)
+    assert "--force" in cli.fails("import", "dbt", later)
+    cli("import", "dbt", later, "--force")
+    alone = ("--database", tmp_path / "alone.db")
+    cli("import", "dbt", later, *alone)
+    assert cli.graph() == cli.graph(*alone)
+
+
+def test_nearly_all_of_a_real_package_has_complete_column_lineage(cli):
+    output = cli("import", "dbt", shared_path("data/dbt/fivetran_zendesk"), "--dry-run")
+    complete, models = map(int, re.search(r"(\d+) of (\d+) models have complete", output).groups())
+    assert models == 98
+    assert complete >= 0.95 * models
+
+
+def test_columns_are_inferred_in_order_with_owners_tags_and_descriptions(api, cli, project):
+    cli("import", "dbt", project(c="select * from {b}", b="select x as y from {a}", a="select 1 as x"))
+    assert places(api.trace("model.p.a", "x")) == {"db:s.b.y": 1, "db:s.c.y": 2}
+    assert api.find("db.s.c", "owners description isCustom properties { propertyName }") == {
+        "owners": ["ann", "bo"],
+        "description": "About c",
+        "isCustom": False,
+        "properties": [{"propertyName": "nightly"}],
+    }
+
+
+def test_the_same_manifest_twice_gives_the_same_graph(cli, project):
+    path = project(a="select 1 x", b="select x from {a}")
+    cli("import", "dbt", path)
+    first = cli.graph()
+    assert "retired 0 nodes and 0 edges" in cli("import", "dbt", path / "target/manifest.json")
+    assert cli.graph() == first
+
+
+def test_a_model_that_moves_to_another_parent_loses_the_old_edge_and_column(api, cli, project):
+    same = {"a": "select 1 x, 2 y", "b": "select x, y from {a}"}
+    cli("import", "dbt", project(**same, m="select x, y from {a}", v="select x, y from {b}"))
+    assert "retired 0 nodes and 1 edge" in cli(
+        "import", "dbt", project(**same, m="select x from {b}", v="select y from {b}")
+    )
+    assert api.upstream("m", maxDepth=1) == {"db:s.b": 1}
+    assert places(api.trace("a", "x")) == {"db:s.b.x": 1, "db:s.m.x": 2}
+
+
+def test_a_scripts_mapping_and_expiry_live_beside_dbts(api, cli, project, clock):
+    api.edge("table/db:s.a", "table/db:s.b", columns=mapped("y>x"), expireAt="9999-12-31")
+    cli("import", "dbt", project(a="select 1 x, 2 y", b="select x from {a}", c="select x from {b}"))
+    api.node("table/db:s.b", expireAt=clock.after(1))
+    clock.advance(2)
+    assert places(api.trace("a", "y")) == {"db:s.b.x": 1, "db:s.c.x": 2}
+
+
+def test_impact_goes_by_what_a_relation_is_today_under_one_mcon(api, cli, project):
+    models = {"a": "select 1 x", "b": "select x from {a}", "c": "select x from {b}"}
+    cli("import", "dbt", project(**models))
+    mcon, before = api.find("b"), severities(api.impact("a"))["db:s.c"]
+    cli("import", "dbt", project({"b": "view"}, **models))
+    assert (before, severities(api.impact("a"))["db:s.c"], api.find("b")) == ("AFFECTED", "BREAKING", mcon)
+
+
+def test_a_model_that_cannot_be_resolved_keeps_its_edges_and_is_named(api, cli, project):
+    output = cli("import", "dbt", project(a="select 1 x", b="select from from {a} ((("))
+    assert "1 of 2 models have complete" in output
+    assert "warning: model.p.b: column lineage is incomplete" in output
+    assert severities(api.impact("a", columns=["x"])) == {"db:s.b": "POSSIBLE"}
+
+
+def test_a_project_stays_one_producer_under_any_name_of_its_resource(api, cli, project):
+    cli("import", "dbt", project(a="select 1 x", b="select x from {a}", c="select x from {a}"), "--resource", "prod")
+    uuid = api.node(ref("other", resourceName="snowflake://acme"))["resourceId"]
+    cli("resources", "alias", "snowflake://acme", "prod")
+    cli("import", "dbt", project(a="select 1 x", b="select x from {a}"), "--resource", uuid)
+    assert api.downstream("a") == {"db:s.b": 1}
+
+
+def test_what_is_not_a_manifest_is_refused_with_its_cause(cli, project, tmp_path):
+    assert "dbt docs generate" in cli.fails("import", "dbt", tmp_path)
+    assert "manifest schema v6" in cli.fails("import", "dbt", project(version=6, a="select 1"))
+    for content, cause in [("{", "not valid JSON"), ("[]", "is not a dbt manifest")]:
+        (tmp_path / "target/manifest.json").write_text(content)
+        assert cause in cli.fails("import", "dbt", tmp_path)

@@ -1,0 +1,52 @@
+import pytest
+
+from tests.support.api import Refused, declared, places, severities
+
+EXTRACT = """mutation ($sql: String!, $dialect: String, $target: String) {
+  extractLineageFromSql(sql: $sql, dialect: $dialect, targetTable: $target, defaultDatabase: "DB", defaultSchema: "s") {
+    edges { source { objectId } destination { objectId } lineageSource expireAt } warnings } }"""
+
+
+def test_the_mutation_uses_stored_columns_and_returns_its_edges(api):
+    api.node("table/db:s.orders", columns=declared("ID total"))
+    [edge] = api.query(EXTRACT, sql="select * from orders", target="mart.copy")["edges"]
+    assert (edge["destination"]["objectId"], edge["lineageSource"]) == ("db:mart.copy", "QUERY_ANALYSIS")
+    assert edge["expireAt"].startswith("9999")
+    assert places(api.trace("orders", "id")) == {"db:mart.copy.id": 1}
+
+
+def test_a_view_read_again_loses_its_dropped_column_and_its_old_parent(api):
+    api.query(EXTRACT, sql="create view v as select a.x, a.y from a, old")
+    api.query(EXTRACT, sql="create or replace view v as select y from a")
+    assert (places(api.trace("a", "x")), api.upstream("v")) == ({}, {"db:s.a": 1})
+    assert api.find("v", "columns { name }") == {"columns": [{"name": "y"}]}
+
+
+def test_inserts_add_up_and_one_that_is_incomplete_is_not_forgotten(api):
+    api.query(EXTRACT, sql="insert into t (x) select a from src")
+    api.query(EXTRACT, sql="insert into t (y) select b from src")
+    assert [severities(api.impact("src", columns=[c])) for c in "ac"] == [{"db:s.t": "BREAKING"}, {}]
+    api.query(EXTRACT, sql="insert into t select * from src")
+    api.query(EXTRACT, sql="insert into t (x) select a from src")
+    assert severities(api.impact("src", columns=["c"])) == {"db:s.t": "POSSIBLE"}
+
+
+def test_a_column_that_is_named_but_unused_breaks_the_query_and_not_its_data(api):
+    api.query(EXTRACT, sql="create table t as with w as (select a, b from src) select a from w")
+    assert severities(api.impact("src", columns=["b"])) == {"db:s.t": "BREAKING"}
+    assert severities(api.impact("src", columns=["b"], changeType="DATA_CHANGE")) == {}
+
+
+def test_a_bare_select_is_a_warning_and_an_unknown_dialect_an_error(api):
+    assert "targetTable" in api.query(EXTRACT, sql="select a from s")["warnings"][0]
+    with pytest.raises(Refused, match="BAD_INPUT: dialect: 'cobol' is not one of"):
+        api.query(EXTRACT, sql="select 1", dialect="cobol")
+
+
+def test_the_command_reads_files_in_order_as_one_script(api, cli, tmp_path):
+    api.node("table/src", columns=declared("a b"))
+    (tmp_path / "1.sql").write_text("create table mid as select * from src;", encoding="utf-16")
+    (tmp_path / "2.sql").write_text("create view top as select * from mid;\nnonsense here now;")
+    output = cli("import", "sql", tmp_path, "--dialect", "snowflake")
+    assert "2.sql, line 2: not read" in output
+    assert places(api.trace("src", "b")) == {"mid.b": 1, "top.b": 2}

@@ -1,0 +1,175 @@
+import csv
+import html
+import io
+import json
+import os
+import re
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import pytest
+import yaml
+from markdown_it import MarkdownIt
+
+from lineage_gql import demo
+from tests.support.api import properties
+from tests.support.processes import ROOT, command, create_key, succeed
+
+HOSTILE = '=cmd|"x"] --> <b>[a](b) \x1b[31m\\'
+
+
+@pytest.fixture
+def shop(api):
+    api.flow("table/db:s.raw", "table/db:s.daily", "id>id total>total")
+    api.flow("table/db:s.daily", "dashboard/sales", "total>")
+    api.edge("table/db:s.daily", "job/export")
+    api.node("dashboard/sales", properties=properties(owner="ann,<!channel>"))
+    return api
+
+
+@pytest.fixture
+def webhook():
+    class Receiver(BaseHTTPRequestHandler):
+        def do_POST(self):
+            server.messages.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(404 if self.path == "/gone" else 200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
+        server.messages, server.url = [], f"http://127.0.0.1:{server.server_port}"
+        threading.Thread(target=server.serve_forever).start()
+        yield server
+        server.shutdown()
+
+
+def test_trees(shop, cli):
+    assert cli("downstream", "raw").splitlines() == [
+        "db.s.raw (table)",
+        "└── db.s.daily (table)",
+        "    ├── export (job)",
+        "    └── sales (dashboard)",
+    ]
+    assert cli("upstream", "daily", "--column", "id").splitlines() == ["db.s.daily.id", "└── db.s.raw.id"]
+    traced = cli.run("downstream", "raw", "--column", "total")
+    assert (traced.out.splitlines()[-1], "for export" in traced.err) == ("    └── sales (as a whole)", True)
+    assert "cut short" in cli.run("downstream", "raw", "--depth", 1).err
+
+
+def test_the_gates_exit_codes(shop, cli):
+    cases = {
+        "raw": 0,
+        "raw --fail-on breaking": 1,
+        "raw --change data_change --fail-on breaking": 0,
+        "raw --change DATA_CHANGE --fail-on affected": 1,
+        "daily --column id --fail-on affected": 0,
+        "daily --column id --fail-on possible": 1,
+        "sales export --fail-on possible": 0,
+        "nothing": 2,
+        "raw --fail-on sometimes": 2,
+        "raw --change DATA_CHANGE --fail-on breaking --depth 1": 2,
+        "raw --change DATA_CHANGE --fail-on breaking --limit 1": 2,
+        "raw --fail-on breaking --depth 1": 1,
+    }
+    assert {line: cli.run("impact", *line.split()).code for line in cases} == cases
+
+
+def test_a_missing_database_is_an_error_and_is_not_made(cli, tmp_path):
+    assert "there is no database" in cli.fails("impact", "raw", "--database", tmp_path / "typo.db")
+    assert not (tmp_path / "typo.db").exists()
+
+
+def test_names_stay_text_and_warnings_show_in_every_format(api, cli):
+    api.edge("A", {"objectType": "report", "objectId": HOSTILE})
+    shown = HOSTILE.replace("\x1b", "\\x1b")
+    for subcommand in ("downstream", "impact"):
+        printed = {
+            name: cli(subcommand, "A", "--format", name)
+            for name in ("text", "json", "csv", "markdown", "mermaid", "dot")
+        }
+        assert shown in printed["text"]
+        assert json.dumps(HOSTILE) in printed["json"]
+        assert list(csv.reader(io.StringIO(printed["csv"])))[1][1] == f"'{HOSTILE}"
+        rendered = MarkdownIt("gfm-like", {"linkify": False}).render(printed["markdown"])
+        assert f"<td>{html.escape(shown)}</td>" in rendered
+        assert re.fullmatch(r'flowchart LR\n(  n\d\["[^"\]<>]+"\]\n){2}  n0 --> n1\n', printed["mermaid"])
+        assert len(re.findall(r'^  n\d \[label="(?:[^"\\]|\\.)+"\];$', printed["dot"], re.MULTILINE)) == 2
+    assert "no mapping names" in cli.run("impact", "A", "--column", "x", "--format", "csv").err
+
+
+def test_the_webhook_gets_one_message_an_owner(shop, cli, webhook):
+    cli("impact", "raw", "--webhook", webhook.url)
+    assert [message["text"].splitlines()[:2] for message in webhook.messages] == [
+        ["Schema change of db.s.raw hits assets of &lt;!channel&gt;:", "• AFFECTED: sales (dashboard)"],
+        ["Schema change of db.s.raw hits assets of ann:", "• AFFECTED: sales (dashboard)"],
+        ["Schema change of db.s.raw hits assets of no known owner:", "• BREAKING: db.s.daily (table)"],
+    ]
+    assert "refused 3 of 3 messages" in cli.fails("impact", "raw", "--webhook", f"{webhook.url}/gone")
+
+
+def test_commands_give_the_same_on_a_server_as_on_a_database(server, cli, database_url, tmp_path, monkeypatch):
+    secret = create_key(database_url, "admin")["secret"]
+    remote, local = ("--url", server.url), ("--database", tmp_path / "local.db")
+    assert "LINEAGE_GQL_KEY" in cli.fails("resources", "list", *remote)
+    monkeypatch.setenv("LINEAGE_GQL_KEY", secret)
+    (tmp_path / "a.sql").write_text("create view shop.marts.copy as select * from shop.marts.fct_orders")
+    (tmp_path / "a.csv").write_text("source,destination,source_column\nshop.marts.copy,final,paid")
+    for line in [
+        ("import", "dbt", demo.FOLDER, "--dry-run"),
+        ("import", "dbt", demo.FOLDER),
+        ("import", "openlineage", demo.FOLDER / "events.json"),
+        ("resources", "alias", "default", "warehouse"),
+        ("import", "sql", tmp_path / "a.sql"),
+        ("import", "csv", tmp_path / "a.csv"),
+        ("downstream", "raw.users"),
+        ("impact", "raw.payments", "--column", "state", "--format", "json"),
+        ("impact", "nothing"),
+    ]:
+        assert cli.run(*line, *remote) == cli.run(*line, *local), line
+    cli("export", tmp_path / "dump.jsonl", *remote)
+    cli("import", "dump", tmp_path / "dump.jsonl", *remote)
+    assert cli.graph(*remote) == cli.graph(*local) != []
+
+
+@pytest.mark.parametrize("limit", ["LINEAGE_GQL_MAX_BODY_BYTES=2000", "LINEAGE_GQL_MAX_BULK_ITEMS=10"])
+def test_an_import_too_large_for_one_request_names_the_way_out(serve, limit):
+    server = serve(env=dict([limit.split("=")]))
+    refused = command("import", "dbt", demo.FOLDER, "--url", server.url)
+    assert (refused.returncode, "--database" in refused.stderr) == (2, True)
+
+
+def test_help_starts_without_the_servers_libraries():
+    timed = command("--help", program=[sys.executable, "-X", "importtime", "-m", "lineage_gql"])
+    loaded = {line.rpartition("|")[2].strip() for line in timed.stderr.splitlines()}
+    assert "typer" in loaded
+    assert loaded.isdisjoint({"strawberry", "starlette", "sqlalchemy", "sqlglot", "uvicorn", "pydantic", "httpx"})
+
+
+def test_the_example_ci_job_fails_a_deletion_that_breaks_something(serve, tmp_path):
+    def git(*arguments):
+        return succeed("-c", "user.name=t", "-c", "user.email=t@example.com", *arguments, program=["git"], cwd=repo)
+
+    repo = tmp_path / "repo"
+    (repo / "models/marts").mkdir(parents=True)
+    (repo / "models/marts/daily_revenue.sql").write_text("select 1")
+    for step in (("init",), ("add", "."), ("commit", "-m", "add"), ("rm", "-r", "models"), ("commit", "-m", "drop")):
+        git(*step)
+    job = yaml.safe_load((ROOT / "examples/ci_gate.yml").read_text())["jobs"]["gate"]
+    environment = {
+        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
+        "LINEAGE_GQL_URL": serve("--demo").url,
+        "DBT_PROJECT": job["env"]["DBT_PROJECT"],
+        "GITHUB_STEP_SUMMARY": str(tmp_path / "summary.md"),
+    }
+    gates = [
+        command("-ec", job["steps"][-1]["run"], program=["bash"], cwd=repo, env={**environment, "BASE": base})
+        for base in ("HEAD", "HEAD~")
+    ]
+    assert [gate.returncode for gate in gates] == [0, 1]
+    assert "| BREAKING | Revenue |" in (tmp_path / "summary.md").read_text()
+
+
+def test_a_terminal_that_lacks_a_names_letters_still_gets_the_answer(api, database_url):
+    api.graph("A>café")
+    assert "caf\\xe9" in succeed("impact", "A", "--database", database_url, env={"PYTHONIOENCODING": "ascii"})
