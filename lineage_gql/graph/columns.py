@@ -69,9 +69,9 @@ class ColumnGraph:
         await self._load_vocabularies([node])
         return self._vocabularies[node]
 
-    async def is_mapped(self, node: int, column: str) -> bool:
+    async def mapped_columns(self, node: int) -> list[str]:
         await self._load_hops([node])
-        return column in self._by_column[node]
+        return list(filter(None, self._by_column[node]))
 
     def hops(self, node: int) -> Sequence[Hop]:
         """Of a node that `moves` has been asked about."""

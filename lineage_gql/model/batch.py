@@ -84,10 +84,9 @@ class NodeWrite:
         _check_expiry(self.expire_at)
         if self.table_type is not None:
             check_name(self.table_type, "tableType", settings, "max_type_bytes")
-        for index, (name, value, source) in enumerate(self.properties):
-            check_name(name, f"properties[{index}].propertyName", settings)
-            check_text(value or "", f"properties[{index}].propertyValue")
-            check_text(source or "", f"properties[{index}].propertySourceType")
+        for index, fact in enumerate(self.properties):
+            with within(f"properties[{index}]"):
+                check_property(fact, settings)
         for index, column in enumerate(self.columns or ()):
             check_name(column.name, f"columns[{index}].name", settings)
             check_text(column.type or "", f"columns[{index}].type")
@@ -125,6 +124,12 @@ class EdgeWrite(NamedTuple):
             if destination is not None:
                 check_name(destination, f"columns[{index}].destinationColumn", settings)
             check_text(transformation, f"columns[{index}].transformation")
+
+
+def check_property(fact: Property, settings: Settings) -> None:
+    check_name(fact.property_name, "propertyName", settings)
+    check_text(fact.property_value or "", "propertyValue")
+    check_text(fact.source or "", "propertySourceType")
 
 
 def _check_expiry(expire_at: int | None) -> None:

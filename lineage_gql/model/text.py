@@ -1,7 +1,10 @@
 """What text may hold. PostgreSQL refuses more than SQLite does, so its rules apply to both."""
 
+import csv
+import io
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 import orjson
@@ -9,6 +12,7 @@ import orjson
 from lineage_gql.errors import BadInput
 from lineage_gql.settings import Settings
 
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -51,3 +55,11 @@ def parse_json(document: bytes | str, what: str) -> Any:
     except (ValueError, RecursionError):
         raise refusal from None
     raise refusal
+
+
+def csv_text(rows: Iterable[Iterable[str]], line_end: str) -> str:
+    """A cell that a spreadsheet would run as a formula gets a leading apostrophe."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator=line_end)
+    writer.writerows([f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in rows)
+    return text.getvalue()

@@ -9,6 +9,7 @@ from typing import Self
 from lineage_gql.errors import CannotStart, Unavailable
 from lineage_gql.model.entities import DEFAULT_NAME, Account
 from lineage_gql.model.times import Clock, days_after, from_datetime, system_clock
+from lineage_gql.repository.downloads import Downloads
 from lineage_gql.repository.drivers.postgres import PostgresDriver
 from lineage_gql.repository.drivers.session import Driver
 from lineage_gql.repository.drivers.sqlite import SqliteDriver
@@ -32,6 +33,7 @@ class Database:
         if must_exist and self.is_missing:
             raise CannotStart(f"there is no database at {self.driver.description}; name one with --database")
         self._writer = Writer(self.driver, settings)
+        self.downloads = Downloads(self.driver, self._writer)
         self.keys = Keys(self.driver, self._writer, settings, clock)
 
     @property
@@ -63,6 +65,7 @@ class Database:
     async def purge(self) -> int:
         """Free long-expired rows, in transactions short enough for other writes to pass between."""
         cutoff = days_after(from_datetime(self.clock()), -self.settings.purge_after_days)
+        await self.downloads.purge(from_datetime(self.clock()))
         total = 0
         for account in await self.keys.accounts():
             work = partial(purge_some, account=account, cutoff=cutoff, most=_PURGED_AT_ONCE)

@@ -1,15 +1,19 @@
 """One account's lineage, for one request."""
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Sequence
 from typing import NamedTuple, Self, TypeVar
 
 from lineage_gql.errors import within
 from lineage_gql.model.batch import Batch, NodeRef, Written
 from lineage_gql.model.dump import Record
+from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import EdgeType
 from lineage_gql.model.paging import Page
 from lineage_gql.repository.drivers.session import CHUNK, Session
+from lineage_gql.repository.properties import Properties
+from lineage_gql.repository.reading import whole_graph
+from lineage_gql.repository.reading.catalog import Catalog
 from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.expiring import ExpiringLineage, expiring
 from lineage_gql.repository.reading.export import export
@@ -21,7 +25,8 @@ from lineage_gql.repository.reading.snapshot import Snapshot
 from lineage_gql.repository.reading.traces import Traces
 from lineage_gql.repository.resources import Resources
 from lineage_gql.repository.writing.apply import WriteRequest
-from lineage_gql.repository.writing.removal import remove_edges, remove_nodes
+from lineage_gql.repository.writing.author import stored_producers
+from lineage_gql.repository.writing.removal import remove_claims, remove_edges, remove_nodes
 from lineage_gql.repository.writing.restore import Restored, restore
 from lineage_gql.repository.writing.writer import Writer
 
@@ -52,6 +57,8 @@ class Repository:
         self.walks = Walks(snapshot, self.nodes, self.edges)
         self.traces = Traces(snapshot, self.nodes, self.edges)
         self.impact = Impacts(snapshot, self.nodes, self.edges, self.finder, self.walks, self.traces)
+        self.catalog = Catalog(snapshot, self.nodes)
+        self.properties = Properties(snapshot, self.nodes, self.transact)
         self.resources = Resources(snapshot, self.transact)
 
     async def __aenter__(self) -> Self:
@@ -78,7 +85,7 @@ class Repository:
 
     async def delete_node(self, mcon: str) -> Deleted:
         async def delete(session: Session) -> Deleted:
-            node = await self._finder_in(session).stored_under(mcon)
+            node = await Finder.inside(self.snapshot, session).stored_under(mcon)
             if node is None:
                 return Deleted(0, 0)
             return Deleted(int(node.expire_at > self.now), await remove_nodes(session, [node.key], self.now))
@@ -92,13 +99,29 @@ class Repository:
         types: list[int] = list(EdgeType) if edge_type is None else [edge_type]
 
         async def delete(session: Session) -> Deleted:
-            finder = self._finder_in(session)
+            finder = Finder.inside(self.snapshot, session)
             sources, destinations = await finder.by_ref(source), await finder.by_ref(destination)
             if not (sources and destinations):
                 return Deleted(0, 0)
             return Deleted(0, await remove_edges(session, sources[0].key, destinations[0].key, types, self.now))
 
         return await self.transact(delete)
+
+    async def withdraw(self, mcons: Sequence[str], producers: Sequence[str]) -> int:
+        """Remove all that these producers say of the nodes. Returns how many of the nodes they claimed."""
+
+        async def withdraw(session: Session) -> int:
+            nodes = await Finder.inside(self.snapshot, session).by_mcons(mcons, "mcons")
+            stored = await stored_producers(session, self.account, producers)
+            return await remove_claims(session, [node.key for node in nodes if node], list(stored.values()), self.now)
+
+        return await self.transact(withdraw)
+
+    def live_nodes(self) -> AsyncIterator[list[Node]]:
+        return whole_graph.live_nodes(self.snapshot, self.nodes)
+
+    def pairs_among(self, keys: Collection[int]) -> AsyncIterator[list[tuple[int, int]]]:
+        return whole_graph.pairs_among(self.snapshot, keys)
 
     async def declared_columns(self, refs: Sequence[NodeRef]) -> dict[NodeRef, list[str]]:
         """Of those that name a live node with columns."""
@@ -115,11 +138,6 @@ class Repository:
     async def transact(self, work: Callable[[Session], Awaitable[T]], dry_run: bool = False) -> T:
         await self._leave_snapshot()
         return await self._writer.run(self.account, work, dry_run)
-
-    def _finder_in(self, session: Session) -> Finder:
-        """Looks up inside a write's transaction, so that what it finds cannot change before the commit."""
-        inside = self.snapshot.inside(session)
-        return Finder(inside, Nodes(inside))
 
     async def _leave_snapshot(self) -> None:
         await self.snapshot.release()

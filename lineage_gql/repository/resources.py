@@ -1,9 +1,8 @@
 """An account's warehouses and tools, and their names."""
 
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from lineage_gql.errors import BadInput, NotFound, within
 from lineage_gql.model.batch import Batch, ResourceRef
@@ -14,8 +13,7 @@ from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.reading.snapshot import Snapshot
 from lineage_gql.repository.writing.aliasing import alias_resource
 from lineage_gql.repository.writing.author import stored_producers
-
-Transact = Callable[[Callable[[Session], Awaitable[Any]]], Awaitable[Any]]
+from lineage_gql.repository.writing.writer import Transact
 
 
 class Resources:
@@ -61,6 +59,12 @@ class Resources:
             return row.key
 
         return await self._by_key(await self._transact(save))
+
+    async def learn_types(self, types: Mapping[str, str]) -> None:
+        """Record the type of each resource, by UUID, that has none yet."""
+        typed = {resource.uuid for resource in await self.listed() if resource.type} if types else set()
+        for uuid in types.keys() - typed:
+            await self.save(ResourceRef(uuid), types[uuid])
 
     async def alias(self, resource: ResourceRef, alias: ResourceRef) -> Resource:
         """Make the alias mean the resource. Nodes that it already holds are merged in."""

@@ -6,7 +6,7 @@ The graph's tables have no foreign keys. An account's writes hold one lock and e
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Double, Index, PrimaryKeyConstraint, SmallInteger, Text, text
+from sqlalchemy import BigInteger, Double, Index, LargeBinary, PrimaryKeyConstraint, SmallInteger, Text, text
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
@@ -56,6 +56,17 @@ class ApiKeys(Table, table=True):
     resource_ids: str = _column(TEXT)  # JSON
     created_at: int = _column(BigInteger)
     revoked_at: int | None = _column(BigInteger)
+
+
+class Downloads(Table, table=True):
+    __tablename__ = "downloads"
+
+    id: str = _column(TEXT, primary_key=True)
+    name: str = _column(TEXT)
+    account_id: int = _column(BigInteger, foreign_key="accounts.id")
+    expire_at: int = _column(BigInteger)
+    secret: str = _column(TEXT)  # signs its URL
+    body: bytes = _column(LargeBinary)  # zlib
 
 
 class Resources(Table, table=True):

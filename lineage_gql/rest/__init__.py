@@ -7,10 +7,17 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from lineage_gql.rest import columns, health, impact, importing, lineage, openapi, openlineage
+from lineage_gql.rest import columns, downloads, health, impact, importing, lineage, openapi, openlineage, push
 from lineage_gql.transport import json_response
 
-endpoints = [*lineage.endpoints, *columns.endpoints, *impact.endpoints, *openlineage.endpoints, *importing.endpoints]
+endpoints = [
+    *lineage.endpoints,
+    *columns.endpoints,
+    *impact.endpoints,
+    *openlineage.endpoints,
+    *push.endpoints,
+    *importing.endpoints,
+]
 
 
 @cache
@@ -22,4 +29,10 @@ async def _openapi(request: Request) -> Response:
     return json_response(_description())
 
 
-routes = [*health.routes, Route("/openapi.json", _openapi), *(endpoint.route() for endpoint in endpoints)]
+routes = [
+    *health.routes,
+    *downloads.routes,
+    *push.routes,
+    Route("/openapi.json", _openapi),
+    *(endpoint.route() for endpoint in endpoints),
+]

@@ -10,8 +10,7 @@ from lineage_gql.auth import Caller
 from lineage_gql.model.batch import Batch, Written
 from lineage_gql.model.entities import Claim, Node, NodeDetails, Resource
 from lineage_gql.model.kinds import Direction
-from lineage_gql.repository import Repository
-from lineage_gql.repository.keys import Keys
+from lineage_gql.repository import Database, Repository
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -20,10 +19,10 @@ V = TypeVar("V")
 class Context:
     """Its loaders gather the fields of a list's items into one query each."""
 
-    def __init__(self, repository: Repository, caller: Caller, keys: Keys, base_url: Callable[[], str]) -> None:
+    def __init__(self, repository: Repository, caller: Caller, database: Database, base_url: Callable[[], str]) -> None:
         self.repository = repository
         self.caller = caller
-        self.keys = keys
+        self.database = database
         self.base_url = base_url
         self._loaders: dict[Hashable, DataLoader[Any, Any]] = {}
         self._written_claims: dict[int, list[Claim]] = {}

@@ -25,7 +25,7 @@ async def graphql_endpoint(request: Request) -> Response:
         # A bad value in a well-formed request is GraphQL's to report, with status 200.
         return json_response(refusal(error), 200 if error.field.startswith("variables.") else 400)
     async with database.repository(caller.account) as repository:
-        answer = await run(operation, Context(repository, caller, database.keys, lambda: str(request.base_url)))
+        answer = await run(operation, Context(repository, caller, database, lambda: str(request.base_url)))
     request.state.fields = answer.fields
     return json_response(answer.body)
 

@@ -8,7 +8,7 @@ from lineage_gql.schema.columns import ColumnQueries
 from lineage_gql.schema.impact import ImpactQueries
 from lineage_gql.schema.importing import ImportMutations, ImportQueries
 from lineage_gql.schema.lineage import LineageQueries
-from lineage_gql.schema.monte_carlo.tables import TableQueries
+from lineage_gql.schema.monte_carlo.root import MirroredMutations, MirroredQueries
 from lineage_gql.schema.mutations import LineageMutations
 from lineage_gql.schema.scalars import SCALARS
 
@@ -17,12 +17,12 @@ ADMIN_FIELDS = frozenset({"createIntegrationKey", "deleteIntegrationKey", "getIn
 
 
 @strawberry.type(description="Reads. One request sees one moment of the graph.")
-class Query(LineageQueries, ColumnQueries, ImpactQueries, ImportQueries, TableQueries):
+class Query(LineageQueries, ColumnQueries, ImpactQueries, ImportQueries, MirroredQueries):
     pass
 
 
 @strawberry.type(description="Writes. Each is answered only once it is on disk.")
-class Mutation(LineageMutations, ImportMutations):
+class Mutation(LineageMutations, ImportMutations, MirroredMutations):
     pass
 
 

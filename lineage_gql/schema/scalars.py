@@ -10,6 +10,7 @@ from lineage_gql.model import kinds
 from lineage_gql.model.times import format_time, parse_time
 
 DateTime = NewType("DateTime", int)
+JSONString = NewType("JSONString", str)
 UUID = NewType("UUID", str)
 
 
@@ -39,6 +40,7 @@ SCALARS: dict[object, Any] = {
         serialize=format_time,
         parse_value=_parse_time,
     ),
+    JSONString: strawberry.scalar(name="JSONString", description="JSON, as text.", serialize=str, parse_value=_text),
     UUID: strawberry.scalar(name="UUID", description="A UUID.", serialize=str, parse_value=_parse_uuid),
 }
 

@@ -60,7 +60,7 @@ def test_resources_types_and_expiry(api, cli, sheet):
 def test_a_bad_row_is_named_and_nothing_is_written(api, cli, sheet):
     cases = {
         "title\nsource,destination\na,b\n\nc,": "row 5: destination: must not be empty",
-        "source,destination,expiry\na,b,01/02/2030": "row 2: expire_at: '01/02/2030' may have the day or the month first",
+        "source,destination,expiry\na,b,01/02/2030": "row 2: expire_at: '01/02/2030' may have the day or the month",
         "source,destination,source_type\na,b,table.": "row 2: source type: 'table.' has stray punctuation",
         "source,destination\na,b,c": "row 2: has more cells",
         'source,destination\na,"b\nc,d': "row 2: destination: runs over several lines",

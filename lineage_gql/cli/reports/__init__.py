@@ -5,10 +5,11 @@ from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from lineage_gql.cli.reports import diagrams, tables
+from lineage_gql.cli.reports import diagrams, markdown
 from lineage_gql.cli.terminal import plain, print_json
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.names import qualified_name
+from lineage_gql.model.text import csv_text
 
 NAMED = "mcon objectId objectType displayName"  # the fields of a node that a report needs
 
@@ -39,9 +40,9 @@ class Report(NamedTuple):
             case Format.JSON:
                 print_json(self.answer)
             case Format.CSV:
-                print(tables.as_csv(self.header, self.rows), end="")
+                print(csv_text([self.header, *self.rows], "\r\n"), end="")
             case Format.MARKDOWN:
-                print(tables.as_markdown(self.title, self.header, self.rows, self.warnings))
+                print(markdown.as_markdown(self.title, self.header, self.rows, self.warnings))
             case Format.MERMAID:
                 print(diagrams.as_mermaid(self.labels, self.arrows))
             case Format.DOT:

@@ -28,7 +28,7 @@ class LocalTarget(NamedTuple):
 
         check_strings(variables)
         async with self.database.repository(self.account) as repository:
-            context = Context(repository, Caller(self.account, Role.ADMIN), self.database.keys, str)
+            context = Context(repository, Caller(self.account, Role.ADMIN), self.database, base_url=str)
             return (await run(Operation(document, variables), context)).body
 
     async def write(self, batches: Sequence[Batch], dry_run: bool) -> Written:

@@ -70,11 +70,11 @@ def _node(
         # A semantic model is usually called as its table is, which would make that name ambiguous.
         name = f"{entry.name} (semantic model)" if kind == "semantic_model" else entry.label or entry.name
         ref = NodeRef.of(resource, kind, entry.unique_id)
-    tags = [Property(tag, "") for part in same for tag in part.tags if tag.strip()]
+    tags = [Property(tag, "", "dbt") for part in same for tag in part.tags if tag.strip()]
     return NodeWrite(
         ref,
         name,
-        properties=[*tags, *([Property("url", entry.url)] if entry.url else [])],
+        properties=[*tags, *([Property("url", entry.url, "dbt")] if entry.url else [])],
         columns=resolver.columns(entry),
         owners=[owner for part in same for owner in _owners(part, manifest)],
         aliases=[part.unique_id for part in same],

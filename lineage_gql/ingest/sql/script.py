@@ -67,9 +67,13 @@ class Script:
         producer: str = "sql",
         expire_at: int | None = None,
         is_custom: bool = False,
+        as_events: bool = False,
     ) -> Extracted:
-        """A table's definition is a snapshot, so that its last one holds. Other statements add up."""
-        tracker = Tracker(self._dialect, lambda table: stored_columns.get(self._ref(table)))
+        """A table's definition is a snapshot, so that its last one holds. Other statements add up.
+
+        With `as_events` they all do, for logs, which come in no sure order.
+        """
+        tracker = Tracker(self._dialect, lambda table: stored_columns.get(self._ref(table)), as_events)
         for statement in self._statements:
             try:
                 doubts = tracker.take(statement.write, statement.default)
@@ -84,15 +88,18 @@ class Script:
             usable = [n for n in nodes if self._is_usable(n)], [e for e in edges if self._is_usable(e)]
             return Batch(name, *usable, Lifetime.PERMANENT, is_custom, replace, accumulate=True, scope=scope)
 
-        batches = []
+        batches, described = [], []
         for target, (table_type, columns, feeds) in tracker.definitions.items():
             ref = self._ref(target)._replace(object_type=table_type or "table")
             declared = [Column(name) for name in columns] if columns else None
             node = NodeWrite(ref, expire_at=expire_at, columns=declared, table_type=table_type)
+            if as_events:
+                described.append(node)
+                continue
             batches.append(
                 batch(f"{producer}:{self._resource.label}:{target.object_id}", [node], {target: feeds}, True)
             )
-        batches.append(batch(producer, [], tracker.additions, False))
+        batches.append(batch(producer, described, tracker.additions, False))
         notes = [f"statements that write a table: {len(self._statements):,}"]
         return Extracted([batch for batch in batches if batch.size], notes, self.warnings)
 

@@ -31,7 +31,8 @@ class Definition(NamedTuple):
 
 
 class Tracker:
-    def __init__(self, dialect: Dialect, stored_columns: ColumnsOf) -> None:
+    def __init__(self, dialect: Dialect, stored_columns: ColumnsOf, definitions_add_up: bool) -> None:
+        self._definitions_add_up = definitions_add_up
         self._dialect = dialect
         self._stored_columns = stored_columns
         self._temporary: dict[TableName, Definition] = {}
@@ -57,6 +58,8 @@ class Tracker:
             self._temporary.pop(target, None)
             made = self._temporary if write.is_temporary else self.definitions
             made[target] = Definition(write.table_type, columns or None, feeds)
+            if self._definitions_add_up and not write.is_temporary:
+                _add(self.additions.setdefault(target, {}), feeds.items())
         elif target in self._temporary:
             _add(self._temporary[target].feeds, feeds.items())
         else:

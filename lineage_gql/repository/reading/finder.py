@@ -10,10 +10,11 @@ from lineage_gql.model.batch import NodeRef
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import FactKind
 from lineage_gql.model.names import name_parts
-from lineage_gql.model.text import check_text
+from lineage_gql.model.text import check_strings, check_text
 from lineage_gql.model.times import EARLIEST, format_time
 from lineage_gql.repository import lookup_keys
 from lineage_gql.repository.directory import Directory
+from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.reading.nodes import NODE_COLUMNS, WITH_RESOURCE, Nodes
 from lineage_gql.repository.reading.snapshot import Snapshot
 
@@ -31,6 +32,12 @@ class Finder:
         self._snapshot = snapshot
         self._nodes = nodes
 
+    @classmethod
+    def inside(cls, snapshot: Snapshot, session: Session) -> "Finder":
+        """Looks up inside a write's transaction, so that what it finds cannot change before the commit."""
+        inside = snapshot.inside(session)
+        return cls(inside, Nodes(inside))
+
     async def get(self, asset: str, field: str = "asset") -> Node:
         tiers = await self._candidates(asset, field)
         if node := self._only_live(asset, field, tiers):
@@ -44,10 +51,17 @@ class Finder:
     async def find(self, asset: str, field: str = "asset") -> Node | None:
         return self._only_live(asset, field, await self._candidates(asset, field))
 
-    async def by_mcon(self, text: str, field: str = "mcon") -> Node | None:
-        """The live node with the MCON or, for a relation, the live one of any type with its id."""
-        check_text(text, field)
-        return self._first_live(await self._by_identity(mcon.parse(text, field), any_relation=True))
+    async def by_mcons(self, mcons: Sequence[str], field: str) -> list[Node | None]:
+        """For each, the live node with that MCON or, for a relation, the live one of any type with its id."""
+        self._snapshot.settings.enforce("max_bulk_items", len(mcons), "MCONs", field)
+        check_strings(list(mcons), field)
+        return await self._live_among([_uuids(mcon.parse(text, field), any_relation=True) for text in mcons])
+
+    async def all_by_mcon(self, mcons: Sequence[str], field: str) -> list[Node]:
+        nodes = await self.by_mcons(mcons, field)
+        if None in nodes:
+            raise NotFound(f"{field}: no asset has the MCON {quoted(mcons[nodes.index(None)])}")
+        return list(filter(None, nodes))
 
     async def stored_under(self, text: str, field: str = "mcon") -> Node | None:
         """The node with this very MCON, live or not."""
@@ -72,6 +86,9 @@ class Finder:
             for ref in refs
             for resource in [directory.find(ref.resource)]
         ]
+        return await self._live_among(meanings)
+
+    async def _live_among(self, meanings: Sequence[Sequence[str]]) -> list[Node | None]:
         found = {row.node_id: node for row, node in await self._by_uuids([u for uuids in meanings for u in uuids])}
         return [self._first_live(found[uuid] for uuid in uuids if uuid in found) for uuids in meanings]
 

@@ -86,6 +86,28 @@ class Traces:
             truncated=found.is_cut or len(places) < len(found.arrivals),
         )
 
+    async def links_into(self, node: Node) -> tuple[list[ColumnLink], list[Node]]:
+        """Every mapping into the node, and its sources whose column lineage is incomplete."""
+        graph = ColumnGraph(self._edges.heading(Direction.UPSTREAM))
+        columns = [*await graph.mapped_columns(node.key), None]
+        moves = await graph.moves([Place(node.key, column) for column in columns])
+        return await self._one_hop(graph, node, moves, Direction.UPSTREAM)
+
+    async def links_out_of(self, node: Node, column: str) -> tuple[str, list[ColumnLink], list[Node]]:
+        """The node's spelling of the column, every mapping out of it, and the readers that might hide more."""
+        graph = ColumnGraph(self._edges.heading(Direction.DOWNSTREAM))
+        [name], _ = await self.match_columns(graph, node, [column], Direction.DOWNSTREAM, "column")
+        return name, *await self._one_hop(graph, node, await graph.moves([Place(node.key, name)]), Direction.DOWNSTREAM)
+
+    async def _one_hop(
+        self, graph: ColumnGraph, node: Node, moves: list[Move], direction: Direction
+    ) -> tuple[list[ColumnLink], list[Node]]:
+        known = await self._nodes.load([node.key, *(hop.far for hop in graph.hops(node.key))])
+        untraced = sorted({hop.far for hop in graph.hops(node.key) if not hop.is_complete})
+        # The node as a whole follows every mapping, but stands only for those that name no column of it.
+        own = (move for move in moves if move.near.column or not move.is_direct)
+        return [_link(move, direction, known) for move in own], [known[key] for key in untraced]
+
     async def match_columns(
         self, graph: ColumnGraph, root: Node, asked: Sequence[str], direction: Direction, field: str
     ) -> tuple[list[str], list[str]]:
@@ -107,10 +129,10 @@ class Traces:
         return names, warnings
 
     async def _is_mapped(self, graph: ColumnGraph, root: Node, column: str, direction: Direction) -> bool:
-        if await graph.is_mapped(root.key, column):
+        if column in await graph.mapped_columns(root.key):
             return True
         other_way = ColumnGraph(self._edges.heading(direction.opposite))
-        return await other_way.is_mapped(root.key, (await other_way.vocabulary(root.key)).meanings(column)[0])
+        return (await other_way.vocabulary(root.key)).meanings(column)[0] in await other_way.mapped_columns(root.key)
 
 
 def _no_such_column(node: Node, column: str, declared: Sequence[str]) -> str:

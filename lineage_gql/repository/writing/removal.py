@@ -44,6 +44,18 @@ async def remove_nodes(session: Session, keys: list[int], now: int) -> int:
     return visible
 
 
+async def remove_claims(session: Session, keys: list[int], producers: list[int], now: int) -> int:
+    """Remove all that the producers say of the nodes and their edges. Returns how many of the nodes they claimed."""
+    theirs = {"keys": keys, "producers": producers}
+    for end in ("source_id", "destination_id"):
+        await _remove_edges_where(session, f"e.{end} IN :keys AND e.producer_id + 0 IN :producers", now, **theirs)
+    where = "WHERE node_id IN :keys AND producer_id + 0 IN :producers"
+    await session.fetch(f"DELETE FROM node_facts {where}", **theirs)
+    claimed = {key for (key,) in await session.fetch(f"DELETE FROM node_claims {where} RETURNING node_id", **theirs)}
+    await refresh_expiry(session, claimed, now)
+    return len(claimed)
+
+
 async def refresh_expiry(session: Session, keys: Iterable[int], now: int) -> None:
     """A node that nobody claims any more expires now, and the purge frees it in time."""
     for chunk in chunks(keys):

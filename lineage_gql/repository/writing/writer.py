@@ -4,7 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 from lineage_gql.errors import Unavailable
 from lineage_gql.model.batch import Written
@@ -24,6 +24,12 @@ class _Job:
     work: WriteRequest | Callable[[Session], Awaitable[Any]]
     size: int
     done: asyncio.Future[Any]
+
+
+class Transact(Protocol):
+    """`Writer.run`, bound to an account."""
+
+    async def __call__(self, work: Callable[[Session], Awaitable[T]]) -> T: ...
 
 
 class _Undo(Exception):

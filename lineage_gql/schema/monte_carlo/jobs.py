@@ -138,9 +138,13 @@ LineageJobAttributes = Annotated[
 
 
 @strawberry.type(description=_UNUSED)
-class LineageNodeJob:
+class LineageEdgeJob:
     job_type: LineageNodeJobType = described("The tool that runs the job.")
     job_attributes: LineageJobAttributes = described("What is known of it.")
+
+
+@strawberry.type(description=_UNUSED)
+class LineageNodeJob(LineageEdgeJob):
     direction: LineageNodeJobDirectionType = described("Whether it reads or writes the node.")
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import binascii
+import itertools
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, NamedTuple
 
@@ -79,10 +80,14 @@ def connection(found: Sequence[Any], size: int, cursor: Callable[[Any], str], is
     return Connection(items, page_info)
 
 
+def numbered(found: Sequence[Any], size: int, start: int) -> Connection:
+    """A page whose cursors count from `start`, the offset of `found` in its list."""
+    ends = itertools.count(start + 1)
+    return connection(found, size, lambda _: opaque("offset", str(next(ends))), start > 0)
+
+
 def slice_of(items: Sequence[Any], first: int | None, after: str | None) -> Connection:
     """A page of a short list that is already in memory."""
     check_not_negative(first, "first")
     start = offset_in(after)
-    ends = iter(range(start + 1, len(items) + 1))
-    size = len(items) if first is None else first
-    return connection(items[start:], size, lambda _: opaque("offset", str(next(ends))), start > 0)
+    return numbered(items[start:], len(items) if first is None else first, start)

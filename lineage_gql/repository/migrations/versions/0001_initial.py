@@ -58,6 +58,12 @@ def create_accounts() -> None:
         of_account(),
     )
     op.create_table(
+        "downloads",
+        *required(id=TEXT, name=TEXT, account_id=BIG, expire_at=BIG, secret=TEXT, body=sa.LargeBinary()),
+        sa.PrimaryKeyConstraint("id"),
+        of_account(),
+    )
+    op.create_table(
         "producers",
         *required(id=SERIAL, account_id=BIG, digest=TEXT, name=TEXT),
         sa.PrimaryKeyConstraint("id"),

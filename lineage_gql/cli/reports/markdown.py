@@ -1,24 +1,12 @@
-"""CSV and Markdown."""
+"""Markdown, as GitHub reads it."""
 
-import csv
-import io
 import re
 from collections.abc import Sequence
 
 from lineage_gql.cli.terminal import plain
 
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
 # An underscore within a word is no emphasis, and most names have one.
 _MARKUP = re.compile(r"[\\`*\[\]<>|~&#!$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
-
-
-def as_csv(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """A cell that a spreadsheet would run as a formula gets a leading apostrophe."""
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(header)
-    writer.writerows([f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in rows)
-    return text.getvalue()
 
 
 def as_markdown(title: str, header: Sequence[str], rows: Sequence[Sequence[str]], warnings: Sequence[str]) -> str:

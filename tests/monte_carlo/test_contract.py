@@ -20,11 +20,18 @@ from graphql import (
 from lineage_gql.schema.root import schema, schema_text
 
 MIRRORED = {
-    "Query": ["getTable"],
-    "Mutation": ["createOrUpdateLineageNode", "createOrUpdateLineageEdge", "deleteLineageNode"],
+    "Query": """getTable getTables search getUser getWarehouses getResources getObjectProperties getIntegrationKeys
+        getTableLineage getTableLineageV2 getConnectedMconLineage getDigraph getDownstreamReports
+        getDownstreamReportOwners getDownstreamImpactRadiusSummary getTableColumnsLineage
+        getDerivedTablesPartialLineage""",
+    "Mutation": """createOrUpdateLineageNode createOrUpdateLineageEdge deleteLineageNode createOrUpdateResource
+        createOrUpdateObjectProperty bulkCreateOrUpdateObjectProperties deleteObjectProperty createIntegrationKey
+        deleteIntegrationKey deletePushIngestedTables""",
 }
 # pycarlo selects every field of these when a script names none.
-WHOLE_TYPES = ["LineageGraphNode", "LineageGraphEdge", "LineageNodeJob", "DeleteLineageNode", "NodeInput"]
+WHOLE_TYPES = """LineageGraphNode LineageGraphEdge LineageNodeJob DeleteLineageNode NodeInput SearchResponse
+    SearchResult LineageGraph FlattenedLineageGraphEdges NodeEdgeGraph GraphEdge ConnectedMcons DownstreamReports
+    DownstreamReport TableColumnsLineageResult DerivedTablesLineageResult ObjectProperty PageInfo"""
 
 
 @pytest.fixture(scope="module")
@@ -97,10 +104,10 @@ def test_the_comparison_notices_a_difference(theirs):
 
 def test_the_mirrored_operations_are_exactly_those_we_share(theirs):
     for root, operations in MIRRORED.items():
-        assert schema.type_map[root].fields.keys() & theirs.type_map[root].fields.keys() == set(operations)
+        assert schema.type_map[root].fields.keys() & theirs.type_map[root].fields.keys() == set(operations.split())
 
 
-@pytest.mark.parametrize("name", WHOLE_TYPES)
+@pytest.mark.parametrize("name", WHOLE_TYPES.split())
 def test_types_that_clients_select_whole_are_whole(theirs, name):
     assert theirs.type_map[name].fields.keys() - schema.type_map[name].fields.keys() == set()
 

@@ -1,0 +1,131 @@
+"""Searching and listing nodes."""
+
+import string
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from lineage_gql.mcon import RELATION_TYPES
+from lineage_gql.model.entities import Node
+from lineage_gql.model.kinds import FactKind
+from lineage_gql.model.paging import Page
+from lineage_gql.model.text import check_text
+from lineage_gql.repository import lookup_keys
+from lineage_gql.repository.reading.nodes import Nodes
+from lineage_gql.repository.reading.snapshot import Snapshot
+
+# SQL's lower() folds only these, on both databases, given the collation of our columns.
+_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
+_HOLDS_TEXT = "replace(n.search_text, :text, '') <> n.search_text"
+_IS_SHOWN = """NOT EXISTS (SELECT 1 FROM node_facts later
+    WHERE later.node_id = f.node_id AND later.kind = f.kind AND later.name = f.name AND later.revision > f.revision)"""
+# From the best kind of match to the worst, each with the index that finds it.
+_INDEXED_MATCHES = [
+    ("id_key", "n.id_key >= :table AND n.id_key < :table_end"),
+    ("id_key", "n.id_key = :key"),
+    ("name_key", "n.name_key = :key"),
+    ("id_key", "n.id_key > :key AND n.id_key < :key_end"),
+    ("name_key", "n.name_key > :key AND n.name_key < :key_end"),
+]
+
+
+@dataclass(frozen=True)
+class NodeFilter:
+    """What is None lets every node through."""
+
+    text: str = ""
+    names_only: bool = False  # do not match the id of a node that has a name
+    types: Sequence[str] | None = None
+    not_types: Sequence[str] | None = None
+    resources: Sequence[int] | None = None
+    keys: Sequence[int] | None = None
+    properties: Sequence[tuple[str, Sequence[str] | None]] = ()  # each name, with any of its values
+
+    def sql(self) -> tuple[str, dict[str, Any]]:
+        """Conditions on the nodes `n`, but for their account."""
+        check_text(self.text, "query")
+        parameters: dict[str, Any] = {"text": lookup_keys.search_form(self.text)}
+        return " AND ".join(self._conditions(parameters)), parameters
+
+    def _conditions(self, parameters: dict[str, Any]) -> Iterator[str]:
+        yield "n.expire_at + 0 > :now"
+        if self.text and self.names_only:
+            name = "replace(n.name_key, ':', '.')"
+            yield f"(n.name_key IS NULL OR replace({name}, :text, '') <> {name})"
+        for name, types in (("types", self.types), ("not_types", self.not_types)):
+            if types is not None:
+                parameters[name] = [kind.translate(_ASCII_LOWER) for kind in types]
+                yield f"{'NOT ' * (name == 'not_types')}(lower(n.object_type) IN :{name})"
+        for column, name, keys in (("n.resource_id", "resources", self.resources), ("n.id", "nodes", self.keys)):
+            if keys is not None:
+                parameters[name] = list(keys)
+                yield f"{column} IN :{name}"
+        for index, (name, values) in enumerate(self.properties):
+            parameters |= {f"name{index}": name, f"values{index}": list(values or ())}
+            value = f"AND f.value IN :values{index} AND {_IS_SHOWN}" if values else ""
+            yield f"""EXISTS (SELECT 1 FROM node_facts f
+                WHERE f.node_id = n.id AND f.kind = {FactKind.PROPERTY} AND f.name = :name{index} {value})"""
+
+
+class Catalog:
+    def __init__(self, snapshot: Snapshot, nodes: Nodes) -> None:
+        self._snapshot = snapshot
+        self._nodes = nodes
+
+    async def search(self, wanted: NodeFilter, page: Page) -> list[Node]:
+        """In any letter case: exact matches first, then those that begin with the text, then those that hold it."""
+        page = page.checked(self._snapshot.settings)
+        keys = await self._indexed_matches(wanted, page.end) if wanted.text and wanted.keys is None else []
+        if len(keys) < page.end:
+            source, parameters = await self._source(wanted)
+            begins = "CASE WHEN substr(n.search_text, 1, length(:text)) = :text THEN 0 ELSE 1 END, " * bool(wanted.text)
+            sql = f"SELECT n.id {source} ORDER BY {begins}n.id_key, n.uuid LIMIT :most"
+            keys += [key for (key,) in await self._snapshot.fetch(sql, most=page.end + len(keys), **parameters)]
+        self._snapshot.spend(len(keys))
+        on_page = page.of(list(dict.fromkeys(keys)))
+        known = await self._nodes.load(on_page)
+        return [known[key] for key in on_page]
+
+    async def count(self, wanted: NodeFilter) -> int:
+        source, parameters = await self._source(wanted)
+        [[count]] = await self._snapshot.fetch(f"SELECT count(*) {source}", **parameters)
+        return int(count)
+
+    async def relations(self, wanted: NodeFilter, after: tuple[str, str], most: int) -> list[Node]:
+        """In the order of `position`, which a node keeps whatever is written or deleted around it."""
+        source, parameters = await self._source(replace(wanted, types=sorted(RELATION_TYPES)))
+        id_key, uuid = after
+        sql = f"""SELECT n.id {source} AND n.id_key >= :id_key AND (n.id_key > :id_key OR n.uuid || '' > :uuid)
+            ORDER BY n.id_key, n.uuid LIMIT :most"""
+        keys = [key for (key,) in await self._snapshot.fetch(sql, id_key=id_key, uuid=uuid, most=most, **parameters)]
+        known = await self._nodes.load(keys)
+        return [known[key] for key in keys]
+
+    @staticmethod
+    def position(node: Node) -> tuple[str, str]:
+        return lookup_keys.id_key(node.object_type, node.object_id), node.node_id
+
+    async def _source(self, wanted: NodeFilter) -> tuple[str, dict[str, Any]]:
+        where, parameters = wanted.sql()
+        if wanted.keys is not None:
+            return f"FROM nodes n WHERE {where} AND {_HOLDS_TEXT if wanted.text else 'true'}", parameters
+        if not wanted.text:
+            return f"FROM nodes n WHERE n.account_id = :account AND {where}", parameters
+        async with self._snapshot.session() as session:
+            source, more = session.nodes_containing(parameters["text"])
+        return f"{source} AND n.account_id + 0 = :account AND {where}", parameters | more
+
+    async def _indexed_matches(self, wanted: NodeFilter, most: int) -> list[int]:
+        where, parameters = wanted.sql()
+        table, key = lookup_keys.relation_key(wanted.text), lookup_keys.text_key(wanted.text)
+        tiers = (
+            f"""SELECT * FROM (SELECT {tier}, n.{order}, n.uuid, n.id FROM nodes n
+                WHERE n.account_id = :account AND {match} AND {where} AND {_HOLDS_TEXT}
+                ORDER BY n.{order}, n.uuid LIMIT :most) AS tier"""
+            for tier, (order, match) in enumerate(_INDEXED_MATCHES)
+        )
+        ends = {"table_end": lookup_keys.end_of_range(table), "key_end": lookup_keys.end_of_range(key)}
+        rows = await self._snapshot.fetch(
+            " UNION ALL ".join(tiers), table=table, key=key, most=most, **ends, **parameters
+        )
+        return list(dict.fromkeys(row[3] for row in sorted(map(tuple, rows))))

@@ -1,0 +1,144 @@
+"""The caller, and their warehouses and resources."""
+
+from enum import Enum
+from typing import Annotated
+
+import strawberry
+from strawberry import ID
+
+from lineage_gql.auth import Caller
+from lineage_gql.errors import BadInput
+from lineage_gql.model import entities
+from lineage_gql.model.batch import ResourceRef
+from lineage_gql.model.entities import DEFAULT_NAME
+from lineage_gql.schema.context import Info
+from lineage_gql.schema.declare import about, always_null, constant, derived, described, resolver
+from lineage_gql.schema.monte_carlo.paging import opaque
+from lineage_gql.schema.monte_carlo.reports import is_bi_tool
+from lineage_gql.schema.scalars import UUID, DateTime
+
+
+@strawberry.enum(description="A warehouse's kind.")
+class WarehouseModelConnectionType(Enum):
+    BIGQUERY = "bigquery"
+    CLICKHOUSE = "clickhouse"
+    CUSTOM_INTEGRATION = "custom_integration"
+    DATA_LAKE = "data_lake"
+    DB2 = "db2"
+    DREMIO = "dremio"
+    MYSQL = "mysql"
+    ORACLE = "oracle"
+    REDSHIFT = "redshift"
+    SNOWFLAKE = "snowflake"
+    TERADATA = "teradata"
+    TRANSACTIONAL_DB = "transactional_db"
+
+
+def _connection_type(resource: entities.Resource) -> WarehouseModelConnectionType:
+    kinds = WarehouseModelConnectionType
+    return kinds.__members__.get((resource.type or "").upper().replace("-", "_"), kinds.CUSTOM_INTEGRATION)
+
+
+@strawberry.type
+class _Identified:
+    id: ID = derived(lambda resource: opaque("Resource", resource.uuid), "An opaque, stable id.")
+    uuid: UUID = described("As in its nodes' MCONs.")
+
+
+@strawberry.type(description="A resource whose type is a BI tool.")
+class BiContainer(_Identified):
+    name: str | None = described("Its name, else its UUID.")
+
+
+@strawberry.type(description="A resource that is not a BI tool.")
+class Warehouse(_Identified):
+    name: str | None = described("Its name, else its UUID.")
+    connection_type: WarehouseModelConnectionType = derived(
+        _connection_type, "From its resource's type. CUSTOM_INTEGRATION where that is unknown or none of these."
+    )
+
+
+@strawberry.type(description="A warehouse or a tool.")
+class Resource(_Identified):
+    name: str = described("Its name, else its UUID.")
+    type: str | None = described("Its kind, such as snowflake.")
+    is_default: bool = derived(
+        lambda resource: DEFAULT_NAME in (resource.name, *resource.aliases), "Whether a write that names none means it."
+    )
+    is_user_provided: bool = constant(True, "Always true: no collector makes resources here.")
+    created_time: DateTime | None = derived(lambda resource: resource.created_at, "When it was first named.")
+    last_update_time: DateTime | None = always_null("record of changes to resources")
+
+
+async def _resources(info: Info, bi: bool) -> list[entities.Resource]:
+    return [found for found in await info.context.repository.resources.listed() if is_bi_tool(found.type or "") == bi]
+
+
+@strawberry.type(description="A tenant.")
+class Account:
+    id: ID = derived(lambda account: opaque("Account", account.uuid), "An opaque, stable id.")
+    uuid: UUID = described("As in its nodes' MCONs.")
+    name: str | None = described("As given to `lineage-gql keys create --account`.")
+
+    @resolver(list[Warehouse])
+    async def warehouses(self, info: Info) -> list[entities.Resource]:
+        """Its resources that are not BI tools."""
+        return await _resources(info, bi=False)
+
+    @resolver(list[BiContainer])
+    async def bi(self, info: Info) -> list[entities.Resource]:
+        """Its resources whose type is a BI tool, such as looker or tableau."""
+        return await _resources(info, bi=True)
+
+
+@strawberry.type(description="The caller, which here is a key and not a person.")
+class User:
+    id: ID = derived(lambda caller: opaque("User", caller.key_id or ""), "An opaque id for the key.")
+    email: str = constant("", "Always empty: a key has no address.")
+    first_name: str | None = always_null("person behind a key")
+    last_name: str | None = always_null("person behind a key")
+    account: Account | None = described("The key's account.")
+
+
+@strawberry.type(description="The result of createOrUpdateResource.")
+class CreateOrUpdateResource:
+    resource: Resource | None = derived(lambda resource: resource, "The resource as stored.")
+
+
+@strawberry.type
+class AccountQueries:
+    @resolver(User | None)
+    def get_user(self, info: Info) -> Caller:
+        """The caller and their account."""
+        return info.context.caller
+
+    @resolver(list[Warehouse])
+    async def get_warehouses(self, info: Info) -> list[entities.Resource]:
+        """The resources that are not BI tools."""
+        return await _resources(info, bi=False)
+
+    @resolver(list[Resource | None] | None)
+    async def get_resources(self, info: Info) -> list[entities.Resource]:
+        """Every warehouse and tool, by name."""
+        return await info.context.repository.resources.listed()
+
+
+@strawberry.type
+class AccountMutations:
+    @resolver(CreateOrUpdateResource | None)
+    async def create_or_update_resource(
+        self,
+        info: Info,
+        is_default: Annotated[bool | None, about("Cannot be changed: the default is the one named `default`.")] = None,
+        name: Annotated[str | None, about("Its name. An earlier one stays as an alias.")] = None,
+        type: Annotated[str | None, about("Its kind, such as snowflake.")] = None,
+        uuid: Annotated[UUID | None, about("Its id. Left out, it is made from the name.")] = None,
+    ) -> entities.Resource:
+        """Make a resource, or change its name or type."""
+        if not (name or uuid):
+            raise BadInput("give name or uuid")
+        if is_default is not None and is_default != (name == DEFAULT_NAME):
+            raise BadInput(
+                "the default resource is always the one named `default`; alias that name instead", "isDefault"
+            )
+        return await info.context.repository.resources.save(ResourceRef(uuid, name or None), type)

@@ -1,0 +1,161 @@
+"""Monte Carlo's lineage reads."""
+
+from collections.abc import Sequence
+from enum import Enum
+from typing import Annotated, NamedTuple
+
+import strawberry
+
+from lineage_gql.errors import BadInput, quoted
+from lineage_gql.model.entities import Node
+from lineage_gql.model.kinds import Direction
+from lineage_gql.model.paging import Page, check_not_negative
+from lineage_gql.repository.reading.lineage import Link
+from lineage_gql.schema.context import Info
+from lineage_gql.schema.declare import about, always_null, constant, derived, described, resolver
+from lineage_gql.schema.entities import LineageGraphNode
+from lineage_gql.schema.monte_carlo.jobs import LineageEdgeJob
+from lineage_gql.schema.monte_carlo.reports import Mcons
+
+_DEFAULT_NODES = 500
+_TRUNCATED = "Whether the hops or the page limit left something out."
+
+
+@strawberry.enum(name="LineageGraphTraversalDirection", description="Which way to walk.")
+class Way(Enum):
+    DOWNSTREAM = "DOWNSTREAM"
+    UPSTREAM = "UPSTREAM"
+    BOTH = "BOTH"
+
+
+@strawberry.type(description="A neighbour in the direction walked.")
+class LineageGraphEdgeNode:
+    mcon: str = derived(lambda mcon: mcon, "Its MCON.")
+    jobs: list[LineageEdgeJob | None] = constant((), "Always empty: a job is a node of its own here.")
+    hidden: int | None = constant(0, "Always 0: no edge stands for several.")
+    agent_name: str | None = always_null("agent tracing")
+    tool_call: str | None = always_null("agent tracing")
+
+
+@strawberry.type(description="A node with its neighbours in the direction walked.")
+class FlattenedLineageGraphEdges:
+    mcon: str = derived(lambda entry: entry[0], "The node's MCON.")
+    directly_connected_mcons: list[str | None] | None = derived(lambda entry: entry[1], "The neighbours' MCONs.")
+    directly_connected_nodes: list[LineageGraphEdgeNode | None] | None = derived(lambda entry: entry[1], "The same.")
+    agent_name: str | None = always_null("agent tracing")
+    tool_call: str | None = always_null("agent tracing")
+
+
+@strawberry.type(description="The graph some hops from the base nodes.")
+class LineageGraph:
+    base_node: LineageGraphNode | None = derived(lambda graph: graph.base_nodes[0], "The first base node.")
+    base_nodes: list[LineageGraphNode | None] | None = described("Where the walk began.")
+    connected_nodes: list[LineageGraphNode | None] | None = described("What it reached, without the base nodes.")
+    flattened_edges: list[FlattenedLineageGraphEdges | None] | None = described("Under each node, its neighbours.")
+    truncated: bool = described(_TRUNCATED)
+
+
+@strawberry.type(description="Data flows from the source to the destination.")
+class GraphEdge:
+    source: str | None = described("The MCON of the upstream end.")
+    destination: str | None = described("The MCON of the downstream end.")
+    source_id: int | None = always_null("numbering of nodes")
+    destination_id: int | None = always_null("numbering of nodes")
+    hidden: bool | None = constant(False, "Always false: no edge stands for several.")
+
+
+@strawberry.type(description="A whole lineage.")
+class NodeEdgeGraph:
+    nodes: list[LineageGraphNode | None] | None = described("The base nodes, then all that the walk reached.")
+    edges: list[GraphEdge | None] | None = described("The edges between them.")
+    truncated: bool = described(_TRUNCATED)
+
+
+@strawberry.type(description="A node, by its MCON.")
+class LineageMconNode:
+    mcon: str = described("Its full identifier.")
+    importance_score: float | None = always_null("usage scoring")
+
+
+@strawberry.type(description="The nodes some hops from the given ones.")
+class ConnectedMcons:
+    connected_mcons: list[LineageMconNode | None] | None = derived(
+        lambda graph: graph.connected_nodes, "What the walk reached, without the given nodes."
+    )
+    truncated: bool = described(_TRUNCATED)
+
+
+class _Graph(NamedTuple):
+    base_nodes: Sequence[Node]
+    connected_nodes: list[Node]
+    edges: list[Link]
+    way: Way
+    truncated: bool
+
+    @property
+    def nodes(self) -> list[Node]:
+        return [*self.base_nodes, *self.connected_nodes]
+
+    @property
+    def flattened_edges(self) -> list[tuple[str, list[str]]]:
+        neighbours: dict[str, list[str]] = {node.mcon: [] for node in self.nodes}
+        for link in self.edges:
+            near, far = (
+                (link.source, link.destination) if self.way is Way.DOWNSTREAM else (link.destination, link.source)
+            )
+            neighbours[near].append(far)
+        return list(neighbours.items())
+
+
+async def _graph(info: Info, mcons: Sequence[str | None], way: Way, hops: int | None, limit: int | None) -> _Graph:
+    repository = info.context.repository
+    roots = list(dict.fromkeys(await repository.finder.all_by_mcon(list(filter(None, mcons)), "mcons")))
+    if not roots:
+        raise BadInput("must name at least one asset", "mcons")
+    page = Page(repository.settings.max_page_size if limit is None else limit)
+    directions = list(Direction) if way is Way.BOTH else [Direction(way.value)]
+    walks = [await repository.walks.lineage(roots, direction, page, hops) for direction in directions]
+    nodes = {reached.mcon: reached.node for walk in walks for reached in await walk.nodes()}
+    shown = {*nodes, *(root.mcon for root in roots)}
+    links = {link[:2]: link for walk in walks for link in await walk.edges() if shown.issuperset(link[:2])}
+    return _Graph(roots, list(nodes.values()), list(links.values()), way, any(walk.truncated for walk in walks))
+
+
+@strawberry.type
+class MirroredLineageQueries:
+    @resolver(LineageGraph | None)
+    async def get_table_lineage(
+        self,
+        info: Info,
+        direction: Annotated[str, about("upstream or downstream, in any letter case.")],
+        mcon: Annotated[str | None, about("The asset to start from.")] = None,
+        mcons: Annotated[list[str | None] | None, about("Further assets to start from.")] = None,
+        hops: Annotated[int | None, about("How many hops to follow. Left out: 1.")] = None,
+        limit: Annotated[int | None, about("The most connected nodes.")] = _DEFAULT_NODES,
+    ) -> _Graph:
+        """The graph some hops from the assets. An unknown one is an error."""
+        if direction.upper() not in Direction.__members__:
+            raise BadInput(f"{quoted(direction)} is not upstream or downstream", "direction")
+        check_not_negative(hops, "hops")
+        most = min(_DEFAULT_NODES, info.context.repository.settings.max_page_size)
+        limit = most if limit in (None, _DEFAULT_NODES) else limit
+        return await _graph(info, [mcon, *(mcons or ())], Way(direction.upper()), 1 if hops is None else hops, limit)
+
+    @resolver(NodeEdgeGraph | None)
+    async def get_table_lineage_v2(
+        self, info: Info, mcons: Mcons, direction: Annotated[Way, about("Which way to walk.")]
+    ) -> _Graph:
+        """The assets' whole lineage, up to the largest page."""
+        return await _graph(info, mcons, direction, None, None)
+
+    @resolver(ConnectedMcons | None)
+    async def get_connected_mcon_lineage(
+        self,
+        info: Info,
+        mcons: Mcons,
+        direction: Annotated[Way | None, about("Left out: UPSTREAM.")] = None,
+        levels: Annotated[int | None, about("How many hops to follow.")] = 1,
+    ) -> _Graph:
+        """The MCONs some hops from the assets."""
+        check_not_negative(levels, "levels")
+        return await _graph(info, mcons, direction or Way.UPSTREAM, 1 if levels is None else levels, None)

@@ -1,0 +1,33 @@
+"""Every mirrored operation."""
+
+import strawberry
+
+from lineage_gql.schema.monte_carlo.accounts import AccountMutations, AccountQueries
+from lineage_gql.schema.monte_carlo.columns import MirroredColumnQueries
+from lineage_gql.schema.monte_carlo.digraph import DigraphQueries
+from lineage_gql.schema.monte_carlo.integration_keys import IntegrationKeyMutations, IntegrationKeyQueries
+from lineage_gql.schema.monte_carlo.lineage import MirroredLineageQueries
+from lineage_gql.schema.monte_carlo.properties import PropertyMutations, PropertyQueries
+from lineage_gql.schema.monte_carlo.reports import ReportQueries
+from lineage_gql.schema.monte_carlo.search import SearchQueries
+from lineage_gql.schema.monte_carlo.tables import TableMutations, TableQueries
+
+
+@strawberry.type
+class MirroredQueries(
+    AccountQueries,
+    DigraphQueries,
+    IntegrationKeyQueries,
+    MirroredColumnQueries,
+    MirroredLineageQueries,
+    PropertyQueries,
+    ReportQueries,
+    SearchQueries,
+    TableQueries,
+):
+    pass
+
+
+@strawberry.type
+class MirroredMutations(AccountMutations, IntegrationKeyMutations, PropertyMutations, TableMutations):
+    pass

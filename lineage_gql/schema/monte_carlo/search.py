@@ -1,0 +1,197 @@
+"""Finding nodes by name."""
+
+from enum import Enum
+from typing import Annotated, Any, NamedTuple
+
+import strawberry
+from strawberry import Parent
+
+from lineage_gql.errors import BadInput
+from lineage_gql.model.batch import ResourceRef
+from lineage_gql.model.entities import Node, Property
+from lineage_gql.model.names import TableName
+from lineage_gql.model.paging import Page
+from lineage_gql.repository.reading.catalog import NodeFilter
+from lineage_gql.schema.context import Info
+from lineage_gql.schema.declare import about, always_null, constant, derived, described, optional, resolver
+
+_UNUSED = "Monte Carlo's; never returned here."
+_DEFAULT_RESULTS = 50
+_MOST_TAG_FILTERS = 50
+
+Texts = list[str | None] | None
+
+
+@strawberry.enum(description=_UNUSED)
+class FacetType(Enum):
+    TAGS = "TAGS"
+
+
+@strawberry.enum(description=_UNUSED)
+class EtlType(Enum):
+    CUSTOM = "CUSTOM"
+
+
+@strawberry.type(description=_UNUSED)
+class FacetEntry:
+    key: str | None = described("A value.")
+    count: int | None = described("How many results have it.")
+    display: str | None = described("How to show it.")
+
+
+@strawberry.type(description=_UNUSED)
+class FacetResults:
+    facet_type: FacetType | None = described("What is counted.")
+    entries: list[FacetEntry | None] | None = described("The counts.")
+
+
+@strawberry.type(description=_UNUSED)
+class HighlightSnippets:
+    field_name: str | None = described("The field that matched.")
+    snippets: Texts = described("Where it matched.")
+
+
+@strawberry.type(description=_UNUSED)
+class NestedHighlightSnippets:
+    offset: int | None = described("The property that matched.")
+    inner_hit_snippets: list[HighlightSnippets | None] | None = described("Where it matched.")
+
+
+@strawberry.type(description="A named value on a node.")
+class SearchResultProperty:
+    name: str = derived(lambda fact: fact.property_name, "Its name.")
+    value: str | None = derived(lambda fact: fact.property_value, "Its value.")
+
+
+def _name_part(index: int, description: str) -> Any:
+    return derived(lambda node: TableName.parse(node.object_id)[index] if node.is_relation else None, description)
+
+
+@strawberry.type(description="A node that a search found.")
+class SearchResult:
+    mcon: str = described("Its full identifier.")
+    lineage_node_id: str | None = derived(lambda node: node.node_id, "Its nodeId.")
+    object_type: str = described("Its type.")
+    object_id: str = described("Its id within its resource.")
+    display_name: str = described("Its name, else its objectId.")
+    resource_id: str | None = described("Its resource's UUID.")
+    project_id: str | None = _name_part(0, "A relation's database.")
+    dataset: str | None = _name_part(1, "A relation's schema.")
+    table_id: str | None = _name_part(2, "A relation's bare name.")
+    is_monitored: bool | None = constant(False, "Always false: nothing is monitored here.")
+    is_muted: bool | None = constant(False, "Always false: there are no alerts to mute.")
+    supports_data_explorer: bool | None = constant(False, "Always false: the data itself is never read.")
+    parent_mcon: str | None = always_null("nesting of nodes")
+    path: str | None = always_null("folder of assets")
+    object_path: str | None = always_null("folder of assets")
+    field_type: str | None = always_null("search for columns")
+    highlight: list[HighlightSnippets | None] | None = always_null("highlighting")
+    highlight_properties: list[NestedHighlightSnippets | None] | None = always_null("highlighting")
+    is_important: bool | None = always_null("usage scoring")
+    importance_score: float | None = always_null("usage scoring")
+    upstream_resource_ids: Texts = always_null("index of upstream resources")
+    bi_parent_name: str | None = always_null("BI catalog")
+    etl_type: EtlType | None = always_null("ETL catalog")
+    dbt_project_name: str | None = always_null("ETL catalog")
+    job_name: str | None = always_null("ETL catalog")
+
+    @resolver(list[SearchResultProperty | None] | None)
+    @staticmethod
+    async def properties(node: Parent[Node], info: Info) -> list[Property]:
+        """Its properties, by name."""
+        return (await info.context.details(node)).properties
+
+    @resolver()
+    @staticmethod
+    async def description(node: Parent[Node], info: Info) -> str | None:
+        """What an import says it is for."""
+        return (await info.context.details(node)).description
+
+    @resolver(Texts)
+    @staticmethod
+    async def field_names(node: Parent[Node], info: Info) -> list[str]:
+        """Its declared columns."""
+        return [column.name for column in (await info.context.details(node)).columns]
+
+    @resolver()
+    @staticmethod
+    async def warehouse_display_name(node: Parent[Node], info: Info) -> str | None:
+        """Its resource's name."""
+        return (await info.context.resource(node.resource_id)).name
+
+
+class _Found(NamedTuple):
+    wanted: NodeFilter
+    offset: int
+    results: list[Node]
+    is_last_page: bool
+
+
+@strawberry.type(description="A page of search results.")
+class SearchResponse:
+    offset: int | None = described("How many results were skipped.")
+    results: list[SearchResult | None] = described("Exact matches first, then those that begin with the text.")
+    facet_results: list[FacetResults | None] | None = constant((), "Always empty: facets are not offered.")
+
+    @resolver()
+    @staticmethod
+    async def total_hits(found: Parent[_Found], info: Info) -> int:
+        """How many match, over all pages."""
+        if found.is_last_page:
+            return found.offset + len(found.results)
+        return await info.context.repository.catalog.count(found.wanted)
+
+
+@strawberry.input(description="A property that results must have.")
+class TagFilterInput:
+    tag_name: str = described("Its name.")
+    tag_values: Texts = optional("Any of these values. Left out: any value at all.")
+
+
+async def keys_of(info: Info, mcons: Texts) -> list[int] | None:
+    if mcons is None:
+        return None
+    return [
+        node.key for node in await info.context.repository.finder.by_mcons(list(filter(None, mcons)), "mcons") if node
+    ]
+
+
+async def resource_keys(info: Info, uuids: Texts) -> list[int] | None:
+    if not uuids:
+        return None
+    found = await info.context.repository.resources.find([ResourceRef.parse(uuid) for uuid in uuids if uuid])
+    return [row.key for row in found.values() if row]
+
+
+@strawberry.type
+class SearchQueries:
+    @resolver(SearchResponse | None)
+    async def search(
+        self,
+        info: Info,
+        object_types: Annotated[Texts, about("Only these types.")] = None,
+        ignore_object_types: Annotated[Texts, about("Not these types.")] = None,
+        query: Annotated[str | None, about("Text that the name or id holds, in any letter case. Empty: all.")] = None,
+        offset: Annotated[int | None, about("How many results to skip.")] = 0,
+        limit: Annotated[int | None, about("The most results on this page.")] = _DEFAULT_RESULTS,
+        full_results: Annotated[bool | None, about("False: match only the display name.")] = True,
+        mcon: Annotated[str | None, about("Only this node.")] = None,
+        mcons: Annotated[Texts, about("Only these nodes.")] = None,
+        resource_ids: Annotated[Texts, about("Only in these resources.")] = None,
+        tag_filters: Annotated[list[TagFilterInput | None] | None, about("Only nodes that meet all of these.")] = None,
+    ) -> _Found:
+        """Find nodes by name or id."""
+        if len(tag_filters or ()) > _MOST_TAG_FILTERS:
+            raise BadInput(f"may hold at most {_MOST_TAG_FILTERS} filters", "tagFilters")
+        wanted = NodeFilter(
+            text=(query or "").strip(),
+            names_only=full_results is False,
+            types=list(filter(None, object_types or ())) or None,
+            not_types=list(filter(None, ignore_object_types or ())) or None,
+            resources=await resource_keys(info, resource_ids),
+            keys=await keys_of(info, [mcon, *(mcons or ())] if mcon or mcons else None),
+            properties=[(f.tag_name, [v for v in f.tag_values or () if v is not None]) for f in tag_filters or () if f],
+        )
+        page = Page(_DEFAULT_RESULTS if limit is None else limit, offset or 0).checked(info.context.repository.settings)
+        results = await info.context.repository.catalog.search(wanted, page)
+        return _Found(wanted, page.offset, results, len(results) < page.limit and bool(results or not page.offset))

@@ -1,0 +1,81 @@
+"""A table's columns. Only today's are kept, so a table has one version."""
+
+from typing import Annotated, NamedTuple
+
+import strawberry
+from strawberry import ID, Parent
+
+from lineage_gql.model.entities import Column, Node
+from lineage_gql.schema.context import Info
+from lineage_gql.schema.declare import about, always_null, constant, derived, described, resolver
+from lineage_gql.schema.monte_carlo import paging
+from lineage_gql.schema.monte_carlo.paging import After, Connection, First, PageInfo
+from lineage_gql.schema.scalars import DateTime
+
+
+class _Field(NamedTuple):
+    node: Node
+    column: Column
+
+
+@strawberry.type(description="A declared column.")
+class TableField:
+    id: ID = derived(
+        lambda f: paging.opaque("TableField", f"{f.node.node_id}:{f.column.name}"), "An opaque, stable id."
+    )
+    name: str = derived(lambda f: f.column.name, "Its name.")
+    original_name: str | None = derived(lambda f: f.column.name, "The same: a column keeps its spelling here.")
+    field_type: str = derived(lambda f: f.column.type or "", "Its data type; empty where none was declared.")
+    description: str | None = derived(lambda f: f.column.description, "What it holds.")
+    mode: str | None = always_null("record of nullability")
+
+
+@strawberry.type(description="A column in a page.")
+class TableFieldEdge:
+    node: TableField | None = described("The column.")
+    cursor: str = described(paging.CURSOR)
+
+
+@strawberry.type(description="A page of columns.")
+class TableFieldConnection:
+    page_info: PageInfo = described(paging.PAGE_INFO)
+    edges: list[TableFieldEdge | None] = described(paging.EDGES)
+
+
+@strawberry.type(description="A table's columns today.")
+class TableSchemaVersion:
+    id: ID = derived(lambda node: paging.opaque("TableSchemaVersion", node.node_id), "An opaque, stable id.")
+    version_id: str = constant("current", "Always `current`: earlier versions are not kept.")
+
+    @resolver(DateTime)
+    @staticmethod
+    async def timestamp(node: Parent[Node], info: Info) -> int:
+        """When a producer last wrote the table."""
+        return max(claim.last_seen for claim in await info.context.claims(node))
+
+    @resolver(TableFieldConnection | None)
+    @staticmethod
+    async def fields(
+        node: Parent[Node],
+        info: Info,
+        search: Annotated[str | None, about("Only names that hold this, in any letter case.")] = None,
+        after: After = None,
+        first: First = None,
+    ) -> Connection:
+        """The declared columns, in order."""
+        columns = (await info.context.details(node)).columns
+        return paging.slice_of(
+            [_Field(node, c) for c in columns if (search or "").lower() in c.name.lower()], first, after
+        )
+
+
+@strawberry.type(description="A version in a page.")
+class TableSchemaVersionEdge:
+    node: TableSchemaVersion | None = described("The version.")
+    cursor: str = described(paging.CURSOR)
+
+
+@strawberry.type(description="A page of versions.")
+class TableSchemaVersionConnection:
+    page_info: PageInfo = described(paging.PAGE_INFO)
+    edges: list[TableSchemaVersionEdge | None] = described(paging.EDGES)
