@@ -8,6 +8,8 @@ from pathlib import Path
 from lineage_gql.errors import BadInput
 from lineage_gql.ingest.decoding import decode
 
+_SQLITE_HEADER = b"SQLite format 3"
+
 
 @contextmanager
 def reading(path: Path, place: str = "") -> Iterator[None]:
@@ -56,6 +58,10 @@ def replacing(path: Path) -> Iterator[Path]:
     if path.exists() and not path.is_file():  # such as /dev/stdout
         yield path
         return
+    if path.exists():
+        with path.open("rb") as file:
+            if file.read(len(_SQLITE_HEADER)) == _SQLITE_HEADER:
+                raise BadInput("is a database, which is never overwritten; choose another name", str(path))
     if not path.parent.is_dir():
         raise BadInput("no such folder", str(path.parent))
     draft = path.with_name(f".{path.name}.{os.getpid()}.part")

@@ -92,10 +92,13 @@ class Resources:
             _producer_names(batch, spellings.get(batch.scope.label, ()) if batch.scope else ()) for batch in batches
         ]
         stored = await stored_producers(self._snapshot, self._account, {name for names in choices for name in names})
-        return [
-            replace(batch, producer=next((name for name in names if name in stored), batch.producer))
-            for batch, names in zip(batches, choices, strict=True)
-        ]
+        resolved = []
+        for batch, names in zip(batches, choices, strict=True):
+            producer, *superseded = [name for name in dict.fromkeys(names) if name in stored] or [batch.producer]
+            resolved.append(replace(batch, producer=producer))
+            # It was imported under two names before they became one, and this snapshot stands for both.
+            resolved += [Batch(name, replace=True) for name in superseded if batch.replace]
+        return resolved
 
     async def _register(self, session: Session, ref: ResourceRef) -> ResourceRow:
         return await (await Directory.load(session, self._account, [ref])).register(session, ref, self._snapshot.now)

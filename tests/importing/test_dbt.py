@@ -140,3 +140,28 @@ def test_what_is_not_a_manifest_is_refused_with_its_cause(cli, project, tmp_path
     for content, cause in [("{", "not valid JSON"), ("[]", "is not a dbt manifest")]:
         (tmp_path / "target/manifest.json").write_text(content)
         assert cause in cli.fails("import", "dbt", tmp_path)
+
+
+def test_a_project_imported_under_two_names_is_one_snapshot_once_they_are_aliased(api, cli, project):
+    for resource in ("prod", "wh"):
+        cli(
+            "import",
+            "dbt",
+            project(a="select 1 x", b="select x from {a}", c="select x from {a}"),
+            "--resource",
+            resource,
+        )
+    cli("resources", "alias", "prod", "wh")
+    cli("import", "dbt", project(a="select 1 x", b="select x from {a}"), "--resource", "prod")
+    assert api.downstream("a") == {"db:s.b": 1}
+
+
+@pytest.mark.parametrize(
+    "unseen", [{"raw_code": "{% if is_incremental() %}"}, {"config": {"post-hook": [{"sql": "delete from b where y"}]}}]
+)
+def test_sql_that_dbt_runs_beside_the_compiled_code_makes_a_model_incomplete(cli, project, unseen):
+    path = project(a="select 1 x, 2 y", b="select x from {a}") / "target/manifest.json"
+    manifest = json.loads(path.read_text())
+    manifest["nodes"]["model.p.b"] |= unseen
+    path.write_text(json.dumps(manifest))
+    assert "model.p.b: column lineage is incomplete" in cli("import", "dbt", path)

@@ -59,3 +59,10 @@ def test_a_dump_adds_to_another_accounts_lineage_and_says_that_mcons_change(star
     api.edge("table/shop:marts.best_sellers", "mine")
     assert "the dump's MCONs carry the account" in cli("import", "dump", tmp_path / "dump.jsonl")
     assert "mine" in api.downstream("raw.products")
+
+
+@ON_SQLITE
+def test_an_export_never_overwrites_a_database(cli, sqlite_path):
+    cli("import", "dbt", demo.FOLDER)
+    assert "is a database" in cli.fails("export", sqlite_path)
+    assert cli.records("edge")

@@ -159,3 +159,13 @@ def test_a_file_of_json_lines_is_read_whole_before_it_is_written(api, cli, tmp_p
     path.write_text("\r\n".join(lines), encoding=encoding)
     cli("import", "openlineage", path)
     assert api.downstream("A") == {"J": 1, "B": 2, "K": 3, "C": 4}
+
+
+def test_an_input_that_no_facet_accounts_for_is_incomplete(api):
+    emit(api, event("ABC", [dataset("X", columnLineage=columns("A.filter", id="A.id", all="C.*"))]))
+    assert [severities(api.impact(name, columns=["k"])).get("X") for name in "ABC"] == [None, "POSSIBLE", "POSSIBLE"]
+
+
+def test_a_glue_table_is_a_relation(api):
+    emit(api, event([dataset("table/db/t", "arn:aws:glue:eu-west-1:1")]))
+    assert api.downstream("db.t") == {"J": 1}

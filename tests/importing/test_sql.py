@@ -50,3 +50,9 @@ def test_the_command_reads_files_in_order_as_one_script(api, cli, tmp_path):
     output = cli("import", "sql", tmp_path, "--dialect", "snowflake")
     assert "2.sql, line 2: not read" in output
     assert places(api.trace("src", "b")) == {"mid.b": 1, "top.b": 2}
+
+
+def test_a_table_declared_with_no_query_keeps_its_lineage(api):
+    api.query(EXTRACT, sql="create table v as select a from src")
+    api.query(EXTRACT, sql="create table if not exists v (a int)")
+    assert api.upstream("v") == {"db:s.src": 1}

@@ -35,6 +35,16 @@ COMPLETE = [
         "create view v as with recursive r(p, q) as (select a, b from s union all select q, p from r) select p from r",
         "s.a>v.p s.b>v.p",
     ),
+    ("create view v as select lower(c) as c from new where c is not null", "new.c>v.c new.c>v.*"),
+    ("create view v as select lower(c) as c, sum(k) n from new group by 1", "new.c>v.c new.c>v.* new.k>v.n"),
+    ("create view v as select jsonb_array_elements(b) e from s", "s.b>v.e s.b>v.*"),
+    ("create view v as select array_agg(a) l from (select a from s order by c) z", "s.a>v.l s.c>v.*"),
+    ("create table v as (select a from s) order by a limit 3", "s.a>v.a s.a>v.*"),
+    ("create table v as select a from s; create table v as select a from v where a > 0", "s.a>v.a s.a>v.*"),
+    (
+        "create temp table w as select a, b from s; delete from w where b = 1; create table v as select a from w",
+        "s.a>v.a s.b>v.*",
+    ),
     ("insert into t select a, b from s", "s.a>t.x s.b>t.y"),
     ("insert into z (p) select a from s", "s.a>z.p"),
     ("with w as (select b from s) insert into t (y) select b from w", "s.b>t.y"),
@@ -60,6 +70,11 @@ IN_DIALECTS = [
     ("snowflake", "create table v clone u", "u.a>v.a u.d>v.d"),
     ("duckdb", "create view v as select a, sum(b) n from s group by all", "s.a>v.a s.a>v.* s.b>v.n"),
     ("tsql", "update o set y = s.b from t o join s on o.x = s.a", "s.a>t.* s.b>t.y"),
+    ("tsql", "select a, b into #t from s\nGO\ninsert into t (x, y) select a, b from #t", "s.a>t.x s.b>t.y"),
+    ("bigquery", "create view v as select (select value from unnest(b) where key = 'x') p from s", "s.b>v.p"),
+    ("duckdb", "create view v as select b.upper() p from s", "s.b>v.p"),
+    ("spark", "create view v as select explode(b) as (k, w) from s", "s.b>v.k s.b>v.w s.b>v.*"),
+    ("spark", "create table v (p int) partitioned by (q int); insert into v select a, b from s", "s.a>v.p s.b>v.q"),
     ("mysql", "update t join s on t.x = s.a set t.y = s.b", "s.a>t.* s.b>t.y"),
     ("spark", "insert overwrite table t partition (x = 1) select a from s", "s.a>t.y"),
 ]
@@ -88,6 +103,9 @@ def test_complete_lineage(dialect, sql, expected):
         ("create view v as select * from new", "the columns of new are not known"),
         ("create view v as select k from new, other", "may belong to several tables"),
         ("create view v as select k from s, u", "no table is known to have the column k"),
+        ("insert into t select a, b from s on conflict (x) do nothing", "duplicate keys"),
+        ("create view v as select a from s union all select n from my_rows(3)", "a table function"),
+        ("create view v as select $1 p from s", "named by its position"),
         ("insert into z select a from s", "the columns of z are not known"),
         ("create view v as select n from (select distinct * from new) w", "whole rows of new"),
     ],
@@ -103,3 +121,5 @@ def test_what_it_cannot_read_is_a_warning_and_the_rest_is_read():
     assert [warning.partition(": not read")[0] for warning in warnings] == ["line 1", "line 2"]
     assert "not read" in analysed("select 'unclosed")[2][0]
     assert "not read" in analysed("create view v as select " + "(" * 5000 + "1" + ")" * 5000)[2][0]
+    assert "through a CTE" in analysed("with c as (select * from t) delete from c where x > 1", "tsql")[2][0]
+    assert "not read" in analysed("set m = (select max(d) from u)", "snowflake")[2][0]

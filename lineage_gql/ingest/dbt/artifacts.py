@@ -40,6 +40,7 @@ class Entry(BaseModel):
     identifier: str | None = None
     description: str | None = None
     language: str | None = None
+    raw_code: str | None = None
     compiled_code: str | None = None
     url: str | None = None
     group: str | None = None

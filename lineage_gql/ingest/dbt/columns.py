@@ -68,7 +68,7 @@ class ColumnResolver:
                 mappings.setdefault(parent.unique_id, []).extend(found)
             if not _meant_by(table, [*parents, model]):
                 undeclared.append(table)
-        return ModelLineage(mappings, next(iter(lineage.doubts), None), undeclared)
+        return ModelLineage(mappings, next(iter(lineage.doubts), None) or _unseen_sql(model, lineage), undeclared)
 
     def _query(self, model: Entry) -> exp.Expr:
         if model.language == "python":
@@ -94,7 +94,7 @@ class ColumnResolver:
         """The SQL says which columns there are, since the catalog may be older; the catalog adds their types."""
         catalogued = {column.name.lower(): column for column in self._catalogued(model)}
         if model.resource_type == "snapshot":
-            names += catalogued or _SNAPSHOT_COLUMNS
+            names += catalogued or _snapshot_columns(model)
         names += [name for name in catalogued if "." in name and name.partition(".")[0] in names]
         self._columns[_key(model)] = [catalogued.get(name) or Column(name) for name in dict.fromkeys(names) if name]
 
@@ -110,6 +110,24 @@ def _meant_by(table: TableName, candidates: Iterable[Entry]) -> list[Entry]:
         return all(None in pair or pair[0] == pair[1] for pair in zip(table, entry.relation, strict=True))
 
     return list(filter(is_meant, candidates))
+
+
+def _unseen_sql(model: Entry, lineage: QueryLineage) -> str | None:
+    """Why dbt may run SQL for the model that its compiled code does not show."""
+    if "is_incremental" in (model.raw_code or "") and not any(_meant_by(table, [model]) for table in lineage.tables):
+        return "its is_incremental() branch may not be in the compiled SQL; compile where its table exists"
+    hooks = str([model.config.get(key) for key in ("pre-hook", "post-hook")])
+    return (
+        "a hook changes rows"
+        if re.search(r"(?i)\b(delete\s+from|insert\s+into|merge\s+into|update\s.+\sset)\b", hooks)
+        else None
+    )
+
+
+def _snapshot_columns(snapshot: Entry) -> list[str]:
+    renamed = snapshot.config.get("snapshot_meta_column_names")
+    names = [*_SNAPSHOT_COLUMNS, *(["dbt_is_deleted"] if snapshot.config.get("hard_deletes") == "new_record" else [])]
+    return [str((isinstance(renamed, dict) and renamed.get(name)) or name).lower() for name in names]
 
 
 def _add_merge_keys(model: Entry, lineage: QueryLineage) -> None:

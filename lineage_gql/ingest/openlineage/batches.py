@@ -54,6 +54,8 @@ def _dataset_nodes(dataset: Entity) -> Iterator[NodeWrite]:
     """A dataset and its symlinks are one node, which goes by its table's name where it has one."""
     own = dataset_ref(dataset)
     links = [dataset_ref(link, link.type.upper() == "TABLE") for link in dataset.facets.symlinks.identifiers]
+    if own.object_type == "topic":  # Flink links it to a table name that is only the job's own
+        links = []
     main = next((ref for ref in [own, *links] if ref.object_type == "table"), own)
     yield _node(main, dataset)
     yield from (NodeWrite(ref, same_as=main) for ref in [own, *links] if ref != main)
@@ -109,8 +111,12 @@ def _job_edges(job: NodeRef, event: Event) -> Iterator[EdgeWrite]:
         completeness = _completeness(lineage)
         any_complete |= completeness is Completeness.COMPLETE
         yield EdgeWrite(job, dataset_ref(output), EdgeType.MODIFIES, None, written, completeness, origin=_PIPELINE)
-    completeness = Completeness.WITH_OUTPUTS if any_complete else None
     for source, mappings in read.items():
+        # An input that no facet accounts for, column by column, may be used in any way.
+        is_accounted_for = bool(mappings) and all(mapping.source_column != _WHOLE for mapping in mappings)
+        completeness = (
+            (Completeness.WITH_OUTPUTS if is_accounted_for else Completeness.PARTIAL) if any_complete else None
+        )
         yield EdgeWrite(source, job, EdgeType.IS_READ_BY, None, mappings, completeness, origin=_PIPELINE)
 
 

@@ -1,11 +1,11 @@
 """The parts of an OpenLineage event that lineage needs. Producers send null for what they leave out."""
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import ConfigDict, Field, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
-from lineage_gql.model.validation import LenientModel, Name, Time
+from lineage_gql.model.validation import LenientModel, Name, Text, Time
 
 
 class Part(LenientModel):
@@ -34,7 +34,7 @@ class Transformation(Part):
 
 
 class InputField(Identity):
-    field: Name
+    field: Annotated[Text, AfterValidator(lambda name: name if name.strip() else "*")] = "*"  # "*": not said
     transformations: list[Transformation] = []
 
     @property
@@ -56,7 +56,7 @@ class ColumnLineage(Part):
 
 
 class Owner(Part):
-    name: str
+    name: str = ""
 
 
 class Ownership(Part):

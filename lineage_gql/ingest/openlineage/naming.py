@@ -17,6 +17,8 @@ def job_ref(job: Identity) -> NodeRef:
 def dataset_ref(dataset: Identity, is_table: bool = False) -> NodeRef:
     resource, name = ResourceRef.parse(dataset.namespace), dataset.name
     scheme = dataset.namespace.partition(":")[0].lower()
+    if dataset.namespace.startswith("arn:aws:glue:") and name.startswith("table/"):
+        return NodeRef.of(resource, "table", name.removeprefix("table/").replace("/", "."))
     if scheme in _BROKERS:
         return NodeRef(resource, "topic", name)
     if not is_table and (scheme in _FILE_STORES or "/" in name or "\\" in name):

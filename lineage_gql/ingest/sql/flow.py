@@ -1,9 +1,12 @@
 """Follow columns through one query: into its result, and into the choice of its rows."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from sqlglot import Dialect, exp
+from sqlglot.errors import OptimizeError
 from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
 from sqlglot.optimizer.qualify import qualify
 from sqlglot.schema import MappingSchema
@@ -16,6 +19,8 @@ Ctes = Mapping[str, Relation]
 
 _BLANK = "_"  # sqlglot's schema needs every table's name to have all three parts
 _AS_WRITTEN = "as_written"
+_GENERATORS = (exp.GenerateSeries, exp.GenerateDateArray, exp.Generator, exp.Values, exp.Explode, exp.Unnest)
+_MAKES_ROWS = re.compile(r"jsonb?_(array_elements|each|object_keys|to_recordset)\w*|regexp_(split_to_table|matches)")
 _NOT_ROW_CLAUSES = {"expressions", "from_", "joins", "laterals", "with_", "order", "into"}
 
 
@@ -31,7 +36,9 @@ def table_name(table: exp.Expr, default: TableName | None = None) -> TableName:
     if default:
         database, schema = database or default.database or "", schema or default.schema or ""
     known_database, known_schema = (None if part in ("", _BLANK) else part for part in (database, schema))
-    return TableName(known_database, known_schema, table.name.lower())
+    # T-SQL's #t is not its t.
+    is_temporary = table.this is not None and any(table.this.args.get(flag) for flag in ("temporary", "global_"))
+    return TableName(known_database, known_schema, "#" * is_temporary + table.name.lower())
 
 
 def analyse(query: exp.Expr, dialect: Dialect, columns_of: ColumnsOf, default: TableName) -> QueryLineage:
@@ -43,8 +50,8 @@ def analyse(query: exp.Expr, dialect: Dialect, columns_of: ColumnsOf, default: T
         elif isinstance(node, exp.Table) and node.name and (columns := columns_of(name := table_name(node, default))):
             tables = schema.setdefault(name.database or _BLANK, {}).setdefault(name.schema or _BLANK, {})
             tables[name.table] = dict.fromkeys(map(str.lower, columns), "UNKNOWN")
-    qualified = qualify(
-        query,
+    qualifying = partial(
+        qualify,
         dialect=dialect,
         db=exp.to_identifier(default.schema or _BLANK, quoted=True),  # type: ignore[arg-type]
         catalog=exp.to_identifier(default.database or _BLANK, quoted=True),  # type: ignore[arg-type]
@@ -53,11 +60,35 @@ def analyse(query: exp.Expr, dialect: Dialect, columns_of: ColumnsOf, default: T
         validate_qualify_columns=False,
         quote_identifiers=False,
     )
+    try:
+        qualified = qualifying(query.copy())
+    except OptimizeError:
+        # sqlglot will not guess among unknown columns. The tracer can, and says where it had to.
+        qualified = qualifying(query, qualify_columns=False)
     tracer = _Tracer(columns_of)
     result = tracer.query(qualified, _Scope({}, {}, None))
     if result.open_tables:
         tracer.doubt(f"the columns of {result.open_tables[0].dotted} are not known, so * cannot be expanded")
     return QueryLineage(result, list(tracer.tables), tracer.named, list(tracer.doubts))
+
+
+def _makes_rows(node: exp.Expr) -> bool:
+    is_known = isinstance(node, exp.UDTF | exp.Aliases | exp.ExplodingGenerateSeries | exp.GenerateSeries)
+    return is_known or (isinstance(node, exp.Anonymous) and bool(_MAKES_ROWS.fullmatch(node.name.lower())))
+
+
+def _projections_grouped_by(group: exp.Expr, projections: Sequence[exp.Expr]) -> Iterator[exp.Expr]:
+    for position, projection in enumerate(projections, 1):
+        is_numbered = any(key.is_int and key.to_py() == position for key in group.expressions)
+        if is_numbered or (group.args.get("all") and not projection.find(exp.AggFunc)):
+            yield projection
+
+
+def _is_indirect_name(node: exp.Expr) -> bool:
+    if isinstance(node, exp.Parameter):
+        return node.name.isdigit()
+    is_function = isinstance(node, exp.Anonymous) and node.name.upper() == "IDENTIFIER"
+    return is_function or isinstance(node, exp.PositionalColumn) or node.key == "dynamicidentifier"
 
 
 class _Scope(NamedTuple):
@@ -162,13 +193,13 @@ class _Tracer:
         distinct, group = select.args.get("distinct"), select.args.get("group")
         if select.args.get("order"):
             ordering = self._value(select.args["order"], later)
-            if distinct or select.args.get("limit") or select.args.get("offset"):
+            # An inner query's order can decide what an aggregate around it makes.
+            if distinct or select.parent or select.args.get("limit") or select.args.get("offset"):
                 result.rows.update(ordering)
         if distinct and not distinct.args.get("on"):
             self._rows_follow_every_column(result)
-        if group and group.args.get("all"):
-            for key in (projection for projection in select.expressions if not projection.find(exp.AggFunc)):
-                result.rows.update(self._value(key, scope))
+        for key in _projections_grouped_by(group, select.expressions) if group else ():
+            result.rows.update(self._value(key, scope))
         return result
 
     def _rows_follow_every_column(self, relation: Relation) -> None:
@@ -192,8 +223,14 @@ class _Tracer:
                     result.any_column = merged([result.any_column or {}, source.any_column])
             return
         flow = self._value(projection, scope)
-        result.columns.append((projection.alias_or_name.lower(), flow))
-        if projection.find(exp.UDTF, exp.ExplodingGenerateSeries, exp.GenerateSeries):
+        # A name that sqlglot left unqualified may be an earlier column of this very list.
+        earlier = Relation(result.columns)
+        flow = merged(
+            [flow, computed(earlier.known(c.name) or {} for c in projection.find_all(exp.Column) if not c.table)]
+        )
+        named = projection.aliases if isinstance(projection, exp.Aliases) else [projection]
+        result.columns += [(part.alias_or_name.lower() or f"_col_{len(result.columns)}", flow) for part in named]
+        if any(map(_makes_rows, projection.walk(prune=lambda node: isinstance(node, exp.Query)))):
             result.rows.update(flow)
 
     def _starred(self, star: exp.Expr, scope: _Scope) -> list[Relation]:
@@ -246,6 +283,8 @@ class _Tracer:
         # UNNEST, VALUES or a table function: its rows and all its columns come from its arguments.
         arguments = (part for part in node.iter_expressions() if not isinstance(part, exp.Join | exp.TableAlias))
         flow = computed(self._value(argument, scope) for argument in arguments)
+        if not flow and isinstance(node, exp.Table | exp.TableFromRows) and not node.find(*_GENERATORS):
+            self.doubt("a table function may read tables that it does not name")
         return Relation(rows=set(flow), any_column=flow)
 
     def _value(self, expression: exp.Expr, scope: _Scope) -> Flow:
@@ -265,7 +304,13 @@ class _Tracer:
                 flows += [self._whole(s.sources[node.name]) for s in scope.outwards() if node.name in s.sources]
             elif isinstance(node, exp.Columns):
                 self.doubt("COLUMNS(...) chooses its columns when the statement runs")
-            elif isinstance(node, exp.Column | exp.Star) and not isinstance(node.parent, exp.Count):
+            elif isinstance(node, exp.Dot) and isinstance(node.this, exp.Identifier):  # DuckDB's name.upper()
+                flows += [f for s in scope.sources.values() if (f := s.known(node.this.name)) is not None]
+            elif _is_indirect_name(node):
+                self.doubt("a column is named by its position or by a string")
+            elif isinstance(node, exp.Column) or (
+                isinstance(node, exp.Star) and not isinstance(node.parent, exp.Count)
+            ):
                 flows += map(self._whole, self._starred(node, scope))
         return computed(flows)
 

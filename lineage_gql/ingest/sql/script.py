@@ -1,5 +1,6 @@
 """Scripts of SQL statements as batches. Parse first, so that the caller can look up the tables' columns."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -17,6 +18,9 @@ from lineage_gql.model.entities import Column, distinct_mappings
 from lineage_gql.model.kinds import Completeness, LineageOrigin
 from lineage_gql.model.names import TableName
 from lineage_gql.settings import Settings
+
+# T-SQL's GO, or a block's BEGIN, on a line of its own.
+_SEPARATOR = re.compile(r"^[ \t]*(GO|BEGIN)[ \t]*(?=\r?$)", re.IGNORECASE | re.MULTILINE)
 
 
 class Source(NamedTuple):
@@ -89,11 +93,11 @@ class Script:
             return Batch(name, *usable, Lifetime.PERMANENT, is_custom, replace, accumulate=True, scope=scope)
 
         batches, described = [], []
-        for target, (table_type, columns, feeds) in tracker.definitions.items():
+        for target, (table_type, columns, feeds) in (tracker.declarations | tracker.definitions).items():
             ref = self._ref(target)._replace(object_type=table_type or "table")
             declared = [Column(name) for name in columns] if columns else None
             node = NodeWrite(ref, expire_at=expire_at, columns=declared, table_type=table_type)
-            if as_events:
+            if as_events or target not in tracker.definitions:
                 described.append(node)
                 continue
             batches.append(
@@ -112,7 +116,7 @@ class Script:
         database, schema = ((name or "").lower() or None for name in (source.default_database, source.default_schema))
         default = TableName(database, schema, "")
         try:
-            tokens = self._dialect.tokenize(source.text)
+            tokens = self._dialect.tokenize(_SEPARATOR.sub(lambda line: ";".ljust(len(line[0])), source.text))
         except Exception as error:
             return self._give_up(source.label or "sql", source.label, error)
         if not tokens:

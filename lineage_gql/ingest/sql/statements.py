@@ -44,6 +44,7 @@ class Write(NamedTuple):
     columns: Sequence[str] = ()  # named beside the target
     table_type: str | None = None
     is_temporary: bool = False
+    doubt: str | None = None  # why its column lineage is incomplete
 
 
 def as_write(statement: exp.Expr) -> Write | None:
@@ -58,10 +59,10 @@ def as_write(statement: exp.Expr) -> Write | None:
         return _update(statement)
     if isinstance(statement, exp.Query) and (into := statement.find(exp.Into)):
         into.pop()
-        return Write(into.this, Effect.DEFINES, statement, (), "table", bool(into.args.get("temporary")))
+        return Write(into.this, Effect.DEFINES, statement, (), "table", _is_temporary(into, into.this))
     if isinstance(statement, exp.Alter) and not statement.find(exp.AlterRename, exp.SwapTable, exp.Query):
         return None
-    if isinstance(statement, _NO_LINEAGE):
+    if isinstance(statement, _NO_LINEAGE) and not (isinstance(statement, exp.Set) and statement.find(exp.Table)):
         return None
     kind = statement.name if isinstance(statement, exp.Command) else statement.key
     raise Unreadable(f"this kind of statement ({kind.upper()}) is not analysed")
@@ -73,12 +74,18 @@ def _create(create: exp.Create) -> Write | None:
     if create.kind not in ("TABLE", "VIEW"):
         raise Unreadable(f"CREATE {create.kind} is not analysed")
     target, columns = _target_and_columns(create.this)
+    if not create.expression and (partitions := create.find(exp.PartitionedByProperty)):
+        columns += [column.name for column in partitions.find_all(exp.ColumnDef)]
     query = create.expression
     if clone := create.args.get("clone"):
         query = exp.select("*").from_(clone.this)
     is_view = create.kind == "VIEW" and not create.find(exp.MaterializedProperty)
-    is_temporary = bool(create.find(exp.TemporaryProperty) or target.this.args.get("temporary"))
+    is_temporary = bool(create.find(exp.TemporaryProperty)) or _is_temporary(create, target)
     return Write(target, Effect.DEFINES, _under(create, query), columns, "view" if is_view else "table", is_temporary)
+
+
+def _is_temporary(statement: exp.Expr, table: exp.Expr) -> bool:
+    return any(node.args.get(flag) for node in (statement, table.this) for flag in ("temporary", "global_"))
 
 
 def _insert(insert: exp.Insert) -> Write | None:
@@ -91,7 +98,11 @@ def _insert(insert: exp.Insert) -> Write | None:
     if isinstance(query, exp.Values):
         query = exp.select(*query.expressions[0].expressions) if len(query.expressions) == 1 else query
     effect = Effect.INSERTS_BY_NAME if insert.args.get("by_name") else Effect.INSERTS
-    return Write(target, effect, _under(insert, query), columns or target.alias_column_names)
+    conflict = insert.args.get("conflict")
+    if conflict and conflict.find(exp.Select):
+        raise Unreadable("a subquery in ON CONFLICT is not analysed")
+    doubt = "the clause for duplicate keys is not analysed" if conflict else None
+    return Write(target, effect, _under(insert, query), columns or target.alias_column_names, doubt=doubt)
 
 
 def _update(statement: exp.Update | exp.Delete) -> Write:
@@ -100,7 +111,8 @@ def _update(statement: exp.Update | exp.Delete) -> Write:
         tables.append(statement.args["from_"].this)
         # T-SQL updates a table of its FROM clause, by name or by alias.
         for table in tables[-1].find_all(exp.Table):
-            if table.alias_or_name.lower() == statement.this.name.lower() and not statement.this.alias:
+            is_same = table.alias_or_name.lower() == statement.this.name.lower() and statement.this.db in ("", table.db)
+            if is_same and not statement.this.alias:
                 return _reading(statement, table, tables[1:], list(_assignments(statement)), [])
     return _reading(statement, statement.this, tables, list(_assignments(statement)), [])
 
@@ -149,6 +161,8 @@ def _reading(
     conditions: Sequence[exp.Expr | None],
 ) -> Write:
     """SELECT projections FROM tables WHERE conditions."""
+    if any(cte.alias.lower() == target.name.lower() for cte in statement.find_all(exp.CTE)) and not target.text("db"):
+        raise Unreadable("a write through a CTE is not analysed")
     sources: list[exp.Expr] = []
     for table in (table.copy() for table in tables):
         joins = table.args.pop("joins", None) or ()
@@ -175,7 +189,8 @@ def _under(statement: exp.Expr, query: exp.Expr | None) -> exp.Expr | None:
     """The query on its own, with the CTEs that stood before the statement."""
     if query is None:
         return None
-    query = query.unnest().copy()
+    has_own_limit = bool(query.args.get("limit"))
+    query = (query if has_own_limit else query.unnest()).copy()
     if outer := statement.args.get("with_"):
         inner = query.args["with_"].expressions if query.args.get("with_") else []
         query.set("with_", exp.With(expressions=[*outer.expressions, *inner], recursive=outer.args.get("recursive")))

@@ -37,6 +37,7 @@ class Tracker:
         self._stored_columns = stored_columns
         self._temporary: dict[TableName, Definition] = {}
         self.definitions: dict[TableName, Definition] = {}
+        self.declarations: dict[TableName, Definition] = {}  # made with no query, which says nothing of lineage
         self.additions: dict[TableName, Feeds] = {}
 
     def take(self, write: Write, default: TableName) -> list[str]:
@@ -46,18 +47,26 @@ class Tracker:
         if write.query:
             lineage = self._named(analyse(write.query, self._dialect, self._columns_of, default), write, target)
             columns = [] if lineage.result.is_open else [name for name, _ in lineage.result.columns]
-            doubts = lineage.doubts
+            doubts = [*lineage.doubts, *filter(None, [write.doubt])]
             for source, mappings in mappings_by_table(lineage).items():
+                made = self._temporary.get(source) or self.definitions.get(source)
+                if source == target and made and write.effect is not Effect.INSERTS:
+                    # It reworks what this script made, so it is that table's sources that it reads.
+                    _add(feeds, _through(made, Feed(mappings, not doubts)))
+                    continue
                 if source == target and write.effect is Effect.UPDATES:
                     mappings = [m for m in mappings if m.destination_column not in (None, m.source_column.lower())]
                     if not mappings:
                         continue
                 _add(feeds, self._through_temporary(source, Feed(mappings, not doubts)))
 
-        if write.effect is Effect.DEFINES:
+        if write.effect is Effect.DEFINES and not (write.query or write.is_temporary):
+            self.declarations[target] = Definition(write.table_type, columns or None, {})
+        elif write.effect is Effect.DEFINES:
             self._temporary.pop(target, None)
-            made = self._temporary if write.is_temporary else self.definitions
-            made[target] = Definition(write.table_type, columns or None, feeds)
+            (self._temporary if write.is_temporary else self.definitions)[target] = Definition(
+                write.table_type, columns or None, feeds
+            )
             if self._definitions_add_up and not write.is_temporary:
                 _add(self.additions.setdefault(target, {}), feeds.items())
         elif target in self._temporary:
@@ -67,7 +76,7 @@ class Tracker:
         return doubts
 
     def _columns_of(self, table: TableName) -> Sequence[str] | None:
-        made = self._temporary.get(table) or self.definitions.get(table)
+        made = self._temporary.get(table) or self.definitions.get(table) or self.declarations.get(table)
         return made.columns if made else self._stored_columns(table)
 
     def _named(self, lineage: QueryLineage, write: Write, target: TableName) -> QueryLineage:
@@ -86,12 +95,13 @@ class Tracker:
 
     def _through_temporary(self, source: TableName, feed: Feed) -> Iterator[tuple[TableName, Feed]]:
         """A temporary table is no asset: what reads it reads its sources."""
-        if source not in self._temporary:
-            yield source, feed
-            return
-        for origin, earlier in self._temporary[source].feeds.items():
-            mappings = [mapping for first in earlier.mappings for mapping in _chained(first, feed.mappings)]
-            yield origin, Feed(mappings, feed.is_complete and earlier.is_complete)
+        return _through(self._temporary[source], feed) if source in self._temporary else iter([(source, feed)])
+
+
+def _through(table: Definition, feed: Feed) -> Iterator[tuple[TableName, Feed]]:
+    for origin, earlier in table.feeds.items():
+        mappings = [mapping for first in earlier.mappings for mapping in _chained(first, feed.mappings)]
+        yield origin, Feed(mappings, feed.is_complete and earlier.is_complete)
 
 
 def _chained(first: ColumnMapping, later: Sequence[ColumnMapping]) -> list[ColumnMapping]:
@@ -112,5 +122,7 @@ def _transformation(first: ColumnMapping, then: ColumnMapping) -> str | None:
 def _add(feeds: Feeds, more: Iterable[tuple[TableName, Feed]]) -> None:
     for source, feed in more:
         known = feeds.setdefault(source, Feed())
-        known.mappings = distinct_mappings([*known.mappings, *feed.mappings])
+        mappings = distinct_mappings([*known.mappings, *feed.mappings])
+        used = {mapping.source_column for mapping in mappings if mapping.transformation != UNUSED}
+        known.mappings = [m for m in mappings if m.transformation != UNUSED or m.source_column not in used]
         known.is_complete &= feed.is_complete
