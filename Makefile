@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run demo test check schema sample vendor
+.PHONY: run demo test check schema sample screenshot vendor
 
 run: $(VENV)/.installed
 	$(BIN)/lineage-gql serve $(ARGS)
@@ -28,6 +28,9 @@ sample:
 	$(PYTHON) -m venv .venv-dbt
 	.venv-dbt/bin/pip install --quiet 'dbt-core<1.12' dbt-duckdb
 	.venv-dbt/bin/python scripts/compile_sample.py
+
+screenshot: $(VENV)/.installed-dev
+	$(BIN)/python -m scripts.screenshot
 
 vendor:
 	bash scripts/vendor.sh

@@ -63,5 +63,11 @@ def _listen(family: socket.AddressFamily, address: tuple[str, int]) -> socket.so
 def _announce(host: str, port: int, database: str, is_open: bool) -> None:
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     access = "open to this machine, until `lineage-gql keys create` makes a key" if is_open else "by key"
-    lines = {"GraphQL": f"{url}/graphql", "Health": f"{url}/healthz", "Database": database, "Access": access}
+    lines = {
+        "Explorer": f"{url}/",
+        "GraphQL": f"{url}/graphql",
+        "Health": f"{url}/healthz",
+        "Database": database,
+        "Access": access,
+    }
     print("\n".join(f"{name + ':':10}{value}" for name, value in lines.items()), flush=True)

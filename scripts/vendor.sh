@@ -16,6 +16,7 @@ fetch() {
   for file in LICENSE "$@"; do cp "$scratch/package/$file" "$folder/"; done
 }
 
+fetch @dagrejs/dagre 3.1.5 dist/dagre.esm.js
 fetch graphiql 4.1.2 graphiql.min.js graphiql.min.css
 fetch react 18.3.1 umd/react.production.min.js
 fetch react-dom 18.3.1 umd/react-dom.production.min.js

@@ -133,6 +133,12 @@ class LineageGraphNode:
         """The columns that its producers declare."""
         return (await info.context.details(node)).columns
 
+    @resolver()
+    @staticmethod
+    async def mapped_columns(node: Parent[Node], info: Info) -> list[str]:
+        """The columns that its edges' mappings name, declared or not."""
+        return await info.context.load(info.context.repository.traces.mapped_columns, node.key)
+
 
 @strawberry.type(description="Data flows from the source to the destination.")
 class LineageGraphEdge:

@@ -91,6 +91,11 @@ class Catalog:
         [[count]] = await self._snapshot.fetch(f"SELECT count(*) {source}", **parameters)
         return int(count)
 
+    async def type_counts(self) -> list[tuple[str, int]]:
+        sql = """SELECT object_type, count(*) FROM nodes WHERE account_id + 0 = :account AND expire_at > :now
+            GROUP BY object_type ORDER BY 2 DESC, 1"""
+        return [(row[0], row[1]) for row in await self._snapshot.fetch(sql)]
+
     async def relations(self, wanted: NodeFilter, after: tuple[str, str], most: int) -> list[Node]:
         """In the order of `position`, which a node keeps whatever is written or deleted around it."""
         source, parameters = await self._source(replace(wanted, types=sorted(RELATION_TYPES)))

@@ -86,6 +86,14 @@ class Traces:
             truncated=found.is_cut or len(places) < len(found.arrivals),
         )
 
+    async def mapped_columns(self, keys: list[int]) -> dict[int, list[str]]:
+        spellings: dict[int, dict[str, str]] = {key: {} for key in keys}
+        for direction in Direction:
+            for key, hops in (await self._edges.heading(direction).hops(keys)).items():
+                names = (mapping[direction is Direction.UPSTREAM] for hop in hops for mapping in hop.mappings)
+                spellings[key] |= {name.lower(): name for name in names if name}
+        return {key: sorted(found.values()) for key, found in spellings.items()}
+
     async def links_into(self, node: Node) -> tuple[list[ColumnLink], list[Node]]:
         """Every mapping into the node, and its sources whose column lineage is incomplete."""
         graph = ColumnGraph(self._edges.heading(Direction.UPSTREAM))
