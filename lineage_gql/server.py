@@ -1,9 +1,11 @@
 """Run the application under uvicorn, failing early and clearly where it cannot."""
 
 import asyncio
+import gc
 import os
 import signal
 import socket
+import sys
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -28,10 +30,19 @@ def run(settings: Settings, first_batches: Sequence[Batch] = ()) -> None:
     with _listen(family, address) as listener:
         _announce(settings.host, listener.getsockname()[1], description, is_open)
         config = uvicorn.Config(create_app(settings), log_level="warning", ws="none", lifespan="on")
+        tune_interpreter()
         # uvicorn drains, then raises the signal again; as an exception, it lets callers clean up.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
             uvicorn.Server(config).run([listener])
+
+
+def tune_interpreter() -> None:
+    # A large answer is millions of objects with no cycles, which the collector would scan again and again.
+    gc.freeze()
+    gc.set_threshold(100_000, 50, 100)
+    # A small request waits for the GIL at every turn while a thread reads a large one.
+    sys.setswitchinterval(0.001)
 
 
 async def _prepare_database(settings: Settings, batches: Sequence[Batch]) -> tuple[str, bool]:

@@ -46,6 +46,7 @@ class Settings:
     max_read_seconds: float = 60
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "cors_origins", tuple(self.cors_origins))
         for field in fields(self):
             value = getattr(self, field.name)
             if field.type in (int, float):

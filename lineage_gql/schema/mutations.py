@@ -1,5 +1,6 @@
 """Writing and deleting lineage. Payloads are nullable, so a failing alias does not hide the others' results."""
 
+import asyncio
 from typing import Annotated
 
 import strawberry
@@ -123,7 +124,7 @@ class LineageMutations:
         """Write many nodes and edges in one transaction."""
         nodes, edges = nodes or [], edges or []
         info.context.repository.settings.enforce("max_bulk_items", len(nodes) + len(edges), "nodes and edges")
-        writes = [node.write() for node in nodes], [edge.write() for edge in edges]
+        writes = await asyncio.to_thread(lambda: ([node.write() for node in nodes], [edge.write() for edge in edges]))
         return await info.context.write(Batch(producer, *writes, is_custom=True, replace=replace))
 
     @resolver(DeleteLineageNode | None)

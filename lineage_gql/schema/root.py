@@ -5,6 +5,7 @@ from graphql import GraphQLInputObjectType, GraphQLObjectType, GraphQLSchema, Un
 from strawberry.schema.config import StrawberryConfig
 
 from lineage_gql.schema.columns import ColumnQueries
+from lineage_gql.schema.execution.direct import with_direct_resolvers
 from lineage_gql.schema.impact import ImpactQueries
 from lineage_gql.schema.importing import ImportMutations, ImportQueries
 from lineage_gql.schema.lineage import LineageQueries
@@ -38,8 +39,11 @@ def _without_null_defaults(built: GraphQLSchema) -> GraphQLSchema:
     return built
 
 
-strawberry_schema = strawberry.Schema(Query, Mutation, config=StrawberryConfig(scalar_map=SCALARS))
-schema = _without_null_defaults(strawberry_schema._schema)
+def stock_schema() -> strawberry.Schema:
+    return strawberry.Schema(Query, Mutation, config=StrawberryConfig(scalar_map=SCALARS))
+
+
+schema = with_direct_resolvers(_without_null_defaults(stock_schema()._schema))
 
 
 def schema_text() -> str:

@@ -198,8 +198,8 @@ class _Tracer:
                 result.rows.update(ordering)
         if distinct and not distinct.args.get("on"):
             self._rows_follow_every_column(result)
-        for key in _projections_grouped_by(group, select.expressions) if group else ():
-            result.rows.update(self._value(key, scope))
+        for grouped in _projections_grouped_by(group, select.expressions) if group else ():
+            result.rows.update(self._value(grouped, scope))
         return result
 
     def _rows_follow_every_column(self, relation: Relation) -> None:

@@ -94,7 +94,7 @@ def _steps(works: list[_Work]) -> Iterator[_Step]:
             batch = work.author.batch
             for write, node in zip(batch.nodes, work.nodes, strict=True):
                 yield work, write, node, node
-            for edge in batch.edges:
+            for edge in _in_index_order(batch.edges, work.ends):
                 source, destination = work.ends[edge.source], work.ends[edge.destination]
                 edges.add((source.key << 64 | destination.key) << 2 | edge.edge_type)
                 yield work, edge, source, destination
@@ -102,6 +102,11 @@ def _steps(works: list[_Work]) -> Iterator[_Step]:
             ends.update(work.ends.values())
         written = work.written
         written.nodes_named, written.nodes_written, written.edges_written = len(named), len(named | ends), len(edges)
+
+
+def _in_index_order(edges: Sequence[EdgeWrite], ends: dict[NodeRef, NodeState]) -> Sequence[EdgeWrite]:
+    """So that a large batch fills each page of the table once. Writes to one edge keep their order."""
+    return sorted(edges, key=lambda edge: ends[edge.source].key) if len(edges) > _STEPS_AT_ONCE else edges
 
 
 async def _take_steps(session: Session, steps: list[_Step], nodes: NodeSet) -> None:

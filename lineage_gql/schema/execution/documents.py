@@ -1,5 +1,7 @@
 """Parsing and validating, which cost more than most operations do, and so are remembered."""
 
+import asyncio
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -8,10 +10,12 @@ from graphql import DocumentNode, GraphQLError, StringValueNode, ValidationRule,
 from lineage_gql.errors import BadInput, LimitExceeded
 from lineage_gql.model.text import check_text
 from lineage_gql.schema.execution.limits import Shape, measure_operations
+from lineage_gql.schema.execution.literals import Lifted, lift, with_definitions
 from lineage_gql.schema.root import schema
 from lineage_gql.settings import Settings, variable
 
-LONGEST_REMEMBERED = 16_384
+_LONGEST_REMEMBERED = 16_384
+_MOST_REMEMBERED = 256
 
 
 class Document(NamedTuple):
@@ -41,9 +45,11 @@ class _NoUnstorableText(ValidationRule):
 _RULES = (*specified_rules, _NoUnstorableText)
 
 
-def read_document(text: str, settings: Settings) -> Document:
+def read_document(
+    text: str, settings: Settings, amend: Callable[[DocumentNode], DocumentNode] = lambda ast: ast
+) -> Document:
     try:
-        ast = _parse(text, settings)
+        ast = amend(_parse(text, settings))
         shapes = measure_operations(ast, settings)
         errors = validate(schema, ast, _RULES)
     except RecursionError:
@@ -65,4 +71,43 @@ def _parse(text: str, settings: Settings) -> DocumentNode:
         raise Rejected("GRAPHQL_PARSE_FAILED", [error]) from None
 
 
-remembered_document = lru_cache(maxsize=256)(read_document)
+class Documents:
+    """What has been read before. New documents are read in a thread, since a hostile one can take seconds."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._known: dict[str | tuple[str, ...], Document | None] = {}
+
+    async def exact(self, text: str) -> Document:
+        document = self._known.get(text) or await asyncio.to_thread(read_document, text, self._settings)
+        self._remember(text, document, len(text))
+        return document
+
+    async def fitting(self, text: str) -> tuple[Document, Lifted] | None:
+        """A valid template that the text fits, if there is one."""
+        lifted = lift(text) if len(text) <= _LONGEST_REMEMBERED else None
+        if lifted is None:
+            return None
+        shape = lifted.shape
+        template = self._known[shape] if shape in self._known else await asyncio.to_thread(self._template, lifted)
+        self._remember(shape, template, len(text))
+        return template and (template, lifted)
+
+    def _template(self, lifted: Lifted) -> Document | None:
+        try:
+            return read_document(lifted.template(), self._settings, lambda ast: with_definitions(ast, schema))
+        except (Rejected, BadInput, GraphQLError):
+            return None
+
+    def _remember(self, key: str | tuple[str, ...], document: Document | None, length: int) -> None:
+        if length <= _LONGEST_REMEMBERED:
+            self._known.pop(key, None)
+            self._known[key] = document
+            if len(self._known) > _MOST_REMEMBERED:
+                del self._known[next(iter(self._known))]
+
+
+@lru_cache(maxsize=4)
+def documents_for(settings: Settings) -> Documents:
+    """Validity depends on the limits."""
+    return Documents(settings)

@@ -12,13 +12,7 @@ from strawberry.execution import optimized_is_awaitable
 from lineage_gql.auth import ADMINS, WRITERS
 from lineage_gql.errors import BadInput, Forbidden, LineageError, Unavailable
 from lineage_gql.schema.context import Context
-from lineage_gql.schema.execution.documents import (
-    LONGEST_REMEMBERED,
-    Document,
-    Rejected,
-    read_document,
-    remembered_document,
-)
+from lineage_gql.schema.execution.documents import Document, Rejected, documents_for
 from lineage_gql.schema.execution.executor import Executor
 from lineage_gql.schema.root import ADMIN_FIELDS, schema
 from lineage_gql.transport import printable
@@ -45,9 +39,7 @@ class Answer(NamedTuple):
 async def run(operation: Operation, context: Context) -> Answer:
     """Raises only what must be an HTTP status: Forbidden and Unavailable."""
     try:
-        document = await _document(operation, context)
-        fields = _authorise(document, operation, context)
-        result = await _execute(document, operation, context)
+        result, fields = await _result(operation, context)
     except Rejected as rejected:
         return Answer({"errors": _formatted(rejected.errors, rejected.code)})
     except BadInput as error:
@@ -58,19 +50,32 @@ async def run(operation: Operation, context: Context) -> Answer:
         if isinstance(failure.original_error, Unavailable):
             raise failure.original_error
     errors = _formatted(result.errors, BadInput.code)
-    has_run = any(error.path for error in result.errors)
-    return Answer({"data": result.data, "errors": errors} if has_run else {"errors": errors}, fields)
+    return Answer({"data": result.data, "errors": errors} if _has_run(result) else {"errors": errors}, fields)
 
 
 def refusal(error: LineageError) -> dict[str, Any]:
     return {"errors": [{"message": printable(str(error)), "extensions": {"code": error.code}}]}
 
 
-async def _document(operation: Operation, context: Context) -> Document:
-    settings = context.repository.settings
-    if len(operation.query) > LONGEST_REMEMBERED:
-        return await asyncio.to_thread(read_document, operation.query, settings)
-    return remembered_document(operation.query, settings)
+async def _result(operation: Operation, context: Context) -> tuple[ExecutionResult, frozenset[str]]:
+    documents = documents_for(context.repository.settings)
+    if fitting := await documents.fitting(operation.query):
+        template, lifted = fitting
+        fields = _authorise(template, operation, context)
+        variables = {**(operation.variables or {}), **lifted.variables}
+        result = await _execute(template, operation._replace(variables=variables), context)
+        if not result.errors:
+            return result, fields
+        if _has_run(result):
+            return ExecutionResult(result.data, list(map(lifted.relocated, result.errors))), fields
+        # A value did not coerce and nothing ran. The document as sent gives the right words for it.
+    document = await documents.exact(operation.query)
+    fields = _authorise(document, operation, context)
+    return await _execute(document, operation, context), fields
+
+
+def _has_run(result: ExecutionResult) -> bool:
+    return result.data is not None or any(error.path for error in result.errors or ())
 
 
 def _authorise(document: Document, operation: Operation, context: Context) -> frozenset[str]:
