@@ -34,7 +34,8 @@ class Results:
     def add(self, work: str, value: float, detail: str = "", *, at_least=None, at_most=None, unit: str = "x") -> None:
         bound = f"≥ {at_least:g}{unit}" if at_least else f"≤ {at_most:g}{unit}" if at_most else "none"
         is_met = (at_least or 0) <= value <= (at_most or value)
-        cell = f"{value:,.{2 if unit == 'x' else 0}f}{unit}{'' if is_met else ' **missed**'}{f' ({detail})' * bool(detail)}"
+        figure = f"{value:,.{2 if unit == 'x' else 0}f}{unit}"
+        cell = " ".join(filter(None, [figure, "" if is_met else "**missed**", detail and f"({detail})"]))
         self._rows.setdefault((work, bound), {})[self.database] = cell
         print(f"{self.database}: {work}: {cell}", flush=True)
 

@@ -96,13 +96,18 @@ class Stage:
         if not self.postgres:
             with closing(sqlite3.connect(url)) as connection:
                 if not connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'textbook_nodes'").fetchone():
+                    # With statistics, SQLite builds a Bloom filter over every node, and is slower.
                     script = textbook.SET_UP.format(
-                        serial="integer", covering="", clustered="WITHOUT ROWID", prefix=PREFIX
+                        analyse="", serial="integer", covering="", clustered="WITHOUT ROWID", prefix=PREFIX
                     )
                     connection.executescript(f"PRAGMA cache_size = -1000000; {script}")
         elif run_sql(url, "SELECT to_regclass('textbook_nodes')") == [(None,)]:
             script = textbook.SET_UP.format(
-                serial="bigserial", covering="INCLUDE (expire_at)", clustered="", prefix=PREFIX
+                analyse="ANALYZE textbook_nodes, textbook_edges",
+                serial="bigserial",
+                covering="INCLUDE (expire_at)",
+                clustered="",
+                prefix=PREFIX,
             )
             # VACUUM does now, for both servers' tables, what autovacuum would do in the middle of a measurement.
             for statement in [*script.split(";"), "SELECT setval('textbook_nodes_id_seq', 1000000000)", "VACUUM"]:

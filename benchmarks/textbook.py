@@ -18,7 +18,8 @@ from strawberry.extensions import ParserCache, ValidationCache
 WEEK = 7 * 86_400 * 10**6
 # Run on the product's database, to copy its graph into tables of the baseline's own.
 SET_UP = """
-CREATE TABLE textbook_nodes (id {serial} PRIMARY KEY, mcon text NOT NULL, object_type text, object_id text, expire_at bigint);
+CREATE TABLE textbook_nodes (id {serial} PRIMARY KEY, mcon text NOT NULL, object_type text,
+    object_id text, expire_at bigint);
 CREATE TABLE textbook_edges (source_id bigint, destination_id bigint, expire_at bigint,
     PRIMARY KEY (source_id, destination_id) {covering}) {clustered};
 INSERT INTO textbook_nodes SELECT n.id, '{prefix}' || n.object_type || '++' || n.object_id, n.object_type, n.object_id,
@@ -26,20 +27,20 @@ INSERT INTO textbook_nodes SELECT n.id, '{prefix}' || n.object_type || '++' || n
 INSERT INTO textbook_edges SELECT source_id, destination_id, expire_at FROM edges ORDER BY 1, 2;
 CREATE UNIQUE INDEX textbook_nodes_by_mcon ON textbook_nodes (mcon);
 CREATE INDEX textbook_edges_upstream ON textbook_edges (destination_id, source_id, expire_at);
-ANALYZE textbook_nodes;
-ANALYZE textbook_edges"""
+{analyse}"""
 # UNION over ids alone ends on cycles and never lists paths. The depths then come from the edges, in Python.
 DOWNSTREAM = text("""
 WITH RECURSIVE reached(id) AS (
     SELECT id FROM textbook_nodes WHERE mcon = :mcon AND expire_at > :now
     UNION
-    SELECT e.destination_id FROM reached r JOIN textbook_edges e ON e.source_id = r.id AND e.expire_at > :now
-        JOIN textbook_nodes n ON n.id = e.destination_id AND n.expire_at > :now
+    SELECT e.destination_id FROM reached r CROSS JOIN textbook_edges e CROSS JOIN textbook_nodes n
+    WHERE e.source_id = r.id AND e.expire_at > :now AND n.id = e.destination_id AND n.expire_at > :now
 )
-SELECT n.id, CAST(NULL AS bigint), n.mcon, n.object_type, n.object_id FROM reached r JOIN textbook_nodes n ON n.id = r.id
+SELECT n.id, CAST(NULL AS bigint), n.mcon, n.object_type, n.object_id
+FROM reached r CROSS JOIN textbook_nodes n WHERE n.id = r.id
 UNION ALL
-SELECT e.source_id, e.destination_id, NULL, NULL, NULL FROM reached r JOIN textbook_edges e ON e.source_id = r.id
-WHERE e.expire_at > :now""")
+SELECT e.source_id, e.destination_id, NULL, NULL, NULL FROM reached r CROSS JOIN textbook_edges e
+WHERE e.source_id = r.id AND e.expire_at > :now""")
 KEY = text("SELECT 1 FROM api_keys WHERE secret_hash = :hash")
 
 

@@ -24,12 +24,11 @@ def with_variables(source: dict, destination: dict) -> bytes:
 
 
 def with_literals(source: dict, destination: dict) -> bytes:
-    source_text, destination_text = (
-        ", ".join(f"{k}: {json.dumps(v)}" for k, v in end.items()) for end in (source, destination)
-    )
-    return request(
-        f"mutation {{ createOrUpdateLineageEdge(source: {{{source_text}}}, destination: {{{destination_text}}}) {PAYLOAD} }}"
-    )
+    def literal(end: dict) -> str:
+        return "{" + ", ".join(f"{name}: {json.dumps(value)}" for name, value in end.items()) + "}"
+
+    call = f"createOrUpdateLineageEdge(source: {literal(source)}, destination: {literal(destination)})"
+    return request(f"mutation {{ {call} {PAYLOAD} }}")
 
 
 def new_edges(size: int):

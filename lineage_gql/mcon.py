@@ -1,6 +1,8 @@
 """Mint and parse identifiers. All are pure functions, so every database and replica agrees on them."""
 
 import hashlib
+from collections.abc import Iterable
+from itertools import repeat
 from typing import NamedTuple
 from uuid import UUID, uuid5
 
@@ -28,6 +30,11 @@ def fold(object_type: str, object_id: str) -> tuple[str, str]:
 
 def mint(account_id: str, resource_id: str, object_type: str, object_id: str) -> str:
     return f"{_PREFIX}{account_id}++{resource_id}++{object_type}++{object_id}"
+
+
+def mint_all(account_id: str, *columns: Iterable[str]) -> list[str]:
+    """From columns of resources, types and ids."""
+    return list(map("++".join, zip(repeat(f"{_PREFIX}{account_id}"), *columns)))
 
 
 def looks_like_mcon(text: str) -> bool:

@@ -95,3 +95,11 @@ async def test_one_request_sees_one_moment(database):
         assert await repository.finder.find("A")
         await write(database, nodes=[NodeWrite(asset("B"))])
         assert await repository.finder.find("B") is None
+
+
+def test_a_large_answer_is_compressed_for_a_client_that_accepts_it(api):
+    api.graph(" ".join(f"A>n{n}" for n in range(500)))
+    sent = {"query": '{ downstream(asset: "A") { nodes { mcon } } }'}
+    answers = [api.http.post("/graphql", json=sent, headers={"Accept-Encoding": e}) for e in ("gzip", "identity")]
+    assert [answer.headers.get("content-encoding") for answer in answers] == ["gzip", None]
+    assert answers[0].json() == answers[1].json()

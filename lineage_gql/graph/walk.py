@@ -30,7 +30,7 @@ async def walk(roots: Collection[int], graph: Neighbourhood, max_depth: int | No
     return Walk(depths, is_cut=bool(frontier) and await graph.any_live(frontier))
 
 
-async def between(source: int, destination: int, down: Neighbourhood, up: Neighbourhood) -> Walk:
+async def between(source: int, destination: int, down: Neighbourhood, up: Neighbourhood) -> Collection[int]:
     """Every node on any route. Only the smaller side is walked whole: a hub at one end costs little."""
     sides = [_levels(source, down), _levels(destination, up)]
     reached: list[set[int]] = [set(), set()]
@@ -38,10 +38,8 @@ async def between(source: int, destination: int, down: Neighbourhood, up: Neighb
     while level := await anext(sides[side := cost.index(min(cost))], None):
         reached[side].update(level[0])
         cost[side] += len(level[1])
-    if side == 1:
-        return await walk([source], _Within(down, reached[1]))
-    on_route = await walk([destination], _Within(up, reached[0]))
-    return await walk([source], _Within(down, on_route.depths.keys()))
+    root, graph = (source, down) if side == 1 else (destination, up)
+    return (await walk([root], Within(graph, reached[side]))).depths
 
 
 def descendants(starts: Collection[int], children: Mapping[int, Sequence[int]]) -> set[int]:
@@ -69,7 +67,9 @@ async def _levels(root: int, graph: Neighbourhood) -> AsyncIterator[tuple[list[i
         yield live, frontier
 
 
-class _Within(NamedTuple):
+class Within(NamedTuple):
+    """The part of a graph that some nodes make."""
+
     graph: Neighbourhood
     allowed: Collection[int]
 

@@ -1,5 +1,6 @@
 """Accounts and their API keys."""
 
+import asyncio
 import hashlib
 import secrets
 import string
@@ -36,6 +37,7 @@ class Keys:
         self._writer = writer
         self._settings = settings
         self._clock = clock
+        self._waiting_checks: dict[str, asyncio.Task[ApiKey | None]] = {}
 
     async def account(self, name: str = DEFAULT_NAME) -> Account:
         check_text(name, "account")
@@ -74,7 +76,15 @@ class Keys:
         return next((Account(*row) for row in await self._fetch(sql, name=DEFAULT_NAME)), None)
 
     async def by_secret(self, secret: str) -> ApiKey | None:
-        rows = await self._fetch(f"{_KEYS} WHERE k.secret_hash = :hash AND k.revoked_at IS NULL", hash=_hash(secret))
+        """Checks of one secret that wait together share a query, but none joins a query that has begun."""
+        digest = _hash(secret)
+        if digest not in self._waiting_checks:
+            self._waiting_checks[digest] = asyncio.create_task(self._check(digest))
+        return await asyncio.shield(self._waiting_checks[digest])
+
+    async def _check(self, digest: str) -> ApiKey | None:
+        del self._waiting_checks[digest]
+        rows = await self._fetch(f"{_KEYS} WHERE k.secret_hash = :hash AND k.revoked_at IS NULL", hash=digest)
         return _as_key(rows[0]) if rows else None
 
     async def listed(self, account: Account | None = None) -> list[ApiKey]:

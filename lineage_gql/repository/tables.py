@@ -110,6 +110,7 @@ class Nodes(Table, table=True):
         Index("nodes_by_id_key", "account_id", "id_key"),
         _partial("nodes_by_name_key", "account_id", "name_key", where="name_key IS NOT NULL"),
         _partial("nodes_by_expiry", "account_id", "expire_at", where=f"{EXPIRES} AND merged_into IS NULL"),
+        _partial("nodes_that_expire", "id", "expire_at", where=EXPIRES),  # spares a walk the wide rows
         _partial("nodes_by_merge", "merged_into", where="merged_into IS NOT NULL"),
         {"sqlite_autoincrement": True},
     )
@@ -180,7 +181,7 @@ class Edges(ClaimColumns, EdgeKeyColumns, table=True):
     __tablename__ = "edges"
     __table_args__ = (
         PrimaryKeyConstraint(*EdgeKeyColumns.model_fields, postgresql_include=["expire_at"]),
-        Index("edges_upstream", "destination_id", "source_id", "expire_at"),
+        Index("edges_upstream", "destination_id", "source_id", "expire_at", "edge_type"),
         _partial("edges_by_expiry", "expire_at", where=EXPIRES),
         CLUSTERED,
     )

@@ -1,10 +1,11 @@
 """What a request's resolvers share."""
 
-from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Hashable, Mapping, Sequence
 from typing import Any, TypeVar
 
 import strawberry
 from strawberry.dataloader import DataLoader
+from strawberry.types.nodes import SelectedField
 
 from lineage_gql.auth import Caller
 from lineage_gql.model.batch import Batch, Written
@@ -63,3 +64,15 @@ class Context:
 
 
 Info = strawberry.Info[Context, None]
+
+
+def selects_any(info: Info, names: Collection[str]) -> bool:
+    """Whether the query may ask for one of these fields of the field being resolved."""
+    pending: list[Any] = [part for field in info.selected_fields for part in field.selections]
+    while pending:
+        selection = pending.pop()
+        if not isinstance(selection, SelectedField):
+            pending += selection.selections
+        elif selection.name in names:
+            return True
+    return False

@@ -1,5 +1,6 @@
 """Finding a node, and walking from it."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 import strawberry
@@ -10,7 +11,7 @@ from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageT
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page
 from lineage_gql.repository.reading import expiring, lineage
 from lineage_gql.schema.arguments import HAS_NEXT_PAGE, TRUNCATED, Asset, Limit, MaxDepth, Offset
-from lineage_gql.schema.context import Info
+from lineage_gql.schema.context import Info, selects_any
 from lineage_gql.schema.declare import about, derived, described, resolver
 from lineage_gql.schema.entities import LineageGraphEdge, LineageGraphNode
 
@@ -51,15 +52,15 @@ class Lineage:
 
     @resolver(list[ReachedNode])
     @staticmethod
-    async def nodes(found: Parent[lineage.Lineage]) -> list[lineage.ReachedNode]:
+    async def nodes(found: Parent[lineage.Lineage]) -> Sequence[lineage.ReachedNode]:
         """Never the root; each once, at its least depth; ordered by depth, stably."""
         return await found.nodes()
 
     @resolver(list[LineageLink])
     @staticmethod
-    async def edges(found: Parent[lineage.Lineage]) -> list[lineage.Link]:
+    async def edges(found: Parent[lineage.Lineage], info: Info) -> Sequence[lineage.Link]:
         """Those whose far end is on this page. The root is on the first, so pages add up to the whole."""
-        return await found.edges()
+        return await found.edges(with_claims=selects_any(info, {"lineageType", "lineageSource", "confidence"}))
 
     @resolver()
     @staticmethod

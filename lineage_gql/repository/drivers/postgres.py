@@ -14,13 +14,13 @@ from sqlalchemy.ext.asyncio import create_async_engine
 
 from lineage_gql.errors import CannotStart, Unavailable
 from lineage_gql.repository import migrations
-from lineage_gql.repository.drivers.session import IN_LIST, ROWS, Row, Session, rows_columns
+from lineage_gql.repository.drivers.session import IN_LIST, ROWS, Row, Session, rarest_trigrams, rows_columns
 from lineage_gql.settings import Settings
 
 logger = logging.getLogger(__name__)
 
 _PARAMETER = re.compile(r"(?<![:\w]):(\w+)")
-_LIKE_SPECIAL = re.compile(r"[\\%_]")
+_INDEXED_TRIGRAM = re.compile(r"(?=([^\W_]{3}))")  # pg_trgm keeps only letters and digits
 _LOCK_SPACE = 0x6C67716C  # sets our advisory locks apart from other programs'
 _CONNECT_SECONDS = 10
 # SQLSTATE classes: connection, login, no database, rollback, resources, lock, operator, system, read-only.
@@ -47,6 +47,7 @@ def translate(sql: str) -> tuple[str, list[tuple[str, int | None]]]:
         return f"(SELECT * FROM unnest({arrays}) AS listed({', '.join(name for name, _ in columns)}))"
 
     sql = ROWS.sub(rows, IN_LIST.sub(r"= ANY(:\1)", sql)).replace("JOIN_IN_ORDER", "JOIN")
+    sql = re.sub(r" INDEXED BY \w+", "", sql)
     names = list(dict.fromkeys(_PARAMETER.findall(sql)))
     places = [(name, int(index) if index else None) for name, _, index in (n.partition("__") for n in names)]
     return _PARAMETER.sub(lambda match: f"${names.index(match[1]) + 1}", sql), places
@@ -95,11 +96,13 @@ class PostgresSession(Session):
     async def lock_account(self, account: int) -> None:
         await self.fetch(f"SELECT pg_advisory_xact_lock({_LOCK_SPACE}, :account)", account=account)
 
-    def nodes_containing(self, text: str) -> tuple[str, dict[str, Any]]:
-        pattern = "%" + _LIKE_SPECIAL.sub(r"\\\g<0>", text) + "%"
+    def nodes_containing(self, text: str, sample: str) -> tuple[str, dict[str, Any]]:
+        trigrams = rarest_trigrams(_INDEXED_TRIGRAM.findall(text), sample)
+        patterns = {f"trigram{n}": f"%{trigram}%" for n, trigram in enumerate(trigrams)}
+        narrowing = "".join(f" AND search_text LIKE :{name}" for name in patterns)
         # OFFSET 0 keeps the caller's conditions from steering the planner off the trigram index.
-        matches = "SELECT * FROM nodes WHERE search_text LIKE :pattern OFFSET 0"
-        return f"FROM ({matches}) AS n WHERE true", {"pattern": pattern}
+        matches = f"SELECT * FROM nodes WHERE strpos(search_text, :text) > 0{narrowing} OFFSET 0"
+        return f"FROM ({matches}) AS n WHERE true", {"text": text, **patterns}
 
 
 class PostgresDriver:

@@ -1,11 +1,12 @@
 """One connection, spoken to in SQL that both databases take.
 
-Parameters are `:named`. Three spellings of our own keep a statement's text and its number of parameters the
-same whatever the size of its input:
+Parameters are `:named`. Two spellings of our own keep a statement the same whatever the size of its input, and two
+keep its plan the same whatever the statistics:
 
     x IN :keys                           membership of a list
     ROWS(:given, a bigint, b text) AS g  a list of tuples as a table
     JOIN_IN_ORDER                        an inner join that the planner must not turn round
+    INDEXED BY name                      as in SQLite; PostgreSQL needs no telling
 """
 
 import asyncio
@@ -28,6 +29,7 @@ IN_LIST = re.compile(r"\bIN :(\w+)")
 ROWS = re.compile(r"\bROWS\(:(\w+), ([^)]+)\)")
 # Keys or rows in one statement: enough to hide its cost, few enough not to hold up other requests.
 CHUNK = 20_000
+_TRIGRAMS_ASKED = 3
 
 
 def chunks(items: Iterable[T], size: int = CHUNK) -> Iterable[list[T]]:
@@ -41,6 +43,11 @@ async def paced(items: Iterable[T], size: int = CHUNK // 4) -> AsyncIterator[lis
         yield chunk
         if len(chunk) == size:
             await asyncio.sleep(0)
+
+
+def rarest_trigrams(trigrams: Iterable[str], sample: str) -> list[str]:
+    """A common trigram narrows little, and its list in the index grows with the graph."""
+    return sorted(dict.fromkeys(islice(trigrams, 500)), key=sample.count)[:_TRIGRAMS_ASKED]
 
 
 def rows_columns(match: re.Match[str]) -> list[list[str]]:
@@ -69,8 +76,11 @@ class Session(ABC):
         """Hold off the account's other writers until this transaction ends."""
 
     @abstractmethod
-    def nodes_containing(self, text: str) -> tuple[str, dict[str, Any]]:
-        """A FROM clause for the nodes `n` whose search text holds the text, and its parameters."""
+    def nodes_containing(self, text: str, sample: str) -> tuple[str, dict[str, Any]]:
+        """A FROM clause for the nodes `n` whose search text holds the text, and its parameters.
+
+        The sample of search texts changes only the speed: the index is asked for the trigrams that it lacks.
+        """
 
     async def rows(self, select: Sequence[str], source: str, /, **parameters: Any) -> Iterable[Row]:
         return zip(*await self.columns(select, source, **parameters), strict=True)

@@ -16,11 +16,10 @@ from sqlalchemy import NullPool, create_engine
 
 from lineage_gql.errors import CannotStart, Unavailable
 from lineage_gql.repository import migrations
-from lineage_gql.repository.drivers.session import IN_LIST, ROWS, Row, Session, rows_columns
+from lineage_gql.repository.drivers.session import IN_LIST, ROWS, Row, Session, rarest_trigrams, rows_columns
 from lineage_gql.settings import Settings
 
 _OLDEST_VERSION = (3, 35)  # RETURNING, UPDATE FROM and the trigram tokenizer
-_MOST_TRIGRAMS = 32
 _PASSING_FAULTS = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_LOCKED,
@@ -30,7 +29,7 @@ _PASSING_FAULTS = {
     sqlite3.SQLITE_CANTOPEN,
     sqlite3.SQLITE_PROTOCOL,
 }
-_READER_PRAGMAS = ("query_only = ON", "temp_store = MEMORY")
+_READER_PRAGMAS = ("query_only = ON", "temp_store = MEMORY", "cache_size = -4096")
 _WRITER_PRAGMAS = (
     "journal_mode = WAL",  # readers and the writer never wait for each other
     "synchronous = FULL",  # in WAL mode anything less can lose an acknowledged commit in a power cut
@@ -83,12 +82,12 @@ class SqliteSession(Session):
     async def lock_account(self, account: int) -> None:
         """BEGIN IMMEDIATE has locked them all."""
 
-    def nodes_containing(self, text: str) -> tuple[str, dict[str, Any]]:
+    def nodes_containing(self, text: str, sample: str) -> tuple[str, dict[str, Any]]:
         source = "nodes n"
-        trigrams = list(dict.fromkeys(text[start : start + 3] for start in range(len(text) - 2)))
+        trigrams = rarest_trigrams((text[start : start + 3] for start in range(len(text) - 2)), sample)
         if trigrams:
             source = "nodes_search(:trigrams) AS found CROSS JOIN nodes n ON n.id = found.rowid"
-        match = " ".join('"{}"'.format(trigram.replace('"', '""')) for trigram in trigrams[-_MOST_TRIGRAMS:])
+        match = " ".join('"{}"'.format(trigram.replace('"', '""')) for trigram in trigrams)
         return f"FROM {source} WHERE instr(n.search_text, :text) > 0", {"text": text, "trigrams": match}
 
     async def end_transaction(self) -> None:

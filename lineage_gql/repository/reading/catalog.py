@@ -116,8 +116,7 @@ class Catalog:
             return f"FROM nodes n WHERE {where} AND {_HOLDS_TEXT if wanted.text else 'true'}", parameters
         if not wanted.text:
             return f"FROM nodes n WHERE n.account_id = :account AND {where}", parameters
-        async with self._snapshot.session() as session:
-            source, more = session.nodes_containing(parameters["text"])
+        source, more = await self._snapshot.nodes_containing(parameters["text"])
         return f"{source} AND n.account_id + 0 = :account AND {where}", parameters | more
 
     async def _indexed_matches(self, wanted: NodeFilter, most: int) -> list[int]:

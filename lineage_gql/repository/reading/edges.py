@@ -1,12 +1,14 @@
 """Edges: as a walk needs them, and whole."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from itertools import compress
 from typing import NamedTuple
 
 from lineage_gql.graph.columns import Hop
 from lineage_gql.model.entities import ColumnMapping, Edge, distinct_mappings
-from lineage_gql.model.kinds import Completeness, Direction, EdgeType
+from lineage_gql.model.kinds import Completeness, Direction, EdgeType, LineageOrigin, LineageType
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.snapshot import Snapshot
 from lineage_gql.repository.rows import (
@@ -19,6 +21,7 @@ from lineage_gql.repository.rows import (
     parse_mappings,
     prefixed,
 )
+from lineage_gql.repository.tables import EXPIRES
 
 _IS_COMPLETE = f"""CASE e.completeness WHEN {Completeness.COMPLETE} THEN 1 WHEN {Completeness.WITH_OUTPUTS} THEN
     CASE WHEN EXISTS (
@@ -28,21 +31,40 @@ _IS_COMPLETE = f"""CASE e.completeness WHEN {Completeness.COMPLETE} THEN 1 WHEN 
     ) THEN 0 ELSE 1 END ELSE 0 END"""
 
 
+class Followed(NamedTuple):
+    """The live claims out of every live node that a walk stood on, as three columns."""
+
+    near: "array[int]"
+    far: "array[int]"
+    edge_types: "array[int]"
+
+
 class Heading(NamedTuple):
     """The live graph in one direction, as the algorithms of `graph/` ask for it."""
 
     snapshot: Snapshot
     nodes: Nodes
     direction: Direction
+    followed: Followed
 
     async def step(self, keys: list[int]) -> tuple[Collection[int], Collection[int]]:
         near, far = ENDS[self.direction]
         self.snapshot.spend(len(keys))
-        source = f"""FROM nodes n LEFT JOIN edges e ON e.{near} = n.id AND e.expire_at > :now
-            WHERE n.id IN :keys AND n.expire_at > :now"""
-        live, neighbours = map(set, await self.snapshot.columns(["n.id", f"e.{far}"], source, keys))
-        neighbours.discard(None)
-        return live, neighbours
+        # An expired node comes back as a row with no edge type, so a level takes one statement.
+        source = f"""FROM (
+            SELECT {near} AS near, {far} AS far, edge_type FROM edges WHERE {near} IN :keys AND expire_at > :now
+            UNION ALL SELECT id, id, -1 FROM nodes INDEXED BY nodes_that_expire
+            WHERE id IN :keys AND {EXPIRES} AND expire_at <= :now
+        ) AS level"""
+        columns = await self.snapshot.columns(["near", "far", "edge_type"], source, keys)
+        if -1 in columns[2]:
+            expired = {key for key, kind in zip(columns[0], columns[2], strict=True) if kind == -1}
+            keys = [key for key in keys if key not in expired]
+            is_kept = [key not in expired for key in columns[0]]
+            columns = [list(compress(column, is_kept)) for column in columns]
+        for recorded, column in zip(self.followed, columns, strict=True):
+            recorded.fromlist(column)
+        return keys, columns[1]
 
     async def any_live(self, keys: list[int]) -> bool:
         sql = "SELECT 1 FROM nodes WHERE id IN :keys AND expire_at > :now LIMIT 1"
@@ -75,7 +97,7 @@ class Edges:
         self._nodes = nodes
 
     def heading(self, direction: Direction) -> Heading:
-        return Heading(self._snapshot, self._nodes, direction)
+        return Heading(self._snapshot, self._nodes, direction, Followed(array("q"), array("q"), array("b")))
 
     async def load(self, keys: Collection[EdgeKey]) -> dict[EdgeKey, Edge]:
         source = f"FROM {CLAIMS_TO_EDGES} JOIN_IN_ORDER producers p ON p.id = e.producer_id"
@@ -86,6 +108,16 @@ class Edges:
         nodes = await self._nodes.load(end for key in claims for end in key[:2])
         now = self._snapshot.now
         return {key: as_edge(nodes[key[0]], nodes[key[1]], rows, now) for key, rows in claims.items()}
+
+    async def best_claims(self, keys: Collection[EdgeKey]) -> dict[EdgeKey, tuple[LineageType, LineageOrigin, float]]:
+        """The type, source and confidence of each edge's most confident claim."""
+        select = [*prefixed("e", EdgeRow._fields[:3]), "e.confidence", "-e.origin", "-e.lineage_type"]
+        claims = await self._snapshot.rows(select, f"FROM {CLAIMS_TO_EDGES} WHERE e.expire_at > :now", keys)
+        types, origins = tuple(LineageType), tuple(LineageOrigin)
+        return {
+            (source, destination, kind): (types[-how], origins[-origin], float(confidence))
+            for source, destination, kind, confidence, origin, how in sorted(map(tuple, claims))
+        }
 
     async def mappings(self, keys: Collection[EdgeKey]) -> dict[EdgeKey, list[ColumnMapping]]:
         """The union over each edge's live claims."""

@@ -170,8 +170,8 @@ class Finder:
         identity = _as_mcon(asset)
         text = (identity.object_id if identity else asset).lower()[-200:]
         last_part = name_parts(text)[-1]
-        async with self._snapshot.session() as session:
-            containing, parameters = session.nodes_containing(last_part[len(last_part) // 2 - 1 :][-8:] or text)
+        ending = last_part[len(last_part) // 2 - 1 :][-8:] or text
+        containing, parameters = await self._snapshot.nodes_containing(ending)
         live = "n.account_id = :account AND n.expire_at > :now"
         sources = [
             f"FROM nodes n WHERE {live} AND n.{column} {comparison} :{key} ORDER BY n.{column} {order}"

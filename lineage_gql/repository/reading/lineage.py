@@ -1,20 +1,22 @@
 """What is downstream, upstream or between. The walk finds keys; the rest loads only when asked for."""
 
-import asyncio
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from itertools import compress
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
-from lineage_gql.graph.walk import Walk, between, walk
+from lineage_gql.graph.walk import Walk, Within, between, walk
+from lineage_gql.model.columnar import Columnar
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType
 from lineage_gql.model.paging import Page, check_not_negative
-from lineage_gql.repository.drivers.session import Row, chunks, paced
-from lineage_gql.repository.reading.edges import Edges
+from lineage_gql.repository.drivers.session import paced
+from lineage_gql.repository.reading.edges import Edges, Heading
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.snapshot import Snapshot
-from lineage_gql.repository.rows import ENDS, EdgeKey
+from lineage_gql.repository.rows import EdgeKey
 
-_EDGE_TYPES, _LINEAGE_TYPES, _ORIGINS = tuple(EdgeType), tuple(LineageType), tuple(LineageOrigin)
+_EDGE_TYPES = tuple(EdgeType)
 
 
 class ReachedNode(NamedTuple):
@@ -43,16 +45,14 @@ class Link(NamedTuple):
 
 class Lineage:
     def __init__(
-        self, walks: "Walks", roots: Sequence[Node], direction: Direction, found: Walk, listed: list[int], page: Page
+        self, walks: "Walks", roots: Sequence[Node], heading: Heading, found: Walk, listed: list[int], page: Page
     ) -> None:
         self._walks = walks
-        self._direction = direction
+        self._heading = heading
         self._depths = found.depths
         self.listed = listed
         self._page = page
         self._on_page = page.of(listed)
-        self._edges: list[Row] | None = None
-        self._loading = asyncio.Lock()
         self.roots = roots
         self.root = roots[0]
         self.total_nodes = len(listed)
@@ -60,56 +60,42 @@ class Lineage:
         self.has_next_page = page.end < len(listed)
         self.truncated = found.is_cut or len(self._on_page) < len(listed)
 
-    async def nodes(self) -> list[ReachedNode]:
-        known, depths = await self._walks.nodes.load(self._on_page), self._depths
-        return [
-            ReachedNode(node.mcon, node.object_id, node.object_type, node.display_name, depths[node.key], node)
-            for node in map(known.__getitem__, self._on_page)
-        ]
+    async def nodes(self) -> Sequence[ReachedNode]:
+        known = await self._walks.nodes.load(self._on_page)
+        nodes = list(map(known.__getitem__, self._on_page))
+        named = (list(map(attrgetter(name), nodes)) for name in ReachedNode._fields[:4])
+        return Columnar(ReachedNode, *named, list(map(self._depths.__getitem__, self._on_page)), nodes)
 
-    async def edges(self) -> list[Link]:
-        """Those whose far end is on this page, where the roots are on the first."""
-        far_ends = {*self._on_page, *(root.key for root in self.roots if self._page.offset == 0)}
-        far = 1 if self._direction is Direction.DOWNSTREAM else 0
-        rows = [row for row in await self._edge_rows() if row[far] in far_ends]
-        known = await self._walks.nodes.load(far_ends.union(row[1 - far] for row in rows))
-        links: list[Link] = []
-        async for chunk in paced(rows):
-            links += [
-                Link(s.mcon, d.mcon, _EDGE_TYPES[kind], _LINEAGE_TYPES[how], _ORIGINS[origin], abs(doubt), s, d)
-                for source, destination, kind, doubt, origin, how in chunk
-                for s, d in [(known[source], known[destination])]
-            ]
-        return links
+    async def edges(self, with_claims: bool = True) -> Sequence[Link]:
+        """Those whose far end is on this page, where the roots are on the first.
 
-    async def edge_keys(self) -> list[EdgeKey]:
+        Without claims, a link's type, source and confidence are None, and the walk has already read all the rest.
+        """
+        keys = sorted(await self._edges_into({*self._on_page, *(r.key for r in self.roots if self._page.offset == 0)}))
+        source_keys, destination_keys, kinds = (list(map(itemgetter(place), keys)) for place in range(3))
+        known = await self._walks.nodes.load({*source_keys, *destination_keys})
+        ends = [list(map(known.__getitem__, column)) for column in (source_keys, destination_keys)]
+        claims: Iterable[list[object]] = [[None] * len(keys)] * 3
+        if with_claims and keys:
+            best = await self._walks.edges.best_claims(keys)
+            claims = map(list, zip(*map(best.__getitem__, keys), strict=True))
+        mcons = (list(map(attrgetter("mcon"), column)) for column in ends)
+        return Columnar(Link, *mcons, list(map(_EDGE_TYPES.__getitem__, kinds)), *claims, *ends)
+
+    async def edge_keys(self) -> Collection[EdgeKey]:
         """Over all pages."""
-        return [(row[0], row[1], row[2]) for row in await self._edge_rows()]
+        return await self._edges_into({*self.listed, *(root.key for root in self.roots)})
 
     async def total_edges(self) -> int:
-        return len(await self._edge_rows())
+        return len(await self.edge_keys())
 
-    async def _edge_rows(self) -> list[Row]:
-        async with self._loading:
-            if self._edges is None:
-                self._edges = await self._load_edge_rows()
-        return self._edges
-
-    async def _load_edge_rows(self) -> list[Row]:
-        """Every edge from a node of the walk to a listed one, as its most confident claim."""
-        near, _ = ENDS[self._direction]
-        far = 1 if self._direction is Direction.DOWNSTREAM else 0
-        far_ends = {*self.listed, *(root.key for root in self.roots)}
-        select = ["source_id", "destination_id", "edge_type", "-confidence", "origin", "lineage_type"]
-        source = f"FROM edges WHERE {near} IN :keys AND expire_at > :now"
-        edges: list[Row] = []
-        for keys in chunks(self._depths, 5000):
-            claims = await self._walks.snapshot.rows(select, source, keys)
-            last: Row = ()
-            for claim in sorted(tuple(claim) for claim in claims if claim[far] in far_ends):
-                if claim[:3] != last:
-                    edges.append(claim)
-                    last = claim[:3]
+    async def _edges_into(self, far_ends: set[int]) -> Collection[EdgeKey]:
+        near, far, kinds = self._heading.followed
+        ends = (near, far) if self._heading.direction is Direction.DOWNSTREAM else (far, near)
+        edges: dict[EdgeKey, None] = {}
+        async for chunk in paced(compress(zip(*ends, kinds, strict=True), map(far_ends.__contains__, far)), 50_000):
+            edges.update(dict.fromkeys(chunk))
+        self._walks.snapshot.spend(len(edges) // 10)  # far cheaper than a node, but not free to ask for 1,000 times
         return edges
 
 
@@ -117,7 +103,7 @@ class Walks:
     def __init__(self, snapshot: Snapshot, nodes: Nodes, edges: Edges) -> None:
         self.snapshot = snapshot
         self.nodes = nodes
-        self._edges = edges
+        self.edges = edges
 
     async def lineage(
         self,
@@ -128,22 +114,26 @@ class Walks:
         object_types: Collection[str] | None = None,
     ) -> Lineage:
         page = page.checked(self.snapshot.settings)
-        found = await self.walk(roots, direction, max_depth)
+        check_not_negative(max_depth, "maxDepth")
+        heading = self.edges.heading(direction)
+        found = await walk([root.key for root in roots], heading, max_depth)
         listed = _beyond_roots(found)
         if object_types is not None:
             wanted, types = {kind.lower() for kind in object_types}, await self.nodes.types(listed)
             listed = [key for key in listed if types[key].lower() in wanted]
-        return Lineage(self, roots, direction, found, listed, page)
+        return Lineage(self, roots, heading, found, listed, page)
 
     async def between(self, source: Node, destination: Node, page: Page) -> Lineage:
         page = page.checked(self.snapshot.settings)
-        down, up = map(self._edges.heading, (Direction.DOWNSTREAM, Direction.UPSTREAM))
-        found = await between(source.key, destination.key, down, up)
-        return Lineage(self, [source], Direction.DOWNSTREAM, found, _beyond_roots(found), page)
+        down, up = map(self.edges.heading, (Direction.DOWNSTREAM, Direction.UPSTREAM))
+        on_route = await between(source.key, destination.key, down, up)
+        heading = self.edges.heading(Direction.DOWNSTREAM)
+        found = await walk([source.key], Within(heading, on_route))
+        return Lineage(self, [source], heading, found, _beyond_roots(found), page)
 
     async def walk(self, roots: Sequence[Node], direction: Direction, max_depth: int | None = None) -> Walk:
         check_not_negative(max_depth, "maxDepth")
-        return await walk([root.key for root in roots], self._edges.heading(direction), max_depth)
+        return await walk([root.key for root in roots], self.edges.heading(direction), max_depth)
 
 
 def _beyond_roots(found: Walk) -> list[int]:

@@ -1,12 +1,15 @@
 """Nodes by key, and what hangs on them."""
 
 import asyncio
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
+from itertools import filterfalse
 
 import orjson
 
 from lineage_gql import mcon
+from lineage_gql.model.columnar import from_columns
 from lineage_gql.model.entities import EPHEMERAL, Claim, Column, Node, NodeDetails, Property, standing
 from lineage_gql.model.kinds import Direction, FactKind
 from lineage_gql.repository.drivers.session import Row, chunks
@@ -15,6 +18,7 @@ from lineage_gql.repository.rows import ENDS, FactRow, NodeClaimRow, as_claim, p
 
 NODE_COLUMNS = ["n.id", "r.uuid", "n.object_type", "n.object_id", "n.name", "n.table_type", "n.expire_at"]
 WITH_RESOURCE = "JOIN_IN_ORDER resources r ON r.id = n.resource_id"
+_BY_KEY = "FROM nodes WHERE id IN :keys"
 _OWNER_PROPERTY = "owner"
 # A property lasts as long as its node. All else that a producer says lasts as long as its claim.
 _STANDING_FACTS = f"""FROM node_facts f WHERE node_id IN :keys AND (kind = {FactKind.PROPERTY} OR EXISTS (
@@ -26,6 +30,7 @@ class Nodes:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
         self._known: dict[int, Node] = {}
+        self._resource_ids: dict[int, str] = {}
         self._loading = asyncio.Lock()
 
     def forget(self) -> None:
@@ -41,13 +46,22 @@ class Nodes:
 
     async def load(self, keys: Iterable[int]) -> dict[int, Node]:
         """A mapping that holds at least these nodes. The keys must come from this account's rows."""
-        source = f"FROM nodes n {WITH_RESOURCE} WHERE n.id IN :keys"
         async with self._loading:
-            known = self._known
-            for chunk in chunks(sorted({key for key in keys if key not in known}), 10_000):
-                nodes = self.from_rows(await self._snapshot.rows(NODE_COLUMNS, source, chunk))
-                known.update({node.key: node for node in nodes})
-        return known
+            for chunk in chunks(sorted(filterfalse(self._known.__contains__, set(keys))), 10_000):
+                await self._load(chunk)
+        return self._known
+
+    async def _load(self, chunk: list[int]) -> None:
+        """Column by column, and with no join, since this is most of the cost of a large answer."""
+        select = ["id", "resource_id", "object_type", "object_id", "name", "table_type", "expire_at"]
+        keys, resource_keys, types, ids, names, *rest = await self._snapshot.columns(select, _BY_KEY, chunk)
+        if missing := set(resource_keys) - self._resource_ids.keys():
+            rows = await self._snapshot.rows(["id", "uuid"], "FROM resources WHERE id IN :keys", missing)
+            self._resource_ids |= {row[0]: row[1] for row in rows}
+        resources, types = list(map(self._resource_ids.__getitem__, resource_keys)), list(map(sys.intern, types))
+        mcons = mcon.mint_all(self._snapshot.account.uuid, resources, types, ids)
+        shown = [name or object_id for name, object_id in zip(names, ids, strict=True)]
+        self._known.update(zip(keys, from_columns(Node, keys, mcons, resources, types, ids, shown, *rest), strict=True))
 
     async def claims(self, keys: Collection[int]) -> dict[int, list[Claim]]:
         source = "FROM node_claims c JOIN_IN_ORDER producers p ON p.id = c.producer_id WHERE c.node_id IN :keys"
@@ -77,7 +91,7 @@ class Nodes:
         return {key: _columns(found) for key, found in facts.items()}
 
     async def types(self, keys: Iterable[int]) -> dict[int, str]:
-        rows = await self._snapshot.rows(["id", "object_type"], "FROM nodes WHERE id IN :keys", keys)
+        rows = await self._snapshot.rows(["id", "object_type"], _BY_KEY, keys)
         return {row[0]: row[1] for row in rows}
 
     async def see_through(self, keys: list[int]) -> set[int]:

@@ -12,6 +12,8 @@ from lineage_gql.repository.drivers.session import Driver, Row, Session, chunks
 from lineage_gql.settings import Settings, variable
 
 _KEYS_AT_ONCE = 10_000
+# The order of UUIDs is as good as a shuffle.
+_SAMPLE_OF_NODES = "FROM (SELECT search_text AS sample FROM nodes WHERE uuid > '' ORDER BY uuid LIMIT 200) AS sampled"
 
 
 class Snapshot:
@@ -57,6 +59,12 @@ class Snapshot:
         self, select: Sequence[str], source: str, keys: Iterable[Any], /, **parameters: Any
     ) -> Iterable[Row]:
         return zip(*await self.columns(select, source, keys, **parameters), strict=True)
+
+    async def nodes_containing(self, text: str) -> tuple[str, dict[str, Any]]:
+        """A FROM clause for the nodes `n`, of any account, whose search text holds the text."""
+        async with self.session() as session:
+            [texts] = await session.columns(["sample"], _SAMPLE_OF_NODES)
+            return session.nodes_containing(text, "\n".join(texts))
 
     def spend(self, nodes: int = 0) -> None:
         """Count work against the request's budget."""

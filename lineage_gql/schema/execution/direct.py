@@ -13,7 +13,7 @@ import strawberry
 from graphql import GraphQLField, GraphQLInputObjectType, GraphQLObjectType, GraphQLSchema
 from strawberry.types.field import StrawberryField
 
-ATTRIBUTE = "attribute"  # in the extensions of a field that only reads one
+ATTRIBUTE = "attribute"  # its name, in the extensions of a field that only reads one
 _DEFINITION = "strawberry-definition"
 
 
@@ -35,7 +35,8 @@ def _builder(input_class: type) -> Any:
 
 def _resolver(field: GraphQLField, declared: StrawberryField) -> Callable[..., Any]:
     if declared.base_resolver is None:
-        read = field.extensions[ATTRIBUTE] = attrgetter(declared.python_name)
+        field.extensions[ATTRIBUTE] = declared.python_name
+        read = attrgetter(declared.python_name)
         return lambda source, _info: read(source)
     for argument in field.args.values():
         argument.out_name = argument.extensions[_DEFINITION].python_name

@@ -1,11 +1,13 @@
 """graphql-core's executor, with the request's budget, fresh loaders for each mutation, and a fast path for lists."""
 
 import asyncio
+from collections.abc import Sequence
 from typing import Any
 
 from graphql import Executor as StockExecutor
 
 from lineage_gql.errors import LineageError
+from lineage_gql.model.columnar import Columnar
 from lineage_gql.schema.context import Context
 from lineage_gql.schema.execution.plain_lists import Complete, completer
 
@@ -27,7 +29,7 @@ class Executor(StockExecutor[Any]):
         def stock() -> Any:
             return StockExecutor.complete_list_value(self, return_type, fields, info, path, result, position)
 
-        if not isinstance(result, list):
+        if not isinstance(result, list | Columnar):
             return stock()
         spend = self.context_value.repository.snapshot.spend
         spend(len(result))
@@ -43,7 +45,7 @@ class Executor(StockExecutor[Any]):
             return stock()
         return self._in_turns(complete, result, stock)
 
-    async def _in_turns(self, complete: Complete, items: list[Any], stock: Any) -> Any:
+    async def _in_turns(self, complete: Complete, items: Sequence[Any], stock: Any) -> Any:
         completed: list[Any] = []
         try:
             for start in range(0, len(items), _ITEMS_AT_ONCE):

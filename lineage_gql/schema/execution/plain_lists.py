@@ -4,9 +4,11 @@ It takes only selections of plain attributes with the values that their types pr
 `Unusual`, and the stock executor does the list again, with its own errors.
 """
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import chain, repeat
 from math import isfinite
+from operator import attrgetter, setitem
 from typing import Any
 
 from graphql import (
@@ -16,10 +18,10 @@ from graphql import (
     GraphQLNonNull,
     GraphQLObjectType,
     GraphQLOutputType,
-    GraphQLString,
     is_leaf_type,
 )
 
+from lineage_gql.model.columnar import Columnar
 from lineage_gql.schema.execution.direct import ATTRIBUTE
 
 Values = Sequence[Any]
@@ -47,12 +49,11 @@ def completer(kind: GraphQLOutputType, fields: Any, subfields: Subfields, spend:
         raise Unusual
 
     def with_nulls(values: Values) -> Values:
-        present = [value for value in values if value is not None]
-        if len(present) == len(values):
+        if isinstance(values, Columnar) or type(None) not in set(map(type, values)):
             return complete(values)
         if is_required:
             raise Unusual
-        completed = iter(complete(present))
+        completed = iter(complete([value for value in values if value is not None]))
         return [None if value is None else next(completed) for value in values]
 
     return with_nulls
@@ -62,21 +63,25 @@ def _objects(kind: GraphQLObjectType, fields: Any, subfields: Subfields, spend: 
     selected, deferred, *_ = subfields(kind, fields)
     if deferred or not selected:
         raise Unusual
-    steps: list[tuple[Callable[[Any], Any], Complete]] = []
+    steps: list[tuple[str, Complete]] = []
     for details in selected.values():
         name = details[0].node.name.value
         if name == "__typename":
-            steps.append((lambda _: kind.name, _leaves(GraphQLString)))
+            steps.append(("__class__", lambda values: [kind.name] * len(values)))
         elif ATTRIBUTE in kind.fields[name].extensions:
             field = kind.fields[name]
             steps.append((field.extensions[ATTRIBUTE], completer(field.type, details, subfields, spend)))
         else:
             raise Unusual
-    keys = tuple(selected)
+    blank = dict.fromkeys(selected)
 
     def complete(objects: Values) -> Values:
-        columns = [finish(list(map(read, objects))) for read, finish in steps]
-        return list(map(dict, map(zip, repeat(keys), zip(*columns, strict=True))))
+        ready = objects.columns if isinstance(objects, Columnar) else {}
+        completed = list(map(dict.copy, repeat(blank, len(objects))))
+        for key, (attribute, finish) in zip(blank, steps, strict=True):
+            column = finish(ready.get(attribute) or list(map(attrgetter(attribute), objects)))
+            deque(map(setitem, completed, repeat(key), column), maxlen=0)  # a loop, run in C
+        return completed
 
     return complete
 

@@ -117,7 +117,9 @@ async def _graph(info: Info, mcons: Sequence[str | None], way: Way, hops: int | 
     walks = [await repository.walks.lineage(roots, direction, page, hops) for direction in directions]
     nodes = {reached.mcon: reached.node for walk in walks for reached in await walk.nodes()}
     shown = {*nodes, *(root.mcon for root in roots)}
-    links = {link[:2]: link for walk in walks for link in await walk.edges() if shown.issuperset(link[:2])}
+    links = {
+        link[:2]: link for walk in walks for link in await walk.edges(with_claims=False) if shown.issuperset(link[:2])
+    }
     return _Graph(roots, list(nodes.values()), list(links.values()), way, any(walk.truncated for walk in walks))
 
 

@@ -103,6 +103,7 @@ def create_nodes() -> None:
     op.create_index("nodes_by_id_key", "nodes", ["account_id", "id_key"])
     partial_index("nodes_by_name_key", "nodes", ["account_id", "name_key"], "name_key IS NOT NULL")
     partial_index("nodes_by_expiry", "nodes", ["account_id", "expire_at"], f"{EXPIRES} AND merged_into IS NULL")
+    partial_index("nodes_that_expire", "nodes", ["id", "expire_at"], EXPIRES)
     partial_index("nodes_by_merge", "nodes", ["merged_into"], "merged_into IS NOT NULL")
     if op.get_bind().dialect.name == "sqlite":
         create_sqlite_search_index()
@@ -158,6 +159,6 @@ def create_edges() -> None:
         sa.PrimaryKeyConstraint(*EDGE_KEY, postgresql_include=["expire_at"]),
         sqlite_with_rowid=False,
     )
-    op.create_index("edges_upstream", "edges", ["destination_id", "source_id", "expire_at"])
+    op.create_index("edges_upstream", "edges", ["destination_id", "source_id", "expire_at", "edge_type"])
     partial_index("edges_by_expiry", "edges", ["expire_at"], EXPIRES)
     op.create_table("edge_columns", *required(**EDGE_KEY, mappings=TEXT), sa.PrimaryKeyConstraint(*EDGE_KEY))

@@ -1,0 +1,36 @@
+"""A long list of named tuples, kept as one list for each field."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any, TypeVar, overload
+
+Row = TypeVar("Row", bound=tuple[Any, ...])
+
+
+def from_columns(row_type: type[Row], *columns: Iterable[object]) -> Iterator[Row]:
+    """With no Python call for each row."""
+    return map(partial(tuple.__new__, row_type), zip(*columns, strict=True))
+
+
+class Columnar(Sequence[Row]):
+    """A reader that wants whole columns, as the GraphQL executor does, never pays for the rows."""
+
+    def __init__(self, row_type: type[Row], *columns: list[Any]) -> None:
+        self._row_type = row_type
+        self.columns = dict(zip(row_type._fields, columns, strict=True))  # type: ignore[attr-defined]
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def __iter__(self) -> Iterator[Row]:
+        return from_columns(self._row_type, *self.columns.values())
+
+    @overload
+    def __getitem__(self, index: int) -> Row: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> "Columnar[Row]": ...
+
+    def __getitem__(self, index: int | slice) -> "Row | Columnar[Row]":
+        parts = [column[index] for column in self.columns.values()]
+        return Columnar(self._row_type, *parts) if isinstance(index, slice) else self._row_type(*parts)

@@ -1,0 +1,87 @@
+"""How many statements the main operations take, and that each finds its rows by index.
+
+Nothing here runs ANALYZE: the plans must be right on a database that has never had it.
+"""
+
+import asyncio
+import re
+
+import pytest
+
+from lineage_gql.model.batch import EdgeWrite
+from lineage_gql.repository.drivers import postgres, sqlite
+from tests.support.api import FOREVER, mapped, properties
+from tests.support.repositories import asset, write
+
+GRAPH_TABLES = r"nodes|edges|edge_columns|node_claims|node_facts"
+# Each operation on the island A>B>C>D>E, with its statements: the key check, BEGIN and COMMIT aside.
+OPERATIONS = {
+    "downstream": (lambda api: api.walk("a"), 9),
+    "upstream": (lambda api: api.walk("e", "upstream"), 9),
+    "impact": (lambda api: api.impact("a"), 12),
+    "column trace": (lambda api: api.trace("a", "x"), 13),
+    "lookup": (lambda api: api.find("s.a"), 2),
+    "details of a list": (
+        lambda api: api.query('{ downstream(asset: "a") { nodes { node { owners isCustom } } } }'),
+        10,
+    ),
+    "search": (lambda api: api.query('{ search(query: "db.s.a") { totalHits results { mcon } } }'), 3),
+    "getTables": (lambda api: api.query("{ getTables(first: 2) { edges { node { mcon } } } }"), 2),
+    "upsert": (lambda api: api.edge("table/db:s.a", "table/db:s.b"), 8),
+    "snapshot": (lambda api: api.graph("table/db:s.a>table/db:s.b", producer="crm", replace=True), 10),
+    "delete": (lambda api: api.delete_edge("table/db:s.a", "table/db:s.nothing"), 4),
+}
+
+
+@pytest.fixture
+def statements(monkeypatch):
+    seen = []
+    for session in (sqlite.SqliteSession, postgres.PostgresSession):
+
+        async def fetch(self, sql, /, *, real=session.fetch, **parameters):
+            if not re.match(r"BEGIN|COMMIT|ROLLBACK|PRAGMA|EXPLAIN|.*(api_keys|advisory)", sql, re.DOTALL):
+                seen.append((sql, parameters))
+            return await real(self, sql, **parameters)
+
+        monkeypatch.setattr(session, "fetch", fetch)
+    return seen
+
+
+def scans(api, sql, parameters):
+    """The steps of the plan that read a whole table or index of the graph."""
+
+    async def plan():
+        async with api.database.driver.transaction() as session:
+            is_sqlite = isinstance(session, sqlite.SqliteSession)
+            rows = await session.fetch(f"EXPLAIN {'QUERY PLAN' * is_sqlite} {sql}", **parameters)
+            return is_sqlite, "\n".join(row[-1] for row in rows)
+
+    is_sqlite, text = api.wait_for(plan)
+    if is_sqlite:
+        return re.findall(rf"SCAN (?:[a-z]|{GRAPH_TABLES})\b.*|.*AUTOMATIC.*|SEARCH n .*\(account_id=\?\)", text)
+    return re.findall(rf"Scan .*on (?:{GRAPH_TABLES})\b.*(?=\n|$)(?!\n\s*(?:Index|Recheck) Cond)", text)
+
+
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_an_island_costs_the_same_statements_beside_unrelated_edges(start, statements, name):
+    api, (operation, expected) = start(), OPERATIONS[name]
+    island = ">".join(f"table/db:s.{table}" for table in "abcde")
+    for unrelated in (0, 300):
+        api.graph(" ".join([island, *(f"u{n}>u{n + 1}" for n in range(unrelated))]), "crm", columns=mapped("x>x"))
+        api.node("table/db:s.c", properties=properties(owner="ann"), expireAt=FOREVER)
+        api.edge("table/db:s.a", "table/db:s.b")
+        statements.clear()
+        operation(api)
+        taken = statements.copy()
+        assert len(taken) == expected
+        assert [(sql, found) for sql, parameters in taken if (found := scans(api, sql, parameters))] == []
+
+
+async def test_writes_that_wait_together_share_their_statements(database, statements):
+    async def together(names):
+        statements.clear()
+        await asyncio.gather(*(write(database, edges=[EdgeWrite(asset("hub"), asset(name))]) for name in names))
+        return len([sql for sql, _ in statements if "accounts" not in sql])
+
+    await together("a")
+    assert await together("bcdefghijklmnopq") < 8 * await together("z")
