@@ -13,6 +13,7 @@ RELATION_TYPES = frozenset({"table", "view", "external", "wildcard_table"})
 
 _PREFIX = "MCON++"
 _NAMESPACE = UUID("0f1b7c5e-52c4-4d0b-9d55-6c696e656167")
+_NAMESPACE_BYTES = _NAMESPACE.bytes
 
 
 class Mcon(NamedTuple):
@@ -61,7 +62,10 @@ def as_uuid(text: str) -> str | None:
 
 
 def node_id(mcon: str) -> str:
-    return str(uuid5(_NAMESPACE, mcon))
+    """A UUIDv5, spelt out here because `uuid5` takes four times as long and an import makes millions."""
+    digits = hashlib.sha1(_NAMESPACE_BYTES + mcon.encode(), usedforsecurity=False).hexdigest()
+    variant = "89ab"[int(digits[16], 16) % 4]
+    return f"{digits[:8]}-{digits[8:12]}-5{digits[13:16]}-{variant}{digits[17:20]}-{digits[20:32]}"
 
 
 def edge_id(source_mcon: str, destination_mcon: str, edge_type: str) -> str:

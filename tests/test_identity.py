@@ -1,11 +1,14 @@
 import random
 import string
+from uuid import UUID, uuid5
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from pycarlo.common.mcon import MCONParser
 
 from lineage_gql.errors import CannotStart
-from lineage_gql.mcon import DEFAULT_ACCOUNT_ID
+from lineage_gql.mcon import DEFAULT_ACCOUNT_ID, node_id
 from tests.support.api import ODD_IDS, PAST, WAREHOUSE, Refused, ref
 
 GET_TABLE = """query ($id: String, $dw: UUID, $mcon: String) {
@@ -134,3 +137,8 @@ def test_a_twin_never_answers_for_an_expired_node_and_a_revived_one_gets_its_edg
 def test_a_batch_may_name_a_new_resource_both_ways(api):
     edge = api.edge(ref("A", resourceName="prod"), ref("B", resourceId=WAREHOUSE, resourceName="prod"))
     assert WAREHOUSE in edge["source"]["mcon"]
+
+
+@given(st.text())
+def test_a_node_id_is_a_uuid5_of_its_mcon(text):
+    assert node_id(text) == str(uuid5(UUID("0f1b7c5e-52c4-4d0b-9d55-6c696e656167"), text))

@@ -66,6 +66,12 @@ def test_a_batch_may_name_an_edge_twice(api):
     assert api.graph("A>B A>B")["edgesWritten"] == api.count("edges") == 1
 
 
+def test_a_large_batch_adds_up_across_its_chunks(api):
+    fan = edges(" ".join(f"hub>n{n}" for n in range(6000)), expireAt="2999-01-01")
+    assert api.bulk(edges=[*fan, *edges("hub>n0")])["edgesWritten"] == 6000
+    assert api.edge("hub", "n0")["expireAt"].startswith("2999")
+
+
 def test_deleting_counts_the_edges_that_a_reader_saw(api):
     api.graph("A>J>B J>J J>C J>D")
     api.graph("A>J", producer="crm")

@@ -136,7 +136,7 @@ def csv(
     from lineage_gql.ingest import spreadsheet
 
     # A large file becomes millions of objects with no cycles, which the collector would scan again and again.
-    gc.set_threshold(1_000_000)
+    gc.set_threshold(10_000_000)
     with reading(path), path.open("rb") as file, open_text(file) as lines, working("Reading rows"):
         settings = Settings.from_environment()
         extracted = spreadsheet.extract(lines, ResourceRef.parse(resource), settings, producer, replace, force)

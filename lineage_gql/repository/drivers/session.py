@@ -12,9 +12,9 @@ keep its plan the same whatever the statistics:
 import asyncio
 import re
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
-from functools import cache
+from functools import cache, partial
 from itertools import islice
 from typing import Any, Protocol, TypeVar
 
@@ -53,6 +53,32 @@ def rarest_trigrams(trigrams: Iterable[str], sample: str) -> list[str]:
 def rows_columns(match: re.Match[str]) -> list[list[str]]:
     """The name and type of each column in a match of ROWS."""
     return [column.split(maxsplit=1) for column in match[2].split(",")]
+
+
+class Overlap:
+    """Lets the database store one chunk while the caller makes the next. Never two statements at once."""
+
+    def __init__(self) -> None:
+        self._running: asyncio.Future[object] | None = None
+
+    async def start(self, statements: Callable[[], Awaitable[object]], is_last: bool) -> None:
+        await self.finish()
+        if is_last:
+            await statements()
+        else:
+            self._running = asyncio.ensure_future(statements())
+            await asyncio.sleep(0.001)  # long enough to hand it over
+
+    async def finish(self) -> None:
+        running, self._running = self._running, None
+        if running:
+            await running
+
+    async def __aenter__(self) -> "Overlap":
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.finish()
 
 
 class Fetches(Protocol):
@@ -99,8 +125,9 @@ class Session(ABC):
         await self._for_chunks(_delete(table), keys)
 
     async def _for_chunks(self, sql: str, rows: Iterable[Row]) -> None:
-        for chunk in chunks(rows):
-            await self.fetch(sql, given=chunk)
+        async with Overlap() as saving:
+            for chunk in chunks(rows, CHUNK // 4):
+                await saving.start(partial(self.fetch, sql, given=chunk), is_last=len(chunk) < CHUNK // 4)
 
 
 class Driver(Protocol):

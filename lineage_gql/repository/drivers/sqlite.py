@@ -36,6 +36,7 @@ _WRITER_PRAGMAS = (
     "foreign_keys = ON",
     "temp_store = MEMORY",
     "cache_size = -32768",  # KiB; a bulk write revisits the same index pages
+    "wal_autocheckpoint = 12000",  # pages; the usual 1,000 copies the same hot pages back every few commits
     "journal_size_limit = 67108864",  # give back the space of a large import's log
 )
 

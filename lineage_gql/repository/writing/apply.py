@@ -6,7 +6,7 @@ from itertools import groupby
 
 from lineage_gql.model.batch import Batch, EdgeWrite, NodeRef, NodeWrite, Written
 from lineage_gql.model.entities import Account
-from lineage_gql.repository.drivers.session import Session, chunks, paced
+from lineage_gql.repository.drivers.session import Overlap, Session, paced
 from lineage_gql.repository.rows import as_edge
 from lineage_gql.repository.writing.author import Author, default_term, register_producers
 from lineage_gql.repository.writing.edge_set import EdgeSet
@@ -16,7 +16,7 @@ from lineage_gql.repository.writing.node_set import NodeSet, NodeState
 from lineage_gql.repository.writing.snapshots import Snapshots
 from lineage_gql.settings import Settings
 
-_STEPS_AT_ONCE = 5000
+_STEPS_AT_ONCE, _MOST_STEPS_AT_ONCE = 4000, 4900
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,8 +60,9 @@ async def apply(
             works.append(work)
     await nodes.assign_keys(session)
 
-    for steps in chunks(_steps(works), _STEPS_AT_ONCE):
-        await _take_steps(session, steps, nodes)
+    async with Overlap() as saving:
+        for steps in _in_chunks(_steps(works)):
+            await _take_steps(session, steps, nodes, saving)
     await nodes.save(session)
     for request, written in zip(requests, results, strict=True):
         await snapshots.retire(session, request.batches, written)
@@ -109,11 +110,28 @@ def _in_index_order(edges: Sequence[EdgeWrite], ends: dict[NodeRef, NodeState]) 
     return sorted(edges, key=lambda edge: ends[edge.source].key) if len(edges) > _STEPS_AT_ONCE else edges
 
 
-async def _take_steps(session: Session, steps: list[_Step], nodes: NodeSet) -> None:
-    edge_keys = {(s.key, d.key, write.edge_type) for _, write, s, d in steps if isinstance(write, EdgeWrite)}
-    edges = await EdgeSet.load(session, sorted(edge_keys))
+def _in_chunks(steps: Iterator[_Step]) -> Iterator[list[_Step]]:
+    """Cut between sources where it can, so that a chunk of new edges need not read what the last one wrote."""
+    chunk: list[_Step] = []
+    for step in steps:
+        if len(chunk) >= _STEPS_AT_ONCE and (step[2] is not chunk[-1][2] or len(chunk) >= _MOST_STEPS_AT_ONCE):
+            yield chunk
+            chunk = []
+        chunk.append(step)
+    yield chunk
+
+
+async def _take_steps(session: Session, steps: list[_Step], nodes: NodeSet, saving: Overlap) -> None:
+    # A node that is new has nothing stored, until an earlier chunk has written from it.
+    edge_keys = {
+        (s.key, d.key, write.edge_type)
+        for _, write, s, d in steps
+        if isinstance(write, EdgeWrite) and (s.has_saved_edges or None not in (s.stored_expiry, d.stored_expiry))
+    }
     described = {node.key for _, write, node, _ in steps if isinstance(write, NodeWrite) and has_facts(write)}
-    facts = await FactSet.load(session, described)
+    if edge_keys or described:
+        await saving.finish()
+    edges, facts = await EdgeSet.load(session, sorted(edge_keys)), await FactSet.load(session, described)
 
     for work, write, source, destination in steps:
         author = work.author
@@ -126,8 +144,14 @@ async def _take_steps(session: Session, steps: list[_Step], nodes: NodeSet) -> N
             nodes.keep_alive(destination, term, author)
         if work.echo:
             _echo(work, write, source, destination, nodes, edges)
-    await edges.save(session)
-    await facts.save(session)
+    for _, write, source, _ in steps:
+        source.has_saved_edges |= isinstance(write, EdgeWrite)
+
+    async def save() -> None:
+        await edges.save(session)
+        await facts.save(session)
+
+    await saving.start(save, is_last=len(steps) < _STEPS_AT_ONCE)
 
 
 def _echo(

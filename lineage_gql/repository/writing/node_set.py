@@ -37,6 +37,7 @@ class NodeState:
     merged_into: int | None = None
     claims: dict[str, NodeClaimRow] = field(default_factory=dict)
     is_redescribed: bool = False
+    has_saved_edges: bool = False  # out of it, in this transaction
     will_live: bool | None = None  # as the transaction's node writes so far leave it
 
     @property
