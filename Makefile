@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run demo test bench check schema sample screenshot vendor
+.PHONY: run demo test bench check installs schema sample screenshot vendor
 
 run: $(VENV)/.installed
 	$(BIN)/lineage-gql serve $(ARGS)
@@ -22,6 +22,9 @@ check: $(VENV)/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/lineage-gql schema | diff -u schema.graphql - || { echo "schema.graphql is stale: run make schema"; exit 1; }
+
+installs: $(VENV)/.installed-dev
+	$(BIN)/python -m scripts.check_installs
 
 schema: $(VENV)/.installed
 	$(BIN)/lineage-gql schema > schema.graphql

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
@@ -15,6 +16,7 @@ from starlette.routing import Route
 from lineage_gql import rest, web
 from lineage_gql.errors import LineageError
 from lineage_gql.model.times import Clock, system_clock
+from lineage_gql.observing import Metrics, Observe
 from lineage_gql.repository import Database
 from lineage_gql.schema.endpoint import graphql_endpoint
 from lineage_gql.settings import Settings
@@ -41,9 +43,19 @@ def create_app(settings: Settings | None = None, *, clock: Clock = system_clock)
                     await purge
                 app.state.database = None
 
+    metrics = Metrics()
+    middleware = [Middleware(Observe, metrics), Middleware(GZipMiddleware, minimum_size=16_384, compresslevel=1)]
+    if settings.cors_origins:
+        origins, methods = settings.cors_origins, ["GET", "POST"]
+        middleware.append(Middleware(CORSMiddleware, origins, methods, ["*"], expose_headers=["X-Truncated"]))
     return Starlette(
-        routes=[Route("/graphql", _graphql, methods=["GET", "POST"]), *rest.routes, *web.routes],
-        middleware=[Middleware(GZipMiddleware, minimum_size=16_384, compresslevel=1)],
+        routes=[
+            Route("/graphql", _graphql, methods=["GET", "POST"]),
+            Route("/metrics", metrics.endpoint),
+            *rest.routes,
+            *web.routes,
+        ],
+        middleware=middleware,
         exception_handlers={LineageError: _refuse, HTTPException: _refuse, Exception: _refuse},
         lifespan=lifespan,
     )

@@ -2,19 +2,25 @@
 
 import asyncio
 import gc
+import math
 import os
 import signal
 import socket
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
+from tempfile import TemporaryDirectory
 
 import uvicorn
+from starlette.applications import Starlette
+from uvicorn.supervisors import Multiprocess
 
 from lineage_gql.app import create_app
 from lineage_gql.auth import is_loopback
 from lineage_gql.errors import CannotStart
 from lineage_gql.model.batch import Batch
+from lineage_gql.observing import SHARED_METRICS_VARIABLE, configure_logging
 from lineage_gql.repository import Database
 from lineage_gql.settings import Settings
 
@@ -29,12 +35,40 @@ def run(settings: Settings, first_batches: Sequence[Batch] = ()) -> None:
         )
     with _listen(family, address) as listener:
         _announce(settings.host, listener.getsockname()[1], description, is_open)
-        config = uvicorn.Config(create_app(settings), log_level="warning", ws="none", lifespan="on")
-        tune_interpreter()
         # uvicorn drains, then raises the signal again; as an exception, it lets callers clean up.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+            if settings.workers == 1:
+                uvicorn.Server(_config(partial(served_app, settings), settings)).run([listener])
+            else:
+                _run_workers(settings, listener)
+
+
+def served_app(settings: Settings | None = None) -> Starlette:
+    """The application, in a process that is ours to set up. A worker gets its settings from the environment."""
+    settings = settings or Settings.from_environment()
+    configure_logging(settings.log_format)
+    tune_interpreter()
+    return create_app(settings)
+
+
+def _config(factory: Callable[[], Starlette] | str, settings: Settings) -> uvicorn.Config:
+    return uvicorn.Config(
+        factory,
+        factory=True,
+        workers=settings.workers,
+        lifespan="on",
+        ws="none",
+        log_config=None,
+        access_log=False,
+        timeout_graceful_shutdown=math.ceil(settings.max_read_seconds + settings.database_timeout_seconds),
+    )
+
+
+def _run_workers(settings: Settings, listener: socket.socket) -> None:
+    with TemporaryDirectory(prefix="lineage-gql-metrics-") as folder:
+        os.environ.update({**settings.to_environment(), SHARED_METRICS_VARIABLE: folder})
+        Multiprocess(_config(f"{__name__}:served_app", settings), sockets=[listener]).run()
 
 
 def tune_interpreter() -> None:

@@ -16,19 +16,19 @@ from tests.support.repositories import asset, write
 GRAPH_TABLES = r"nodes|edges|edge_columns|node_claims|node_facts"
 # Each operation on the island A>B>C>D>E, with its statements: the key check, BEGIN and COMMIT aside.
 OPERATIONS = {
-    "downstream": (lambda api: api.walk("a"), 9),
-    "upstream": (lambda api: api.walk("e", "upstream"), 9),
-    "impact": (lambda api: api.impact("a"), 12),
-    "column trace": (lambda api: api.trace("a", "x"), 13),
+    "downstream": (lambda api: api.walk("a"), 10),
+    "upstream": (lambda api: api.walk("e", "upstream"), 10),
+    "impact": (lambda api: api.impact("a"), 13),
+    "column trace": (lambda api: api.trace("a", "x"), 14),
     "lookup": (lambda api: api.find("s.a"), 2),
     "details of a list": (
         lambda api: api.query('{ downstream(asset: "a") { nodes { node { owners isCustom } } } }'),
-        10,
+        11,
     ),
-    "search": (lambda api: api.query('{ search(query: "db.s.a") { totalHits results { mcon } } }'), 3),
-    "getTables": (lambda api: api.query("{ getTables(first: 2) { edges { node { mcon } } } }"), 2),
-    "upsert": (lambda api: api.edge("table/db:s.a", "table/db:s.b"), 8),
-    "snapshot": (lambda api: api.graph("table/db:s.a>table/db:s.b", producer="crm", replace=True), 10),
+    "search": (lambda api: api.query('{ search(query: "custom") { totalHits results { mcon } } }'), 5),
+    "getTables": (lambda api: api.query("{ getTables(first: 2) { edges { node { mcon } } } }"), 3),
+    "upsert": (lambda api: api.edge("table/db:s.a", "table/db:s.b"), 6),
+    "snapshot": (lambda api: api.graph("table/db:s.a>table/db:s.b", producer="crm", replace=True), 13),
     "delete": (lambda api: api.delete_edge("table/db:s.a", "table/db:s.nothing"), 4),
 }
 
@@ -68,7 +68,7 @@ def test_an_island_costs_the_same_statements_beside_unrelated_edges(start, state
     island = ">".join(f"table/db:s.{table}" for table in "abcde")
     for unrelated in (0, 300):
         api.graph(" ".join([island, *(f"u{n}>u{n + 1}" for n in range(unrelated))]), "crm", columns=mapped("x>x"))
-        api.node("table/db:s.c", properties=properties(owner="ann"), expireAt=FOREVER)
+        api.node("table/db:s.c", name="Customers", properties=properties(owner="ann"), expireAt=FOREVER)
         api.edge("table/db:s.a", "table/db:s.b")
         statements.clear()
         operation(api)

@@ -6,7 +6,7 @@ import traceback
 
 import typer
 
-from lineage_gql.cli import export, impact, importing, keys, resources, schema, serve, walk
+from lineage_gql.cli import backup, export, impact, importing, keys, resources, schema, serve, walk
 from lineage_gql.cli.terminal import ERROR_EXIT, plain
 from lineage_gql.errors import LineageError
 from lineage_gql.model.kinds import Direction
@@ -23,6 +23,7 @@ app.command("downstream", help="Show what an asset feeds.")(walk.command(Directi
 app.command("upstream", help="Show what feeds an asset.")(walk.command(Direction.UPSTREAM))
 app.command()(impact.impact)
 app.command()(export.export)
+app.command()(backup.backup)
 app.command()(schema.schema)
 app.add_typer(resources.app, name="resources")
 app.add_typer(keys.app, name="keys")

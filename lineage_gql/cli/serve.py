@@ -18,10 +18,19 @@ def serve(
         int | None, typer.Option(help="The port, or 0 for a free one. Default: LINEAGE_GQL_PORT, else 8086.")
     ] = None,
     database: DatabaseOption = None,
+    workers: Annotated[
+        int | None, typer.Option(help="How many processes serve. Default: LINEAGE_GQL_WORKERS, else 1.")
+    ] = None,
+    log_format: Annotated[
+        str | None,
+        typer.Option(metavar="text|json|off", help="The request log. Default: LINEAGE_GQL_LOG_FORMAT, else text."),
+    ] = None,
     demo: Annotated[bool, typer.Option("--demo", help="Serve a sample shop from a temporary database.")] = False,
 ) -> None:
     """Run the server."""
-    settings = Settings.from_environment(host=host, port=port, database=database)
+    settings = Settings.from_environment(
+        host=host, port=port, database=database, workers=workers, log_format=log_format
+    )
     from lineage_gql.server import run
 
     if not demo:

@@ -27,6 +27,7 @@ async def graphql_endpoint(request: Request) -> Response:
     async with database.repository(caller.account) as repository:
         answer = await run(operation, Context(repository, caller, database, lambda: str(request.base_url)))
     request.state.fields = answer.fields
+    request.state.error = next((error["extensions"]["code"] for error in answer.body.get("errors", ())), None)
     return json_response(answer.body)
 
 

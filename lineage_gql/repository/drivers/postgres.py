@@ -5,6 +5,7 @@ import re
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -35,6 +36,9 @@ _PLANNER = {
     "plan_cache_mode": "force_generic_plan",
     "jit": "off",
 }
+# So that the server frees the account's lock within a minute of a replica vanishing.
+_KEEPALIVES = {"tcp_keepalives_idle": "20", "tcp_keepalives_interval": "10", "tcp_keepalives_count": "3"}
+_SYNCED = "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"
 
 
 @lru_cache(maxsize=1024)
@@ -143,10 +147,11 @@ class PostgresDriver:
 
     async def _pool(self, size: int) -> asyncpg.Pool:
         timeout = f"{int(self._settings.database_timeout_seconds * 1000)}"
-        session_settings = {**_PLANNER, "lock_timeout": timeout, "application_name": "lineage-gql"}
+        session_settings = {**_PLANNER, "lock_timeout": timeout, "application_name": "lineage-gql", **_KEEPALIVES}
 
         async def configure(connection: asyncpg.Connection) -> None:
             await connection.execute("".join(f"SET {name} = '{value}';" for name, value in session_settings.items()))
+            await connection.execute(_SYNCED)
 
         async def keep_settings(connection: asyncpg.Connection) -> None:
             """The pool has already rolled back; its own reset would undo `configure`."""
@@ -156,12 +161,16 @@ class PostgresDriver:
             min_size=1,
             max_size=size,
             timeout=_CONNECT_SECONDS,
+            command_timeout=self._settings.max_read_seconds + self._settings.database_timeout_seconds,
             statement_cache_size=256,
             init=configure,
             reset=keep_settings,
         )
         self._pools.append(pool)
         return pool
+
+    def back_up(self, copy: Path) -> None:
+        raise CannotStart("backup copies a SQLite file; for PostgreSQL use pg_dump, or `lineage-gql export`")
 
     async def close(self) -> None:
         while self._pools:

@@ -16,6 +16,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequen
 from contextlib import AbstractAsyncContextManager
 from functools import cache, partial
 from itertools import islice
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from sqlalchemy.dialects import postgresql
@@ -139,6 +140,9 @@ class Driver(Protocol):
         """Connect, and bring the tables up to date."""
 
     async def close(self) -> None: ...
+
+    def back_up(self, copy: Path) -> None:
+        """Needs no `open`, so it migrates nothing."""
 
     def connection(self) -> AbstractAsyncContextManager[Session]:
         """For a read of one statement."""

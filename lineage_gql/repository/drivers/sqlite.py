@@ -5,7 +5,7 @@ import os
 import re
 import sqlite3
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -148,6 +148,18 @@ class SqliteDriver:
                 return
             await asyncio.sleep(0.05)
         await session.fetch(f"PRAGMA {pragma}")
+
+    def back_up(self, copy: Path) -> None:
+        timeout = self._settings.database_timeout_seconds
+        try:
+            with (
+                closing(sqlite3.connect(self.path, timeout=timeout)) as source,
+                closing(sqlite3.connect(copy)) as target,
+            ):
+                source.backup(target)  # in one step, so it is one moment of the database
+                target.execute("PRAGMA journal_mode = DELETE")  # and one file
+        except sqlite3.Error as error:
+            raise CannotStart(f"cannot back up {self.path}: {error}") from error
 
     async def close(self) -> None:
         while self._sessions:

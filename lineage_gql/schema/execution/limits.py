@@ -1,5 +1,6 @@
 """Limits on a document's shape, checked before the costlier validation."""
 
+from collections import Counter
 from typing import NamedTuple
 
 from graphql import (
@@ -12,7 +13,10 @@ from graphql import (
     SelectionSetNode,
 )
 
+from lineage_gql.errors import LimitExceeded, quoted
 from lineage_gql.settings import Settings
+
+_MOST_REPEATS = 50  # validation compares each repeat with every other
 
 
 class Shape(NamedTuple):
@@ -34,10 +38,13 @@ def measure_operations(document: DocumentNode, settings: Settings) -> dict[str |
         return measured[name]
 
     def of_selections(selection_set: SelectionSetNode | None) -> Shape:
-        depth, aliases, fields = 0, 0, set[str]()
+        depth, aliases, fields, keys = 0, 0, set[str](), Counter[str]()
         for selection in selection_set.selections if selection_set else ():
             if isinstance(selection, FieldNode):
                 name, below = selection.name.value, of_selections(selection.selection_set)
+                keys[key := selection.alias.value if selection.alias else name] += 1
+                if keys[key] > _MOST_REPEATS:
+                    raise LimitExceeded(f"selects {quoted(key)} more than {_MOST_REPEATS} times in one place", "query")
                 is_extra = selection.alias is not None or name in fields
                 # Introspection nests deeply by nature, and has a rule of its own.
                 own_depth = 1 if name.startswith("__") else below.depth + 1

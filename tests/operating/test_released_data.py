@@ -1,0 +1,64 @@
+"""What each release stored, opened by this one. `tests/released/` gains a folder a release, never changed."""
+
+import hashlib
+import json
+import shutil
+
+import asyncpg
+import pytest
+from graphql import build_schema, find_breaking_changes
+
+from lineage_gql.schema.root import schema
+from tests.support.api import places, severities
+from tests.support.postgres import run_apart
+from tests.support.processes import ROOT
+
+RELEASES = sorted((ROOT / "tests/released").iterdir())
+each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+
+
+async def run_script(url, sql):
+    connection = await asyncpg.connect(url)
+    await connection.execute(sql)
+    await connection.close()
+
+
+def assert_is_whole(api, cli, release):
+    """Each record that the release exported, with every field that it had."""
+    lines = [json.loads(line) for line in (release / "dump.jsonl").read_text().splitlines()[1:-1]]
+    for kind in ("resource", "node", "edge", "merge", "alias"):
+        then, now = [line[kind] for line in lines if kind in line], cli.records(kind)
+        assert [{field: new[field] for field in old} for old, new in zip(then, now, strict=True)] == then != []
+    assert places(api.trace("orders", "total")) == {"db:s.daily.revenue": 1, "Sales 🧵.*": 2}
+    assert severities(api.impact("orders", columns=["id"])) == {"load": "POSSIBLE"}
+    assert api.query('{ search(query: "dail") { totalHits } }') == {"totalHits": 1}
+    api.edge("table/db:s.orders", "new")
+    assert "new" in api.downstream("orders")
+
+
+@each_release
+def test_its_database_opens_whole_with_its_keys(start, cli, database_url, release):
+    if database_url.startswith("postgresql://"):
+        run_apart(run_script(database_url, (release / "postgres.sql").read_text()))
+    else:
+        shutil.copy(release / "sqlite.db", database_url)
+    engine = "postgres" if database_url.startswith("postgresql://") else "sqlite"
+    assert_is_whole(start().using(json.loads((release / "about.json").read_text())["keys"][engine]), cli, release)
+
+
+@each_release
+def test_its_dump_imports_whole(api, cli, release):
+    cli("import", "dump", release / "dump.jsonl")
+    assert_is_whole(api, cli, release)
+
+
+@each_release
+def test_its_migrations_have_not_been_edited(release):
+    for name, digest in json.loads((release / "about.json").read_text())["migrations"].items():
+        path = ROOT / "lineage_gql/repository/migrations/versions" / name
+        assert hashlib.sha256(path.read_bytes()).hexdigest() == digest
+
+
+@each_release
+def test_programs_written_for_its_schema_still_work(release):
+    assert find_breaking_changes(build_schema((release / "schema.graphql").read_text()), schema) == []

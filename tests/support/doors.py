@@ -1,0 +1,139 @@
+"""One working call of every operation and route, with the least that its caller must be."""
+
+import json
+from urllib.parse import quote, urlencode
+
+from tests.support.api import WAREHOUSE, properties
+
+READ, WRITE, ADMIN, INGEST = "read", "write", "admin", "ingest"
+ALLOWED = {
+    READ: {"reader", "writer", "admin"},
+    WRITE: {"writer", "admin"},
+    ADMIN: {"admin"},
+    INGEST: {"ingest", "writer", "admin"},
+}
+# MCON and KEY_ID stand for those of the table below and of an ingest key.
+TABLE = f'{{objectType: "table", objectId: "db:s.t", resourceId: "{WAREHOUSE}"}}'
+REPORT = '{objectType: "report", objectId: "r"}'
+QUERIES = [
+    'lineageNode(asset: "MCON") { mcon owners }',
+    f"lineageNodes(nodes: [{TABLE}]) {{ owners }}",
+    'downstream(asset: "MCON") { nodes { displayName } }',
+    'upstream(asset: "r") { nodes { node { owners } } }',
+    'lineageBetween(source: "MCON", destination: "r") { nodes { displayName } }',
+    'lineageAmong(mcons: ["MCON"]) { source }',
+    'downstreamColumns(asset: "MCON", column: "a") { nodes { node { displayName } } }',
+    'upstreamColumns(asset: "r", column: "a") { nodes { node { owners } } }',
+    'impact(assets: ["MCON"], columns: ["a"]) { assets { displayName } }',
+    "expiringLineage(withinDays: 9) { nodes { displayName } }",
+    "lineageTypes { objectType }",
+    "lineageResources { name }",
+    "serverLimits { maxPageSize }",
+    'getTable(mcon: "MCON") { objectProperties { propertyValue } }',
+    'getTables(search: "s.t", mcons: ["MCON"], after: "") { edges { node { objectProperties { propertyValue } } } }',
+    'search(query: "r", objectTypes: ["report"], tagFilters: [{tagName: "owner"}]) { results { displayName } }',
+    "getUser { account { warehouses { name } } }",
+    "getWarehouses { name }",
+    "getResources { name }",
+    'getObjectProperties(after: "") { edges { node { propertyValue } } }',
+    'getTableLineage(mcon: "MCON", direction: "downstream") { connectedNodes { displayName } }',
+    'getTableLineageV2(mcons: ["MCON"], direction: BOTH) { nodes { displayName } }',
+    'getConnectedMconLineage(mcons: ["MCON"]) { truncated }',
+    "getDigraph { vertices }",
+    'getDownstreamReports(mcons: ["MCON"], nameMatcher: "") { downstreamReports { displayName } }',
+    'getDownstreamReportOwners(mcons: ["MCON"]) { ownerIds }',
+    'getDownstreamImpactRadiusSummary(mcons: ["MCON"]) { totalReportsAffected }',
+    'getTableColumnsLineage(mcon: "MCON") { displayName }',
+    'getDerivedTablesPartialLineage(mcon: "MCON", column: "a", cursor: "") { destinations { displayName } }',
+]
+MUTATIONS = [
+    f'createOrUpdateLineageNode({TABLE[1:-1]}, name: "n", expireAt: "9999-12-31") {{ node {{ owners }} }}',
+    f"createOrUpdateLineageEdge(source: {TABLE}, destination: {REPORT}, "
+    'columns: [{sourceColumn: "a"}]) { __typename }',
+    f'bulkCreateOrUpdateLineage(nodes: [{REPORT}, {TABLE}], producer: "crm", replace: true) {{ edgesRetired }}',
+    'extractLineageFromSql(sql: "select a from t", targetTable: "v", defaultSchema: "s") { warnings }',
+    'aliasLineageResource(resource: "default", alias: "other") { name }',
+    f'createOrUpdateResource(uuid: "{WAREHOUSE}", name: "renamed", type: "snowflake") {{ resource {{ name }} }}',
+    'createOrUpdateObjectProperty(mconId: "MCON", propertyName: "p", propertyValue: "v") { __typename }',
+    'bulkCreateOrUpdateObjectProperties(inputObjectProperties: [{mconId: "MCON", propertyName: "p"}]) { __typename }',
+    'deleteObjectProperty(mconId: "MCON", propertyName: "owner") { success }',
+    'deletePushIngestedTables(mcons: ["MCON"]) { deletedCount }',
+    f"deleteLineageEdge(source: {TABLE}, destination: {REPORT}) {{ edgesDeleted }}",
+    'deleteLineageNode(mcon: "MCON") { nodesDeleted }',
+]
+OPERATIONS = [
+    *((f"{{ {field} }}", READ) for field in QUERIES),
+    *((f"mutation {{ {field} }}", WRITE) for field in MUTATIONS),
+    ('{ getIntegrationKeys(scope: "Ingestion") { description } }', ADMIN),
+    ('mutation { createIntegrationKey(description: "d", scope: Ingestion) { key { id } } }', ADMIN),
+    ('mutation { deleteIntegrationKey(keyId: "KEY_ID") { deleted } }', ADMIN),
+]
+
+_ASSET = {"name": "t", "database": "db", "schema": "s"}
+_RESOURCE = {"uuid": WAREHOUSE, "resource_type": "snowflake"}
+_USED = {"namespace": "wh", "name": "a", "field": "f"}
+_FACETS = {"schema": {"fields": [{"name": "x"}]}, "columnLineage": {"fields": {"x": {"inputFields": [_USED]}}}}
+_EVENT = {
+    "run": {},
+    "job": {"namespace": "n", "name": "j"},
+    "outputs": [{"namespace": "wh", "name": "b", "facets": _FACETS}],
+}
+_MAPPED = {"source": _ASSET, "destination": _ASSET, "col_mappings": [{"destination_col": "b", "source_cols": ["a"]}]}
+_REF = {"resource": {"name": "wh"}, "object_type": "job", "object_id": "j"}
+_BATCH = {"producer": "p", "nodes": [{"ref": _REF, "expire_at": 5}], "edges": [{"source": _REF, "destination": _REF}]}
+_GRAPH = "/api/v1/lineage/visualization"
+# Each is the route, its query string or its body, and who may call it.
+ROUTES = [
+    *((f"GET /v1/lineage/entity/{{entityId}}/{way}", {"limit": 5}, READ) for way in ("downstream", "upstream")),
+    *((f"GET {_GRAPH}/graph/{{entityId}}{way}", {"maxDepth": 2}, READ) for way in ("/downstream", "/upstream", "")),
+    *(
+        (f"GET /v1/catalog/lineage/column/{way}", {"tableFqn": "MCON", "columnName": "a"}, READ)
+        for way in ("downstream", "upstream")
+    ),
+    (f"GET {_GRAPH}/impact-analysis/{{entityId}}", {"column": "a", "changeType": "DELETION"}, READ),
+    (f"POST {_GRAPH}/impact-analysis", {"entityId": "MCON", "affectedColumns": ["a"], "maxDepth": 3}, READ),
+    ("GET /api/v1/dump", {}, READ),
+    ("POST /api/v1/lineage", _EVENT, INGEST),
+    ("POST /api/v1/lineage/batch", [_EVENT, _EVENT], INGEST),
+    ("POST /ingest/v1/lineage", {"resource": _RESOURCE, "events": [_MAPPED, _MAPPED]}, INGEST),
+    (
+        "POST /ingest/v1/metadata",
+        {"resource": _RESOURCE, "events": [{"metadata": _ASSET, "tags": [{"key": "k"}]}]},
+        INGEST,
+    ),
+    (
+        "POST /ingest/v1/querylogs",
+        {"resource": _RESOURCE, "events": [{"query_text": "create table a as select 1"}]},
+        INGEST,
+    ),
+    ("POST /api/v1/import", {"batches": [_BATCH]}, WRITE),
+    (
+        "POST /api/v1/dump",
+        [{"format": "lineage-gql-dump", "version": 1, "account": WAREHOUSE}, {"end": {"records": 0}}],
+        ADMIN,
+    ),
+]
+DOORS = [*(("POST /graphql", {"query": document}, need) for document, need in OPERATIONS), *ROUTES]
+# These hold no account's data, or carry a signature of their own.
+PUBLIC = ["/", "/healthz", "/readyz", "/metrics", "/openapi.json", "/downloads/{id}/{name}"]
+PUBLIC += [f"/static/{folder}/{{path}}" for folder in ("explorer", "graphiql", "vendor")]
+PUBLIC += [f"/ingest/v1/{kind}/{{rest}}" for kind in ("etl", "bi")]
+
+
+def furnish(api, secret="x"):
+    """Write the table and the report that the calls name. Returns the table's MCON."""
+    table, report = {"objectType": "table", "objectId": "db:s.t", "resourceId": WAREHOUSE}, "report/r"
+    api.flow(table, report, "a>a")
+    api.node(report, name=secret, properties=properties(owner=secret))
+    return api.node(table, resourceName=secret, properties=properties(owner=secret))["mcon"]
+
+
+def knock(api, route, given, mcon, key_id="none", entity=None):
+    method, path = route.split()
+    given = json.loads(json.dumps(given).replace("MCON", mcon).replace("KEY_ID", key_id))
+    path = path.replace("{entityId}", quote(entity or mcon, safe="", errors="surrogatepass"))
+    if method == "GET":
+        query = urlencode(given if isinstance(given, dict) else {}, errors="surrogatepass")
+        return api.http.get(f"{path}?{query}", headers=api.headers)
+    lines = given if path.endswith("/dump") and isinstance(given, list) else [given]
+    return api.http.post(path, content="\n".join(map(json.dumps, lines)), headers=api.headers)
