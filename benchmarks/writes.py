@@ -13,7 +13,7 @@ from benchmarks.results import Results, same
 from benchmarks.stage import Stage
 
 CLIENTS = 16
-ROUNDS = 3
+ROUNDS = 7
 PAYLOAD = "{ edge { source { mcon } destination { mcon } } }"
 UPSERT = f"""mutation ($source: NodeInput!, $destination: NodeInput!) {{
   createOrUpdateLineageEdge(source: $source, destination: $destination) {PAYLOAD} }}"""

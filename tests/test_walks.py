@@ -103,3 +103,10 @@ def test_a_large_answer_is_compressed_for_a_client_that_accepts_it(api):
     answers = [api.http.post("/graphql", json=sent, headers={"Accept-Encoding": e}) for e in ("gzip", "identity")]
     assert [answer.headers.get("content-encoding") for answer in answers] == ["gzip", None]
     assert answers[0].json() == answers[1].json()
+
+
+def test_an_edges_confidence_is_loaded_however_it_is_selected(api):
+    api.graph("A>B", confidence=0.5)
+    document = """query ($yes: Boolean!) { downstream(asset: "A") { edges { source ...more @include(if: $yes) } } }
+      fragment more on LineageLink { ... on LineageLink { sure: confidence @include(if: $yes) } }"""
+    assert api.query(document, yes=True)["edges"][0]["sure"] == 0.5

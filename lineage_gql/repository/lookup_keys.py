@@ -1,5 +1,8 @@
 """Index keys for finding a node by name. Case is folded here, because the databases fold differently."""
 
+from collections.abc import Iterable
+from itertools import islice
+
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.names import name_parts
 
@@ -7,6 +10,7 @@ from lineage_gql.model.names import name_parts
 JOINT = "\x01"
 # A key only narrows the candidates, so it can be cut to what any index takes.
 _LONGEST = 256
+_TRIGRAMS_ASKED = 3
 _LAST_CHARACTER = "\U0010ffff"
 
 
@@ -39,3 +43,8 @@ def search_text(object_id: str, name: str | None) -> str:
 
 def end_of_range(prefix: str) -> str:
     return prefix + _LAST_CHARACTER
+
+
+def rarest_trigrams(trigrams: Iterable[str], sample: str) -> list[str]:
+    """A common trigram narrows little, and its list in the index grows with the graph."""
+    return sorted(dict.fromkeys(islice(trigrams, 500)), key=sample.count)[:_TRIGRAMS_ASKED]

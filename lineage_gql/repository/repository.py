@@ -10,7 +10,8 @@ from lineage_gql.model.dump import Record
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import EdgeType
 from lineage_gql.model.paging import Page
-from lineage_gql.repository.drivers.session import CHUNK, Session
+from lineage_gql.repository.drivers.session import Session
+from lineage_gql.repository.pacing import CHUNK
 from lineage_gql.repository.properties import Properties
 from lineage_gql.repository.reading import whole_graph
 from lineage_gql.repository.reading.catalog import Catalog

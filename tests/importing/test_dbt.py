@@ -136,6 +136,7 @@ def test_a_project_stays_one_producer_under_any_name_of_its_resource(api, cli, p
 
 def test_what_is_not_a_manifest_is_refused_with_its_cause(cli, project, tmp_path):
     assert "dbt docs generate" in cli.fails("import", "dbt", tmp_path)
+    assert "newer than v12" in cli("import", "dbt", project(version=13, a="select 1 x"))
     assert "manifest schema v6" in cli.fails("import", "dbt", project(version=6, a="select 1"))
     for content, cause in [("{", "not valid JSON"), ("[]", "is not a dbt manifest")]:
         (tmp_path / "target/manifest.json").write_text(content)

@@ -76,6 +76,10 @@ class Metadata(BaseModel):
     project_name: str | None = None
     project_id: str | None = None
 
+    @property
+    def is_newer_than_known(self) -> bool:
+        return schema_version({"metadata": self.model_dump()}, "manifest") > NEWEST_SCHEMA
+
 
 class Manifest(BaseModel):
     metadata: Metadata

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from sqlglot import Dialect, exp
 
 from lineage_gql.ingest.dbt.artifacts import Catalog, DocumentedColumn, Entry
+from lineage_gql.ingest.sql.analysis import QueryLineage, analyse
 from lineage_gql.ingest.sql.dialects import cause_of
-from lineage_gql.ingest.sql.flow import QueryLineage, analyse
 from lineage_gql.ingest.sql.mappings import mappings_by_table
 from lineage_gql.ingest.sql.statements import Unreadable
 from lineage_gql.model.entities import Column, ColumnMapping

@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from lineage_gql.errors import BadInput
-from lineage_gql.ingest.dbt.artifacts import Catalog, Entry, Manifest
+from lineage_gql.ingest.dbt.artifacts import NEWEST_SCHEMA, Catalog, Entry, Manifest
 from lineage_gql.ingest.dbt.columns import ColumnResolver, ModelLineage
 from lineage_gql.ingest.extracted import Extracted
 from lineage_gql.ingest.sql.dialects import dialect_named, known_name
@@ -43,7 +43,10 @@ def extract(
     batch = Batch(name, nodes, edges, Lifetime.PERMANENT, replace=True, guarded=not force, accumulate=True, scope=scope)
     complete = sum(lineage.fault is None for lineage in lineages.values())
     note = f"{complete:,} of {len(lineages):,} models have complete column lineage"
-    return Extracted([batch], [note], list(_warnings(entries, lineages)))
+    warnings = list(_warnings(entries, lineages))
+    if manifest.metadata.is_newer_than_known:
+        warnings.append(f"the manifest's schema is newer than v{NEWEST_SCHEMA}, so some of it may not have been read")
+    return Extracted([batch], [note], warnings)
 
 
 def _models_in_order(entries: dict[str, Entry]) -> list[Entry]:

@@ -1,94 +1,25 @@
 """Follow columns through one query: into its result, and into the choice of its rows."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
 from typing import NamedTuple
 
-from sqlglot import Dialect, exp
-from sqlglot.errors import OptimizeError
-from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
-from sqlglot.optimizer.qualify import qualify
-from sqlglot.schema import MappingSchema
+from sqlglot import exp
 
 from lineage_gql.ingest.sql.relation import Flow, Origin, Relation, computed, merged
+from lineage_gql.ingest.sql.syntax import (
+    AS_WRITTEN,
+    GENERATORS,
+    is_indirect_name,
+    makes_rows,
+    projections_grouped_by,
+    table_name,
+)
 from lineage_gql.model.names import TableName
 
 ColumnsOf = Callable[[TableName], Sequence[str] | None]
 Ctes = Mapping[str, Relation]
 
-_BLANK = "_"  # sqlglot's schema needs every table's name to have all three parts
-_AS_WRITTEN = "as_written"
-_GENERATORS = (exp.GenerateSeries, exp.GenerateDateArray, exp.Generator, exp.Values, exp.Explode, exp.Unnest)
-_MAKES_ROWS = re.compile(r"jsonb?_(array_elements|each|object_keys|to_recordset)\w*|regexp_(split_to_table|matches)")
 _NOT_ROW_CLAUSES = {"expressions", "from_", "joins", "laterals", "with_", "order", "into"}
-
-
-class QueryLineage(NamedTuple):
-    result: Relation
-    tables: list[TableName]
-    named: set[Origin]  # columns that the text names, whether or not they reach the result
-    doubts: list[str]  # why some use of a source may be missing
-
-
-def table_name(table: exp.Expr, default: TableName | None = None) -> TableName:
-    database, schema = table.text("catalog").lower(), table.text("db").lower()
-    if default:
-        database, schema = database or default.database or "", schema or default.schema or ""
-    known_database, known_schema = (None if part in ("", _BLANK) else part for part in (database, schema))
-    # T-SQL's #t is not its t.
-    is_temporary = table.this is not None and any(table.this.args.get(flag) for flag in ("temporary", "global_"))
-    return TableName(known_database, known_schema, "#" * is_temporary + table.name.lower())
-
-
-def analyse(query: exp.Expr, dialect: Dialect, columns_of: ColumnsOf, default: TableName) -> QueryLineage:
-    """`default` has the database and schema of names that give none. The query is changed in place."""
-    schema: dict[str, dict[str, dict[str, dict[str, str]]]] = {}
-    for node in normalize_identifiers(query, dialect).walk():
-        if isinstance(node, exp.Column):
-            node.meta[_AS_WRITTEN] = True
-        elif isinstance(node, exp.Table) and node.name and (columns := columns_of(name := table_name(node, default))):
-            tables = schema.setdefault(name.database or _BLANK, {}).setdefault(name.schema or _BLANK, {})
-            tables[name.table] = dict.fromkeys(map(str.lower, columns), "UNKNOWN")
-    qualifying = partial(
-        qualify,
-        dialect=dialect,
-        db=exp.to_identifier(default.schema or _BLANK, quoted=True),  # type: ignore[arg-type]
-        catalog=exp.to_identifier(default.database or _BLANK, quoted=True),  # type: ignore[arg-type]
-        schema=MappingSchema(schema, dialect=dialect, normalize=False),  # type: ignore[arg-type]
-        allow_partial_qualification=True,
-        validate_qualify_columns=False,
-        quote_identifiers=False,
-    )
-    try:
-        qualified = qualifying(query.copy())
-    except OptimizeError:
-        # sqlglot will not guess among unknown columns. The tracer can, and says where it had to.
-        qualified = qualifying(query, qualify_columns=False)
-    tracer = _Tracer(columns_of)
-    result = tracer.query(qualified, _Scope({}, {}, None))
-    if result.open_tables:
-        tracer.doubt(f"the columns of {result.open_tables[0].dotted} are not known, so * cannot be expanded")
-    return QueryLineage(result, list(tracer.tables), tracer.named, list(tracer.doubts))
-
-
-def _makes_rows(node: exp.Expr) -> bool:
-    is_known = isinstance(node, exp.UDTF | exp.Aliases | exp.ExplodingGenerateSeries | exp.GenerateSeries)
-    return is_known or (isinstance(node, exp.Anonymous) and bool(_MAKES_ROWS.fullmatch(node.name.lower())))
-
-
-def _projections_grouped_by(group: exp.Expr, projections: Sequence[exp.Expr]) -> Iterator[exp.Expr]:
-    for position, projection in enumerate(projections, 1):
-        is_numbered = any(key.is_int and key.to_py() == position for key in group.expressions)
-        if is_numbered or (group.args.get("all") and not projection.find(exp.AggFunc)):
-            yield projection
-
-
-def _is_indirect_name(node: exp.Expr) -> bool:
-    if isinstance(node, exp.Parameter):
-        return node.name.isdigit()
-    is_function = isinstance(node, exp.Anonymous) and node.name.upper() == "IDENTIFIER"
-    return is_function or isinstance(node, exp.PositionalColumn) or node.key == "dynamicidentifier"
 
 
 class _Scope(NamedTuple):
@@ -103,24 +34,27 @@ class _Scope(NamedTuple):
             scope = scope.outer
 
 
-class _Tracer:
+class Tracer:
     def __init__(self, columns_of: ColumnsOf) -> None:
         self._columns_of = columns_of
         self.tables: dict[TableName, None] = {}
         self.named: set[Origin] = set()
         self.doubts: dict[str, None] = {}
 
+    def follow(self, query: exp.Expr) -> Relation:
+        return self._query(query, _Scope({}, {}, None))
+
     def doubt(self, reason: str) -> None:
         self.doubts[reason] = None
 
-    def query(self, node: exp.Expr, outer: _Scope) -> Relation:
+    def _query(self, node: exp.Expr, outer: _Scope) -> Relation:
         scope = _Scope(self._with_ctes(node, outer), {}, outer)
         if isinstance(node, exp.Select):
             return self._select(node, scope)
         if isinstance(node, exp.SetOperation):
             relation = self._set_operation(node, scope)
         elif isinstance(node, exp.Subquery):
-            relation = self.query(node.this, scope)
+            relation = self._query(node.this, scope)
         else:
             return self._source(node, scope)
         if node.args.get("limit") and (order := node.args.get("order")):
@@ -139,11 +73,11 @@ class _Tracer:
             is_recursive = anchor is not body and any(
                 table.name == cte.alias and not table.db for table in body.find_all(exp.Table)
             )
-            relation = self.query(anchor if is_recursive else cte.this, scope).renamed(cte.alias_column_names)
+            relation = self._query(anchor if is_recursive else cte.this, scope).renamed(cte.alias_column_names)
             # Each pass carries a recursive CTE's columns one step further, until nothing is added.
             while is_recursive and relation != ctes.get(cte.alias):
                 ctes[cte.alias] = relation
-                relation = self.query(cte.this, scope).renamed(cte.alias_column_names)
+                relation = self._query(cte.this, scope).renamed(cte.alias_column_names)
                 relation.open_tables = list(dict.fromkeys(relation.open_tables))
                 is_recursive = len(relation.columns) <= len(ctes[cte.alias].columns)
             ctes[cte.alias] = relation
@@ -154,9 +88,9 @@ class _Tracer:
         steps = [node]
         while isinstance(left := steps[-1].this, exp.SetOperation) and not left.args.get("with_"):
             steps.append(left)
-        relation = self.query(steps[-1].this, scope)
+        relation = self._query(steps[-1].this, scope)
         for step in reversed(steps):
-            relation = self._combined(step, relation, self.query(step.expression, scope))
+            relation = self._combined(step, relation, self._query(step.expression, scope))
         return relation
 
     def _combined(self, step: exp.SetOperation, left: Relation, right: Relation) -> Relation:
@@ -198,7 +132,7 @@ class _Tracer:
                 result.rows.update(ordering)
         if distinct and not distinct.args.get("on"):
             self._rows_follow_every_column(result)
-        for grouped in _projections_grouped_by(group, select.expressions) if group else ():
+        for grouped in projections_grouped_by(group, select.expressions) if group else ():
             result.rows.update(self._value(grouped, scope))
         return result
 
@@ -230,7 +164,7 @@ class _Tracer:
         )
         named = projection.aliases if isinstance(projection, exp.Aliases) else [projection]
         result.columns += [(part.alias_or_name.lower() or f"_col_{len(result.columns)}", flow) for part in named]
-        if any(map(_makes_rows, projection.walk(prune=lambda node: isinstance(node, exp.Query)))):
+        if any(map(makes_rows, projection.walk(prune=lambda node: isinstance(node, exp.Query)))):
             result.rows.update(flow)
 
     def _starred(self, star: exp.Expr, scope: _Scope) -> list[Relation]:
@@ -267,7 +201,7 @@ class _Tracer:
 
     def _source(self, node: exp.Expr, scope: _Scope) -> Relation:
         if isinstance(node, exp.Subquery | exp.Lateral) and isinstance(node.this, exp.Query):
-            return self.query(node.this, scope)
+            return self._query(node.this, scope)
         if isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier):
             if not node.db and node.name in scope.ctes:
                 return scope.ctes[node.name]
@@ -283,7 +217,7 @@ class _Tracer:
         # UNNEST, VALUES or a table function: its rows and all its columns come from its arguments.
         arguments = (part for part in node.iter_expressions() if not isinstance(part, exp.Join | exp.TableAlias))
         flow = computed(self._value(argument, scope) for argument in arguments)
-        if not flow and isinstance(node, exp.Table | exp.TableFromRows) and not node.find(*_GENERATORS):
+        if not flow and isinstance(node, exp.Table | exp.TableFromRows) and not node.find(*GENERATORS):
             self.doubt("a table function may read tables that it does not name")
         return Relation(rows=set(flow), any_column=flow)
 
@@ -294,7 +228,7 @@ class _Tracer:
         flows = []
         for node in expression.walk(prune=lambda node: isinstance(node, exp.Query | exp.Column | exp.Table)):
             if isinstance(node, exp.Query | exp.Table):
-                inner = self.query(node, scope)
+                inner = self._query(node, scope)
                 flows.append(dict.fromkeys(inner.rows, False))
                 if not isinstance(node.parent, exp.Exists):
                     flows.append(self._whole(inner))
@@ -306,7 +240,7 @@ class _Tracer:
                 self.doubt("COLUMNS(...) chooses its columns when the statement runs")
             elif isinstance(node, exp.Dot) and isinstance(node.this, exp.Identifier):  # DuckDB's name.upper()
                 flows += [f for s in scope.sources.values() if (f := s.known(node.this.name)) is not None]
-            elif _is_indirect_name(node):
+            elif is_indirect_name(node):
                 self.doubt("a column is named by its position or by a string")
             elif isinstance(node, exp.Column) or (
                 isinstance(node, exp.Star) and not isinstance(node.parent, exp.Count)
@@ -321,7 +255,7 @@ class _Tracer:
             flow = self._assumed(column.name, [source]) if flow is None else flow
         else:  # with no such source, a qualifier is a struct that holds the field
             flow = self._unqualified(column.parts[0].name, scope)
-        if column.meta.get(_AS_WRITTEN):
+        if column.meta.get(AS_WRITTEN):
             self.named.update(origin for origin, is_copy in flow.items() if is_copy)
         return flow
 

@@ -1,6 +1,6 @@
 """A query's lineage as column mappings, by source table."""
 
-from lineage_gql.ingest.sql.flow import QueryLineage
+from lineage_gql.ingest.sql.analysis import QueryLineage
 from lineage_gql.model.entities import UNUSED, ColumnMapping
 from lineage_gql.model.names import TableName
 

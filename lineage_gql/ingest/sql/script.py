@@ -10,8 +10,8 @@ from sqlglot import TokenType, exp
 from lineage_gql.errors import BadInput
 from lineage_gql.ingest.extracted import Extracted
 from lineage_gql.ingest.sql.dialects import cause_of, dialect_named
-from lineage_gql.ingest.sql.flow import table_name
 from lineage_gql.ingest.sql.statements import Effect, Unreadable, Write, as_write
+from lineage_gql.ingest.sql.syntax import table_name
 from lineage_gql.ingest.sql.tracker import Feed, Feeds, Tracker
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.entities import Column, distinct_mappings

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from sqlglot import Dialect, exp
 
-from lineage_gql.ingest.sql.flow import ColumnsOf, QueryLineage, analyse, table_name
+from lineage_gql.ingest.sql.analysis import QueryLineage, analyse
+from lineage_gql.ingest.sql.flow import ColumnsOf
 from lineage_gql.ingest.sql.mappings import mappings_by_table
 from lineage_gql.ingest.sql.statements import Effect, Write
+from lineage_gql.ingest.sql.syntax import table_name
 from lineage_gql.model.entities import UNUSED, ColumnMapping, distinct_mappings
 from lineage_gql.model.names import TableName
 

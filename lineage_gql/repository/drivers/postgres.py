@@ -15,7 +15,8 @@ from sqlalchemy.ext.asyncio import create_async_engine
 
 from lineage_gql.errors import CannotStart, Unavailable
 from lineage_gql.repository import migrations
-from lineage_gql.repository.drivers.session import IN_LIST, ROWS, Row, Session, rarest_trigrams, rows_columns
+from lineage_gql.repository.drivers.session import IN_LIST, ROWS, Row, Session, rows_columns
+from lineage_gql.repository.lookup_keys import rarest_trigrams
 from lineage_gql.settings import Settings
 
 logger = logging.getLogger(__name__)

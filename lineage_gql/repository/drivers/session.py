@@ -9,77 +9,28 @@ keep its plan the same whatever the statistics:
     INDEXED BY name                      as in SQLite; PostgreSQL needs no telling
 """
 
-import asyncio
 import re
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 from functools import cache, partial
-from itertools import islice
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from sqlalchemy.dialects import postgresql
 
+from lineage_gql.repository.pacing import CHUNK, Overlap, chunks
 from lineage_gql.repository.tables import Table
 
-T = TypeVar("T")
 Row = Sequence[Any]
 
 IN_LIST = re.compile(r"\bIN :(\w+)")
 ROWS = re.compile(r"\bROWS\(:(\w+), ([^)]+)\)")
-# Keys or rows in one statement: enough to hide its cost, few enough not to hold up other requests.
-CHUNK = 20_000
-_TRIGRAMS_ASKED = 3
-
-
-def chunks(items: Iterable[T], size: int = CHUNK) -> Iterable[list[T]]:
-    remaining = iter(items)
-    return iter(lambda: list(islice(remaining, size)), [])
-
-
-async def paced(items: Iterable[T], size: int = CHUNK // 4) -> AsyncIterator[list[T]]:
-    """Chunks, with a turn for other requests after each full one."""
-    for chunk in chunks(items, size):
-        yield chunk
-        if len(chunk) == size:
-            await asyncio.sleep(0)
-
-
-def rarest_trigrams(trigrams: Iterable[str], sample: str) -> list[str]:
-    """A common trigram narrows little, and its list in the index grows with the graph."""
-    return sorted(dict.fromkeys(islice(trigrams, 500)), key=sample.count)[:_TRIGRAMS_ASKED]
 
 
 def rows_columns(match: re.Match[str]) -> list[list[str]]:
     """The name and type of each column in a match of ROWS."""
     return [column.split(maxsplit=1) for column in match[2].split(",")]
-
-
-class Overlap:
-    """Lets the database store one chunk while the caller makes the next. Never two statements at once."""
-
-    def __init__(self) -> None:
-        self._running: asyncio.Future[object] | None = None
-
-    async def start(self, statements: Callable[[], Awaitable[object]], is_last: bool) -> None:
-        await self.finish()
-        if is_last:
-            await statements()
-        else:
-            self._running = asyncio.ensure_future(statements())
-            await asyncio.sleep(0.001)  # long enough to hand it over
-
-    async def finish(self) -> None:
-        running, self._running = self._running, None
-        if running:
-            await running
-
-    async def __aenter__(self) -> "Overlap":
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.finish()
 
 
 class Fetches(Protocol):

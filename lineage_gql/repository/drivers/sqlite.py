@@ -16,7 +16,8 @@ from sqlalchemy import NullPool, create_engine
 
 from lineage_gql.errors import CannotStart, Unavailable
 from lineage_gql.repository import migrations
-from lineage_gql.repository.drivers.session import IN_LIST, ROWS, Row, Session, rarest_trigrams, rows_columns
+from lineage_gql.repository.drivers.session import IN_LIST, ROWS, Row, Session, rows_columns
+from lineage_gql.repository.lookup_keys import rarest_trigrams
 from lineage_gql.settings import Settings
 
 _OLDEST_VERSION = (3, 35)  # RETURNING, UPDATE FROM and the trigram tokenizer

@@ -1,6 +1,5 @@
 """From what a caller calls a node to the node."""
 
-import difflib
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -15,11 +14,11 @@ from lineage_gql.model.times import EARLIEST, format_time
 from lineage_gql.repository import lookup_keys
 from lineage_gql.repository.directory import Directory
 from lineage_gql.repository.drivers.session import Session
+from lineage_gql.repository.reading.near_names import near_names
 from lineage_gql.repository.reading.nodes import NODE_COLUMNS, WITH_RESOURCE, Nodes
 from lineage_gql.repository.reading.snapshot import Snapshot
 
 _MOST_LISTED = 20
-_NEIGHBOURS = 25
 _SELECT = f"SELECT {', '.join(NODE_COLUMNS)}, n.merged_into"
 _FROM = f"FROM nodes n {WITH_RESOURCE} WHERE n.account_id = :account"
 
@@ -45,7 +44,8 @@ class Finder:
         message = f"{field}: no asset is called {quoted(asset)}"
         if expired := [node for tier in tiers for node in tier if node.expire_at > EARLIEST]:
             raise NotFound(f"{message}; {expired[0].mcon} expired at {format_time(expired[0].expire_at)}")
-        near = await self._near_names(asset)
+        identity = _as_mcon(asset)
+        near = await near_names(self._snapshot, identity.object_id if identity else asset)
         raise NotFound(f"{message}; did you mean {', '.join(map(quoted, near))}?" if near else message)
 
     async def find(self, asset: str, field: str = "asset") -> Node | None:
@@ -165,32 +165,6 @@ class Finder:
                 raise Ambiguous(f"{field}: {quoted(asset)} names {len(live)} assets; use one of {listed}")
         return None
 
-    async def _near_names(self, asset: str) -> list[str]:
-        """From the names that sort beside it or end like it, so a large graph costs no more."""
-        identity = _as_mcon(asset)
-        text = (identity.object_id if identity else asset).lower()[-200:]
-        last_part = name_parts(text)[-1]
-        ending = last_part[len(last_part) // 2 - 1 :][-8:] or text
-        containing, parameters = await self._snapshot.nodes_containing(ending)
-        live = "n.account_id = :account AND n.expire_at > :now"
-        sources = [
-            f"FROM nodes n WHERE {live} AND n.{column} {comparison} :{key} ORDER BY n.{column} {order}"
-            for column, key in (("id_key", "relation_key"), ("id_key", "key"), ("name_key", "key"))
-            for comparison, order in ((">=", "ASC"), ("<", "DESC"))
-        ]
-        if len(last_part) > 3:
-            sources.append(f"{containing} AND {live}")
-        found = await self._snapshot.fetch(
-            " UNION ".join(
-                f"SELECT * FROM (SELECT n.object_id, n.name {source} LIMIT {_NEIGHBOURS}) AS near" for source in sources
-            ),
-            relation_key=lookup_keys.relation_key(text),
-            key=lookup_keys.text_key(text),
-            **parameters,
-        )
-        scored = sorted((-_likeness(text, object_id, name), object_id) for object_id, name in found)
-        return list(dict.fromkeys(object_id for score, object_id in scored if -score >= 0.6))[:3]
-
 
 def _uuids(identity: mcon.Mcon, any_relation: bool) -> list[str]:
     """The nodeIds that an identity may mean, its own first."""
@@ -219,9 +193,3 @@ def _is_short_name(node: Node, asset: str) -> bool:
     if not node.is_relation:
         return node.display_name == asset
     return asset.lower() in (node.display_name.lower(), name_parts(node.object_id)[-1])
-
-
-def _likeness(text: str, object_id: str, name: str | None) -> float:
-    parts = name_parts(text)
-    spellings = [".".join(name_parts(object_id)[-len(parts) :]), (name or "").lower()]
-    return max(difflib.SequenceMatcher(None, ".".join(parts), spelling[-200:]).ratio() for spelling in spellings)

@@ -13,7 +13,7 @@ from lineage_gql.model.entities import Node
 from lineage_gql.model.expiry import Basis
 from lineage_gql.model.kinds import ChangeType, Direction, Severity
 from lineage_gql.model.paging import Page
-from lineage_gql.repository.drivers.session import chunks
+from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.finder import Finder
 from lineage_gql.repository.reading.lineage import Walks

@@ -10,7 +10,7 @@ from lineage_gql.model.columnar import Columnar
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType
 from lineage_gql.model.paging import Page, check_not_negative
-from lineage_gql.repository.drivers.session import paced
+from lineage_gql.repository.pacing import paced
 from lineage_gql.repository.reading.edges import Edges, Heading
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.snapshot import Snapshot

@@ -12,7 +12,8 @@ from lineage_gql import mcon
 from lineage_gql.model.columnar import from_columns
 from lineage_gql.model.entities import EPHEMERAL, Claim, Column, Node, NodeDetails, Property, standing
 from lineage_gql.model.kinds import Direction, FactKind
-from lineage_gql.repository.drivers.session import Row, chunks
+from lineage_gql.repository.drivers.session import Row
+from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.snapshot import Snapshot
 from lineage_gql.repository.rows import ENDS, FactRow, NodeClaimRow, as_claim, prefixed
 

@@ -8,7 +8,8 @@ from typing import Any
 
 from lineage_gql.errors import LimitExceeded, Unavailable
 from lineage_gql.model.entities import Account
-from lineage_gql.repository.drivers.session import Driver, Row, Session, chunks
+from lineage_gql.repository.drivers.session import Driver, Row, Session
+from lineage_gql.repository.pacing import chunks
 from lineage_gql.settings import Settings, variable
 
 _KEYS_AT_ONCE = 10_000

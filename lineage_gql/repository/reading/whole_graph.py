@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Collection
 
 from lineage_gql.model.entities import Node
-from lineage_gql.repository.drivers.session import chunks
+from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.nodes import NODE_COLUMNS, WITH_RESOURCE, Nodes
 from lineage_gql.repository.reading.snapshot import Snapshot
 

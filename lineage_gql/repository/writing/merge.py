@@ -5,7 +5,8 @@ from typing import TypeVar
 
 from lineage_gql.model.entities import ColumnMapping, distinct_mappings
 from lineage_gql.model.times import EARLIEST
-from lineage_gql.repository.drivers.session import Session, chunks
+from lineage_gql.repository.drivers.session import Session
+from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.rows import SAME_CLAIM, EdgeRow, FactRow, NodeClaimRow, parse_mappings, prefixed
 from lineage_gql.repository.tables import NodeClaims, NodeFacts, Nodes
 from lineage_gql.repository.writing.edge_set import EdgeSet

@@ -11,7 +11,8 @@ from lineage_gql.model.expiry import Term, outlasting, renewed
 from lineage_gql.model.times import EARLIEST
 from lineage_gql.repository import lookup_keys
 from lineage_gql.repository.directory import Directory, ResourceRow
-from lineage_gql.repository.drivers.session import Row, Session, chunks
+from lineage_gql.repository.drivers.session import Row, Session
+from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.rows import NodeClaimRow, as_claim, prefixed
 from lineage_gql.repository.tables import NodeClaims, Nodes
 from lineage_gql.repository.writing.author import Author

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterable
 from lineage_gql.model.entities import Account
 from lineage_gql.model.kinds import FactKind
 from lineage_gql.model.times import SECOND
-from lineage_gql.repository.drivers.session import Row, Session, chunks
+from lineage_gql.repository.drivers.session import Row, Session
+from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.rows import EdgeRow, prefixed
 from lineage_gql.repository.tables import EXPIRES, EdgeColumns, Edges, NodeClaims
 

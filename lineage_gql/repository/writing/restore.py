@@ -16,8 +16,9 @@ from lineage_gql.model.text import parse_json
 from lineage_gql.model.times import parse_time
 from lineage_gql.model.validation import validated
 from lineage_gql.repository.directory import Directory
-from lineage_gql.repository.drivers.session import Session, chunks
+from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.keys import change_account_id
+from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.snapshot import Snapshot
 from lineage_gql.repository.rows import EdgeRow, FactRow, NodeClaimRow
 from lineage_gql.repository.writing.aliasing import alias_resource

@@ -1,0 +1,53 @@
+"""One query's lineage: sqlglot qualifies it, and the tracer follows its columns."""
+
+from functools import partial
+from typing import NamedTuple
+
+from sqlglot import Dialect, exp
+from sqlglot.errors import OptimizeError
+from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
+from sqlglot.optimizer.qualify import qualify
+from sqlglot.schema import MappingSchema
+
+from lineage_gql.ingest.sql.flow import ColumnsOf, Tracer
+from lineage_gql.ingest.sql.relation import Origin, Relation
+from lineage_gql.ingest.sql.syntax import AS_WRITTEN, BLANK, table_name
+from lineage_gql.model.names import TableName
+
+
+class QueryLineage(NamedTuple):
+    result: Relation
+    tables: list[TableName]
+    named: set[Origin]  # columns that the text names, whether or not they reach the result
+    doubts: list[str]  # why some use of a source may be missing
+
+
+def analyse(query: exp.Expr, dialect: Dialect, columns_of: ColumnsOf, default: TableName) -> QueryLineage:
+    """`default` has the database and schema of names that give none. The query is changed in place."""
+    schema: dict[str, dict[str, dict[str, dict[str, str]]]] = {}
+    for node in normalize_identifiers(query, dialect).walk():
+        if isinstance(node, exp.Column):
+            node.meta[AS_WRITTEN] = True
+        elif isinstance(node, exp.Table) and node.name and (columns := columns_of(name := table_name(node, default))):
+            tables = schema.setdefault(name.database or BLANK, {}).setdefault(name.schema or BLANK, {})
+            tables[name.table] = dict.fromkeys(map(str.lower, columns), "UNKNOWN")
+    qualifying = partial(
+        qualify,
+        dialect=dialect,
+        db=exp.to_identifier(default.schema or BLANK, quoted=True),  # type: ignore[arg-type]
+        catalog=exp.to_identifier(default.database or BLANK, quoted=True),  # type: ignore[arg-type]
+        schema=MappingSchema(schema, dialect=dialect, normalize=False),  # type: ignore[arg-type]
+        allow_partial_qualification=True,
+        validate_qualify_columns=False,
+        quote_identifiers=False,
+    )
+    try:
+        qualified = qualifying(query.copy())
+    except OptimizeError:
+        # sqlglot will not guess among unknown columns. The tracer can, and says where it had to.
+        qualified = qualifying(query, qualify_columns=False)
+    tracer = Tracer(columns_of)
+    result = tracer.follow(qualified)
+    if result.open_tables:
+        tracer.doubt(f"the columns of {result.open_tables[0].dotted} are not known, so * cannot be expanded")
+    return QueryLineage(result, list(tracer.tables), tracer.named, list(tracer.doubts))

@@ -1,0 +1,50 @@
+"""Doing large work a chunk at a time."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
+from itertools import islice
+from typing import TypeVar
+
+T = TypeVar("T")
+
+# Keys or rows in one statement: enough to hide its cost, few enough not to hold up other requests.
+CHUNK = 20_000
+
+
+def chunks(items: Iterable[T], size: int = CHUNK) -> Iterable[list[T]]:
+    remaining = iter(items)
+    return iter(lambda: list(islice(remaining, size)), [])
+
+
+async def paced(items: Iterable[T], size: int = CHUNK // 4) -> AsyncIterator[list[T]]:
+    """Chunks, with a turn for other requests after each full one."""
+    for chunk in chunks(items, size):
+        yield chunk
+        if len(chunk) == size:
+            await asyncio.sleep(0)
+
+
+class Overlap:
+    """Lets the database store one chunk while the caller makes the next. Never two statements at once."""
+
+    def __init__(self) -> None:
+        self._running: asyncio.Future[object] | None = None
+
+    async def start(self, statements: Callable[[], Awaitable[object]], is_last: bool) -> None:
+        await self.finish()
+        if is_last:
+            await statements()
+        else:
+            self._running = asyncio.ensure_future(statements())
+            await asyncio.sleep(0.001)  # long enough to hand it over
+
+    async def finish(self) -> None:
+        running, self._running = self._running, None
+        if running:
+            await running
+
+    async def __aenter__(self) -> "Overlap":
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.finish()

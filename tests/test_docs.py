@@ -1,0 +1,67 @@
+"""The manual, held to the product."""
+
+import re
+import shlex
+import shutil
+import sys
+from dataclasses import fields
+
+import pytest
+
+from lineage_gql import Settings, demo
+from lineage_gql.settings import variable
+from tests.support.processes import ROOT, succeed
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+
+
+def test_every_setting_is_documented_with_its_default():
+    rows = re.findall(
+        r"^\| `(LINEAGE_GQL_\w+)`[ *]*\| `?([^|`]+)`? \|", (ROOT / "docs/operating.md").read_text(), re.MULTILINE
+    )
+    assert dict(rows) == {variable(field.name): str(field.default or "none") for field in fields(Settings)}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else [""]
+        assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_readmes_and_the_moving_guides_operations_run(api):
+    mutation, query = blocks("README.md", "graphql")
+    api.query(mutation)
+    assert api.query(query)["assets"] == [{"displayName": "weekly-sales", "severity": "BREAKING", "owners": []}]
+    assert api.query(*blocks("docs/monte-carlo.md", "graphql"))["resource"]["uuid"].startswith("1111")
+
+
+def test_the_worked_example_of_impact_is_what_the_server_says(api):
+    api.flow("table/orders", "view/recent", "user_id>user_id total>total")
+    api.flow("view/recent", "table/daily", "user_id>buyer_id total>total")
+    api.flow("table/daily", "dashboard/buyers", "buyer_id>")
+    api.flow("table/daily", "dashboard/revenue", "total>")
+    api.edge("table/daily", "job/export")
+    rows = re.findall(
+        r"^\| (\w+) \| `?(\w+)`? \| .* \| `(\w+)` \|$", (ROOT / "docs/impact.md").read_text(), re.MULTILINE
+    )
+    by_column = {a["displayName"]: a["severity"] for a in api.query(*blocks("docs/impact.md", "graphql"))["assets"]}
+    assert rows == [
+        (a["objectId"], by_column.get(a["objectId"], "unaffected"), a["severity"])
+        for a in api.impact("orders")["assets"]
+    ]
+
+
+def test_getting_started_runs_as_written(tmp_path):
+    shutil.copytree(demo.FOLDER, tmp_path / "lineage_gql/demo")
+    lines = "".join(blocks("docs/getting-started.md", "sh")).splitlines()
+    isolated = [sys.executable, "-P"]  # or the copy's folder would be taken for the package
+    printed = [succeed("-m", "lineage_gql", *shlex.split(line)[1:], cwd=tmp_path, program=isolated) for line in lines]
+    assert "2 breaking" in printed[2]
+    succeed("-c", *blocks("docs/getting-started.md", "python"), cwd=tmp_path, program=isolated)
