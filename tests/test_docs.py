@@ -10,6 +10,7 @@ import pytest
 
 from lineage_gql import Settings, demo
 from lineage_gql.settings import variable
+from tests.support.api import severities
 from tests.support.processes import ROOT, succeed
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -52,10 +53,8 @@ def test_the_worked_example_of_impact_is_what_the_server_says(api):
         r"^\| (\w+) \| `?(\w+)`? \| .* \| `(\w+)` \|$", (ROOT / "docs/impact.md").read_text(), re.MULTILINE
     )
     by_column = {a["displayName"]: a["severity"] for a in api.query(*blocks("docs/impact.md", "graphql"))["assets"]}
-    assert rows == [
-        (a["objectId"], by_column.get(a["objectId"], "unaffected"), a["severity"])
-        for a in api.impact("orders")["assets"]
-    ]
+    without = severities(api.impact("orders"))
+    assert sorted(rows) == sorted((name, by_column.get(name, "unaffected"), worst) for name, worst in without.items())
 
 
 def test_getting_started_runs_as_written(tmp_path):
