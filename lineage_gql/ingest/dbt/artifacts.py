@@ -64,6 +64,11 @@ class Entry(BaseModel):
         database, schema, table = ((part or "").strip('"`').lower() for part in parts)
         return TableName(database or None, schema or None, table)
 
+    @property
+    def node_key(self) -> TableName | str:
+        """A seed and a source may name one relation, which is one node."""
+        return self.relation or self.unique_id
+
 
 class Group(BaseModel):
     name: str

@@ -33,11 +33,11 @@ class ColumnResolver:
         self._columns: dict[TableName | str, list[Column]] = {}
         for entry in entries.values():
             if listed := self._catalogued(entry):
-                self._columns[_key(entry)] = listed
+                self._columns[entry.node_key] = listed
 
     def columns(self, entry: Entry) -> list[Column] | None:
         """None where they are not known. A YAML file's list is no proof: it may leave columns out."""
-        known = self._columns.get(_key(entry))
+        known = self._columns.get(entry.node_key)
         documented = {column.name.lower(): column for column in entry.columns.values()}
         return known and [
             Column(name, kind or doc.data_type, doc.description or comment or None)
@@ -50,7 +50,7 @@ class ColumnResolver:
         parents = [self._entries[key] for key in model.depends_on.nodes if key in self._entries]
 
         def columns_of(table: TableName) -> list[str] | None:
-            found = (self._columns.get(_key(entry)) for entry in _meant_by(table, [*parents, model]))
+            found = (self._columns.get(entry.node_key) for entry in _meant_by(table, [*parents, model]))
             return [column.name for column in next(filter(None, found), [])] or None
 
         try:
@@ -96,11 +96,7 @@ class ColumnResolver:
         if model.resource_type == "snapshot":
             names += catalogued or _snapshot_columns(model)
         names += [name for name in catalogued if "." in name and name.partition(".")[0] in names]
-        self._columns[_key(model)] = [catalogued.get(name) or Column(name) for name in dict.fromkeys(names) if name]
-
-
-def _key(entry: Entry) -> TableName | str:
-    return entry.relation or entry.unique_id
+        self._columns[model.node_key] = [catalogued.get(name) or Column(name) for name in dict.fromkeys(names) if name]
 
 
 def _meant_by(table: TableName, candidates: Iterable[Entry]) -> list[Entry]:

@@ -30,10 +30,9 @@ def extract(
     resolver = ColumnResolver(entries, catalog, dialect_named(known_name(manifest.metadata.adapter_type)))
     lineages = {model.unique_id: resolver.resolve(model) for model in track(_models_in_order(entries))}
 
-    # A seed and a source may name one relation, which is one node.
     by_node: dict[object, list[Entry]] = {}
     for entry in entries.values():
-        by_node.setdefault(entry.relation or entry.unique_id, []).append(entry)
+        by_node.setdefault(entry.node_key, []).append(entry)
     nodes = [_node(same, manifest, catalog, resolver, resource) for same in by_node.values()]
     refs = {entry.unique_id: node.ref for node, same in zip(nodes, by_node.values(), strict=True) for entry in same}
     edges = [edge for entry in entries.values() for edge in _edges(entry, refs, lineages.get(entry.unique_id))]

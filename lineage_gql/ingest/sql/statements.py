@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from lineage_gql.ingest.sql.syntax import is_marked_temporary
+
 _NO_LINEAGE = (
     exp.Drop,
     exp.Set,
@@ -85,7 +87,7 @@ def _create(create: exp.Create) -> Write | None:
 
 
 def _is_temporary(statement: exp.Expr, table: exp.Expr) -> bool:
-    return any(node.args.get(flag) for node in (statement, table.this) for flag in ("temporary", "global_"))
+    return is_marked_temporary(statement) or is_marked_temporary(table.this)
 
 
 def _insert(insert: exp.Insert) -> Write | None:

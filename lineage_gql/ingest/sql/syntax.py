@@ -19,8 +19,12 @@ def table_name(table: exp.Expr, default: TableName | None = None) -> TableName:
         database, schema = database or default.database or "", schema or default.schema or ""
     known_database, known_schema = (None if part in ("", BLANK) else part for part in (database, schema))
     # T-SQL's #t is not its t.
-    is_temporary = table.this is not None and any(table.this.args.get(flag) for flag in ("temporary", "global_"))
+    is_temporary = table.this is not None and is_marked_temporary(table.this)
     return TableName(known_database, known_schema, "#" * is_temporary + table.name.lower())
+
+
+def is_marked_temporary(node: exp.Expr) -> bool:
+    return any(node.args.get(flag) for flag in ("temporary", "global_"))
 
 
 def makes_rows(node: exp.Expr) -> bool:

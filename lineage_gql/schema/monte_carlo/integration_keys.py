@@ -70,7 +70,8 @@ class DeleteIntegrationKey:
 async def _resources_of(key: ApiKey, info: Info) -> list[Resource]:
     resources = info.context.repository.resources
     found = await resources.find([ResourceRef(uuid) for uuid in key.resource_ids])
-    return [resource for resource in await resources.listed() if resource.key in {r.key for r in found.values() if r}]
+    allowed = {row.key for row in found.values() if row}
+    return [resource for resource in await resources.listed() if resource.key in allowed]
 
 
 async def _ingest_keys(info: Info) -> list[ApiKey]:
