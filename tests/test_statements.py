@@ -3,15 +3,14 @@
 Nothing here runs ANALYZE: the plans must be right on a database that has never had it.
 """
 
-import asyncio
 import re
 
 import pytest
 
-from lineage_gql.model.batch import EdgeWrite
+from lineage_gql.model.batch import Batch, EdgeWrite
 from lineage_gql.repository.drivers import postgres, sqlite
 from tests.support.api import FOREVER, mapped, properties
-from tests.support.repositories import asset, write
+from tests.support.repositories import asset, write_together
 
 GRAPH_TABLES = r"nodes|edges|edge_columns|node_claims|node_facts"
 # Each operation on the island A>B>C>D>E, with its statements: the key check, BEGIN and COMMIT aside.
@@ -80,8 +79,10 @@ def test_an_island_costs_the_same_statements_beside_unrelated_edges(start, state
 async def test_writes_that_wait_together_share_their_statements(database, statements):
     async def together(names):
         statements.clear()
-        await asyncio.gather(*(write(database, edges=[EdgeWrite(asset("hub"), asset(name))]) for name in names))
-        return len([sql for sql, _ in statements if "accounts" not in sql])
+        results = await write_together(database, [Batch("api", edges=[EdgeWrite(hub, asset(name))]) for name in names])
+        assert [written.edges_written for written in results] == [1] * len(names)
+        return len(statements)
 
+    hub = asset("hub")
     await together("a")
-    assert await together("bcdefghijklmnopq") < 8 * await together("z")
+    assert await together("bcdefghijklmnopq") == await together("z")

@@ -6,7 +6,7 @@ from lineage_gql.errors import BadInput
 from lineage_gql.model.batch import Batch, EdgeWrite, NodeWrite, ResourceRef
 from lineage_gql.model.entities import Property
 from tests.support.api import PAST, Refused, dangling_rows, edges, properties, ref, stored
-from tests.support.repositories import asset, write
+from tests.support.repositories import asset, write, write_together
 
 PROPERTIES = "properties { propertyName propertyValue }"
 
@@ -110,8 +110,8 @@ def test_aliased_mutations_each_see_their_own_write_and_fail_alone(api):
 async def test_a_write_that_shares_a_commit_fails_alone(database, database_url):
     await write(database, nodes=[NodeWrite(asset("first", ResourceRef(name="prod")))])
     clash = ResourceRef("11111111-2222-4333-8444-555555555555", "prod")
-    writes = [write(database, nodes=[NodeWrite(asset(f"n{n}", clash if n == 7 else None))]) for n in range(16)]
-    results = await asyncio.gather(*writes, return_exceptions=True)
+    batches = [Batch("api", [NodeWrite(asset(f"n{n}", clash if n == 7 else None))]) for n in range(16)]
+    results = await write_together(database, batches)
     assert [n for n, result in enumerate(results) if isinstance(result, BadInput)] == [7]
     assert stored(database_url, "SELECT count(*) FROM nodes") == [(16,)]
 
