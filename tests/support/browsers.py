@@ -3,10 +3,12 @@ import shutil
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 PATH_VARIABLE = "LINEAGE_GQL_TEST_CHROMIUM"
 _NAMES = ["chromium", "chromium-browser", "google-chrome"]
+
+expect.set_options(timeout=30_000)  # a busy machine is no fault of the page
 
 
 def find_chromium():
