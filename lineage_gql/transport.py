@@ -2,8 +2,9 @@
 
 import asyncio
 import zlib
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping
 from contextlib import aclosing
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 import orjson
@@ -71,6 +72,20 @@ async def sized(input_bytes: int, work: Callable[[], T]) -> T:
 
 def json_response(content: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:
     return Response(orjson.dumps(content), status, headers, media_type="application/json")
+
+
+def json_in_pieces(request: Request, pieces: Iterator[bytes]) -> Response:
+    """Several pieces are sent as they are made, except over HTTP/1.0, which has no chunks."""
+    first = list(islice(pieces, 2))
+    if len(first) == 1 or request.scope.get("http_version") == "1.0":
+        return Response(b"".join(chain(first, pieces)), media_type="application/json")
+
+    async def in_turns() -> AsyncIterator[bytes]:
+        for piece in chain(first, pieces):
+            yield piece
+            await asyncio.sleep(0)
+
+    return StreamingResponse(in_turns(), media_type="application/json")
 
 
 class ClosingStream(StreamingResponse):

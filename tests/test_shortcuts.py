@@ -13,7 +13,7 @@ from lineage_gql import demo
 from lineage_gql.auth import Caller
 from lineage_gql.model.kinds import Role
 from lineage_gql.schema.context import Context
-from lineage_gql.schema.execution import documents, executor
+from lineage_gql.schema.execution import documents, executor, long_lists
 from lineage_gql.schema.execution.direct import ATTRIBUTE
 from lineage_gql.schema.root import schema, stock_schema
 
@@ -80,6 +80,7 @@ def test_answers_are_the_stock_executors(api, cli, monkeypatch):
     fast, completer = [], executor.completer
     monkeypatch.setattr(executor, "completer", lambda *given: (completer(*given), fast.append(1))[0])
     monkeypatch.setattr(executor, "_ITEMS_AT_ONCE", 10)
+    monkeypatch.setattr(long_lists, "_ITEMS_IN_A_PIECE", 3)
 
     @settings(max_examples=150)
     @given(st.randoms(use_true_random=True), st.sampled_from(list(ROOTS)))

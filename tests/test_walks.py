@@ -1,3 +1,6 @@
+import json
+import subprocess
+
 import pytest
 
 from lineage_gql.model.batch import NodeWrite
@@ -103,6 +106,20 @@ def test_a_large_answer_is_compressed_for_a_client_that_accepts_it(api):
     answers = [api.http.post("/graphql", json=sent, headers={"Accept-Encoding": e}) for e in ("gzip", "identity")]
     assert [answer.headers.get("content-encoding") for answer in answers] == ["gzip", None]
     assert answers[0].json() == answers[1].json()
+
+
+def test_a_long_list_is_sent_in_pieces_except_to_a_client_that_knows_no_chunks(serve):
+    server, names = serve(), [f"n{n}\\u0000" for n in range(6001)]
+    server.api.graph(" ".join(f"A>{name}" for name in names))
+    sent = {"query": '{ downstream(asset: "A", limit: 9000) { nodes { objectId } totalNodes edges { edgeType } } }'}
+    nodes, edges = [{"objectId": name} for name in names], [{"edgeType": "IS_DOWNSTREAM"}] * len(names)
+    expected = {"data": {"downstream": {"nodes": nodes, "totalNodes": len(names), "edges": edges}}}
+    for encoding in ("gzip", "identity"):
+        answer = server.api.http.post("/graphql", json=sent, headers={"Accept-Encoding": encoding})
+        assert (answer.json(), answer.headers["transfer-encoding"]) == (expected, "chunked")
+        assert answer.headers.get("content-encoding", "identity") == encoding
+    old = subprocess.check_output(["curl", "-s", "--http1.0", "--raw", f"{server.url}/graphql", "-d", json.dumps(sent)])
+    assert json.loads(old) == expected
 
 
 def test_an_edges_confidence_is_loaded_however_it_is_selected(api):

@@ -1,6 +1,6 @@
 """A long list of named tuples, kept as one list for each field."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any, TypeVar, overload
 
@@ -12,10 +12,27 @@ def from_columns(row_type: type[Row], *columns: Iterable[object]) -> Iterator[Ro
     return map(partial(tuple.__new__, row_type), zip(*columns, strict=True))
 
 
+class Mapped(Sequence[Any]):
+    """A column that is worked out from another as it is read, so one that nobody reads costs nothing."""
+
+    def __init__(self, read: Callable[[Any], Any], source: Sequence[Any]) -> None:
+        self._read = read
+        self._source = source
+
+    def __len__(self) -> int:
+        return len(self._source)
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self._read, self._source)
+
+    def __getitem__(self, index: int | slice) -> Any:
+        return Mapped(self._read, self._source[index]) if isinstance(index, slice) else self._read(self._source[index])
+
+
 class Columnar(Sequence[Row]):
     """A reader that wants whole columns, as the GraphQL executor does, never pays for the rows."""
 
-    def __init__(self, row_type: type[Row], *columns: list[Any]) -> None:
+    def __init__(self, row_type: type[Row], *columns: Sequence[Any]) -> None:
         self._row_type = row_type
         self.columns = dict(zip(row_type._fields, columns, strict=True))  # type: ignore[attr-defined]
 

@@ -9,9 +9,10 @@ from lineage_gql.auth import READERS, authenticate, database_of
 from lineage_gql.errors import BadInput, TooLarge
 from lineage_gql.model.text import check_strings, parse_json
 from lineage_gql.schema.context import Context
+from lineage_gql.schema.execution.long_lists import encode
 from lineage_gql.schema.execution.run import Operation, refusal, run
 from lineage_gql.settings import Settings
-from lineage_gql.transport import LARGE_INPUT, json_response, read_body, sized
+from lineage_gql.transport import LARGE_INPUT, json_in_pieces, json_response, read_body, sized
 
 
 async def graphql_endpoint(request: Request) -> Response:
@@ -28,7 +29,7 @@ async def graphql_endpoint(request: Request) -> Response:
         answer = await run(operation, Context(repository, caller, database, lambda: str(request.base_url)))
     request.state.fields = answer.fields
     request.state.error = next((error["extensions"]["code"] for error in answer.body.get("errors", ())), None)
-    return json_response(answer.body)
+    return json_in_pieces(request, encode(answer.body))
 
 
 async def _operation(request: Request, settings: Settings) -> Operation:

@@ -7,6 +7,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
+import orjson
+
 from lineage_gql.auth import Caller
 from lineage_gql.ingest.dump import read_dump
 from lineage_gql.model.batch import Batch, Written
@@ -24,12 +26,15 @@ class LocalTarget(NamedTuple):
     async def graphql(self, document: str, variables: dict[str, Any]) -> dict[str, Any]:
         # Most imports ask nothing, and the schema is slow to build.
         from lineage_gql.schema.context import Context
+        from lineage_gql.schema.execution.long_lists import encode
         from lineage_gql.schema.execution.run import Operation, run
 
         check_strings(variables)
         async with self.database.repository(self.account) as repository:
             context = Context(repository, Caller(self.account, Role.ADMIN), self.database, base_url=str)
-            return (await run(Operation(document, variables), context)).body
+            answer = await run(Operation(document, variables), context)
+        body: dict[str, Any] = orjson.loads(b"".join(encode(answer.body)))
+        return body
 
     async def write(self, batches: Sequence[Batch], dry_run: bool) -> Written:
         async with self.database.repository(self.account) as repository:

@@ -146,7 +146,7 @@ class Impacts(NamedTuple):
         found = await self.walks.walk(roots, Direction.DOWNSTREAM, max_depth)
         # A column may reach an asset within maxDepth by a route that leaves it.
         whole = await self.walks.walk(roots, Direction.DOWNSTREAM) if columns and found.is_cut else found
-        around = await self._children(whole.depths)
+        around = await self._surroundings(whole.depths)
         children = around.children
         can_break = change_type is not ChangeType.DATA_CHANGE
         warnings: list[str] = []
@@ -170,7 +170,7 @@ class Impacts(NamedTuple):
             impact.warnings.append(f"the walk stopped at depth {max_depth}, and there is more below")
         return impact
 
-    async def _children(self, reached: Collection[int]) -> _Surroundings:
+    async def _surroundings(self, reached: Collection[int]) -> _Surroundings:
         found = _Surroundings({key: [] for key in reached}, [], set())
         children = found.children
         select = ["source_id", "CASE WHEN expire_at > :now THEN destination_id ELSE -destination_id END"]

@@ -1,12 +1,12 @@
 """What is downstream, upstream or between. The walk finds keys; the rest loads only when asked for."""
 
-from collections.abc import Collection, Iterable, Sequence
-from itertools import compress
+from collections.abc import Collection, Sequence
+from itertools import chain, compress
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from lineage_gql.graph.walk import Walk, Within, between, walk
-from lineage_gql.model.columnar import Columnar
+from lineage_gql.model.columnar import Columnar, Mapped
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType
 from lineage_gql.model.paging import Page, check_not_negative
@@ -63,24 +63,25 @@ class Lineage:
     async def nodes(self) -> Sequence[ReachedNode]:
         known = await self._walks.nodes.load(self._on_page)
         nodes = list(map(known.__getitem__, self._on_page))
-        named = (list(map(attrgetter(name), nodes)) for name in ReachedNode._fields[:4])
-        return Columnar(ReachedNode, *named, list(map(self._depths.__getitem__, self._on_page)), nodes)
+        named = (Mapped(attrgetter(name), nodes) for name in ReachedNode._fields[:4])
+        return Columnar(ReachedNode, *named, Mapped(self._depths.__getitem__, self._on_page), nodes)
 
     async def edges(self, with_claims: bool = True) -> Sequence[Link]:
         """Those whose far end is on this page, where the roots are on the first.
 
         Without claims, a link's type, source and confidence are None, and the walk has already read all the rest.
         """
-        keys = sorted(await self._edges_into({*self._on_page, *(r.key for r in self.roots if self._page.offset == 0)}))
-        source_keys, destination_keys, kinds = (list(map(itemgetter(place), keys)) for place in range(3))
-        known = await self._walks.nodes.load({*source_keys, *destination_keys})
-        ends = [list(map(known.__getitem__, column)) for column in (source_keys, destination_keys)]
-        claims: Iterable[list[object]] = [[None] * len(keys)] * 3
-        if with_claims and keys:
-            best = await self._walks.edges.best_claims(keys)
-            claims = map(list, zip(*map(best.__getitem__, keys), strict=True))
-        mcons = (list(map(attrgetter("mcon"), column)) for column in ends)
-        return Columnar(Link, *mcons, list(map(_EDGE_TYPES.__getitem__, kinds)), *claims, *ends)
+        far_ends = {*self._on_page, *(root.key for root in self.roots if self._page.offset == 0)}
+        keys = sorted(await self._edges_into(far_ends))
+        *ends, kinds = (Mapped(itemgetter(place), keys) for place in range(3))
+        known = await self._walks.nodes.load(chain(*ends))
+        nodes = [Mapped(known.__getitem__, column) for column in ends]
+        mcons = (Mapped(attrgetter("mcon"), column) for column in nodes)
+        claims: Sequence[Sequence[object]] = [(None, None, None)] * len(keys)
+        if with_claims:
+            claims = Mapped((await self._walks.edges.best_claims(keys)).__getitem__, keys)
+        claimed = (Mapped(itemgetter(place), claims) for place in range(3))
+        return Columnar(Link, *mcons, Mapped(_EDGE_TYPES.__getitem__, kinds), *claimed, *nodes)
 
     async def edge_keys(self) -> Collection[EdgeKey]:
         """Over all pages."""

@@ -20,6 +20,7 @@ from lineage_gql.repository.rows import ENDS, FactRow, NodeClaimRow, as_claim, p
 NODE_COLUMNS = ["n.id", "r.uuid", "n.object_type", "n.object_id", "n.name", "n.table_type", "n.expire_at"]
 WITH_RESOURCE = "JOIN_IN_ORDER resources r ON r.id = n.resource_id"
 _BY_KEY = "FROM nodes WHERE id IN :keys"
+_NODES_AT_ONCE = 2500
 _OWNER_PROPERTY = "owner"
 # A property lasts as long as its node. All else that a producer says lasts as long as its claim.
 _STANDING_FACTS = f"""FROM node_facts f WHERE node_id IN :keys AND (kind = {FactKind.PROPERTY} OR EXISTS (
@@ -35,7 +36,7 @@ class Nodes:
         self._loading = asyncio.Lock()
 
     def forget(self) -> None:
-        self._known.clear()
+        self._known = {}
 
     def from_rows(self, rows: Iterable[Row]) -> list[Node]:
         """Nodes from rows of NODE_COLUMNS."""
@@ -48,14 +49,15 @@ class Nodes:
     async def load(self, keys: Iterable[int]) -> dict[int, Node]:
         """A mapping that holds at least these nodes. The keys must come from this account's rows."""
         async with self._loading:
-            for chunk in chunks(sorted(filterfalse(self._known.__contains__, set(keys))), 10_000):
-                await self._load(chunk)
+            missing = sorted(filterfalse(self._known.__contains__, set(keys)))
+            await asyncio.gather(*map(self._load, chunks(missing, _NODES_AT_ONCE)))
         return self._known
 
     async def _load(self, chunk: list[int]) -> None:
         """Column by column, and with no join, since this is most of the cost of a large answer."""
         select = ["id", "resource_id", "object_type", "object_id", "name", "table_type", "expire_at"]
         keys, resource_keys, types, ids, names, *rest = await self._snapshot.columns(select, _BY_KEY, chunk)
+        await asyncio.sleep(0)  # hands the next chunk to the database, to read while this one is built
         if missing := set(resource_keys) - self._resource_ids.keys():
             rows = await self._snapshot.rows(["id", "uuid"], "FROM resources WHERE id IN :keys", missing)
             self._resource_ids |= {row[0]: row[1] for row in rows}

@@ -9,6 +9,7 @@ from graphql import Executor as StockExecutor
 from lineage_gql.errors import LineageError
 from lineage_gql.model.columnar import Columnar
 from lineage_gql.schema.context import Context
+from lineage_gql.schema.execution.long_lists import LongList
 from lineage_gql.schema.execution.plain_lists import Complete, completer
 
 _SHORTEST_FAST_LIST = 4
@@ -38,7 +39,7 @@ class Executor(StockExecutor[Any]):
         try:
             complete = completer(return_type.of_type, fields, self.collect_subfields, spend)
             if len(result) <= _ITEMS_AT_ONCE:
-                return complete(result)
+                return complete(result)[:]
         except LineageError:
             raise
         except Exception:
@@ -46,14 +47,14 @@ class Executor(StockExecutor[Any]):
         return self._in_turns(complete, result, stock)
 
     async def _in_turns(self, complete: Complete, items: Sequence[Any], stock: Any) -> Any:
-        completed: list[Any] = []
+        parts = []
         try:
             for start in range(0, len(items), _ITEMS_AT_ONCE):
-                completed += complete(items[start : start + _ITEMS_AT_ONCE])
+                parts.append(complete(items[start : start + _ITEMS_AT_ONCE]))
                 await asyncio.sleep(0)
         except LineageError:
             raise
         except Exception:
             again = stock()
             return await again if self.is_awaitable(again) else again
-        return completed
+        return LongList(parts)

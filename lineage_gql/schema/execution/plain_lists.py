@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from itertools import chain, repeat
 from math import isfinite
 from operator import attrgetter, setitem
+from types import NoneType
 from typing import Any
 
 from graphql import (
@@ -26,6 +27,7 @@ from lineage_gql.schema.execution.direct import ATTRIBUTE
 
 Values = Sequence[Any]
 Complete = Callable[[Values], Values]
+_CompletePresent = Callable[[Values, set[type]], Values]  # values that are not null, and their types
 Subfields = Callable[[GraphQLObjectType, Any], Any]
 
 _AS_THEY_ARE = {"String": str, "Boolean": bool, "Int": int, "Float": float}
@@ -33,6 +35,25 @@ _AS_THEY_ARE = {"String": str, "Boolean": bool, "Int": int, "Float": float}
 
 class Unusual(Exception):
     pass
+
+
+class _Objects(Sequence[Any]):
+    """Completed objects, kept as a column for each field. A slice of them is a list of dicts."""
+
+    def __init__(self, columns: dict[str, Values], count: int) -> None:
+        self._columns = columns
+        self._places = range(count)
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __getitem__(self, index: Any) -> Any:
+        if not isinstance(index, slice):
+            return {key: column[index] for key, column in self._columns.items()}
+        objects = list(map(dict.copy, repeat(dict.fromkeys(self._columns), len(self._places[index]))))
+        for key, column in self._columns.items():
+            deque(map(setitem, objects, repeat(key), column[index]), maxlen=0)  # a loop, run in C
+        return objects
 
 
 def completer(kind: GraphQLOutputType, fields: Any, subfields: Subfields, spend: Callable[[int], None]) -> Complete:
@@ -49,17 +70,20 @@ def completer(kind: GraphQLOutputType, fields: Any, subfields: Subfields, spend:
         raise Unusual
 
     def with_nulls(values: Values) -> Values:
-        if isinstance(values, Columnar) or type(None) not in set(map(type, values)):
-            return complete(values)
+        types = set() if isinstance(values, Columnar) else set(map(type, values))
+        if NoneType not in types:
+            return complete(values, types)
         if is_required:
             raise Unusual
-        completed = iter(complete([value for value in values if value is not None]))
+        completed = iter(complete([value for value in values if value is not None], types - {NoneType})[:])
         return [None if value is None else next(completed) for value in values]
 
     return with_nulls
 
 
-def _objects(kind: GraphQLObjectType, fields: Any, subfields: Subfields, spend: Callable[[int], None]) -> Complete:
+def _objects(
+    kind: GraphQLObjectType, fields: Any, subfields: Subfields, spend: Callable[[int], None]
+) -> _CompletePresent:
     selected, deferred, *_ = subfields(kind, fields)
     if deferred or not selected:
         raise Unusual
@@ -73,34 +97,29 @@ def _objects(kind: GraphQLObjectType, fields: Any, subfields: Subfields, spend: 
             steps.append((field.extensions[ATTRIBUTE], completer(field.type, details, subfields, spend)))
         else:
             raise Unusual
-    blank = dict.fromkeys(selected)
 
-    def complete(objects: Values) -> Values:
+    def complete(objects: Values, _types: set[type]) -> Values:
         ready = objects.columns if isinstance(objects, Columnar) else {}
-        completed = list(map(dict.copy, repeat(blank, len(objects))))
-        for key, (attribute, finish) in zip(blank, steps, strict=True):
-            column = finish(ready.get(attribute) or list(map(attrgetter(attribute), objects)))
-            deque(map(setitem, completed, repeat(key), column), maxlen=0)  # a loop, run in C
-        return completed
+        columns = (finish(list(ready.get(name) or map(attrgetter(name), objects))) for name, finish in steps)
+        return _Objects(dict(zip(selected, columns, strict=True)), len(objects))
 
     return complete
 
 
-def _lists(complete_items: Complete, spend: Callable[[int], None]) -> Complete:
-    def complete(lists: Values) -> Values:
-        if not set(map(type, lists)) <= {list, tuple}:
+def _lists(complete_items: Complete, spend: Callable[[int], None]) -> _CompletePresent:
+    def complete(lists: Values, types: set[type]) -> Values:
+        if not types <= {list, tuple}:
             raise Unusual
         spend(sum(map(len, lists)))
-        items = complete_items(list(chain.from_iterable(lists)))
+        items = complete_items(list(chain.from_iterable(lists)))[:]
         end = 0
         return [items[end : (end := end + len(one))] for one in lists]
 
     return complete
 
 
-def _leaves(kind: Any) -> Complete:
-    def complete(values: Values) -> Values:
-        types = set(map(type, values))
+def _leaves(kind: Any) -> _CompletePresent:
+    def complete(values: Values, types: set[type]) -> Values:
         if types == {_AS_THEY_ARE.get(kind.name)} and _in_range(kind.name, values):
             return values
         if len(types) > 1:  # 1, 1.0 and True would share an entry below

@@ -1,0 +1,39 @@
+"""Encode an answer's long lists a few items at a time, so that neither their objects nor their JSON is ever whole."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import orjson
+
+_ITEMS_IN_A_PIECE = 500  # few enough to stay in the processor's cache
+_GAP = b"\0"  # JSON never holds one unescaped
+
+
+class LongList:
+    """Stands for a list in an answer. Its items have been checked, so encoding them cannot fail."""
+
+    def __init__(self, parts: list[Sequence[Any]]) -> None:
+        self._parts = parts
+
+    def pieces(self) -> Iterator[bytes]:
+        opening = b"["
+        for part in self._parts:
+            for start in range(0, len(part), _ITEMS_IN_A_PIECE):
+                yield opening + memoryview(orjson.dumps(part[start : start + _ITEMS_IN_A_PIECE]))[1:-1]
+                opening = b","
+        yield b"]"
+
+
+def encode(body: Any) -> Iterator[bytes]:
+    """The body's JSON, in one piece unless it has long lists."""
+    long_lists: list[LongList] = []
+
+    def leave_gap(long_list: LongList) -> orjson.Fragment:
+        long_lists.append(long_list)
+        return orjson.Fragment(_GAP)
+
+    first, *rest = orjson.dumps(body, leave_gap).split(_GAP)
+    yield first
+    for long_list, after in zip(long_lists, rest, strict=True):
+        yield from long_list.pieces()
+        yield after
