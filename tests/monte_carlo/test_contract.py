@@ -1,10 +1,12 @@
 """Whatever we share with Monte Carlo's schema, a client written for theirs can use on ours."""
 
 import json
+import re
 from importlib.resources import files
 
 import pytest
 from graphql import (
+    FieldsOnCorrectTypeRule,
     build_client_schema,
     build_schema,
     get_named_type,
@@ -15,7 +17,10 @@ from graphql import (
     is_object_type,
     is_required_argument,
     is_required_input_field,
+    parse,
+    validate,
 )
+from pycarlo import core as pycarlo
 
 from lineage_gql.schema.root import schema, schema_text
 
@@ -110,6 +115,20 @@ def test_the_mirrored_operations_are_exactly_those_we_share(theirs):
 @pytest.mark.parametrize("name", WHOLE_TYPES.split())
 def test_types_that_clients_select_whole_are_whole(theirs, name):
     assert theirs.type_map[name].fields.keys() - schema.type_map[name].fields.keys() == set()
+
+
+def test_only_the_documented_calls_need_a_field_list():
+    def is_refused(root, name, select):
+        operation = getattr(pycarlo, root)()
+        select(getattr(operation, re.sub("([A-Z])", r"_\1", name).lower())())
+        return bool(validate(schema, parse(str(operation)), [FieldsOnCorrectTypeRule]))
+
+    def refused(select):
+        return {name for root, names in MIRRORED.items() for name in names.split() if is_refused(root, name, select)}
+
+    bare = {"getTable", "getUser", "getWarehouses", "getResources", "getIntegrationKeys"}
+    assert refused(lambda call: None) == bare
+    assert refused(lambda call: call.__fields__()) == bare | {"createOrUpdateResource"}
 
 
 def test_every_field_and_argument_is_described():

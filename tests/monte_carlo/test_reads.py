@@ -163,6 +163,16 @@ def test_tables_page_by_stable_cursors(server, typed, mcons):
     assert [page(**arguments)[0] for arguments in narrowed] == [["copy"], ["raw"], [], []]
 
 
+def test_tables_and_their_columns_with_no_field_list(server, typed, mcons):
+    server.api.node(table("raw"), name="Raw orders")
+    copy, _, raw = (edge.node for edge in typed("get_tables", lambda call: call.__fields__()).edges)
+    assert (copy.friendly_name, raw.friendly_name, raw.is_important, raw.tracked) == (None, "Raw orders", None, False)
+    assert raw.discovered_time <= raw.last_observed
+
+    found = typed("get_table", lambda call: call.versions.edges.node.fields.edges(), mcon=mcons["raw"])
+    assert [edge.node.name for edge in found.versions.edges[0].node.fields.edges] == ["id", "ok"]
+
+
 def test_search_with_no_field_list(typed, mcons):
     found = typed(
         "search", query="  sales ", object_types=["dashboard"], tag_filters=[{"tag_name": "owner"}], limit=5, offset=0

@@ -56,6 +56,9 @@ class Warehouse(_Identified):
     connection_type: WarehouseModelConnectionType = derived(
         _connection_type, "From its resource's type. CUSTOM_INTEGRATION where that is unknown or none of these."
     )
+    created_time: DateTime = derived(lambda resource: resource.created_at, "When it was first named.")
+    created_on: DateTime = derived(lambda resource: resource.created_at, "The same as createdTime.")
+    is_deleted: bool = constant(False, "Always false: a resource is never deleted.")
 
 
 @strawberry.type(description="A warehouse or a tool.")

@@ -14,18 +14,19 @@ from lineage_gql.model.text import check_text
 from lineage_gql.repository.properties import NodeProperty
 from lineage_gql.repository.reading.catalog import Catalog, NodeFilter
 from lineage_gql.schema.context import Info
-from lineage_gql.schema.declare import about, always_null, constant, derived, described, resolver
+from lineage_gql.schema.declare import about, constant, derived, described, resolver
 from lineage_gql.schema.monte_carlo import paging
 from lineage_gql.schema.monte_carlo.accounts import Warehouse
 from lineage_gql.schema.monte_carlo.paging import After, Connection, First, PageInfo, opaque
 from lineage_gql.schema.monte_carlo.properties import ObjectProperty, properties_of
 from lineage_gql.schema.monte_carlo.search import keys_of, resource_keys
+from lineage_gql.schema.monte_carlo.uncollected import UncollectedTable
 from lineage_gql.schema.monte_carlo.versions import TableSchemaVersionConnection
-from lineage_gql.schema.scalars import UUID
+from lineage_gql.schema.scalars import UUID, DateTime
 
 
-@strawberry.type(description="A table, view or other relation.")
-class WarehouseTable:
+@strawberry.type
+class _Relation:
     id: ID = derived(lambda node: opaque("WarehouseTable", node.node_id), "An opaque, stable id.")
     mcon: str | None = described("Its full identifier.")
     node_id: str | None = described("A UUID made from the MCON.")
@@ -38,11 +39,22 @@ class WarehouseTable:
     table_type: str | None = derived(
         lambda node: (node.table_type or node.object_type).upper(), "What it is today, such as TABLE or VIEW."
     )
-    is_deleted: bool = constant(False, "Always false: a deleted table is gone.")
-    is_excluded: bool = constant(False, "Always false: nothing is excluded here.")
-    is_monitored: bool = constant(False, "Always false: nothing is monitored here.")
-    is_muted: bool | None = constant(False, "Always false: there are no alerts to mute.")
-    importance_score: float | None = always_null("usage scoring")
+    dynamic_table: bool = derived(lambda node: "dynamic" in (node.table_type or ""), "Whether its tableType says so.")
+    friendly_name: str | None = derived(
+        lambda node: None if node.display_name == node.object_id else node.display_name, "The name it was given."
+    )
+
+    @resolver(DateTime)
+    @staticmethod
+    async def discovered_time(node: Parent[Node], info: Info) -> int:
+        """When one of its present producers first wrote it."""
+        return min(claim.first_seen for claim in await info.context.claims(node))
+
+    @resolver(DateTime)
+    @staticmethod
+    async def last_observed(node: Parent[Node], info: Info) -> int:
+        """When a producer last wrote it."""
+        return max(claim.last_seen for claim in await info.context.claims(node))
 
     @resolver()
     @staticmethod
@@ -67,6 +79,11 @@ class WarehouseTable:
     def versions(node: Parent[Node], after: After = None, first: First = None) -> Connection:
         """Its one version, which holds today's columns."""
         return paging.slice_of([node], first, after)
+
+
+@strawberry.type(description="A table, view or other relation.")
+class WarehouseTable(_Relation, UncollectedTable):
+    pass
 
 
 @strawberry.type(description="A table in a page.")

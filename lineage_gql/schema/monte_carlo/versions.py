@@ -7,9 +7,10 @@ from strawberry import ID, Parent
 
 from lineage_gql.model.entities import Column, Node
 from lineage_gql.schema.context import Info
-from lineage_gql.schema.declare import about, always_null, constant, derived, described, resolver
+from lineage_gql.schema.declare import about, constant, derived, described, resolver
 from lineage_gql.schema.monte_carlo import paging
 from lineage_gql.schema.monte_carlo.paging import After, Connection, First, PageInfo
+from lineage_gql.schema.monte_carlo.uncollected import UncollectedField
 from lineage_gql.schema.scalars import DateTime
 
 
@@ -18,8 +19,8 @@ class _Field(NamedTuple):
     column: Column
 
 
-@strawberry.type(description="A declared column.")
-class TableField:
+@strawberry.type
+class _Declared:
     id: ID = derived(
         lambda f: paging.opaque("TableField", f"{f.node.node_id}:{f.column.name}"), "An opaque, stable id."
     )
@@ -27,7 +28,11 @@ class TableField:
     original_name: str | None = derived(lambda f: f.column.name, "The same: a column keeps its spelling here.")
     field_type: str = derived(lambda f: f.column.type or "", "Its data type; empty where none was declared.")
     description: str | None = derived(lambda f: f.column.description, "What it holds.")
-    mode: str | None = always_null("record of nullability")
+
+
+@strawberry.type(description="A declared column.")
+class TableField(_Declared, UncollectedField):
+    pass
 
 
 @strawberry.type(description="A column in a page.")
