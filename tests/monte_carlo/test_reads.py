@@ -71,6 +71,22 @@ def test_impact_reads(typed, mcons):
     assert typed("get_downstream_impact_radius_summary", mcons=roots).total_reports_affected == 2
 
 
+def test_a_failed_look_up_among_the_roots_is_never_read_as_no_dependants(api):
+    known = api.node("A")["mcon"]
+    for read in (
+        'getTableLineage(mcons: $mcons, direction: "downstream")',
+        "getTableLineageV2(mcons: $mcons, direction: BOTH)",
+        "getConnectedMconLineage(mcons: $mcons)",
+        "getDownstreamReports(mcons: $mcons)",
+        "getDownstreamReportOwners(mcons: $mcons)",
+        "getDownstreamImpactRadiusSummary(mcons: $mcons)",
+    ):
+        query = f"query ($mcons: [String]!) {{ {read} {{ __typename }} }}"
+        for given in ([], [None], [""], [known, None], [known, ""]):
+            body = api.post("/graphql", {"query": query, "variables": {"mcons": given}}).json()
+            assert [error["extensions"]["code"] for error in body["errors"]] == ["BAD_INPUT"], (read, given)
+
+
 def test_column_reads(server, typed, mcons):
     client = pycarlo_client(server)
     sources = "mcon sourceColumns { columnName columnType }"

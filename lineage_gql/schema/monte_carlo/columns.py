@@ -13,6 +13,7 @@ from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, described, resolver
 from lineage_gql.schema.entities import LineageGraphNode
 from lineage_gql.schema.monte_carlo import paging
+from lineage_gql.schema.monte_carlo.starts import starts
 from lineage_gql.schema.scalars import DateTime
 
 _DEFAULT_PAGE = 20
@@ -75,12 +76,6 @@ def _typed(names: Iterable[str], node: Node, declared: Declared) -> list[SourceC
     ]
 
 
-async def _node(info: Info, mcon: str | None) -> Node:
-    if not mcon:
-        raise BadInput("is missing", "mcon")
-    return (await info.context.repository.finder.all_by_mcon([mcon], "mcon"))[0]
-
-
 @strawberry.type
 class MirroredColumnQueries:
     @resolver()
@@ -88,7 +83,7 @@ class MirroredColumnQueries:
         self, info: Info, mcon: Annotated[str | None, about("The destination.")] = None
     ) -> TableColumnsLineageResult | None:
         """What each column of a table is made from."""
-        repository, node = info.context.repository, await _node(info, mcon)
+        repository, [node] = info.context.repository, await starts(info, [mcon], "mcon")
         links, untraced = await repository.traces.links_into(node)
         declared = await repository.nodes.declared_columns({link.source_node.key for link in links})
         read: dict[str | None, dict[Node, set[str]]] = defaultdict(lambda: defaultdict(set))
@@ -119,7 +114,7 @@ class MirroredColumnQueries:
         page_size: Annotated[int | None, about("The most destinations on this page.")] = _DEFAULT_PAGE,
     ) -> DerivedTablesLineageResult | None:
         """The assets that read a column directly, and what they make of it."""
-        repository, node = info.context.repository, await _node(info, mcon)
+        repository, [node] = info.context.repository, await starts(info, [mcon], "mcon")
         if page_size == 0:
             raise BadInput("must be more than zero", "pageSize")
         page = Page(page_size or _DEFAULT_PAGE, paging.offset_in(cursor, "cursor")).checked(

@@ -15,7 +15,7 @@ from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, always_null, constant, derived, described, resolver
 from lineage_gql.schema.entities import LineageGraphNode
 from lineage_gql.schema.monte_carlo.jobs import LineageEdgeJob
-from lineage_gql.schema.monte_carlo.reports import Mcons
+from lineage_gql.schema.monte_carlo.starts import Mcons, starts
 
 _DEFAULT_NODES = 500
 _TRUNCATED = "Whether the hops or the page limit left something out."
@@ -107,11 +107,8 @@ class _Graph(NamedTuple):
         return list(neighbours.items())
 
 
-async def _graph(info: Info, mcons: Sequence[str | None], way: Way, hops: int | None, limit: int | None) -> _Graph:
+async def _graph(info: Info, roots: Sequence[Node], way: Way, hops: int | None, limit: int | None) -> _Graph:
     repository = info.context.repository
-    roots = list(dict.fromkeys(await repository.finder.all_by_mcon(list(filter(None, mcons)), "mcons")))
-    if not roots:
-        raise BadInput("must name at least one asset", "mcons")
     page = Page(repository.settings.max_page_size if limit is None else limit)
     directions = list(Direction) if way is Way.BOTH else [Direction(way.value)]
     walks = [await repository.walks.lineage(roots, direction, page, hops) for direction in directions]
@@ -141,14 +138,16 @@ class MirroredLineageQueries:
         check_not_negative(hops, "hops")
         most = min(_DEFAULT_NODES, info.context.repository.settings.max_page_size)
         limit = most if limit in (None, _DEFAULT_NODES) else limit
-        return await _graph(info, [mcon, *(mcons or ())], Way(direction.upper()), 1 if hops is None else hops, limit)
+        named = [mcon, *(mcons or ())] if mcon else mcons or ()
+        roots = await starts(info, named, "mcons" if mcons else "mcon")
+        return await _graph(info, roots, Way(direction.upper()), 1 if hops is None else hops, limit)
 
     @resolver(NodeEdgeGraph | None)
     async def get_table_lineage_v2(
         self, info: Info, mcons: Mcons, direction: Annotated[Way, about("Which way to walk.")]
     ) -> _Graph:
         """The assets' whole lineage, up to the largest page."""
-        return await _graph(info, mcons, direction, None, None)
+        return await _graph(info, await starts(info, mcons), direction, None, None)
 
     @resolver(ConnectedMcons | None)
     async def get_connected_mcon_lineage(
@@ -160,4 +159,5 @@ class MirroredLineageQueries:
     ) -> _Graph:
         """The MCONs some hops from the assets."""
         check_not_negative(levels, "levels")
-        return await _graph(info, mcons, direction or Way.UPSTREAM, 1 if levels is None else levels, None)
+        roots = await starts(info, mcons)
+        return await _graph(info, roots, direction or Way.UPSTREAM, 1 if levels is None else levels, None)

@@ -14,13 +14,13 @@ from lineage_gql.model.paging import DEFAULT_LIMIT, Page
 from lineage_gql.schema.arguments import HAS_NEXT_PAGE
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, always_null, derived, described, resolver
+from lineage_gql.schema.monte_carlo.starts import Mcons, starts
 
 _BI_TOOLS = (
     "looker|tableau|power[-_ ]?bi|periscope|sigma|metabase|mode|superset|quicksight|thoughtspot|hex|custom[-_]bi"
 )
 _BI_TYPE = re.compile(rf"({_BI_TOOLS})([-_ ].*)?", re.IGNORECASE)
 
-Mcons = Annotated[list[str | None], about("The assets to start from. An unknown one is an error.")]
 Limit = Annotated[int | None, about("The most items on this page.")]
 Offset = Annotated[int | None, about("How many items to skip.")]
 
@@ -101,8 +101,7 @@ class DownstreamImpactRadiusSummary:
 
 async def _reports(info: Info, mcons: list[str | None]) -> list[_Report]:
     repository = info.context.repository
-    roots = await repository.finder.all_by_mcon(list(filter(None, mcons)), "mcons")
-    found = await repository.walks.walk(roots, Direction.DOWNSTREAM)
+    found = await repository.walks.walk(await starts(info, mcons), Direction.DOWNSTREAM)
     types = await repository.nodes.types(found.depths)
     keys = [key for key, depth in found.depths.items() if depth and is_report(types[key])]
     known, owners = await repository.nodes.load(keys), await repository.nodes.owners(keys)

@@ -1,0 +1,20 @@
+"""The assets that a read starts from."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+from lineage_gql.errors import BadInput
+from lineage_gql.model.entities import Node
+from lineage_gql.schema.context import Info
+from lineage_gql.schema.declare import about
+
+Mcons = Annotated[list[str | None], about("The assets to start from. An unknown one is an error.")]
+
+
+async def starts(info: Info, mcons: Sequence[str | None], field: str = "mcons") -> list[Node]:
+    """A null is a look-up that failed in the caller's script. Skipped, it would read as "no dependants"."""
+    if not any(mcons):
+        raise BadInput("must name at least one asset", field)
+    if None in mcons:
+        raise BadInput("must not hold null", field)
+    return list(dict.fromkeys(await info.context.repository.finder.all_by_mcon([m or "" for m in mcons], field)))
