@@ -69,6 +69,21 @@ def test_impact_by_get_and_by_post(shop):
     assert (len(direct["impactedEntities"]), direct["truncated"]) == (1, True)
 
 
+def test_null_in_a_body_means_left_out(shop):
+    nulls = dict.fromkeys(["changeType", "maxDepth", "includeIndirectImpacts", "affectedColumns"])
+    assert shop.post(IMPACT, {"entityId": "orders", **nulls}).json() == get(shop, f"{IMPACT}/orders")
+
+
+def test_a_misspelt_dry_run_writes_nothing(api):
+    mcon = api.node("A")["mcon"]
+    dump = api.get("/api/v1/dump").content
+    api.delete(mcon)
+    statuses = {"dryRun=true": 200, "dry_run=true": 400, "dryRun=maybe": 400, "dryRun=true&dryRun=false": 400}
+    assert {query: api.http.post(f"/api/v1/dump?{query}", content=dump).status_code for query in statuses} == statuses
+    assert api.post("/api/v1/import?dryRun=true", {"batches": []}).status_code == 400
+    assert api.find("A") is None
+
+
 def test_odd_ids_name_an_entity(api):
     for odd in [*ODD_IDS, "http://h/x/upstream"]:
         mcon = api.edge({"objectType": "file", "objectId": odd}, "B")["source"]["mcon"]
@@ -90,6 +105,9 @@ def test_a_refusal_names_its_cause(shop):
         (shop.get(f"{IMPACT}/daily", columns="id"), 400, "columns: is not known here"),
         (shop.get(f"{IMPACT}/a%00"), 400, "entityId: must not contain a NUL"),
         (shop.get("/v1/catalog/lineage/column/upstream", tableFqn="daily"), 400, "columnName: is missing"),
+        (shop.get(f"{GRAPH}/daily", maxDepth=[9, 1]), 400, "maxDepth: may be given only once"),
+        (shop.get(f"{IMPACT}/daily", entityId="sales"), 400, "entityId: may be given only once"),
+        (shop.post(f"{IMPACT}?column=id", {"entityId": "daily"}), 400, "column: is not known here"),
         (shop.post(IMPACT, []), 400, "must be a JSON object"),
         (shop.get(f"{IMPACT}/daily", tenantId="someone-else"), 403, "someone-else"),
     ]

@@ -14,18 +14,18 @@ from starlette.routing import Match, Route
 from starlette.types import Scope
 
 from lineage_gql.auth import READERS, Caller, authenticate, database_of
-from lineage_gql.errors import Forbidden, quoted
+from lineage_gql.errors import BadInput, Forbidden, quoted
 from lineage_gql.model.batch import Batch, ResourceRef, Written
 from lineage_gql.model.kinds import Role
 from lineage_gql.model.text import check_strings, parse_json
-from lineage_gql.model.validation import validated
+from lineage_gql.model.validation import LenientModel, validated
 from lineage_gql.repository import Repository
 from lineage_gql.transport import json_response, read_body, sized
 
 M = TypeVar("M", bound=BaseModel)
 
 
-class Parameters(BaseModel):
+class Parameters(LenientModel):
     """A misspelt parameter is refused: ignored, it would change the answer in silence."""
 
     model_config = ConfigDict(alias_generator=to_camel, extra="forbid")
@@ -58,15 +58,25 @@ class Call(NamedTuple):
                     raise Forbidden(f"this key may not write to the resource {quoted(ref.label)}")
 
     async def parameters(self, model: type[M]) -> M:
-        """From the body of a POST; otherwise from the path and the query string."""
-        if self.request.method == "POST":
-            given = await self.json()
-        else:
-            query = self.request.query_params
-            lists = {field.alias for field in model.model_fields.values() if get_origin(field.annotation) is list}
-            given = {name: query.getlist(name) if name in lists else query[name] for name in query}
-            given = {**given, **self.request.path_params}
-            given.pop("tenantId", None)
+        """From the body of a POST; otherwise from the URL."""
+        if self.request.method != "POST":
+            return self.url_parameters(model)
+        self.url_parameters(Parameters)  # there may be none
+        given = await self.json()
+        check_strings(given)
+        return validated(model, given)
+
+    def url_parameters(self, model: type[M]) -> M:
+        """From the path and the query string."""
+        lists = {field.alias for field in model.model_fields.values() if get_origin(field.annotation) is list}
+        given: dict[str, Any] = dict(self.request.path_params)
+        for name, value in self.request.query_params.multi_items():
+            if name in lists:
+                given.setdefault(name, []).append(value)
+            elif name in given:
+                raise BadInput("may be given only once", name)
+            elif name != "tenantId":  # already checked, with the key
+                given[name] = value
         check_strings(given)
         return validated(model, given)
 

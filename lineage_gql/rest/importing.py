@@ -13,7 +13,7 @@ from lineage_gql.model.text import parse_json
 from lineage_gql.model.validation import validated
 from lineage_gql.model.wire import ImportBody
 from lineage_gql.repository.writing.restore import Restored
-from lineage_gql.rest.endpoint import Call, Endpoint
+from lineage_gql.rest.endpoint import Call, Endpoint, Parameters
 from lineage_gql.transport import ClosingStream, sized
 
 
@@ -24,7 +24,12 @@ class Imported(TypedDict):
     edges_retired: int
 
 
+class DumpQuery(Parameters):
+    dry_run: bool = False
+
+
 async def import_batches(call: Call) -> dict[str, int]:
+    call.url_parameters(Parameters)  # its dry run is in the body, and one in the URL must not pass for it
     raw = await call.body()
     body = await sized(len(raw), lambda: validated(ImportBody, parse_json(raw, "the body")))
     written = await call.write(body.batches, body.dry_run)
@@ -42,7 +47,7 @@ async def export_dump(call: Call) -> Response:
 
 
 async def import_dump(call: Call) -> dict[str, object]:
-    dry_run = call.request.query_params.get("dryRun", "false").lower() not in ("false", "0")
+    dry_run = call.url_parameters(DumpQuery).dry_run
     return asdict(await call.repository.restore(read_dump(io.BytesIO(await call.body())), dry_run))
 
 

@@ -1,6 +1,6 @@
 """An entity's edges, and the graph around it."""
 
-from functools import partial
+from functools import cache, partial
 from typing import Annotated, Literal
 
 from starlette.responses import Response
@@ -102,17 +102,17 @@ async def graph(direction: Direction | None, call: Call) -> GraphAnswer:
         all_edges.update(await found.edge_keys())
         walks.append(found)
 
-    ids = {root.key: root.node_id} | {key: reached.node.node_id for key, reached in nodes.items()}
+    node_id = cache(mcon.node_id)
     return {
         "graph": {
             "nodes": [
-                {"id": ids[n.node.key], "name": graph_name(n.node), "type": n.object_type.upper(), "depth": n.depth}
+                {"id": node_id(n.mcon), "name": graph_name(n.node), "type": n.object_type.upper(), "depth": n.depth}
                 for n in sorted(nodes.values(), key=lambda reached: reached.depth)
             ],
             "edges": [
                 {
-                    "sourceId": ids.get(link.source_node.key) or link.source_node.node_id,
-                    "targetId": ids.get(link.destination_node.key) or link.destination_node.node_id,
+                    "sourceId": node_id(link.source),
+                    "targetId": node_id(link.destination),
                     "lineageType": link.lineage_type.name,
                 }
                 for link in links.values()
