@@ -36,6 +36,12 @@ def webhook():
             server.messages.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
             self.send_response(404 if self.path == "/gone" else 200)
             self.end_headers()
+            self.wfile.write(b'{"ok": true}')
+
+        def do_GET(self):
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b"<h1>Sign in</h1>")
 
     with HTTPServer(("127.0.0.1", 0), Receiver) as server:
         server.messages, server.url = [], f"http://127.0.0.1:{server.server_port}"
@@ -106,6 +112,23 @@ def test_the_webhook_gets_one_message_an_owner(shop, cli, webhook):
         ["Schema change of db.s.raw hits assets of no known owner:", "• BREAKING: db.s.daily (table)"],
     ]
     assert "refused 3 of 3 messages" in cli.fails("impact", "raw", "--webhook", f"{webhook.url}/gone")
+
+
+def test_a_bad_or_empty_place_is_named_and_never_replaced_by_a_default(shop, cli, monkeypatch):
+    for url in ("", "127.0.0.1:1", "ftp://127.0.0.1", "http://", "http://127.0.0.1:99999", "http://[::1"):
+        assert "--url: must read" in cli.fails("impact", "raw", "--url", url)
+        assert "--webhook: must read" in cli.fails("impact", "raw", "--webhook", url)
+    assert "no account called ''" in cli.fails("impact", "raw", "--account", "")
+    monkeypatch.setenv("LINEAGE_GQL_URL", "http://127.0.0.1:1")
+    assert "must be a file's path" in cli.fails("impact", "raw", "--database", "")
+
+
+def test_another_kind_of_server_is_not_believed(cli, webhook, tmp_path):
+    dump = tmp_path / "dump.jsonl"
+    dump.write_text("the last good one")
+    for line in (("impact", "raw"), ("export", dump)):
+        assert "not as lineage-gql does" in cli.fails(*line, "--url", webhook.url)
+    assert dump.read_text() == "the last good one"
 
 
 def test_commands_give_the_same_on_a_server_as_on_a_database(server, cli, database_url, tmp_path, monkeypatch):

@@ -7,7 +7,8 @@ from lineage_gql.cli.options import AccountOption, DatabaseOption, DepthOption, 
 from lineage_gql.cli.reports import NAMED, Format
 from lineage_gql.cli.reports.impacts import impact_report, owner_messages
 from lineage_gql.cli.targets import Where, ask_for_page
-from lineage_gql.errors import BadInput, LineageError
+from lineage_gql.cli.urls import check_url
+from lineage_gql.errors import LineageError
 from lineage_gql.model.kinds import ChangeType, Severity
 
 _THRESHOLD_EXIT = 1
@@ -35,8 +36,8 @@ def impact(
     account: AccountOption = None,
 ) -> None:
     """Say what a change breaks and whose it is. Exits 0, 1 when --fail-on is reached, or 2 for an error."""
-    if webhook and not webhook.startswith(("http://", "https://")):
-        raise BadInput("must begin with http:// or https://", "--webhook")
+    if webhook is not None:
+        check_url(webhook, "--webhook")
     variables = {"assets": assets, "change": change, "columns": column or None, "depth": depth}
     answer = Where(database, url, account).run(lambda target: ask_for_page(target, _QUERY, limit, **variables))
     impact_report(answer, column or ()).print(output)

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
+from lineage_gql.cli.urls import check_url
 from lineage_gql.errors import BadInput, LineageError
 from lineage_gql.model.batch import Batch, Written
 from lineage_gql.model.entities import DEFAULT_NAME
@@ -59,10 +60,8 @@ class Where(NamedTuple):
 
     @asynccontextmanager
     async def _open(self, may_create: bool, dry_run: bool) -> AsyncIterator[Target]:
-        if self.database and self.url:
-            raise BadInput("give --database or --url, not both")
-        url = self.url or (None if self.database else os.environ.get("LINEAGE_GQL_URL"))
-        if url and self.account:
+        url = self._server_url()
+        if url and self.account is not None:
             raise BadInput("on a server, the key decides the account", "--account")
         if url:
             from lineage_gql.cli.targets.remote import open_server
@@ -73,8 +72,21 @@ class Where(NamedTuple):
             from lineage_gql.cli.targets.local import open_database
 
             settings = Settings.from_environment(database=self.database)
-            async with open_database(settings, self.account or DEFAULT_NAME, may_create, dry_run) as database:
+            account = DEFAULT_NAME if self.account is None else self.account
+            async with open_database(settings, account, may_create, dry_run) as database:
                 yield database
+
+    def _server_url(self) -> str | None:
+        """An empty option, which is a script's unset variable, is an error: a default would ask another graph."""
+        if self.url is not None:
+            if self.database is not None:
+                raise BadInput("give --database or --url, not both")
+            check_url(self.url, "--url")
+            return self.url
+        if self.database is None and (url := os.environ.get("LINEAGE_GQL_URL")):
+            check_url(url, "LINEAGE_GQL_URL")
+            return url
+        return None
 
 
 def with_database(database: str | None, work: Callable[["Database"], Awaitable[T]], must_exist: bool = True) -> T:

@@ -4,6 +4,7 @@ import gzip
 import os
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,7 +24,11 @@ class RemoteTarget(NamedTuple):
 
     async def graphql(self, document: str, variables: dict[str, Any]) -> dict[str, Any]:
         check_strings(variables)
-        return _json(await self.http.post("graphql", json={"query": document, "variables": variables}))
+        response = await self.http.post("graphql", json={"query": document, "variables": variables})
+        body = _json(response)
+        if not (body.get("data") or body.get("errors")):
+            raise _foreign(response)
+        return body
 
     async def write(self, batches: Sequence[Batch], dry_run: bool) -> Written:
         await self._require_within("maxBulkItems", sum(batch.size for batch in batches), "nodes and edges")
@@ -38,9 +43,11 @@ class RemoteTarget(NamedTuple):
 
     async def export(self) -> AsyncIterator[bytes]:
         async with self.http.stream("GET", "api/v1/dump") as response:
-            if not response.is_success:
+            # A proxy's sign-in page comes with status 200, and must not replace the last good dump.
+            if not (response.is_success and "jsonl" in response.headers.get("content-type", "")):
                 await response.aread()
                 _json(response)
+                raise _foreign(response)
             async for chunk in response.aiter_bytes():
                 yield chunk
 
@@ -59,8 +66,6 @@ class RemoteTarget(NamedTuple):
 
 @asynccontextmanager
 async def open_server(url: str) -> AsyncIterator[RemoteTarget]:
-    if not url.startswith(("http://", "https://")):
-        raise BadInput("must begin with http:// or https://", "--url")
     secret = (os.environ.get("LINEAGE_GQL_KEY") or os.environ.get("MCD_DEFAULT_API_TOKEN") or "").strip()
     if not (secret.isascii() and secret.isprintable()):
         raise BadInput("is not a key's secret", "LINEAGE_GQL_KEY")
@@ -79,7 +84,7 @@ def _json(response: httpx.Response) -> dict[str, Any]:
     except ValueError:
         body = None
     if not isinstance(body, dict):
-        raise LineageError(f"{response.url.host} answered {response.status_code}, and not as lineage-gql does")
+        raise _foreign(response)
     if response.status_code == httpx.codes.UNAUTHORIZED:
         raise LineageError("the server needs a valid key: put its secret in LINEAGE_GQL_KEY")
     if not response.is_success and "errors" not in body:
@@ -87,6 +92,9 @@ def _json(response: httpx.Response) -> dict[str, Any]:
     return body
 
 
+def _foreign(response: httpx.Response) -> LineageError:
+    return LineageError(f"{response.url.host} answered {response.status_code}, and not as lineage-gql does")
+
+
 def _written(answer: dict[str, Any]) -> Written:
-    counts = ("nodes_written", "edges_written", "nodes_retired", "edges_retired")
-    return Written(*(answer.get(count, 0) for count in counts))
+    return Written(**{field.name: answer[field.name] for field in fields(Written) if field.name in answer})
