@@ -4,6 +4,7 @@ import io
 import json
 import os
 import re
+import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -15,7 +16,7 @@ from markdown_it import MarkdownIt
 
 from lineage_gql import demo
 from tests.support.api import properties
-from tests.support.processes import ROOT, command, create_key, succeed
+from tests.support.processes import COMMAND, ROOT, command, create_key, succeed
 
 HOSTILE = '=cmd|"x"] --> <b>[a](b) \x1b[31m\\'
 
@@ -61,6 +62,13 @@ def test_trees(shop, cli):
     traced = cli.run("downstream", "raw", "--column", "total")
     assert (traced.out.splitlines()[-1], "for export" in traced.err) == ("    └── sales (as a whole)", True)
     assert "cut short" in cli.run("downstream", "raw", "--depth", 1).err
+    assert "only once" in cli.fails("downstream", "raw", "--column", "id", "--column", "total")
+
+
+def test_an_empty_tree_says_nothing_only_when_that_is_known(shop, cli):
+    unsure = "nothing to list, but there may be more downstream"
+    cases = {"sales": "nothing downstream", "raw --depth 0": unsure, "daily --column id": unsure}
+    assert {line: cli("downstream", *line.split()).splitlines()[-1] for line in cases} == cases
 
 
 def test_the_gates_exit_codes(shop, cli):
@@ -79,6 +87,18 @@ def test_the_gates_exit_codes(shop, cli):
         "raw --fail-on breaking --depth 1": 1,
     }
     assert {line: cli.run("impact", *line.split()).code for line in cases} == cases
+
+
+def test_a_reader_that_leaves_does_not_change_the_exit_code(shop, database_url):
+    def code(line):
+        read_end, write_end = os.pipe()
+        os.close(read_end)
+        with os.fdopen(write_end, "wb") as closed:
+            arguments = [*COMMAND, "impact", *line.split(), "--database", database_url]
+            return subprocess.call(arguments, stdout=closed, stderr=closed)
+
+    cases = {"raw --depth 1": 0, "raw --fail-on breaking": 1, "nothing": 2}
+    assert {line: code(line) for line in cases} == cases
 
 
 def test_a_missing_database_is_an_error_and_is_not_made(cli, tmp_path):

@@ -7,7 +7,7 @@ import traceback
 import typer
 
 from lineage_gql.cli import backup, export, impact, importing, keys, resources, schema, serve, walk
-from lineage_gql.cli.terminal import ERROR_EXIT, plain
+from lineage_gql.cli.terminal import ERROR_EXIT, offer, plain
 from lineage_gql.errors import LineageError
 from lineage_gql.model.kinds import Direction
 
@@ -35,9 +35,9 @@ def main() -> None:
     try:
         app(prog_name="lineage-gql")
     except (LineageError, OSError) as error:
-        print(f"lineage-gql: {plain(str(error))}", file=sys.stderr)
+        offer(f"lineage-gql: {plain(str(error))}\n", sys.stderr)
         sys.exit(ERROR_EXIT)
     except Exception:
         # Python's own exit code, 1, would read as "the change has an impact".
-        traceback.print_exc()
+        offer(traceback.format_exc(), sys.stderr)
         sys.exit(ERROR_EXIT)

@@ -1,8 +1,10 @@
 """Printing for people. Names come from users, so nothing in them is read as markup or a control code."""
 
 import json
+import os
 import re
 from collections.abc import Iterable, Sequence
+from typing import TextIO
 
 ERROR_EXIT = 2
 
@@ -15,6 +17,15 @@ def plain(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def offer(text: str, stream: TextIO) -> None:
+    """Write to a reader that may have left, as `head` does. That would exit 1, which means "it has an impact"."""
+    try:
+        stream.write(text)
+        stream.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def print_json(value: object) -> None:

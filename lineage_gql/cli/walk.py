@@ -9,6 +9,7 @@ from lineage_gql.cli.options import AccountOption, DatabaseOption, DepthOption, 
 from lineage_gql.cli.reports import NAMED, Format
 from lineage_gql.cli.reports.walks import trace_report, walk_report
 from lineage_gql.cli.targets import Where, ask_for_page
+from lineage_gql.errors import BadInput
 from lineage_gql.model.kinds import Direction
 
 
@@ -25,7 +26,7 @@ def command(direction: Direction) -> Callable[..., None]:
 
     def walk(
         asset: Annotated[str, typer.Argument(help="A table's name, an objectId, a dbt unique_id or an MCON.")],
-        column: Annotated[str | None, typer.Option(help="Trace this column of it.")] = None,
+        columns: Annotated[list[str] | None, typer.Option("--column", help="Trace this one column of it.")] = None,
         depth: DepthOption = None,
         limit: LimitOption = None,
         output: FormatOption = Format.TREE,
@@ -33,6 +34,9 @@ def command(direction: Direction) -> Callable[..., None]:
         url: UrlOption = None,
         account: AccountOption = None,
     ) -> None:
+        if columns and len(columns) > 1:
+            raise BadInput("may be given only once; `impact` takes several", "--column")
+        column = columns[0] if columns else None
         query, report = (walk_query, walk_report) if column is None else (trace_query, trace_report)
         where = Where(database, url, account)
         answer = where.run(lambda target: ask_for_page(target, query, limit, asset=asset, column=column, depth=depth))

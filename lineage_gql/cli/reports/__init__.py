@@ -1,12 +1,13 @@
 """Answers as text, tables and diagrams. In every format a name stays text, whatever it holds."""
 
+import json
 import sys
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from lineage_gql.cli.reports import diagrams, markdown
-from lineage_gql.cli.terminal import plain, print_json
+from lineage_gql.cli.terminal import offer, plain
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.names import qualified_name
 from lineage_gql.model.text import csv_text
@@ -36,21 +37,23 @@ class Report(NamedTuple):
 
     def print(self, chosen: Format) -> None:
         """Warnings go to standard error, so that they show even when the rest is piped away."""
+        offer(self._written_as(chosen), sys.stdout)
+        offer("".join(f"warning: {plain(warning)}\n" for warning in self.warnings), sys.stderr)
+
+    def _written_as(self, chosen: Format) -> str:
         match chosen:
             case Format.JSON:
-                print_json(self.answer)
+                return json.dumps(self.answer, indent=2) + "\n"
             case Format.CSV:
-                print(csv_text([self.header, *self.rows], "\r\n"), end="")
+                return csv_text([self.header, *self.rows], "\r\n")
             case Format.MARKDOWN:
-                print(markdown.as_markdown(self.title, self.header, self.rows, self.warnings))
+                return markdown.as_markdown(self.title, self.header, self.rows, self.warnings) + "\n"
             case Format.MERMAID:
-                print(diagrams.as_mermaid(self.labels, self.arrows))
+                return diagrams.as_mermaid(self.labels, self.arrows) + "\n"
             case Format.DOT:
-                print(diagrams.as_dot(self.labels, self.arrows))
+                return diagrams.as_dot(self.labels, self.arrows) + "\n"
             case _:
-                print("\n".join(map(plain, self.text)))
-        for warning in self.warnings:
-            print(f"warning: {plain(warning)}", file=sys.stderr)
+                return "".join(f"{plain(line)}\n" for line in self.text)
 
 
 def label(node: Mapping[str, Any]) -> str:

@@ -17,8 +17,8 @@ def walk_report(answer: Any, direction: Direction) -> Report:
     arrows = [(edge["source"], edge["destination"]) for edge in answer["edges"]]
     rows = [(str(node["depth"]), label(node), node["objectType"], node["mcon"]) for node in nodes]
     title = f"{direction.capitalize()} of {label(root)}"
-    text = _tree(labels, depths, arrows, direction)
     warnings = [CUT_SHORT] if answer["truncated"] else []
+    text = _tree(labels, depths, arrows, direction) + _if_empty(nodes, direction, warnings)
     return Report(
         answer, title, text, ("depth", "asset", "type", "mcon"), rows, labels, _among(labels, arrows), warnings
     )
@@ -51,9 +51,17 @@ def trace_report(answer: Any, direction: Direction) -> Report:
     warnings = [*answer["warnings"], *([CUT_SHORT] if answer["truncated"] else [])]
     if untraced := answer["untracedNodes"]:
         warnings.append(f"no complete column lineage for {', '.join(map(label, untraced))}")
-    text = _tree(labels, depths, arrows, direction)
+    text = _tree(labels, depths, arrows, direction) + _if_empty(nodes, direction, warnings)
     title = f"{direction.capitalize()} of {labels[start]}"
     return Report(answer, title, text, header, rows, labels, _among(labels, arrows), warnings)
+
+
+def _if_empty(nodes: Sequence[Any], direction: Direction, warnings: Sequence[str]) -> list[str]:
+    if nodes:
+        return []
+    return [
+        f"nothing to list, but there may be more {direction.lower()}" if warnings else f"nothing {direction.lower()}"
+    ]
 
 
 def _among(labels: Mapping[Any, str], arrows: Sequence[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
@@ -82,4 +90,4 @@ def _tree(
         key, indent, is_last = pending.pop()
         lines.append(f"{indent}{'└── ' if is_last else '├── '}{labels[key]}")
         pending += branches(key, indent + ("    " if is_last else "│   "))
-    return lines if others else [*lines, f"nothing {direction.lower()}"]
+    return lines
