@@ -182,6 +182,16 @@ def test_an_import_too_large_for_one_request_names_the_way_out(serve, limit):
     assert (refused.returncode, "--database" in refused.stderr) == (2, True)
 
 
+def test_an_export_goes_through_a_link_or_a_pipe(shop, cli, database_url, tmp_path):
+    link, dump = tmp_path / "latest", tmp_path / "dump.jsonl"
+    link.symlink_to(dump)
+    assert cli("export", link) == f"wrote {link} ({dump.stat().st_size:,} bytes)\n"
+    assert link.is_symlink()
+    piped = succeed("export", "/dev/stdout", "--database", database_url)
+    assert piped.splitlines()[1:] == dump.read_text().splitlines()[1:]
+    assert "is a folder" in cli.fails("export", tmp_path)
+
+
 def test_help_starts_without_the_servers_libraries():
     timed = command("--help", program=[sys.executable, "-X", "importtime", "-m", "lineage_gql"])
     loaded = {line.rpartition("|")[2].strip() for line in timed.stderr.splitlines()}

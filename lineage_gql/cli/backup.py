@@ -6,7 +6,6 @@ import typer
 from lineage_gql.cli.files import replacing
 from lineage_gql.cli.options import DatabaseOption
 from lineage_gql.cli.progress import working
-from lineage_gql.cli.terminal import plain
 from lineage_gql.settings import Settings
 
 
@@ -19,4 +18,3 @@ def backup(
     source = Database(Settings.from_environment(database=database), must_exist=True)
     with replacing(path) as draft, working("Copying"):
         source.driver.back_up(draft)
-    print(f"wrote {plain(str(path))} ({path.stat().st_size:,} bytes)")

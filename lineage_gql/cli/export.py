@@ -8,7 +8,6 @@ from lineage_gql.cli.files import replacing
 from lineage_gql.cli.options import AccountOption, DatabaseOption, UrlOption
 from lineage_gql.cli.progress import working
 from lineage_gql.cli.targets import Target, Where
-from lineage_gql.cli.terminal import plain
 
 
 def export(
@@ -32,4 +31,3 @@ def export(
         return
     with replacing(path) as draft, draft.open("wb") as file:
         export_to(file)
-    print(f"wrote {plain(str(path))} ({path.stat().st_size:,} bytes)")

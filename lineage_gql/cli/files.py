@@ -1,10 +1,11 @@
-"""Reading the files that a command is given."""
+"""Reading and writing the files that a command is given."""
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from lineage_gql.cli.terminal import plain
 from lineage_gql.errors import BadInput
 from lineage_gql.ingest.decoding import decode
 
@@ -55,7 +56,9 @@ def dbt_artifacts(path: Path) -> tuple[Path, Path | None]:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A draft that takes the path's place only once it is whole, so a failure spares the last good file."""
-    if path.exists() and not path.is_file():  # such as /dev/stdout
+    if path.is_dir():
+        raise BadInput("is a folder; name a file", str(path))
+    if path.exists() and not path.is_file():  # a pipe, such as /dev/stdout, where no word of ours may follow
         yield path
         return
     if path.exists():
@@ -64,11 +67,15 @@ def replacing(path: Path) -> Iterator[Path]:
                 raise BadInput("is a database, which is never overwritten; choose another name", str(path))
     if not path.parent.is_dir():
         raise BadInput("no such folder", str(path.parent))
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
+    target = Path(os.path.realpath(path))  # a link stays a link
+    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
+    with reading(path):
+        draft.touch()
     try:
         yield draft
         with draft.open("rb+") as file:
             os.fsync(file.fileno())
-        draft.replace(path)
+        draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)
+    print(f"wrote {plain(str(path))} ({target.stat().st_size:,} bytes)")
