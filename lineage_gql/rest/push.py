@@ -90,4 +90,4 @@ endpoints = [
         ("querylogs", push_query_logs, QueryLogBody, LogsAccepted),
     )
 ]
-routes = [Route(f"/ingest/v1/{kind}{{rest:path}}", not_offered, methods=["POST"]) for kind in ("etl", "bi")]
+routes = [Route(f"/ingest/v1/{kind}/{{rest:path}}", not_offered, methods=["POST"]) for kind in ("etl", "bi")]
