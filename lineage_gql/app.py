@@ -14,7 +14,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from lineage_gql import rest, web
-from lineage_gql.errors import LineageError
+from lineage_gql.errors import BadInput, LineageError, NotFound
 from lineage_gql.model.times import Clock, system_clock
 from lineage_gql.observing import Metrics, Observe
 from lineage_gql.repository import Database
@@ -70,5 +70,6 @@ async def _graphql(request: Request) -> Response:
 async def _refuse(request: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         message = f"{error.detail}: {request.method} {request.url.path}"
-        return json_response({"message": message}, error.status_code, error.headers)
+        code = NotFound.code if error.status_code == NotFound.status else BadInput.code
+        return json_response({"message": message, "code": code}, error.status_code, error.headers)
     return error_response(error if isinstance(error, LineageError) else LineageError("internal error"))

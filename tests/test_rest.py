@@ -115,3 +115,18 @@ def test_a_refusal_names_its_cause(shop):
         assert (response.status_code, expected in conforming(shop, response)["message"]) == (status, True), (
             response.text
         )
+
+
+def test_an_unknown_column_is_named_as_its_route_names_it(api):
+    api.node("A", columns=[{"name": "id"}])
+    answers = {
+        "columnName": api.get("/v1/catalog/lineage/column/downstream", tableFqn="A", columnName="x"),
+        "column": api.get(f"{IMPACT}/A", column="x"),
+        "affectedColumns": api.post(IMPACT, {"entityId": "A", "affectedColumns": ["x"]}),
+    }
+    assert [answer.json()["message"].partition(":")[0] for answer in answers.values()] == list(answers)
+
+
+def test_a_wrong_path_or_method_is_refused_with_a_code(api):
+    answers = [api.get("/nothing"), api.post("/healthz", {})]
+    assert [(a.status_code, a.json()["code"]) for a in answers] == [(404, "NOT_FOUND"), (405, "BAD_INPUT")]

@@ -44,7 +44,9 @@ class TraceAnswer(TypedDict):
 async def trace(direction: Direction, call: Call) -> TraceAnswer:
     query = await call.parameters(TraceQuery)
     root = await call.repository.finder.get(query.table_fqn, "tableFqn")
-    found = await call.repository.traces.trace(root, query.column_name, direction, query.page, query.depth)
+    found = await call.repository.traces.trace(
+        root, query.column_name, direction, query.page, query.depth, "columnName"
+    )
     return {
         "rootTable": fqn(root),
         "rootColumn": found.root_column,

@@ -68,18 +68,20 @@ class ImpactAnswer(TypedDict):
 
 async def get_impact(call: Call) -> ImpactAnswer:
     query = await call.parameters(ImpactQuery)
-    return await _analyse(call.repository, query, query.column, query.max_depth)
+    return await _analyse(call.repository, query, query.column, "column", query.max_depth)
 
 
 async def post_impact(call: Call) -> ImpactAnswer:
     body = await call.parameters(ImpactBody)
     depth = body.max_depth if body.include_indirect_impacts else 1
-    return await _analyse(call.repository, body, body.affected_columns, depth)
+    return await _analyse(call.repository, body, body.affected_columns, "affectedColumns", depth)
 
 
-async def _analyse(repository: Repository, change: Change, columns: list[str] | None, depth: int) -> ImpactAnswer:
+async def _analyse(
+    repository: Repository, change: Change, columns: list[str] | None, field: str, depth: int
+) -> ImpactAnswer:
     root = await repository.finder.get(change.entity_id, "entityId")
-    impact = await repository.impact.of([root], change.change_type, change.page, columns or None, depth)
+    impact = await repository.impact.of([root], change.change_type, change.page, columns or None, depth, field)
     node_id = cache(mcon.node_id)
     entities = []
     for asset in await impact.assets():

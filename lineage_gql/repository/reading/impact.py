@@ -139,6 +139,7 @@ class Impacts(NamedTuple):
         page: Page,
         columns: Sequence[str] | None = None,
         max_depth: int | None = None,
+        field: str = "columns",  # as the caller names them, for errors
     ) -> Impact:
         page = page.checked(self.snapshot.settings)
         _check_request(roots, columns)
@@ -154,7 +155,7 @@ class Impacts(NamedTuple):
             ratings = await rate_assets([root.key for root in roots], children, self.nodes.see_through, can_break)
         else:
             graph = ColumnGraph(self.edges.heading(Direction.DOWNSTREAM))
-            names, warnings = await self.traces.match_columns(graph, roots[0], columns, Direction.DOWNSTREAM, "columns")
+            names, warnings = await self.traces.match_columns(graph, roots[0], columns, Direction.DOWNSTREAM, field)
             ratings = await rate_columns(roots[0].key, names, graph, children, self.nodes.see_through, can_break)
             warnings += _below_breakage(roots[0], ratings, children)
 

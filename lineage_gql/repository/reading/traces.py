@@ -57,12 +57,18 @@ class Traces:
         self._edges = edges
 
     async def trace(
-        self, root: Node, column: str, direction: Direction, page: Page, max_depth: int | None = None
+        self,
+        root: Node,
+        column: str,
+        direction: Direction,
+        page: Page,
+        max_depth: int | None = None,
+        field: str = "column",
     ) -> ColumnTrace:
         page = page.checked(self._snapshot.settings)
         check_not_negative(max_depth, "maxDepth")
         graph = ColumnGraph(self._edges.heading(direction))
-        [name], warnings = await self.match_columns(graph, root, [column], direction, "column")
+        [name], warnings = await self.match_columns(graph, root, [column], direction, field)
         start = Place(root.key, name)
         found = await trace(start, graph, max_depth)
 
