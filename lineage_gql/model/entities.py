@@ -24,6 +24,7 @@ class Resource(NamedTuple):
     name: str
     type: str | None
     created_at: int
+    updated_at: int
     aliases: tuple[str, ...] = ()
 
 

@@ -68,7 +68,8 @@ class Directory:
         name = _name(ref)
         if name and row.name is None:
             row = self._by_uuid[row.uuid] = self._by_name[name] = row._replace(name=name)
-            await session.fetch("UPDATE resources SET name = :name WHERE id = :key", name=name, key=row.key)
+            sql = "UPDATE resources SET name = :name, updated_at = :now WHERE id = :key"
+            await session.fetch(sql, name=name, now=now, key=row.key)
             await add_name(session, self._account, row.key, name)
         return row
 

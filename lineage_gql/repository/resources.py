@@ -25,15 +25,16 @@ class Resources:
     async def listed(self) -> list[Resource]:
         """By name. One that has no name goes by its UUID."""
         rows = await self._snapshot.fetch(
-            "SELECT id, uuid, name, type, created_at, merged_into FROM resources WHERE account_id = :account"
+            """SELECT id, uuid, name, type, created_at, merged_into, coalesce(updated_at, created_at)
+            FROM resources WHERE account_id = :account"""
         )
         names = await self._snapshot.fetch("SELECT resource_id, name FROM resource_names WHERE account_id = :account")
         aliases = defaultdict(set)
         for key, name in [*names, *((row[5], row[1]) for row in rows if row[5] and not row[2])]:
             aliases[key].add(name)
         resources = [
-            Resource(key, uuid, name or uuid, kind, created_at, tuple(sorted(aliases[key] - {name})))
-            for key, uuid, name, kind, created_at, merged_into in rows
+            Resource(key, uuid, name or uuid, kind, created_at, updated_at, tuple(sorted(aliases[key] - {name})))
+            for key, uuid, name, kind, created_at, merged_into, updated_at in rows
             if not merged_into
         ]
         return sorted(resources, key=lambda resource: resource.name)
@@ -54,8 +55,14 @@ class Resources:
             row = await self._register(session, ref)
             if ref.uuid and ref.name:
                 await add_name(session, self._account, row.key, ref.name)
-            sql = "UPDATE resources SET name = coalesce(:name, name), type = coalesce(:type, type) WHERE id = :key"
-            await session.fetch(sql, name=ref.name if ref.uuid else None, type=kind, key=row.key)
+            await session.fetch(
+                """UPDATE resources SET name = coalesce(:name, name), type = coalesce(:type, type), updated_at = :now
+                WHERE id = :key AND (coalesce(name, '') <> :name OR coalesce(type, '') <> :type)""",
+                name=ref.name if ref.uuid else None,
+                type=kind,
+                now=self._snapshot.now,
+                key=row.key,
+            )
             return row.key
 
         return await self._by_key(await self._transact(save))

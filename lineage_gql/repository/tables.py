@@ -79,6 +79,7 @@ class Resources(Table, table=True):
     name: str | None = _column(TEXT)
     type: str | None = _column(TEXT)
     created_at: int = _column(BigInteger)
+    updated_at: int | None = _column(BigInteger)
     merged_into: int | None = _column(BigInteger)
 
 

@@ -126,9 +126,9 @@ def test_only_the_documented_calls_need_a_field_list():
     def refused(select):
         return {name for root, names in MIRRORED.items() for name in names.split() if is_refused(root, name, select)}
 
-    bare = {"getTable", "getUser", "getWarehouses", "getResources", "getIntegrationKeys"}
+    bare = {"getUser", "getWarehouses", "getResources", "getIntegrationKeys"}
     assert refused(lambda call: None) == bare
-    assert refused(lambda call: call.__fields__()) == bare | {"createOrUpdateResource"}
+    assert refused(lambda call: call.__fields__()) == bare | {"getTable", "createOrUpdateResource"}
 
 
 def test_every_field_and_argument_is_described():

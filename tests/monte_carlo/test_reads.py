@@ -218,3 +218,20 @@ def test_properties_are_the_node_mutations(server, typed, mcons):
     assert not typed("delete_object_property", **owner, property_source_type="dbt").success
     assert typed("delete_object_property", **owner).success
     assert listed(mcon_id=mcons["D"]) == [("tier", "D")]
+
+
+def test_a_table_needs_no_field_list(typed, mcons):
+    found = typed("get_table", mcon=mcons["raw"])
+    assert (found.full_table_id, found.warehouse.uuid, bool(found.table_stats)) == ("db:s.raw", WAREHOUSE, False)
+    assert (found.warehouse.updated_time, found.data_source_tables) == (found.warehouse.created_time, [])
+
+
+def test_a_resource_is_updated_only_by_a_change(api, clock):
+    def updated(arguments):
+        clock.advance(1)
+        saved = api.query(f"mutation {{ createOrUpdateResource({arguments}) {{ resource {{ lastUpdateTime }} }} }}")
+        return saved["resource"]["lastUpdateTime"] == clock.after(0)
+
+    named, typed = f'uuid: "{WAREHOUSE}", name: "prod"', 'name: "prod", type: "snowflake"'
+    steps = [named, named, typed, typed, named.replace("prod", "live")]
+    assert list(map(updated, steps)) == [True, False, True, False, True]

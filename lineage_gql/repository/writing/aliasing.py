@@ -22,9 +22,10 @@ async def alias_resource(session: Session, account: Account, target: ResourceRow
     for sql in (
         "UPDATE resources SET merged_into = :new WHERE account_id = :account AND :old IN (id, merged_into)",
         "UPDATE resource_names SET resource_id = :new WHERE account_id = :account AND resource_id = :old",
-        "UPDATE resources SET type = coalesce(type, (SELECT type FROM resources WHERE id = :old)) WHERE id = :new",
+        """UPDATE resources SET type = coalesce(type, (SELECT type FROM resources WHERE id = :old)), updated_at = :now
+            WHERE id = :new""",
     ):
-        await session.fetch(sql, account=account.key, old=other.key, new=target.key)
+        await session.fetch(sql, account=account.key, old=other.key, new=target.key, now=now)
 
 
 async def _move_nodes(session: Session, account: Account, old: ResourceRow, new: ResourceRow, now: int) -> None:

@@ -15,7 +15,10 @@ from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, always_null, constant, derived, described, resolver
 from lineage_gql.schema.monte_carlo.paging import opaque
 from lineage_gql.schema.monte_carlo.reports import is_bi_tool
+from lineage_gql.schema.monte_carlo.uncollected import UncollectedWarehouse
 from lineage_gql.schema.scalars import UUID, DateTime
+
+_UPDATED = "When its name or type last changed, or another resource was merged into it. At first, its createdTime."
 
 
 @strawberry.enum(description="A warehouse's kind.")
@@ -51,14 +54,14 @@ class BiContainer(_Identified):
 
 
 @strawberry.type(description="A resource that is not a BI tool.")
-class Warehouse(_Identified):
+class Warehouse(_Identified, UncollectedWarehouse):
     name: str | None = described("Its name, else its UUID.")
     connection_type: WarehouseModelConnectionType = derived(
         _connection_type, "From its resource's type. CUSTOM_INTEGRATION where that is unknown or none of these."
     )
     created_time: DateTime = derived(lambda resource: resource.created_at, "When it was first named.")
     created_on: DateTime = derived(lambda resource: resource.created_at, "The same as createdTime.")
-    is_deleted: bool = constant(False, "Always false: a resource is never deleted.")
+    updated_time: DateTime = derived(lambda resource: resource.updated_at, _UPDATED)
 
 
 @strawberry.type(description="A warehouse or a tool.")
@@ -70,7 +73,7 @@ class Resource(_Identified):
     )
     is_user_provided: bool = constant(True, "Always true: no collector makes resources here.")
     created_time: DateTime | None = derived(lambda resource: resource.created_at, "When it was first named.")
-    last_update_time: DateTime | None = always_null("record of changes to resources")
+    last_update_time: DateTime | None = derived(lambda resource: resource.updated_at, _UPDATED)
 
 
 async def _resources(info: Info, bi: bool) -> list[entities.Resource]:

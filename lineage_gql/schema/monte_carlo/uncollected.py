@@ -1,26 +1,59 @@
-"""What Monte Carlo's collector and monitors know of a table or a column. pycarlo selects these fields unasked."""
-
-from enum import Enum
+"""What Monte Carlo's collector and monitors know of a warehouse, table or column. pycarlo selects it unasked."""
 
 import strawberry
 
 from lineage_gql.schema.declare import always_null, constant
-from lineage_gql.schema.scalars import DateTime
+from lineage_gql.schema.monte_carlo import never_returned
+from lineage_gql.schema.scalars import DateTime, JSONString
 
-_UNUSED = "Monte Carlo's; never returned here."
 _UNMONITORED = "Always false: nothing is monitored here."
+_NONE_MONITORED = "Always empty: nothing is monitored here."
+_NO_MONITORS = "Always 0: nothing is monitored here."
+_UNQUERIED = "Always false: warehouses are never queried from here."
 _UNSCORED = "Always false: nothing is scored here."
 _UNCOUNTED = "Always null: ask `{}` for its totalNodes."
 
 
-@strawberry.enum(description=_UNUSED)
-class WarehouseTableModelStatus(Enum):
-    G = "G"
+@strawberry.type(description="A table's Fivetran connectors.")
+class FivetranConnectorConnection:
+    total_count: int | None = constant(0, "Always 0: there is no collector here.")
 
 
-@strawberry.enum(description=_UNUSED)
-class MutedEventType(Enum):
-    SCHEMA_CHANGE = "SCHEMA_CHANGE"
+@strawberry.type
+class UncollectedWarehouse:
+    mcon: str | None = always_null("MCON for a warehouse")
+    is_deleted: bool = constant(False, "Always false: a resource is never deleted.")
+    deleted_at: DateTime | None = always_null("deleting of resources")
+
+    config: JSONString | None = always_null("collector")
+    credentials_s3_key: str | None = always_null("collector")
+    bq_project_id: str | None = always_null("collector")
+    supports_query_logs: bool | None = always_null("collector")
+    user_has_access_to_sample_data: bool | None = constant(False, _UNQUERIED)
+    data_sampling_enabled: bool | None = constant(False, _UNQUERIED)
+    data_sampling_restricted: bool | None = constant(False, _UNQUERIED)
+    value_ingestion_enabled: bool | None = constant(False, _UNQUERIED)
+    custom_sql_sampling_supported: bool | None = constant(False, _UNQUERIED)
+    custom_sql_sampling_enabled: bool | None = constant(False, _UNQUERIED)
+    supports_reproduction_queries: bool | None = constant(False, _UNQUERIED)
+    supports_sampling: bool | None = constant(False, _UNQUERIED)
+    supports_transform: bool | None = constant(False, _UNQUERIED)
+
+    custom_monitor_count: int | None = constant(0, _NO_MONITORS)
+    total_monitor_count: int | None = constant(0, _NO_MONITORS)
+    value_based_threshold_enabled: bool | None = constant(False, _UNMONITORED)
+    labeled_value_based_threshold_enabled: bool | None = constant(False, _UNMONITORED)
+    create_alerts_in_datasource: bool | None = constant(False, _UNMONITORED)
+    supports_validation_monitors: bool | None = constant(False, _UNMONITORED)
+    supports_metric_monitors: bool | None = constant(False, _UNMONITORED)
+    supports_agent_monitors: bool | None = constant(False, _UNMONITORED)
+    supports_comparison_monitors: bool | None = constant(False, _UNMONITORED)
+    supports_custom_sql_rules: bool | None = constant(False, _UNMONITORED)
+    supports_high_segment_count: bool | None = constant(False, _UNMONITORED)
+    supports_activity_filters: bool | None = constant(False, _UNMONITORED)
+    supports_metric_segmentation: bool | None = constant(False, _UNMONITORED)
+    supports_metric_aggregation: bool | None = constant(False, _UNMONITORED)
+    supports_metric_monitor_time_axis_timezone: bool | None = constant(False, _UNMONITORED)
 
 
 @strawberry.type
@@ -38,6 +71,10 @@ class UncollectedTable:
     schema_change_count: int | None = always_null("collector")
     data_provider: str | None = always_null("collector")
     is_transitioning_data_provider: bool | None = always_null("collector")
+    partition_keys: never_returned.TablePartitionKeys | None = always_null("collector")
+    freshness_collection_status: never_returned.TableCollectionStatus | None = always_null("collector")
+    volume_collection_status: never_returned.TableCollectionStatus | None = always_null("collector")
+    fivetranconnectormodel_set: FivetranConnectorConnection = constant((), "Always empty: there is no collector here.")
     original_project_name: str | None = always_null("record of a name's letter case")
     original_dataset: str | None = always_null("record of a name's letter case")
     original_table_id: str | None = always_null("record of a name's letter case")
@@ -53,6 +90,7 @@ class UncollectedTable:
     last_activity: DateTime | None = always_null("record of usage")
     last_read: DateTime | None = always_null("record of usage")
     last_write: DateTime | None = always_null("record of usage")
+    table_stats: never_returned.TableStats | None = always_null("record of usage")
     importance_score: float | None = always_null("usage scoring")
     is_important: bool | None = always_null("usage scoring")
     importance_score_is_custom: bool = constant(False, _UNSCORED)
@@ -65,13 +103,15 @@ class UncollectedTable:
     size_anomaly: bool = constant(False, _UNMONITORED)
     freshness_size_anomaly: bool = constant(False, _UNMONITORED)
     metric_anomaly: bool = constant(False, _UNMONITORED)
-    monitored_metrics: list[str] = constant((), "Always empty: nothing is monitored here.")
-    table_monitor_count: int | None = constant(0, "Always 0: nothing is monitored here.")
-    status: WarehouseTableModelStatus | None = always_null("monitoring")
+    monitored_metrics: list[str] = constant((), _NONE_MONITORED)
+    table_monitor_count: int | None = constant(0, _NO_MONITORS)
+    status: never_returned.WarehouseTableModelStatus | None = always_null("monitoring")
     status_scalar: int | None = always_null("monitoring")
     is_partial_date_range: bool | None = always_null("monitoring")
     is_muted: bool | None = constant(False, "Always false: there are no alerts to mute.")
-    muted_event_types: list[MutedEventType | None] | None = constant((), "Always empty: there are no alerts to mute.")
+    muted_event_types: list[never_returned.MutedEventType | None] | None = constant((), _NONE_MONITORED)
+    data_source_tables: list[never_returned.MonitorDataSource] = constant((), _NONE_MONITORED)
+    table_capabilities: never_returned.TableCapabilitiesResponse | None = always_null("monitoring")
 
 
 @strawberry.type
