@@ -59,8 +59,54 @@ COMPLETE = [
     ),
     ("create table w as select a p from s; create view v as select * from w", "s.a>w.p w.p>v.p"),
     ("create temp table w as select a p from s where b; insert into t (x) select p from w", "s.a>t.x s.b>t.*"),
+    (
+        "with m as (delete from s where c returning *) insert into t select a, b from m",
+        "s.a>t.x s.b>t.y s.c>t.* s.c>s.*",
+    ),
+    (
+        "with m as (insert into t select a, b from s returning x) insert into z (p) select x from m",
+        "s.a>t.x s.b>t.y t.x>z.p",
+    ),
+    ("with m as (update t set y = s.b from s where x = a returning x) select * from m", "s.a>t.* s.b>t.y"),
+    ("with m as (delete from t using u where x = a) insert into z (p) select a from s", "u.a>t.* s.a>z.p"),
+    ("update t set y = 0 where x > 1", "t.x>t.*"),
+    ("update t set y = old.x from t old where old.y = t.y", "t.x>t.y t.y>t.*"),
+    ("update t set y[1] = a from s", "s.a>t.y"),
+    ("create view v as select a from s where exists (select 1 from new where b)", "s.a>v.a s.b>v.* new.b>v.*"),
+    ("create view v as select k from s, (select k from new where b) n", "new.k>v.k new.b>v.*"),
+    ("create view v as select lower(a), b from s", "s.a>v.* s.b>v.b"),
+    (
+        "create view v as select a from s union all select d from u order by 1 offset 5",
+        "s.a>v.a s.a>v.* u.d>v.a u.d>v.*",
+    ),
+    ("create materialized view v as select a from s with no data; refresh materialized view v", "s.a>v.a"),
+    ("create table v partition of t for values in (1)", "v.x>t.x v.y>t.y"),
+    (
+        "create temp table w (like t); insert into w select * from u; insert into z (p) select y from pg_temp.w",
+        "u.d>z.p u.a>z.?",
+    ),
+    ("create table z as select a from s; alter table z rename to v", "s.a>z.a z.a>v.a"),
+    ("alter table u add column e int, drop column a; create view v as select * from u", "u.d>v.d u.e>v.e"),
+    (
+        "create table z as select a from s; insert into t select a from z; create table z as select d from u",
+        "s.a>z.a z.a>t.x u.d>z.d",
+    ),
+    ('set search_path to "$user", Mart, public; create view v as select k from w', "mart.w.k>mart.v.k"),
     ("begin; drop table if exists v; create table v as select a from s; commit;", "s.a>v.a"),
 ]
+PROCEDURE = """create or alter procedure dbo.load @day date, @end int = 3 as
+begin try
+    set nocount on
+    print 'update'
+    if object_id('tempdb..#w') is not null drop table #w
+    select a, case when b > 1 then 1 else 0 end k into #w from s with (nolock) union all select a, d from u
+    update #w set k = 0 where a is null
+    insert into t select a, k from #w
+end try
+begin catch throw end catch
+go
+drop table if exists z
+select d into z from u"""
 IN_DIALECTS = [
     ("bigquery", "create table `p-1.d.v` as select * except (a, b) from s", "s.c>p-1:d.v.c"),
     ("bigquery", "merge z using u on false when not matched then insert row", "u.a>z.a u.d>z.d"),
@@ -77,6 +123,46 @@ IN_DIALECTS = [
     ("spark", "create table v (p int) partitioned by (q int); insert into v select a, b from s", "s.a>v.p s.b>v.q"),
     ("mysql", "update t join s on t.x = s.a set t.y = s.b", "s.a>t.* s.b>t.y"),
     ("spark", "insert overwrite table t partition (x = 1) select a from s", "s.a>t.y"),
+    ("snowflake", "insert all into t into z (p) values (d) select a, d from u", "u.a>t.x u.d>t.y u.d>z.p u.a>z.?"),
+    (
+        "snowflake",
+        "insert all when a then into t (x) values (1) when d then into z (p) values (1) select a, d from u",
+        "u.a>t.* u.d>t.? u.a>z.? u.d>z.*",
+    ),
+    (
+        "snowflake",
+        "insert first when a then into t (x) values (1) when d then into z (p) values (1) select a, d from u",
+        "u.a>t.* u.d>t.? u.a>z.* u.d>z.*",
+    ),
+    (
+        "hive",
+        "from s lateral view explode(b) e as k insert into t select a, k insert into z (p) select 1 where c",
+        "s.a>t.x s.b>t.y s.b>t.* s.b>z.* s.c>z.*",
+    ),
+    ("hive", "with w as (select b from s) from w join u on b = a insert into t select d", "s.b>t.* u.a>t.* u.d>t.x"),
+    ("tsql", "with c (p, q) as (select t.y, b from t join s on x = a) update c set p = q", "s.a>t.* s.b>t.y"),
+    ("tsql", "update k set y = b from (select o.*, b from t o join s on x = a) k", "s.a>t.* s.b>t.y"),
+    ("tsql", "with c as (select rank() over (order by y) n from t) delete from c where n > 1", "t.y>t.*"),
+    (
+        "tsql",
+        "with c as (select * from t) merge c using s on x = a when matched then update set y = b",
+        "s.a>t.* s.b>t.y",
+    ),
+    ("tsql", "declare @w table (p int); insert into @w select a from s; insert into t select p from @w", "s.a>t.x"),
+    ("tsql", "select a into #w from s; use db; insert into dbo.z (p) select a from tempdb..#w", "s.a>db:dbo.z.p"),
+    ("tsql", "alter view v as select a from s", "s.a>v.a"),
+    ("tsql", PROCEDURE, "s.a>t.x s.b>t.y s.a>t.* u.a>t.x u.d>t.y u.a>t.* u.d>z.d"),
+    ("mysql", "update s join t on t.x = s.a set t.y = s.b", "s.a>t.* s.b>t.y"),
+    ("mysql", "delete t from s join t on t.x = s.a", "s.a>t.*"),
+    ("bigquery", "delete t where x in (select a from s)", "s.a>t.*"),
+    ("bigquery", "update t set y.field = s.a from s where true", "s.a>t.y"),
+    ("bigquery", "create table v as select r.* from (select any_value(q) r from u q)", "u.a>v.* u.d>v.*"),
+    ("redshift", "create table #w as select a from s; insert into t select a from #w", "s.a>t.x"),
+    ("spark", "cache table w as select a from s; insert into t select a from w; optimize t", "s.a>t.x"),
+    ("databricks", "use catalog db; use sc; create view v as select k from w", "db:sc.w.k>db:sc.v.k"),
+    ("snowflake", "use database db; create view v as select k from identifier('sc.w')", "db:sc.w.k>db:public.v.k"),
+    ("snowflake", "alter table t swap with u", "t.x>u.x t.y>u.y u.a>t.a u.d>t.d"),
+    ("clickhouse", "create materialized view v to t as select a x from s", "s.a>v.x v.x>t.x"),
 ]
 
 
@@ -105,6 +191,8 @@ def test_complete_lineage(dialect, sql, expected):
         ("create view v as select k from s, u", "no table is known to have the column k"),
         ("insert into t select a, b from s on conflict (x) do nothing", "duplicate keys"),
         ("create view v as select a from s union all select n from my_rows(3)", "a table function"),
+        ("create view v as select n from s, my_schema.my_rows(s.a)", "a table function"),
+        ("create view v as select k from new where exists (select 1 from other where p = q)", "several tables"),
         ("create view v as select $1 p from s", "named by its position"),
         ("insert into z select a from s", "the columns of z are not known"),
         ("create view v as select n from (select distinct * from new) w", "whole rows of new"),
@@ -121,5 +209,20 @@ def test_what_it_cannot_read_is_a_warning_and_the_rest_is_read():
     assert [warning.partition(": not read")[0] for warning in warnings] == ["line 1", "line 2"]
     assert "not read" in analysed("select 'unclosed")[2][0]
     assert "not read" in analysed("create view v as select " + "(" * 5000 + "1" + ")" * 5000)[2][0]
-    assert "through a CTE" in analysed("with c as (select * from t) delete from c where x > 1", "tsql")[2][0]
-    assert "not read" in analysed("set m = (select max(d) from u)", "snowflake")[2][0]
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql", "cause"),
+    [
+        ("snowflake", "set m = (select max(d) from u)", "a variable"),
+        ("snowflake", "create schema dev clone prod", "CLONE"),
+        ("postgres", "alter table t rename column x to k", "RENAME"),
+        ("tsql", "with c as (select y, b from t join s on x = a) update c set y = b", "which table of c"),
+        ("tsql", "with c as (select * from t) insert into c select a from s", "into a CTE"),
+        ("tsql", "update t set x = 1 output inserted.x into z", "OUTPUT"),
+        ("tsql", "print 'loading' exec dbo.load", "EXECUTE"),
+    ],
+)
+def test_what_may_move_data_unseen_is_never_passed_over(dialect, sql, cause):
+    [warning] = analysed(sql, dialect)[2]
+    assert ("not read" in warning, cause in warning) == (True, True)

@@ -10,7 +10,7 @@ from lineage_gql.ingest.dbt.artifacts import Catalog, DocumentedColumn, Entry
 from lineage_gql.ingest.sql.analysis import QueryLineage, analyse
 from lineage_gql.ingest.sql.dialects import cause_of
 from lineage_gql.ingest.sql.mappings import mappings_by_table
-from lineage_gql.ingest.sql.statements import Unreadable
+from lineage_gql.ingest.sql.write import Unreadable
 from lineage_gql.model.entities import Column, ColumnMapping
 from lineage_gql.model.names import TableName
 
@@ -58,8 +58,8 @@ class ColumnResolver:
         except Exception as error:  # sqlglot's optimizer raises more than its own errors on odd SQL
             return ModelLineage({}, cause_of(error))
         _add_merge_keys(model, lineage)
-        if not lineage.result.is_open:
-            self._learn(model, [name for name, _ in lineage.result.columns])
+        if names := lineage.result.names:
+            self._learn(model, names)
 
         mappings: dict[str, list[ColumnMapping]] = {}
         undeclared = []

@@ -11,7 +11,7 @@ from sqlglot.schema import MappingSchema
 
 from lineage_gql.ingest.sql.flow import ColumnsOf, Tracer
 from lineage_gql.ingest.sql.relation import Origin, Relation
-from lineage_gql.ingest.sql.syntax import AS_WRITTEN, BLANK, table_name
+from lineage_gql.ingest.sql.syntax import AS_WRITTEN, BLANK, MAY_BE_OUTER, may_be_outer, table_name
 from lineage_gql.model.names import TableName
 
 
@@ -28,6 +28,7 @@ def analyse(query: exp.Expr, dialect: Dialect, columns_of: ColumnsOf, default: T
     for node in normalize_identifiers(query, dialect).walk():
         if isinstance(node, exp.Column):
             node.meta[AS_WRITTEN] = True
+            node.meta[MAY_BE_OUTER] = may_be_outer(node)
         elif isinstance(node, exp.Table) and node.name and (columns := columns_of(name := table_name(node, default))):
             tables = schema.setdefault(name.database or BLANK, {}).setdefault(name.schema or BLANK, {})
             tables[name.table] = dict.fromkeys(map(str.lower, columns), "UNKNOWN")

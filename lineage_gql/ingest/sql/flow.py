@@ -9,7 +9,10 @@ from lineage_gql.ingest.sql.relation import Flow, Origin, Relation, computed, me
 from lineage_gql.ingest.sql.syntax import (
     AS_WRITTEN,
     GENERATORS,
+    MAY_BE_OUTER,
+    is_compared_with_column,
     is_indirect_name,
+    is_users_function,
     makes_rows,
     projections_grouped_by,
     table_name,
@@ -32,6 +35,10 @@ class _Scope(NamedTuple):
         while scope:
             yield scope
             scope = scope.outer
+
+    def from_clauses(self) -> Iterator[list[Relation]]:
+        """What each query reads, from the innermost out."""
+        return (list(scope.sources.values()) for scope in self.outwards() if scope.sources and "" not in scope.sources)
 
 
 class Tracer:
@@ -57,7 +64,7 @@ class Tracer:
             relation = self._query(node.this, scope)
         else:
             return self._source(node, scope)
-        if node.args.get("limit") and (order := node.args.get("order")):
+        if (node.args.get("limit") or node.args.get("offset")) and (order := node.args.get("order")):
             relation.rows.update(self._value(order, scope._replace(sources={"": relation})))
         return relation
 
@@ -162,6 +169,9 @@ class Tracer:
         flow = merged(
             [flow, computed(earlier.known(c.name) or {} for c in projection.find_all(exp.Column) if not c.table)]
         )
+        if projection.is_star:  # the fields of a struct
+            result.any_column = merged([result.any_column or {}, flow])
+            return
         named = projection.aliases if isinstance(projection, exp.Aliases) else [projection]
         result.columns += [(part.alias_or_name.lower() or f"_col_{len(result.columns)}", flow) for part in named]
         if any(map(makes_rows, projection.walk(prune=lambda node: isinstance(node, exp.Query)))):
@@ -171,7 +181,7 @@ class Tracer:
         named = [s.sources[star.text("table")] for s in scope.outwards() if star.text("table") in s.sources]
         if star.text("table") and named:
             return named[:1]
-        return next((list(s.sources.values()) for s in scope.outwards() if s.sources and "" not in s.sources), [])
+        return next(scope.from_clauses(), [])
 
     def _add_join(self, join: exp.Expr, scope: _Scope, rows: set[Origin]) -> None:
         self._add_source(join.this, scope, rows)
@@ -217,7 +227,8 @@ class Tracer:
         # UNNEST, VALUES or a table function: its rows and all its columns come from its arguments.
         arguments = (part for part in node.iter_expressions() if not isinstance(part, exp.Join | exp.TableAlias))
         flow = computed(self._value(argument, scope) for argument in arguments)
-        if not flow and isinstance(node, exp.Table | exp.TableFromRows) and not node.find(*GENERATORS):
+        is_opaque = not flow and isinstance(node, exp.Table | exp.TableFromRows) and not node.find(*GENERATORS)
+        if is_opaque or is_users_function(node.this):
             self.doubt("a table function may read tables that it does not name")
         return Relation(rows=set(flow), any_column=flow)
 
@@ -255,9 +266,22 @@ class Tracer:
             flow = self._assumed(column.name, [source]) if flow is None else flow
         else:  # with no such source, a qualifier is a struct that holds the field
             flow = self._unqualified(column.parts[0].name, scope)
+        if column.meta.get(MAY_BE_OUTER):
+            flow = merged([flow, self._outer(column, scope)])
         if column.meta.get(AS_WRITTEN):
             self.named.update(origin for origin, is_copy in flow.items() if is_copy)
         return flow
+
+    def _outer(self, column: exp.Column, scope: _Scope) -> Flow:
+        """A subquery's table whose columns are not known may lack this one, which is then the outer query's."""
+        inner, *outer = list(scope.from_clauses()) or [[]]
+        if not any(s.open_tables for s in inner) or any(s.known(column.name) is not None for s in inner):
+            return {}
+        sources = [source for level in outer for source in level]
+        known = [flow for source in sources if (flow := source.known(column.name)) is not None]
+        if not known and any(source.open_tables for source in sources) and is_compared_with_column(column):
+            self.doubt(f"the column {column.name} may belong to several tables whose columns are not known")
+        return merged(known)
 
     def _unqualified(self, name: str, scope: _Scope) -> Flow:
         for sources in (level.sources for level in scope.outwards()):

@@ -1,18 +1,22 @@
 """A query's lineage as column mappings, by source table."""
 
 from lineage_gql.ingest.sql.analysis import QueryLineage
+from lineage_gql.ingest.sql.relation import is_made_up
 from lineage_gql.model.entities import UNUSED, ColumnMapping
 from lineage_gql.model.names import TableName
 
 
 def mappings_by_table(lineage: QueryLineage) -> dict[TableName, list[ColumnMapping]]:
     mappings: dict[TableName, list[ColumnMapping]] = {table: [] for table in lineage.tables}
-    used = set(lineage.result.rows)
+    indirect = lineage.result.rows.union(lineage.result.any_column or ())
+    used = set(indirect)
     for name, flow in lineage.result.columns:
         used.update(flow)
+        if is_made_up(name):
+            indirect.update(flow)
+            continue
         for (table, column), is_copy in flow.items():
             mappings[table].append(ColumnMapping.of(column, name, None if is_copy else "EXPRESSION"))
-    indirect = lineage.result.rows.union(lineage.result.any_column or ())
     for table, column in sorted(indirect | (lineage.named - used), key=lambda origin: origin[1]):
         mappings[table].append(ColumnMapping.of(column, None, None if (table, column) in indirect else UNUSED))
     return mappings

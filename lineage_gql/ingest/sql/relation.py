@@ -1,5 +1,6 @@
 """What a table, CTE or subquery yields, in terms of the real tables behind it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -7,6 +8,11 @@ from lineage_gql.model.names import TableName
 
 Origin = tuple[TableName, str]
 Flow = dict[Origin, bool]  # where a value comes from; True where it is copied unchanged
+
+
+def is_made_up(name: str) -> bool:
+    """sqlglot's name for a column with no alias, which each database calls something else."""
+    return bool(re.fullmatch(r"_col_\d+", name))
 
 
 def merged(flows: Iterable[Flow]) -> Flow:
@@ -37,6 +43,12 @@ class Relation:
     @property
     def is_open(self) -> bool:
         return bool(self.open_tables) or self.any_column is not None
+
+    @property
+    def names(self) -> list[str] | None:
+        """None unless it is known what all its columns are called."""
+        names = [name for name, _ in self.columns]
+        return None if self.is_open or any(map(is_made_up, names)) else names
 
     def known(self, name: str) -> Flow | None:
         flows = [flow for column, flow in self.columns if column == name]

@@ -1,26 +1,24 @@
 """Scripts of SQL statements as batches. Parse first, so that the caller can look up the tables' columns."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from sqlglot import TokenType, exp
+from sqlglot import exp
 
 from lineage_gql.errors import BadInput
 from lineage_gql.ingest.extracted import Extracted
 from lineage_gql.ingest.sql.dialects import cause_of, dialect_named
-from lineage_gql.ingest.sql.statements import Effect, Unreadable, Write, as_write
+from lineage_gql.ingest.sql.session import after_search_path, after_use, with_plain_names
+from lineage_gql.ingest.sql.splitting import statements_in
+from lineage_gql.ingest.sql.statements import writes_of
 from lineage_gql.ingest.sql.syntax import table_name
 from lineage_gql.ingest.sql.tracker import Feed, Feeds, Tracker
+from lineage_gql.ingest.sql.write import Effect, Write
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.entities import Column, distinct_mappings
 from lineage_gql.model.kinds import Completeness, LineageOrigin
 from lineage_gql.model.names import TableName
 from lineage_gql.settings import Settings
-
-# T-SQL's GO, or a block's BEGIN, on a line of its own.
-_SEPARATOR = re.compile(r"^[ \t]*(GO|BEGIN)[ \t]*(?=\r?$)", re.IGNORECASE | re.MULTILINE)
 
 
 class Source(NamedTuple):
@@ -60,8 +58,8 @@ class Script:
         names = (
             table_name(table, default)
             for _, _, default, write in self._statements
-            for table in [write.target, *(write.query.find_all(exp.Table) if write.query else ())]
-            if table.name
+            for table in [write.target, write.like, *(write.query.find_all(exp.Table) if write.query else ())]
+            if table and table.name
         )
         return [ref for ref in map(self._ref, dict.fromkeys(names)) if self._fault_in(NodeWrite(ref)) is None]
 
@@ -104,8 +102,8 @@ class Script:
                 batch(f"{producer}:{self._resource.label}:{target.object_id}", [node], {target: feeds}, True)
             )
         batches.append(batch(producer, described, tracker.additions, False))
-        notes = [f"statements that write a table: {len(self._statements):,}"]
-        return Extracted([batch for batch in batches if batch.size], notes, self.warnings)
+        notes = [f"writes to a table: {len(self._statements):,}"]
+        return Extracted([batch for batch in batches if batch.size], notes, list(dict.fromkeys(self.warnings)))
 
     def bare_query_warnings(self, option: str) -> list[str]:
         return [
@@ -116,34 +114,35 @@ class Script:
         database, schema = ((name or "").lower() or None for name in (source.default_database, source.default_schema))
         default = TableName(database, schema, "")
         try:
-            tokens = self._dialect.tokenize(_SEPARATOR.sub(lambda line: ";".ljust(len(line[0])), source.text))
+            parts = list(statements_in(source.text, self._dialect))
         except Exception as error:
             return self._give_up(source.label or "sql", source.label, error)
-        if not tokens:
+        if not parts:
             self.warnings.append(f"{source.label or 'sql'}: holds no statement")
-        for is_semicolon, group in groupby(tokens, lambda token: token.token_type is TokenType.SEMICOLON):
-            part = list(group)
+        for part in parts:
             place = f"{source.label}, line {part[0].line}".removeprefix(", ")
+            if changed := after_search_path(source.text[part[0].start : part[-1].end + 1], default):
+                default = changed
+                continue
             try:
-                for statement in () if is_semicolon else filter(None, self._dialect.parser().parse(part, source.text)):
+                for statement in filter(None, self._dialect.parser().parse(part, source.text)):
                     if isinstance(statement, exp.Use):
-                        default = _after_use(statement, default)
-                    elif write := self._as_write(statement, source, place):
+                        default = after_use(statement, default, self._dialect)
+                        continue
+                    for write in self._writes(with_plain_names(statement), source, place):
                         self._statements.append(_Statement(place, source.label, default, write))
             except Exception as error:
                 self._give_up(place, source.label, error)
         return None
 
-    def _as_write(self, statement: exp.Expr, source: Source, place: str) -> Write | None:
-        if not isinstance(statement, exp.Query) or statement.find(exp.Into):
-            return as_write(statement)
-        if statement.find(exp.Insert, exp.Update, exp.Delete, exp.Merge):
-            raise Unreadable("a write inside WITH is not analysed")
-        if not source.target:
+    def _writes(self, statement: exp.Expr, source: Source, place: str) -> Iterator[Write]:
+        if not isinstance(statement, exp.Query) or statement.find(exp.Into, exp.DML):
+            yield from writes_of(statement)
+        elif source.target:
+            database, schema, table = TableName.parse(source.target)
+            yield Write(exp.table_(table, schema, database, quoted=True), Effect.DEFINES, statement)
+        else:
             self._bare_queries.append(place)
-            return None
-        database, schema, table = TableName.parse(source.target)
-        return Write(exp.table_(table, schema, database, quoted=True), Effect.DEFINES, statement)
 
     def _give_up(self, place: str, label: str, error: Exception) -> None:
         self.unread.add(label)
@@ -173,12 +172,3 @@ class Script:
         if fault := self._fault_in(write):
             self.warnings.append(f"a name in the SQL cannot be stored: {fault}")
         return fault is None
-
-
-def _after_use(use: exp.Use, default: TableName) -> TableName:
-    kind, name = use.text("kind").upper(), table_name(use.this)
-    if kind in ("ROLE", "WAREHOUSE"):
-        return default
-    if name.schema or kind == "SCHEMA":
-        return TableName(name.schema or default.database, name.table, "")
-    return TableName(name.table, None, "")

@@ -9,27 +9,52 @@ from lineage_gql.model.names import TableName
 
 BLANK = "_"  # sqlglot's schema needs every table's name to have all three parts
 AS_WRITTEN = "as_written"  # marks a column that the text names, as opposed to one that a * expanded to
+MAY_BE_OUTER = "may_be_outer"  # noted before sqlglot gives every bare name to the nearest table
 GENERATORS = (exp.GenerateSeries, exp.GenerateDateArray, exp.Generator, exp.Values, exp.Explode, exp.Unnest)
-_MAKES_ROWS = re.compile(r"jsonb?_(array_elements|each|object_keys|to_recordset)\w*|regexp_(split_to_table|matches)")
+_MAKES_ROWS = re.compile(
+    r"(jsonb?|variant)_(array_elements|each|explode|object_keys|populate_record|to_record|tree|tuple)\w*"
+    r"|\w*split_to_table|regexp_matches|string_(split|to_table)|generate_subscripts|inline(_outer)?|stack"
+)
 
 
 def table_name(table: exp.Expr, default: TableName | None = None) -> TableName:
+    if is_marked_temporary(table):  # T-SQL's #t is not its t, and is the same in every database
+        return TableName(None, None, f"#{table.name.lower()}")
     database, schema = table.text("catalog").lower(), table.text("db").lower()
     if default:
         database, schema = database or default.database or "", schema or default.schema or ""
     known_database, known_schema = (None if part in ("", BLANK) else part for part in (database, schema))
-    # T-SQL's #t is not its t.
-    is_temporary = table.this is not None and is_marked_temporary(table.this)
-    return TableName(known_database, known_schema, "#" * is_temporary + table.name.lower())
+    return TableName(known_database, known_schema, table.name.lower())
 
 
-def is_marked_temporary(node: exp.Expr) -> bool:
-    return any(node.args.get(flag) for flag in ("temporary", "global_"))
+def is_marked_temporary(table: exp.Expr) -> bool:
+    return table.this is not None and any(table.this.args.get(flag) for flag in ("temporary", "global_"))
 
 
 def makes_rows(node: exp.Expr) -> bool:
     is_known = isinstance(node, exp.UDTF | exp.Aliases | exp.ExplodingGenerateSeries | exp.GenerateSeries)
     return is_known or (isinstance(node, exp.Anonymous) and bool(_MAKES_ROWS.fullmatch(node.name.lower())))
+
+
+def is_users_function(node: exp.Expr) -> bool:
+    node = node.expression if isinstance(node, exp.Dot) else node
+    return isinstance(node, exp.Anonymous) and not makes_rows(node)
+
+
+def may_be_outer(column: exp.Column) -> bool:
+    """Whether it is a bare name in the WHERE of a subquery that can see the query around it."""
+    clause = None if column.table else column.find_ancestor(exp.Where, exp.Select)
+    if not (isinstance(clause, exp.Where) and clause.parent):
+        return False
+    holder = clause.parent.parent
+    while isinstance(holder, exp.Subquery | exp.SetOperation):
+        holder = holder.parent
+    return holder is not None and not isinstance(holder, exp.From | exp.Join | exp.CTE)
+
+
+def is_compared_with_column(column: exp.Column) -> bool:
+    test = column.find_ancestor(exp.Predicate, exp.Where)
+    return isinstance(test, exp.Predicate) and any(other is not column for other in test.find_all(exp.Column))
 
 
 def projections_grouped_by(group: exp.Expr, projections: Sequence[exp.Expr]) -> Iterator[exp.Expr]:

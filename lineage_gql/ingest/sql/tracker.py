@@ -9,8 +9,8 @@ from sqlglot import Dialect, exp
 from lineage_gql.ingest.sql.analysis import QueryLineage, analyse
 from lineage_gql.ingest.sql.flow import ColumnsOf
 from lineage_gql.ingest.sql.mappings import mappings_by_table
-from lineage_gql.ingest.sql.statements import Effect, Write
 from lineage_gql.ingest.sql.syntax import table_name
+from lineage_gql.ingest.sql.write import Effect, Write
 from lineage_gql.model.entities import UNUSED, ColumnMapping, distinct_mappings
 from lineage_gql.model.names import TableName
 
@@ -38,6 +38,8 @@ class Tracker:
         self._dialect = dialect
         self._stored_columns = stored_columns
         self._temporary: dict[TableName, Definition] = {}
+        self._altered: dict[TableName, Sequence[str]] = {}  # the columns of stored tables, as this script leaves them
+        self._read: set[TableName] = set()  # by a statement that writes another table
         self.definitions: dict[TableName, Definition] = {}
         self.declarations: dict[TableName, Definition] = {}  # made with no query, which says nothing of lineage
         self.additions: dict[TableName, Feeds] = {}
@@ -45,41 +47,74 @@ class Tracker:
     def take(self, write: Write, default: TableName) -> list[str]:
         """Returns why the statement's column lineage is incomplete."""
         target = table_name(write.target, default)
+        if write.effect in (Effect.ADDS_COLUMNS, Effect.DROPS_COLUMNS):
+            self._alter(target, write)
+            return []
         columns, feeds, doubts = list(write.columns), Feeds(), []
         if write.query:
             lineage = self._named(analyse(write.query, self._dialect, self._columns_of, default), write, target)
-            columns = [] if lineage.result.is_open else [name for name, _ in lineage.result.columns]
+            columns = lineage.result.names or []
             doubts = [*lineage.doubts, *filter(None, [write.doubt])]
-            for source, mappings in mappings_by_table(lineage).items():
-                made = self._temporary.get(source) or self.definitions.get(source)
-                if source == target and made and write.effect is not Effect.INSERTS:
-                    # It reworks what this script made, so it is that table's sources that it reads.
-                    _add(feeds, _through(made, Feed(mappings, not doubts)))
-                    continue
-                if source == target and write.effect is Effect.UPDATES:
-                    mappings = [m for m in mappings if m.destination_column not in (None, m.source_column.lower())]
-                    if not mappings:
-                        continue
-                _add(feeds, self._through_temporary(source, Feed(mappings, not doubts)))
+            feeds = self._feeds(lineage, write.effect, target, not doubts)
+        elif write.like:
+            taken = self._columns_of(table_name(write.like, default))
+            columns = [*taken, *columns] if taken else []
 
-        if write.effect is Effect.DEFINES and not (write.query or write.is_temporary):
-            self.declarations[target] = Definition(write.table_type, columns or None, {})
-        elif write.effect is Effect.DEFINES:
-            self._temporary.pop(target, None)
-            (self._temporary if write.is_temporary else self.definitions)[target] = Definition(
-                write.table_type, columns or None, feeds
-            )
-            if self._definitions_add_up and not write.is_temporary:
-                _add(self.additions.setdefault(target, {}), feeds.items())
+        if write.effect is Effect.DEFINES:
+            self._define(target, Definition(write.table_type, columns or None, feeds), write)
         elif target in self._temporary:
             _add(self._temporary[target].feeds, feeds.items())
         else:
             _add(self.additions.setdefault(target, {}), feeds.items())
         return doubts
 
+    def _feeds(self, lineage: QueryLineage, effect: Effect, target: TableName, is_complete: bool) -> Feeds:
+        feeds = Feeds()
+        for source, mappings in mappings_by_table(lineage).items():
+            if source != target:
+                self._read.add(source)
+            elif (made := self._temporary.get(source) or self.definitions.get(source)) and effect is Effect.DEFINES:
+                # It reworks what this script made, so it is that table's sources that it reads.
+                _add(feeds, _through(made, Feed(mappings, is_complete)))
+                continue
+            elif effect is Effect.UPDATES and source not in self._temporary:
+                mappings = [m for m in mappings if _moves_data_within(m, has_other_tables=len(lineage.tables) > 1)]
+                if not mappings:
+                    continue
+            _add(feeds, self._through_temporary(source, Feed(mappings, is_complete)))
+        return feeds
+
+    def _define(self, target: TableName, definition: Definition, write: Write) -> None:
+        if write.is_temporary:
+            self._temporary[target] = definition
+        elif not write.query:
+            self.declarations[target] = definition
+        else:
+            self._temporary.pop(target, None)
+            if target in self._read and target in self.definitions:
+                # A scratch table used again: what it held before has gone on to other tables.
+                _add(definition.feeds, self.definitions[target].feeds.items())
+            self.definitions[target] = definition
+            if self._definitions_add_up:
+                _add(self.additions.setdefault(target, {}), definition.feeds.items())
+
+    def _alter(self, target: TableName, write: Write) -> None:
+        if not (known := self._columns_of(target)):
+            return
+        named = {name.lower() for name in write.columns}
+        if write.effect is Effect.DROPS_COLUMNS:
+            columns = [name for name in known if name.lower() not in named]
+        else:
+            columns = list({name.lower(): name for name in [*known, *write.columns]}.values())
+        for made in (self._temporary, self.definitions, self.declarations):
+            if target in made:
+                made[target] = made[target]._replace(columns=columns)
+                return
+        self._altered[target] = columns
+
     def _columns_of(self, table: TableName) -> Sequence[str] | None:
         made = self._temporary.get(table) or self.definitions.get(table) or self.declarations.get(table)
-        return made.columns if made else self._stored_columns(table)
+        return made.columns if made else self._altered.get(table) or self._stored_columns(table)
 
     def _named(self, lineage: QueryLineage, write: Write, target: TableName) -> QueryLineage:
         """With the result's columns called as the target calls them."""
@@ -98,6 +133,13 @@ class Tracker:
     def _through_temporary(self, source: TableName, feed: Feed) -> Iterator[tuple[TableName, Feed]]:
         """A temporary table is no asset: what reads it reads its sources."""
         return _through(self._temporary[source], feed) if source in self._temporary else iter([(source, feed)])
+
+
+def _moves_data_within(mapping: ColumnMapping, has_other_tables: bool) -> bool:
+    """Of an update's use of its own table. Matching its rows to another table's would give every MERGE a self edge."""
+    if mapping.destination_column is None:
+        return mapping.transformation != UNUSED and not has_other_tables
+    return mapping.destination_column != mapping.source_column.lower()
 
 
 def _through(table: Definition, feed: Feed) -> Iterator[tuple[TableName, Feed]]:
