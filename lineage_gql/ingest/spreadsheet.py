@@ -13,6 +13,7 @@ from operator import itemgetter
 from lineage_gql import mcon
 from lineage_gql.errors import BadInput, quoted
 from lineage_gql.ingest.extracted import Extracted
+from lineage_gql.ingest.quoting import unquoted
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, ResourceRef
 from lineage_gql.model.entities import ColumnMapping
 from lineage_gql.model.kinds import EdgeType
@@ -141,7 +142,7 @@ class _Sheet:
         if mcon.looks_like_mcon(name):
             _, resource, kind, name = mcon.parse(name, "")
         elif not kind or kind.lower() in mcon.RELATION_TYPES:
-            name = name if ":" in name else TableName.parse(name).object_id
+            name = name if ":" in name else TableName.parse(unquoted(name)).object_id
         if resource not in self._resources:
             self._resources[resource] = ResourceRef.parse(resource)
         ref = NodeRef.of(self._resources[resource], kind or "table", name)

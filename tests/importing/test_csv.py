@@ -19,6 +19,7 @@ AS_SAVED = {
     "case and spaces": PLAIN.replace("source,destination,destination_type", " Source , DESTINATION,Target Type")
     .replace("db.raw.", "\u00a0DB.Raw.")
     .encode(),
+    "names from SQL": PLAIN.replace("db.raw.café", "[db].`raw`.café").replace("db.mart", 'db."MART"').encode(),
     "a hard space": PLAIN.replace(", w", ",\u00a0w").encode(),
     "two files joined": (PLAIN + PLAIN).encode(),
 }

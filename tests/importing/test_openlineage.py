@@ -38,6 +38,18 @@ def event(inputs=(), outputs=(), job="J", **fields):
     return {**run, "job": dataset(job, "airflow"), "inputs": listed(inputs), "outputs": listed(outputs), **fields}
 
 
+def source(name, field=None):
+    return {"type": "DATASET", "namespace": "wh", "name": name, "field": field}
+
+
+def entry(name, *inputs, **made):
+    return {**source(name), "inputs": inputs, "fields": {column: {"inputs": [used]} for column, used in made.items()}}
+
+
+def declaring(*entries):
+    return event() | {"job": dataset("J", "airflow", lineage={"entries": entries})}
+
+
 def emit(api, *events):
     for one in events:
         assert conforming(api, api.post(ROUTE, one))["status"] == "success"
@@ -77,10 +89,50 @@ def test_every_real_event_loads_and_loading_twice_changes_nothing(api, cli):
     assert "default.tbl1" in api.downstream("/tmp/cll_test/cll_source1")
 
 
-def test_every_facet_of_the_spec_is_read_or_warned_of(api):
+def test_every_facet_of_the_spec_is_read(api):
     for path in shared_path("data/openlineage/spec_facets").rglob("*.json"):
-        answer = api.post(ROUTE, event(outputs=[dataset("out", **json.loads(path.read_text()))])).json()
-        assert (answer["status"], bool(answer["warnings"])) == ("success", path.parent.name == "LineageFacet")
+        facets = json.loads(path.read_text())
+        is_jobs = "entries" in facets.get("lineage", {})
+        output = dataset(path.parent.name, **facets)
+        emit(api, declaring(*facets["lineage"]["entries"]) if is_jobs else event(outputs=[output]))
+    assert api.downstream("daily.transform") == {"daily.load": 1}
+    assert places(api.trace("public.customers", "id"))["LineageFacet.customer_id"] == 2
+
+
+def test_a_jobs_lineage_facet_needs_no_inputs_or_outputs(api):
+    filtered = entry("X", source("A"), source("A", "filter"), x=source("A", "id"))
+    emit(api, declaring(filtered, entry("Y", source("B", "filter"), source("C"))))
+    assert api.upstream("X", maxDepth=1) == {"J": 1}
+    assert [severities(api.impact("A", columns=[c])) for c in ("id", "k")] == [{"J": "BREAKING", "X": "AFFECTED"}, {}]
+    assert severities(api.impact("C", columns=["k"]))["Y"] == "POSSIBLE"
+
+
+def test_a_lineage_facet_may_name_other_jobs_and_its_own(api):
+    own, other = {"type": "JOB"}, {"type": "JOB", "namespace": "airflow", "name": "K"}
+    emit(api, declaring({**own, "inputs": [source("A", "a")]}, {**other, "inputs": [own]}, entry("X", other)))
+    assert api.downstream("A") == {"J": 1, "K": 2, "X": 2}
+    assert api.upstream("X", maxDepth=1) == {"J": 1, "K": 1}
+    assert severities(api.impact("A", columns=["other"]))["J"] == "POSSIBLE"
+
+
+def test_a_datasets_lineage_facet_links_it_to_its_sources(api):
+    view = entry("V", source("A", "filter"), source("B"), x=source("A", "id"), y=source("C"))
+    emit(api, {"dataset": dataset("V", lineage=view)}, event([dataset("W", lineage=entry("W", source("D")))]))
+    assert [severities(api.impact(name, columns=["k"])).get("V") for name in "ABC"] == [None, "POSSIBLE", "POSSIBLE"]
+    assert (places(api.trace("A", "id")), api.downstream("D")) == ({"V.x": 1}, {"W": 1, "J": 2})
+
+
+def test_a_run_that_its_producer_could_not_read_in_full_is_incomplete(api):
+    run = {"facets": {"extractionError": {"totalTasks": 2, "failedTasks": 1}}}
+    answer = api.post(ROUTE, event("A", [dataset("X", columnLineage=columns("A.filter", id="A.id"))], run=run)).json()
+    assert "extractionError" in answer["warnings"][0]
+    assert severities(api.impact("A", columns=["unused"]))["X"] == "POSSIBLE"
+
+
+def test_a_renamed_dataset_follows_from_its_old_name_quoted_or_not(api):
+    change = {"lifecycleStateChange": "RENAME", "previousIdentifier": source('"S"."New"')}
+    emit(api, event("A", ["s.new"]), event([], [dataset("s.live", lifecycleStateChange=change)], job="K"))
+    assert api.downstream("A") == {"J": 1, "s.new": 2, "s.live": 3}
 
 
 def test_events_add_up_and_last_ninety_days_from_receipt(api, clock):
@@ -139,6 +191,7 @@ def test_a_bad_event_is_named_and_its_batch_writes_nothing(api):
         (event([{"name": "no namespace"}]), "[1].inputs[0].namespace: is missing"),
         (event(eventTime="yesterday"), "[1].eventTime: 'yesterday' is not an ISO 8601 time"),
         (event(["a\0"]), "[1].inputs[0].name: must not contain a NUL"),
+        (declaring({"name": "X"}), "[1].job.facets.lineage.entries[0]: needs a namespace and a name"),
         ({}, "an event needs a job"),
     ]
     for bad, expected in cases:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from lineage_gql.ingest.extracted import Extracted
-from lineage_gql.ingest.openlineage.events import ColumnLineage, Entity, Event, InputField, SchemaField
+from lineage_gql.ingest.openlineage.declared import restate
+from lineage_gql.ingest.openlineage.events import WHOLE, ColumnLineage, Entity, Event, InputField, SchemaField
 from lineage_gql.ingest.openlineage.naming import dataset_ref, job_ref
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite
 from lineage_gql.model.entities import Column, ColumnMapping
@@ -14,29 +15,31 @@ from lineage_gql.model.validation import validated
 from lineage_gql.settings import Settings
 
 _PIPELINE = LineageOrigin.PIPELINE
-_WHOLE = "*"
 
 
 def add_event(extracted: Extracted, document: Any, settings: Settings) -> None:
     event = validated(Event, document)
-    datasets = [*event.inputs, *event.outputs, *filter(None, [event.dataset])]
-    nodes = [node for dataset in datasets for node in _dataset_nodes(dataset)]
+    declared = restate(event)
+    subject = event.job or event.datasets[0]
+    nodes = [node for dataset in event.datasets for node in _dataset_nodes(dataset)]
+    edges = [edge for dataset in event.datasets for edge in _renaming(dataset)]
+    # An input's own facet `lineage`, as a view's would, tells of lineage that is not the job's work.
+    for dataset in filter(None, [event.dataset, *(read for read in event.inputs if read.facets.lineage)]):
+        edges += _dataset_edges(dataset)
     if event.job:
-        producer = f"openlineage:{event.job.namespace}:{event.job.name}"
         nodes.append(_node(job_ref(event.job), event.job))
-        edges = list(_job_edges(job_ref(event.job), event))
-    else:
-        producer = f"openlineage:{datasets[0].namespace}:{datasets[0].name}"
-        edges = list(_dataset_edges(datasets[0]))
+        edges += _job_edges(job_ref(event.job), event)
+    edges += declared
+    if not event.is_whole:
+        edges = [edge._replace(completeness=Completeness.PARTIAL) for edge in edges]
+        warning = f"{subject.name}: its producer reports an extractionError, so some of its lineage may be missing"
+        if warning not in extracted.warnings:
+            extracted.warnings.append(warning)
     # A job or dataset event is a declaration, which nothing repeats; a run's lineage lapses with its runs.
     lifetime = Lifetime.PERMANENT if event.run is None else Lifetime.RUN_EVENT
-    batch = Batch(producer, nodes, edges, lifetime, accumulate=True)
+    batch = Batch(f"openlineage:{subject.namespace}:{subject.name}", nodes, edges, lifetime, accumulate=True)
     batch.check(settings)
     extracted.batches.append(batch)
-    for entity in filter(None, [event.job, *datasets]):
-        warning = f"{entity.name}: the facet `lineage` is not read"
-        if entity.facets.lineage and warning not in extracted.warnings:
-            extracted.warnings.append(warning)
 
 
 def _node(ref: NodeRef, entity: Entity, same_as: NodeRef | None = None) -> NodeWrite:
@@ -59,6 +62,11 @@ def _dataset_nodes(dataset: Entity) -> Iterator[NodeWrite]:
     main = next((ref for ref in [own, *links] if ref.object_type == "table"), own)
     yield _node(main, dataset)
     yield from (NodeWrite(ref, same_as=main) for ref in [own, *links] if ref != main)
+
+
+def _renaming(dataset: Entity) -> Iterator[EdgeWrite]:
+    if previous := dataset.facets.lifecycle_state_change.previous_identifier:
+        yield EdgeWrite(dataset_ref(previous), dataset_ref(dataset), origin=_PIPELINE)
 
 
 def _columns(fields: Sequence[SchemaField], prefix: str = "") -> Iterator[Column]:
@@ -100,7 +108,7 @@ def _job_edges(job: NodeRef, event: Event) -> Iterator[EdgeWrite]:
         written = []
         for used, column in _uses(lineage) if lineage else ():
             # The job's column is named for its output, so that two outputs' `id` never cross.
-            between = f"{output.namespace}/{output.name}.{column or _WHOLE}"
+            between = f"{output.namespace}/{output.name}.{column or WHOLE}"
             source = linked.get((used.namespace, used.name)) or dataset_ref(used)
             transformation = _mapping(used, column).transformation
             read[source] += [
@@ -112,11 +120,7 @@ def _job_edges(job: NodeRef, event: Event) -> Iterator[EdgeWrite]:
         any_complete |= completeness is Completeness.COMPLETE
         yield EdgeWrite(job, dataset_ref(output), EdgeType.MODIFIES, None, written, completeness, origin=_PIPELINE)
     for source, mappings in read.items():
-        # An input that no facet accounts for, column by column, may be used in any way.
-        is_accounted_for = bool(mappings) and all(mapping.source_column != _WHOLE for mapping in mappings)
-        completeness = (
-            (Completeness.WITH_OUTPUTS if is_accounted_for else Completeness.PARTIAL) if any_complete else None
-        )
+        completeness = _accounted(Completeness.WITH_OUTPUTS, mappings) if any_complete else None
         yield EdgeWrite(source, job, EdgeType.IS_READ_BY, None, mappings, completeness, origin=_PIPELINE)
 
 
@@ -126,8 +130,14 @@ def _dataset_edges(dataset: Entity) -> Iterator[EdgeWrite]:
     for used, column in _uses(lineage) if lineage else ():
         read[dataset_ref(used)].append(_mapping(used, column))
     for source, mappings in read.items():
-        completeness = _completeness(lineage)
+        completeness = _accounted(_completeness(lineage), mappings)
         yield EdgeWrite(source, dataset_ref(dataset), columns=mappings, completeness=completeness, origin=_PIPELINE)
+
+
+def _accounted(completeness: Completeness | None, mappings: Sequence[ColumnMapping]) -> Completeness | None:
+    """An input that no facet accounts for, column by column, may be used in any way."""
+    is_accounted_for = mappings and all(mapping.source_column != WHOLE for mapping in mappings)
+    return completeness if is_accounted_for else Completeness.PARTIAL
 
 
 def _completeness(lineage: ColumnLineage | None) -> Completeness | None:

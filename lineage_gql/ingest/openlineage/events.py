@@ -1,11 +1,14 @@
 """The parts of an OpenLineage event that lineage needs. Producers send null for what they leave out."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
 
 from lineage_gql.model.validation import LenientModel, Name, Text, Time
+
+WHOLE = "*"  # in the place of a field that is not named
+FieldName = Annotated[Text, AfterValidator(lambda name: name if name.strip() else WHOLE)]
 
 
 class Part(LenientModel):
@@ -34,7 +37,7 @@ class Transformation(Part):
 
 
 class InputField(Identity):
-    field: Annotated[Text, AfterValidator(lambda name: name if name.strip() else "*")] = "*"  # "*": not said
+    field: FieldName = WHOLE
     transformations: list[Transformation] = []
 
     @property
@@ -52,7 +55,55 @@ class ColumnLineage(Part):
 
     @property
     def reports_indirect_use(self) -> bool:
-        return bool(self.dataset) or any("INDIRECT" in i.kinds for f in self.fields.values() for i in f.input_fields)
+        uses = (used for field in self.fields.values() for used in field.input_fields)
+        return any(used.field != WHOLE for used in self.dataset) or any("INDIRECT" in used.kinds for used in uses)
+
+
+class Member(Part):
+    """A source or a target in the facet `lineage`. A job with no name is the event's own."""
+
+    type: Literal["DATASET", "JOB"] = "DATASET"
+    namespace: Name | None = None
+    name: Name | None = None
+    field: FieldName = WHOLE
+    transformations: list[Transformation] = []
+
+    @property
+    def is_job(self) -> bool:
+        return self.type == "JOB"
+
+    @property
+    def identity(self) -> Identity:
+        return Identity.model_construct(namespace=self.namespace, name=self.name)
+
+    @model_validator(mode="after")
+    def _is_named(self) -> Self:
+        if not (self.namespace and self.name) and (self.namespace or self.name or not self.is_job):
+            raise ValueError("needs a namespace and a name")
+        return self
+
+
+class LineageField(Part):
+    inputs: list[Member] = []
+
+
+class Lineage(Part):
+    inputs: list[Member] = []
+    fields: dict[str, LineageField] = {}
+
+
+class LineageEntry(Member, Lineage):
+    pass
+
+
+class LineageFacet(Lineage):
+    """A dataset's names its own sources. A job's has an entry for each target."""
+
+    entries: list[LineageEntry] = []
+
+
+class Lifecycle(Part):
+    previous_identifier: Identity | None = None
 
 
 class Owner(Part):
@@ -81,7 +132,8 @@ class Facets(Part):
     ownership: Ownership | None = None
     symlinks: Symlinks = Symlinks()
     documentation: Documentation | None = None
-    lineage: Any = None
+    lineage: LineageFacet | None = None
+    lifecycle_state_change: Lifecycle = Lifecycle()
 
 
 class Entity(Identity):
@@ -90,13 +142,34 @@ class Entity(Identity):
     facets: Facets = Facets()
 
 
+class ExtractionError(Part):
+    failed_tasks: int = 0
+
+
+class RunFacets(Part):
+    extraction_error: ExtractionError = ExtractionError()
+
+
+class Run(Part):
+    facets: RunFacets = RunFacets()
+
+
 class Event(Part):
     event_time: Time | None = None
-    run: dict[str, Any] | None = None
+    run: Run | None = None
     job: Entity | None = None
     dataset: Entity | None = None
     inputs: list[Entity] = []
     outputs: list[Entity] = []
+
+    @property
+    def datasets(self) -> list[Entity]:
+        return [*self.inputs, *self.outputs, *filter(None, [self.dataset])]
+
+    @property
+    def is_whole(self) -> bool:
+        """False when its producer says that it could not read all that the run did."""
+        return not (self.run and self.run.facets.extraction_error.failed_tasks)
 
     @model_validator(mode="after")
     def _is_about_something(self) -> Self:

@@ -3,6 +3,7 @@
 import re
 
 from lineage_gql.ingest.openlineage.events import Identity
+from lineage_gql.ingest.quoting import unquoted
 from lineage_gql.model.batch import NodeRef, ResourceRef
 from lineage_gql.model.names import TableName
 
@@ -24,5 +25,5 @@ def dataset_ref(dataset: Identity, is_table: bool = False) -> NodeRef:
     if not is_table and (scheme in _FILE_STORES or "/" in name or "\\" in name):
         return NodeRef(resource, "file", name)
     if is_table or re.fullmatch(r"[^.]+(\.[^.]+){1,2}", name):
-        return NodeRef.of(resource, "table", TableName.parse(name).object_id)
+        return NodeRef.of(resource, "table", TableName.parse(unquoted(name)).object_id)
     return NodeRef(resource, "dataset", name)
