@@ -157,6 +157,10 @@ IN_DIALECTS = [
     ("bigquery", "delete t where x in (select a from s)", "s.a>t.*"),
     ("bigquery", "update t set y.field = s.a from s where true", "s.a>t.y"),
     ("bigquery", "create table v as select r.* from (select any_value(q) r from u q)", "u.a>v.* u.d>v.*"),
+    ("bigquery", "create view v as select as value q from u q", "u.a>v.* u.d>v.*"),
+    ("bigquery", "create view v as select array(select k + c from unnest(b)) l from s", "s.b>v.l s.c>v.l"),
+    ("bigquery", "create view v as select a from s o where exists (select 1 from o.b e where e.k)", "s.a>v.a s.b>v.*"),
+    ("redshift", "create view v as select (select count(*) from o.b e) n from s o", "s.b>v.n"),
     ("redshift", "create table #w as select a from s; insert into t select a from #w", "s.a>t.x"),
     ("spark", "cache table w as select a from s; insert into t select a from w; optimize t", "s.a>t.x"),
     ("databricks", "use catalog db; use sc; create view v as select k from w", "db:sc.w.k>db:sc.v.k"),
@@ -216,6 +220,7 @@ def test_what_it_cannot_read_is_a_warning_and_the_rest_is_read():
     [
         ("snowflake", "set m = (select max(d) from u)", "a variable"),
         ("snowflake", "create schema dev clone prod", "CLONE"),
+        ("databricks", "insert into t replace where x in (select d from u) select a from s", "REPLACE WHERE"),
         ("postgres", "alter table t rename column x to k", "RENAME"),
         ("tsql", "with c as (select y, b from t join s on x = a) update c set y = b", "which table of c"),
         ("tsql", "with c as (select * from t) insert into c select a from s", "into a CTE"),

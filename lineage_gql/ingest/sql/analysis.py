@@ -11,7 +11,7 @@ from sqlglot.schema import MappingSchema
 
 from lineage_gql.ingest.sql.flow import ColumnsOf, Tracer
 from lineage_gql.ingest.sql.relation import Origin, Relation
-from lineage_gql.ingest.sql.syntax import AS_WRITTEN, BLANK, MAY_BE_OUTER, may_be_outer, table_name
+from lineage_gql.ingest.sql.syntax import AS_WRITTEN, BLANK, MAY_BE_OUTER, query_around, table_name, unnest_outer_arrays
 from lineage_gql.model.names import TableName
 
 
@@ -25,10 +25,13 @@ class QueryLineage(NamedTuple):
 def analyse(query: exp.Expr, dialect: Dialect, columns_of: ColumnsOf, default: TableName) -> QueryLineage:
     """`default` has the database and schema of names that give none. The query is changed in place."""
     schema: dict[str, dict[str, dict[str, dict[str, str]]]] = {}
-    for node in normalize_identifiers(query, dialect).walk():
+    normalize_identifiers(query, dialect)
+    if dialect.parser_class.SUPPORTS_IMPLICIT_UNNEST:
+        unnest_outer_arrays(query)
+    for node in query.walk():
         if isinstance(node, exp.Column):
             node.meta[AS_WRITTEN] = True
-            node.meta[MAY_BE_OUTER] = may_be_outer(node)
+            node.meta[MAY_BE_OUTER] = not node.table and query_around(node) is not None
         elif isinstance(node, exp.Table) and node.name and (columns := columns_of(name := table_name(node, default))):
             tables = schema.setdefault(name.database or BLANK, {}).setdefault(name.schema or BLANK, {})
             tables[name.table] = dict.fromkeys(map(str.lower, columns), "UNKNOWN")

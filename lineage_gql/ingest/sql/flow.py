@@ -141,6 +141,8 @@ class Tracer:
             self._rows_follow_every_column(result)
         for grouped in projections_grouped_by(group, select.expressions) if group else ():
             result.rows.update(self._value(grouped, scope))
+        if select.text("kind") == "VALUE":  # BigQuery's SELECT AS VALUE: a struct's fields are the columns
+            return Relation(rows=result.rows, any_column=result.everything())
         return result
 
     def _rows_follow_every_column(self, relation: Relation) -> None:
@@ -218,7 +220,7 @@ class Tracer:
             table = table_name(node)
             self.tables[table] = None
             return Relation.of_table(table, self._columns_of(table))
-        if isinstance(node, exp.Table) and not isinstance(node.this, exp.Func | exp.Values):
+        if isinstance(node, exp.Table) and node.this and not isinstance(node.this, exp.Func | exp.Values):
             self.doubt(f"the table {node.this} is named only when the statement runs")
         if isinstance(node, exp.Pivot):
             inner = self._source(node.this, scope)
@@ -275,7 +277,7 @@ class Tracer:
     def _outer(self, column: exp.Column, scope: _Scope) -> Flow:
         """A subquery's table whose columns are not known may lack this one, which is then the outer query's."""
         inner, *outer = list(scope.from_clauses()) or [[]]
-        if not any(s.open_tables for s in inner) or any(s.known(column.name) is not None for s in inner):
+        if not any(s.is_open for s in inner) or any(s.known(column.name) is not None for s in inner):
             return {}
         sources = [source for level in outer for source in level]
         known = [flow for source in sources if (flow := source.known(column.name)) is not None]

@@ -11,8 +11,8 @@ def single(insert: exp.Expr) -> Iterator[Write]:
     target, columns = target_and_columns(insert.this)
     query = all_of(insert.args["source"]) if insert.args.get("source") else insert.expression
     conflict = insert.args.get("conflict")
-    if conflict and conflict.find(exp.Select):
-        raise Unreadable("a subquery in ON CONFLICT is not analysed")
+    if any(clause and clause.find(exp.Select) for clause in (conflict, insert.args.get("where"))):
+        raise Unreadable("a subquery in ON CONFLICT or REPLACE WHERE is not analysed")
     if query is None or not query.find(exp.Select):
         return
     is_cte = any(cte.alias.lower() == target.name.lower() for cte in insert.find_all(exp.CTE)) and not target.text("db")

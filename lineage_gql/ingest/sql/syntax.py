@@ -41,15 +41,25 @@ def is_users_function(node: exp.Expr) -> bool:
     return isinstance(node, exp.Anonymous) and not makes_rows(node)
 
 
-def may_be_outer(column: exp.Column) -> bool:
-    """Whether it is a bare name in the WHERE of a subquery that can see the query around it."""
-    clause = None if column.table else column.find_ancestor(exp.Where, exp.Select)
-    if not (isinstance(clause, exp.Where) and clause.parent):
-        return False
-    holder = clause.parent.parent
+def query_around(node: exp.Expr) -> exp.Select | None:
+    """The query whose columns the node's own query can see, as a subquery in a condition can and a CTE cannot."""
+    holder = node.parent_select and node.parent_select.parent
     while isinstance(holder, exp.Subquery | exp.SetOperation):
         holder = holder.parent
-    return holder is not None and not isinstance(holder, exp.From | exp.Join | exp.CTE)
+    if holder is None or isinstance(holder, exp.From | exp.Join | exp.CTE):
+        return None
+    return holder if isinstance(holder, exp.Select) else holder.parent_select
+
+
+def unnest_outer_arrays(query: exp.Expr) -> None:
+    """In a subquery, BigQuery's `FROM o.items` is an array of the outer table `o`. sqlglot takes it for a table."""
+    for table in [table for table in query.find_all(exp.Table) if table.db]:
+        outer = query_around(table)
+        clauses = [outer.args.get("from_"), *(outer.args.get("joins") or ())] if outer else []
+        if any(clause and clause.this.alias_or_name == table.parts[0].name for clause in clauses):
+            owner, array = (part.name for part in table.parts[:2])
+            alias = exp.TableAlias(columns=[exp.to_identifier(table.alias_or_name)])
+            table.replace(exp.Unnest(expressions=[exp.column(array, owner)], alias=alias))
 
 
 def is_compared_with_column(column: exp.Column) -> bool:
