@@ -157,12 +157,32 @@ def test_a_project_imported_under_two_names_is_one_snapshot_once_they_are_aliase
     assert api.downstream("a") == {"db:s.b": 1}
 
 
-@pytest.mark.parametrize(
-    "unseen", [{"raw_code": "{% if is_incremental() %}"}, {"config": {"post-hook": [{"sql": "delete from b where y"}]}}]
-)
-def test_sql_that_dbt_runs_beside_the_compiled_code_makes_a_model_incomplete(cli, project, unseen):
-    path = project(a="select 1 x, 2 y", b="select x from {a}") / "target/manifest.json"
+def amended(folder, **fields):
+    path = folder / "target/manifest.json"
     manifest = json.loads(path.read_text())
-    manifest["nodes"]["model.p.b"] |= unseen
+    for name, more in fields.items():
+        manifest["nodes"][f"model.p.{name}"] |= more
     path.write_text(json.dumps(manifest))
-    assert "model.p.b: column lineage is incomplete" in cli("import", "dbt", path)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("unseen", "is_incomplete"),
+    [
+        ({"raw_code": "{% if is_incremental() %}"}, True),
+        ({"config": {"post-hook": [{"sql": "\ndelete\nfrom b where y"}]}}, True),
+        ({"config": {"pre_hook": "update {{ this }}\nset x = 1"}}, True),
+        ({"config": {"post-hook": [{"sql": "grant select, insert, update on b to ann"}]}}, False),
+        ({"config": None, "tags": None, "columns": None}, False),
+    ],
+)
+def test_sql_that_dbt_runs_beside_the_compiled_code_makes_a_model_incomplete(cli, project, unseen, is_incomplete):
+    output = cli("import", "dbt", amended(project(a="select 1 x, 2 y", b="select x from {a}"), b=unseen))
+    assert ("model.p.b: column lineage is incomplete" in output) is is_incomplete
+
+
+def test_what_decides_an_incremental_models_rows_reaches_all_its_readers(api, cli, project):
+    folder = project(a="select 1 x, 2 part, 3 ts, 4 y", b="select x, part, y from {a}", c="select x from {b}")
+    batched = {"materialized": "incremental", "incremental_strategy": "microbatch", "partition_by": {"field": "part"}}
+    cli("import", "dbt", amended(folder, a={"config": {"event_time": "ts"}}, b={"config": batched}))
+    assert ["db:s.c" in severities(api.impact("a", columns=[c])) for c in ("part", "ts", "y")] == [True, True, False]

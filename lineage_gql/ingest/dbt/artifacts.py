@@ -2,20 +2,20 @@
 
 import hashlib
 import re
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import BaseModel, Field
 
 from lineage_gql.errors import BadInput
 from lineage_gql.model.names import TableName
-from lineage_gql.model.validation import validated
+from lineage_gql.model.validation import LenientModel, validated
 
 OLDEST_SCHEMA, NEWEST_SCHEMA = 7, 12
 
-Free = Annotated[dict[str, Any], BeforeValidator(lambda value: value or {})]
+Free = dict[str, Any]
 
 
-class DependsOn(BaseModel):
+class DependsOn(LenientModel):
     nodes: list[str] = []
 
 
@@ -25,7 +25,7 @@ class DocumentedColumn(BaseModel):
     data_type: str | None = None
 
 
-class Entry(BaseModel):
+class Entry(LenientModel):
     """A model, seed, snapshot, source, exposure, semantic model or metric."""
 
     unique_id: str
@@ -70,7 +70,7 @@ class Entry(BaseModel):
         return self.relation or self.unique_id
 
 
-class Group(BaseModel):
+class Group(LenientModel):
     name: str
     owner: Free = {}
 
@@ -86,7 +86,7 @@ class Metadata(BaseModel):
         return schema_version({"metadata": self.model_dump()}, "manifest") > NEWEST_SCHEMA
 
 
-class Manifest(BaseModel):
+class Manifest(LenientModel):
     metadata: Metadata
     nodes: dict[str, Entry]
     sources: dict[str, Entry] = {}
@@ -94,7 +94,7 @@ class Manifest(BaseModel):
     metrics: dict[str, Entry] = {}
     semantic_models: dict[str, Entry] = {}
     functions: dict[str, Entry] = {}
-    groups: dict[str, Group] | None = None
+    groups: dict[str, Group] = {}
 
     def entries(self) -> dict[str, Entry]:
         """All that becomes a node, by unique_id. Sources come first, so that what builds a relation describes it."""
@@ -119,7 +119,7 @@ class CatalogColumn(BaseModel):
     index: int = 0
 
 
-class CatalogTable(BaseModel):
+class CatalogTable(LenientModel):
     metadata: Free = {}
     columns: dict[str, CatalogColumn] = {}
 

@@ -1,7 +1,7 @@
 """Each model's columns and column lineage, from its compiled SQL, in dependency order."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlglot import Dialect, exp
@@ -16,6 +16,9 @@ from lineage_gql.model.names import TableName
 
 _UNDOCUMENTED = DocumentedColumn(name="")
 _INLINED = "__dbt__cte__"
+_HOOKS = ("pre-hook", "post-hook", "pre_hook", "post_hook")
+_CHANGES_ROWS = re.compile(r"(?i)(?<!on )\b(delete|insert|merge|update)\s+(?!on\b)")  # but not in a GRANT or a key
+_ROW_KEYS = ("unique_key", "partition_by", "incremental_predicates", "event_time")
 _SNAPSHOT_COLUMNS = ["dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to"]
 
 
@@ -65,7 +68,7 @@ class ColumnResolver:
         undeclared = []
         for table, found in mappings_by_table(lineage).items():
             for parent in _meant_by(table, parents):
-                mappings.setdefault(parent.unique_id, []).extend(found)
+                mappings.setdefault(parent.unique_id, []).extend([*found, *_batch_filter(model, parent)])
             if not _meant_by(table, [*parents, model]):
                 undeclared.append(table)
         return ModelLineage(mappings, next(iter(lineage.doubts), None) or _unseen_sql(model, lineage), undeclared)
@@ -112,12 +115,23 @@ def _unseen_sql(model: Entry, lineage: QueryLineage) -> str | None:
     """Why dbt may run SQL for the model that its compiled code does not show."""
     if "is_incremental" in (model.raw_code or "") and not any(_meant_by(table, [model]) for table in lineage.tables):
         return "its is_incremental() branch may not be in the compiled SQL; compile where its table exists"
-    hooks = str([model.config.get(key) for key in ("pre-hook", "post-hook")])
-    return (
-        "a hook changes rows"
-        if re.search(r"(?i)\b(delete\s+from|insert\s+into|merge\s+into|update\s.+\sset)\b", hooks)
-        else None
-    )
+    hooks = _strings([model.config.get(key) for key in _HOOKS])
+    return "a hook changes rows" if any(map(_CHANGES_ROWS.search, hooks)) else None
+
+
+def _strings(setting: object) -> Iterator[str]:
+    """All the text of a setting, which dbt lets be a string, a list or a mapping."""
+    if isinstance(setting, str):
+        yield setting
+    elif isinstance(setting, list | dict):
+        for part in setting.values() if isinstance(setting, dict) else setting:
+            yield from _strings(part)
+
+
+def _batch_filter(model: Entry, parent: Entry) -> list[ColumnMapping]:
+    """dbt filters a microbatch model's parents by their event_time, but only when it runs a batch."""
+    is_batched = model.config.get("incremental_strategy") == "microbatch"
+    return [ColumnMapping.of(name, None) for name in _strings(parent.config.get("event_time")) if is_batched]
 
 
 def _snapshot_columns(snapshot: Entry) -> list[str]:
@@ -127,9 +141,9 @@ def _snapshot_columns(snapshot: Entry) -> list[str]:
 
 
 def _add_merge_keys(model: Entry, lineage: QueryLineage) -> None:
-    """dbt wraps these models' SQL in a merge, where their keys decide which rows are kept."""
-    key = model.config.get("unique_key") or []
-    words = set(re.findall(r"\w+", str(key).lower()))
+    """dbt wraps these models' SQL in a merge, where their keys and partitions decide which rows are kept."""
+    settings = " ".join(_strings([model.config.get(key) for key in _ROW_KEYS])).lower()
+    words = {*re.findall(r"\w+", settings), *re.findall(r'"([^"]+)"', settings)}
     for name, flow in lineage.result.columns:
         if model.resource_type == "snapshot" or (model.config.get("materialized") == "incremental" and name in words):
             lineage.result.rows.update(flow)

@@ -88,7 +88,7 @@ def _node(
 def _owners(entry: Entry, manifest: Manifest) -> Iterator[str]:
     group = entry.group or entry.config.get("group")
     yield from _names(entry.owner)
-    yield from _names([found.owner for found in (manifest.groups or {}).values() if found.name == group])
+    yield from _names([found.owner for found in manifest.groups.values() if found.name == group])
     metas = [meta for meta in (entry.meta, entry.config.get("meta"), entry.source_meta) if isinstance(meta, dict)]
     given = next((value for meta in metas for key, value in meta.items() if key.lower() in ("owner", "owners")), None)
     yield from _names(given.split(",") if isinstance(given, str) else given)
