@@ -34,8 +34,10 @@ def _header(line: bytes) -> dump.Header:
         header = None
     if not isinstance(header, dict) or header.get("format") != dump.FORMAT:
         raise BadInput("this is not a dump: `lineage-gql export` writes UTF-8 JSON Lines that begin with a header")
-    if header.get("version") != dump.VERSION:
-        raise BadInput(f"the dump has format {header.get('version')!r}, from a newer release; upgrade lineage-gql")
+    if not isinstance(header.get("version"), int):
+        raise BadInput("must be a whole number", "line 1: version")
+    if header["version"] != dump.VERSION:
+        raise BadInput(f"the dump has format {header['version']}, from a newer release; upgrade lineage-gql")
     return validated(dump.Header, header)
 
 

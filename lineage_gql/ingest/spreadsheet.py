@@ -55,7 +55,8 @@ def extract(
 
     unknown = [heading for heading, field in zip(headings, fields, strict=True) if heading.strip() and not field]
     batch = Batch(producer, (), sheet.edges, Lifetime.PERMANENT, replace=replace, guarded=not force)
-    return Extracted([batch], warnings=[f"the column {quoted(heading)} is not read" for heading in unknown])
+    warnings = [f"the column {quoted(heading)} is not read" for heading in unknown]
+    return Extracted([batch], warnings=warnings if sheet.edges else [*warnings, "no row follows the header"])
 
 
 def _field(heading: str) -> str | None:

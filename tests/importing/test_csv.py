@@ -75,6 +75,10 @@ def test_a_bad_row_is_named_and_nothing_is_written(api, cli, sheet):
     assert api.count("nodes") == 0
 
 
+def test_a_header_alone_is_a_warning(cli, sheet):
+    assert "warning: no row follows the header" in cli("import", "csv", sheet("source,destination\n"))
+
+
 def test_a_dry_run_changes_nothing_and_makes_no_file(api, cli, sheet, tmp_path):
     assert "would write 3 nodes and 2 edges" in cli("import", "csv", sheet(PLAIN), "--dry-run")
     cli("import", "csv", sheet(PLAIN), "--dry-run", "--database", tmp_path / "new.db")
