@@ -52,7 +52,15 @@ def test_the_command_reads_files_in_order_as_one_script(api, cli, tmp_path):
     assert places(api.trace("src", "b")) == {"mid.b": 1, "top.b": 2}
 
 
-def test_a_table_declared_with_no_query_keeps_its_lineage(api):
+@pytest.mark.parametrize(
+    "again",
+    [
+        "create table if not exists v (a int)",
+        "create or replace table v as select distinct a from v",
+        "create table copy as select * from v; drop table v; alter table copy rename to v",
+    ],
+)
+def test_a_table_declared_with_no_query_or_rebuilt_from_itself_keeps_its_lineage(api, again):
     api.query(EXTRACT, sql="create table v as select a from src")
-    api.query(EXTRACT, sql="create table if not exists v (a int)")
-    assert api.upstream("v") == {"db:s.src": 1}
+    api.query(EXTRACT, sql=again)
+    assert api.upstream("v")["db:s.src"] == 1

@@ -91,6 +91,10 @@ COMPLETE = [
         "create table z as select a from s; insert into t select a from z; create table z as select d from u",
         "s.a>z.a z.a>t.x u.d>z.d",
     ),
+    (
+        "create view z as select a from s; insert into t select a from z; create view z as select d a from u",
+        "u.d>z.a z.a>t.x",
+    ),
     ('set search_path to "$user", Mart, public; create view v as select k from w', "mart.w.k>mart.v.k"),
     ("begin; drop table if exists v; create table v as select a from s; commit;", "s.a>v.a"),
 ]

@@ -111,7 +111,7 @@ def _alter(alter: exp.Alter) -> Iterator[Write]:
             renamed = action.this.copy()
             for part in ("catalog", "db"):  # a new name with no schema stays in the old one's
                 renamed.set(part, renamed.args.get(part) or table.copy().args.get(part))
-            yield Write(renamed, Effect.DEFINES, all_of(table), table_type=kind)
+            yield Write(renamed, Effect.DEFINES, all_of(table), table_type=kind, is_rename=True)
         elif isinstance(action, exp.SwapTable):
             yield Write(table, Effect.INSERTS_BY_NAME, all_of(action.this))
             yield Write(action.this, Effect.INSERTS_BY_NAME, all_of(table))

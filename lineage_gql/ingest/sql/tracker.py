@@ -41,7 +41,7 @@ class Tracker:
         self._altered: dict[TableName, Sequence[str]] = {}  # the columns of stored tables, as this script leaves them
         self._read: set[TableName] = set()  # by a statement that writes another table
         self.definitions: dict[TableName, Definition] = {}
-        self.declarations: dict[TableName, Definition] = {}  # made with no query, which says nothing of lineage
+        self.declarations: dict[TableName, Definition] = {}  # which leave stored lineage as it is
         self.additions: dict[TableName, Feeds] = {}
 
     def take(self, write: Write, default: TableName) -> list[str]:
@@ -87,16 +87,21 @@ class Tracker:
     def _define(self, target: TableName, definition: Definition, write: Write) -> None:
         if write.is_temporary:
             self._temporary[target] = definition
-        elif not write.query:
+            return
+        earlier = self.definitions.get(target)
+        # A table made from itself, or from a copy that takes its name, still holds what its old sources gave it.
+        is_rebuilt = write.is_rename or target in definition.feeds
+        if write.query:
+            self._temporary.pop(target, None)
+        if not write.query or (is_rebuilt and not earlier):
             self.declarations[target] = definition
         else:
-            self._temporary.pop(target, None)
-            if target in self._read and target in self.definitions:
-                # A scratch table used again: what it held before has gone on to other tables.
-                _add(definition.feeds, self.definitions[target].feeds.items())
+            # What a scratch table held before has gone on to the tables that read it.
+            if earlier and (is_rebuilt or (target in self._read and earlier.table_type != "view")):
+                _add(definition.feeds, earlier.feeds.items())
             self.definitions[target] = definition
-            if self._definitions_add_up:
-                _add(self.additions.setdefault(target, {}), definition.feeds.items())
+        if self._definitions_add_up or (is_rebuilt and not earlier):
+            _add(self.additions.setdefault(target, {}), definition.feeds.items())
 
     def _alter(self, target: TableName, write: Write) -> None:
         if not (known := self._columns_of(target)):

@@ -28,6 +28,7 @@ class Write(NamedTuple):
     table_type: str | None = None
     is_temporary: bool = False
     doubt: str | None = None  # why its column lineage is incomplete
+    is_rename: bool = False
     like: exp.Expr | None = None  # the table whose columns it takes, without the rows
 
 
