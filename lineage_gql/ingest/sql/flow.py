@@ -218,6 +218,8 @@ class Tracer:
             if not node.db and node.name in scope.ctes:
                 return scope.ctes[node.name]
             table = table_name(node)
+            if table.table == "dual" and not self._columns_of(table):  # the stand-in for no table
+                return Relation()
             self.tables[table] = None
             return Relation.of_table(table, self._columns_of(table))
         if isinstance(node, exp.Table) and node.this and not isinstance(node.this, exp.Func | exp.Values):

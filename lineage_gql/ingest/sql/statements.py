@@ -67,7 +67,8 @@ def _writes_inside_with(statement: exp.Expr) -> Iterator[Write]:
     """Leaves in the place of each write the query that its RETURNING amounts to."""
     for cte in [cte for cte in statement.find_all(exp.CTE) if isinstance(cte.this, _CHANGES_ROWS)]:
         assert cte.parent
-        earlier = exp.With(expressions=[other.copy() for other in cte.parent.expressions[: cte.index]])
+        others = [other.copy() for other in cte.parent.expressions[: cte.index]]
+        earlier = exp.With(expressions=others, recursive=cte.parent.args.get("recursive"))
         change = under(exp.Select(with_=earlier), cte.this)
         yield from writes_of(change)
         returning = change.args.get("returning")
@@ -117,11 +118,11 @@ def _alter(alter: exp.Alter) -> Iterator[Write]:
             yield Write(action.this, Effect.INSERTS_BY_NAME, all_of(table))
         elif isinstance(action, exp.Drop) and action.kind == "COLUMN":
             yield Write(table, Effect.DROPS_COLUMNS, None, [column.name for column in action.find_all(exp.Column)])
+        elif action.args.get("rename_from") or action.find(exp.ColumnPosition, exp.RenameColumn):
+            raise Unreadable("a column that is renamed or moved is not followed")
         elif isinstance(action, exp.ColumnDef | exp.Schema):
             added = [action] if isinstance(action, exp.ColumnDef) else action.expressions
             yield Write(table, Effect.ADDS_COLUMNS, None, [column.name for column in added])
-        elif isinstance(action, exp.AlterRename | exp.RenameColumn):
-            raise Unreadable("this kind of RENAME is not analysed")
 
 
 def _table_variables(statement: exp.Expr) -> Iterator[Write]:

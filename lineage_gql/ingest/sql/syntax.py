@@ -63,7 +63,7 @@ def unnest_outer_arrays(query: exp.Expr) -> None:
 
 
 def is_compared_with_column(column: exp.Column) -> bool:
-    test = column.find_ancestor(exp.Predicate, exp.Where)
+    test = column.find_ancestor(exp.Predicate, exp.Select)
     return isinstance(test, exp.Predicate) and any(other is not column for other in test.find_all(exp.Column))
 
 
