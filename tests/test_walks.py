@@ -127,3 +127,12 @@ def test_an_edges_confidence_is_loaded_however_it_is_selected(api):
     document = """query ($yes: Boolean!) { downstream(asset: "A") { edges { source ...more @include(if: $yes) } } }
       fragment more on LineageLink { ... on LineageLink { sure: confidence @include(if: $yes) } }"""
     assert api.query(document, yes=True)["edges"][0]["sure"] == 0.5
+
+
+def test_edges_come_in_the_order_of_the_walk_and_once_however_many_claim_them(api):
+    api.graph("C>D B>C A>B A>C")
+    api.graph("A>B B>C", producer="crm")
+    for root, way, expected in [("A", "downstream", "AC AB CD BC"), ("D", "upstream", "CD BC AC AB")]:
+        found = api.query(f'{{ {way}(asset: "{root}") {{ totalEdges edges {{ source destination }} }} }}')
+        assert [edge["source"][-1] + edge["destination"][-1] for edge in found["edges"]] == expected.split()
+        assert found["totalEdges"] == 4

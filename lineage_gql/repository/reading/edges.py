@@ -1,6 +1,5 @@
 """Edges: as a walk needs them, and whole."""
 
-from array import array
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import compress
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from lineage_gql.graph.columns import Hop
 from lineage_gql.model.entities import ColumnMapping, Edge, distinct_mappings
 from lineage_gql.model.kinds import Completeness, Direction, EdgeType, LineageOrigin, LineageType
+from lineage_gql.repository.reading.followed import Followed
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.snapshot import Snapshot
 from lineage_gql.repository.rows import (
@@ -31,14 +31,6 @@ _IS_COMPLETE = f"""CASE e.completeness WHEN {Completeness.COMPLETE} THEN 1 WHEN 
     ) THEN 0 ELSE 1 END ELSE 0 END"""
 
 
-class Followed(NamedTuple):
-    """The live claims out of every live node that a walk stood on, as three columns."""
-
-    near: "array[int]"
-    far: "array[int]"
-    edge_types: "array[int]"
-
-
 class Heading(NamedTuple):
     """The live graph in one direction, as the algorithms of `graph/` ask for it."""
 
@@ -52,7 +44,8 @@ class Heading(NamedTuple):
         self.snapshot.spend(len(keys))
         # An expired node comes back as a row with no edge type, so a level takes one statement.
         source = f"""FROM (
-            SELECT {near} AS near, {far} AS far, edge_type FROM edges WHERE {near} IN :keys AND expire_at > :now
+            SELECT * FROM (SELECT {near} AS near, {far} AS far, edge_type FROM edges
+                WHERE {near} IN :keys AND expire_at > :now ORDER BY 1, 2) AS live
             UNION ALL SELECT id, id, -1 FROM nodes INDEXED BY nodes_that_expire
             WHERE id IN :keys AND {EXPIRES} AND expire_at <= :now
         ) AS level"""
@@ -62,8 +55,7 @@ class Heading(NamedTuple):
             keys = [key for key in keys if key not in expired]
             is_kept = [key not in expired for key in columns[0]]
             columns = [list(compress(column, is_kept)) for column in columns]
-        for recorded, column in zip(self.followed, columns, strict=True):
-            recorded.fromlist(column)
+        self.followed.add_level(columns)
         return keys, columns[1]
 
     async def any_live(self, keys: list[int]) -> bool:
@@ -97,7 +89,7 @@ class Edges:
         self._nodes = nodes
 
     def heading(self, direction: Direction) -> Heading:
-        return Heading(self._snapshot, self._nodes, direction, Followed(array("q"), array("q"), array("b")))
+        return Heading(self._snapshot, self._nodes, direction, Followed())
 
     async def load(self, keys: Collection[EdgeKey]) -> dict[EdgeKey, Edge]:
         source = f"FROM {CLAIMS_TO_EDGES} JOIN_IN_ORDER producers p ON p.id = e.producer_id"

@@ -1,7 +1,7 @@
 """What is downstream, upstream or between. The walk finds keys; the rest loads only when asked for."""
 
-from collections.abc import Collection, Sequence
-from itertools import chain, compress
+from collections.abc import Collection, Iterator, Sequence
+from itertools import chain
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
@@ -10,8 +10,8 @@ from lineage_gql.model.columnar import Columnar, Mapped
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType
 from lineage_gql.model.paging import Page, check_not_negative
-from lineage_gql.repository.pacing import paced
 from lineage_gql.repository.reading.edges import Edges, Heading
+from lineage_gql.repository.reading.followed import EdgeKeyColumns
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.snapshot import Snapshot
 from lineage_gql.repository.rows import EdgeKey
@@ -72,32 +72,32 @@ class Lineage:
         Without claims, a link's type, source and confidence are None, and the walk has already read all the rest.
         """
         far_ends = {*self._on_page, *(root.key for root in self.roots if self._page.offset == 0)}
-        keys = sorted(await self._edges_into(far_ends))
-        *ends, kinds = (Mapped(itemgetter(place), keys) for place in range(3))
-        known = await self._walks.nodes.load(chain(*ends))
-        nodes = [Mapped(known.__getitem__, column) for column in ends]
+        sources, destinations, kinds = await self._edges_into(far_ends)
+        known = await self._walks.nodes.load(chain(sources, destinations))
+        nodes = [Mapped(known.__getitem__, column) for column in (sources, destinations)]
         mcons = (Mapped(attrgetter("mcon"), column) for column in nodes)
-        claims: Sequence[Sequence[object]] = [(None, None, None)] * len(keys)
+        claims: Sequence[Sequence[object]] = [(None, None, None)] * len(kinds)
         if with_claims:
+            keys = list(zip(sources, destinations, kinds, strict=True))
             claims = Mapped((await self._walks.edges.best_claims(keys)).__getitem__, keys)
         claimed = (Mapped(itemgetter(place), claims) for place in range(3))
         return Columnar(Link, *mcons, Mapped(_EDGE_TYPES.__getitem__, kinds), *claimed, *nodes)
 
-    async def edge_keys(self) -> Collection[EdgeKey]:
+    async def edge_keys(self) -> Iterator[EdgeKey]:
         """Over all pages."""
-        return await self._edges_into({*self.listed, *(root.key for root in self.roots)})
+        return zip(*await self._all_edges(), strict=True)
 
     async def total_edges(self) -> int:
-        return len(await self.edge_keys())
+        return len((await self._all_edges())[0])
 
-    async def _edges_into(self, far_ends: set[int]) -> Collection[EdgeKey]:
-        near, far, kinds = self._heading.followed
-        ends = (near, far) if self._heading.direction is Direction.DOWNSTREAM else (far, near)
-        edges: dict[EdgeKey, None] = {}
-        async for chunk in paced(compress(zip(*ends, kinds, strict=True), map(far_ends.__contains__, far)), 50_000):
-            edges.update(dict.fromkeys(chunk))
-        self._walks.snapshot.spend(len(edges) // 10)  # far cheaper than a node, but not free to ask for 1,000 times
-        return edges
+    async def _all_edges(self) -> EdgeKeyColumns:
+        return await self._edges_into({*self.listed, *(root.key for root in self.roots)})
+
+    async def _edges_into(self, far_ends: set[int]) -> EdgeKeyColumns:
+        """Sources, destinations and types."""
+        near, far, kinds = await self._heading.followed.into(far_ends)
+        self._walks.snapshot.spend(len(kinds) // 10)  # far cheaper than a node, but not free to ask for 1,000 times
+        return (near, far, kinds) if self._heading.direction is Direction.DOWNSTREAM else (far, near, kinds)
 
 
 class Walks:

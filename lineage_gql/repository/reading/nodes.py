@@ -4,7 +4,6 @@ import asyncio
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
-from itertools import filterfalse
 
 import orjson
 
@@ -48,8 +47,9 @@ class Nodes:
 
     async def load(self, keys: Iterable[int]) -> dict[int, Node]:
         """A mapping that holds at least these nodes. The keys must come from this account's rows."""
+        wanted = set(keys)
         async with self._loading:
-            missing = sorted(filterfalse(self._known.__contains__, set(keys)))
+            missing = sorted(wanted.difference(self._known))
             await asyncio.gather(*map(self._load, chunks(missing, _NODES_AT_ONCE)))
         return self._known
 
