@@ -3,14 +3,17 @@
 Nothing here runs ANALYZE: the plans must be right on a database that has never had it.
 """
 
+import asyncio
+import itertools
 import re
 
 import pytest
 
 from lineage_gql.model.batch import Batch, EdgeWrite
 from lineage_gql.repository.drivers import postgres, sqlite
+from lineage_gql.repository.writing import writer
 from tests.support.api import FOREVER, mapped, properties
-from tests.support.repositories import asset, write_together
+from tests.support.repositories import asset, write, write_together
 
 GRAPH_TABLES = r"nodes|edges|edge_columns|node_claims|node_facts"
 # Each operation on the island A>B>C>D>E, with its statements: the key check, BEGIN and COMMIT aside.
@@ -86,3 +89,27 @@ async def test_writes_that_wait_together_share_their_statements(database, statem
     hub = asset("hub")
     await together("a")
     assert await together("bcdefghijklmnopq") == await together("z")
+
+
+async def test_the_writer_waits_for_the_callers_it_has_just_answered_but_not_for_a_lone_one(
+    database, statements, monkeypatch
+):
+    def edge_to(name):
+        return [EdgeWrite(asset("hub"), asset(name))]
+
+    # As if commits took an hour, so that only the callers can end a wait.
+    monkeypatch.setattr(writer, "monotonic", itertools.count(step=3600).__next__)
+    monkeypatch.setattr(writer, "_LONGEST_WAIT_FOR_COMPANY", 3600)
+    async with asyncio.timeout(60):
+        for name in "ab":
+            statements.clear()
+            await write(database, edges=edge_to(name))
+        of_one_commit = len(statements)
+        await write_together(database, [Batch("api", edges=edge_to(name)) for name in "cd"])
+
+        statements.clear()
+        early = asyncio.create_task(write(database, edges=edge_to("e")))
+        await asyncio.sleep(0.1)
+        monkeypatch.setattr(writer, "_LONGEST_WAIT_FOR_COMPANY", 0)
+        await asyncio.gather(early, write(database, edges=edge_to("f")))
+    assert len(statements) == of_one_commit + 1  # and the second caller's lookup of its account

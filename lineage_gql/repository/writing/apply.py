@@ -48,7 +48,8 @@ async def apply(
     await take_steps(session, works, nodes)
     await nodes.save(session)
     for request, written in zip(requests, results, strict=True):
-        await snapshots.retire(session, request.batches, written)
+        if any(batch.replace for batch in request.batches):
+            await snapshots.retire(session, request.batches, written)
     await merge_nodes(session, _merges(works))
     return results
 

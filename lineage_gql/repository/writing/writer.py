@@ -3,7 +3,9 @@
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from time import monotonic
 from typing import Any, Protocol, TypeVar
 
 from lineage_gql.errors import Unavailable
@@ -16,6 +18,7 @@ from lineage_gql.settings import Settings, variable
 T = TypeVar("T")
 
 _ITEMS_IN_A_GROUP = 5000
+_LONGEST_WAIT_FOR_COMPANY = 0.02  # seconds
 
 
 @dataclass(slots=True)
@@ -44,6 +47,8 @@ class Writer:
         self._settings = settings
         self._waiting: deque[_Job] = deque()
         self._draining: asyncio.Task[None] | None = None
+        self._expected = 0
+        self._all_came = asyncio.Event()
 
     async def write(self, account: Account, request: WriteRequest, dry_run: bool = False) -> Written:
         async def alone(session: Session) -> Written:
@@ -79,13 +84,26 @@ class Writer:
             raise Unavailable(f"{len(self._waiting):,} writes are waiting ({variable('max_queued_writes')})")
         job = _Job(account, work, size, asyncio.get_running_loop().create_future())
         self._waiting.append(job)
+        if len(self._waiting) >= self._expected:
+            self._all_came.set()
         if self._draining is None or self._draining.done():
             self._draining = asyncio.create_task(self._drain())
         return job.done
 
     async def _drain(self) -> None:
         while self._waiting:
-            await self._commit([self._waiting.popleft()], may_grow=True)
+            group, started = [self._waiting.popleft()], monotonic()
+            await self._commit(group, may_grow=True)
+            await self._await_company(len(group) + len(self._waiting), monotonic() - started)
+
+    async def _await_company(self, callers: int, last_commit_seconds: float) -> None:
+        """Callers that were just answered mostly write again at once, and one commit for all is cheaper than two."""
+        if callers > 1:
+            self._expected = callers
+            self._all_came.clear()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(min(2 * last_commit_seconds, _LONGEST_WAIT_FOR_COMPANY)):
+                    await self._all_came.wait()
 
     def _take_company(self, group: list[_Job]) -> None:
         size = group[0].size
