@@ -113,8 +113,10 @@ class EdgeWrite(NamedTuple):
     def check(self, settings: Settings, checked_ends: set[NodeRef]) -> None:
         for side, end in (("source", self.source), ("destination", self.destination)):
             if end not in checked_ends:
-                with within(side):
+                try:  # `within` would cost as much as the check
                     end.check(settings)
+                except BadInput as error:
+                    raise error.within(side) from None
                 checked_ends.add(end)
         _check_expiry(self.expire_at)
         if self.confidence is not None and not 0 <= self.confidence <= 1:

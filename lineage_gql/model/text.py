@@ -25,6 +25,8 @@ def check_text(text: str, field: str) -> None:
 def check_name(name: str, field: str, settings: Settings, limit: str = "max_name_bytes") -> None:
     if not name or name.isspace():
         raise BadInput("must not be empty", field)
+    if name.isascii() and "\0" not in name and len(name) <= getattr(settings, limit):
+        return  # as nearly all are, and an import checks millions
     check_text(name, field)
     settings.enforce(limit, len(name.encode()), "bytes", field)
 

@@ -36,7 +36,8 @@ class Overlap:
             await statements()
         else:
             self._running = asyncio.ensure_future(statements())
-            await asyncio.sleep(0.001)  # long enough to hand it over
+            await asyncio.sleep(0)  # it encodes its rows
+            await asyncio.sleep(0.001)  # and the driver's thread takes them, without a fight for the GIL
 
     async def finish(self) -> None:
         running, self._running = self._running, None
