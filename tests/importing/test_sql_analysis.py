@@ -118,7 +118,7 @@ drop table if exists z
 select d into z from u"""
 IN_DIALECTS = [
     ("bigquery", "create table `p-1.d.v` as select * except (a, b) from s", "s.c>p-1:d.v.c"),
-    ("bigquery", "merge z using u on false when not matched then insert row", "u.a>z.a u.d>z.d"),
+    ("bigquery", "merge t using u on t.x = u.a when not matched then insert row", "u.a>t.* u.a>t.x u.d>t.y"),
     ("snowflake", "use schema db.sc; create view v as select k from w", "db:sc.w.k>db:sc.v.k"),
     ("snowflake", "create view v as select f.value w from s, lateral flatten(input => s.b) f", "s.b>v.w s.b>v.*"),
     ("snowflake", "create view v as select a from s qualify rank() over (order by b) = 1", "s.a>v.a s.b>v.*"),

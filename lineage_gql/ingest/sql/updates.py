@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from lineage_gql.ingest.sql.write import Effect, Unreadable, Write, selecting, target_and_columns, under
+from lineage_gql.ingest.sql.write import Effect, Unreadable, Write, all_of, selecting, target_and_columns, under
 
 
 class _Change(NamedTuple):
@@ -43,8 +43,10 @@ def merge(statement: exp.Merge) -> Iterator[Write]:
     for when in statement.args["whens"].expressions:
         action = when.args["then"]
         conditions += [when.args.get("condition"), action.args.get("where")]
-        takes_all = isinstance(action.this, exp.Star | exp.Var) or any(e.is_star for e in action.expressions)
-        if isinstance(action, exp.Insert) and isinstance(action.this, exp.Tuple) and action.expression:
+        takes_all = isinstance(action.this, exp.Star) or any(e.is_star for e in action.expressions)
+        if isinstance(action, exp.Insert) and isinstance(action.this, exp.Var):  # BigQuery's INSERT ROW, by position
+            yield Write(target_and_columns(target)[0], Effect.INSERTS, under(statement, all_of(source)))
+        elif isinstance(action, exp.Insert) and isinstance(action.this, exp.Tuple) and action.expression:
             for column in action.expression.find_all(exp.Column):
                 if not column.table and not column.find_ancestor(exp.Select):
                     column.set("table", alias.copy())
@@ -57,7 +59,7 @@ def merge(statement: exp.Merge) -> Iterator[Write]:
             changes.append(_Change(target, value=exp.Column(this=exp.Star(), table=alias.copy())))
         else:
             changes += _assignments(action, target, [target])
-    return _writes(statement, changes or [_Change(target)], [target, source], conditions)
+    yield from _writes(statement, changes or [_Change(target)], [target, source], conditions)
 
 
 def _assignments(update: exp.Expr, target: exp.Expr, tables: Sequence[exp.Expr]) -> Iterator[_Change]:
