@@ -89,6 +89,7 @@ def test_the_gates_exit_codes(shop, cli):
     assert {line: cli.run("impact", *line.split()).code for line in cases} == cases
 
 
+@pytest.mark.parametrize("database_url", ["sqlite_path"], indirect=True)
 def test_a_reader_that_leaves_does_not_change_the_exit_code(shop, database_url):
     def code(line):
         read_end, write_end = os.pipe()
