@@ -7,6 +7,8 @@ keep its plan the same whatever the statistics:
     ROWS(:given, a bigint, b text) AS g  a list of tuples as a table
     JOIN_IN_ORDER                        an inner join that the planner must not turn round
     INDEXED BY name                      as in SQLite; PostgreSQL needs no telling
+
+Under OR or CASE, write a scalar subquery: PostgreSQL may answer an EXISTS there by hashing the whole table.
 """
 
 import re

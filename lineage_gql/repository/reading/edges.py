@@ -24,11 +24,11 @@ from lineage_gql.repository.rows import (
 from lineage_gql.repository.tables import EXPIRES
 
 _IS_COMPLETE = f"""CASE e.completeness WHEN {Completeness.COMPLETE} THEN 1 WHEN {Completeness.WITH_OUTPUTS} THEN
-    CASE WHEN EXISTS (
-        SELECT 1 FROM edges output WHERE output.source_id = e.destination_id AND output.expire_at > :now
+    coalesce((
+        SELECT 0 FROM edges output WHERE output.source_id = e.destination_id AND output.expire_at > :now
             AND output.edge_type = {EdgeType.MODIFIES} AND output.producer_id = e.producer_id
-            AND output.completeness <> {Completeness.COMPLETE}
-    ) THEN 0 ELSE 1 END ELSE 0 END"""
+            AND output.completeness <> {Completeness.COMPLETE} LIMIT 1
+    ), 1) ELSE 0 END"""
 
 
 class Heading(NamedTuple):

@@ -22,8 +22,8 @@ _BY_KEY = "FROM nodes WHERE id IN :keys"
 _NODES_AT_ONCE = 2500
 _OWNER_PROPERTY = "owner"
 # A property lasts as long as its node. All else that a producer says lasts as long as its claim.
-_STANDING_FACTS = f"""FROM node_facts f WHERE node_id IN :keys AND (kind = {FactKind.PROPERTY} OR EXISTS (
-    SELECT 1 FROM node_claims c WHERE c.node_id = f.node_id AND c.producer_id = f.producer_id AND c.expire_at > :now
+_STANDING_FACTS = f"""FROM node_facts f WHERE node_id IN :keys AND (kind = {FactKind.PROPERTY} OR :now < (
+    SELECT c.expire_at FROM node_claims c WHERE c.node_id = f.node_id AND c.producer_id = f.producer_id
 ))"""
 
 
