@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import time
+from collections.abc import Awaitable
 
 import psutil
 
@@ -16,6 +17,12 @@ from benchmarks.writes import new_edges
 BULK = "mutation ($edges: [EdgeUpsert!]) { bulkCreateOrUpdateLineage(edges: $edges) { edgesWritten } }"
 
 
+async def _timed(work: Awaitable[object]) -> float:
+    started = time.perf_counter()
+    await work
+    return time.perf_counter() - started
+
+
 async def _beside(server, big: bytes) -> tuple[float, float, int]:
     """The big job's time, the p99 of a small query meanwhile, and the server's peak memory."""
     small, lookup, process = (
@@ -24,18 +31,13 @@ async def _beside(server, big: bytes) -> tuple[float, float, int]:
         psutil.Process(server.process.pid),
     )
     await small.send(lookup)
-    started = time.perf_counter()
-    job = asyncio.create_task(server.connect().send(big))
-    job.add_done_callback(lambda _: ended.append(time.perf_counter()))
-    waits, ended, peak = [], [], 0
+    job = asyncio.create_task(_timed(server.connect().send(big)))
+    waits, peak = [], 0
     while not job.done():
-        sent = time.perf_counter()
-        await small.send(lookup)
-        waits.append(time.perf_counter() - sent)
+        waits.append(await _timed(small.send(lookup)))
         peak = max(peak, process.memory_info().rss)
         await asyncio.sleep(0.005)
-    await job
-    return ended[0] - started, sorted(waits)[int(len(waits) * 0.99)], peak
+    return await job, sorted(waits)[int(len(waits) * 0.99)], peak
 
 
 def _add(results: Results, job: str, seconds: float, p99: float) -> None:
