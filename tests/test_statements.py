@@ -9,8 +9,9 @@ import re
 
 import pytest
 
-from lineage_gql.model.batch import Batch, EdgeWrite
+from lineage_gql.model.batch import Batch, EdgeWrite, NodeWrite
 from lineage_gql.repository.drivers import postgres, sqlite
+from lineage_gql.repository.reading import nodes
 from lineage_gql.repository.writing import writer
 from tests.support.api import FOREVER, mapped, properties
 from tests.support.repositories import asset, write, write_together
@@ -113,3 +114,13 @@ async def test_the_writer_waits_for_the_callers_it_has_just_answered_but_not_for
         monkeypatch.setattr(writer, "_LONGEST_WAIT_FOR_COMPANY", 0)
         await asyncio.gather(early, write(database, edges=edge_to("f")))
     assert len(statements) == of_one_commit + 1  # and the second caller's lookup of its account
+
+
+async def test_the_chunks_of_a_large_load_look_up_their_resource_once(database, statements, monkeypatch):
+    monkeypatch.setattr(nodes, "_NODES_AT_ONCE", 2)
+    async with database.repository(await database.keys.account()) as repository:
+        written = await repository.write([Batch("api", [NodeWrite(asset(name)) for name in "abcdefg"])], echo=True)
+        statements.clear()
+        loaded = await repository.nodes.load(node.key for node in written.nodes)
+    assert sorted(loaded.values()) == sorted(written.nodes)
+    assert sum("FROM resources" in sql for sql, _ in statements) == 1

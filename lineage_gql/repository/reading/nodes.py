@@ -49,8 +49,10 @@ class Nodes:
         """A mapping that holds at least these nodes. The keys must come from this account's rows."""
         wanted = set(keys)
         async with self._loading:
-            missing = sorted(wanted.difference(self._known))
-            await asyncio.gather(*map(self._load, chunks(missing, _NODES_AT_ONCE)))
+            missing = iter(chunks(sorted(wanted.difference(self._known)), _NODES_AT_ONCE))
+            if first := next(missing, None):
+                await self._load(first)  # alone, or every chunk would look up the same resources
+                await asyncio.gather(*map(self._load, missing))
         return self._known
 
     async def _load(self, chunk: list[int]) -> None:
