@@ -41,15 +41,14 @@ def test_a_request_is_one_log_line_with_no_secret(serve, database_url):
     server.api.using({"id": key["secret"], "secret": key["secret"]}).get(f"/{key['secret']}")
     wait_until(lambda: server.output.count('"operation"') == 6)
     lines = [json.loads(line) for line in server.output.splitlines() if line.startswith("{")]
-    assert {(line["operation"], line["status"], line["key"]) for line in lines} == {
-        ("/healthz", 200, None),
-        ("createOrUpdateLineageEdge", 200, key["id"]),
-        ("/v1/lineage/entity/{entityId}/downstream", 200, key["id"]),
-        ("getDigraph", 200, key["id"]),
-        ("/downloads/{id}/{name}", 200, None),
-        ("unknown", 404, None),
+    assert {(line["operation"], line["status"], line["key"], line["ms"] > 0) for line in lines} == {
+        ("/healthz", 200, None, True),
+        ("createOrUpdateLineageEdge", 200, key["id"], True),
+        ("/v1/lineage/entity/{entityId}/downstream", 200, key["id"], True),
+        ("getDigraph", 200, key["id"], True),
+        ("/downloads/{id}/{name}", 200, None, True),
+        ("unknown", 404, None, True),
     }
-    assert sum(line["ms"] for line in lines) > 0
     assert [
         secret for secret in (key["secret"], "hunter2", download.rpartition("=")[2]) if secret in server.output
     ] == []
