@@ -28,8 +28,12 @@ def offer(text: str, stream: TextIO) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
+def json_text(value: object) -> str:
+    return json.dumps(value, indent=2)
+
+
 def print_json(value: object) -> None:
-    print(json.dumps(value, indent=2))
+    print(json_text(value))
 
 
 def table_lines(header: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:

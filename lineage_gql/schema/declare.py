@@ -10,6 +10,8 @@ from typing import Any
 
 import strawberry
 
+NEVER_RETURNED = "Monte Carlo's; never returned here."
+
 
 def described(description: str, **options: Any) -> Any:
     return strawberry.field(description=description, **options)

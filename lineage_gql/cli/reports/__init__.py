@@ -1,13 +1,12 @@
 """Answers as text, tables and diagrams. In every format a name stays text, whatever it holds."""
 
-import json
 import sys
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
 from lineage_gql.cli.reports import diagrams, markdown
-from lineage_gql.cli.terminal import offer, plain
+from lineage_gql.cli.terminal import json_text, offer, plain
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.names import qualified_name
 from lineage_gql.model.text import csv_text
@@ -43,7 +42,7 @@ class Report(NamedTuple):
     def _written_as(self, chosen: Format) -> str:
         match chosen:
             case Format.JSON:
-                return json.dumps(self.answer, indent=2) + "\n"
+                return json_text(self.answer) + "\n"
             case Format.CSV:
                 return csv_text([self.header, *self.rows], "\r\n")
             case Format.MARKDOWN:

@@ -48,8 +48,7 @@ async def apply(
     await take_steps(session, works, nodes)
     await nodes.save(session)
     for request, written in zip(requests, results, strict=True):
-        if any(batch.replace for batch in request.batches):
-            await snapshots.retire(session, request.batches, written)
+        await snapshots.retire(session, request.batches, written)
     await merge_nodes(session, _merges(works))
     return results
 

@@ -52,9 +52,12 @@ class Snapshots:
         return self._kept[producer] if batch.replace or producer in self._kept else None
 
     async def retire(self, session: Session, batches: Sequence[Batch], written: Written) -> None:
+        replacing = [batch for batch in batches if batch.replace]
+        if not replacing:
+            return
         stale = Holdings()
         claims: list[tuple[int, int]] = []
-        for batch in (batch for batch in batches if batch.replace):
+        for batch in replacing:
             producer = self._producers[batch.producer]
             before, kept = self._before.pop(producer, Holdings()), self._kept[producer]
             live = before.edges - self._lapsed

@@ -5,29 +5,27 @@ from typing import Annotated
 
 import strawberry
 
-from lineage_gql.schema.declare import described
+from lineage_gql.schema.declare import NEVER_RETURNED, described
 from lineage_gql.schema.scalars import UUID, DateTime
 
-_UNUSED = "Monte Carlo's; never returned here."
 
-
-@strawberry.enum(description=_UNUSED)
+@strawberry.enum(description=NEVER_RETURNED)
 class LineageNodeJobType(Enum):
     UNKNOWN = "UNKNOWN"
 
 
-@strawberry.enum(description=_UNUSED)
+@strawberry.enum(description=NEVER_RETURNED)
 class LineageNodeJobDirectionType(Enum):
     source = "source"
     dest = "dest"
 
 
-@strawberry.enum(description=_UNUSED)
+@strawberry.enum(description=NEVER_RETURNED)
 class ModelExecutionTypes(Enum):
     DBT = "DBT"
 
 
-@strawberry.enum(description=_UNUSED)
+@strawberry.enum(description=NEVER_RETURNED)
 class InformaticaActivityType(Enum):
     UNKNOWN = "UNKNOWN"
 
@@ -54,40 +52,40 @@ class TaskRun(RunInResource):
     task_id: str | None = described("The task within the job.")
 
 
-@strawberry.type(description=_UNUSED)
+@strawberry.type(description=NEVER_RETURNED)
 class LineageBaseJobAttributes(Run):
     pass
 
 
-@strawberry.type(description=_UNUSED)
+@strawberry.type(description=NEVER_RETURNED)
 class LineageAirflowJobAttributes(TaskRun):
     dag_id: str = described("The DAG.")
 
 
-@strawberry.type(description=_UNUSED)
+@strawberry.type(description=NEVER_RETURNED)
 class LineageDatabricksJobAttributes(TaskRun):
     job_id: str = described("The Databricks job.")
 
 
-@strawberry.type(description=_UNUSED)
+@strawberry.type(description=NEVER_RETURNED)
 class LineageAzureDataFactoryJobAttributes(TaskRun):
     job_id: str = described("The pipeline.")
 
 
-@strawberry.type(description=_UNUSED)
+@strawberry.type(description=NEVER_RETURNED)
 class LineageKafkaConnectorJobAttributes(Named):
     job_id: str = described("The connector.")
     external_origin_id: str | None = described("Where the connector runs.")
     external_cluster_id: str | None = described("Its Kafka cluster.")
 
 
-@strawberry.type(description=_UNUSED)
+@strawberry.type(description=NEVER_RETURNED)
 class LineageDbtJobAttributes(Named):
     job_uuid: str = described("The dbt job.")
     resource_id: str | None = described("Its resource.")
 
 
-@strawberry.type(description=_UNUSED)
+@strawberry.type(description=NEVER_RETURNED)
 class LineageInformaticaJobAttributes:
     resource_name: str | None = described("The name of the tool that runs it.")
     mcon: str | None = described("The job's MCON.")
@@ -100,7 +98,7 @@ class LineageInformaticaJobAttributes:
     last_run_finished_at: DateTime | None = described("When its last run ended.")
 
 
-@strawberry.type(description=_UNUSED)
+@strawberry.type(description=NEVER_RETURNED)
 class LineageFivetranJobAttributes(RunInResource):
     connector_id: str = described("The connector.")
     service: str = described("What it reads from.")
@@ -111,13 +109,13 @@ class LineageFivetranJobAttributes(RunInResource):
     update_state: str | None = described("Whether it is on schedule.")
 
 
-@strawberry.type(description=_UNUSED)
+@strawberry.type(description=NEVER_RETURNED)
 class LineageMulesoftJobAttributes(RunInResource):
     resource_id: str | None = described("Its resource.")
     application_name: str | None = described("The application.")
 
 
-@strawberry.type(description=_UNUSED)
+@strawberry.type(description=NEVER_RETURNED)
 class LineageSalesforceDataCloudJobAttributes(Run):
     object_type: str | None = described("The kind of job.")
 
@@ -133,22 +131,22 @@ LineageJobAttributes = Annotated[
     | LineageFivetranJobAttributes
     | LineageMulesoftJobAttributes
     | LineageSalesforceDataCloudJobAttributes,
-    strawberry.union("LineageJobAttributes", description=_UNUSED),
+    strawberry.union("LineageJobAttributes", description=NEVER_RETURNED),
 ]
 
 
-@strawberry.type(description=_UNUSED)
+@strawberry.type(description=NEVER_RETURNED)
 class LineageEdgeJob:
     job_type: LineageNodeJobType = described("The tool that runs the job.")
     job_attributes: LineageJobAttributes = described("What is known of it.")
 
 
-@strawberry.type(description=_UNUSED)
+@strawberry.type(description=NEVER_RETURNED)
 class LineageNodeJob(LineageEdgeJob):
     direction: LineageNodeJobDirectionType = described("Whether it reads or writes the node.")
 
 
-@strawberry.type(description=_UNUSED)
+@strawberry.type(description=NEVER_RETURNED)
 class LineageGraphNodeModelExecutionStatus:
     created_time: DateTime = described("When the status was first recorded.")
     updated_time: DateTime = described("When it last changed.")
