@@ -10,11 +10,18 @@ from graphql import build_schema, find_breaking_changes
 
 from lineage_gql.schema.root import schema
 from tests.support.api import places, severities
+from tests.support.interface import interface
 from tests.support.postgres import run_apart
 from tests.support.processes import ROOT
 
 RELEASES = sorted((ROOT / "tests/released").iterdir())
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
+
+
+def each_release_with(name):
+    """Run a test for the releases that kept this file, which the oldest did not."""
+    kept = [release for release in RELEASES if (release / name).exists()]
+    return pytest.mark.parametrize("release", kept, ids=lambda folder: folder.name)
 
 
 async def run_script(url, sql):
@@ -62,3 +69,17 @@ def test_its_migrations_have_not_been_edited(release):
 @each_release
 def test_programs_written_for_its_schema_still_work(release):
     assert find_breaking_changes(build_schema((release / "schema.graphql").read_text()), schema) == []
+
+
+@each_release_with("interface.json")
+def test_its_routes_flags_settings_and_functions_are_all_still_there(release):
+    then, now = json.loads((release / "interface.json").read_text()), interface()
+    assert {part: sorted(set(lines) - set(now[part])) for part, lines in then.items()} == {part: [] for part in then}
+
+
+@each_release_with("import.json")
+def test_its_import_body_stores_what_it_stored_then(api, cli, tmp_path, release):
+    as_then = ["--database", str(tmp_path / "then.db")]
+    cli("import", "dump", release / "imported.jsonl", *as_then)
+    assert api.post("/api/v1/import", json.loads((release / "import.json").read_text())).status_code == 200
+    assert cli.graph() == cli.graph(*as_then) != []
