@@ -14,7 +14,7 @@ from lineage_gql.repository.drivers.postgres import PostgresDriver
 from lineage_gql.repository.drivers.session import Driver
 from lineage_gql.repository.drivers.sqlite import SqliteDriver
 from lineage_gql.repository.keys import Keys
-from lineage_gql.repository.reading.snapshot import Snapshot
+from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.repository import Repository
 from lineage_gql.repository.writing.removal import purge_some
 from lineage_gql.repository.writing.writer import Writer
@@ -60,7 +60,7 @@ class Database:
 
     def repository(self, account: Account) -> Repository:
         """For one request: use it as `async with`."""
-        return Repository(Snapshot(self.driver, account, from_datetime(self.clock()), self.settings), self._writer)
+        return Repository(ReadView(self.driver, account, from_datetime(self.clock()), self.settings), self._writer)
 
     async def purge(self) -> int:
         """Free long-expired rows, in transactions short enough for other writes to pass between."""

@@ -8,7 +8,7 @@ from lineage_gql.errors import BadInput, quoted
 from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.entities import DEFAULT_NAME, Account
 from lineage_gql.repository.drivers.session import Fetches, Session
-from lineage_gql.repository.tables import ResourceNames
+from lineage_gql.repository.tables import ResourceNamesTable
 
 
 class ResourceRow(NamedTuple):
@@ -79,7 +79,7 @@ class Directory:
 
 async def add_name(session: Session, account: Account, resource: int, name: str) -> None:
     columns = ("account_id", "name", "resource_id")
-    await session.upsert(ResourceNames, columns, [(account.key, name, resource)])
+    await session.upsert(ResourceNamesTable, columns, [(account.key, name, resource)])
 
 
 def _name(ref: ResourceRef) -> str | None:

@@ -11,7 +11,7 @@ from lineage_gql.model.text import check_text
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.reading.finder import Finder
 from lineage_gql.repository.reading.nodes import Nodes
-from lineage_gql.repository.reading.snapshot import Snapshot
+from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.writing.author import register_producers
 from lineage_gql.repository.writing.fact_set import FactSet
 from lineage_gql.repository.writing.writer import Transact
@@ -20,21 +20,21 @@ NodeProperty = tuple[Node, Property]
 
 
 class Properties:
-    def __init__(self, snapshot: Snapshot, nodes: Nodes, transact: Transact) -> None:
-        self._snapshot = snapshot
+    def __init__(self, view: ReadView, nodes: Nodes, transact: Transact) -> None:
+        self._view = view
         self._nodes = nodes
         self._transact = transact
 
     async def put(self, given: Sequence[tuple[str, Property]]) -> list[NodeProperty]:
         """Each property on the node with that MCON, all or none."""
-        self._snapshot.settings.enforce("max_bulk_items", len(given), "properties")
+        self._view.settings.enforce("max_bulk_items", len(given), "properties")
         for index, (_, fact) in enumerate(given):
             with within(f"[{index}]" if len(given) > 1 else ""):
-                check_property(fact, self._snapshot.settings)
+                check_property(fact, self._view.settings)
 
         async def put(session: Session) -> list[NodeProperty]:
-            nodes = await Finder.inside(self._snapshot, session).all_by_mcon([mcon for mcon, _ in given], "mconId")
-            producers = await register_producers(session, self._snapshot.account, [API_PRODUCER])
+            nodes = await Finder.inside(self._view, session).all_by_mcon([mcon for mcon, _ in given], "mconId")
+            producers = await register_producers(session, self._view.account, [API_PRODUCER])
             facts = await FactSet.load(session, {node.key for node in nodes})
             stored = [(node, fact) for node, (_, fact) in zip(nodes, given, strict=True)]
             for node, fact in stored:
@@ -49,7 +49,7 @@ class Properties:
         check_text(name, "propertyName")
 
         async def delete(session: Session) -> bool:
-            [node] = await Finder.inside(self._snapshot, session).all_by_mcon([mcon], "mconId")
+            [node] = await Finder.inside(self._view, session).all_by_mcon([mcon], "mconId")
             sql = f"""DELETE FROM node_facts WHERE node_id = :node AND kind = {FactKind.PROPERTY} AND name = :name
                 AND :source IN ('', coalesce(source, :default)) RETURNING node_id"""
             return bool(
@@ -60,7 +60,7 @@ class Properties:
 
     async def listed(self, page: Page) -> list[NodeProperty]:
         """The account's, by node and then by name."""
-        rows = await self._snapshot.fetch(
+        rows = await self._view.fetch(
             f"""SELECT DISTINCT f.node_id, f.name FROM node_facts f JOIN_IN_ORDER nodes n ON n.id = f.node_id
             WHERE f.kind = {FactKind.PROPERTY} AND n.account_id = :account AND n.expire_at > :now
             ORDER BY f.node_id, f.name LIMIT :limit OFFSET :offset""",

@@ -22,8 +22,8 @@ from lineage_gql.repository.reading.finder import Finder
 from lineage_gql.repository.reading.impact import Impacts
 from lineage_gql.repository.reading.lineage import Walks
 from lineage_gql.repository.reading.nodes import Nodes
-from lineage_gql.repository.reading.snapshot import Snapshot
 from lineage_gql.repository.reading.traces import Traces
+from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.resources import Resources
 from lineage_gql.repository.writing.apply import WriteRequest
 from lineage_gql.repository.writing.author import stored_producers
@@ -46,30 +46,30 @@ class Deleted(NamedTuple):
 class Repository:
     """Reads see one moment of the database, and after a write of its own, a later one."""
 
-    def __init__(self, snapshot: Snapshot, writer: Writer) -> None:
+    def __init__(self, view: ReadView, writer: Writer) -> None:
         self._writer = writer
-        self.snapshot = snapshot
-        self.account = snapshot.account
-        self.settings = snapshot.settings
-        self.now = snapshot.now
-        self.nodes = Nodes(snapshot)
-        self.edges = Edges(snapshot, self.nodes)
-        self.finder = Finder(snapshot, self.nodes)
-        self.walks = Walks(snapshot, self.nodes, self.edges)
-        self.traces = Traces(snapshot, self.nodes, self.edges)
-        self.impact = Impacts(snapshot, self.nodes, self.edges, self.finder, self.walks, self.traces)
-        self.catalog = Catalog(snapshot, self.nodes)
-        self.properties = Properties(snapshot, self.nodes, self.transact)
-        self.resources = Resources(snapshot, self.transact)
+        self.view = view
+        self.account = view.account
+        self.settings = view.settings
+        self.now = view.now
+        self.nodes = Nodes(view)
+        self.edges = Edges(view, self.nodes)
+        self.finder = Finder(view, self.nodes)
+        self.walks = Walks(view, self.nodes, self.edges)
+        self.traces = Traces(view, self.nodes, self.edges)
+        self.impact = Impacts(view, self.nodes, self.edges, self.finder, self.walks, self.traces)
+        self.catalog = Catalog(view, self.nodes)
+        self.properties = Properties(view, self.nodes, self.transact)
+        self.resources = Resources(view, self.transact)
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self.snapshot.close()
+        await self.view.close()
 
     async def expiring(self, within_days: int, page: Page) -> ExpiringLineage:
-        return await expiring(self.snapshot, self.nodes, self.edges, within_days, page)
+        return await expiring(self.view, self.nodes, self.edges, within_days, page)
 
     async def write(self, batches: Sequence[Batch], echo: bool = False, dry_run: bool = False) -> Written:
         """Store the batches whole or not at all, and return once they are on disk."""
@@ -81,12 +81,12 @@ class Repository:
         if not batches:
             return Written()
         batches = await self.resources.with_stored_producers(batches)
-        await self._leave_snapshot()
+        await self._leave_view()
         return await self._writer.write(self.account, WriteRequest(batches, self.now, echo), dry_run)
 
     async def delete_node(self, mcon: str) -> Deleted:
         async def delete(session: Session) -> Deleted:
-            node = await Finder.inside(self.snapshot, session).stored_under(mcon)
+            node = await Finder.inside(self.view, session).stored_under(mcon)
             if node is None:
                 return Deleted(0, 0)
             return Deleted(int(node.expire_at > self.now), await remove_nodes(session, [node.key], self.now))
@@ -100,7 +100,7 @@ class Repository:
         types: list[int] = list(EdgeType) if edge_type is None else [edge_type]
 
         async def delete(session: Session) -> Deleted:
-            finder = Finder.inside(self.snapshot, session)
+            finder = Finder.inside(self.view, session)
             sources, destinations = await finder.by_ref(source), await finder.by_ref(destination)
             if not (sources and destinations):
                 return Deleted(0, 0)
@@ -112,17 +112,17 @@ class Repository:
         """Remove all that these producers say of the nodes. Returns how many of the nodes they claimed."""
 
         async def withdraw(session: Session) -> int:
-            nodes = await Finder.inside(self.snapshot, session).by_mcons(mcons, "mcons")
+            nodes = await Finder.inside(self.view, session).by_mcons(mcons, "mcons")
             stored = await stored_producers(session, self.account, producers)
             return await remove_claims(session, [node.key for node in nodes if node], list(stored.values()), self.now)
 
         return await self.transact(withdraw)
 
     def live_nodes(self) -> AsyncIterator[list[Node]]:
-        return whole_graph.live_nodes(self.snapshot, self.nodes)
+        return whole_graph.live_nodes(self.view, self.nodes)
 
     def pairs_among(self, keys: Collection[int]) -> AsyncIterator[list[tuple[int, int]]]:
-        return whole_graph.pairs_among(self.snapshot, keys)
+        return whole_graph.pairs_among(self.view, keys)
 
     async def declared_columns(self, refs: Sequence[NodeRef]) -> dict[NodeRef, list[str]]:
         """Of those that name a live node with columns."""
@@ -131,15 +131,15 @@ class Repository:
         return {ref: [c.name for c in declared[node.key]] for ref, node in nodes.items() if node.key in declared}
 
     def export(self) -> AsyncIterator[bytes]:
-        return export(self.snapshot, self.nodes)
+        return export(self.view, self.nodes)
 
     async def restore(self, records: Iterable[Record], dry_run: bool = False) -> Restored:
-        return await self.transact(lambda session: restore(session, self.snapshot.inside(session), records), dry_run)
+        return await self.transact(lambda session: restore(session, self.view.inside(session), records), dry_run)
 
     async def transact(self, work: Callable[[Session], Awaitable[T]], dry_run: bool = False) -> T:
-        await self._leave_snapshot()
+        await self._leave_view()
         return await self._writer.run(self.account, work, dry_run)
 
-    async def _leave_snapshot(self) -> None:
-        await self.snapshot.release()
+    async def _leave_view(self) -> None:
+        await self.view.release()
         self.nodes.forget()

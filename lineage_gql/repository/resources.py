@@ -10,25 +10,25 @@ from lineage_gql.model.entities import Resource
 from lineage_gql.model.text import check_name
 from lineage_gql.repository.directory import Directory, ResourceRow, add_name
 from lineage_gql.repository.drivers.session import Session
-from lineage_gql.repository.reading.snapshot import Snapshot
+from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.writing.aliasing import alias_resource
 from lineage_gql.repository.writing.author import stored_producers
 from lineage_gql.repository.writing.writer import Transact
 
 
 class Resources:
-    def __init__(self, snapshot: Snapshot, transact: Transact) -> None:
-        self._snapshot = snapshot
-        self._account = snapshot.account
+    def __init__(self, view: ReadView, transact: Transact) -> None:
+        self._view = view
+        self._account = view.account
         self._transact = transact
 
     async def listed(self) -> list[Resource]:
         """By name. One that has no name goes by its UUID."""
-        rows = await self._snapshot.fetch(
+        rows = await self._view.fetch(
             """SELECT id, uuid, name, type, created_at, merged_into, coalesce(updated_at, created_at)
             FROM resources WHERE account_id = :account"""
         )
-        names = await self._snapshot.fetch("SELECT resource_id, name FROM resource_names WHERE account_id = :account")
+        names = await self._view.fetch("SELECT resource_id, name FROM resource_names WHERE account_id = :account")
         aliases = defaultdict(set)
         for key, name in [*names, *((row[5], row[1]) for row in rows if row[5] and not row[2])]:
             aliases[key].add(name)
@@ -41,15 +41,15 @@ class Resources:
 
     async def find(self, refs: Sequence[ResourceRef]) -> dict[ResourceRef, ResourceRow | None]:
         for ref in refs:
-            ref.check(self._snapshot.settings)
-        directory = await Directory.load(self._snapshot, self._account, refs)
+            ref.check(self._view.settings)
+        directory = await Directory.load(self._view, self._account, refs)
         return {ref: directory.find(ref) for ref in refs}
 
     async def save(self, ref: ResourceRef, kind: str | None) -> Resource:
         """Make or rename a resource. Its old name stays as an alias."""
-        ref.check(self._snapshot.settings)
+        ref.check(self._view.settings)
         if kind is not None:
-            check_name(kind, "type", self._snapshot.settings, "max_type_bytes")
+            check_name(kind, "type", self._view.settings, "max_type_bytes")
 
         async def save(session: Session) -> int:
             row = await self._register(session, ref)
@@ -60,7 +60,7 @@ class Resources:
                 WHERE id = :key AND (coalesce(name, '') <> :name OR coalesce(type, '') <> :type)""",
                 name=ref.name if ref.uuid else None,
                 type=kind,
-                now=self._snapshot.now,
+                now=self._view.now,
                 key=row.key,
             )
             return row.key
@@ -79,11 +79,11 @@ class Resources:
             if ref == ResourceRef():
                 raise BadInput("must not be empty", field)
             with within(field):
-                ref.check(self._snapshot.settings)
+                ref.check(self._view.settings)
 
         async def merge(session: Session) -> int:
             target = await self._register(session, resource)
-            await alias_resource(session, self._account, target, alias, self._snapshot.now)
+            await alias_resource(session, self._account, target, alias, self._view.now)
             return target.key
 
         return await self._by_key(await self._transact(merge))
@@ -98,7 +98,7 @@ class Resources:
         choices = [
             _producer_names(batch, spellings.get(batch.scope.label, ()) if batch.scope else ()) for batch in batches
         ]
-        stored = await stored_producers(self._snapshot, self._account, {name for names in choices for name in names})
+        stored = await stored_producers(self._view, self._account, {name for names in choices for name in names})
         resolved = []
         for batch, names in zip(batches, choices, strict=True):
             producer, *superseded = [name for name in dict.fromkeys(names) if name in stored] or [batch.producer]
@@ -108,7 +108,7 @@ class Resources:
         return resolved
 
     async def _register(self, session: Session, ref: ResourceRef) -> ResourceRow:
-        return await (await Directory.load(session, self._account, [ref])).register(session, ref, self._snapshot.now)
+        return await (await Directory.load(session, self._account, [ref])).register(session, ref, self._view.now)
 
     async def _by_key(self, key: int) -> Resource:
         for resource in await self.listed():

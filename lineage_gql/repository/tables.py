@@ -34,7 +34,7 @@ class Table(SQLModel, registry=registry()):
     """Has its own metadata, so that an application that embeds the server keeps SQLModel's to itself."""
 
 
-class Accounts(Table, table=True):
+class AccountsTable(Table, table=True):
     __tablename__ = "accounts"
 
     id: int = _column(SERIAL, primary_key=True)
@@ -43,7 +43,7 @@ class Accounts(Table, table=True):
     pinned: int = _column(SmallInteger)  # the UUID was set by hand, so a dump may not change it
 
 
-class ApiKeys(Table, table=True):
+class ApiKeysTable(Table, table=True):
     """A revoked key's row stays: a server that has ever had a key is never open again."""
 
     __tablename__ = "api_keys"
@@ -58,7 +58,7 @@ class ApiKeys(Table, table=True):
     revoked_at: int | None = _column(BigInteger)
 
 
-class Downloads(Table, table=True):
+class DownloadsTable(Table, table=True):
     __tablename__ = "downloads"
 
     id: str = _column(TEXT, primary_key=True)
@@ -69,7 +69,7 @@ class Downloads(Table, table=True):
     body: bytes = _column(LargeBinary)  # zlib
 
 
-class Resources(Table, table=True):
+class ResourcesTable(Table, table=True):
     __tablename__ = "resources"
     __table_args__ = (Index("resources_by_uuid", "account_id", "uuid", unique=True),)
 
@@ -83,7 +83,7 @@ class Resources(Table, table=True):
     merged_into: int | None = _column(BigInteger)
 
 
-class ResourceNames(Table, table=True):
+class ResourceNamesTable(Table, table=True):
     __tablename__ = "resource_names"
 
     account_id: int = _column(BigInteger, primary_key=True)
@@ -91,7 +91,7 @@ class ResourceNames(Table, table=True):
     resource_id: int = _column(BigInteger, foreign_key="resources.id")
 
 
-class Producers(Table, table=True):
+class ProducersTable(Table, table=True):
     __tablename__ = "producers"
     __table_args__ = (Index("producers_by_digest", "account_id", "digest", unique=True),)
 
@@ -101,7 +101,7 @@ class Producers(Table, table=True):
     name: str = _column(TEXT)
 
 
-class Nodes(Table, table=True):
+class NodesTable(Table, table=True):
     """A node merged into another stays as an expired row that points there, so its names still resolve."""
 
     __tablename__ = "nodes"
@@ -140,7 +140,7 @@ class ClaimColumns(Table):
     is_custom: int = _column(SmallInteger)
 
 
-class NodeClaims(ClaimColumns, table=True):
+class NodeClaimsTable(ClaimColumns, table=True):
     """A producer with a claim to an edge always has one to both its ends."""
 
     __tablename__ = "node_claims"
@@ -154,7 +154,7 @@ class NodeClaims(ClaimColumns, table=True):
     producer_id: int = _column(BigInteger, primary_key=True)
 
 
-class NodeFacts(Table, table=True):
+class NodeFactsTable(Table, table=True):
     """What a producer says of a node: a property, an owner, an alias, its columns or its description."""
 
     __tablename__ = "node_facts"
@@ -176,7 +176,7 @@ class EdgeKeyColumns(Table):
     producer_id: int = _column(BigInteger, primary_key=True)
 
 
-class Edges(ClaimColumns, EdgeKeyColumns, table=True):
+class EdgesTable(ClaimColumns, EdgeKeyColumns, table=True):
     """One row for each producer's claim. A walk reads only the two indexes."""
 
     __tablename__ = "edges"
@@ -193,7 +193,7 @@ class Edges(ClaimColumns, EdgeKeyColumns, table=True):
     completeness: int = _column(SmallInteger)
 
 
-class EdgeColumns(EdgeKeyColumns, table=True):
+class EdgeColumnsTable(EdgeKeyColumns, table=True):
     """A claim's column mappings, apart from `edges` so that its rows stay narrow."""
 
     __tablename__ = "edge_columns"

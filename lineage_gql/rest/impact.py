@@ -86,7 +86,7 @@ async def _analyse(
     entities = []
     for asset in await impact.assets():
         entities.append(_entity(asset, node_id))
-        repository.snapshot.spend(len(entities[-1]["path"]))
+        repository.view.spend(len(entities[-1]["path"]))
     return {
         "entityId": root.node_id,
         "changeType": change.change_type,

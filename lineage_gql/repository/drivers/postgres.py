@@ -193,7 +193,7 @@ class PostgresDriver:
             yield session
 
     @asynccontextmanager
-    async def snapshot(self) -> AsyncIterator[Session]:
+    async def read_transaction(self) -> AsyncIterator[Session]:
         async with self._borrow(self._readers) as session:
             try:
                 await session.fetch("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")

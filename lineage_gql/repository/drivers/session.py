@@ -100,7 +100,7 @@ class Driver(Protocol):
     def connection(self) -> AbstractAsyncContextManager[Session]:
         """For a read of one statement."""
 
-    def snapshot(self) -> AbstractAsyncContextManager[Session]:
+    def read_transaction(self) -> AbstractAsyncContextManager[Session]:
         """For reads that all see one moment."""
 
     def transaction(self) -> AbstractAsyncContextManager[Session]:

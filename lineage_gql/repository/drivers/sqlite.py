@@ -183,7 +183,7 @@ class SqliteDriver:
             self._readers.release()
 
     @asynccontextmanager
-    async def snapshot(self) -> AsyncIterator[Session]:
+    async def read_transaction(self) -> AsyncIterator[Session]:
         async with self.connection() as session:
             try:
                 await session.fetch("BEGIN")

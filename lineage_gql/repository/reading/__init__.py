@@ -1,1 +1,1 @@
-"""Reads, by subject. Each goes through a `Snapshot`, which knows the account and the time."""
+"""Reads, by subject. Each goes through a `ReadView`, which knows the account and the time."""

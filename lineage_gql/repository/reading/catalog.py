@@ -12,7 +12,7 @@ from lineage_gql.model.paging import Page
 from lineage_gql.model.text import check_text
 from lineage_gql.repository import lookup_keys
 from lineage_gql.repository.reading.nodes import Nodes
-from lineage_gql.repository.reading.snapshot import Snapshot
+from lineage_gql.repository.reading.view import ReadView
 
 # SQL's lower() folds only these, on both databases, given the collation of our columns.
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
@@ -68,33 +68,33 @@ class NodeFilter:
 
 
 class Catalog:
-    def __init__(self, snapshot: Snapshot, nodes: Nodes) -> None:
-        self._snapshot = snapshot
+    def __init__(self, view: ReadView, nodes: Nodes) -> None:
+        self._view = view
         self._nodes = nodes
 
     async def search(self, wanted: NodeFilter, page: Page) -> list[Node]:
         """In any letter case: exact matches first, then those that begin with the text, then those that hold it."""
-        page = page.checked(self._snapshot.settings)
+        page = page.checked(self._view.settings)
         keys = await self._indexed_matches(wanted, page.end) if wanted.text and wanted.keys is None else []
         if len(keys) < page.end:
             source, parameters = await self._source(wanted)
             begins = "CASE WHEN substr(n.search_text, 1, length(:text)) = :text THEN 0 ELSE 1 END, " * bool(wanted.text)
             sql = f"SELECT n.id {source} ORDER BY {begins}n.id_key, n.uuid LIMIT :most"
-            keys += [key for (key,) in await self._snapshot.fetch(sql, most=page.end + len(keys), **parameters)]
-        self._snapshot.spend(len(keys))
+            keys += [key for (key,) in await self._view.fetch(sql, most=page.end + len(keys), **parameters)]
+        self._view.spend(len(keys))
         on_page = page.of(list(dict.fromkeys(keys)))
         known = await self._nodes.load(on_page)
         return [known[key] for key in on_page]
 
     async def count(self, wanted: NodeFilter) -> int:
         source, parameters = await self._source(wanted)
-        [[count]] = await self._snapshot.fetch(f"SELECT count(*) {source}", **parameters)
+        [[count]] = await self._view.fetch(f"SELECT count(*) {source}", **parameters)
         return int(count)
 
     async def type_counts(self) -> list[tuple[str, int]]:
         sql = """SELECT object_type, count(*) FROM nodes WHERE account_id + 0 = :account AND expire_at > :now
             GROUP BY object_type ORDER BY 2 DESC, 1"""
-        return [(row[0], row[1]) for row in await self._snapshot.fetch(sql)]
+        return [(row[0], row[1]) for row in await self._view.fetch(sql)]
 
     async def relations(self, wanted: NodeFilter, after: tuple[str, str], most: int) -> list[Node]:
         """In the order of `position`, which a node keeps whatever is written or deleted around it."""
@@ -102,7 +102,7 @@ class Catalog:
         id_key, uuid = after
         sql = f"""SELECT n.id {source} AND n.id_key >= :id_key AND (n.id_key > :id_key OR n.uuid || '' > :uuid)
             ORDER BY n.id_key, n.uuid LIMIT :most"""
-        keys = [key for (key,) in await self._snapshot.fetch(sql, id_key=id_key, uuid=uuid, most=most, **parameters)]
+        keys = [key for (key,) in await self._view.fetch(sql, id_key=id_key, uuid=uuid, most=most, **parameters)]
         known = await self._nodes.load(keys)
         return [known[key] for key in keys]
 
@@ -116,7 +116,7 @@ class Catalog:
             return f"FROM nodes n WHERE {where} AND {_HOLDS_TEXT if wanted.text else 'true'}", parameters
         if not wanted.text:
             return f"FROM nodes n WHERE n.account_id = :account AND {where}", parameters
-        source, more = await self._snapshot.nodes_containing(parameters["text"])
+        source, more = await self._view.nodes_containing(parameters["text"])
         return f"{source} AND n.account_id + 0 = :account AND {where}", parameters | more
 
     async def _indexed_matches(self, wanted: NodeFilter, most: int) -> list[int]:
@@ -129,7 +129,5 @@ class Catalog:
             for tier, (order, match) in enumerate(_INDEXED_MATCHES)
         )
         ends = {"table_end": lookup_keys.end_of_range(table), "key_end": lookup_keys.end_of_range(key)}
-        rows = await self._snapshot.fetch(
-            " UNION ALL ".join(tiers), table=table, key=key, most=most, **ends, **parameters
-        )
+        rows = await self._view.fetch(" UNION ALL ".join(tiers), table=table, key=key, most=most, **ends, **parameters)
         return list(dict.fromkeys(row[3] for row in sorted(map(tuple, rows))))

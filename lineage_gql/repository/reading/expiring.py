@@ -7,7 +7,7 @@ from lineage_gql.model.paging import Page, check_not_negative
 from lineage_gql.model.times import days_after
 from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.nodes import NODE_COLUMNS, WITH_RESOURCE, Nodes
-from lineage_gql.repository.reading.snapshot import Snapshot
+from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.tables import EXPIRES
 
 
@@ -17,19 +17,19 @@ class ExpiringLineage(NamedTuple):
     has_next_page: bool
 
 
-async def expiring(snapshot: Snapshot, nodes: Nodes, edges: Edges, days: int, page: Page) -> ExpiringLineage:
+async def expiring(view: ReadView, nodes: Nodes, edges: Edges, days: int, page: Page) -> ExpiringLineage:
     """Soonest first. The page applies to the nodes and to the edges alike."""
-    page = page.checked(snapshot.settings)
+    page = page.checked(view.settings)
     check_not_negative(days, "withinDays")
-    bounds = {"until": days_after(snapshot.now, days), "limit": page.limit + 1, "offset": page.offset}
-    node_rows = await snapshot.fetch(
+    bounds = {"until": days_after(view.now, days), "limit": page.limit + 1, "offset": page.offset}
+    node_rows = await view.fetch(
         f"""SELECT {", ".join(NODE_COLUMNS)} FROM nodes n {WITH_RESOURCE}
         WHERE n.account_id = :account AND n.{EXPIRES} AND n.merged_into IS NULL
             AND n.expire_at > :now AND n.expire_at <= :until
         ORDER BY n.expire_at, n.id LIMIT :limit OFFSET :offset""",
         **bounds,
     )
-    edge_rows = await snapshot.fetch(
+    edge_rows = await view.fetch(
         f"""SELECT DISTINCT e.expire_at, e.source_id, e.destination_id, e.edge_type FROM edges e
             JOIN_IN_ORDER nodes s ON s.id = e.source_id JOIN_IN_ORDER nodes d ON d.id = e.destination_id
         WHERE e.{EXPIRES} AND e.expire_at > :now AND e.expire_at <= :until
@@ -42,7 +42,7 @@ async def expiring(snapshot: Snapshot, nodes: Nodes, edges: Edges, days: int, pa
         ORDER BY 1, 2, 3, 4 LIMIT :limit OFFSET :offset""",
         **bounds,
     )
-    snapshot.spend(len(node_rows) + len(edge_rows))
+    view.spend(len(node_rows) + len(edge_rows))
     keys = [(row[1], row[2], row[3]) for row in edge_rows[: page.limit]]
     loaded = await edges.load(keys)
     has_next_page = max(len(node_rows), len(edge_rows)) > page.limit

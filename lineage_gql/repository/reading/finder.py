@@ -16,7 +16,7 @@ from lineage_gql.repository.directory import Directory
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.reading.near_names import near_names
 from lineage_gql.repository.reading.nodes import NODE_COLUMNS, WITH_RESOURCE, Nodes
-from lineage_gql.repository.reading.snapshot import Snapshot
+from lineage_gql.repository.reading.view import ReadView
 
 _MOST_LISTED = 20
 _SELECT = f"SELECT {', '.join(NODE_COLUMNS)}, n.merged_into"
@@ -27,14 +27,14 @@ Match = tuple[Node, Node]
 
 
 class Finder:
-    def __init__(self, snapshot: Snapshot, nodes: Nodes) -> None:
-        self._snapshot = snapshot
+    def __init__(self, view: ReadView, nodes: Nodes) -> None:
+        self._view = view
         self._nodes = nodes
 
     @classmethod
-    def inside(cls, snapshot: Snapshot, session: Session) -> "Finder":
+    def inside(cls, view: ReadView, session: Session) -> "Finder":
         """Looks up inside a write's transaction, so that what it finds cannot change before the commit."""
-        inside = snapshot.inside(session)
+        inside = view.inside(session)
         return cls(inside, Nodes(inside))
 
     async def get(self, asset: str, field: str = "asset") -> Node:
@@ -45,7 +45,7 @@ class Finder:
         if expired := [node for tier in tiers for node in tier if node.expire_at > EARLIEST]:
             raise NotFound(f"{message}; {expired[0].mcon} expired at {format_time(expired[0].expire_at)}")
         identity = _as_mcon(asset)
-        near = await near_names(self._snapshot, identity.object_id if identity else asset)
+        near = await near_names(self._view, identity.object_id if identity else asset)
         raise NotFound(f"{message}; did you mean {', '.join(map(quoted, near))}?" if near else message)
 
     async def find(self, asset: str, field: str = "asset") -> Node | None:
@@ -53,7 +53,7 @@ class Finder:
 
     async def by_mcons(self, mcons: Sequence[str], field: str) -> list[Node | None]:
         """For each, the live node with that MCON or, for a relation, the live one of any type with its id."""
-        self._snapshot.settings.enforce("max_bulk_items", len(mcons), "MCONs", field)
+        self._view.settings.enforce("max_bulk_items", len(mcons), "MCONs", field)
         check_strings(list(mcons), field)
         return await self._live_among([_uuids(mcon.parse(text, field), any_relation=True) for text in mcons])
 
@@ -70,17 +70,17 @@ class Finder:
 
     async def by_ref(self, ref: NodeRef) -> list[Node]:
         """The nodes that a reference may mean, live or not, the likeliest first."""
-        account = self._snapshot.account
-        resource = (await Directory.load(self._snapshot, account, [ref.resource])).find(ref.resource)
+        account = self._view.account
+        resource = (await Directory.load(self._view, account, [ref.resource])).find(ref.resource)
         if resource is None:
             return []
         identity = mcon.Mcon(account.uuid, resource.uuid, ref.object_type, ref.object_id)
         nodes = await self._by_identity(identity, any_relation=True)
-        return sorted(nodes, key=lambda node: node.expire_at <= self._snapshot.now)
+        return sorted(nodes, key=lambda node: node.expire_at <= self._view.now)
 
     async def live_by_refs(self, refs: Sequence[NodeRef]) -> list[Node | None]:
-        account = self._snapshot.account
-        directory = await Directory.load(self._snapshot, account, {ref.resource for ref in refs})
+        account = self._view.account
+        directory = await Directory.load(self._view, account, {ref.resource for ref in refs})
         meanings = [
             _uuids(mcon.Mcon(account.uuid, resource.uuid, *ref[1:]), any_relation=True) if resource else []
             for ref in refs
@@ -94,7 +94,7 @@ class Finder:
 
     async def twins(self, nodes: Iterable[Node]) -> list[tuple[Node, Node]]:
         """Each relation with the live relations of other types that have its id."""
-        account = self._snapshot.account.uuid
+        account = self._view.account.uuid
         twin_of = {
             mcon.node_id(mcon.mint(account, node.resource_id, kind, node.object_id)): node
             for node in nodes
@@ -102,7 +102,7 @@ class Finder:
             for kind in mcon.RELATION_TYPES - {node.object_type}
         }
         found = await self._by_uuids(list(twin_of)) if twin_of else []
-        return [(twin_of[twin.node_id], twin) for twin, _ in found if twin.expire_at > self._snapshot.now]
+        return [(twin_of[twin.node_id], twin) for twin, _ in found if twin.expire_at > self._view.now]
 
     async def _candidates(self, asset: str, field: str) -> list[list[Node]]:
         """Matches, live or not, in tiers from the strongest kind of name to the weakest."""
@@ -146,18 +146,18 @@ class Finder:
         return [by_id, [node for row, node in found if _is_short_name(row, asset)]]
 
     async def _matches(self, sql: str, **parameters: Any) -> list[Match]:
-        found = await self._snapshot.fetch(sql, **parameters)
-        self._snapshot.spend(len(found))
+        found = await self._view.fetch(sql, **parameters)
+        self._view.spend(len(found))
         rows = self._nodes.from_rows(row[:-1] for row in found)
         targets = await self._nodes.load(row[-1] for row in found if row[-1])
         return [(node, targets[row[-1]] if row[-1] else node) for node, row in zip(rows, found, strict=True)]
 
     def _first_live(self, nodes: Iterable[Node]) -> Node | None:
-        return next((node for node in nodes if node.expire_at > self._snapshot.now), None)
+        return next((node for node in nodes if node.expire_at > self._view.now), None)
 
     def _only_live(self, asset: str, field: str, tiers: Sequence[Sequence[Node]]) -> Node | None:
         for tier in tiers:
-            live = {node.mcon: node for node in tier if node.expire_at > self._snapshot.now}
+            live = {node.mcon: node for node in tier if node.expire_at > self._view.now}
             if len(live) == 1:
                 return next(iter(live.values()))
             if live:

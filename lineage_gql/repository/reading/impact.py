@@ -18,8 +18,8 @@ from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.finder import Finder
 from lineage_gql.repository.reading.lineage import Walks
 from lineage_gql.repository.reading.nodes import Nodes
-from lineage_gql.repository.reading.snapshot import Snapshot
 from lineage_gql.repository.reading.traces import Traces
+from lineage_gql.repository.reading.view import ReadView
 
 _MOST_NAMED = 5
 _NOBODY: Sequence[str | None] = [None]
@@ -125,7 +125,7 @@ class _Surroundings(NamedTuple):
 
 
 class Impacts(NamedTuple):
-    snapshot: Snapshot
+    view: ReadView
     nodes: Nodes
     edges: Edges
     finder: Finder
@@ -141,7 +141,7 @@ class Impacts(NamedTuple):
         max_depth: int | None = None,
         field: str = "columns",  # as the caller names them, for errors
     ) -> Impact:
-        page = page.checked(self.snapshot.settings)
+        page = page.checked(self.view.settings)
         _check_request(roots, columns)
         roots = list(dict.fromkeys(roots))
         found = await self.walks.walk(roots, Direction.DOWNSTREAM, max_depth)
@@ -177,7 +177,7 @@ class Impacts(NamedTuple):
         select = ["source_id", "CASE WHEN expire_at > :now THEN destination_id ELSE -destination_id END"]
         source = f"FROM edges WHERE source_id IN :keys AND (expire_at > :now OR basis = {Basis.DEFAULT})"
         for keys in chunks(reached, 10_000):
-            for parent, child in await self.snapshot.rows(select, source, keys):
+            for parent, child in await self.view.rows(select, source, keys):
                 if child in children:
                     children[parent].append(child)
                 elif child < 0:
@@ -196,9 +196,9 @@ class Impacts(NamedTuple):
         keys = sorted(
             {
                 key
-                for key, expiry, basis in await self.snapshot.rows(select, source, behind_edges | around.outside)
-                if (key in behind_edges and (expiry > self.snapshot.now or basis != Basis.GIVEN))
-                or (expiry <= self.snapshot.now and basis == Basis.DEFAULT)
+                for key, expiry, basis in await self.view.rows(select, source, behind_edges | around.outside)
+                if (key in behind_edges and (expiry > self.view.now or basis != Basis.GIVEN))
+                or (expiry <= self.view.now and basis == Basis.DEFAULT)
             }
         )
         if not keys:

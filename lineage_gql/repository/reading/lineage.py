@@ -13,7 +13,7 @@ from lineage_gql.model.paging import Page, check_not_negative
 from lineage_gql.repository.reading.edges import Edges, Heading
 from lineage_gql.repository.reading.followed import EdgeKeyColumns
 from lineage_gql.repository.reading.nodes import Nodes
-from lineage_gql.repository.reading.snapshot import Snapshot
+from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.rows import EdgeKey
 
 _EDGE_TYPES = tuple(EdgeType)
@@ -96,13 +96,13 @@ class Lineage:
     async def _edges_into(self, far_ends: set[int]) -> EdgeKeyColumns:
         """Sources, destinations and types."""
         near, far, kinds = await self._heading.followed.into(far_ends)
-        self._walks.snapshot.spend(len(kinds) // 10)  # far cheaper than a node, but not free to ask for 1,000 times
+        self._walks.view.spend(len(kinds) // 10)  # far cheaper than a node, but not free to ask for 1,000 times
         return (near, far, kinds) if self._heading.direction is Direction.DOWNSTREAM else (far, near, kinds)
 
 
 class Walks:
-    def __init__(self, snapshot: Snapshot, nodes: Nodes, edges: Edges) -> None:
-        self.snapshot = snapshot
+    def __init__(self, view: ReadView, nodes: Nodes, edges: Edges) -> None:
+        self.view = view
         self.nodes = nodes
         self.edges = edges
 
@@ -114,7 +114,7 @@ class Walks:
         max_depth: int | None = None,
         object_types: Collection[str] | None = None,
     ) -> Lineage:
-        page = page.checked(self.snapshot.settings)
+        page = page.checked(self.view.settings)
         check_not_negative(max_depth, "maxDepth")
         heading = self.edges.heading(direction)
         found = await walk([root.key for root in roots], heading, max_depth)
@@ -125,7 +125,7 @@ class Walks:
         return Lineage(self, roots, heading, found, listed, page)
 
     async def between(self, source: Node, destination: Node, page: Page) -> Lineage:
-        page = page.checked(self.snapshot.settings)
+        page = page.checked(self.view.settings)
         down, up = map(self.edges.heading, (Direction.DOWNSTREAM, Direction.UPSTREAM))
         on_route = await between(source.key, destination.key, down, up)
         heading = self.edges.heading(Direction.DOWNSTREAM)

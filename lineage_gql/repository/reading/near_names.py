@@ -4,17 +4,17 @@ import difflib
 
 from lineage_gql.model.names import name_parts
 from lineage_gql.repository import lookup_keys
-from lineage_gql.repository.reading.snapshot import Snapshot
+from lineage_gql.repository.reading.view import ReadView
 
 _NEIGHBOURS = 25
 
 
-async def near_names(snapshot: Snapshot, name: str) -> list[str]:
+async def near_names(view: ReadView, name: str) -> list[str]:
     """From the names that sort beside it or end like it, so a large graph costs no more."""
     text = name.lower()[-200:]
     last_part = name_parts(text)[-1]
     ending = last_part[len(last_part) // 2 - 1 :][-8:] or text
-    containing, parameters = await snapshot.nodes_containing(ending)
+    containing, parameters = await view.nodes_containing(ending)
     live = "n.account_id = :account AND n.expire_at > :now"
     sources = [
         f"FROM nodes n WHERE {live} AND n.{column} {comparison} :{key} ORDER BY n.{column} {order}"
@@ -23,7 +23,7 @@ async def near_names(snapshot: Snapshot, name: str) -> list[str]:
     ]
     if len(last_part) > 3:
         sources.append(f"{containing} AND {live}")
-    found = await snapshot.fetch(
+    found = await view.fetch(
         " UNION ".join(
             f"SELECT * FROM (SELECT n.object_id, n.name {source} LIMIT {_NEIGHBOURS}) AS near" for source in sources
         ),

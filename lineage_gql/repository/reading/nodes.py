@@ -13,7 +13,7 @@ from lineage_gql.model.entities import EPHEMERAL, Claim, Column, Node, NodeDetai
 from lineage_gql.model.kinds import Direction, FactKind
 from lineage_gql.repository.drivers.session import Row
 from lineage_gql.repository.pacing import chunks
-from lineage_gql.repository.reading.snapshot import Snapshot
+from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.rows import ENDS, FactRow, NodeClaimRow, as_claim, prefixed
 
 NODE_COLUMNS = ["n.id", "r.uuid", "n.object_type", "n.object_id", "n.name", "n.table_type", "n.expire_at"]
@@ -28,8 +28,8 @@ _STANDING_FACTS = f"""FROM node_facts f WHERE node_id IN :keys AND (kind = {Fact
 
 
 class Nodes:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._snapshot = snapshot
+    def __init__(self, view: ReadView) -> None:
+        self._view = view
         self._known: dict[int, Node] = {}
         self._resource_ids: dict[int, str] = {}
         self._loading = asyncio.Lock()
@@ -39,7 +39,7 @@ class Nodes:
 
     def from_rows(self, rows: Iterable[Row]) -> list[Node]:
         """Nodes from rows of NODE_COLUMNS."""
-        account, mint = self._snapshot.account.uuid, mcon.mint
+        account, mint = self._view.account.uuid, mcon.mint
         return [
             Node(key, mint(account, resource, kind, id_), resource, kind, id_, name or id_, table_type, expire_at)
             for key, resource, kind, id_, name, table_type, expire_at in rows
@@ -58,13 +58,13 @@ class Nodes:
     async def _load(self, chunk: list[int]) -> None:
         """Column by column, and with no join, since this is most of the cost of a large answer."""
         select = ["id", "resource_id", "object_type", "object_id", "name", "table_type", "expire_at"]
-        keys, resource_keys, types, ids, names, *rest = await self._snapshot.columns(select, _BY_KEY, chunk)
+        keys, resource_keys, types, ids, names, *rest = await self._view.columns(select, _BY_KEY, chunk)
         await asyncio.sleep(0)  # hands the next chunk to the database, to read while this one is built
         if missing := set(resource_keys) - self._resource_ids.keys():
-            rows = await self._snapshot.rows(["id", "uuid"], "FROM resources WHERE id IN :keys", missing)
+            rows = await self._view.rows(["id", "uuid"], "FROM resources WHERE id IN :keys", missing)
             self._resource_ids |= {row[0]: row[1] for row in rows}
         resources, types = list(map(self._resource_ids.__getitem__, resource_keys)), list(map(sys.intern, types))
-        mcons = mcon.mint_all(self._snapshot.account.uuid, resources, types, ids)
+        mcons = mcon.mint_all(self._view.account.uuid, resources, types, ids)
         shown = [name or object_id for name, object_id in zip(names, ids, strict=True)]
         self._known.update(zip(keys, from_columns(Node, keys, mcons, resources, types, ids, shown, *rest), strict=True))
 
@@ -72,9 +72,9 @@ class Nodes:
         source = "FROM node_claims c JOIN_IN_ORDER producers p ON p.id = c.producer_id WHERE c.node_id IN :keys"
         claims: dict[int, list[Claim]] = {key: [] for key in keys}
         select = ["p.name", *prefixed("c", NodeClaimRow._fields)]
-        for producer, *row in await self._snapshot.rows(select, source, keys):
+        for producer, *row in await self._view.rows(select, source, keys):
             claims[row[0]].append(as_claim(NodeClaimRow._make(row), producer))
-        return {key: standing(found, self._snapshot.now) for key, found in claims.items()}
+        return {key: standing(found, self._view.now) for key, found in claims.items()}
 
     async def details(self, keys: Collection[int]) -> dict[int, NodeDetails]:
         facts = await self._facts(keys, "true")
@@ -85,7 +85,7 @@ class Nodes:
         is_owner = f"kind = {FactKind.OWNER} OR (kind = {FactKind.PROPERTY} AND lower(name) = '{_OWNER_PROPERTY}')"
         source = f"{_STANDING_FACTS} AND ({is_owner})"
         owners: dict[int, list[str]] = {}
-        for key, kind, name, value in await self._snapshot.rows(["node_id", "kind", "name", "value"], source, keys):
+        for key, kind, name, value in await self._view.rows(["node_id", "kind", "name", "value"], source, keys):
             named = _owners_in(kind, name, value)
             owners[key] = sorted({*owners[key], *named}) if key in owners else named
         return owners
@@ -96,13 +96,13 @@ class Nodes:
         return {key: _columns(found) for key, found in facts.items()}
 
     async def types(self, keys: Iterable[int]) -> dict[int, str]:
-        rows = await self._snapshot.rows(["id", "object_type"], _BY_KEY, keys)
+        rows = await self._view.rows(["id", "object_type"], _BY_KEY, keys)
         return {row[0]: row[1] for row in rows}
 
     async def see_through(self, keys: list[int]) -> set[int]:
         """Those that hold no data of their own, so that a query of them reads their sources."""
         source = f"FROM nodes WHERE id IN :keys AND coalesce(table_type, object_type) IN ('view', '{EPHEMERAL}')"
-        [found] = await self._snapshot.columns(["id"], source, keys)
+        [found] = await self._view.columns(["id"], source, keys)
         return set(found)
 
     async def degrees(self, keys: Collection[int], direction: Direction) -> dict[int, int]:
@@ -110,15 +110,13 @@ class Nodes:
         near, far = ENDS[direction]
         count = f"""(SELECT count(DISTINCT e.{far}) FROM edges e JOIN_IN_ORDER nodes f ON f.id = e.{far}
             WHERE e.{near} = n.id AND e.{far} <> n.id AND e.expire_at > :now AND f.expire_at > :now)"""
-        rows = await self._snapshot.rows(
-            ["n.id", count], "FROM nodes n WHERE n.id IN :keys AND n.expire_at > :now", keys
-        )
+        rows = await self._view.rows(["n.id", count], "FROM nodes n WHERE n.id IN :keys AND n.expire_at > :now", keys)
         return dict.fromkeys(keys, 0) | {row[0]: row[1] for row in rows}
 
     async def _facts(self, keys: Iterable[int], where: str) -> dict[int, list[FactRow]]:
         """By node, the latest word first."""
         source = f"{_STANDING_FACTS} AND {where}"
-        rows = map(FactRow._make, await self._snapshot.rows(FactRow._fields, source, keys))
+        rows = map(FactRow._make, await self._view.rows(FactRow._fields, source, keys))
         facts = defaultdict(list)
         for row in sorted(rows, key=lambda row: (-row.revision, row.value or "")):
             facts[row.node_id].append(row)

@@ -13,7 +13,7 @@ from lineage_gql.model.paging import Page, check_not_negative
 from lineage_gql.model.text import check_name
 from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.nodes import Nodes
-from lineage_gql.repository.reading.snapshot import Snapshot
+from lineage_gql.repository.reading.view import ReadView
 
 
 class ReachedColumn(NamedTuple):
@@ -51,8 +51,8 @@ class ColumnTrace(NamedTuple):
 
 
 class Traces:
-    def __init__(self, snapshot: Snapshot, nodes: Nodes, edges: Edges) -> None:
-        self._snapshot = snapshot
+    def __init__(self, view: ReadView, nodes: Nodes, edges: Edges) -> None:
+        self._view = view
         self._nodes = nodes
         self._edges = edges
 
@@ -65,7 +65,7 @@ class Traces:
         max_depth: int | None = None,
         field: str = "column",
     ) -> ColumnTrace:
-        page = page.checked(self._snapshot.settings)
+        page = page.checked(self._view.settings)
         check_not_negative(max_depth, "maxDepth")
         graph = ColumnGraph(self._edges.heading(direction))
         [name], warnings = await self.match_columns(graph, root, [column], direction, field)
@@ -129,7 +129,7 @@ class Traces:
         vocabulary = await graph.vocabulary(root.key)
         names, warnings = [], []
         for column in asked:
-            check_name(column, field, self._snapshot.settings)
+            check_name(column, field, self._view.settings)
             name, *others = vocabulary.meanings(column)
             if others:
                 raise Ambiguous(f"{field}: {quoted(column)} may mean {' or '.join(map(quoted, [name, *others]))}")

@@ -10,7 +10,7 @@ from lineage_gql.model.expiry import Basis, Term
 from lineage_gql.model.times import FOREVER, days_after
 from lineage_gql.repository.drivers.session import Fetches, Session
 from lineage_gql.repository.rows import EdgeClaimKey, FactKey
-from lineage_gql.repository.tables import Producers
+from lineage_gql.repository.tables import ProducersTable
 from lineage_gql.settings import Settings
 
 
@@ -47,7 +47,9 @@ async def stored_producers(session: Fetches, account: Account, names: Collection
 async def register_producers(session: Session, account: Account, names: Collection[str]) -> dict[str, int]:
     stored = await stored_producers(session, account, names)
     if new := sorted(name for name in names if name not in stored):
-        await session.insert(Producers, ("account_id", "digest", "name"), [(account.key, _digest(n), n) for n in new])
+        await session.insert(
+            ProducersTable, ("account_id", "digest", "name"), [(account.key, _digest(n), n) for n in new]
+        )
         stored |= await stored_producers(session, account, new)
     return stored
 

@@ -18,7 +18,7 @@ from lineage_gql.repository.rows import (
     prefixed,
     to_json,
 )
-from lineage_gql.repository.tables import EdgeColumns, Edges
+from lineage_gql.repository.tables import EdgeColumnsTable, EdgesTable
 from lineage_gql.repository.writing.author import Author
 
 _CONFIDENCE_DIGITS = 9  # as many as come back the same through SQLite's JSON
@@ -91,12 +91,12 @@ class EdgeSet:
         return parse_mappings(self._stored_mappings.get(key)) if new is None else new
 
     async def save(self, session: Session) -> None:
-        await session.upsert(Edges, EdgeRow._fields, self._changed.values())
+        await session.upsert(EdgesTable, EdgeRow._fields, self._changed.values())
         stored = self._stored_mappings
         new = {key: to_json(mappings) for key, mappings in self._new_mappings.items() if mappings}
         changed = ((*key, mappings) for key, mappings in new.items() if mappings != stored.get(key))
-        await session.upsert(EdgeColumns, (*EdgeRow._fields[:4], "mappings"), changed)
-        await session.delete(EdgeColumns, (key for key in self._new_mappings if key in stored and key not in new))
+        await session.upsert(EdgeColumnsTable, (*EdgeRow._fields[:4], "mappings"), changed)
+        await session.delete(EdgeColumnsTable, (key for key in self._new_mappings if key in stored and key not in new))
 
 
 def _completeness(before: int, write: EdgeWrite, accumulate: bool) -> int:

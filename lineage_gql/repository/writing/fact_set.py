@@ -8,7 +8,7 @@ from lineage_gql.model.entities import Property
 from lineage_gql.model.kinds import FactKind
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.rows import FactKey, FactRow, to_json
-from lineage_gql.repository.tables import NodeFacts
+from lineage_gql.repository.tables import NodeFactsTable
 from lineage_gql.repository.writing.author import Author
 
 
@@ -63,8 +63,8 @@ class FactSet:
         return self._facts.setdefault((node, kind), {}).setdefault(name, {})
 
     async def save(self, session: Session) -> None:
-        await session.upsert(NodeFacts, FactRow._fields, (row for row in self._changed.values() if row))
-        await session.delete(NodeFacts, (key for key, row in self._changed.items() if not row))
+        await session.upsert(NodeFactsTable, FactRow._fields, (row for row in self._changed.values() if row))
+        await session.delete(NodeFactsTable, (key for key, row in self._changed.items() if not row))
 
 
 def _replaced_kinds(write: NodeWrite) -> Iterator[tuple[FactKind, list[Property]]]:

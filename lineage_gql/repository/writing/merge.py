@@ -8,7 +8,7 @@ from lineage_gql.model.times import EARLIEST
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.rows import SAME_CLAIM, EdgeRow, FactRow, NodeClaimRow, parse_mappings, prefixed
-from lineage_gql.repository.tables import NodeClaims, NodeFacts, Nodes
+from lineage_gql.repository.tables import NodeClaimsTable, NodeFactsTable, NodesTable
 from lineage_gql.repository.writing.edge_set import EdgeSet
 from lineage_gql.repository.writing.removal import empty_nodes, refresh_expiry
 
@@ -30,7 +30,7 @@ async def merge_nodes(session: Session, pairs: Iterable[tuple[int, int]]) -> Non
             keys=list(targets),
         )
         pointers = [*targets.items(), *((key, targets[target]) for key, target in earlier)]
-        await session.update(Nodes, ("id", "merged_into", "expire_at"), ((*pair, EARLIEST) for pair in pointers))
+        await session.update(NodesTable, ("id", "merged_into", "expire_at"), ((*pair, EARLIEST) for pair in pointers))
 
 
 def combined(first: ClaimRow | None, second: ClaimRow) -> ClaimRow:
@@ -70,7 +70,7 @@ async def _copy_claims(session: Session, targets: dict[int, int]) -> None:
     for row in await session.rows(NodeClaimRow._fields, "FROM node_claims WHERE node_id IN :keys", keys=keys):
         claim = NodeClaimRow(targets.get(row[0]) or row[0], *row[1:])
         claims[claim[:2]] = combined(claims.get(claim[:2]), claim)
-    await session.upsert(NodeClaims, NodeClaimRow._fields, claims.values())
+    await session.upsert(NodeClaimsTable, NodeClaimRow._fields, claims.values())
 
 
 async def _copy_facts(session: Session, targets: dict[int, int]) -> None:
@@ -79,7 +79,7 @@ async def _copy_facts(session: Session, targets: dict[int, int]) -> None:
     # The merged node's come last and win: a symlink's event has just written them.
     ordered = sorted(rows, key=lambda row: (row[0] in targets, row[0]))
     facts = (FactRow(targets.get(row[0]) or row[0], *row[1:]) for row in ordered)
-    await session.upsert(NodeFacts, FactRow._fields, {fact[:4]: fact for fact in facts}.values())
+    await session.upsert(NodeFactsTable, FactRow._fields, {fact[:4]: fact for fact in facts}.values())
 
 
 async def _moved_edges(session: Session, targets: dict[int, int]) -> EdgeSet:

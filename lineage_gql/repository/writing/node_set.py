@@ -14,7 +14,7 @@ from lineage_gql.repository.directory import Directory, ResourceRow
 from lineage_gql.repository.drivers.session import Row, Session
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.rows import NodeClaimRow, as_claim, prefixed
-from lineage_gql.repository.tables import NodeClaims, Nodes
+from lineage_gql.repository.tables import NodeClaimsTable, NodesTable
 from lineage_gql.repository.writing.author import Author
 
 _STORED = ["n.id", "r.id", "r.uuid", "n.object_type", "n.object_id", "n.name", "n.table_type", "n.expire_at"]
@@ -158,13 +158,13 @@ class NodeSet:
 
     async def save(self, session: Session) -> None:
         stored = self._by_key.values()
-        await session.insert(Nodes, ("id", "expire_at", *_IDENTITY, *_DESCRIPTION), map(self._new_row, self._new))
+        await session.insert(NodesTable, ("id", "expire_at", *_IDENTITY, *_DESCRIPTION), map(self._new_row, self._new))
         moved = ((node.key, node.expire_at) for node in stored if node.expire_at != node.stored_expiry)
-        await session.update(Nodes, ("id", "expire_at"), moved)
+        await session.update(NodesTable, ("id", "expire_at"), moved)
         redescribed = ((node.key, *_description(node)) for node in stored if node.is_redescribed)
-        await session.update(Nodes, ("id", *_DESCRIPTION), redescribed)
+        await session.update(NodesTable, ("id", *_DESCRIPTION), redescribed)
         claims = (node.claims[producer] for producer, nodes in self._claimed.items() for node in nodes)
-        await session.upsert(NodeClaims, NodeClaimRow._fields, claims)
+        await session.upsert(NodeClaimsTable, NodeClaimRow._fields, claims)
 
     def _new_row(self, node: NodeState) -> Row:
         uuid = mcon.node_id(mcon.mint(self._account.uuid, node.resource_id, node.object_type, node.object_id))

@@ -8,7 +8,7 @@ from lineage_gql.model.times import SECOND
 from lineage_gql.repository.drivers.session import Row, Session
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.rows import EdgeRow, prefixed
-from lineage_gql.repository.tables import EXPIRES, EdgeColumns, Edges, NodeClaims
+from lineage_gql.repository.tables import EXPIRES, EdgeColumnsTable, EdgesTable, NodeClaimsTable
 
 _CLOCK_SKEW = 60 * SECOND  # so that a replica whose clock is behind sees a retirement too
 _CLAIM_KEY = prefixed("e", EdgeRow._fields[:4])
@@ -17,8 +17,8 @@ _IS_VISIBLE = "CASE WHEN e.expire_at > :now AND s.expire_at > :now AND d.expire_
 
 
 async def remove_edge_claims(session: Session, keys: Collection[Row]) -> None:
-    await session.delete(EdgeColumns, keys)
-    await session.delete(Edges, keys)
+    await session.delete(EdgeColumnsTable, keys)
+    await session.delete(EdgesTable, keys)
 
 
 async def remove_edges(session: Session, source: int, destination: int, types: list[int], now: int) -> int:
@@ -101,7 +101,7 @@ async def purge_some(session: Session, account: Account, cutoff: int, most: int)
     )
     given = "SELECT * FROM ROWS(:claims, node_id bigint, producer_id bigint) AS given"
     await session.fetch(f"DELETE FROM node_facts WHERE (node_id, producer_id) IN ({given})", claims=claims)
-    await session.delete(NodeClaims, claims)
+    await session.delete(NodeClaimsTable, claims)
     return len(edges) + len(nodes) + len(claims)
 
 

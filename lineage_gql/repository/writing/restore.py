@@ -19,7 +19,7 @@ from lineage_gql.repository.directory import Directory
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.keys import change_account_id
 from lineage_gql.repository.pacing import chunks
-from lineage_gql.repository.reading.snapshot import Snapshot
+from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.rows import EdgeRow, FactRow, NodeClaimRow
 from lineage_gql.repository.writing.aliasing import alias_resource
 from lineage_gql.repository.writing.author import register_producers
@@ -40,8 +40,8 @@ class Restored:
     warnings: list[str] = field(default_factory=list)
 
 
-async def restore(session: Session, snapshot: Snapshot, records: Iterable[dump.Record]) -> Restored:
-    restorer = _Restorer(session, snapshot)
+async def restore(session: Session, view: ReadView, records: Iterable[dump.Record]) -> Restored:
+    restorer = _Restorer(session, view)
     steps = {
         "header": restorer.header,
         "resource": restorer.resources,
@@ -58,12 +58,12 @@ async def restore(session: Session, snapshot: Snapshot, records: Iterable[dump.R
 
 
 class _Restorer:
-    def __init__(self, session: Session, snapshot: Snapshot) -> None:
+    def __init__(self, session: Session, view: ReadView) -> None:
         self.restored = Restored()
         self._session = session
-        self._account = snapshot.account
-        self._settings = snapshot.settings
-        self._now = snapshot.now
+        self._account = view.account
+        self._settings = view.settings
+        self._now = view.now
         self._resources: dict[str, ResourceRef] = {}  # by their UUIDs in the dump
         self._last_edge: object = None
 

@@ -8,7 +8,7 @@ from lineage_gql.errors import Conflict, quoted
 from lineage_gql.model.batch import Batch, Written
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.rows import EdgeClaimKey, EdgeRow, FactRow, prefixed
-from lineage_gql.repository.tables import NodeClaims, NodeFacts
+from lineage_gql.repository.tables import NodeClaimsTable, NodeFactsTable
 from lineage_gql.repository.writing.author import Holdings
 from lineage_gql.repository.writing.removal import refresh_expiry, remove_edge_claims
 
@@ -73,6 +73,6 @@ class Snapshots:
             claims += [(node, producer) for node in before.nodes - kept.nodes]
         written.nodes_retired += len(claims)
         await remove_edge_claims(session, stale.edges)
-        await session.delete(NodeFacts, stale.facts)
-        await session.delete(NodeClaims, claims)
+        await session.delete(NodeFactsTable, stale.facts)
+        await session.delete(NodeClaimsTable, claims)
         await refresh_expiry(session, {node for node, _ in claims}, self._now)

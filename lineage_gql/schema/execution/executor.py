@@ -32,7 +32,7 @@ class Executor(StockExecutor[Any]):
 
         if not isinstance(result, list | Columnar):
             return stock()
-        spend = self.context_value.repository.snapshot.spend
+        spend = self.context_value.repository.view.spend
         spend(len(result))
         if len(result) < _SHORTEST_FAST_LIST:
             return stock()

@@ -17,7 +17,7 @@ _KEYS_AT_ONCE = 10_000
 _SAMPLE_OF_NODES = "FROM (SELECT search_text AS sample FROM nodes WHERE uuid > '' ORDER BY uuid LIMIT 200) AS sampled"
 
 
-class Snapshot:
+class ReadView:
     """Takes a connection at its first read. Every statement can use `:account` and `:now`."""
 
     def __init__(self, driver: Driver, account: Account, now: int, settings: Settings) -> None:
@@ -32,11 +32,11 @@ class Snapshot:
         self._spent = 0
         self._deadline: float | None = None
 
-    def inside(self, session: Session) -> "Snapshot":
+    def inside(self, session: Session) -> "ReadView":
         """The same account and time, read through a transaction that is already open."""
-        snapshot = Snapshot(self._driver, self.account, self.now, self.settings)
-        snapshot._session = session
-        return snapshot
+        view = ReadView(self._driver, self.account, self.now, self.settings)
+        view._session = session
+        return view
 
     async def fetch(self, sql: str, /, **parameters: Any) -> Sequence[Row]:
         async with self.session() as session:
@@ -91,7 +91,7 @@ class Snapshot:
                 raise Unavailable("the request has ended")
             self.spend()
             if self._session is None:
-                self._session = await self._held.enter_async_context(self._driver.snapshot())
+                self._session = await self._held.enter_async_context(self._driver.read_transaction())
                 self._deadline = self._deadline or time.monotonic() + self.settings.max_read_seconds
             yield self._session
 
