@@ -7,6 +7,7 @@ import re
 import subprocess
 import sys
 import threading
+import tomllib
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
@@ -227,3 +228,8 @@ def test_the_example_ci_job_fails_a_deletion_that_breaks_something(serve, tmp_pa
 def test_a_terminal_that_lacks_a_names_letters_still_gets_the_answer(api, database_url):
     api.graph("A>café")
     assert "caf\\xe9" in succeed("impact", "A", "--database", database_url, env={"PYTHONIOENCODING": "ascii"})
+
+
+def test_the_version_is_the_projects():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    assert succeed("--version") == f"lineage-gql {project['version']}\n"

@@ -3,6 +3,7 @@
 import io
 import sys
 import traceback
+from typing import Annotated
 
 import typer
 
@@ -27,6 +28,23 @@ app.command()(backup.backup)
 app.command()(schema.schema)
 app.add_typer(resources.app, name="resources")
 app.add_typer(keys.app, name="keys")
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version  # slow to import, and seldom needed
+
+        print(f"lineage-gql {version('lineage-gql')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _own_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
+    ] = False,
+) -> None:
+    """Declare the options that come before a subcommand."""
 
 
 def main() -> None:

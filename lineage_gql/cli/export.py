@@ -7,7 +7,7 @@ import typer
 from lineage_gql.cli.files import replacing
 from lineage_gql.cli.options import AccountOption, DatabaseOption, UrlOption
 from lineage_gql.cli.progress import working
-from lineage_gql.cli.targets import Target, Where
+from lineage_gql.client import Target, Where
 
 
 def export(

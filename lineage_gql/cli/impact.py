@@ -6,8 +6,8 @@ import typer
 from lineage_gql.cli.options import AccountOption, DatabaseOption, DepthOption, FormatOption, LimitOption, UrlOption
 from lineage_gql.cli.reports import NAMED, Format
 from lineage_gql.cli.reports.impacts import impact_report, owner_messages
-from lineage_gql.cli.targets import Where, ask_for_page
-from lineage_gql.cli.urls import check_url
+from lineage_gql.client import Where, ask_for_page
+from lineage_gql.client.urls import check_url
 from lineage_gql.errors import LineageError
 from lineage_gql.model.kinds import ChangeType, Severity
 

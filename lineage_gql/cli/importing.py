@@ -9,8 +9,8 @@ import typer
 from lineage_gql.cli.files import dbt_artifacts, files_in, reading, text_of
 from lineage_gql.cli.options import AccountOption, DatabaseOption, UrlOption
 from lineage_gql.cli.progress import tracked, working
-from lineage_gql.cli.targets import Target, Where, ask
 from lineage_gql.cli.terminal import counted, plain
+from lineage_gql.client import Target, Where, ask
 from lineage_gql.ingest.decoding import open_text
 from lineage_gql.ingest.extracted import Extracted
 from lineage_gql.model.batch import NodeRef, ResourceRef, Written

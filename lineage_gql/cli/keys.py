@@ -3,8 +3,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lineage_gql.cli.options import DatabaseOption, JsonOption
-from lineage_gql.cli.targets import with_database
 from lineage_gql.cli.terminal import plain, print_json, print_table
+from lineage_gql.client import with_database
 from lineage_gql.errors import BadInput, NotFound, quoted
 from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.entities import DEFAULT_NAME, ApiKey

@@ -8,7 +8,7 @@ import typer
 from lineage_gql.cli.options import AccountOption, DatabaseOption, DepthOption, FormatOption, LimitOption, UrlOption
 from lineage_gql.cli.reports import NAMED, Format
 from lineage_gql.cli.reports.walks import trace_report, walk_report
-from lineage_gql.cli.targets import Where, ask_for_page
+from lineage_gql.client import Where, ask_for_page
 from lineage_gql.errors import BadInput
 from lineage_gql.model.kinds import Direction
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import httpx
 
-from lineage_gql.cli.targets import ask
+from lineage_gql.client.target import ask
 from lineage_gql.errors import BadInput, LineageError, TooLarge
 from lineage_gql.model.batch import Batch, Written
 from lineage_gql.model.text import check_strings

@@ -6,7 +6,7 @@ from lineage_gql.errors import BadInput
 
 
 def check_url(url: str, field: str) -> None:
-    """A URL may hold a secret, so the error does not repeat it."""
+    """Refuse what is not an HTTP URL. A URL may hold a secret, so the error does not repeat it."""
     try:
         parts = urlsplit(url)
         is_usable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0

@@ -1,0 +1,33 @@
+"""What a database and a server can both do, so that a caller need not know which it has."""
+
+from collections.abc import AsyncIterator, Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+from lineage_gql.errors import LineageError
+from lineage_gql.model.batch import Batch, Written
+
+
+class Target(Protocol):
+    async def graphql(self, document: str, variables: dict[str, Any]) -> dict[str, Any]: ...
+
+    async def write(self, batches: Sequence[Batch], dry_run: bool) -> Written: ...
+
+    async def restore(self, dump: Path, dry_run: bool) -> tuple[Written, list[str]]: ...
+
+    def export(self) -> AsyncIterator[bytes]: ...
+
+
+async def ask(target: Target, document: str, **variables: Any) -> Any:
+    """Return the value of a GraphQL operation's one field."""
+    body = await target.graphql(document, variables)
+    if "errors" in body:
+        raise LineageError(body["errors"][0]["message"])
+    [value] = body["data"].values()
+    return value
+
+
+async def ask_for_page(target: Target, document: str, limit: int | None, **variables: Any) -> Any:
+    """Ask for one page: with no limit, the largest that the target allows."""
+    limit = limit or (await ask(target, "{ serverLimits { maxPageSize } }"))["maxPageSize"]
+    return await ask(target, document, limit=limit, **variables)
