@@ -11,6 +11,7 @@ from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageT
 
 EdgeKey = tuple[int, int, int]  # source, destination, edge type
 EdgeClaimKey = tuple[int, int, int, int]  # and producer
+NodeClaimKey = tuple[int, int]  # node, producer
 FactKey = tuple[int, int, str, int]  # node, kind, name, producer
 
 # The near and the far end of an edge, to a walk.
@@ -23,6 +24,24 @@ CLAIMS_TO_EDGES = """ROWS(:keys, source_id bigint, destination_id bigint, edge_t
         AND e.edge_type = given.edge_type"""
 
 
+class NodeRow(NamedTuple):
+    """A row of `nodes`, without the lookup keys that follow from it."""
+
+    id: int
+    resource_id: int
+    resource_uuid: str
+    object_type: str
+    object_id: str
+    name: str | None
+    table_type: str | None
+    expire_at: int
+    merged_into: int | None
+
+    @property
+    def key(self) -> tuple[int]:
+        return (self.id,)
+
+
 class NodeClaimRow(NamedTuple):
     node_id: int
     producer_id: int
@@ -31,6 +50,10 @@ class NodeClaimRow(NamedTuple):
     first_seen: int
     last_seen: int
     is_custom: int
+
+    @property
+    def key(self) -> NodeClaimKey:
+        return self.node_id, self.producer_id
 
     @property
     def term(self) -> Term:
@@ -53,8 +76,28 @@ class EdgeRow(NamedTuple):
     completeness: int
 
     @property
+    def key(self) -> EdgeClaimKey:
+        return self.source_id, self.destination_id, self.edge_type, self.producer_id
+
+    @property
+    def edge_key(self) -> EdgeKey:
+        return self.source_id, self.destination_id, self.edge_type
+
+    @property
     def term(self) -> Term:
         return Term(self.expire_at, self.basis)
+
+
+class MappingsRow(NamedTuple):
+    source_id: int
+    destination_id: int
+    edge_type: int
+    producer_id: int
+    mappings: str  # as `to_json` writes them
+
+    @property
+    def key(self) -> EdgeClaimKey:
+        return self.source_id, self.destination_id, self.edge_type, self.producer_id
 
 
 class FactRow(NamedTuple):
@@ -65,6 +108,10 @@ class FactRow(NamedTuple):
     revision: int
     source: str | None
     value: str | None
+
+    @property
+    def key(self) -> FactKey:
+        return self.node_id, self.kind, self.name, self.producer_id
 
 
 def prefixed(alias: str, columns: Iterable[str]) -> list[str]:
