@@ -34,11 +34,16 @@ def _header(line: bytes) -> dump.Header:
         header = None
     if not isinstance(header, dict) or header.get("format") != dump.FORMAT:
         raise BadInput("this is not a dump: `lineage-gql export` writes UTF-8 JSON Lines that begin with a header")
-    if not isinstance(header.get("version"), int):
-        raise BadInput("must be a whole number", "line 1: version")
-    if header["version"] != dump.VERSION:
-        raise BadInput(f"the dump has format {header['version']}, from a newer release; upgrade lineage-gql")
+    _check_version(header.get("version"))
     return validated(dump.Header, header)
+
+
+def _check_version(version: Any) -> None:
+    """Accept this release's format and every older one."""
+    if isinstance(version, bool) or not isinstance(version, int) or version < 1:
+        raise BadInput("must be a whole number, 1 or more", "line 1: version")
+    if version > dump.VERSION:
+        raise BadInput(f"the dump has format {version}, from a newer release; upgrade lineage-gql")
 
 
 def _record(document: Any) -> tuple[str, Any]:

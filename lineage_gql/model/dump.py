@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 from lineage_gql.model.validation import Name, Text, Time
 
 FORMAT = "lineage-gql-dump"
-VERSION = 1
+VERSION = 1  # every older version is read too, so a field that is added to a record must be optional
 
 NodeName = tuple[Name, Name, Name]  # resource UUID, objectType, objectId
 

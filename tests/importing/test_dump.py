@@ -1,6 +1,11 @@
+import json
+
 import pytest
 
 from lineage_gql import demo
+from lineage_gql.errors import BadInput
+from lineage_gql.ingest.dump import read_dump
+from lineage_gql.model import dump
 from tests.support.api import ODD_IDS, PAST, WAREHOUSE, properties, ref
 
 ON_SQLITE = pytest.mark.parametrize("database_url", ["sqlite_path"], indirect=True)
@@ -67,3 +72,20 @@ def test_an_export_never_overwrites_a_database(cli, sqlite_path):
     cli("import", "dbt", demo.FOLDER)
     assert "is a database" in cli.fails("export", sqlite_path)
     assert cli.records("edge")
+
+
+def empty_dump(version):
+    header = {"format": dump.FORMAT, "version": version, "account": WAREHOUSE}
+    return [json.dumps(header).encode(), b'{"end": {"records": 0}}']
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_a_later_release_reads_every_older_version(monkeypatch, version):
+    monkeypatch.setattr(dump, "VERSION", 3)
+    assert [record.fields["version"] for record in read_dump(empty_dump(version))] == [version]
+
+
+@pytest.mark.parametrize("version", [0, -1, True, False, None, 1.5, "1", [1]])
+def test_a_version_that_never_was_is_not_called_newer(version):
+    with pytest.raises(BadInput, match=r"^line 1: version: must be a whole number, 1 or more$"):
+        list(read_dump(empty_dump(version)))
