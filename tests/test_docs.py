@@ -43,6 +43,10 @@ def test_the_readmes_and_the_moving_guides_operations_run(api):
     assert api.query(*blocks("docs/monte-carlo.md", "graphql"))["resource"]["uuid"].startswith("1111")
 
 
+def test_the_import_body_is_taken_as_written(api):
+    assert api.http.post("/api/v1/import", content=blocks("docs/api.md", "json")[0]).json()["edges_written"] == 1
+
+
 def test_the_worked_example_of_impact_is_what_the_server_says(api):
     api.flow("table/orders", "view/recent", "user_id>user_id total>total")
     api.flow("view/recent", "table/daily", "user_id>buyer_id total>total")

@@ -4,6 +4,7 @@ import openapi_spec_validator
 import pytest
 
 from tests.support.api import ODD_IDS, declared, properties
+from tests.support.doors import ROUTES
 from tests.support.openapi import conforming
 
 GRAPH = "/api/v1/lineage/visualization/graph"
@@ -82,6 +83,17 @@ def test_a_misspelt_dry_run_writes_nothing(api):
     assert {query: api.http.post(f"/api/v1/dump?{query}", content=dump).status_code for query in statuses} == statuses
     assert api.post("/api/v1/import?dryRun=true", {"batches": []}).status_code == 400
     assert api.find("A") is None
+
+
+def test_our_own_routes_refuse_an_unknown_parameter_and_suggest_the_near_one(api):
+    theirs = ("/api/v1/lineage", "/api/v1/lineage/batch")
+    for route, _, _ in ROUTES:
+        method, path = route.split()
+        if not (path in theirs or path.startswith("/ingest/")):
+            refusal = api.http.request(method, f"{path.replace('{entityId}', 'A')}?colour=1").json()
+            assert refusal["message"].startswith("colour: is not known here"), route
+    for spelling in ("dry_run", "dryrun", "dry-run", "DryRun"):
+        assert api.http.post(f"/api/v1/dump?{spelling}=true").json()["message"].endswith("did you mean dryRun?")
 
 
 def test_odd_ids_name_an_entity(api):

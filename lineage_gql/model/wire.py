@@ -1,25 +1,166 @@
-"""Batches as the JSON that the command line sends to a server."""
+"""The body of `/api/v1/import`, which docs/api.md describes.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+The `...Json` classes are a public format: add fields at their ends, but never change one. A field of `Batch` that
+is not listed here is no part of the format, and is refused like any other unknown name.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import MISSING, fields, is_dataclass
+from functools import cache
+from typing import Annotated, Any, NamedTuple, NotRequired
 
 import orjson
+from pydantic import ConfigDict, GetPydanticSchema, with_config
+from pydantic_core import CoreSchema, core_schema
+from typing_extensions import TypedDict
 
-from lineage_gql.model.batch import Batch
+from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
+from lineage_gql.model.entities import Column, ColumnMapping, Property
+from lineage_gql.model.kinds import Completeness, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.text import parse_json
+from lineage_gql.model.validation import validated
 
 
-@dataclass(frozen=True)
-class ImportBody:
-    """Field names and enum numbers in here are a public format: add to them, but never change them."""
+@with_config(ConfigDict(extra="forbid"))
+class _Closed(TypedDict):
+    """An object that refuses unknown fields: ignored, a misspelt one would change the write in silence."""
+
+
+def _read_as(shape: type, build: Callable[..., object], may_be_array: bool = False) -> GetPydanticSchema:
+    """Check a value against `shape`, then pass its fields to `build`. An array gives the fields in their order."""
+    names = list(shape.__annotations__)
+
+    def name_items(given: Any) -> Any:
+        if not isinstance(given, list):
+            return given
+        if len(given) > len(names):
+            raise ValueError(f"has {len(given)} items, but only these fields: {', '.join(names)}")
+        return dict(zip(names, given, strict=False))
+
+    def make_schema(_annotated: Any, schema_of: Callable[[type], CoreSchema]) -> CoreSchema:
+        schema = schema_of(shape)
+        if may_be_array:
+            schema = core_schema.no_info_before_validator_function(name_items, schema)
+        return core_schema.no_info_after_validator_function(lambda checked: build(**checked), schema)
+
+    return GetPydanticSchema(make_schema)
+
+
+class ResourceJson(_Closed):
+    uuid: NotRequired[str | None]
+    name: NotRequired[str | None]
+
+
+_Resource = Annotated[ResourceRef, _read_as(ResourceJson, ResourceRef, may_be_array=True)]
+
+
+class ReferenceJson(_Closed):
+    resource: _Resource
+    object_type: str
+    object_id: str
+
+
+_Reference = Annotated[NodeRef, _read_as(ReferenceJson, NodeRef, may_be_array=True)]
+
+
+class PropertyJson(_Closed):
+    property_name: str
+    property_value: str | None
+    source: NotRequired[str | None]
+
+
+class ColumnJson(_Closed):
+    name: str
+    type: NotRequired[str | None]
+    description: NotRequired[str | None]
+
+
+class MappingJson(_Closed):
+    source_column: str
+    destination_column: str | None
+    transformation: str
+
+
+_Property = Annotated[Property, _read_as(PropertyJson, Property, may_be_array=True)]
+_Column = Annotated[Column, _read_as(ColumnJson, Column, may_be_array=True)]
+_Mapping = Annotated[ColumnMapping, _read_as(MappingJson, ColumnMapping, may_be_array=True)]
+
+
+class NodeJson(_Closed):
+    ref: _Reference
+    name: NotRequired[str | None]
+    expire_at: NotRequired[int | None]
+    properties: NotRequired[list[_Property]]
+    columns: NotRequired[list[_Column] | None]
+    owners: NotRequired[list[str] | None]
+    aliases: NotRequired[list[str] | None]
+    description: NotRequired[str | None]
+    table_type: NotRequired[str | None]
+    same_as: NotRequired[_Reference | None]
+    exact: NotRequired[bool]
+
+
+class EdgeJson(_Closed):
+    source: _Reference
+    destination: _Reference
+    edge_type: NotRequired[EdgeType]
+    expire_at: NotRequired[int | None]
+    columns: NotRequired[list[_Mapping] | None]
+    completeness: NotRequired[Completeness | None]
+    lineage_type: NotRequired[LineageType | None]
+    origin: NotRequired[LineageOrigin | None]
+    confidence: NotRequired[float | None]
+
+
+_Node = Annotated[NodeWrite, _read_as(NodeJson, NodeWrite)]
+_Edge = Annotated[EdgeWrite, _read_as(EdgeJson, EdgeWrite, may_be_array=True)]
+
+
+class BatchJson(_Closed):
+    producer: str
+    nodes: NotRequired[list[_Node]]
+    edges: NotRequired[list[_Edge]]
+    lifetime: NotRequired[Lifetime]
+    is_custom: NotRequired[bool]
+    replace: NotRequired[bool]
+    guarded: NotRequired[bool]
+    accumulate: NotRequired[bool]
+    scope: NotRequired[_Resource | None]
+
+
+class ImportJson(_Closed):
+    batches: list[Annotated[Batch, _read_as(BatchJson, Batch)]]
+    dry_run: NotRequired[bool]
+
+
+class ImportBody(NamedTuple):
+    """Batches to store in one transaction."""
 
     batches: Sequence[Batch]
     dry_run: bool = False
 
+    @classmethod
+    def from_json(cls, body: bytes) -> "ImportBody":
+        return cls(**validated(ImportJson, parse_json(body, "the body")))
+
     def to_json(self) -> bytes:
-        return orjson.dumps(self, default=_named_tuple)
+        """Encode the body without the fields that hold their default, which an older server may not know."""
+        return orjson.dumps(self, default=_without_defaults, option=orjson.OPT_PASSTHROUGH_DATACLASS)
 
 
-def _named_tuple(value: Any) -> dict[str, Any]:
-    defaults = value._field_defaults
-    return {name: item for name, item in value._asdict().items() if item is not None or name not in defaults}
+def _without_defaults(value: Any) -> dict[str, Any]:
+    given = {}
+    for name, default in _defaults(value.__class__).items():
+        item = getattr(value, name)
+        is_default = item == default or (default == () and not item)
+        if not is_default:
+            given[name] = item
+    return given
+
+
+@cache
+def _defaults(kind: Any) -> dict[str, Any]:
+    """Return the default of each field of a dataclass or a named tuple, or MISSING where it has none."""
+    if is_dataclass(kind):
+        return {field.name: field.default for field in fields(kind)}
+    return {name: kind._field_defaults.get(name, MISSING) for name in kind._fields}

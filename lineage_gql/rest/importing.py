@@ -9,9 +9,7 @@ from typing_extensions import TypedDict
 
 from lineage_gql.auth import ADMINS, WRITERS, database_of
 from lineage_gql.ingest.dump import read_dump
-from lineage_gql.model.text import parse_json
-from lineage_gql.model.validation import validated
-from lineage_gql.model.wire import ImportBody
+from lineage_gql.model.wire import ImportBody, ImportJson
 from lineage_gql.repository.writing.restore import Restored
 from lineage_gql.rest.endpoint import Call, Endpoint, Parameters
 from lineage_gql.transport import ClosingStream, sized
@@ -31,12 +29,14 @@ class DumpQuery(Parameters):
 async def import_batches(call: Call) -> dict[str, int]:
     call.url_parameters(Parameters)  # its dry run is in the body, and one in the URL must not pass for it
     raw = await call.body()
-    body = await sized(len(raw), lambda: validated(ImportBody, parse_json(raw, "the body")))
+    body = await sized(len(raw), lambda: ImportBody.from_json(raw))
     written = await call.write(body.batches, body.dry_run)
     return {name: getattr(written, name) for name in Imported.__annotations__}
 
 
 async def export_dump(call: Call) -> Response:
+    call.url_parameters(Parameters)  # a filter that it does not have must not seem to have worked
+
     async def lines() -> AsyncGenerator[bytes, None]:
         # The call's own repository ends before the body is sent.
         async with database_of(call.request).repository(call.caller.account) as repository:
@@ -57,7 +57,7 @@ endpoints = [
         "/api/v1/import",
         "Store what `lineage-gql import` has read.",
         import_batches,
-        ImportBody,
+        ImportJson,
         Imported,
         WRITERS,
     ),

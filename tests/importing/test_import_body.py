@@ -1,0 +1,128 @@
+"""The body of `/api/v1/import`: a public format that refuses what it does not know."""
+
+import copy
+import json
+
+import jsonschema
+import pytest
+
+from lineage_gql.errors import BadInput
+from lineage_gql.model.batch import Batch, EdgeWrite, NodeRef, NodeWrite, ResourceRef
+from lineage_gql.model.wire import ImportBody
+from tests.support.processes import ROOT
+
+RELEASED = json.loads((ROOT / "tests/released/0.1.0-06b730c/import.json").read_text())
+A, B = ({"resource": {}, "object_type": "asset", "object_id": name} for name in "AB")
+LEAST = {"batches": [{"producer": "p", "nodes": [{"ref": A}], "edges": [{"source": A, "destination": B}]}]}
+
+
+def read(document):
+    return ImportBody.from_json(json.dumps(document).encode())
+
+
+def batch(**fields):
+    return {"batches": [{"producer": "p", **fields}]}
+
+
+def edge(**fields):
+    return batch(edges=[{"source": A, "destination": B, **fields}])
+
+
+def objects_in(value, path=""):
+    if isinstance(value, dict):
+        yield path, value
+        for name, item in value.items():
+            yield from objects_in(item, f"{path}{name}.")
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from objects_in(item, f"{path.removesuffix('.')}[{index}].")
+
+
+def test_a_misspelt_field_writes_and_retires_nothing(api):
+    api.post("/api/v1/import", LEAST).raise_for_status()
+    before = api.get("/api/v1/dump").text
+    for body in ({**edge(destination=A), "dryRun": True}, batch(replace=True, edgez=[])):
+        assert api.post("/api/v1/import", body).status_code == 400
+    api.post("/api/v1/import", {**batch(replace=True), "dry_run": True}).raise_for_status()
+    assert api.get("/api/v1/dump").text == before
+
+
+def test_every_field_at_every_level_is_refused_when_misspelt_and_is_suggested():
+    body = copy.deepcopy(RELEASED)
+    for path, fields in list(objects_in(body)):
+        for name in list(fields):
+            fields[f"{name}z"] = fields.pop(name)
+            with pytest.raises(BadInput) as refusal:
+                read(body)
+            assert str(refusal.value) == f"{path}{name}z: is not known here; did you mean {name}?"
+            fields[name] = fields.pop(f"{name}z")
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        ({**LEAST, "dryRun": True}, "dryRun: is not known here; did you mean dry_run?"),
+        ({**LEAST, "DRY-RUN": None}, "DRY-RUN: is not known here; did you mean dry_run?"),
+        ({**LEAST, "test": True}, "test: is not known here; the known names are batches, dry_run"),
+        (edge(source=[{"Name": "x"}, "a", "b"]), "source.resource.Name: is not known here; did you mean name?"),
+        (
+            edge(source=[[], "a", "b", "c"]),
+            "source: has 4 items, but only these fields: resource, object_type, object_id",
+        ),
+        (edge(source=[[], "a"]), "batches[0].edges[0].source.object_id: is missing"),
+        (edge(source="A"), "batches[0].edges[0].source: must be a JSON object"),
+        (edge(edge_type=3), "batches[0].edges[0].edge_type: must be 0, 1 or 2"),
+        (batch(edges=None), "batches[0].edges: must be a valid list"),
+    ],
+)
+def test_a_refusal_names_the_path_and_the_cause(body, message):
+    with pytest.raises(BadInput) as refusal:
+        read(body)
+    assert str(refusal.value).endswith(message)
+
+
+def test_arrays_give_the_fields_in_order():
+    a, b = [[None, "wh"], "asset", "A"], [[], "asset", "B"]
+    node = {"ref": a, "properties": [["k", "v", "DBT"]], "columns": [["id", "int", "The key."]]}
+    body = read(batch(nodes=[node], edges=[[a, b, 1, 5, [["x", "y", "RENAME"]], 2, 0, 1, 0.5]]))
+    source = {**A, "resource": {"name": "wh"}}
+    named_node = {
+        "ref": source,
+        "properties": [{"property_name": "k", "property_value": "v", "source": "DBT"}],
+        "columns": [{"name": "id", "type": "int", "description": "The key."}],
+    }
+    mapping = {"source_column": "x", "destination_column": "y", "transformation": "RENAME"}
+    named_edge = {"source": source, "destination": B, "edge_type": 1, "expire_at": 5, "columns": [mapping]}
+    named_edge |= {"completeness": 2, "lineage_type": 0, "origin": 1, "confidence": 0.5}
+    assert body == read(batch(nodes=[named_node], edges=[named_edge]))
+
+
+def test_what_is_left_out_means_what_it_meant_in_the_release():
+    node = dict.fromkeys(["name", "expire_at", "columns", "owners", "aliases", "description", "table_type", "same_as"])
+    unset = dict.fromkeys(["expire_at", "columns", "completeness", "lineage_type", "origin", "confidence"])
+    spelt_out = batch(
+        nodes=[{"ref": {**A, "resource": {"uuid": None, "name": None}}, "properties": [], "exact": False, **node}],
+        edges=[{"source": A, "destination": B, "edge_type": 0, **unset}],
+        lifetime="default",
+        scope=None,
+        **dict.fromkeys(["is_custom", "replace", "guarded", "accumulate"], False),
+    )
+    assert json.loads(read({**spelt_out, "dry_run": False}).to_json()) == LEAST
+
+
+def test_only_defaults_are_left_out_of_what_is_sent():
+    a = NodeRef(ResourceRef(), "asset", "A")
+    emptied = Batch("p", [NodeWrite(a, "", 0, columns=[], owners=[])], [EdgeWrite(a, a, columns=[], confidence=0.0)])
+    assert ImportBody.from_json(ImportBody([emptied], True).to_json()) == ([emptied], True)
+    sent = read(RELEASED).to_json()
+    assert [list(fields) for _, fields in objects_in(json.loads(sent)) if "producer" in fields] == [
+        ["producer", "nodes", "edges", "lifetime", "replace", "guarded", "scope"],
+        ["producer", "nodes", "edges", "lifetime", "is_custom", "accumulate"],
+    ]
+
+
+def test_the_description_takes_the_released_body_and_no_unknown_field(api):
+    description = api.get("/openapi.json").json()
+    schema = description["paths"]["/api/v1/import"]["post"]["requestBody"]["content"]["application/json"]["schema"]
+    validator = jsonschema.Draft202012Validator({**schema, "components": description["components"]})
+    assert [validator.is_valid(body) for body in (RELEASED, edge(), edge(column=[]))] == [True, True, False]
