@@ -10,8 +10,6 @@ from typing import Any
 
 import strawberry
 
-NEVER_RETURNED = "Monte Carlo's; never returned here."
-
 
 def described(description: str, **options: Any) -> Any:
     return strawberry.field(description=description, **options)

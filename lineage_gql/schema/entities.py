@@ -8,7 +8,7 @@ from lineage_gql.model.entities import Edge, Node
 from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import always_null, constant, described, resolver
-from lineage_gql.schema.monte_carlo.jobs import LineageGraphNodeModelExecutionStatus, LineageNodeJob
+from lineage_gql.schema.monte_carlo.placeholders.jobs import LineageGraphNodeModelExecutionStatus, LineageNodeJob
 from lineage_gql.schema.scalars import UUID, DateTime
 
 

@@ -14,7 +14,7 @@ from lineage_gql.repository.reading.lineage import Link
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, always_null, constant, derived, described, resolver
 from lineage_gql.schema.entities import LineageGraphNode
-from lineage_gql.schema.monte_carlo.jobs import LineageEdgeJob
+from lineage_gql.schema.monte_carlo.placeholders.jobs import LineageEdgeJob
 from lineage_gql.schema.monte_carlo.starts import Mcons, starts
 
 _DEFAULT_NODES = 500

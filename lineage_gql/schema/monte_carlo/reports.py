@@ -13,7 +13,8 @@ from lineage_gql.model.kinds import Direction
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page
 from lineage_gql.schema.arguments import HAS_NEXT_PAGE
 from lineage_gql.schema.context import Info
-from lineage_gql.schema.declare import NEVER_RETURNED, about, always_null, derived, described, resolver
+from lineage_gql.schema.declare import about, always_null, derived, described, resolver
+from lineage_gql.schema.monte_carlo.placeholders.reports import TableauMetadata
 from lineage_gql.schema.monte_carlo.starts import Mcons, starts
 
 _BI_TOOLS = (
@@ -50,13 +51,6 @@ _ORDERS: dict[str, Callable[[_Report], Any]] = {
     "type": lambda report: report.node.object_type,
     "owner_id": lambda report: report.owners,
 }
-
-
-@strawberry.type(description=NEVER_RETURNED)
-class TableauMetadata:
-    tableau_luid: str | None = described("Tableau's id.")
-    tableau_asset_type: str | None = described("Tableau's type.")
-    tableau_warning_id: str | None = described("Tableau's data quality warning.")
 
 
 @strawberry.type(description="A report, a dashboard or a BI tool's asset.")

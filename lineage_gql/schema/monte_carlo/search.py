@@ -1,6 +1,5 @@
 """Finding nodes by name."""
 
-from enum import Enum
 from typing import Annotated, Any, NamedTuple
 
 import strawberry
@@ -13,56 +12,18 @@ from lineage_gql.model.names import TableName
 from lineage_gql.model.paging import Page
 from lineage_gql.repository.reading.catalog import NodeFilter
 from lineage_gql.schema.context import Info
-from lineage_gql.schema.declare import (
-    NEVER_RETURNED,
-    about,
-    always_null,
-    constant,
-    derived,
-    described,
-    optional,
-    resolver,
+from lineage_gql.schema.declare import about, always_null, constant, derived, described, optional, resolver
+from lineage_gql.schema.monte_carlo.placeholders.search import (
+    EtlType,
+    FacetResults,
+    HighlightSnippets,
+    NestedHighlightSnippets,
 )
 
 _DEFAULT_RESULTS = 50
 _MOST_TAG_FILTERS = 50
 
 Texts = list[str | None] | None
-
-
-@strawberry.enum(description=NEVER_RETURNED)
-class FacetType(Enum):
-    TAGS = "TAGS"
-
-
-@strawberry.enum(description=NEVER_RETURNED)
-class EtlType(Enum):
-    CUSTOM = "CUSTOM"
-
-
-@strawberry.type(description=NEVER_RETURNED)
-class FacetEntry:
-    key: str | None = described("A value.")
-    count: int | None = described("How many results have it.")
-    display: str | None = described("How to show it.")
-
-
-@strawberry.type(description=NEVER_RETURNED)
-class FacetResults:
-    facet_type: FacetType | None = described("What is counted.")
-    entries: list[FacetEntry | None] | None = described("The counts.")
-
-
-@strawberry.type(description=NEVER_RETURNED)
-class HighlightSnippets:
-    field_name: str | None = described("The field that matched.")
-    snippets: Texts = described("Where it matched.")
-
-
-@strawberry.type(description=NEVER_RETURNED)
-class NestedHighlightSnippets:
-    offset: int | None = described("The property that matched.")
-    inner_hit_snippets: list[HighlightSnippets | None] | None = described("Where it matched.")
 
 
 @strawberry.type(description="A named value on a node.")

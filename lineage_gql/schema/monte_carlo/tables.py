@@ -18,9 +18,9 @@ from lineage_gql.schema.declare import about, constant, derived, described, reso
 from lineage_gql.schema.monte_carlo import paging
 from lineage_gql.schema.monte_carlo.accounts import Warehouse
 from lineage_gql.schema.monte_carlo.paging import After, Connection, First, PageInfo, opaque
+from lineage_gql.schema.monte_carlo.placeholders.uncollected import UncollectedTable
 from lineage_gql.schema.monte_carlo.properties import ObjectProperty, properties_of
 from lineage_gql.schema.monte_carlo.search import keys_of, resource_keys
-from lineage_gql.schema.monte_carlo.uncollected import UncollectedTable
 from lineage_gql.schema.monte_carlo.versions import TableSchemaVersionConnection
 from lineage_gql.schema.scalars import UUID, DateTime
 

@@ -10,7 +10,7 @@ from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, constant, derived, described, resolver
 from lineage_gql.schema.monte_carlo import paging
 from lineage_gql.schema.monte_carlo.paging import After, Connection, First, PageInfo
-from lineage_gql.schema.monte_carlo.uncollected import UncollectedField
+from lineage_gql.schema.monte_carlo.placeholders.uncollected import UncollectedField
 from lineage_gql.schema.scalars import DateTime
 
 

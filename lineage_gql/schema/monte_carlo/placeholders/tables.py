@@ -1,11 +1,12 @@
-"""Types of Monte Carlo's that have no values here. pycarlo selects their fields unasked, so they must exist."""
+"""Types that Monte Carlo's table refers to, which are never returned here."""
 
 from enum import Enum
 
 import strawberry
 from strawberry import ID
 
-from lineage_gql.schema.declare import NEVER_RETURNED, described
+from lineage_gql.schema.declare import described
+from lineage_gql.schema.monte_carlo.placeholders import NEVER_RETURNED
 from lineage_gql.schema.scalars import UUID, DateTime, JSONString
 
 

@@ -1,11 +1,12 @@
-"""Types that Monte Carlo's node refers to. Clients select their fields; nothing here fills them."""
+"""Types that Monte Carlo's node and edge refer to, which are never returned here."""
 
 from enum import Enum
 from typing import Annotated
 
 import strawberry
 
-from lineage_gql.schema.declare import NEVER_RETURNED, described
+from lineage_gql.schema.declare import described
+from lineage_gql.schema.monte_carlo.placeholders import NEVER_RETURNED
 from lineage_gql.schema.scalars import UUID, DateTime
 
 

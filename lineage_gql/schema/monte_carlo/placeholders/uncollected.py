@@ -1,9 +1,9 @@
-"""What Monte Carlo's collector and monitors know of a warehouse, table or column. pycarlo selects it unasked."""
+"""What Monte Carlo's collector and monitors know of a warehouse, table or column, which is constant here."""
 
 import strawberry
 
 from lineage_gql.schema.declare import always_null, constant
-from lineage_gql.schema.monte_carlo import never_returned
+from lineage_gql.schema.monte_carlo.placeholders import tables
 from lineage_gql.schema.scalars import DateTime, JSONString
 
 _UNMONITORED = "Always false: nothing is monitored here."
@@ -71,9 +71,9 @@ class UncollectedTable:
     schema_change_count: int | None = always_null("collector")
     data_provider: str | None = always_null("collector")
     is_transitioning_data_provider: bool | None = always_null("collector")
-    partition_keys: never_returned.TablePartitionKeys | None = always_null("collector")
-    freshness_collection_status: never_returned.TableCollectionStatus | None = always_null("collector")
-    volume_collection_status: never_returned.TableCollectionStatus | None = always_null("collector")
+    partition_keys: tables.TablePartitionKeys | None = always_null("collector")
+    freshness_collection_status: tables.TableCollectionStatus | None = always_null("collector")
+    volume_collection_status: tables.TableCollectionStatus | None = always_null("collector")
     fivetranconnectormodel_set: FivetranConnectorConnection = constant((), "Always empty: there is no collector here.")
     original_project_name: str | None = always_null("record of a name's letter case")
     original_dataset: str | None = always_null("record of a name's letter case")
@@ -90,7 +90,7 @@ class UncollectedTable:
     last_activity: DateTime | None = always_null("record of usage")
     last_read: DateTime | None = always_null("record of usage")
     last_write: DateTime | None = always_null("record of usage")
-    table_stats: never_returned.TableStats | None = always_null("record of usage")
+    table_stats: tables.TableStats | None = always_null("record of usage")
     importance_score: float | None = always_null("usage scoring")
     is_important: bool | None = always_null("usage scoring")
     importance_score_is_custom: bool = constant(False, _UNSCORED)
@@ -105,13 +105,13 @@ class UncollectedTable:
     metric_anomaly: bool = constant(False, _UNMONITORED)
     monitored_metrics: list[str] = constant((), _NONE_MONITORED)
     table_monitor_count: int | None = constant(0, _NO_MONITORS)
-    status: never_returned.WarehouseTableModelStatus | None = always_null("monitoring")
+    status: tables.WarehouseTableModelStatus | None = always_null("monitoring")
     status_scalar: int | None = always_null("monitoring")
     is_partial_date_range: bool | None = always_null("monitoring")
     is_muted: bool | None = constant(False, "Always false: there are no alerts to mute.")
-    muted_event_types: list[never_returned.MutedEventType | None] | None = constant((), _NONE_MONITORED)
-    data_source_tables: list[never_returned.MonitorDataSource] = constant((), _NONE_MONITORED)
-    table_capabilities: never_returned.TableCapabilitiesResponse | None = always_null("monitoring")
+    muted_event_types: list[tables.MutedEventType | None] | None = constant((), _NONE_MONITORED)
+    data_source_tables: list[tables.MonitorDataSource] = constant((), _NONE_MONITORED)
+    table_capabilities: tables.TableCapabilitiesResponse | None = always_null("monitoring")
 
 
 @strawberry.type
