@@ -77,8 +77,9 @@ def selections(chance, kind, fragments, depth=0):
 def test_answers_are_the_stock_executors(api, cli, monkeypatch):
     cli("import", "dbt", demo.FOLDER, "--resource", "warehouse")
     cli("import", "openlineage", demo.FOLDER / "events.json")
-    fast, completer = [], executor.completer
-    monkeypatch.setattr(executor, "completer", lambda *given: (completer(*given), fast.append(1))[0])
+    tried, slow, builder = [], [], executor.CompleterBuilder
+    monkeypatch.setattr(executor, "CompleterBuilder", lambda *given: (builder(*given), tried.append(1))[0])
+    monkeypatch.setattr(executor, "log_fallback", lambda *given: slow.append(given))
     monkeypatch.setattr(executor, "_ITEMS_AT_ONCE", 10)
     monkeypatch.setattr(long_lists, "_ITEMS_IN_A_PIECE", 3)
 
@@ -92,7 +93,7 @@ def test_answers_are_the_stock_executors(api, cli, monkeypatch):
         assert (json.dumps(ours), ours[1]) == (json.dumps(by_stock(api, document, {"yes": True})), [])
 
     compare()
-    assert len(fast) > 50
+    assert len(tried) - len(slow) > 50
 
 
 class Thing(NamedTuple):

@@ -8,7 +8,6 @@ from strawberry.dataloader import DataLoader
 from strawberry.types.nodes import SelectedField
 
 from lineage_gql.auth import Caller
-from lineage_gql.model.batch import Batch, Written
 from lineage_gql.model.entities import Claim, Node, NodeDetails, Resource
 from lineage_gql.model.kinds import Direction
 from lineage_gql.repository import Database, Repository
@@ -18,7 +17,7 @@ V = TypeVar("V")
 
 
 class Context:
-    """Its loaders gather the fields of a list's items into one query each."""
+    """Holds a request's repository and caller, and the loaders that make one query for a field of a whole list."""
 
     def __init__(self, repository: Repository, caller: Caller, database: Database, base_url: Callable[[], str]) -> None:
         self.repository = repository
@@ -28,17 +27,14 @@ class Context:
         self._loaders: dict[Hashable, DataLoader[Any, Any]] = {}
         self._written_claims: dict[int, list[Claim]] = {}
 
-    def before_mutation(self) -> None:
-        """Or a later alias would be answered from what an earlier one loaded."""
+    def forget_loaded(self, written_claims: dict[int, list[Claim]]) -> None:
+        """Drop what was loaded before a mutation, and keep the nodes' claims that it handed back."""
         self._loaders = {}
-        self._written_claims = {}
-
-    async def write(self, batch: Batch, echo: bool = False) -> Written:
-        written = await self.repository.write([batch], echo)
-        self._written_claims = written.node_claims
-        return written
+        self._written_claims = written_claims
 
     def load(self, fetch: Callable[..., Awaitable[Mapping[K, V]]], key: K, *arguments: Hashable) -> Awaitable[V]:
+        """Return the value for a key, from one call of `fetch` for all the keys that are asked for together."""
+
         async def fetch_in_order(keys: list[K]) -> Sequence[V]:
             found = await fetch(keys, *arguments)
             return [found[key] for key in keys]
@@ -48,6 +44,7 @@ class Context:
         return self._loaders[fetch, arguments].load(key)
 
     async def claims(self, node: Node) -> list[Claim]:
+        """Return a node's live claims, with no query where the last mutation handed them back."""
         return self._written_claims.get(node.key) or await self.load(self.repository.nodes.claims, node.key)
 
     def details(self, node: Node) -> Awaitable[NodeDetails]:
@@ -67,7 +64,7 @@ Info = strawberry.Info[Context, None]
 
 
 def selects_any(info: Info, names: Collection[str]) -> bool:
-    """Whether the query may ask for one of these fields of the field being resolved."""
+    """Tell whether the query may ask for one of these fields of the field being resolved."""
     pending: list[Any] = [part for field in info.selected_fields for part in field.selections]
     while pending:
         selection = pending.pop()

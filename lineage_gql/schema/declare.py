@@ -2,6 +2,8 @@
 
 Resolvers return the repository's own values, whose attributes a type's plain fields read by name. So a
 class here only declares a type, and a method's first parameter is the repository's value.
+
+`options` are those of `strawberry.field`, such as `permission_classes` and `extensions`.
 """
 
 import inspect
@@ -12,37 +14,40 @@ import strawberry
 
 
 def described(description: str, **options: Any) -> Any:
+    """Declare a field that reads the attribute of its own name."""
     return strawberry.field(description=description, **options)
 
 
 def optional(description: str, default: Any = None) -> Any:
-    """An input's field that may be left out."""
+    """Declare an input's field that may be left out."""
     return strawberry.field(description=description, default=default)
 
 
 def about(description: str, **options: Any) -> Any:
-    """An argument's description, for `Annotated`."""
+    """Describe an argument, inside `Annotated`."""
     return strawberry.argument(description=description, **options)
 
 
-def constant(value: Any, description: str) -> Any:
-    return strawberry.field(resolver=lambda: value, description=description)
+def constant(value: Any, description: str, **options: Any) -> Any:
+    """Declare a field that always has the same value."""
+    return strawberry.field(resolver=lambda: value, description=description, **options)
 
 
 def always_null(what: str) -> Any:
-    """A field of Monte Carlo's that has no meaning here."""
+    """Declare a field of Monte Carlo's that has no meaning here."""
     return constant(None, f"Always null: there is no {what} here.")
 
 
-def derived(read: Callable[[Any], Any], description: str) -> Any:
-    return strawberry.field(resolver=lambda root: read(root), description=description)
+def derived(read: Callable[[Any], Any], description: str, **options: Any) -> Any:
+    """Declare a field whose value `read` works out from its parent."""
+    return strawberry.field(resolver=lambda root: read(root), description=description, **options)
 
 
-def resolver(graphql_type: Any = None) -> Callable[[Any], Any]:
-    """A field described by its docstring. Give the type where the function returns a repository's value."""
+def resolver(graphql_type: Any = None, **options: Any) -> Callable[[Any], Any]:
+    """Declare a field described by its docstring. Give the type where the function returns a repository's value."""
 
     def declare(function: Any) -> Any:
         description = " ".join((inspect.getdoc(function) or "").split())
-        return strawberry.field(function, description=description, graphql_type=graphql_type)
+        return strawberry.field(function, description=description, graphql_type=graphql_type, **options)
 
     return declare

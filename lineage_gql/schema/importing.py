@@ -13,6 +13,7 @@ from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, described, resolver
 from lineage_gql.schema.entities import LineageGraphEdge, LineageGraphNode
 from lineage_gql.schema.inputs import RESOURCE_ID, RESOURCE_NAME, NodeInput
+from lineage_gql.schema.mutations import node_ref
 from lineage_gql.schema.scalars import UUID, DateTime
 from lineage_gql.settings import Settings
 
@@ -57,7 +58,7 @@ class ImportQueries:
         """Many nodes by identity, in the order asked, with null for each that is missing."""
         repository = info.context.repository
         repository.settings.enforce("max_bulk_items", len(nodes), "nodes", "nodes")
-        return await repository.finder.live_by_refs([node.ref() for node in nodes])
+        return await repository.finder.live_by_refs([node_ref(node) for node in nodes])
 
     @resolver(ServerLimits)
     def server_limits(self, info: Info) -> Settings:

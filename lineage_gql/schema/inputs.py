@@ -1,12 +1,8 @@
-"""Input types, and how each becomes part of a batch."""
-
-from collections.abc import Sequence
+"""The input types of the lineage mutations."""
 
 import strawberry
 
-from lineage_gql.model.batch import EdgeWrite, NodeRef, NodeWrite, ResourceRef
-from lineage_gql.model.entities import Column, ColumnMapping, Property
-from lineage_gql.model.kinds import Completeness, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.kinds import EdgeType, LineageOrigin, LineageType
 from lineage_gql.schema.declare import described, optional
 from lineage_gql.schema.scalars import UUID, DateTime
 
@@ -39,9 +35,6 @@ class NodeInput:
     resource_id: UUID | None = optional(RESOURCE_ID)
     resource_name: str | None = optional(RESOURCE_NAME)
 
-    def ref(self) -> NodeRef:
-        return NodeRef.of(ResourceRef(self.resource_id, self.resource_name or None), self.object_type, self.object_id)
-
 
 @strawberry.input(description="A named value to put on a node.")
 class ObjectPropertyInput:
@@ -72,11 +65,6 @@ class NodeUpsert(NodeInput):
     columns: list[NodeColumnInput] | None = optional(COLUMNS)
     expire_at: DateTime | None = optional(EXPIRE_AT)
 
-    def write(self) -> NodeWrite:
-        properties = [Property(given.property_name, given.property_value) for given in self.properties or () if given]
-        columns = None if self.columns is None else [Column(c.name, c.type, c.description) for c in self.columns]
-        return NodeWrite(self.ref(), self.name, self.expire_at, properties, columns, exact=True)
-
 
 @strawberry.input(description="An edge to make or update.")
 class EdgeUpsert:
@@ -89,20 +77,3 @@ class EdgeUpsert:
     lineage_type: LineageType | None = optional(LINEAGE_TYPE)
     lineage_source: LineageOrigin | None = optional(LINEAGE_SOURCE)
     confidence: float | None = optional(CONFIDENCE)
-
-    def write(self) -> EdgeWrite:
-        return EdgeWrite(
-            self.source.ref(),
-            self.destination.ref(),
-            self.edge_type or EdgeType.IS_DOWNSTREAM,
-            self.expire_at,
-            None if self.columns is None else _mappings(self.columns),
-            {True: Completeness.COMPLETE, False: Completeness.PARTIAL, None: None}[self.columns_complete],
-            self.lineage_type,
-            self.lineage_source,
-            self.confidence,
-        )
-
-
-def _mappings(given: Sequence[ColumnMappingInput]) -> list[ColumnMapping]:
-    return [ColumnMapping.of(m.source_column, m.destination_column, m.transformation) for m in given]

@@ -5,8 +5,9 @@ from typing import Annotated
 
 import strawberry
 
-from lineage_gql.model.batch import API_PRODUCER, Batch, Written
-from lineage_gql.model.kinds import EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.batch import API_PRODUCER, Batch, EdgeWrite, NodeRef, NodeWrite, ResourceRef, Written
+from lineage_gql.model.entities import Column, ColumnMapping, Property
+from lineage_gql.model.kinds import Completeness, EdgeType, LineageOrigin, LineageType
 from lineage_gql.repository.repository import Deleted
 from lineage_gql.schema import inputs
 from lineage_gql.schema.context import Info
@@ -68,7 +69,7 @@ class LineageMutations:
         expire_at: Annotated[DateTime | None, about(inputs.EXPIRE_AT)] = None,
     ) -> Written:
         """Make a node, or change what the arguments name."""
-        node = NodeUpsert(
+        given = NodeUpsert(
             object_type=object_type,
             object_id=object_id,
             resource_id=resource_id,
@@ -77,9 +78,12 @@ class LineageMutations:
             properties=properties,
             columns=columns,
             expire_at=expire_at,
-        ).write()
-        node.check(info.context.repository.settings)
-        return await info.context.write(Batch(API_PRODUCER, nodes=[node], is_custom=True), echo=True)
+        )
+        repository = info.context.repository
+        node = _node_write(given)
+        node.check(repository.settings)  # here, so that an error names the argument and not `nodes[0]`
+        batch = Batch(API_PRODUCER, nodes=[node], is_custom=True)
+        return await repository.write([batch], echo=True)
 
     @resolver(CreateOrUpdateLineageEdge | None)
     async def create_or_update_lineage_edge(
@@ -96,7 +100,7 @@ class LineageMutations:
         confidence: Annotated[float | None, about(inputs.CONFIDENCE)] = None,
     ) -> Written:
         """Make an edge and any missing end, or change what the arguments name."""
-        edge = EdgeUpsert(
+        given = EdgeUpsert(
             source=source,
             destination=destination,
             edge_type=edge_type,
@@ -106,9 +110,12 @@ class LineageMutations:
             lineage_type=lineage_type,
             lineage_source=lineage_source,
             confidence=confidence,
-        ).write()
-        edge.check(info.context.repository.settings, set())
-        return await info.context.write(Batch(API_PRODUCER, edges=[edge], is_custom=True), echo=True)
+        )
+        repository = info.context.repository
+        edge = _edge_write(given)
+        edge.check(repository.settings, checked_ends=set())  # here, so that an error names the argument
+        batch = Batch(API_PRODUCER, edges=[edge], is_custom=True)
+        return await repository.write([batch], echo=True)
 
     @resolver(BulkLineageResult | None)
     async def bulk_create_or_update_lineage(
@@ -123,9 +130,15 @@ class LineageMutations:
     ) -> Written:
         """Write many nodes and edges in one transaction."""
         nodes, edges = nodes or [], edges or []
-        info.context.repository.settings.enforce("max_bulk_items", len(nodes) + len(edges), "nodes and edges")
-        writes = await asyncio.to_thread(lambda: ([node.write() for node in nodes], [edge.write() for edge in edges]))
-        return await info.context.write(Batch(producer, *writes, is_custom=True, replace=replace))
+        repository = info.context.repository
+        repository.settings.enforce("max_bulk_items", len(nodes) + len(edges), "nodes and edges")
+
+        def build_batch() -> Batch:
+            node_writes = [_node_write(node) for node in nodes]
+            edge_writes = [_edge_write(edge) for edge in edges]
+            return Batch(producer, node_writes, edge_writes, is_custom=True, replace=replace)
+
+        return await repository.write([await asyncio.to_thread(build_batch)])
 
     @resolver(DeleteLineageNode | None)
     async def delete_lineage_node(self, info: Info, mcon: Annotated[str, about("The node's MCON.")]) -> Deleted:
@@ -141,4 +154,41 @@ class LineageMutations:
         edge_type: Annotated[EdgeType | None, about("Left out: edges of every type.")] = None,
     ) -> Deleted:
         """Remove every producer's claim to an edge."""
-        return await info.context.repository.delete_edge(source.ref(), destination.ref(), edge_type)
+        return await info.context.repository.delete_edge(node_ref(source), node_ref(destination), edge_type)
+
+
+def node_ref(given: NodeInput) -> NodeRef:
+    """Return the repository's reference to the node that an input names."""
+    resource = ResourceRef(given.resource_id, given.resource_name or None)
+    return NodeRef.of(resource, given.object_type, given.object_id)
+
+
+def _node_write(given: NodeUpsert) -> NodeWrite:
+    properties = [Property(fact.property_name, fact.property_value) for fact in given.properties or () if fact]
+    columns = None
+    if given.columns is not None:
+        columns = [Column(column.name, column.type, column.description) for column in given.columns]
+    return NodeWrite(node_ref(given), given.name, given.expire_at, properties, columns, exact=True)
+
+
+def _edge_write(given: EdgeUpsert) -> EdgeWrite:
+    mappings = None
+    if given.columns is not None:
+        mappings = [
+            ColumnMapping.of(mapping.source_column, mapping.destination_column, mapping.transformation)
+            for mapping in given.columns
+        ]
+    completeness = None
+    if given.columns_complete is not None:
+        completeness = Completeness.COMPLETE if given.columns_complete else Completeness.PARTIAL
+    return EdgeWrite(
+        node_ref(given.source),
+        node_ref(given.destination),
+        given.edge_type or EdgeType.IS_DOWNSTREAM,
+        given.expire_at,
+        mappings,
+        completeness,
+        given.lineage_type,
+        given.lineage_source,
+        given.confidence,
+    )

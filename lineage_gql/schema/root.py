@@ -1,11 +1,11 @@
 """The schema, put together from its subjects."""
 
 import strawberry
-from graphql import GraphQLInputObjectType, GraphQLObjectType, GraphQLSchema, Undefined, print_schema
+from graphql import print_schema
 from strawberry.schema.config import StrawberryConfig
 
 from lineage_gql.schema.columns import ColumnQueries
-from lineage_gql.schema.execution.direct import with_direct_resolvers
+from lineage_gql.schema.execution.prepare import prepare_schema
 from lineage_gql.schema.impact import ImpactQueries
 from lineage_gql.schema.importing import ImportMutations, ImportQueries
 from lineage_gql.schema.lineage import LineageQueries
@@ -27,23 +27,12 @@ class Mutation(LineageMutations, ImportMutations, MirroredMutations):
     pass
 
 
-def _without_null_defaults(built: GraphQLSchema) -> GraphQLSchema:
-    """Strawberry shows a Python default of None as `= null`, which Monte Carlo's schema does not have."""
-    for named_type in built.type_map.values():
-        inputs = list(named_type.fields.values()) if isinstance(named_type, GraphQLInputObjectType) else []
-        if isinstance(named_type, GraphQLObjectType):
-            inputs = [argument for field in named_type.fields.values() for argument in field.args.values()]
-        for value in inputs:
-            if value.default_value is None:
-                value.default_value = Undefined
-    return built
-
-
 def stock_schema() -> strawberry.Schema:
+    """Build the schema as Strawberry's own executor would run it."""
     return strawberry.Schema(Query, Mutation, config=StrawberryConfig(scalar_map=SCALARS))
 
 
-schema = with_direct_resolvers(_without_null_defaults(stock_schema()._schema))
+schema = prepare_schema(stock_schema())
 
 
 def schema_text() -> str:

@@ -1,7 +1,6 @@
 """Parsing and validating, which cost more than most operations do, and so are remembered."""
 
 import asyncio
-from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -9,8 +8,9 @@ from graphql import DocumentNode, GraphQLError, StringValueNode, ValidationRule,
 
 from lineage_gql.errors import BadInput, LimitExceeded
 from lineage_gql.model.text import check_text
+from lineage_gql.schema.execution.fallbacks import log_fallback
 from lineage_gql.schema.execution.limits import Shape, measure_operations
-from lineage_gql.schema.execution.literals import Lifted, lift, with_definitions
+from lineage_gql.schema.execution.literals import SplitDocument, declare_placeholders, split_at_strings
 from lineage_gql.schema.root import schema
 from lineage_gql.settings import Settings, variable
 
@@ -19,14 +19,19 @@ _MOST_REMEMBERED = 256
 
 
 class Document(NamedTuple):
-    """One that is valid and within the limits."""
+    """Holds a document that is valid and within the limits."""
 
     ast: DocumentNode
-    shapes: dict[str | None, Shape]
+    shapes: dict[str | None, Shape]  # by operation name
+
+
+class TemplateMatch(NamedTuple):
+    template: Document
+    sent: SplitDocument
 
 
 class Rejected(Exception):
-    """A request that was refused before any of it ran."""
+    """Says that a request was refused before any of it ran."""
 
     def __init__(self, code: str, errors: list[GraphQLError]) -> None:
         super().__init__(code)
@@ -45,11 +50,12 @@ class _NoUnstorableText(ValidationRule):
 _RULES = (*specified_rules, _NoUnstorableText)
 
 
-def read_document(
-    text: str, settings: Settings, amend: Callable[[DocumentNode], DocumentNode] = lambda ast: ast
-) -> Document:
+def _read_document(text: str, settings: Settings, is_template: bool = False) -> Document:
+    """Parse a document, check it against the limits, and validate it."""
     try:
-        ast = amend(_parse(text, settings))
+        ast = _parse(text, settings)
+        if is_template:
+            ast = declare_placeholders(ast, schema)
         shapes = measure_operations(ast, settings)
         errors = validate(schema, ast, _RULES)
     except RecursionError:
@@ -71,43 +77,61 @@ def _parse(text: str, settings: Settings) -> DocumentNode:
         raise Rejected("GRAPHQL_PARSE_FAILED", [error]) from None
 
 
-class Documents:
-    """What has been read before. New documents are read in a thread, since a hostile one can take seconds."""
+class DocumentCache:
+    """Remembers the latest documents and templates. It reads new ones in a thread, since one can take seconds."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        # A document is kept under its text, and a template under its skeleton. None is an invalid template.
         self._known: dict[str | tuple[str, ...], Document | None] = {}
 
-    async def exact(self, text: str) -> Document:
-        document = self._known.get(text) or await asyncio.to_thread(read_document, text, self._settings)
-        self._remember(text, document, len(text))
+    async def read(self, text: str) -> Document:
+        """Return the document exactly as it was sent, or raise what is wrong with it."""
+        document = self._known.get(text) or await asyncio.to_thread(_read_document, text, self._settings)
+        if len(text) <= _LONGEST_REMEMBERED:
+            self._remember(text, document)
         return document
 
-    async def fitting(self, text: str) -> tuple[Document, Lifted] | None:
-        """A valid template that the text fits, if there is one."""
-        lifted = lift(text) if len(text) <= _LONGEST_REMEMBERED else None
-        if lifted is None:
+    async def match_template(self, text: str) -> TemplateMatch | None:
+        """Return a valid template that the text fits, if there is one."""
+        if len(text) > _LONGEST_REMEMBERED:
+            self._log_no_template(text, f"it is longer than {_LONGEST_REMEMBERED:,} characters")
             return None
-        shape = lifted.shape
-        template = self._known[shape] if shape in self._known else await asyncio.to_thread(self._template, lifted)
-        self._remember(shape, template, len(text))
-        return template and (template, lifted)
+        sent = split_at_strings(text)
+        if sent is None:
+            if '"' in text:
+                self._log_no_template(text, "it has a comment, a block string or a string that cannot be a variable")
+            return None
+        if sent.skeleton in self._known:
+            template = self._known[sent.skeleton]
+        else:
+            template = await asyncio.to_thread(self._read_template, sent)
+        self._remember(sent.skeleton, template)
+        if template is None:
+            self._log_no_template(text, "it is not valid with variables in place of its strings")
+            return None
+        return TemplateMatch(template, sent)
 
-    def _template(self, lifted: Lifted) -> Document | None:
+    def _log_no_template(self, text: str, cause: str) -> None:
+        if text not in self._known:  # a document that is sent again unchanged needs no template
+            log_fallback("a document", cause)
+
+    def _read_template(self, sent: SplitDocument) -> Document | None:
         try:
-            return read_document(lifted.template(), self._settings, lambda ast: with_definitions(ast, schema))
+            return _read_document(sent.template(), self._settings, is_template=True)
         except (Rejected, BadInput, GraphQLError):
             return None
 
-    def _remember(self, key: str | tuple[str, ...], document: Document | None, length: int) -> None:
-        if length <= _LONGEST_REMEMBERED:
-            self._known.pop(key, None)
-            self._known[key] = document
-            if len(self._known) > _MOST_REMEMBERED:
-                del self._known[next(iter(self._known))]
+    def _remember(self, key: str | tuple[str, ...], document: Document | None) -> None:
+        """Keep the entry as the newest, and drop the one that has gone unused for longest."""
+        self._known.pop(key, None)
+        self._known[key] = document
+        if len(self._known) > _MOST_REMEMBERED:
+            oldest = next(iter(self._known))
+            del self._known[oldest]
 
 
 @lru_cache(maxsize=4)
-def documents_for(settings: Settings) -> Documents:
-    """Validity depends on the limits."""
-    return Documents(settings)
+def document_cache(settings: Settings) -> DocumentCache:
+    """Return the cache for these settings, whose limits decide which documents are valid."""
+    return DocumentCache(settings)

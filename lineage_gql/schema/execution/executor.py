@@ -1,16 +1,20 @@
-"""graphql-core's executor, with the request's budget, fresh loaders for each mutation, and a fast path for lists."""
+"""graphql-core's executor, with the request's budget and a fast path for lists."""
 
 import asyncio
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence, Sized
+from functools import partial
 from typing import Any
 
 from graphql import Executor as StockExecutor
+from graphql import GraphQLResolveInfo, is_introspection_type
 
 from lineage_gql.errors import LineageError
 from lineage_gql.model.columnar import Columnar
 from lineage_gql.schema.context import Context
+from lineage_gql.schema.execution.fallbacks import log_fallback
 from lineage_gql.schema.execution.long_lists import LongList
-from lineage_gql.schema.execution.plain_lists import Complete, completer
+from lineage_gql.schema.execution.plain_lists import Completer, CompleterBuilder, NotPlain
 
 _SHORTEST_FAST_LIST = 4
 _ITEMS_AT_ONCE = 5000
@@ -19,34 +23,38 @@ _ITEMS_AT_ONCE = 5000
 class Executor(StockExecutor[Any]):
     context_value: Context
 
-    def execute_field(self, parent_type: Any, *arguments: Any) -> Any:
-        if parent_type is self.schema.mutation_type:
-            self.context_value.before_mutation()
-        return super().execute_field(parent_type, *arguments)
-
     def complete_list_value(
-        self, return_type: Any, fields: Any, info: Any, path: Any, result: Any, position: Any
+        self, return_type: Any, fields: Any, info: GraphQLResolveInfo[Context], path: Any, items: Any, position: Any
     ) -> Any:
-        def stock() -> Any:
-            return StockExecutor.complete_list_value(self, return_type, fields, info, path, result, position)
-
-        if not isinstance(result, list | Columnar):
-            return stock()
+        """Charge a list to the request's budget, and complete it by column where it is plain."""
+        complete_by_stock = partial(super().complete_list_value, return_type, fields, info, path, items, position)
+        if not isinstance(items, list | Columnar):
+            if isinstance(items, Sized) and len(items) >= _SHORTEST_FAST_LIST:
+                _log_slow_list(info, NotPlain(f"it is a {type(items).__name__}, not a list"))
+            return complete_by_stock()
         spend = self.context_value.repository.view.spend
-        spend(len(result))
-        if len(result) < _SHORTEST_FAST_LIST:
-            return stock()
+        spend(len(items))
+        if len(items) < _SHORTEST_FAST_LIST:
+            return complete_by_stock()
         try:
-            complete = completer(return_type.of_type, fields, self.collect_subfields, spend)
-            if len(result) <= _ITEMS_AT_ONCE:
-                return complete(result)[:]
+            complete = CompleterBuilder(self.collect_subfields, spend).build(return_type.of_type, fields)
+            if len(items) <= _ITEMS_AT_ONCE:
+                return complete(items)[:]
         except LineageError:
             raise
-        except Exception:
-            return stock()
-        return self._in_turns(complete, result, stock)
+        except Exception as error:
+            _log_slow_list(info, error)
+            return complete_by_stock()
+        return self._complete_long_list(items, info, complete, complete_by_stock)
 
-    async def _in_turns(self, complete: Complete, items: Sequence[Any], stock: Any) -> Any:
+    async def _complete_long_list(
+        self,
+        items: Sequence[Any],
+        info: GraphQLResolveInfo[Context],
+        complete: Completer,
+        complete_by_stock: Callable[[], Any],
+    ) -> Any:
+        """Complete a list a part at a time, and let other requests run between the parts."""
         parts = []
         try:
             for start in range(0, len(items), _ITEMS_AT_ONCE):
@@ -54,7 +62,19 @@ class Executor(StockExecutor[Any]):
                 await asyncio.sleep(0)
         except LineageError:
             raise
-        except Exception:
-            again = stock()
-            return await again if self.is_awaitable(again) else again
+        except Exception as error:
+            _log_slow_list(info, error)
+            completed = complete_by_stock()
+            return await completed if self.is_awaitable(completed) else completed
         return LongList(parts)
+
+
+def _log_slow_list(info: GraphQLResolveInfo[Context], error: Exception) -> None:
+    if is_introspection_type(info.parent_type):
+        return  # its lists are never plain
+    subject = f"the list {info.parent_type.name}.{info.field_name}"
+    if isinstance(error, NotPlain):
+        log_fallback(subject, str(error))
+    else:
+        # The exception's own message may quote a stored value.
+        log_fallback(subject, f"the fast path raised {type(error).__name__}", logging.WARNING)

@@ -26,39 +26,58 @@ class Shape(NamedTuple):
 
 
 def measure_operations(document: DocumentNode, settings: Settings) -> dict[str | None, Shape]:
-    """Each operation's shape, by name. Raises if one is over a limit."""
-    fragments = {d.name.value: d for d in document.definitions if isinstance(d, FragmentDefinitionNode)}
-    measured: dict[str, Shape] = {}
+    """Return each operation's shape by its name, and raise if one is over a limit."""
+    fragments = {node.name.value: node for node in document.definitions if isinstance(node, FragmentDefinitionNode)}
+    fragment_shapes: dict[str, Shape] = {}
 
-    def of_fragment(name: str) -> Shape:
-        if name not in measured:
-            measured[name] = Shape()  # ends a cycle, which validation then reports
+    def measure_fragment(name: str) -> Shape:
+        if name not in fragment_shapes:
+            fragment_shapes[name] = Shape()  # ends a cycle, which validation then reports
             if name in fragments:
-                measured[name] = of_selections(fragments[name].selection_set)
-        return measured[name]
+                fragment_shapes[name] = measure_selections(fragments[name].selection_set)
+        return fragment_shapes[name]
 
-    def of_selections(selection_set: SelectionSetNode | None) -> Shape:
-        depth, aliases, fields, keys = 0, 0, set[str](), Counter[str]()
+    def measure_field(field: FieldNode, earlier_fields: set[str]) -> Shape:
+        name = field.name.value
+        below = measure_selections(field.selection_set)
+        # Introspection nests deeply by nature, and has a rule of its own.
+        depth = 1 if name.startswith("__") else below.depth + 1
+        own_aliases = 1 if field.alias or name in earlier_fields else 0
+        return Shape(depth, below.aliases + own_aliases, frozenset([name]))
+
+    def measure_selections(selection_set: SelectionSetNode | None) -> Shape:
+        depth = aliases = 0
+        fields: set[str] = set()
+        repeats = Counter[str]()
         for selection in selection_set.selections if selection_set else ():
             if isinstance(selection, FieldNode):
-                name, below = selection.name.value, of_selections(selection.selection_set)
-                keys[key := selection.alias.value if selection.alias else name] += 1
-                if keys[key] > _MOST_REPEATS:
-                    raise LimitExceeded(f"selects {quoted(key)} more than {_MOST_REPEATS} times in one place", "query")
-                is_extra = selection.alias is not None or name in fields
-                # Introspection nests deeply by nature, and has a rule of its own.
-                own_depth = 1 if name.startswith("__") else below.depth + 1
-                part = Shape(own_depth, below.aliases + is_extra, frozenset([name]))
+                part = measure_field(selection, fields)
+                _count_repeat(selection, repeats)
             elif isinstance(selection, FragmentSpreadNode):
-                part = of_fragment(selection.name.value)
+                part = measure_fragment(selection.name.value)
             else:
                 assert isinstance(selection, InlineFragmentNode)
-                part = of_selections(selection.selection_set)
-            depth, aliases = max(depth, part.depth), aliases + part.aliases
+                part = measure_selections(selection.selection_set)
+            depth = max(depth, part.depth)
+            aliases += part.aliases
             fields |= part.fields
         settings.enforce("max_query_depth", depth, "levels of fields", "query")
         settings.enforce("max_query_aliases", aliases, "aliases", "query")
         return Shape(depth, aliases, frozenset(fields))
 
-    operations = [d for d in document.definitions if isinstance(d, OperationDefinitionNode)]
-    return {o.name.value if o.name else None: of_selections(o.selection_set) for o in operations}
+    return {
+        operation_name(node): measure_selections(node.selection_set)
+        for node in document.definitions
+        if isinstance(node, OperationDefinitionNode)
+    }
+
+
+def operation_name(operation: OperationDefinitionNode) -> str | None:
+    return operation.name.value if operation.name else None
+
+
+def _count_repeat(field: FieldNode, repeats: Counter[str]) -> None:
+    key = (field.alias or field.name).value
+    repeats[key] += 1
+    if repeats[key] > _MOST_REPEATS:
+        raise LimitExceeded(f"selects {quoted(key)} more than {_MOST_REPEATS} times in one place", "query")

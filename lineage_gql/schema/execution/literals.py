@@ -6,6 +6,7 @@ so is each document that fits it and whose strings coerce. All else goes the ord
 
 import re
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 import orjson
@@ -33,48 +34,55 @@ _STRING = re.compile(r'("""|#|"(?:[^"\\\r\n]|\\.)*+")')
 _TEXT_SCALARS = {"String", "ID", "UUID", "DateTime"}
 
 
-class Lifted(NamedTuple):
-    parts: list[str]  # the document, split so that every second part is a string as written
-    variables: dict[str, str]
+class SplitDocument(NamedTuple):
+    """Holds a document cut at its strings. Documents with the same `skeleton` share a template."""
 
-    @property
-    def shape(self) -> tuple[str, ...]:
-        return tuple(self.parts[::2])
+    skeleton: tuple[str, ...]  # the text before, between and after the strings
+    strings: list[str]  # as they were written, with quotes and escapes
+    variables: dict[str, str]  # each string's value, by its placeholder's name
 
     def template(self) -> str:
-        return "".join(_placeholder(n // 2) if n % 2 else part for n, part in enumerate(self.parts))
+        """Return the document with a placeholder in place of each string."""
+        return self._join([_placeholder(number) for number in range(len(self.strings))])
 
-    def relocated(self, error: GraphQLError) -> GraphQLError:
-        """The error, pointing into the document as it was sent."""
-        positions = [self._original_position(position) for position in error.positions or ()]
-        source = Source("".join(self.parts))
+    def relocate(self, error: GraphQLError) -> GraphQLError:
+        """Return an error in the template as one that points into the document as it was sent."""
+        positions = [self._position_as_sent(position) for position in error.positions or ()]
+        source = Source(self._join(self.strings))
         return GraphQLError(error.message, None, source, positions, error.path, error.original_error)
 
-    def _original_position(self, position: int) -> int:
-        original = 0
-        for n, part in enumerate(self.parts):
-            length = len(_placeholder(n // 2) if n % 2 else part)
-            if position < length:
+    def _join(self, fillings: list[str]) -> str:
+        return "".join(text + filling for text, filling in zip_longest(self.skeleton, fillings, fillvalue=""))
+
+    def _position_as_sent(self, position_in_template: int) -> int:
+        position = position_in_template
+        placeholder_end = 0
+        for number, string in enumerate(self.strings):
+            placeholder = _placeholder(number)
+            placeholder_end += len(self.skeleton[number]) + len(placeholder)
+            if position_in_template < placeholder_end:
                 break
-            position, original = position - length, original + len(part)
-        return original + position
+            position += len(string) - len(placeholder)
+        return position
 
 
-def lift(text: str) -> Lifted | None:
-    parts = _STRING.split(text)
-    if len(parts) == 1 or _PREFIX in text:
+def split_at_strings(text: str) -> SplitDocument | None:
+    """Cut a document at its strings. Return None if it has none, or if they cannot safely become variables."""
+    parts = _STRING.split(text)  # text and strings in turn
+    skeleton, strings = tuple(parts[::2]), parts[1::2]
+    if not strings or _PREFIX in text:
         return None
     try:
-        # The escapes that JSON has mean the same in GraphQL; it refuses the rest, and the give-up marks too.
-        values = [orjson.loads(string) for string in parts[1::2]]
+        # The escapes that JSON has mean the same in GraphQL. It refuses the rest, and block strings and comments too.
+        values = [orjson.loads(string) for string in strings]
     except orjson.JSONDecodeError:
         return None
     if any("\0" in value for value in values):
         return None
-    return Lifted(parts, {f"{_PREFIX}{n}": value for n, value in enumerate(values)})
+    return SplitDocument(skeleton, strings, {f"{_PREFIX}{number}": value for number, value in enumerate(values)})
 
 
-def with_definitions(template: DocumentNode, schema: GraphQLSchema) -> DocumentNode:
+def declare_placeholders(template: DocumentNode, schema: GraphQLSchema) -> DocumentNode:
     """Declare each placeholder that stands where text is wanted. Any other stays undeclared, and so invalid."""
     type_info = TypeInfo(schema)
     declared: list[VariableDefinitionNode] = []
@@ -97,10 +105,10 @@ def with_definitions(template: DocumentNode, schema: GraphQLSchema) -> DocumentN
 
     visit(template, TypeInfoVisitor(type_info, Placeholders()))
     definitions = (
-        replace(d, variable_definitions=(*(d.variable_definitions or ()), *declared))
-        if isinstance(d, OperationDefinitionNode)
-        else d
-        for d in template.definitions
+        replace(node, variable_definitions=(*(node.variable_definitions or ()), *declared))
+        if isinstance(node, OperationDefinitionNode)
+        else node
+        for node in template.definitions
     )
     return replace(template, definitions=tuple(definitions))
 

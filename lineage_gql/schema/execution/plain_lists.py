@@ -1,24 +1,28 @@
 """Complete a list of objects one field at a time, where the stock executor goes one value at a time.
 
-It takes only selections of plain attributes with the values that their types promise. Anything else raises
-`Unusual`, and the stock executor does the list again, with its own errors.
+To complete a value is GraphQL's term for turning what a resolver returned into what the answer holds. A list is plain
+when the query selects only attributes of its items, and their values are what their types promise. Anything else
+raises, and the stock executor does the list again, with its own errors.
 """
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from itertools import chain, repeat
+from functools import partial
+from itertools import accumulate, chain, pairwise, repeat
 from math import isfinite
 from operator import attrgetter, setitem
 from types import NoneType
-from typing import Any
+from typing import Any, NamedTuple
 
 from graphql import (
     GRAPHQL_MAX_INT,
     GRAPHQL_MIN_INT,
+    GraphQLLeafType,
     GraphQLList,
     GraphQLNonNull,
     GraphQLObjectType,
     GraphQLOutputType,
+    get_nullable_type,
     is_leaf_type,
 )
 
@@ -26,111 +30,125 @@ from lineage_gql.model.columnar import Columnar
 from lineage_gql.schema.execution.direct import ATTRIBUTE
 
 Values = Sequence[Any]
-Complete = Callable[[Values], Values]
-_CompletePresent = Callable[[Values, set[type]], Values]  # values that are not null, and their types
-Subfields = Callable[[GraphQLObjectType, Any], Any]
+Completer = Callable[[Values], Values]
+_NonNullCompleter = Callable[[Values, set[type]], Values]  # takes values that are not null, and their Python types
 
-_AS_THEY_ARE = {"String": str, "Boolean": bool, "Int": int, "Float": float}
-
-
-class Unusual(Exception):
-    pass
+_NEEDS_NO_COERCION = {"String": str, "Boolean": bool, "Int": int, "Float": float}
 
 
-class _Objects(Sequence[Any]):
-    """Completed objects, kept as a column for each field. A slice of them is a list of dicts."""
+class NotPlain(Exception):
+    """Says why a list cannot be completed by column. The message is logged, so it holds nothing of the caller's."""
+
+
+class _SelectedField(NamedTuple):
+    key: str  # its name or alias in the answer
+    attribute: str
+    complete: Completer
+
+
+class _CompletedObjects(Sequence[Any]):
+    """Keeps completed objects as a column for each field. A slice of them is a list of dicts."""
 
     def __init__(self, columns: dict[str, Values], count: int) -> None:
         self._columns = columns
-        self._places = range(count)
+        self._positions = range(count)
 
     def __len__(self) -> int:
-        return len(self._places)
+        return len(self._positions)
 
     def __getitem__(self, index: Any) -> Any:
         if not isinstance(index, slice):
             return {key: column[index] for key, column in self._columns.items()}
-        objects = list(map(dict.copy, repeat(dict.fromkeys(self._columns), len(self._places[index]))))
+        # These are the hottest loops of a long answer, so `map` runs them in C. The empty deque only drains it.
+        blank = dict.fromkeys(self._columns)
+        objects = list(map(dict.copy, repeat(blank, len(self._positions[index]))))
         for key, column in self._columns.items():
-            deque(map(setitem, objects, repeat(key), column[index]), maxlen=0)  # a loop, run in C
+            deque(map(setitem, objects, repeat(key), column[index]), maxlen=0)
         return objects
 
 
-def completer(kind: GraphQLOutputType, fields: Any, subfields: Subfields, spend: Callable[[int], None]) -> Complete:
-    """A function from many values of a type to their completed forms."""
-    is_required = isinstance(kind, GraphQLNonNull)
-    inner: Any = kind.of_type if isinstance(kind, GraphQLNonNull) else kind
-    if isinstance(inner, GraphQLList):
-        complete = _lists(completer(inner.of_type, fields, subfields, spend), spend)
-    elif isinstance(inner, GraphQLObjectType) and not inner.is_type_of:
-        complete = _objects(inner, fields, subfields, spend)
-    elif is_leaf_type(inner):
-        complete = _leaves(inner)
-    else:
-        raise Unusual
+class CompleterBuilder(NamedTuple):
+    """Builds completers for one request, from its executor's way to read a selection and its budget."""
 
-    def with_nulls(values: Values) -> Values:
-        types = set() if isinstance(values, Columnar) else set(map(type, values))
-        if NoneType not in types:
-            return complete(values, types)
-        if is_required:
-            raise Unusual
-        completed = iter(complete([value for value in values if value is not None], types - {NoneType})[:])
-        return [None if value is None else next(completed) for value in values]
+    collect_subfields: Callable[[GraphQLObjectType, Any], Any]
+    spend: Callable[[int], None]
 
-    return with_nulls
-
-
-def _objects(
-    kind: GraphQLObjectType, fields: Any, subfields: Subfields, spend: Callable[[int], None]
-) -> _CompletePresent:
-    selected, deferred, *_ = subfields(kind, fields)
-    if deferred or not selected:
-        raise Unusual
-    steps: list[tuple[str, Complete]] = []
-    for details in selected.values():
-        name = details[0].node.name.value
-        if name == "__typename":
-            steps.append(("__class__", lambda values: [kind.name] * len(values)))
-        elif ATTRIBUTE in kind.fields[name].extensions:
-            field = kind.fields[name]
-            steps.append((field.extensions[ATTRIBUTE], completer(field.type, details, subfields, spend)))
+    def build(self, value_type: GraphQLOutputType, fields: Any) -> Completer:
+        """Return a function that completes many values of a type, as `fields` select them."""
+        nullable_type: Any = get_nullable_type(value_type)
+        complete: _NonNullCompleter
+        if isinstance(nullable_type, GraphQLList):
+            complete = partial(_complete_lists, self.build(nullable_type.of_type, fields), self.spend)
+        elif isinstance(nullable_type, GraphQLObjectType) and not nullable_type.is_type_of:
+            complete = partial(_complete_objects, self._selected_fields(nullable_type, fields))
+        elif is_leaf_type(nullable_type):
+            complete = partial(_complete_leaves, nullable_type)
         else:
-            raise Unusual
+            raise NotPlain(f"the type of each {nullable_type} must be checked")
+        return partial(_complete_around_nulls, value_type, complete)
 
-    def complete(objects: Values, _types: set[type]) -> Values:
-        ready = objects.columns if isinstance(objects, Columnar) else {}
-        columns = (finish(list(ready.get(name) or map(attrgetter(name), objects))) for name, finish in steps)
-        return _Objects(dict(zip(selected, columns, strict=True)), len(objects))
-
-    return complete
-
-
-def _lists(complete_items: Complete, spend: Callable[[int], None]) -> _CompletePresent:
-    def complete(lists: Values, types: set[type]) -> Values:
-        if not types <= {list, tuple}:
-            raise Unusual
-        spend(sum(map(len, lists)))
-        items = complete_items(list(chain.from_iterable(lists)))[:]
-        end = 0
-        return [items[end : (end := end + len(one))] for one in lists]
-
-    return complete
-
-
-def _leaves(kind: Any) -> _CompletePresent:
-    def complete(values: Values, types: set[type]) -> Values:
-        if types == {_AS_THEY_ARE.get(kind.name)} and _in_range(kind.name, values):
-            return values
-        if len(types) > 1:  # 1, 1.0 and True would share an entry below
-            return [kind.coerce_output_value(value) for value in values]
-        coerced = {value: kind.coerce_output_value(value) for value in set(values)}
-        return list(map(coerced.__getitem__, values))
-
-    return complete
+    def _selected_fields(self, object_type: GraphQLObjectType, fields: Any) -> list[_SelectedField]:
+        collected = self.collect_subfields(object_type, fields)
+        if collected.new_defer_usages or not collected.grouped_field_set:
+            raise NotPlain(f"the fields of {object_type} are deferred or all skipped")
+        selected = []
+        for key, occurrences in collected.grouped_field_set.items():
+            name = occurrences[0].node.name.value
+            if name == "__typename":
+                # Any attribute would do, since only the number of values is used.
+                selected.append(_SelectedField(key, "__class__", lambda values: [object_type.name] * len(values)))
+                continue
+            field = object_type.fields[name]
+            if ATTRIBUTE not in field.extensions:
+                raise NotPlain(f"{object_type}.{name} has a resolver, a permission class or an extension")
+            selected.append(_SelectedField(key, field.extensions[ATTRIBUTE], self.build(field.type, occurrences)))
+        return selected
 
 
-def _in_range(scalar: str, values: Values) -> bool:
+def _complete_around_nulls(value_type: GraphQLOutputType, complete: _NonNullCompleter, values: Values) -> Values:
+    """Complete the values that are not null, and leave the nulls in their places."""
+    python_types = set() if isinstance(values, Columnar) else set(map(type, values))
+    if NoneType not in python_types:
+        return complete(values, python_types)
+    if isinstance(value_type, GraphQLNonNull):
+        raise NotPlain(f"a value of the type {value_type} is null")
+    present = [value for value in values if value is not None]
+    completed = iter(complete(present, python_types - {NoneType})[:])
+    return [None if value is None else next(completed) for value in values]
+
+
+def _complete_objects(selected: list[_SelectedField], objects: Values, _python_types: set[type]) -> Values:
+    ready_columns = objects.columns if isinstance(objects, Columnar) else {}
+    completed = {}
+    for field in selected:
+        column = ready_columns.get(field.attribute) or map(attrgetter(field.attribute), objects)
+        completed[field.key] = field.complete(list(column))
+    return _CompletedObjects(completed, len(objects))
+
+
+def _complete_lists(
+    complete_items: Completer, spend: Callable[[int], None], lists: Values, python_types: set[type]
+) -> Values:
+    """Complete the items of all the lists together, and deal them out again."""
+    if not python_types <= {list, tuple}:
+        raise NotPlain("an inner list is neither a list nor a tuple")
+    spend(sum(map(len, lists)))
+    items = complete_items(list(chain.from_iterable(lists)))[:]
+    boundaries = accumulate(map(len, lists), initial=0)
+    return [items[start:end] for start, end in pairwise(boundaries)]
+
+
+def _complete_leaves(leaf_type: GraphQLLeafType, values: Values, python_types: set[type]) -> Values:
+    """Coerce scalars or enum members, each distinct value once."""
+    if python_types == {_NEEDS_NO_COERCION.get(leaf_type.name)} and _are_in_range(leaf_type.name, values):
+        return values
+    if len(python_types) > 1:  # 1, 1.0 and True would share an entry below
+        return [leaf_type.coerce_output_value(value) for value in values]
+    coerced = {value: leaf_type.coerce_output_value(value) for value in set(values)}
+    return list(map(coerced.__getitem__, values))
+
+
+def _are_in_range(scalar: str, values: Values) -> bool:
     if scalar == "Int":
         return bool(min(values) >= GRAPHQL_MIN_INT and max(values) <= GRAPHQL_MAX_INT)
     return scalar != "Float" or all(map(isfinite, values))

@@ -7,13 +7,15 @@ from inspect import isawaitable
 from typing import Any, NamedTuple
 
 from graphql import ExecutionResult, GraphQLError, OperationType, execute, get_operation_ast
+from strawberry.exceptions import StrawberryGraphQLError
 from strawberry.execution import optimized_is_awaitable
 
 from lineage_gql.auth import ADMINS, WRITERS
 from lineage_gql.errors import BadInput, Forbidden, LineageError, Unavailable
 from lineage_gql.schema.context import Context
-from lineage_gql.schema.execution.documents import Document, Rejected, documents_for
+from lineage_gql.schema.execution.documents import Document, Rejected, document_cache
 from lineage_gql.schema.execution.executor import Executor
+from lineage_gql.schema.execution.limits import operation_name
 from lineage_gql.schema.root import ADMIN_FIELDS, schema
 from lineage_gql.transport import printable
 
@@ -37,11 +39,11 @@ class Answer(NamedTuple):
 
 
 async def run(operation: Operation, context: Context) -> Answer:
-    """Raises only what must be an HTTP status: Forbidden and Unavailable."""
+    """Answer an operation. Raise only what must be an HTTP status: Forbidden and Unavailable."""
     try:
-        result, fields = await _result(operation, context)
+        result, fields = await _read_and_execute(operation, context)
     except Rejected as rejected:
-        return Answer({"errors": _formatted(rejected.errors, rejected.code)})
+        return Answer({"errors": _format_errors(rejected.errors, rejected.code)})
     except BadInput as error:
         return Answer(refusal(error))
     if not result.errors:
@@ -49,27 +51,28 @@ async def run(operation: Operation, context: Context) -> Answer:
     for failure in result.errors:
         if isinstance(failure.original_error, Unavailable):
             raise failure.original_error
-    errors = _formatted(result.errors, BadInput.code)
+    errors = _format_errors(result.errors, BadInput.code)
     return Answer({"data": result.data, "errors": errors} if _has_run(result) else {"errors": errors}, fields)
 
 
 def refusal(error: LineageError) -> dict[str, Any]:
+    """Return the body that answers a request refused before it ran."""
     return {"errors": [{"message": printable(str(error)), "extensions": {"code": error.code}}]}
 
 
-async def _result(operation: Operation, context: Context) -> tuple[ExecutionResult, frozenset[str]]:
-    documents = documents_for(context.repository.settings)
-    if fitting := await documents.fitting(operation.query):
-        template, lifted = fitting
-        fields = _authorise(template, operation, context)
-        variables = {**(operation.variables or {}), **lifted.variables}
-        result = await _execute(template, operation._replace(variables=variables), context)
+async def _read_and_execute(operation: Operation, context: Context) -> tuple[ExecutionResult, frozenset[str]]:
+    """Return the result and the top-level fields, running a template of the document where one fits."""
+    documents = document_cache(context.repository.settings)
+    if match := await documents.match_template(operation.query):
+        fields = _authorise(match.template, operation, context)
+        variables = {**(operation.variables or {}), **match.sent.variables}
+        result = await _execute(match.template, operation._replace(variables=variables), context)
         if not result.errors:
             return result, fields
         if _has_run(result):
-            return ExecutionResult(result.data, list(map(lifted.relocated, result.errors))), fields
+            return ExecutionResult(result.data, [match.sent.relocate(error) for error in result.errors]), fields
         # A value did not coerce and nothing ran. The document as sent gives the right words for it.
-    document = await documents.exact(operation.query)
+    document = await documents.read(operation.query)
     fields = _authorise(document, operation, context)
     return await _execute(document, operation, context), fields
 
@@ -79,11 +82,11 @@ def _has_run(result: ExecutionResult) -> bool:
 
 
 def _authorise(document: Document, operation: Operation, context: Context) -> frozenset[str]:
-    """Before anything runs, so that a refused request has written nothing."""
+    """Check the caller's role before anything runs, and return the operation's top-level fields."""
     chosen = get_operation_ast(document.ast, operation.name)
     if chosen is None:
         raise BadInput("must name one of the document's operations", "operationName")
-    fields = document.shapes[chosen.name.value if chosen.name else None].fields
+    fields = document.shapes[operation_name(chosen)].fields
     if chosen.operation is OperationType.MUTATION:
         if not operation.may_write:
             raise Forbidden("a mutation must be sent with POST")
@@ -109,16 +112,20 @@ async def _execute(document: Document, operation: Operation, context: Context) -
     return await result if isawaitable(result) else result
 
 
-def _formatted(errors: list[GraphQLError], code_before_running: str) -> list[dict[str, Any]]:
+def _format_errors(errors: list[GraphQLError], default_code: str) -> list[dict[str, Any]]:
+    """Give each error a code. Log a fault of ours, and keep its message from the caller."""
     formatted = []
     for error in errors[:_MOST_ERRORS]:
-        message, code = error.message, code_before_running
-        if isinstance(error.original_error, LineageError):
-            code = error.original_error.code
-        elif error.path and not isinstance(error.original_error, GraphQLError | None):
-            logger.error("the field %s failed", error.path, exc_info=error.original_error or error)
+        message, code, cause = error.message, default_code, error.original_error
+        if isinstance(cause, LineageError):
+            code = cause.code
+        elif type(cause) is StrawberryGraphQLError:  # what a permission class raises; its subclasses are bad input
+            code = Forbidden.code
+        elif error.path and not isinstance(cause, GraphQLError | None):
+            logger.error("the field %s failed", error.path, exc_info=cause)
             message, code = "internal error", LineageError.code
         if len(message) > _LONGEST_MESSAGE:
             message = f"{message[: _LONGEST_MESSAGE // 2]} ... {message[-_LONGEST_MESSAGE // 2 :]}"
-        formatted.append({**error.formatted, "message": printable(message), "extensions": {"code": code}})
+        extensions = {**(error.extensions or {}), "code": code}
+        formatted.append({**error.formatted, "message": printable(message), "extensions": extensions})
     return formatted

@@ -1,6 +1,7 @@
 """The whole graph as two files, which scripts read by position."""
 
 from collections.abc import AsyncIterator
+from typing import NamedTuple
 
 import strawberry
 
@@ -13,10 +14,15 @@ from lineage_gql.schema.declare import derived, resolver
 _HEADER = ["row", "node_id", "type", "object_id", "database", "dataset", "table", "name", "resource_id", "mcon"]
 
 
+class _Urls(NamedTuple):
+    vertices: str
+    edges: str
+
+
 @strawberry.type(description="Two signed URLs that need no key, last ten minutes, and show one moment of the graph.")
 class DirectedGraph:
-    vertices: str | None = derived(lambda urls: urls[0], f"CSV with the header {','.join(_HEADER)}.")
-    edges: str | None = derived(lambda urls: urls[1], 'One "<source row>","<destination row>" a line.')
+    vertices: str | None = derived(lambda urls: urls.vertices, f"CSV with the header {','.join(_HEADER)}.")
+    edges: str | None = derived(lambda urls: urls.edges, 'One "<source row>","<destination row>" a line.')
 
 
 async def _vertices(repository: Repository, row_of: dict[int, int]) -> AsyncIterator[str]:
@@ -39,11 +45,12 @@ async def _edges(repository: Repository, row_of: dict[int, int]) -> AsyncIterato
 @strawberry.type
 class DigraphQueries:
     @resolver(DirectedGraph | None)
-    async def get_digraph(self, info: Info) -> list[str]:
+    async def get_digraph(self, info: Info) -> _Urls:
         """Every live node and edge, as files to download."""
         repository = info.context.repository
         row_of: dict[int, int] = {}
         files = {"vertices.csv": _vertices(repository, row_of), "edges.csv": _edges(repository, row_of)}
         tickets = await info.context.database.downloads.offer(repository.account, files, repository.now)
         base = info.context.base_url()
-        return [f"{base}downloads/{t.id}/{t.name}?expires={t.expires}&signature={t.signature}" for t in tickets]
+        urls = [f"{base}downloads/{t.id}/{t.name}?expires={t.expires}&signature={t.signature}" for t in tickets]
+        return _Urls(*urls)

@@ -39,9 +39,13 @@ class LineageGraphEdgeNode:
 
 @strawberry.type(description="A node with its neighbours in the direction walked.")
 class FlattenedLineageGraphEdges:
-    mcon: str = derived(lambda entry: entry[0], "The node's MCON.")
-    directly_connected_mcons: list[str | None] | None = derived(lambda entry: entry[1], "The neighbours' MCONs.")
-    directly_connected_nodes: list[LineageGraphEdgeNode | None] | None = derived(lambda entry: entry[1], "The same.")
+    mcon: str = derived(lambda entry: entry.mcon, "The node's MCON.")
+    directly_connected_mcons: list[str | None] | None = derived(
+        lambda entry: entry.neighbours, "The neighbours' MCONs."
+    )
+    directly_connected_nodes: list[LineageGraphEdgeNode | None] | None = derived(
+        lambda entry: entry.neighbours, "The same."
+    )
     agent_name: str | None = always_null("agent tracing")
     tool_call: str | None = always_null("agent tracing")
 
@@ -85,6 +89,11 @@ class ConnectedMcons:
     truncated: bool = described(_TRUNCATED)
 
 
+class _Neighbourhood(NamedTuple):
+    mcon: str
+    neighbours: list[str]
+
+
 class _Graph(NamedTuple):
     base_nodes: Sequence[Node]
     connected_nodes: list[Node]
@@ -97,14 +106,14 @@ class _Graph(NamedTuple):
         return [*self.base_nodes, *self.connected_nodes]
 
     @property
-    def flattened_edges(self) -> list[tuple[str, list[str]]]:
+    def flattened_edges(self) -> list[_Neighbourhood]:
         neighbours: dict[str, list[str]] = {node.mcon: [] for node in self.nodes}
         for link in self.edges:
             near, far = (
                 (link.source, link.destination) if self.way is Way.DOWNSTREAM else (link.destination, link.source)
             )
             neighbours[near].append(far)
-        return list(neighbours.items())
+        return [_Neighbourhood(mcon, mcons) for mcon, mcons in neighbours.items()]
 
 
 async def _graph(info: Info, roots: Sequence[Node], way: Way, hops: int | None, limit: int | None) -> _Graph:
@@ -115,7 +124,10 @@ async def _graph(info: Info, roots: Sequence[Node], way: Way, hops: int | None, 
     nodes = {reached.mcon: reached.node for walk in walks for reached in await walk.nodes()}
     shown = {*nodes, *(root.mcon for root in roots)}
     links = {
-        link[:2]: link for walk in walks for link in await walk.edges(with_claims=False) if shown.issuperset(link[:2])
+        (link.source, link.destination): link
+        for walk in walks
+        for link in await walk.edges(with_claims=False)
+        if link.source in shown and link.destination in shown
     }
     return _Graph(roots, list(nodes.values()), list(links.values()), way, any(walk.truncated for walk in walks))
 

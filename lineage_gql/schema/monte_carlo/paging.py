@@ -40,11 +40,12 @@ class Connection(NamedTuple):
 
 
 def opaque(kind: str, text: str) -> str:
+    """Make an id or cursor that callers do not read."""
     return base64.urlsafe_b64encode(f"{kind}:{text}".encode()).decode()
 
 
 def position(cursor: str | None, kind: str, field: str = "after") -> str | None:
-    """The text that `opaque` hid in a cursor of this kind."""
+    """Return the text that `opaque` hid in a cursor of this kind."""
     if not cursor:
         return None
     try:
@@ -69,7 +70,7 @@ def page_size(first: int | None, settings: Settings) -> int:
 
 
 def connection(found: Sequence[Any], size: int, cursor: Callable[[Any], str], is_later_page: bool) -> Connection:
-    """A page of `found`, which holds one item more than `size` when another page follows."""
+    """Return a page of `found`, which holds one item more than `size` when another page follows."""
     items = [Item(node, cursor(node)) for node in found[:size]]
     page_info = PageInfo(
         has_next_page=len(found) > size,
@@ -81,13 +82,13 @@ def connection(found: Sequence[Any], size: int, cursor: Callable[[Any], str], is
 
 
 def numbered(found: Sequence[Any], size: int, start: int) -> Connection:
-    """A page whose cursors count from `start`, the offset of `found` in its list."""
+    """Return a page whose cursors count from `start`, the offset of `found` in its list."""
     ends = itertools.count(start + 1)
     return connection(found, size, lambda _: opaque("offset", str(next(ends))), start > 0)
 
 
 def slice_of(items: Sequence[Any], first: int | None, after: str | None) -> Connection:
-    """A page of a short list that is already in memory."""
+    """Return a page of a short list that is already in memory."""
     check_not_negative(first, "first")
     start = offset_in(after)
     return numbered(items[start:], len(items) if first is None else first, start)

@@ -32,8 +32,10 @@ class SearchResultProperty:
     value: str | None = derived(lambda fact: fact.property_value, "Its value.")
 
 
-def _name_part(index: int, description: str) -> Any:
-    return derived(lambda node: TableName.parse(node.object_id)[index] if node.is_relation else None, description)
+def _name_part(part: str, description: str) -> Any:
+    return derived(
+        lambda node: getattr(TableName.parse(node.object_id), part) if node.is_relation else None, description
+    )
 
 
 @strawberry.type(description="A node that a search found.")
@@ -44,9 +46,9 @@ class SearchResult:
     object_id: str = described("Its id within its resource.")
     display_name: str = described("Its name, else its objectId.")
     resource_id: str | None = described("Its resource's UUID.")
-    project_id: str | None = _name_part(0, "A relation's database.")
-    dataset: str | None = _name_part(1, "A relation's schema.")
-    table_id: str | None = _name_part(2, "A relation's bare name.")
+    project_id: str | None = _name_part("database", "A relation's database.")
+    dataset: str | None = _name_part("schema", "A relation's schema.")
+    table_id: str | None = _name_part("table", "A relation's bare name.")
     is_monitored: bool | None = constant(False, "Always false: nothing is monitored here.")
     is_muted: bool | None = constant(False, "Always false: there are no alerts to mute.")
     supports_data_explorer: bool | None = constant(False, "Always false: the data itself is never read.")
@@ -118,6 +120,7 @@ class TagFilterInput:
 
 
 async def keys_of(info: Info, mcons: Texts) -> list[int] | None:
+    """Return the keys of the nodes that the MCONs name, or None for no filter."""
     if mcons is None:
         return None
     return [
@@ -126,6 +129,7 @@ async def keys_of(info: Info, mcons: Texts) -> list[int] | None:
 
 
 async def resource_keys(info: Info, uuids: Texts) -> list[int] | None:
+    """Return the keys of the resources that the UUIDs name, or None for no filter."""
     if not uuids:
         return None
     found = await info.context.repository.resources.find([ResourceRef.parse(uuid) for uuid in uuids if uuid])

@@ -12,7 +12,10 @@ Mcons = Annotated[list[str | None], about("The assets to start from. An unknown 
 
 
 async def starts(info: Info, mcons: Sequence[str | None], field: str = "mcons") -> list[Node]:
-    """A null is a look-up that failed in the caller's script. Skipped, it would read as "no dependants"."""
+    """Return the nodes that the MCONs name, each once.
+
+    A null is refused: it is a look-up that failed in the caller's script, and skipped, would read as "no dependants".
+    """
     if not any(mcons):
         raise BadInput("must name at least one asset", field)
     if None in mcons:
