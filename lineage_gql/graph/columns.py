@@ -29,6 +29,11 @@ class Move(NamedTuple):
     is_direct: bool  # the mapping names a destination column
 
 
+def near_column(mapping: ColumnMapping, direction: Direction) -> str | None:
+    """Return the column of a mapping that a walk in this direction meets first."""
+    return mapping.source_column if direction is Direction.DOWNSTREAM else mapping.destination_column
+
+
 class ColumnSource(Protocol):
     @property
     def direction(self) -> Direction: ...
@@ -48,7 +53,7 @@ class Vocabulary:
             self._spellings[name.lower()].append(name)
 
     def meanings(self, name: str) -> Sequence[str]:
-        """The columns that a name may mean. `Col` beside a declared `col` and `COL` may mean both."""
+        """Return the columns that a name may mean. `Col` beside a declared `col` and `COL` may mean both."""
         spellings = self._spellings[name.lower()]
         if not spellings:
             spellings.append(name)
@@ -60,7 +65,8 @@ class ColumnGraph:
 
     def __init__(self, source: ColumnSource) -> None:
         self._source = source
-        self._is_downstream = source.direction is Direction.DOWNSTREAM
+        self._direction = source.direction
+        self._way_back = source.direction.opposite
         self._hops: dict[int, Sequence[Hop]] = {}
         self._vocabularies: dict[int, Vocabulary] = {}
         self._by_column: dict[int, dict[str | None, list[tuple[int, ColumnMapping]]]] = {}
@@ -74,7 +80,7 @@ class ColumnGraph:
         return list(filter(None, self._by_column[node]))
 
     def hops(self, node: int) -> Sequence[Hop]:
-        """Of a node that `moves` has been asked about."""
+        """Return the edges of a node that `moves` has been asked about."""
         return self._hops[node]
 
     async def moves(self, places: Collection[Place]) -> list[Move]:
@@ -84,7 +90,7 @@ class ColumnGraph:
         return [
             self._move(place, Place(far, column), mapping)
             for place, far, mapping in followed
-            for column in self._meanings(far, self._ends(mapping)[1])
+            for column in self._meanings(far, near_column(mapping, self._way_back))
         ]
 
     def _mappings_at(self, place: Place) -> Iterable[tuple[int, ColumnMapping]]:
@@ -94,15 +100,11 @@ class ColumnGraph:
         # Upstream, what the whole node depends on, each of its columns does.
         return [*by_column.get(place.column, ()), *by_column.get(None, ())]
 
-    def _ends(self, mapping: ColumnMapping) -> tuple[str | None, str | None]:
-        source, destination, _ = mapping
-        return (source, destination) if self._is_downstream else (destination, source)
-
     def _meanings(self, node: int, name: str | None) -> Sequence[str | None]:
         return [None] if name is None else self._vocabularies[node].meanings(name)
 
     def _move(self, near: Place, far: Place, mapping: ColumnMapping) -> Move:
-        source = near if self._is_downstream else far
+        source = near if self._direction is Direction.DOWNSTREAM else far
         source_column = source.column or self._vocabularies[source.node].meanings(mapping.source_column)[0]
         return Move(near, far, mapping.transformation, source_column, mapping.destination_column is not None)
 
@@ -122,5 +124,5 @@ class ColumnGraph:
             by_column = self._by_column[node] = {}
             for hop in self._hops[node]:
                 for mapping in hop.mappings:
-                    for column in self._meanings(node, self._ends(mapping)[0]):
+                    for column in self._meanings(node, near_column(mapping, self._direction)):
                         by_column.setdefault(column, []).append((hop.far, mapping))

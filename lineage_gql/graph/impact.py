@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator,
 from typing import NamedTuple
 
 from lineage_gql.graph.columns import ColumnGraph, Move, Place
+from lineage_gql.graph.walk import descendants
 from lineage_gql.model.entities import UNUSED
 from lineage_gql.model.kinds import Severity
 
@@ -13,6 +14,24 @@ Children = Mapping[int, Sequence[int]]  # of every node that the walk reached
 SeeThrough = Callable[[list[int]], Awaitable[Collection[int]]]
 # A route's last node and the route before it, so that routes share their beginnings.
 Route = tuple[int, "Route | None"]
+
+
+class Reach(NamedTuple):
+    """The part of the graph that a walk reached."""
+
+    children: Children
+    outside: set[int]  # the far ends of live edges that it did not reach
+
+    @classmethod
+    def of(cls, reached: Iterable[int], edges: Iterable[tuple[int, int]]) -> "Reach":
+        children: dict[int, list[int]] = {key: [] for key in reached}
+        outside = set()
+        for parent, child in edges:
+            if child in children:
+                children[parent].append(child)
+            else:
+                outside.add(child)
+        return cls(children, outside)
 
 
 class Ratings(NamedTuple):
@@ -40,7 +59,7 @@ class Ratings(NamedTuple):
 
 
 async def rate_assets(roots: Collection[int], children: Children, see_through: SeeThrough, can_break: bool) -> Ratings:
-    """Any column may change, so all that is downstream is hit."""
+    """Rate all that is downstream, since any column may change."""
     routes: dict[int, Route] = {root: (root, None) for root in roots}
     breaking = routes.copy()
     frontier = list(routes)
@@ -79,7 +98,7 @@ async def rate_columns(
     see_through: SeeThrough,
     can_break: bool,
 ) -> Ratings:
-    """Breadth first over (node, column, severity), so each node's first route at a severity is a shortest."""
+    """Walk breadth first over (node, column, severity), so each node's first route at a severity is a shortest."""
     first = Severity.BREAKING if can_break else Severity.AFFECTED
     routes: dict[_Taint, Route] = {_Taint(Place(root, column), first): (root, None) for column in columns}
     frontier = list(routes)
@@ -104,6 +123,12 @@ async def rate_columns(
         if column is not None:
             columns_hit[node].add(column)
     return ratings
+
+
+def unrated_below_breakage(root: int, ratings: Ratings, children: Children) -> set[int]:
+    """Return the nodes that the change itself misses, but that lie below one that it breaks."""
+    broken = [key for key, severity in ratings.severities.items() if severity is Severity.BREAKING]
+    return descendants(broken, children) - ratings.severities.keys() - {root}
 
 
 async def _spread(

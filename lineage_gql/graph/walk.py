@@ -1,14 +1,20 @@
 """Breadth-first walks, a level at a time, so the cost follows the answer and never the number of paths."""
 
-from collections.abc import AsyncIterator, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple, Protocol
+
+
+class Level(NamedTuple):
+    """What one step finds of some nodes."""
+
+    live: list[int]  # those of the nodes that are live
+    neighbours: list[int]  # their neighbours, which may not be
 
 
 class Neighbourhood(Protocol):
     """The graph in one direction."""
 
-    async def step(self, keys: list[int]) -> tuple[Collection[int], Collection[int]]:
-        """Those of the nodes that are live, and their neighbours, which may not be."""
+    async def step(self, keys: list[int]) -> Level: ...
 
     async def any_live(self, keys: list[int]) -> bool: ...
 
@@ -31,19 +37,41 @@ async def walk(roots: Collection[int], graph: Neighbourhood, max_depth: int | No
 
 
 async def between(source: int, destination: int, down: Neighbourhood, up: Neighbourhood) -> Collection[int]:
-    """Every node on any route. Only the smaller side is walked whole: a hub at one end costs little."""
-    sides = [_levels(source, down), _levels(destination, up)]
-    reached: list[set[int]] = [set(), set()]
-    cost = [1, 1]
-    while level := await anext(sides[side := cost.index(min(cost))], None):
-        reached[side].update(level[0])
-        cost[side] += len(level[1])
-    root, graph = (source, down) if side == 1 else (destination, up)
-    return (await walk([root], Within(graph, reached[side]))).depths
+    """Find every node on any route. Only the smaller side is walked whole: a hub at one end costs little."""
+    below_source, above_destination = sides = _Side(source, down), _Side(destination, up)
+    while True:
+        cheaper = min(sides, key=lambda side: side.cost)
+        if not await cheaper.advance():
+            break
+    other = above_destination if cheaper is below_source else below_source
+    return (await walk([other.root], Within(other.graph, cheaper.reached))).depths
+
+
+class _Side:
+    """One end of a search from both ends."""
+
+    def __init__(self, root: int, graph: Neighbourhood) -> None:
+        self.root = root
+        self.graph = graph
+        self.reached: set[int] = set()
+        self._seen = {root}
+        self._frontier = [root]
+
+    @property
+    def cost(self) -> int:
+        return len(self._seen)
+
+    async def advance(self) -> bool:
+        """Walk one more level, and say whether there was one."""
+        if not self._frontier:
+            return False
+        live, self._frontier = await _advance(self.graph, self._frontier, self._seen)
+        self.reached.update(live)
+        return True
 
 
 def descendants(starts: Collection[int], children: Mapping[int, Sequence[int]]) -> set[int]:
-    """The starts and all below them, in a graph that is already in memory."""
+    """Return the starts and all below them, in a graph that is already in memory."""
     found = set(starts)
     pending = list(found)
     while pending:
@@ -53,18 +81,12 @@ def descendants(starts: Collection[int], children: Mapping[int, Sequence[int]]) 
     return found
 
 
-async def _advance(graph: Neighbourhood, frontier: list[int], seen: set[int]) -> tuple[list[int], list[int]]:
-    live, neighbours = await graph.step(frontier)
-    new = set(neighbours) - seen
+async def _advance(graph: Neighbourhood, frontier: list[int], seen: set[int]) -> Level:
+    """Take a step, and keep only the neighbours that are new."""
+    level = await graph.step(frontier)
+    new = set(level.neighbours) - seen
     seen |= new
-    return sorted(live), sorted(new)
-
-
-async def _levels(root: int, graph: Neighbourhood) -> AsyncIterator[tuple[list[int], list[int]]]:
-    seen, frontier = {root}, [root]
-    while frontier:
-        live, frontier = await _advance(graph, frontier, seen)
-        yield live, frontier
+    return Level(sorted(level.live), sorted(new))
 
 
 class Within(NamedTuple):
@@ -73,7 +95,7 @@ class Within(NamedTuple):
     graph: Neighbourhood
     allowed: Collection[int]
 
-    async def step(self, keys: list[int]) -> tuple[Collection[int], Collection[int]]:
+    async def step(self, keys: list[int]) -> Level:
         return await self.graph.step([key for key in keys if key in self.allowed])
 
     async def any_live(self, keys: list[int]) -> bool:

@@ -141,10 +141,3 @@ def distinct_mappings(mappings: Iterable[ColumnMapping]) -> list[ColumnMapping]:
         if mapping.transformation != UNUSED or mapping[:2] not in distinct:
             distinct[mapping[:2]] = mapping
     return list(distinct.values())
-
-
-def standing(claims: Iterable[Claim], now: int) -> list[Claim]:
-    """The live claims, by producer. With none, the last to lapse: a write may return what it retired."""
-    ordered = sorted(claims)
-    live = [claim for claim in ordered if claim.expire_at > now]
-    return live or sorted(ordered, key=lambda claim: claim.expire_at)[-1:]

@@ -6,7 +6,6 @@ from lineage_gql.errors import within
 from lineage_gql.model.batch import API_PRODUCER, check_property
 from lineage_gql.model.entities import Node, Property
 from lineage_gql.model.kinds import FactKind
-from lineage_gql.model.paging import Page
 from lineage_gql.model.text import check_text
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.reading.finder import Finder
@@ -57,17 +56,3 @@ class Properties:
             )
 
         return await self._transact(delete)
-
-    async def listed(self, page: Page) -> list[NodeProperty]:
-        """The account's, by node and then by name."""
-        rows = await self._view.fetch(
-            f"""SELECT DISTINCT f.node_id, f.name FROM node_facts f JOIN_IN_ORDER nodes n ON n.id = f.node_id
-            WHERE f.kind = {FactKind.PROPERTY} AND n.account_id = :account AND n.expire_at > :now
-            ORDER BY f.node_id, f.name LIMIT :limit OFFSET :offset""",
-            limit=page.limit,
-            offset=page.offset,
-        )
-        keys = {key for key, _ in rows}
-        known, details = await self._nodes.load(keys), await self._nodes.details(keys)
-        facts = {(key, fact.property_name): fact for key in keys for fact in details[key].properties}
-        return [(known[key], facts[key, name]) for key, name in rows]

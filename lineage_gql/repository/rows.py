@@ -1,21 +1,20 @@
 """Rows of the graph's tables as light tuples, with the queries that several writers and readers share."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import orjson
 
-from lineage_gql.model.entities import Claim, ColumnMapping, Edge, Node, standing
+from lineage_gql.model.entities import Claim, ColumnMapping, Edge, Node
 from lineage_gql.model.expiry import Term
-from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.kinds import EdgeType, LineageOrigin, LineageType
+from lineage_gql.repository.reading.visible import standing
 
 EdgeKey = tuple[int, int, int]  # source, destination, edge type
 EdgeClaimKey = tuple[int, int, int, int]  # and producer
 NodeClaimKey = tuple[int, int]  # node, producer
 FactKey = tuple[int, int, str, int]  # node, kind, name, producer
 
-# The near and the far end of an edge, to a walk.
-ENDS = {Direction.DOWNSTREAM: ("source_id", "destination_id"), Direction.UPSTREAM: ("destination_id", "source_id")}
 SAME_CLAIM = """c.source_id = e.source_id AND c.destination_id = e.destination_id
     AND c.edge_type = e.edge_type AND c.producer_id = e.producer_id"""
 # The claims `e` to each edge of the parameter `keys`.
@@ -122,10 +121,31 @@ def as_claim(row: NodeClaimRow | EdgeRow, producer: str) -> Claim:
     return Claim(producer, bool(row.is_custom), row.first_seen, row.last_seen, row.expire_at)
 
 
+class Provenance(NamedTuple):
+    """How a claim to an edge came about."""
+
+    lineage_type: LineageType
+    origin: LineageOrigin
+    confidence: float
+
+
+EdgeClaim = TypeVar("EdgeClaim", EdgeRow, Provenance)
+
+
+def best_claim(claims: Iterable[EdgeClaim]) -> EdgeClaim:
+    """Choose the claim that an edge shows."""
+    return min(claims, key=_most_confident_first)
+
+
+def _most_confident_first(claim: EdgeRow | Provenance) -> tuple[float, int, int]:
+    """Order claims by confidence, and equal ones as the enums list them: manual first, and then direct first."""
+    return -claim.confidence, claim.origin, claim.lineage_type
+
+
 def as_edge(source: Node, destination: Node, rows: dict[str, EdgeRow], now: int) -> Edge:
-    """An edge from its claims by producer. It shows the most confident one that stands."""
+    """Make an edge from its claims by producer. It shows the best one that stands."""
     claims = standing((as_claim(row, producer) for producer, row in rows.items()), now)
-    best = max((rows[claim.producer] for claim in claims), key=lambda r: (r.confidence, -r.origin, -r.lineage_type))
+    best = best_claim(rows[claim.producer] for claim in claims)
     kinds = EdgeType(best.edge_type), LineageType(best.lineage_type), LineageOrigin(best.origin)
     return Edge(source, destination, *kinds, float(best.confidence), claims)
 

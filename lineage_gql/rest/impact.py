@@ -11,7 +11,7 @@ from lineage_gql import mcon
 from lineage_gql.model.kinds import ChangeType
 from lineage_gql.model.validation import Name
 from lineage_gql.repository import Repository
-from lineage_gql.repository.reading.impact import ImpactedAsset
+from lineage_gql.repository.reading.impact_answer import ImpactedAsset
 from lineage_gql.rest.endpoint import Call, Endpoint
 from lineage_gql.rest.parameters import AnyCase, Depth, EntityId, Paged, fqn, graph_name
 

@@ -7,7 +7,7 @@ from strawberry import Parent
 
 from lineage_gql.model.kinds import ChangeType, Severity
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page
-from lineage_gql.repository.reading import impact as reading
+from lineage_gql.repository.reading import impact_answer as reading
 from lineage_gql.schema.arguments import ASSET, HAS_NEXT_PAGE, TRUNCATED, Limit, MaxDepth, Offset
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, described, resolver

@@ -1,4 +1,4 @@
-"""Searching and listing nodes."""
+"""Searching and listing nodes and their properties."""
 
 import string
 from collections.abc import Iterator, Sequence
@@ -6,19 +6,21 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lineage_gql.mcon import RELATION_TYPES
-from lineage_gql.model.entities import Node
+from lineage_gql.model.entities import Node, Property
 from lineage_gql.model.kinds import FactKind
 from lineage_gql.model.paging import Page
 from lineage_gql.model.text import check_text
 from lineage_gql.repository import lookup_keys
+from lineage_gql.repository.hints import unindexed, unindexed_text
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
+from lineage_gql.repository.reading.visible import NODE_FACTS, NODES, Visible, live_unindexed
 
 # SQL's lower() folds only these, on both databases, given the collation of our columns.
 _ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _HOLDS_TEXT = "replace(n.search_text, :text, '') <> n.search_text"
-_IS_SHOWN = """NOT EXISTS (SELECT 1 FROM node_facts later
-    WHERE later.node_id = f.node_id AND later.kind = f.kind AND later.name = f.name AND later.revision > f.revision)"""
+_BEGINNINGS_FIRST = "CASE WHEN substr(n.search_text, 1, length(:text)) = :text THEN 0 ELSE 1 END"
+_IN_ACCOUNT_UNINDEXED = f"{unindexed('n.account_id')} = :account"
 # From the best kind of match to the worst, each with the index that finds it.
 _INDEXED_MATCHES = [
     ("id_key", "n.id_key >= :table AND n.id_key < :table_end"),
@@ -41,30 +43,41 @@ class NodeFilter:
     keys: Sequence[int] | None = None
     properties: Sequence[tuple[str, Sequence[str] | None]] = ()  # each name, with any of its values
 
-    def sql(self) -> tuple[str, dict[str, Any]]:
-        """Conditions on the nodes `n`, but for their account."""
+    def sql(self, visible: Visible) -> tuple[str, dict[str, Any]]:
+        """Return the conditions on the nodes `n`, but for their account."""
         check_text(self.text, "query")
         parameters: dict[str, Any] = {"text": lookup_keys.search_form(self.text)}
-        return " AND ".join(self._conditions(parameters)), parameters
+        return " AND ".join(self._conditions(visible, parameters)), parameters
 
-    def _conditions(self, parameters: dict[str, Any]) -> Iterator[str]:
-        yield "n.expire_at + 0 > :now"
+    def _conditions(self, visible: Visible, parameters: dict[str, Any]) -> Iterator[str]:
+        yield live_unindexed("n")
         if self.text and self.names_only:
             name = "replace(n.name_key, ':', '.')"
             yield f"(n.name_key IS NULL OR replace({name}, :text, '') <> {name})"
-        for name, types in (("types", self.types), ("not_types", self.not_types)):
+        for name, negation, types in (("types", "", self.types), ("not_types", "NOT ", self.not_types)):
             if types is not None:
                 parameters[name] = [kind.translate(_ASCII_LOWER) for kind in types]
-                yield f"{'NOT ' * (name == 'not_types')}(lower(n.object_type) IN :{name})"
+                yield f"{negation}(lower(n.object_type) IN :{name})"
         for column, name, keys in (("n.resource_id", "resources", self.resources), ("n.id", "nodes", self.keys)):
             if keys is not None:
                 parameters[name] = list(keys)
                 yield f"{column} IN :{name}"
         for index, (name, values) in enumerate(self.properties):
             parameters |= {f"name{index}": name, f"values{index}": list(values or ())}
-            value = f"AND f.value IN :values{index} AND {_IS_SHOWN}" if values else ""
-            yield f"""EXISTS (SELECT 1 FROM node_facts f
-                WHERE f.node_id = n.id AND f.kind = {FactKind.PROPERTY} AND f.name = :name{index} {value})"""
+            facts = visible.from_stored(
+                NODE_FACTS, f"f.node_id = n.id AND f.kind = {FactKind.PROPERTY} AND f.name = :name{index}"
+            )
+            value = f"AND f.value IN :values{index} AND {_is_shown(visible)}" if values else ""
+            yield f"EXISTS (SELECT 1 {facts} {value})"
+
+
+def _is_shown(visible: Visible) -> str:
+    """Return SQL that says whether no later word hides the fact `f`."""
+    later = visible.from_stored(
+        NODE_FACTS.called("later"),
+        "later.node_id = f.node_id AND later.kind = f.kind AND later.name = f.name AND later.revision > f.revision",
+    )
+    return f"NOT EXISTS (SELECT 1 {later})"
 
 
 class Catalog:
@@ -73,13 +86,13 @@ class Catalog:
         self._nodes = nodes
 
     async def search(self, wanted: NodeFilter, page: Page) -> list[Node]:
-        """In any letter case: exact matches first, then those that begin with the text, then those that hold it."""
+        """Match in any letter case: exact matches first, then names that begin with the text, then the rest."""
         page = page.checked(self._view.settings)
         keys = await self._indexed_matches(wanted, page.end) if wanted.text and wanted.keys is None else []
         if len(keys) < page.end:
             source, parameters = await self._source(wanted)
-            begins = "CASE WHEN substr(n.search_text, 1, length(:text)) = :text THEN 0 ELSE 1 END, " * bool(wanted.text)
-            sql = f"SELECT n.id {source} ORDER BY {begins}n.id_key, n.uuid LIMIT :most"
+            order = f"{_BEGINNINGS_FIRST}, n.id_key, n.uuid" if wanted.text else "n.id_key, n.uuid"
+            sql = f"SELECT n.id {source} ORDER BY {order} LIMIT :most"
             keys += [key for (key,) in await self._view.fetch(sql, most=page.end + len(keys), **parameters)]
         self._view.spend(len(keys))
         on_page = page.of(list(dict.fromkeys(keys)))
@@ -92,16 +105,28 @@ class Catalog:
         return int(count)
 
     async def type_counts(self) -> list[tuple[str, int]]:
-        sql = """SELECT object_type, count(*) FROM nodes WHERE account_id + 0 = :account AND expire_at > :now
-            GROUP BY object_type ORDER BY 2 DESC, 1"""
-        return [(row[0], row[1]) for row in await self._view.fetch(sql)]
+        source = self._view.visible.from_live(NODES, _IN_ACCOUNT_UNINDEXED)
+        sql = f"SELECT object_type, count(*) AS total {source} GROUP BY object_type ORDER BY total DESC, object_type"
+        return [(object_type, total) for object_type, total in await self._view.fetch(sql)]
+
+    async def properties(self, page: Page) -> list[tuple[Node, Property]]:
+        """List the account's properties, by node and then by name."""
+        visible = self._view.visible
+        with_node = visible.join_live(NODES, "n.id = f.node_id AND n.account_id = :account")
+        source = visible.from_stored(NODE_FACTS, f"f.kind = {FactKind.PROPERTY}", with_node)
+        sql = f"SELECT DISTINCT f.node_id, f.name {source} ORDER BY f.node_id, f.name LIMIT :limit OFFSET :offset"
+        rows = await self._view.fetch(sql, limit=page.limit, offset=page.offset)
+        keys = {key for key, _ in rows}
+        known, details = await self._nodes.load(keys), await self._nodes.details(keys)
+        facts = {(key, fact.property_name): fact for key in keys for fact in details[key].properties}
+        return [(known[key], facts[key, name]) for key, name in rows]
 
     async def relations(self, wanted: NodeFilter, after: tuple[str, str], most: int) -> list[Node]:
-        """In the order of `position`, which a node keeps whatever is written or deleted around it."""
+        """List relations in the order of `position`, which a node keeps whatever is written or deleted around it."""
         source, parameters = await self._source(replace(wanted, types=sorted(RELATION_TYPES)))
         id_key, uuid = after
-        sql = f"""SELECT n.id {source} AND n.id_key >= :id_key AND (n.id_key > :id_key OR n.uuid || '' > :uuid)
-            ORDER BY n.id_key, n.uuid LIMIT :most"""
+        is_after = f"n.id_key >= :id_key AND (n.id_key > :id_key OR {unindexed_text('n.uuid')} > :uuid)"
+        sql = f"SELECT n.id {source} AND {is_after} ORDER BY n.id_key, n.uuid LIMIT :most"
         keys = [key for (key,) in await self._view.fetch(sql, id_key=id_key, uuid=uuid, most=most, **parameters)]
         known = await self._nodes.load(keys)
         return [known[key] for key in keys]
@@ -111,23 +136,26 @@ class Catalog:
         return lookup_keys.id_key(node.object_type, node.object_id), node.node_id
 
     async def _source(self, wanted: NodeFilter) -> tuple[str, dict[str, Any]]:
-        where, parameters = wanted.sql()
+        where, parameters = wanted.sql(self._view.visible)
         if wanted.keys is not None:
-            return f"FROM nodes n WHERE {where} AND {_HOLDS_TEXT if wanted.text else 'true'}", parameters
+            return self._from_nodes(f"{where} AND {_HOLDS_TEXT}" if wanted.text else where), parameters
         if not wanted.text:
-            return f"FROM nodes n WHERE n.account_id = :account AND {where}", parameters
+            return self._from_nodes(f"n.account_id = :account AND {where}"), parameters
         source, more = await self._view.nodes_containing(parameters["text"])
-        return f"{source} AND n.account_id + 0 = :account AND {where}", parameters | more
+        return f"{source} AND {_IN_ACCOUNT_UNINDEXED} AND {where}", parameters | more
+
+    def _from_nodes(self, where: str) -> str:
+        return self._view.visible.from_stored(NODES, where)
 
     async def _indexed_matches(self, wanted: NodeFilter, most: int) -> list[int]:
-        where, parameters = wanted.sql()
+        where, parameters = wanted.sql(self._view.visible)
         table, key = lookup_keys.relation_key(wanted.text), lookup_keys.text_key(wanted.text)
         tiers = (
-            f"""SELECT * FROM (SELECT {tier}, n.{order}, n.uuid, n.id FROM nodes n
-                WHERE n.account_id = :account AND {match} AND {where} AND {_HOLDS_TEXT}
+            f"""SELECT * FROM (SELECT {tier}, n.{order}, n.uuid, n.id
+                {self._from_nodes(f"n.account_id = :account AND {match} AND {where} AND {_HOLDS_TEXT}")}
                 ORDER BY n.{order}, n.uuid LIMIT :most) AS tier"""
             for tier, (order, match) in enumerate(_INDEXED_MATCHES)
         )
         ends = {"table_end": lookup_keys.end_of_range(table), "key_end": lookup_keys.end_of_range(key)}
         rows = await self._view.fetch(" UNION ALL ".join(tiers), table=table, key=key, most=most, **ends, **parameters)
-        return list(dict.fromkeys(row[3] for row in sorted(map(tuple, rows))))
+        return list(dict.fromkeys(node_key for _tier, _order, _uuid, node_key in sorted(map(tuple, rows))))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
 
@@ -10,15 +10,45 @@ from lineage_gql.model import dump
 from lineage_gql.model.expiry import Basis
 from lineage_gql.model.kinds import Completeness, EdgeType, FactKind, LineageOrigin, LineageType
 from lineage_gql.model.times import format_time
-from lineage_gql.repository.drivers.session import Row
+from lineage_gql.repository.hints import unindexed
 from lineage_gql.repository.reading.nodes import WITH_RESOURCE, Nodes
 from lineage_gql.repository.reading.view import ReadView
+from lineage_gql.repository.reading.visible import EDGE_COLUMNS, EDGES, NODE_CLAIMS, NODE_FACTS, NODES
 from lineage_gql.repository.rows import SAME_CLAIM, EdgeRow, FactRow, NodeClaimRow, prefixed
 
 _NODES_AT_ONCE = 1000
 _WITH_PRODUCER = "JOIN_IN_ORDER producers p ON p.id = e.producer_id"
 
 Records = list[tuple[str, Any]]
+
+
+class _ResourceRecord(NamedTuple):
+    id: int
+    uuid: str
+    name: str | None
+    type: str | None
+    created_at: int
+    merged_into: int | None
+
+
+class _NodeRecord(NamedTuple):
+    key: int
+    resource_uuid: str
+    object_type: str
+    object_id: str
+    name: str | None
+    table_type: str | None
+    merged_into: int | None
+
+    @property
+    def identity(self) -> dump.NodeName:
+        return self.resource_uuid, self.object_type, self.object_id
+
+
+class _EdgeRecord(NamedTuple):
+    row: EdgeRow
+    producer: str
+    mappings: str | None
 
 
 async def export(view: ReadView, nodes: Nodes) -> AsyncIterator[bytes]:
@@ -36,34 +66,43 @@ def _line(value: object) -> bytes:
 
 
 async def _records(view: ReadView, nodes: Nodes) -> AsyncIterator[Records]:
-    """Each record names only what earlier ones have introduced."""
-    resources = await view.fetch(
-        "SELECT id, uuid, name, type, created_at, merged_into FROM resources WHERE account_id = :account ORDER BY id"
-    )
-    yield [("resource", {"uuid": r[1], "name": r[2], "type": r[3], "createdAt": format_time(r[4])}) for r in resources]
+    """Yield the records in an order in which each names only what earlier ones have introduced."""
+    sql = f"SELECT {', '.join(_ResourceRecord._fields)} FROM resources WHERE account_id = :account ORDER BY id"
+    resources = list(map(_ResourceRecord._make, await view.fetch(sql)))
+    yield [
+        ("resource", {"uuid": row.uuid, "name": row.name, "type": row.type, "createdAt": format_time(row.created_at)})
+        for row in resources
+    ]
     async for page in _pages(view):
         yield await _node_records(view, page)
     async for page in _pages(view):
         yield await _edge_records(view, nodes, page)
     async for page in _pages(view, "n.merged_into IS NOT NULL"):
-        targets = await _names(nodes, (row[6] for row in page))
-        yield [("merge", {"node": tuple(row[1:4]), "into": targets[row[6]]}) for row in page]
+        merges = {row.identity: row.merged_into for row in page if row.merged_into}
+        targets = await _names(nodes, merges.values())
+        yield [("merge", {"node": identity, "into": targets[target]}) for identity, target in merges.items()]
+    yield await _alias_records(view, resources)
 
-    uuids, own_names = {row[0]: row[1] for row in resources}, {row[2] for row in resources}
+
+async def _alias_records(view: ReadView, resources: list[_ResourceRecord]) -> Records:
+    uuids = {row.id: row.uuid for row in resources}
+    own_names = {row.name for row in resources}
     names = await view.fetch("SELECT name, resource_id FROM resource_names WHERE account_id = :account ORDER BY name")
-    aliases = [(row[5], row[1], None) for row in resources if row[5]]
+    aliases: list[tuple[int, str | None, str | None]] = [
+        (row.merged_into, row.uuid, None) for row in resources if row.merged_into
+    ]
     aliases += [(key, None, name) for name, key in names if name not in own_names]
-    yield [("alias", {"resource": uuids[key], "uuid": uuid, "name": name}) for key, uuid, name in aliases]
+    return [("alias", {"resource": uuids[key], "uuid": uuid, "name": name}) for key, uuid, name in aliases]
 
 
-async def _pages(view: ReadView, where: str = "true") -> AsyncIterator[list[Row]]:
+async def _pages(view: ReadView, where: str = "true") -> AsyncIterator[list[_NodeRecord]]:
+    on_page = f"n.id > :after AND {unindexed('n.account_id')} = :account AND {where}"
     sql = f"""SELECT n.id, r.uuid, n.object_type, n.object_id, n.name, n.table_type, n.merged_into
-        FROM nodes n {WITH_RESOURCE} WHERE n.id > :after AND n.account_id + 0 = :account AND {where}
-        ORDER BY n.id LIMIT {_NODES_AT_ONCE}"""
+        {view.visible.from_stored(NODES, on_page, WITH_RESOURCE)} ORDER BY n.id LIMIT {_NODES_AT_ONCE}"""
     after = 0
-    while page := list(await view.fetch(sql, after=after)):
+    while page := list(map(_NodeRecord._make, await view.fetch(sql, after=after))):
         yield page
-        after = page[-1][0]
+        after = page[-1].key
 
 
 async def _names(nodes: Nodes, keys: Iterable[int]) -> dict[int, dump.NodeName]:
@@ -71,33 +110,53 @@ async def _names(nodes: Nodes, keys: Iterable[int]) -> dict[int, dump.NodeName]:
     return {key: (n.resource_id, n.object_type, n.object_id) for key, n in (await nodes.load(keys)).items()}
 
 
-async def _node_records(view: ReadView, page: list[Row]) -> Records:
-    keys = [row[0] for row in page]
+async def _node_records(view: ReadView, page: list[_NodeRecord]) -> Records:
+    keys = [row.key for row in page]
     claims, facts = defaultdict(list), defaultdict(list)
     select = ["p.name", *prefixed("e", NodeClaimRow._fields)]
-    source = f"FROM node_claims e {_WITH_PRODUCER} WHERE e.node_id IN :keys"
-    for producer, *row in sorted(map(tuple, await view.rows(select, source, keys))):
-        claims[row[0]].append(_claim(producer, NodeClaimRow._make(row)))
+    source = view.visible.from_stored(NODE_CLAIMS.called("e"), "e.node_id IN :keys", _WITH_PRODUCER)
+    for producer, *fields in sorted(map(tuple, await view.rows(select, source, keys))):
+        claim = NodeClaimRow._make(fields)
+        claims[claim.node_id].append(_claim(producer, claim))
     select = ["p.name", *prefixed("e", FactRow._fields)]
-    source = f"FROM node_facts e {_WITH_PRODUCER} WHERE e.node_id IN :keys"
-    for producer, key, kind, name, _, revision, origin, value in sorted(
-        map(tuple, await view.rows(select, source, keys))
-    ):
-        fact = {"kind": FactKind(kind).name, "name": name, "value": value, "source": origin, "revision": revision}
-        facts[key].append({"producer": producer, **fact})
+    source = view.visible.from_stored(NODE_FACTS.called("e"), "e.node_id IN :keys", _WITH_PRODUCER)
+    for producer, *fields in sorted(map(tuple, await view.rows(select, source, keys))):
+        fact = FactRow._make(fields)
+        facts[fact.node_id].append(_fact(producer, fact))
     return [
-        ("node", {"id": identity, "name": name, "tableType": table_type, "claims": claims[key], "facts": facts[key]})
-        for key, *identity, name, table_type, _ in page
+        (
+            "node",
+            {
+                "id": row.identity,
+                "name": row.name,
+                "tableType": row.table_type,
+                "claims": claims[row.key],
+                "facts": facts[row.key],
+            },
+        )
+        for row in page
     ]
 
 
-async def _edge_records(view: ReadView, nodes: Nodes, page: list[Row]) -> Records:
+def _fact(producer: str, row: FactRow) -> dict[str, object]:
+    return {
+        "producer": producer,
+        "kind": FactKind(row.kind).name,
+        "name": row.name,
+        "value": row.value,
+        "source": row.source,
+        "revision": row.revision,
+    }
+
+
+async def _edge_records(view: ReadView, nodes: Nodes, page: list[_NodeRecord]) -> Records:
     select = [*prefixed("e", EdgeRow._fields), "p.name", "c.mappings"]
-    source = f"FROM edges e {_WITH_PRODUCER} LEFT JOIN edge_columns c ON {SAME_CLAIM} WHERE e.source_id IN :keys"
-    rows = await view.rows(select, source, [row[0] for row in page])
-    claims = [(EdgeRow._make(row[:-2]), row[-2], row[-1]) for row in rows]
-    claims.sort(key=lambda claim: (claim[0][:3], claim[1]))
-    names = await _names(nodes, (end for row, _, _ in claims for end in row[:2]))
+    with_mappings = view.visible.left_join_stored(EDGE_COLUMNS, SAME_CLAIM)
+    source = view.visible.from_stored(EDGES, "e.source_id IN :keys", _WITH_PRODUCER, with_mappings)
+    rows = await view.rows(select, source, [row.key for row in page])
+    claims = [_EdgeRecord(EdgeRow._make(fields), producer, mappings) for *fields, producer, mappings in rows]
+    claims.sort(key=lambda claim: (claim.row.source_id, claim.row.destination_id, claim.row.edge_type, claim.producer))
+    names = await _names(nodes, (end for claim in claims for end in (claim.row.source_id, claim.row.destination_id)))
     return [
         (
             "edge",

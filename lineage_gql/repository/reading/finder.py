@@ -1,7 +1,7 @@
 """From what a caller calls a node to the node."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from lineage_gql import mcon
 from lineage_gql.errors import Ambiguous, BadInput, NotFound, quoted
@@ -9,21 +9,27 @@ from lineage_gql.model.batch import NodeRef
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import FactKind
 from lineage_gql.model.names import name_parts
+from lineage_gql.model.references import resolve_reference, types_meant
 from lineage_gql.model.text import check_strings, check_text
 from lineage_gql.model.times import EARLIEST, format_time
 from lineage_gql.repository import lookup_keys
 from lineage_gql.repository.directory import Directory
 from lineage_gql.repository.drivers.session import Session
+from lineage_gql.repository.hints import unindexed
 from lineage_gql.repository.reading.near_names import near_names
 from lineage_gql.repository.reading.nodes import NODE_COLUMNS, WITH_RESOURCE, Nodes
 from lineage_gql.repository.reading.view import ReadView
+from lineage_gql.repository.reading.visible import NODE_FACTS, NODES
 
 _MOST_LISTED = 20
 _SELECT = f"SELECT {', '.join(NODE_COLUMNS)}, n.merged_into"
-_FROM = f"FROM nodes n {WITH_RESOURCE} WHERE n.account_id = :account"
 
-# A row that matched, and the node that it stands for: another one if it was merged.
-Match = tuple[Node, Node]
+
+class Match(NamedTuple):
+    """A row that matched, and the node that it stands for: another one if it was merged."""
+
+    row: Node
+    node: Node
 
 
 class Finder:
@@ -33,7 +39,7 @@ class Finder:
 
     @classmethod
     def inside(cls, view: ReadView, session: Session) -> "Finder":
-        """Looks up inside a write's transaction, so that what it finds cannot change before the commit."""
+        """Look up inside a write's transaction, so that what it finds cannot change before the commit."""
         inside = view.inside(session)
         return cls(inside, Nodes(inside))
 
@@ -52,10 +58,10 @@ class Finder:
         return self._only_live(asset, field, await self._candidates(asset, field))
 
     async def by_mcons(self, mcons: Sequence[str], field: str) -> list[Node | None]:
-        """For each, the live node with that MCON or, for a relation, the live one of any type with its id."""
+        """Return for each the live node with that MCON or, for a relation, a live one of any type with its id."""
         self._view.settings.enforce("max_bulk_items", len(mcons), "MCONs", field)
         check_strings(list(mcons), field)
-        return await self._live_among([_uuids(mcon.parse(text, field), any_relation=True) for text in mcons])
+        return await self._live_by_identities([mcon.parse(text, field) for text in mcons])
 
     async def all_by_mcon(self, mcons: Sequence[str], field: str) -> list[Node]:
         nodes = await self.by_mcons(mcons, field)
@@ -64,100 +70,115 @@ class Finder:
         return list(filter(None, nodes))
 
     async def stored_under(self, text: str, field: str = "mcon") -> Node | None:
-        """The node with this very MCON, live or not."""
+        """Return the node with this very MCON, live or not."""
         check_text(text, field)
-        return next(iter(await self._by_identity(mcon.parse(text, field), any_relation=False)), None)
+        [node] = await self._resolve([mcon.parse(text, field)], exact=True)
+        return node
 
     async def by_ref(self, ref: NodeRef) -> list[Node]:
-        """The nodes that a reference may mean, live or not, the likeliest first."""
-        account = self._view.account
-        resource = (await Directory.load(self._view, account, [ref.resource])).find(ref.resource)
-        if resource is None:
-            return []
-        identity = mcon.Mcon(account.uuid, resource.uuid, ref.object_type, ref.object_id)
-        nodes = await self._by_identity(identity, any_relation=True)
-        return sorted(nodes, key=lambda node: node.expire_at <= self._view.now)
+        """Return the one node that a reference means, live or not, or an empty list."""
+        return list(filter(None, await self._resolve(await self._identities([ref]))))
 
     async def live_by_refs(self, refs: Sequence[NodeRef]) -> list[Node | None]:
+        return await self._live_by_identities(await self._identities(refs))
+
+    async def _identities(self, refs: Sequence[NodeRef]) -> list[mcon.Mcon | None]:
+        """Return each reference as the parts of an MCON, or None where its resource is unknown."""
         account = self._view.account
         directory = await Directory.load(self._view, account, {ref.resource for ref in refs})
-        meanings = [
-            _uuids(mcon.Mcon(account.uuid, resource.uuid, *ref[1:]), any_relation=True) if resource else []
-            for ref in refs
-            for resource in [directory.find(ref.resource)]
+        resources = [directory.find(ref.resource) for ref in refs]
+        return [
+            mcon.Mcon(account.uuid, resource.uuid, ref.object_type, ref.object_id) if resource else None
+            for ref, resource in zip(refs, resources, strict=True)
         ]
-        return await self._live_among(meanings)
 
-    async def _live_among(self, meanings: Sequence[Sequence[str]]) -> list[Node | None]:
-        found = {row.node_id: node for row, node in await self._by_uuids([u for uuids in meanings for u in uuids])}
-        return [self._first_live(found[uuid] for uuid in uuids if uuid in found) for uuids in meanings]
+    async def _live_by_identities(self, identities: Sequence[mcon.Mcon | None]) -> list[Node | None]:
+        return [node if node and self._is_live(node) else None for node in await self._resolve(identities)]
+
+    async def _resolve(self, identities: Sequence[mcon.Mcon | None], exact: bool = False) -> list[Node | None]:
+        """Return the node that each identity means, live or not."""
+        return [
+            resolve_reference(identity.object_type, namesakes, self._is_live, exact) if identity else None
+            for identity, namesakes in zip(identities, await self._namesakes(identities, exact), strict=True)
+        ]
+
+    async def _namesakes(self, identities: Sequence[mcon.Mcon | None], exact: bool = False) -> list[dict[str, Node]]:
+        """Return the stored nodes that each identity may mean, by type, with its own type first."""
+        meanings = [_uuids_by_type(identity, exact) if identity else {} for identity in identities]
+        matches = await self._by_uuids([uuid for uuids in meanings for uuid in uuids.values()])
+        found = {match.row.node_id: match.node for match in matches}
+        return [{kind: found[uuid] for kind, uuid in uuids.items() if uuid in found} for uuids in meanings]
 
     async def twins(self, nodes: Iterable[Node]) -> list[tuple[Node, Node]]:
-        """Each relation with the live relations of other types that have its id."""
+        """Pair each relation with the live relations of other types that have its id."""
         account = self._view.account.uuid
         twin_of = {
             mcon.node_id(mcon.mint(account, node.resource_id, kind, node.object_id)): node
             for node in nodes
-            if node.is_relation
-            for kind in mcon.RELATION_TYPES - {node.object_type}
+            for kind in types_meant(node.object_type)
+            if kind != node.object_type
         }
-        found = await self._by_uuids(list(twin_of)) if twin_of else []
-        return [(twin_of[twin.node_id], twin) for twin, _ in found if twin.expire_at > self._view.now]
+        found = await self._by_uuids(list(twin_of))
+        return [(twin_of[twin.node_id], twin) for twin, _ in found if self._is_live(twin)]
 
     async def _candidates(self, asset: str, field: str) -> list[list[Node]]:
-        """Matches, live or not, in tiers from the strongest kind of name to the weakest."""
+        """Return the matches, live or not, in tiers from the strongest kind of name to the weakest."""
         check_text(asset, field)
         if not asset.strip():
             raise BadInput("must not be empty", field)
         if identity := _as_mcon(asset):
-            nodes = await self._by_identity(identity, any_relation=True)
+            [namesakes] = await self._namesakes([identity])
+            nodes = list(namesakes.values())
             if nodes:  # a twin does not answer for a node that has expired
                 return [[node for node in nodes if node.object_type == identity.object_type] or nodes]
         elif (uuid := mcon.as_uuid(asset)) and (found := await self._by_uuids([uuid])):
-            return [[found[0][1]]]
+            return [[match.node for match in found]]
         return await self._by_name(asset)
 
-    async def _by_identity(self, identity: mcon.Mcon, any_relation: bool) -> list[Node]:
-        uuids = _uuids(identity, any_relation)
-        found = await self._by_uuids(uuids)
-        return [node for _, node in sorted(found, key=lambda match: uuids.index(match[0].node_id))]
-
     async def _by_uuids(self, uuids: list[str]) -> list[Match]:
-        # `+ 0` keeps an unanalysed SQLite from preferring an index that begins with the account.
-        where = "n.uuid IN :uuids AND n.account_id + 0 = :account"
-        return await self._matches(f"{_SELECT} FROM nodes n {WITH_RESOURCE} WHERE {where}", uuids=uuids)
+        if not uuids:
+            return []
+        where = f"n.uuid IN :uuids AND {unindexed('n.account_id')} = :account"
+        source = self._view.visible.from_stored(NODES, where, WITH_RESOURCE)
+        return await self._matches(f"{_SELECT} {source}", uuids=uuids)
 
     async def _by_name(self, asset: str) -> list[list[Node]]:
+        visible = self._view.visible
         prefix = lookup_keys.relation_key(asset)
+        sources = [
+            visible.from_stored(NODES, f"n.account_id = :account AND {match}", WITH_RESOURCE)
+            for match in ("n.id_key >= :prefix AND n.id_key < :prefix_end", "n.id_key = :key", "n.name_key = :key")
+        ]
         found = await self._matches(
-            f"""{_SELECT} {_FROM} AND n.id_key >= :prefix AND n.id_key < :prefix_end
-            UNION ALL {_SELECT} {_FROM} AND n.id_key = :key
-            UNION ALL {_SELECT} {_FROM} AND n.name_key = :key""",
+            " UNION ALL ".join(f"{_SELECT} {source}" for source in sources),
             prefix=prefix,
             prefix_end=lookup_keys.end_of_range(prefix),
             key=lookup_keys.text_key(asset),
         )
-        aliased = await self._matches(
-            f"""{_SELECT} FROM node_facts f JOIN_IN_ORDER nodes n ON n.id = f.node_id {WITH_RESOURCE}
-            WHERE f.name = :asset AND f.kind = {FactKind.ALIAS} AND n.account_id = :account""",
-            asset=asset,
+        aliases = visible.from_stored(
+            NODE_FACTS,
+            f"f.name = :asset AND f.kind = {FactKind.ALIAS}",
+            visible.join_stored(NODES, "n.id = f.node_id AND n.account_id = :account"),
+            WITH_RESOURCE,
         )
+        aliased = await self._matches(f"{_SELECT} {aliases}", asset=asset)
         by_id = [node for row, node in found if _is_id(row, asset)] + [node for _, node in aliased]
         return [by_id, [node for row, node in found if _is_short_name(row, asset)]]
 
     async def _matches(self, sql: str, **parameters: Any) -> list[Match]:
         found = await self._view.fetch(sql, **parameters)
         self._view.spend(len(found))
-        rows = self._nodes.from_rows(row[:-1] for row in found)
-        targets = await self._nodes.load(row[-1] for row in found if row[-1])
-        return [(node, targets[row[-1]] if row[-1] else node) for node, row in zip(rows, found, strict=True)]
+        rows = self._nodes.from_rows(columns for *columns, _ in found)
+        merged_into = [target for *_, target in found]
+        targets = await self._nodes.load(filter(None, merged_into))
+        return [Match(row, targets[target] if target else row) for row, target in zip(rows, merged_into, strict=True)]
 
-    def _first_live(self, nodes: Iterable[Node]) -> Node | None:
-        return next((node for node in nodes if node.expire_at > self._view.now), None)
+    def _is_live(self, node: Node) -> bool:
+        return self._view.visible.is_live(node)
 
     def _only_live(self, asset: str, field: str, tiers: Sequence[Sequence[Node]]) -> Node | None:
         for tier in tiers:
-            live = {node.mcon: node for node in tier if node.expire_at > self._view.now}
+            live = {node.mcon: node for node in tier if self._is_live(node)}
             if len(live) == 1:
                 return next(iter(live.values()))
             if live:
@@ -166,13 +187,12 @@ class Finder:
         return None
 
 
-def _uuids(identity: mcon.Mcon, any_relation: bool) -> list[str]:
-    """The nodeIds that an identity may mean, its own first."""
+def _uuids_by_type(identity: mcon.Mcon, exact: bool) -> dict[str, str]:
+    """Return the nodeId of each node that an identity may mean."""
     account, resource, object_type, object_id = identity
-    types = [object_type]
-    if any_relation and object_type in mcon.RELATION_TYPES:
-        types += sorted(mcon.RELATION_TYPES - {object_type})
-    return [mcon.node_id(mcon.mint(account, resource, kind, object_id)) for kind in types]
+    return {
+        kind: mcon.node_id(mcon.mint(account, resource, kind, object_id)) for kind in types_meant(object_type, exact)
+    }
 
 
 def _as_mcon(asset: str) -> mcon.Mcon | None:

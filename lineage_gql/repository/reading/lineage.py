@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 from typing import NamedTuple
 
 from lineage_gql.graph.walk import Walk, Within, between, walk
@@ -10,13 +10,23 @@ from lineage_gql.model.columnar import Columnar, Mapped
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType
 from lineage_gql.model.paging import Page, check_not_negative
-from lineage_gql.repository.reading.edges import Edges, Heading
-from lineage_gql.repository.reading.followed import EdgeKeyColumns
+from lineage_gql.repository.reading.edges import Edges
+from lineage_gql.repository.reading.heading import Heading
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
-from lineage_gql.repository.rows import EdgeKey
+from lineage_gql.repository.rows import EdgeKey, Provenance
 
-_EDGE_TYPES = tuple(EdgeType)
+_EDGE_TYPES = {kind.value: kind for kind in EdgeType}
+# An edge costs far less than a node, but is not free to ask for 1,000 times.
+_EDGES_FOR_ONE_NODE = 10
+
+
+class _EdgeKeys(NamedTuple):
+    """The keys of some edges, as one list for each field."""
+
+    sources: Sequence[int]
+    destinations: Sequence[int]
+    edge_types: Sequence[int]
 
 
 class ReachedNode(NamedTuple):
@@ -63,11 +73,11 @@ class Lineage:
     async def nodes(self) -> Sequence[ReachedNode]:
         known = await self._walks.nodes.load(self._on_page)
         nodes = list(map(known.__getitem__, self._on_page))
-        named = (Mapped(attrgetter(name), nodes) for name in ReachedNode._fields[:4])
+        named = (Mapped(attrgetter(name), nodes) for name in ("mcon", "object_id", "object_type", "display_name"))
         return Columnar(ReachedNode, *named, Mapped(self._depths.__getitem__, self._on_page), nodes)
 
     async def edges(self, with_claims: bool = True) -> Sequence[Link]:
-        """Those whose far end is on this page, where the roots are on the first.
+        """Return the edges whose far end is on this page, where the roots are on the first.
 
         Without claims, a link's type, source and confidence are None, and the walk has already read all the rest.
         """
@@ -76,28 +86,30 @@ class Lineage:
         known = await self._walks.nodes.load(chain(sources, destinations))
         nodes = [Mapped(known.__getitem__, column) for column in (sources, destinations)]
         mcons = (Mapped(attrgetter("mcon"), column) for column in nodes)
-        claims: Sequence[Sequence[object]] = [(None, None, None)] * len(kinds)
+        claimed: list[Sequence[object]] = [[None] * len(kinds)] * len(Provenance._fields)
         if with_claims:
             keys = list(zip(sources, destinations, kinds, strict=True))
-            claims = Mapped((await self._walks.edges.best_claims(keys)).__getitem__, keys)
-        claimed = (Mapped(itemgetter(place), claims) for place in range(3))
+            best = await self._walks.edges.best_claims(keys)
+            claims = Mapped(best.__getitem__, keys)
+            claimed = [Mapped(attrgetter(name), claims) for name in Provenance._fields]
         return Columnar(Link, *mcons, Mapped(_EDGE_TYPES.__getitem__, kinds), *claimed, *nodes)
 
     async def edge_keys(self) -> Iterator[EdgeKey]:
-        """Over all pages."""
+        """Return the keys of the edges of all pages."""
         return zip(*await self._all_edges(), strict=True)
 
     async def total_edges(self) -> int:
-        return len((await self._all_edges())[0])
+        return len((await self._all_edges()).sources)
 
-    async def _all_edges(self) -> EdgeKeyColumns:
+    async def _all_edges(self) -> _EdgeKeys:
         return await self._edges_into({*self.listed, *(root.key for root in self.roots)})
 
-    async def _edges_into(self, far_ends: set[int]) -> EdgeKeyColumns:
-        """Sources, destinations and types."""
-        near, far, kinds = await self._heading.followed.into(far_ends)
-        self._walks.view.spend(len(kinds) // 10)  # far cheaper than a node, but not free to ask for 1,000 times
-        return (near, far, kinds) if self._heading.direction is Direction.DOWNSTREAM else (far, near, kinds)
+    async def _edges_into(self, far_ends: set[int]) -> _EdgeKeys:
+        edges = await self._heading.followed.into(far_ends)
+        self._walks.view.spend(len(edges.edge_types) // _EDGES_FOR_ONE_NODE)
+        if self._heading.direction is Direction.DOWNSTREAM:
+            return _EdgeKeys(edges.near_ends, edges.far_ends, edges.edge_types)
+        return _EdgeKeys(edges.far_ends, edges.near_ends, edges.edge_types)
 
 
 class Walks:
@@ -115,9 +127,8 @@ class Walks:
         object_types: Collection[str] | None = None,
     ) -> Lineage:
         page = page.checked(self.view.settings)
-        check_not_negative(max_depth, "maxDepth")
         heading = self.edges.heading(direction)
-        found = await walk([root.key for root in roots], heading, max_depth)
+        found = await self.follow(roots, heading, max_depth)
         listed = _beyond_roots(found)
         if object_types is not None:
             wanted, types = {kind.lower() for kind in object_types}, await self.nodes.types(listed)
@@ -133,8 +144,12 @@ class Walks:
         return Lineage(self, [source], heading, found, _beyond_roots(found), page)
 
     async def walk(self, roots: Sequence[Node], direction: Direction, max_depth: int | None = None) -> Walk:
+        return await self.follow(roots, self.edges.heading(direction), max_depth)
+
+    async def follow(self, roots: Sequence[Node], heading: Heading, max_depth: int | None = None) -> Walk:
+        """Walk along a heading that the caller keeps, for the edges that it followed."""
         check_not_negative(max_depth, "maxDepth")
-        return await walk([root.key for root in roots], self.edges.heading(direction), max_depth)
+        return await walk([root.key for root in roots], heading, max_depth)
 
 
 def _beyond_roots(found: Walk) -> list[int]:

@@ -4,27 +4,37 @@ import asyncio
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 import orjson
 
 from lineage_gql import mcon
 from lineage_gql.model.columnar import from_columns
-from lineage_gql.model.entities import EPHEMERAL, Claim, Column, Node, NodeDetails, Property, standing
+from lineage_gql.model.entities import EPHEMERAL, Claim, Column, Node, NodeDetails, Property
 from lineage_gql.model.kinds import Direction, FactKind
 from lineage_gql.repository.drivers.session import Row
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.view import ReadView
-from lineage_gql.repository.rows import ENDS, FactRow, NodeClaimRow, as_claim, prefixed
+from lineage_gql.repository.reading.visible import EDGES, NODE_CLAIMS, NODE_FACTS, NODES, live, standing
+from lineage_gql.repository.rows import FactRow, NodeClaimRow, as_claim, prefixed
 
 NODE_COLUMNS = ["n.id", "r.uuid", "n.object_type", "n.object_id", "n.name", "n.table_type", "n.expire_at"]
 WITH_RESOURCE = "JOIN_IN_ORDER resources r ON r.id = n.resource_id"
-_BY_KEY = "FROM nodes WHERE id IN :keys"
 _NODES_AT_ONCE = 2500
 _OWNER_PROPERTY = "owner"
-# A property lasts as long as its node. All else that a producer says lasts as long as its claim.
-_STANDING_FACTS = f"""FROM node_facts f WHERE node_id IN :keys AND (kind = {FactKind.PROPERTY} OR :now < (
-    SELECT c.expire_at FROM node_claims c WHERE c.node_id = f.node_id AND c.producer_id = f.producer_id
-))"""
+
+
+class Ends(NamedTuple):
+    """The columns of an edge's two ends, as a walk meets them."""
+
+    near: str
+    far: str
+
+
+ENDS = {
+    Direction.DOWNSTREAM: Ends(near="source_id", far="destination_id"),
+    Direction.UPSTREAM: Ends(near="destination_id", far="source_id"),
+}
 
 
 class Nodes:
@@ -38,7 +48,7 @@ class Nodes:
         self._known = {}
 
     def from_rows(self, rows: Iterable[Row]) -> list[Node]:
-        """Nodes from rows of NODE_COLUMNS."""
+        """Make nodes from rows of NODE_COLUMNS."""
         account, mint = self._view.account.uuid, mcon.mint
         return [
             Node(key, mint(account, resource, kind, id_), resource, kind, id_, name or id_, table_type, expire_at)
@@ -46,7 +56,7 @@ class Nodes:
         ]
 
     async def load(self, keys: Iterable[int]) -> dict[int, Node]:
-        """A mapping that holds at least these nodes. The keys must come from this account's rows."""
+        """Return a mapping that holds at least these nodes. The keys must come from this account's rows."""
         wanted = set(keys)
         async with self._loading:
             missing = iter(chunks(sorted(wanted.difference(self._known)), _NODES_AT_ONCE))
@@ -56,24 +66,29 @@ class Nodes:
         return self._known
 
     async def _load(self, chunk: list[int]) -> None:
-        """Column by column, and with no join, since this is most of the cost of a large answer."""
+        """Load column by column, and with no join, since this is most of the cost of a large answer."""
         select = ["id", "resource_id", "object_type", "object_id", "name", "table_type", "expire_at"]
-        keys, resource_keys, types, ids, names, *rest = await self._view.columns(select, _BY_KEY, chunk)
+        columns = await self._view.columns(select, self._from_keys(), chunk)
+        keys, resource_keys, types, ids, names, table_types, expiries = columns
         await asyncio.sleep(0)  # hands the next chunk to the database, to read while this one is built
         if missing := set(resource_keys) - self._resource_ids.keys():
             rows = await self._view.rows(["id", "uuid"], "FROM resources WHERE id IN :keys", missing)
-            self._resource_ids |= {row[0]: row[1] for row in rows}
-        resources, types = list(map(self._resource_ids.__getitem__, resource_keys)), list(map(sys.intern, types))
+            self._resource_ids |= dict(map(tuple, rows))
+        resources = list(map(self._resource_ids.__getitem__, resource_keys))
+        types = list(map(sys.intern, types))
         mcons = mcon.mint_all(self._view.account.uuid, resources, types, ids)
         shown = [name or object_id for name, object_id in zip(names, ids, strict=True)]
-        self._known.update(zip(keys, from_columns(Node, keys, mcons, resources, types, ids, shown, *rest), strict=True))
+        nodes = from_columns(Node, keys, mcons, resources, types, ids, shown, table_types, expiries)
+        self._known.update(zip(keys, nodes, strict=True))
 
     async def claims(self, keys: Collection[int]) -> dict[int, list[Claim]]:
-        source = "FROM node_claims c JOIN_IN_ORDER producers p ON p.id = c.producer_id WHERE c.node_id IN :keys"
+        with_producer = "JOIN_IN_ORDER producers p ON p.id = c.producer_id"
+        source = self._view.visible.from_stored(NODE_CLAIMS, "c.node_id IN :keys", with_producer)
         claims: dict[int, list[Claim]] = {key: [] for key in keys}
         select = ["p.name", *prefixed("c", NodeClaimRow._fields)]
-        for producer, *row in await self._view.rows(select, source, keys):
-            claims[row[0]].append(as_claim(NodeClaimRow._make(row), producer))
+        for producer, *fields in await self._view.rows(select, source, keys):
+            row = NodeClaimRow._make(fields)
+            claims[row.node_id].append(as_claim(row, producer))
         return {key: standing(found, self._view.now) for key, found in claims.items()}
 
     async def details(self, keys: Collection[int]) -> dict[int, NodeDetails]:
@@ -81,9 +96,9 @@ class Nodes:
         return {key: _details(facts.get(key, [])) for key in keys}
 
     async def owners(self, keys: Iterable[int]) -> dict[int, list[str]]:
-        """Of the nodes that have any."""
+        """Return the owners of each node that has some."""
         is_owner = f"kind = {FactKind.OWNER} OR (kind = {FactKind.PROPERTY} AND lower(name) = '{_OWNER_PROPERTY}')"
-        source = f"{_STANDING_FACTS} AND ({is_owner})"
+        source = f"{self._from_standing_facts()} AND ({is_owner})"
         owners: dict[int, list[str]] = {}
         for key, kind, name, value in await self._view.rows(["node_id", "kind", "name", "value"], source, keys):
             named = _owners_in(kind, name, value)
@@ -91,32 +106,46 @@ class Nodes:
         return owners
 
     async def declared_columns(self, keys: Iterable[int]) -> dict[int, list[Column]]:
-        """Of the nodes that have any."""
+        """Return the declared columns of each node that has some."""
         facts = await self._facts(keys, f"kind = {FactKind.COLUMNS}")
         return {key: _columns(found) for key, found in facts.items()}
 
     async def types(self, keys: Iterable[int]) -> dict[int, str]:
-        rows = await self._view.rows(["id", "object_type"], _BY_KEY, keys)
-        return {row[0]: row[1] for row in rows}
+        rows = await self._view.rows(["id", "object_type"], self._from_keys(), keys)
+        return dict(map(tuple, rows))
 
     async def see_through(self, keys: list[int]) -> set[int]:
-        """Those that hold no data of their own, so that a query of them reads their sources."""
-        source = f"FROM nodes WHERE id IN :keys AND coalesce(table_type, object_type) IN ('view', '{EPHEMERAL}')"
+        """Return those that hold no data of their own, so that a query of them reads their sources."""
+        source = f"{self._from_keys()} AND coalesce(n.table_type, n.object_type) IN ('view', '{EPHEMERAL}')"
         [found] = await self._view.columns(["id"], source, keys)
         return set(found)
 
     async def degrees(self, keys: Collection[int], direction: Direction) -> dict[int, int]:
-        """How many other live nodes are one hop away."""
-        near, far = ENDS[direction]
-        count = f"""(SELECT count(DISTINCT e.{far}) FROM edges e JOIN_IN_ORDER nodes f ON f.id = e.{far}
-            WHERE e.{near} = n.id AND e.{far} <> n.id AND e.expire_at > :now AND f.expire_at > :now)"""
-        rows = await self._view.rows(["n.id", count], "FROM nodes n WHERE n.id IN :keys AND n.expire_at > :now", keys)
-        return dict.fromkeys(keys, 0) | {row[0]: row[1] for row in rows}
+        """Count the other live nodes that are one hop away."""
+        visible, ends = self._view.visible, ENDS[direction]
+        edges = visible.from_live(
+            EDGES,
+            f"e.{ends.near} = n.id AND e.{ends.far} <> n.id",
+            visible.join_live(NODES.called("f"), f"f.id = e.{ends.far}"),
+        )
+        select = ["n.id", f"(SELECT count(DISTINCT e.{ends.far}) {edges})"]
+        rows = await self._view.rows(select, visible.from_live(NODES, "n.id IN :keys"), keys)
+        return dict.fromkeys(keys, 0) | dict(map(tuple, rows))
+
+    def _from_keys(self) -> str:
+        return self._view.visible.from_stored(NODES, "n.id IN :keys")
+
+    def _from_standing_facts(self) -> str:
+        """Select the facts that count. A property lasts as long as its node, and all else as long as its claim."""
+        visible = self._view.visible
+        claim = visible.from_stored(NODE_CLAIMS, "c.node_id = f.node_id AND c.producer_id = f.producer_id")
+        facts = visible.from_stored(NODE_FACTS, "f.node_id IN :keys")
+        return f"{facts} AND (f.kind = {FactKind.PROPERTY} OR (SELECT {live('c')} {claim}))"
 
     async def _facts(self, keys: Iterable[int], where: str) -> dict[int, list[FactRow]]:
-        """By node, the latest word first."""
-        source = f"{_STANDING_FACTS} AND {where}"
-        rows = map(FactRow._make, await self._view.rows(FactRow._fields, source, keys))
+        """Return the facts by node, the latest word first."""
+        source = f"{self._from_standing_facts()} AND {where}"
+        rows = await self._view.named_rows(FactRow, FactRow._fields, source, keys)
         facts = defaultdict(list)
         for row in sorted(rows, key=lambda row: (-row.revision, row.value or "")):
             facts[row.node_id].append(row)
@@ -146,7 +175,7 @@ def _owners_in(kind: int, name: str, value: str | None) -> list[str]:
 
 
 def _columns(facts: list[FactRow]) -> list[Column]:
-    """Every producer's columns. Another's `ID` adds to this one's `id`; one producer's `id` and `ID` are two."""
+    """Merge every producer's columns. Another's `ID` adds to this one's `id`; one's own `id` and `ID` are two."""
     columns: dict[str, Column] = {}
     for fact in facts:
         spellings = defaultdict(list)

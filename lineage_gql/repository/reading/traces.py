@@ -1,11 +1,11 @@
 """Column traces, as pages of names."""
 
 import difflib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from lineage_gql.errors import Ambiguous, NotFound, quoted
-from lineage_gql.graph.columns import ColumnGraph, Move, Place
+from lineage_gql.graph.columns import ColumnGraph, Move, Place, near_column
 from lineage_gql.graph.trace import trace
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import Direction
@@ -75,7 +75,7 @@ class Traces:
         places = page.of(list(found.arrivals))
         far_ends = {*places, *([start] if page.offset == 0 else [])}
         moves = [move for move in found.moves if move.far in far_ends]
-        keys = [root.key, *found.untraced, *(place.node for move in moves for place in move[:2])]
+        keys = [root.key, *found.untraced, *(place.node for move in moves for place in (move.near, move.far))]
         known = await self._nodes.load(keys)
         return ColumnTrace(
             root=root,
@@ -85,7 +85,7 @@ class Traces:
                 for place in places
                 for node in [known[place.node]]
             ],
-            edges=list({link[:4]: link for link in (_link(move, direction, known) for move in moves)}.values()),
+            edges=_one_for_each_pair(_link(move, direction, known) for move in moves),
             untraced_nodes=[known[key] for key in found.untraced],
             warnings=warnings,
             has_next_page=page.end < len(found.arrivals),
@@ -96,19 +96,19 @@ class Traces:
         spellings: dict[int, dict[str, str]] = {key: {} for key in keys}
         for direction in Direction:
             for key, hops in (await self._edges.heading(direction).hops(keys)).items():
-                names = (mapping[direction is Direction.UPSTREAM] for hop in hops for mapping in hop.mappings)
+                names = (near_column(mapping, direction) for hop in hops for mapping in hop.mappings)
                 spellings[key] |= {name.lower(): name for name in names if name}
         return {key: sorted(found.values()) for key, found in spellings.items()}
 
     async def links_into(self, node: Node) -> tuple[list[ColumnLink], list[Node]]:
-        """Every mapping into the node, and its sources whose column lineage is incomplete."""
+        """Return every mapping into the node, and its sources whose column lineage is incomplete."""
         graph = ColumnGraph(self._edges.heading(Direction.UPSTREAM))
         columns = [*await graph.mapped_columns(node.key), None]
         moves = await graph.moves([Place(node.key, column) for column in columns])
         return await self._one_hop(graph, node, moves, Direction.UPSTREAM)
 
     async def links_out_of(self, node: Node, column: str) -> tuple[str, list[ColumnLink], list[Node]]:
-        """The node's spelling of the column, every mapping out of it, and the readers that might hide more."""
+        """Return the node's spelling of the column, every mapping out of it, and the readers that might hide more."""
         graph = ColumnGraph(self._edges.heading(Direction.DOWNSTREAM))
         [name], _ = await self.match_columns(graph, node, [column], Direction.DOWNSTREAM, "column")
         return name, *await self._one_hop(graph, node, await graph.moves([Place(node.key, name)]), Direction.DOWNSTREAM)
@@ -125,7 +125,7 @@ class Traces:
     async def match_columns(
         self, graph: ColumnGraph, root: Node, asked: Sequence[str], direction: Direction, field: str
     ) -> tuple[list[str], list[str]]:
-        """The root's own spelling of each column, and a warning for each that nothing is known of."""
+        """Return the root's own spelling of each column, and a warning for each that nothing is known of."""
         vocabulary = await graph.vocabulary(root.key)
         names, warnings = [], []
         for column in asked:
@@ -156,6 +156,12 @@ def _no_such_column(node: Node, column: str, declared: Sequence[str]) -> str:
     else:
         hint = f"it has {', '.join(map(quoted, declared[:20]))}{', ...' if len(declared) > 20 else ''}"
     return f"{node.object_id} has no column {quoted(column)}; {hint}"
+
+
+def _one_for_each_pair(links: Iterable[ColumnLink]) -> list[ColumnLink]:
+    """Keep the last link between each pair of columns."""
+    by_pair = {(link.source, link.source_column, link.destination, link.destination_column): link for link in links}
+    return list(by_pair.values())
 
 
 def _link(move: Move, direction: Direction, known: dict[int, Node]) -> ColumnLink:

@@ -4,17 +4,20 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Iterable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from lineage_gql.errors import LimitExceeded, Unavailable
+from lineage_gql.model.columnar import from_columns
 from lineage_gql.model.entities import Account
 from lineage_gql.repository.drivers.session import Driver, Row, Session
 from lineage_gql.repository.pacing import chunks
+from lineage_gql.repository.reading.visible import NODES, Visible
 from lineage_gql.settings import Settings, variable
 
 _KEYS_AT_ONCE = 10_000
-# The order of UUIDs is as good as a shuffle.
-_SAMPLE_OF_NODES = "FROM (SELECT search_text AS sample FROM nodes WHERE uuid > '' ORDER BY uuid LIMIT 200) AS sampled"
+_SAMPLED_NODES = 200
+
+NamedRow = TypeVar("NamedRow", bound=tuple[Any, ...])
 
 
 class ReadView:
@@ -23,6 +26,7 @@ class ReadView:
     def __init__(self, driver: Driver, account: Account, now: int, settings: Settings) -> None:
         self.account = account
         self.now = now
+        self.visible = Visible(now)
         self.settings = settings
         self._driver = driver
         self._held = AsyncExitStack()
@@ -33,7 +37,7 @@ class ReadView:
         self._deadline: float | None = None
 
     def inside(self, session: Session) -> "ReadView":
-        """The same account and time, read through a transaction that is already open."""
+        """Return a view of the same account and time, read through a transaction that is already open."""
         view = ReadView(self._driver, self.account, self.now, self.settings)
         view._session = session
         return view
@@ -45,7 +49,7 @@ class ReadView:
     async def columns(
         self, select: Sequence[str], source: str, keys: Iterable[Any], /, **parameters: Any
     ) -> list[list[Any]]:
-        """One list for each expression. The source's `:keys` is filled a chunk at a time."""
+        """Return one list for each expression. The source's `:keys` is filled a chunk at a time."""
         whole: list[list[Any]] = [[] for _ in select]
         for chunk in chunks(keys, _KEYS_AT_ONCE):
             async with self.session() as session:
@@ -61,10 +65,18 @@ class ReadView:
     ) -> Iterable[Row]:
         return zip(*await self.columns(select, source, keys, **parameters), strict=True)
 
+    async def named_rows(
+        self, row_type: type[NamedRow], select: Sequence[str], source: str, keys: Iterable[Any], /
+    ) -> Iterable[NamedRow]:
+        return from_columns(row_type, *await self.columns(select, source, keys))
+
     async def nodes_containing(self, text: str) -> tuple[str, dict[str, Any]]:
-        """A FROM clause for the nodes `n`, of any account, whose search text holds the text."""
+        """Return a FROM clause for the nodes `n`, of any account, whose search text holds the text."""
+        # The order of UUIDs is as good as a shuffle.
+        shuffled = self.visible.from_stored(NODES, "n.uuid > ''") + " ORDER BY n.uuid"
+        sample = f"FROM (SELECT n.search_text {shuffled} LIMIT {_SAMPLED_NODES}) AS sampled"
         async with self.session() as session:
-            [texts] = await session.columns(["sample"], _SAMPLE_OF_NODES)
+            [texts] = await session.columns(["search_text"], sample)
             return session.nodes_containing(text, "\n".join(texts))
 
     def spend(self, nodes: int = 0) -> None:

@@ -6,13 +6,14 @@ from typing import Self
 
 from lineage_gql import mcon
 from lineage_gql.model.batch import NodeRef, NodeWrite, ResourceRef
-from lineage_gql.model.entities import Account, Claim, Node, standing
+from lineage_gql.model.entities import Account, Claim, Node
 from lineage_gql.model.expiry import Term, outlasting, renewed
 from lineage_gql.model.times import EARLIEST
 from lineage_gql.repository import lookup_keys
 from lineage_gql.repository.directory import Directory, ResourceRow
 from lineage_gql.repository.drivers.session import Row, Session
 from lineage_gql.repository.pacing import chunks
+from lineage_gql.repository.reading.visible import standing
 from lineage_gql.repository.rows import NodeClaimRow, as_claim, prefixed
 from lineage_gql.repository.tables import NodeClaimsTable, NodesTable
 from lineage_gql.repository.writing.author import Author

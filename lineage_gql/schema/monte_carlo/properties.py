@@ -112,7 +112,7 @@ class PropertyQueries:
         size = paging.page_size(first, repository.settings)
         start = paging.offset_in(after) + Page(0, offset or 0).checked(repository.settings).offset
         if mcon_id is None:
-            found = await repository.properties.listed(Page(size + 1, start))
+            found = await repository.catalog.properties(Page(size + 1, start))
         else:
             [node] = await repository.finder.all_by_mcon([mcon_id], "mconId")
             found = (await properties_of(node, info))[start:]

@@ -1,0 +1,115 @@
+"""The live graph in one direction, as the algorithms of `graph/` ask for it."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import compress
+from typing import Any, NamedTuple
+
+from lineage_gql.graph.columns import Hop
+from lineage_gql.graph.walk import Level
+from lineage_gql.model.entities import distinct_mappings
+from lineage_gql.model.expiry import Basis
+from lineage_gql.model.kinds import Completeness, Direction, EdgeType
+from lineage_gql.repository.reading.followed import Followed
+from lineage_gql.repository.reading.nodes import ENDS, Nodes
+from lineage_gql.repository.reading.view import ReadView
+from lineage_gql.repository.reading.visible import EDGE_COLUMNS, EDGES, NODES, live
+from lineage_gql.repository.rows import SAME_CLAIM, parse_mappings
+
+Columns = dict[str, list[Any]]
+
+
+class _MappedClaim(NamedTuple):
+    near: int
+    far: int
+    edge_type: int
+    producer_id: int
+    is_complete: int
+    mappings: str | None
+
+
+class Heading:
+    """Serves one walk, and keeps in `followed` the edges that it read."""
+
+    def __init__(self, view: ReadView, nodes: Nodes, direction: Direction, notes_lapsed: bool = False) -> None:
+        self._view = view
+        self._nodes = nodes
+        self._notes_lapsed = notes_lapsed
+        self.direction = direction
+        self.followed = Followed()
+
+    async def step(self, keys: list[int]) -> Level:
+        self._view.spend(len(keys))
+        level = await self._read_level(keys)
+        if None in level["far"]:
+            expired = {near for near, far in zip(level["near"], level["far"], strict=True) if far is None}
+            keys = [key for key in keys if key not in expired]
+            level = _only(level, [near not in expired for near in level["near"]])
+        if self._notes_lapsed and not all(level["is_live"]):
+            lapsed = _only(level, [not is_live for is_live in level["is_live"]])
+            self.followed.add_lapsed(lapsed["near"], lapsed["far"])
+            level = _only(level, level["is_live"])
+        self.followed.add_level(level["near"], level["far"], level["edge_type"])
+        return Level(live=keys, neighbours=level["far"])
+
+    async def _read_level(self, keys: list[int]) -> Columns:
+        """Read in one statement the claims out of the nodes, and a row with no far end for each expired node."""
+        visible, ends = self._view.visible, ENDS[self.direction]
+        names = ["near", "far", "edge_type"]
+        out_of_keys = f"e.{ends.near} IN :keys"
+        if self._notes_lapsed:
+            names.append("is_live")
+            claims = visible.from_stored(EDGES, f"{out_of_keys} AND ({live('e')} OR e.basis = {Basis.DEFAULT})")
+        else:
+            claims = visible.from_live(EDGES, out_of_keys)
+        source = f"""FROM (
+            SELECT * FROM (
+                SELECT e.{ends.near} AS near, e.{ends.far} AS far, e.edge_type, {live("e")} AS is_live
+                {claims} ORDER BY near, far
+            ) AS claims
+            UNION ALL SELECT n.id, NULL, NULL, NULL {visible.from_expired_nodes("n.id IN :keys")}
+        ) AS level"""
+        return dict(zip(names, await self._view.columns(names, source, keys), strict=True))
+
+    async def any_live(self, keys: list[int]) -> bool:
+        source = self._view.visible.from_live(NODES, "n.id IN :keys")
+        return bool(await self._view.fetch(f"SELECT 1 {source} LIMIT 1", keys=keys))
+
+    async def hops(self, keys: list[int]) -> Mapping[int, Sequence[Hop]]:
+        """Return each node's live edges, with the mappings of all their claims."""
+        visible, ends = self._view.visible, ENDS[self.direction]
+        select = [f"e.{ends.near}", f"e.{ends.far}", "e.edge_type", "e.producer_id", self._is_complete(), "c.mappings"]
+        source = visible.from_live(
+            EDGES,
+            f"e.{ends.near} IN :keys",
+            visible.join_live(NODES, f"n.id = e.{ends.far}"),
+            visible.left_join_stored(EDGE_COLUMNS, SAME_CLAIM),
+        )
+        claims = sorted(await self._view.named_rows(_MappedClaim, select, source, keys))
+        self._view.spend(len(claims))
+        hops: dict[int, dict[tuple[int, int], Hop]] = defaultdict(dict)
+        for claim in claims:
+            hop = Hop(claim.far, parse_mappings(claim.mappings), bool(claim.is_complete))
+            if other := hops[claim.near].get((claim.far, claim.edge_type)):
+                mappings = distinct_mappings([*other.mappings, *hop.mappings])
+                hop = Hop(claim.far, mappings, hop.is_complete or other.is_complete)
+            hops[claim.near][claim.far, claim.edge_type] = hop
+        return {node: list(found.values()) for node, found in hops.items()}
+
+    def _is_complete(self) -> str:
+        """Return SQL that says whether the mappings of the claim `e` name every use of its source."""
+        incomplete_outputs = self._view.visible.from_live(
+            EDGES.called("output"),
+            f"""output.source_id = e.destination_id AND output.edge_type = {EdgeType.MODIFIES}
+            AND output.producer_id = e.producer_id AND output.completeness <> {Completeness.COMPLETE}""",
+        )
+        return f"""CASE e.completeness WHEN {Completeness.COMPLETE} THEN 1
+            WHEN {Completeness.WITH_OUTPUTS} THEN coalesce((SELECT 0 {incomplete_outputs} LIMIT 1), 1) ELSE 0 END"""
+
+    async def declared(self, keys: list[int]) -> Mapping[int, Sequence[str]]:
+        declared = await self._nodes.declared_columns(keys)
+        return {key: [column.name for column in columns] for key, columns in declared.items()}
+
+
+def _only(columns: Columns, is_kept: Sequence[bool]) -> Columns:
+    return {name: list(compress(column, is_kept)) for name, column in columns.items()}

@@ -1,0 +1,114 @@
+"""The answer to an impact question: its counts, its page of assets and its owners."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lineage_gql.graph.impact import Ratings
+from lineage_gql.graph.walk import Walk
+from lineage_gql.model.entities import Node
+from lineage_gql.model.kinds import ChangeType, Severity
+from lineage_gql.model.paging import Page
+from lineage_gql.repository.reading.nodes import Nodes
+
+_NOBODY: Sequence[str | None] = [None]
+
+
+class ImpactedAsset(NamedTuple):
+    mcon: str
+    object_id: str
+    object_type: str
+    display_name: str
+    depth: int
+    severity: Severity
+    owners: list[str]
+    node: Node
+    impact: "Impact"
+
+    @property
+    def columns(self) -> list[str]:
+        return sorted(self.impact.ratings.columns.get(self.node.key, ()))
+
+    @property
+    def path_nodes(self) -> list[Node]:
+        return [self.impact.known[key] for key in self.impact.ratings.path(self.node.key)]
+
+    @property
+    def path(self) -> list[str]:
+        return [node.mcon for node in self.path_nodes]
+
+
+class OwnerImpact(NamedTuple):
+    owner: str | None
+    severity: Severity
+    mcons: list[str]
+
+
+class Impact:
+    def __init__(
+        self,
+        nodes: Nodes,
+        roots: Sequence[Node],
+        change_type: ChangeType,
+        found: Walk,
+        ratings: Ratings,
+        warnings: list[str],
+        page: Page,
+    ) -> None:
+        severities = ratings.severities
+        if found.is_cut:
+            severities = {key: severity for key, severity in severities.items() if key in found.depths}
+        self._nodes = nodes
+        self._depths = found.depths
+        self._ordered = sorted(filter(severities.__contains__, found.depths), key=severities.__getitem__)
+        self._on_page = page.of(self._ordered)
+        self._owners: dict[int, list[str]] | None = None
+        self._loading = asyncio.Lock()
+        self.ratings = ratings
+        self.known: dict[int, Node] = {}
+        self.roots = roots
+        self.change_type = change_type
+        self.warnings = warnings
+        counts = Counter(severities.values())
+        self.breaking_count = counts[Severity.BREAKING]
+        self.affected_count = counts[Severity.AFFECTED]
+        self.possible_count = counts[Severity.POSSIBLE]
+        self.unaffected_count = len(found.depths) - len(roots) - len(severities)
+        self.has_next_page = page.end < len(severities)
+        self.truncated = found.is_cut or len(self._on_page) < len(severities)
+
+    async def assets(self) -> list[ImpactedAsset]:
+        self.known = known = await self._nodes.load(self.ratings.nodes_on_routes(self._on_page))
+        owners, depths, severities = await self._owners_by_node(), self._depths, self.ratings.severities
+        return [
+            ImpactedAsset(
+                node.mcon,
+                node.object_id,
+                node.object_type,
+                node.display_name,
+                depths[key],
+                severities[key],
+                owners.get(key, []),
+                node,
+                self,
+            )
+            for key, node in zip(self._on_page, map(known.__getitem__, self._on_page), strict=True)
+        ]
+
+    async def owners(self) -> list[OwnerImpact]:
+        """Group the assets of all pages: worst first, then by name, with the assets that nobody owns last."""
+        known, owners = await self._nodes.load(self._ordered), await self._owners_by_node()
+        groups: dict[str | None, OwnerImpact] = {}
+        for key in self._ordered:
+            for owner in owners.get(key) or _NOBODY:
+                if owner not in groups:
+                    groups[owner] = OwnerImpact(owner, self.ratings.severities[key], [])
+                groups[owner].mcons.append(known[key].mcon)
+        return sorted(groups.values(), key=lambda group: (group.owner is None, group.severity, group.owner))
+
+    async def _owners_by_node(self) -> dict[int, list[str]]:
+        async with self._loading:
+            if self._owners is None:
+                self._owners = await self._nodes.owners(sorted(self._ordered))
+        return self._owners

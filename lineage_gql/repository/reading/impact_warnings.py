@@ -1,0 +1,29 @@
+"""The words for what an impact answer cannot vouch for."""
+
+from collections.abc import Sequence
+
+from lineage_gql.model.entities import Node
+
+MOST_NAMED = 5
+
+
+def below_breakage(count: int) -> str:
+    assets, lie = ("1 asset", "lies") if count == 1 else (f"{count:,} assets", "lie")
+    return f"{assets} counted as unaffected {lie} below a BREAKING one, and will fail or go stale until it is mended"
+
+
+def has_twin(root: Node, twin: Node) -> str:
+    return f"{root.object_id} is also a {twin.object_type}, with dependants of its own: {twin.mcon}"
+
+
+def lapsed_lineage(named: Sequence[Node], total: int) -> str:
+    names = ", ".join(node.object_id for node in named)
+    more = f" and {total - len(named):,} more" if total > len(named) else ""
+    return (
+        f"lineage to {names}{more} expired only because it was written without an expireAt, and is left out. "
+        'Write it again with expireAt: "9999-12-31" to keep it'
+    )
+
+
+def stopped_at(max_depth: int | None) -> str:
+    return f"the walk stopped at depth {max_depth}, and there is more below"
