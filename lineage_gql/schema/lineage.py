@@ -12,7 +12,7 @@ from lineage_gql.model.paging import DEFAULT_LIMIT, Page
 from lineage_gql.repository.reading import expiring, lineage
 from lineage_gql.schema.arguments import HAS_NEXT_PAGE, TRUNCATED, Asset, Limit, MaxDepth, Offset
 from lineage_gql.schema.context import Info, selects_any
-from lineage_gql.schema.declare import about, derived, described, resolver
+from lineage_gql.schema.declare import about, described, resolver
 from lineage_gql.schema.entities import LineageGraphEdge, LineageGraphNode
 
 
@@ -78,14 +78,14 @@ class ExpiringLineage:
 
 @strawberry.type(description="Two nodes with an edge between them.")
 class LineagePair:
-    source: str = derived(lambda pair: pair[0].mcon, "The MCON of the upstream end.")
-    destination: str = derived(lambda pair: pair[1].mcon, "The MCON of the downstream end.")
+    source: str = described("The MCON of the upstream end.")
+    destination: str = described("The MCON of the downstream end.")
 
 
 @strawberry.type(description="How many nodes have one type.")
 class TypeCount:
-    object_type: str = derived(lambda counted: counted[0], "The type.")
-    count: int = derived(lambda counted: counted[1], "How many live nodes have it.")
+    object_type: str = described("The type.")
+    count: int = described("How many live nodes have it.")
 
 
 def _walk(direction: Direction, description: str) -> Any:
@@ -125,19 +125,24 @@ class LineageQueries:
         ends = (await repository.finder.get(source, "source"), await repository.finder.get(destination, "destination"))
         return await repository.walks.between(*ends, Page(limit, offset))
 
-    @resolver(list[LineagePair] | None)
+    @resolver()
     async def lineage_among(
         self, info: Info, mcons: Annotated[list[str], about("The nodes. Unknown ones are passed over.")]
-    ) -> list[tuple[Node, Node]]:
+    ) -> list[LineagePair] | None:
         """Every pair of these nodes that an edge joins, for drawing a part of the graph."""
         repository = info.context.repository
         nodes = {node.key: node for node in await repository.finder.by_mcons(mcons, "mcons") if node}
-        return [(nodes[a], nodes[b]) async for pairs in repository.pairs_among(nodes) for a, b in pairs]
+        return [
+            LineagePair(source=nodes[source].mcon, destination=nodes[destination].mcon)
+            async for pairs in repository.pairs_among(nodes)
+            for source, destination in pairs
+        ]
 
-    @resolver(list[TypeCount])
-    async def lineage_types(self, info: Info) -> list[tuple[str, int]]:
+    @resolver()
+    async def lineage_types(self, info: Info) -> list[TypeCount]:
         """The types in use, the most common first. It reads every node."""
-        return await info.context.repository.catalog.type_counts()
+        counts = await info.context.repository.catalog.type_counts()
+        return [TypeCount(object_type=object_type, count=count) for object_type, count in counts]
 
     @resolver(ExpiringLineage | None)
     async def expiring_lineage(
