@@ -38,9 +38,9 @@ def analyse(query: exp.Expr, dialect: Dialect, columns_of: ColumnsOf, default: T
     qualifying = partial(
         qualify,
         dialect=dialect,
-        db=exp.to_identifier(default.schema or BLANK, quoted=True),  # type: ignore[arg-type]
-        catalog=exp.to_identifier(default.database or BLANK, quoted=True),  # type: ignore[arg-type]
-        schema=MappingSchema(schema, dialect=dialect, normalize=False),  # type: ignore[arg-type]
+        db=_quoted(default.schema or BLANK, dialect),
+        catalog=_quoted(default.database or BLANK, dialect),
+        schema=MappingSchema(dict(schema), dialect=dialect, normalize=False),
         allow_partial_qualification=True,
         validate_qualify_columns=False,
         quote_identifiers=False,
@@ -55,3 +55,8 @@ def analyse(query: exp.Expr, dialect: Dialect, columns_of: ColumnsOf, default: T
     if result.open_tables:
         tracer.doubt(f"the columns of {result.open_tables[0].dotted} are not known, so * cannot be expanded")
     return QueryLineage(result, list(tracer.tables), tracer.named, list(tracer.doubts))
+
+
+def _quoted(name: str, dialect: Dialect) -> str:
+    """Spell a name as SQL text. The compiled build of `qualify` refuses an `Identifier` in its place."""
+    return exp.to_identifier(name, quoted=True).sql(dialect)
