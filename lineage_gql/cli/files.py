@@ -7,7 +7,6 @@ from pathlib import Path
 
 from lineage_gql.cli.terminal import plain
 from lineage_gql.errors import BadInput
-from lineage_gql.ingest.decoding import decode
 
 _SQLITE_HEADER = b"SQLite format 3"
 
@@ -21,11 +20,6 @@ def reading(path: Path, place: str = "") -> Iterator[None]:
         raise BadInput(str(error), f"{path} {place}".rstrip()) from None
     except OSError as error:
         raise BadInput((error.strerror or str(error)).lower(), str(path)) from None
-
-
-def text_of(path: Path) -> str:
-    with reading(path):
-        return decode(path.read_bytes())
 
 
 def files_in(paths: Iterable[Path], suffixes: Sequence[str]) -> list[Path]:

@@ -6,12 +6,11 @@ from typing import Annotated
 
 import typer
 
-from lineage_gql.cli.files import dbt_artifacts, files_in, reading, text_of
+from lineage_gql.cli.files import dbt_artifacts, files_in, reading
 from lineage_gql.cli.options import AccountOption, DatabaseOption, UrlOption
 from lineage_gql.cli.progress import tracked, working
 from lineage_gql.cli.terminal import counted, plain
 from lineage_gql.client import Target, Where, ask
-from lineage_gql.ingest.decoding import open_text
 from lineage_gql.ingest.extracted import Extracted
 from lineage_gql.model.batch import NodeRef, ResourceRef, Written
 from lineage_gql.model.text import parse_json
@@ -24,6 +23,9 @@ Force = Annotated[bool, typer.Option("--force", help="Go on even if more than ha
 ResourceOption = Annotated[
     str | None, typer.Option(metavar="NAME|UUID", help="The warehouse that holds the tables. Default: `default`.")
 ]
+EncodingOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The files' encoding, such as cp1250. Default: it is detected.")
+]
 
 _COLUMNS = "query ($nodes: [NodeInput!]!) { lineageNodes(nodes: $nodes) { columns { name } } }"
 
@@ -34,20 +36,23 @@ def dbt(
     resource: ResourceOption = None,
     producer: Annotated[str | None, typer.Option(help="Whose snapshot this is. Default: dbt:RESOURCE:PROJECT.")] = None,
     force: Force = False,
+    encoding: EncodingOption = None,
     dry_run: DryRun = False,
     database: DatabaseOption = None,
     url: UrlOption = None,
     account: AccountOption = None,
 ) -> None:
     """A dbt project, with column lineage. It replaces the project's last import."""
+    from lineage_gql.cli.texts import TextFiles
     from lineage_gql.ingest.dbt import artifacts, project
 
+    texts = TextFiles(encoding)
     manifest_path, catalog_path = dbt_artifacts(path)
-    manifest_text, catalog = text_of(manifest_path), artifacts.Catalog()
+    manifest_text, catalog = texts.read(manifest_path), artifacts.Catalog()
     with reading(manifest_path):
         manifest = artifacts.read_manifest(parse_json(manifest_text, "it"))
     if catalog_path:
-        catalog_text = text_of(catalog_path)
+        catalog_text = texts.read(catalog_path)
         with reading(catalog_path):
             catalog = artifacts.read_catalog(parse_json(catalog_text, "it"))
     extracted = project.extract(
@@ -58,6 +63,7 @@ def dbt(
         force,
         lambda models: tracked(models, "Reading models"),
     )
+    extracted.notes += texts.notes(extracted)
     if not catalog_path:
         extracted.notes.append("there is no catalog.json, so columns were inferred from the SQL")
     _store(extracted, Where(database, url, account), dry_run)
@@ -66,24 +72,28 @@ def dbt(
 @app.command()
 def openlineage(
     paths: Annotated[list[Path], typer.Argument(metavar="FILE|FOLDER...", help="An event, an array or JSON Lines.")],
+    encoding: EncodingOption = None,
     dry_run: DryRun = False,
     database: DatabaseOption = None,
     url: UrlOption = None,
     account: AccountOption = None,
 ) -> None:
     """OpenLineage events. They add to what is stored."""
+    from lineage_gql.cli.texts import TextFiles
     from lineage_gql.ingest.openlineage.batches import add_event
     from lineage_gql.ingest.openlineage.files import events_in
 
     extracted, settings = Extracted(), Settings.from_environment()
+    texts = TextFiles(encoding)
     files = files_in(paths, [".json", ".jsonl", ".ndjson"])
     for path in tracked(files, "Reading events"):
-        text = text_of(path)
+        text = texts.read(path)
         with reading(path):
             events = list(events_in(text))
         for place, event in events:
             with reading(path, place):
                 add_event(extracted, event, settings)
+    extracted.notes += texts.notes(extracted)
     extracted.notes.append(f"read {counted(len(extracted.batches), 'event')} from {counted(len(files), 'file')}")
     _store(extracted, Where(database, url, account), dry_run)
 
@@ -96,16 +106,19 @@ def sql(
     default_database: Annotated[str | None, typer.Option(help="For table names that give none.")] = None,
     default_schema: Annotated[str | None, typer.Option(help="For table names that give none.")] = None,
     target_table: Annotated[str | None, typer.Option(help="The table that a bare SELECT defines.")] = None,
+    encoding: EncodingOption = None,
     dry_run: DryRun = False,
     database: DatabaseOption = None,
     url: UrlOption = None,
     account: AccountOption = None,
 ) -> None:
     """SQL statements, with column lineage. A table's definition replaces its last one."""
+    from lineage_gql.cli.texts import TextFiles
     from lineage_gql.ingest.sql.script import Script, Source
 
+    texts = TextFiles(encoding)
     files = files_in(paths, [".sql"])
-    sources = [Source(text_of(path), str(path), default_database, default_schema, target_table) for path in files]
+    sources = [Source(texts.read(path), str(path), default_database, default_schema, target_table) for path in files]
     script = Script(tracked(sources, "Parsing"), dialect, ResourceRef.parse(resource), Settings.from_environment())
 
     async def extract_and_store(target: Target) -> None:
@@ -114,6 +127,7 @@ def sql(
         stored = {ref: [c["name"] for c in node["columns"]] for ref, node in zip(refs, nodes, strict=True) if node}
         with working("Following columns"):
             extracted = script.extract(stored)
+        extracted.notes += texts.notes(extracted)
         extracted.warnings += script.bare_query_warnings("--target-table")
         await _write(target, extracted, dry_run)
 
@@ -127,19 +141,24 @@ def csv(
     producer: Annotated[str, typer.Option(help="Whose claims these are.")] = "csv",
     replace: Annotated[bool, typer.Option("--replace", help="Retire the producer's edges that it leaves out.")] = False,
     force: Force = False,
+    encoding: EncodingOption = None,
     dry_run: DryRun = False,
     database: DatabaseOption = None,
     url: UrlOption = None,
     account: AccountOption = None,
 ) -> None:
     """A spreadsheet of edges."""
+    from lineage_gql.cli.texts import TextFiles
     from lineage_gql.ingest import spreadsheet
+    from lineage_gql.ingest.decoding import lines_of
 
     # A large file becomes millions of objects with no cycles, which the collector would scan again and again.
     gc.set_threshold(10_000_000)
-    with reading(path), path.open("rb") as file, open_text(file) as lines, working("Reading rows"):
+    texts = TextFiles(encoding)
+    with lines_of(texts.read(path)) as lines, reading(path), working("Reading rows"):
         settings = Settings.from_environment()
         extracted = spreadsheet.extract(lines, ResourceRef.parse(resource), settings, producer, replace, force)
+    extracted.notes += texts.notes(extracted)
     _store(extracted, Where(database, url, account), dry_run)
 
 

@@ -2,49 +2,92 @@
 
 import codecs
 import io
-from typing import BinaryIO
+import re
+from itertools import islice
+from typing import NamedTuple
 
-from lineage_gql.errors import BadInput
+import chardet
 
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF8: "utf-8-sig",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
-_BLOCK = 1 << 20
+from lineage_gql.errors import BadInput, quoted
 
-
-def open_text(file: BinaryIO) -> io.TextIOWrapper:
-    """The file's text with its line ends as they are, read as it is needed."""
-    if not file.seekable():  # a pipe, and finding the encoding takes a first pass
-        file = io.BytesIO(file.read())
-    for encoding in _likely_encodings(file.read(4096)):
-        file.seek(0)
-        decoder = codecs.getincrementaldecoder(encoding)()
-        try:
-            while block := file.read(_BLOCK):
-                decoder.decode(block)
-            decoder.decode(b"", final=True)
-        except UnicodeError:
-            continue
-        file.seek(0)
-        return io.TextIOWrapper(file, encoding, newline="")
-    raise BadInput("is not text in UTF-8, UTF-16 or the Western Windows code page; save it as UTF-8")
+_UTFS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+# One Windows code page for each alphabet. A few names cannot tell two Latin pages apart: `año` would become `ańo`.
+_CODE_PAGES = ["cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874"]
+_WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_OPENING_LENGTH = 4096
+_BEYOND_ASCII = re.compile(rb"[\x80-\xff][\x80-\xff]*[\t\n\r -~]{0,20}")  # not `+`, which `re` finds slower
+_LEAD_IN_LENGTH = 20
+_MOST_PASSAGES = 1000
+# Our formats have English keywords. Without some, chardet takes a lone `café` for Cyrillic or Hebrew.
+_TYPICAL_OPENING = b"source,destination\n"
+_REMEDY = "name its encoding with --encoding, or save it as UTF-8"
 
 
-def decode(content: bytes) -> str:
-    with open_text(io.BytesIO(content)) as text:
-        return text.read()
+class Decoded(NamedTuple):
+    text: str
+    encoding: str  # as Python's codecs spell it
 
 
-def _likely_encodings(start: bytes) -> list[str]:
-    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+def codec_named(encoding: str) -> str:
+    """Return Python's own name for a text encoding, such as `cp1251` for `Windows-1251`."""
+    try:
+        "a".encode(encoding)  # unlike the look-up, this refuses codecs that are not for text, such as base64
+    except (LookupError, ValueError):
+        cause = f"{quoted(encoding)} is not a known encoding, such as utf-8, utf-16, cp1252 or shift_jis"
+        raise BadInput(cause, "--encoding") from None
+    return codecs.lookup(encoding).name
+
+
+def decode(content: bytes, encoding: str | None = None) -> Decoded:
+    """Read a file's bytes in the named encoding, or else in the likeliest. Line ends stay as they are."""
+    if content.startswith(_WORKBOOK_SIGNATURES):
         raise BadInput("is a workbook or an archive, not text; save it as CSV or unpack it")
-    for mark, encoding in _MARKS.items():
-        if start.startswith(mark):
-            return [encoding]
-    if start.count(0) > len(start) // 4:
-        return ["utf-16-le" if start[1::2].count(0) > start[::2].count(0) else "utf-16-be"]
-    return ["utf-8", "cp1252"]
+    codec = codec_named(_likeliest_encoding(content) if encoding is None else encoding)
+    try:
+        text = content.decode(codec).removeprefix("\ufeff")
+    except UnicodeError as error:
+        raise BadInput(f"is not text in {codec} ({_fault(error)}); {_REMEDY}") from None
+    if encoding is not None:
+        _check_named_encoding(content, text, codec)
+    return Decoded(text, codec)
+
+
+def lines_of(text: str) -> io.TextIOWrapper:
+    """Return the lines with their ends as they are. `StringIO` would hold four bytes for each character."""
+    content = io.BytesIO(text.encode(errors="surrogatepass"))
+    return io.TextIOWrapper(content, "utf-8", "surrogatepass", newline="")
+
+
+def _likeliest_encoding(content: bytes) -> str:
+    found = chardet.detect(_excerpt(content), include_encodings=[*_UTFS, *_CODE_PAGES])
+    return found["encoding"] or "utf-8"  # it names none for binary data, which decoding then refuses
+
+
+def _excerpt(content: bytes) -> bytes:
+    """Return the passages on which encodings differ. chardet weighs only the start of what it is given."""
+    if b"\0" in content[:_OPENING_LENGTH]:  # characters of several bytes each, which a cut would put out of step
+        return content
+    passages = [_TYPICAL_OPENING]
+    previous_end = 0
+    for match in islice(_BEYOND_ASCII.finditer(content), _MOST_PASSAGES):
+        start = max(previous_end, match.start() - _LEAD_IN_LENGTH)
+        passages.append(content[start : match.end()])
+        previous_end = match.end()
+    return b"".join(passages) + b"\n"
+
+
+def _fault(error: UnicodeError) -> str:
+    if isinstance(error, UnicodeDecodeError):
+        line = error.object[: error.start].decode(errors="replace").count("\n") + 1
+        return f"byte 0x{error.object[error.start]:02X} on line {line:,}"
+    return str(error)
+
+
+def _check_named_encoding(content: bytes, text: str, codec: str) -> None:
+    """Refuse a mistake that decoding lets through, since most encodings make something of any bytes."""
+    opening = text[:_OPENING_LENGTH]
+    if content.startswith(codecs.BOM_UTF8) and not codec.startswith("utf-8"):
+        raise BadInput(f"is not text in {codec} (it begins with the mark of UTF-8); leave out --encoding")
+    # Every format that is imported has ASCII keywords or punctuation, and none has NUL.
+    if "\0" in opening or (opening and not any(map(str.isascii, opening))):
+        raise BadInput(f"is not text in {codec} (it would begin {quoted(opening, 12)}); {_REMEDY}")
