@@ -31,7 +31,7 @@ BAD_VALUES = [
     (NODE, {**A, "objectType": "t" * 129}, "LINEAGE_GQL_MAX_TYPE_BYTES"),
     (NODE, {**A, "name": "é" * 1025}, "name: 2,050 bytes"),
     (NODE, {**A, "name": "a\0"}, "name: must not contain a NUL"),
-    (NODE, {**A, "properties": properties(p="\ud800")}, "properties[0].propertyValue: must not contain a lone"),
+    (NODE, {**A, "properties": properties(p="\ud800")}, "must not contain a lone surrogate: line 1 column "),
     (NODE, {**A, "resourceId": "<warehouse-uuid>"}, "'<warehouse-uuid>' is not a UUID"),
     (NODE, {**A, "resourceId": 5}, "$resourceId"),
     (NODE, {**A, "expireAt": "next week"}, "'next week' is not an ISO 8601 time"),

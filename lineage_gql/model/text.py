@@ -2,7 +2,6 @@
 
 import csv
 import io
-import json
 import re
 from collections.abc import Iterable
 from typing import Any
@@ -50,13 +49,14 @@ def parse_json(document: bytes | str, what: str) -> Any:
     try:
         return orjson.loads(document)
     except orjson.JSONDecodeError as error:
-        refusal = BadInput(f"{what} is not valid JSON: {error}")
-    # The lenient parser gets past a lone surrogate, so the error can say which field holds it.
-    try:
-        check_strings(json.loads(document))
-    except (ValueError, RecursionError):
-        raise refusal from None
-    raise refusal
+        raise BadInput(f"{what} is not valid JSON: {_json_fault(error)}") from None
+
+
+def _json_fault(error: orjson.JSONDecodeError) -> str:
+    """Say what is wrong and where. orjson has several wordings for a lone surrogate, and none is plain."""
+    if "surrogate in string" in error.msg:
+        return f"a string must not contain a lone surrogate: line {error.lineno} column {error.colno}"
+    return str(error)
 
 
 def csv_text(rows: Iterable[Iterable[str]], line_end: str) -> str:
