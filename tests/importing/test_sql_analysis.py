@@ -243,3 +243,26 @@ def test_what_it_cannot_read_is_a_warning_and_the_rest_is_read():
 def test_what_may_move_data_unseen_is_never_passed_over(dialect, sql, cause):
     [warning] = analysed(sql, dialect)[2]
     assert ("not read" in warning, cause in warning) == (True, True)
+
+
+@pytest.mark.parametrize("name", ["@w", ":w", "?", "$1", "my table", "1", "a'b"])
+def test_a_table_may_have_a_name_that_reads_as_other_sql(name):
+    sql = f'create temp table "{name}" as select a from s; create view v as select "{name}".a from "{name}"'
+    assert analysed(sql, "postgres") == ({"s.a>v.a"}, {Completeness.COMPLETE}, [])
+
+
+@pytest.mark.parametrize("dialect", [None, "bigquery", "tsql", "mysql", "snowflake", "clickhouse"])
+@pytest.mark.parametrize("name", ["my-project", "select", "a b", "@x", 'q"`]', "a.b", "é"])
+def test_a_default_database_may_have_any_name(name, dialect):
+    source = Source("create view v as select a from s", default_database=name, default_schema="raw")
+    [batch] = Script([source], dialect, ResourceRef(), Settings()).extract({}).batches
+    assert [(edge.source.object_id, edge.completeness) for edge in batch.edges] == [
+        (f"{name}:raw.s", Completeness.COMPLETE)
+    ]
+
+
+@pytest.mark.parametrize("tables", ["(" * 40_000 + "s" + ")" * 40_000, "s" + " join s" * 40_000], ids=["(", "join"])
+def test_nesting_that_would_overflow_the_compiled_parsers_stack_is_a_warning(tables):
+    assert analysed(f"create view v as select * from {tables}", None)[2] == [
+        "line 1: not read: it is nested too deeply"
+    ]

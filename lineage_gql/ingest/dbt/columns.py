@@ -10,6 +10,7 @@ from lineage_gql.ingest.dbt.artifacts import Catalog, DocumentedColumn, Entry
 from lineage_gql.ingest.sql.analysis import QueryLineage, analyse
 from lineage_gql.ingest.sql.dialects import cause_of
 from lineage_gql.ingest.sql.mappings import mappings_by_table
+from lineage_gql.ingest.sql.parsing import parse
 from lineage_gql.ingest.sql.write import Unreadable
 from lineage_gql.model.entities import Column, ColumnMapping
 from lineage_gql.model.names import TableName
@@ -78,7 +79,8 @@ class ColumnResolver:
             raise Unreadable("it is a Python model")
         if not model.compiled_code:
             raise Unreadable("the manifest has no compiled SQL; run `dbt compile` or `dbt docs generate`")
-        queries = [found for found in self._dialect.parse(model.compiled_code) if isinstance(found, exp.Query)]
+        statements = parse(self._dialect.tokenize(model.compiled_code), model.compiled_code, self._dialect)
+        queries = [found for found in statements if isinstance(found, exp.Query)]
         if len(queries) != 1:
             raise Unreadable("its SQL is not one query")
         # An ephemeral model is a node of its own, so its inlined copy is read as a table.

@@ -28,6 +28,7 @@ def analyse(query: exp.Expr, dialect: Dialect, columns_of: ColumnsOf, default: T
     normalize_identifiers(query, dialect)
     if dialect.parser_class.SUPPORTS_IMPLICIT_UNNEST:
         unnest_outer_arrays(query)
+    _alias_odd_names(query)
     for node in query.walk():
         if isinstance(node, exp.Column):
             node.meta[AS_WRITTEN] = True
@@ -55,6 +56,13 @@ def analyse(query: exp.Expr, dialect: Dialect, columns_of: ColumnsOf, default: T
     if result.open_tables:
         tracer.doubt(f"the columns of {result.open_tables[0].dotted} are not known, so * cannot be expanded")
     return QueryLineage(result, list(tracer.tables), tracer.named, list(tracer.doubts))
+
+
+def _alias_odd_names(query: exp.Expr) -> None:
+    """Give a table such as `@t` its name as an alias. `qualify` would parse that name, which fails when compiled."""
+    for table in list(query.find_all(exp.Table)):
+        if isinstance(table.this, exp.Identifier) and not table.name.isidentifier() and not table.args.get("alias"):
+            table.set("alias", exp.TableAlias(this=exp.to_identifier(table.name, quoted=True)))
 
 
 def _quoted(name: str, dialect: Dialect) -> str:

@@ -8,6 +8,7 @@ from sqlglot import exp
 from lineage_gql.errors import BadInput
 from lineage_gql.ingest.extracted import Extracted
 from lineage_gql.ingest.sql.dialects import cause_of, dialect_named
+from lineage_gql.ingest.sql.parsing import parse
 from lineage_gql.ingest.sql.session import after_search_path, after_use, with_plain_names
 from lineage_gql.ingest.sql.splitting import statements_in
 from lineage_gql.ingest.sql.statements import writes_of
@@ -125,7 +126,7 @@ class Script:
                 default = changed
                 continue
             try:
-                for statement in filter(None, self._dialect.parser().parse(part, source.text)):
+                for statement in parse(part, source.text, self._dialect):
                     if isinstance(statement, exp.Use):
                         default = after_use(statement, default, self._dialect)
                         continue

@@ -1,0 +1,24 @@
+"""sqlglot's parser, kept from nesting that would crash its compiled build."""
+
+from sqlglot import Dialect, TokenType, exp
+from sqlglot.tokenizer_core import Token
+
+from lineage_gql.ingest.sql.write import Unreadable
+
+# The pure build stops well before this with a RecursionError. The compiled one goes on until the stack overflows.
+_MOST_LEVELS = 2000
+_OPENERS = {TokenType.L_PAREN, TokenType.JOIN}  # a join nests in the one before it until an ON closes it
+_CLOSERS = {TokenType.R_PAREN, TokenType.ON, TokenType.USING}
+
+
+def parse(tokens: list[Token], text: str, dialect: Dialect) -> list[exp.Expr]:
+    """Return the statements that the tokens of the text make."""
+    levels = 0
+    for token in tokens:
+        if token.token_type in _OPENERS:
+            levels += 1
+        elif token.token_type in _CLOSERS and levels:
+            levels -= 1
+        if levels > _MOST_LEVELS:
+            raise Unreadable("it is nested too deeply")
+    return [statement for statement in dialect.parser().parse(tokens, text) if statement]
