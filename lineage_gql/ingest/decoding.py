@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+import string
 from itertools import islice
 from typing import NamedTuple
 
@@ -16,10 +17,12 @@ _CODE_PAGES = ["cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp874"]
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _OPENING_LENGTH = 4096
 _BEYOND_ASCII = re.compile(rb"[\x80-\xff][\x80-\xff]*[\t\n\r -~]{0,20}")  # not `+`, which `re` finds slower
+_SIGNS = (string.digits + string.punctuation).encode()
+_SIGNS_AS_LETTERS = bytes.maketrans(_SIGNS, b"a" * len(_SIGNS))
 _LEAD_IN_LENGTH = 20
 _MOST_PASSAGES = 1000
-# Our formats have English keywords. Without some, chardet takes a lone `café` for Cyrillic or Hebrew.
-_TYPICAL_OPENING = b"source,destination\n"
+# Our formats have English keywords. Without some beside it, chardet takes `café` for Cyrillic or Hebrew.
+_TYPICAL_WORDS = b"source,destination\n"
 _REMEDY = "name its encoding with --encoding, or save it as UTF-8"
 
 
@@ -59,19 +62,21 @@ def lines_of(text: str) -> io.TextIOWrapper:
 
 
 def _likeliest_encoding(content: bytes) -> str:
-    found = chardet.detect(_excerpt(content), include_encodings=[*_UTFS, *_CODE_PAGES])
+    excerpt = _excerpt(content)
+    found = chardet.detect(excerpt, max_bytes=len(excerpt), include_encodings=[*_UTFS, *_CODE_PAGES])
     return found["encoding"] or "utf-8"  # it names none for binary data, which decoding then refuses
 
 
 def _excerpt(content: bytes) -> bytes:
     """Return the passages on which encodings differ. chardet weighs only the start of what it is given."""
     if b"\0" in content[:_OPENING_LENGTH]:  # characters of several bytes each, which a cut would put out of step
-        return content
-    passages = [_TYPICAL_OPENING]
+        # chardet picks the byte order that gives more letters, and swapped digits would pass for Chinese.
+        return content.translate(_SIGNS_AS_LETTERS)
+    passages = []
     previous_end = 0
     for match in islice(_BEYOND_ASCII.finditer(content), _MOST_PASSAGES):
         start = max(previous_end, match.start() - _LEAD_IN_LENGTH)
-        passages.append(content[start : match.end()])
+        passages.append(_TYPICAL_WORDS + content[start : match.end()])
         previous_end = match.end()
     return b"".join(passages) + b"\n"
 

@@ -14,6 +14,7 @@ FILES = {
     "last byte": "source,destination\na,NAME",
     "late": "source,destination\n" + "t1,t2\n" * 50_000 + "NAME,b\n",
     "begins as a bitmap does": "BMW\nsource,destination\nNAME,b\n",
+    "mostly digits": "source,destination,expire_at\n" + "NAME,b,2999-06-15\n" * 50,
     "sql": "create table t as select * from NAME;\n",
 }
 
