@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run demo test bench check installs schema sample screenshot vendor
+.PHONY: run demo test test-compiled bench check installs schema sample screenshot vendor
 
 run: $(VENV)/.installed
 	$(BIN)/lineage-gql serve $(ARGS)
@@ -12,6 +12,19 @@ demo: $(VENV)/.installed
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 $(ARGS)
+
+# The SQL and dbt tests on sqlglot's compiled build, which enforces its annotations. It is kept out of the environment.
+COMPILED := $(VENV)/compiled-sqlglot
+WITH_COMPILED := PYTHONPATH=$(abspath $(COMPILED))
+test-compiled: $(COMPILED)/.installed
+	$(WITH_COMPILED) $(BIN)/python -c 'import sys, sqlglot.optimizer.qualify as q; sys.exit(q.__file__.endswith(".py") and "sqlglot is not compiled")'
+	$(WITH_COMPILED) $(BIN)/pytest -q -k 'not postgres or test_sql_analysis' tests/importing/test_sql*.py tests/importing/test_dbt*.py
+
+# The newest build within pyproject.toml's upper bound. It brings the sqlglot that it was compiled from.
+$(COMPILED)/.installed: $(VENV)/.installed-dev
+	rm -rf $(COMPILED)
+	$(BIN)/pip install --quiet --only-binary :all: --target $(COMPILED) 'sqlglotc<30.42'
+	touch $@
 
 bench: $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
