@@ -100,7 +100,7 @@ async def test_the_writer_waits_for_the_callers_it_has_just_answered_but_not_for
 
     # As if commits took an hour, so that only the callers can end a wait.
     monkeypatch.setattr(writer, "monotonic", itertools.count(step=3600).__next__)
-    monkeypatch.setattr(writer, "_LONGEST_WAIT_FOR_COMPANY", 3600)
+    monkeypatch.setattr(writer, "_LONGEST_WAIT_FOR_MORE_WRITERS", 3600)
     async with asyncio.timeout(60):
         for name in "ab":
             statements.clear()
@@ -111,7 +111,7 @@ async def test_the_writer_waits_for_the_callers_it_has_just_answered_but_not_for
         statements.clear()
         early = asyncio.create_task(write(database, edges=edge_to("e")))
         await asyncio.sleep(0.1)
-        monkeypatch.setattr(writer, "_LONGEST_WAIT_FOR_COMPANY", 0)
+        monkeypatch.setattr(writer, "_LONGEST_WAIT_FOR_MORE_WRITERS", 0)
         await asyncio.gather(early, write(database, edges=edge_to("f")))
     assert len(statements) == of_one_commit + 1  # and the second caller's lookup of its account
 

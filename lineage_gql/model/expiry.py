@@ -18,14 +18,14 @@ class Term(NamedTuple):
 
 
 def renewed(stored: Term | None, given: int | None, default: Term) -> Term:
-    """An explicit expiry always wins; the default never shortens a later one."""
+    """Return a rewritten claim's term. An explicit expiry always wins; the default never shortens a later one."""
     if given is not None:
         return Term(given, Basis.GIVEN)
     return stored if stored and stored.expire_at >= default.expire_at else default
 
 
-def outlasting(stored: Term | None, edge: Term, now: int) -> Term:
-    """An end lives as long as its edge, unless its own expiry was given and still lies ahead."""
-    if stored and (stored.expire_at >= edge.expire_at or (stored.basis == Basis.GIVEN and stored.expire_at > now)):
+def outlasting(stored: Term | None, is_stored_live: bool, edge: Term) -> Term:
+    """Make an end live as long as its edge, unless its own expiry was given and still lies ahead."""
+    if stored and (stored.expire_at >= edge.expire_at or (stored.basis == Basis.GIVEN and is_stored_live)):
         return stored
     return edge if edge.basis == Basis.DEFAULT else Term(edge.expire_at, Basis.INHERITED)

@@ -16,7 +16,7 @@ from lineage_gql.repository.drivers.sqlite import SqliteDriver
 from lineage_gql.repository.keys import Keys
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.repository import Repository
-from lineage_gql.repository.writing.removal import purge_some
+from lineage_gql.repository.writing.purge import purge_some
 from lineage_gql.repository.writing.writer import Writer
 from lineage_gql.settings import Settings
 
@@ -38,7 +38,7 @@ class Database:
 
     @property
     def is_missing(self) -> bool:
-        """Whether opening it would make a new file."""
+        """Say whether opening it would make a new file."""
         return isinstance(self.driver, SqliteDriver) and not self.driver.path.exists()
 
     async def __aenter__(self) -> Self:
@@ -59,7 +59,7 @@ class Database:
         await self.driver.close()
 
     def repository(self, account: Account) -> Repository:
-        """For one request: use it as `async with`."""
+        """Make the repository for one request, to be used with `async with`."""
         return Repository(ReadView(self.driver, account, from_datetime(self.clock()), self.settings), self._writer)
 
     async def purge(self) -> int:

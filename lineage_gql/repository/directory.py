@@ -8,7 +8,6 @@ from lineage_gql.errors import BadInput, quoted
 from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.entities import DEFAULT_NAME, Account
 from lineage_gql.repository.drivers.session import Fetches, Session
-from lineage_gql.repository.tables import ResourceNamesTable
 
 
 class ResourceRow(NamedTuple):
@@ -29,18 +28,19 @@ class Directory:
     async def load(cls, session: Fetches, account: Account, refs: Collection[ResourceRef]) -> Self:
         directory = cls(account)
         found = await session.fetch(
-            """SELECT 0, asked.uuid, r.id, r.uuid, r.name FROM resources asked
+            """SELECT 'uuid', asked.uuid, r.id, r.uuid, r.name FROM resources asked
                 JOIN_IN_ORDER resources r ON r.id = coalesce(asked.merged_into, asked.id)
                 WHERE asked.account_id = :account AND asked.uuid IN :uuids
-            UNION ALL SELECT 1, asked.name, r.id, r.uuid, r.name FROM resource_names asked
+            UNION ALL SELECT 'name', asked.name, r.id, r.uuid, r.name FROM resource_names asked
                 JOIN_IN_ORDER resources r ON r.id = asked.resource_id
                 WHERE asked.account_id = :account AND asked.name IN :names""",
             account=account.key,
             uuids=[directory._uuid(ref) for ref in refs],
             names=[name for ref in refs if (name := _name(ref))],
         )
-        for is_name, asked, *row in found:
-            (directory._by_name if is_name else directory._by_uuid)[asked] = ResourceRow(*row)
+        indexes = {"uuid": directory._by_uuid, "name": directory._by_name}
+        for matched_by, asked, *resource in found:
+            indexes[matched_by][asked] = ResourceRow(*resource)
         return directory
 
     def find(self, ref: ResourceRef) -> ResourceRow | None:
@@ -78,8 +78,14 @@ class Directory:
 
 
 async def add_name(session: Session, account: Account, resource: int, name: str) -> None:
-    columns = ("account_id", "name", "resource_id")
-    await session.upsert(ResourceNamesTable, columns, [(account.key, name, resource)])
+    """Make the name mean the resource, whichever it meant before."""
+    await session.fetch(
+        """INSERT INTO resource_names (account_id, name, resource_id) VALUES (:account, :name, :resource)
+        ON CONFLICT (account_id, name) DO UPDATE SET resource_id = excluded.resource_id""",
+        account=account.key,
+        name=name,
+        resource=resource,
+    )
 
 
 def _name(ref: ResourceRef) -> str | None:

@@ -30,7 +30,7 @@ class Downloads(NamedTuple):
     writer: Writer
 
     async def offer(self, account: Account, files: Mapping[str, AsyncIterable[str]], now: int) -> list[Ticket]:
-        """Makes each file in turn."""
+        """Make and store each file in turn, and return the tickets that fetch them."""
         rows = [
             {"id": secrets.token_hex(16), "name": name, "secret": secrets.token_hex(32), "body": await _packed(text)}
             for name, text in files.items()

@@ -20,7 +20,7 @@ from lineage_gql.repository.writing.writer import Writer
 from lineage_gql.settings import Settings, variable
 
 _SECRET_LENGTH = 56  # the only length that Monte Carlo's CLI accepts
-_KEYS = """SELECT k.id, a.id, a.uuid, a.name, k.role, k.description, k.resource_ids, k.created_at, k.revoked_at
+_KEYS = """SELECT k.id, k.role, k.description, k.resource_ids, k.created_at, k.revoked_at, a.id, a.uuid, a.name
     FROM api_keys k JOIN_IN_ORDER accounts a ON a.id = k.account_id"""
 
 
@@ -41,10 +41,9 @@ class Keys:
 
     async def account(self, name: str = DEFAULT_NAME) -> Account:
         check_text(name, "account")
-        accounts = await self._fetch("SELECT id, uuid, name FROM accounts WHERE name = :name", name=name)
-        if not accounts:
-            raise NotFound(f"there is no account called {quoted(name)}; its first key makes it")
-        return Account(*accounts[0])
+        for row in await self._fetch("SELECT id, uuid, name FROM accounts WHERE name = :name", name=name):
+            return Account(*row)
+        raise NotFound(f"there is no account called {quoted(name)}; its first key makes it")
 
     async def accounts(self) -> list[Account]:
         return [Account(*row) for row in await self._fetch("SELECT id, uuid, name FROM accounts ORDER BY id")]
@@ -71,12 +70,12 @@ class Keys:
             await self._writer.run(account, pin)
 
     async def open_account(self) -> Account | None:
-        """The default account, while no key has ever been made."""
+        """Return the default account, while no key has ever been made."""
         sql = "SELECT id, uuid, name FROM accounts WHERE name = :name AND NOT EXISTS (SELECT 1 FROM api_keys)"
         return next((Account(*row) for row in await self._fetch(sql, name=DEFAULT_NAME)), None)
 
     async def by_secret(self, secret: str) -> ApiKey | None:
-        """Checks of one secret that wait together share a query, but none joins a query that has begun."""
+        """Find a secret's key. Checks that wait together share a query, but none joins a query that has begun."""
         digest = _hash(secret)
         if digest not in self._waiting_checks:
             self._waiting_checks[digest] = asyncio.create_task(self._check(digest))
@@ -85,7 +84,7 @@ class Keys:
     async def _check(self, digest: str) -> ApiKey | None:
         del self._waiting_checks[digest]
         rows = await self._fetch(f"{_KEYS} WHERE k.secret_hash = :hash AND k.revoked_at IS NULL", hash=digest)
-        return _as_key(rows[0]) if rows else None
+        return next(map(_as_key, rows), None)
 
     async def listed(self, account: Account | None = None) -> list[ApiKey]:
         keys = map(_as_key, await self._fetch(f"{_KEYS} ORDER BY k.created_at, k.id"))
@@ -122,7 +121,7 @@ class Keys:
 
 
 async def change_account_id(session: Session, account: Account, uuid: str, pinned: bool) -> bool:
-    """Possible only while no stored node has an MCON that it would change."""
+    """Give the account this UUID unless that would change a stored node's MCON, and say whether it has it."""
     changed = await session.fetch(
         """UPDATE accounts SET uuid = :uuid, pinned = :pinned WHERE id = :account AND pinned <= :pinned
             AND (uuid = :uuid OR NOT EXISTS (SELECT 1 FROM nodes WHERE account_id = :account))
@@ -145,4 +144,6 @@ def _hash(secret: str) -> str:
 
 
 def _as_key(row: Row) -> ApiKey:
-    return ApiKey(row[0], Account(*row[1:4]), Role(row[4]), row[5], tuple(orjson.loads(row[6])), row[7], row[8])
+    key_id, role, description, resource_ids, created_at, revoked_at, *account = row
+    resources = tuple(orjson.loads(resource_ids))
+    return ApiKey(key_id, Account(*account), Role(role), description, resources, created_at, revoked_at)

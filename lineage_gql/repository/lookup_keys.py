@@ -19,7 +19,7 @@ def text_key(text: str) -> str:
 
 
 def relation_key(name: str) -> str:
-    """The name's parts, last first: `table`, `schema.table` and `db.schema.table` are all prefixes."""
+    """Join the name's parts, last first, so that `table` and `schema.table` are prefixes of `db.schema.table`."""
     return (JOINT.join(reversed(name_parts(name))) + JOINT)[:_LONGEST]
 
 
@@ -32,7 +32,7 @@ def name_key(name: str | None) -> str | None:
 
 
 def search_form(text: str) -> str:
-    """People type `db.schema.table` for `db:schema.table`."""
+    """Fold the text for searching. People type `db.schema.table` for `db:schema.table`."""
     return text.lower().replace(":", ".")
 
 
@@ -46,5 +46,5 @@ def end_of_range(prefix: str) -> str:
 
 
 def rarest_trigrams(trigrams: Iterable[str], sample: str) -> list[str]:
-    """A common trigram narrows little, and its list in the index grows with the graph."""
+    """Choose the trigrams to ask the index for. A common one narrows little, and its list grows with the graph."""
     return sorted(dict.fromkeys(islice(trigrams, 500)), key=sample.count)[:_TRIGRAMS_ASKED]

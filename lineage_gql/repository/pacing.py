@@ -17,7 +17,7 @@ def chunks(items: Iterable[T], size: int = CHUNK) -> Iterable[list[T]]:
 
 
 async def paced(items: Iterable[T], size: int = CHUNK // 4) -> AsyncIterator[list[T]]:
-    """Chunks, with a turn for other requests after each full one."""
+    """Yield chunks, and give other requests a turn after each full one."""
     for chunk in chunks(items, size):
         yield chunk
         if len(chunk) == size:
@@ -30,14 +30,15 @@ class Overlap:
     def __init__(self) -> None:
         self._running: asyncio.Future[object] | None = None
 
-    async def start(self, statements: Callable[[], Awaitable[object]], is_last: bool) -> None:
+    async def start(self, statements: Callable[[], Awaitable[object]], in_background: bool) -> None:
+        """Run the statements once the earlier ones have finished."""
         await self.finish()
-        if is_last:
-            await statements()
-        else:
+        if in_background:
             self._running = asyncio.ensure_future(statements())
             await asyncio.sleep(0)  # it encodes its rows
             await asyncio.sleep(0.001)  # and the driver's thread takes them, without a fight for the GIL
+        else:
+            await statements()
 
     async def finish(self) -> None:
         running, self._running = self._running, None

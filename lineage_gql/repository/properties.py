@@ -9,23 +9,22 @@ from lineage_gql.model.kinds import FactKind
 from lineage_gql.model.text import check_text
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.reading.finder import Finder
-from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
-from lineage_gql.repository.writing.author import register_producers
-from lineage_gql.repository.writing.fact_set import FactSet
+from lineage_gql.repository.rows import FactRow
+from lineage_gql.repository.writing.producers import register_producers
+from lineage_gql.repository.writing.working_copy import WorkingCopy
 from lineage_gql.repository.writing.writer import Transact
 
 NodeProperty = tuple[Node, Property]
 
 
 class Properties:
-    def __init__(self, view: ReadView, nodes: Nodes, transact: Transact) -> None:
+    def __init__(self, view: ReadView, transact: Transact) -> None:
         self._view = view
-        self._nodes = nodes
         self._transact = transact
 
     async def put(self, given: Sequence[tuple[str, Property]]) -> list[NodeProperty]:
-        """Each property on the node with that MCON, all or none."""
+        """Set each property on the node with that MCON: all of them, or none."""
         self._view.settings.enforce("max_bulk_items", len(given), "properties")
         for index, (_, fact) in enumerate(given):
             with within(f"[{index}]" if len(given) > 1 else ""):
@@ -34,25 +33,33 @@ class Properties:
         async def put(session: Session) -> list[NodeProperty]:
             nodes = await Finder.inside(self._view, session).all_by_mcon([mcon for mcon, _ in given], "mconId")
             producers = await register_producers(session, self._view.account, [API_PRODUCER])
-            facts = await FactSet.load(session, {node.key for node in nodes})
+            copy = await self._load_facts(session, nodes)
             stored = [(node, fact) for node, (_, fact) in zip(nodes, given, strict=True)]
             for node, fact in stored:
-                facts.put(node.key, FactKind.PROPERTY, fact, producers[API_PRODUCER])
-            await facts.save(session)
+                copy.facts.say(node.key, FactKind.PROPERTY, fact, producers[API_PRODUCER])
+            await copy.save()
             return stored
 
         return await self._transact(put)
 
     async def delete(self, mcon: str, name: str, only_source: str | None, default_source: str) -> bool:
-        """Every producer's, or only those from one source."""
+        """Delete a property, whoever set it or only from one source, and say whether there was any."""
         check_text(name, "propertyName")
 
+        def is_meant(fact: FactRow) -> bool:
+            source = default_source if fact.source is None else fact.source
+            return fact.kind == FactKind.PROPERTY and fact.name == name and (not only_source or source == only_source)
+
         async def delete(session: Session) -> bool:
-            [node] = await Finder.inside(self._view, session).all_by_mcon([mcon], "mconId")
-            sql = f"""DELETE FROM node_facts WHERE node_id = :node AND kind = {FactKind.PROPERTY} AND name = :name
-                AND :source IN ('', coalesce(source, :default)) RETURNING node_id"""
-            return bool(
-                await session.fetch(sql, node=node.key, name=name, source=only_source or "", default=default_source)
-            )
+            nodes = await Finder.inside(self._view, session).all_by_mcon([mcon], "mconId")
+            copy = await self._load_facts(session, nodes)
+            removed = copy.facts.remove_where(is_meant)
+            await copy.save()
+            return bool(removed)
 
         return await self._transact(delete)
+
+    async def _load_facts(self, session: Session, nodes: Sequence[Node]) -> WorkingCopy:
+        copy = WorkingCopy(session, self._view.account, self._view.now)
+        await copy.facts.load(session, {node.key for node in nodes})
+        return copy

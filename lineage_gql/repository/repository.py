@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Sequence
-from typing import NamedTuple, Self, TypeVar
+from typing import Self, TypeVar
 
 from lineage_gql.errors import within
 from lineage_gql.model.batch import Batch, NodeRef, Written
@@ -11,7 +11,6 @@ from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import EdgeType
 from lineage_gql.model.paging import Page
 from lineage_gql.repository.drivers.session import Session
-from lineage_gql.repository.pacing import CHUNK
 from lineage_gql.repository.properties import Properties
 from lineage_gql.repository.reading import whole_graph
 from lineage_gql.repository.reading.catalog import Catalog
@@ -25,22 +24,16 @@ from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.traces import Traces
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.resources import Resources
-from lineage_gql.repository.writing.apply import WriteRequest
-from lineage_gql.repository.writing.author import stored_producers
-from lineage_gql.repository.writing.removal import remove_claims, remove_edges, remove_nodes
+from lineage_gql.repository.writing.producers import stored_producers
+from lineage_gql.repository.writing.removal import Deleted, remove_edges, remove_nodes, withdraw_claims
 from lineage_gql.repository.writing.restore import Restored, restore
+from lineage_gql.repository.writing.steps import WriteRequest
+from lineage_gql.repository.writing.working_copy import WorkingCopy
 from lineage_gql.repository.writing.writer import Writer
 
 T = TypeVar("T")
 
-
-class Deleted(NamedTuple):
-    nodes_deleted: int
-    edges_deleted: int
-
-    @property
-    def objects_deleted(self) -> int:
-        return self.nodes_deleted + self.edges_deleted
+_MOST_CHECKED_ON_THE_LOOP = 2000  # nodes and edges; a larger batch is checked in a thread
 
 
 class Repository:
@@ -59,7 +52,7 @@ class Repository:
         self.traces = Traces(view, self.nodes, self.edges)
         self.impact = Impacts(view, self.nodes, self.edges, self.finder, self.walks, self.traces)
         self.catalog = Catalog(view, self.nodes)
-        self.properties = Properties(view, self.nodes, self.transact)
+        self.properties = Properties(view, self.transact)
         self.resources = Resources(view, self.transact)
 
     async def __aenter__(self) -> Self:
@@ -74,7 +67,7 @@ class Repository:
     async def write(self, batches: Sequence[Batch], echo: bool = False, dry_run: bool = False) -> Written:
         """Store the batches whole or not at all, and return once they are on disk."""
         for batch in batches:
-            if batch.size > CHUNK // 10:
+            if batch.size > _MOST_CHECKED_ON_THE_LOOP:
                 await asyncio.to_thread(batch.check, self.settings)
             else:
                 batch.check(self.settings)
@@ -85,38 +78,33 @@ class Repository:
         return await self._writer.write(self.account, WriteRequest(batches, self.now, echo), dry_run)
 
     async def delete_node(self, mcon: str) -> Deleted:
-        async def delete(session: Session) -> Deleted:
-            node = await Finder.inside(self.view, session).stored_under(mcon)
-            if node is None:
-                return Deleted(0, 0)
-            return Deleted(int(node.expire_at > self.now), await remove_nodes(session, [node.key], self.now))
+        async def delete(copy: WorkingCopy, finder: Finder) -> Deleted:
+            node = await finder.stored_under(mcon)
+            return await remove_nodes(copy, {node.key}) if node else Deleted()
 
-        return await self.transact(delete)
+        return await self._edit(delete)
 
     async def delete_edge(self, source: NodeRef, destination: NodeRef, edge_type: EdgeType | None) -> Deleted:
         for side, end in (("source", source), ("destination", destination)):
             with within(side):
                 end.check(self.settings)
-        types: list[int] = list(EdgeType) if edge_type is None else [edge_type]
+        types = list(EdgeType) if edge_type is None else [edge_type]
 
-        async def delete(session: Session) -> Deleted:
-            finder = Finder.inside(self.view, session)
-            sources, destinations = await finder.by_ref(source), await finder.by_ref(destination)
-            if not (sources and destinations):
-                return Deleted(0, 0)
-            return Deleted(0, await remove_edges(session, sources[0].key, destinations[0].key, types, self.now))
+        async def delete(copy: WorkingCopy, finder: Finder) -> Deleted:
+            upstream, downstream = await finder.by_ref(source), await finder.by_ref(destination)
+            return await remove_edges(copy, upstream, downstream, types) if upstream and downstream else Deleted()
 
-        return await self.transact(delete)
+        return await self._edit(delete)
 
     async def withdraw(self, mcons: Sequence[str], producers: Sequence[str]) -> int:
-        """Remove all that these producers say of the nodes. Returns how many of the nodes they claimed."""
+        """Remove all that these producers say of the nodes, and return how many of the nodes they claimed."""
 
-        async def withdraw(session: Session) -> int:
-            nodes = await Finder.inside(self.view, session).by_mcons(mcons, "mcons")
-            stored = await stored_producers(session, self.account, producers)
-            return await remove_claims(session, [node.key for node in nodes if node], list(stored.values()), self.now)
+        async def withdraw(copy: WorkingCopy, finder: Finder) -> int:
+            nodes = await finder.by_mcons(mcons, "mcons")
+            stored = await stored_producers(copy.session, self.account, producers)
+            return await withdraw_claims(copy, {node.key for node in nodes if node}, set(stored.values()))
 
-        return await self.transact(withdraw)
+        return await self._edit(withdraw)
 
     def live_nodes(self) -> AsyncIterator[list[Node]]:
         return whole_graph.live_nodes(self.view, self.nodes)
@@ -125,7 +113,7 @@ class Repository:
         return whole_graph.pairs_among(self.view, keys)
 
     async def declared_columns(self, refs: Sequence[NodeRef]) -> dict[NodeRef, list[str]]:
-        """Of those that name a live node with columns."""
+        """Return the column names for each reference that means a live node with declared columns."""
         nodes = {ref: node for ref, node in zip(refs, await self.finder.live_by_refs(refs), strict=True) if node}
         declared = await self.nodes.declared_columns({node.key for node in nodes.values()})
         return {ref: [c.name for c in declared[node.key]] for ref, node in nodes.items() if node.key in declared}
@@ -139,6 +127,17 @@ class Repository:
     async def transact(self, work: Callable[[Session], Awaitable[T]], dry_run: bool = False) -> T:
         await self._leave_view()
         return await self._writer.run(self.account, work, dry_run)
+
+    async def _edit(self, change: Callable[[WorkingCopy, Finder], Awaitable[T]]) -> T:
+        """Find nodes and change a working copy in one transaction, which then saves the copy."""
+
+        async def change_and_save(session: Session) -> T:
+            copy = WorkingCopy(session, self.account, self.now)
+            result = await change(copy, Finder.inside(self.view, session))
+            await copy.save()
+            return result
+
+        return await self.transact(change_and_save)
 
     async def _leave_view(self) -> None:
         await self.view.release()

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from lineage_gql.errors import BadInput, NotFound, within
 from lineage_gql.model.batch import Batch, ResourceRef
@@ -12,8 +13,23 @@ from lineage_gql.repository.directory import Directory, ResourceRow, add_name
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.writing.aliasing import alias_resource
-from lineage_gql.repository.writing.author import stored_producers
+from lineage_gql.repository.writing.producers import stored_producers
 from lineage_gql.repository.writing.writer import Transact
+
+
+class _StoredResource(NamedTuple):
+    id: int
+    uuid: str
+    name: str | None
+    type: str | None
+    created_at: int
+    updated_at: int | None
+    merged_into: int | None
+
+    def as_resource(self, names: set[str]) -> Resource:
+        aliases = tuple(sorted(names - {self.name}))
+        times = self.created_at, self.updated_at or self.created_at
+        return Resource(self.id, self.uuid, self.name or self.uuid, self.type, *times, aliases)
 
 
 class Resources:
@@ -23,20 +39,17 @@ class Resources:
         self._transact = transact
 
     async def listed(self) -> list[Resource]:
-        """By name. One that has no name goes by its UUID."""
-        rows = await self._view.fetch(
-            """SELECT id, uuid, name, type, created_at, merged_into, coalesce(updated_at, created_at)
-            FROM resources WHERE account_id = :account"""
-        )
-        names = await self._view.fetch("SELECT resource_id, name FROM resource_names WHERE account_id = :account")
-        aliases = defaultdict(set)
-        for key, name in [*names, *((row[5], row[1]) for row in rows if row[5] and not row[2])]:
-            aliases[key].add(name)
-        resources = [
-            Resource(key, uuid, name or uuid, kind, created_at, updated_at, tuple(sorted(aliases[key] - {name})))
-            for key, uuid, name, kind, created_at, merged_into, updated_at in rows
-            if not merged_into
-        ]
+        """List the resources by name. One that has no name goes by its UUID."""
+        sql = f"SELECT {', '.join(_StoredResource._fields)} FROM resources WHERE account_id = :account"
+        stored = list(map(_StoredResource._make, await self._view.fetch(sql)))
+        names: dict[int, set[str]] = defaultdict(set)
+        sql = "SELECT resource_id, name FROM resource_names WHERE account_id = :account"
+        for key, name in await self._view.fetch(sql):
+            names[key].add(name)
+        for row in stored:
+            if row.merged_into and not row.name:
+                names[row.merged_into].add(row.uuid)
+        resources = [row.as_resource(names[row.id]) for row in stored if not row.merged_into]
         return sorted(resources, key=lambda resource: resource.name)
 
     async def find(self, refs: Sequence[ResourceRef]) -> dict[ResourceRef, ResourceRow | None]:
@@ -89,7 +102,7 @@ class Resources:
         return await self._by_key(await self._transact(merge))
 
     async def with_stored_producers(self, batches: Sequence[Batch]) -> Sequence[Batch]:
-        """A snapshot stays one producer's, by whichever of its names its resource is given."""
+        """Keep a snapshot under the producer that it had, by whichever of its names its resource is given."""
         if not any(batch.scope for batch in batches):
             return batches
         spellings = {
@@ -118,5 +131,6 @@ class Resources:
 
 
 def _producer_names(batch: Batch, spellings: Sequence[str]) -> list[str]:
+    """Return the batch's producer, and what it would be called with each spelling of its resource."""
     label = batch.scope.label if batch.scope else ""
     return [batch.producer, *(batch.producer.replace(f":{label}:", f":{other}:", 1) for other in spellings)]

@@ -1,6 +1,6 @@
 """Rows of the graph's tables as light tuples, with the queries that several writers and readers share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple, TypeVar
 
 import orjson
@@ -17,10 +17,6 @@ FactKey = tuple[int, int, str, int]  # node, kind, name, producer
 
 SAME_CLAIM = """c.source_id = e.source_id AND c.destination_id = e.destination_id
     AND c.edge_type = e.edge_type AND c.producer_id = e.producer_id"""
-# The claims `e` to each edge of the parameter `keys`.
-CLAIMS_TO_EDGES = """ROWS(:keys, source_id bigint, destination_id bigint, edge_type smallint) AS given
-    JOIN_IN_ORDER edges e ON e.source_id = given.source_id AND e.destination_id = given.destination_id
-        AND e.edge_type = given.edge_type"""
 
 
 class NodeRow(NamedTuple):
@@ -142,7 +138,7 @@ def _most_confident_first(claim: EdgeRow | Provenance) -> tuple[float, int, int]
     return -claim.confidence, claim.origin, claim.lineage_type
 
 
-def as_edge(source: Node, destination: Node, rows: dict[str, EdgeRow], now: int) -> Edge:
+def as_edge(source: Node, destination: Node, rows: Mapping[str, EdgeRow], now: int) -> Edge:
     """Make an edge from its claims by producer. It shows the best one that stands."""
     claims = standing((as_claim(row, producer) for producer, row in rows.items()), now)
     best = best_claim(rows[claim.producer] for claim in claims)

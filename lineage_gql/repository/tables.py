@@ -1,13 +1,13 @@
 """The tables. Times are microseconds since 1970 UTC; flags and enums are small integers.
 
-The graph's tables have no foreign keys. An account's writes hold one lock and every removal goes through
-`writing/removal.py`, so no row can dangle, and PostgreSQL is spared a lookup and a row lock for each end.
+The graph's tables have no foreign keys. An account's writes hold one lock and a node leaves only with all its
+rows, so none can dangle, and PostgreSQL is spared a lookup and a row lock for each end.
 """
 
 from typing import Any
 
 from sqlalchemy import BigInteger, Double, Index, LargeBinary, PrimaryKeyConstraint, SmallInteger, Text, text
-from sqlalchemy.dialects import sqlite
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
@@ -32,6 +32,17 @@ def _partial(name: str, *columns: str, where: str) -> Index:
 
 class Table(SQLModel, registry=registry()):
     """Has its own metadata, so that an application that embeds the server keeps SQLModel's to itself."""
+
+
+def primary_key(table: type[Table]) -> tuple[str, ...]:
+    return tuple(column.name for column in Table.metadata.tables[str(table.__tablename__)].primary_key)
+
+
+def column_type(table: type[Table], name: str) -> str:
+    """Return a column's type as `ROWS` spells it."""
+    column = Table.metadata.tables[str(table.__tablename__)].columns[name]
+    declared = column.type.compile(postgresql.dialect())  # type: ignore[no-untyped-call]
+    return declared.split(" COLLATE")[0]
 
 
 class AccountsTable(Table, table=True):

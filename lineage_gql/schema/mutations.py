@@ -8,7 +8,7 @@ import strawberry
 from lineage_gql.model.batch import API_PRODUCER, Batch, EdgeWrite, NodeRef, NodeWrite, ResourceRef, Written
 from lineage_gql.model.entities import Column, ColumnMapping, Property
 from lineage_gql.model.kinds import Completeness, EdgeType, LineageOrigin, LineageType
-from lineage_gql.repository.repository import Deleted
+from lineage_gql.repository.writing.removal import Deleted
 from lineage_gql.schema import inputs
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, derived, described, resolver

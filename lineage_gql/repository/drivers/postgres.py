@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import asyncpg
@@ -21,12 +21,14 @@ from lineage_gql.settings import Settings
 
 logger = logging.getLogger(__name__)
 
-_PARAMETER = re.compile(r"(?<![:\w]):(\w+)")
+_PARAMETER = re.compile(r"(?<![:\w]):(?P<name>\w+)")
+_COLUMN_MARK = "__"
 _INDEXED_TRIGRAM = re.compile(r"(?=([^\W_]{3}))")  # pg_trgm keeps only letters and digits
 _LOCK_SPACE = 0x6C67716C  # sets our advisory locks apart from other programs'
 _CONNECT_SECONDS = 10
 # SQLSTATE classes: connection, login, no database, rollback, resources, lock, operator, system, read-only.
 _PASSING_FAULTS = ("08", "28", "3D", "40", "53", "55", "57", "58", "25006")
+_SAFE_TO_SHOW = (asyncpg.InsufficientResourcesError, asyncpg.LockNotAvailableError)
 # Every statement is written for nested loops over indexes. Left to its statistics, the planner scans a table
 # that has not been analysed yet, and keeps that plan while the table grows.
 _PLANNER = {
@@ -42,24 +44,41 @@ _KEEPALIVES = {"tcp_keepalives_idle": "20", "tcp_keepalives_interval": "10", "tc
 _SYNCED = "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"
 
 
+class _Argument(NamedTuple):
+    """Where the value of one `$n` comes from."""
+
+    parameter: str
+    column: int | None  # for ROWS, which is sent as one array a column
+
+    @classmethod
+    def parse(cls, name: str) -> "_Argument":
+        parameter, _, column = name.partition(_COLUMN_MARK)
+        return cls(parameter, int(column) if column else None)
+
+    def value(self, parameters: dict[str, Any]) -> Any:
+        given = parameters[self.parameter]
+        return given if self.column is None else [row[self.column] for row in given]
+
+
 @lru_cache(maxsize=1024)
-def translate(sql: str) -> tuple[str, list[tuple[str, int | None]]]:
-    """The statement, and for each $n its parameter's name with, for ROWS, the place in its tuples."""
+def translate(sql: str) -> tuple[str, list[_Argument]]:
+    """Return the statement in PostgreSQL's dialect, and its arguments in order."""
 
-    def rows(match: re.Match[str]) -> str:
+    def unnest(match: re.Match[str]) -> str:
         columns = rows_columns(match)
-        arrays = ", ".join(f":{match[1]}__{index}::{kind}[]" for index, (_, kind) in enumerate(columns))
-        return f"(SELECT * FROM unnest({arrays}) AS listed({', '.join(name for name, _ in columns)}))"
+        arrays = (f":{match['parameter']}{_COLUMN_MARK}{index}::{c.type}[]" for index, c in enumerate(columns))
+        return f"(SELECT * FROM unnest({', '.join(arrays)}) AS listed({', '.join(c.name for c in columns)}))"
 
-    sql = ROWS.sub(rows, IN_LIST.sub(r"= ANY(:\1)", sql)).replace("JOIN_IN_ORDER", "JOIN")
+    sql = ROWS.sub(unnest, IN_LIST.sub(r"= ANY(:\1)", sql)).replace("JOIN_IN_ORDER", "JOIN")
     sql = re.sub(r" INDEXED BY \w+", "", sql)
     names = list(dict.fromkeys(_PARAMETER.findall(sql)))
-    places = [(name, int(index) if index else None) for name, _, index in (n.partition("__") for n in names)]
-    return _PARAMETER.sub(lambda match: f"${names.index(match[1]) + 1}", sql), places
+    numbered = _PARAMETER.sub(lambda match: f"${names.index(match['name']) + 1}", sql)
+    return numbered, list(map(_Argument.parse, names))
 
 
 @contextmanager
 def _passing_faults() -> Iterator[None]:
+    """Raise `Unavailable` in place of the errors that a retry may get past."""
     try:
         yield
     except TimeoutError as error:
@@ -73,20 +92,15 @@ def _passing_faults() -> Iterator[None]:
         raise Unavailable(f"the database is unavailable: {cause}") from error
 
 
-_SAFE_TO_SHOW = (asyncpg.InsufficientResourcesError, asyncpg.LockNotAvailableError)
-
-
 class PostgresSession(Session):
     def __init__(self, connection: asyncpg.Connection) -> None:
         self.connection = connection
 
     async def fetch(self, sql: str, /, **parameters: Any) -> Sequence[Row]:
-        statement, places = translate(sql)
-        arguments = [
-            parameters[name] if index is None else [row[index] for row in parameters[name]] for name, index in places
-        ]
+        statement, arguments = translate(sql)
+        values = [argument.value(parameters) for argument in arguments]
         with _passing_faults():
-            rows: Sequence[Row] = await self.connection.fetch(statement, *arguments)
+            rows: Sequence[Row] = await self.connection.fetch(statement, *values)
         return rows
 
     async def columns(self, select: Sequence[str], source: str, /, **parameters: Any) -> list[list[Any]]:
@@ -155,7 +169,7 @@ class PostgresDriver:
             await connection.execute(_SYNCED)
 
         async def keep_settings(connection: asyncpg.Connection) -> None:
-            """The pool has already rolled back; its own reset would undo `configure`."""
+            """Do nothing: the pool has already rolled back, and its own reset would undo `configure`."""
 
         pool = await asyncpg.create_pool(
             self._url,

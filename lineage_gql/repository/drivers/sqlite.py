@@ -44,14 +44,14 @@ _WRITER_PRAGMAS = (
 
 @lru_cache(maxsize=1024)
 def translate(sql: str) -> str:
-    def rows(match: re.Match[str]) -> str:
-        columns = (
-            f"json_extract(value, '$[{index}]') AS {name}" for index, (name, _) in enumerate(rows_columns(match))
-        )
-        return f"(SELECT {', '.join(columns)} FROM json_each(:{match[1]}))"
+    """Return the statement in SQLite's dialect."""
+
+    def from_json(match: re.Match[str]) -> str:
+        columns = (f"json_extract(value, '$[{index}]') AS {c.name}" for index, c in enumerate(rows_columns(match)))
+        return f"(SELECT {', '.join(columns)} FROM json_each(:{match['parameter']}))"
 
     sql = IN_LIST.sub(r"IN (SELECT value FROM json_each(:\1))", sql)
-    return ROWS.sub(rows, sql).replace("JOIN_IN_ORDER", "CROSS JOIN")
+    return ROWS.sub(from_json, sql).replace("JOIN_IN_ORDER", "CROSS JOIN")
 
 
 class SqliteSession(Session):
@@ -137,10 +137,10 @@ class SqliteDriver:
         session = SqliteSession(connection)
         self._sessions.append(session)
         for pragma in pragmas:
-            await self._set(session, pragma)
+            await self._set_pragma(session, pragma)
         return session
 
-    async def _set(self, session: SqliteSession, pragma: str) -> None:
+    async def _set_pragma(self, session: SqliteSession, pragma: str) -> None:
         # A change of journal mode does not wait for a lock, and replicas that start together contend.
         deadline = asyncio.get_running_loop().time() + self._settings.database_timeout_seconds
         while asyncio.get_running_loop().time() < deadline:

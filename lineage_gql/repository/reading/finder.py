@@ -75,9 +75,10 @@ class Finder:
         [node] = await self._resolve([mcon.parse(text, field)], exact=True)
         return node
 
-    async def by_ref(self, ref: NodeRef) -> list[Node]:
-        """Return the one node that a reference means, live or not, or an empty list."""
-        return list(filter(None, await self._resolve(await self._identities([ref]))))
+    async def by_ref(self, ref: NodeRef) -> Node | None:
+        """Return the node that a reference means, live or not."""
+        [node] = await self._resolve(await self._identities([ref]))
+        return node
 
     async def live_by_refs(self, refs: Sequence[NodeRef]) -> list[Node | None]:
         return await self._live_by_identities(await self._identities(refs))

@@ -1,13 +1,22 @@
 """Give a resource a further name, merging in whatever that name already holds."""
 
 from collections import Counter
+from typing import NamedTuple
 
 from lineage_gql.model.batch import NodeRef, ResourceRef
 from lineage_gql.model.entities import Account
 from lineage_gql.repository.directory import Directory, ResourceRow, add_name
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.writing.merge import merge_nodes
-from lineage_gql.repository.writing.node_set import NodeSet
+from lineage_gql.repository.writing.working_copy import WorkingCopy
+
+
+class _MovingNode(NamedTuple):
+    id: int
+    object_type: str
+    object_id: str
+    name: str | None
+    table_type: str | None
 
 
 async def alias_resource(session: Session, account: Account, target: ResourceRow, alias: ResourceRef, now: int) -> None:
@@ -29,20 +38,20 @@ async def alias_resource(session: Session, account: Account, target: ResourceRow
 
 
 async def _move_nodes(session: Session, account: Account, old: ResourceRow, new: ResourceRow, now: int) -> None:
-    moving = await session.fetch(
-        """SELECT id, object_type, object_id, name, table_type FROM nodes
-        WHERE account_id = :account AND resource_id = :old AND merged_into IS NULL ORDER BY id""",
-        account=account.key,
-        old=old.key,
-    )
-    refs = [NodeRef(ResourceRef(uuid=new.uuid), row[1], row[2]) for row in moving]
+    """Merge each node of the old resource into its namesake in the new one, which is made if it is missing."""
+    sql = f"""SELECT {", ".join(_MovingNode._fields)} FROM nodes
+        WHERE account_id = :account AND resource_id = :old AND merged_into IS NULL ORDER BY id"""
+    moving = list(map(_MovingNode._make, await session.fetch(sql, account=account.key, old=old.key)))
+    refs = [NodeRef(ResourceRef(uuid=new.uuid), node.object_type, node.object_id) for node in moving]
     namesakes = Counter(ref.object_id for ref in refs)
-    nodes = await NodeSet.load(session, account, refs, now)
+    copy = WorkingCopy(session, account, now)
+    await copy.nodes.load_refs(session, refs)
     # A table and a view that were two stay two.
-    targets = [nodes.resolve(ref, exact=namesakes[ref.object_id] > 1) for ref in refs]
-    for target, (_, object_type, _, name, table_type) in zip(targets, moving, strict=True):
-        is_view = object_type == "view" != target.object_type
-        nodes.describe(target, target.name or name, target.table_type or table_type or ("view" if is_view else None))
-    await nodes.assign_keys(session)
-    await nodes.save(session)
-    await merge_nodes(session, ((row[0], target.key) for row, target in zip(moving, targets, strict=True)))
+    targets = [copy.nodes.resolve(ref, exact=namesakes[ref.object_id] > 1) for ref in refs]
+    for node, target in zip(moving, targets, strict=True):
+        implied_type = "view" if node.object_type == "view" and target.object_type != "view" else None
+        target.describe(target.name or node.name, target.table_type or node.table_type or implied_type)
+    await copy.nodes.assign_keys(session)
+    await copy.save()
+    pairs = [(node.id, target.key) for node, target in zip(moving, targets, strict=True)]
+    await merge_nodes(session, account, pairs, now)

@@ -1,77 +1,158 @@
-"""Store batches. However many requests share a transaction, it takes the same few statements."""
+"""Store batches: load the rows that they name, apply the rules in memory, and save what changed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 
-from lineage_gql.model.batch import Batch, NodeRef, Written
-from lineage_gql.model.entities import Account
+from lineage_gql.model.batch import EdgeWrite, Written
+from lineage_gql.model.entities import Account, ColumnMapping, distinct_mappings
+from lineage_gql.model.expiry import Term, outlasting, renewed
+from lineage_gql.model.kinds import Completeness, LineageOrigin, LineageType
 from lineage_gql.repository.drivers.session import Session
-from lineage_gql.repository.pacing import paced
-from lineage_gql.repository.writing.author import Author, default_term, register_producers
+from lineage_gql.repository.pacing import Overlap
+from lineage_gql.repository.reading.visible import is_live
+from lineage_gql.repository.rows import EdgeRow, NodeClaimRow
+from lineage_gql.repository.writing.changes import save_changes
+from lineage_gql.repository.writing.echo import echo
+from lineage_gql.repository.writing.fact_set import has_facts
 from lineage_gql.repository.writing.merge import merge_nodes
-from lineage_gql.repository.writing.node_set import NodeSet
-from lineage_gql.repository.writing.snapshots import Snapshots
-from lineage_gql.repository.writing.steps import Work, take_steps
+from lineage_gql.repository.writing.node_set import NodeState
+from lineage_gql.repository.writing.producers import register_producers
+from lineage_gql.repository.writing.snapshots import load_holdings, retire_left_out
+from lineage_gql.repository.writing.steps import EdgeStep, NodeStep, Plan, Step, Work, WriteRequest
+from lineage_gql.repository.writing.working_copy import WorkingCopy
 from lineage_gql.settings import Settings
 
-
-@dataclass(frozen=True, slots=True)
-class WriteRequest:
-    batches: Sequence[Batch]
-    now: int
-    echo: bool = False  # return the nodes and edges as stored
+_CONFIDENCE_DIGITS = 9  # as many as come back the same through SQLite's JSON
 
 
-async def apply(
+async def apply_writes(
     session: Session, account: Account, requests: Sequence[WriteRequest], settings: Settings
 ) -> list[Written]:
-    """The result is as if the requests had run one after another."""
+    """Store the requests as if one ran after another, in the same few statements however many there are."""
     now = max(request.now for request in requests)
-    batches = [batch for request in requests for batch in request.batches]
-    producers = await register_producers(session, account, {batch.producer for batch in batches})
-    snapshots = await Snapshots.load(session, batches, producers, now)
-    refs = [await _distinct_refs(batch) for batch in batches]
-    nodes = await NodeSet.load(session, account, [ref for group in refs for ref in group], now)
-
-    results = [Written() for _ in requests]
-    works = []
-    refs_by_batch = iter(refs)
-    for request, written in zip(requests, results, strict=True):
-        for batch in request.batches:
-            term = default_term(batch.lifetime, request.now, settings)
-            author = Author(batch, producers[batch.producer], request.now, term, snapshots.kept(batch))
-            work = Work(author, request.echo, written, [], {})
-            await _resolve(work, next(refs_by_batch), nodes)
-            works.append(work)
-    await nodes.assign_keys(session)
-
-    await take_steps(session, works, nodes)
-    await nodes.save(session)
-    for request, written in zip(requests, results, strict=True):
-        await snapshots.retire(session, request.batches, written)
-    await merge_nodes(session, _merges(works))
-    return results
+    names = {batch.producer for request in requests for batch in request.batches}
+    plan = Plan(requests, await register_producers(session, account, names), settings)
+    copy = WorkingCopy(session, account, now)
+    if plan.snapshots:
+        await load_holdings(session, plan.snapshots, now)
+    await plan.resolve(copy)
+    await _apply_in_chunks(copy, plan)
+    if plan.snapshots:
+        await retire_left_out(copy, plan.snapshots)
+    await copy.save()
+    await merge_nodes(session, account, plan.merges(), now)
+    return plan.results
 
 
-async def _distinct_refs(batch: Batch) -> dict[NodeRef, None]:
-    refs: dict[NodeRef, None] = {}
-    async for chunk in paced(batch.refs()):
-        refs.update(dict.fromkeys(chunk))
-    return refs
+async def _apply_in_chunks(copy: WorkingCopy, plan: Plan) -> None:
+    """Apply every step. The database stores each chunk while the next is applied, and the last is left unsaved."""
+    saved_sources: set[NodeState] = set()
+    previous: list[Step] = []
+    async with Overlap() as saving:
+        for steps in plan.chunks_of_steps():
+            if previous:
+                save = partial(save_changes, copy.session, copy.account, copy.take_edges_and_facts())
+                await saving.start(save, in_background=True)
+                saved_sources.update(step.source for step in previous if isinstance(step, EdgeStep))
+            edges = [step.key for step in steps if isinstance(step, EdgeStep) and _may_be_stored(step, saved_sources)]
+            described = {step.node.key for step in steps if isinstance(step, NodeStep) and has_facts(step.write)}
+            if edges or described:
+                await saving.finish()
+                await copy.edges.load(copy.session, edges)
+                await copy.facts.load(copy.session, described)
+            for step in steps:
+                _apply_step(copy, step)
+            previous = steps
 
 
-async def _resolve(work: Work, refs: dict[NodeRef, None], nodes: NodeSet) -> None:
-    # Nodes first, so that a batch's edges find the view that it declares and make no table beside it.
-    async for writes in paced(work.author.batch.nodes):
-        work.nodes += [nodes.resolve_write(write, work.author.batch.producer) for write in writes]
-    async for chunk in paced(refs):
-        work.ends.update({ref: nodes.resolve(ref) for ref in chunk})
+def _may_be_stored(step: EdgeStep, saved_sources: set[NodeState]) -> bool:
+    """Say whether the edge must be looked up. A new node has none, until an earlier chunk has saved some."""
+    return step.source in saved_sources or (step.source.stored is not None and step.destination.stored is not None)
 
 
-def _merges(works: list[Work]) -> list[tuple[int, int]]:
-    return [
-        (node.key, work.ends[write.same_as].key)
-        for work in works
-        for write, node in zip(work.author.batch.nodes, work.nodes, strict=True)
-        if write.same_as
-    ]
+def _apply_step(copy: WorkingCopy, step: Step) -> None:
+    if isinstance(step, NodeStep):
+        _write_node(copy, step)
+    else:
+        term = _write_edge(copy, step)
+        _keep_alive(copy, step.source, term, step.work)
+        _keep_alive(copy, step.destination, term, step.work)
+    if step.work.request.echo:
+        echo(copy, step)
+
+
+def _write_edge(copy: WorkingCopy, step: EdgeStep) -> Term:
+    """Make or renew the producer's claim to the edge, and return how long it lasts."""
+    work, write, batch, now = step.work, step.write, step.work.batch, step.work.request.now
+    key = (*step.key, work.producer)
+    stored = copy.edges.claims_to(step.key).get(batch.producer)
+    term = renewed(stored.term if stored else None, write.expire_at, work.default_term)
+
+    # A snapshot states a claim's columns afresh, and events do not build on lineage that has lapsed.
+    starts_afresh = stored is not None and batch.accumulate and not is_live(stored, now)
+    if work.kept is not None:
+        starts_afresh |= key not in work.kept.edges
+        work.kept.edges.add(key)
+    mappings: list[ColumnMapping] | None = [] if stored and starts_afresh else None
+    if write.columns is not None:
+        earlier = copy.edges.mappings(key) if batch.accumulate and not starts_afresh else []
+        mappings = distinct_mappings([*earlier, *write.columns])
+
+    if stored:
+        first_seen, last_seen = stored.first_seen, max(stored.last_seen, now)
+        lineage_type, origin, confidence = stored.lineage_type, stored.origin, stored.confidence
+    else:
+        first_seen, last_seen = now, now
+        lineage_type, origin, confidence = LineageType.DIRECT, LineageOrigin.MANUAL, 1.0
+    was_complete = stored.completeness if stored and not starts_afresh else Completeness.UNKNOWN
+    claim = EdgeRow(
+        *key,
+        *term,
+        first_seen,
+        last_seen,
+        int(batch.is_custom),
+        lineage_type if write.lineage_type is None else write.lineage_type,
+        origin if write.origin is None else write.origin,
+        confidence if write.confidence is None else round(abs(write.confidence), _CONFIDENCE_DIGITS),
+        _completeness(was_complete, write, batch.accumulate),
+    )
+    copy.edges.put(batch.producer, claim, mappings)
+    return term
+
+
+def _completeness(before: int, write: EdgeWrite, accumulate: bool) -> int:
+    if write.completeness is None:
+        # Were the claim to stay complete, clearing its mappings would say "uses no column at all".
+        is_cleared = write.columns is not None and not write.columns and not accumulate
+        return Completeness.UNKNOWN if is_cleared else before
+    # One statement read in full does not make up for another that was not.
+    is_sum_of_statements = accumulate and write.origin is LineageOrigin.QUERY_ANALYSIS
+    return before if is_sum_of_statements and before == Completeness.PARTIAL else write.completeness
+
+
+def _write_node(copy: WorkingCopy, step: NodeStep) -> None:
+    work, write, node = step.work, step.write, step.node
+    node.describe(write.name, write.table_type)
+    stored = node.claims.get(work.batch.producer)
+    _claim_node(copy, node, renewed(stored.term if stored else None, write.expire_at, work.default_term), work)
+    stated = copy.facts.write(node.key, write, work.producer)
+    if work.kept is not None:
+        work.kept.nodes.add(node.key)
+        work.kept.facts.update(stated)
+
+
+def _keep_alive(copy: WorkingCopy, end: NodeState, edge_term: Term, work: Work) -> None:
+    """Claim an edge's end for at least as long as the edge lasts."""
+    stored, now = end.claims.get(work.batch.producer), work.request.now
+    if not stored or stored.last_seen < now or stored.expire_at < edge_term.expire_at:
+        term = stored.term if stored else None
+        _claim_node(copy, end, outlasting(term, term is not None and is_live(term, now), edge_term), work)
+    if work.kept is not None:
+        work.kept.nodes.add(end.key)
+
+
+def _claim_node(copy: WorkingCopy, node: NodeState, term: Term, work: Work) -> None:
+    stored, now = node.claims.get(work.batch.producer), work.request.now
+    first_seen, last_seen = (stored.first_seen, max(stored.last_seen, now)) if stored else (now, now)
+    claim = NodeClaimRow(node.key, work.producer, *term, first_seen, last_seen, int(work.batch.is_custom))
+    copy.nodes.put_claim(node, work.batch.producer, claim)

@@ -1,109 +1,94 @@
-"""The claims to some edges: loaded together, changed in memory and saved together."""
+"""A working copy of some edges: every producer's claim to them, with its column mappings."""
 
-from collections.abc import Sequence
-from typing import Self
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 
-from lineage_gql.model.batch import EdgeWrite
-from lineage_gql.model.entities import ColumnMapping, distinct_mappings
-from lineage_gql.model.expiry import Term, renewed
-from lineage_gql.model.kinds import Completeness, LineageOrigin, LineageType
+from lineage_gql.model.entities import ColumnMapping
 from lineage_gql.repository.drivers.session import Session
+from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.rows import (
-    CLAIMS_TO_EDGES,
     SAME_CLAIM,
     EdgeClaimKey,
     EdgeKey,
     EdgeRow,
+    MappingsRow,
     parse_mappings,
     prefixed,
     to_json,
 )
-from lineage_gql.repository.tables import EdgeColumnsTable, EdgesTable
-from lineage_gql.repository.writing.author import Author
+from lineage_gql.repository.writing.changes import Change
 
-_CONFIDENCE_DIGITS = 9  # as many as come back the same through SQLite's JSON
-_SELECT = ["p.name", "c.mappings", *prefixed("e", EdgeRow._fields)]
-_SOURCE = f"""FROM {CLAIMS_TO_EDGES} JOIN_IN_ORDER producers p ON p.id = e.producer_id
-    LEFT JOIN edge_columns c ON {SAME_CLAIM}"""
+_BY_KEY = "ROWS(:keys, source_id bigint, destination_id bigint, edge_type smallint)"
+_BY_EITHER_END = """(
+    SELECT source_id, destination_id, edge_type FROM edges WHERE source_id IN :keys
+    UNION SELECT source_id, destination_id, edge_type FROM edges WHERE destination_id IN :keys
+)"""
 
 
 class EdgeSet:
     def __init__(self) -> None:
-        self.claims: dict[EdgeKey, dict[str, EdgeRow]] = {}  # by producer
-        self._changed: dict[EdgeClaimKey, EdgeRow] = {}
+        self._claims: dict[EdgeKey, dict[str, EdgeRow]] = {}  # by producer
+        self._stored: dict[EdgeClaimKey, EdgeRow] = {}
+        self._changed: dict[EdgeClaimKey, EdgeRow | None] = {}
         self._stored_mappings: dict[EdgeClaimKey, str] = {}
-        self._new_mappings: dict[EdgeClaimKey, list[ColumnMapping]] = {}
+        self._changed_mappings: dict[EdgeClaimKey, list[ColumnMapping]] = {}
 
-    @classmethod
-    async def load(cls, session: Session, keys: Sequence[EdgeKey]) -> Self:
-        edges = cls()
-        for producer, mappings, *fields in await session.rows(_SELECT, _SOURCE, keys=keys) if keys else ():
-            row = EdgeRow._make(fields)
-            edges.claims.setdefault(row[:3], {})[producer] = row
-            if mappings:
-                edges._stored_mappings[row[:4]] = mappings
-        return edges
+    async def load(self, session: Session, keys: Iterable[EdgeKey]) -> None:
+        """Add these edges to the set. One that it already holds keeps its changes."""
+        for chunk in chunks(sorted({key for key in keys if key not in self._claims})):
+            await self._load(session, _BY_KEY, chunk)
 
-    def write(self, key: EdgeKey, write: EdgeWrite, author: Author) -> Term:
-        batch, now = author.batch, author.now
-        claim_key = (*key, author.producer)
-        stored = self.claims.get(key, {}).get(batch.producer)
-        term = renewed(stored.term if stored else None, write.expire_at, author.default_term)
+    async def load_touching(self, session: Session, nodes: Collection[int]) -> None:
+        """Add every edge into or out of these nodes."""
+        if nodes:
+            await self._load(session, _BY_EITHER_END, list(nodes))
 
-        # A snapshot states a claim's columns anew, and events do not build on lineage that has lapsed.
-        is_anew = bool(stored and batch.accumulate and stored.expire_at <= now)
-        if author.kept is not None:
-            is_anew |= claim_key not in author.kept.edges
-            author.kept.edges.add(claim_key)
-        if stored and is_anew:
-            self._new_mappings[claim_key] = []
-        if write.columns is not None:
-            earlier = self.mappings(claim_key) if batch.accumulate else []
-            self._new_mappings[claim_key] = distinct_mappings([*earlier, *write.columns])
+    async def _load(self, session: Session, wanted: str, keys: list[EdgeKey] | list[int]) -> None:
+        select = ["p.name", "c.mappings", *prefixed("e", EdgeRow._fields)]
+        source = f"""FROM {wanted} AS wanted
+            JOIN_IN_ORDER edges e ON e.source_id = wanted.source_id AND e.destination_id = wanted.destination_id
+                AND e.edge_type = wanted.edge_type
+            JOIN_IN_ORDER producers p ON p.id = e.producer_id LEFT JOIN edge_columns c ON {SAME_CLAIM}"""
+        for producer, mappings, *fields in await session.rows(select, source, keys=keys):
+            claim = EdgeRow._make(fields)
+            key = claim.key
+            if key not in self._changed:
+                self._claims.setdefault(claim.edge_key, {})[producer] = self._stored[key] = claim
+                if mappings:
+                    self._stored_mappings[key] = mappings
 
-        if stored:
-            seen = stored.first_seen, max(stored.last_seen, now)
-            lineage_type, origin, confidence = stored.lineage_type, stored.origin, stored.confidence
-        else:
-            seen = now, now
-            lineage_type, origin, confidence = LineageType.DIRECT, LineageOrigin.MANUAL, 1.0
-        before = stored.completeness if stored and not is_anew else Completeness.UNKNOWN
-        row = EdgeRow(
-            *claim_key,
-            *term,
-            *seen,
-            int(batch.is_custom),
-            lineage_type if write.lineage_type is None else write.lineage_type,
-            origin if write.origin is None else write.origin,
-            confidence if write.confidence is None else round(abs(write.confidence), _CONFIDENCE_DIGITS),
-            _completeness(before, write, batch.accumulate),
-        )
-        self.put(batch.producer, row)
-        return term
+    def __iter__(self) -> Iterator[tuple[str, EdgeRow]]:
+        """Yield each claim with its producer's name."""
+        for claims in self._claims.values():
+            yield from claims.items()
 
-    def put(self, producer: str, row: EdgeRow, mappings: list[ColumnMapping] | None = None) -> None:
-        self.claims.setdefault(row[:3], {})[producer] = self._changed[row[:4]] = row
-        if mappings is not None:
-            self._new_mappings[row[:4]] = mappings
+    def claims_to(self, edge: EdgeKey) -> Mapping[str, EdgeRow]:
+        """Return the claims to an edge, by producer."""
+        return self._claims.get(edge, {})
 
     def mappings(self, key: EdgeClaimKey) -> list[ColumnMapping]:
-        new = self._new_mappings.get(key)
-        return parse_mappings(self._stored_mappings.get(key)) if new is None else new
+        changed = self._changed_mappings.get(key)
+        return parse_mappings(self._stored_mappings.get(key)) if changed is None else changed
 
-    async def save(self, session: Session) -> None:
-        await session.upsert(EdgesTable, EdgeRow._fields, self._changed.values())
-        stored = self._stored_mappings
-        new = {key: to_json(mappings) for key, mappings in self._new_mappings.items() if mappings}
-        changed = ((*key, mappings) for key, mappings in new.items() if mappings != stored.get(key))
-        await session.upsert(EdgeColumnsTable, (*EdgeRow._fields[:4], "mappings"), changed)
-        await session.delete(EdgeColumnsTable, (key for key in self._new_mappings if key in stored and key not in new))
+    def put(self, producer: str, claim: EdgeRow, mappings: list[ColumnMapping] | None = None) -> None:
+        """Add or replace a claim. Without mappings, it keeps those that it has."""
+        self._claims.setdefault(claim.edge_key, {})[producer] = self._changed[claim.key] = claim
+        if mappings is not None:
+            self._changed_mappings[claim.key] = mappings
 
+    def remove_where(self, is_unwanted: Callable[[EdgeRow], bool]) -> list[EdgeRow]:
+        """Remove some claims with their mappings, and return them."""
+        unwanted = [(producer, claim) for producer, claim in self if is_unwanted(claim)]
+        for producer, claim in unwanted:
+            del self._claims[claim.edge_key][producer]
+            self._changed[claim.key] = None
+            self._changed_mappings[claim.key] = []
+        return [claim for _, claim in unwanted]
 
-def _completeness(before: int, write: EdgeWrite, accumulate: bool) -> int:
-    if write.completeness is None:
-        # Were the claim to stay complete, clearing its mappings would say "uses no column at all".
-        is_cleared = write.columns is not None and not write.columns and not accumulate
-        return Completeness.UNKNOWN if is_cleared else before
-    # One statement read in full does not make up for another that was not.
-    is_sum_of_statements = accumulate and write.origin is LineageOrigin.QUERY_ANALYSIS
-    return before if is_sum_of_statements and before == Completeness.PARTIAL else write.completeness
+    def claim_changes(self) -> Iterator[Change[EdgeRow]]:
+        return zip(map(self._stored.get, self._changed), self._changed.values(), strict=True)
+
+    def mapping_changes(self) -> Iterator[Change[MappingsRow]]:
+        for key, mappings in self._changed_mappings.items():
+            old, new = self._stored_mappings.get(key), to_json(mappings) if mappings else None
+            if old != new:
+                yield MappingsRow(*key, old) if old else None, MappingsRow(*key, new) if new else None

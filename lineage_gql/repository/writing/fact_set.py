@@ -1,74 +1,100 @@
-"""What producers say of some nodes: loaded together, changed in memory and saved together."""
+"""A working copy of what producers say of some nodes: properties, owners, aliases, columns and descriptions."""
 
-from collections.abc import Collection, Iterator
-from typing import Self
+from collections.abc import Callable, Collection, Iterable, Iterator
 
 from lineage_gql.model.batch import NodeWrite
 from lineage_gql.model.entities import Property
 from lineage_gql.model.kinds import FactKind
-from lineage_gql.repository.drivers.session import Session
-from lineage_gql.repository.rows import FactKey, FactRow, to_json
-from lineage_gql.repository.tables import NodeFactsTable
-from lineage_gql.repository.writing.author import Author
+from lineage_gql.repository.drivers.session import Row, Session
+from lineage_gql.repository.rows import FactKey, FactRow, prefixed, to_json
+from lineage_gql.repository.writing.changes import Change
+
+_SELECT = prefixed("f", FactRow._fields)
 
 
 def has_facts(write: NodeWrite) -> bool:
-    return bool(write.properties) or any(True for _ in _replaced_kinds(write))
+    replaced = write.owners, write.aliases, write.columns, write.description
+    return bool(write.properties) or any(given is not None for given in replaced)
 
 
 class FactSet:
     def __init__(self) -> None:
         # By node and kind, then by name, then by producer.
         self._facts: dict[tuple[int, int], dict[str, dict[int, FactRow]]] = {}
+        self._stored: dict[FactKey, FactRow] = {}
         self._changed: dict[FactKey, FactRow | None] = {}
 
-    @classmethod
-    async def load(cls, session: Session, nodes: Collection[int]) -> Self:
-        facts = cls()
+    async def load(self, session: Session, nodes: Collection[int]) -> None:
+        """Add all that is said of these nodes. A fact that the set already holds keeps its changes."""
         if nodes:
-            rows = await session.rows(FactRow._fields, "FROM node_facts WHERE node_id IN :keys", keys=list(nodes))
-            for row in map(FactRow._make, rows):
-                facts._sayers(row.node_id, row.kind, row.name)[row.producer_id] = row
+            self._add(await session.rows(_SELECT, "FROM node_facts f WHERE f.node_id IN :keys", keys=list(nodes)))
+
+    async def load_said_by(self, session: Session, producers: Collection[int]) -> set[FactKey]:
+        """Add all that these producers say of the nodes that they claim, and return its keys."""
+        source = """FROM node_claims c JOIN_IN_ORDER node_facts f
+            ON f.node_id = c.node_id AND f.producer_id = c.producer_id WHERE c.producer_id IN :producers"""
+        return {fact.key for fact in self._add(await session.rows(_SELECT, source, producers=list(producers)))}
+
+    def _add(self, rows: Iterable[Row]) -> list[FactRow]:
+        facts = list(map(FactRow._make, rows))
+        for fact in facts:
+            self._stored[fact.key] = fact
+            if fact.key not in self._changed:
+                self._by_producer(fact.node_id, fact.kind, fact.name)[fact.producer_id] = fact
         return facts
 
-    def write(self, node: int, write: NodeWrite, author: Author) -> None:
-        said = [self.put(node, FactKind.PROPERTY, fact, author.producer) for fact in write.properties]
+    def __iter__(self) -> Iterator[FactRow]:
+        for by_name in self._facts.values():
+            for by_producer in by_name.values():
+                yield from by_producer.values()
+
+    def write(self, node: int, write: NodeWrite, producer: int) -> list[FactKey]:
+        """Apply what a write says of its node, and return the keys of the facts that it states."""
+        stated = [self.say(node, FactKind.PROPERTY, fact, producer) for fact in write.properties]
         for kind, facts in _replaced_kinds(write):
             names = {fact.property_name for fact in facts}
-            for name, sayers in self._facts.get((node, kind), {}).items():
-                if name not in names and author.producer in sayers:
-                    del sayers[author.producer]
-                    self._changed[node, kind, name, author.producer] = None
-            said += [self.put(node, kind, fact, author.producer) for fact in facts]
-        if author.kept is not None:
-            author.kept.facts.update(said)
+            for name, by_producer in self._facts.get((node, kind), {}).items():
+                if name not in names and producer in by_producer:
+                    self._remove(by_producer[producer])
+            stated += [self.say(node, kind, fact, producer) for fact in facts]
+        return stated
 
-    def put(self, node: int, kind: FactKind, fact: Property, producer: int) -> FactKey:
-        """The latest word is the one shown. Saying the same again changes nothing."""
+    def say(self, node: int, kind: FactKind, fact: Property, producer: int) -> FactKey:
+        """Make a producer's word the latest, which is the one shown. Saying the same again changes nothing."""
         name, value, source = fact
-        sayers = self._sayers(node, kind, name)
-        disagreeing = (row for key, row in sayers.items() if key != producer and row.value != value)
-        others = max((row.revision for row in disagreeing), default=0)
-        own = sayers.get(producer)
-        revision = own.revision if own and own.revision > others else others + 1
+        by_producer = self._by_producer(node, kind, name)
+        disagreeing = (row for other, row in by_producer.items() if other != producer and row.value != value)
+        revision_to_beat = max((row.revision for row in disagreeing), default=0)
+        own = by_producer.get(producer)
+        revision = max(own.revision if own else 0, revision_to_beat + 1)
         row = FactRow(node, kind, name, producer, revision, source, value)
         if row != own:
-            self.put_row(row)
-        return row[:4]
+            self.put(row)
+        return row.key
 
-    def put_row(self, row: FactRow) -> None:
-        self._sayers(row.node_id, row.kind, row.name)[row.producer_id] = self._changed[row[:4]] = row
+    def put(self, fact: FactRow) -> None:
+        self._by_producer(fact.node_id, fact.kind, fact.name)[fact.producer_id] = self._changed[fact.key] = fact
 
-    def _sayers(self, node: int, kind: int, name: str) -> dict[int, FactRow]:
+    def remove_where(self, is_unwanted: Callable[[FactRow], bool]) -> list[FactRow]:
+        """Remove some facts, and return them."""
+        unwanted = list(filter(is_unwanted, self))
+        for fact in unwanted:
+            self._remove(fact)
+        return unwanted
+
+    def changes(self) -> Iterator[Change[FactRow]]:
+        return zip(map(self._stored.get, self._changed), self._changed.values(), strict=True)
+
+    def _remove(self, fact: FactRow) -> None:
+        del self._by_producer(fact.node_id, fact.kind, fact.name)[fact.producer_id]
+        self._changed[fact.key] = None
+
+    def _by_producer(self, node: int, kind: int, name: str) -> dict[int, FactRow]:
         return self._facts.setdefault((node, kind), {}).setdefault(name, {})
-
-    async def save(self, session: Session) -> None:
-        await session.upsert(NodeFactsTable, FactRow._fields, (row for row in self._changed.values() if row))
-        await session.delete(NodeFactsTable, (key for key, row in self._changed.items() if not row))
 
 
 def _replaced_kinds(write: NodeWrite) -> Iterator[tuple[FactKind, list[Property]]]:
-    """Properties merge by name. Of every other kind, a write that gives it replaces its producer's."""
+    """Yield each kind of fact that the write replaces whole. Properties are not among them: they merge by name."""
     if write.owners is not None:
         yield FactKind.OWNER, [Property(owner, None) for owner in write.owners]
     if write.aliases is not None:

@@ -3,38 +3,33 @@
 from collections.abc import Iterable
 from typing import TypeVar
 
-from lineage_gql.model.entities import ColumnMapping, distinct_mappings
+from lineage_gql.model.entities import Account, ColumnMapping, distinct_mappings
 from lineage_gql.model.times import EARLIEST
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.pacing import chunks
-from lineage_gql.repository.rows import SAME_CLAIM, EdgeRow, FactRow, NodeClaimRow, parse_mappings, prefixed
-from lineage_gql.repository.tables import NodeClaimsTable, NodeFactsTable, NodesTable
+from lineage_gql.repository.rows import EdgeRow, NodeClaimRow
 from lineage_gql.repository.writing.edge_set import EdgeSet
-from lineage_gql.repository.writing.removal import empty_nodes, refresh_expiry
+from lineage_gql.repository.writing.working_copy import WorkingCopy
 
 ClaimRow = TypeVar("ClaimRow", NodeClaimRow, EdgeRow)
+Targets = dict[int, int]  # the key of each node that goes, with the key of the one that it becomes
+
+_MERGED_AT_ONCE = 1000
 
 
-async def merge_nodes(session: Session, pairs: Iterable[tuple[int, int]]) -> None:
+async def merge_nodes(session: Session, account: Account, pairs: Iterable[tuple[int, int]], now: int) -> None:
     """Merge the first node of each pair into the second."""
-    for chunk in chunks(_final_targets(pairs).items(), 1000):
+    for chunk in chunks(_final_targets(pairs).items(), _MERGED_AT_ONCE):
         targets = dict(chunk)
-        await _copy_claims(session, targets)
-        await _copy_facts(session, targets)
-        edges = await _moved_edges(session, targets)
-        await empty_nodes(session, list(targets), EARLIEST)
-        await edges.save(session)
-        await refresh_expiry(session, set(targets.values()), EARLIEST)
-        earlier = await session.fetch(
-            "SELECT id, merged_into FROM nodes WHERE merged_into IS NOT NULL AND merged_into IN :keys",
-            keys=list(targets),
-        )
-        pointers = [*targets.items(), *((key, targets[target]) for key, target in earlier)]
-        await session.update(NodesTable, ("id", "merged_into", "expire_at"), ((*pair, EARLIEST) for pair in pointers))
+        copy = WorkingCopy(session, account, now)
+        await _move_claims(copy, targets)
+        await _move_facts(copy, targets)
+        await _move_edges(copy, targets)
+        await copy.save()
 
 
 def combined(first: ClaimRow | None, second: ClaimRow) -> ClaimRow:
-    """Two claims of one producer as one: the longer, seen whenever either was."""
+    """Join two claims of one producer: the longer stays, and was seen whenever either was."""
     if first is None:
         return second
     longer = max(second, first, key=lambda claim: claim.expire_at)
@@ -43,15 +38,17 @@ def combined(first: ClaimRow | None, second: ClaimRow) -> ClaimRow:
     )
 
 
-def add_edge_claim(edges: EdgeSet, producer: str, row: EdgeRow, mappings: Iterable[ColumnMapping]) -> None:
-    stored = edges.claims.get(row[:3], {}).get(producer)
-    completeness = min(row.completeness, stored.completeness) if stored else row.completeness
-    claim = combined(stored, row)._replace(completeness=completeness)
-    edges.put(producer, claim, distinct_mappings([*edges.mappings(row[:4]), *mappings]))
+def add_edge_claim(edges: EdgeSet, producer: str, claim: EdgeRow, mappings: Iterable[ColumnMapping]) -> None:
+    """Add a claim, or join it to the one that its producer already has."""
+    stored = edges.claims_to(claim.edge_key).get(producer)
+    completeness = min(claim.completeness, stored.completeness) if stored else claim.completeness
+    joined = combined(stored, claim)._replace(completeness=completeness)
+    edges.put(producer, joined, distinct_mappings([*edges.mappings(claim.key), *mappings]))
 
 
-def _final_targets(pairs: Iterable[tuple[int, int]]) -> dict[int, int]:
-    targets: dict[int, int] = {}
+def _final_targets(pairs: Iterable[tuple[int, int]]) -> Targets:
+    """Follow each chain of merges to its end."""
+    targets: Targets = {}
 
     def final(key: int) -> int:
         while key in targets:
@@ -64,36 +61,38 @@ def _final_targets(pairs: Iterable[tuple[int, int]]) -> dict[int, int]:
     return {old: final(old) for old in targets}
 
 
-async def _copy_claims(session: Session, targets: dict[int, int]) -> None:
-    keys = [*targets, *targets.values()]
-    claims: dict[tuple[int, int], NodeClaimRow] = {}
-    for row in await session.rows(NodeClaimRow._fields, "FROM node_claims WHERE node_id IN :keys", keys=keys):
-        claim = NodeClaimRow(targets.get(row[0]) or row[0], *row[1:])
-        claims[claim[:2]] = combined(claims.get(claim[:2]), claim)
-    await session.upsert(NodeClaimsTable, NodeClaimRow._fields, claims.values())
+async def _move_claims(copy: WorkingCopy, targets: Targets) -> None:
+    """Move each node's claims, and leave it as an expired row that points to its target."""
+    nodes = copy.nodes
+    await nodes.load(copy.session, [*targets, *targets.values()])
+    for earlier in nodes.merged_into(targets):
+        assert earlier.merged_into
+        earlier.merged_into = targets[earlier.merged_into]
+    for key, target_key in sorted(targets.items()):
+        node, target = nodes[key], nodes[target_key]
+        for producer, claim in nodes.remove_claims(node, lambda claim: True).items():
+            nodes.put_claim(target, producer, combined(target.claims.get(producer), claim._replace(node_id=target_key)))
+        node.merged_into, node.unclaimed_expiry = target_key, EARLIEST
 
 
-async def _copy_facts(session: Session, targets: dict[int, int]) -> None:
-    keys = [*targets, *targets.values()]
-    rows = await session.rows(FactRow._fields, "FROM node_facts WHERE node_id IN :keys", keys=keys)
-    # The merged node's come last and win: a symlink's event has just written them.
-    ordered = sorted(rows, key=lambda row: (row[0] in targets, row[0]))
-    facts = (FactRow(targets.get(row[0]) or row[0], *row[1:]) for row in ordered)
-    await session.upsert(NodeFactsTable, FactRow._fields, {fact[:4]: fact for fact in facts}.values())
+async def _move_facts(copy: WorkingCopy, targets: Targets) -> None:
+    await copy.facts.load(copy.session, {*targets, *targets.values()})
+    # They win over the target's own: a symlink's event has just written them.
+    for fact in sorted(copy.facts.remove_where(lambda fact: fact.node_id in targets), key=lambda fact: fact.key):
+        copy.facts.put(fact._replace(node_id=targets[fact.node_id]))
 
 
-async def _moved_edges(session: Session, targets: dict[int, int]) -> EdgeSet:
-    found = set()
-    for end in ("source_id", "destination_id"):
-        source = f"""FROM edges e JOIN_IN_ORDER producers p ON p.id = e.producer_id
-            LEFT JOIN edge_columns c ON {SAME_CLAIM} WHERE e.{end} IN :keys"""
-        select = [*prefixed("e", EdgeRow._fields), "p.name", "c.mappings"]
-        found |= set(map(tuple, await session.rows(select, source, keys=list(targets))))
-    moved = [
-        (EdgeRow(targets.get(source, source), targets.get(destination, destination), *rest), producer, mappings)
-        for source, destination, *rest, producer, mappings in sorted(found, key=lambda row: row[:4])
-    ]
-    edges = await EdgeSet.load(session, sorted({row[:3] for row, _, _ in moved}))
-    for row, producer, mappings in moved:
-        add_edge_claim(edges, producer, row, parse_mappings(mappings))
-    return edges
+async def _move_edges(copy: WorkingCopy, targets: Targets) -> None:
+    def moved(claim: EdgeRow) -> EdgeRow:
+        source, destination = claim.source_id, claim.destination_id
+        return claim._replace(
+            source_id=targets.get(source, source), destination_id=targets.get(destination, destination)
+        )
+
+    edges = copy.edges
+    await edges.load_touching(copy.session, targets)
+    moving = [(claim, producer, edges.mappings(claim.key)) for producer, claim in edges]
+    edges.remove_where(lambda claim: True)
+    await edges.load(copy.session, (moved(claim).edge_key for claim, _, _ in moving))
+    for claim, producer, mappings in sorted(moving):
+        add_edge_claim(edges, producer, moved(claim), mappings)

@@ -1,179 +1,173 @@
-"""The nodes that one transaction touches: loaded together, changed in memory and saved together."""
+"""A working copy of some nodes, with every producer's claim to them."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Self
 
-from lineage_gql import mcon
 from lineage_gql.model.batch import NodeRef, NodeWrite, ResourceRef
-from lineage_gql.model.entities import Account, Claim, Node
-from lineage_gql.model.expiry import Term, outlasting, renewed
-from lineage_gql.model.times import EARLIEST
-from lineage_gql.repository import lookup_keys
+from lineage_gql.model.entities import Account
+from lineage_gql.model.expiry import Basis, Term
+from lineage_gql.model.references import resolve_reference
+from lineage_gql.model.times import EARLIEST, SECOND
 from lineage_gql.repository.directory import Directory, ResourceRow
-from lineage_gql.repository.drivers.session import Row, Session
+from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.pacing import chunks
-from lineage_gql.repository.reading.visible import standing
-from lineage_gql.repository.rows import NodeClaimRow, as_claim, prefixed
-from lineage_gql.repository.tables import NodeClaimsTable, NodesTable
-from lineage_gql.repository.writing.author import Author
+from lineage_gql.repository.reading.visible import is_live
+from lineage_gql.repository.rows import NodeClaimRow, NodeRow, prefixed
+from lineage_gql.repository.writing.changes import Change
 
-_STORED = ["n.id", "r.id", "r.uuid", "n.object_type", "n.object_id", "n.name", "n.table_type", "n.expire_at"]
-_SELECT = [*_STORED, "n.merged_into", "p.name", *prefixed("c", NodeClaimRow._fields)]
-_WITH_CLAIMS = """JOIN_IN_ORDER resources r ON r.id = n.resource_id
-    LEFT JOIN node_claims c ON c.node_id = n.id LEFT JOIN producers p ON p.id = c.producer_id"""
-_DESCRIPTION = ("name", "table_type", "name_key", "search_text")
-_IDENTITY = ("account_id", "resource_id", "object_type", "object_id", "uuid", "id_key")
+_CLOCK_SKEW = 60 * SECOND  # so that a replica whose clock is behind sees a retirement too
+_NO_KEY_YET = 0
+
+_NODE_COLUMNS = ["r.uuid" if name == "resource_uuid" else f"n.{name}" for name in NodeRow._fields]
+_BY_ID = """ROWS(:keys, object_id text, resource_id bigint) AS wanted
+    JOIN_IN_ORDER nodes n ON n.object_id = wanted.object_id AND n.resource_id = wanted.resource_id"""
+_BY_KEY_OR_MERGE = """(
+    SELECT id FROM nodes WHERE id IN :keys
+    UNION SELECT id FROM nodes WHERE merged_into IS NOT NULL AND merged_into IN :keys
+) AS wanted JOIN_IN_ORDER nodes n ON n.id = wanted.id"""
 
 
 @dataclass(slots=True, eq=False)
 class NodeState:
-    key: int  # 0 until `assign_keys`
+    """A node as the transaction has left it so far. Its first fields are those of `NodeRow`."""
+
+    key: int
     resource_key: int
-    resource_id: str
+    resource_uuid: str
     object_type: str
     object_id: str
     name: str | None = None
     table_type: str | None = None
-    stored_expiry: int | None = None  # None for a new node
+    unclaimed_expiry: int = EARLIEST  # when it expires if nobody claims it
     merged_into: int | None = None
-    claims: dict[str, NodeClaimRow] = field(default_factory=dict)
-    is_redescribed: bool = False
-    has_saved_edges: bool = False  # out of it, in this transaction
-    will_live: bool | None = None  # as the transaction's node writes so far leave it
+    stored: NodeRow | None = None  # None for a new node
+    claims: dict[str, NodeClaimRow] = field(default_factory=dict)  # by producer
+    will_live: bool | None = None  # whether the node writes resolved so far leave it live
 
     @property
     def expire_at(self) -> int:
-        stored = EARLIEST if self.stored_expiry is None else self.stored_expiry
-        return max([claim.expire_at for claim in self.claims.values()], default=stored)
+        return max([claim.expire_at for claim in self.claims.values()], default=self.unclaimed_expiry)
+
+    def describe(self, name: str | None, table_type: str | None) -> None:
+        """Change what is not None. An empty name removes the name."""
+        if name is not None:
+            self.name = name or None
+        self.table_type = table_type or self.table_type
+
+    def row(self) -> NodeRow:
+        identity = self.key, self.resource_key, self.resource_uuid, self.object_type, self.object_id
+        return NodeRow(*identity, self.name, self.table_type, self.expire_at, self.merged_into)
 
 
 class NodeSet:
-    def __init__(self, account: Account, resources: dict[ResourceRef, ResourceRow], now: int) -> None:
+    def __init__(self, account: Account, now: int) -> None:
         self._account = account
-        self._resources = resources
         self._now = now
-        self._by_key: dict[int, NodeState] = {}
-        self._by_id: dict[tuple[int, str], list[NodeState]] = {}
+        self._resources: dict[ResourceRef, ResourceRow] = {}
+        self._stored: dict[int, NodeState] = {}
         self._new: list[NodeState] = []
-        self._claimed: dict[str, dict[NodeState, None]] = {}  # by producer, in order
+        self._removed: set[NodeState] = set()
+        self._namesakes: dict[tuple[int, str], dict[str, NodeState]] = {}  # by resource and id, then by type
+        self._old_claims: dict[str, dict[NodeState, NodeClaimRow | None]] = {}  # of those that changed, by producer
 
-    @classmethod
-    async def load(cls, session: Session, account: Account, refs: Collection[NodeRef], now: int) -> Self:
+    async def load_refs(self, session: Session, refs: Collection[NodeRef]) -> None:
+        """Add every node that the references may mean, and register the resources that are new."""
         # Those with an id first, so that a name given both ways means that id.
         resource_refs = sorted(dict.fromkeys(ref.resource for ref in refs), key=lambda ref: ref.uuid is None)
-        directory = await Directory.load(session, account, resource_refs)
-        resources = {ref: await directory.register(session, ref, now) for ref in resource_refs}
-        nodes = cls(account, resources, now)
-        for chunk in chunks({(ref.object_id, resources[ref.resource].key): None for ref in refs}):
-            source = f"""FROM ROWS(:ids, object_id text, resource_id bigint) AS given JOIN_IN_ORDER nodes n
-                ON n.object_id = given.object_id AND n.resource_id = given.resource_id {_WITH_CLAIMS}"""
-            nodes._take(await session.rows(_SELECT, source, ids=chunk))
-        targets = {node.merged_into for node in nodes._by_key.values() if node.merged_into}
-        if missing := list(targets - nodes._by_key.keys()):
-            nodes._take(await session.rows(_SELECT, f"FROM nodes n {_WITH_CLAIMS} WHERE n.id IN :keys", keys=missing))
-        return nodes
+        directory = await Directory.load(session, self._account, resource_refs)
+        for resource in resource_refs:
+            self._resources[resource] = await directory.register(session, resource, self._now)
+        for chunk in chunks({(ref.object_id, self._resources[ref.resource].key): None for ref in refs}):
+            await self._load(session, _BY_ID, chunk)
+        await self.load(session, [node.merged_into for node in self._stored.values() if node.merged_into])
 
-    def _take(self, rows: Iterable[Row]) -> None:
-        for row in rows:
-            node = self._by_key.get(row[0])
-            if node is None:
-                node = self._by_key[row[0]] = NodeState(*row[:9])
-                self._by_id.setdefault((node.resource_key, node.object_id), []).append(node)
-            if row[9] is not None:
-                node.claims[row[9]] = NodeClaimRow._make(row[10:])
+    async def load(self, session: Session, keys: Iterable[int]) -> None:
+        """Add those of the nodes that the set lacks, with the nodes that were merged into them."""
+        for chunk in chunks(sorted(set(keys) - self._stored.keys())):
+            await self._load(session, _BY_KEY_OR_MERGE, chunk)
+
+    async def _load(self, session: Session, wanted: str, keys: list[tuple[str, int]] | list[int]) -> None:
+        select = ["p.name", *_NODE_COLUMNS, *prefixed("c", NodeClaimRow._fields)]
+        source = f"""FROM {wanted} JOIN_IN_ORDER resources r ON r.id = n.resource_id
+            LEFT JOIN node_claims c ON c.node_id = n.id LEFT JOIN producers p ON p.id = c.producer_id"""
+        loaded: dict[int, NodeState] = {}
+        for producer, *fields in await session.rows(select, source, keys=keys):
+            row = NodeRow._make(fields[: len(_NODE_COLUMNS)])
+            if row.id in self._stored:
+                continue
+            if row.id not in loaded:
+                loaded[row.id] = NodeState(*row, stored=row)
+                self._namesakes.setdefault((row.resource_id, row.object_id), {})[row.object_type] = loaded[row.id]
+            if producer is not None:
+                loaded[row.id].claims[producer] = NodeClaimRow._make(fields[len(_NODE_COLUMNS) :])
+        self._stored |= loaded
+
+    def __getitem__(self, key: int) -> NodeState:
+        return self._stored[key]
+
+    def merged_into(self, keys: Collection[int]) -> list[NodeState]:
+        """Return the loaded nodes that were merged into any of these."""
+        return [node for node in self._stored.values() if node.merged_into in keys]
 
     def resolve(self, ref: NodeRef, exact: bool = False) -> NodeState:
-        """The node that a reference means, made if there is none."""
+        """Return the node that a reference means, and make it if there is none."""
         resource = self._resources[ref.resource]
-        namesakes = self._by_id.setdefault((resource.key, ref.object_id), [])
-        any_relation = not exact and ref.object_type in mcon.RELATION_TYPES
-        types = mcon.RELATION_TYPES if any_relation else (ref.object_type,)
-        matches = [node for node in namesakes if node.object_type in types]
-        if not matches:
-            node = NodeState(0, resource.key, resource.uuid, ref.object_type, ref.object_id)
-            namesakes.append(node)
-            self._new.append(node)
-            return node
-        node = matches[0] if len(matches) == 1 else min(matches, key=lambda twin: self._preference(twin, ref))
-        return self._by_key[node.merged_into] if node.merged_into else node
-
-    def resolve_write(self, write: NodeWrite, producer: str) -> NodeState:
-        node = self.resolve(write.ref, write.exact)
-        others = (claim.expire_at for name, claim in node.claims.items() if name != producer)
-        node.will_live = write.expire_at is None or max([write.expire_at, *others]) > self._now
+        namesakes = self._namesakes.setdefault((resource.key, ref.object_id), {})
+        if namesakes and (node := resolve_reference(ref.object_type, namesakes, self._counts_as_live, exact)):
+            return self._after_merge(node)
+        node = NodeState(_NO_KEY_YET, resource.key, resource.uuid, ref.object_type, ref.object_id)
+        namesakes[ref.object_type] = node
+        self._new.append(node)
         return node
 
-    def _preference(self, node: NodeState, ref: NodeRef) -> tuple[bool, bool, str]:
-        is_live = node.stored_expiry is None or node.stored_expiry > self._now
-        return (
-            not (is_live if node.will_live is None else node.will_live),
-            node.object_type != ref.object_type,
-            node.object_type,
-        )
+    def resolve_write(self, write: NodeWrite, producer: str) -> NodeState:
+        """Resolve a node's write, and note whether it leaves the node live for the references that follow."""
+        node = self.resolve(write.ref, write.exact)
+        is_held_by_others = any(is_live(claim, self._now) for name, claim in node.claims.items() if name != producer)
+        is_retiring = write.expire_at is not None and not is_live(Term(write.expire_at, Basis.GIVEN), self._now)
+        node.will_live = is_held_by_others or not is_retiring
+        return node
+
+    def _after_merge(self, node: NodeState) -> NodeState:
+        return self._stored[node.merged_into] if node.merged_into else node
+
+    def _counts_as_live(self, namesake: NodeState) -> bool:
+        node = self._after_merge(namesake)
+        if node.will_live is not None:
+            return node.will_live
+        return node.stored is None or is_live(node.stored, self._now)
 
     async def assign_keys(self, session: Session) -> None:
+        """Give the new nodes their keys, which their claims and edges need."""
         if self._new:
             for node, key in zip(self._new, await session.reserve_node_keys(len(self._new)), strict=True):
                 node.key = key
 
-    def write(self, node: NodeState, write: NodeWrite, author: Author) -> None:
-        self.describe(node, write.name, write.table_type)
-        stored = node.claims.get(author.batch.producer)
-        term = renewed(stored.term if stored else None, write.expire_at, author.default_term)
-        self._claim(node, stored, term, author)
-
-    def keep_alive(self, node: NodeState, edge: Term, author: Author) -> None:
-        stored = node.claims.get(author.batch.producer)
-        if author.kept is not None:
-            author.kept.nodes.add(node.key)
-        if not stored or stored.last_seen < author.now or stored.expire_at < edge.expire_at:
-            self._claim(node, stored, outlasting(stored.term if stored else None, edge, author.now), author)
-
-    def describe(self, node: NodeState, name: str | None, table_type: str | None) -> None:
-        described = (node.name if name is None else name or None), table_type or node.table_type
-        if described != (node.name, node.table_type):
-            node.name, node.table_type = described
-            node.is_redescribed = True
-
     def put_claim(self, node: NodeState, producer: str, claim: NodeClaimRow) -> None:
+        self._old_claims.setdefault(producer, {}).setdefault(node, node.claims.get(producer))
         node.claims[producer] = claim
-        self._claimed.setdefault(producer, {})[node] = None
 
-    def _claim(self, node: NodeState, stored: NodeClaimRow | None, term: Term, author: Author) -> None:
-        now = author.now
-        seen = (stored.first_seen, max(stored.last_seen, now)) if stored else (now, now)
-        claim = NodeClaimRow(node.key, author.producer, *term, *seen, int(author.batch.is_custom))
-        self.put_claim(node, author.batch.producer, claim)
-        if author.kept is not None:
-            author.kept.nodes.add(node.key)
+    def remove_claims(self, node: NodeState, is_unwanted: Callable[[NodeClaimRow], bool]) -> dict[str, NodeClaimRow]:
+        """Remove some claims, and return them by producer. A node that loses its last one expires now."""
+        unwanted = {producer: claim for producer, claim in node.claims.items() if is_unwanted(claim)}
+        for producer in unwanted:
+            self._old_claims.setdefault(producer, {}).setdefault(node, node.claims.pop(producer))
+            node.unclaimed_expiry = self._now - _CLOCK_SKEW
+        return unwanted
 
-    def as_node(self, node: NodeState) -> Node:
-        identity = node.resource_id, node.object_type, node.object_id
-        display_name = node.name or node.object_id
-        minted = mcon.mint(self._account.uuid, *identity)
-        return Node(node.key, minted, *identity, display_name, node.table_type, node.expire_at)
+    def remove(self, node: NodeState) -> None:
+        self.remove_claims(node, lambda claim: True)
+        self._removed.add(node)
 
-    def standing_claims(self, node: NodeState, now: int) -> list[Claim]:
-        return standing((as_claim(row, producer) for producer, row in node.claims.items()), now)
+    def node_changes(self) -> Iterator[Change[NodeRow]]:
+        for node in self._new:
+            yield None, node.row()
+        for node in self._stored.values():
+            new = None if node in self._removed else node.row()
+            if new != node.stored:
+                yield node.stored, new
 
-    async def save(self, session: Session) -> None:
-        stored = self._by_key.values()
-        await session.insert(NodesTable, ("id", "expire_at", *_IDENTITY, *_DESCRIPTION), map(self._new_row, self._new))
-        moved = ((node.key, node.expire_at) for node in stored if node.expire_at != node.stored_expiry)
-        await session.update(NodesTable, ("id", "expire_at"), moved)
-        redescribed = ((node.key, *_description(node)) for node in stored if node.is_redescribed)
-        await session.update(NodesTable, ("id", *_DESCRIPTION), redescribed)
-        claims = (node.claims[producer] for producer, nodes in self._claimed.items() for node in nodes)
-        await session.upsert(NodeClaimsTable, NodeClaimRow._fields, claims)
-
-    def _new_row(self, node: NodeState) -> Row:
-        uuid = mcon.node_id(mcon.mint(self._account.uuid, node.resource_id, node.object_type, node.object_id))
-        id_key = lookup_keys.id_key(node.object_type, node.object_id)
-        identity = self._account.key, node.resource_key, node.object_type, node.object_id, uuid, id_key
-        return node.key, node.expire_at, *identity, *_description(node)
-
-
-def _description(node: NodeState) -> Row:
-    keys = lookup_keys.name_key(node.name), lookup_keys.search_text(node.object_id, node.name)
-    return node.name, node.table_type, *keys
+    def claim_changes(self) -> Iterator[Change[NodeClaimRow]]:
+        for producer, old_claims in self._old_claims.items():
+            for node, old in old_claims.items():
+                yield old, node.claims.get(producer)

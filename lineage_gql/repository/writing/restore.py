@@ -22,11 +22,10 @@ from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.rows import EdgeRow, FactRow, NodeClaimRow
 from lineage_gql.repository.writing.aliasing import alias_resource
-from lineage_gql.repository.writing.author import register_producers
-from lineage_gql.repository.writing.edge_set import EdgeSet
-from lineage_gql.repository.writing.fact_set import FactSet
 from lineage_gql.repository.writing.merge import add_edge_claim, combined, merge_nodes
-from lineage_gql.repository.writing.node_set import NodeSet, NodeState
+from lineage_gql.repository.writing.node_set import NodeState
+from lineage_gql.repository.writing.producers import register_producers
+from lineage_gql.repository.writing.working_copy import WorkingCopy
 
 _RECORDS_AT_ONCE = 5000
 
@@ -68,7 +67,8 @@ class _Restorer:
         self._last_edge: object = None
 
     async def header(self, chunk: Chunk) -> None:
-        uuid = mcon.as_uuid(chunk[0].fields["account"])
+        [header] = chunk
+        uuid = mcon.as_uuid(header.fields["account"])
         if uuid is None:
             raise BadInput("is not a UUID", "line 1: account")
         if uuid == self._account.uuid or await change_account_id(self._session, self._account, uuid, pinned=False):
@@ -98,41 +98,45 @@ class _Restorer:
             self._resources[record["uuid"]] = ResourceRef(row.uuid)
 
     async def nodes(self, chunk: Chunk) -> None:
-        nodes, states = await self._resolve(chunk, ["id"], may_be_new=True)
+        copy, named = await self._resolve(chunk, ["id"], may_be_new=True)
         names = {said["producer"] for record in chunk for said in (*record.fields["claims"], *record.fields["facts"])}
         producers = await register_producers(self._session, self._account, names)
-        facts = FactSet()
-        for (line, _, record), [node] in zip(chunk, states, strict=True):
+        await copy.facts.load(self._session, [node.key for [node] in named if node.stored])
+        for (line, _, record), [node] in zip(chunk, named, strict=True):
             with within(f"line {line}"):
                 self._check_node(record)
-            nodes.describe(node, record["name"], record["tableType"])
+            node.describe(record["name"], record["tableType"])
             for claim in record["claims"]:
                 row = NodeClaimRow(node.key, producers[claim["producer"]], *_claim_fields(claim))
-                nodes.put_claim(node, claim["producer"], combined(node.claims.get(claim["producer"]), row))
+                copy.nodes.put_claim(node, claim["producer"], combined(node.claims.get(claim["producer"]), row))
             for fact in record["facts"]:
                 key = node.key, FactKind[fact["kind"]], fact["name"], producers[fact["producer"]]
-                facts.put_row(FactRow(*key, fact["revision"], fact["source"], fact["value"]))
-        await nodes.save(self._session)
-        await facts.save(self._session)
+                copy.facts.put(FactRow(*key, fact["revision"], fact["source"], fact["value"]))
+        await copy.save()
         self.restored.nodes_written += len(chunk)
 
     async def edges(self, chunk: Chunk) -> None:
-        _, states = await self._resolve(chunk, ["source", "destination"])
-        producers = await register_producers(self._session, self._account, {r.fields["producer"] for r in chunk})
-        keys = [(s.key, d.key, EdgeType[r.fields["edgeType"]]) for r, (s, d) in zip(chunk, states, strict=True)]
-        edges = await EdgeSet.load(self._session, sorted(set(keys)))
-        for key, (_, _, record) in zip(keys, chunk, strict=True):
+        copy, named = await self._resolve(chunk, ["source", "destination"])
+        records = [record.fields for record in chunk]
+        producers = await register_producers(self._session, self._account, {record["producer"] for record in records})
+        keys = [
+            (source.key, destination.key, EdgeType[record["edgeType"]])
+            for record, (source, destination) in zip(records, named, strict=True)
+        ]
+        await copy.edges.load(self._session, keys)
+        for key, record in zip(keys, records, strict=True):
             kinds = LineageType[record["lineageType"]], LineageOrigin[record["lineageSource"]]
             certainty = record["confidence"], Completeness[record["completeness"]]
             row = EdgeRow(*key, producers[record["producer"]], *_claim_fields(record), *kinds, *certainty)
-            add_edge_claim(edges, record["producer"], row, map(ColumnMapping._make, record["columns"]))
-            self.restored.edges_written += key != self._last_edge
+            add_edge_claim(copy.edges, record["producer"], row, map(ColumnMapping._make, record["columns"]))
+            if key != self._last_edge:  # an edge's claims follow one another
+                self.restored.edges_written += 1
             self._last_edge = key
-        await edges.save(self._session)
+        await copy.save()
 
     async def merges(self, chunk: Chunk) -> None:
-        _, states = await self._resolve(chunk, ["node", "into"])
-        await merge_nodes(self._session, ((old.key, new.key) for old, new in states))
+        _, named = await self._resolve(chunk, ["node", "into"])
+        await merge_nodes(self._session, self._account, ((old.key, new.key) for old, new in named), self._now)
         self.restored.nodes_written -= len(chunk)
 
     async def aliases(self, chunk: Chunk) -> None:
@@ -147,21 +151,27 @@ class _Restorer:
 
     async def _resolve(
         self, chunk: Chunk, fields: Sequence[str], may_be_new: bool = False
-    ) -> tuple[NodeSet, list[list[NodeState]]]:
-        """The nodes that these fields of each record name."""
-        refs = []
+    ) -> tuple[WorkingCopy, list[list[NodeState]]]:
+        """Load the nodes that these fields of each record name."""
+        refs_by_record = []
         for line, _, record in chunk:
             with within(f"line {line}"):
-                refs.append([NodeRef(self._resource(record[name][0]), *record[name][1:]) for name in fields])
-                if may_be_new:
-                    refs[-1][0].check(self._settings)
-        nodes = await NodeSet.load(self._session, self._account, [ref for row in refs for ref in row], self._now)
-        states = [[nodes.resolve(ref, exact=True) for ref in row] for row in refs]
-        for record, row in zip(chunk, states, strict=True):
-            if not may_be_new and not all(node.key for node in row):
+                refs_by_record.append([self._ref(record[name], may_be_new) for name in fields])
+        copy = WorkingCopy(self._session, self._account, self._now)
+        await copy.nodes.load_refs(self._session, [ref for refs in refs_by_record for ref in refs])
+        named = [[copy.nodes.resolve(ref, exact=True) for ref in refs] for refs in refs_by_record]
+        for record, nodes in zip(chunk, named, strict=True):
+            if not may_be_new and not all(node.stored for node in nodes):
                 raise BadInput("names a node that no earlier line has", f"line {record.line}")
-        await nodes.assign_keys(self._session)
-        return nodes, states
+        await copy.nodes.assign_keys(self._session)
+        return copy, named
+
+    def _ref(self, name: dump.NodeName, may_be_new: bool) -> NodeRef:
+        resource, object_type, object_id = name
+        ref = NodeRef(self._resource(resource), object_type, object_id)
+        if may_be_new:
+            ref.check(self._settings)
+        return ref
 
     def _resource(self, uuid: str) -> ResourceRef:
         if uuid not in self._resources:

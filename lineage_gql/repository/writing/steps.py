@@ -1,115 +1,149 @@
-"""Apply each node and edge of some batches in order, saving edges and facts a chunk at a time."""
+"""Turn write requests into steps: one for each node or edge, with its references resolved, in chunks."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from dataclasses import dataclass, field
 
-from lineage_gql.model.batch import EdgeWrite, NodeRef, NodeWrite, Written
-from lineage_gql.repository.drivers.session import Session
-from lineage_gql.repository.pacing import Overlap
-from lineage_gql.repository.rows import as_edge
-from lineage_gql.repository.writing.author import Author
-from lineage_gql.repository.writing.edge_set import EdgeSet
-from lineage_gql.repository.writing.fact_set import FactSet, has_facts
-from lineage_gql.repository.writing.node_set import NodeSet, NodeState
+from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, Written
+from lineage_gql.model.expiry import Basis, Term
+from lineage_gql.model.times import FOREVER, days_after
+from lineage_gql.repository.pacing import paced
+from lineage_gql.repository.rows import EdgeKey
+from lineage_gql.repository.writing.changes import ROWS_AT_ONCE
+from lineage_gql.repository.writing.node_set import NodeState
+from lineage_gql.repository.writing.snapshots import Holdings, Snapshot
+from lineage_gql.repository.writing.working_copy import WorkingCopy
+from lineage_gql.settings import Settings
 
-_STEPS_AT_ONCE = 4000
-_MOST_STEPS_AT_ONCE = 4900  # still one statement
+_STEPS_AT_ONCE = ROWS_AT_ONCE * 4 // 5  # leaves room to finish a source's edges in the same statement
+
+
+@dataclass(frozen=True, slots=True)
+class WriteRequest:
+    batches: Sequence[Batch]
+    now: int
+    echo: bool = False  # return the nodes and edges as stored
 
 
 @dataclass(slots=True)
 class Work:
-    """A batch with its references resolved."""
+    """A batch, with all that applying it needs."""
 
-    author: Author
-    echo: bool
-    written: Written
-    nodes: list[NodeState]
-    ends: dict[NodeRef, NodeState]
-
-
-_Step = tuple[Work, NodeWrite | EdgeWrite, NodeState, NodeState]  # a node stands as both of its ends
-
-
-async def take_steps(session: Session, works: list[Work], nodes: NodeSet) -> None:
-    async with Overlap() as saving:
-        for steps in _in_chunks(_steps(works)):
-            await _take_chunk(session, steps, nodes, saving)
+    batch: Batch
+    request: WriteRequest
+    written: Written  # the request's answer
+    producer: int
+    default_term: Term  # of a claim whose write gives no expiry
+    kept: Holdings | None  # what its snapshot has named so far, if it is part of one
+    nodes: list[NodeState] = field(default_factory=list)  # one for each of `batch.nodes`
+    ends: dict[NodeRef, NodeState] = field(default_factory=dict)
 
 
-def _steps(works: list[Work]) -> Iterator[_Step]:
-    for _, of_one_request in groupby(works, lambda work: id(work.written)):
-        named, ends, edges = set[NodeState](), set[NodeState](), set[int]()
-        for work in of_one_request:
-            batch = work.author.batch
-            for write, node in zip(batch.nodes, work.nodes, strict=True):
-                yield work, write, node, node
-            for edge in _in_index_order(batch.edges, work.ends):
-                source, destination = work.ends[edge.source], work.ends[edge.destination]
-                edges.add((source.key << 64 | destination.key) << 2 | edge.edge_type)
-                yield work, edge, source, destination
-            named.update(work.nodes)
-            ends.update(work.ends.values())
+@dataclass(slots=True)
+class NodeStep:
+    work: Work
+    write: NodeWrite
+    node: NodeState
+
+
+@dataclass(slots=True)
+class EdgeStep:
+    work: Work
+    write: EdgeWrite
+    source: NodeState
+    destination: NodeState
+    key: EdgeKey
+
+
+Step = NodeStep | EdgeStep
+
+
+class Plan:
+    """The work of some requests that share a transaction."""
+
+    def __init__(self, requests: Sequence[WriteRequest], producers: dict[str, int], settings: Settings) -> None:
+        self.results = [Written() for _ in requests]
+        self.snapshots: dict[int, Snapshot] = {}  # by producer
+        self._by_request: list[list[Work]] = []
+        for request, written in zip(requests, self.results, strict=True):
+            works = [self._work(b, request, written, producers[b.producer], settings) for b in request.batches]
+            self._by_request.append(works)
+        self._works = [work for works in self._by_request for work in works]
+
+    def _work(self, batch: Batch, request: WriteRequest, written: Written, producer: int, settings: Settings) -> Work:
+        if batch.replace and producer not in self.snapshots:
+            self.snapshots[producer] = Snapshot(batch, written)
+        kept = self.snapshots[producer].kept if producer in self.snapshots else None
+        return Work(batch, request, written, producer, _default_term(batch.lifetime, request.now, settings), kept)
+
+    async def resolve(self, copy: WorkingCopy) -> None:
+        """Load or make the node that each reference means."""
+        refs = [await _distinct_refs(work.batch) for work in self._works]
+        await copy.nodes.load_refs(copy.session, [ref for of_one_batch in refs for ref in of_one_batch])
+        for work, of_one_batch in zip(self._works, refs, strict=True):
+            # Nodes first, so that a batch's edges find the view that it declares and make no table beside it.
+            async for writes in paced(work.batch.nodes):
+                work.nodes += [copy.nodes.resolve_write(write, work.batch.producer) for write in writes]
+            async for chunk in paced(of_one_batch):
+                work.ends.update({ref: copy.nodes.resolve(ref) for ref in chunk})
+        await copy.nodes.assign_keys(copy.session)
+
+    def chunks_of_steps(self) -> Iterator[list[Step]]:
+        """Cut between sources where it can, so that a chunk of new edges need not read what the last one wrote."""
+        chunk: list[Step] = []
+        for works in self._by_request:
+            for step in _steps(works):
+                if len(chunk) >= _STEPS_AT_ONCE and (len(chunk) == ROWS_AT_ONCE or not _share_source(chunk[-1], step)):
+                    yield chunk
+                    chunk = []
+                chunk.append(step)
+        yield chunk
+
+    def merges(self) -> list[tuple[int, int]]:
+        """Return the key of each node that is said to be another, with that other's."""
+        return [
+            (node.key, work.ends[write.same_as].key)
+            for work in self._works
+            for write, node in zip(work.batch.nodes, work.nodes, strict=True)
+            if write.same_as
+        ]
+
+
+def _default_term(lifetime: Lifetime, now: int, settings: Settings) -> Term:
+    if lifetime is Lifetime.PERMANENT:
+        return Term(FOREVER, Basis.GIVEN)
+    days = settings.openlineage_expiry_days if lifetime is Lifetime.RUN_EVENT else settings.default_expiry_days
+    return Term(days_after(now, days), Basis.DEFAULT)
+
+
+async def _distinct_refs(batch: Batch) -> dict[NodeRef, None]:
+    refs: dict[NodeRef, None] = {}
+    async for chunk in paced(batch.refs()):
+        refs.update(dict.fromkeys(chunk))
+    return refs
+
+
+def _steps(works: Sequence[Work]) -> Iterator[Step]:
+    """Yield one request's steps, and count the different nodes and edges that they write."""
+    named, ends, edges = set[NodeState](), set[NodeState](), set[EdgeKey]()
+    for work in works:
+        for write, node in zip(work.batch.nodes, work.nodes, strict=True):
+            yield NodeStep(work, write, node)
+        for edge in _in_index_order(work):
+            source, destination = work.ends[edge.source], work.ends[edge.destination]
+            key = source.key, destination.key, edge.edge_type
+            edges.add(key)
+            yield EdgeStep(work, edge, source, destination, key)
+        named.update(work.nodes)
+        ends.update(work.nodes, work.ends.values())
         written = work.written
-        written.nodes_named, written.nodes_written, written.edges_written = len(named), len(named | ends), len(edges)
+        written.nodes_named, written.nodes_written, written.edges_written = len(named), len(ends), len(edges)
 
 
-def _in_index_order(edges: Sequence[EdgeWrite], ends: dict[NodeRef, NodeState]) -> Sequence[EdgeWrite]:
-    """So that a large batch fills each page of the table once. Writes to one edge keep their order."""
-    return sorted(edges, key=lambda edge: ends[edge.source].key) if len(edges) > _STEPS_AT_ONCE else edges
+def _in_index_order(work: Work) -> Sequence[EdgeWrite]:
+    """Sort a large batch's edges, so that it fills each page of the table once. Writes to one edge keep their order."""
+    edges = work.batch.edges
+    return sorted(edges, key=lambda edge: work.ends[edge.source].key) if len(edges) > _STEPS_AT_ONCE else edges
 
 
-def _in_chunks(steps: Iterator[_Step]) -> Iterator[list[_Step]]:
-    """Cut between sources where it can, so that a chunk of new edges need not read what the last one wrote."""
-    chunk: list[_Step] = []
-    for step in steps:
-        if len(chunk) >= _STEPS_AT_ONCE and (step[2] is not chunk[-1][2] or len(chunk) >= _MOST_STEPS_AT_ONCE):
-            yield chunk
-            chunk = []
-        chunk.append(step)
-    yield chunk
-
-
-async def _take_chunk(session: Session, steps: list[_Step], nodes: NodeSet, saving: Overlap) -> None:
-    # A node that is new has nothing stored, until an earlier chunk has written from it.
-    edge_keys = {
-        (s.key, d.key, write.edge_type)
-        for _, write, s, d in steps
-        if isinstance(write, EdgeWrite) and (s.has_saved_edges or None not in (s.stored_expiry, d.stored_expiry))
-    }
-    described = {node.key for _, write, node, _ in steps if isinstance(write, NodeWrite) and has_facts(write)}
-    if edge_keys or described:
-        await saving.finish()
-    edges, facts = await EdgeSet.load(session, sorted(edge_keys)), await FactSet.load(session, described)
-
-    for work, write, source, destination in steps:
-        author = work.author
-        if isinstance(write, NodeWrite):
-            nodes.write(source, write, author)
-            facts.write(source.key, write, author)
-        else:
-            term = edges.write((source.key, destination.key, write.edge_type), write, author)
-            nodes.keep_alive(source, term, author)
-            nodes.keep_alive(destination, term, author)
-        if work.echo:
-            _echo(work, write, source, destination, nodes, edges)
-    for _, write, source, _ in steps:
-        source.has_saved_edges |= isinstance(write, EdgeWrite)
-
-    async def save() -> None:
-        await edges.save(session)
-        await facts.save(session)
-
-    await saving.start(save, is_last=len(steps) < _STEPS_AT_ONCE)
-
-
-def _echo(
-    work: Work, write: NodeWrite | EdgeWrite, source: NodeState, destination: NodeState, nodes: NodeSet, edges: EdgeSet
-) -> None:
-    written, now = work.written, work.author.now
-    written.node_claims |= {end.key: nodes.standing_claims(end, now) for end in (source, destination)}
-    if isinstance(write, NodeWrite):
-        written.nodes.append(nodes.as_node(source))
-    else:
-        claims = edges.claims[source.key, destination.key, write.edge_type]
-        written.edges.append(as_edge(nodes.as_node(source), nodes.as_node(destination), claims, now))
+def _share_source(first: Step, second: Step) -> bool:
+    return isinstance(first, EdgeStep) and isinstance(second, EdgeStep) and first.source is second.source

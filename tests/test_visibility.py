@@ -10,21 +10,20 @@ import lineage_gql
 PACKAGE = Path(lineage_gql.__file__).parent
 READING = PACKAGE / "repository" / "reading"
 VISIBLE = READING / "visible.py"
+DOWNLOADS = PACKAGE / "repository" / "downloads.py"  # its links expire too, and are no part of the graph
 
 EXPIRY = r"[\w.]*expir\w*"
 NOW = r"(?::|[\w.]*[._])?now\b"
 COMPARED = r"\s*(?<!-)[<>]=?\s*"
 EXPIRY_AGAINST_NOW = re.compile(rf"{EXPIRY}[^<>\n]{{0,20}}{COMPARED}{NOW}|\bnow{COMPARED}[^<>\n]{{0,20}}{EXPIRY}")
-GRAPH_TABLE_READ = re.compile(
-    r"\b(?:FROM|JOIN|JOIN_IN_ORDER)\s+(?:nodes|node_claims|node_facts|edges|edge_columns)\b|\bCLAIMS_TO_EDGES\b"
-)
+GRAPH_TABLE_READ = re.compile(r"\b(?:FROM|JOIN|JOIN_IN_ORDER)\s+(?:nodes|node_claims|node_facts|edges|edge_columns)\b")
 
 
 def breaches(rule, folder):
     return [
         f"{path.relative_to(PACKAGE)}: {found}"
         for path in sorted(folder.rglob("*.py"))
-        if path != VISIBLE
+        if path not in (VISIBLE, DOWNLOADS)
         for found in rule.findall(path.read_text(encoding="utf-8"))
     ]
 

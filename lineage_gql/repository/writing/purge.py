@@ -1,0 +1,47 @@
+"""Free the rows that expired long ago."""
+
+from lineage_gql.model.entities import Account
+from lineage_gql.model.kinds import FactKind
+from lineage_gql.repository.drivers.session import Session
+from lineage_gql.repository.tables import EXPIRES
+from lineage_gql.repository.writing.removal import remove_nodes
+from lineage_gql.repository.writing.working_copy import WorkingCopy
+
+_OLD_NODES = f"""SELECT id FROM nodes n
+    WHERE account_id = :account AND {EXPIRES} AND merged_into IS NULL AND expire_at <= :cutoff
+        AND NOT EXISTS (SELECT 1 FROM node_claims c WHERE c.node_id = n.id AND c.last_seen > :cutoff)
+    LIMIT :most"""
+_OLD_EDGE_CLAIMS = f"""SELECT e.source_id, e.destination_id, e.edge_type, e.producer_id
+    FROM edges e JOIN_IN_ORDER producers p ON p.id = e.producer_id
+    WHERE e.{EXPIRES} AND e.expire_at <= :cutoff AND e.last_seen <= :cutoff AND p.account_id = :account
+    LIMIT :most"""
+# A snapshot finds its producer's edges and facts through these claims, so they go only after those have.
+_OLD_NODE_CLAIMS = f"""SELECT c.node_id, c.producer_id FROM node_claims c JOIN_IN_ORDER nodes n ON n.id = c.node_id
+    WHERE c.{EXPIRES} AND c.expire_at <= :cutoff AND c.last_seen <= :cutoff
+        AND n.account_id = :account AND n.expire_at > c.expire_at
+        AND NOT EXISTS (SELECT 1 FROM edges e WHERE e.source_id = n.id AND e.producer_id = c.producer_id)
+        AND NOT EXISTS (SELECT 1 FROM edges e WHERE e.destination_id = n.id AND e.producer_id = c.producer_id)
+        AND NOT EXISTS (SELECT 1 FROM node_facts f WHERE f.node_id = n.id AND f.producer_id = c.producer_id
+            AND f.kind = {FactKind.PROPERTY})
+    LIMIT :most"""
+
+
+async def purge_some(session: Session, account: Account, cutoff: int, most: int) -> int:
+    """Free rows that neither lived nor were written after the cutoff, and return how many: 0 when none are left."""
+    bounds = {"account": account.key, "cutoff": cutoff, "most": most}
+    nodes = {key for (key,) in await session.fetch(_OLD_NODES, **bounds)}
+    edge_claims = set(map(tuple, await session.fetch(_OLD_EDGE_CLAIMS, **bounds)))
+    node_claims = set(map(tuple, await session.fetch(_OLD_NODE_CLAIMS, **bounds)))
+
+    copy = WorkingCopy(session, account, cutoff)
+    await remove_nodes(copy, nodes)
+    await copy.edges.load(session, ((source, destination, kind) for source, destination, kind, _ in edge_claims))
+    copy.edges.remove_where(lambda claim: claim.key in edge_claims)
+    claimed = {node for node, _ in node_claims}
+    await copy.nodes.load(session, claimed)
+    await copy.facts.load(session, claimed)
+    copy.facts.remove_where(lambda fact: (fact.node_id, fact.producer_id) in node_claims)
+    for node in claimed:
+        copy.nodes.remove_claims(copy.nodes[node], lambda claim: claim.key in node_claims)
+    await copy.save()
+    return len(nodes) + len(edge_claims) + len(node_claims)

@@ -1,0 +1,41 @@
+"""A part of the graph that a transaction loads, changes in memory and saves."""
+
+from collections.abc import Collection
+
+from lineage_gql.model.entities import Account
+from lineage_gql.repository.drivers.session import Session
+from lineage_gql.repository.writing.changes import Changes, save_changes
+from lineage_gql.repository.writing.edge_set import EdgeSet
+from lineage_gql.repository.writing.fact_set import FactSet
+from lineage_gql.repository.writing.node_set import NodeSet
+
+
+class WorkingCopy:
+    """Starts empty, and is saved once. The account's lock keeps what it has loaded from going stale."""
+
+    def __init__(self, session: Session, account: Account, now: int) -> None:
+        self.session = session
+        self.account = account
+        self.now = now
+        self.nodes = NodeSet(account, now)
+        self.edges = EdgeSet()
+        self.facts = FactSet()
+
+    async def load_around(self, keys: Collection[int]) -> None:
+        """Load these nodes whole: their facts, their edges, and the nodes at the other ends."""
+        await self.facts.load(self.session, keys)
+        await self.edges.load_touching(self.session, keys)
+        ends = (end for _, claim in self.edges for end in (claim.source_id, claim.destination_id))
+        await self.nodes.load(self.session, [*keys, *ends])
+
+    def take_edges_and_facts(self) -> Changes:
+        """Hand over the changes to edges and facts and forget them, so that a large write never holds them all."""
+        changes = Changes(self.edges.claim_changes(), self.edges.mapping_changes(), self.facts.changes())
+        self.edges, self.facts = EdgeSet(), FactSet()
+        return changes
+
+    async def save(self) -> None:
+        changes = self.take_edges_and_facts()._replace(
+            nodes=self.nodes.node_changes(), node_claims=self.nodes.claim_changes()
+        )
+        await save_changes(self.session, self.account, changes)
