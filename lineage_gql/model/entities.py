@@ -127,6 +127,11 @@ class Property(NamedTuple):
     source: str | None = None  # Monte Carlo's propertySourceType, where the writer gave one
 
 
+class PropertyOfNode(NamedTuple):
+    node: Node
+    fact: Property
+
+
 class NodeDetails(NamedTuple):
     properties: list[Property]
     owners: list[str]

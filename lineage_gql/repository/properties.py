@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from lineage_gql.errors import within
 from lineage_gql.model.batch import API_PRODUCER, check_property
-from lineage_gql.model.entities import Node, Property
+from lineage_gql.model.entities import Node, Property, PropertyOfNode
 from lineage_gql.model.kinds import FactKind
 from lineage_gql.model.text import check_text
 from lineage_gql.repository.drivers.session import Session
@@ -15,26 +15,24 @@ from lineage_gql.repository.writing.producers import register_producers
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 from lineage_gql.repository.writing.writer import Transact
 
-NodeProperty = tuple[Node, Property]
-
 
 class Properties:
     def __init__(self, view: ReadView, transact: Transact) -> None:
         self._view = view
         self._transact = transact
 
-    async def put(self, given: Sequence[tuple[str, Property]]) -> list[NodeProperty]:
+    async def put(self, given: Sequence[tuple[str, Property]]) -> list[PropertyOfNode]:
         """Set each property on the node with that MCON: all of them, or none."""
         self._view.settings.enforce("max_bulk_items", len(given), "properties")
         for index, (_, fact) in enumerate(given):
             with within(f"[{index}]" if len(given) > 1 else ""):
                 check_property(fact, self._view.settings)
 
-        async def put(session: Session) -> list[NodeProperty]:
+        async def put(session: Session) -> list[PropertyOfNode]:
             nodes = await Finder.inside(self._view, session).all_by_mcon([mcon for mcon, _ in given], "mconId")
             producers = await register_producers(session, self._view.account, [API_PRODUCER])
             copy = await self._load_facts(session, nodes)
-            stored = [(node, fact) for node, (_, fact) in zip(nodes, given, strict=True)]
+            stored = [PropertyOfNode(node, fact) for node, (_, fact) in zip(nodes, given, strict=True)]
             for node, fact in stored:
                 copy.facts.say(node.key, FactKind.PROPERTY, fact, producers[API_PRODUCER])
             await copy.save()

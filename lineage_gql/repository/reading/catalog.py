@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from lineage_gql.mcon import RELATION_TYPES
-from lineage_gql.model.entities import Node, Property
+from lineage_gql.model.entities import Node, PropertyOfNode
 from lineage_gql.model.kinds import FactKind
 from lineage_gql.model.paging import Page
 from lineage_gql.model.text import check_text
@@ -109,7 +109,7 @@ class Catalog:
         sql = f"SELECT object_type, count(*) AS total {source} GROUP BY object_type ORDER BY total DESC, object_type"
         return [(object_type, total) for object_type, total in await self._view.fetch(sql)]
 
-    async def properties(self, page: Page) -> list[tuple[Node, Property]]:
+    async def properties(self, page: Page) -> list[PropertyOfNode]:
         """List the account's properties, by node and then by name."""
         visible = self._view.visible
         with_node = visible.join_live(NODES, "n.id = f.node_id AND n.account_id = :account")
@@ -119,7 +119,7 @@ class Catalog:
         keys = {key for key, _ in rows}
         known, details = await self._nodes.load(keys), await self._nodes.details(keys)
         facts = {(key, fact.property_name): fact for key in keys for fact in details[key].properties}
-        return [(known[key], facts[key, name]) for key, name in rows]
+        return [PropertyOfNode(known[key], facts[key, name]) for key, name in rows]
 
     async def relations(self, wanted: NodeFilter, after: tuple[str, str], most: int) -> list[Node]:
         """List relations in the order of `position`, which a node keeps whatever is written or deleted around it."""

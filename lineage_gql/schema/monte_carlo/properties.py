@@ -7,9 +7,8 @@ import strawberry
 from strawberry import ID
 
 from lineage_gql.errors import BadInput, quoted
-from lineage_gql.model.entities import Node, Property
+from lineage_gql.model.entities import Node, Property, PropertyOfNode
 from lineage_gql.model.paging import Page
-from lineage_gql.repository.properties import NodeProperty
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, always_null, derived, described, optional, resolver
 from lineage_gql.schema.monte_carlo import paging
@@ -47,12 +46,12 @@ def _stored_source(fact: Property) -> PropertySource:
 @strawberry.type(description="A named value on a node.")
 class ObjectProperty:
     id: ID = derived(
-        lambda p: paging.opaque("Property", f"{p[0].node_id}:{p[1].property_name}"), "An opaque, stable id."
+        lambda p: paging.opaque("Property", f"{p.node.node_id}:{p.fact.property_name}"), "An opaque, stable id."
     )
-    mcon_id: str = derived(lambda p: p[0].mcon, _MCON)
-    property_name: str = derived(lambda p: p[1].property_name, _NAME)
-    property_value: str | None = derived(lambda p: p[1].property_value, _VALUE)
-    property_source_type: PropertySource = derived(lambda p: _stored_source(p[1]), "Where it came from.")
+    mcon_id: str = derived(lambda p: p.node.mcon, _MCON)
+    property_name: str = derived(lambda p: p.fact.property_name, _NAME)
+    property_value: str | None = derived(lambda p: p.fact.property_value, _VALUE)
+    property_source_type: PropertySource = derived(lambda p: _stored_source(p.fact), "Where it came from.")
     property_source: str | None = always_null("finer record of a property's source")
     property_extra: JSONString | None = always_null("extra data on a property")
 
@@ -92,8 +91,8 @@ class DeleteObjectProperty:
     success: bool | None = derived(lambda deleted: deleted, "False when the node had no such property.")
 
 
-async def properties_of(node: Node, info: Info) -> list[NodeProperty]:
-    return [(node, fact) for fact in (await info.context.details(node)).properties]
+async def properties_of(node: Node, info: Info) -> list[PropertyOfNode]:
+    return [PropertyOfNode(node, fact) for fact in (await info.context.details(node)).properties]
 
 
 @strawberry.type
@@ -129,7 +128,7 @@ class PropertyMutations:
         property_name: Annotated[str, about(_NAME)],
         property_source_type: Annotated[str | None, about(_SOURCE)] = _DEFAULT_SOURCE,
         property_value: Annotated[str | None, about(_VALUE)] = None,
-    ) -> list[NodeProperty]:
+    ) -> list[PropertyOfNode]:
         """Set a property on a node that exists. It lasts as long as the node."""
         fact = Property(property_name, property_value, _source(property_source_type))
         return await info.context.repository.properties.put([(mcon_id, fact)])
@@ -137,7 +136,7 @@ class PropertyMutations:
     @resolver(BulkCreateOrUpdateObjectProperties | None)
     async def bulk_create_or_update_object_properties(
         self, info: Info, input_object_properties: Annotated[list[InputObjectProperty | None], about("What to set.")]
-    ) -> list[NodeProperty]:
+    ) -> list[PropertyOfNode]:
         """Set many properties in one transaction."""
         given = [
             (p.mcon_id, Property(p.property_name, p.property_value, _source(p.property_source_type)))

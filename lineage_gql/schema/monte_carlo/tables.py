@@ -8,10 +8,9 @@ from strawberry import ID, Parent
 from lineage_gql.errors import BadInput
 from lineage_gql.ingest.push.batches import PRODUCER, QUERY_LOG_PRODUCER
 from lineage_gql.model.batch import NodeRef, ResourceRef
-from lineage_gql.model.entities import Node, Resource
+from lineage_gql.model.entities import Node, PropertyOfNode, Resource
 from lineage_gql.model.names import TableName
 from lineage_gql.model.text import check_text
-from lineage_gql.repository.properties import NodeProperty
 from lineage_gql.repository.reading.catalog import Catalog, NodeFilter
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, constant, derived, described, resolver
@@ -70,7 +69,7 @@ class _Relation:
 
     @resolver(list[ObjectProperty | None] | None)
     @staticmethod
-    async def object_properties(node: Parent[Node], info: Info) -> list[NodeProperty]:
+    async def object_properties(node: Parent[Node], info: Info) -> list[PropertyOfNode]:
         """Its properties, by name."""
         return await properties_of(node, info)
 
