@@ -55,21 +55,20 @@ class Heading:
     async def _read_level(self, keys: list[int]) -> Columns:
         """Read in one statement the claims out of the nodes, and a row with no far end for each expired node."""
         visible, ends = self._view.visible, ENDS[self.direction]
-        names = ["near", "far", "edge_type"]
+        select = {"near": f"e.{ends.near}", "far": f"e.{ends.far}", "edge_type": "e.edge_type"}
         out_of_keys = f"e.{ends.near} IN :keys"
         if self._notes_lapsed:
-            names.append("is_live")
+            select["is_live"] = live("e")
             claims = visible.from_stored(EDGES, f"{out_of_keys} AND ({live('e')} OR e.basis = {Basis.DEFAULT})")
         else:
             claims = visible.from_live(EDGES, out_of_keys)
+        of_claim = ", ".join(f"{expression} AS {name}" for name, expression in select.items())
+        of_expired_node = ", ".join("n.id" if name == "near" else "NULL" for name in select)
         source = f"""FROM (
-            SELECT * FROM (
-                SELECT e.{ends.near} AS near, e.{ends.far} AS far, e.edge_type, {live("e")} AS is_live
-                {claims} ORDER BY near, far
-            ) AS claims
-            UNION ALL SELECT n.id, NULL, NULL, NULL {visible.from_expired_nodes("n.id IN :keys")}
+            SELECT * FROM (SELECT {of_claim} {claims} ORDER BY near, far) AS claims
+            UNION ALL SELECT {of_expired_node} {visible.from_expired_nodes("n.id IN :keys")}
         ) AS level"""
-        return dict(zip(names, await self._view.columns(names, source, keys), strict=True))
+        return dict(zip(select, await self._view.columns(list(select), source, keys), strict=True))
 
     async def any_live(self, keys: list[int]) -> bool:
         source = self._view.visible.from_live(NODES, "n.id IN :keys")
