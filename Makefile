@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run demo test test-compiled bench check installs schema sample screenshot vendor
+.PHONY: run demo test test-quick hooks test-compiled bench check installs schema sample screenshot vendor
 
 run: $(VENV)/.installed
 	$(BIN)/lineage-gql serve $(ARGS)
@@ -25,6 +25,12 @@ $(COMPILED)/.installed: $(VENV)/.installed-dev
 	rm -rf $(COMPILED)
 	$(BIN)/pip install --quiet --only-binary :all: --target $(COMPILED) 'sqlglotc<30.42'
 	touch $@
+
+test-quick: $(VENV)/.installed-dev
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 -m 'not (postgres or browser or slow)' $(ARGS)
+
+hooks: $(VENV)/.installed-dev
+	$(BIN)/pre-commit install
 
 bench: $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)

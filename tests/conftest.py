@@ -14,6 +14,7 @@ from lineage_gql.repository import Database
 from tests.support import browsers, postgres
 from tests.support.api import Clock, in_process
 from tests.support.cli import Cli
+from tests.support.markers import marks_of
 from tests.support.processes import Server
 
 hypothesis.settings.register_profile(
@@ -42,8 +43,15 @@ def _need(part):
 
 
 def pytest_terminal_summary(terminalreporter):
+    skipped = [str(report.longrepr) for report in terminalreporter.stats.get("skipped", ())]
     for reason in _missing().values():
-        terminalreporter.write_sep("!", reason, red=True, bold=True)
+        if any(reason in why for why in skipped):
+            terminalreporter.write_sep("!", reason, red=True, bold=True)
+
+
+def pytest_itemcollected(item):
+    for mark in marks_of(item):
+        item.add_marker(mark)
 
 
 @pytest.fixture(scope="session")

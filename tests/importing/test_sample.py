@@ -5,6 +5,7 @@ import re
 from graphlib import TopologicalSorter
 
 import duckdb
+import pytest
 
 from lineage_gql import demo
 from tests.support.api import severities
@@ -42,6 +43,7 @@ def rebuilt(connection):
     return contents
 
 
+@pytest.mark.slow
 def test_every_model_that_a_column_really_changes_is_in_the_answer(api, cli):
     cli("import", "dbt", demo.FOLDER)
     connection = warehouse()

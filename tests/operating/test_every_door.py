@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from graphql import parse
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -30,6 +31,7 @@ def test_every_operation_and_route_is_listed(api):
     assert keyed == {"GET /graphql", "POST /graphql", *(route for route, _, _ in ROUTES)}
 
 
+@pytest.mark.slow
 def test_each_role_may_do_just_what_it_is_for(api):
     callers = {role: api.using(api.new_key(role)) for role in ("admin", "writer", "reader", "ingest")}
     for route, sent, need in DOORS:

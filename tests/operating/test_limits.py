@@ -63,6 +63,7 @@ def test_large_bodies_and_gzip_bombs_are_413_at_every_door(start):
     assert peak < 50_000_000
 
 
+@pytest.mark.slow
 def test_a_thousand_aliases_pass_but_share_one_budget(start):
     api = start(max_walked_nodes=5000)
     api.graph("small>leaf " + " ".join(f"big>n{n}" for n in range(50)))
