@@ -90,10 +90,11 @@ def _advice(unknown: str, known: list[str]) -> str:
 def _field_names(shape: Any, path: Sequence[int | str]) -> list[str]:
     """List the fields of the object at this path of a document, by following the shape's JSON Schema."""
     root = adapter(shape).json_schema()
+    definitions: dict[str, dict[str, Any]] = root.get("$defs", {})
 
     def resolved(schema: dict[str, Any]) -> dict[str, Any]:
         schema = schema.get("anyOf", [schema])[0]  # of `X | None`, X
-        return root["$defs"][schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
+        return definitions[schema["$ref"].rpartition("/")[2]] if "$ref" in schema else schema
 
     schema = resolved(root)
     for step in path:
