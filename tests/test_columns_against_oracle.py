@@ -46,12 +46,14 @@ def expected_severities(graph, column):
 
     tainted = closure({(ROOT, column)}, lambda facts: carried(facts, graph))
     read_directly = set(carried({(ROOT, column)}, graph))
-    out_of_views = {edge: known for edge, known in graph.items() if TYPES[edge[0]] == "view"}
-    broken = closure(read_directly, lambda facts: carried(facts, out_of_views))
+    out_of_views = [edge for edge in graph if TYPES[edge[0]] == "view"]
+    broken = closure(
+        {node for node, _ in read_directly}, lambda facts: (reader for view, reader in out_of_views if view in facts)
+    )
     hit = {node for node, _ in tainted}
     doubtful = {destination for (source, destination), (_, complete) in graph.items() if source in hit and not complete}
     possible = closure(doubtful, lambda facts: (destination for source, destination in graph if source in facts))
-    rated = dict.fromkeys(possible, "POSSIBLE") | dict.fromkeys(hit, "AFFECTED") | {n: "BREAKING" for n, _ in broken}
+    rated = dict.fromkeys(possible, "POSSIBLE") | dict.fromkeys(hit, "AFFECTED") | dict.fromkeys(broken, "BREAKING")
     return {node: severity for node, severity in rated.items() if node != ROOT}
 
 

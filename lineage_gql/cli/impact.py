@@ -12,9 +12,12 @@ from lineage_gql.errors import LineageError
 from lineage_gql.model.kinds import ChangeType, Severity
 
 _THRESHOLD_EXIT = 1
-_QUERY = f"""query ($assets: [String!]!, $change: ChangeType!, $columns: [String!], $depth: Int, $limit: Int!) {{
+_QUERY = f"""query (
+  $assets: [String!]!, $change: ChangeType!, $columns: [String!], $depth: Int, $limit: Int!, $unaffected: Boolean!
+) {{
   impact(assets: $assets, changeType: $change, columns: $columns, maxDepth: $depth, limit: $limit) {{
-    roots {{ {NAMED} }} changeType assets {{ {NAMED} depth severity columns owners path }}
+    roots {{ {NAMED} }} changeType assets {{ {NAMED} depth severity reason columns owners path }}
+    unaffected @include(if: $unaffected) {{ {NAMED} depth }}
     owners {{ owner severity mcons }} breakingCount affectedCount possibleCount unaffectedCount
     warnings hasNextPage truncated }} }}"""
 
@@ -28,6 +31,9 @@ def impact(
         typer.Option(case_sensitive=False, help="Exit 1 when an asset is hit this badly or worse."),
     ] = None,
     webhook: Annotated[str | None, typer.Option(metavar="URL", help="Post a Slack message for each owner.")] = None,
+    unaffected: Annotated[
+        bool, typer.Option("--unaffected", help="Also list what is downstream, but does not use the columns.")
+    ] = False,
     depth: DepthOption = None,
     limit: LimitOption = None,
     output: FormatOption = Format.TEXT,
@@ -38,7 +44,13 @@ def impact(
     """Say what a change breaks and whose it is. Exits 0, 1 when --fail-on is reached, or 2 for an error."""
     if webhook is not None:
         check_url(webhook, "--webhook")
-    variables = {"assets": assets, "change": change, "columns": column or None, "depth": depth}
+    variables = {
+        "assets": assets,
+        "change": change,
+        "columns": column or None,
+        "depth": depth,
+        "unaffected": unaffected,
+    }
     answer = Where(database, url, account).run(lambda target: ask_for_page(target, _QUERY, limit, **variables))
     impact_report(answer, column or ()).print(output)
     if webhook:

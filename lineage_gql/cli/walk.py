@@ -18,15 +18,20 @@ def command(direction: Direction) -> Callable[..., None]:
       {direction.lower()}(asset: $asset, maxDepth: $depth, limit: $limit) {{
         root {{ {NAMED} }} nodes {{ {NAMED} depth }} edges {{ source destination edgeType }}
         totalNodes truncated }} }}"""
-    trace_query = f"""query ($asset: String!, $column: String!, $depth: Int, $limit: Int!) {{
-      {direction.lower()}Columns(asset: $asset, column: $column, maxDepth: $depth, limit: $limit) {{
-        root {{ {NAMED} }} rootColumn nodes {{ mcon objectId columnName depth transformation node {{ {NAMED} }} }}
-        edges {{ source sourceColumn destination destinationColumn transformation }}
+    trace_query = f"""query ($asset: String!, $column: String!, $depth: Int, $limit: Int!, $values: Boolean!) {{
+      {direction.lower()}Columns(
+        asset: $asset, column: $column, maxDepth: $depth, limit: $limit, valuesOnly: $values
+      ) {{
+        root {{ {NAMED} }} rootColumn nodes {{ mcon objectId columnName depth transformation role node {{ {NAMED} }} }}
+        edges {{ source sourceColumn destination destinationColumn transformation role }}
         untraced untracedNodes {{ {NAMED} }} warnings truncated }} }}"""
 
     def walk(
         asset: Annotated[str, typer.Argument(help="A table's name, an objectId, a dbt unique_id or an MCON.")],
         columns: Annotated[list[str] | None, typer.Option("--column", help="Trace this one column of it.")] = None,
+        values_only: Annotated[
+            bool, typer.Option("--values-only", help="With --column, leave out filters, joins and mere mentions.")
+        ] = False,
         depth: DepthOption = None,
         limit: LimitOption = None,
         output: FormatOption = Format.TREE,
@@ -36,10 +41,12 @@ def command(direction: Direction) -> Callable[..., None]:
     ) -> None:
         if columns and len(columns) > 1:
             raise BadInput("may be given only once; `impact` takes several", "--column")
+        if values_only and not columns:
+            raise BadInput("needs --column", "--values-only")
         column = columns[0] if columns else None
         query, report = (walk_query, walk_report) if column is None else (trace_query, trace_report)
-        where = Where(database, url, account)
-        answer = where.run(lambda target: ask_for_page(target, query, limit, asset=asset, column=column, depth=depth))
+        variables = {"asset": asset, "column": column, "depth": depth, "values": values_only}
+        answer = Where(database, url, account).run(lambda target: ask_for_page(target, query, limit, **variables))
         report(answer, direction).print(output)
 
     return walk

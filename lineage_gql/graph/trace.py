@@ -1,8 +1,10 @@
 """Where one column's data goes, or comes from."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 from lineage_gql.graph.columns import ColumnGraph, Move, Place
+from lineage_gql.model.kinds import ColumnRole
 
 
 class Arrival(NamedTuple):
@@ -15,9 +17,10 @@ class Trace(NamedTuple):
     moves: list[Move]
     untraced: list[int]  # neighbours on the way whose column lineage is missing or incomplete
     is_cut: bool
+    roles: dict[Place, ColumnRole]
 
 
-async def trace(start: Place, graph: ColumnGraph, max_depth: int | None = None) -> Trace:
+async def trace(start: Place, graph: ColumnGraph, max_depth: int | None = None, values_only: bool = False) -> Trace:
     arrivals: dict[Place, Arrival] = {}
     moves: list[Move] = []
     untraced: set[int] = set()
@@ -28,6 +31,8 @@ async def trace(start: Place, graph: ColumnGraph, max_depth: int | None = None) 
         depth += 1
         is_past_limit = max_depth is not None and depth > max_depth
         found = sorted(await graph.moves(frontier), key=_order)
+        if values_only:
+            found = [move for move in found if move.mapping.role is ColumnRole.VALUE]
         doubtful = {hop.far for node in {p.node for p in frontier} for hop in graph.hops(node) if not hop.is_complete}
         if is_past_limit:
             is_cut = not doubtful <= untraced
@@ -41,10 +46,28 @@ async def trace(start: Place, graph: ColumnGraph, max_depth: int | None = None) 
                 continue
             moves.append(move)
             if is_new:
-                arrivals[move.far] = Arrival(depth, move.transformation)
+                arrivals[move.far] = Arrival(depth, move.mapping.transformation)
                 frontier.append(move.far)
-    return Trace(arrivals, moves, sorted(untraced), is_cut)
+    return Trace(arrivals, moves, sorted(untraced), is_cut, _roles(start, moves))
+
+
+def _roles(start: Place, moves: list[Move]) -> dict[Place, ColumnRole]:
+    """Give each place the role of its strongest route. A route is as strong as its weakest step."""
+    moves_from: dict[Place, list[Move]] = defaultdict(list)
+    for move in moves:
+        moves_from[move.near].append(move)
+    roles = {start: ColumnRole.VALUE}
+    allowed = set()
+    for role in ColumnRole:
+        allowed.add(role)
+        pending = list(roles)
+        while pending:
+            for move in moves_from[pending.pop()]:
+                if move.far not in roles and move.mapping.role in allowed:
+                    roles[move.far] = role
+                    pending.append(move.far)
+    return roles
 
 
 def _order(move: Move) -> tuple[int, str, int, str, str]:
-    return move.far.node, move.far.column or "", move.near.node, move.source_column, move.transformation
+    return move.far.node, move.far.column or "", move.near.node, move.source_column, move.mapping.transformation

@@ -121,7 +121,7 @@ class EdgeWrite(NamedTuple):
         _check_expiry(self.expire_at)
         if self.confidence is not None and not 0 <= self.confidence <= 1:
             raise BadInput(f"must be from 0 to 1, not {self.confidence}", "confidence")
-        for index, (source, destination, transformation) in enumerate(self.columns or ()):
+        for index, (source, destination, transformation, _) in enumerate(self.columns or ()):
             check_name(source, f"columns[{index}].sourceColumn", settings)
             if destination is not None:
                 check_name(destination, f"columns[{index}].destinationColumn", settings)

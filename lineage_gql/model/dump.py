@@ -5,10 +5,11 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from lineage_gql.model.kinds import Binding
 from lineage_gql.model.validation import Name, Text, Time
 
 FORMAT = "lineage-gql-dump"
-VERSION = 1  # every older version is read too, so a field that is added to a record must be optional
+VERSION = 2  # every older version is read too, so a field that is added to a record must be optional
 
 NodeName = tuple[Name, Name, Name]  # resource UUID, objectType, objectId
 
@@ -52,6 +53,13 @@ class NodeRecord(TypedDict):
     facts: list[FactRecord]
 
 
+class MappingRecord(NamedTuple):
+    source_column: Name
+    destination_column: Name | None
+    transformation: Text
+    binding: Binding = Binding.NAMED
+
+
 class EdgeRecord(ClaimRecord):
     """One producer's claim."""
 
@@ -62,7 +70,7 @@ class EdgeRecord(ClaimRecord):
     lineageSource: Literal["MANUAL", "PIPELINE", "QUERY_ANALYSIS"]
     confidence: Annotated[float, Field(ge=0, le=1)]
     completeness: Literal["UNKNOWN", "PARTIAL", "COMPLETE", "WITH_OUTPUTS"]
-    columns: list[tuple[Name, Name | None, Text]]
+    columns: list[MappingRecord]
 
 
 class MergeRecord(TypedDict):

@@ -4,12 +4,16 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from lineage_gql import mcon
-from lineage_gql.model.kinds import EdgeType, LineageOrigin, LineageType, Role
+from lineage_gql.model.kinds import Binding, ColumnRole, EdgeType, LineageOrigin, LineageType, Role
 
 DEFAULT_NAME = "default"  # of the first account, and of the resource of a write that names none
 EPHEMERAL = "ephemeral"
 # The transformation of a column that a query names but makes nothing of: it can break the query, not its data.
 UNUSED = "UNUSED"
+INDIRECT = "INDIRECT"  # the transformation of a column that filters, joins or groups
+COPIES = ("DIRECT_COPY", "RENAME")
+# In a mapping that is not NAMED, every column that a * passes on from a source whose columns are not known.
+ANY_COLUMN = "*"
 
 
 class Account(NamedTuple):
@@ -111,14 +115,38 @@ class ColumnMapping(NamedTuple):
     source_column: str
     destination_column: str | None  # None: the whole destination depends on the column
     transformation: str
+    binding: str = Binding.NAMED
 
     @classmethod
-    def of(cls, source: str, destination: str | None, transformation: str | None = None) -> "ColumnMapping":
+    def of(
+        cls, source: str, destination: str | None, transformation: str | None = None, binding: str = Binding.NAMED
+    ) -> "ColumnMapping":
+        """Make a mapping, and name its transformation if the caller has not."""
         if transformation:
-            return cls(source, destination, transformation)
+            return cls(source, destination, transformation, binding)
         if destination is None:
-            return cls(source, None, "INDIRECT")
-        return cls(source, destination, "DIRECT_COPY" if source.lower() == destination.lower() else "RENAME")
+            return cls(source, None, INDIRECT, binding)
+        return cls(source, destination, "DIRECT_COPY" if source.lower() == destination.lower() else "RENAME", binding)
+
+    @property
+    def pair(self) -> tuple[str, str | None]:
+        return self.source_column, self.destination_column
+
+    @property
+    def role(self) -> ColumnRole:
+        if self.transformation == UNUSED:
+            return ColumnRole.NAMED
+        is_indirect = self.destination_column is None or self.transformation == INDIRECT
+        return ColumnRole.ROWS if is_indirect else ColumnRole.VALUE
+
+    @property
+    def is_wildcard(self) -> bool:
+        return self.source_column == ANY_COLUMN and self.binding != Binding.NAMED
+
+    @property
+    def passes_loss_on(self) -> bool:
+        """Say whether the destination loses its column when the source does."""
+        return self.destination_column is not None and self.binding in (Binding.STAR, Binding.INCREMENTAL_STAR)
 
 
 class Property(NamedTuple):
@@ -140,9 +168,15 @@ class NodeDetails(NamedTuple):
 
 
 def distinct_mappings(mappings: Iterable[ColumnMapping]) -> list[ColumnMapping]:
-    """One mapping for each pair of columns: the last one given, unless that would hide a real use."""
+    """Keep one mapping for each pair of columns: the last one given, unless that would hide a use or a break."""
     distinct: dict[tuple[str, str | None], ColumnMapping] = {}
     for mapping in mappings:
-        if mapping.transformation != UNUSED or mapping[:2] not in distinct:
-            distinct[mapping[:2]] = mapping
+        earlier = distinct.setdefault(mapping.pair, mapping)
+        if earlier != mapping:
+            shown = earlier if mapping.transformation == UNUSED else mapping
+            distinct[mapping.pair] = shown._replace(binding=strictest(earlier.binding, mapping.binding))
     return list(distinct.values())
+
+
+def strictest(*bindings: str) -> Binding:
+    return next(binding for binding in Binding if binding in bindings)

@@ -29,6 +29,24 @@ class Completeness(IntEnum):
     WITH_OUTPUTS = 3  # a job's input: complete only while all the job's live outputs are
 
 
+class Binding(StrEnum):
+    """How a query gets at a source column, which decides what losing the column does to it. Strictest first."""
+
+    NAMED = "NAMED"  # its text names the column, so it fails
+    INCREMENTAL_STAR = "INCREMENTAL_STAR"  # it fails until it is rebuilt whole, and then loses the column
+    FIXED_STAR = "FIXED_STAR"  # a * fills a shape that cannot change, so it fails
+    STAR = "STAR"  # a * copies the column, so it works and loses the column too
+    WHOLE_ROW = "WHOLE_ROW"  # the column is part of a row that it uses whole, so it works and its data changes
+
+
+class ColumnRole(StrEnum):
+    """What a mapping does with its source column. Strongest first."""
+
+    VALUE = "VALUE"
+    ROWS = "ROWS"
+    NAMED = "NAMED"
+
+
 class FactKind(IntEnum):
     PROPERTY = 0
     OWNER = 1

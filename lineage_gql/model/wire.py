@@ -16,7 +16,7 @@ from typing_extensions import TypedDict
 
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.entities import Column, ColumnMapping, Property
-from lineage_gql.model.kinds import Completeness, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.kinds import Binding, Completeness, EdgeType, LineageOrigin, LineageType
 from lineage_gql.model.text import parse_json
 from lineage_gql.model.validation import validated
 
@@ -79,6 +79,7 @@ class MappingJson(_Closed):
     source_column: str
     destination_column: str | None
     transformation: str
+    binding: NotRequired[Binding]
 
 
 _Property = Annotated[Property, _read_as(PropertyJson, Property, may_be_array=True)]

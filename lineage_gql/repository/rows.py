@@ -1,13 +1,14 @@
 """Rows of the graph's tables as light tuples, with the queries that several writers and readers share."""
 
 from collections.abc import Iterable, Mapping
+from itertools import starmap
 from typing import NamedTuple, TypeVar
 
 import orjson
 
 from lineage_gql.model.entities import Claim, ColumnMapping, Edge, Node
 from lineage_gql.model.expiry import Term
-from lineage_gql.model.kinds import EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.kinds import Binding, EdgeType, LineageOrigin, LineageType
 from lineage_gql.repository.reading.visible import standing
 
 EdgeKey = tuple[int, int, int]  # source, destination, edge type
@@ -88,7 +89,7 @@ class MappingsRow(NamedTuple):
     destination_id: int
     edge_type: int
     producer_id: int
-    mappings: str  # as `to_json` writes them
+    mappings: str  # as `mappings_json` writes them
 
     @property
     def key(self) -> EdgeClaimKey:
@@ -150,5 +151,12 @@ def to_json(rows: Iterable[Iterable[object]]) -> str:
     return orjson.dumps([tuple(row) for row in rows]).decode()
 
 
+def mappings_json(mappings: Iterable[ColumnMapping]) -> str:
+    """Encode mappings to store. The usual binding is left out, as it is in those that 0.1 stored."""
+    return to_json(
+        (m.source_column, m.destination_column, m.transformation) if m.binding == Binding.NAMED else m for m in mappings
+    )
+
+
 def parse_mappings(stored: str | None) -> list[ColumnMapping]:
-    return list(map(ColumnMapping._make, orjson.loads(stored))) if stored else []
+    return list(starmap(ColumnMapping, orjson.loads(stored))) if stored else []

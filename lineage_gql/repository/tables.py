@@ -209,4 +209,4 @@ class EdgeColumnsTable(EdgeKeyColumns, table=True):
 
     __tablename__ = "edge_columns"
 
-    mappings: str = _column(TEXT)  # JSON: [[source column, destination column, transformation], ...]
+    mappings: str = _column(TEXT)  # JSON: [[source column, destination column, transformation, binding?], ...]

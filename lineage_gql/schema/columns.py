@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 import strawberry
 
-from lineage_gql.model.kinds import Direction
+from lineage_gql.model.kinds import ColumnRole, Direction
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page
 from lineage_gql.repository.reading import traces
 from lineage_gql.schema.arguments import HAS_NEXT_PAGE, TRUNCATED, Asset, Limit, MaxDepth, Offset
@@ -20,6 +20,7 @@ class ReachedColumn:
     column_name: str | None = described("Its name. Null: the asset as a whole.")
     depth: int = described("The fewest hops from the root column.")
     transformation: str = described("That of the mapping by which it was first reached.")
+    role: ColumnRole = described("That of its strongest route. A route is as strong as its weakest step.")
     node: LineageGraphNode = described("All else about its asset.")
 
 
@@ -30,6 +31,7 @@ class ColumnLink:
     destination: str = described("The MCON of the downstream end.")
     destination_column: str | None = described("The column made from it. Null: the whole destination depends on it.")
     transformation: str = described("How, in free text.")
+    role: ColumnRole = described("Whether this step carries the value, chooses rows or only names the column.")
 
 
 @strawberry.type(description="One page of a column's trace.")
@@ -53,10 +55,13 @@ def _trace(direction: Direction, description: str) -> Any:
         max_depth: MaxDepth = None,
         limit: Limit = DEFAULT_LIMIT,
         offset: Offset = 0,
+        values_only: Annotated[bool, about("Follow only the steps that carry the value.")] = False,
     ) -> traces.ColumnTrace:
         repository = info.context.repository
         root = await repository.finder.get(asset)
-        return await repository.traces.trace(root, column, direction, Page(limit, offset), max_depth)
+        return await repository.traces.trace(
+            root, column, direction, Page(limit, offset), max_depth, values_only=values_only
+        )
 
     return described(description, resolver=trace, graphql_type=ColumnTrace | None)
 

@@ -5,9 +5,9 @@ from strawberry import Parent
 
 from lineage_gql.model import entities
 from lineage_gql.model.entities import Edge, Node
-from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.kinds import Binding, ColumnRole, Direction, EdgeType, LineageOrigin, LineageType
 from lineage_gql.schema.context import Info
-from lineage_gql.schema.declare import always_null, constant, described, resolver
+from lineage_gql.schema.declare import always_null, constant, derived, described, resolver
 from lineage_gql.schema.monte_carlo.placeholders.jobs import LineageGraphNodeModelExecutionStatus, LineageNodeJob
 from lineage_gql.schema.scalars import UUID, DateTime
 
@@ -30,6 +30,8 @@ class ColumnMapping:
     source_column: str = described("The column that is read.")
     destination_column: str | None = described("The column made from it. Null: the whole destination depends on it.")
     transformation: str = described("How, in free text.")
+    role: ColumnRole = described("Whether it carries the value, chooses rows or only names the column.")
+    is_starred: bool = derived(lambda m: m.binding != Binding.NAMED, "Whether the query reaches it only through a *.")
 
 
 @strawberry.type(description="One producer's word that a node or an edge exists.")
@@ -154,6 +156,12 @@ class LineageGraphEdge:
     is_custom: bool | None = described("Whether a GraphQL mutation, and not only an importer, claims it.")
     job_ts: DateTime | None = described("When a producer last wrote it.")
     expire_at: DateTime | None = described("When its longest claim runs out.")
+
+    @resolver()
+    @staticmethod
+    async def columns_complete(edge: Parent[Edge], info: Info) -> bool:
+        """Whether a live claim's mappings name every use of the source, filters and joins included."""
+        return await info.context.load(info.context.repository.edges.completeness, edge.key)
 
     @resolver(list[ColumnMapping])
     @staticmethod

@@ -8,6 +8,7 @@ from strawberry import Parent
 from lineage_gql.model.kinds import ChangeType, Severity
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page
 from lineage_gql.repository.reading import impact_answer as reading
+from lineage_gql.repository.reading import lineage
 from lineage_gql.schema.arguments import ASSET, HAS_NEXT_PAGE, TRUNCATED, Limit, MaxDepth, Offset
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, described, resolver
@@ -18,6 +19,7 @@ from lineage_gql.schema.lineage import ReachedNode
 @strawberry.type(description="An asset that a change hits.")
 class ImpactedAsset(ReachedNode):
     severity: Severity = described("The worst over all routes.")
+    reason: str = described("Why it has that severity, in words.")
     columns: list[str] = described("Its columns that derive from the changed ones. Empty without `columns`.")
     owners: list[str] = described("Whose it is.")
     path: list[str] = described("MCONs from a root to here: a shortest route that gives this severity.")
@@ -48,6 +50,12 @@ class Impact:
     async def assets(found: Parent[reading.Impact]) -> list[reading.ImpactedAsset]:
         """Worst first, then by depth."""
         return await found.assets()
+
+    @resolver(list[ReachedNode])
+    @staticmethod
+    async def unaffected(found: Parent[reading.Impact]) -> list[lineage.ReachedNode]:
+        """Those that `unaffectedCount` counts, by depth. `limit` and `offset` apply to this list as to `assets`."""
+        return await found.unaffected()
 
     @resolver(list[OwnerImpact])
     @staticmethod

@@ -35,6 +35,12 @@ class LineageLink:
     lineage_source: LineageOrigin = described("Its most confident claim's source.")
     confidence: float = described("Its highest confidence, from 0 to 1.")
 
+    @resolver()
+    @staticmethod
+    async def columns_complete(link: Parent[lineage.Link], info: Info) -> bool:
+        """Whether a live claim's mappings name every use of the source, filters and joins included."""
+        return await info.context.load(info.context.repository.edges.completeness, link.key)
+
     @resolver(LineageGraphEdge)
     @staticmethod
     async def edge(link: Parent[lineage.Link], info: Info) -> Edge:

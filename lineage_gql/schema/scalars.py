@@ -47,6 +47,10 @@ SCALARS: dict[object, Any] = {
 strawberry.enum(kinds.EdgeType, description="How two nodes relate. Data flows from source to destination in all.")
 strawberry.enum(kinds.LineageType, description="Whether the destination reads the source itself.")
 strawberry.enum(kinds.LineageOrigin, description="How an edge came to be known.")
+strawberry.enum(
+    kinds.ColumnRole,
+    description="VALUE carries a column's value. ROWS filters, joins or groups by it. NAMED names it, and no more.",
+)
 strawberry.enum(kinds.ChangeType, description="What will happen to an asset. DATA_CHANGE never breaks a query.")
 strawberry.enum(
     kinds.Severity,

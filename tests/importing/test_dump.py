@@ -42,8 +42,8 @@ def test_a_damaged_dump_is_refused_and_writes_nothing(api, cli, tmp_path):
         (lines[:-1], "cut short"),
         (lines[:-2] + lines[-1:], "should end here"),
         (lines[:2] + lines[3:], "should end here"),
-        ([lines[0].replace('"version":1', '"version":2'), *lines[1:]], "newer release"),
-        ([lines[0].replace('"version":1', '"version":"1"'), *lines[1:]], "version: must be a whole number"),
+        ([lines[0].replace('"version":2', '"version":3'), *lines[1:]], "newer release"),
+        ([lines[0].replace('"version":2', '"version":"2"'), *lines[1:]], "version: must be a whole number"),
         ([*lines[:-2], lines[-2].replace('"confidence":1.0', '"confidence":7'), lines[-1]], "confidence: must be"),
         (
             [*lines[:-2], lines[-2].replace('"source":[', '"source":["x","y","z"],"was":['), lines[-1]],

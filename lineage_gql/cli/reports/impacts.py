@@ -1,9 +1,9 @@
 """An impact as a report, and as messages to its owners."""
 
 import html
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from lineage_gql import mcon
 from lineage_gql.cli.reports import Report, label
@@ -11,34 +11,53 @@ from lineage_gql.cli.terminal import plain, table_lines
 from lineage_gql.model.kinds import Severity
 
 _MOST_IN_A_MESSAGE = 40
+_SHOWN_AS_TEXT = ("severity", "asset", "type", "columns", "owners", "reason")
+
+
+class _Row(NamedTuple):
+    """A line of the table. Scripts read the CSV, so new fields go last."""
+
+    severity: str
+    asset: str
+    type: str
+    depth: str
+    columns: str = ""
+    owners: str = ""
+    path: str = ""
+    reason: str = ""
 
 
 def impact_report(answer: Any, columns: Sequence[str]) -> Report:
     assets = answer["assets"]
     names = {node["mcon"]: label(node) for node in [*answer["roots"], *assets]}
     names |= {step: mcon.parse(step).object_id for asset in assets for step in asset["path"] if step not in names}
-    rows = [
-        (
-            asset["severity"],
-            names[asset["mcon"]],
-            asset["objectType"],
-            str(asset["depth"]),
-            ", ".join(asset["columns"]),
-            ", ".join(asset["owners"]),
-            " > ".join(names[step] for step in asset["path"]),
-        )
-        for asset in assets
-    ]
-    header = ("severity", "asset", "type", "depth", "columns", "owners", "path")
+    rows = [_hit_row(asset, names) for asset in assets]
+    rows += [_Row("unaffected", label(a), a["objectType"], str(a["depth"])) for a in answer.get("unaffected", ())]
     counts = [f"{answer[f'{name.lower()}Count']:,} {name.lower()}" for name in [*Severity.__members__, "unaffected"]]
     title = f"{_change(answer, columns)}: {', '.join(counts if columns else counts[:2])}"
 
-    shown = [0, 1, 2, 4, 5] if columns else [0, 1, 2, 5]
-    table = table_lines([header[i].upper() for i in shown], [[row[i] for i in shown] for row in rows]) if rows else []
+    shown = [name for name in _SHOWN_AS_TEXT if columns or name != "columns"]
+    cells = [[getattr(row, name) for name in shown] for row in rows]
+    table = [*table_lines([name.upper() for name in shown], cells), ""] if rows else []
     labels = names | {asset["mcon"]: f"{names[asset['mcon']]} ({asset['severity']})" for asset in assets}
     arrows = [step for asset in assets for step in pairwise(asset["path"])]
-    warnings = [*answer["warnings"], *(["--limit left some assets unlisted"] if answer["hasNextPage"] else [])]
-    return Report(answer, title, [*table, *([""] if table else []), title], header, rows, labels, arrows, warnings)
+    warnings = list(answer["warnings"])
+    if answer["hasNextPage"] or ("unaffected" in answer and len(answer["unaffected"]) < answer["unaffectedCount"]):
+        warnings.append("--limit left some assets unlisted")
+    return Report(answer, title, [*table, title], _Row._fields, rows, labels, arrows, warnings)
+
+
+def _hit_row(asset: Any, names: Mapping[str, str]) -> _Row:
+    return _Row(
+        severity=asset["severity"],
+        asset=names[asset["mcon"]],
+        type=asset["objectType"],
+        depth=str(asset["depth"]),
+        columns=", ".join(asset["columns"]),
+        owners=", ".join(asset["owners"]),
+        path=" > ".join(names[step] for step in asset["path"]),
+        reason=asset["reason"],
+    )
 
 
 def owner_messages(answer: Any, columns: Sequence[str]) -> Iterator[dict[str, Any]]:

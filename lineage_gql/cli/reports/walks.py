@@ -8,6 +8,7 @@ from lineage_gql.cli.reports import Report, label
 from lineage_gql.model.kinds import Direction
 
 CUT_SHORT = "the answer is cut short by --depth or --limit"
+_ROLE_NOTES = {"VALUE": "", "ROWS": " [rows]", "NAMED": " [only named]"}
 
 
 def walk_report(answer: Any, direction: Direction) -> Report:
@@ -32,6 +33,7 @@ def trace_report(answer: Any, direction: Direction) -> Report:
     for node in nodes:
         place, name = (node["mcon"], node["columnName"]), label(node["node"])
         labels[place] = f"{name}.{node['columnName']}" if node["columnName"] else f"{name} (as a whole)"
+        labels[place] += _ROLE_NOTES[node["role"]]
         depths[place] = node["depth"]
 
     columns: dict[str, list[Any]] = defaultdict(list)
@@ -46,8 +48,11 @@ def trace_report(answer: Any, direction: Direction) -> Report:
             (s, d) for s in sources for d in ([destination] if destination in labels else columns[destination[0]])
         ]
 
-    header = ("depth", "asset", "column", "transformation", "mcon")
-    rows = [(str(n["depth"]), label(n["node"]), n["columnName"] or "", n["transformation"], n["mcon"]) for n in nodes]
+    header = ("depth", "asset", "column", "transformation", "mcon", "role")
+    rows = [
+        (str(n["depth"]), label(n["node"]), n["columnName"] or "", n["transformation"], n["mcon"], n["role"])
+        for n in nodes
+    ]
     warnings = [*answer["warnings"], *([CUT_SHORT] if answer["truncated"] else [])]
     if untraced := answer["untracedNodes"]:
         warnings.append(f"no complete column lineage for {', '.join(map(label, untraced))}")

@@ -7,7 +7,7 @@ from itertools import chain
 from lineage_gql.model.columnar import from_columns
 from lineage_gql.model.entities import ColumnMapping, Edge, distinct_mappings
 from lineage_gql.model.kinds import Direction, LineageOrigin, LineageType
-from lineage_gql.repository.reading.heading import Heading
+from lineage_gql.repository.reading.heading import Heading, is_complete
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import EDGE_COLUMNS, EDGES
@@ -66,6 +66,13 @@ class Edges:
         for key, claim in zip(zip(*key_columns, strict=True), claims, strict=True):
             best[key] = best_claim([best[key], claim]) if key in best else claim
         return best
+
+    async def completeness(self, keys: Collection[EdgeKey]) -> dict[EdgeKey, bool]:
+        """Say of each edge whether a live claim's mappings name every use of its source."""
+        visible = self._view.visible
+        source = f"{_GIVEN_EDGES} {visible.join_live(EDGES, _IS_GIVEN)} WHERE {is_complete(visible)} = 1"
+        complete = set(map(tuple, await self._view.rows(_EDGE_KEY, source, keys)))
+        return {key: key in complete for key in keys}
 
     async def mappings(self, keys: Collection[EdgeKey]) -> dict[EdgeKey, list[ColumnMapping]]:
         """Return the union of the mappings of each edge's live claims."""

@@ -1,5 +1,7 @@
 """From what a caller calls a node to the node."""
 
+import shlex
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -45,7 +47,7 @@ class Finder:
 
     async def get(self, asset: str, field: str = "asset") -> Node:
         tiers = await self._candidates(asset, field)
-        if node := self._only_live(asset, field, tiers):
+        if node := await self._only_live(asset, field, tiers):
             return node
         message = f"{field}: no asset is called {quoted(asset)}"
         if expired := [node for tier in tiers for node in tier if node.expire_at > EARLIEST]:
@@ -55,7 +57,7 @@ class Finder:
         raise NotFound(f"{message}; did you mean {', '.join(map(quoted, near))}?" if near else message)
 
     async def find(self, asset: str, field: str = "asset") -> Node | None:
-        return self._only_live(asset, field, await self._candidates(asset, field))
+        return await self._only_live(asset, field, await self._candidates(asset, field))
 
     async def by_mcons(self, mcons: Sequence[str], field: str) -> list[Node | None]:
         """Return for each the live node with that MCON or, for a relation, a live one of any type with its id."""
@@ -177,15 +179,31 @@ class Finder:
     def _is_live(self, node: Node) -> bool:
         return self._view.visible.is_live(node)
 
-    def _only_live(self, asset: str, field: str, tiers: Sequence[Sequence[Node]]) -> Node | None:
+    async def _only_live(self, asset: str, field: str, tiers: Sequence[Sequence[Node]]) -> Node | None:
         for tier in tiers:
             live = {node.mcon: node for node in tier if self._is_live(node)}
             if len(live) == 1:
                 return next(iter(live.values()))
             if live:
                 listed = ", ".join(sorted(live)[:_MOST_LISTED]) + (", ..." if len(live) > _MOST_LISTED else "")
-                raise Ambiguous(f"{field}: {quoted(asset)} names {len(live)} assets; use one of {listed}")
+                advice = await self._advise_alias(list(live.values()))
+                raise Ambiguous(f"{field}: {quoted(asset)} names {len(live)} assets; use one of {listed}{advice}")
         return None
+
+    async def _advise_alias(self, nodes: Sequence[Node]) -> str:
+        """Name the resources that hold a table of one id, since they are often one warehouse under two names."""
+        resources_by_id: dict[str, set[str]] = defaultdict(set)
+        for node in nodes:
+            if node.is_relation:
+                resources_by_id[node.object_id].add(node.resource_id)
+        uuids = max(resources_by_id.values(), key=len, default=set())
+        if len(uuids) < 2:
+            return ""
+        sql = "SELECT coalesce(name, uuid) FROM resources WHERE account_id = :account AND uuid IN :uuids ORDER BY id"
+        names = [name for (name,) in await self._view.fetch(sql, uuids=sorted(uuids))][:_MOST_LISTED]
+        command = shlex.join(["lineage-gql", "resources", "alias", *names[:2]])
+        listed = " and ".join(map(quoted, names))
+        return f" (it is in the resources {listed}; if they are one warehouse, join them with `{command}`)"
 
 
 def _uuids_by_type(identity: mcon.Mcon, exact: bool) -> dict[str, str]:

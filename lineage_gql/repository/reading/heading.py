@@ -7,16 +7,18 @@ from typing import Any, NamedTuple
 
 from lineage_gql.graph.columns import Hop
 from lineage_gql.graph.walk import Level
-from lineage_gql.model.entities import distinct_mappings
+from lineage_gql.model.entities import ColumnMapping, distinct_mappings
 from lineage_gql.model.expiry import Basis
-from lineage_gql.model.kinds import Completeness, Direction, EdgeType
+from lineage_gql.model.kinds import Binding, Completeness, Direction, EdgeType
 from lineage_gql.repository.reading.followed import Followed
 from lineage_gql.repository.reading.nodes import ENDS, Nodes
 from lineage_gql.repository.reading.view import ReadView
-from lineage_gql.repository.reading.visible import EDGE_COLUMNS, EDGES, NODES, live
+from lineage_gql.repository.reading.visible import EDGE_COLUMNS, EDGES, NODES, Visible, live
 from lineage_gql.repository.rows import SAME_CLAIM, parse_mappings
 
 Columns = dict[str, list[Any]]
+
+_HAS_STAR = f"""c.mappings LIKE '%{Binding.STAR}"]%'"""  # INCREMENTAL_STAR ends so too
 
 
 class _MappedClaim(NamedTuple):
@@ -74,40 +76,49 @@ class Heading:
         source = self._view.visible.from_live(NODES, "n.id IN :keys")
         return bool(await self._view.fetch(f"SELECT 1 {source} LIMIT 1", keys=keys))
 
-    async def hops(self, keys: list[int]) -> Mapping[int, Sequence[Hop]]:
-        """Return each node's live edges, with the mappings of all their claims."""
+    async def hops(self, keys: list[int], starred_only: bool = False) -> Mapping[int, Sequence[Hop]]:
+        """Return each node's live edges, with the mappings of all their claims, or only the claims with a * in them."""
         visible, ends = self._view.visible, ENDS[self.direction]
-        select = [f"e.{ends.near}", f"e.{ends.far}", "e.edge_type", "e.producer_id", self._is_complete(), "c.mappings"]
-        source = visible.from_live(
-            EDGES,
-            f"e.{ends.near} IN :keys",
-            visible.join_live(NODES, f"n.id = e.{ends.far}"),
-            visible.left_join_stored(EDGE_COLUMNS, SAME_CLAIM),
-        )
+        select = [f"e.{ends.near}", f"e.{ends.far}", "e.edge_type", "e.producer_id", is_complete(visible), "c.mappings"]
+        with_far_end = visible.join_live(NODES, f"n.id = e.{ends.far}")
+        if starred_only:
+            joins = visible.join_stored(EDGE_COLUMNS, f"{SAME_CLAIM} AND {_HAS_STAR}"), with_far_end
+        else:
+            joins = with_far_end, visible.left_join_stored(EDGE_COLUMNS, SAME_CLAIM)
+        source = visible.from_live(EDGES, f"e.{ends.near} IN :keys", *joins)
         claims = sorted(await self._view.named_rows(_MappedClaim, select, source, keys))
         self._view.spend(len(claims))
         hops: dict[int, dict[tuple[int, int], Hop]] = defaultdict(dict)
         for claim in claims:
             hop = Hop(claim.far, parse_mappings(claim.mappings), bool(claim.is_complete))
-            if other := hops[claim.near].get((claim.far, claim.edge_type)):
-                mappings = distinct_mappings([*other.mappings, *hop.mappings])
-                hop = Hop(claim.far, mappings, hop.is_complete or other.is_complete)
-            hops[claim.near][claim.far, claim.edge_type] = hop
+            other = hops[claim.near].get((claim.far, claim.edge_type))
+            hops[claim.near][claim.far, claim.edge_type] = _joined(other, hop) if other else hop
         return {node: list(found.values()) for node, found in hops.items()}
-
-    def _is_complete(self) -> str:
-        """Return SQL that says whether the mappings of the claim `e` name every use of its source."""
-        incomplete_outputs = self._view.visible.from_live(
-            EDGES.called("output"),
-            f"""output.source_id = e.destination_id AND output.edge_type = {EdgeType.MODIFIES}
-            AND output.producer_id = e.producer_id AND output.completeness <> {Completeness.COMPLETE}""",
-        )
-        return f"""CASE e.completeness WHEN {Completeness.COMPLETE} THEN 1
-            WHEN {Completeness.WITH_OUTPUTS} THEN coalesce((SELECT 0 {incomplete_outputs} LIMIT 1), 1) ELSE 0 END"""
 
     async def declared(self, keys: list[int]) -> Mapping[int, Sequence[str]]:
         declared = await self._nodes.declared_columns(keys)
         return {key: [column.name for column in columns] for key, columns in declared.items()}
+
+
+def is_complete(visible: Visible) -> str:
+    """Return SQL that says whether the mappings of the claim `e` name every use of its source."""
+    incomplete_outputs = visible.from_live(
+        EDGES.called("output"),
+        f"""output.source_id = e.destination_id AND output.edge_type = {EdgeType.MODIFIES}
+        AND output.producer_id = e.producer_id AND output.completeness <> {Completeness.COMPLETE}""",
+    )
+    return f"""CASE e.completeness WHEN {Completeness.COMPLETE} THEN 1
+        WHEN {Completeness.WITH_OUTPUTS} THEN coalesce((SELECT 0 {incomplete_outputs} LIMIT 1), 1) ELSE 0 END"""
+
+
+def _joined(first: Hop, second: Hop) -> Hop:
+    """Join two claims to one edge. A vague one adds uses, but does not overrule a complete one's word on a *."""
+    mappings: list[ColumnMapping] = [*first.mappings, *second.mappings]
+    if first.is_complete != second.is_complete:
+        complete = first if first.is_complete else second
+        bindings = {mapping.pair: mapping.binding for mapping in complete.mappings}
+        mappings = [mapping._replace(binding=bindings.get(mapping.pair, mapping.binding)) for mapping in mappings]
+    return Hop(first.far, distinct_mappings(mappings), first.is_complete or second.is_complete)
 
 
 def _only(columns: Columns, is_kept: Sequence[bool]) -> Columns:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lineage_gql.errors import BadInput
 from lineage_gql.graph.columns import ColumnGraph
-from lineage_gql.graph.impact import Reach, rate_assets, rate_columns, unrated_below_breakage
+from lineage_gql.graph.impact import Reach, rate_as_affected, rate_breakage, rate_columns, unrated_below_breakage
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import ChangeType, Direction
 from lineage_gql.model.paging import Page
@@ -51,11 +51,16 @@ class Impacts(NamedTuple):
 
         can_break = change_type is not ChangeType.DATA_CHANGE
         warnings: list[str] = []
+        graph = ColumnGraph(heading)
         if columns is None:
-            ratings = await rate_assets([root.key for root in roots], reach.children, self.nodes.see_through, can_break)
+            keys = [root.key for root in roots]
+            ratings = rate_as_affected(keys, reach.children)
+            if can_break:
+                # What breaks an asset within maxDepth may reach it by a route that leaves it.
+                children = {} if found.is_cut else reach.children
+                ratings = await rate_breakage(ratings, keys, graph, children, self.nodes.see_through)
         else:
             [root] = roots
-            graph = ColumnGraph(heading)
             names, warnings = await self.traces.match_columns(graph, root, columns, Direction.DOWNSTREAM, field)
             ratings = await rate_columns(root.key, names, graph, reach.children, self.nodes.see_through, can_break)
             if unrated := unrated_below_breakage(root.key, ratings, reach.children):

@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lineage_gql.graph.impact import Ratings
+from lineage_gql.graph.ratings import Ratings
 from lineage_gql.graph.walk import Walk
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import ChangeType, Severity
 from lineage_gql.model.paging import Page
+from lineage_gql.repository.reading.impact_reasons import explain
+from lineage_gql.repository.reading.lineage import ReachedNode
 from lineage_gql.repository.reading.nodes import Nodes
 
 _NOBODY: Sequence[str | None] = [None]
@@ -29,6 +31,11 @@ class ImpactedAsset(NamedTuple):
     @property
     def columns(self) -> list[str]:
         return sorted(self.impact.ratings.columns.get(self.node.key, ()))
+
+    @property
+    def reason(self) -> str:
+        ratings = self.impact.ratings
+        return explain(ratings.reason(self.node.key), self.node, self.impact.known[ratings.before(self.node.key)])
 
     @property
     def path_nodes(self) -> list[Node]:
@@ -61,6 +68,7 @@ class Impact:
             severities = {key: severity for key, severity in severities.items() if key in found.depths}
         self._nodes = nodes
         self._depths = found.depths
+        self._page = page
         self._ordered = sorted(filter(severities.__contains__, found.depths), key=severities.__getitem__)
         self._on_page = page.of(self._ordered)
         self._owners: dict[int, list[str]] | None = None
@@ -95,6 +103,13 @@ class Impact:
             )
             for key, node in zip(self._on_page, map(known.__getitem__, self._on_page), strict=True)
         ]
+
+    async def unaffected(self) -> list[ReachedNode]:
+        """List this page of the assets that are downstream, but shown not to use the columns."""
+        depths = self._depths
+        keys = self._page.of([key for key, depth in depths.items() if depth and key not in self.ratings.severities])
+        nodes = map((await self._nodes.load(keys)).__getitem__, keys)
+        return [ReachedNode(n.mcon, n.object_id, n.object_type, n.display_name, depths[n.key], n) for n in nodes]
 
     async def owners(self) -> list[OwnerImpact]:
         """Group the assets of all pages: worst first, then by name, with the assets that nobody owns last."""

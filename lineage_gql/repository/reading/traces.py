@@ -7,8 +7,9 @@ from typing import NamedTuple
 from lineage_gql.errors import Ambiguous, NotFound, quoted
 from lineage_gql.graph.columns import ColumnGraph, Move, Place, near_column
 from lineage_gql.graph.trace import trace
+from lineage_gql.graph.vocabulary import overlap
 from lineage_gql.model.entities import Node
-from lineage_gql.model.kinds import Direction
+from lineage_gql.model.kinds import ColumnRole, Direction
 from lineage_gql.model.paging import Page, check_not_negative
 from lineage_gql.model.text import check_name
 from lineage_gql.repository.reading.edges import Edges
@@ -22,6 +23,7 @@ class ReachedColumn(NamedTuple):
     column_name: str | None
     depth: int
     transformation: str
+    role: ColumnRole
     node: Node
 
 
@@ -31,6 +33,7 @@ class ColumnLink(NamedTuple):
     destination: str
     destination_column: str | None
     transformation: str
+    role: ColumnRole
     source_node: Node
     destination_node: Node
 
@@ -64,13 +67,14 @@ class Traces:
         page: Page,
         max_depth: int | None = None,
         field: str = "column",
+        values_only: bool = False,
     ) -> ColumnTrace:
         page = page.checked(self._view.settings)
         check_not_negative(max_depth, "maxDepth")
         graph = ColumnGraph(self._edges.heading(direction))
         [name], warnings = await self.match_columns(graph, root, [column], direction, field)
         start = Place(root.key, name)
-        found = await trace(start, graph, max_depth)
+        found = await trace(start, graph, max_depth, values_only)
 
         places = page.of(list(found.arrivals))
         far_ends = {*places, *([start] if page.offset == 0 else [])}
@@ -81,7 +85,7 @@ class Traces:
             root=root,
             root_column=name,
             nodes=[
-                ReachedColumn(node.mcon, node.object_id, place.column, *found.arrivals[place], node)
+                ReachedColumn(node.mcon, node.object_id, place.column, *found.arrivals[place], found.roles[place], node)
                 for place in places
                 for node in [known[place.node]]
             ],
@@ -96,7 +100,8 @@ class Traces:
         spellings: dict[int, dict[str, str]] = {key: {} for key in keys}
         for direction in Direction:
             for key, hops in (await self._edges.heading(direction).hops(keys)).items():
-                names = (near_column(mapping, direction) for hop in hops for mapping in hop.mappings)
+                named = (mapping for hop in hops for mapping in hop.mappings if not mapping.is_wildcard)
+                names = (near_column(mapping, direction) for mapping in named)
                 spellings[key] |= {name.lower(): name for name in names if name}
         return {key: sorted(found.values()) for key, found in spellings.items()}
 
@@ -104,6 +109,8 @@ class Traces:
         """Return every mapping into the node, and its sources whose column lineage is incomplete."""
         graph = ColumnGraph(self._edges.heading(Direction.UPSTREAM))
         columns = [*await graph.mapped_columns(node.key), None]
+        if any(mapping.is_wildcard for hop in graph.hops(node.key) for mapping in hop.mappings):
+            columns = list(dict.fromkeys([*columns, *(await graph.vocabulary(node.key)).declared]))
         moves = await graph.moves([Place(node.key, column) for column in columns])
         return await self._one_hop(graph, node, moves, Direction.UPSTREAM)
 
@@ -120,7 +127,7 @@ class Traces:
         untraced = sorted({hop.far for hop in graph.hops(node.key) if not hop.is_complete})
         # The node as a whole follows every mapping, but stands only for those that name no column of it.
         own = (move for move in moves if move.near.column or not move.is_direct)
-        return [_link(move, direction, known) for move in own], [known[key] for key in untraced]
+        return _one_for_each_pair(_link(move, direction, known) for move in own), [known[key] for key in untraced]
 
     async def match_columns(
         self, graph: ColumnGraph, root: Node, asked: Sequence[str], direction: Direction, field: str
@@ -133,9 +140,10 @@ class Traces:
             name, *others = vocabulary.meanings(column)
             if others:
                 raise Ambiguous(f"{field}: {quoted(column)} may mean {' or '.join(map(quoted, [name, *others]))}")
-            if vocabulary.declared and name not in vocabulary.declared:
-                raise NotFound(f"{field}: {_no_such_column(root, column, vocabulary.declared)}")
-            if not vocabulary.declared and not await self._is_mapped(graph, root, name, direction):
+            is_declared = vocabulary.declares(name) or vocabulary.implies(name)
+            if not is_declared and not await self._is_mapped(graph, root, name, direction):
+                if vocabulary.declared:
+                    raise NotFound(f"{field}: {_no_such_column(root, column, vocabulary.declared)}")
                 warnings.append(
                     f"{root.object_id} declares no columns and no mapping names {quoted(column)}; check its spelling"
                 )
@@ -143,10 +151,13 @@ class Traces:
         return names, warnings
 
     async def _is_mapped(self, graph: ColumnGraph, root: Node, column: str, direction: Direction) -> bool:
-        if column in await graph.mapped_columns(root.key):
-            return True
-        other_way = ColumnGraph(self._edges.heading(direction.opposite))
-        return (await other_way.vocabulary(root.key)).meanings(column)[0] in await other_way.mapped_columns(root.key)
+        """Say whether a mapping into or out of the root names the column, a field of it or a struct around it."""
+        for side in (graph, ColumnGraph(self._edges.heading(direction.opposite))):
+            mapped, declared = await side.mapped_columns(root.key), (await side.vocabulary(root.key)).declared
+            # Declared fields say which there are, whatever is done with their struct.
+            if any(name.lower() == column.lower() if declared else overlap(name, column) for name in mapped):
+                return True
+        return False
 
 
 def _no_such_column(node: Node, column: str, declared: Sequence[str]) -> str:
@@ -168,6 +179,5 @@ def _link(move: Move, direction: Direction, known: dict[int, Node]) -> ColumnLin
     upstream, downstream = (move.near, move.far) if direction is Direction.DOWNSTREAM else (move.far, move.near)
     source, destination = known[upstream.node], known[downstream.node]
     column = downstream.column if move.is_direct else None
-    return ColumnLink(
-        source.mcon, move.source_column, destination.mcon, column, move.transformation, source, destination
-    )
+    how = move.mapping.transformation, move.mapping.role
+    return ColumnLink(source.mcon, move.source_column, destination.mcon, column, *how, source, destination)

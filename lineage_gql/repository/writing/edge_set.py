@@ -11,9 +11,9 @@ from lineage_gql.repository.rows import (
     EdgeKey,
     EdgeRow,
     MappingsRow,
+    mappings_json,
     parse_mappings,
     prefixed,
-    to_json,
 )
 from lineage_gql.repository.writing.changes import Change
 
@@ -89,6 +89,6 @@ class EdgeSet:
 
     def mapping_changes(self) -> Iterator[Change[MappingsRow]]:
         for key, mappings in self._changed_mappings.items():
-            old, new = self._stored_mappings.get(key), to_json(mappings) if mappings else None
+            old, new = self._stored_mappings.get(key), mappings_json(mappings) if mappings else None
             if old != new:
                 yield MappingsRow(*key, old) if old else None, MappingsRow(*key, new) if new else None
