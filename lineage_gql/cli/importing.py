@@ -114,7 +114,8 @@ def sql(
 ) -> None:
     """SQL statements, with column lineage. A table's definition replaces its last one."""
     from lineage_gql.cli.texts import TextFiles
-    from lineage_gql.ingest.sql.script import Script, Source
+    from lineage_gql.ingest.sql.reader import Source
+    from lineage_gql.ingest.sql.script import Script
 
     texts = TextFiles(encoding)
     files = files_in(paths, [".sql"])

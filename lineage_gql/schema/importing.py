@@ -5,7 +5,8 @@ from typing import Annotated, NamedTuple
 
 import strawberry
 
-from lineage_gql.ingest.sql.script import Script, Source
+from lineage_gql.ingest.sql.reader import Source
+from lineage_gql.ingest.sql.script import Script
 from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.entities import Edge, Node, Resource
 from lineage_gql.model.text import check_name

@@ -3,7 +3,8 @@
 import pytest
 
 from lineage_gql import Settings
-from lineage_gql.ingest.sql.script import Script, Source
+from lineage_gql.ingest.sql.reader import Source
+from lineage_gql.ingest.sql.script import Script
 from lineage_gql.model.batch import NodeRef, ResourceRef
 from lineage_gql.model.kinds import Completeness
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from lineage_gql.errors import BadInput, quoted, within
 from lineage_gql.ingest.push.bodies import Asset, LineageAsset, LineageBody, LineageEvent, MetadataBody, QueryLogBody
 from lineage_gql.ingest.sql.dialects import known_name
-from lineage_gql.ingest.sql.script import Script, Source
+from lineage_gql.ingest.sql.reader import Source
+from lineage_gql.ingest.sql.script import Script
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.entities import Column, ColumnMapping, Property

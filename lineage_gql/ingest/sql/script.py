@@ -1,42 +1,20 @@
 """Scripts of SQL statements as batches. Parse first, so that the caller can look up the tables' columns."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
 
 from sqlglot import exp
 
 from lineage_gql.errors import BadInput
 from lineage_gql.ingest.extracted import Extracted
-from lineage_gql.ingest.sql.dialects import cause_of, dialect_named
-from lineage_gql.ingest.sql.parsing import parse
-from lineage_gql.ingest.sql.session import after_search_path, after_use, with_plain_names
-from lineage_gql.ingest.sql.splitting import statements_in
-from lineage_gql.ingest.sql.statements import writes_of
+from lineage_gql.ingest.sql.dialects import dialect_named
+from lineage_gql.ingest.sql.reader import Reader, Source
 from lineage_gql.ingest.sql.syntax import table_name
 from lineage_gql.ingest.sql.tracker import Feed, Feeds, Tracker
-from lineage_gql.ingest.sql.write import Effect, Write
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.entities import Column, distinct_mappings
 from lineage_gql.model.kinds import Completeness, LineageOrigin
 from lineage_gql.model.names import TableName
 from lineage_gql.settings import Settings
-
-
-class Source(NamedTuple):
-    """One text of SQL, with what its names mean."""
-
-    text: str
-    label: str = ""  # for warnings
-    default_database: str | None = None
-    default_schema: str | None = None
-    target: str | None = None  # the table that a bare SELECT defines
-
-
-class _Statement(NamedTuple):
-    place: str
-    label: str
-    default: TableName
-    write: Write
 
 
 class Script:
@@ -46,13 +24,13 @@ class Script:
         self._dialect = dialect_named(dialect)
         self._resource = resource
         self._settings = settings
-        self._statements: list[_Statement] = []
-        self.warnings: list[str] = []
-        self.unread: set[str] = set()  # the labels of sources with a statement that was not understood
-        self._bare_queries: list[str] = []  # the places of SELECTs that write nothing
+        self._reader = Reader(self._dialect)
         for source in sources:
             settings.enforce("max_sql_bytes", len(source.text.encode(errors="replace")), "bytes", source.label or "sql")
-            self._parse(source)
+            self._reader.read(source)
+        self._statements = self._reader.statements
+        self.warnings = self._reader.warnings
+        self.unread = self._reader.unread
 
     def tables(self) -> list[NodeRef]:
         """Every relation that the statements may mean."""
@@ -81,7 +59,7 @@ class Script:
             try:
                 doubts = tracker.take(statement.write, statement.default)
             except Exception as error:  # sqlglot's optimizer raises more than its own errors on odd SQL
-                self._give_up(statement.place, statement.label, error)
+                self._reader.give_up(statement.place, statement.label, error)
             else:
                 self.warnings += [f"{statement.place}: column lineage is incomplete: {d}" for d in doubts[:1]]
 
@@ -108,46 +86,9 @@ class Script:
 
     def bare_query_warnings(self, option: str) -> list[str]:
         return [
-            f"{place}: a SELECT writes no table; name the one it defines with {option}" for place in self._bare_queries
+            f"{place}: a SELECT writes no table; name the one it defines with {option}"
+            for place in self._reader.bare_queries
         ]
-
-    def _parse(self, source: Source) -> None:
-        database, schema = ((name or "").lower() or None for name in (source.default_database, source.default_schema))
-        default = TableName(database, schema, "")
-        try:
-            parts = list(statements_in(source.text, self._dialect))
-        except Exception as error:
-            return self._give_up(source.label or "sql", source.label, error)
-        if not parts:
-            self.warnings.append(f"{source.label or 'sql'}: holds no statement")
-        for part in parts:
-            place = f"{source.label}, line {part[0].line}".removeprefix(", ")
-            if changed := after_search_path(source.text[part[0].start : part[-1].end + 1], default):
-                default = changed
-                continue
-            try:
-                for statement in parse(part, source.text, self._dialect):
-                    if isinstance(statement, exp.Use):
-                        default = after_use(statement, default, self._dialect)
-                        continue
-                    for write in self._writes(with_plain_names(statement), source, place):
-                        self._statements.append(_Statement(place, source.label, default, write))
-            except Exception as error:
-                self._give_up(place, source.label, error)
-        return None
-
-    def _writes(self, statement: exp.Expr, source: Source, place: str) -> Iterator[Write]:
-        if not isinstance(statement, exp.Query) or statement.find(exp.Into, exp.DML):
-            yield from writes_of(statement)
-        elif source.target:
-            database, schema, table = TableName.parse(source.target)
-            yield Write(exp.table_(table, schema, database, quoted=True), Effect.DEFINES, statement)
-        else:
-            self._bare_queries.append(place)
-
-    def _give_up(self, place: str, label: str, error: Exception) -> None:
-        self.unread.add(label)
-        self.warnings.append(f"{place}: not read: {cause_of(error)}")
 
     def _ref(self, table: TableName) -> NodeRef:
         return NodeRef.of(self._resource, "table", table.object_id)
