@@ -1,29 +1,19 @@
 """The lineage that a script's statements add up to, each seeing the tables that earlier ones made."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from sqlglot import Dialect, exp
 
 from lineage_gql.ingest.sql.analysis import QueryLineage, analyse
+from lineage_gql.ingest.sql.feeds import Feed, Feeds, add_feeds, through
 from lineage_gql.ingest.sql.flow import ColumnsOf
 from lineage_gql.ingest.sql.mappings import mappings_by_table
 from lineage_gql.ingest.sql.syntax import table_name
 from lineage_gql.ingest.sql.write import Effect, Write
-from lineage_gql.model.entities import UNUSED, ColumnMapping, distinct_mappings
+from lineage_gql.model.entities import UNUSED, ColumnMapping
 from lineage_gql.model.names import TableName
-
-
-@dataclass
-class Feed:
-    """How one table feeds another."""
-
-    mappings: list[ColumnMapping] = field(default_factory=list)
-    is_complete: bool = True
-
-
-Feeds = dict[TableName, Feed]
 
 
 class Definition(NamedTuple):
@@ -63,9 +53,9 @@ class Tracker:
         if write.effect is Effect.DEFINES:
             self._define(target, Definition(write.table_type, columns or None, feeds), write)
         elif target in self._temporary:
-            _add(self._temporary[target].feeds, feeds.items())
+            add_feeds(self._temporary[target].feeds, feeds.items())
         else:
-            _add(self.additions.setdefault(target, {}), feeds.items())
+            add_feeds(self.additions.setdefault(target, {}), feeds.items())
         return doubts
 
     def _feeds(self, lineage: QueryLineage, effect: Effect, target: TableName, is_complete: bool) -> Feeds:
@@ -75,13 +65,13 @@ class Tracker:
                 self._read.add(source)
             elif (made := self._temporary.get(source) or self.definitions.get(source)) and effect is Effect.DEFINES:
                 # It reworks what this script made, so it is that table's sources that it reads.
-                _add(feeds, _through(made, Feed(mappings, is_complete)))
+                add_feeds(feeds, through(made.feeds, Feed(mappings, is_complete)))
                 continue
             elif effect is Effect.UPDATES and source not in self._temporary:
                 mappings = [m for m in mappings if _moves_data_within(m, has_other_tables=len(lineage.tables) > 1)]
                 if not mappings:
                     continue
-            _add(feeds, self._through_temporary(source, Feed(mappings, is_complete)))
+            add_feeds(feeds, self._through_temporary(source, Feed(mappings, is_complete)))
         return feeds
 
     def _define(self, target: TableName, definition: Definition, write: Write) -> None:
@@ -98,10 +88,10 @@ class Tracker:
         else:
             # What a scratch table held before has gone on to the tables that read it.
             if earlier and (is_rebuilt or (target in self._read and earlier.table_type != "view")):
-                _add(definition.feeds, earlier.feeds.items())
+                add_feeds(definition.feeds, earlier.feeds.items())
             self.definitions[target] = definition
         if self._definitions_add_up or (is_rebuilt and not earlier):
-            _add(self.additions.setdefault(target, {}), definition.feeds.items())
+            add_feeds(self.additions.setdefault(target, {}), definition.feeds.items())
 
     def _alter(self, target: TableName, write: Write) -> None:
         if not (known := self._columns_of(target)):
@@ -137,7 +127,7 @@ class Tracker:
 
     def _through_temporary(self, source: TableName, feed: Feed) -> Iterator[tuple[TableName, Feed]]:
         """A temporary table is no asset: what reads it reads its sources."""
-        return _through(self._temporary[source], feed) if source in self._temporary else iter([(source, feed)])
+        return through(self._temporary[source].feeds, feed) if source in self._temporary else iter([(source, feed)])
 
 
 def _moves_data_within(mapping: ColumnMapping, has_other_tables: bool) -> bool:
@@ -145,33 +135,3 @@ def _moves_data_within(mapping: ColumnMapping, has_other_tables: bool) -> bool:
     if mapping.destination_column is None:
         return mapping.transformation != UNUSED and not has_other_tables
     return mapping.destination_column != mapping.source_column.lower()
-
-
-def _through(table: Definition, feed: Feed) -> Iterator[tuple[TableName, Feed]]:
-    for origin, earlier in table.feeds.items():
-        mappings = [mapping for first in earlier.mappings for mapping in _chained(first, feed.mappings)]
-        yield origin, Feed(mappings, feed.is_complete and earlier.is_complete)
-
-
-def _chained(first: ColumnMapping, later: Sequence[ColumnMapping]) -> list[ColumnMapping]:
-    if first.destination_column is None:
-        return [first]
-    readers = [then for then in later if then.source_column.lower() == first.destination_column.lower()]
-    return [
-        ColumnMapping.of(first.source_column, then.destination_column, _transformation(first, then)) for then in readers
-    ] or [ColumnMapping.of(first.source_column, None, UNUSED)]
-
-
-def _transformation(first: ColumnMapping, then: ColumnMapping) -> str | None:
-    if then.destination_column is None:
-        return then.transformation
-    return "EXPRESSION" if "EXPRESSION" in (first.transformation, then.transformation) else None
-
-
-def _add(feeds: Feeds, more: Iterable[tuple[TableName, Feed]]) -> None:
-    for source, feed in more:
-        known = feeds.setdefault(source, Feed())
-        mappings = distinct_mappings([*known.mappings, *feed.mappings])
-        used = {mapping.source_column for mapping in mappings if mapping.transformation != UNUSED}
-        known.mappings = [m for m in mappings if m.transformation != UNUSED or m.source_column not in used]
-        known.is_complete &= feed.is_complete
