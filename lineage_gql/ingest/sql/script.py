@@ -7,9 +7,10 @@ from sqlglot import exp
 from lineage_gql.errors import BadInput
 from lineage_gql.ingest.extracted import Extracted
 from lineage_gql.ingest.sql.dialects import dialect_named
+from lineage_gql.ingest.sql.feeds import Feed, Feeds
 from lineage_gql.ingest.sql.reader import Reader, Source
 from lineage_gql.ingest.sql.syntax import table_name
-from lineage_gql.ingest.sql.tracker import Feed, Feeds, Tracker
+from lineage_gql.ingest.sql.tracker import Tracker
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.entities import Column, distinct_mappings
 from lineage_gql.model.kinds import Completeness, LineageOrigin

@@ -13,6 +13,7 @@ from lineage_gql.ingest.sql.mappings import mappings_by_table
 from lineage_gql.ingest.sql.syntax import table_name
 from lineage_gql.ingest.sql.write import Effect, Write
 from lineage_gql.model.entities import UNUSED, ColumnMapping
+from lineage_gql.model.kinds import Binding
 from lineage_gql.model.names import TableName
 
 
@@ -45,7 +46,7 @@ class Tracker:
             lineage = self._named(analyse(write.query, self._dialect, self._columns_of, default), write, target)
             columns = lineage.result.names or []
             doubts = [*lineage.doubts, *filter(None, [write.doubt])]
-            feeds = self._feeds(lineage, write.effect, target, not doubts)
+            feeds = self._feeds(lineage, write, target, not doubts)
         elif write.like:
             taken = self._columns_of(table_name(write.like, default))
             columns = [*taken, *columns] if taken else []
@@ -58,9 +59,9 @@ class Tracker:
             add_feeds(self.additions.setdefault(target, {}), feeds.items())
         return doubts
 
-    def _feeds(self, lineage: QueryLineage, effect: Effect, target: TableName, is_complete: bool) -> Feeds:
-        feeds = Feeds()
-        for source, mappings in mappings_by_table(lineage).items():
+    def _feeds(self, lineage: QueryLineage, write: Write, target: TableName, is_complete: bool) -> Feeds:
+        feeds, effect = Feeds(), write.effect
+        for source, mappings in mappings_by_table(lineage, _star_binding(write)).items():
             if source != target:
                 self._read.add(source)
             elif (made := self._temporary.get(source) or self.definitions.get(source)) and effect is Effect.DEFINES:
@@ -128,6 +129,12 @@ class Tracker:
     def _through_temporary(self, source: TableName, feed: Feed) -> Iterator[tuple[TableName, Feed]]:
         """A temporary table is no asset: what reads it reads its sources."""
         return through(self._temporary[source].feeds, feed) if source in self._temporary else iter([(source, feed)])
+
+
+def _star_binding(write: Write) -> Binding:
+    """Say what a * binds: only a table that is made from its query alone takes whatever columns there are."""
+    is_reshaped = write.effect is Effect.DEFINES and write.table_type != "view" and not write.columns
+    return Binding.STAR if is_reshaped else Binding.FIXED_STAR
 
 
 def _moves_data_within(mapping: ColumnMapping, has_other_tables: bool) -> bool:
