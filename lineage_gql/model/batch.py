@@ -7,7 +7,17 @@ from typing import NamedTuple
 
 from lineage_gql import mcon
 from lineage_gql.errors import BadInput, quoted, within
-from lineage_gql.model.entities import DEFAULT_NAME, Claim, Column, ColumnMapping, Edge, Node, Property
+from lineage_gql.model.entities import (
+    DEFAULT_NAME,
+    Claim,
+    Column,
+    ColumnMapping,
+    Contact,
+    DataTest,
+    Edge,
+    Node,
+    Property,
+)
 from lineage_gql.model.kinds import Completeness, EdgeType, LineageOrigin, LineageType
 from lineage_gql.model.text import check_name, check_text
 from lineage_gql.model.times import EARLIEST, FOREVER
@@ -73,6 +83,9 @@ class NodeWrite:
     table_type: str | None = None
     same_as: NodeRef | None = None  # merge it into that node
     exact: bool = False  # make this very type, even beside a relation of another type with the same id
+    column_notes: Sequence[Column] | None = None  # add to the columns that any producer declares, and declare none
+    contacts: Sequence[Contact] | None = None
+    tests: Sequence[DataTest] | None = None
 
     def check(self, settings: Settings) -> None:
         self.ref.check(settings)
@@ -87,10 +100,16 @@ class NodeWrite:
         for index, fact in enumerate(self.properties):
             with within(f"properties[{index}]"):
                 check_property(fact, settings)
-        for index, column in enumerate(self.columns or ()):
-            check_name(column.name, f"columns[{index}].name", settings)
-            check_text(column.type or "", f"columns[{index}].type")
-            check_text(column.description or "", f"columns[{index}].description")
+        _check_columns(self.columns or (), "columns", settings)
+        _check_columns(self.column_notes or (), "columnNotes", settings)
+        for contact in self.contacts or ():
+            check_name(contact.owner, "contacts.owner", settings)
+            check_text(contact.email or "", "contacts.email")
+            check_text(contact.slack or "", "contacts.slack")
+        for test in self.tests or ():
+            # Not held to the length of a name: dbt spells out every accepted value in a test's.
+            for text in (test.unique_id, test.name, test.file or "", *test.columns):
+                check_text(text, "tests")
         for owner in self.owners or ():
             check_name(owner, "owners", settings)
         for alias in self.aliases or ():
@@ -132,6 +151,18 @@ def check_property(fact: Property, settings: Settings) -> None:
     check_name(fact.property_name, "propertyName", settings)
     check_text(fact.property_value or "", "propertyValue")
     check_text(fact.source or "", "propertySourceType")
+
+
+def _check_columns(columns: Sequence[Column], field: str, settings: Settings) -> None:
+    for index, column in enumerate(columns):
+        check_name(column.name, f"{field}[{index}].name", settings)
+        check_text(column.type or "", f"{field}[{index}].type")
+        check_text(column.description or "", f"{field}[{index}].description")
+        for tag in column.tags:
+            check_name(tag, f"{field}[{index}].tags", settings)
+        for fact in column.meta:
+            with within(f"{field}[{index}].meta"):
+                check_property(fact, settings)
 
 
 def _check_expiry(expire_at: int | None) -> None:

@@ -38,7 +38,7 @@ class ClaimRecord(TypedDict):
 
 class FactRecord(TypedDict):
     producer: Name
-    kind: Literal["PROPERTY", "OWNER", "ALIAS", "COLUMNS", "DESCRIPTION"]
+    kind: Literal["PROPERTY", "OWNER", "ALIAS", "COLUMNS", "DESCRIPTION", "COLUMN_NOTES", "CONTACT", "TESTS"]
     name: Text
     value: Text | None
     source: Text | None

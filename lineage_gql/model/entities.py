@@ -1,13 +1,14 @@
 """What is stored, as a reader sees it. Named tuples, because one answer may hold 100,000 of them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from lineage_gql import mcon
-from lineage_gql.model.kinds import Binding, ColumnRole, EdgeType, LineageOrigin, LineageType, Role
+from lineage_gql.model.kinds import Binding, ColumnRole, DataTestKind, EdgeType, LineageOrigin, LineageType, Role
 
 DEFAULT_NAME = "default"  # of the first account, and of the resource of a write that names none
 EPHEMERAL = "ephemeral"
+OWNER_PROPERTY = "owner"  # in any letter case, its value names owners
 # The transformation of a column that a query names but makes nothing of: it can break the query, not its data.
 UNUSED = "UNUSED"
 INDIRECT = "INDIRECT"  # the transformation of a column that filters, joins or groups
@@ -105,10 +106,37 @@ class Edge(NamedTuple):
         return [claim.producer for claim in self.claims]
 
 
+class Property(NamedTuple):
+    property_name: str
+    property_value: str | None
+    source: str | None = None  # Monte Carlo's propertySourceType, where the writer gave one
+
+
 class Column(NamedTuple):
     name: str
     type: str | None = None
     description: str | None = None
+    tags: Sequence[str] = ()
+    meta: Sequence[Property] = ()
+
+
+class Contact(NamedTuple):
+    """How to reach an owner."""
+
+    owner: str
+    email: str | None = None
+    slack: str | None = None
+
+
+class DataTest(NamedTuple):
+    """A dbt test, as one of the nodes that it reads sees it."""
+
+    unique_id: str
+    name: str
+    kind: DataTestKind
+    file: str | None = None
+    columns: Sequence[str] = ()  # of this node, which it cannot run without. ANY_COLUMN stands for all
+    columns_complete: bool = False
 
 
 class ColumnMapping(NamedTuple):
@@ -149,12 +177,6 @@ class ColumnMapping(NamedTuple):
         return self.destination_column is not None and self.binding in (Binding.STAR, Binding.INCREMENTAL_STAR)
 
 
-class Property(NamedTuple):
-    property_name: str
-    property_value: str | None
-    source: str | None = None  # Monte Carlo's propertySourceType, where the writer gave one
-
-
 class PropertyOfNode(NamedTuple):
     node: Node
     fact: Property
@@ -163,6 +185,7 @@ class PropertyOfNode(NamedTuple):
 class NodeDetails(NamedTuple):
     properties: list[Property]
     owners: list[str]
+    contacts: list[Contact]
     columns: list[Column]
     description: str | None
 

@@ -53,6 +53,14 @@ class FactKind(IntEnum):
     ALIAS = 2
     COLUMNS = 3
     DESCRIPTION = 4
+    COLUMN_NOTES = 5
+    CONTACT = 6
+    TESTS = 7
+
+
+class DataTestKind(StrEnum):
+    GENERIC = "GENERIC"
+    SINGULAR = "SINGULAR"
 
 
 class ChangeType(StrEnum):

@@ -15,8 +15,8 @@ from pydantic_core import CoreSchema, core_schema
 from typing_extensions import TypedDict
 
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
-from lineage_gql.model.entities import Column, ColumnMapping, Property
-from lineage_gql.model.kinds import Binding, Completeness, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.entities import Column, ColumnMapping, Contact, DataTest, Property
+from lineage_gql.model.kinds import Binding, Completeness, DataTestKind, EdgeType, LineageOrigin, LineageType
 from lineage_gql.model.text import parse_json
 from lineage_gql.model.validation import validated
 
@@ -69,10 +69,30 @@ class PropertyJson(_Closed):
     source: NotRequired[str | None]
 
 
+_Property = Annotated[Property, _read_as(PropertyJson, Property, may_be_array=True)]
+
+
 class ColumnJson(_Closed):
     name: str
     type: NotRequired[str | None]
     description: NotRequired[str | None]
+    tags: NotRequired[list[str]]
+    meta: NotRequired[list[_Property]]
+
+
+class ContactJson(_Closed):
+    owner: str
+    email: NotRequired[str | None]
+    slack: NotRequired[str | None]
+
+
+class DataTestJson(_Closed):
+    unique_id: str
+    name: str
+    kind: DataTestKind
+    file: NotRequired[str | None]
+    columns: NotRequired[list[str]]
+    columns_complete: NotRequired[bool]
 
 
 class MappingJson(_Closed):
@@ -82,8 +102,9 @@ class MappingJson(_Closed):
     binding: NotRequired[Binding]
 
 
-_Property = Annotated[Property, _read_as(PropertyJson, Property, may_be_array=True)]
 _Column = Annotated[Column, _read_as(ColumnJson, Column, may_be_array=True)]
+_Contact = Annotated[Contact, _read_as(ContactJson, Contact)]
+_DataTest = Annotated[DataTest, _read_as(DataTestJson, DataTest)]
 _Mapping = Annotated[ColumnMapping, _read_as(MappingJson, ColumnMapping, may_be_array=True)]
 
 
@@ -99,6 +120,9 @@ class NodeJson(_Closed):
     table_type: NotRequired[str | None]
     same_as: NotRequired[_Reference | None]
     exact: NotRequired[bool]
+    column_notes: NotRequired[list[_Column] | None]
+    contacts: NotRequired[list[_Contact] | None]
+    tests: NotRequired[list[_DataTest] | None]
 
 
 class EdgeJson(_Closed):

@@ -23,6 +23,15 @@ class NodeColumn:
     name: str = described("Its name.")
     type: str | None = described("Its data type.")
     description: str | None = described("What it holds.")
+    tags: list[str] = described("Every producer's tags on it.")
+    meta: list[NodeProperty] = described("Its `meta` in dbt, by name. A value that is not text is JSON.")
+
+
+@strawberry.type(description="How to reach an owner.")
+class OwnerContact:
+    owner: str = described("As in `owners`.")
+    email: str | None = described("Their address, or several with commas between them.")
+    slack: str | None = described("Their name or channel in Slack.")
 
 
 @strawberry.type(description="One use of a source's column by an edge's destination.")
@@ -128,6 +137,12 @@ class LineageGraphNode:
     async def owners(node: Parent[Node], info: Info) -> list[str]:
         """From the property `owner`, split at commas, and from dbt and OpenLineage."""
         return (await info.context.details(node)).owners
+
+    @resolver(list[OwnerContact])
+    @staticmethod
+    async def owner_contacts(node: Parent[Node], info: Info) -> list[entities.Contact]:
+        """The email and Slack names of those owners for whom dbt gives any."""
+        return (await info.context.details(node)).contacts
 
     @resolver(list[NodeColumn])
     @staticmethod

@@ -2,18 +2,18 @@
 
 import asyncio
 import sys
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-import orjson
-
 from lineage_gql import mcon
 from lineage_gql.model.columnar import from_columns
-from lineage_gql.model.entities import EPHEMERAL, Claim, Column, Node, NodeDetails, Property
+from lineage_gql.model.entities import EPHEMERAL, OWNER_PROPERTY, Claim, Column, Contact, DataTest, Node, NodeDetails
 from lineage_gql.model.kinds import Direction, FactKind
 from lineage_gql.repository.drivers.session import Row
+from lineage_gql.repository.fact_values import parse_tests
 from lineage_gql.repository.pacing import chunks
+from lineage_gql.repository.reading.details import columns_in, contacts_in, details_in, owners_in
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import EDGES, NODE_CLAIMS, NODE_FACTS, NODES, live, standing
 from lineage_gql.repository.rows import FactRow, NodeClaimRow, as_claim, prefixed
@@ -21,7 +21,6 @@ from lineage_gql.repository.rows import FactRow, NodeClaimRow, as_claim, prefixe
 NODE_COLUMNS = ["n.id", "r.uuid", "n.object_type", "n.object_id", "n.name", "n.table_type", "n.expire_at"]
 WITH_RESOURCE = "JOIN_IN_ORDER resources r ON r.id = n.resource_id"
 _NODES_AT_ONCE = 2500
-_OWNER_PROPERTY = "owner"
 
 
 class Ends(NamedTuple):
@@ -92,23 +91,33 @@ class Nodes:
         return {key: standing(found, self._view.now) for key, found in claims.items()}
 
     async def details(self, keys: Collection[int]) -> dict[int, NodeDetails]:
-        facts = await self._facts(keys, "true")
-        return {key: _details(facts.get(key, [])) for key in keys}
+        facts = await self._facts(keys, f"kind <> {FactKind.TESTS}")
+        return {key: details_in(facts.get(key, [])) for key in keys}
 
     async def owners(self, keys: Iterable[int]) -> dict[int, list[str]]:
         """Return the owners of each node that has some."""
-        is_owner = f"kind = {FactKind.OWNER} OR (kind = {FactKind.PROPERTY} AND lower(name) = '{_OWNER_PROPERTY}')"
+        is_owner = f"kind = {FactKind.OWNER} OR (kind = {FactKind.PROPERTY} AND lower(name) = '{OWNER_PROPERTY}')"
         source = f"{self._from_standing_facts()} AND ({is_owner})"
         owners: dict[int, list[str]] = {}
         for key, kind, name, value in await self._view.rows(["node_id", "kind", "name", "value"], source, keys):
-            named = _owners_in(kind, name, value)
+            named = owners_in(kind, name, value)
             owners[key] = sorted({*owners[key], *named}) if key in owners else named
         return owners
 
     async def declared_columns(self, keys: Iterable[int]) -> dict[int, list[Column]]:
         """Return the declared columns of each node that has some."""
         facts = await self._facts(keys, f"kind = {FactKind.COLUMNS}")
-        return {key: _columns(found) for key, found in facts.items()}
+        return {key: columns_in(found) for key, found in facts.items()}
+
+    async def contacts(self, keys: Iterable[int]) -> dict[str, Contact]:
+        """Return how to reach each owner of these nodes, where one of them says."""
+        facts = await self._facts(keys, f"kind = {FactKind.CONTACT}")
+        return {contact.owner: contact for contact in contacts_in(f for key in sorted(facts) for f in facts[key])}
+
+    async def tests(self, keys: Iterable[int]) -> dict[int, list[DataTest]]:
+        """Return the tests that read each node that has some."""
+        facts = await self._facts(keys, f"kind = {FactKind.TESTS}")
+        return {key: [test for fact in found for test in parse_tests(fact.value)] for key, found in facts.items()}
 
     async def types(self, keys: Iterable[int]) -> dict[int, str]:
         rows = await self._view.rows(["id", "object_type"], self._from_keys(), keys)
@@ -150,42 +159,3 @@ class Nodes:
         for row in sorted(rows, key=lambda row: (-row.revision, row.value or "")):
             facts[row.node_id].append(row)
         return facts
-
-
-def _details(facts: list[FactRow]) -> NodeDetails:
-    properties = {
-        fact.name: Property(fact.name, fact.value, fact.source)
-        for fact in reversed(facts)
-        if fact.kind == FactKind.PROPERTY
-    }
-    return NodeDetails(
-        properties=[properties[name] for name in sorted(properties)],
-        owners=sorted({owner for fact in facts for owner in _owners_in(fact.kind, fact.name, fact.value)}),
-        columns=_columns([fact for fact in facts if fact.kind == FactKind.COLUMNS]),
-        description=next((fact.value for fact in facts if fact.kind == FactKind.DESCRIPTION), None),
-    )
-
-
-def _owners_in(kind: int, name: str, value: str | None) -> list[str]:
-    if kind == FactKind.OWNER:
-        return [name]
-    if kind == FactKind.PROPERTY and value and name.lower() == _OWNER_PROPERTY:
-        return sorted({owner.strip() for owner in value.split(",")} - {""})
-    return []
-
-
-def _columns(facts: list[FactRow]) -> list[Column]:
-    """Merge every producer's columns. Another's `ID` adds to this one's `id`; one's own `id` and `ID` are two."""
-    columns: dict[str, Column] = {}
-    for fact in facts:
-        spellings = defaultdict(list)
-        for name in columns:
-            spellings[name.lower()].append(name)
-        declared = [Column(*column) for column in orjson.loads(fact.value or "[]")]
-        own = Counter(column.name.lower() for column in declared)
-        for column in declared:
-            matches = spellings[column.name.lower()]
-            is_respelt = column.name not in columns and len(matches) == own[column.name.lower()] == 1
-            known = columns.get(matches[0] if is_respelt else column.name, column)
-            columns[known.name] = Column(known.name, known.type or column.type, known.description or column.description)
-    return list(columns.values())

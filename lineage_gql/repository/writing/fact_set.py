@@ -1,4 +1,4 @@
-"""A working copy of what producers say of some nodes: properties, owners, aliases, columns and descriptions."""
+"""A working copy of what producers say of some nodes: properties, owners, columns, tests and the like."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
 
@@ -6,6 +6,7 @@ from lineage_gql.model.batch import NodeWrite
 from lineage_gql.model.entities import Property
 from lineage_gql.model.kinds import FactKind
 from lineage_gql.repository.drivers.session import Row, Session
+from lineage_gql.repository.fact_values import columns_json, contact_json
 from lineage_gql.repository.rows import FactKey, FactRow, prefixed, to_json
 from lineage_gql.repository.writing.changes import Change
 
@@ -13,8 +14,7 @@ _SELECT = prefixed("f", FactRow._fields)
 
 
 def has_facts(write: NodeWrite) -> bool:
-    replaced = write.owners, write.aliases, write.columns, write.description
-    return bool(write.properties) or any(given is not None for given in replaced)
+    return bool(write.properties) or any(_replaced_kinds(write))
 
 
 class FactSet:
@@ -99,8 +99,13 @@ def _replaced_kinds(write: NodeWrite) -> Iterator[tuple[FactKind, list[Property]
         yield FactKind.OWNER, [Property(owner, None) for owner in write.owners]
     if write.aliases is not None:
         yield FactKind.ALIAS, [Property(alias, None) for alias in write.aliases]
-    if write.columns is not None:
-        columns = {column.name: column for column in write.columns}.values()
-        yield FactKind.COLUMNS, [Property("", to_json(columns))] if columns else []
+    for kind, given in ((FactKind.COLUMNS, write.columns), (FactKind.COLUMN_NOTES, write.column_notes)):
+        if given is not None:
+            columns = {column.name: column for column in given}.values()
+            yield kind, [Property("", columns_json(columns))] if columns else []
+    if write.contacts is not None:
+        yield FactKind.CONTACT, [Property(contact.owner, contact_json(contact)) for contact in write.contacts]
+    if write.tests is not None:
+        yield FactKind.TESTS, [Property("", to_json(write.tests))] if write.tests else []
     if write.description is not None:
         yield FactKind.DESCRIPTION, [Property("", write.description)] if write.description else []

@@ -12,11 +12,10 @@ from lineage_gql.model.batch import NodeRef, ResourceRef
 from lineage_gql.model.entities import ColumnMapping
 from lineage_gql.model.expiry import Basis
 from lineage_gql.model.kinds import Completeness, EdgeType, FactKind, LineageOrigin, LineageType
-from lineage_gql.model.text import parse_json
 from lineage_gql.model.times import parse_time
-from lineage_gql.model.validation import validated
 from lineage_gql.repository.directory import Directory
 from lineage_gql.repository.drivers.session import Session
+from lineage_gql.repository.fact_values import check_value
 from lineage_gql.repository.keys import change_account_id
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.view import ReadView
@@ -181,10 +180,7 @@ class _Restorer:
     def _check_node(self, record: dump.NodeRecord) -> None:
         for fact in record["facts"]:
             self._settings.enforce("max_name_bytes", len(fact["name"].encode()), "bytes", "facts.name")
-            if fact["kind"] == FactKind.COLUMNS.name:
-                validated(
-                    list[tuple[str, str | None, str | None]], parse_json(fact["value"] or "", "a list of columns")
-                )
+            check_value(FactKind[fact["kind"]], fact["value"])
 
 
 def _claim_fields(claim: dump.ClaimRecord) -> tuple[int, int, int, int, int]:

@@ -1,0 +1,63 @@
+"""The JSON in the values of facts: columns, contacts and tests, each as an array of its fields."""
+
+from collections.abc import Iterable
+from itertools import starmap
+from typing import Any
+
+import orjson
+
+from lineage_gql.model.entities import Column, Contact, DataTest, Property
+from lineage_gql.model.kinds import DataTestKind, FactKind
+from lineage_gql.model.text import parse_json
+from lineage_gql.model.validation import Text, validated
+from lineage_gql.repository.rows import to_json
+
+_PlainColumn = tuple[str, str | None, str | None]
+_TaggedColumn = tuple[Text, Text | None, Text | None, list[Text], list[tuple[Text, Text | None]]]
+_SHAPES: dict[FactKind, Any] = {
+    FactKind.COLUMNS: list[_PlainColumn | _TaggedColumn],
+    FactKind.COLUMN_NOTES: list[_PlainColumn | _TaggedColumn],
+    FactKind.CONTACT: tuple[Text | None, Text | None],
+    FactKind.TESTS: list[tuple[Text, Text, DataTestKind, Text | None, list[Text], bool]],
+}
+
+
+def check_value(kind: FactKind, value: str | None) -> None:
+    """Refuse a value from a dump that could not be read back."""
+    if kind in _SHAPES:
+        validated(_SHAPES[kind], parse_json(value or "", f"the value of a {kind.name} fact"))
+
+
+def columns_json(columns: Iterable[Column]) -> str:
+    """Encode columns to store. One with no tags or meta has three fields, as all have that 0.1 stored."""
+    return to_json(map(_column_fields, columns))
+
+
+def _column_fields(column: Column) -> tuple[object, ...]:
+    fields = column.name, column.type, column.description
+    if not (column.tags or column.meta):
+        return fields
+    return *fields, column.tags, [(fact.property_name, fact.property_value) for fact in column.meta]
+
+
+def parse_columns(stored: str | None) -> list[Column]:
+    return list(starmap(_column, orjson.loads(stored or "[]")))
+
+
+def _column(
+    name: str, kind: str | None, description: str | None, tags: Iterable[str] = (), meta: Iterable[list[str]] = ()
+) -> Column:
+    return Column(name, kind, description, tuple(tags), tuple(starmap(Property, meta)))
+
+
+def contact_json(contact: Contact) -> str:
+    return orjson.dumps([contact.email, contact.slack]).decode()
+
+
+def parse_contact(owner: str, stored: str | None) -> Contact:
+    return Contact(owner, *orjson.loads(stored or "[]"))
+
+
+def parse_tests(stored: str | None) -> list[DataTest]:
+    tests = starmap(DataTest, orjson.loads(stored or "[]"))
+    return [test._replace(kind=DataTestKind(test.kind)) for test in tests]
