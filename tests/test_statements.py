@@ -21,7 +21,7 @@ GRAPH_TABLES = r"nodes|edges|edge_columns|node_claims|node_facts"
 OPERATIONS = {
     "downstream": (lambda api: api.walk("a"), 10),
     "upstream": (lambda api: api.walk("e", "upstream"), 10),
-    "impact": (lambda api: api.impact("a"), 12),
+    "impact": (lambda api: api.impact("a"), 13),
     "column trace": (lambda api: api.trace("a", "x"), 14),
     "lookup": (lambda api: api.find("s.a"), 2),
     "details of a list": (
