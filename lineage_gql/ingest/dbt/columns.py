@@ -45,7 +45,7 @@ class ColumnResolver:
         documented = {column.name.lower(): column for column in entry.columns.values()}
         return known and [
             Column(name, kind or doc.data_type, doc.description or comment or None)
-            for name, kind, comment in known
+            for name, kind, comment, *_ in known
             for doc in [documented.get(name.lower(), _UNDOCUMENTED)]
         ]
 
