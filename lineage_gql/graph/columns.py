@@ -15,6 +15,7 @@ class Hop(NamedTuple):
     far: int
     mappings: Sequence[ColumnMapping]
     is_complete: bool
+    is_to_job: bool = False
 
 
 class Place(NamedTuple):

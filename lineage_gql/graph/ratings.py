@@ -28,6 +28,9 @@ class Cause(Enum):
     DERIVES = auto()
     IS_UNTRACED = auto()
     IS_BELOW_UNTRACED = auto()
+    WRITES_BROKEN_ASSET = auto()
+    WRITES_AFFECTED_ASSET = auto()
+    WRITES_POSSIBLE_ASSET = auto()
 
 
 SEVERITIES = {
@@ -43,6 +46,9 @@ SEVERITIES = {
     Cause.DERIVES: Severity.AFFECTED,
     Cause.IS_UNTRACED: Severity.POSSIBLE,
     Cause.IS_BELOW_UNTRACED: Severity.POSSIBLE,
+    Cause.WRITES_BROKEN_ASSET: Severity.BREAKING,
+    Cause.WRITES_AFFECTED_ASSET: Severity.AFFECTED,
+    Cause.WRITES_POSSIBLE_ASSET: Severity.POSSIBLE,
 }
 
 
@@ -65,6 +71,11 @@ class Ratings:
         severity = SEVERITIES[reason.cause]
         if node not in self.severities or severity < self.severities[node]:
             self.severities[node], self.reasons[node], self.routes[node] = severity, reason, route
+
+    def forget(self, nodes: Iterable[int]) -> None:
+        """Take nodes out of the answer. Routes still lead through them."""
+        for node in nodes:
+            self.severities.pop(node, None)
 
     def reason(self, node: int) -> Reason:
         return self.reasons.get(node, Reason(Cause.DERIVES))

@@ -81,6 +81,18 @@ def descendants(starts: Collection[int], children: Mapping[int, Sequence[int]]) 
     return found
 
 
+def walk_in_memory(roots: Collection[int], children: Mapping[int, Sequence[int]], max_depth: int | None = None) -> Walk:
+    """Walk a graph that is already loaded."""
+    depths: dict[int, int] = {}
+    frontier = set(roots)
+    depth = 0
+    while frontier and (max_depth is None or depth <= max_depth):
+        depths.update(dict.fromkeys(sorted(frontier), depth))
+        frontier = {child for key in frontier for child in children[key] if child not in depths}
+        depth += 1
+    return Walk(depths, is_cut=bool(frontier))
+
+
 async def _advance(graph: Neighbourhood, frontier: list[int], seen: set[int]) -> Level:
     """Take a step, and keep only the neighbours that are new."""
     level = await graph.step(frontier)

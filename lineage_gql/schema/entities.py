@@ -59,7 +59,7 @@ class LineageGraphNode:
     object_type: str | None = described("Its type, as in the MCON.")
     object_id: str | None = described("Its id within its resource.")
     resource_id: UUID | None = described("The warehouse or tool that it belongs to.")
-    table_type: str | None = described("What a relation or model is today, where an import has said so.")
+    table_type: str | None = described("What a relation, a model or a dbt job is today, where an import has said so.")
     expire_at: DateTime | None = described("When its longest claim runs out.")
 
     is_monitored: bool | None = constant(False, "Always false: nothing is monitored here.")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from lineage_gql.ingest.extracted import Extracted
+from lineage_gql.ingest.openlineage import dbt_jobs
 from lineage_gql.ingest.openlineage.declared import restate
 from lineage_gql.ingest.openlineage.events import WHOLE, ColumnLineage, Entity, Event, InputField, SchemaField
 from lineage_gql.ingest.openlineage.naming import dataset_ref, job_ref
@@ -19,6 +20,9 @@ _PIPELINE = LineageOrigin.PIPELINE
 
 def add_event(extracted: Extracted, document: Any, settings: Settings) -> None:
     event = validated(Event, document)
+    if dbt_jobs.is_bare_statement(event):
+        extracted.batches.append(Batch("openlineage"))  # it is received, and says nothing
+        return
     declared = restate(event)
     subject = event.job or event.datasets[0]
     nodes = [node for dataset in event.datasets for node in _dataset_nodes(dataset)]
@@ -49,6 +53,7 @@ def _node(ref: NodeRef, entity: Entity, same_as: NodeRef | None = None) -> NodeW
         columns=list(_columns(schema.fields)) if schema else None,
         owners=[owner.name for owner in ownership.owners if owner.name.strip()] if ownership else None,
         description=documentation.description if documentation else None,
+        table_type=dbt_jobs.table_type(entity),
         same_as=same_as,
     )
 

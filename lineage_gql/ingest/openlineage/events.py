@@ -126,7 +126,22 @@ class Documentation(Part):
     description: str = ""
 
 
+class JobType(Part):
+    integration: str = ""
+    job_type: str = ""
+
+
+class DbtConfig(Part):
+    materialized: str = ""
+
+
+class DbtModel(Part):
+    config: DbtConfig = DbtConfig()
+
+
 class Facets(Part):
+    dbt_model: DbtModel = Field(default=DbtModel(), alias="dbt_model")
+    job_type: JobType = JobType()
     schema_facet: Schema | None = Field(default=None, alias="schema")
     column_lineage: ColumnLineage | None = None
     ownership: Ownership | None = None

@@ -9,6 +9,7 @@ from lineage_gql import mcon
 from lineage_gql.errors import Ambiguous, BadInput, NotFound, quoted
 from lineage_gql.model.batch import NodeRef
 from lineage_gql.model.entities import Node
+from lineage_gql.model.jobs import without_stand_ins
 from lineage_gql.model.kinds import FactKind
 from lineage_gql.model.names import name_parts
 from lineage_gql.model.references import resolve_reference, types_meant
@@ -181,7 +182,7 @@ class Finder:
 
     async def _only_live(self, asset: str, field: str, tiers: Sequence[Sequence[Node]]) -> Node | None:
         for tier in tiers:
-            live = {node.mcon: node for node in tier if self._is_live(node)}
+            live = {node.mcon: node for node in without_stand_ins(list(filter(self._is_live, tier)))}
             if len(live) == 1:
                 return next(iter(live.values()))
             if live:

@@ -33,6 +33,12 @@ class Followed:
         """Return the near and the far end of each live claim."""
         return chain.from_iterable(zip(level.near_ends, level.far_ends, strict=True) for level in self._levels)
 
+    def ends_of_type(self, edge_type: int) -> set[tuple[int, int]]:
+        """Return the near and the far end of each live edge of one type."""
+        levels = (level for level in self._levels if edge_type in level.edge_types)
+        edges = chain.from_iterable(zip(*level, strict=True) for level in levels)
+        return {(near, far) for near, far, its_type in edges if its_type == edge_type}
+
     async def into(self, far_ends: set[int]) -> FollowedEdges:
         """Return the edges that lead to these nodes, each once however many producers claim it."""
         columns: list[list[int]] = [[] for _ in FollowedEdges._fields]

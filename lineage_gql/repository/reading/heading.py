@@ -9,6 +9,7 @@ from lineage_gql.graph.columns import Hop
 from lineage_gql.graph.walk import Level
 from lineage_gql.model.entities import ColumnMapping, distinct_mappings
 from lineage_gql.model.expiry import Basis
+from lineage_gql.model.jobs import JOB
 from lineage_gql.model.kinds import Binding, Completeness, Direction, EdgeType
 from lineage_gql.repository.reading.followed import Followed
 from lineage_gql.repository.reading.nodes import ENDS, Nodes
@@ -28,6 +29,7 @@ class _MappedClaim(NamedTuple):
     producer_id: int
     is_complete: int
     mappings: str | None
+    far_type: str
 
 
 class Heading:
@@ -79,7 +81,8 @@ class Heading:
     async def hops(self, keys: list[int], starred_only: bool = False) -> Mapping[int, Sequence[Hop]]:
         """Return each node's live edges, with the mappings of all their claims, or only the claims with a * in them."""
         visible, ends = self._view.visible, ENDS[self.direction]
-        select = [f"e.{ends.near}", f"e.{ends.far}", "e.edge_type", "e.producer_id", is_complete(visible), "c.mappings"]
+        claim_key = [f"e.{ends.near}", f"e.{ends.far}", "e.edge_type", "e.producer_id"]
+        select = [*claim_key, is_complete(visible), "c.mappings", "n.object_type"]
         with_far_end = visible.join_live(NODES, f"n.id = e.{ends.far}")
         if starred_only:
             joins = visible.join_stored(EDGE_COLUMNS, f"{SAME_CLAIM} AND {_HAS_STAR}"), with_far_end
@@ -90,7 +93,7 @@ class Heading:
         self._view.spend(len(claims))
         hops: dict[int, dict[tuple[int, int], Hop]] = defaultdict(dict)
         for claim in claims:
-            hop = Hop(claim.far, parse_mappings(claim.mappings), bool(claim.is_complete))
+            hop = Hop(claim.far, parse_mappings(claim.mappings), bool(claim.is_complete), claim.far_type == JOB)
             other = hops[claim.near].get((claim.far, claim.edge_type))
             hops[claim.near][claim.far, claim.edge_type] = _joined(other, hop) if other else hop
         return {node: list(found.values()) for node, found in hops.items()}
@@ -118,7 +121,7 @@ def _joined(first: Hop, second: Hop) -> Hop:
         complete = first if first.is_complete else second
         bindings = {mapping.pair: mapping.binding for mapping in complete.mappings}
         mappings = [mapping._replace(binding=bindings.get(mapping.pair, mapping.binding)) for mapping in mappings]
-    return Hop(first.far, distinct_mappings(mappings), first.is_complete or second.is_complete)
+    return first._replace(mappings=distinct_mappings(mappings), is_complete=first.is_complete or second.is_complete)
 
 
 def _only(columns: Columns, is_kept: Sequence[bool]) -> Columns:

@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 from lineage_gql.errors import BadInput
 from lineage_gql.graph.columns import ColumnGraph
+from lineage_gql.graph.dbt_jobs import move_ratings_to_models
 from lineage_gql.graph.impact import Reach, rate_as_affected, rate_breakage, rate_columns, unrated_below_breakage
+from lineage_gql.graph.restating import WithoutRestatements
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import ChangeType, Direction
 from lineage_gql.model.paging import Page
 from lineage_gql.repository.reading import impact_warnings
+from lineage_gql.repository.reading.downstream_of_change import walk_downstream
 from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.finder import Finder
 from lineage_gql.repository.reading.followed import Followed
@@ -41,36 +44,33 @@ class Impacts(NamedTuple):
         page = page.checked(self.view.settings)
         _check_request(roots, columns)
         roots = list(dict.fromkeys(roots))
-        heading = self.edges.heading(Direction.DOWNSTREAM, notes_lapsed=True)
-        whole = found = await self.walks.follow(roots, heading, max_depth)
-        if columns and found.is_cut:
-            # A column may reach an asset within maxDepth by a route that leaves it.
-            heading = self.edges.heading(Direction.DOWNSTREAM, notes_lapsed=True)
-            whole = await self.walks.follow(roots, heading)
-        reach = Reach.of(whole.depths, heading.followed.ends())
-
+        below = await walk_downstream(roots, max_depth, bool(columns), self.walks, self.edges, self.nodes)
+        keys = [root.key for root in roots]
         can_break = change_type is not ChangeType.DATA_CHANGE
         warnings: list[str] = []
-        graph = ColumnGraph(heading)
+        source = WithoutRestatements(below.heading, self.nodes.load)
+        graph = ColumnGraph(source)
         if columns is None:
-            keys = [root.key for root in roots]
-            ratings = rate_as_affected(keys, reach.children)
+            ratings = rate_as_affected(keys, below.children)
             if can_break:
                 # What breaks an asset within maxDepth may reach it by a route that leaves it.
-                children = {} if found.is_cut else reach.children
+                children = {} if below.listed.is_cut else below.children
                 ratings = await rate_breakage(ratings, keys, graph, children, self.nodes.see_through)
         else:
             [root] = roots
             names, warnings = await self.traces.match_columns(graph, root, columns, Direction.DOWNSTREAM, field)
-            ratings = await rate_columns(root.key, names, graph, reach.children, self.nodes.see_through, can_break)
-            if unrated := unrated_below_breakage(root.key, ratings, reach.children):
-                warnings.append(impact_warnings.below_breakage(len(unrated)))
+            ratings = await rate_columns(root.key, names, graph, below.children, self.nodes.see_through, can_break)
+        move_ratings_to_models(ratings, below.unlisted_runs)
+        source.rate_jobs(ratings)
+        ratings.forget([*keys, *below.unlisted])
 
+        if columns and (unrated := unrated_below_breakage(root.key, ratings, below.children)):
+            warnings.append(impact_warnings.below_breakage(len(unrated)))
         warnings += await self._warn_of_twins(roots)
-        warnings += await self._warn_of_lapsed_lineage(reach, heading.followed, by_column=bool(columns))
-        if found.is_cut:
+        warnings += await self._warn_of_lapsed_lineage(below.reach, below.heading.followed, by_column=bool(columns))
+        if below.listed.is_cut:
             warnings.append(impact_warnings.stopped_at(max_depth))
-        return Impact(self.nodes, roots, change_type, found, ratings, warnings, page)
+        return Impact(self.nodes, roots, change_type, below.listed, ratings, warnings, page)
 
     async def _warn_of_twins(self, roots: Sequence[Node]) -> list[str]:
         twins = await self.finder.twins(roots)

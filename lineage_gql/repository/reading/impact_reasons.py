@@ -17,6 +17,9 @@ _SENTENCES = {
     Cause.DERIVES: "derives from {parent}",
     Cause.IS_UNTRACED: "reads {parent} with no complete column lineage",
     Cause.IS_BELOW_UNTRACED: "derives from {parent}, which may be hit",
+    Cause.WRITES_BROKEN_ASSET: "reads {parent} to write an asset that breaks",
+    Cause.WRITES_AFFECTED_ASSET: "reads {parent} to write an asset that is affected",
+    Cause.WRITES_POSSIBLE_ASSET: "reads {parent} to write an asset that may be hit",
 }
 _INLINES_FAILING_MODEL = "inlines the ephemeral model {parent}, which fails"
 _STARRED_VIEW = "takes {column} through a *, and must be rebuilt: on some warehouses the view fails until then"

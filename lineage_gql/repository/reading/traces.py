@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from lineage_gql.errors import Ambiguous, NotFound, quoted
 from lineage_gql.graph.columns import ColumnGraph, Move, Place, near_column
+from lineage_gql.graph.restating import WithoutRestatements
 from lineage_gql.graph.trace import trace
 from lineage_gql.graph.vocabulary import overlap
 from lineage_gql.model.entities import Node
@@ -71,7 +72,7 @@ class Traces:
     ) -> ColumnTrace:
         page = page.checked(self._view.settings)
         check_not_negative(max_depth, "maxDepth")
-        graph = ColumnGraph(self._edges.heading(direction))
+        graph = self._graph(direction)
         [name], warnings = await self.match_columns(graph, root, [column], direction, field)
         start = Place(root.key, name)
         found = await trace(start, graph, max_depth, values_only)
@@ -107,7 +108,7 @@ class Traces:
 
     async def links_into(self, node: Node) -> tuple[list[ColumnLink], list[Node]]:
         """Return every mapping into the node, and its sources whose column lineage is incomplete."""
-        graph = ColumnGraph(self._edges.heading(Direction.UPSTREAM))
+        graph = self._graph(Direction.UPSTREAM)
         columns = [*await graph.mapped_columns(node.key), None]
         if any(mapping.is_wildcard for hop in graph.hops(node.key) for mapping in hop.mappings):
             columns = list(dict.fromkeys([*columns, *(await graph.vocabulary(node.key)).declared]))
@@ -116,9 +117,12 @@ class Traces:
 
     async def links_out_of(self, node: Node, column: str) -> tuple[str, list[ColumnLink], list[Node]]:
         """Return the node's spelling of the column, every mapping out of it, and the readers that might hide more."""
-        graph = ColumnGraph(self._edges.heading(Direction.DOWNSTREAM))
+        graph = self._graph(Direction.DOWNSTREAM)
         [name], _ = await self.match_columns(graph, node, [column], Direction.DOWNSTREAM, "column")
         return name, *await self._one_hop(graph, node, await graph.moves([Place(node.key, name)]), Direction.DOWNSTREAM)
+
+    def _graph(self, direction: Direction) -> ColumnGraph:
+        return ColumnGraph(WithoutRestatements(self._edges.heading(direction), self._nodes.load))
 
     async def _one_hop(
         self, graph: ColumnGraph, node: Node, moves: list[Move], direction: Direction

@@ -1,0 +1,126 @@
+"""Jobs that say again, more vaguely, what complete edges already say. docs/impact.md has the rule."""
+
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
+
+from lineage_gql.graph.columns import ColumnSource, Hop
+from lineage_gql.graph.dbt_jobs import only_repeats, through_ephemerals
+from lineage_gql.graph.ratings import Cause, Ratings, Reason
+from lineage_gql.model.entities import EPHEMERAL, Node
+from lineage_gql.model.jobs import DBT_SEED_RUN, is_model_run, is_test_run, made_up_name
+from lineage_gql.model.kinds import Direction, Severity
+
+LoadNodes = Callable[[Iterable[int]], Awaitable[Mapping[int, Node]]]
+
+_CAUSE_BY_OUTPUT = {
+    Severity.BREAKING: Cause.WRITES_BROKEN_ASSET,
+    Severity.AFFECTED: Cause.WRITES_AFFECTED_ASSET,
+    Severity.POSSIBLE: Cause.WRITES_POSSIBLE_ASSET,
+}
+
+
+class WithoutRestatements:
+    """A column source that leaves out the hops to jobs that have nothing to add."""
+
+    def __init__(self, source: ColumnSource, load_nodes: LoadNodes) -> None:
+        self._source = source
+        self._load_nodes = load_nodes
+        self._hops: dict[int, Sequence[Hop]] = {}
+        self._nodes: dict[int, Node] = {}
+        self._restated: dict[int, list[int]] = defaultdict(list)  # by job, the nodes whose hops to it were left out
+        self._ephemerals: set[str | None] = set()  # the names of those met
+        self.direction = source.direction
+
+    async def declared(self, keys: list[int]) -> Mapping[int, Sequence[str]]:
+        return await self._source.declared(keys)
+
+    async def hops(self, keys: list[int], starred_only: bool = False) -> Mapping[int, Sequence[Hop]]:
+        if starred_only:
+            return await self._source.hops(keys, starred_only)
+        await self._load_hops(keys)
+        beside_jobs = [key for key in keys if any(hop.is_to_job for hop in self._hops[key])]
+        await self._load_surroundings(beside_jobs)
+        return {key: self._hops[key] for key in keys} | {key: self._telling_hops(key) for key in beside_jobs}
+
+    def rate_jobs(self, ratings: Ratings) -> None:
+        """Give each restating job that the change has come to the worst rating of its outputs."""
+        for job, (table, *_) in self._restated.items():
+            route = (job, ratings.routes.get(table, (table, None)))
+            for output in self._far_side(job) & ratings.severities.keys():
+                ratings.rate(job, Reason(_CAUSE_BY_OUTPUT[ratings.severities[output]]), route)
+
+    def _telling_hops(self, near: int) -> list[Hop]:
+        described = through_ephemerals(near, self._complete_ends, self._nodes)
+        kept = []
+        for hop in self._hops[near]:
+            if not hop.is_to_job:
+                kept.append(hop)
+            elif self._restates(hop, described):
+                self._restated[hop.far].append(near)
+            elif not self._leads_nowhere(hop.far, near):
+                kept.append(hop)
+        return kept
+
+    def _complete_ends(self, near: int) -> list[int]:
+        return [hop.far for hop in self._hops[near] if hop.is_complete and not hop.is_to_job]
+
+    def _restates(self, hop: Hop, described: set[int]) -> bool:
+        if is_model_run(self._nodes[hop.far]):
+            return only_repeats(hop.far, described, self._beyond_dbt_node, self._nodes)
+        ends = self._far_side(hop.far)
+        return not hop.is_complete and bool(ends) and ends <= described
+
+    def _beyond_dbt_node(self, near: int) -> list[int]:
+        if self.direction is Direction.UPSTREAM:
+            # dbt-ol may take the name of a CTE for an input.
+            return [key for key in self._far_side(near) if self._nodes[key].object_type != "dataset"]
+        return [hop.far for hop in self._hops[near]]
+
+    def _leads_nowhere(self, job: int, near: int) -> bool:
+        """Say whether a job is a dbt test whose failures nobody reads or, upstream, the loading of a seed."""
+        if self.direction is Direction.UPSTREAM:
+            return self._nodes[job].table_type == DBT_SEED_RUN
+        is_test = is_test_run(self._nodes[job], self._nodes[near])
+        return is_test and not any(self._hops[output] for output in self._far_side(job))
+
+    def _far_side(self, job: int) -> set[int]:
+        """Return a job's outputs, or upstream its inputs."""
+        found: set[int] = set()
+        pending, seen = [job], {job}
+        while pending:
+            for hop in self._hops[pending.pop()]:
+                # A job above a job, as a DAG is above its task, adds only what it reads itself.
+                if not (hop.is_to_job and self.direction is Direction.UPSTREAM):
+                    found.add(hop.far)
+                elif hop.far not in seen:
+                    seen.add(hop.far)
+                    pending.append(hop.far)
+        return found
+
+    async def _load_surroundings(self, keys: list[int]) -> None:
+        """Load the nodes' neighbours, and on through jobs, ephemeral models and the tables made up for them."""
+        seen = set(keys)
+        while keys:
+            await self._load_hops(keys)
+            met = {*keys, *(hop.far for key in keys for hop in self._hops[key])}
+            known = await self._load_nodes(met)
+            self._nodes |= {key: known[key] for key in met}
+            self._ephemerals |= {made_up_name(known[key]) for key in met if known[key].table_type == EPHEMERAL}
+            onward = {hop.far for key in keys for hop in self._hops[key] if self._is_passed_through(hop)}
+            await self._load_hops(onward)
+            await self._load_hops(self._outputs_of_tests(keys))
+            keys = sorted(onward - seen)
+            seen |= onward
+
+    def _is_passed_through(self, hop: Hop) -> bool:
+        return hop.is_to_job or made_up_name(self._nodes[hop.far]) in self._ephemerals
+
+    def _outputs_of_tests(self, tables: list[int]) -> set[int]:
+        readers = ((table, hop.far) for table in tables for hop in self._hops[table] if hop.is_to_job)
+        tests = {job for table, job in readers if is_test_run(self._nodes[job], self._nodes[table])}
+        return {hop.far for test in tests for hop in self._hops[test]}
+
+    async def _load_hops(self, keys: Collection[int]) -> None:
+        if missing := sorted(key for key in keys if key not in self._hops):
+            found = await self._source.hops(missing)
+            self._hops |= {key: found.get(key, ()) for key in missing}

@@ -1,0 +1,44 @@
+"""Jobs, and those among them that dbt-ol reports for dbt's own work."""
+
+import re
+
+from lineage_gql.model.entities import EPHEMERAL, Node
+from lineage_gql.model.names import TableName
+
+JOB = "job"  # an objectType
+# What a job is, kept as its tableType.
+DBT_MODEL_RUN = "dbt_model_run"
+DBT_SEED_RUN = "dbt_seed_run"
+DBT_TEST_RUN = "dbt_test_run"
+
+_GENERIC_TEST = re.compile(r"test\.\w+\.\w+\.[0-9a-f]{10}")
+
+
+def is_model_run(job: Node) -> bool:
+    return job.table_type == DBT_MODEL_RUN
+
+
+def is_test_run(job: Node, table: Node) -> bool:
+    """Say whether a job that reads a table is a dbt test. Those that 0.1 stored have only their names to go by."""
+    if job.table_type is not None or job.object_type != JOB:
+        return job.table_type == DBT_TEST_RUN
+    name = job.object_id.lower()
+    database, schema, _ = TableName.parse(table.object_id)
+    is_named_for_table = name.startswith(f"{database}.{schema}.") and name.endswith(".test") and name.count(".") >= 4
+    return is_named_for_table or bool(_GENERIC_TEST.fullmatch(name))
+
+
+def made_up_name(node: Node) -> str | None:
+    """Return the name that an ephemeral model shares with the table that dbt-ol makes up for it."""
+    if node.is_relation:
+        return TableName.parse(node.object_id).table
+    return node.display_name.lower() if node.table_type == EPHEMERAL else None
+
+
+def without_stand_ins(namesakes: list[Node]) -> list[Node]:
+    """Leave out dbt-ol's run of a model, or its table for an ephemeral one, where the name also means the model."""
+    return [node for node in namesakes if not _is_stand_in(node)] or namesakes
+
+
+def _is_stand_in(node: Node) -> bool:
+    return node.table_type in (DBT_MODEL_RUN, DBT_SEED_RUN) or (node.table_type == EPHEMERAL and node.is_relation)
