@@ -26,7 +26,7 @@ def test_inserts_add_up_and_one_that_is_incomplete_is_not_forgotten(api):
     api.query(EXTRACT, sql="insert into t (x) select a from src")
     api.query(EXTRACT, sql="insert into t (y) select b from src")
     assert [severities(api.impact("src", columns=[c])) for c in "ac"] == [{"db:s.t": "BREAKING"}, {}]
-    api.query(EXTRACT, sql="insert into t select * from src")
+    api.query(EXTRACT, sql="insert into t (x) select b from src, other")
     api.query(EXTRACT, sql="insert into t (x) select a from src")
     assert severities(api.impact("src", columns=["c"])) == {"db:s.t": "POSSIBLE"}
 

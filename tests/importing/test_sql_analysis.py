@@ -118,7 +118,11 @@ go
 drop table if exists z
 select d into z from u"""
 IN_DIALECTS = [
-    ("bigquery", "create table `p-1.d.v` as select * except (a, b) from s", "s.c>p-1:d.v.c"),
+    (
+        "bigquery",
+        "create table `p-1.d.v` as select * except (a, b) from s",
+        "s.c>p-1:d.v.c s.a>p-1:d.v.? s.b>p-1:d.v.?",
+    ),
     ("bigquery", "merge t using u on t.x = u.a when not matched then insert row", "u.a>t.* u.a>t.x u.d>t.y"),
     ("snowflake", "use schema db.sc; create view v as select k from w", "db:sc.w.k>db:sc.v.k"),
     ("snowflake", "create view v as select f.value w from s, lateral flatten(input => s.b) f", "s.b>v.w s.b>v.*"),
@@ -167,8 +171,8 @@ IN_DIALECTS = [
     ("mysql", "delete t from s join t on t.x = s.a", "s.a>t.*"),
     ("bigquery", "delete t where x in (select a from s)", "s.a>t.*"),
     ("bigquery", "update t set y.field = s.a from s where true", "s.a>t.y"),
-    ("bigquery", "create table v as select r.* from (select any_value(q) r from u q)", "u.a>v.* u.d>v.*"),
-    ("bigquery", "create view v as select as value q from u q", "u.a>v.* u.d>v.*"),
+    ("bigquery", "create table v as select r.* from (select any_value(q) r from u q)", "u.a>v.a u.d>v.d"),
+    ("bigquery", "create view v as select as value q from u q", "u.a>v.a u.d>v.d"),
     ("bigquery", "create view v as select array(select k + c from unnest(b)) l from s", "s.b>v.l s.c>v.l"),
     ("bigquery", "create view v as select a from s o where exists (select 1 from o.b e where e.k)", "s.a>v.a s.b>v.*"),
     ("redshift", "create view v as select (select count(*) from o.b e) n from s o", "s.b>v.n"),
@@ -188,7 +192,7 @@ def analysed(sql, dialect="postgres"):
     mappings = {
         f"{edge.source.object_id}.{read}>{edge.destination.object_id}.{made or ('?' if how == 'UNUSED' else '*')}"
         for edge in edges
-        for read, made, how in edge.columns
+        for read, made, how, _ in edge.columns
     }
     return mappings, {edge.completeness for edge in edges}, extracted.warnings
 
@@ -201,7 +205,9 @@ def test_complete_lineage(dialect, sql, expected):
 @pytest.mark.parametrize(
     ("sql", "cause"),
     [
-        ("create view v as select * from new", "the columns of new are not known"),
+        ("create view v (p) as select * from new", "the unknown columns of new are taken by position"),
+        ("create view v as select * from new union all select * from other", "one side of a union"),
+        ("create table v as select * from new order by 2 limit 1", "taken by position"),
         ("create view v as select k from new, other", "may belong to several tables"),
         ("create view v as select k from s, u", "no table is known to have the column k"),
         ("insert into t select a, b from s on conflict (x) do nothing", "duplicate keys"),
@@ -210,7 +216,6 @@ def test_complete_lineage(dialect, sql, expected):
         ("create view v as select k from new where exists (select 1 from other where p = q)", "several tables"),
         ("create view v as select $1 p from s", "named by its position"),
         ("insert into z select a from s", "the columns of z are not known"),
-        ("create view v as select n from (select distinct * from new) w", "whole rows of new"),
     ],
 )
 def test_what_it_cannot_be_sure_of_keeps_its_edges_and_is_marked(sql, cause):

@@ -1,17 +1,15 @@
-"""One query's lineage: sqlglot qualifies it, and the tracer follows its columns."""
+"""One query's lineage."""
 
-from functools import partial
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sqlglot import Dialect, exp
-from sqlglot.errors import OptimizeError
-from sqlglot.optimizer.normalize_identifiers import normalize_identifiers
-from sqlglot.optimizer.qualify import qualify
-from sqlglot.schema import MappingSchema
 
-from lineage_gql.ingest.sql.flow import ColumnsOf, Tracer
-from lineage_gql.ingest.sql.relation import Origin, Relation
-from lineage_gql.ingest.sql.syntax import AS_WRITTEN, BLANK, MAY_BE_OUTER, query_around, table_name, unnest_outer_arrays
+from lineage_gql.ingest.sql.flow import Tracer
+from lineage_gql.ingest.sql.habits import Habits
+from lineage_gql.ingest.sql.relation import ColumnsOf, Origin, Relation
+from lineage_gql.ingest.sql.scope import Findings, Scope
+from lineage_gql.ingest.sql.syntax import unnest_outer_arrays
 from lineage_gql.model.names import TableName
 
 
@@ -19,52 +17,24 @@ class QueryLineage(NamedTuple):
     result: Relation
     tables: list[TableName]
     named: set[Origin]  # columns that the text names, whether or not they reach the result
+    fixed: set[Origin]  # columns that a * takes into a shape that cannot change
     doubts: list[str]  # why some use of a source may be missing
+
+    def filling(self, names: Sequence[str]) -> "QueryLineage":
+        """Return the lineage with the result's columns put into these, by position."""
+        if not names:
+            return self
+        findings = Findings(fixed=set(self.fixed), doubts=dict.fromkeys(self.doubts))
+        result = findings.rename(self.result, names if self.result.is_open else names[: len(self.result.columns)])
+        if result.open_tables:
+            result = Relation(rows=result.rows, any_column=result.everything())
+        return self._replace(result=result, fixed=findings.fixed, doubts=list(findings.doubts))
 
 
 def analyse(query: exp.Expr, dialect: Dialect, columns_of: ColumnsOf, default: TableName) -> QueryLineage:
-    """`default` has the database and schema of names that give none. The query is changed in place."""
-    schema: dict[str, dict[str, dict[str, dict[str, str]]]] = {}
-    normalize_identifiers(query, dialect)
+    """Trace a query, which may be changed in place. `default` has the database and schema of names that give none."""
     if dialect.parser_class.SUPPORTS_IMPLICIT_UNNEST:
         unnest_outer_arrays(query)
-    _alias_odd_names(query)
-    for node in query.walk():
-        if isinstance(node, exp.Column):
-            node.meta[AS_WRITTEN] = True
-            node.meta[MAY_BE_OUTER] = not node.table and query_around(node) is not None
-        elif isinstance(node, exp.Table) and node.name and (columns := columns_of(name := table_name(node, default))):
-            tables = schema.setdefault(name.database or BLANK, {}).setdefault(name.schema or BLANK, {})
-            tables[name.table] = dict.fromkeys(map(str.lower, columns), "UNKNOWN")
-    qualifying = partial(
-        qualify,
-        dialect=dialect,
-        db=_quoted(default.schema or BLANK, dialect),
-        catalog=_quoted(default.database or BLANK, dialect),
-        schema=MappingSchema(dict(schema), dialect=dialect, normalize=False),
-        allow_partial_qualification=True,
-        validate_qualify_columns=False,
-        quote_identifiers=False,
-    )
-    try:
-        qualified = qualifying(query.copy())
-    except OptimizeError:
-        # sqlglot will not guess among unknown columns. The tracer can, and says where it had to.
-        qualified = qualifying(query, qualify_columns=False)
-    tracer = Tracer(columns_of)
-    result = tracer.follow(qualified)
-    if result.open_tables:
-        tracer.doubt(f"the columns of {result.open_tables[0].dotted} are not known, so * cannot be expanded")
-    return QueryLineage(result, list(tracer.tables), tracer.named, list(tracer.doubts))
-
-
-def _alias_odd_names(query: exp.Expr) -> None:
-    """Give a table such as `@t` its name as an alias. `qualify` would parse that name, which fails when compiled."""
-    for table in list(query.find_all(exp.Table)):
-        if isinstance(table.this, exp.Identifier) and not table.name.isidentifier() and not table.args.get("alias"):
-            table.set("alias", exp.TableAlias(this=exp.to_identifier(table.name, quoted=True)))
-
-
-def _quoted(name: str, dialect: Dialect) -> str:
-    """Spell a name as SQL text. The compiled build of `qualify` refuses an `Identifier` in its place."""
-    return exp.to_identifier(name, quoted=True).sql(dialect)
+    tracer, findings = Tracer(columns_of, default), Findings()
+    result = tracer.follow(query, Scope(findings, Habits.of(dialect), tracer.follow))
+    return QueryLineage(result, list(findings.tables), findings.named, findings.fixed, list(findings.doubts))

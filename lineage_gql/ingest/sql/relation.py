@@ -1,30 +1,77 @@
 """What a table, CTE or subquery yields, in terms of the real tables behind it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
 
+from lineage_gql.model.entities import ANY_COLUMN
 from lineage_gql.model.names import TableName
 
-Origin = tuple[TableName, str]
-Flow = dict[Origin, bool]  # where a value comes from; True where it is copied unchanged
+Origin = tuple[TableName, str]  # a real table's column, or ANY_COLUMN for all those that are not known
+ColumnsOf = Callable[[TableName], Sequence[str] | None]
+
+
+class Link(NamedTuple):
+    """How a value hangs on one of its origins."""
+
+    is_copy: bool = False
+    lends_name: bool = False  # whoever names the value names the origin
+    is_vital: bool = False  # without the origin, the value's column is not there at all
+
+
+COMPUTED = Link()
+STORED = Link(is_copy=True, lends_name=True, is_vital=True)
+
+
+class Flow(dict[Origin, Link]):
+    """Where a value comes from."""
+
+    fields: "Relation | None" = None  # of a struct, or an array of them, that the query itself makes
+
+    def vital_origins(self) -> set[Origin]:
+        return {origin for origin, link in self.items() if link.is_vital}
+
+    def altered(self) -> "Flow":
+        """Return the flow of a value that stands for this one under the same name, but is no plain copy."""
+        flow = Flow({origin: link._replace(is_copy=False) for origin, link in self.items()})
+        flow.fields = self.fields
+        return flow
 
 
 def is_made_up(name: str) -> bool:
-    """sqlglot's name for a column with no alias, which each database calls something else."""
+    """Say whether a name stands in for that of a column with no alias, which each database calls something else."""
     return bool(re.fullmatch(r"_col_\d+", name))
 
 
 def merged(flows: Iterable[Flow]) -> Flow:
-    whole: Flow = {}
-    for flow in flows:
-        for origin, is_copy in flow.items():
-            whole[origin] = is_copy and whole.get(origin, True)
+    """Return the flow of a value that may be any of these."""
+    present = [flow for flow in flows if flow or flow.fields]
+    if len(present) == 1:
+        return present[0]
+    whole = Flow()
+    for flow in present:
+        for origin, link in flow.items():
+            earlier = whole.setdefault(origin, link)
+            if earlier != link:
+                whole[origin] = Link(
+                    is_copy=earlier.is_copy and link.is_copy,
+                    lends_name=earlier.lends_name or link.lends_name,
+                    is_vital=earlier.is_vital or link.is_vital,
+                )
     return whole
 
 
-def computed(flows: Iterable[Flow]) -> Flow:
-    return {origin: False for flow in flows for origin in flow}
+def either(left: Flow, right: Flow) -> Flow:
+    """Return the flow of a column that is there as long as one of two sides has it."""
+    vital = left.vital_origins() & right.vital_origins()
+    return Flow({origin: link._replace(is_vital=origin in vital) for origin, link in merged([left, right]).items()})
+
+
+def computed(parts: Iterable[Iterable[Origin]]) -> Flow:
+    return Flow({origin: COMPUTED for part in parts for origin in part})
 
 
 @dataclass
@@ -34,10 +81,17 @@ class Relation:
     open_tables: list[TableName] = field(default_factory=list)  # whose unknown columns pass through
     any_column: Flow | None = None  # of a table function, whose columns have no known names
     table: TableName | None = None  # when it is a real table
+    order: set[Origin] = field(default_factory=set)  # what its rows are sorted by
 
     @classmethod
     def of_table(cls, table: TableName, columns: Sequence[str] | None) -> "Relation":
-        named: list[tuple[str, Flow]] = [(name.lower(), {(table, name): True}) for name in columns or ()]
+        """Describe a real table. A nested field that is listed beside its struct is no column of its own."""
+        listed = {name.lower() for name in columns or ()}
+        named = [
+            (name.lower(), Flow({(table, name): STORED}))
+            for name in columns or ()
+            if "." not in name or name.lower().partition(".")[0] not in listed
+        ]
         return cls(named, open_tables=[] if columns else [table], table=table)
 
     @property
@@ -46,25 +100,51 @@ class Relation:
 
     @property
     def names(self) -> list[str] | None:
-        """None unless it is known what all its columns are called."""
+        """Return the names of its columns, if they are all known."""
         names = [name for name, _ in self.columns]
         return None if self.is_open or any(map(is_made_up, names)) else names
 
+    @cached_property
+    def _flows_by_name(self) -> dict[str, list[Flow]]:
+        flows = defaultdict(list)
+        for name, flow in self.columns:
+            flows[name].append(flow)
+        return flows
+
     def known(self, name: str) -> Flow | None:
-        flows = [flow for column, flow in self.columns if column == name]
-        return merged(flows) if flows else None
+        """Return the flow of a column that it is known to have. Ask only once all its columns are there."""
+        return merged(self._flows_by_name[name]) if name in self._flows_by_name else None
 
     def assumed(self, name: str) -> Flow:
-        """Where a column that it is not known to have would come from."""
+        """Return where a column that it is not known to have would come from."""
         tables = self.open_tables or ([self.table] if self.table else [])
-        return merged([{(table, name): True for table in tables}, self.any_column or {}])
+        return merged([Flow({(table, name): STORED for table in tables}), self.any_column or Flow()])
+
+    def possible(self, name: str) -> Flow | None:
+        """Return the flow of a column that it has or may have."""
+        flow = self.known(name)
+        return self.assumed(name) if flow is None and self.is_open else flow
+
+    def unknown_origins(self) -> set[Origin]:
+        return {(table, ANY_COLUMN) for table in self.open_tables}
+
+    def vital_origins(self) -> set[Origin]:
+        """Return the origins without which it would have fewer columns."""
+        return self.unknown_origins().union(*(flow.vital_origins() for _, flow in self.columns))
 
     def everything(self) -> Flow:
-        return computed([*(flow for _, flow in self.columns), self.any_column or {}])
+        return computed([*(flow for _, flow in self.columns), self.any_column or (), self.unknown_origins()])
 
-    def renamed(self, names: Sequence[str]) -> "Relation":
-        """With its first columns called by these names."""
-        if not names:
-            return self
-        flows = [flow for _, flow in self.columns] + [self.any_column or {}] * len(names)
-        return replace(self, columns=[*zip(names, flows, strict=False), *self.columns[len(names) :]])
+    def as_struct(self) -> Flow:
+        """Return the flow of one value that holds a whole row."""
+        flow = self.everything()
+        flow.fields = replace(self, rows=set())
+        return flow
+
+    def extend(self, other: "Relation") -> None:
+        """Put another relation's columns after its own."""
+        self.columns += other.columns
+        self.rows |= other.rows
+        self.open_tables = list(dict.fromkeys([*self.open_tables, *other.open_tables]))
+        if other.any_column is not None:
+            self.any_column = merged([self.any_column or Flow(), other.any_column])

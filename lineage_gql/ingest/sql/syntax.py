@@ -1,16 +1,14 @@
 """Questions about one node of sqlglot's tree."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from sqlglot import exp
 
 from lineage_gql.model.names import TableName
 
-BLANK = "_"  # sqlglot's schema needs every table's name to have all three parts
-AS_WRITTEN = "as_written"  # marks a column that the text names, as opposed to one that a * expanded to
-MAY_BE_OUTER = "may_be_outer"  # noted before sqlglot gives every bare name to the nearest table
 GENERATORS = (exp.GenerateSeries, exp.GenerateDateArray, exp.Generator, exp.Values, exp.Explode, exp.Unnest)
+_ORDERLESS = (exp.Count, exp.CountIf, exp.Sum, exp.Avg, exp.Min, exp.Max)
 _MAKES_ROWS = re.compile(
     r"(jsonb?|variant)_(array_elements|each|explode|object_keys|populate_record|to_record|tree|tuple)\w*"
     r"|\w*split_to_table|regexp_matches|string_(split|to_table)|generate_subscripts|inline(_outer)?|stack"
@@ -23,8 +21,7 @@ def table_name(table: exp.Expr, default: TableName | None = None) -> TableName:
     database, schema = table.text("catalog").lower(), table.text("db").lower()
     if default:
         database, schema = database or default.database or "", schema or default.schema or ""
-    known_database, known_schema = (None if part in ("", BLANK) else part for part in (database, schema))
-    return TableName(known_database, known_schema, table.name.lower())
+    return TableName(database or None, schema or None, table.name.lower())
 
 
 def is_marked_temporary(table: exp.Expr) -> bool:
@@ -56,22 +53,67 @@ def unnest_outer_arrays(query: exp.Expr) -> None:
     for table in [table for table in query.find_all(exp.Table) if table.db]:
         outer = query_around(table)
         clauses = [outer.args.get("from_"), *(outer.args.get("joins") or ())] if outer else []
-        if any(clause and clause.this.alias_or_name == table.parts[0].name for clause in clauses):
+        if any(clause and clause.this.alias_or_name.lower() == table.parts[0].name.lower() for clause in clauses):
             owner, array = (part.name for part in table.parts[:2])
             alias = exp.TableAlias(columns=[exp.to_identifier(table.alias_or_name)])
             table.replace(exp.Unnest(expressions=[exp.column(array, owner)], alias=alias))
 
 
-def is_compared_with_column(column: exp.Column) -> bool:
+def is_compared_with_column(column: exp.Expr) -> bool:
     test = column.find_ancestor(exp.Predicate, exp.Select)
     return isinstance(test, exp.Predicate) and any(other is not column for other in test.find_all(exp.Column))
 
 
-def projections_grouped_by(group: exp.Expr, projections: Sequence[exp.Expr]) -> Iterator[exp.Expr]:
-    for position, projection in enumerate(projections, 1):
-        is_numbered = any(key.is_int and key.to_py() == position for key in group.expressions)
-        if is_numbered or (group.args.get("all") and not projection.find(exp.AggFunc)):
-            yield projection
+def is_star(node: exp.Expr) -> bool:
+    return isinstance(node, exp.Star | exp.Column | exp.Dot) and node.is_star
+
+
+def dotted_path(node: exp.Expr) -> list[str] | None:
+    """Return the parts of a column's name, with any fields after it. A node that is more than a name has none."""
+    fields = []
+    while isinstance(node, exp.Dot):
+        fields.append(node.expression)
+        node = node.this
+    if not isinstance(node, exp.Column) or not isinstance(node.this, exp.Identifier):
+        return None
+    parts = [*node.parts, *reversed(fields)]
+    return [part.name.lower() for part in parts] if all(isinstance(part, exp.Identifier) for part in parts) else None
+
+
+def receiver_path(call: exp.Dot) -> list[str] | None:
+    """Return the parts of the name that stands before a function, as in `a.b.upper()`."""
+    nodes = list(call.this.dfs())
+    if not all(isinstance(node, exp.Dot | exp.Identifier) for node in nodes):
+        return None
+    return [node.name.lower() for node in nodes if isinstance(node, exp.Identifier)]
+
+
+def is_loop_variable(node: exp.Expr, name: str) -> bool:
+    """Say whether a name is the `x` of DuckDB's `[x + 1 for x in list]`."""
+    while (loop := node.parent) and not isinstance(loop, exp.Select):
+        if isinstance(loop, exp.Comprehension) and node.arg_key != "iterator" and loop.expression.name.lower() == name:
+            return True
+        node = loop
+    return False
+
+
+def own_nodes(root: exp.Expr) -> Iterator[exp.Expr]:
+    """Walk an expression or a query, but not its subqueries."""
+    return root.walk(prune=lambda node: node is not root and isinstance(node, exp.Query))
+
+
+def is_summary(expression: exp.Expr) -> bool:
+    """Say whether an expression is made from several rows, and so is not there until they are filtered and grouped."""
+    is_subquery = isinstance(expression, exp.Query)
+    return not is_subquery and any(isinstance(node, exp.AggFunc | exp.Window) for node in own_nodes(expression))
+
+
+def depends_on_order(node: exp.Expr) -> bool:
+    """Say whether a node's value may change with the order in which its query reads rows."""
+    if isinstance(node, exp.Column):
+        return node.name.lower() == "rownum"
+    reads_several_rows = isinstance(node, exp.AggFunc | exp.Window | exp.Anonymous | exp.TableSample)
+    return reads_several_rows and not isinstance(node, _ORDERLESS)
 
 
 def is_indirect_name(node: exp.Expr) -> bool:

@@ -1,15 +1,14 @@
 """The lineage that a script's statements add up to, each seeing the tables that earlier ones made."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from sqlglot import Dialect, exp
 
 from lineage_gql.ingest.sql.analysis import QueryLineage, analyse
 from lineage_gql.ingest.sql.feeds import Feed, Feeds, add_feeds, through
-from lineage_gql.ingest.sql.flow import ColumnsOf
 from lineage_gql.ingest.sql.mappings import mappings_by_table
+from lineage_gql.ingest.sql.relation import ColumnsOf
 from lineage_gql.ingest.sql.syntax import table_name
 from lineage_gql.ingest.sql.write import Effect, Write
 from lineage_gql.model.entities import UNUSED, ColumnMapping
@@ -121,10 +120,7 @@ class Tracker:
             names = [name for name in self._columns_of(target) or () if name.lower() not in fixed]
             if not names:
                 lineage.doubts.append(f"the columns of {target.dotted} are not known, so the query's names stand in")
-        result = lineage.result
-        if result.open_tables and names:
-            result = replace(result, columns=[], rows=result.rows.union(result.everything()))
-        return lineage._replace(result=result.renamed(names if result.is_open else names[: len(result.columns)]))
+        return lineage.filling(names)
 
     def _through_temporary(self, source: TableName, feed: Feed) -> Iterator[tuple[TableName, Feed]]:
         """A temporary table is no asset: what reads it reads its sources."""
