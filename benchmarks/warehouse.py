@@ -63,7 +63,8 @@ class Warehouse:
         for key in self.working:
             if changed.isdisjoint(self._parents[key]):
                 continue
-            materialized = self._entries[key]["config"]["materialized"]
+            config = self._entries[key]["config"]
+            materialized = config["materialized"]
             columns = await self._build(key)
             if columns is None:
                 outcome.failed.add(key)
@@ -72,7 +73,8 @@ class Warehouse:
                     changed.add(key)
             elif columns != self._columns[key] and materialized != "test":
                 # An incremental run inserts into the old columns, so it fails until the full refresh just made.
-                (outcome.failed if materialized == "incremental" else outcome.narrowed).add(key)
+                is_fixed = materialized == "incremental" and config.get("on_schema_change") != "sync_all_columns"
+                (outcome.failed if is_fixed else outcome.narrowed).add(key)
                 changed.add(key)
             if materialized == "ephemeral":  # its readers hold its SQL, so they meet the change themselves
                 changed.add(key)

@@ -17,7 +17,7 @@ def without_dbt_jobs(children: Children, nodes: KnownNodes) -> Children:
 
 
 def _consumers(parent: int, children: Children, nodes: KnownNodes) -> list[int]:
-    described = through_ephemerals(parent, children.__getitem__, nodes)
+    described = {parent, *through_ephemerals(parent, children.__getitem__, nodes)}  # a model may read itself
 
     def is_consumer(child: int) -> bool:
         if is_model_run(nodes[child]):
@@ -37,7 +37,8 @@ def only_repeats(run: int, described: Collection[int], step: Step, nodes: KnownN
 
     dbt-ol gives an ephemeral model a table and a run, so what counts is where those lead in turn.
     """
-    ephemerals = {made_up_name(nodes[key]) for key in described if nodes[key].table_type == EPHEMERAL}
+    models = (nodes[key] for key in described if not nodes[key].is_relation)
+    ephemerals = {made_up_name(model) for model in models if model.table_type == EPHEMERAL}
 
     def is_made_up(key: int) -> bool:
         return key not in described and (is_model_run(nodes[key]) or made_up_name(nodes[key]) in ephemerals)

@@ -55,7 +55,7 @@ class WithoutRestatements:
         for hop in self._hops[near]:
             if not hop.is_to_job:
                 kept.append(hop)
-            elif self._restates(hop, described):
+            elif self._restates(near, hop, described):
                 self._restated[hop.far].append(near)
             elif not self._leads_nowhere(hop.far, near):
                 kept.append(hop)
@@ -64,9 +64,10 @@ class WithoutRestatements:
     def _complete_ends(self, near: int) -> list[int]:
         return [hop.far for hop in self._hops[near] if hop.is_complete and not hop.is_to_job]
 
-    def _restates(self, hop: Hop, described: set[int]) -> bool:
+    def _restates(self, near: int, hop: Hop, described: set[int]) -> bool:
         if is_model_run(self._nodes[hop.far]):
-            return only_repeats(hop.far, described, self._beyond_dbt_node, self._nodes)
+            # An incremental model reads itself, for which dbt has no edge.
+            return only_repeats(hop.far, {near, *described}, self._beyond_dbt_node, self._nodes)
         ends = self._far_side(hop.far)
         return not hop.is_complete and bool(ends) and ends <= described
 

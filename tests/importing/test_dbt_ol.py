@@ -86,6 +86,15 @@ def test_a_model_that_only_dbt_ol_knows_is_kept_below_an_ephemeral_one(api, cli)
     assert "shop:marts.newer" in severities(api.impact("stg_payments"))
 
 
+def test_a_run_that_reads_its_own_model_changes_no_answer(api, cli):
+    import_shop(cli)
+    before = answers(api)
+    import_events(cli, EVENTS / "plain.jsonl")
+    [run] = [event for event in events_of("plain") if event["job"]["name"].endswith("fct_orders.build.run")]
+    send(api, [run | {"inputs": [*run["inputs"], *run["outputs"]]}])
+    assert answers(api) == before
+
+
 def test_a_run_speaks_for_a_model_whose_own_lineage_is_incomplete(api, cli, tmp_path):
     manifest = json.loads((demo.FOLDER / "manifest.json").read_text())
     manifest["nodes"]["model.shop.late_deliveries"]["compiled_code"] = None

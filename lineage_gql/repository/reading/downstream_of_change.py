@@ -50,5 +50,7 @@ async def walk_downstream(
 
 async def _has_met_dbt_jobs(heading: Heading, nodes: Nodes) -> bool:
     readings = heading.followed.ends_of_type(EdgeType.IS_READ_BY)
+    jobs = await nodes.maybe_dbt_jobs({job for _, job in readings})
+    readings = {(table, job) for table, job in readings if job in jobs}
     known = await nodes.load(key for ends in readings for key in ends)
     return any(is_model_run(known[job]) or is_test_run(known[job], known[table]) for table, job in readings)

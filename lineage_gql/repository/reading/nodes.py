@@ -129,6 +129,12 @@ class Nodes:
         [found] = await self._view.columns(["id"], source, keys)
         return set(found)
 
+    async def maybe_dbt_jobs(self, keys: Iterable[int]) -> set[int]:
+        """Return the jobs that have a mark or a test's name, which spares loading all the others."""
+        may_be_dbts = "n.table_type IS NOT NULL OR n.object_id LIKE 'test.%' OR n.object_id LIKE '%.test'"
+        [found] = await self._view.columns(["id"], f"{self._from_keys()} AND ({may_be_dbts})", keys)
+        return set(found)
+
     async def degrees(self, keys: Collection[int], direction: Direction) -> dict[int, int]:
         """Count the other live nodes that are one hop away."""
         visible, ends = self._view.visible, ENDS[direction]
