@@ -189,10 +189,11 @@ class Batch:
     guarded: bool = False  # refuse a snapshot that would retire more than half of the producer's edges
     accumulate: bool = False  # add column mappings to the stored ones instead of replacing them
     scope: ResourceRef | None = None  # the resource whose label is the second part of the producer's name
+    dropped: Sequence[NodeRef] = ()  # relations that lose the inputs which the producer gave them before
 
     @property
     def size(self) -> int:
-        return len(self.nodes) + len(self.edges)
+        return len(self.nodes) + len(self.edges) + len(self.dropped)
 
     @property
     def has_merges(self) -> bool:
@@ -218,6 +219,9 @@ class Batch:
         for index, node in enumerate(self.nodes):
             with within(f"nodes[{index}]"):
                 node.check(settings)
+        for index, ref in enumerate(self.dropped):
+            with within(f"dropped[{index}]"):
+                ref.check(settings)
         checked_ends: set[NodeRef] = set()
         for index, edge in enumerate(self.edges):
             try:

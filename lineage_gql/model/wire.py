@@ -151,6 +151,7 @@ class BatchJson(_Closed):
     guarded: NotRequired[bool]
     accumulate: NotRequired[bool]
     scope: NotRequired[_Resource | None]
+    dropped: NotRequired[list[_Reference]]
 
 
 class ImportJson(_Closed):

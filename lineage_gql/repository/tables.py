@@ -20,6 +20,8 @@ SERIAL: Any = BigInteger().with_variant(sqlite.INTEGER(), "sqlite")
 CLUSTERED = {"sqlite_with_rowid": False}
 # A query must repeat this to use the expiry indexes, which leave permanent lineage out.
 EXPIRES = f"expire_at < {PERMANENT}"
+# Likewise, for the index of wildcard tables.
+IS_WILDCARD = "substr(object_id, length(object_id)) = '*' AND merged_into IS NULL"
 
 
 def _column(kind: Any, **options: Any) -> Any:
@@ -124,6 +126,7 @@ class NodesTable(Table, table=True):
         _partial("nodes_by_expiry", "account_id", "expire_at", where=f"{EXPIRES} AND merged_into IS NULL"),
         _partial("nodes_that_expire", "id", "expire_at", where=EXPIRES),  # spares a walk the wide rows
         _partial("nodes_by_merge", "merged_into", where="merged_into IS NOT NULL"),
+        _partial("nodes_that_are_wildcards", "resource_id", where=IS_WILDCARD),
         {"sqlite_autoincrement": True},
     )
 

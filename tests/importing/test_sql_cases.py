@@ -46,7 +46,7 @@ def application(tmp_path_factory):
 def shown(resource, object_type, object_id):
     if resource == "default":
         return qualified_name(object_type, object_id)
-    return f"{resource}/{object_id}"
+    return object_id if resource == "file" else f"{resource}/{object_id.lstrip('/')}"
 
 
 def stored_lineage(api):
@@ -61,7 +61,7 @@ def stored_lineage(api):
     return tables, columns
 
 
-@pytest.mark.parametrize("case", cases())
+@pytest.mark.parametrize("case", list(cases()))
 def test_case(application, case):
     api, setup = application.in_new_account(), case.get("setup", [])
     for table, columns in case.get("declare", {}).items():

@@ -1,9 +1,10 @@
 """sqlglot's dialects, by the names that users, dbt and Monte Carlo give them."""
 
 import logging
+import re
 
 from sqlglot import Dialect, Dialects
-from sqlglot.errors import ParseError
+from sqlglot.errors import ParseError, TokenError
 
 from lineage_gql.errors import BadInput, quoted
 
@@ -11,6 +12,7 @@ from lineage_gql.errors import BadInput, quoted
 logging.getLogger("sqlglot").setLevel(logging.CRITICAL)
 
 _KNOWN = sorted(dialect.value for dialect in Dialects if dialect.value)
+_STRING = re.compile(r"""[a-z]{0,2}['"]|\$\w*\$""", re.IGNORECASE)  # which may hold a credential
 _OTHER_NAMES = {
     "postgresql": "postgres",
     "alloydb": "postgres",
@@ -45,7 +47,10 @@ def cause_of(error: Exception) -> str:
     if isinstance(error, ParseError) and error.errors:
         first = error.errors[0]
         description = first["description"].partition(" but got <Token")[0].partition(" for <class")[0]
-        return f"{description} at line {first['line']}, near {quoted(first['highlight'] or '', 40)}"
+        near = first["highlight"] or ""
+        return f"{description} at line {first['line']}, near {'a string' if _STRING.match(near) else quoted(near, 40)}"
+    if isinstance(error, TokenError):
+        return "a quote or a comment is not closed"
     if isinstance(error, RecursionError):
         return "it is nested too deeply"
     return str(error).partition("\n")[0][:200] or type(error).__name__

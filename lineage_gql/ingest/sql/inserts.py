@@ -4,6 +4,8 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
+from lineage_gql.ingest.sql.locations import is_place
+from lineage_gql.ingest.sql.syntax import table_name
 from lineage_gql.ingest.sql.write import Effect, Unreadable, Write, all_of, selecting, target_and_columns, under
 
 
@@ -20,7 +22,8 @@ def single(insert: exp.Expr) -> Iterator[Write]:
         raise Unreadable("an INSERT into a CTE is not analysed")
     if isinstance(query, exp.Values) and len(query.expressions) == 1:
         query = exp.select(*query.expressions[0].expressions)
-    effect = Effect.INSERTS_BY_NAME if insert.args.get("by_name") else Effect.INSERTS
+    is_export = is_place(table_name(target))
+    effect = Effect.INSERTS_BY_NAME if insert.args.get("by_name") or is_export else Effect.INSERTS
     doubt = "the clause for duplicate keys is not analysed" if conflict else None
     yield Write(target, effect, under(insert, query), columns or target.alias_column_names, doubt=doubt)
 

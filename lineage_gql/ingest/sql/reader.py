@@ -6,7 +6,9 @@ from typing import NamedTuple
 from sqlglot import Dialect, exp
 
 from lineage_gql.ingest.sql.dialects import cause_of
+from lineage_gql.ingest.sql.forms import writes_by_form
 from lineage_gql.ingest.sql.parsing import parse
+from lineage_gql.ingest.sql.restating import with_named_sources
 from lineage_gql.ingest.sql.session import after_search_path, after_use, with_plain_names
 from lineage_gql.ingest.sql.splitting import statements_in
 from lineage_gql.ingest.sql.statements import writes_of
@@ -59,11 +61,16 @@ class Reader:
                 default = changed
                 continue
             try:
+                if (writes := writes_by_form(part, source.text, self._dialect)) is not None:
+                    self.statements += [Statement(place, source.label, default, write) for write in writes]
+                    continue
                 for statement in parse(part, source.text, self._dialect):
                     if isinstance(statement, exp.Use):
                         default = after_use(statement, default, self._dialect)
                         continue
-                    for write in self._writes(with_plain_names(statement), source, place):
+                    for write in self._writes(
+                        with_named_sources(with_plain_names(statement), self._dialect), source, place
+                    ):
                         self.statements.append(Statement(place, source.label, default, write))
             except Exception as error:
                 self.give_up(place, source.label, error)
@@ -74,7 +81,9 @@ class Reader:
             yield from writes_of(statement)
         elif source.target:
             database, schema, table = TableName.parse(source.target)
-            yield Write(exp.table_(table, schema, database, quoted=True), Effect.DEFINES, statement)
+            yield Write(
+                exp.table_(table, schema, database, quoted=True), Effect.DEFINES, statement, takes_any_shape=True
+            )
         else:
             self.bare_queries.append(place)
 

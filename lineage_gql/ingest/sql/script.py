@@ -1,6 +1,7 @@
 """Scripts of SQL statements as batches. Parse first, so that the caller can look up the tables' columns."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from sqlglot import exp
 
@@ -8,9 +9,11 @@ from lineage_gql.errors import BadInput
 from lineage_gql.ingest.extracted import Extracted
 from lineage_gql.ingest.sql.dialects import dialect_named
 from lineage_gql.ingest.sql.feeds import Feed, Feeds
+from lineage_gql.ingest.sql.locations import is_place, place_ref
 from lineage_gql.ingest.sql.reader import Reader, Source
 from lineage_gql.ingest.sql.syntax import table_name
-from lineage_gql.ingest.sql.tracker import Tracker
+from lineage_gql.ingest.sql.tracker import Definition, Tracker
+from lineage_gql.ingest.sql.write import Effect
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.entities import Column, distinct_mappings
 from lineage_gql.model.kinds import Completeness, LineageOrigin
@@ -41,7 +44,8 @@ class Script:
             for table in [write.target, write.like, *(write.query.find_all(exp.Table) if write.query else ())]
             if table and table.name
         )
-        return [ref for ref in map(self._ref, dict.fromkeys(names)) if self._fault_in(NodeWrite(ref)) is None]
+        refs = (self._ref(name) for name in dict.fromkeys(names) if not is_place(name))
+        return [ref for ref in refs if self._fault_in(NodeWrite(ref)) is None]
 
     def extract(
         self,
@@ -64,26 +68,39 @@ class Script:
             else:
                 self.warnings += [f"{statement.place}: column lineage is incomplete: {d}" for d in doubts[:1]]
 
-        def batch(name: str, nodes: list[NodeWrite], feeds: Mapping[TableName, Feeds], replace: bool) -> Batch:
+        tracker.finish()
+
+        def batch(name: str, nodes: list[NodeWrite], feeds: Mapping[TableName, Feeds]) -> Batch:
             edges = [self._edge(s, t, feed, expire_at) for t, sources in feeds.items() for s, feed in sources.items()]
-            scope = self._resource if replace else None
             usable = [n for n in nodes if self._is_usable(n)], [e for e in edges if self._is_usable(e)]
-            return Batch(name, *usable, Lifetime.PERMANENT, is_custom, replace, accumulate=True, scope=scope)
+            return Batch(name, *usable, Lifetime.PERMANENT, is_custom, accumulate=True)
 
         batches, described = [], []
-        for target, (table_type, columns, feeds) in (tracker.declarations | tracker.definitions).items():
-            ref = self._ref(target)._replace(object_type=table_type or "table")
-            declared = [Column(name) for name in columns] if columns else None
-            node = NodeWrite(ref, expire_at=expire_at, columns=declared, table_type=table_type)
+        for target, definition in (tracker.declarations | tracker.definitions).items():
+            node = self._node(target, definition, expire_at)
             if as_events or target not in tracker.definitions:
                 described.append(node)
                 continue
-            batches.append(
-                batch(f"{producer}:{self._resource.label}:{target.object_id}", [node], {target: feeds}, True)
-            )
-        batches.append(batch(producer, described, tracker.additions, False))
+            name = f"{producer}:{self._resource.label}:{target.object_id}"
+            snapshot = batch(name, [node], {target: definition.feeds})
+            batches.append(replace(snapshot, replace=True, scope=self._resource))
+        dropped = self._surely_dropped(tracker.dropped)
+        refilled = {target: tracker.additions.pop(target, {}) for target in dropped}
+        batches.append(batch(producer, described, tracker.additions))
+        batches.append(replace(batch(producer, [], refilled), accumulate=False, dropped=list(map(self._ref, dropped))))
         notes = [f"writes to a table: {len(self._statements):,}"]
         return Extracted([batch for batch in batches if batch.size], notes, list(dict.fromkeys(self.warnings)))
+
+    def _surely_dropped(self, dropped: set[TableName]) -> list[TableName]:
+        """Leave out the tables that a statement which was not read, in the same source, may have made again."""
+        sure = {
+            table_name(statement.write.target, statement.default): statement.label not in self.unread
+            for statement in self._statements
+            if statement.write.effect is Effect.DROPS
+        }
+        return [
+            table for table in sure if sure[table] and table in dropped and self._is_usable(NodeWrite(self._ref(table)))
+        ]
 
     def bare_query_warnings(self, option: str) -> list[str]:
         return [
@@ -92,7 +109,15 @@ class Script:
         ]
 
     def _ref(self, table: TableName) -> NodeRef:
+        if is_place(table):
+            return place_ref(table, self._resource)
         return NodeRef.of(self._resource, "table", table.object_id)
+
+    def _node(self, table: TableName, definition: Definition, expire_at: int | None) -> NodeWrite:
+        ref, table_type = self._ref(table), None if is_place(table) else definition.table_type
+        columns = [Column(name) for name in definition.columns] if definition.columns else None
+        ref = ref._replace(object_type=table_type or ref.object_type)
+        return NodeWrite(ref, expire_at=expire_at, columns=columns, table_type=table_type)
 
     def _edge(self, source: TableName, target: TableName, feed: Feed, expire_at: int | None) -> EdgeWrite:
         return EdgeWrite(

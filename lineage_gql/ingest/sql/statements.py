@@ -50,7 +50,8 @@ def writes_of(statement: exp.Expr) -> Iterator[Write]:
         yield from _select_into(statement)
     elif isinstance(statement, exp.Cache):
         if statement.expression:
-            yield Write(statement.this, Effect.DEFINES, statement.expression.unnest().copy(), is_temporary=True)
+            query = statement.expression.unnest().copy()
+            yield Write(statement.this, Effect.DEFINES, query, is_temporary=True, takes_any_shape=True)
     elif isinstance(statement, exp.Set | exp.Declare):
         if statement.find(exp.Table):
             raise Unreadable("what a variable takes from a table is not followed")
@@ -96,7 +97,19 @@ def _create(create: exp.Create) -> Iterator[Write]:
     parent = create.find(exp.PartitionedOfProperty, exp.InheritsProperty)
     model = parent or create.find(exp.LikeProperty)
     like = model.find(exp.Table) if model else None
-    yield Write(target, Effect.DEFINES, query, columns, "view" if is_view else "table", is_temporary, like=like)
+    # A view and a dynamic table outlive a change to their source. A temporary view is made afresh each time.
+    is_lasting_query = (create.kind == "VIEW" and not is_temporary) or create.find(exp.DynamicProperty)
+    yield Write(
+        target,
+        Effect.DEFINES,
+        query,
+        columns,
+        "view" if is_view else "table",
+        is_temporary,
+        like=like,
+        takes_any_shape=not (columns or is_lasting_query),
+        may_exist=bool(create.args.get("exists")),
+    )
     # A partition's rows are its parent's too, and ClickHouse's view keeps its rows in the table after TO.
     holder = parent or create.find(exp.ToTableProperty)
     for table in holder.find_all(exp.Table) if holder else ():
@@ -138,4 +151,4 @@ def _select_into(query: exp.Query) -> Iterator[Write]:
         into.pop()
         target = target_and_columns(into.this)[0]
         is_temporary = is_marked_temporary(target) or bool(into.args.get("temporary"))
-        yield Write(target, Effect.DEFINES, query, (), "table", is_temporary)
+        yield Write(target, Effect.DEFINES, query, (), "table", is_temporary, takes_any_shape=True)

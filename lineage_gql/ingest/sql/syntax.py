@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from lineage_gql.model.names import TableName
 
+STATED_NAME = "stated_name"  # on a table that stands for a file, whose name must keep its letter case
 GENERATORS = (exp.GenerateSeries, exp.GenerateDateArray, exp.Generator, exp.Values, exp.Explode, exp.Unnest)
 _ORDERLESS = (exp.Count, exp.CountIf, exp.Sum, exp.Avg, exp.Min, exp.Max)
 _MAKES_ROWS = re.compile(
@@ -16,6 +17,8 @@ _MAKES_ROWS = re.compile(
 
 
 def table_name(table: exp.Expr, default: TableName | None = None) -> TableName:
+    if isinstance(stated := table.meta.get(STATED_NAME), TableName):
+        return stated
     if is_marked_temporary(table):  # T-SQL's #t is not its t, and is the same in every database
         return TableName(None, None, f"#{table.name.lower()}")
     database, schema = table.text("catalog").lower(), table.text("db").lower()

@@ -18,6 +18,8 @@ class Effect(Enum):
     UPDATES = auto()  # by name, and the table reads itself to find its rows
     ADDS_COLUMNS = auto()
     DROPS_COLUMNS = auto()
+    DROPS = auto()
+    LOCATES = auto()  # the target keeps its rows in the sources, so what fills it fills them
 
 
 class Write(NamedTuple):
@@ -30,6 +32,10 @@ class Write(NamedTuple):
     doubt: str | None = None  # why its column lineage is incomplete
     is_rename: bool = False
     like: exp.Expr | None = None  # the table whose columns it takes, without the rows
+    sources: Sequence[exp.Expr] = ()  # what feeds it in a way that names no columns, as files do
+    takes_any_shape: bool = False  # it has whatever columns its query gives, so a * follows its source
+    may_exist: bool = False  # IF NOT EXISTS
+    is_conditional: bool = False  # it stands in a branch, a loop or a routine, so it may not run
 
 
 def target_and_columns(target: exp.Expr) -> tuple[exp.Expr, list[str]]:

@@ -12,11 +12,13 @@ from lineage_gql.repository.pacing import Overlap
 from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.rows import EdgeRow, NodeClaimRow
 from lineage_gql.repository.writing.changes import save_changes
+from lineage_gql.repository.writing.dropping import retire_inputs
 from lineage_gql.repository.writing.echo import echo
 from lineage_gql.repository.writing.fact_set import has_facts
 from lineage_gql.repository.writing.merge import merge_nodes
 from lineage_gql.repository.writing.node_set import NodeState
 from lineage_gql.repository.writing.producers import register_producers
+from lineage_gql.repository.writing.shards import link_shards
 from lineage_gql.repository.writing.snapshots import load_holdings, retire_left_out
 from lineage_gql.repository.writing.steps import EdgeStep, NodeStep, Plan, Step, Work, WriteRequest
 from lineage_gql.repository.writing.working_copy import WorkingCopy
@@ -40,6 +42,8 @@ async def apply_writes(
     if plan.snapshots:
         await retire_left_out(copy, plan.snapshots)
     await copy.save()
+    await retire_inputs(session, account, plan.works, now)
+    await link_shards(session, account, copy.nodes.all(), now)
     await merge_nodes(session, account, plan.merges(), now)
     return plan.results
 

@@ -109,14 +109,23 @@ class NodeSet:
         """Return the loaded nodes that were merged into any of these."""
         return [node for node in self._stored.values() if node.merged_into in keys]
 
+    def all(self) -> list[NodeState]:
+        """Return the loaded and the new nodes, without those that were merged into another."""
+        return [node for node in (*self._stored.values(), *self._new) if not node.merged_into]
+
+    def find(self, ref: NodeRef, exact: bool = False) -> NodeState | None:
+        """Return the node that a reference means, if there is one."""
+        namesakes = self._namesakes.get((self._resources[ref.resource].key, ref.object_id))
+        node = resolve_reference(ref.object_type, namesakes, self._counts_as_live, exact) if namesakes else None
+        return self._after_merge(node) if node else None
+
     def resolve(self, ref: NodeRef, exact: bool = False) -> NodeState:
         """Return the node that a reference means, and make it if there is none."""
+        if node := self.find(ref, exact):
+            return node
         resource = self._resources[ref.resource]
-        namesakes = self._namesakes.setdefault((resource.key, ref.object_id), {})
-        if namesakes and (node := resolve_reference(ref.object_type, namesakes, self._counts_as_live, exact)):
-            return self._after_merge(node)
         node = NodeState(_NO_KEY_YET, resource.key, resource.uuid, ref.object_type, ref.object_id)
-        namesakes[ref.object_type] = node
+        self._namesakes.setdefault((resource.key, ref.object_id), {})[ref.object_type] = node
         self._new.append(node)
         return node
 

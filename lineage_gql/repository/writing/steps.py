@@ -67,7 +67,7 @@ class Plan:
         for request, written in zip(requests, self.results, strict=True):
             works = [self._work(b, request, written, producers[b.producer], settings) for b in request.batches]
             self._by_request.append(works)
-        self._works = [work for works in self._by_request for work in works]
+        self.works = [work for works in self._by_request for work in works]
 
     def _work(self, batch: Batch, request: WriteRequest, written: Written, producer: int, settings: Settings) -> Work:
         if batch.replace and producer not in self.snapshots:
@@ -77,9 +77,9 @@ class Plan:
 
     async def resolve(self, copy: WorkingCopy) -> None:
         """Load or make the node that each reference means."""
-        refs = [await _distinct_refs(work.batch) for work in self._works]
+        refs = [await _distinct_refs(work.batch) for work in self.works]
         await copy.nodes.load_refs(copy.session, [ref for of_one_batch in refs for ref in of_one_batch])
-        for work, of_one_batch in zip(self._works, refs, strict=True):
+        for work, of_one_batch in zip(self.works, refs, strict=True):
             # Nodes first, so that a batch's edges find the view that it declares and make no table beside it.
             async for writes in paced(work.batch.nodes):
                 work.nodes += [copy.nodes.resolve_write(write, work.batch.producer) for write in writes]
@@ -102,7 +102,7 @@ class Plan:
         """Return the key of each node that is said to be another, with that other's."""
         return [
             (node.key, work.ends[write.same_as].key)
-            for work in self._works
+            for work in self.works
             for write, node in zip(work.batch.nodes, work.nodes, strict=True)
             if write.same_as
         ]

@@ -80,7 +80,7 @@ class Writer:
             return written
 
         # Retiring and merging happen at a transaction's end, where they would undo a later request's work.
-        if dry_run or any(batch.replace or batch.has_merges for batch in request.batches):
+        if dry_run or any(batch.replace or batch.dropped or batch.has_merges for batch in request.batches):
             return await self.run(account, write_alone, dry_run)
         written: Written = await self._enqueue(_SharedJob(account, request, asyncio.Future()))
         return written
