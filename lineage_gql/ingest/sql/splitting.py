@@ -13,7 +13,7 @@ _BEGIN = re.compile(r"^[ \t]*(GO|BEGIN)[ \t]*(?=\r?$)", re.IGNORECASE | re.MULTI
 _WRITES = {"INSERT", "UPDATE", "DELETE", "MERGE"}
 _CONTROL = {"BEGIN", "END", "IF", "ELSE", "WHILE", "GO", "PRINT", "RAISERROR", "THROW", "RETURN", "COMMIT", "ROLLBACK"}
 _OTHER_VERBS = {"SELECT", "SET", "CREATE", "ALTER", "DROP", "TRUNCATE", "DECLARE", "USE", "EXEC", "EXECUTE"}
-_VERBS = _WRITES | _CONTROL | _OTHER_VERBS
+_VERBS = _WRITES | _CONTROL | _OTHER_VERBS | {"BULK"}
 # After one of these, a verb is part of the same statement.
 _LEADS_ON = {"THEN", "UNION", "ALL", "EXCEPT", "INTERSECT", "FOR", "OR", "INNER", "LEFT", "GRANT", "DENY", ","}
 _PROCEDURE = re.compile(r"(CREATE (OR ALTER )?|ALTER )PROC(EDURE)? ")
@@ -74,6 +74,7 @@ def _awaited_after(verb: str) -> set[str]:
         "WITH": {"SELECT", *_WRITES},
         "INSERT": {"SELECT", "VALUES", "EXEC", "EXECUTE"},
         "UPDATE": {"SET"},
+        "BULK": {"INSERT"},
         "ALTER": {"ADD", "ALTER", "DROP", "SET"},
     }.get(verb, set())
 
