@@ -18,7 +18,8 @@ _QUERY = f"""query (
   impact(assets: $assets, changeType: $change, columns: $columns, maxDepth: $depth, limit: $limit) {{
     roots {{ {NAMED} }} changeType assets {{ {NAMED} depth severity reason columns owners path }}
     unaffected @include(if: $unaffected) {{ {NAMED} depth }}
-    owners {{ owner severity mcons }} breakingCount affectedCount possibleCount unaffectedCount
+    tests {{ uniqueId name kind file reason columns mcon owners }}
+    owners {{ owner severity mcons email slack }} breakingCount affectedCount possibleCount unaffectedCount
     warnings hasNextPage truncated }} }}"""
 
 
@@ -28,7 +29,9 @@ def impact(
     change: Annotated[ChangeType, typer.Option(case_sensitive=False, help="How.")] = ChangeType.SCHEMA_CHANGE,
     fail_on: Annotated[
         Literal["breaking", "affected", "possible"] | None,
-        typer.Option(case_sensitive=False, help="Exit 1 when an asset is hit this badly or worse."),
+        typer.Option(
+            case_sensitive=False, help="Exit 1 when an asset is hit this badly or worse, or --column breaks a test."
+        ),
     ] = None,
     webhook: Annotated[str | None, typer.Option(metavar="URL", help="Post a Slack message for each owner.")] = None,
     unaffected: Annotated[
@@ -57,7 +60,8 @@ def impact(
         _post(webhook, owner_messages(answer, column or ()))
     if fail_on:
         counted = (severity for severity in Severity if severity <= Severity[fail_on.upper()])
-        if any(answer[f"{severity.name.lower()}Count"] for severity in counted):
+        # Without --column, a model's own tests would fail every change to it.
+        if any(answer[f"{severity.name.lower()}Count"] for severity in counted) or (column and answer["tests"]):
             raise typer.Exit(_THRESHOLD_EXIT)
         if answer["truncated"]:
             raise LineageError("the answer is cut short, so --fail-on cannot pass it; drop --depth or raise --limit")

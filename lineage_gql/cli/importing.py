@@ -1,6 +1,7 @@
 """`lineage-gql import`. Each format reads its whole input before anything is written."""
 
 import gc
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -55,18 +56,19 @@ def dbt(
         catalog_text = texts.read(catalog_path)
         with reading(catalog_path):
             catalog = artifacts.read_catalog(parse_json(catalog_text, "it"))
-    extracted = project.extract(
-        manifest,
-        catalog,
-        ResourceRef.parse(resource),
-        producer,
-        force,
-        lambda models: tracked(models, "Reading models"),
-    )
-    extracted.notes += texts.notes(extracted)
-    if not catalog_path:
-        extracted.notes.append("there is no catalog.json, so columns were inferred from the SQL")
-    _store(extracted, Where(database, url, account), dry_run)
+    warehouse = ResourceRef.parse(resource)
+
+    async def extract_and_store(target: Target) -> None:
+        tables = {NodeRef.of(warehouse, "table", t.object_id): t for t in project.tables_to_look_up(manifest, catalog)}
+        stored = {tables[ref]: names for ref, names in (await _stored_columns(target, list(tables))).items()}
+        read = project.read_project(manifest, catalog, stored, lambda models: tracked(models, "Reading models"))
+        extracted = project.extract(read, warehouse, producer, force)
+        extracted.notes += texts.notes(extracted)
+        if not catalog_path:
+            extracted.notes.append("there is no catalog.json, so columns were inferred from the SQL")
+        await _write(target, extracted, dry_run)
+
+    Where(database, url, account).run(extract_and_store, may_create=True, dry_run=dry_run)
 
 
 @app.command()
@@ -123,9 +125,7 @@ def sql(
     script = Script(tracked(sources, "Parsing"), dialect, ResourceRef.parse(resource), Settings.from_environment())
 
     async def extract_and_store(target: Target) -> None:
-        refs = script.tables()
-        nodes = await ask(target, _COLUMNS, nodes=list(map(_as_input, refs)))
-        stored = {ref: [c["name"] for c in node["columns"]] for ref, node in zip(refs, nodes, strict=True) if node}
+        stored = await _stored_columns(target, script.tables())
         with working("Following columns"):
             extracted = script.extract(stored)
         extracted.notes += texts.notes(extracted)
@@ -178,6 +178,12 @@ def dump(
         where = Where(database, url, account)
         written, warnings = where.run(lambda target: target.restore(path, dry_run), may_create=True, dry_run=dry_run)
     _summarise(written, Extracted(warnings=warnings), dry_run)
+
+
+async def _stored_columns(target: Target, refs: Sequence[NodeRef]) -> dict[NodeRef, list[str]]:
+    """Return the columns of each of these tables that the graph holds."""
+    nodes = await ask(target, _COLUMNS, nodes=list(map(_as_input, refs)))
+    return {ref: [c["name"] for c in node["columns"]] for ref, node in zip(refs, nodes, strict=True) if node}
 
 
 def _as_input(ref: NodeRef) -> dict[str, str | None]:

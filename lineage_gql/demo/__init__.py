@@ -17,7 +17,8 @@ def demo_batches(settings: Settings) -> list[Batch]:
         orjson.loads((FOLDER / f"{name}.json").read_bytes()) for name in ("manifest", "catalog", "events")
     )
     warehouse = ResourceRef(name="warehouse")
-    extracted = project.extract(artifacts.read_manifest(manifest), artifacts.read_catalog(catalog), warehouse)
+    shop = project.read_project(artifacts.read_manifest(manifest), artifacts.read_catalog(catalog))
+    extracted = project.extract(shop, warehouse)
     for event in events:
         add_event(extracted, event, settings)
     return extracted.batches

@@ -99,7 +99,7 @@ async def _analyse(
             {"owner": group.owner, "severity": group.severity.name, "entityIds": list(map(node_id, group.mcons))}
             for group in await impact.owners()
         ],
-        "warnings": impact.warnings,
+        "warnings": await impact.warnings(),
         "truncated": impact.truncated,
     }
 

@@ -5,10 +5,10 @@ from typing import Annotated
 import strawberry
 from strawberry import Parent
 
-from lineage_gql.model.kinds import ChangeType, Severity
+from lineage_gql.model.kinds import ChangeType, DataTestKind, Severity
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page
+from lineage_gql.repository.reading import failing_tests, lineage
 from lineage_gql.repository.reading import impact_answer as reading
-from lineage_gql.repository.reading import lineage
 from lineage_gql.schema.arguments import ASSET, HAS_NEXT_PAGE, TRUNCATED, Limit, MaxDepth, Offset
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, described, resolver
@@ -32,6 +32,31 @@ class OwnerImpact:
     severity: Severity = described("The worst of their assets'.")
     mcons: list[str] = described("Their assets that are hit, worst first.")
 
+    @resolver()
+    @staticmethod
+    async def email(group: Parent[reading.OwnerImpact]) -> str | None:
+        """Their address, where dbt gives one."""
+        return (await group.impact.contact(group.owner)).email
+
+    @resolver()
+    @staticmethod
+    async def slack(group: Parent[reading.OwnerImpact]) -> str | None:
+        """Their name or channel in Slack, where dbt gives one."""
+        return (await group.impact.contact(group.owner)).slack
+
+
+@strawberry.type(description="A dbt test that would fail to run.")
+class ImpactedTest:
+    unique_id: str = described("As in dbt's manifest.")
+    name: str = described("As `dbt test --select` takes it.")
+    kind: DataTestKind = described("How it is declared.")
+    file: str | None = described("Where it is declared, within its project or package.")
+    reason: str = described("Why it would fail, in words.")
+    columns: list[str] = described("The lost columns that it names.")
+    mcon: str = described("The asset whose failure, or lost column, stops it.")
+    node: LineageGraphNode = described("That asset.")
+    owners: list[str] = described("That asset's owners.")
+
 
 @strawberry.type(description="One page of what a change hits.")
 class Impact:
@@ -41,9 +66,20 @@ class Impact:
     affected_count: int = described("How many assets' data goes stale or wrong.")
     possible_count: int = described("How many lie beyond a hop with no complete column lineage.")
     unaffected_count: int = described("How many are downstream, but shown not to use the columns.")
-    warnings: list[str] = described("Reasons why the change may be less safe than it looks.")
     has_next_page: bool = described(HAS_NEXT_PAGE)
     truncated: bool = described(TRUNCATED)
+
+    @resolver()
+    @staticmethod
+    async def warnings(found: Parent[reading.Impact]) -> list[str]:
+        """Reasons why the change may be less safe than it looks."""
+        return await found.warnings()
+
+    @resolver(list[ImpactedTest])
+    @staticmethod
+    async def tests(found: Parent[reading.Impact]) -> list[failing_tests.FailingTest]:
+        """The dbt tests that would fail to run, by id: all of them, whatever `maxDepth`, `limit` and `offset` are."""
+        return await found.tests()
 
     @resolver(list[ImpactedAsset])
     @staticmethod

@@ -51,6 +51,7 @@ strawberry.enum(
     kinds.ColumnRole,
     description="VALUE carries a column's value. ROWS filters, joins or groups by it. NAMED names it, and no more.",
 )
+strawberry.enum(kinds.DataTestKind, description="A GENERIC dbt test is declared in YAML. A SINGULAR one is a SQL file.")
 strawberry.enum(kinds.ChangeType, description="What will happen to an asset. DATA_CHANGE never breaks a query.")
 strawberry.enum(
     kinds.Severity,

@@ -1,13 +1,14 @@
 """An impact as a report, and as messages to its owners."""
 
 import html
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
 
 from lineage_gql import mcon
 from lineage_gql.cli.reports import Report, label
-from lineage_gql.cli.terminal import plain, table_lines
+from lineage_gql.cli.terminal import counted, plain, table_lines
 from lineage_gql.model.kinds import Severity
 
 _MOST_IN_A_MESSAGE = 40
@@ -25,22 +26,29 @@ class _Row(NamedTuple):
     owners: str = ""
     path: str = ""
     reason: str = ""
+    file: str = ""
 
 
 def impact_report(answer: Any, columns: Sequence[str]) -> Report:
-    assets = answer["assets"]
+    assets, tests = answer["assets"], answer["tests"]
     names = {node["mcon"]: label(node) for node in [*answer["roots"], *assets]}
     names |= {step: mcon.parse(step).object_id for asset in assets for step in asset["path"] if step not in names}
+    names |= {test["mcon"]: mcon.parse(test["mcon"]).object_id for test in tests if test["mcon"] not in names}
     rows = [_hit_row(asset, names) for asset in assets]
+    rows += [_test_row(test, names) for test in tests]
     rows += [_Row("unaffected", label(a), a["objectType"], str(a["depth"])) for a in answer.get("unaffected", ())]
     counts = [f"{answer[f'{name.lower()}Count']:,} {name.lower()}" for name in [*Severity.__members__, "unaffected"]]
     title = f"{_change(answer, columns)}: {', '.join(counts if columns else counts[:2])}"
+    if tests:
+        title += f"; {counted(len(tests), 'test')} would fail to run"
 
-    shown = [name for name in _SHOWN_AS_TEXT if columns or name != "columns"]
+    shown = [name for name in _SHOWN_AS_TEXT if columns or name != "columns"] + (["file"] if tests else [])
     cells = [[getattr(row, name) for name in shown] for row in rows]
     table = [*table_lines([name.upper() for name in shown], cells), ""] if rows else []
     labels = names | {asset["mcon"]: f"{names[asset['mcon']]} ({asset['severity']})" for asset in assets}
     arrows = [step for asset in assets for step in pairwise(asset["path"])]
+    labels |= {test["uniqueId"]: f"{test['name']} (test, BREAKING)" for test in tests}
+    arrows += [(test["mcon"], test["uniqueId"]) for test in tests]
     warnings = list(answer["warnings"])
     if answer["hasNextPage"] or ("unaffected" in answer and len(answer["unaffected"]) < answer["unaffectedCount"]):
         warnings.append("--limit left some assets unlisted")
@@ -60,19 +68,50 @@ def _hit_row(asset: Any, names: Mapping[str, str]) -> _Row:
     )
 
 
+def _test_row(test: Any, names: Mapping[str, str]) -> _Row:
+    return _Row(
+        severity=Severity.BREAKING.name,
+        asset=test["name"],
+        type=f"{test['kind'].lower()} test",
+        depth="",
+        columns=", ".join(test["columns"]),
+        owners=", ".join(test["owners"]),
+        path=f"{names[test['mcon']]} > {test['name']}",
+        reason=test["reason"],
+        file=test["file"] or "",
+    )
+
+
 def owner_messages(answer: Any, columns: Sequence[str]) -> Iterator[dict[str, Any]]:
-    """In the shape of Slack's incoming webhooks."""
+    """Yield a message for each owner of an asset or a test, in the shape of Slack's incoming webhooks."""
     assets = {asset["mcon"]: asset for asset in answer["assets"]}
-    for group in answer["owners"]:
-        listed = [assets[key] for key in group["mcons"] if key in assets][:_MOST_IN_A_MESSAGE]
-        lines = [f"{_change(answer, columns)} hits assets of {group['owner'] or 'no known owner'}:"]
-        lines += [f"• {asset['severity']}: {label(asset)} ({asset['objectType']})" for asset in listed]
-        if more := len(group["mcons"]) - len(listed):
-            lines.append(f"and {more:,} more")
+    mcons = {group["owner"]: group["mcons"] for group in answer["owners"]}
+    tests = defaultdict(list)
+    for test in answer["tests"]:
+        for owner in test["owners"] or [None]:
+            tests[owner].append(test)
+    for owner in dict.fromkeys([*mcons, *tests]):
+        keys = mcons.get(owner, [])
+        lines = [f"{_change(answer, columns)} hits assets of {owner or 'no known owner'}:"]
+        lines += _bullets([_asset_line(assets[key]) for key in keys if key in assets], len(keys))
+        lines += _bullets(list(map(_test_line, tests[owner])), len(tests[owner]))
         lines += [f"Warning: {warning}" for warning in answer["warnings"]]
         # Escaped, a name cannot become a link or a mention such as <!channel>.
         text = html.escape("\n".join(map(plain, lines)), quote=False)
         yield {"text": text, "mrkdwn": False, "unfurl_links": False}
+
+
+def _asset_line(asset: Any) -> str:
+    return f"{asset['severity']}: {label(asset)} ({asset['objectType']})"
+
+
+def _test_line(test: Any) -> str:
+    return f"BREAKING: {test['name']} (test{' in ' + test['file'] if test['file'] else ''})"
+
+
+def _bullets(lines: Sequence[str], total: int) -> list[str]:
+    listed = [f"• {line}" for line in lines[:_MOST_IN_A_MESSAGE]]
+    return [*listed, f"and {total - len(listed):,} more"] if total > len(listed) else listed
 
 
 def _change(answer: Any, columns: Sequence[str]) -> str:

@@ -2,11 +2,14 @@
 
 import hashlib
 import re
-from typing import Any
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from lineage_gql.errors import BadInput
+from lineage_gql.model.entities import Column
 from lineage_gql.model.names import TableName
 from lineage_gql.model.validation import LenientModel, validated
 
@@ -15,18 +18,52 @@ OLDEST_SCHEMA, NEWEST_SCHEMA = 7, 12
 Free = dict[str, Any]
 
 
+def strings_in(setting: object) -> Iterator[str]:
+    """Yield all the text of a setting, which dbt lets be a string, a list or a mapping."""
+    if isinstance(setting, str):
+        yield setting
+    elif isinstance(setting, list | dict):
+        for part in setting.values() if isinstance(setting, dict) else setting:
+            yield from strings_in(part)
+
+
 class DependsOn(LenientModel):
     nodes: list[str] = []
+    macros: list[str] = []
 
 
-class DocumentedColumn(BaseModel):
+class Configured(LenientModel):
+    config: Free = {}
+    meta: Free = {}
+
+    @property
+    def all_meta(self) -> Free:
+        """Join `meta` to that under `config`, where dbt 1.10 moved it."""
+        configured = self.config.get("meta")
+        return self.meta | configured if isinstance(configured, dict) else self.meta
+
+
+class DocumentedColumn(Configured):
     name: str
     description: str | None = None
     data_type: str | None = None
+    tags: list[str] | str = []
 
 
-class Entry(LenientModel):
-    """A model, seed, snapshot, source, exposure, semantic model or metric."""
+class GenericTest(LenientModel):
+    name: str
+    namespace: str | None = None
+    kwargs: Free = {}
+
+    @property
+    def arguments(self) -> Free:
+        """Flatten those under `arguments`, which some versions of dbt leave nested."""
+        nested = self.kwargs.get("arguments")
+        return self.kwargs | nested if isinstance(nested, dict) else self.kwargs
+
+
+class Entry(Configured):
+    """A model, seed, snapshot, source, test, exposure, semantic model or metric."""
 
     unique_id: str
     resource_type: str
@@ -46,23 +83,41 @@ class Entry(LenientModel):
     group: str | None = None
     tags: list[str] = []
     owner: Free = {}
-    config: Free = {}
-    meta: Free = {}
     source_meta: Free = {}
     columns: dict[str, DocumentedColumn] = {}
-    depends_on: DependsOn = DependsOn()
+    depends_on: DependsOn = Field(default_factory=DependsOn)
+    original_file_path: str | None = None
+    relation_name: str | None = None
+    source_name: str | None = None
+    contract: Free = {}
+    column_name: str | None = None
+    attached_node: str | None = None
+    test_metadata: GenericTest | None = None
+    is_stub: bool = False  # it stands for another project's model. The manifest works this out
+
+    @property
+    def materialized(self) -> str | None:
+        return None if self.is_stub else next(strings_in(self.config.get("materialized")), None)
 
     @property
     def is_ephemeral(self) -> bool:
-        return self.config.get("materialized") == "ephemeral"
+        return self.materialized == "ephemeral"
 
     @property
+    def has_enforced_contract(self) -> bool:
+        contracts = (self.contract, self.config.get("contract"))
+        return any(isinstance(contract, dict) and contract.get("enforced") for contract in contracts)
+
+    @cached_property
     def relation(self) -> TableName | None:
         if self.resource_type not in ("model", "seed", "snapshot", "source") or self.is_ephemeral:
             return None
-        parts = (self.database, self.schema_name, self.alias or self.identifier or self.name)
-        database, schema, table = ((part or "").strip('"`').lower() for part in parts)
-        return TableName(database or None, schema or None, table)
+        return self.placed(TableName(None, None, _folded(self.alias or self.identifier or self.name)))
+
+    def placed(self, table: TableName) -> TableName:
+        """Put a table in this entry's database and schema, where its name gives none."""
+        database, schema = table.database or _folded(self.database), table.schema or _folded(self.schema_name)
+        return TableName(database or None, schema or None, table.table)
 
     @property
     def node_key(self) -> TableName | str:
@@ -70,7 +125,11 @@ class Entry(LenientModel):
         return self.relation or self.unique_id
 
 
-class Group(LenientModel):
+def _folded(name: str | None) -> str:
+    return (name or "").strip('"`').lower()
+
+
+class Group(Configured):
     name: str
     owner: Free = {}
 
@@ -96,9 +155,24 @@ class Manifest(LenientModel):
     functions: dict[str, Entry] = {}
     groups: dict[str, Group] = {}
 
+    @model_validator(mode="after")
+    def _mark_stubs(self) -> Self:
+        """Find what dbt Mesh injected for other projects' models: it has no code, and no file in this project."""
+        for entry in self.nodes.values():
+            is_foreign = self.metadata.project_name not in (None, entry.package_name) and not entry.original_file_path
+            entry.is_stub = is_foreign and entry.resource_type != "test" and not (entry.raw_code or entry.compiled_code)
+        return self
+
+    def tests(self) -> list[Entry]:
+        return [entry for entry in self.nodes.values() if entry.resource_type == "test"]
+
     def entries(self) -> dict[str, Entry]:
-        """All that becomes a node, by unique_id. Sources come first, so that what builds a relation describes it."""
-        built = (entry for entry in self.nodes.values() if entry.resource_type in ("model", "seed", "snapshot"))
+        """Return all that becomes a node, by unique_id. Sources come first, so that a table's builder describes it."""
+        read = {key for entry in self.nodes.values() if not entry.is_stub for key in entry.depends_on.nodes}
+        read.update(key for exposure in self.exposures.values() for key in exposure.depends_on.nodes)
+        built = [entry for entry in self.nodes.values() if entry.resource_type in ("model", "seed", "snapshot")]
+        # The stub of an ephemeral model has no relation, but would be taken for a table.
+        built = [entry for entry in built if not entry.is_stub or entry.relation_name or entry.unique_id in read]
         others = (self.functions, self.exposures, self.semantic_models, self.metrics)
         ordered = [*self.sources.values(), *built, *(entry for kind in others for entry in kind.values())]
         return {entry.unique_id: entry for entry in ordered}
@@ -130,6 +204,10 @@ class Catalog(BaseModel):
 
     def table(self, unique_id: str) -> CatalogTable:
         return self.nodes.get(unique_id) or self.sources.get(unique_id) or CatalogTable()
+
+    def columns(self, unique_id: str) -> list[Column]:
+        listed = sorted(self.table(unique_id).columns.values(), key=lambda column: column.index)
+        return [Column(column.name, column.type, column.comment or None) for column in listed]
 
 
 def schema_version(document: Any, kind: str) -> int:

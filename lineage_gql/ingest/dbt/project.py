@@ -1,51 +1,67 @@
 """A manifest's nodes and dependencies as a batch."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
+from types import MappingProxyType
+from typing import NamedTuple
 
 from lineage_gql.errors import BadInput
+from lineage_gql.ingest.dbt import describing, models
 from lineage_gql.ingest.dbt.artifacts import NEWEST_SCHEMA, Catalog, Entry, Manifest
-from lineage_gql.ingest.dbt.columns import ColumnResolver, ModelLineage
+from lineage_gql.ingest.dbt.data_tests import tests_by_node
+from lineage_gql.ingest.dbt.models import ModelLineage
+from lineage_gql.ingest.dbt.tables import StoredColumns, Tables
 from lineage_gql.ingest.extracted import Extracted
 from lineage_gql.ingest.sql.dialects import dialect_named, known_name
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
-from lineage_gql.model.entities import EPHEMERAL, Property
+from lineage_gql.model.entities import EPHEMERAL, DataTest
 from lineage_gql.model.kinds import Completeness, LineageOrigin
+from lineage_gql.model.names import TableName
 
 Track = Callable[[Sequence[Entry]], Iterable[Entry]]  # shows progress over the models
 
+_NOTHING_STORED: StoredColumns = MappingProxyType({})
 
-def extract(
-    manifest: Manifest,
-    catalog: Catalog,
-    resource: ResourceRef,
-    producer: str | None = None,
-    force: bool = False,
-    track: Track = iter,
-) -> Extracted:
-    if not (producer or manifest.project):
-        raise BadInput("the manifest does not name its project; give --producer")
+
+class Project(NamedTuple):
+    """A manifest, with all its SQL read."""
+
+    manifest: Manifest
+    entries: Mapping[str, Entry]
+    tables: Tables
+    lineages: Mapping[str, ModelLineage]  # of each model and snapshot, by unique_id
+    tests: Mapping[TableName | str, list[DataTest]]  # by the `node_key` of what they read
+
+
+def tables_to_look_up(manifest: Manifest, catalog: Catalog) -> list[TableName]:
+    """List the tables that others build and the catalog lacks, whose stored columns would expand a *."""
+    foreign = (entry for entry in manifest.entries().values() if entry.is_stub or entry.resource_type == "source")
+    return [entry.relation for entry in foreign if entry.relation and not catalog.columns(entry.unique_id)]
+
+
+def read_project(
+    manifest: Manifest, catalog: Catalog, stored: StoredColumns = _NOTHING_STORED, track: Track = iter
+) -> Project:
     entries = manifest.entries()
-    resolver = ColumnResolver(entries, catalog, dialect_named(known_name(manifest.metadata.adapter_type)))
-    lineages = {model.unique_id: resolver.resolve(model) for model in track(_models_in_order(entries))}
+    tables = Tables(entries, catalog, dialect_named(known_name(manifest.metadata.adapter_type)), stored)
+    lineages = {model.unique_id: models.resolve(model, tables) for model in track(_models_in_order(entries))}
+    return Project(manifest, entries, tables, lineages, tests_by_node(manifest.tests(), tables))
 
-    by_node: dict[object, list[Entry]] = {}
-    for entry in entries.values():
+
+def extract(project: Project, resource: ResourceRef, producer: str | None = None, force: bool = False) -> Extracted:
+    if not (producer or project.manifest.project):
+        raise BadInput("the manifest does not name its project; give --producer")
+    by_node: dict[TableName | str, list[Entry]] = {}
+    for entry in project.entries.values():
         by_node.setdefault(entry.node_key, []).append(entry)
-    nodes = [_node(same, manifest, catalog, resolver, resource) for same in by_node.values()]
-    refs = {entry.unique_id: node.ref for node, same in zip(nodes, by_node.values(), strict=True) for entry in same}
-    edges = [edge for entry in entries.values() for edge in _edges(entry, refs, lineages.get(entry.unique_id))]
+    nodes = [_node(same, project, resource) for same in by_node.values()]
+    refs = {key: node.ref for key, node in zip(by_node, nodes, strict=True)}
+    edges = [edge for entry in project.entries.values() for edge in _edges(entry, project, refs, resource)]
 
-    name = producer or f"dbt:{resource.label}:{manifest.project}"
+    name = producer or f"dbt:{resource.label}:{project.manifest.project}"
     scope = None if producer else resource
     batch = Batch(name, nodes, edges, Lifetime.PERMANENT, replace=True, guarded=not force, accumulate=True, scope=scope)
-    complete = sum(lineage.fault is None for lineage in lineages.values())
-    note = f"{complete:,} of {len(lineages):,} models have complete column lineage"
-    warnings = list(_warnings(entries, lineages))
-    if manifest.metadata.is_newer_than_known:
-        warnings.append(f"the manifest's schema is newer than v{NEWEST_SCHEMA}, so some of it may not have been read")
-    return Extracted([batch], [note], warnings)
+    return Extracted([batch], list(_notes(project)), list(_warnings(project)))
 
 
 def _models_in_order(entries: dict[str, Entry]) -> list[Entry]:
@@ -53,74 +69,87 @@ def _models_in_order(entries: dict[str, Entry]) -> list[Entry]:
         order = list(TopologicalSorter({key: entry.depends_on.nodes for key, entry in entries.items()}).static_order())
     except CycleError:
         order = list(entries)
-    return [entries[key] for key in order if key in entries and entries[key].resource_type in ("model", "snapshot")]
+    described = (entries[key] for key in order if key in entries)
+    return [entry for entry in described if entry.resource_type in ("model", "snapshot") and not entry.is_stub]
 
 
-def _node(
-    same: Sequence[Entry], manifest: Manifest, catalog: Catalog, resolver: ColumnResolver, resource: ResourceRef
-) -> NodeWrite:
-    entry = same[-1]
-    name = table_type = None
-    if entry.relation:
-        kind = entry.config.get("materialized") or str(catalog.table(entry.unique_id).metadata.get("type")).lower()
-        table_type = "view" if kind == "view" else None if kind == "none" else "table"
-        ref = NodeRef.of(resource, table_type or "table", entry.relation.object_id)
-    elif entry.is_ephemeral:
-        ref, name, table_type = NodeRef(resource, "model", entry.unique_id), entry.name, EPHEMERAL
-    else:
-        kind = (entry.resource_type == "exposure" and entry.type) or entry.resource_type
-        # A semantic model is usually called as its table is, which would make that name ambiguous.
-        name = f"{entry.name} (semantic model)" if kind == "semantic_model" else entry.label or entry.name
-        ref = NodeRef.of(resource, kind, entry.unique_id)
-    tags = [Property(tag, "", "dbt") for part in same for tag in part.tags if tag.strip()]
+def _node(same: Sequence[Entry], project: Project, resource: ResourceRef) -> NodeWrite:
+    """Describe the node that these entries share. A stub says only that its table exists."""
+    aliases, tests = [entry.unique_id for entry in same], project.tests.get(same[0].node_key)
+    own = [entry for entry in same if not entry.is_stub]
+    if not own:
+        assert same[0].relation, "a stub is never ephemeral"
+        return NodeWrite(_table_ref(same[0].relation, resource), aliases=aliases, tests=tests)
+    ref, name, table_type = _identity(own[-1], project.tables.catalog, resource)
+    columns = project.tables.columns(own[-1])
+    owners = [owner for entry in own for owner in describing.owners_of(entry, project.manifest)]
     return NodeWrite(
         ref,
         name,
-        properties=[*tags, *([Property("url", entry.url, "dbt")] if entry.url else [])],
-        columns=resolver.columns(entry),
-        owners=[owner for part in same for owner in _owners(part, manifest)],
-        aliases=[part.unique_id for part in same],
-        description=next((part.description for part in reversed(same) if part.description), None),
+        properties=list({fact.property_name: fact for e in own for fact in describing.properties_of(e)}.values()),
+        columns=columns and describing.documented(columns, own),
+        owners=[contact.owner for contact in owners],
+        aliases=aliases,
+        description=next((entry.description for entry in reversed(own) if entry.description), None),
         table_type=table_type,
+        column_notes=describing.notes_on_other_columns(columns or (), own) or None,
+        contacts=[contact for contact in owners if contact.email or contact.slack] or None,
+        tests=tests,
     )
 
 
-def _owners(entry: Entry, manifest: Manifest) -> Iterator[str]:
-    group = entry.group or entry.config.get("group")
-    yield from _names(entry.owner)
-    yield from _names([found.owner for found in manifest.groups.values() if found.name == group])
-    metas = [meta for meta in (entry.meta, entry.config.get("meta"), entry.source_meta) if isinstance(meta, dict)]
-    given = next((value for meta in metas for key, value in meta.items() if key.lower() in ("owner", "owners")), None)
-    yield from _names(given.split(",") if isinstance(given, str) else given)
+def _identity(entry: Entry, catalog: Catalog, resource: ResourceRef) -> tuple[NodeRef, str | None, str | None]:
+    """Return the node's reference, and its name and table type where it has them."""
+    if entry.relation:
+        kind = entry.materialized or str(catalog.table(entry.unique_id).metadata.get("type")).lower()
+        table_type = "view" if kind == "view" else None if kind == "none" else "table"
+        return NodeRef.of(resource, table_type or "table", entry.relation.object_id), None, table_type
+    if entry.is_ephemeral:
+        return NodeRef(resource, "model", entry.unique_id), entry.name, EPHEMERAL
+    kind = (entry.resource_type == "exposure" and entry.type) or entry.resource_type
+    # A semantic model is usually called as its table is, which would make that name ambiguous.
+    name = f"{entry.name} (semantic model)" if kind == "semantic_model" else entry.label or entry.name
+    return NodeRef.of(resource, kind, entry.unique_id), name, None
 
 
-def _names(owner: Any) -> Iterator[str]:
-    if isinstance(owner, list):
-        yield from (name for item in owner for name in _names(item))
-    elif isinstance(owner, dict):
-        yield from _names(owner.get("name") or owner.get("email"))
-    elif isinstance(owner, str) and owner.strip():
-        yield owner.strip()
+def _table_ref(table: TableName, resource: ResourceRef) -> NodeRef:
+    return NodeRef.of(resource, "table", table.object_id)
 
 
-def _edges(entry: Entry, refs: dict[str, NodeRef], lineage: ModelLineage | None) -> Iterator[EdgeWrite]:
-    for parent in dict.fromkeys(entry.depends_on.nodes):
-        if parent in refs:
-            mappings = lineage.mappings.get(parent) if lineage else None
-            # A dependency that the SQL does not read was used while compiling, in ways that left no trace.
-            is_complete = lineage and lineage.fault is None and mappings is not None
-            completeness = Completeness.COMPLETE if is_complete else Completeness.PARTIAL
-            ends = refs[parent], refs[entry.unique_id]
-            yield EdgeWrite(*ends, columns=mappings, completeness=completeness, origin=LineageOrigin.PIPELINE)
+def _edges(
+    entry: Entry, project: Project, refs: Mapping[TableName | str, NodeRef], resource: ResourceRef
+) -> Iterator[EdgeWrite]:
+    lineage = project.lineages.get(entry.unique_id, ModelLineage({}))
+    sources = {parent.node_key: refs[parent.node_key] for parent in project.tables.parents(entry)}
+    sources |= {table: refs.get(table) or _table_ref(table, resource) for table in lineage.undeclared}
+    for key, source in sources.items():
+        mappings = lineage.mappings.get(key)
+        is_complete = lineage.fault is None and mappings is not None
+        completeness = Completeness.COMPLETE if is_complete else Completeness.PARTIAL
+        ends = source, refs[entry.node_key]
+        yield EdgeWrite(*ends, columns=mappings, completeness=completeness, origin=LineageOrigin.PIPELINE)
 
 
-def _warnings(entries: dict[str, Entry], lineages: dict[str, ModelLineage]) -> Iterator[str]:
-    for key, lineage in lineages.items():
+def _notes(project: Project) -> Iterator[str]:
+    complete = sum(lineage.is_complete for lineage in project.lineages.values())
+    yield f"{complete:,} of {len(project.lineages):,} models have complete column lineage"
+    tests = [test for of_one_node in project.tests.values() for test in of_one_node]
+    if every := {test.unique_id for test in tests}:
+        told = every - {test.unique_id for test in tests if not test.columns_complete}
+        yield f"the columns of {len(told):,} of {len(every):,} tests are known"
+
+
+def _warnings(project: Project) -> Iterator[str]:
+    for key, lineage in project.lineages.items():
         if lineage.fault:
             yield f"{key}: column lineage is incomplete: {lineage.fault}"
+        elif lineage.unread:
+            yield f"{key}: column lineage is incomplete: its SQL does not show how it uses {', '.join(lineage.unread)}"
         if lineage.undeclared:
-            tables = ", ".join(table.dotted for table in lineage.undeclared)
-            yield f"{key}: reads {tables} without ref() or source(), so that has no edge"
-    for key, entry in entries.items():
-        for missing in (parent for parent in entry.depends_on.nodes if parent not in entries):
-            yield f"{key}: depends on {missing}, which the manifest does not describe"
+            yield f"{key}: reads {', '.join(table.dotted for table in lineage.undeclared)} without ref() or source()"
+    for key, entry in project.entries.items():
+        for missing in (parent for parent in entry.depends_on.nodes if parent not in project.entries):
+            if not entry.is_stub:
+                yield f"{key}: depends on {missing}, which the manifest does not describe"
+    if project.manifest.metadata.is_newer_than_known:
+        yield f"the manifest's schema is newer than v{NEWEST_SCHEMA}, so some of it may not have been read"

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from lineage_gql.graph.ratings import Ratings
 from lineage_gql.graph.walk import Walk
-from lineage_gql.model.entities import Node
+from lineage_gql.model.entities import Contact, Node
 from lineage_gql.model.kinds import ChangeType, Severity
 from lineage_gql.model.paging import Page
+from lineage_gql.repository.reading import impact_warnings
+from lineage_gql.repository.reading.failing_tests import FailingTest, TestsHit, tests_hit
 from lineage_gql.repository.reading.impact_reasons import explain
 from lineage_gql.repository.reading.lineage import ReachedNode
 from lineage_gql.repository.reading.nodes import Nodes
@@ -50,6 +52,7 @@ class OwnerImpact(NamedTuple):
     owner: str | None
     severity: Severity
     mcons: list[str]
+    impact: "Impact"
 
 
 class Impact:
@@ -72,12 +75,14 @@ class Impact:
         self._ordered = sorted(filter(severities.__contains__, found.depths), key=severities.__getitem__)
         self._on_page = page.of(self._ordered)
         self._owners: dict[int, list[str]] | None = None
+        self._contacts: dict[str, Contact] | None = None
+        self._tests: TestsHit | None = None
+        self._warnings = warnings
         self._loading = asyncio.Lock()
         self.ratings = ratings
         self.known: dict[int, Node] = {}
         self.roots = roots
         self.change_type = change_type
-        self.warnings = warnings
         counts = Counter(severities.values())
         self.breaking_count = counts[Severity.BREAKING]
         self.affected_count = counts[Severity.AFFECTED]
@@ -118,9 +123,33 @@ class Impact:
         for key in self._ordered:
             for owner in owners.get(key) or _NOBODY:
                 if owner not in groups:
-                    groups[owner] = OwnerImpact(owner, self.ratings.severities[key], [])
+                    groups[owner] = OwnerImpact(owner, self.ratings.severities[key], [], self)
                 groups[owner].mcons.append(known[key].mcon)
         return sorted(groups.values(), key=lambda group: (group.owner is None, group.severity, group.owner))
+
+    async def contact(self, owner: str | None) -> Contact:
+        """Return how to reach an owner, as far as the assets that are hit say."""
+        async with self._loading:
+            if self._contacts is None:
+                self._contacts = await self._nodes.contacts(sorted(self._ordered))
+        return self._contacts.get(owner or "", Contact(owner or ""))
+
+    async def tests(self) -> list[FailingTest]:
+        """List every test that would fail to run, whatever the page and the depth."""
+        return (await self._tests_hit()).failing
+
+    async def warnings(self) -> list[str]:
+        # Tests are loaded only if one could be in doubt: all those of a failing node fail.
+        if self.ratings.lost.keys() - self.ratings.failing and (names := (await self._tests_hit()).in_doubt):
+            return [*self._warnings, impact_warnings.tests_in_doubt(names)]
+        return self._warnings
+
+    async def _tests_hit(self) -> TestsHit:
+        async with self._loading:
+            if self._tests is None:
+                changed_whole = {root.key for root in self.roots} & self.ratings.failing
+                self._tests = await tests_hit(self._nodes, self.ratings, changed_whole)
+        return self._tests
 
     async def _owners_by_node(self) -> dict[int, list[str]]:
         async with self._loading:

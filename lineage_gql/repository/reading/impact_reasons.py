@@ -25,12 +25,12 @@ _INLINES_FAILING_MODEL = "inlines the ephemeral model {parent}, which fails"
 _STARRED_VIEW = "takes {column} through a *, and must be rebuilt: on some warehouses the view fails until then"
 
 
-def explain(reason: Reason, node: Node, parent: Node) -> str:
-    """Say why a node is hit, given the node before it on its route."""
+def explain(reason: Reason, node: Node | None, parent: Node) -> str:
+    """Say why a node is hit, given the node before it on its route. A test, which is no node, gives None."""
     sentence = _SENTENCES[reason.cause]
     if reason.cause is Cause.READS_FAILING_VIEW and parent.table_type == EPHEMERAL:
         sentence = _INLINES_FAILING_MODEL
-    elif reason.cause is Cause.LOSES_COLUMN and (node.table_type or node.object_type) == "view":
+    elif reason.cause is Cause.LOSES_COLUMN and node and (node.table_type or node.object_type) == "view":
         sentence = _STARRED_VIEW
     name = qualified_name(parent.object_type, parent.object_id) if parent.is_relation else parent.display_name
     return sentence.format(parent=name, column=f"{name}.{reason.column}" if reason.column else f"columns of {name}")

@@ -25,5 +25,14 @@ def lapsed_lineage(named: Sequence[Node], total: int) -> str:
     )
 
 
+def tests_in_doubt(names: Sequence[str]) -> str:
+    tests, read = ("1 dbt test", "reads") if len(names) == 1 else (f"{len(names):,} dbt tests", "read")
+    more = f" and {len(names) - MOST_NAMED:,} more" if len(names) > MOST_NAMED else ""
+    return (
+        f"{tests} whose columns are not known {read} a table that loses a column, and may fail too: "
+        f"{', '.join(names[:MOST_NAMED])}{more}"
+    )
+
+
 def stopped_at(max_depth: int | None) -> str:
     return f"the walk stopped at depth {max_depth}, and there is more below"

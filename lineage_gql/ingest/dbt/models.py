@@ -1,0 +1,74 @@
+"""One model's columns and column lineage, from its compiled SQL."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from lineage_gql.ingest.dbt import building
+from lineage_gql.ingest.dbt.artifacts import Entry
+from lineage_gql.ingest.dbt.tables import Tables
+from lineage_gql.ingest.sql.mappings import mappings_by_table
+from lineage_gql.ingest.sql.write import Unreadable
+from lineage_gql.model.entities import Column, ColumnMapping
+from lineage_gql.model.names import TableName
+
+_MOST_NAMED = 5
+
+
+class ModelLineage(NamedTuple):
+    mappings: Mapping[TableName | str, list[ColumnMapping]]  # by the `node_key` of each table that the SQL reads
+    fault: str | None = None  # why they may be incomplete
+    undeclared: Sequence[TableName] = ()  # read without ref() or source()
+    unread: Sequence[str] = ()  # dependencies that were used while compiling, in ways that left no trace
+
+    @property
+    def is_complete(self) -> bool:
+        return self.fault is None and not self.unread
+
+
+def resolve(model: Entry, tables: Tables) -> ModelLineage:
+    """Work out a model's lineage, and teach `tables` its columns. Call it for the model's dependencies first."""
+    try:
+        lineage = tables.analyse(model)
+    except Unreadable as error:
+        return ModelLineage({}, str(error))
+
+    found: dict[TableName | str, list[ColumnMapping]] = defaultdict(list)
+    for table, mappings in mappings_by_table(lineage, building.star_binding(model)).items():
+        for key in dict.fromkeys(entry.node_key for entry in tables.meant_by(table, model)) or [model.placed(table)]:
+            found[key] += mappings
+    reads_itself = model.node_key in found
+    parents = tables.parents(model)
+    declared = {parent.node_key for parent in parents}
+    read_back = found.get(model.node_key, [])
+    if model.node_key not in declared:  # as it is where a source names the model's own table
+        found.pop(model.node_key, None)
+
+    built = {key: building.as_built(model, mappings, read_back) for key, mappings in found.items()}
+    for parent in parents:
+        if parent.node_key in built:
+            built[parent.node_key] += building.batch_filter(model, parent)
+    unexplained = _learn_columns(model, lineage.result.names, tables) if lineage.result.names else []
+    faults = [*lineage.doubts, building.unseen_sql(model, reads_itself), _unexplained_fault(unexplained)]
+    return ModelLineage(
+        built,
+        fault=next(filter(None, faults), None),
+        undeclared=[key for key in built if key not in declared and isinstance(key, TableName)],
+        unread=[parent.unique_id for parent in parents if parent.node_key not in built],
+    )
+
+
+def _learn_columns(model: Entry, made: list[str], tables: Tables) -> list[str]:
+    """Join the SQL's columns to the catalog's, which may be older or newer. Return those that only the catalog has."""
+    catalogued = {column.name.lower(): column for column in tables.catalog.columns(model.unique_id)}
+    added = [name for name in building.added_columns(model) if name in catalogued or not catalogued]
+    explained = dict.fromkeys(filter(None, [*made, *added]))
+    tables.learn(model, [catalogued.get(name) or Column(name) for name in dict.fromkeys([*explained, *catalogued])])
+    return [name for name in catalogued if name not in explained and name.partition(".")[0] not in explained]
+
+
+def _unexplained_fault(columns: Sequence[str]) -> str | None:
+    if not columns:
+        return None
+    more = f" and {len(columns) - _MOST_NAMED:,} more" if len(columns) > _MOST_NAMED else ""
+    return f"the catalog has columns that its SQL does not make: {', '.join(columns[:_MOST_NAMED])}{more}"
