@@ -18,7 +18,8 @@ from lineage_gql.client import Target, Where, ask
 from tests.support.postgres import shared_server
 
 _IMPACT = """query ($asset: String!, $column: String!) {
-  impact(assets: [$asset], columns: [$column], changeType: DELETION, limit: 100000) { assets { mcon severity } } }"""
+  impact(assets: [$asset], columns: [$column], changeType: DELETION, limit: 100000) {
+    assets { mcon severity } tests { uniqueId } } }"""
 _FIND = "query ($asset: String!) { impact(assets: [$asset], maxDepth: 0) { roots { mcon } } }"
 _FAULTS = ("missed", "under-rated", "over-reported")
 
@@ -68,6 +69,7 @@ async def rate_columns(lineage: Target, columns: list[Dropped], judged: set[str]
         impact = await ask(lineage, _IMPACT, asset=key, column=column)
         assets = (asset for asset in impact["assets"] if asset["mcon"] in unique_ids)
         ratings[key, column] = {unique_ids[asset["mcon"]]: asset["severity"] for asset in assets}
+        ratings[key, column] |= {test["uniqueId"]: "BREAKING" for test in impact["tests"] if test["uniqueId"] in judged}
     return ratings
 
 
