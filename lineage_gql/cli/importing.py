@@ -12,6 +12,7 @@ from lineage_gql.cli.options import AccountOption, DatabaseOption, UrlOption
 from lineage_gql.cli.progress import tracked, working
 from lineage_gql.cli.terminal import counted, plain
 from lineage_gql.client import Target, Where, ask
+from lineage_gql.errors import BadInput, quoted
 from lineage_gql.ingest.extracted import Extracted
 from lineage_gql.model.batch import NodeRef, ResourceRef, Written
 from lineage_gql.model.text import parse_json
@@ -88,14 +89,18 @@ def openlineage(
     extracted, settings = Extracted(), Settings.from_environment()
     texts = TextFiles(encoding)
     files = files_in(paths, [".json", ".jsonl", ".ndjson"])
+    event_count = 0
     for path in tracked(files, "Reading events"):
         text = texts.read(path)
         with reading(path):
             events = list(events_in(text))
+        event_count += len(events)
         for place, event in events:
             with reading(path, place):
                 add_event(extracted, event, settings)
     extracted.notes += texts.notes(extracted)
+    if not event_count:
+        _refuse_as_empty(extracted, "the files hold no event")
     extracted.notes.append(f"read {counted(len(extracted.batches), 'event')} from {counted(len(files), 'file')}")
     _store(extracted, Where(database, url, account), dry_run)
 
@@ -108,6 +113,9 @@ def sql(
     default_database: Annotated[str | None, typer.Option(help="For table names that give none.")] = None,
     default_schema: Annotated[str | None, typer.Option(help="For table names that give none.")] = None,
     target_table: Annotated[str | None, typer.Option(help="The table that a bare SELECT defines.")] = None,
+    var: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="The value of {{ NAME }} or ${NAME}. Repeatable.")
+    ] = None,
     encoding: EncodingOption = None,
     dry_run: DryRun = False,
     database: DatabaseOption = None,
@@ -122,7 +130,8 @@ def sql(
     texts = TextFiles(encoding)
     files = files_in(paths, [".sql"])
     sources = [Source(texts.read(path), str(path), default_database, default_schema, target_table) for path in files]
-    script = Script(tracked(sources, "Parsing"), dialect, ResourceRef.parse(resource), Settings.from_environment())
+    settings, variables = Settings.from_environment(), dict(map(_name_and_value, var or ()))
+    script = Script(tracked(sources, "Parsing"), dialect, ResourceRef.parse(resource), settings, variables)
 
     async def extract_and_store(target: Target) -> None:
         stored = await _stored_columns(target, script.tables())
@@ -130,6 +139,8 @@ def sql(
             extracted = script.extract(stored)
         extracted.notes += texts.notes(extracted)
         extracted.warnings += script.bare_query_warnings("--target-table")
+        if extracted.warnings and not script.has_writes:
+            _refuse_as_empty(extracted, "no statement that writes a table could be read")
         await _write(target, extracted, dry_run)
 
     Where(database, url, account).run(extract_and_store, may_create=True, dry_run=dry_run)
@@ -159,6 +170,8 @@ def csv(
     with lines_of(texts.read(path)) as lines, reading(path), working("Reading rows"):
         settings = Settings.from_environment()
         extracted = spreadsheet.extract(lines, ResourceRef.parse(resource), settings, producer, replace, force)
+    if not (replace or any(batch.size for batch in extracted.batches)):
+        _refuse_as_empty(extracted, f"{path} holds no row")
     extracted.notes += texts.notes(extracted)
     _store(extracted, Where(database, url, account), dry_run)
 
@@ -178,6 +191,20 @@ def dump(
         where = Where(database, url, account)
         written, warnings = where.run(lambda target: target.restore(path, dry_run), may_create=True, dry_run=dry_run)
     _summarise(written, Extracted(warnings=warnings), dry_run)
+
+
+def _name_and_value(assignment: str) -> tuple[str, str]:
+    name, sign, value = assignment.partition("=")
+    if not (name and sign):
+        raise BadInput(f"{quoted(assignment)} is not NAME=VALUE", "--var")
+    return name, value
+
+
+def _refuse_as_empty(extracted: Extracted, cause: str) -> None:
+    """Fail an import that read nothing at all, so that a scheduled one does not pass unnoticed."""
+    for warning in extracted.warnings:
+        print(f"warning: {plain(warning)}")
+    raise BadInput(f"nothing was imported: {cause}")
 
 
 async def _stored_columns(target: Target, refs: Sequence[NodeRef]) -> dict[NodeRef, list[str]]:

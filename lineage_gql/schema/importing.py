@@ -67,6 +67,12 @@ class ImportQueries:
         return info.context.repository.settings
 
 
+@strawberry.input(description="The value of a variable in a SQL template.")
+class SqlVariableInput:
+    name: str = strawberry.field(description="As the template names it.")
+    value: str = strawberry.field(description="Put in as it is.")
+
+
 @strawberry.type
 class ImportMutations:
     @resolver(LineageResource | None)
@@ -91,6 +97,7 @@ class ImportMutations:
         resource_id: Annotated[UUID | None, about(RESOURCE_ID)] = None,
         resource_name: Annotated[str | None, about(RESOURCE_NAME)] = None,
         expire_at: Annotated[DateTime | None, about("Left out: the lineage is permanent.")] = None,
+        variables: Annotated[list[SqlVariableInput] | None, about("The values of {{ name }} and ${name}.")] = None,
     ) -> _SqlLineage:
         """Record the table and column lineage of SQL, using the columns already stored."""
         repository = info.context.repository
@@ -98,7 +105,8 @@ class ImportMutations:
         resource.check(repository.settings)
         check_name(sql, "sql", repository.settings, "max_sql_bytes")
         source = Source(sql, "", default_database, default_schema, target_table)
-        script = await asyncio.to_thread(Script, [source], dialect, resource, repository.settings)
+        values = {variable.name: variable.value for variable in variables or ()}
+        script = await asyncio.to_thread(Script, [source], dialect, resource, repository.settings, values)
         stored = await repository.declared_columns(script.tables())
         extracted = await asyncio.to_thread(script.extract, stored, expire_at=expire_at, is_custom=True)
         written = await repository.write(extracted.batches, echo=True)

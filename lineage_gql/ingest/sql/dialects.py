@@ -22,6 +22,7 @@ _OTHER_NAMES = {
     "mssql": "tsql",
     "synapse": "tsql",
     "mariadb": "mysql",
+    "sparksql": "spark",
     "glue": "spark",
     "hive_s3": "hive",
     "hive_emr": "hive",

@@ -23,18 +23,28 @@ from lineage_gql.settings import Settings
 
 class Script:
     def __init__(
-        self, sources: Iterable[Source], dialect: str | None, resource: ResourceRef, settings: Settings
+        self,
+        sources: Iterable[Source],
+        dialect: str | None,
+        resource: ResourceRef,
+        settings: Settings,
+        variables: Mapping[str, str] | None = None,
     ) -> None:
         self._dialect = dialect_named(dialect)
         self._resource = resource
         self._settings = settings
-        self._reader = Reader(self._dialect)
+        self._reader = Reader(self._dialect, variables or {}, settings.max_sql_bytes)
         for source in sources:
             settings.enforce("max_sql_bytes", len(source.text.encode(errors="replace")), "bytes", source.label or "sql")
             self._reader.read(source)
-        self._statements = self._reader.statements
+        self._statements = self._reader.finish()
         self.warnings = self._reader.warnings
         self.unread = self._reader.unread
+
+    @property
+    def has_writes(self) -> bool:
+        """Tell whether any statement that was read writes or drops a table."""
+        return any(not statement.write.is_temporary for statement in self._statements)
 
     def tables(self) -> list[NodeRef]:
         """Every relation that the statements may mean."""

@@ -2,65 +2,92 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import groupby
 
-from sqlglot import Dialect, TokenType
-from sqlglot.dialects.tsql import TSQL
-from sqlglot.tokenizer_core import Token
+from sqlglot import Dialect, Tokenizer, TokenType
+from sqlglot.dialects import TSQL, MySQL, Oracle
 
-_BEGIN = re.compile(r"^[ \t]*(GO|BEGIN)[ \t]*(?=\r?$)", re.IGNORECASE | re.MULTILINE)  # on a line of its own
+from lineage_gql.ingest.sql.phrase import Phrase
+
+_GO = re.compile(r"^[ \t]*GO[ \t]*(?=\r?$)", re.IGNORECASE | re.MULTILINE)
+_SLASH = re.compile(r"^[ \t]*/[ \t]*(?=\r?$)", re.MULTILINE)
+_SQLPLUS_COMMAND = re.compile(
+    r"^(PROMPT|REM|SPOOL|WHENEVER|SHOW ERRORS|SET (SERVEROUTPUT|DEFINE|ECHO|FEEDBACK|VERIFY))\b(?![ \t]*[,=:]).*",
+    re.IGNORECASE | re.MULTILINE,
+)
+_DELIMITER = re.compile(r"^[ \t]*DELIMITER[ \t]+([^\w\s'\"]+)[ \t]*(?=\r?$)", re.IGNORECASE | re.MULTILINE)
+_QUOTE_OR_COMMENT = r"""('(?:[^'\\]|\\.)*+'?|"[^"]*"?|`[^`]*`?|--[^\n]*|#[^\n]*|/\*.*?(?:\*/|\Z))"""
+# mysqldump puts views, routines and triggers in comments that MySQL runs.
+_RUN_COMMENT = re.compile(r"/\*!50(?:001|003|013|017|020|106|117)((?:(?!/\*|\*/).)*+)\*/", re.DOTALL)
 
 _WRITES = {"INSERT", "UPDATE", "DELETE", "MERGE"}
 _CONTROL = {"BEGIN", "END", "IF", "ELSE", "WHILE", "GO", "PRINT", "RAISERROR", "THROW", "RETURN", "COMMIT", "ROLLBACK"}
+_CURSOR_VERBS = {"OPEN", "FETCH", "CLOSE", "DEALLOCATE"}
 _OTHER_VERBS = {"SELECT", "SET", "CREATE", "ALTER", "DROP", "TRUNCATE", "DECLARE", "USE", "EXEC", "EXECUTE"}
-_VERBS = _WRITES | _CONTROL | _OTHER_VERBS | {"BULK"}
+_VERBS = _WRITES | _CONTROL | _CURSOR_VERBS | _OTHER_VERBS | {"BULK"}
 # After one of these, a verb is part of the same statement.
-_LEADS_ON = {"THEN", "UNION", "ALL", "EXCEPT", "INTERSECT", "FOR", "OR", "INNER", "LEFT", "GRANT", "DENY", ","}
-_PROCEDURE = re.compile(r"(CREATE (OR ALTER )?|ALTER )PROC(EDURE)? ")
+_LEADS_ON = {"THEN", "UNION", "ALL", "EXCEPT", "INTERSECT", "FOR", "OR", "INNER", "LEFT", "GRANT", "DENY", ",", "ROWS"}
 
 
-class _EveryWord(TSQL.Tokenizer):
-    COMMANDS = set()  # sqlglot would take all from PRINT or END to the next semicolon as one string
-
-
-def statements_in(text: str, dialect: Dialect) -> Iterator[list[Token]]:
-    is_tsql = isinstance(dialect, TSQL)
-    text = _BEGIN.sub(lambda line: ";".ljust(len(line[0])), text)
-    tokens = _EveryWord(dialect).tokenize(text) if is_tsql else dialect.tokenize(text)
+def statements_in(text: str, dialect: Dialect, first_line: int = 1) -> Iterator[Phrase]:
+    """Yield what stands between semicolons. The words that open a block stay with its first statement."""
+    text = _with_semicolons(text, dialect)
+    tokens = _tokenizer_of_every_word(dialect.tokenizer_class)(dialect).tokenize(text)
+    for token in tokens:
+        token.line += first_line - 1
     for is_semicolon, group in groupby(tokens, lambda token: token.token_type is TokenType.SEMICOLON):
         if not is_semicolon:
-            part = list(group)
-            yield from _tsql_statements(part) if is_tsql else [_without_no_data(part)]
+            phrase = Phrase.of(text, list(group))
+            yield from _tsql_statements(phrase) if isinstance(dialect, TSQL) else [_without_no_data(phrase)]
 
 
-def _without_no_data(tokens: list[Token]) -> list[Token]:
-    """pg_dump ends every materialized view so, and sqlglot stumbles on it."""
-    return tokens[:-3] if _words(tokens[-3:]) == ["WITH", "NO", "DATA"] else tokens
+@cache
+def _tokenizer_of_every_word(tokenizer: type[Tokenizer]) -> type[Tokenizer]:
+    """Return a tokenizer that does not take all from a word such as LOOP to the next semicolon as one string."""
+    return type("EveryWord", (tokenizer,), {"COMMANDS": set()})
 
 
-def _tsql_statements(tokens: list[Token]) -> Iterator[list[Token]]:
-    """T-SQL needs no semicolons. What a procedure, IF or WHILE holds is read as if it ran."""
-    words = _words(tokens)
-    starts = list(_starts(words))
-    for start, end in zip(starts, [*starts[1:], len(words)], strict=True):
-        is_control = words[start] in _CONTROL and "FROM" not in words[start:end]
-        if not (is_control or _PROCEDURE.match(" ".join(words[start:end][:5]))):
-            yield tokens[start:end]
+def _with_semicolons(text: str, dialect: Dialect) -> str:
+    """Put a semicolon wherever a client ends a statement in its own way. Lines keep their numbers."""
+    if isinstance(dialect, Oracle):
+        text = _SLASH.sub(";", _SQLPLUS_COMMAND.sub("", text))
+    if isinstance(dialect, MySQL):
+        text = _RUN_COMMENT.sub(r" \1 ", text)
+    first, *others = _DELIMITER.split(_GO.sub(";GO;", text))
+    sections = [first]
+    for delimiter, section in zip(others[::2], others[1::2], strict=True):
+        ends = re.compile(f"{re.escape(delimiter)}|{_QUOTE_OR_COMMENT}", re.DOTALL)
+        sections.append(ends.sub(lambda found: found[1] or ";", section))
+    return ";".join(sections)
+
+
+def _without_no_data(phrase: Phrase) -> Phrase:
+    """Cut what pg_dump ends every materialized view with, since sqlglot stumbles on it."""
+    return phrase[:-3] if phrase.words[-3:] == ["WITH", "NO", "DATA"] else phrase
+
+
+def _tsql_statements(phrase: Phrase) -> Iterator[Phrase]:
+    """Split T-SQL, which needs no semicolons."""
+    starts = list(_starts(phrase.words))
+    for start, end in zip(starts, [*starts[1:], len(phrase)], strict=True):
+        yield phrase[start:end]
 
 
 def _starts(words: Sequence[str]) -> Iterator[int]:
-    """A verb outside brackets and CASE starts a statement, unless the one before awaits it, as INSERT does SELECT."""
+    """Yield each verb outside brackets and CASE, unless the statement before awaits it, as INSERT does SELECT."""
     depth, head, awaited = 0, "", set[str]()
     for index, word in enumerate(words):
         before, after = words[index - 1] if index else "", words[index + 1 : index + 4]
         is_cte = word == "WITH" and "(" not in after[:1] and "(" in after and head in {"PROCEDURE", *_CONTROL}
         is_verb = word in _VERBS and before not in _LEADS_ON and not (word == "IF" and _is_if_exists(after))
+        is_verb &= not (word == "EXECUTE" and before == "WITH")
         if not depth and word in awaited:
             awaited = _awaited_after(word)
         elif not index or (not depth and (is_verb or is_cte)):
             yield index
             head, awaited = word, _awaited_after(word)
-        elif word in ("PROC", "PROCEDURE"):
+        elif word in ("PROC", "PROCEDURE", "FUNCTION"):
             head, awaited = "PROCEDURE", set()
         elif word == "AS" and not depth and head in ("CREATE", "ALTER"):
             awaited = {"SELECT"}
@@ -80,15 +107,5 @@ def _awaited_after(verb: str) -> set[str]:
 
 
 def _is_if_exists(after: Sequence[str]) -> bool:
-    """As in DROP TABLE IF EXISTS t, unlike the statement IF EXISTS (SELECT ...)."""
+    """Tell DROP TABLE IF EXISTS t from the statement IF EXISTS (SELECT ...)."""
     return "EXISTS" in after[:2] and "(" not in after[: after.index("EXISTS") + 2]
-
-
-def _words(tokens: Sequence[Token]) -> list[str]:
-    """Each token in capitals, or "" where it is plainly a name or a string."""
-    literal = (TokenType.IDENTIFIER, TokenType.STRING, TokenType.NATIONAL_STRING)
-    befores = ["", *(token.text for token in tokens)]
-    return [
-        "" if token.token_type in literal or before in ("@", "#", ".") else token.text.upper()
-        for before, token in zip(befores, tokens, strict=False)
-    ]

@@ -11,6 +11,7 @@ from lineage_gql.ingest.sql.locations import part_meant
 from lineage_gql.ingest.sql.mappings import mappings_by_table
 from lineage_gql.ingest.sql.relation import ColumnsOf
 from lineage_gql.ingest.sql.syntax import table_name
+from lineage_gql.ingest.sql.variables import prefer_columns
 from lineage_gql.ingest.sql.write import Effect, Write
 from lineage_gql.model.entities import UNUSED, ColumnMapping
 from lineage_gql.model.kinds import Binding
@@ -55,6 +56,7 @@ class Tracker:
             return []
         columns, feeds, doubts = list(write.columns), Feeds(), []
         if write.query:
+            prefer_columns(write.query, lambda table: self._columns_of(table_name(table, default)))
             lineage = self._named(analyse(write.query, self._dialect, self._columns_of, default), write, target)
             columns = lineage.result.names or []
             doubts = [*lineage.doubts, *filter(None, [write.doubt])]

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from lineage_gql.model.names import TableName
+
 
 class Unreadable(Exception):
     pass
@@ -36,6 +38,15 @@ class Write(NamedTuple):
     takes_any_shape: bool = False  # it has whatever columns its query gives, so a * follows its source
     may_exist: bool = False  # IF NOT EXISTS
     is_conditional: bool = False  # it stands in a branch, a loop or a routine, so it may not run
+
+
+class Statement(NamedTuple):
+    """A write, with where it stands and the database and schema in use there."""
+
+    place: str
+    label: str
+    default: TableName
+    write: Write
 
 
 def target_and_columns(target: exp.Expr) -> tuple[exp.Expr, list[str]]:
@@ -75,3 +86,12 @@ def under(statement: exp.Expr, query: exp.Expr) -> exp.Expr:
         ctes = [*outer.copy().expressions, *inner]
         query.set("with_", exp.With(expressions=ctes, recursive=outer.args.get("recursive")))
     return query
+
+
+def narrowed(query: exp.Expr, conditions: Sequence[exp.Expr]) -> None:
+    """Let further expressions decide which rows a query has."""
+    while isinstance(query, exp.SetOperation | exp.Subquery):
+        query = query.this
+    if conditions and isinstance(query, exp.Select):
+        earlier = [where.this] if (where := query.args.get("where")) else []
+        query.set("where", exp.Where(this=exp.Tuple(expressions=[*earlier, *conditions])))
