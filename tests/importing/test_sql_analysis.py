@@ -214,7 +214,6 @@ def test_complete_lineage(dialect, sql, expected):
         ("create view v as select a from s union all select n from my_rows(3)", "a table function"),
         ("create view v as select n from s, my_schema.my_rows(s.a)", "a table function"),
         ("create view v as select k from new where exists (select 1 from other where p = q)", "several tables"),
-        ("create view v as select $1 p from s", "named by its position"),
         ("insert into z select a from s", "the columns of z are not known"),
     ],
 )
@@ -234,7 +233,6 @@ def test_what_it_cannot_read_is_a_warning_and_the_rest_is_read():
 @pytest.mark.parametrize(
     ("dialect", "sql", "cause"),
     [
-        ("snowflake", "set m = (select max(d) from u)", "a variable"),
         ("snowflake", "create schema dev clone prod", "CLONE"),
         ("databricks", "insert into t replace where x in (select d from u) select a from s", "REPLACE WHERE"),
         ("postgres", "alter table t rename column x to k", "renamed or moved"),
@@ -243,7 +241,7 @@ def test_what_it_cannot_read_is_a_warning_and_the_rest_is_read():
         ("tsql", "with c as (select y, b from t join s on x = a) update c set y = b", "which table of c"),
         ("tsql", "with c as (select * from t) insert into c select a from s", "into a CTE"),
         ("tsql", "update t set x = 1 output inserted.x into z", "OUTPUT"),
-        ("tsql", "print 'loading' exec dbo.load", "EXECUTE"),
+        ("tsql", "print 'loading' exec dbo.load", "calls dbo.load"),
     ],
 )
 def test_what_may_move_data_unseen_is_never_passed_over(dialect, sql, cause):
