@@ -15,6 +15,7 @@ _LOCAL = "file"
 _URL = re.compile(r"([a-z][a-z0-9+.-]+):(?://|(?=/))(.*)", re.IGNORECASE | re.DOTALL)
 _OTHER_SCHEMES = {"s3a": "s3", "s3n": "s3", "gcs": "gs"}
 _CONTAINER_AS_USER = {"abfs", "abfss", "wasb", "wasbs"}
+_BUCKETS = {"s3", "gs", *_CONTAINER_AS_USER}  # whose keys start with no slash
 _LOGIN = re.compile(r"^(?:[^/@]*:(?!\d+/).*|[^/]*)@", re.DOTALL)  # a password may hold / and @, unlike a port
 _QUERY_STRING = re.compile(r"[?;][\w.-]+=.*", re.DOTALL)
 _PATTERN = re.compile(r"[*?{\[]")
@@ -42,8 +43,7 @@ def location_of(url: str) -> Location:
     scheme, host, path = _in_store(_OTHER_SCHEMES.get(scheme, scheme), host, path)
     if not host:
         return Location(scheme, None, _before_pattern(slash + path) or "/")
-    is_rooted = scheme in ("hdfs", "dbfs", _LOCAL)
-    return Location(f"{scheme}://{host}", None, _before_pattern(slash + path if is_rooted else path) or "/")
+    return Location(f"{scheme}://{host}", None, _before_pattern(path if scheme in _BUCKETS else slash + path) or "/")
 
 
 def _in_store(scheme: str, host: str, path: str) -> tuple[str, str, str]:
