@@ -14,6 +14,8 @@ _IF = r"(?:IF (?:NOT )?EXISTS )?"
 _MODIFIER = r"(?:OR REPLACE|OR ALTER|OR REFRESH|EXTERNAL|FOREIGN|GLOBAL|READABLE|SECURE|STREAMING|TEMP|TEMPORARY|WEB)"
 _CREATE = rf"CREATE (?:{_MODIFIER} )*"
 _ALTER = rf"ALTER TABLE {_IF}(?:ONLY )?"
+_CLUSTER = r"(?:ON CLUSTER \S+ )?"
+_PROXY = "(?:Distributed|Buffer|Merge)"
 _PIPE = rf"(?:{_CREATE}PIPE .*?\bAS ?\(? ?)?"
 _RELATION = r"(?:TABLE|VIEW|STREAM|DICTIONARY)"
 _QUERY = r"(?P<query>[( ]*\b(?:SELECT|WITH|FROM)\b.*)"
@@ -34,13 +36,17 @@ _FORMS: dict[str, Callable[..., Iterable[Write] | None]] = {
         transfers.select_into_file
     ),
     rf"LOAD (?:DATA|XML) (?:\w+ )*?(?P<files>{STRING}) (?:\w+ )?INTO TABLE (?P<table>{NAME})": transfers.load,
+    rf"LOAD DATA \w+ TEMP(?:ORARY)? TABLE (?P<table>{NAME}).*\buris ?= ?\[ ?(?P<files>{PLACES})": (
+        transfers.load_temporary
+    ),
     rf"LOAD DATA (?:INTO|OVERWRITE) (?P<table>{NAME}).*\buris ?= ?\[ ?(?P<files>{PLACES})": transfers.load,
     rf"BULK INSERT (?P<table>{NAME}) FROM (?P<files>{STRING})": transfers.load,
+    rf"(?=.*\bOPENROWSET ?\( ?BULK {STRING})(?=INSERT |MERGE |CREATE |.*\bINTO )": transfers.with_bulk_rowsets,
     rf"INSERT INTO (?:TABLE )?(?P<table>{NAME})(?: ?\([^)]*\))? FROM INFILE (?P<files>{STRING})": transfers.load,
-    rf"{_ALTER}(?P<target>{NAME}) (?:.* )?(?:(?:REPLACE|ATTACH) PARTITION .*|APPEND) FROM (?P<source>{NAME})"
+    rf"{_ALTER}(?P<target>{NAME}) {_CLUSTER}(?:(?:REPLACE|ATTACH) PARTITION .*|APPEND) FROM (?P<source>{NAME})"
     r"(?: IGNOREEXTRA| FILLTARGET)?$": transfers.move,
     rf"{_ALTER}(?P<target>{NAME}) ATTACH PARTITION (?P<source>{NAME}) (?:FOR VALUES|DEFAULT)": transfers.move,
-    rf"{_ALTER}(?P<source>{NAME}) (?:.* )?MOVE PARTITION .* TO TABLE (?P<target>{NAME})": transfers.move,
+    rf"{_ALTER}(?P<source>{NAME}) {_CLUSTER}MOVE PARTITION .* TO TABLE (?P<target>{NAME})": transfers.move,
     rf"{_ALTER}(?P<source>{NAME}) SWITCH (?:PARTITION .*? )?TO (?P<target>{NAME})": transfers.move,
     rf"{_ALTER}(?P<target>{NAME}) EXCHANGE (?:SUB)?PARTITION\b.* WITH TABLE (?P<source>{NAME})": (
         transfers.exchange_partition
@@ -53,7 +59,7 @@ _FORMS: dict[str, Callable[..., Iterable[Write] | None]] = {
     ),
     rf"{_CREATE}SEMANTIC VIEW {_IF}(?P<name>{NAME}) TABLES(?P<rest>.*)": objects.semantic_view,
     rf"{_CREATE}DICTIONARY {_IF}(?P<name>{NAME})(?P<rest>.*)": objects.dictionary,
-    rf"{_CREATE}TABLE {_IF}(?P<name>{NAME})(?P<rest>.*?)\bENGINE ?=? ?(?P<arguments>(?:Distributed|Buffer) ?\(.*)": (
+    rf"{_CREATE}TABLE {_IF}(?P<name>{NAME})(?P<rest>.*?)\bENGINE ?=? ?(?P<arguments>{_PROXY} ?\(.*)": (
         objects.distributed
     ),
     rf"(?P<modifiers>{_CREATE}(?:TABLE|VIEW) {_IF})(?P<name>{NAME})(?P<rest>.*)": objects.table,
@@ -61,7 +67,8 @@ _FORMS: dict[str, Callable[..., Iterable[Write] | None]] = {
     r"(?: (?:CASCADE|RESTRICT|PURGE|SYNC|ON CLUSTER)\b.*)?$": objects.drop,
     r"RENAME TABLES? (?P<pairs>.*)": objects.rename,
     r"(?:CREATE (?:OR \w+ )?(?:TEMP\w* |PERSISTENT )?|ALTER |DROP )(?:FILE FORMAT|(?:STORAGE )?INTEGRATION|SECRET) "
-    r"|(?:ALTER|DROP) (?:PIPE|STREAM|STAGE) |DROP TASK |ALTER TASK \S+ (?:RESUME|SUSPEND)$|MSCK REPAIR ": _nothing,
+    r"|(?:ALTER|DROP) (?:PIPE|STREAM|STAGE) |DROP TASK |ALTER TASK \S+ (?:RESUME|SUSPEND)$|MSCK REPAIR "
+    r"|(?:LIST|LS|REMOVE|RM) ?@": _nothing,
 }
 _COMPILED = [(re.compile(form, re.IGNORECASE), read) for form, read in _FORMS.items()]
 

@@ -44,7 +44,7 @@ def semantic_view(outline: Outline, name: str, rest: str) -> Iterator[Write]:
 def dictionary(outline: Outline, name: str, rest: str) -> Iterator[Write]:
     columns, clauses = _columns_and_clauses(rest)
     options, target = outline.options(clauses), outline.table(name)
-    if file := options.get("path") or options.get("url"):
+    if (file := options.get("path") or options.get("url", "")).startswith("'"):
         yield Write(target, Effect.DEFINES, None, columns, "table", sources=outline.places(file)[:1])
     elif not re.search(r"SOURCE ?\( ?CLICKHOUSE\b", clauses, re.IGNORECASE):
         raise Unreadable("the dictionary's source is another system")
@@ -61,6 +61,8 @@ def dictionary(outline: Outline, name: str, rest: str) -> Iterator[Write]:
 def distributed(outline: Outline, name: str, rest: str, arguments: str) -> Iterator[Write]:
     """Read a Distributed or Buffer table, which shows another table's rows."""
     engine, _, inside = arguments.partition("(")
+    if engine.strip().lower() == "merge":
+        raise Unreadable("the tables of a Merge engine, which a pattern chooses, are not followed")
     given = [outline.values(argument)[0] for argument in listed(split_brackets(f"({inside}")[0])]
     schema, table = given[1:3] if engine.strip().lower() == "distributed" else given[:2]
     source = exp.table_(table.strip('`"'), None if "(" in schema else schema.strip('`"') or None, quoted=True)

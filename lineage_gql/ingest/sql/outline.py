@@ -14,7 +14,7 @@ from lineage_gql.ingest.sql.statements import writes_of
 from lineage_gql.ingest.sql.write import Unreadable, Write
 
 _PART = r'(?:"[^"]*"|`[^`]*`|\[[^\]]*\]|[\w$#*-]+)'
-NAME = rf"{_PART}(?:\.+{_PART})*"
+NAME = rf"(?:(?i:IDENTIFIER) ?\([^()]*\)|{_PART}(?:\.+{_PART})*(?![\w$#*.-]))"
 STRING = r"'\d+'"
 STAGE = r'@(?:"[^"]*"|[^\s,()"])+'
 PLACES = rf"(?:{STRING}(?: ?, ?{STRING})*|{STAGE})"
@@ -57,8 +57,8 @@ class Outline:
 
     def table(self, fragment: str) -> exp.Table:
         table = self.parsed(f"SELECT 1 FROM {fragment}").find(exp.Table)
-        if not table:
-            raise Unreadable("it names no table")
+        if not (table and isinstance(table.this, exp.Identifier)):
+            raise Unreadable("a table's name is computed")
         return table
 
     def parsed(self, fragment: str) -> exp.Expr:

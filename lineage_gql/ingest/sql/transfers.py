@@ -12,6 +12,7 @@ from lineage_gql.ingest.sql.write import Effect, Unreadable, Write, all_of, sele
 _CLIENT = re.compile(r" ?(FROM|TO) P?STD(IN|OUT)\b", re.IGNORECASE)
 _FROM_PLACES = re.compile(rf"\bFROM (?:LOCAL )?({PLACES})", re.IGNORECASE)
 _TO_PLACE = re.compile(rf" ?TO ({STRING})", re.IGNORECASE)
+_BULK_ROWSET = re.compile(rf"OPENROWSET ?\( ?BULK ({STRING})[^()]*\)", re.IGNORECASE)
 _TABLE = re.compile(rf"(?:BINARY )?({NAME})(.*)", re.IGNORECASE)
 
 
@@ -35,6 +36,17 @@ def copy(outline: Outline, rest: str) -> Iterator[Write]:
 
 def load(outline: Outline, table: str, files: str) -> Iterator[Write]:
     yield Write(outline.table(table), Effect.INSERTS, None, sources=outline.places(files))
+
+
+def load_temporary(outline: Outline, table: str, files: str) -> Iterator[Write]:
+    yield Write(outline.table(table), Effect.DEFINES, None, is_temporary=True, sources=outline.places(files))
+
+
+def with_bulk_rowsets(outline: Outline) -> Iterator[Write]:
+    """Read a statement with T-SQL's OPENROWSET(BULK ...), which sqlglot cannot parse, as if it called read_files."""
+    if re.search(r"\bDATA_SOURCE\b", outline.text, re.IGNORECASE):
+        raise Unreadable("OPENROWSET from a DATA_SOURCE is not analysed")
+    return outline.writes(_BULK_ROWSET.sub(r"read_files(\1)", outline.text))
 
 
 def unload(outline: Outline, rest: str) -> Iterator[Write]:
