@@ -1,11 +1,13 @@
 """How a change spreads from one asset to the next. docs/impact.md has the rules."""
 
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
 from lineage_gql.graph.columns import ColumnGraph, Move, Place
 from lineage_gql.graph.ratings import SEVERITIES, Cause, Ratings, Reason, Route
+from lineage_gql.model.entities import COPIES
 from lineage_gql.model.kinds import Binding, ColumnRole, Severity
 
 Children = Mapping[int, Sequence[int]]
@@ -64,6 +66,7 @@ class Spread:
         self._any_column = any_column
         self._routes: dict[Taint, Route] = {}
         self._ratings = Ratings()
+        self._losing_sides: dict[int, list[Move]] = defaultdict(list)  # by the node that combines them
 
     async def rate(self, starts: Mapping[Taint, Route]) -> Ratings:
         frontier = [taint for taint, route in starts.items() if self._add(taint, route)]
@@ -129,12 +132,23 @@ class Spread:
         if near.harm is Harm.CHANGED and near.place.column is None:
             yield from self._taint_readers(near, Cause.DERIVES)
         for move in moves:
+            if near.harm is Harm.LOST and _may_be_one_side(move):
+                yield from self._lose_on_both_sides(near, move)
             if near.harm is Harm.LOST and move.mapping.binding in _CAUSE_OF_LOSS:
                 reason = Reason(_CAUSE_OF_LOSS[Binding(move.mapping.binding)], near.place.column)
                 yield _Hit(near, move.far.node, reason, Taint(move.far, _harm_after_loss(move)))
             elif move.mapping.role is not ColumnRole.NAMED or near.place.node in self._ratings.failing:
                 cause = Cause.DERIVES_VALUES if move.mapping.role is ColumnRole.VALUE else Cause.CHOOSES_ROWS
                 yield _Hit(near, move.far.node, Reason(cause, near.place.column), Taint(move.far, Harm.CHANGED))
+
+    def _lose_on_both_sides(self, near: Taint, move: Move) -> Iterator[_Hit]:
+        """Pass a loss on through a union or a natural join once it has come in twice, as it may have on every side."""
+        sides = self._losing_sides[move.far.node]
+        sides.append(move)
+        if len(sides) == 1:
+            return
+        for side in (sides[0], move):
+            yield _Hit(near, side.far.node, Reason(Cause.LOSES_COLUMN, near.place.column), Taint(side.far, Harm.LOST))
 
     def _doubt_untraced_readers(self, near: Taint) -> Iterator[_Hit]:
         for hop in self._graph.hops(near.place.node):
@@ -144,6 +158,13 @@ class Spread:
                 yield _Hit(near, hop.far, Reason(Cause.MAY_NAME_LOST_COLUMN))
             else:
                 yield _Hit(near, hop.far, Reason(Cause.IS_UNTRACED), Taint(Place(hop.far, None), Harm.UNTRACED))
+
+
+def _may_be_one_side(move: Move) -> bool:
+    """Say whether a * carries a column into one that another source may fill as well."""
+    mapping = move.mapping
+    is_carried = mapping.transformation in COPIES or mapping.source_column.lower() == mapping.destination_column
+    return is_carried and mapping.binding in (Binding.FIXED_STAR, Binding.WHOLE_ROW)
 
 
 def _harm_after_loss(move: Move) -> Harm:

@@ -81,6 +81,7 @@ class Select:
             self._result.columns.append((name or f"_col_{len(self._result.columns)}", flow))
         if any(map(makes_rows, own_nodes(item))):
             self._result.rows.update(flow)
+            scope.findings.fixed.update(flow)  # an unnested row may become columns, whose names are not followed
         if not is_summary(item):
             self._ungrouped.append(flow)
         return flow

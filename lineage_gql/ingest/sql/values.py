@@ -87,7 +87,7 @@ def _starred(node: exp.Expr, scope: Scope) -> Relation:
 
 
 def _whole_row(star: exp.Expr, scope: Scope) -> Flow:
-    if isinstance(star.parent, exp.Binary | exp.Apply) and not isinstance(star.parent, exp.Func):
+    if star.arg_key == "this" and isinstance(star.parent, exp.Predicate | exp.Apply):
         scope.findings.doubt("a * with a pattern or APPLY chooses its columns when the statement runs")
     relation = columns_of_star(star, scope)
     return computed([relation.everything(), relation.rows])

@@ -1,0 +1,5 @@
+-- DELETION a.x: mid=AFFECTED m=BREAKING
+create table a(id int, x int, y int);
+create table b(id int, x int, y int);
+create table mid as select * from a;
+create table m as with c as (select id, x from mid) select id from c;
