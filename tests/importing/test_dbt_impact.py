@@ -52,6 +52,7 @@ def test_how_a_model_is_built_decides_what_its_star_does(api, cli, tmp_path, col
         "snap": (model(star, "snapshot") | {"resource_type": "snapshot"}, B, B),
         "contract": (model(star, contract={"enforced": True}), B, A),
         "clustered": (model(star, cluster_by=["X"]), B, None),
+        "hooked": (model(star, post_hook=[{"sql": "create index on {{ this }} (id, x)"}]), B, None),
         "indexed": (model(star, indexes=[{"columns": ["id"], "type": "x"}]), A, B),
     }
     models = {name: entry for name, (entry, _, _) in expected.items()}
@@ -65,6 +66,11 @@ def test_how_a_model_is_built_decides_what_its_star_does(api, cli, tmp_path, col
 def test_a_table_outside_the_project_gets_an_edge(api, cli, tmp_path):
     cli("import", "dbt", write_project(tmp_path, m=model("select t.x from other.t join near on true")))
     assert api.upstream("m") == {"d:other.t": 1, "d:s.near": 1}
+
+
+def test_a_file_is_not_taken_for_a_table(api, cli, tmp_path):
+    output = cli("import", "dbt", write_project(tmp_path, m=model('select x from "data/x.csv"')))
+    assert ("it reads the file data/x.csv" in output, api.upstream("m")) == (True, {})
 
 
 def test_a_stub_changes_nothing_and_stored_columns_expand_a_star(api, cli, tmp_path):

@@ -9,6 +9,7 @@ from lineage_gql.model.kinds import Binding
 
 _HOOKS = ("pre-hook", "post-hook", "pre_hook", "post_hook")
 _CHANGES_ROWS = re.compile(r"(?i)(?<!on )\b(delete|insert|merge|update)\s+(?!on\b)")  # but not in a GRANT or a key
+_KEY_COLUMNS = re.compile(r"(?i)\b(?:index|key|unique)\b[^(;]{0,500}\(([^)]{0,2000})\)")
 _READS_TABLE = re.compile(r"(?i)\bfrom\b")
 _HEADER_BLOCK = re.compile(r"(?s)set_sql_header\b(.*?)(?:endcall|\Z)")
 _KEEP_THEIR_SHAPE = ("incremental", "materialized_view", "dynamic_table", "streaming_table")
@@ -39,6 +40,7 @@ def as_built(model: Entry, mappings: list[ColumnMapping], read_back: list[Column
     keys |= {use.source_column.lower() for use in read_back if use.binding == Binding.NAMED}
     named = keys | _columns_in(model, _LAYOUT_SETTINGS if model.materialized not in ("view", "ephemeral") else ())
     named |= _columns_in(model, _UPDATE_SETTINGS if is_merged else ())
+    named |= _words(key for hook in _hooks(model) for key in _KEY_COLUMNS.findall(hook))
     deciding = keys | {use.source_column.lower() for use in read_back if use.transformation != UNUSED}
 
     built = []
@@ -67,8 +69,7 @@ def unseen_sql(model: Entry, reads_itself: bool) -> str | None:
         return "its is_incremental() branch may not be in the compiled SQL; compile where its table exists"
     if any(map(_READS_TABLE.search, [*strings_in(model.config.get("sql_header")), *_HEADER_BLOCK.findall(code)])):
         return "its sql_header reads a table"
-    hooks = strings_in([model.config.get(key) for key in _HOOKS])
-    return "a hook changes rows" if any(map(_CHANGES_ROWS.search, hooks)) else None
+    return "a hook changes rows" if any(map(_CHANGES_ROWS.search, _hooks(model))) else None
 
 
 def added_columns(model: Entry) -> list[str]:
@@ -81,9 +82,17 @@ def added_columns(model: Entry) -> list[str]:
     return [str(renamed.get(name) or name).lower() for name in names]
 
 
+def _hooks(model: Entry) -> Iterator[str]:
+    return strings_in([model.config.get(key) for key in _HOOKS])
+
+
 def _columns_in(model: Entry, settings: Iterable[str]) -> set[str]:
-    """Return every word of these settings that may be a column. A setting may be any SQL, so some are not."""
-    text = " ".join(sql for key in settings for sql in _sql_in(model.config.get(key))).lower()
+    return _words(sql for key in settings for sql in _sql_in(model.config.get(key)))
+
+
+def _words(fragments: Iterable[str]) -> set[str]:
+    """Return every word that may be a column. A fragment may be any SQL, so some are not."""
+    text = " ".join(fragments).lower()
     return {*re.findall(r"\b[^\W\d]\w*\b(?![.(])", text), *re.findall(r'["`]([^"`]*[^"`\s][^"`]*)["`]', text)}
 
 

@@ -1,5 +1,6 @@
 """One model's columns and column lineage, from its compiled SQL."""
 
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from lineage_gql.model.entities import Column, ColumnMapping
 from lineage_gql.model.names import TableName
 
 _MOST_NAMED = 5
+_FILE = re.compile(r"/|\.(csv|tsv|json|jsonl|parquet|gz)$")  # DuckDB and Spark read a path as they do a table
 
 
 class ModelLineage(NamedTuple):
@@ -35,7 +37,7 @@ def resolve(model: Entry, tables: Tables) -> ModelLineage:
 
     found: dict[TableName | str, list[ColumnMapping]] = defaultdict(list)
     for table, mappings in mappings_by_table(lineage, building.star_binding(model)).items():
-        for key in dict.fromkeys(entry.node_key for entry in tables.meant_by(table, model)) or [model.placed(table)]:
+        for key in _node_keys(table, model, tables):
             found[key] += mappings
     reads_itself = model.node_key in found
     parents = tables.parents(model)
@@ -50,12 +52,20 @@ def resolve(model: Entry, tables: Tables) -> ModelLineage:
             built[parent.node_key] += building.batch_filter(model, parent)
     unexplained = _learn_columns(model, lineage.result.names, tables) if lineage.result.names else []
     faults = [*lineage.doubts, building.unseen_sql(model, reads_itself), _unexplained_fault(unexplained)]
+    faults += [f"it reads the file {table.table}" for table in lineage.tables if not _node_keys(table, model, tables)]
     return ModelLineage(
         built,
         fault=next(filter(None, faults), None),
         undeclared=[key for key in built if key not in declared and isinstance(key, TableName)],
         unread=[parent.unique_id for parent in parents if parent.node_key not in built],
     )
+
+
+def _node_keys(table: TableName, model: Entry, tables: Tables) -> list[TableName | str]:
+    """Return what a name may mean in the project, or else the table outside it. A file gets no node."""
+    if meant := tables.meant_by(table, model):
+        return list(dict.fromkeys(entry.node_key for entry in meant))
+    return [] if _FILE.search(table.table) else [model.placed(table)]
 
 
 def _learn_columns(model: Entry, made: list[str], tables: Tables) -> list[str]:
