@@ -64,3 +64,30 @@ def test_a_table_declared_with_no_query_or_rebuilt_from_itself_keeps_its_lineage
     api.query(EXTRACT, sql="create table v as select a from src")
     api.query(EXTRACT, sql=again)
     assert api.upstream("v")["db:s.src"] == 1
+
+
+def test_the_command_and_the_mutation_take_values_for_a_template(api, cli, tmp_path):
+    sql = "create view ${env}_v as select a from {{ params.env }}_s"
+    (tmp_path / "v.sql").write_text(sql)
+    cli("import", "sql", tmp_path, "--var", "env=dev")
+    mutation = """mutation ($sql: String!) {
+      extractLineageFromSql(sql: $sql, variables: [{name: "env", value: "prod"}]) { warnings } }"""
+    api.query(mutation, sql=sql)
+    assert set(cli.edges()) == {"dev_s>dev_v", "prod_s>prod_v"}
+    assert "NAME=VALUE" in cli.fails("import", "sql", tmp_path, "--var", "env")
+
+
+@pytest.mark.parametrize(
+    ("kind", "text", "code"),
+    [
+        ("sql", "nonsense here now", 2),
+        ("sql", "-- nothing", 2),
+        ("sql", "drop table t", 0),
+        ("sql", "grant select on t to someone", 0),
+        ("openlineage", "[]", 2),
+        ("csv", "source,destination\n", 2),
+    ],
+)
+def test_an_import_that_read_nothing_fails(cli, tmp_path, kind, text, code):
+    (tmp_path / "input").write_text(text)
+    assert cli.run("import", kind, tmp_path / "input").code == code

@@ -54,7 +54,11 @@ class SimpleStatements:
         elif verb in ("EXECUTE", "EXEC", "EXECUTE IMMEDIATE", "PREPARE", "CALL"):
             yield from self._execution(phrase)
         elif verb == "PERFORM":
-            yield Assign([], rest)
+            function, arguments = rest.name()
+            is_one_call = arguments.word() == "(" and not arguments.bracketed()[1]
+            yield Call(function, arguments) if is_one_call else Assign([], rest)
+        elif verb == "ALTER" and rest.word() in ("FUNCTION", "PROCEDURE") and rest.has("OWNER"):
+            return
         elif is_nested and (after_name.word() in (":=", "=") or (name[0] in self.declared and phrase.has(":="))):
             yield from self._assignment(phrase)
         elif is_nested and isinstance(self._dialect, Oracle) and not after_name.bracketed()[1]:
@@ -161,7 +165,7 @@ class SimpleStatements:
 
     def _execution(self, phrase: Phrase) -> Iterator[Step]:
         verb, (rest, into) = phrase.word(), _without_into(phrase[1:])
-        name, arguments = rest.name()
+        name, arguments = rest.without("TASK").name()
         if verb == "PREPARE":
             text = rest.around("FROM", "AS")[1]
             self.declared.add(f"prepared {name[0]}")

@@ -33,7 +33,7 @@ from lineage_gql.ingest.sql.write import Effect, Statement, Unreadable, Write, n
 from lineage_gql.model.names import TableName
 
 _MOST_PASSES = 4  # of a loop whose variables carry values into its next turn
-_HARMLESS_PACKAGES = ("dbms_output", "dbms_stats", "dbms_application_info", "raise_application_error")
+_HARMLESS_CALLS = ("dbms_output", "dbms_stats", "dbms_application_info", "raise_application_error", "pg_", "set_config")
 
 
 class Source(NamedTuple):
@@ -108,14 +108,14 @@ class Reader:
             routines, name = self._routines.named(call.name), ".".join(call.name)
             if not routines:
                 self.give_up(call.place, call.label, Unreadable(f"it calls {name}, which is not in the script"))
-            elif call.passes_data or any(routine.results for routine in routines):
+            elif call.passes_data or any(r.results and not r.header.is_function for r in routines):
                 self.give_up(call.place, call.label, Unreadable(f"what goes into or out of {name} is not followed"))
         return list(self._routines.linked(self._statements))
 
     def give_up(self, place: str, label: str, error: Exception) -> None:
         """Record that a statement was not understood."""
         self.unread.add(label)
-        self.warnings.append(f"{place}: not read: {cause_of(error)}")
+        self.warnings.append(f"{place}: not read: {self._templates.spelled(cause_of(error))}")
         if self._routine:
             self._routine.is_whole = False
 
@@ -154,7 +154,7 @@ class Reader:
                     self._run(statement)
                 case steps.RunText():
                     self._run_text(step)
-                case steps.Call(name, arguments) if name[0] not in _HARMLESS_PACKAGES:
+                case steps.Call(name, arguments) if not name[0].startswith(_HARMLESS_CALLS):
                     self._calls.append(_Call(self._place, self._source.label, name, self._passes_data(arguments)))
                 case steps.Bind(arguments) if self._passes_data(arguments):
                     raise Unreadable("what a prepared statement does with its arguments is not followed")
@@ -178,6 +178,9 @@ class Reader:
         self._frames.append(_Frame(step.nesting, len(self._taken), step.header and Routine(step.header)))
         if step.nesting in (Nesting.BLOCK, Nesting.ROUTINE):
             self._variables.known = self._variables.known.new_child()
+        if step.header and step.header.result_table:
+            table = Holder(step.header.result_table).table()
+            self._add(Write(table, Effect.DEFINES, None, step.header.outputs, is_temporary=True))
         for name in [*step.header.parameters, *step.header.variable_outputs] if step.header else ():
             self._variables.declare(name)
 
@@ -343,7 +346,7 @@ class Reader:
         """Return a statement with its variables put in and its tables plainly named."""
         header = self._routine.header if self._routine else None
         self._templates.restore(statement)
-        self._variables.put_into(statement, header.parameters if header else (), header.name[-1] if header else None)
+        self._variables.put_into(statement, header)
         return with_named_sources(with_plain_names(statement), self._dialect)
 
     def _add(self, write: Write) -> None:

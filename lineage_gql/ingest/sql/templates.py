@@ -43,6 +43,7 @@ class Templates:
         self._values = {_bare(name): value for name, value in values.items()}
         self._most_characters = most_characters
         self._pattern = _HOLES_AND_SETTINGS if reads_settings else _HOLES
+        self._spellings: dict[str, str] = {}  # by stand-in
         self._unknown: dict[str, int] = {}  # each name with no value, and the number of its stand-in
 
     def render(self, text: str) -> tuple[list[str], list[str]]:
@@ -56,15 +57,18 @@ class Templates:
 
     def restore(self, statement: exp.Expr) -> None:
         """Spell each stand-in of a parsed statement as `${name}`, so that it shows in whatever is named by it."""
-        names = list(self._unknown)
-        for node in list(statement.find_all(exp.Identifier, exp.Literal)) if names else ():
+        for node in list(statement.find_all(exp.Identifier, exp.Literal)) if self._unknown else ():
             if not _STAND_IN.search(node.name):
                 continue
             column = node.parent
             if isinstance(column, exp.Column) and _STAND_IN.fullmatch(column.sql()) and _is_value(column):
                 column.replace(exp.Null())
             else:
-                node.set("this", _STAND_IN.sub(lambda found: f"${{{names[int(found[1])]}}}", node.name))
+                node.set("this", self.spelled(node.name))
+
+    def spelled(self, text: str) -> str:
+        """Return a text with `${name}` for each stand-in."""
+        return _STAND_IN.sub(lambda found: self._spellings.get(found[0].lower(), found[0]), text)
 
     def unknown_in(self, write: Write) -> str | None:
         """Return a name with no value that the write's tables or columns are named by."""
@@ -133,7 +137,9 @@ class Templates:
 
     def _stand_in(self, name: str) -> str:
         """Return a word that parses wherever a name or a value may stand."""
-        return f"unknown__{self._unknown.setdefault(name, len(self._unknown))}__"
+        stand_in = f"unknown__{self._unknown.setdefault(name, len(self._unknown))}__"
+        self._spellings[stand_in] = f"${{{name}}}"
+        return stand_in
 
 
 def _bare(name: str) -> str:

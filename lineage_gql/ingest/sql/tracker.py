@@ -59,7 +59,7 @@ class Tracker:
             prefer_columns(write.query, lambda table: self._columns_of(table_name(table, default)))
             lineage = self._named(analyse(write.query, self._dialect, self._columns_of, default), write, target)
             columns = lineage.result.names or []
-            doubts = [*lineage.doubts, *filter(None, [write.doubt])]
+            doubts = [*filter(None, [write.doubt]), *lineage.doubts]
             feeds = self._feeds(lineage, write, target, not doubts)
         elif write.like:
             taken = self._columns_of(table_name(write.like, default))

@@ -7,6 +7,8 @@ from typing import NamedTuple
 from sqlglot import Dialect, exp
 from sqlglot.dialects import DuckDB, MySQL, Snowflake
 
+from lineage_gql.ingest.sql.headers import Header
+
 VALUE = "value"  # the column of a holder that holds one value
 _UNLESS_COLUMN = "unless_column"  # marks what replaced a bare name, where a column of that name would win
 
@@ -70,8 +72,8 @@ class Variables:
             return None if None in parts else "".join(filter(None, parts))
         return self.known.get(_name_of(value) or "", Variable()).text
 
-    def put_into(self, statement: exp.Expr, parameters: Sequence[str], routine: str | None) -> None:
-        """Replace each variable in a statement with its value. `parameters` are what $1, $2 and so on mean."""
+    def put_into(self, statement: exp.Expr, routine: Header | None) -> None:
+        """Replace each variable in a statement, which may stand in a routine, with its value."""
         for identifier in list(statement.find_all(exp.DynamicIdentifier)):
             if (text := self.text_of(identifier.this)) is not None:
                 identifier.set("this", exp.Literal.string(text))
@@ -81,7 +83,7 @@ class Variables:
                 self._put_for_column(node, sources, routine)
             elif isinstance(node, exp.Parameter) and node.name.isdigit():
                 if not isinstance(self._dialect, Snowflake):  # where it is a column's position
-                    name = dict(enumerate(parameters, 1)).get(int(node.name), "")
+                    name = dict(enumerate(routine.parameters if routine else (), 1)).get(int(node.name), "")
                     node.replace(self._value(name))
             elif (named := _name_of(node)) in self.known and not isinstance(node.parent, exp.Table):
                 if isinstance(node, exp.Anonymous) and node.expressions and named[0] != "@":
@@ -89,13 +91,16 @@ class Variables:
                 elif self.holders_of(named):
                     node.replace(self._value(named))
 
-    def _put_for_column(self, column: exp.Column, sources: set[str], routine: str | None) -> None:
+    def _put_for_column(self, column: exp.Column, sources: set[str], routine: Header | None) -> None:
         parts = [part.name.lower() for part in column.parts]
         if (len(parts) > 1 and parts[0] in sources) or _is_written_to(column):
             return
-        if len(parts) > 1 and parts[0] in (routine, "session"):
+        if len(parts) > 1 and parts[0] in (routine and routine.name[-1], "session"):
             parts = parts[1:]
         if parts[0] not in self.known:
+            return
+        needs_colon = isinstance(self._dialect, Snowflake) and not (routine and routine.is_function)
+        if needs_colon and not column.table and _may_be_of_table(column):
             return
         value = self._value(parts[0], parts[1] if len(parts) > 1 and parts[1] != "*" else None)
         if not column.table and not isinstance(self._dialect, MySQL | DuckDB):
@@ -141,6 +146,11 @@ def _name_of(node: exp.Expr) -> str | None:
     if isinstance(node, exp.Parameter):
         return f"@{node.name.lower()}"
     return node.name.lower() if isinstance(node, exp.Column | exp.Placeholder | exp.Anonymous) else None
+
+
+def _may_be_of_table(column: exp.Column) -> bool:
+    query = column.find_ancestor(exp.Select, exp.Update, exp.Delete, exp.Merge)
+    return query is not None and bool(query.this or query.args.get("from_"))
 
 
 def _is_written_to(column: exp.Column) -> bool:
