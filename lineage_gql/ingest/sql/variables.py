@@ -85,7 +85,7 @@ class Variables:
                 if not isinstance(self._dialect, Snowflake):  # where it is a column's position
                     name = dict(enumerate(routine.parameters if routine else (), 1)).get(int(node.name), "")
                     node.replace(self._value(name))
-            elif (named := _name_of(node)) in self.known and not isinstance(node.parent, exp.Table):
+            elif (named := _name_of(node) or "") in self.known and not isinstance(node.parent, exp.Table):
                 if isinstance(node, exp.Anonymous) and node.expressions and named[0] != "@":
                     node.append("expressions", self._value(named))  # an element of Oracle's collection
                 elif self.holders_of(named):
