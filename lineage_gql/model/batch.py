@@ -18,12 +18,18 @@ from lineage_gql.model.entities import (
     Node,
     Property,
 )
-from lineage_gql.model.kinds import Completeness, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.kinds import Completeness, Detail, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.runs import RunReport
 from lineage_gql.model.text import check_name, check_text
 from lineage_gql.model.times import EARLIEST, FOREVER
 from lineage_gql.settings import Settings
 
 API_PRODUCER = "api"
+
+
+def producer_family(producer: str) -> str:
+    """Return the first part of a producer's name, such as `openlineage`."""
+    return producer.partition(":")[0]
 
 
 class ResourceRef(NamedTuple):
@@ -86,11 +92,27 @@ class NodeWrite:
     column_notes: Sequence[Column] | None = None  # add to the columns that any producer declares, and declare none
     contacts: Sequence[Contact] | None = None
     tests: Sequence[DataTest] | None = None
+    parent: NodeRef | None = None  # whose owners it has while it has none
+    run: RunReport | None = None  # the batch reports on this run of it, and its edges follow the latest run
+    forgets: Sequence[Detail] = ()  # whichever producer of this one's family stated them
+    formerly: Sequence[NodeRef] = ()  # merge these into it, if they are stored
+    has_partitions: bool = False  # merge into it what this producer's family stored under its partitions' names
 
     def check(self, settings: Settings) -> None:
         self.ref.check(settings)
         if self.same_as:
             self.same_as.check(settings)
+        if self.parent:
+            self.parent.check(settings)
+        for former in self.formerly:
+            former.check(settings)
+            if former.resource != self.ref.resource:
+                raise BadInput("must be in the node's own resource", "formerly")
+        if self.run:
+            check_text(self.run.run_id, "runId")
+            settings.enforce("max_name_bytes", len(self.run.run_id.encode()), "bytes", "runId")
+            if not EARLIEST <= (self.run.at or 0) <= FOREVER:
+                raise BadInput("must lie in the years 1 to 9999", "run.at")
         check_text(self.name or "", "name")
         settings.enforce("max_name_bytes", len((self.name or "").encode()), "bytes", "name")
         check_text(self.description or "", "description")
@@ -204,6 +226,8 @@ class Batch:
             yield node.ref
             if node.same_as:
                 yield node.same_as
+            if node.parent:
+                yield node.parent
         for edge in self.edges:
             yield edge.source
             yield edge.destination
@@ -214,6 +238,8 @@ class Batch:
         check_text(self.producer, "producer")
         if self.scope:
             self.scope.check(settings)
+        if sum(node.run is not None for node in self.nodes) > 1:
+            raise BadInput("may report on one run only", "nodes")
         if self.replace and self.producer == API_PRODUCER:
             raise BadInput(f"needs a producer other than {API_PRODUCER!r}, which all scripts share", "replace")
         for index, node in enumerate(self.nodes):

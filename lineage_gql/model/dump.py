@@ -38,7 +38,19 @@ class ClaimRecord(TypedDict):
 
 class FactRecord(TypedDict):
     producer: Name
-    kind: Literal["PROPERTY", "OWNER", "ALIAS", "COLUMNS", "DESCRIPTION", "COLUMN_NOTES", "CONTACT", "TESTS"]
+    kind: Literal[
+        "PROPERTY",
+        "OWNER",
+        "ALIAS",
+        "COLUMNS",
+        "DESCRIPTION",
+        "COLUMN_NOTES",
+        "CONTACT",
+        "TESTS",
+        "RUNS",
+        "DOUBT",
+        "PARENT",
+    ]
     name: Text
     value: Text | None
     source: Text | None

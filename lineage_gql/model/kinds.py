@@ -56,6 +56,20 @@ class FactKind(IntEnum):
     COLUMN_NOTES = 5
     CONTACT = 6
     TESTS = 7
+    RUNS = 10  # what a job's last runs said of its edges
+    DOUBT = 11  # a job's latest run does not vouch for its column lineage
+    PARENT = 12  # the name is the parent's id, the source its type, and the value its resource's UUID
+
+
+class Detail(StrEnum):
+    """What a write can have a node forget."""
+
+    COLUMNS = "columns"
+    COLUMN_NOTES = "column_notes"
+    DESCRIPTION = "description"
+    MAPPINGS = "mappings"  # of the edges into it
+    OWNERS = "owners"
+    PROPERTIES = "properties"
 
 
 class DataTestKind(StrEnum):

@@ -16,7 +16,8 @@ from typing_extensions import TypedDict
 
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.entities import Column, ColumnMapping, Contact, DataTest, Property
-from lineage_gql.model.kinds import Binding, Completeness, DataTestKind, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.kinds import Binding, Completeness, DataTestKind, Detail, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.runs import RunReport
 from lineage_gql.model.text import parse_json
 from lineage_gql.model.validation import validated
 
@@ -108,6 +109,13 @@ _DataTest = Annotated[DataTest, _read_as(DataTestJson, DataTest)]
 _Mapping = Annotated[ColumnMapping, _read_as(MappingJson, ColumnMapping, may_be_array=True)]
 
 
+class RunJson(_Closed):
+    run_id: str
+    at: NotRequired[int | None]
+    is_whole: NotRequired[bool]
+    renews: NotRequired[bool]
+
+
 class NodeJson(_Closed):
     ref: _Reference
     name: NotRequired[str | None]
@@ -123,6 +131,11 @@ class NodeJson(_Closed):
     column_notes: NotRequired[list[_Column] | None]
     contacts: NotRequired[list[_Contact] | None]
     tests: NotRequired[list[_DataTest] | None]
+    parent: NotRequired[_Reference | None]
+    run: NotRequired[Annotated[RunReport, _read_as(RunJson, RunReport)] | None]
+    forgets: NotRequired[list[Detail]]
+    formerly: NotRequired[list[_Reference]]
+    has_partitions: NotRequired[bool]
 
 
 class EdgeJson(_Closed):

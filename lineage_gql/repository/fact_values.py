@@ -1,4 +1,4 @@
-"""The JSON in the values of facts: columns, contacts and tests, each as an array of its fields."""
+"""The JSON in the values of facts: columns, contacts, tests and runs."""
 
 from collections.abc import Iterable
 from itertools import starmap
@@ -8,8 +8,9 @@ import orjson
 
 from lineage_gql.model.entities import Column, Contact, DataTest, Property
 from lineage_gql.model.kinds import DataTestKind, FactKind
+from lineage_gql.model.runs import Run
 from lineage_gql.model.text import parse_json
-from lineage_gql.model.validation import Text, validated
+from lineage_gql.model.validation import Text, adapter, validated
 from lineage_gql.repository.rows import to_json
 
 _PlainColumn = tuple[str, str | None, str | None]
@@ -19,6 +20,7 @@ _SHAPES: dict[FactKind, Any] = {
     FactKind.COLUMN_NOTES: list[_PlainColumn | _TaggedColumn],
     FactKind.CONTACT: tuple[Text | None, Text | None],
     FactKind.TESTS: list[tuple[Text, Text, DataTestKind, Text | None, list[Text], bool]],
+    FactKind.RUNS: list[Run],
 }
 
 
@@ -48,6 +50,15 @@ def _column(
     name: str, kind: str | None, description: str | None, tags: Iterable[str] = (), meta: Iterable[list[str]] = ()
 ) -> Column:
     return Column(name, kind, description, tuple(tags), tuple(starmap(Property, meta)))
+
+
+def runs_json(runs: list[Run]) -> str:
+    return orjson.dumps(runs, default=tuple).decode()
+
+
+def parse_runs(stored: str | None) -> list[Run]:
+    runs: list[Run] = adapter(list[Run]).validate_json(stored or "[]")
+    return runs
 
 
 def contact_json(contact: Contact) -> str:

@@ -6,10 +6,11 @@ from typing import Any
 from typing_extensions import TypedDict
 
 from lineage_gql.auth import INGESTERS
-from lineage_gql.errors import BadInput, within
+from lineage_gql.errors import BadInput, Forbidden, within
 from lineage_gql.ingest.extracted import Extracted
-from lineage_gql.ingest.openlineage.batches import add_event
+from lineage_gql.ingest.openlineage.batches import add_event, without_parents
 from lineage_gql.ingest.openlineage.events import Event
+from lineage_gql.model.jobs import JOB
 from lineage_gql.model.text import parse_json
 from lineage_gql.rest.endpoint import Call, Endpoint
 from lineage_gql.settings import Settings
@@ -33,10 +34,26 @@ async def receive(call: Call, is_batch: bool) -> Receipt:
     extracted = await sized(
         len(body), lambda: _extract(parse_json(body, "the body"), is_batch, call.repository.settings)
     )
+    if call.caller.resource_ids:
+        await _leave_out_foreign_parents(call, extracted)
     await call.write(extracted.batches)
     count = len(extracted.batches)
     summary: Summary = {"received": count, "successful": count, "failed": 0}
     return {"status": "success", "summary": summary, "warnings": extracted.warnings}
+
+
+async def _leave_out_foreign_parents(call: Call, extracted: Extracted) -> None:
+    """Let a key that is held to some resources report a run that a scheduler in another one started."""
+    own = {node.ref for batch in extracted.batches for node in batch.nodes}
+    parents = {ref for batch in extracted.batches for ref in batch.refs() if ref.object_type == JOB} - own
+    foreign = set()
+    for resource in sorted({ref.resource for ref in parents}, key=lambda resource: resource.label):
+        try:
+            await call.require_resources([resource])
+        except Forbidden as refusal:
+            foreign |= {ref for ref in parents if ref.resource == resource}
+            extracted.warnings.append(f"{refusal}, so its jobs are left out")
+    extracted.batches = [without_parents(batch, foreign) for batch in extracted.batches]
 
 
 def _extract(document: Any, is_batch: bool, settings: Settings) -> Extracted:

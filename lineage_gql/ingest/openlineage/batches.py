@@ -1,21 +1,26 @@
 """One event as one batch."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from lineage_gql.ingest.extracted import Extracted
 from lineage_gql.ingest.openlineage import dbt_jobs
 from lineage_gql.ingest.openlineage.declared import restate
-from lineage_gql.ingest.openlineage.events import WHOLE, ColumnLineage, Entity, Event, InputField, SchemaField
-from lineage_gql.ingest.openlineage.naming import dataset_ref, job_ref
+from lineage_gql.ingest.openlineage.edges import Output, direct_edges, job_edges
+from lineage_gql.ingest.openlineage.events import Entity, Event, Identity
+from lineage_gql.ingest.openlineage.flows import Flow, flow_of
+from lineage_gql.ingest.openlineage.job_sql import flows_in_sql
+from lineage_gql.ingest.openlineage.naming import dataset_ref, job_ref, scope_memory
+from lineage_gql.ingest.openlineage.nodes import dataset_nodes, described, named
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite
-from lineage_gql.model.entities import Column, ColumnMapping
 from lineage_gql.model.kinds import Completeness, EdgeType, LineageOrigin
+from lineage_gql.model.partitions import without_partition
+from lineage_gql.model.runs import RunReport
+from lineage_gql.model.times import EARLIEST, parse_time
 from lineage_gql.model.validation import validated
 from lineage_gql.settings import Settings
-
-_PIPELINE = LineageOrigin.PIPELINE
 
 
 def add_event(extracted: Extracted, document: Any, settings: Settings) -> None:
@@ -23,129 +28,130 @@ def add_event(extracted: Extracted, document: Any, settings: Settings) -> None:
     if dbt_jobs.is_bare_statement(event):
         extracted.batches.append(Batch("openlineage"))  # it is received, and says nothing
         return
-    declared = restate(event)
-    subject = event.job or event.datasets[0]
-    nodes = [node for dataset in event.datasets for node in _dataset_nodes(dataset)]
-    edges = [edge for dataset in event.datasets for edge in _renaming(dataset)]
-    # An input's own facet `lineage`, as a view's would, tells of lineage that is not the job's work.
-    for dataset in filter(None, [event.dataset, *(read for read in event.inputs if read.facets.lineage)]):
-        edges += _dataset_edges(dataset)
-    if event.job:
-        nodes.append(_node(job_ref(event.job), event.job))
-        edges += _job_edges(job_ref(event.job), event)
-    edges += declared
-    if not event.is_whole:
-        edges = [edge._replace(completeness=Completeness.PARTIAL) for edge in edges]
-        warning = f"{subject.name}: its producer reports an extractionError, so some of its lineage may be missing"
-        if warning not in extracted.warnings:
-            extracted.warnings.append(warning)
-    # A job or dataset event is a declaration, which nothing repeats; a run's lineage lapses with its runs.
-    lifetime = Lifetime.PERMANENT if event.run is None else Lifetime.RUN_EVENT
-    batch = Batch(f"openlineage:{subject.namespace}:{subject.name}", nodes, edges, lifetime, accumulate=True)
+    reading = _Reading(event, settings)
+    batch = reading.batch()
     batch.check(settings)
     extracted.batches.append(batch)
+    extracted.warnings += [warning for warning in dict.fromkeys(reading.warnings) if warning not in extracted.warnings]
 
 
-def _node(ref: NodeRef, entity: Entity, same_as: NodeRef | None = None) -> NodeWrite:
-    schema, ownership, documentation = entity.facets.schema_facet, entity.facets.ownership, entity.facets.documentation
-    return NodeWrite(
-        ref,
-        columns=list(_columns(schema.fields)) if schema else None,
-        owners=[owner.name for owner in ownership.owners if owner.name.strip()] if ownership else None,
-        description=documentation.description if documentation else None,
-        table_type=dbt_jobs.table_type(entity),
-        same_as=same_as,
-    )
+def without_parents(batch: Batch, parents: Collection[NodeRef]) -> Batch:
+    """Leave out all that a batch says of these parent jobs."""
+    nodes = [replace(node, parent=None) if node.parent in parents else node for node in batch.nodes]
+    edges = [edge for edge in batch.edges if edge.source not in parents and edge.destination not in parents]
+    return replace(batch, nodes=nodes, edges=edges)
 
 
-def _dataset_nodes(dataset: Entity) -> Iterator[NodeWrite]:
-    """A dataset and its symlinks are one node, which goes by its table's name where it has one."""
-    own = dataset_ref(dataset)
-    links = [dataset_ref(link, link.type.upper() == "TABLE") for link in dataset.facets.symlinks.identifiers]
-    if own.object_type == "topic":  # Flink links it to a table name that is only the job's own
-        links = []
-    main = next((ref for ref in [own, *links] if ref.object_type == "table"), own)
-    yield _node(main, dataset)
-    yield from (NodeWrite(ref, same_as=main) for ref in [own, *links] if ref != main)
+class _Reading:
+    def __init__(self, event: Event, settings: Settings) -> None:
+        self._event = event
+        self._settings = settings
+        self._subject = event.job or event.datasets[0]
+        self._nodes: list[NodeWrite] = []
+        self._main_refs: dict[NodeRef, NodeRef] = {}  # by each name of a dataset
+        self._refs: dict[tuple[str, str], NodeRef] = {}  # by namespace and name, as the event spells them
+        self.warnings: list[str] = []
 
+    def batch(self) -> Batch:
+        event = self._event
+        scope_memory(event)
+        edges = restate(event)
+        self._add_datasets()
+        edges += self._renamings()
+        # An input's own facet `lineage`, as a view's would, tells of lineage that is not the job's work.
+        for dataset in filter(None, [event.dataset, *(read for read in event.inputs if read.facets.lineage)]):
+            edges += direct_edges(self._ref(dataset), self._flow(dataset))
+        if event.job:
+            job = NodeWrite(job_ref(event.job), parent=self._parent, run=self._report())
+            self._nodes.append(described(job, event.job))
+            edges += [*self._work_of(job.ref), *self._ancestry(job.ref)]
+        if not event.is_whole:
+            edges = [edge._replace(completeness=Completeness.PARTIAL) for edge in edges]
+            self._warn("its producer reports an extractionError, so some of its lineage may be missing")
+        # A job or dataset event is a declaration, which nothing repeats; a run's lineage lapses with its runs.
+        lifetime = Lifetime.PERMANENT if event.run is None else Lifetime.RUN_EVENT
+        producer = f"openlineage:{self._subject.namespace}:{self._subject.name}"
+        return Batch(producer, self._nodes, edges, lifetime, accumulate=True)
 
-def _renaming(dataset: Entity) -> Iterator[EdgeWrite]:
-    if previous := dataset.facets.lifecycle_state_change.previous_identifier:
-        yield EdgeWrite(dataset_ref(previous), dataset_ref(dataset), origin=_PIPELINE)
+    @property
+    def _parent(self) -> NodeRef | None:
+        parent, job = self._event.parent, self._event.job
+        return job_ref(parent.job) if job and parent and parent.job and job_ref(parent.job) != job_ref(job) else None
 
+    def _warn(self, warning: str) -> None:
+        self.warnings.append(f"{self._subject.name}: {warning}")
 
-def _columns(fields: Sequence[SchemaField], prefix: str = "") -> Iterator[Column]:
-    for field in fields:
-        if field.name.strip():
-            yield Column(prefix + field.name, field.type, field.description)
-            yield from _columns(field.fields, f"{prefix}{field.name}.")
+    def _add_datasets(self) -> None:
+        for index, dataset in enumerate(self._event.datasets):
+            is_input = index < len(self._event.inputs)
+            main, *others = dataset_nodes(dataset, is_input)
+            self._nodes += [main if is_input or dataset.is_dropped else replace(main, parent=self._parent), *others]
+            table = main.ref._replace(object_type="table") if main.ref.object_type == "view" else main.ref
+            self._main_refs |= dict.fromkeys([table, *(node.ref for node in others)], table)
+            self._refs |= {(link.namespace, link.name): table for link in dataset.facets.symlinks.identifiers if others}
 
+    def _ref(self, dataset: Identity) -> NodeRef:
+        """Return the node that a name means in this event, and write one that only a facet names."""
+        name = dataset.namespace, dataset.name
+        if name not in self._refs:
+            ref = dataset_ref(dataset)
+            if ref not in self._main_refs:
+                self._nodes.append(named(dataset))
+            self._refs[name] = self._main_refs.setdefault(ref, ref)
+        return self._refs[name]
 
-def _uses(lineage: ColumnLineage) -> Iterator[tuple[InputField, str | None]]:
-    """Each input field with the output column that it makes, or None for the output as a whole."""
-    yield from ((used, name) for name, field in lineage.fields.items() for used in field.input_fields)
-    yield from ((used, None) for used in lineage.dataset)
+    def _flow(self, dataset: Entity) -> Flow:
+        flow = flow_of(dataset, self._ref)
+        if flow.has_unplaced_field:
+            self._warn(f"a column of {without_partition(dataset.name)} comes from a dataset with no name")
+        return flow
 
+    def _report(self) -> RunReport | None:
+        event = self._event
+        if event.run is None:
+            return None
+        at = parse_time(event.event_time) if event.event_time else None
+        return RunReport(event.run.run_id or event.event_time or "", at, event.is_whole, event.is_heartbeat)
 
-def _mapping(used: InputField, column: str | None) -> ColumnMapping:
-    subtypes = {transformation.subtype.upper() for transformation in used.transformations} - {"", "IDENTITY"}
-    named = "INDIRECT" if used.kinds == {"INDIRECT"} else ", ".join(sorted(subtypes))
-    return ColumnMapping.of(used.field, column, named)
+    def _renamings(self) -> Iterator[EdgeWrite]:
+        for dataset in self._event.datasets:
+            previous = dataset.facets.lifecycle_state_change.previous_identifier
+            if previous and not dataset.is_dropped and self._ref(previous) != self._ref(dataset):
+                yield EdgeWrite(self._ref(previous), self._ref(dataset), origin=LineageOrigin.PIPELINE)
 
+    def _ancestry(self, job: NodeRef) -> Iterator[EdgeWrite]:
+        if self._parent and self._event.parent:
+            root = self._event.parent.root.job
+            line = dict.fromkeys([job, self._parent, job_ref(root) if root else job])
+            yield from (EdgeWrite(parent, child, origin=LineageOrigin.PIPELINE) for child, parent in pairwise(line))
 
-def _with_structs(name: str, dataset: Entity | None) -> list[str]:
-    """A change to a struct is a change to its fields, so what reads `address.city` reads `address`."""
-    fields = dataset.facets.schema_facet.fields if dataset and dataset.facets.schema_facet else []
-    return [name, *(field.name for field in fields if name.startswith(f"{field.name}."))]
+    def _work_of(self, job: NodeRef) -> Iterator[EdgeWrite]:
+        event = self._event
+        inputs = [self._ref(dataset) for dataset in event.inputs]
+        dropped = {self._ref(dataset): None for dataset in event.outputs if dataset.is_dropped}
+        outputs = self._outputs(dropped)
+        yield from job_edges(job, inputs, outputs)
+        # A view goes on reading its sources after the job that made it has ended.
+        views = {self._ref(dataset) for dataset in event.outputs if dataset.facets.dataset_type.is_view}
+        for view in (output for output in outputs if output.ref in views):
+            yield from direct_edges(view.ref, view.flow, inputs if len(outputs) == 1 else ())
+        written = {output.ref for output in outputs}
+        for ref in dropped if event.run else ():
+            if ref not in written:
+                yield EdgeWrite(job, ref, EdgeType.MODIFIES, expire_at=EARLIEST)
 
-
-def _job_edges(job: NodeRef, event: Event) -> Iterator[EdgeWrite]:
-    inputs = {dataset_ref(dataset): dataset for dataset in event.inputs}
-    read: dict[NodeRef, list[ColumnMapping]] = defaultdict(list, {ref: [] for ref in inputs})
-    linked = {
-        (link.namespace, link.name): ref
-        for ref, dataset in inputs.items()
-        for link in dataset.facets.symlinks.identifiers
-    }
-    any_complete = False
-    for output in event.outputs:
-        lineage = output.facets.column_lineage
-        written = []
-        for used, column in _uses(lineage) if lineage else ():
-            # The job's column is named for its output, so that two outputs' `id` never cross.
-            between = f"{output.namespace}/{output.name}.{column or WHOLE}"
-            source = linked.get((used.namespace, used.name)) or dataset_ref(used)
-            transformation = _mapping(used, column).transformation
-            read[source] += [
-                ColumnMapping(name, between, transformation) for name in _with_structs(used.field, inputs.get(source))
-            ]
-            made: Sequence[str | None] = _with_structs(column, output) if column else [None]
-            written += [ColumnMapping(between, name, transformation) for name in made]
-        completeness = _completeness(lineage)
-        any_complete |= completeness is Completeness.COMPLETE
-        yield EdgeWrite(job, dataset_ref(output), EdgeType.MODIFIES, None, written, completeness, origin=_PIPELINE)
-    for source, mappings in read.items():
-        completeness = _accounted(Completeness.WITH_OUTPUTS, mappings) if any_complete else None
-        yield EdgeWrite(source, job, EdgeType.IS_READ_BY, None, mappings, completeness, origin=_PIPELINE)
-
-
-def _dataset_edges(dataset: Entity) -> Iterator[EdgeWrite]:
-    lineage = dataset.facets.column_lineage
-    read = defaultdict(list)
-    for used, column in _uses(lineage) if lineage else ():
-        read[dataset_ref(used)].append(_mapping(used, column))
-    for source, mappings in read.items():
-        completeness = _accounted(_completeness(lineage), mappings)
-        yield EdgeWrite(source, dataset_ref(dataset), columns=mappings, completeness=completeness, origin=_PIPELINE)
-
-
-def _accounted(completeness: Completeness | None, mappings: Sequence[ColumnMapping]) -> Completeness | None:
-    """An input that no facet accounts for, column by column, may be used in any way."""
-    is_accounted_for = mappings and all(mapping.source_column != WHOLE for mapping in mappings)
-    return completeness if is_accounted_for else Completeness.PARTIAL
-
-
-def _completeness(lineage: ColumnLineage | None) -> Completeness | None:
-    if lineage is None:
-        return None
-    return Completeness.COMPLETE if lineage.reports_indirect_use else Completeness.PARTIAL
+    def _outputs(self, dropped: Collection[NodeRef]) -> list[Output]:
+        event = self._event
+        datasets = {self._ref(dataset): dataset for dataset in [*event.outputs, *event.inputs]}
+        from_sql, warnings = flows_in_sql(event, datasets, self._settings)
+        self.warnings += warnings
+        outputs = []
+        for dataset in event.outputs:
+            if not dataset.is_dropped:
+                ref, label = self._ref(dataset), f"{dataset.namespace}/{without_partition(dataset.name)}"
+                outputs.append(Output(ref, label, from_sql.get(ref) or self._flow(dataset)))
+        listed = {*dropped, *(output.ref for output in outputs)}
+        for ref, flow in from_sql.items():
+            if ref not in listed:
+                outputs.append(Output(ref, f"{ref.resource.label}/{ref.object_id.replace(':', '.')}", flow))
+        return outputs

@@ -1,9 +1,11 @@
 """The parts of an OpenLineage event that lineage needs. Producers send null for what they leave out."""
 
-from typing import Annotated, Literal, Self
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, AliasChoices, ConfigDict, Field, model_validator
 from pydantic.alias_generators import to_camel
+from pydantic.json_schema import SkipJsonSchema
 
 from lineage_gql.model.validation import LenientModel, Name, Text, Time
 
@@ -34,11 +36,20 @@ class Schema(Part):
 class Transformation(Part):
     type: str = "DIRECT"
     subtype: str = ""
+    masking: bool = False
 
 
 class InputField(Identity):
+    """Airflow leaves the dataset's name empty for a column that it cannot place."""
+
+    namespace: Text = ""
+    name: Text = ""
     field: FieldName = WHOLE
     transformations: list[Transformation] = []
+
+    @property
+    def is_placed(self) -> bool:
+        return bool(self.namespace.strip() and self.name.strip())
 
     @property
     def kinds(self) -> set[str]:
@@ -47,6 +58,7 @@ class InputField(Identity):
 
 class OutputField(Part):
     input_fields: list[InputField] = []
+    transformation_type: str = ""  # deprecated: IDENTITY or MASKED
 
 
 class ColumnLineage(Part):
@@ -103,6 +115,7 @@ class LineageFacet(Lineage):
 
 
 class Lifecycle(Part):
+    lifecycle_state_change: str = ""
     previous_identifier: Identity | None = None
 
 
@@ -129,6 +142,7 @@ class Documentation(Part):
 class JobType(Part):
     integration: str = ""
     job_type: str = ""
+    processing_type: str = ""
 
 
 class DbtConfig(Part):
@@ -137,6 +151,38 @@ class DbtConfig(Part):
 
 class DbtModel(Part):
     config: DbtConfig = DbtConfig()
+
+
+class DatasetType(Part):
+    dataset_type: str = ""
+    sub_type: str = ""
+
+    @property
+    def is_view(self) -> bool:
+        return self.dataset_type.upper() == "VIEW" and self.sub_type.upper() != "MATERIALIZED"
+
+
+class Tag(Part):
+    key: str = ""
+    value: str | bool | int | float = ""
+    field: str = ""
+
+    @property
+    def text(self) -> str:
+        return self.value if isinstance(self.value, str) else str(self.value).lower()
+
+
+class Tags(Part):
+    tags: list[Tag] = []
+
+    @property
+    def named(self) -> list[Tag]:
+        return [tag for tag in self.tags if tag.key.strip()]
+
+
+class Sql(Part):
+    query: str = ""
+    dialect: str | None = None
 
 
 class Facets(Part):
@@ -149,6 +195,18 @@ class Facets(Part):
     documentation: Documentation | None = None
     lineage: LineageFacet | None = None
     lifecycle_state_change: Lifecycle = Lifecycle()
+    dataset_type: DatasetType = DatasetType()
+    tags: Tags = Tags()
+    sql: Sql | None = None
+    deleted: SkipJsonSchema[list[str]] = []  # the names of the facets that are marked `_deleted`
+
+    @model_validator(mode="before")
+    @classmethod
+    def _set_deleted_apart(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        kept = {name: facet for name, facet in given.items() if not (isinstance(facet, dict) and facet.get("_deleted"))}
+        return {**kept, "deleted": [name for name in given if name not in kept]}
 
 
 class Entity(Identity):
@@ -156,20 +214,47 @@ class Entity(Identity):
 
     facets: Facets = Facets()
 
+    @property
+    def is_dropped(self) -> bool:
+        return self.facets.lifecycle_state_change.lifecycle_state_change.upper() == "DROP"
+
 
 class ExtractionError(Part):
     failed_tasks: int = 0
+    errors: list[Any] = []
+
+
+class Ancestor(Part):
+    job: Identity | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nameless_job(cls, given: Any) -> Any:
+        """Pass over a parent that a scheduler's template left unnamed, since the rest of the event is good."""
+        job = given.get("job") if isinstance(given, dict) else None
+        return (
+            {**given, "job": None}
+            if isinstance(job, dict) and not (job.get("namespace") and job.get("name"))
+            else given
+        )
+
+
+class Parent(Ancestor):
+    root: Ancestor = Ancestor()
 
 
 class RunFacets(Part):
     extraction_error: ExtractionError = ExtractionError()
+    parent: Parent | None = Field(default=None, validation_alias=AliasChoices("parent", "parentRun"))
 
 
 class Run(Part):
+    run_id: Text = ""
     facets: RunFacets = RunFacets()
 
 
 class Event(Part):
+    event_type: str = ""
     event_time: Time | None = None
     run: Run | None = None
     job: Entity | None = None
@@ -181,10 +266,37 @@ class Event(Part):
     def datasets(self) -> list[Entity]:
         return [*self.inputs, *self.outputs, *filter(None, [self.dataset])]
 
+    def dataset_names(self) -> Iterator[Identity | Member]:
+        """Yield every part of the event that names a dataset."""
+        for entity in filter(None, [self.job, *self.datasets]):
+            facets = entity.facets
+            if entity is not self.job:
+                yield entity
+            if facets.column_lineage:
+                yield from facets.column_lineage.dataset
+                yield from (used for made in facets.column_lineage.fields.values() for used in made.input_fields)
+            if facets.lineage:
+                members: list[Member] = [*facets.lineage.entries]
+                for lineage in (facets.lineage, *facets.lineage.entries):
+                    members += [*lineage.inputs, *(used for made in lineage.fields.values() for used in made.inputs)]
+                yield from (member for member in members if not member.is_job)
+
+    @property
+    def parent(self) -> Parent | None:
+        return self.run.facets.parent if self.run else None
+
     @property
     def is_whole(self) -> bool:
         """False when its producer says that it could not read all that the run did."""
-        return not (self.run and self.run.facets.extraction_error.failed_tasks)
+        error = self.run.facets.extraction_error if self.run else None
+        return not (error and (error.failed_tasks or error.errors))
+
+    @property
+    def is_heartbeat(self) -> bool:
+        """True when it says that the run goes on, without repeating its datasets."""
+        if self.job and self.job.facets.job_type.processing_type.upper() in ("STREAMING", "SERVICE"):
+            return not (self.inputs and self.outputs)
+        return self.event_type.upper() == "RUNNING" and not self.datasets
 
     @model_validator(mode="after")
     def _is_about_something(self) -> Self:

@@ -12,6 +12,7 @@ from lineage_gql.model.entities import Node
 from lineage_gql.model.jobs import without_stand_ins
 from lineage_gql.model.kinds import FactKind
 from lineage_gql.model.names import name_parts
+from lineage_gql.model.partitions import without_partition
 from lineage_gql.model.references import resolve_reference, types_meant
 from lineage_gql.model.text import check_strings, check_text
 from lineage_gql.model.times import EARLIEST, format_time
@@ -130,6 +131,13 @@ class Finder:
         check_text(asset, field)
         if not asset.strip():
             raise BadInput("must not be empty", field)
+        tiers = await self._called(asset)
+        if (whole := without_partition(asset)) != asset:
+            for tier in await self._called(whole):
+                tiers.append([node for node in tier if node.is_relation or node.object_type == "file"])
+        return tiers
+
+    async def _called(self, asset: str) -> list[list[Node]]:
         if identity := _as_mcon(asset):
             [namesakes] = await self._namesakes([identity])
             nodes = list(namesakes.values())

@@ -10,11 +10,11 @@ from lineage_gql.graph.walk import Level
 from lineage_gql.model.entities import ColumnMapping, distinct_mappings
 from lineage_gql.model.expiry import Basis
 from lineage_gql.model.jobs import JOB
-from lineage_gql.model.kinds import Binding, Completeness, Direction, EdgeType
+from lineage_gql.model.kinds import Binding, Completeness, Direction, EdgeType, FactKind
 from lineage_gql.repository.reading.followed import Followed
 from lineage_gql.repository.reading.nodes import ENDS, Nodes
 from lineage_gql.repository.reading.view import ReadView
-from lineage_gql.repository.reading.visible import EDGE_COLUMNS, EDGES, NODES, Visible, live
+from lineage_gql.repository.reading.visible import EDGE_COLUMNS, EDGES, NODE_FACTS, NODES, Visible, live
 from lineage_gql.repository.rows import SAME_CLAIM, parse_mappings
 
 Columns = dict[str, list[Any]]
@@ -110,8 +110,13 @@ def is_complete(visible: Visible) -> str:
         f"""output.source_id = e.destination_id AND output.edge_type = {EdgeType.MODIFIES}
         AND output.producer_id = e.producer_id AND output.completeness <> {Completeness.COMPLETE}""",
     )
+    doubts = visible.from_stored(
+        NODE_FACTS.called("doubt"),
+        f"doubt.node_id = e.destination_id AND doubt.kind = {FactKind.DOUBT} AND doubt.producer_id = e.producer_id",
+    )
     return f"""CASE e.completeness WHEN {Completeness.COMPLETE} THEN 1
-        WHEN {Completeness.WITH_OUTPUTS} THEN coalesce((SELECT 0 {incomplete_outputs} LIMIT 1), 1) ELSE 0 END"""
+        WHEN {Completeness.WITH_OUTPUTS}
+        THEN coalesce((SELECT 0 {doubts} LIMIT 1), (SELECT 0 {incomplete_outputs} LIMIT 1), 1) ELSE 0 END"""
 
 
 def _joined(first: Hop, second: Hop) -> Hop:

@@ -12,6 +12,7 @@ from lineage_gql.model.entities import EPHEMERAL, OWNER_PROPERTY, Claim, Column,
 from lineage_gql.model.kinds import Direction, FactKind
 from lineage_gql.repository.drivers.session import Row
 from lineage_gql.repository.fact_values import parse_tests
+from lineage_gql.repository.hints import unindexed
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.details import columns_in, contacts_in, details_in, owners_in
 from lineage_gql.repository.reading.view import ReadView
@@ -21,6 +22,7 @@ from lineage_gql.repository.rows import FactRow, NodeClaimRow, as_claim, prefixe
 NODE_COLUMNS = ["n.id", "r.uuid", "n.object_type", "n.object_id", "n.name", "n.table_type", "n.expire_at"]
 WITH_RESOURCE = "JOIN_IN_ORDER resources r ON r.id = n.resource_id"
 _NODES_AT_ONCE = 2500
+_MOST_GENERATIONS = 10  # also ends a ring of parents
 
 
 class Ends(NamedTuple):
@@ -91,18 +93,54 @@ class Nodes:
         return {key: standing(found, self._view.now) for key, found in claims.items()}
 
     async def details(self, keys: Collection[int]) -> dict[int, NodeDetails]:
-        facts = await self._facts(keys, f"kind <> {FactKind.TESTS}")
-        return {key: details_in(facts.get(key, [])) for key in keys}
+        facts = await self._facts(keys, f"kind NOT IN ({FactKind.TESTS}, {FactKind.RUNS})")
+        details = {key: details_in(facts.get(key, [])) for key in keys}
+        heirs = [
+            key
+            for key, found in facts.items()
+            if not details[key].owners and any(fact.kind == FactKind.PARENT for fact in found)
+        ]
+        if heirs:
+            details |= {key: details[key]._replace(owners=owners) for key, owners in (await self.owners(heirs)).items()}
+        return details
 
     async def owners(self, keys: Iterable[int]) -> dict[int, list[str]]:
-        """Return the owners of each node that has some."""
-        is_owner = f"kind = {FactKind.OWNER} OR (kind = {FactKind.PROPERTY} AND lower(name) = '{OWNER_PROPERTY}')"
-        source = f"{self._from_standing_facts()} AND ({is_owner})"
+        """Return the owners of each node that has some. One with none has those of its nearest parents that do."""
+        owners, parents = await self._owners_and_parents(keys)
+        inherited: dict[int, list[str]] = {}
+        ancestors = {key: found for key, found in parents.items() if key not in owners}
+        for _ in range(_MOST_GENERATIONS):
+            if not ancestors:
+                break
+            key_of = await self._keys_by_uuid({uuid for found in ancestors.values() for uuid in found})
+            theirs, parents = await self._owners_and_parents(set(key_of.values()))
+            waiting, ancestors = ancestors, {}
+            for heir, uuids in waiting.items():
+                found = [key_of[uuid] for uuid in uuids if uuid in key_of]
+                if named := {owner for key in found for owner in theirs.get(key, ())}:
+                    inherited[heir] = sorted(named)
+                elif older := {uuid for key in found for uuid in parents.get(key, ())}:
+                    ancestors[heir] = older
+        return owners | inherited
+
+    async def _owners_and_parents(self, keys: Iterable[int]) -> tuple[dict[int, list[str]], dict[int, set[str]]]:
+        """Return the nodes' own owners, and the nodeIds of their parents."""
+        is_property = f"kind = {FactKind.PROPERTY} AND lower(name) = '{OWNER_PROPERTY}'"
+        source = f"{self._from_standing_facts()} AND (kind IN ({FactKind.OWNER}, {FactKind.PARENT}) OR ({is_property}))"
         owners: dict[int, list[str]] = {}
-        for key, kind, name, value in await self._view.rows(["node_id", "kind", "name", "value"], source, keys):
-            named = owners_in(kind, name, value)
-            owners[key] = sorted({*owners[key], *named}) if key in owners else named
-        return owners
+        parents: dict[int, set[str]] = defaultdict(set)
+        rows = await self._view.rows(["node_id", "kind", "name", "value", "f.source"], source, keys)
+        for key, kind, name, value, parent_type in rows:
+            if kind == FactKind.PARENT:
+                parents[key].add(mcon.node_id(mcon.mint(self._view.account.uuid, value, parent_type, name)))
+            elif named := owners_in(kind, name, value):
+                owners[key] = sorted({*owners[key], *named}) if key in owners else named
+        return owners, parents
+
+    async def _keys_by_uuid(self, uuids: Collection[str]) -> dict[str, int]:
+        source = self._view.visible.from_stored(NODES, f"n.uuid IN :uuids AND {unindexed('n.account_id')} = :account")
+        rows = await self._view.fetch(f"SELECT n.uuid, coalesce(n.merged_into, n.id) {source}", uuids=sorted(uuids))
+        return dict(map(tuple, rows))
 
     async def declared_columns(self, keys: Iterable[int]) -> dict[int, list[Column]]:
         """Return the declared columns of each node that has some."""

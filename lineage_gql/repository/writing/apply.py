@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 
 from lineage_gql.model.batch import EdgeWrite, Written
-from lineage_gql.model.entities import Account, ColumnMapping, distinct_mappings
+from lineage_gql.model.entities import Account, ColumnMapping, Property, distinct_mappings
 from lineage_gql.model.expiry import Term, outlasting, renewed
-from lineage_gql.model.kinds import Completeness, LineageOrigin, LineageType
+from lineage_gql.model.kinds import Completeness, Detail, FactKind, LineageOrigin, LineageType
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.pacing import Overlap
 from lineage_gql.repository.reading.visible import is_live
@@ -15,9 +15,12 @@ from lineage_gql.repository.writing.changes import save_changes
 from lineage_gql.repository.writing.dropping import retire_inputs
 from lineage_gql.repository.writing.echo import echo
 from lineage_gql.repository.writing.fact_set import has_facts
-from lineage_gql.repository.writing.merge import merge_nodes
+from lineage_gql.repository.writing.forgetting import forget_details
+from lineage_gql.repository.writing.former_names import former_nodes
+from lineage_gql.repository.writing.merge import merge_nodes, repoint
 from lineage_gql.repository.writing.node_set import NodeState
 from lineage_gql.repository.writing.producers import register_producers
+from lineage_gql.repository.writing.reports import claims_to_renew, record_report, settled_write
 from lineage_gql.repository.writing.shards import link_shards
 from lineage_gql.repository.writing.snapshots import load_holdings, retire_left_out
 from lineage_gql.repository.writing.steps import EdgeStep, NodeStep, Plan, Step, Work, WriteRequest
@@ -38,13 +41,16 @@ async def apply_writes(
     if plan.snapshots:
         await load_holdings(session, plan.snapshots, now)
     await plan.resolve(copy)
+    merges = [*await former_nodes(copy, plan.works), *plan.merges()]
     await _apply_in_chunks(copy, plan)
     if plan.snapshots:
         await retire_left_out(copy, plan.snapshots)
     await copy.save()
     await retire_inputs(session, account, plan.works, now)
     await link_shards(session, account, copy.nodes.all(), now)
-    await merge_nodes(session, account, plan.merges(), now)
+    await merge_nodes(session, account, merges, now)
+    if relocated := {location.key: relation.key for location, relation in copy.nodes.relocated.items()}:
+        await repoint(session, account, relocated, now)
     return plan.results
 
 
@@ -64,9 +70,24 @@ async def _apply_in_chunks(copy: WorkingCopy, plan: Plan) -> None:
                 await saving.finish()
                 await copy.edges.load(copy.session, edges)
                 await copy.facts.load(copy.session, described)
+                await _load_edges_of_nodes(copy, steps)
             for step in steps:
                 _apply_step(copy, step)
             previous = steps
+
+
+async def _load_edges_of_nodes(copy: WorkingCopy, steps: Sequence[Step]) -> None:
+    """Load the edges that a node's write renews or clears without naming them, and their ends."""
+    keys = {
+        step.node.key
+        for step in steps
+        if isinstance(step, NodeStep)
+        and (Detail.MAPPINGS in step.write.forgets or (step.write.run and step.write.run.renews))
+    }
+    if keys:
+        await copy.edges.load_touching(copy.session, keys)
+        ends = (end for _, claim in copy.edges for end in (claim.source_id, claim.destination_id))
+        await copy.nodes.load(copy.session, ends)
 
 
 def _may_be_stored(step: EdgeStep, saved_sources: set[NodeState]) -> bool:
@@ -78,6 +99,11 @@ def _apply_step(copy: WorkingCopy, step: Step) -> None:
     if isinstance(step, NodeStep):
         _write_node(copy, step)
     else:
+        if step.work.settled:
+            write = settled_write(step, copy.edges.claims_to(step.key).get(step.work.batch.producer))
+            if write is None:
+                return
+            step.write = write
         term = _write_edge(copy, step)
         _keep_alive(copy, step.source, term, step.work)
         _keep_alive(copy, step.destination, term, step.work)
@@ -139,10 +165,28 @@ def _write_node(copy: WorkingCopy, step: NodeStep) -> None:
     node.describe(write.name, write.table_type)
     stored = node.claims.get(work.batch.producer)
     _claim_node(copy, node, renewed(stored.term if stored else None, write.expire_at, work.default_term), work)
+    if write.forgets:
+        forget_details(copy, step)
     stated = copy.facts.write(node.key, write, work.producer)
+    if write.parent:
+        parent = work.ends[write.parent]
+        fact = Property(parent.object_id, parent.resource_uuid, parent.object_type)
+        stated += copy.facts.replace(node.key, FactKind.PARENT, [fact], work.producer)
+    if write.run:
+        run = record_report(copy, step, write.run)
+        for claim in claims_to_renew(copy, node, run, work) if write.run.renews else ():
+            _renew_edge(copy, claim, work)
     if work.kept is not None:
         work.kept.nodes.add(node.key)
         work.kept.facts.update(stated)
+
+
+def _renew_edge(copy: WorkingCopy, claim: EdgeRow, work: Work) -> None:
+    term = renewed(claim.term, None, work.default_term)
+    last_seen = max(claim.last_seen, work.request.now)
+    copy.edges.put(work.batch.producer, claim._replace(expire_at=term.expire_at, basis=term.basis, last_seen=last_seen))
+    for end in (claim.source_id, claim.destination_id):
+        _keep_alive(copy, copy.nodes[end], term, work)
 
 
 def _keep_alive(copy: WorkingCopy, end: NodeState, edge_term: Term, work: Work) -> None:

@@ -61,6 +61,10 @@ class EdgeSet:
         for claims in self._claims.values():
             yield from claims.items()
 
+    def touching(self, node: int) -> list[EdgeRow]:
+        """Return the loaded claims to the edges into and out of a node."""
+        return [claim for _, claim in self if node in (claim.source_id, claim.destination_id)]
+
     def claims_to(self, edge: EdgeKey) -> Mapping[str, EdgeRow]:
         """Return the claims to an edge, by producer."""
         return self._claims.get(edge, {})

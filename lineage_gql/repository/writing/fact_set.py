@@ -14,7 +14,7 @@ _SELECT = prefixed("f", FactRow._fields)
 
 
 def has_facts(write: NodeWrite) -> bool:
-    return bool(write.properties) or any(_replaced_kinds(write))
+    return bool(write.properties or write.parent or write.run or write.forgets) or any(_replaced_kinds(write))
 
 
 class FactSet:
@@ -52,12 +52,21 @@ class FactSet:
         """Apply what a write says of its node, and return the keys of the facts that it states."""
         stated = [self.say(node, FactKind.PROPERTY, fact, producer) for fact in write.properties]
         for kind, facts in _replaced_kinds(write):
-            names = {fact.property_name for fact in facts}
-            for name, by_producer in self._facts.get((node, kind), {}).items():
-                if name not in names and producer in by_producer:
-                    self._remove(by_producer[producer])
-            stated += [self.say(node, kind, fact, producer) for fact in facts]
+            stated += self.replace(node, kind, facts, producer)
         return stated
+
+    def replace(self, node: int, kind: FactKind, facts: list[Property], producer: int) -> list[FactKey]:
+        """Make these a producer's only facts of a kind, and return their keys."""
+        names = {fact.property_name for fact in facts}
+        for name, by_producer in self._facts.get((node, kind), {}).items():
+            if name not in names and producer in by_producer:
+                self._remove(by_producer[producer])
+        return [self.say(node, kind, fact, producer) for fact in facts]
+
+    def value(self, node: int, kind: FactKind, producer: int) -> str | None:
+        """Return the value of a producer's fact, of a kind that has no names."""
+        fact = self._by_producer(node, kind, "").get(producer)
+        return fact.value if fact else None
 
     def say(self, node: int, kind: FactKind, fact: Property, producer: int) -> FactKey:
         """Make a producer's word the latest, which is the one shown. Saying the same again changes nothing."""

@@ -28,6 +28,16 @@ async def merge_nodes(session: Session, account: Account, pairs: Iterable[tuple[
         await copy.save()
 
 
+async def repoint(session: Session, account: Account, targets: Targets, now: int) -> None:
+    """Make merged nodes stand for others. What was stored through them stays where it is."""
+    copy = WorkingCopy(session, account, now)
+    await copy.nodes.load(session, [*targets, *targets.values()])
+    for key, target in targets.items():
+        if copy.nodes[key].merged_into:
+            copy.nodes[key].merged_into = copy.nodes[target].merged_into or target
+    await copy.save()
+
+
 def combined(first: ClaimRow | None, second: ClaimRow) -> ClaimRow:
     """Join two claims of one producer: the longer stays, and was seen whenever either was."""
     if first is None:

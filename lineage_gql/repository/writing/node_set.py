@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.batch import NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.entities import Account
 from lineage_gql.model.expiry import Basis, Term
@@ -66,6 +67,9 @@ class NodeSet:
         self._resources: dict[ResourceRef, ResourceRow] = {}
         self._stored: dict[int, NodeState] = {}
         self._new: list[NodeState] = []
+        self._new_by_key: dict[int, NodeState] = {}
+        self._first_tenants: dict[NodeState, NodeState] = {}  # of each location that a write says is a relation
+        self.relocated: dict[NodeState, NodeState] = {}  # each location that has passed to another relation, with that
         self._removed: set[NodeState] = set()
         self._namesakes: dict[tuple[int, str], dict[str, NodeState]] = {}  # by resource and id, then by type
         self._old_claims: dict[str, dict[NodeState, NodeClaimRow | None]] = {}  # of those that changed, by producer
@@ -103,7 +107,16 @@ class NodeSet:
         self._stored |= loaded
 
     def __getitem__(self, key: int) -> NodeState:
-        return self._stored[key]
+        return self._stored.get(key) or self._new_by_key[key]
+
+    def resource_key(self, ref: NodeRef) -> int:
+        return self._resources[ref.resource].key
+
+    def stored_under(self, ref: NodeRef) -> NodeState | None:
+        """Return the stored row that a reference means, even if it was merged into another."""
+        namesakes = self._namesakes.get((self.resource_key(ref), ref.object_id), {})
+        node = resolve_reference(ref.object_type, namesakes, self._counts_as_live)
+        return node if node and node.stored else None
 
     def merged_into(self, keys: Collection[int]) -> list[NodeState]:
         """Return the loaded nodes that were merged into any of these."""
@@ -131,13 +144,25 @@ class NodeSet:
 
     def resolve_write(self, write: NodeWrite, producer: str) -> NodeState:
         """Resolve a node's write, and note whether it leaves the node live for the references that follow."""
+        if write.same_as and write.same_as.object_type in RELATION_TYPES and write.ref.object_type == "file":
+            self._note_tenant(write.ref, self.resolve(write.same_as))
         node = self.resolve(write.ref, write.exact)
         is_held_by_others = any(is_live(claim, self._now) for name, claim in node.claims.items() if name != producer)
         is_retiring = write.expire_at is not None and not is_live(Term(write.expire_at, Basis.GIVEN), self._now)
         node.will_live = is_held_by_others or not is_retiring
         return node
 
+    def _note_tenant(self, path: NodeRef, relation: NodeState) -> None:
+        """Let a path pass from one relation to the next, since merging would make the two relations one."""
+        meant = self.resolve(path)
+        location = self._namesakes[self.resource_key(path), path.object_id][path.object_type]
+        tenant = meant if meant is not location else self._first_tenants.setdefault(location, relation)
+        if tenant is not relation and tenant.object_type in RELATION_TYPES:
+            self.relocated[location] = relation
+
     def _after_merge(self, node: NodeState) -> NodeState:
+        if node in self.relocated:
+            return self.relocated[node]
         return self._stored[node.merged_into] if node.merged_into else node
 
     def _counts_as_live(self, namesake: NodeState) -> bool:
@@ -151,6 +176,7 @@ class NodeSet:
         if self._new:
             for node, key in zip(self._new, await session.reserve_node_keys(len(self._new)), strict=True):
                 node.key = key
+                self._new_by_key[key] = node
 
     def put_claim(self, node: NodeState, producer: str, claim: NodeClaimRow) -> None:
         self._old_claims.setdefault(producer, {}).setdefault(node, node.claims.get(producer))

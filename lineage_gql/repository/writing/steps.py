@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, Written
 from lineage_gql.model.expiry import Basis, Term
+from lineage_gql.model.runs import Word
 from lineage_gql.model.times import FOREVER, days_after
 from lineage_gql.repository.pacing import paced
 from lineage_gql.repository.rows import EdgeKey
@@ -36,6 +37,8 @@ class Work:
     kept: Holdings | None  # what its snapshot has named so far, if it is part of one
     nodes: list[NodeState] = field(default_factory=list)  # one for each of `batch.nodes`
     ends: dict[NodeRef, NodeState] = field(default_factory=dict)
+    settled: dict[str, Word] = field(default_factory=dict)  # the last word on each edge, if it reports on a run
+    is_long_overtaken: bool = False  # that run is older than all that are remembered
 
 
 @dataclass(slots=True)
@@ -78,7 +81,8 @@ class Plan:
     async def resolve(self, copy: WorkingCopy) -> None:
         """Load or make the node that each reference means."""
         refs = [await _distinct_refs(work.batch) for work in self.works]
-        await copy.nodes.load_refs(copy.session, [ref for of_one_batch in refs for ref in of_one_batch])
+        former = [ref for work in self.works for write in work.batch.nodes for ref in write.formerly]
+        await copy.nodes.load_refs(copy.session, [ref for of_one_batch in [*refs, former] for ref in of_one_batch])
         for work, of_one_batch in zip(self.works, refs, strict=True):
             # Nodes first, so that a batch's edges find the view that it declares and make no table beside it.
             async for writes in paced(work.batch.nodes):
