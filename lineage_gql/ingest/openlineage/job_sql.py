@@ -54,5 +54,6 @@ def flows_in_sql(
 
 def _flow(edges: list[EdgeWrite], is_all_read: bool) -> Flow:
     is_complete = is_all_read and all(edge.completeness is Completeness.COMPLETE for edge in edges)
-    uses = [(edge.source, mapping) for edge in edges for mapping in edge.columns or [None]]
-    return Flow(uses, Completeness.COMPLETE if is_complete else Completeness.PARTIAL)
+    mapped = [(edge.source, mapping) for edge in edges for mapping in edge.columns or ()]
+    unmapped = [(edge.source, None) for edge in edges if not edge.columns]
+    return Flow([*mapped, *unmapped], Completeness.COMPLETE if is_complete else Completeness.PARTIAL)
