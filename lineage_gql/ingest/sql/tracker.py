@@ -64,8 +64,8 @@ class Tracker:
         elif write.like:
             taken = self._columns_of(table_name(write.like, default))
             columns = [*taken, *columns] if taken else []
-        for source in write.sources:
-            add_feeds(feeds, self._through_temporary(table_name(source, default), Feed(is_complete=False)))
+        for mention in write.sources:
+            add_feeds(feeds, self._through_temporary(table_name(mention, default), Feed(is_complete=False)))
         for source in feeds.keys() - {target}:
             self._readers.setdefault(source, set()).add(target)
         self._join_places(write, feeds, default)
