@@ -5,9 +5,9 @@
 
 import pytest
 
-from lineage_gql.ingest.sql.analysis import analyse
 from lineage_gql.ingest.sql.dialects import dialect_named
-from lineage_gql.ingest.sql.mappings import mappings_by_table
+from lineage_gql.ingest.sql.query.analysis import analyse
+from lineage_gql.ingest.sql.query.mappings import mappings_by_table
 from lineage_gql.model.names import TableName
 
 STORED = {"s": "a b c", "u": "a d", "w": "e f", "hits": "id device device.os"}

@@ -12,7 +12,7 @@ from lineage_gql.cli.terminal import counted, plain, table_lines
 from lineage_gql.model.kinds import Severity
 
 _MOST_IN_A_MESSAGE = 40
-_SHOWN_AS_TEXT = ("severity", "asset", "type", "columns", "owners", "reason")
+_SHOWN_AS_TEXT = ("severity", "asset", "type", "depth", "columns", "owners", "reason")
 
 
 class _Row(NamedTuple):

@@ -5,10 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from lineage_gql.cli.reports import Report, label
-from lineage_gql.model.kinds import Direction
+from lineage_gql.model.kinds import ColumnRole, Direction
 
 CUT_SHORT = "the answer is cut short by --depth or --limit"
-_ROLE_NOTES = {"VALUE": "", "ROWS": " [rows]", "NAMED": " [only named]"}
 
 
 def walk_report(answer: Any, direction: Direction) -> Report:
@@ -33,7 +32,10 @@ def trace_report(answer: Any, direction: Direction) -> Report:
     for node in nodes:
         place, name = (node["mcon"], node["columnName"]), label(node["node"])
         labels[place] = f"{name}.{node['columnName']}" if node["columnName"] else f"{name} (as a whole)"
-        labels[place] += _ROLE_NOTES[node["role"]]
+        if node["role"] == ColumnRole.NAMED:
+            labels[place] += " [only named]"
+        elif node["role"] == ColumnRole.ROWS and node["columnName"]:
+            labels[place] += " [rows]"
         depths[place] = node["depth"]
 
     columns: dict[str, list[Any]] = defaultdict(list)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from lineage_gql.ingest.dbt.artifacts import Entry
 from lineage_gql.ingest.dbt.generic_tests import ColumnUse, Uses, is_plain, uses_in_arguments
 from lineage_gql.ingest.dbt.tables import Tables
-from lineage_gql.ingest.sql.mappings import mappings_by_table
+from lineage_gql.ingest.sql.query.mappings import mappings_by_table
 from lineage_gql.ingest.sql.write import Unreadable
 from lineage_gql.model.entities import DataTest
 from lineage_gql.model.kinds import Binding, DataTestKind

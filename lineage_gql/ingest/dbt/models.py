@@ -8,7 +8,7 @@ from typing import NamedTuple
 from lineage_gql.ingest.dbt import building
 from lineage_gql.ingest.dbt.artifacts import Entry
 from lineage_gql.ingest.dbt.tables import Tables
-from lineage_gql.ingest.sql.mappings import mappings_by_table
+from lineage_gql.ingest.sql.query.mappings import mappings_by_table
 from lineage_gql.ingest.sql.write import Unreadable
 from lineage_gql.model.entities import Column, ColumnMapping
 from lineage_gql.model.names import TableName

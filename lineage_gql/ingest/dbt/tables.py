@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from sqlglot import Dialect, exp
 
 from lineage_gql.ingest.dbt.artifacts import Catalog, Entry
-from lineage_gql.ingest.sql.analysis import QueryLineage, analyse
 from lineage_gql.ingest.sql.dialects import cause_of
 from lineage_gql.ingest.sql.parsing import parse
+from lineage_gql.ingest.sql.query.analysis import QueryLineage, analyse
 from lineage_gql.ingest.sql.write import Unreadable
 from lineage_gql.model.entities import Column
 from lineage_gql.model.names import TableName

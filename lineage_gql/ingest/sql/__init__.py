@@ -1,1 +1,1 @@
-"""Column lineage from SQL. sqlglot parses and qualifies; `flow` follows the columns."""
+"""Lineage from SQL. `reader.py` finds a text's writes, `tracker.py` adds them up, and `script.py` makes batches."""

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from sqlglot import Dialect, exp
 from sqlglot.dialects import TSQL, DuckDB, Hive
 
-from lineage_gql.ingest.sql import steps
-from lineage_gql.ingest.sql.blocks import Blocks
 from lineage_gql.ingest.sql.dialects import cause_of
-from lineage_gql.ingest.sql.forms import writes_by_form
-from lineage_gql.ingest.sql.fragments import (
+from lineage_gql.ingest.sql.phrase import Phrase
+from lineage_gql.ingest.sql.procedural import steps
+from lineage_gql.ingest.sql.procedural.blocks import Blocks
+from lineage_gql.ingest.sql.procedural.fragments import (
     assigned_in_projections,
     parse_statement,
     parse_value,
@@ -21,14 +21,14 @@ from lineage_gql.ingest.sql.fragments import (
     returned_by,
     single_value,
 )
-from lineage_gql.ingest.sql.phrase import Phrase
-from lineage_gql.ingest.sql.restating import with_named_sources
-from lineage_gql.ingest.sql.routines import Routine, Routines
-from lineage_gql.ingest.sql.session import after_search_path, after_use, with_plain_names
-from lineage_gql.ingest.sql.statements import writes_of
-from lineage_gql.ingest.sql.steps import Nesting
+from lineage_gql.ingest.sql.procedural.routines import Routine, Routines
+from lineage_gql.ingest.sql.procedural.steps import Nesting
+from lineage_gql.ingest.sql.procedural.variables import VALUE, Holder, Variable, Variables
+from lineage_gql.ingest.sql.statements.forms import writes_by_form
+from lineage_gql.ingest.sql.statements.kinds import writes_of
+from lineage_gql.ingest.sql.statements.restating import with_named_sources
+from lineage_gql.ingest.sql.statements.session import after_search_path, after_use, with_plain_names
 from lineage_gql.ingest.sql.templates import Templates
-from lineage_gql.ingest.sql.variables import VALUE, Holder, Variable, Variables
 from lineage_gql.ingest.sql.write import Effect, Statement, Unreadable, Write, narrowed
 from lineage_gql.model.names import TableName
 

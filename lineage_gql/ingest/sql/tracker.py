@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from sqlglot import Dialect, exp
 
-from lineage_gql.ingest.sql.analysis import QueryLineage, analyse
 from lineage_gql.ingest.sql.feeds import Feed, Feeds, add_feeds, through
 from lineage_gql.ingest.sql.locations import part_meant
-from lineage_gql.ingest.sql.mappings import mappings_by_table
-from lineage_gql.ingest.sql.relation import ColumnsOf
+from lineage_gql.ingest.sql.procedural.variables import prefer_columns
+from lineage_gql.ingest.sql.query.analysis import QueryLineage, analyse
+from lineage_gql.ingest.sql.query.mappings import mappings_by_table
+from lineage_gql.ingest.sql.query.relation import ColumnsOf
 from lineage_gql.ingest.sql.syntax import table_name
-from lineage_gql.ingest.sql.variables import prefer_columns
 from lineage_gql.ingest.sql.write import Effect, Write
 from lineage_gql.model.entities import UNUSED, ColumnMapping
 from lineage_gql.model.kinds import Binding

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from lineage_gql.ingest.sql.relation import Flow, Relation, computed, merged
-from lineage_gql.ingest.sql.scope import Alias, Meaning, Scope
-from lineage_gql.ingest.sql.sources import FromClause
+from lineage_gql.ingest.sql.query.relation import Flow, Relation, computed, merged
+from lineage_gql.ingest.sql.query.scope import Alias, Meaning, Scope
+from lineage_gql.ingest.sql.query.sources import FromClause
+from lineage_gql.ingest.sql.query.values import columns_of_star, value_of, without
 from lineage_gql.ingest.sql.syntax import depends_on_order, is_star, is_summary, makes_rows, own_nodes
-from lineage_gql.ingest.sql.values import columns_of_star, value_of, without
 
 _FILTERS = ("where", "prewhere", "connect")
 _OTHER_ROW_CLAUSES = ("limit", "offset", "sample", "match")

@@ -6,9 +6,9 @@ from itertools import cycle
 
 from sqlglot import exp
 
-from lineage_gql.ingest.sql.relation import Flow, Relation, computed
-from lineage_gql.ingest.sql.scope import Scope, Source
-from lineage_gql.ingest.sql.values import value_of
+from lineage_gql.ingest.sql.query.relation import Flow, Relation, computed
+from lineage_gql.ingest.sql.query.scope import Scope, Source
+from lineage_gql.ingest.sql.query.values import value_of
 
 
 def pivoted(pivot: exp.Pivot, source: Source, outer: Scope) -> Source:

@@ -8,9 +8,9 @@ from sqlglot.tokenizer_core import Token
 
 from lineage_gql.ingest.sql.locations import place
 from lineage_gql.ingest.sql.parsing import parse
-from lineage_gql.ingest.sql.restating import with_named_sources
-from lineage_gql.ingest.sql.session import with_plain_names
-from lineage_gql.ingest.sql.statements import writes_of
+from lineage_gql.ingest.sql.statements.kinds import writes_of
+from lineage_gql.ingest.sql.statements.restating import with_named_sources
+from lineage_gql.ingest.sql.statements.session import with_plain_names
 from lineage_gql.ingest.sql.write import Unreadable, Write
 
 _PART = r'(?:"[^"]*"|`[^`]*`|\[[^\]]*\]|[\w$#*-]+)'

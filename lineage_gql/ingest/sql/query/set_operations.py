@@ -4,8 +4,8 @@ from itertools import zip_longest
 
 from sqlglot import exp
 
-from lineage_gql.ingest.sql.relation import Flow, Relation, either, merged
-from lineage_gql.ingest.sql.scope import Findings, Scope
+from lineage_gql.ingest.sql.query.relation import Flow, Relation, either, merged
+from lineage_gql.ingest.sql.query.scope import Findings, Scope
 
 
 def combined(step: exp.SetOperation, left: Relation, right: Relation, scope: Scope) -> Relation:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from sqlglot import Dialect, exp
 
-from lineage_gql.ingest.sql.flow import Tracer
-from lineage_gql.ingest.sql.habits import Habits
-from lineage_gql.ingest.sql.relation import ColumnsOf, Origin, Relation
-from lineage_gql.ingest.sql.scope import Findings, Scope
+from lineage_gql.ingest.sql.query.flow import Tracer
+from lineage_gql.ingest.sql.query.habits import Habits
+from lineage_gql.ingest.sql.query.relation import ColumnsOf, Origin, Relation
+from lineage_gql.ingest.sql.query.scope import Findings, Scope
 from lineage_gql.ingest.sql.syntax import unnest_outer_arrays
 from lineage_gql.model.names import TableName
 

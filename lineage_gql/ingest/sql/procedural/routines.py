@@ -6,9 +6,9 @@ from functools import reduce
 
 from sqlglot import exp
 
-from lineage_gql.ingest.sql.headers import Header
+from lineage_gql.ingest.sql.procedural.headers import Header
+from lineage_gql.ingest.sql.procedural.variables import Holder
 from lineage_gql.ingest.sql.syntax import is_marked_temporary
-from lineage_gql.ingest.sql.variables import Holder
 from lineage_gql.ingest.sql.write import Statement, all_of, narrowed
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from lineage_gql.ingest.sql import inserts, updates
+from lineage_gql.ingest.sql.statements import inserts, updates
 from lineage_gql.ingest.sql.syntax import is_marked_temporary
 from lineage_gql.ingest.sql.write import Effect, Unreadable, Write, all_of, selecting, target_and_columns, under
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from sqlglot import Dialect
 from sqlglot.tokenizer_core import Token
 
-from lineage_gql.ingest.sql import objects, transfers
-from lineage_gql.ingest.sql.outline import NAME, PLACES, STRING, Outline
+from lineage_gql.ingest.sql.statements import objects, transfers
+from lineage_gql.ingest.sql.statements.outline import NAME, PLACES, STRING, Outline
 from lineage_gql.ingest.sql.write import Write
 
 _IF = r"(?:IF (?:NOT )?EXISTS )?"

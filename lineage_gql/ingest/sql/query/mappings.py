@@ -1,7 +1,7 @@
 """A query's lineage as column mappings, by source table."""
 
-from lineage_gql.ingest.sql.analysis import QueryLineage
-from lineage_gql.ingest.sql.relation import Flow, Origin, is_made_up
+from lineage_gql.ingest.sql.query.analysis import QueryLineage
+from lineage_gql.ingest.sql.query.relation import Flow, Origin, is_made_up
 from lineage_gql.model.entities import ANY_COLUMN, UNUSED, ColumnMapping
 from lineage_gql.model.kinds import Binding
 from lineage_gql.model.names import TableName

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from lineage_gql.ingest.sql.relation import STORED, Flow, Relation, computed, merged
-from lineage_gql.ingest.sql.scope import Findings, Meaning, Scope, Source
+from lineage_gql.ingest.sql.query.relation import STORED, Flow, Relation, computed, merged
+from lineage_gql.ingest.sql.query.scope import Findings, Meaning, Scope, Source
 from lineage_gql.ingest.sql.syntax import is_compared_with_column
 from lineage_gql.model.entities import ANY_COLUMN
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from lineage_gql.ingest.sql.pivots import pivoted
-from lineage_gql.ingest.sql.relation import Flow, Relation, computed, either, merged
-from lineage_gql.ingest.sql.scope import Scope, Source
+from lineage_gql.ingest.sql.query.pivots import pivoted
+from lineage_gql.ingest.sql.query.relation import Flow, Relation, computed, either, merged
+from lineage_gql.ingest.sql.query.scope import Scope, Source
+from lineage_gql.ingest.sql.query.values import value_of
 from lineage_gql.ingest.sql.syntax import GENERATORS, is_users_function
-from lineage_gql.ingest.sql.values import value_of
 
 _FLATTEN_COLUMNS = ("seq", "key", "path", "index", "value", "this")
 

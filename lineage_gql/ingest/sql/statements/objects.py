@@ -7,7 +7,7 @@ from sqlglot import exp
 from sqlglot.dialects import Snowflake
 
 from lineage_gql.ingest.sql.locations import place
-from lineage_gql.ingest.sql.outline import NAME, Outline, listed, split_brackets
+from lineage_gql.ingest.sql.statements.outline import NAME, Outline, listed, split_brackets
 from lineage_gql.ingest.sql.syntax import is_marked_temporary
 from lineage_gql.ingest.sql.write import Effect, Unreadable, Write, all_of, selecting
 

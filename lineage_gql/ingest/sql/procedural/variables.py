@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sqlglot import Dialect, exp
 from sqlglot.dialects import DuckDB, MySQL, Snowflake
 
-from lineage_gql.ingest.sql.headers import Header
+from lineage_gql.ingest.sql.procedural.headers import Header
 
 VALUE = "value"  # the column of a holder that holds one value
 _UNLESS_COLUMN = "unless_column"  # marks what replaced a bare name, where a column of that name would win

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sqlglot import exp
 from sqlglot.dialects import Hive
 
-from lineage_gql.ingest.sql.outline import NAME, PLACES, STRING, Outline, split_brackets
+from lineage_gql.ingest.sql.statements.outline import NAME, PLACES, STRING, Outline, split_brackets
 from lineage_gql.ingest.sql.write import Effect, Unreadable, Write, all_of, selecting
 
 _CLIENT = re.compile(r" ?(FROM|TO) P?STD(IN|OUT)\b", re.IGNORECASE)

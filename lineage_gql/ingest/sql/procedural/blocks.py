@@ -7,12 +7,12 @@ from sqlglot import Dialect
 from sqlglot.dialects import TSQL, Hive, Oracle, Postgres, Snowflake
 from sqlglot.errors import TokenError
 
-from lineage_gql.ingest.sql.assignments import SimpleStatements
 from lineage_gql.ingest.sql.dialects import cause_of
-from lineage_gql.ingest.sql.headers import Header, header_of, language_in
 from lineage_gql.ingest.sql.phrase import Phrase
+from lineage_gql.ingest.sql.procedural.assignments import SimpleStatements
+from lineage_gql.ingest.sql.procedural.headers import Header, header_of, language_in
+from lineage_gql.ingest.sql.procedural.steps import Decide, Enter, Leave, Nesting, Return, Skip, Step
 from lineage_gql.ingest.sql.splitting import statements_in
-from lineage_gql.ingest.sql.steps import Decide, Enter, Leave, Nesting, Return, Skip, Step
 
 _SQL_LANGUAGES = (None, "sql", "plpgsql")
 _OF_TRANSACTIONS = {

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from lineage_gql.ingest.sql.habits import Habits
-from lineage_gql.ingest.sql.relation import Flow, Origin, Relation
+from lineage_gql.ingest.sql.query.habits import Habits
+from lineage_gql.ingest.sql.query.relation import Flow, Origin, Relation
 from lineage_gql.model.names import TableName
 
 

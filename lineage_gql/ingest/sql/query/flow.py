@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from lineage_gql.ingest.sql.pivots import pivoted
-from lineage_gql.ingest.sql.relation import ColumnsOf, Flow, Link, Relation, merged
-from lineage_gql.ingest.sql.scope import Scope
-from lineage_gql.ingest.sql.selects import Select, sort_keys
-from lineage_gql.ingest.sql.set_operations import combined
-from lineage_gql.ingest.sql.sources import read_source
+from lineage_gql.ingest.sql.query.pivots import pivoted
+from lineage_gql.ingest.sql.query.relation import ColumnsOf, Flow, Link, Relation, merged
+from lineage_gql.ingest.sql.query.scope import Scope
+from lineage_gql.ingest.sql.query.selects import Select, sort_keys
+from lineage_gql.ingest.sql.query.set_operations import combined
+from lineage_gql.ingest.sql.query.sources import read_source
 from lineage_gql.ingest.sql.syntax import table_name
 from lineage_gql.model.names import TableName
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from lineage_gql.ingest.sql.headers import Header
 from lineage_gql.ingest.sql.phrase import Phrase
+from lineage_gql.ingest.sql.procedural.headers import Header
 
 
 class Nesting(Enum):

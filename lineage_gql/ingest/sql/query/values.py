@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from lineage_gql.ingest.sql.references import field_of, resolve, source_named
-from lineage_gql.ingest.sql.relation import Flow, Relation, computed
-from lineage_gql.ingest.sql.scope import Scope
+from lineage_gql.ingest.sql.query.references import field_of, resolve, source_named
+from lineage_gql.ingest.sql.query.relation import Flow, Relation, computed
+from lineage_gql.ingest.sql.query.scope import Scope
 from lineage_gql.ingest.sql.syntax import dotted_path, is_indirect_name, is_loop_variable, is_star, receiver_path
 
 # What these give is their first argument, an element of it or an array of it, so a struct keeps its fields.

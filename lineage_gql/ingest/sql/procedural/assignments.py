@@ -6,7 +6,18 @@ from sqlglot import Dialect
 from sqlglot.dialects import TSQL, Hive, MySQL, Oracle, Postgres, Snowflake
 
 from lineage_gql.ingest.sql.phrase import Phrase
-from lineage_gql.ingest.sql.steps import Assign, Bind, Call, Decide, Declare, Return, Run, RunText, Skip, Step
+from lineage_gql.ingest.sql.procedural.steps import (
+    Assign,
+    Bind,
+    Call,
+    Decide,
+    Declare,
+    Return,
+    Run,
+    RunText,
+    Skip,
+    Step,
+)
 
 _MOVE_NO_DATA = {
     *("RAISE", "SIGNAL", "RESIGNAL", "THROW", "RAISERROR", "PRINT", "ASSERT", "NULL", "PRAGMA"),

@@ -1,0 +1,1 @@
+"""Finding the statements inside routines, blocks, branches and loops."""
