@@ -1,0 +1,1 @@
+"""Pure functions from two versions of a project, or from a migration, to its changes and what they hit."""
