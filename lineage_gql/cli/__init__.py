@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from lineage_gql.cli import backup, export, impact, importing, keys, resources, schema, serve, walk
+from lineage_gql.cli import backup, check, export, impact, importing, keys, resources, schema, serve, walk
 from lineage_gql.cli.terminal import ERROR_EXIT, offer, plain
 from lineage_gql.errors import LineageError
 from lineage_gql.model.kinds import Direction
@@ -23,6 +23,7 @@ app.add_typer(importing.app, name="import")
 app.command("downstream", help="Show what an asset feeds.")(walk.command(Direction.DOWNSTREAM))
 app.command("upstream", help="Show what feeds an asset.")(walk.command(Direction.UPSTREAM))
 app.command()(impact.impact)
+app.add_typer(check.app, name="check")
 app.command()(export.export)
 app.command()(backup.backup)
 app.command()(schema.schema)

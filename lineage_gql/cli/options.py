@@ -4,7 +4,18 @@ from typing import Annotated
 
 import typer
 
+from lineage_gql.cli.gate import FailOn
 from lineage_gql.cli.reports import Format
+from lineage_gql.client.urls import check_url
+
+_SHORTEST_MAX_LENGTH = 1_000  # room for the verdict, and for saying what is left out
+
+
+def _checked_webhook(url: str | None) -> str | None:
+    if url is not None:
+        check_url(url, "--webhook")
+    return url
+
 
 DatabaseOption = Annotated[
     str | None,
@@ -29,3 +40,24 @@ AccountOption = Annotated[
 DepthOption = Annotated[int | None, typer.Option(min=0, help="How many hops to follow. Default: the whole way.")]
 LimitOption = Annotated[int | None, typer.Option(min=1, help="The most assets to list. Default: the largest page.")]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the answer.")]
+FailOnOption = Annotated[
+    FailOn | None,
+    typer.Option(
+        "--fail-on",
+        case_sensitive=False,
+        help="Exit 1 when an asset is hit this badly or worse, or a column's change breaks a test.",
+    ),
+]
+WebhookOption = Annotated[
+    str | None,
+    typer.Option("--webhook", metavar="URL", callback=_checked_webhook, help="Post a Slack message for each owner."),
+]
+MaxLengthOption = Annotated[
+    int | None,
+    typer.Option(
+        "--max-length",
+        metavar="N",
+        min=_SHORTEST_MAX_LENGTH,
+        help="The most characters of Markdown. Default: all for impact, and a GitHub comment's 65,536 for check.",
+    ),
+]

@@ -1,0 +1,5 @@
+"""`lineage-gql check`: find what a pull request changes, and say what that breaks."""
+
+import typer
+
+app = typer.Typer(help="Say what a pull request or a migration breaks, and whose it is.", no_args_is_help=True)
