@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlglot import Dialect, exp
 
+from lineage_gql.ingest.sql.query.failures import Failure
 from lineage_gql.ingest.sql.query.flow import Tracer
 from lineage_gql.ingest.sql.query.habits import Habits
 from lineage_gql.ingest.sql.query.relation import ColumnsOf, Origin, Relation
@@ -19,6 +20,7 @@ class QueryLineage(NamedTuple):
     named: set[Origin]  # columns that the text names, whether or not they reach the result
     fixed: set[Origin]  # columns that a * takes into a shape that cannot change
     doubts: list[str]  # why some use of a source may be missing
+    failures: list[Failure]  # why an engine would refuse it, if its tables have the columns that were given
 
     def filling(self, names: Sequence[str]) -> "QueryLineage":
         """Return the lineage with the result's columns put into these, by position."""
@@ -37,4 +39,5 @@ def analyse(query: exp.Expr, dialect: Dialect, columns_of: ColumnsOf, default: T
         unnest_outer_arrays(query)
     tracer, findings = Tracer(columns_of, default), Findings()
     result = tracer.follow(query, Scope(findings, Habits.of(dialect), tracer.follow))
-    return QueryLineage(result, list(findings.tables), findings.named, findings.fixed, list(findings.doubts))
+    doubts, failures = list(findings.doubts), list(findings.failures)
+    return QueryLineage(result, list(findings.tables), findings.named, findings.fixed, doubts, failures)

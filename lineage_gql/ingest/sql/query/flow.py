@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from lineage_gql.ingest.sql.query.pivots import pivoted
 from lineage_gql.ingest.sql.query.relation import ColumnsOf, Flow, Link, Relation, merged
-from lineage_gql.ingest.sql.query.scope import Scope
+from lineage_gql.ingest.sql.query.scope import Cte, Scope
 from lineage_gql.ingest.sql.query.selects import Select, sort_keys
 from lineage_gql.ingest.sql.query.set_operations import combined
 from lineage_gql.ingest.sql.query.sources import read_source
@@ -42,7 +42,9 @@ class Tracer:
 
     def _table(self, node: exp.Table, scope: Scope) -> Relation:
         if not node.db and node.name.lower() in scope.ctes:
-            return scope.ctes[node.name.lower()]
+            cte = scope.ctes[node.name.lower()]
+            scope.findings.failures.update(cte.failures)
+            return cte.relation
         table = table_name(node, self._default)
         columns = self._columns_of(table)
         if table.table == "dual" and not columns:  # the stand-in for no table
@@ -60,15 +62,30 @@ class Tracer:
             if cte.args.get("scalar") and isinstance(node, exp.Select):
                 continue
             name, anchor = cte.alias.lower(), _anchor_of(cte) if may_recur else None
-            relation = scope.findings.rename(self.follow(anchor or cte.this, scope), cte.alias_column_names)
+            traced = self._cte(cte, anchor or cte.this, scope)
             # Each pass carries a recursive CTE's columns one step further, until nothing is added.
-            while anchor and relation != ctes.get(name):
-                ctes[name] = relation
-                relation = scope.findings.rename(self.follow(cte.this, scope), cte.alias_column_names)
-                if len(relation.columns) > len(ctes[name].columns):
+            while anchor and traced != ctes.get(name):
+                ctes[name] = traced
+                traced = self._cte(cte, cte.this, scope)
+                if len(traced.relation.columns) > len(ctes[name].relation.columns):
                     break
-            ctes[name] = relation
+            ctes[name] = traced
+            if scope.habits.binds_unused_ctes:
+                scope.findings.failures.update(traced.failures)
         return scope
+
+    def _cte(self, cte: exp.CTE, body: exp.Expr, scope: Scope) -> Cte:
+        """Trace a CTE, and keep its failures apart until something reads it."""
+        findings = scope.findings
+        earlier, findings.failures = findings.failures, {}
+        relation, names = self.follow(body, scope), cte.alias_column_names
+        is_forgiven = scope.habits.ignores_spare_cte_names and len(names) > len(relation.columns)
+        is_extended = cte.parent is not None and cte.parent.args.get("search")  # SEARCH and CYCLE add columns
+        if is_forgiven or is_extended:
+            relation = replace(relation, is_rough=True)
+        traced = Cte(findings.rename(relation, names), findings.failures)
+        findings.failures = earlier
+        return traced
 
     def _set_operation(self, node: exp.SetOperation, scope: Scope) -> Relation:
         # A loop, since generated SQL may chain hundreds of unions.

@@ -30,6 +30,8 @@ _PSEUDO_COLUMNS = {
 _HIERARCHY_COLUMNS = frozenset({"level", "connect_by_isleaf", "connect_by_iscycle"})
 _WITHOUT_EARLY_ALIASES = {"athena", "bigquery", "fabric", "oracle", "postgres", "presto", "trino", "tsql"}
 _WITH_RECURSIVE_KEYWORD = {"bigquery", "databricks", "duckdb", "mysql", "postgres", "redshift", "spark", "trino"}
+_WITHOUT_DOTTED_FIELDS = {"fabric", "mysql", "oracle", "postgres", "snowflake", "sqlite", "tsql"}
+_REFUSING_REPEATED_NAMES = {"athena", "bigquery", "postgres", "presto", "redshift", "snowflake", "trino"}
 
 
 class Habits(NamedTuple):
@@ -46,6 +48,19 @@ class Habits(NamedTuple):
     needs_natural_key: bool  # a NATURAL JOIN with no common column fails
     numbers_repeated_names: bool  # a second x becomes x_1
     unites_same_names_only: bool  # UNION BY NAME fails unless both sides have the same columns
+    has_dotted_fields: bool  # a.b may be a field of the column a
+    has_packages: bool  # a.b may be a call
+    has_bare_date_parts: bool  # dateadd(day, ...)
+    has_double_quoted_strings: bool  # "x" is a string if there is no such column
+    has_forward_aliases: bool  # the select list may name a result column that comes later
+    looks_past_inner_tables: bool  # t.x may be an outer t's, if the inner t has no x
+    binds_unused_ctes: bool
+    refuses_ambiguous_names: bool
+    refuses_repeated_names: bool  # x cannot be named if a subquery has two
+    refuses_wide_values: bool  # a subquery that stands for a value must have one column
+    ignores_spare_cte_names: bool  # WITH q(a, b) may have one column
+    ignores_missing_renames: bool  # in * RENAME
+    ignores_missing_exclusions: bool  # in * EXCEPT and * REPLACE
 
     @classmethod
     def of(cls, dialect: Dialect) -> "Habits":
@@ -65,4 +80,17 @@ class Habits(NamedTuple):
             needs_natural_key=name == "duckdb",
             numbers_repeated_names=name == "duckdb",
             unites_same_names_only=name == "bigquery",
+            has_dotted_fields=name not in _WITHOUT_DOTTED_FIELDS,
+            has_packages=name == "oracle",
+            has_bare_date_parts=name not in ("duckdb", "postgres", "sqlite"),
+            has_double_quoted_strings=name in ("dialect", "sqlite"),
+            has_forward_aliases=name in ("clickhouse", "dialect", "snowflake", "teradata"),
+            looks_past_inner_tables=name != "postgres",
+            binds_unused_ctes=name in ("athena", "postgres", "presto", "trino"),
+            refuses_ambiguous_names=name != "clickhouse",
+            refuses_repeated_names=name in _REFUSING_REPEATED_NAMES,
+            refuses_wide_values=name not in ("athena", "clickhouse", "dialect", "presto", "trino"),
+            ignores_spare_cte_names=name == "duckdb",
+            ignores_missing_renames=name == "duckdb",
+            ignores_missing_exclusions=name == "clickhouse",
         )

@@ -36,7 +36,11 @@ def _pivot(pivot: exp.Pivot, scope: Scope) -> Relation:
     names = [column.name.lower() for column in pivot.args.get("columns") or ()]
     if not names or choosers:  # the data decides the columns
         return replace(kept, any_column=computed([deciding, *cells, kept.any_column or ()]))
-    return replace(kept, columns=[*kept.columns, *zip(names, cycle(cells))])
+    # Engines differ in what they call a cell, unless its value has an alias and is all that tells it apart.
+    values = [value for key in keys for value in key.expressions]
+    are_named = len(keys) == 1 and all(value.alias for value in values) and not any(each.alias for each in aggregates)
+    is_rough = kept.is_rough or not are_named or len(aggregates) > 1
+    return replace(kept, columns=[*kept.columns, *zip(names, cycle(cells))], is_rough=is_rough)
 
 
 def _unpivot(pivot: exp.Pivot, scope: Scope) -> Relation:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
+from lineage_gql.ingest.sql.query.binding import refuse_ambiguous, refuse_qualified, refuse_unknown, require_single
 from lineage_gql.ingest.sql.query.relation import STORED, Flow, Relation, computed, merged
 from lineage_gql.ingest.sql.query.scope import Findings, Meaning, Scope, Source
 from lineage_gql.ingest.sql.syntax import is_compared_with_column
@@ -17,10 +18,10 @@ def resolve(path: Sequence[str], node: exp.Expr, scope: Scope) -> Flow:
     if qualified := source_named(path[:-1], scope):
         source, length = qualified
         name, *fields = path[length:]
-        flow = _column_of(source, name, scope)
+        flow = _column_of(path, source, name, scope)
     else:
-        name, *fields = path
-        flow = _unqualified(name, node, scope)
+        _, *fields = path
+        flow = _unqualified(path, node, scope)
     scope.findings.name(flow)
     for field in fields:
         flow = field_of(flow, field, scope.findings)
@@ -63,21 +64,25 @@ def _is_in(source: Source, container: str) -> bool:
     return table is not None and container in (table.schema, table.database)
 
 
-def _column_of(source: Source, name: str, scope: Scope) -> Flow:
+def _column_of(path: Sequence[str], source: Source, name: str, scope: Scope) -> Flow:
     if (flow := source.relation.known(name)) is not None:
+        require_single(name, source.relation, scope)
         return flow
     if name in scope.habits.pseudo_columns:
         return Flow()
     if source.is_function:
         return source.relation.everything()
+    refuse_qualified(path, source, name, scope)
     return _assumed(name, [source.relation], scope.findings)
 
 
-def _unqualified(name: str, node: exp.Expr, scope: Scope) -> Flow:
+def _unqualified(path: Sequence[str], node: exp.Expr, scope: Scope) -> Flow:
+    name = path[0]
     for level in scope.outwards():
         if name in level.aliases:
             return _alias_or_column(name, node, level)
         if known := level.known(name):
+            refuse_ambiguous(name, node, level)
             return merged(known)
         if _is_pseudo_column(name, node, scope):
             return Flow()
@@ -87,7 +92,8 @@ def _unqualified(name: str, node: exp.Expr, scope: Scope) -> Flow:
             return merged([_assumed(name, relations, scope.findings), _of_outer_query(name, node, level)])
     if any(level.sources for level in scope.outwards()):
         scope.findings.doubt(f"no table is known to have the column {name}")
-    return Flow()
+    table = refuse_unknown(path, node, scope)
+    return Flow({(table, name): STORED}) if table else Flow()
 
 
 def _alias_or_column(name: str, node: exp.Expr, scope: Scope) -> Flow:

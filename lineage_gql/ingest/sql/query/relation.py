@@ -82,6 +82,8 @@ class Relation:
     any_column: Flow | None = None  # of a table function, whose columns have no known names
     table: TableName | None = None  # when it is a real table
     order: set[Origin] = field(default_factory=set)  # what its rows are sorted by
+    starred: dict[TableName, "Relation"] = field(default_factory=dict, compare=False)  # the tables that a * passes on
+    is_rough: bool = False  # an engine may give it other columns than these
 
     @classmethod
     def of_table(cls, table: TableName, columns: Sequence[str] | None) -> "Relation":
@@ -92,7 +94,9 @@ class Relation:
             for name in columns or ()
             if "." not in name or name.lower().partition(".")[0] not in listed
         ]
-        return cls(named, open_tables=[] if columns else [table], table=table)
+        has_case_twins = len(listed) < len(columns or ())
+        stored = cls(named, open_tables=[] if columns else [table], table=table, is_rough=has_case_twins)
+        return replace(stored, starred={table: stored})
 
     @property
     def is_open(self) -> bool:
@@ -104,6 +108,11 @@ class Relation:
         names = [name for name, _ in self.columns]
         return None if self.is_open or any(map(is_made_up, names)) else names
 
+    @property
+    def width(self) -> int | None:
+        """Return how many columns it has, if that is certain."""
+        return None if self.is_open or self.is_rough else len(self.columns)
+
     @cached_property
     def _flows_by_name(self) -> dict[str, list[Flow]]:
         flows = defaultdict(list)
@@ -114,6 +123,13 @@ class Relation:
     def known(self, name: str) -> Flow | None:
         """Return the flow of a column that it is known to have. Ask only once all its columns are there."""
         return merged(self._flows_by_name[name]) if name in self._flows_by_name else None
+
+    def lacks(self, name: str) -> bool:
+        """Say whether it certainly has no column of this name."""
+        return name not in self._flows_by_name and not self.is_rough and self.names is not None
+
+    def repeats(self, name: str) -> bool:
+        return len(self._flows_by_name.get(name, ())) > 1
 
     def assumed(self, name: str) -> Flow:
         """Return where a column that it is not known to have would come from."""
@@ -145,6 +161,8 @@ class Relation:
         """Put another relation's columns after its own."""
         self.columns += other.columns
         self.rows |= other.rows
+        self.starred = self.starred | other.starred
+        self.is_rough |= other.is_rough
         self.open_tables = list(dict.fromkeys([*self.open_tables, *other.open_tables]))
         if other.any_column is not None:
             self.any_column = merged([self.any_column or Flow(), other.any_column])

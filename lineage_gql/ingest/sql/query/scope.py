@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from lineage_gql.ingest.sql.query.failures import Failure, counted
 from lineage_gql.ingest.sql.query.habits import Habits
 from lineage_gql.ingest.sql.query.relation import Flow, Origin, Relation
 from lineage_gql.model.names import TableName
@@ -18,9 +19,13 @@ class Findings:
     named: set[Origin] = field(default_factory=set)  # by the text, whether or not they reach the result
     fixed: set[Origin] = field(default_factory=set)  # taken by a * into a shape that cannot change
     doubts: dict[str, None] = field(default_factory=dict)  # why some use of a source may be missing
+    failures: dict[Failure, None] = field(default_factory=dict)
 
     def doubt(self, reason: str) -> None:
         self.doubts[reason] = None
+
+    def fail(self, failure: Failure) -> None:
+        self.failures[failure] = None
 
     def name(self, flow: Flow) -> Flow:
         """Note that the text names a column, and return its flow."""
@@ -35,6 +40,9 @@ class Findings:
             self.doubt(f"the unknown columns of {relation.open_tables[0].dotted} are taken by position")
             self.fixed |= relation.vital_origins()
             return replace(relation, columns=[(name.lower(), relation.everything()) for name in names])
+        if relation.width is not None and relation.width < len(names):
+            message = f"gives {len(names)} names to {counted(relation.width)}"
+            self.fail(Failure(message, tables=tuple(relation.starred)))
         flows = [flow for _, flow in relation.columns] + [relation.any_column or Flow()] * len(names)
         renamed = [(name.lower(), flow) for name, flow in zip(names, flows, strict=False)]
         self.fixed |= Relation(renamed).vital_origins()
@@ -47,6 +55,11 @@ class Source(NamedTuple):
     alias: str
     relation: Relation
     is_function: bool = False
+
+
+class Cte(NamedTuple):
+    relation: Relation
+    failures: dict[Failure, None]  # which become those of whatever reads it
 
 
 class Meaning(Enum):
@@ -69,7 +82,7 @@ class Scope:
     habits: Habits
     follow: Callable[[exp.Expr, "Scope"], Relation]  # traces a subquery
     outer: "Scope | None" = None
-    ctes: Mapping[str, Relation] = field(default_factory=dict)
+    ctes: Mapping[str, Cte] = field(default_factory=dict)
     sources: list[Source] = field(default_factory=list)
     join_keys: dict[str, Flow] = field(default_factory=dict)  # the columns that USING or NATURAL makes one
     star: Relation = field(default_factory=Relation)  # what a bare * stands for

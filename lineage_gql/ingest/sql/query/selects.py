@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
+from lineage_gql.ingest.sql.query.failures import Failure, counted
 from lineage_gql.ingest.sql.query.relation import Flow, Relation, computed, merged
-from lineage_gql.ingest.sql.query.scope import Alias, Meaning, Scope
+from lineage_gql.ingest.sql.query.scope import Alias, Meaning, Scope, Source
 from lineage_gql.ingest.sql.query.sources import FromClause
 from lineage_gql.ingest.sql.query.values import columns_of_star, value_of, without
 from lineage_gql.ingest.sql.syntax import depends_on_order, is_star, is_summary, makes_rows, own_nodes
@@ -38,6 +39,9 @@ class Select:
         select, scope = self._select, self._scope
         from_clause = FromClause(scope)
         from_clause.read(select)
+        if select.args.get("match"):
+            scope.sources.append(Source("", Relation(is_rough=True)))
+            self._result.is_rough = True
         for window in select.args.get("windows") or ():
             scope.windows[window.name.lower()] = value_of(window, scope)
         self._project_all()
@@ -79,7 +83,11 @@ class Select:
         for named in item.aliases if isinstance(item, exp.Aliases) else [item]:
             name = "" if named.output_name == "*" else named.output_name.lower()
             self._result.columns.append((name or f"_col_{len(self._result.columns)}", flow))
-        if any(map(makes_rows, own_nodes(item))):
+        nodes = list(own_nodes(item))
+        if any(isinstance(node, exp.Columns | exp.Apply) for node in nodes) or _is_star_with_pattern(item):
+            self._result.is_rough = True
+        if any(map(makes_rows, nodes)):
+            self._result.is_rough |= not item.alias or item.find(exp.PropertyEQ, exp.Kwarg) is not None
             self._result.rows.update(flow)
             scope.findings.fixed.update(flow)  # an unnested row may become columns, whose names are not followed
         if not is_summary(item):
@@ -189,6 +197,9 @@ def sort_keys(clause: exp.Expr, result: Relation, placed: int, scope: Scope) -> 
 def at_position(position: int, result: Relation, placed: int, scope: Scope) -> Flow:
     """Return what decides the column at a position: itself, and those before it that a * may lose."""
     if position > placed:
+        if result.width is not None:
+            message = f"groups or sorts by position {position} of {counted(result.width)}"
+            scope.findings.fail(Failure(message, tables=tuple(result.starred)))
         if result.open_tables:
             scope.findings.doubt(f"the unknown columns of {result.open_tables[0].dotted} are taken by position")
             scope.findings.fixed |= result.vital_origins()
@@ -199,6 +210,11 @@ def at_position(position: int, result: Relation, placed: int, scope: Scope) -> F
         scope.findings.fixed.update(origin for origin, count in places_held.items() if len(flows) - count < position)
     shifting = [flow.vital_origins() - scope.findings.named for flow in flows[:position]] if places_held else []
     return computed([*flows[position - 1 : position], *shifting])
+
+
+def _is_star_with_pattern(item: exp.Expr) -> bool:
+    test = item.this if isinstance(item, exp.Not) else item
+    return isinstance(test, exp.Binary) and is_star(test.this)
 
 
 def _group_keys(node: exp.Expr) -> Iterator[exp.Expr]:

@@ -4,6 +4,7 @@ from itertools import zip_longest
 
 from sqlglot import exp
 
+from lineage_gql.ingest.sql.query.failures import Failure, counted
 from lineage_gql.ingest.sql.query.relation import Flow, Relation, either, merged
 from lineage_gql.ingest.sql.query.scope import Findings, Scope
 
@@ -14,9 +15,16 @@ def combined(step: exp.SetOperation, left: Relation, right: Relation, scope: Sco
     relation.extend(right)
     if step.args.get("by_name"):
         relation.columns = _by_name(left, right)
+        relation.is_rough |= bool(step.args.get("side") or step.args.get("kind") or step.args.get("on"))
         if scope.habits.unites_same_names_only and not (step.args.get("side") or step.args.get("kind")):
             scope.findings.fixed |= left.vital_origins() ^ right.vital_origins()
+            if left.width and right.width and set(left.names or ()) != set(right.names or ()):
+                scope.findings.fail(Failure("unites columns of different names", tables=tuple(relation.starred)))
     else:
+        if left.width and right.width and left.width != right.width:
+            message = f"unites {counted(left.width)} with {right.width}"
+            scope.findings.fail(Failure(message, tables=tuple(relation.starred)))
+        relation.starred, relation.is_rough = left.starred, left.is_rough
         relation.columns = _by_position(left, right, scope.findings)
         if left.is_open and not _are_alike(left, right):  # there is no telling which column each one meets
             relation.rows.update(right.everything())

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from lineage_gql.ingest.sql.query.binding import require_column, require_single
 from lineage_gql.ingest.sql.query.pivots import pivoted
 from lineage_gql.ingest.sql.query.relation import Flow, Relation, computed, either, merged
 from lineage_gql.ingest.sql.query.scope import Scope, Source
@@ -70,7 +71,8 @@ class FromClause:
         """Read ClickHouse's ARRAY JOIN."""
         for array in arrays:
             flow = computed([value_of(array, self._scope)])
-            self._append(Source("", Relation([(array.alias.lower(), flow)] if array.alias else [], set(flow))))
+            columns = [(array.alias.lower(), flow)] if array.alias else []
+            self._append(Source("", Relation(columns, set(flow), is_rough=True)))
 
     def _merge_keys(self, join: exp.Join, left: Relation, right: Relation) -> None:
         """Make one column of each pair that USING or NATURAL matches."""
@@ -79,6 +81,9 @@ class FromClause:
             sides = [side.possible(name) for side in (left, right)]
             if None in sides:
                 self._scope.findings.doubt(f"no table is known to have the column {name}")
+            for side in (left, right):
+                require_column(name, [side], self._scope)
+                require_single(name, side, self._scope)
             keys[name] = computed(self._scope.findings.name(flow or Flow()) for flow in sides)
         if not keys:
             return
@@ -102,7 +107,7 @@ class FromClause:
     def _pivot_all(self, holder: exp.Expr) -> None:
         """Apply a PIVOT that follows a join to all that has been read."""
         for pivot in holder.args.get("pivots") or ():
-            source = pivoted(pivot, Source("", self._scope.star), self._scope)
+            source = pivoted(pivot, Source("", replace(self._scope.star, is_rough=True)), self._scope)
             self._scope.sources, self._scope.join_keys, self._scope.star = [source], {}, source.relation
 
 
@@ -151,7 +156,18 @@ def _function(node: exp.Expr, scope: Scope) -> Source:
     if isinstance(position := aliased.args.get("offset"), exp.Identifier):
         names.append(position.name)
     relation = Relation([(name.lower(), flow) for name in names], set(flow), any_column=flow if is_open else None)
+    relation.is_rough = not _are_all_named(node, len(names))
     for argument in arguments:
         if argument.fields:  # any column of a row that is unnested may be named, or passed on
             findings.fixed |= argument.fields.vital_origins()
     return Source(aliased.alias.lower(), relation, is_function=True)
+
+
+def _are_all_named(node: exp.Expr, names: int) -> bool:
+    """Say whether so many aliases leave none of a table function's columns with a name of its own."""
+    function = node.this if isinstance(node, exp.Table | exp.Lateral | exp.TableFromRows) else node
+    if isinstance(function, exp.Values):
+        return names >= len(function.expressions[0].expressions)
+    if isinstance(function, exp.Unnest):
+        return names >= len(function.expressions) + bool(function.args.get("offset"))
+    return isinstance(function, exp.Explode | exp.GenerateSeries) and not node.args.get("ordinality")

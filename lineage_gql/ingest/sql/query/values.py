@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from sqlglot import exp
 
+from lineage_gql.ingest.sql.query.binding import require_column
+from lineage_gql.ingest.sql.query.failures import Failure, counted
 from lineage_gql.ingest.sql.query.references import field_of, resolve, source_named
 from lineage_gql.ingest.sql.query.relation import Flow, Relation, computed
 from lineage_gql.ingest.sql.query.scope import Scope
@@ -48,6 +50,7 @@ def columns_of_star(node: exp.Expr, scope: Scope) -> Relation:
     relation = _starred(node, scope)
     if star.args.get("ilike"):
         scope.findings.doubt("a * with ILIKE chooses its columns when the statement runs")
+        relation = replace(relation, is_rough=True)
     for column in star.args.get("except_") or ():
         relation = without(relation, column, scope)
     replaced = {item.alias.lower(): value_of(item, scope) for item in star.args.get("replace") or ()}
@@ -57,6 +60,9 @@ def columns_of_star(node: exp.Expr, scope: Scope) -> Relation:
         flow = scope.findings.name(relation.possible(name) or Flow())
         if relation.known(name) is None:
             columns.append((name, flow))
+            habits = scope.habits
+            if not (habits.ignores_missing_exclusions if name in replaced else habits.ignores_missing_renames):
+                require_column(name, [relation], scope)
     return replace(relation, columns=[(renamed.get(name, name), replaced.get(name, flow)) for name, flow in columns])
 
 
@@ -65,6 +71,8 @@ def without(relation: Relation, column: exp.Expr, scope: Scope) -> Relation:
     name = column.name.lower()
     if not column.text("table"):
         scope.findings.name(relation.possible(name) or Flow())
+        if not scope.habits.ignores_missing_exclusions:
+            require_column(name, [relation], scope)
         return replace(relation, columns=[(other, flow) for other, flow in relation.columns if other != name])
     columns, left_out = list(relation.columns), (name, value_of(column, scope))
     if left_out in columns:
@@ -102,7 +110,28 @@ def _subquery(node: exp.Expr, scope: Scope) -> Flow:
         flow.fields = replace(inner, rows=inner.rows | inner.order)
     else:
         scope.findings.fixed |= inner.vital_origins()
+        _require_width(node, inner, scope)
     return flow
+
+
+def _require_width(subquery: exp.Expr, inner: Relation, scope: Scope) -> None:
+    """Note the failure of a subquery that has more or fewer columns than the place where it stands."""
+    holder = subquery.parent
+    if isinstance(holder, exp.Any | exp.All):
+        holder = holder.parent
+    if inner.width is None or not isinstance(holder, exp.In | exp.Binary | exp.Alias | exp.Select | exp.Coalesce):
+        return
+    sides = [side.unnest() for side in (holder.this, holder.args.get("expression")) if isinstance(side, exp.Expr)]
+    if sum(isinstance(side, exp.Query) for side in sides) > 1 or isinstance(holder, exp.Kwarg):
+        return
+    row = next((side for side in sides if isinstance(side, exp.Tuple | exp.Struct | exp.Anonymous)), None)
+    if isinstance(row, exp.Tuple):
+        wanted, may_fit = len(row.expressions), inner.width == 1 and scope.habits.has_dotted_fields  # as a struct
+    else:
+        wanted, may_fit = 1, row is not None or not scope.habits.refuses_wide_values
+    if inner.width != wanted and not may_fit:
+        message = f"has a subquery of {counted(inner.width)} in place of {wanted}"
+        scope.findings.fail(Failure(message, tables=tuple(inner.starred)))
 
 
 def _struct(node: exp.Struct, scope: Scope) -> Flow:
