@@ -10,6 +10,7 @@ from lineage_gql.cli.options import (
     FailOnOption,
     FormatOption,
     LimitOption,
+    MaxLengthOption,
     UrlOption,
     WebhookOption,
 )
@@ -41,6 +42,7 @@ def impact(
     depth: DepthOption = None,
     limit: LimitOption = None,
     output: FormatOption = Format.TEXT,
+    max_length: MaxLengthOption = None,
     database: DatabaseOption = None,
     url: UrlOption = None,
     account: AccountOption = None,
@@ -54,7 +56,7 @@ def impact(
         "unaffected": unaffected,
     }
     answer = Where(database, url, account).run(lambda target: ask_for_page(target, _QUERY, limit, **variables))
-    impact_report(answer, column or ()).print(output)
+    impact_report(answer, column or ()).print(output, max_length)
     found = {severity for severity in Severity if answer[f"{severity.name.lower()}Count"]}
     if column and answer["tests"]:  # without --column, a model's own tests would fail every change to it
         found.add(Severity.BREAKING)

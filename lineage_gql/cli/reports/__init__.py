@@ -34,25 +34,29 @@ class Report(NamedTuple):
     arrows: Sequence[tuple[Any, Any]]
     warnings: Sequence[str]
 
-    def print(self, chosen: Format) -> None:
-        """Warnings go to standard error, so that they show even when the rest is piped away."""
-        offer(self._written_as(chosen), sys.stdout)
-        offer("".join(f"warning: {plain(warning)}\n" for warning in self.warnings), sys.stderr)
+    def print(self, chosen: Format, max_length: int | None = None) -> None:
+        print_with_warnings(self._written_as(chosen, max_length), self.warnings)
 
-    def _written_as(self, chosen: Format) -> str:
+    def _written_as(self, chosen: Format, max_length: int | None) -> str:
         match chosen:
             case Format.JSON:
                 return json_text(self.answer) + "\n"
             case Format.CSV:
                 return csv_text([self.header, *self.rows], "\r\n")
             case Format.MARKDOWN:
-                return markdown.as_markdown(self.title, self.header, self.rows, self.warnings) + "\n"
+                return markdown.as_markdown(self.title, self.header, self.rows, self.warnings, max_length)
             case Format.MERMAID:
                 return diagrams.as_mermaid(self.labels, self.arrows) + "\n"
             case Format.DOT:
                 return diagrams.as_dot(self.labels, self.arrows) + "\n"
             case _:
                 return "".join(f"{plain(line)}\n" for line in self.text)
+
+
+def print_with_warnings(answer: str, warnings: Sequence[str]) -> None:
+    """Print an answer. Its warnings go to standard error, so that they show even when the rest is piped away."""
+    offer(answer, sys.stdout)
+    offer("".join(f"warning: {plain(warning)}\n" for warning in warnings), sys.stderr)
 
 
 def label(node: Mapping[str, Any]) -> str:

@@ -1,6 +1,5 @@
 """An impact as a report, and as messages to its owners."""
 
-import html
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
@@ -8,10 +7,11 @@ from typing import Any, NamedTuple
 
 from lineage_gql import mcon
 from lineage_gql.cli.reports import Report, label
-from lineage_gql.cli.terminal import counted, plain, table_lines
+from lineage_gql.cli.reports.messages import bullets, failing_test_line, owner_message
+from lineage_gql.cli.terminal import counted, table_lines
+from lineage_gql.cli.webhook import Message
 from lineage_gql.model.kinds import Severity
 
-_MOST_IN_A_MESSAGE = 40
 _SHOWN_AS_TEXT = ("severity", "asset", "type", "depth", "columns", "owners", "reason")
 
 
@@ -82,8 +82,8 @@ def _test_row(test: Any, names: Mapping[str, str]) -> _Row:
     )
 
 
-def owner_messages(answer: Any, columns: Sequence[str]) -> Iterator[dict[str, Any]]:
-    """Yield a message for each owner of an asset or a test, in the shape of Slack's incoming webhooks."""
+def owner_messages(answer: Any, columns: Sequence[str]) -> Iterator[Message]:
+    """Yield a message for each owner of an asset or a test."""
     assets = {asset["mcon"]: asset for asset in answer["assets"]}
     mcons = {group["owner"]: group["mcons"] for group in answer["owners"]}
     tests = defaultdict(list)
@@ -92,26 +92,13 @@ def owner_messages(answer: Any, columns: Sequence[str]) -> Iterator[dict[str, An
             tests[owner].append(test)
     for owner in dict.fromkeys([*mcons, *tests]):
         keys = mcons.get(owner, [])
-        lines = [f"{_change(answer, columns)} hits assets of {owner or 'no known owner'}:"]
-        lines += _bullets([_asset_line(assets[key]) for key in keys if key in assets], len(keys))
-        lines += _bullets(list(map(_test_line, tests[owner])), len(tests[owner]))
-        lines += [f"Warning: {warning}" for warning in answer["warnings"]]
-        # Escaped, a name cannot become a link or a mention such as <!channel>.
-        text = html.escape("\n".join(map(plain, lines)), quote=False)
-        yield {"text": text, "mrkdwn": False, "unfurl_links": False}
+        listed = bullets([_asset_line(assets[key]) for key in keys if key in assets], len(keys))
+        listed += bullets([failing_test_line(test["name"], test["file"]) for test in tests[owner]], len(tests[owner]))
+        yield owner_message(_change(answer, columns), owner, listed, answer["warnings"])
 
 
 def _asset_line(asset: Any) -> str:
     return f"{asset['severity']}: {label(asset)} ({asset['objectType']})"
-
-
-def _test_line(test: Any) -> str:
-    return f"BREAKING: {test['name']} (test{' in ' + test['file'] if test['file'] else ''})"
-
-
-def _bullets(lines: Sequence[str], total: int) -> list[str]:
-    listed = [f"• {line}" for line in lines[:_MOST_IN_A_MESSAGE]]
-    return [*listed, f"and {total - len(listed):,} more"] if total > len(listed) else listed
 
 
 def _change(answer: Any, columns: Sequence[str]) -> str:

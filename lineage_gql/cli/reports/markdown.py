@@ -1,23 +1,108 @@
 """Markdown, as GitHub reads it."""
 
 import re
-from collections.abc import Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
-from lineage_gql.cli.terminal import plain
+from lineage_gql.cli.terminal import counted, plain
+
+LONGEST_COMMENT = 65_536  # GitHub's limit, in characters
+
+_FIRST_SHARE = 5  # the items that each section gets before any gets more
+_SHORTEST_ITEM = 4  # characters
 
 # An underscore within a word is no emphasis, and most names have one.
-_MARKUP = re.compile(r"[\\`*\[\]<>|~&#!$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+_MARKUP = re.compile(r"[\\`*\[\]<>~&#!$]|(?<![^\W_])_|_(?![^\W_])")
+# GitHub finds mentions, issues, commits, addresses and emoji in the rendered text, where only code is spared.
+_REFERENCE = re.compile(r"@|#\d|\bgh-\d|\b[0-9a-f]{7,40}\b|://|www\.|:[\w+-]+:", re.IGNORECASE)
 
 
-def as_markdown(title: str, header: Sequence[str], rows: Sequence[Sequence[str]], warnings: Sequence[str]) -> str:
-    lines = [f"**{_escaped(title)}**"]
-    if rows:
-        table = [header, ["---"] * len(header), *([_escaped(cell) for cell in row] for row in rows)]
-        lines += ["", *(f"| {' | '.join(cells)} |" for cells in table)]
-    for warning in warnings:
-        lines += ["", f"> Warning: {_escaped(warning)}"]
-    return "\n".join(lines)
+class Section(NamedTuple):
+    """A part of a document that can be cut."""
+
+    size: int  # how many items it has
+    write: Callable[[int], str]  # writes it with so many of them, and says what it leaves out
 
 
-def _escaped(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", plain(text))
+def fit(sections: Sequence[Section], max_length: int) -> list[str]:
+    """Write sections that `document` joins within a length. The earlier ones are the last to be cut."""
+    written = [section.write(0) for section in sections]
+    for most in (_FIRST_SHARE, max_length // _SHORTEST_ITEM):
+        for place, section in enumerate(sections):
+            room = max_length - len(document(written)) + len(written[place])
+            written[place] = _longest_within(section, most, room) or written[place]
+    return written
+
+
+def _longest_within(section: Section, most: int, room: int) -> str | None:
+    most = min(most, section.size)
+    # Tried apart, since a whole section needs no note of what is left out, and so may be shorter than a cut one.
+    if len(longest := section.write(most)) <= room:
+        return longest
+    shown = bisect_right(range(1, most), room, key=lambda count: len(section.write(count)))
+    return section.write(shown) if shown else None
+
+
+def document(blocks: Iterable[str]) -> str:
+    return paragraphs(*blocks) + "\n"
+
+
+def paragraphs(*blocks: str) -> str:
+    return "\n\n".join(block for block in blocks if block)
+
+
+def left_out(number: int, noun: str) -> str:
+    return f"_Left out for length: {counted(number, noun)}._" if number else ""
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    """Lay out cells that are Markdown already."""
+    lines = [header, ["---"] * len(header), *([cell.replace("|", r"\|") for cell in row] for row in rows)]
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in lines) if rows else ""
+
+
+def escaped(text: str) -> str:
+    """Write prose so that nothing in it is markup, a link or a mention."""
+    words = plain(text).split(" ")
+    return " ".join(code(word) if _REFERENCE.search(word) else _MARKUP.sub(r"\\\g<0>", word) for word in words)
+
+
+def code(text: str) -> str:
+    """Write a name as a code span that nothing in it can end."""
+    if not (text := plain(text)):
+        return ""
+    if "`" not in text:
+        return f"`{text}`"
+    fence = "`" * (1 + max(map(len, re.findall("`+", text))))
+    return f"{fence} {text} {fence}"
+
+
+def shortened(text: str, length: int) -> str:
+    """Cut the middle out of a long text. More of its end is kept, where a file has its name and a title its counts."""
+    if len(text := plain(text)) <= length:
+        return text
+    start = length // 4
+    return f"{text[:start]}…{text[start + 1 - length :]}"
+
+
+def as_markdown(
+    title: str, header: Sequence[str], rows: Sequence[Sequence[str]], warnings: Sequence[str], max_length: int | None
+) -> str:
+    """Write a titled table and its warnings. Rows are cut before warnings are."""
+
+    def write_rows(shown: int) -> str:
+        cells = [[escaped(cell) for cell in row] for row in rows[:shown]]
+        return paragraphs(table(header, cells), left_out(len(rows) - shown, "row"))
+
+    def write_warnings(shown: int) -> str:
+        quotes = [f"> Warning: {escaped(warning)}" for warning in warnings[:shown]]
+        return paragraphs(*quotes, left_out(len(warnings) - shown, "warning"))
+
+    whole = document([f"**{escaped(title)}**", write_rows(len(rows)), write_warnings(len(warnings))])
+    if max_length is None or len(whole) <= max_length:
+        return whole
+    heading = f"**{escaped(shortened(title, max_length // 6))}**"  # escaping may triple it
+    sections = [Section(len(warnings), write_warnings), Section(len(rows), write_rows)]
+    warned, listed = fit(sections, max_length - len(f"{heading}\n\n"))
+    return document([heading, listed, warned])

@@ -1,16 +1,31 @@
 """A check's verdict in each format."""
 
-from lineage_gql.cli.reports import Format, Report
-from lineage_gql.cli.reports.verdicts.data import verdict_json
-from lineage_gql.cli.terminal import counted, table_lines
+from lineage_gql.cli.reports import Format, diagrams, print_with_warnings
+from lineage_gql.cli.reports.markdown import LONGEST_COMMENT
+from lineage_gql.cli.reports.verdicts.comment import verdict_comment
+from lineage_gql.cli.reports.verdicts.data import verdict_csv, verdict_json
+from lineage_gql.cli.reports.verdicts.graph import whole_graph
+from lineage_gql.cli.reports.verdicts.text import verdict_text
+from lineage_gql.cli.reports.verdicts.wording import all_warnings
+from lineage_gql.cli.terminal import json_text
 from lineage_gql.review.verdict import Verdict
 
 
-def print_verdict(verdict: Verdict, output: Format) -> None:
-    header = ("severity", "asset", "reason")
-    rows = [(asset.severity.name, asset.name, asset.reason) for asset in verdict.assets]
-    rows += [("BREAKING", test.name, test.reason) for test in verdict.tests]
-    changes = [f"{change.name} {change.kind} {change.column or ''} {change.detail or ''}" for change in verdict.changes]
-    title = counted(len(changes), "change")
-    text = [*changes, *table_lines(header, rows), title]
-    Report(verdict_json(verdict), title, text, header, rows, {}, [], verdict.warnings).print(output)
+def print_verdict(verdict: Verdict, chosen: Format, max_length: int | None) -> None:
+    print_with_warnings(_written_as(verdict, chosen, max_length), all_warnings(verdict))
+
+
+def _written_as(verdict: Verdict, chosen: Format, max_length: int | None) -> str:
+    match chosen:
+        case Format.JSON:
+            return json_text(verdict_json(verdict)) + "\n"
+        case Format.CSV:
+            return verdict_csv(verdict)
+        case Format.MARKDOWN:
+            return verdict_comment(verdict, max_length or LONGEST_COMMENT)
+        case Format.MERMAID:
+            return diagrams.as_mermaid(*whole_graph(verdict)) + "\n"
+        case Format.DOT:
+            return diagrams.as_dot(*whole_graph(verdict)) + "\n"
+        case _:
+            return verdict_text(verdict)

@@ -3,12 +3,42 @@
 from collections import Counter
 from typing import Any
 
+from lineage_gql.cli.reports.verdicts.selector import selector
+from lineage_gql.cli.reports.verdicts.wording import all_warnings, describe
 from lineage_gql.model.kinds import Severity
+from lineage_gql.model.text import csv_text
 from lineage_gql.review.verdict import Change, FailingTest, HitAsset, Verdict
 
 # Thousands of changes may each cause thousands of assets, so the assets share a number of causes out.
 _MOST_CAUSES_IN_ALL = 100_000
 _FEWEST_CAUSES_EACH = 10
+
+
+def verdict_csv(verdict: Verdict) -> str:
+    """Write a row for each change, asset and test. Scripts read it, so new fields go last."""
+    rows = [("severity", "asset", "type", "columns", "owners", "reason", "file", "id")]
+    rows += [
+        (
+            "changed",
+            change.name,
+            change.kind,
+            change.column or "",
+            "",
+            describe(change),
+            change.file or "",
+            change.asset,
+        )
+        for change in verdict.changes
+    ]
+    for asset in verdict.assets:
+        columns, owners, file = ", ".join(asset.columns), ", ".join(asset.owners), asset.file or ""
+        rows.append(
+            (asset.severity.name, asset.name, asset.object_type, columns, owners, asset.reason, file, asset.object_id)
+        )
+    for test in verdict.tests:
+        kind, owners, file = f"{test.kind.lower()} test", ", ".join(test.owners), test.file or ""
+        rows.append((Severity.BREAKING.name, test.name, kind, "", owners, test.reason, file, test.unique_id))
+    return csv_text(rows, "\r\n")
 
 
 def verdict_json(verdict: Verdict) -> dict[str, Any]:
@@ -20,8 +50,8 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
         "tests": [_test_json(test) for test in verdict.tests],
         **{f"{severity.name.lower()}Count": counts[severity] for severity in Severity},
         "rebuild": verdict.rebuild,
-        "selector": " ".join(verdict.rebuild),
-        "warnings": verdict.warnings,
+        "selector": selector(verdict.rebuild),
+        "warnings": all_warnings(verdict),
         "truncated": verdict.truncated,
     }
 
