@@ -1,0 +1,225 @@
+"""Digest one SELECT."""
+
+from collections.abc import Sequence
+
+from sqlglot import exp
+
+from lineage_gql.ingest.sql.logic.expressions import digest_of_arguments, value_of, without_brackets
+from lineage_gql.ingest.sql.logic.relation import Column, Entry, Relation, Unlisted, as_set
+from lineage_gql.ingest.sql.logic.scope import Precedence, Scope
+from lineage_gql.ingest.sql.logic.sources import read_sources
+from lineage_gql.ingest.sql.logic.stars import expand, starred_sources
+from lineage_gql.ingest.sql.logic.values import Value, digest_of, one_of
+from lineage_gql.ingest.sql.syntax import is_star
+from lineage_gql.ingest.sql.write import Unreadable
+
+_BEFORE_WINDOWS = ("joins", "laterals", "where", "group", "having")
+_CLAUSES = (
+    *_BEFORE_WINDOWS,
+    "with_",
+    "expressions",
+    "from_",
+    "windows",
+    "qualify",
+    "distinct",
+    "order",
+    "limit",
+    "offset",
+)
+_SUBTOTALS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple)
+
+
+def read_select(select: exp.Expr, scope: Scope) -> Relation:
+    return _Select(select, scope).read()
+
+
+def read_clauses(query: exp.Expr, scope: Scope, rows: str, *, without: tuple[str, ...]) -> Relation:
+    """Apply the clauses that follow a union or a query in brackets, which is the scope's only source."""
+    return _Select(query, scope).finish(rows, without)
+
+
+class _Select:
+    def __init__(self, select: exp.Expr, scope: Scope) -> None:
+        self._select, self._scope = select, scope
+        self._columns: list[Entry] = []
+        self._undeclared: list[Unlisted] = []
+        self._ungrouped: list[Entry] = []  # the keys of GROUP BY ALL
+        self._has_bare_column = False
+
+    def read(self) -> Relation:
+        scope, clauses = self._scope, self._select.args
+        rows = read_sources(self._select, scope)
+        if any(clauses.get(clause) for clause in _BEFORE_WINDOWS):
+            scope.trunk = scope.trunk._replace(steps=scope.trunk.steps + 1)
+        scope.windows = {scope.context.name(window.this): window for window in clauses.get("windows") or ()}
+        group = clauses.get("group")
+        has_subtotals = bool(group) and _has_subtotals(group)
+        if has_subtotals:  # which put nulls in the keys, so that it matters on which side a value is computed
+            step = f"subtotals {scope.trunk.groupings}"
+            scope.sources = [s._replace(step=f"{step} {s.step}", spares_stored=False) for s in scope.sources]
+        self._read_list()
+        result = self._read_rest(rows, ())
+        if has_subtotals:
+            result.columns = [entry._replace(value=entry.value.through("subtotalled")) for entry in result.columns]
+        return result
+
+    def finish(self, rows: str, without: tuple[str, ...]) -> Relation:
+        self._columns, self._has_bare_column = self._scope.star(), True
+        self._undeclared = [entry for source in self._scope.sources for entry in source.relation.undeclared]
+        return self._read_rest(rows, without)
+
+    def _read_list(self) -> None:
+        scope, items = self._scope, self._select.expressions
+        scope.precedence = Precedence.COLUMN if scope.context.habits.has_early_aliases else Precedence.NO_ALIASES
+        scope.later_aliases = {item.alias.lower() for item in items if isinstance(item, exp.Alias)}
+        for item in items:
+            aggregates = scope.aggregates
+            entries = self._read_item(item)
+            self._columns += entries
+            if scope.aggregates == aggregates or not isinstance(without_brackets(item.unalias()), exp.AggFunc):
+                self._ungrouped += entries
+
+    def _read_item(self, item: exp.Expr) -> list[Entry]:
+        scope = self._scope
+        if (sources := starred_sources(item, scope)) and (entries := expand(item, sources, scope)) is not None:
+            self._has_bare_column = True
+            self._undeclared += [entry for source in sources for entry in source.entries(source.relation.undeclared)]
+            self._undeclared = list({entry.value: entry for entry in self._undeclared}.values())
+            star = item if isinstance(item, exp.Star) else item.this
+            if star.args.get("replace") or star.args.get("rename"):
+                for column in (entry for entry in entries if isinstance(entry, Column)):
+                    scope.add_alias(column)
+            return entries
+
+        alias = item.args["alias"] if isinstance(item, exp.Alias) else None
+        if alias:
+            scope.later_aliases.discard(alias.name.lower())
+        expression = without_brackets(item.this if isinstance(item, exp.Alias | exp.Aliases) else item)
+        expansions = scope.expansions
+        value = value_of(expression, scope)
+        if scope.expansions > expansions or is_star(expression):
+            return [Unlisted(Value(digest_of(value.digest, repr(item.alias))))]
+        if isinstance(item, exp.Aliases):
+            scope.row_makers.append(value.digest)
+            return list(Relation.opaque(value.digest, list(map(scope.context.name, item.aliases))).columns[:-1])
+        is_column = isinstance(expression, exp.Column)
+        self._has_bare_column |= (is_column and expression.name.lower() in scope.proven) or self._is_known(expression)
+        if alias or is_column:
+            column = Column(scope.context.name(alias or expression.this), value)
+        else:
+            name = item.output_name.lower()
+            column = Column(name if name and name != "*" else f"_col_{self._count_listed()}", value, is_named=False)
+        scope.add_alias(column)
+        may_be_struct = not alias and isinstance(expression, exp.Explode)  # whose fields each become a column
+        return [column, Unlisted(value)] if may_be_struct else [column]
+
+    def _is_known(self, expression: exp.Expr) -> bool:
+        if self._has_bare_column or not isinstance(expression, exp.Column):
+            return False
+        return bool(self._scope.in_sources(expression.name.lower()).sure)
+
+    def _count_listed(self) -> int:
+        return sum(isinstance(entry, Column) for entry in self._columns)
+
+    def _read_rest(self, rows: str, without: tuple[str, ...]) -> Relation:
+        """Read all that follows the select list, and return the result."""
+        scope = self._scope
+        clauses = {key: clause for key, clause in self._select.args.items() if clause and key not in without}
+        steps = []
+        if where := clauses.get("where"):
+            steps += ["where", value_of(where.this, scope).digest]
+        scope.precedence = Precedence.EITHER if scope.context.habits.groups_by_alias_first else Precedence.COLUMN
+        if group := clauses.get("group"):
+            steps += ["group", self._grouping(group)]
+        scope.precedence = Precedence.EITHER
+        for key in ("having", "qualify"):
+            if key in clauses:
+                steps += [key, value_of(clauses[key].this, scope).digest]
+        order = self._ordering(clauses["order"]) if "order" in clauses else scope.order
+        early_steps = len(steps) - 2 * ("qualify" in clauses)
+        if distinct := clauses.get("distinct"):
+            steps += self._distinct(distinct, order)
+        for key in ("limit", "offset"):
+            if key in clauses:
+                steps += [key, value_of(clauses[key], scope).digest, order]
+        if "order" in clauses and any(key.args.get("with_fill") for key in clauses["order"].expressions):
+            steps += ["fill", order]
+        if not clauses.keys() <= set(_CLAUSES) or _limits_by_column(clauses.get("limit")):
+            order = self._other_clauses(without, order)
+            steps += ["other", order]
+        may_aggregate = bool(scope.unknown_functions) and not self._has_bare_column
+        if not group and (scope.aggregates or may_aggregate):
+            steps += ["aggregate"] if scope.aggregates else ["perhaps aggregate", *sorted(scope.unknown_functions)]
+        if scope.row_makers:
+            steps += ["more rows", *sorted(set(scope.row_makers))]
+        trunk = scope.trunk._replace(
+            groupings=scope.trunk.groupings + bool(group or scope.aggregates or may_aggregate),
+            steps=scope.trunk.steps + (len(steps) > early_steps),
+        )
+        return Relation(self._columns, digest_of(rows, *steps) if steps else rows, order, trunk, self._undeclared)
+
+    def _other_clauses(self, without: tuple[str, ...], order: str) -> str:
+        """Digest the clauses that are not understood, with all that they may refer to."""
+        if self._select.args.get("pivots") or self._select.args.get("exclude") or self._select.args.get("match"):
+            raise Unreadable("it has a clause that changes its columns in a way that cannot be compared")
+        text = digest_of_arguments(self._select, self._scope, without=_CLAUSES + without)
+        whole = digest_of(text, self._scope.everything(), Relation(self._columns, "", order).whole)
+        self._columns = [entry._replace(value=entry.value.through(text)) for entry in self._columns]
+        return whole
+
+    def _grouping(self, group: exp.Expr) -> str:
+        if _has_subtotals(group):
+            has_numbers = any(literal.is_int for literal in group.find_all(exp.Literal))
+            return digest_of(value_of(group, self._scope).digest, self._by_position() if has_numbers else "")
+        keys = {self._key(key).digest for key in group.expressions}
+        if group.args.get("all"):
+            keys.add(digest_of("all", as_set(self._ungrouped)))
+        return digest_of(*sorted(keys))
+
+    def _ordering(self, order: exp.Expr) -> str:
+        parts = [self._scope.order, repr(bool(order.args.get("siblings")))]
+        for key in order.expressions:
+            parts += [self._sort_key(key.this).digest, repr(bool(key.args.get("desc")))]
+            parts.append(digest_of_arguments(key, self._scope, without=("this", "desc")))
+        return digest_of(*parts)
+
+    def _distinct(self, distinct: exp.Expr, order: str) -> list[str]:
+        if not (on := distinct.args.get("on")):
+            return ["distinct", as_set(self._columns)]
+        keys: Sequence[exp.Expr] = on.expressions if isinstance(on, exp.Tuple) else [on]
+        return ["distinct on", *sorted(self._sort_key(key).digest for key in keys), order]
+
+    def _sort_key(self, key: exp.Expr) -> Value:
+        """Return the value of a key of ORDER BY, where a bare name means a result column before any other."""
+        if isinstance(key, exp.Column | exp.Var) and not key.args.get("table"):
+            if key.name.lower() == "all":
+                return Value(digest_of(self._by_position(), value_of(key, self._scope).digest))
+            result = Relation(self._columns, "")
+            name = self._scope.context.name(key.this if isinstance(key, exp.Column) else key)
+            matches = result.matches(name, first_wins=self._scope.context.habits.numbers_repeated_names)
+            return one_of(matches.sure or [*matches.possible, value_of(key, self._scope)])
+        return self._key(key)
+
+    def _key(self, key: exp.Expr) -> Value:
+        """Return the value of a key, which may be the number of a result column."""
+        inner = key
+        while isinstance(inner, exp.Paren | exp.Collate | exp.PositionalColumn):
+            inner = inner.this
+        if not (isinstance(inner, exp.Literal) and inner.is_int):
+            return value_of(key, self._scope)
+        first = self._columns[: int(inner.name)]
+        if inner is key and len(first) == int(inner.name) > 0 and all(isinstance(entry, Column) for entry in first):
+            return first[-1].value
+        return Value(digest_of(value_of(key, self._scope).digest, self._by_position()))
+
+    def _by_position(self) -> str:
+        return Relation(self._columns, "").by_position
+
+
+def _has_subtotals(group: exp.Expr) -> bool:
+    has_options = any(value for key, value in group.args.items() if key not in ("expressions", "all"))
+    return has_options or any(isinstance(key, _SUBTOTALS) for key in group.expressions)
+
+
+def _limits_by_column(limit: exp.Expr | None) -> bool:
+    return limit is not None and bool(limit.expressions)  # ClickHouse's LIMIT 1 BY 2
