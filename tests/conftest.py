@@ -16,6 +16,7 @@ from tests.support.api import Clock, in_process
 from tests.support.cli import Cli
 from tests.support.markers import marks_of
 from tests.support.processes import Server
+from tests.support.webhooks import receiving
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -129,3 +130,9 @@ def browser():
 def page(browser):
     with browsers.watched_page(browser) as watched:
         yield watched
+
+
+@pytest.fixture
+def webhook():
+    with receiving() as server:
+        yield server

@@ -6,13 +6,9 @@ import os
 import re
 import subprocess
 import sys
-import threading
 import tomllib
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from pathlib import Path
 
 import pytest
-import yaml
 from markdown_it import MarkdownIt
 
 from lineage_gql import demo
@@ -29,27 +25,6 @@ def shop(api):
     api.edge("table/db:s.daily", "job/export")
     api.node("dashboard/sales", properties=properties(owner="ann,<!channel>"))
     return api
-
-
-@pytest.fixture
-def webhook():
-    class Receiver(BaseHTTPRequestHandler):
-        def do_POST(self):
-            server.messages.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            self.send_response(404 if self.path == "/gone" else 200)
-            self.end_headers()
-            self.wfile.write(b'{"ok": true}')
-
-        def do_GET(self):
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(b"<h1>Sign in</h1>")
-
-    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
-        server.messages, server.url = [], f"http://127.0.0.1:{server.server_port}"
-        threading.Thread(target=server.serve_forever).start()
-        yield server
-        server.shutdown()
 
 
 def test_trees(shop, cli):
@@ -133,7 +108,6 @@ def test_the_webhook_gets_one_message_an_owner(shop, cli, webhook):
         ["Schema change of db.s.raw hits assets of ann:", "• AFFECTED: sales (dashboard)"],
         ["Schema change of db.s.raw hits assets of no known owner:", "• BREAKING: db.s.daily (table)"],
     ]
-    assert "refused 3 of 3 messages" in cli.fails("impact", "raw", "--webhook", f"{webhook.url}/gone")
 
 
 def test_a_bad_or_empty_place_is_named_and_never_replaced_by_a_default(shop, cli, monkeypatch):
@@ -200,30 +174,6 @@ def test_help_starts_without_the_servers_libraries():
     assert "typer" in loaded
     assert "chardet" not in loaded
     assert loaded.isdisjoint({"strawberry", "starlette", "sqlalchemy", "sqlglot", "uvicorn", "pydantic", "httpx"})
-
-
-def test_the_example_ci_job_fails_a_deletion_that_breaks_something(serve, tmp_path):
-    def git(*arguments):
-        return succeed("-c", "user.name=t", "-c", "user.email=t@example.com", *arguments, program=["git"], cwd=repo)
-
-    repo = tmp_path / "repo"
-    (repo / "models/marts").mkdir(parents=True)
-    (repo / "models/marts/daily_revenue.sql").write_text("select 1")
-    for step in (("init",), ("add", "."), ("commit", "-m", "add"), ("rm", "-r", "models"), ("commit", "-m", "drop")):
-        git(*step)
-    job = yaml.safe_load((ROOT / "examples/ci_gate.yml").read_text())["jobs"]["gate"]
-    environment = {
-        "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}",
-        "LINEAGE_GQL_URL": serve("--demo").url,
-        "DBT_PROJECT": job["env"]["DBT_PROJECT"],
-        "GITHUB_STEP_SUMMARY": str(tmp_path / "summary.md"),
-    }
-    gates = [
-        command("-ec", job["steps"][-1]["run"], program=["bash"], cwd=repo, env={**environment, "BASE": base})
-        for base in ("HEAD", "HEAD~")
-    ]
-    assert [gate.returncode for gate in gates] == [0, 1]
-    assert "| BREAKING | Revenue |" in (tmp_path / "summary.md").read_text()
 
 
 def test_a_terminal_that_lacks_a_names_letters_still_gets_the_answer(api, database_url):

@@ -9,7 +9,6 @@ from lineage_gql.cli.terminal import counted, plain
 
 LONGEST_COMMENT = 65_536  # GitHub's limit, in characters
 
-_FIRST_SHARE = 5  # the items that each section gets before any gets more
 _SHORTEST_ITEM = 4  # characters
 
 # An underscore within a word is no emphasis, and most names have one.
@@ -23,15 +22,21 @@ class Section(NamedTuple):
 
     size: int  # how many items it has
     write: Callable[[int], str]  # writes it with so many of them, and says what it leaves out
+    foretaste: int = 5  # the items that it shows, if they are short, before a more important section shows all
 
 
 def fit(sections: Sequence[Section], max_length: int) -> list[str]:
     """Write sections that `document` joins within a length. The earlier ones are the last to be cut."""
     written = [section.write(0) for section in sections]
-    for most in (_FIRST_SHARE, max_length // _SHORTEST_ITEM):
-        for place, section in enumerate(sections):
-            room = max_length - len(document(written)) + len(written[place])
-            written[place] = _longest_within(section, most, room) or written[place]
+
+    def grow(place: int, most_items: int, most_growth: int) -> None:
+        growth = min(most_growth, max_length - len(document(written)))
+        written[place] = _longest_within(sections[place], most_items, len(written[place]) + growth) or written[place]
+
+    for place, section in enumerate(sections):
+        grow(place, section.foretaste, max_length // 10)
+    for place in range(len(sections)):
+        grow(place, max_length // _SHORTEST_ITEM, max_length)
     return written
 
 

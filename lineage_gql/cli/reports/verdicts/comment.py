@@ -67,7 +67,7 @@ def _headline(verdict: Verdict, broken: int) -> str:
         return "⚠️ Nothing is known to break, but not everything could be checked"
     if verdict.assets:
         return f"🟡 This change breaks nothing, and affects {counted(len(verdict.assets), 'asset')}"
-    return "✅ Nothing to check" if is_empty(verdict) else "✅ This change breaks nothing"
+    return "✅ No model or table changes" if is_empty(verdict) else "✅ This change breaks nothing"
 
 
 def _listing(title: str, noun: str, items: Sequence[Item], lay_out: Callable[[Sequence[Item]], str]) -> Section:
@@ -104,10 +104,10 @@ def _unbroken_section(assets: Sequence[HitAsset]) -> Section:
     def write(shown: int) -> str:
         rows = [(a.severity.name, _subject(a), _owners(a), _prose(a.reason)) for a in assets[:shown]]
         listed = table(("Severity", "Asset", "Owner", "Why"), rows)
-        caption = f"{counted(len(assets), 'asset')} whose data changes, or may"
+        caption = f"Affected, or possibly affected: {counted(len(assets), 'asset')}"
         return paragraphs(_folded(caption, listed), left_out(len(assets) - shown, "affected or possible asset"))
 
-    return Section(len(assets), write)
+    return Section(len(assets), write, foretaste=0)
 
 
 def _warning_list(warnings: Sequence[str]) -> str:

@@ -39,7 +39,7 @@ def verdict_text(verdict: Verdict) -> str:
 
 def _breaking(broken: HitAsset | FailingTest, name: str) -> _Entry:
     reason = broken.reason + _owned_by(broken.owners)
-    return _Entry(Severity.BREAKING.name, name, [reason, f"in {broken.file}"] if broken.file else [reason])
+    return _Entry(Severity.BREAKING.name, name, [reason, broken.file] if broken.file else [reason])
 
 
 def _owned_by(owners: Sequence[str]) -> str:
