@@ -35,9 +35,15 @@ class QueryLineage(NamedTuple):
 
 def analyse(query: exp.Expr, dialect: Dialect, columns_of: ColumnsOf, default: TableName) -> QueryLineage:
     """Trace a query, which may be changed in place. `default` has the database and schema of names that give none."""
-    if dialect.parser_class.SUPPORTS_IMPLICIT_UNNEST:
-        unnest_outer_arrays(query)
-    tracer, findings = Tracer(columns_of, default), Findings()
-    result = tracer.follow(query, Scope(findings, Habits.of(dialect), tracer.follow))
+    findings = Findings()
+    result = trace(query, dialect, columns_of, default, findings)
     doubts, failures = list(findings.doubts), list(findings.failures)
     return QueryLineage(result, list(findings.tables), findings.named, findings.fixed, doubts, failures)
+
+
+def trace(query: exp.Expr, dialect: Dialect, columns_of: ColumnsOf, default: TableName, findings: Findings) -> Relation:
+    """Return what a query yields, and add to the findings all else that it shows."""
+    if dialect.parser_class.SUPPORTS_IMPLICIT_UNNEST:
+        unnest_outer_arrays(query)
+    tracer = Tracer(columns_of, default)
+    return tracer.follow(query, Scope(findings, Habits.of(dialect), tracer.follow))

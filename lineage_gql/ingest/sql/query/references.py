@@ -25,6 +25,7 @@ def resolve(path: Sequence[str], node: exp.Expr, scope: Scope) -> Flow:
     scope.findings.name(flow)
     for field in fields:
         flow = field_of(flow, field, scope.findings)
+    scope.findings.watcher.resolved(node, flow)
     return flow
 
 

@@ -10,6 +10,7 @@ from sqlglot import exp
 from lineage_gql.ingest.sql.query.failures import Failure, counted
 from lineage_gql.ingest.sql.query.habits import Habits
 from lineage_gql.ingest.sql.query.relation import Flow, Origin, Relation
+from lineage_gql.ingest.sql.query.watcher import Watcher
 from lineage_gql.model.names import TableName
 
 
@@ -20,6 +21,7 @@ class Findings:
     fixed: set[Origin] = field(default_factory=set)  # taken by a * into a shape that cannot change
     doubts: dict[str, None] = field(default_factory=dict)  # why some use of a source may be missing
     failures: dict[Failure, None] = field(default_factory=dict)
+    watcher: Watcher = field(default_factory=Watcher)
 
     def doubt(self, reason: str) -> None:
         self.doubts[reason] = None

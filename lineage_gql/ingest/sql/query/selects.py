@@ -11,7 +11,7 @@ from lineage_gql.ingest.sql.query.failures import Failure, counted
 from lineage_gql.ingest.sql.query.relation import Flow, Relation, computed, merged
 from lineage_gql.ingest.sql.query.scope import Alias, Meaning, Scope, Source
 from lineage_gql.ingest.sql.query.sources import FromClause
-from lineage_gql.ingest.sql.query.values import columns_of_star, value_of, without
+from lineage_gql.ingest.sql.query.values import columns_of_star, result_column, value_of, without
 from lineage_gql.ingest.sql.syntax import depends_on_order, is_star, is_summary, makes_rows, own_nodes
 
 _FILTERS = ("where", "prewhere", "connect")
@@ -51,6 +51,7 @@ class Select:
             self._result.rows.update(value_of(condition, replace(seen, aliases=early_aliases)))
         self._result.rows.update(*self._row_choices(replace(scope, aliases=early_aliases)))
         self._order()
+        scope.findings.watcher.finished(select)
         if select.text("kind") == "VALUE":  # BigQuery's SELECT AS VALUE: a struct's fields are the columns
             return self._fields_as_columns()
         return self._result
@@ -79,7 +80,7 @@ class Select:
             self._result = without(self._result, column, scope)
 
     def _project(self, item: exp.Expr, scope: Scope) -> Flow:
-        flow = value_of(item, scope)
+        flow = result_column(item, scope)
         for named in item.aliases if isinstance(item, exp.Aliases) else [item]:
             name = "" if named.output_name == "*" else named.output_name.lower()
             self._result.columns.append((name or f"_col_{len(self._result.columns)}", flow))

@@ -32,7 +32,7 @@ def combined(step: exp.SetOperation, left: Relation, right: Relation, scope: Sco
             relation.open_tables, relation.any_column = [], None
     if step.args.get("distinct") or not isinstance(step, exp.Union):
         relation.rows.update(relation.everything())
-    return relation
+    return scope.findings.watcher.united(step, relation, left, right)
 
 
 def _by_name(left: Relation, right: Relation) -> list[tuple[str, Flow]]:

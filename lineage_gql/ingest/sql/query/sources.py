@@ -87,6 +87,7 @@ class FromClause:
             keys[name] = computed(self._scope.findings.name(flow or Flow()) for flow in sides)
         if not keys:
             return
+        keys = self._scope.findings.watcher.joined(join, keys, left, right)
         star = self._scope.star
         in_place = [(name, keys.get(name, flow)) for name, flow in left.columns]
         if self._scope.habits.puts_join_keys_first or any(left.known(name) is None for name in keys):

@@ -44,6 +44,11 @@ def value_of(expression: exp.Expr, scope: Scope) -> Flow:
     return computed(_parts(node, scope))
 
 
+def result_column(item: exp.Expr, scope: Scope) -> Flow:
+    """Return the flow of an expression that becomes a column."""
+    return scope.findings.watcher.projected(item, value_of(item, scope))
+
+
 def columns_of_star(node: exp.Expr, scope: Scope) -> Relation:
     """Return what `*`, `table.*` or `struct.*` stands for, after its EXCLUDE, REPLACE and RENAME."""
     star = node if isinstance(node, exp.Star) else node.expression if isinstance(node, exp.Dot) else node.this
@@ -53,7 +58,7 @@ def columns_of_star(node: exp.Expr, scope: Scope) -> Relation:
         relation = replace(relation, is_rough=True)
     for column in star.args.get("except_") or ():
         relation = without(relation, column, scope)
-    replaced = {item.alias.lower(): value_of(item, scope) for item in star.args.get("replace") or ()}
+    replaced = {item.alias.lower(): result_column(item, scope) for item in star.args.get("replace") or ()}
     renamed = {item.this.name.lower(): item.alias.lower() for item in star.args.get("rename") or ()}
     columns = list(relation.columns)
     for name in [*replaced, *renamed]:
@@ -111,6 +116,9 @@ def _subquery(node: exp.Expr, scope: Scope) -> Flow:
     else:
         scope.findings.fixed |= inner.vital_origins()
         _require_width(node, inner, scope)
+        if inner.width == 1:
+            [(_, column)] = inner.columns
+            scope.findings.watcher.resolved(node, column)
     return flow
 
 
