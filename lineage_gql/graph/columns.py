@@ -108,7 +108,7 @@ class ColumnGraph:
         self._uses: dict[int, _Uses] = {}
 
     async def vocabulary(self, node: int) -> Vocabulary:
-        await self._load_vocabularies([node])
+        await self.load_vocabularies([node])
         return self._vocabularies[node]
 
     async def mapped_columns(self, node: int) -> list[str]:
@@ -123,7 +123,7 @@ class ColumnGraph:
         """Return each step that a mapping allows from these places."""
         await self.load_hops(place.node for place in places)
         followed = [(place, use) for place in places for use in self._uses[place.node].of(place.column)]
-        await self._load_vocabularies(use.far for _, use in followed)
+        await self.load_vocabularies(use.far for _, use in followed)
         return [move for place, use in followed for move in self._moves_by(place, use)]
 
     async def starred_columns(self, nodes: Collection[int]) -> list[tuple[int, Place]]:
@@ -136,14 +136,14 @@ class ColumnGraph:
             for mapping in hop.mappings
             if mapping.passes_loss_on
         ]
-        await self._load_vocabularies(far for _, far, _ in copies)
+        await self.load_vocabularies(far for _, far, _ in copies)
         return [(node, Place(far, column)) for node, far, name in copies for column in self._meanings(far, name)]
 
     async def load_hops(self, nodes: Iterable[int]) -> None:
         missing = sorted({node for node in nodes if node not in self._hops})
         if not missing:
             return
-        await self._load_vocabularies(missing)
+        await self.load_vocabularies(missing)
         found = await self._source.hops(missing)
         for node in missing:
             self._hops[node] = found.get(node, ())
@@ -171,7 +171,7 @@ class ColumnGraph:
     def _meanings(self, node: int, name: str | None) -> Sequence[str | None]:
         return [None] if name is None else self._vocabularies[node].meanings(name)
 
-    async def _load_vocabularies(self, nodes: Iterable[int]) -> None:
+    async def load_vocabularies(self, nodes: Iterable[int]) -> None:
         if missing := sorted({node for node in nodes if node not in self._vocabularies}):
             declared = await self._source.declared(missing)
             self._vocabularies.update({node: Vocabulary(declared.get(node, ())) for node in missing})

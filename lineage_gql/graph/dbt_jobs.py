@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 
-from lineage_gql.graph.ratings import Ratings
-from lineage_gql.graph.spread import Children
+from lineage_gql.graph.causes import Children
+from lineage_gql.graph.ratings import Findings
 from lineage_gql.model.entities import EPHEMERAL, Node
 from lineage_gql.model.jobs import DBT_TEST_RUN, is_model_run, is_test_run, made_up_name
 
@@ -58,9 +58,9 @@ def _steps_from(start: int, step: Step, passes: Callable[[int], bool]) -> set[in
     return found
 
 
-def move_ratings_to_models(ratings: Ratings, runs: Mapping[int, Iterable[int]]) -> None:
+def move_ratings_to_models(findings: Findings, runs: Mapping[int, Iterable[int]]) -> None:
     """Rate each model as badly as its run, which may know more where the model's own lineage is incomplete."""
-    for run in runs.keys() & ratings.severities.keys():
-        _, route_to_input = ratings.routes[run]
-        for model in ratings.severities.keys() & runs[run]:
-            ratings.rate(model, ratings.reason(run), (model, route_to_input))
+    for run in runs.keys() & findings.set_aside.keys():
+        for reason, (_, route_to_input), causes in list(findings.set_aside[run]):
+            for model in runs[run]:
+                findings.rate(model, reason, (model, route_to_input), causes & findings.hitting(model))

@@ -1,11 +1,12 @@
 """How badly a change hits each asset, why, and by which route."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
+from lineage_gql.graph.causes import Causes, include, positions
 from lineage_gql.graph.vocabulary import overlap
 from lineage_gql.model.kinds import Severity
 
@@ -28,6 +29,7 @@ class Cause(Enum):
     DERIVES = auto()
     IS_UNTRACED = auto()
     IS_BELOW_UNTRACED = auto()
+    MAY_USE_UNKNOWN_COLUMN = auto()
     WRITES_BROKEN_ASSET = auto()
     WRITES_AFFECTED_ASSET = auto()
     WRITES_POSSIBLE_ASSET = auto()
@@ -46,6 +48,7 @@ SEVERITIES = {
     Cause.DERIVES: Severity.AFFECTED,
     Cause.IS_UNTRACED: Severity.POSSIBLE,
     Cause.IS_BELOW_UNTRACED: Severity.POSSIBLE,
+    Cause.MAY_USE_UNKNOWN_COLUMN: Severity.POSSIBLE,
     Cause.WRITES_BROKEN_ASSET: Severity.BREAKING,
     Cause.WRITES_AFFECTED_ASSET: Severity.AFFECTED,
     Cause.WRITES_POSSIBLE_ASSET: Severity.POSSIBLE,
@@ -57,32 +60,44 @@ class Reason(NamedTuple):
     column: str | None = None  # of the asset before it on the route
 
 
+class Rating(NamedTuple):
+    reason: Reason
+    route: Route
+    causes: Causes
+
+
 @dataclass
 class Ratings:
-    severities: dict[int, Severity] = field(default_factory=dict)  # never a root
+    """Each listed asset's worst rating."""
+
+    severities: dict[int, Severity] = field(default_factory=dict)
     routes: dict[int, Route] = field(default_factory=dict)
     reasons: dict[int, Reason] = field(default_factory=dict)  # one that is left out merely derives from the change
     columns: dict[int, set[str]] = field(default_factory=lambda: defaultdict(set))  # that change or go
-    lost: dict[int, set[str | None]] = field(default_factory=lambda: defaultdict(set))  # None: any column may go
-    failing: set[int] = field(default_factory=set)  # whatever queries them fails
 
-    def rate(self, node: int, reason: Reason, route: Route) -> None:
-        """Rate a node, unless it already has a rating that is as bad."""
-        severity = SEVERITIES[reason.cause]
-        if node not in self.severities or severity < self.severities[node]:
-            self.severities[node], self.reasons[node], self.routes[node] = severity, reason, route
+    @classmethod
+    def worst_of(cls, parts: Sequence["Ratings"]) -> "Ratings":
+        """Give each asset its worst rating and, of those, the one with the shortest route."""
+        if len(parts) == 1:
+            return parts[0]
+        worst = cls()
+        for part in parts:
+            for node in part.severities:
+                if node not in worst.severities or part._rank(node) < worst._rank(node):
+                    worst.copy_rating(node, part)
+            for node, columns in part.columns.items():
+                worst.columns[node] |= columns
+        return worst
 
-    def forget(self, nodes: Iterable[int]) -> None:
-        """Take nodes out of the answer. Routes still lead through them."""
-        for node in nodes:
-            self.severities.pop(node, None)
+    def _rank(self, node: int) -> tuple[Severity, int]:
+        return self.severities[node], len(self.path(node))
+
+    def copy_rating(self, node: int, other: "Ratings") -> None:
+        self.severities[node], self.reasons[node] = other.severities[node], other.reason(node)
+        self.routes[node] = other.routes[node]
 
     def reason(self, node: int) -> Reason:
         return self.reasons.get(node, Reason(Cause.DERIVES))
-
-    def loses(self, node: int, column: str) -> bool:
-        """Say whether a query that names this column of the node would fail for want of it."""
-        return any(lost is None or overlap(lost, column) for lost in self.lost.get(node, ()))
 
     def path(self, node: int) -> list[int]:
         nodes = []
@@ -95,7 +110,7 @@ class Ratings:
     def before(self, node: int) -> int:
         """Return the node through which the change reaches this one."""
         _, earlier = self.routes[node]
-        assert earlier, "a root has no rating"
+        assert earlier, "a change does not rate its own root"
         parent, _ = earlier
         return parent
 
@@ -108,3 +123,61 @@ class Ratings:
                 node, route = route
                 nodes.add(node)
         return nodes
+
+
+class Findings(Ratings):
+    """The ratings of some changes that are followed together, and which of the changes does what."""
+
+    def __init__(self, indexes: Sequence[int], roots: Mapping[int, Causes], unlisted: Mapping[int, Causes]) -> None:
+        super().__init__()
+        self._indexes = indexes  # the caller's number for each change
+        self._unlisted = unlisted  # the changes that pass through a node that is no asset in their answers
+        self.roots = roots
+        self.by_severity: dict[Severity, dict[int, Causes]] = {severity: {} for severity in Severity}
+        self.set_aside: dict[int, list[Rating]] = defaultdict(list)  # the ratings of unlisted nodes
+        self.lost: dict[int, dict[str | None, Causes]] = defaultdict(dict)  # None: any column may go
+        self.failing: dict[int, Causes] = {}  # whatever queries them fails
+        self.traced: dict[int, Causes] = {}  # the changes that were followed along a node's column lineage
+
+    def rate(self, node: int, reason: Reason, route: Route, causes: Causes) -> None:
+        """Rate a node, unless it already has a rating that is as bad. No change rates its own root."""
+        causes &= ~self.roots.get(node, 0)
+        if not causes:
+            return
+        severity = SEVERITIES[reason.cause]
+        include(self.by_severity[severity], node, causes)
+        if unlisted := causes & self._unlisted.get(node, 0):
+            self.set_aside[node].append(Rating(reason, route, unlisted))
+            self.routes.setdefault(node, route)
+        if causes != unlisted and (node not in self.severities or severity < self.severities[node]):
+            self.severities[node], self.reasons[node], self.routes[node] = severity, reason, route
+
+    def rate_as_derived(self, routes: Mapping[int, Route], causes: dict[int, Causes]) -> None:
+        """Rate listed nodes as AFFECTED, where nothing more particular is known of them."""
+        self.severities = dict.fromkeys(causes, Severity.AFFECTED) | self.severities
+        self.routes = {**routes, **self.routes}
+        for node, particular in self.by_severity[Severity.AFFECTED].items():
+            include(causes, node, particular)
+        self.by_severity[Severity.AFFECTED] = causes
+
+    def hitting(self, node: int) -> Causes:
+        """Return the changes that hit a node, listed or not."""
+        causes = 0
+        for causes_by_node in self.by_severity.values():
+            causes |= causes_by_node.get(node, 0)
+        return causes
+
+    def listing(self, node: int, causes: Causes) -> Causes:
+        """Return those of the changes in whose answers a node may stand."""
+        return causes & ~self.roots.get(node, 0) & ~self._unlisted.get(node, 0)
+
+    def losing(self, node: int, column: str) -> Causes:
+        """Return the changes that fail a query that names this column of the node, for want of it."""
+        causes = 0
+        for lost, its_causes in self.lost.get(node, {}).items():
+            if lost is None or overlap(lost, column):
+                causes |= its_causes
+        return causes
+
+    def indexes(self, causes: Causes) -> list[int]:
+        return [self._indexes[position] for position in positions(causes)]

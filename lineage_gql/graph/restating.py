@@ -3,9 +3,10 @@
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 
+from lineage_gql.graph.causes import Causes
 from lineage_gql.graph.columns import ColumnSource, Hop
 from lineage_gql.graph.dbt_jobs import only_repeats, through_ephemerals
-from lineage_gql.graph.ratings import Cause, Ratings, Reason
+from lineage_gql.graph.ratings import Cause, Findings, Reason, Route
 from lineage_gql.model.entities import EPHEMERAL, Node
 from lineage_gql.model.jobs import DBT_SEED_RUN, is_model_run, is_test_run, made_up_name
 from lineage_gql.model.kinds import Direction, Severity
@@ -42,12 +43,20 @@ class WithoutRestatements:
         await self._load_surroundings(beside_jobs)
         return {key: self._hops[key] for key in keys} | {key: self._telling_hops(key) for key in beside_jobs}
 
-    def rate_jobs(self, ratings: Ratings) -> None:
-        """Give each restating job that the change has come to the worst rating of its outputs."""
-        for job, (table, *_) in self._restated.items():
-            route = (job, ratings.routes.get(table, (table, None)))
-            for output in self._far_side(job) & ratings.severities.keys():
-                ratings.rate(job, Reason(_CAUSE_BY_OUTPUT[ratings.severities[output]]), route)
+    def rate_jobs(self, findings: Findings) -> None:
+        """Give each restating job that a change has come to the worst rating of its outputs."""
+        for job, tables in self._restated.items():
+            for table in filter(findings.traced.__contains__, tables):
+                own = findings.traced[table] & findings.roots.get(table, 0)
+                self._rate_job(findings, job, (table, None), own)
+                if others := findings.traced[table] & ~own:
+                    self._rate_job(findings, job, findings.routes[table], others)
+
+    def _rate_job(self, findings: Findings, job: int, route_to_input: Route, causes: Causes) -> None:
+        for output in self._far_side(job):
+            for severity, cause in _CAUSE_BY_OUTPUT.items():
+                hitting_output = findings.by_severity[severity].get(output, 0)
+                findings.rate(job, Reason(cause), (job, route_to_input), causes & hitting_output)
 
     def _telling_hops(self, near: int) -> list[Hop]:
         described = through_ephemerals(near, self._complete_ends, self._nodes)

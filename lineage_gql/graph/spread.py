@@ -1,16 +1,16 @@
 """How a change spreads from one asset to the next. docs/impact.md has the rules."""
 
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
+from lineage_gql.graph.causes import Causes, Children, include
 from lineage_gql.graph.columns import ColumnGraph, Move, Place
-from lineage_gql.graph.ratings import SEVERITIES, Cause, Ratings, Reason, Route
+from lineage_gql.graph.ratings import SEVERITIES, Cause, Findings, Reason, Route
 from lineage_gql.model.entities import COPIES
 from lineage_gql.model.kinds import Binding, ColumnRole, Severity
 
-Children = Mapping[int, Sequence[int]]
 # Finds those of the nodes that hold no data of their own: views and ephemeral models.
 SeeThrough = Callable[[list[int]], Awaitable[Collection[int]]]
 
@@ -19,12 +19,18 @@ class Harm(Enum):
     LOST = auto()  # the column is gone; with no column, any may be
     CHANGED = auto()  # the column's values differ; with no column, the rows do
     FAILING = auto()  # no query of the node works
-    UNTRACED = auto()  # nobody knows
+    UNTRACED = auto()  # nobody knows; with a column, the node is not even known to have it
 
 
 class Taint(NamedTuple):
     place: Place
     harm: Harm
+
+
+class Start(NamedTuple):
+    taint: Taint
+    route: Route
+    causes: Causes
 
 
 class _Hit(NamedTuple):
@@ -34,6 +40,7 @@ class _Hit(NamedTuple):
     node: int
     reason: Reason
     taint: Taint | None = None  # what the neighbour passes on
+    only: Causes | None = None  # where just some of the changes that bring the taint do this
 
 
 _CAUSE_OF_LOSS = {
@@ -47,69 +54,84 @@ _CAUSE_OF_LOSS = {
 class Spread:
     """Walks breadth first over taints, so that a node's first route at each severity is a shortest.
 
+    Several changes walk in step, each as it would alone, and those that come to a taint together go on as one.
     `children` has every child of the nodes that it lists. Those of any other node are read from the graph.
     """
 
     def __init__(
         self,
-        roots: Collection[int],
+        findings: Findings,
         graph: ColumnGraph,
         children: Children,
         see_through: SeeThrough,
         any_column: bool = False,
     ) -> None:
-        self._roots = set(roots)
+        self._findings = findings
         self._graph = graph
         self._children = children
         self._see_through = see_through
         # Where any column may change, all that is downstream is affected, and only what breaks is left to find.
         self._any_column = any_column
         self._routes: dict[Taint, Route] = {}
-        self._ratings = Ratings()
-        self._losing_sides: dict[int, list[Move]] = defaultdict(list)  # by the node that combines them
+        self._causes: dict[Taint, Causes] = {}
+        self._frontier: dict[Taint, Causes] = {}  # with the changes that have just come to each
+        self._is_see_through: dict[int, bool] = {}
+        # By the node that combines sides: the changes that have come in, and the side on which each did so first.
+        self._one_side_loses: dict[int, Causes] = {}
+        self._first_sides: dict[int, list[tuple[Move, Causes]]] = defaultdict(list)
 
-    async def rate(self, starts: Mapping[Taint, Route]) -> Ratings:
-        frontier = [taint for taint, route in starts.items() if self._add(taint, route)]
-        while frontier:
-            hits = await self._hits(frontier)
-            broken = {hit.node for hit in hits if SEVERITIES[hit.reason.cause] is Severity.BREAKING}
-            failing = await self._see_through(sorted(broken - self._ratings.failing))
-            frontier = []
+    async def rate(self, starts: Iterable[Start]) -> None:
+        for start in starts:
+            self._add(*start)
+        while self._frontier:
+            hits = await self._hits()
+            await self._learn_which_are_see_through({hit.node for hit in hits if _breaks(hit)})
+            frontier, self._frontier = self._frontier, {}
             for hit in hits:
-                route = (hit.node, self._routes[hit.near])
-                if hit.node not in self._roots:
-                    self._ratings.rate(hit.node, hit.reason, route)
-                taints = [hit.taint] if hit.taint else []
-                if hit.node in failing and SEVERITIES[hit.reason.cause] is Severity.BREAKING:
-                    taints.append(Taint(Place(hit.node, None), Harm.FAILING))
-                frontier += [taint for taint in taints if self._add(taint, route)]
-        return self._ratings
+                route, causes = (hit.node, self._routes[hit.near]), hit.only or frontier[hit.near]
+                self._findings.rate(hit.node, hit.reason, route, causes)
+                if hit.taint:
+                    self._add(hit.taint, route, causes)
+                if _breaks(hit) and self._is_see_through[hit.node]:
+                    self._add(Taint(Place(hit.node, None), Harm.FAILING), route, causes)
 
-    def _add(self, taint: Taint, route: Route) -> bool:
-        """Record a taint, and say whether it is one to follow."""
+    async def _learn_which_are_see_through(self, nodes: set[int]) -> None:
+        new = sorted(node for node in nodes if node not in self._is_see_through)
+        found = await self._see_through(new)
+        self._is_see_through |= {node: node in found for node in new}
+
+    def _add(self, taint: Taint, route: Route, causes: Causes) -> None:
+        """Record a taint, to be followed for those of the changes that have not brought it before."""
         (node, column), harm = taint
-        if taint in self._routes or (self._any_column and harm is Harm.CHANGED):
-            return False
-        self._routes[taint] = route
+        known = self._causes.get(taint, 0)
+        new = causes & ~known
+        if not new or (self._any_column and harm is Harm.CHANGED):
+            return
+        self._routes.setdefault(taint, route)
+        self._causes[taint] = known | new
+        self._frontier[taint] = self._frontier.get(taint, 0) | new
         if harm is Harm.LOST:
-            self._ratings.lost[node].add(column)
+            self._findings.lost[node][column] = known | new
         elif harm is Harm.FAILING:
-            self._ratings.failing.add(node)
-        if column is not None and not self._any_column:
-            self._ratings.columns[node].add(column)
-        return True
+            self._findings.failing[node] = known | new
+        if column is not None and not self._any_column and self._findings.listing(node, new):
+            self._findings.columns[node].add(column)
 
-    async def _hits(self, frontier: list[Taint]) -> list[_Hit]:
+    async def _hits(self) -> list[_Hit]:
+        frontier = self._frontier
         moves: dict[Place, list[Move]] = {t.place: [] for t in frontier if t.harm in (Harm.LOST, Harm.CHANGED)}
         for move in await self._graph.moves(moves):
             moves[move.near].append(move)
         await self._graph.load_hops(t.place.node for t in frontier if t.place.node not in self._children)
         hits: list[_Hit] = []
-        for near in frontier:
+        for near, causes in frontier.items():
+            if near.harm in (Harm.LOST, Harm.CHANGED) or near.place.node not in self._children:
+                include(self._findings.traced, near.place.node, causes)
             if near.harm is Harm.FAILING:
                 hits += self._fail_readers(near)
             elif near.harm is Harm.UNTRACED:
-                hits += self._taint_readers(near, Cause.IS_BELOW_UNTRACED)
+                cause = Cause.IS_BELOW_UNTRACED if near.place.column is None else Cause.MAY_USE_UNKNOWN_COLUMN
+                hits += self._taint_readers(near, cause)
             else:
                 hits += self._follow_mappings(near, moves[near.place])
                 hits += self._doubt_untraced_readers(near)
@@ -119,14 +141,14 @@ class Spread:
         return self._children[node] if node in self._children else [hop.far for hop in self._graph.hops(node)]
 
     def _fail_readers(self, near: Taint) -> Iterator[_Hit]:
-        is_changed_asset = self._any_column and near.place.node in self._roots
+        is_changed_asset = self._any_column and self._frontier[near] & self._findings.roots.get(near.place.node, 0)
         reason = Reason(Cause.READS_CHANGED_ASSET if is_changed_asset else Cause.READS_FAILING_VIEW)
         return (_Hit(near, reader, reason) for reader in self._readers(near.place.node))
 
     def _taint_readers(self, near: Taint, cause: Cause) -> Iterator[_Hit]:
         """Pass a harm to every reader as a whole, whichever columns it reads."""
         for reader in self._readers(near.place.node):
-            yield _Hit(near, reader, Reason(cause), Taint(Place(reader, None), near.harm))
+            yield _Hit(near, reader, Reason(cause, near.place.column), Taint(Place(reader, None), near.harm))
 
     def _follow_mappings(self, near: Taint, moves: list[Move]) -> Iterator[_Hit]:
         if near.harm is Harm.CHANGED and near.place.column is None:
@@ -137,18 +159,26 @@ class Spread:
             if near.harm is Harm.LOST and move.mapping.binding in _CAUSE_OF_LOSS:
                 reason = Reason(_CAUSE_OF_LOSS[Binding(move.mapping.binding)], near.place.column)
                 yield _Hit(near, move.far.node, reason, Taint(move.far, _harm_after_loss(move)))
-            elif move.mapping.role is not ColumnRole.NAMED or near.place.node in self._ratings.failing:
+                continue
+            causes = self._frontier[near]
+            if move.mapping.role is ColumnRole.NAMED:
+                causes &= self._findings.failing.get(near.place.node, 0)
+            if causes:
                 cause = Cause.DERIVES_VALUES if move.mapping.role is ColumnRole.VALUE else Cause.CHOOSES_ROWS
-                yield _Hit(near, move.far.node, Reason(cause, near.place.column), Taint(move.far, Harm.CHANGED))
+                yield _Hit(near, move.far.node, Reason(cause, near.place.column), Taint(move.far, Harm.CHANGED), causes)
 
     def _lose_on_both_sides(self, near: Taint, move: Move) -> Iterator[_Hit]:
         """Pass a loss on through a union or a natural join once it has come in twice, as it may have on every side."""
-        sides = self._losing_sides[move.far.node]
-        sides.append(move)
-        if len(sides) == 1:
-            return
-        for side in (sides[0], move):
-            yield _Hit(near, side.far.node, Reason(Cause.LOSES_COLUMN, near.place.column), Taint(side.far, Harm.LOST))
+        node, causes = move.far.node, self._frontier[near]
+        again = causes & self._one_side_loses.get(node, 0)
+        include(self._one_side_loses, node, causes)
+        if again:
+            reason = Reason(Cause.LOSES_COLUMN, near.place.column)
+            for side, its_causes in (*self._first_sides[node], (move, again)):
+                if its_causes & again:
+                    yield _Hit(near, node, reason, Taint(side.far, Harm.LOST), its_causes & again)
+        if causes != again:
+            self._first_sides[node].append((move, causes & ~again))
 
     def _doubt_untraced_readers(self, near: Taint) -> Iterator[_Hit]:
         for hop in self._graph.hops(near.place.node):
@@ -158,6 +188,10 @@ class Spread:
                 yield _Hit(near, hop.far, Reason(Cause.MAY_NAME_LOST_COLUMN))
             else:
                 yield _Hit(near, hop.far, Reason(Cause.IS_UNTRACED), Taint(Place(hop.far, None), Harm.UNTRACED))
+
+
+def _breaks(hit: _Hit) -> bool:
+    return SEVERITIES[hit.reason.cause] is Severity.BREAKING
 
 
 def _may_be_one_side(move: Move) -> bool:

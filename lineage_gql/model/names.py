@@ -39,5 +39,10 @@ def name_parts(name: str) -> list[str]:
     return _SEPARATOR.split(name.lower())
 
 
+def common_name(object_type: str, object_id: str, display_name: str) -> str:
+    """Call a relation by its dotted id, which the commands also take, and anything else by its name."""
+    return qualified_name(object_type, object_id) if object_type in RELATION_TYPES else display_name
+
+
 def qualified_name(object_type: str, object_id: str) -> str:
     return TableName.parse(object_id).dotted if object_type in RELATION_TYPES else object_id

@@ -50,7 +50,7 @@ class Repository:
         self.finder = Finder(view, self.nodes)
         self.walks = Walks(view, self.nodes, self.edges)
         self.traces = Traces(view, self.nodes, self.edges)
-        self.impact = Impacts(view, self.nodes, self.edges, self.finder, self.walks, self.traces)
+        self.impact = Impacts(view, self.nodes, self.edges, self.finder, self.walks)
         self.catalog = Catalog(view, self.nodes)
         self.properties = Properties(view, self.transact)
         self.resources = Resources(view, self.transact)

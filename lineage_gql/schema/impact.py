@@ -9,9 +9,10 @@ from lineage_gql.model.kinds import ChangeType, DataTestKind, Severity
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page
 from lineage_gql.repository.reading import failing_tests, lineage
 from lineage_gql.repository.reading import impact_answer as reading
+from lineage_gql.repository.reading.impact import NamedChange
 from lineage_gql.schema.arguments import ASSET, HAS_NEXT_PAGE, TRUNCATED, Limit, MaxDepth, Offset
 from lineage_gql.schema.context import Info
-from lineage_gql.schema.declare import about, described, resolver
+from lineage_gql.schema.declare import about, described, optional, resolver
 from lineage_gql.schema.entities import LineageGraphNode
 from lineage_gql.schema.lineage import ReachedNode
 
@@ -58,10 +59,10 @@ class ImpactedTest:
     owners: list[str] = described("That asset's owners.")
 
 
-@strawberry.type(description="One page of what a change hits.")
-class Impact:
-    roots: list[LineageGraphNode] = described("The assets that change. They are never listed as hit.")
-    change_type: ChangeType = described("As asked.")
+@strawberry.type
+class _ImpactFields:
+    """What the answers for one change and for several have alike."""
+
     breaking_count: int = described("How many assets' queries fail.")
     affected_count: int = described("How many assets' data goes stale or wrong.")
     possible_count: int = described("How many lie beyond a hop with no complete column lineage.")
@@ -75,6 +76,24 @@ class Impact:
         """Reasons why the change may be less safe than it looks."""
         return await found.warnings()
 
+    @resolver(list[ReachedNode])
+    @staticmethod
+    async def unaffected(found: Parent[reading.Impact]) -> list[lineage.ReachedNode]:
+        """Those that `unaffectedCount` counts, by depth. `limit` and `offset` apply to this list as to `assets`."""
+        return await found.unaffected()
+
+    @resolver(list[OwnerImpact])
+    @staticmethod
+    async def owners(found: Parent[reading.Impact]) -> list[reading.OwnerImpact]:
+        """Over all pages, worst first."""
+        return await found.owners()
+
+
+@strawberry.type(description="One page of what a change hits.")
+class Impact(_ImpactFields):
+    roots: list[LineageGraphNode] = described("The assets that change. They are never listed as hit.")
+    change_type: ChangeType = described("As asked.")
+
     @resolver(list[ImpactedTest])
     @staticmethod
     async def tests(found: Parent[reading.Impact]) -> list[failing_tests.FailingTest]:
@@ -87,17 +106,42 @@ class Impact:
         """Worst first, then by depth."""
         return await found.assets()
 
-    @resolver(list[ReachedNode])
-    @staticmethod
-    async def unaffected(found: Parent[reading.Impact]) -> list[lineage.ReachedNode]:
-        """Those that `unaffectedCount` counts, by depth. `limit` and `offset` apply to this list as to `assets`."""
-        return await found.unaffected()
 
-    @resolver(list[OwnerImpact])
+@strawberry.input(description="A change to one asset.")
+class AssetChangeInput:
+    asset: str = described(f"What changes. {ASSET}")
+    change_type: ChangeType = optional("How it changes.", ChangeType.SCHEMA_CHANGE)
+    columns: list[str] | None = optional("The columns that change. Null: any may.")
+
+
+@strawberry.type(description="An asset that some of the changes hit.")
+class AssetHitByChanges(ImpactedAsset):
+    changes: list[int] = described("The changes that hit it at any severity, by their indexes in the argument.")
+    through: LineageGraphNode = described("The node before it on its path.")
+
+
+@strawberry.type(description="A dbt test that some of the changes stop from running.")
+class TestHitByChanges(ImpactedTest):
+    changes: list[int] = described("Those changes, by their indexes in the argument.")
+    is_own: bool = described("Whether it comes from the dbt project and package that builds that asset.")
+
+
+@strawberry.type(description="One page of what several changes hit.")
+class ImpactOfChanges(_ImpactFields):
+    changed: list[LineageGraphNode | None] = described("Each change's asset, in order. Null where it was skipped.")
+    roots: list[LineageGraphNode] = described("The assets that change, each once.")
+
+    @resolver(list[TestHitByChanges])
     @staticmethod
-    async def owners(found: Parent[reading.Impact]) -> list[reading.OwnerImpact]:
-        """Over all pages, worst first."""
-        return await found.owners()
+    async def tests(found: Parent[reading.Impact]) -> list[failing_tests.FailingTest]:
+        """The dbt tests that would fail to run, by id, on every page alike."""
+        return await found.tests()
+
+    @resolver(list[AssetHitByChanges])
+    @staticmethod
+    async def assets(found: Parent[reading.Impact]) -> list[reading.ImpactedAsset]:
+        """Worst first, then by depth. An asset that changes is among them if another change hits it."""
+        return await found.assets()
 
 
 @strawberry.type
@@ -120,3 +164,24 @@ class ImpactQueries:
         repository.settings.enforce("max_bulk_items", len(assets), "assets", "assets")
         roots = [await repository.finder.get(asset, "assets") for asset in assets]
         return await repository.impact.of(roots, change_type, Page(limit, offset), columns, max_depth)
+
+    @resolver(ImpactOfChanges | None)
+    async def impact_of_changes(
+        self,
+        info: Info,
+        changes: Annotated[list[AssetChangeInput], about("What changes. An asset may come several times.")],
+        settled: Annotated[
+            list[str] | None,
+            about("Assets that the caller has judged: no edge into one from a settled or changed asset is followed."),
+        ] = None,
+        skip_unknown: Annotated[
+            bool, about("Warn of an unknown or ambiguous asset or column, instead of refusing the request.")
+        ] = False,
+        max_depth: MaxDepth = None,
+        limit: Limit = DEFAULT_LIMIT,
+        offset: Offset = 0,
+    ) -> reading.Impact:
+        """What several changes break or make stale: the worst of each one's `impact`, and which of them cause it."""
+        named = [NamedChange(change.asset, change.change_type, change.columns) for change in changes]
+        impacts = info.context.repository.impact
+        return await impacts.of_changes(named, settled or (), skip_unknown, Page(limit, offset), max_depth)

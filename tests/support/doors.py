@@ -25,6 +25,7 @@ QUERIES = [
     'downstreamColumns(asset: "MCON", column: "a") { nodes { node { displayName } } }',
     'upstreamColumns(asset: "r", column: "a") { nodes { node { owners } } }',
     'impact(assets: ["MCON"], columns: ["a"]) { assets { displayName } }',
+    'impactOfChanges(changes: [{asset: "MCON", columns: ["a"]}], settled: ["MCON"]) { assets { displayName } }',
     "expiringLineage(withinDays: 9) { nodes { displayName } }",
     "lineageTypes { objectType }",
     "lineageResources { name }",

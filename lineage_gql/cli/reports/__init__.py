@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 from lineage_gql.cli.reports import diagrams, markdown
 from lineage_gql.cli.terminal import json_text, offer, plain
-from lineage_gql.mcon import RELATION_TYPES
-from lineage_gql.model.names import qualified_name
+from lineage_gql.model.names import common_name
 from lineage_gql.model.text import csv_text
 
 NAMED = "mcon objectId objectType displayName"  # the fields of a node that a report needs
@@ -60,6 +59,4 @@ def print_with_warnings(answer: str, warnings: Sequence[str]) -> None:
 
 
 def label(node: Mapping[str, Any]) -> str:
-    """A relation by its dotted id, which the commands also take; anything else by its name."""
-    object_type = node["objectType"]
-    return qualified_name(object_type, node["objectId"]) if object_type in RELATION_TYPES else node["displayName"]
+    return common_name(node["objectType"], node["objectId"], node["displayName"])

@@ -1,13 +1,16 @@
 """The dbt tests that a change stops from running. They hang on the nodes that they read, and no walk visits them."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from lineage_gql.graph.ratings import Cause, Ratings, Reason
+from lineage_gql.graph.causes import Causes
+from lineage_gql.graph.ratings import Cause, Findings, Reason
 from lineage_gql.model.entities import ANY_COLUMN, DataTest, Node
 from lineage_gql.model.kinds import DataTestKind
 from lineage_gql.repository.reading.impact_reasons import explain
 from lineage_gql.repository.reading.nodes import Nodes
+from lineage_gql.repository.rows import FactRow
 
 
 class FailingTest(NamedTuple):
@@ -20,6 +23,8 @@ class FailingTest(NamedTuple):
     mcon: str
     owners: list[str]
     node: Node
+    changes: list[int]
+    is_own: bool
 
 
 class TestsHit(NamedTuple):
@@ -27,38 +32,76 @@ class TestsHit(NamedTuple):
     in_doubt: list[str]  # the names of those that read a table that loses a column, and may name it
 
 
-async def tests_hit(nodes: Nodes, ratings: Ratings, changed_whole: set[int]) -> TestsHit:
+class _Package(NamedTuple):
+    """A dbt package, as one project's import has it."""
+
+    producer_id: int
+    name: str
+
+
+class _Failure(NamedTuple):
+    reason: Reason
+    columns: list[str]
+    changes: list[int]
+
+
+async def tests_hit(nodes: Nodes, found: Sequence[Findings], settled: Collection[int]) -> TestsHit:
     """Judge the tests of every node that fails or loses a column, however deep it lies."""
-    by_node = await nodes.tests(sorted(ratings.failing.union(ratings.lost)))
+    by_node = await nodes.tests(sorted({key for findings in found for key in (*findings.failing, *findings.lost)}))
     known, owners = await nodes.load(by_node), await nodes.owners(sorted(by_node))
+    aliases = await nodes.aliases(sorted({*by_node, *settled}) if by_node else ())
+    settled_packages = _builders(alias for key in settled for alias in aliases.get(key, ()))
     failing: dict[str, FailingTest] = {}
+    changes: dict[str, set[int]] = defaultdict(set)
     in_doubt: dict[str, str] = {}
     for key in sorted(by_node, key=lambda key: known[key].mcon):
-        node = known[key]
-        for test in by_node[key]:
-            lost = list(_lost_columns(test, key, ratings))
-            if reason := _reason(lost, key, ratings, key in changed_whole):
-                described = test.unique_id, test.name, test.kind, test.file, explain(reason, None, node)
-                failing.setdefault(test.unique_id, FailingTest(*described, lost, node.mcon, owners.get(key, []), node))
+        node, builders = known[key], _builders(aliases.get(key, ()))
+        for producer_id, test in by_node[key]:
+            package = _Package(producer_id, _package_name(test.unique_id))
+            if key in settled and package in settled_packages:
+                continue
+            if failures := [failure for findings in found if (failure := _failure(test, key, findings))]:
+                changes[test.unique_id].update(*(failure.changes for failure in failures))
+                lost = list(dict.fromkeys(column for failure in failures for column in failure.columns))
+                described = test.unique_id, test.name, test.kind, test.file, explain(failures[0].reason, None, node)
+                place = node.mcon, owners.get(key, []), node
+                failing.setdefault(test.unique_id, FailingTest(*described, lost, *place, [], package in builders))
             elif not test.columns_complete:
                 in_doubt[test.unique_id] = test.name
     return TestsHit(
-        [failing[unique_id] for unique_id in sorted(failing)],
+        [failing[unique_id]._replace(changes=sorted(changes[unique_id])) for unique_id in sorted(failing)],
         sorted(name for unique_id, name in in_doubt.items() if unique_id not in failing),
     )
 
 
-def _lost_columns(test: DataTest, node: int, ratings: Ratings) -> Iterator[str]:
+def _builders(aliases: Iterable[FactRow]) -> set[_Package]:
+    """Return the packages that build some nodes, by their dbt ids. One that has a node as a source only reads it."""
+    built = (alias for alias in aliases if not alias.name.startswith("source."))
+    return {_Package(alias.producer_id, _package_name(alias.name)) for alias in built}
+
+
+def _package_name(unique_id: str) -> str:
+    _resource_type, _, rest = unique_id.partition(".")
+    return rest.partition(".")[0]
+
+
+def _failure(test: DataTest, node: int, findings: Findings) -> _Failure | None:
+    lost = _lost_columns(test, node, findings)
+    causes = findings.failing.get(node, 0)
+    for its_causes in lost.values():
+        causes |= its_causes
+    return _Failure(_reason(list(lost), node, findings), list(lost), findings.indexes(causes)) if causes else None
+
+
+def _lost_columns(test: DataTest, node: int, findings: Findings) -> dict[str, Causes]:
     if ANY_COLUMN in test.columns:
-        return iter(sorted(column or ANY_COLUMN for column in ratings.lost.get(node, ())))
-    return (column for column in test.columns if ratings.loses(node, column))
+        return dict(sorted((column or ANY_COLUMN, causes) for column, causes in findings.lost.get(node, {}).items()))
+    return {column: causes for column in test.columns if (causes := findings.losing(node, column))}
 
 
-def _reason(lost: list[str], node: int, ratings: Ratings, is_changed_whole: bool) -> Reason | None:
-    if is_changed_whole:
+def _reason(lost: list[str], node: int, findings: Findings) -> Reason:
+    if findings.failing.get(node, 0) & findings.roots.get(node, 0):
         return Reason(Cause.READS_CHANGED_ASSET)
-    if lost and None not in ratings.lost[node]:
+    if lost and None not in findings.lost[node]:
         return Reason(Cause.NAMES_LOST_COLUMN, lost[0])
-    if node in ratings.failing:
-        return Reason(Cause.READS_FAILING_VIEW)
-    return Reason(Cause.MAY_NAME_LOST_COLUMN) if lost else None
+    return Reason(Cause.READS_FAILING_VIEW if node in findings.failing else Cause.MAY_NAME_LOST_COLUMN)

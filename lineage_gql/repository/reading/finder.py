@@ -2,8 +2,8 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
 
 from lineage_gql import mcon
 from lineage_gql.errors import Ambiguous, BadInput, NotFound, quoted
@@ -18,7 +18,7 @@ from lineage_gql.model.text import check_strings, check_text
 from lineage_gql.model.times import EARLIEST, format_time
 from lineage_gql.repository import lookup_keys
 from lineage_gql.repository.directory import Directory
-from lineage_gql.repository.drivers.session import Session
+from lineage_gql.repository.drivers.session import Row, Session
 from lineage_gql.repository.hints import unindexed
 from lineage_gql.repository.reading.near_names import near_names
 from lineage_gql.repository.reading.nodes import NODE_COLUMNS, WITH_RESOURCE, Nodes
@@ -26,7 +26,11 @@ from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import NODE_FACTS, NODES
 
 _MOST_LISTED = 20
-_SELECT = f"SELECT {', '.join(NODE_COLUMNS)}, n.merged_into"
+_COLUMNS = f"{', '.join(NODE_COLUMNS)}, n.merged_into"
+_GIVEN_NAMES = "FROM ROWS(:names, place bigint, prefix text, prefix_end text, text_key text) AS given"
+
+# The nodes that a name may mean, live or not, from the strongest kind of name to the weakest.
+Tiers = list[list[Node]]
 
 
 class Match(NamedTuple):
@@ -48,7 +52,7 @@ class Finder:
         return cls(inside, Nodes(inside))
 
     async def get(self, asset: str, field: str = "asset") -> Node:
-        tiers = await self._candidates(asset, field)
+        [tiers] = await self._candidates([asset], field)
         if node := await self._only_live(asset, field, tiers):
             return node
         message = f"{field}: no asset is called {quoted(asset)}"
@@ -59,7 +63,12 @@ class Finder:
         raise NotFound(f"{message}; did you mean {', '.join(map(quoted, near))}?" if near else message)
 
     async def find(self, asset: str, field: str = "asset") -> Node | None:
-        return await self._only_live(asset, field, await self._candidates(asset, field))
+        [tiers] = await self._candidates([asset], field)
+        return await self._only_live(asset, field, tiers)
+
+    async def meanings(self, assets: Sequence[str], field: str) -> list[list[Node]]:
+        """Return the live nodes that each name means: none if it is unknown, and several if it is ambiguous."""
+        return list(map(self._strongest_live, await self._candidates(assets, field)))
 
     async def by_mcons(self, mcons: Sequence[str], field: str) -> list[Node | None]:
         """Return for each the live node with that MCON or, for a relation, a live one of any type with its id."""
@@ -126,59 +135,77 @@ class Finder:
         found = await self._by_uuids(list(twin_of))
         return [(twin_of[twin.node_id], twin) for twin, _ in found if self._is_live(twin)]
 
-    async def _candidates(self, asset: str, field: str) -> list[list[Node]]:
-        """Return the matches, live or not, in tiers from the strongest kind of name to the weakest."""
-        check_text(asset, field)
-        if not asset.strip():
-            raise BadInput("must not be empty", field)
-        tiers = await self._called(asset)
-        if (whole := without_partition(asset)) != asset:
-            for tier in await self._called(whole):
-                tiers.append([node for node in tier if node.is_relation or node.object_type == "file"])
-        return tiers
+    async def _candidates(self, assets: Sequence[str], field: str) -> list[Tiers]:
+        for asset in assets:
+            check_text(asset, field)
+            if not asset.strip():
+                raise BadInput("must not be empty", field)
+        wholes = {asset: whole for asset in assets if (whole := without_partition(asset)) != asset}
+        called = await self._called({*assets, *wholes.values()})
+        of_whole = {asset: list(map(_partitioned, called[whole])) for asset, whole in wholes.items()}
+        return [called[asset] + of_whole.get(asset, []) for asset in assets]
 
-    async def _called(self, asset: str) -> list[list[Node]]:
-        if identity := _as_mcon(asset):
-            [namesakes] = await self._namesakes([identity])
-            nodes = list(namesakes.values())
-            if nodes:  # a twin does not answer for a node that has expired
-                return [[node for node in nodes if node.object_type == identity.object_type] or nodes]
-        elif (uuid := mcon.as_uuid(asset)) and (found := await self._by_uuids([uuid])):
-            return [[match.node for match in found]]
-        return await self._by_name(asset)
+    async def _called(self, assets: Collection[str]) -> dict[str, Tiers]:
+        called: dict[str, Tiers] = {}
+        identities = {asset: identity for asset in assets if (identity := _as_mcon(asset))}
+        for asset, namesakes in zip(identities, await self._namesakes(list(identities.values())), strict=True):
+            if nodes := list(namesakes.values()):  # a twin does not answer for a node that has expired
+                called[asset] = [[node for node in nodes if node.object_type == identities[asset].object_type] or nodes]
+        uuids = {asset: uuid for asset in assets if (uuid := mcon.as_uuid(asset))}
+        by_uuid = {row.node_id: node for row, node in await self._by_uuids(list(uuids.values()))}
+        called |= {asset: [[by_uuid[uuid]]] for asset, uuid in uuids.items() if uuid in by_uuid}
+        return called | await self._by_names([asset for asset in assets if asset not in called])
 
     async def _by_uuids(self, uuids: list[str]) -> list[Match]:
         if not uuids:
             return []
         where = f"n.uuid IN :uuids AND {unindexed('n.account_id')} = :account"
         source = self._view.visible.from_stored(NODES, where, WITH_RESOURCE)
-        return await self._matches(f"{_SELECT} {source}", uuids=uuids)
+        return await self._matches(await self._view.fetch(f"SELECT {_COLUMNS} {source}", uuids=uuids))
 
-    async def _by_name(self, asset: str) -> list[list[Node]]:
-        visible = self._view.visible
-        prefix = lookup_keys.relation_key(asset)
-        sources = [
-            visible.from_stored(NODES, f"n.account_id = :account AND {match}", WITH_RESOURCE)
-            for match in ("n.id_key >= :prefix AND n.id_key < :prefix_end", "n.id_key = :key", "n.name_key = :key")
+    async def _by_names(self, assets: Sequence[str]) -> dict[str, Tiers]:
+        if not assets:
+            return {}
+        by_id: dict[str, list[Node]] = {asset: [] for asset in assets}
+        by_short_name: dict[str, list[Node]] = {asset: [] for asset in assets}
+        for asset, (row, node) in await self._with_keys_of(assets):
+            if _is_id(row, asset):
+                by_id[asset].append(node)
+            if _is_short_name(row, asset):
+                by_short_name[asset].append(node)
+        for asset, (_, node) in await self._with_aliases(assets):
+            by_id[asset].append(node)
+        return {asset: [by_id[asset], by_short_name[asset]] for asset in assets}
+
+    async def _with_keys_of(self, assets: Sequence[str]) -> Iterable[tuple[str, Match]]:
+        """Pair each name with the rows whose index keys it matches."""
+        in_range = "n.id_key >= given.prefix AND n.id_key < given.prefix_end"
+        joins = [
+            self._view.visible.join_stored(NODES, f"n.account_id = :account AND {match}")
+            for match in (in_range, "n.id_key = given.text_key", "n.name_key = given.text_key")
         ]
-        found = await self._matches(
-            " UNION ALL ".join(f"{_SELECT} {source}" for source in sources),
-            prefix=prefix,
-            prefix_end=lookup_keys.end_of_range(prefix),
-            key=lookup_keys.text_key(asset),
-        )
-        aliases = visible.from_stored(
+        names = []
+        for place, asset in enumerate(assets):
+            prefix = lookup_keys.relation_key(asset)
+            names.append((place, prefix, lookup_keys.end_of_range(prefix), lookup_keys.text_key(asset)))
+        selects = (f"SELECT given.place, {_COLUMNS} {_GIVEN_NAMES} {join} {WITH_RESOURCE}" for join in joins)
+        found = await self._view.fetch(" UNION ALL ".join(selects), names=names)
+        matches = await self._matches([columns for _, *columns in found])
+        return zip((assets[place] for place, *_ in found), matches, strict=True)
+
+    async def _with_aliases(self, assets: Sequence[str]) -> Iterable[tuple[str, Match]]:
+        visible = self._view.visible
+        source = visible.from_stored(
             NODE_FACTS,
-            f"f.name = :asset AND f.kind = {FactKind.ALIAS}",
+            f"f.name IN :assets AND f.kind = {FactKind.ALIAS}",
             visible.join_stored(NODES, "n.id = f.node_id AND n.account_id = :account"),
             WITH_RESOURCE,
         )
-        aliased = await self._matches(f"{_SELECT} {aliases}", asset=asset)
-        by_id = [node for row, node in found if _is_id(row, asset)] + [node for _, node in aliased]
-        return [by_id, [node for row, node in found if _is_short_name(row, asset)]]
+        found = await self._view.fetch(f"SELECT f.name, {_COLUMNS} {source}", assets=list(assets))
+        matches = await self._matches([columns for _, *columns in found])
+        return zip((alias for alias, *_ in found), matches, strict=True)
 
-    async def _matches(self, sql: str, **parameters: Any) -> list[Match]:
-        found = await self._view.fetch(sql, **parameters)
+    async def _matches(self, found: Sequence[Row]) -> list[Match]:
         self._view.spend(len(found))
         rows = self._nodes.from_rows(columns for *columns, _ in found)
         merged_into = [target for *_, target in found]
@@ -188,16 +215,17 @@ class Finder:
     def _is_live(self, node: Node) -> bool:
         return self._view.visible.is_live(node)
 
-    async def _only_live(self, asset: str, field: str, tiers: Sequence[Sequence[Node]]) -> Node | None:
+    def _strongest_live(self, tiers: Tiers) -> list[Node]:
         for tier in tiers:
-            live = {node.mcon: node for node in without_stand_ins(list(filter(self._is_live, tier)))}
-            if len(live) == 1:
-                return next(iter(live.values()))
-            if live:
-                listed = ", ".join(sorted(live)[:_MOST_LISTED]) + (", ..." if len(live) > _MOST_LISTED else "")
-                advice = await self._advise_alias(list(live.values()))
-                raise Ambiguous(f"{field}: {quoted(asset)} names {len(live)} assets; use one of {listed}{advice}")
-        return None
+            if live := without_stand_ins(list(filter(self._is_live, tier))):
+                return list({node.mcon: node for node in live}.values())
+        return []
+
+    async def _only_live(self, asset: str, field: str, tiers: Tiers) -> Node | None:
+        live = self._strongest_live(tiers)
+        if len(live) > 1:
+            raise Ambiguous(f"{field}: {names_several(asset, live)}{await self._advise_alias(live)}")
+        return live[0] if live else None
 
     async def _advise_alias(self, nodes: Sequence[Node]) -> str:
         """Name the resources that hold a table of one id, since they are often one warehouse under two names."""
@@ -213,6 +241,19 @@ class Finder:
         command = shlex.join(["lineage-gql", "resources", "alias", *names[:2]])
         listed = " and ".join(map(quoted, names))
         return f" (it is in the resources {listed}; if they are one warehouse, join them with `{command}`)"
+
+
+def names_several(asset: str, nodes: Sequence[Node]) -> str:
+    """Say that a name is ambiguous, and what it may mean."""
+    listed = ", ".join(sorted(node.mcon for node in nodes)[:_MOST_LISTED])
+    return (
+        f"{quoted(asset)} names {len(nodes)} assets; use one of {listed}{', ...' if len(nodes) > _MOST_LISTED else ''}"
+    )
+
+
+def _partitioned(nodes: list[Node]) -> list[Node]:
+    """Keep the nodes that can have partitions."""
+    return [node for node in nodes if node.is_relation or node.object_type == "file"]
 
 
 def _uuids_by_type(identity: mcon.Mcon, exact: bool) -> dict[str, str]:

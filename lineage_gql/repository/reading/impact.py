@@ -1,27 +1,44 @@
 """Working out what a change hits: walk, rate, and warn of what the answer cannot vouch for."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Collection, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
-from lineage_gql.errors import BadInput
+from lineage_gql.errors import BadInput, NotFound, quoted
 from lineage_gql.graph.columns import ColumnGraph
-from lineage_gql.graph.dbt_jobs import move_ratings_to_models
-from lineage_gql.graph.impact import Reach, rate_as_affected, rate_breakage, rate_columns, unrated_below_breakage
+from lineage_gql.graph.impact import Change, Rater, unrated_below_breakage
+from lineage_gql.graph.ratings import Ratings
 from lineage_gql.graph.restating import WithoutRestatements
+from lineage_gql.graph.settled import WithoutEdges
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import ChangeType, Direction
 from lineage_gql.model.paging import Page
+from lineage_gql.model.text import check_name
 from lineage_gql.repository.reading import impact_warnings
-from lineage_gql.repository.reading.downstream_of_change import walk_downstream
+from lineage_gql.repository.reading.column_names import AskedColumn, MatchedColumn, match_columns
+from lineage_gql.repository.reading.downstream_of_change import Downstream, walk_downstream, with_roots_that_are_hit
 from lineage_gql.repository.reading.edges import Edges
-from lineage_gql.repository.reading.finder import Finder
-from lineage_gql.repository.reading.followed import Followed
-from lineage_gql.repository.reading.impact_answer import Impact
+from lineage_gql.repository.reading.finder import Finder, names_several
+from lineage_gql.repository.reading.impact_answer import AssetChange, Impact, Rated
 from lineage_gql.repository.reading.lapsed import lapsed_nodes
 from lineage_gql.repository.reading.lineage import Walks
 from lineage_gql.repository.reading.nodes import Nodes
-from lineage_gql.repository.reading.traces import Traces
 from lineage_gql.repository.reading.view import ReadView
+
+
+class NamedChange(NamedTuple):
+    asset: str
+    change_type: ChangeType
+    columns: Sequence[str] | None
+
+
+class _Question(NamedTuple):
+    changes: Sequence[AssetChange]
+    column_fields: Sequence[str]  # what the caller names each change's columns, for errors
+    max_depth: int | None
+    settled: Collection[int] = ()
+    skips_unknown: bool = False
 
 
 class Impacts(NamedTuple):
@@ -30,7 +47,6 @@ class Impacts(NamedTuple):
     edges: Edges
     finder: Finder
     walks: Walks
-    traces: Traces
 
     async def of(
         self,
@@ -42,42 +58,115 @@ class Impacts(NamedTuple):
         field: str = "columns",  # as the caller names them, for errors
     ) -> Impact:
         page = page.checked(self.view.settings)
-        _check_request(roots, columns)
-        roots = list(dict.fromkeys(roots))
-        below = await walk_downstream(roots, max_depth, bool(columns), self.walks, self.edges, self.nodes)
-        keys = [root.key for root in roots]
-        can_break = change_type is not ChangeType.DATA_CHANGE
-        warnings: list[str] = []
-        source = WithoutRestatements(below.heading, self.nodes.load)
-        graph = ColumnGraph(source)
-        if columns is None:
-            ratings = rate_as_affected(keys, below.children)
-            if can_break:
-                # What breaks an asset within maxDepth may reach it by a route that leaves it.
-                children = {} if below.listed.is_cut else below.children
-                ratings = await rate_breakage(ratings, keys, graph, children, self.nodes.see_through)
-        else:
-            [root] = roots
-            names, warnings = await self.traces.match_columns(graph, root, columns, Direction.DOWNSTREAM, field)
-            ratings = await rate_columns(root.key, names, graph, below.children, self.nodes.see_through, can_break)
-        move_ratings_to_models(ratings, below.unlisted_runs)
-        source.rate_jobs(ratings)
-        ratings.forget([*keys, *below.unlisted])
+        if not roots:
+            raise BadInput("must name at least one asset", "assets")
+        self._check_columns(columns, field)
+        if columns is not None and len(set(roots)) > 1:
+            raise BadInput(f"needs exactly one asset, not {len(set(roots))}", "columns")
+        changes = [AssetChange(list(dict.fromkeys(roots)), change_type, columns)]
+        return Impact(
+            self.view, self.nodes, changes, (), await self._rate(_Question(changes, [field], max_depth)), page
+        )
 
-        if columns and (unrated := unrated_below_breakage(root.key, ratings, below.children)):
+    async def of_changes(
+        self,
+        named: Sequence[NamedChange],
+        settled_names: Sequence[str],
+        skips_unknown: bool,
+        page: Page,
+        max_depth: int | None = None,
+    ) -> Impact:
+        page = page.checked(self.view.settings)
+        fields = [f"changes[{index}].columns" for index in range(len(named))]
+        self._check_changes(named, settled_names, fields)
+        changes, warnings = await self._find_changed(named, skips_unknown)
+        meanings = await self.finder.meanings(settled_names, "settled")
+        settled = {nodes[0].key for nodes in meanings if len(nodes) == 1}
+        rated = await self._rate(_Question(changes, fields, max_depth, settled, skips_unknown))
+        rated = rated._replace(warnings=list(dict.fromkeys([*warnings, *rated.warnings])))
+        return Impact(self.view, self.nodes, changes, settled, rated, page)
+
+    def _check_changes(self, named: Sequence[NamedChange], settled: Sequence[str], fields: Sequence[str]) -> None:
+        if not named:
+            raise BadInput("must have at least one change", "changes")
+        enforce = self.view.settings.enforce
+        enforce("max_bulk_items", len(named), "changes", "changes")
+        enforce("max_bulk_items", sum(len(change.columns or ()) for change in named), "columns", "changes")
+        enforce("max_bulk_items", len(settled), "assets", "settled")
+        for change, field in zip(named, fields, strict=True):
+            self._check_columns(change.columns, field)
+
+    def _check_columns(self, columns: Sequence[str] | None, field: str) -> None:
+        if columns is not None and not columns:
+            raise BadInput("must not be empty; leave it out to assume that any column may change", field)
+        for column in columns or ():
+            check_name(column, field, self.view.settings)
+
+    async def _find_changed(
+        self, named: Sequence[NamedChange], skips_unknown: bool
+    ) -> tuple[list[AssetChange], list[str]]:
+        """Find each change's asset, and warn of those that are passed over."""
+        changes, warnings = [], []
+        meanings = await self.finder.meanings([change.asset for change in named], "changes")
+        for index, (change, nodes) in enumerate(zip(named, meanings, strict=True)):
+            if len(nodes) != 1 and not skips_unknown:
+                nodes = [await self.finder.get(change.asset, f"changes[{index}].asset")]  # for its fuller errors
+            elif len(nodes) != 1:
+                why = names_several(change.asset, nodes) if nodes else f"no asset is called {quoted(change.asset)}"
+                warnings.append(impact_warnings.left_out(why))
+                nodes = []
+            changes.append(AssetChange(nodes, change.change_type, change.columns))
+        return changes, warnings
+
+    async def _rate(self, question: _Question) -> Rated:
+        changes, max_depth = [change for change in question.changes if change.assets], question.max_depth
+        roots = {asset.key: asset for change in changes for asset in change.assets}
+        by_column = any(change.columns for change in changes)
+        needs_all = by_column or len(changes) > 1
+        below = await walk_downstream(
+            list(roots.values()), question.settled, max_depth, needs_all, self.walks, self.edges, self.nodes
+        )
+        source = WithoutRestatements(below.heading, self.nodes.load)
+        graph = ColumnGraph(WithoutEdges(source, below.settled_edges) if below.settled_edges else source)
+        spelled, warnings = await self._with_own_spellings(question, graph)
+        findings = await Rater(below.scope, graph, source, self._see_through).rate(spelled)
+        ratings = Ratings.worst_of(findings)
+        listed = with_roots_that_are_hit(below, roots, roots.keys() & ratings.severities.keys(), max_depth)
+
+        if by_column and (unrated := unrated_below_breakage(roots, ratings, below.scope.children)):
             warnings.append(impact_warnings.below_breakage(len(unrated)))
         warnings += await self._warn_of_twins(roots)
-        warnings += await self._warn_of_lapsed_lineage(below.reach, below.heading.followed, by_column=bool(columns))
-        if below.listed.is_cut:
+        warnings += await self._warn_of_lapsed_lineage(below, by_column)
+        if listed.is_cut:
             warnings.append(impact_warnings.stopped_at(max_depth))
-        return Impact(self.nodes, roots, change_type, below.listed, ratings, warnings, page)
+        return Rated(listed, ratings, findings, warnings)
 
-    async def _warn_of_twins(self, roots: Sequence[Node]) -> list[str]:
-        twins = await self.finder.twins(roots)
-        return [impact_warnings.has_twin(root, twin) for root, twin in twins if twin not in roots]
+    async def _with_own_spellings(self, question: _Question, graph: ColumnGraph) -> tuple[dict[int, Change], list[str]]:
+        """Return the changes by index, with their columns as the assets spell them, and the doubts about those."""
+        found = {index: change for index, change in enumerate(question.changes) if change.assets}
+        asked = [AskedColumn(change.assets[0], name) for change in found.values() for name in change.columns or ()]
+        matched = iter(await match_columns(asked, graph, ColumnGraph(self.edges.heading(Direction.UPSTREAM))))
+        changes, warnings = {}, []
+        for index, change in found.items():
+            columns = list(islice(matched, len(change.columns or ())))
+            for column in columns if not question.skips_unknown else ():
+                column.require(question.column_fields[index])
+            warnings += [column.doubt for column in columns if column.doubt]
+            changes[index] = _change_to_rate(change, columns)
+        return changes, warnings
 
-    async def _warn_of_lapsed_lineage(self, reach: Reach, followed: Followed, by_column: bool) -> list[str]:
-        keys = await lapsed_nodes(self.view, reach, followed.lapsed, by_column)
+    async def _see_through(self, keys: list[int]) -> Collection[int]:
+        """Serve a level of a spread. One that needs nothing from the database must still yield, and keep to time."""
+        await asyncio.sleep(0)
+        self.view.spend()
+        return await self.nodes.see_through(keys)
+
+    async def _warn_of_twins(self, roots: Mapping[int, Node]) -> list[str]:
+        twins = await self.finder.twins(roots.values())
+        return [impact_warnings.has_twin(root, twin) for root, twin in twins if twin.key not in roots]
+
+    async def _warn_of_lapsed_lineage(self, below: Downstream, by_column: bool) -> list[str]:
+        keys = await lapsed_nodes(self.view, below.reach, below.lapsed_edges, by_column)
         if not keys:
             return []
         named = keys[: impact_warnings.MOST_NAMED]
@@ -85,10 +174,10 @@ class Impacts(NamedTuple):
         return [impact_warnings.lapsed_lineage([known[key] for key in named], total=len(keys))]
 
 
-def _check_request(roots: Sequence[Node], columns: Sequence[str] | None) -> None:
-    if not roots:
-        raise BadInput("must name at least one asset", "assets")
-    if columns is not None and not columns:
-        raise BadInput("must not be empty; leave it out to assume that any column may change", "columns")
-    if columns is not None and len(set(roots)) > 1:
-        raise BadInput(f"needs exactly one asset, not {len(roots)}", "columns")
+def _change_to_rate(change: AssetChange, columns: Sequence[MatchedColumn]) -> Change:
+    return Change(
+        roots=[asset.key for asset in change.assets],
+        can_break=change.change_type is not ChangeType.DATA_CHANGE,
+        columns=[name for column in columns for name in column.names] or None,
+        unknown_columns=[name for column in columns if column.refusal is NotFound for name in column.names],
+    )

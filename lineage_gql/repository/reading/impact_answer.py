@@ -2,10 +2,11 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from operator import countOf
 from typing import NamedTuple
 
-from lineage_gql.graph.ratings import Ratings
+from lineage_gql.graph.ratings import Findings, Ratings
 from lineage_gql.graph.walk import Walk
 from lineage_gql.model.entities import Contact, Node
 from lineage_gql.model.kinds import ChangeType, Severity
@@ -15,8 +16,25 @@ from lineage_gql.repository.reading.failing_tests import FailingTest, TestsHit, 
 from lineage_gql.repository.reading.impact_reasons import explain
 from lineage_gql.repository.reading.lineage import ReachedNode
 from lineage_gql.repository.reading.nodes import Nodes
+from lineage_gql.repository.reading.view import ReadView
 
 _NOBODY: Sequence[str | None] = [None]
+_CAUSES_FOR_ONE_NODE = 10  # in the request's budget
+
+
+class AssetChange(NamedTuple):
+    assets: Sequence[Node]  # none where a change was passed over
+    change_type: ChangeType
+    columns: Sequence[str] | None = None
+
+
+class Rated(NamedTuple):
+    """What working out an impact leaves for its answer."""
+
+    listed: Walk
+    ratings: Ratings
+    findings: Sequence[Findings]
+    warnings: list[str]
 
 
 class ImpactedAsset(NamedTuple):
@@ -35,9 +53,16 @@ class ImpactedAsset(NamedTuple):
         return sorted(self.impact.ratings.columns.get(self.node.key, ()))
 
     @property
+    def changes(self) -> list[int]:
+        return self.impact.changes_that_hit(self.node.key)
+
+    @property
+    def through(self) -> Node:
+        return self.impact.known[self.impact.ratings.before(self.node.key)]
+
+    @property
     def reason(self) -> str:
-        ratings = self.impact.ratings
-        return explain(ratings.reason(self.node.key), self.node, self.impact.known[ratings.before(self.node.key)])
+        return explain(self.impact.ratings.reason(self.node.key), self.node, self.through)
 
     @property
     def path_nodes(self) -> list[Node]:
@@ -58,18 +83,22 @@ class OwnerImpact(NamedTuple):
 class Impact:
     def __init__(
         self,
+        view: ReadView,
         nodes: Nodes,
-        roots: Sequence[Node],
-        change_type: ChangeType,
-        found: Walk,
-        ratings: Ratings,
-        warnings: list[str],
+        changes: Sequence[AssetChange],
+        settled: Collection[int],
+        rated: Rated,
         page: Page,
     ) -> None:
+        found, ratings = rated.listed, rated.ratings
         severities = ratings.severities
         if found.is_cut:
             severities = {key: severity for key, severity in severities.items() if key in found.depths}
+        self._view = view
         self._nodes = nodes
+        self._changes = changes
+        self._settled = settled
+        self._findings = rated.findings
         self._depths = found.depths
         self._page = page
         self._ordered = sorted(filter(severities.__contains__, found.depths), key=severities.__getitem__)
@@ -77,19 +106,34 @@ class Impact:
         self._owners: dict[int, list[str]] | None = None
         self._contacts: dict[str, Contact] | None = None
         self._tests: TestsHit | None = None
-        self._warnings = warnings
+        self._warnings = rated.warnings
         self._loading = asyncio.Lock()
         self.ratings = ratings
         self.known: dict[int, Node] = {}
-        self.roots = roots
-        self.change_type = change_type
+        self.roots = list(dict.fromkeys(asset for change in changes for asset in change.assets))
         counts = Counter(severities.values())
         self.breaking_count = counts[Severity.BREAKING]
         self.affected_count = counts[Severity.AFFECTED]
         self.possible_count = counts[Severity.POSSIBLE]
-        self.unaffected_count = len(found.depths) - len(roots) - len(severities)
+        self.unaffected_count = len(found.depths) - countOf(found.depths.values(), 0) - len(severities)
         self.has_next_page = page.end < len(severities)
         self.truncated = found.is_cut or len(self._on_page) < len(severities)
+
+    @property
+    def change_type(self) -> ChangeType:
+        [change] = self._changes
+        return change.change_type
+
+    @property
+    def changed(self) -> list[Node | None]:
+        return [change.assets[0] if change.assets else None for change in self._changes]
+
+    def changes_that_hit(self, key: int) -> list[int]:
+        indexes: list[int] = []
+        for findings in self._findings:
+            indexes += findings.indexes(findings.listing(key, findings.hitting(key)))
+        self._view.spend(len(indexes) // _CAUSES_FOR_ONE_NODE)
+        return sorted(indexes)
 
     async def assets(self) -> list[ImpactedAsset]:
         self.known = known = await self._nodes.load(self.ratings.nodes_on_routes(self._on_page))
@@ -140,15 +184,15 @@ class Impact:
 
     async def warnings(self) -> list[str]:
         # Tests are loaded only if one could be in doubt: all those of a failing node fail.
-        if self.ratings.lost.keys() - self.ratings.failing and (names := (await self._tests_hit()).in_doubt):
+        may_doubt = any(findings.lost.keys() - findings.failing.keys() for findings in self._findings)
+        if may_doubt and (names := (await self._tests_hit()).in_doubt):
             return [*self._warnings, impact_warnings.tests_in_doubt(names)]
         return self._warnings
 
     async def _tests_hit(self) -> TestsHit:
         async with self._loading:
             if self._tests is None:
-                changed_whole = {root.key for root in self.roots} & self.ratings.failing
-                self._tests = await tests_hit(self._nodes, self.ratings, changed_whole)
+                self._tests = await tests_hit(self._nodes, self._findings, self._settled)
         return self._tests
 
     async def _owners_by_node(self) -> dict[int, list[str]]:

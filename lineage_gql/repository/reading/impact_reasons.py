@@ -2,7 +2,7 @@
 
 from lineage_gql.graph.ratings import Cause, Reason
 from lineage_gql.model.entities import EPHEMERAL, Node
-from lineage_gql.model.names import qualified_name
+from lineage_gql.model.names import common_name
 
 _SENTENCES = {
     Cause.READS_CHANGED_ASSET: "reads {parent}",
@@ -17,6 +17,7 @@ _SENTENCES = {
     Cause.DERIVES: "derives from {parent}",
     Cause.IS_UNTRACED: "reads {parent} with no complete column lineage",
     Cause.IS_BELOW_UNTRACED: "derives from {parent}, which may be hit",
+    Cause.MAY_USE_UNKNOWN_COLUMN: "may use {column}, of which the graph knows nothing",
     Cause.WRITES_BROKEN_ASSET: "reads {parent} to write an asset that breaks",
     Cause.WRITES_AFFECTED_ASSET: "reads {parent} to write an asset that is affected",
     Cause.WRITES_POSSIBLE_ASSET: "reads {parent} to write an asset that may be hit",
@@ -32,5 +33,5 @@ def explain(reason: Reason, node: Node | None, parent: Node) -> str:
         sentence = _INLINES_FAILING_MODEL
     elif reason.cause is Cause.LOSES_COLUMN and node and (node.table_type or node.object_type) == "view":
         sentence = _STARRED_VIEW
-    name = qualified_name(parent.object_type, parent.object_id) if parent.is_relation else parent.display_name
+    name = common_name(parent.object_type, parent.object_id, parent.display_name)
     return sentence.format(parent=name, column=f"{name}.{reason.column}" if reason.column else f"columns of {name}")

@@ -12,6 +12,10 @@ def below_breakage(count: int) -> str:
     return f"{assets} counted as unaffected {lie} below a BREAKING one, and will fail or go stale until it is mended"
 
 
+def left_out(why: str) -> str:
+    return f"a change is left out, since {why}"
+
+
 def has_twin(root: Node, twin: Node) -> str:
     return f"{root.object_id} is also a {twin.object_type}, with dependants of its own: {twin.mcon}"
 

@@ -152,10 +152,17 @@ class Nodes:
         facts = await self._facts(keys, f"kind = {FactKind.CONTACT}")
         return {contact.owner: contact for contact in contacts_in(f for key in sorted(facts) for f in facts[key])}
 
-    async def tests(self, keys: Iterable[int]) -> dict[int, list[DataTest]]:
-        """Return the tests that read each node that has some."""
+    async def tests(self, keys: Iterable[int]) -> dict[int, list[tuple[int, DataTest]]]:
+        """Return the tests that read each node that has some, each after the key of its producer."""
         facts = await self._facts(keys, f"kind = {FactKind.TESTS}")
-        return {key: [test for fact in found for test in parse_tests(fact.value)] for key, found in facts.items()}
+        return {
+            key: [(fact.producer_id, test) for fact in found for test in parse_tests(fact.value)]
+            for key, found in facts.items()
+        }
+
+    async def aliases(self, keys: Iterable[int]) -> dict[int, list[FactRow]]:
+        """Return the further names of each node that has some, such as its ids in dbt."""
+        return await self._facts(keys, f"kind = {FactKind.ALIAS}")
 
     async def types(self, keys: Iterable[int]) -> dict[int, str]:
         rows = await self._view.rows(["id", "object_type"], self._from_keys(), keys)

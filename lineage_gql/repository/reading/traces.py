@@ -1,18 +1,16 @@
 """Column traces, as pages of names."""
 
-import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from lineage_gql.errors import Ambiguous, NotFound, quoted
 from lineage_gql.graph.columns import ColumnGraph, Move, Place, near_column
 from lineage_gql.graph.restating import WithoutRestatements
 from lineage_gql.graph.trace import trace
-from lineage_gql.graph.vocabulary import overlap
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import ColumnRole, Direction
 from lineage_gql.model.paging import Page, check_not_negative
 from lineage_gql.model.text import check_name
+from lineage_gql.repository.reading.column_names import AskedColumn, match_columns
 from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
@@ -73,7 +71,7 @@ class Traces:
         page = page.checked(self._view.settings)
         check_not_negative(max_depth, "maxDepth")
         graph = self._graph(direction)
-        [name], warnings = await self.match_columns(graph, root, [column], direction, field)
+        name, warnings = await self._match_column(graph, root, column, direction, field)
         start = Place(root.key, name)
         found = await trace(start, graph, max_depth, values_only)
 
@@ -118,7 +116,7 @@ class Traces:
     async def links_out_of(self, node: Node, column: str) -> tuple[str, list[ColumnLink], list[Node]]:
         """Return the node's spelling of the column, every mapping out of it, and the readers that might hide more."""
         graph = self._graph(Direction.DOWNSTREAM)
-        [name], _ = await self.match_columns(graph, node, [column], Direction.DOWNSTREAM, "column")
+        name, _ = await self._match_column(graph, node, column, Direction.DOWNSTREAM, "column")
         return name, *await self._one_hop(graph, node, await graph.moves([Place(node.key, name)]), Direction.DOWNSTREAM)
 
     def _graph(self, direction: Direction) -> ColumnGraph:
@@ -133,44 +131,15 @@ class Traces:
         own = (move for move in moves if move.near.column or not move.is_direct)
         return _one_for_each_pair(_link(move, direction, known) for move in own), [known[key] for key in untraced]
 
-    async def match_columns(
-        self, graph: ColumnGraph, root: Node, asked: Sequence[str], direction: Direction, field: str
-    ) -> tuple[list[str], list[str]]:
-        """Return the root's own spelling of each column, and a warning for each that nothing is known of."""
-        vocabulary = await graph.vocabulary(root.key)
-        names, warnings = [], []
-        for column in asked:
-            check_name(column, field, self._view.settings)
-            name, *others = vocabulary.meanings(column)
-            if others:
-                raise Ambiguous(f"{field}: {quoted(column)} may mean {' or '.join(map(quoted, [name, *others]))}")
-            is_declared = vocabulary.declares(name) or vocabulary.implies(name)
-            if not is_declared and not await self._is_mapped(graph, root, name, direction):
-                if vocabulary.declared:
-                    raise NotFound(f"{field}: {_no_such_column(root, column, vocabulary.declared)}")
-                warnings.append(
-                    f"{root.object_id} declares no columns and no mapping names {quoted(column)}; check its spelling"
-                )
-            names.append(name)
-        return names, warnings
-
-    async def _is_mapped(self, graph: ColumnGraph, root: Node, column: str, direction: Direction) -> bool:
-        """Say whether a mapping into or out of the root names the column, a field of it or a struct around it."""
-        for side in (graph, ColumnGraph(self._edges.heading(direction.opposite))):
-            mapped, declared = await side.mapped_columns(root.key), (await side.vocabulary(root.key)).declared
-            # Declared fields say which there are, whatever is done with their struct.
-            if any(name.lower() == column.lower() if declared else overlap(name, column) for name in mapped):
-                return True
-        return False
-
-
-def _no_such_column(node: Node, column: str, declared: Sequence[str]) -> str:
-    by_lower = {name.lower(): name for name in declared}
-    if near := difflib.get_close_matches(column.lower(), by_lower):
-        hint = f"did you mean {', '.join(quoted(by_lower[name]) for name in near)}?"
-    else:
-        hint = f"it has {', '.join(map(quoted, declared[:20]))}{', ...' if len(declared) > 20 else ''}"
-    return f"{node.object_id} has no column {quoted(column)}; {hint}"
+    async def _match_column(
+        self, graph: ColumnGraph, root: Node, column: str, direction: Direction, field: str
+    ) -> tuple[str, list[str]]:
+        """Return the root's own spelling of the column, and a warning if nothing is known of it."""
+        check_name(column, field, self._view.settings)
+        opposite = ColumnGraph(self._edges.heading(direction.opposite))
+        [matched] = await match_columns([AskedColumn(root, column)], graph, opposite)
+        matched.require(field)
+        return matched.names[0], [matched.doubt] if matched.doubt else []
 
 
 def _one_for_each_pair(links: Iterable[ColumnLink]) -> list[ColumnLink]:
