@@ -108,6 +108,12 @@ def cli(database_url, capsys):
 
 
 @pytest.fixture
+def cli_alone(capsys):
+    """Run the command in this process, with no database."""
+    return Cli(None, capsys)
+
+
+@pytest.fixture
 def serve(tmp_path):
     """Start `lineage-gql serve` with these flags, on a free port."""
     with ExitStack() as stack:

@@ -35,18 +35,6 @@ def files_in(paths: Iterable[Path], suffixes: Sequence[str]) -> list[Path]:
     return files
 
 
-def dbt_artifacts(path: Path) -> tuple[Path, Path | None]:
-    """The manifest that a path means, and the catalog beside it."""
-    candidates = [path / "manifest.json", path / "target" / "manifest.json"] if path.is_dir() else [path]
-    manifest = next((candidate for candidate in candidates if candidate.exists()), None)
-    if manifest is None:
-        cause = "holds no manifest.json; run `dbt docs generate` first" if path.is_dir() else "no such file or folder"
-        raise BadInput(cause, str(path))
-    named_alike = manifest.name.replace("manifest", "catalog") if "manifest" in manifest.name else "catalog.json"
-    catalogs = (manifest.with_name(name) for name in (named_alike, "catalog.json"))
-    return manifest, next((catalog for catalog in catalogs if catalog.exists()), None)
-
-
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A draft that takes the path's place only once it is whole, so a failure spares the last good file."""

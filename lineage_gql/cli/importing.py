@@ -7,15 +7,14 @@ from typing import Annotated
 
 import typer
 
-from lineage_gql.cli.files import dbt_artifacts, files_in, reading
-from lineage_gql.cli.options import AccountOption, DatabaseOption, UrlOption
+from lineage_gql.cli.files import files_in, reading
+from lineage_gql.cli.options import AccountOption, DatabaseOption, EncodingOption, UrlOption
 from lineage_gql.cli.progress import tracked, working
 from lineage_gql.cli.terminal import counted, plain
 from lineage_gql.client import Target, Where, ask
 from lineage_gql.errors import BadInput, quoted
 from lineage_gql.ingest.extracted import Extracted
 from lineage_gql.model.batch import NodeRef, ResourceRef, Written
-from lineage_gql.model.text import parse_json
 from lineage_gql.settings import Settings
 
 app = typer.Typer(help="Read lineage from dbt, OpenLineage, SQL, CSV or a dump.", no_args_is_help=True)
@@ -24,9 +23,6 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change, 
 Force = Annotated[bool, typer.Option("--force", help="Go on even if more than half of the producer's edges retire.")]
 ResourceOption = Annotated[
     str | None, typer.Option(metavar="NAME|UUID", help="The warehouse that holds the tables. Default: `default`.")
-]
-EncodingOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The files' encoding, such as cp1250. Default: it is detected.")
 ]
 
 _COLUMNS = "query ($nodes: [NodeInput!]!) { lineageNodes(nodes: $nodes) { columns { name } } }"
@@ -45,18 +41,13 @@ def dbt(
     account: AccountOption = None,
 ) -> None:
     """A dbt project, with column lineage. It replaces the project's last import."""
+    from lineage_gql.cli.dbt_files import read_artifacts
     from lineage_gql.cli.texts import TextFiles
     from lineage_gql.ingest.dbt import artifacts, project
 
     texts = TextFiles(encoding)
-    manifest_path, catalog_path = dbt_artifacts(path)
-    manifest_text, catalog = texts.read(manifest_path), artifacts.Catalog()
-    with reading(manifest_path):
-        manifest = artifacts.read_manifest(parse_json(manifest_text, "it"))
-    if catalog_path:
-        catalog_text = texts.read(catalog_path)
-        with reading(catalog_path):
-            catalog = artifacts.read_catalog(parse_json(catalog_text, "it"))
+    manifest, found_catalog = read_artifacts(path, texts)
+    catalog = found_catalog or artifacts.Catalog()
     warehouse = ResourceRef.parse(resource)
 
     async def extract_and_store(target: Target) -> None:
@@ -65,7 +56,7 @@ def dbt(
         read = project.read_project(manifest, catalog, stored, lambda models: tracked(models, "Reading models"))
         extracted = project.extract(read, warehouse, producer, force)
         extracted.notes += texts.notes(extracted)
-        if not catalog_path:
+        if not found_catalog:
             extracted.notes.append("there is no catalog.json, so columns were inferred from the SQL")
         await _write(target, extracted, dry_run)
 

@@ -61,3 +61,6 @@ MaxLengthOption = Annotated[
         help="The most characters of Markdown. Default: all for impact, and a GitHub comment's 65,536 for check.",
     ),
 ]
+EncodingOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The files' encoding, such as cp1250. Default: it is detected.")
+]

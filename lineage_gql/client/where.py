@@ -25,6 +25,12 @@ class Where(NamedTuple):
     url: str | None
     account: str | None
 
+    @property
+    def is_given(self) -> bool:
+        """Say whether an option or a variable names a graph. The default file does not count."""
+        variables = ("LINEAGE_GQL_URL", "LINEAGE_GQL_DATABASE")
+        return any(option is not None for option in self) or any(map(os.environ.get, variables))
+
     def run(self, work: Callable[[Target], Awaitable[T]], may_create: bool = False, dry_run: bool = False) -> T:
         async def opened() -> T:
             async with self._open(may_create, dry_run) as target:

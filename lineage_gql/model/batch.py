@@ -1,6 +1,6 @@
 """A write, from whichever door: one producer's nodes and edges, stored whole or not at all."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
@@ -97,6 +97,8 @@ class NodeWrite:
     forgets: Sequence[Detail] = ()  # whichever producer of this one's family stated them
     formerly: Sequence[NodeRef] = ()  # merge these into it, if they are stored
     has_partitions: bool = False  # merge into it what this producer's family stored under its partitions' names
+    file: str | None = None  # that defines it
+    definitions: Mapping[str, str] | None = None  # as ingest/dbt/records.py encodes them, by unique_id
 
     def check(self, settings: Settings) -> None:
         self.ref.check(settings)
@@ -124,6 +126,10 @@ class NodeWrite:
                 check_property(fact, settings)
         _check_columns(self.columns or (), "columns", settings)
         _check_columns(self.column_notes or (), "columnNotes", settings)
+        check_text(self.file or "", "file")
+        for unique_id, definition in (self.definitions or {}).items():
+            check_name(unique_id, "definitions", settings)
+            check_text(definition, "definitions")
         for contact in self.contacts or ():
             check_name(contact.owner, "contacts.owner", settings)
             check_text(contact.email or "", "contacts.email")

@@ -47,6 +47,8 @@ class FactRecord(TypedDict):
         "COLUMN_NOTES",
         "CONTACT",
         "TESTS",
+        "DEFINITION",
+        "FILE",
         "RUNS",
         "DOUBT",
         "PARENT",

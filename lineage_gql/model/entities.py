@@ -188,6 +188,7 @@ class NodeDetails(NamedTuple):
     contacts: list[Contact]
     columns: list[Column]
     description: str | None
+    file: str | None
 
 
 def distinct_mappings(mappings: Iterable[ColumnMapping]) -> list[ColumnMapping]:

@@ -56,6 +56,8 @@ class FactKind(IntEnum):
     COLUMN_NOTES = 5
     CONTACT = 6
     TESTS = 7
+    DEFINITION = 8  # a dbt entry's SQL and fingerprints, by its unique_id
+    FILE = 9
     RUNS = 10  # what a job's last runs said of its edges
     DOUBT = 11  # a job's latest run does not vouch for its column lineage
     PARENT = 12  # the name is the parent's id, the source its type, and the value its resource's UUID

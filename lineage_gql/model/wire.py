@@ -136,6 +136,8 @@ class NodeJson(_Closed):
     forgets: NotRequired[list[Detail]]
     formerly: NotRequired[list[_Reference]]
     has_partitions: NotRequired[bool]
+    file: NotRequired[str | None]
+    definitions: NotRequired[dict[str, str] | None]
 
 
 class EdgeJson(_Closed):

@@ -126,6 +126,12 @@ class LineageGraphNode:
         """What an import says it is for."""
         return (await info.context.details(node)).description
 
+    @resolver()
+    @staticmethod
+    async def file(node: Parent[Node], info: Info) -> str | None:
+        """The file of a dbt project that defines it."""
+        return (await info.context.details(node)).file
+
     @resolver(list[NodeProperty])
     @staticmethod
     async def properties(node: Parent[Node], info: Info) -> list[entities.Property]:

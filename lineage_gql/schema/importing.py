@@ -10,6 +10,7 @@ from lineage_gql.ingest.sql.script import Script
 from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.entities import Edge, Node, Resource
 from lineage_gql.model.text import check_name
+from lineage_gql.repository.reading.dbt_imports import ImportedEntry, imported_entries
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, described, resolver
 from lineage_gql.schema.entities import LineageGraphEdge, LineageGraphNode
@@ -45,6 +46,14 @@ class _SqlLineage(NamedTuple):
     warnings: list[str]
 
 
+@strawberry.type(description="What an import kept of one model, seed, snapshot, source or exposure.")
+class ImportedDbtEntry:
+    unique_id: str = described("As dbt names it.")
+    mcon: str = described("Its node's MCON.")
+    node: LineageGraphNode = described("All else about its node.")
+    definition: str | None = described("Its SQL and fingerprints, encoded for `lineage-gql check`. Null from 0.1.")
+
+
 @strawberry.type
 class ImportQueries:
     @resolver(list[LineageResource])
@@ -60,6 +69,18 @@ class ImportQueries:
         repository = info.context.repository
         repository.settings.enforce("max_bulk_items", len(nodes), "nodes", "nodes")
         return await repository.finder.live_by_refs([node_ref(node) for node in nodes])
+
+    @resolver(list[ImportedDbtEntry] | None)
+    async def dbt_import(
+        self,
+        info: Info,
+        project: Annotated[str, about("The project's name.")],
+        resource: Annotated[str | None, about("Needed only where it was imported into several.")] = None,
+        producer: Annotated[str | None, about("Needed only where the import named its own.")] = None,
+    ) -> list[ImportedEntry]:
+        """The entries of a dbt project's last import. Empty when there is none."""
+        repository = info.context.repository
+        return await imported_entries(repository.view, repository.nodes, project, resource, producer)
 
     @resolver(ServerLimits)
     def server_limits(self, info: Info) -> Settings:

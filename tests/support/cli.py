@@ -16,7 +16,7 @@ class Outcome(NamedTuple):
 
 class Cli:
     def __init__(self, database, capsys):
-        self.place = ["--database", database]
+        self.place = ["--database", database] if database else []
         self._capsys = capsys
 
     def run(self, *arguments):

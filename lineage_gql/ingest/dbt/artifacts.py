@@ -90,6 +90,7 @@ class Entry(Configured):
     relation_name: str | None = None
     source_name: str | None = None
     contract: Free = {}
+    checksum: Free = {}
     column_name: str | None = None
     attached_node: str | None = None
     test_metadata: GenericTest | None = None
@@ -102,6 +103,23 @@ class Entry(Configured):
     @property
     def is_ephemeral(self) -> bool:
         return self.materialized == "ephemeral"
+
+    @property
+    def has_sql(self) -> bool:
+        """Say whether dbt builds it from a query."""
+        return self.resource_type in ("model", "snapshot") and self.language != "python" and not self.is_stub
+
+    @property
+    def hides_code(self) -> bool:
+        """Say whether its compiled SQL may not show all of its code."""
+        return not (self.has_sql and self.compiled_code) or "is_incremental" in (self.raw_code or "")
+
+    @property
+    def content_digest(self) -> str | None:
+        """Return what tells two versions of a seed or a Python model apart. dbt does not read a large seed."""
+        if self.language == "python" and self.raw_code:
+            return hashlib.sha256(self.raw_code.encode(errors="replace")).hexdigest()
+        return None if self.checksum.get("name") in ("path", "none") else self.checksum.get("checksum") or None
 
     @property
     def has_enforced_contract(self) -> bool:
@@ -134,6 +152,11 @@ class Group(Configured):
     owner: Free = {}
 
 
+class Macro(LenientModel):
+    macro_sql: str = ""
+    depends_on: DependsOn = Field(default_factory=DependsOn)
+
+
 class Metadata(BaseModel):
     dbt_schema_version: str
     adapter_type: str | None = None
@@ -154,17 +177,29 @@ class Manifest(LenientModel):
     semantic_models: dict[str, Entry] = {}
     functions: dict[str, Entry] = {}
     groups: dict[str, Group] = {}
+    macros: dict[str, Macro] = {}
 
     @model_validator(mode="after")
     def _mark_stubs(self) -> Self:
         """Find what dbt Mesh injected for other projects' models: it has no code, and no file in this project."""
         for entry in self.nodes.values():
-            is_foreign = self.metadata.project_name not in (None, entry.package_name) and not entry.original_file_path
+            is_other_package = bool(entry.package_name) and self.metadata.project_name not in (None, entry.package_name)
+            is_foreign = is_other_package and not entry.original_file_path
             entry.is_stub = is_foreign and entry.resource_type != "test" and not (entry.raw_code or entry.compiled_code)
         return self
 
     def tests(self) -> list[Entry]:
         return [entry for entry in self.nodes.values() if entry.resource_type == "test"]
+
+    def macros_digest(self, entry: Entry) -> str:
+        """Digest the macros that an entry calls, directly or not, where its compiled SQL may not show their effect."""
+        called: dict[str, str] = {}
+        pending = list(entry.depends_on.macros) if entry.hides_code else []
+        while pending:
+            if (key := pending.pop()) in self.macros and key not in called and not key.startswith("macro.dbt."):
+                called[key] = self.macros[key].macro_sql
+                pending += self.macros[key].depends_on.macros
+        return hashlib.sha256(repr(sorted(called.items())).encode()).hexdigest()[:16]
 
     def entries(self) -> dict[str, Entry]:
         """Return all that becomes a node, by unique_id. Sources come first, so that a table's builder describes it."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from lineage_gql.ingest.dbt import building
 from lineage_gql.ingest.dbt.artifacts import Entry
 from lineage_gql.ingest.dbt.tables import Tables
+from lineage_gql.ingest.sql.query.failures import Failure
 from lineage_gql.ingest.sql.query.mappings import mappings_by_table
 from lineage_gql.ingest.sql.write import Unreadable
 from lineage_gql.model.entities import Column, ColumnMapping
@@ -22,6 +23,7 @@ class ModelLineage(NamedTuple):
     fault: str | None = None  # why they may be incomplete
     undeclared: Sequence[TableName] = ()  # read without ref() or source()
     unread: Sequence[str] = ()  # dependencies that were used while compiling, in ways that left no trace
+    failures: Sequence[Failure] = ()  # why an engine would refuse it
 
     @property
     def is_complete(self) -> bool:
@@ -58,6 +60,7 @@ def resolve(model: Entry, tables: Tables) -> ModelLineage:
         fault=next(filter(None, faults), None),
         undeclared=[key for key in built if key not in declared and isinstance(key, TableName)],
         unread=[parent.unique_id for parent in parents if parent.node_key not in built],
+        failures=lineage.failures,
     )
 
 

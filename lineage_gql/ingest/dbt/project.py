@@ -9,7 +9,9 @@ from lineage_gql.errors import BadInput
 from lineage_gql.ingest.dbt import describing, models
 from lineage_gql.ingest.dbt.artifacts import NEWEST_SCHEMA, Catalog, Entry, Manifest
 from lineage_gql.ingest.dbt.data_tests import tests_by_node
+from lineage_gql.ingest.dbt.definitions import Definitions
 from lineage_gql.ingest.dbt.models import ModelLineage
+from lineage_gql.ingest.dbt.records import Record, encode_record
 from lineage_gql.ingest.dbt.tables import StoredColumns, Tables
 from lineage_gql.ingest.extracted import Extracted
 from lineage_gql.ingest.sql.dialects import dialect_named, known_name
@@ -29,6 +31,7 @@ class Project(NamedTuple):
     manifest: Manifest
     entries: Mapping[str, Entry]
     tables: Tables
+    definitions: Definitions
     lineages: Mapping[str, ModelLineage]  # of each model and snapshot, by unique_id
     tests: Mapping[TableName | str, list[DataTest]]  # by the `node_key` of what they read
 
@@ -44,8 +47,12 @@ def read_project(
 ) -> Project:
     entries = manifest.entries()
     tables = Tables(entries, catalog, dialect_named(known_name(manifest.metadata.adapter_type)), stored)
-    lineages = {model.unique_id: models.resolve(model, tables) for model in track(_models_in_order(entries))}
-    return Project(manifest, entries, tables, lineages, tests_by_node(manifest.tests(), tables))
+    definitions = Definitions(entries, tables, lambda entry: catalog.columns(entry.unique_id))
+    lineages = {}
+    for model in track(_models_in_order(entries)):
+        definitions.of(model)  # first, so that the two share one parse
+        lineages[model.unique_id] = models.resolve(model, tables)
+    return Project(manifest, entries, tables, definitions, lineages, tests_by_node(manifest.tests(), tables))
 
 
 def extract(project: Project, resource: ResourceRef, producer: str | None = None, force: bool = False) -> Extracted:
@@ -76,11 +83,12 @@ def _models_in_order(entries: dict[str, Entry]) -> list[Entry]:
 def _node(same: Sequence[Entry], project: Project, resource: ResourceRef) -> NodeWrite:
     """Describe the node that these entries share. A stub says only that its table exists."""
     aliases, tests = [entry.unique_id for entry in same], project.tests.get(same[0].node_key)
+    definitions = {entry.unique_id: _record(entry, project, tests or ()) for entry in same}
     own = [entry for entry in same if not entry.is_stub]
     if not own:
         assert same[0].relation, "a stub is never ephemeral"
-        return NodeWrite(_table_ref(same[0].relation, resource), aliases=aliases, tests=tests)
-    ref, name, table_type = _identity(own[-1], project.tables.catalog, resource)
+        return NodeWrite(_table_ref(same[0].relation, resource), aliases=aliases, tests=tests, definitions=definitions)
+    ref, name, table_type = identity_of(own[-1], project.tables.catalog, resource)
     columns = project.tables.columns(own[-1])
     owners = [owner for entry in own for owner in describing.owners_of(entry, project.manifest)]
     return NodeWrite(
@@ -95,10 +103,18 @@ def _node(same: Sequence[Entry], project: Project, resource: ResourceRef) -> Nod
         column_notes=describing.notes_on_other_columns(columns or (), own) or None,
         contacts=[contact for contact in owners if contact.email or contact.slack] or None,
         tests=tests,
+        file=own[-1].original_file_path if own[-1].resource_type != "source" else None,
+        definitions=definitions,
     )
 
 
-def _identity(entry: Entry, catalog: Catalog, resource: ResourceRef) -> tuple[NodeRef, str | None, str | None]:
+def _record(entry: Entry, project: Project, tests: Sequence[DataTest]) -> str:
+    listed, test_ids = project.definitions.listed(entry), [test.unique_id for test in tests]
+    macros = project.manifest.macros_digest(entry)
+    return encode_record(Record(entry, listed, test_ids, macros, project.definitions.of(entry)))
+
+
+def identity_of(entry: Entry, catalog: Catalog, resource: ResourceRef) -> tuple[NodeRef, str | None, str | None]:
     """Return the node's reference, and its name and table type where it has them."""
     if entry.relation:
         kind = entry.materialized or str(catalog.table(entry.unique_id).metadata.get("type")).lower()

@@ -25,6 +25,7 @@ class Tables:
         self._entries = entries
         self._stored = stored
         self._columns: dict[TableName | str, list[Column]] = {}
+        self._last_parsed: tuple[Entry, exp.Expr] | None = None
         self._by_table_name: dict[str, list[Entry]] = defaultdict(list)
         for entry in entries.values():
             if listed := catalog.columns(entry.unique_id):
@@ -55,9 +56,18 @@ class Tables:
             return next(filter(None, map(self._column_names, self.meant_by(table, reader))), None)
 
         try:
-            return analyse(self._query(reader), self.dialect, columns_of, TableName(None, None, ""))
+            query = self.query(reader)
+            self._last_parsed = None  # the analysis may change it
+            return analyse(query, self.dialect, columns_of, TableName(None, None, ""))
         except Exception as error:  # sqlglot's optimizer raises more than its own errors on odd SQL
             raise Unreadable(cause_of(error)) from error
+
+    def query(self, reader: Entry) -> exp.Expr:
+        """Return a model's or a test's query. The last one is kept, since an import reads each twice in a row."""
+        if self._last_parsed is None or self._last_parsed[0] is not reader:
+            self._last_parsed = reader, self._parse_query(reader)
+        _, query = self._last_parsed
+        return query
 
     def parse(self, sql: str) -> list[exp.Expr]:
         return parse(self.dialect.tokenize(sql), sql, self.dialect)
@@ -67,7 +77,7 @@ class Tables:
             return [column.name for column in known]
         return entry.relation and self._stored.get(entry.relation)
 
-    def _query(self, reader: Entry) -> exp.Expr:
+    def _parse_query(self, reader: Entry) -> exp.Expr:
         if reader.language == "python":
             raise Unreadable("it is a Python model")
         if not reader.compiled_code:

@@ -17,6 +17,7 @@ def details_in(facts: list[FactRow]) -> NodeDetails:
         contacts=contacts_in(facts),
         columns=columns_in(facts),
         description=next((fact.value for fact in facts if fact.kind == FactKind.DESCRIPTION), None),
+        file=next((fact.value for fact in facts if fact.kind == FactKind.FILE), None),
     )
 
 

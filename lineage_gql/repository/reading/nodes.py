@@ -93,7 +93,7 @@ class Nodes:
         return {key: standing(found, self._view.now) for key, found in claims.items()}
 
     async def details(self, keys: Collection[int]) -> dict[int, NodeDetails]:
-        facts = await self._facts(keys, f"kind NOT IN ({FactKind.TESTS}, {FactKind.RUNS})")
+        facts = await self._facts(keys, f"kind NOT IN ({FactKind.TESTS}, {FactKind.RUNS}, {FactKind.DEFINITION})")
         details = {key: details_in(facts.get(key, [])) for key in keys}
         heirs = [
             key

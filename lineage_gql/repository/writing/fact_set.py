@@ -1,6 +1,7 @@
 """A working copy of what producers say of some nodes: properties, owners, columns, tests and the like."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import starmap
 
 from lineage_gql.model.batch import NodeWrite
 from lineage_gql.model.entities import Property
@@ -116,5 +117,9 @@ def _replaced_kinds(write: NodeWrite) -> Iterator[tuple[FactKind, list[Property]
         yield FactKind.CONTACT, [Property(contact.owner, contact_json(contact)) for contact in write.contacts]
     if write.tests is not None:
         yield FactKind.TESTS, [Property("", to_json(write.tests))] if write.tests else []
+    if write.definitions is not None:
+        yield FactKind.DEFINITION, list(starmap(Property, write.definitions.items()))
+    if write.file is not None:
+        yield FactKind.FILE, [Property("", write.file)] if write.file else []
     if write.description is not None:
         yield FactKind.DESCRIPTION, [Property("", write.description)] if write.description else []

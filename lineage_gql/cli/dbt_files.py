@@ -1,0 +1,58 @@
+"""Reading the files of a dbt project."""
+
+import csv
+from pathlib import Path
+
+from lineage_gql.cli.files import reading
+from lineage_gql.cli.texts import TextFiles
+from lineage_gql.errors import BadInput
+from lineage_gql.ingest.dbt.artifacts import Catalog, Entry, Manifest, read_catalog, read_manifest
+from lineage_gql.ingest.decoding import lines_of
+from lineage_gql.model.text import parse_json
+
+
+def read_artifacts(path: Path, texts: TextFiles) -> tuple[Manifest, Catalog | None]:
+    """Read the manifest that a file, a target folder or a project folder means, and the catalog beside it."""
+    manifest_path = manifest_at(path)
+    manifest_text = texts.read(manifest_path)
+    with reading(manifest_path):
+        manifest = read_manifest(parse_json(manifest_text, "it"))
+    catalog_path = _catalog_beside(manifest_path)
+    if catalog_path is None:
+        return manifest, None
+    catalog_text = texts.read(catalog_path)
+    with reading(catalog_path):
+        return manifest, read_catalog(parse_json(catalog_text, "it"))
+
+
+def manifest_at(path: Path) -> Path:
+    candidates = [path / "manifest.json", path / "target" / "manifest.json"] if path.is_dir() else [path]
+    manifest = next((candidate for candidate in candidates if candidate.exists()), None)
+    if manifest is None:
+        cause = "holds no manifest.json; run `dbt compile` or `dbt docs generate` first"
+        raise BadInput(cause if path.is_dir() else "no such file or folder", str(path))
+    return manifest
+
+
+def seed_headers(manifest: Manifest, path: Path, texts: TextFiles) -> dict[str, list[str]]:
+    """Read the columns of each seed whose file lies in the project around the manifest. No artifact has them."""
+    project = manifest_at(path).resolve().parent.parent
+    seeds = [entry for entry in manifest.nodes.values() if entry.resource_type == "seed" and entry.original_file_path]
+    files = ((seed, (project / str(seed.original_file_path)).resolve()) for seed in seeds)
+    return {seed.unique_id: _header(seed, file, texts) for seed, file in files if _is_in(file, project)}
+
+
+def _is_in(file: Path, project: Path) -> bool:
+    return file.is_relative_to(project) and file.suffix.lower() == ".csv" and file.is_file()
+
+
+def _header(seed: Entry, file: Path, texts: TextFiles) -> list[str]:
+    delimiter = str(seed.config.get("delimiter") or ",")[0]
+    with lines_of(texts.read(file)) as lines:
+        return [name.strip() for name in next(csv.reader([lines.readline()], delimiter=delimiter), [])]
+
+
+def _catalog_beside(manifest: Path) -> Path | None:
+    named_alike = manifest.name.replace("manifest", "catalog") if "manifest" in manifest.name else "catalog.json"
+    catalogs = (manifest.with_name(name) for name in (named_alike, "catalog.json"))
+    return next((catalog for catalog in catalogs if catalog.exists()), None)

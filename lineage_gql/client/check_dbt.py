@@ -1,0 +1,51 @@
+"""Check a dbt project against its base or its last import, and ask a stored graph who else is hit."""
+
+from typing import NamedTuple
+
+from lineage_gql.client.consumers import ask_about
+from lineage_gql.client.target import Target, ask
+from lineage_gql.errors import BadInput, NotFound, quoted
+from lineage_gql.ingest.dbt.records import read_record
+from lineage_gql.model.kinds import Severity
+from lineage_gql.review.dbt.review import Review
+from lineage_gql.review.dbt.versions import Artifacts, Version
+from lineage_gql.review.verdict import Verdict
+
+_IMPORTED = """query ($project: String!, $resource: String, $producer: String, $definitions: Boolean!) {
+  dbtImport(project: $project, resource: $resource, producer: $producer) {
+    uniqueId mcon definition @include(if: $definitions) } }"""
+
+
+class WhichImport(NamedTuple):
+    """The options --resource and --producer, as the import was given them."""
+
+    resource: str | None = None
+    producer: str | None = None
+
+
+def check_alone(head: Artifacts, base: Artifacts) -> Verdict:
+    return Review(Version.of_artifacts(base), head).verdict(mcons={})
+
+
+async def check_with_graph(target: Target, head: Artifacts, base: Artifacts | None, which: WhichImport) -> Verdict:
+    """Check against the base, or without one against the last import. Nothing is written."""
+    project = head.manifest.project
+    if not (project or which.producer):
+        raise BadInput("the manifest does not name its project; give --producer")
+    imported = await ask(target, _IMPORTED, project=project or "", definitions=base is None, **which._asdict())
+    mcons = {entry["uniqueId"]: entry["mcon"] for entry in imported}
+    if base:
+        review = Review(Version.of_artifacts(base), head)
+    elif records := [read_record(entry["definition"]) for entry in imported if entry["definition"]]:
+        review = Review(Version.of_records(records, head.dialect), head)
+    else:
+        cause = "was imported before its SQL was kept" if imported else "has not been imported there"
+        name = quoted(which.producer or project or "")
+        raise NotFound(f"{name} {cause}; run `lineage-gql import dbt` on the main branch, or give --base")
+
+    verdict, judged = review.verdict(mcons), review.judged(mcons)
+    verdict.add(await ask_about(target, review.questions(mcons), judged))
+    doubtful = await ask_about(target, review.doubts(mcons), judged)
+    doubtful.assets = [asset._replace(severity=Severity.POSSIBLE) for asset in doubtful.assets]
+    verdict.add(doubtful)
+    return verdict

@@ -1,0 +1,87 @@
+"""What an import keeps of each entry, so that a later version of the project can be compared with it."""
+
+import base64
+import zlib
+from collections.abc import Sequence
+from itertools import starmap
+from typing import Any, NamedTuple
+
+import orjson
+
+from lineage_gql.errors import BadInput
+from lineage_gql.ingest.dbt.artifacts import Entry
+from lineage_gql.ingest.dbt.definitions import ColumnDefinition, Definition
+from lineage_gql.ingest.sql.logic import fingerprint
+from lineage_gql.model.entities import Column
+from lineage_gql.model.text import parse_json
+from lineage_gql.model.validation import validated
+
+_MOST_BYTES = 64 * 1024 * 1024
+_ENTRY_FIELDS = {
+    *("unique_id", "resource_type", "name", "package_name", "label", "type", "language", "original_file_path"),
+    *("database", "schema_name", "alias", "identifier", "relation_name", "is_stub"),
+    *("compiled_code", "checksum", "depends_on", "contract"),
+}
+# These say nothing of what a table holds.
+_INERT_SETTINGS = {
+    *("access", "docs", "enabled", "grants", "group", "labels", "meta", "packages", "persist_docs", "quoting", "tags"),
+    *("cluster_by", "copy_grants", "dist", "indexes", "query_tag", "snowflake_warehouse", "sort", "transient"),
+    *("begin", "concurrent_batches", "freshness", "full_refresh", "lookback", "on_configuration_change"),
+    *("contract", "delimiter", "description", "loaded_at_field", "on_error", "static_analysis"),
+}
+
+
+class Record(NamedTuple):
+    entry: Entry
+    listed: Sequence[Column]  # the catalog's columns
+    tests: Sequence[str]  # the unique_ids of those that read it
+    macros: str  # a digest of those that it calls
+    definition: Definition | None  # None where another version of the fingerprints made it
+
+
+def settings_of(entry: Entry) -> dict[str, Any]:
+    """Return the settings that are given and may matter. Each version of dbt lists others as empty."""
+    given = {name: _without_blanks(value) for name, value in entry.config.items() if name not in _INERT_SETTINGS}
+    return {name: value for name, value in given.items() if value}
+
+
+def encode_record(record: Record) -> str:
+    """Encode a record as compressed JSON. Plain, the SQL would double the size of an import."""
+    entry = record.entry
+    assert record.definition, "only a stored record can be out of date"
+    fields = entry.model_dump(include=_ENTRY_FIELDS, by_alias=True, exclude_defaults=True)
+    document = {
+        "entry": fields | {"config": settings_of(entry), "raw_code": entry.raw_code if entry.hides_code else None},
+        "listed": [(column.name, column.type) for column in record.listed],
+        "tests": record.tests,
+        "macros": record.macros,
+        "fingerprints": fingerprint.VERSION,
+        **record.definition._asdict(),
+    }
+    return base64.b64encode(zlib.compress(orjson.dumps(document, default=tuple))).decode()
+
+
+class _StoredRecord(NamedTuple):
+    entry: Entry
+    listed: list[tuple[str, str | None]]
+    tests: list[str]
+    macros: str
+    fingerprints: int
+    columns: list[ColumnDefinition]
+    rows: str | None
+    fault: str | None
+
+
+def read_record(text: str) -> Record:
+    try:
+        document = zlib.decompressobj().decompress(base64.b64decode(text), _MOST_BYTES)
+    except (ValueError, zlib.error):
+        raise BadInput("a stored definition is damaged; import the project again") from None
+    stored = validated(_StoredRecord, parse_json(document, "a stored definition"))
+    is_current = stored.fingerprints == fingerprint.VERSION
+    definition = Definition(stored.columns, stored.rows, stored.fault) if is_current else None
+    return Record(stored.entry, list(starmap(Column, stored.listed)), stored.tests, stored.macros, definition)
+
+
+def _without_blanks(value: Any) -> Any:
+    return {key: part for key, part in value.items() if part} if isinstance(value, dict) else value

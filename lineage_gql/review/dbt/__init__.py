@@ -1,0 +1,1 @@
+"""Two versions of a dbt project. `review.py` is the way in."""

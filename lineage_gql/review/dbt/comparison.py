@@ -1,0 +1,111 @@
+"""The base and the head side by side: which entry is which, and where each will stand."""
+
+from collections.abc import Sequence
+from graphlib import CycleError, TopologicalSorter
+
+from lineage_gql.ingest.dbt.artifacts import Entry
+from lineage_gql.ingest.dbt.definitions import Definition
+from lineage_gql.model.entities import Column
+from lineage_gql.model.names import TableName
+from lineage_gql.review.dbt.fates import Fate
+from lineage_gql.review.dbt.places import Places
+from lineage_gql.review.dbt.versions import Artifacts, Version
+from lineage_gql.review.verdict import Change, ChangeKind
+
+BUILT = ("model", "seed", "snapshot")
+
+
+def is_built(entry: Entry) -> bool:
+    return entry.resource_type in BUILT and not entry.is_stub
+
+
+class Comparison:
+    def __init__(self, base: Version, artifacts: Artifacts) -> None:
+        self.base = base
+        self.artifacts = artifacts
+        self.head = Version.of_artifacts(artifacts, self._listed)
+        self.fates: dict[str, Fate] = {}  # by the head's unique_id, or the base's for what is removed
+        self.removed = {key: old for key, old in base.entries.items() if is_built(old) and key not in self.head.entries}
+        self._old = {key: base.entries[key] for key in self.head.entries if key in base.entries}
+        self._places = Places(base.entries, self.head.entries)
+        for entry in self.head.entries.values():
+            if relation := self.relation(entry):
+                self.head.definitions.also_at[relation] = entry
+                if entry.resource_type == "source":
+                    self.head.definitions.identities[entry.unique_id] = relation.dotted
+
+    def old(self, entry: Entry) -> Entry | None:
+        """Return the base's counterpart of a head's entry."""
+        return self._old.get(entry.unique_id)
+
+    def relation(self, entry: Entry) -> TableName | None:
+        """Return where a head's entry will stand after the merge."""
+        return self._places.after_merge(entry, self.old(entry))
+
+    def object_id(self, entry: Entry) -> str:
+        """Return the objectId that an entry of either version has in a graph of the base, or will get."""
+        old = entry if entry.unique_id in self.removed else self.old(entry)
+        relation = old.relation if old else self.relation(entry)
+        return relation.object_id if relation else (old or entry).unique_id
+
+    def change(self, entry: Entry, kind: ChangeKind, column: str | None = None, detail: str | None = None) -> Change:
+        name = (self.old(entry) or entry).name
+        return Change(self.object_id(entry), name, kind, column, detail, entry.original_file_path)
+
+    def before(self, entry: Entry) -> Definition:
+        """Return the definition of a head entry's counterpart. What neither version changes is read only once."""
+        old = self._old[entry.unique_id]
+        if old.unique_id not in self.base.definitions.known:
+            for parent in self.head.definitions.tables.parents(entry):
+                if (same := self.old(parent)) and not self.fates.get(parent.unique_id):
+                    self.base.definitions.known.setdefault(same.unique_id, self.after(parent))
+        return self.base.definitions.of(old)
+
+    def after(self, entry: Entry) -> Definition:
+        return self.head.definitions.of(entry)
+
+    def note_unchanged(self, entry: Entry) -> None:
+        """Spare the head the reading of an entry whose definition the base already has."""
+        if known := self.base.definitions.known.get(self._old[entry.unique_id].unique_id):
+            self.head.definitions.known.setdefault(entry.unique_id, known)
+
+    def find_former_self(self, entry: Entry) -> None:
+        """Pair a new entry with a removed one that had its relation, or its very logic."""
+        candidates = [old for old in self.removed.values() if old.resource_type == entry.resource_type]
+        at_its_place = (old for old in candidates if old.relation and old.relation == self.relation(entry))
+        old = next(at_its_place, None) or next((old for old in candidates if self._is_alike(old, entry)), None)
+        if old:
+            self._old[entry.unique_id] = self.removed.pop(old.unique_id)
+            self.head.definitions.identities[entry.unique_id] = old.unique_id
+
+    def in_order(self, parents: dict[str, list[str]]) -> list[Entry]:
+        """Return the head's entries, each after its parents."""
+        try:
+            order = list(TopologicalSorter(parents).static_order())
+        except CycleError:
+            order = list(parents)
+        return [self.head.entries[key] for key in order if key in self.head.entries]
+
+    def _is_alike(self, old: Entry, entry: Entry) -> bool:
+        if old.content_digest and old.content_digest == entry.content_digest:
+            return True
+        if not (old.has_sql and entry.has_sql):
+            return False
+        before, after = self.base.definitions.of(old), self.after(entry)
+        columns = [{(column.name, column.digest) for column in found.columns} for found in (before, after)]
+        return before.rows is not None and before.rows == after.rows and columns[0] == columns[1]
+
+    def _listed(self, entry: Entry) -> Sequence[Column]:
+        """Return the columns that a head's entry is listed with. Its own catalog may be missing, or the base's."""
+        old = self.old(entry)
+        if old is None:
+            return self.artifacts.listed(entry) or self._seed_header(entry, ())
+        before = self.base.definitions.listed(old)
+        if entry.resource_type == "seed" and old.content_digest != entry.content_digest:
+            return self._seed_header(entry, before) or self.artifacts.listed(entry) or before
+        is_elsewhere = entry.resource_type == "source" and old.relation != self.relation(entry)
+        return () if is_elsewhere else before
+
+    def _seed_header(self, entry: Entry, typed: Sequence[Column]) -> list[Column]:
+        types = {column.name.lower(): column.type for column in typed}
+        return [Column(name, types.get(name.lower())) for name in self.artifacts.seed_headers.get(entry.unique_id, ())]

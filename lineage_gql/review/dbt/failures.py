@@ -1,0 +1,109 @@
+"""Why a model of the head would fail to build, where the base's did not."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
+
+from lineage_gql.ingest.dbt import models
+from lineage_gql.ingest.dbt.artifacts import Entry
+from lineage_gql.ingest.dbt.definitions import Definitions
+from lineage_gql.ingest.dbt.models import ModelLineage
+from lineage_gql.ingest.sql.query.failures import Failure
+from lineage_gql.ingest.sql.query.types.check import Typed, check_types
+from lineage_gql.ingest.sql.query.types.kinds import family
+from lineage_gql.model.entities import Column
+from lineage_gql.model.names import TableName
+from lineage_gql.review.dbt.comparison import Comparison
+from lineage_gql.review.dbt.fates import Fate
+
+_RENAME_REPEATS = ("duckdb", "sqlite")  # where others refuse a table with two columns of one name
+
+
+class Retyping(NamedTuple):
+    clashes: list[Failure]  # that the base did not have
+    new_types: dict[str, str]  # of the columns that go from one family of types to another
+
+
+def lineage_of(model: Entry, definitions: Definitions) -> ModelLineage:
+    """Trace a model against the columns that its sources have in its own version."""
+    teach_parents(model, definitions)
+    return models.resolve(model, definitions.tables)
+
+
+def teach_parents(reader: Entry, definitions: Definitions) -> None:
+    for parent in definitions.tables.parents(reader):
+        definitions.tables.learn(parent, list(map(Column, definitions.of(parent).names or ())))
+
+
+def binding_failures(comparison: Comparison, model: Entry, lineage: ModelLineage) -> list[Failure]:
+    """Return the names and shapes that an engine would refuse."""
+    failures = [failure for failure in lineage.failures if not _may_be_unlisted(comparison, model, failure)]
+    if failures and (old := comparison.old(model)) and old.has_sql:
+        comparison.before(model)
+        known = {failure.message for failure in lineage_of(old, comparison.base.definitions).failures}
+        return [failure for failure in failures if failure.message not in known]
+    return failures
+
+
+def _may_be_unlisted(comparison: Comparison, model: Entry, failure: Failure) -> bool:
+    """Say whether the head itself vouches for a column that the base's catalog lacks, as of a source that has grown."""
+    for table in failure.tables:
+        source = comparison.head.definitions.meant_by(table, model)
+        if source and not source.has_sql and source.unique_id not in comparison.artifacts.seed_headers:
+            vouched = [column.name.lower() for column in comparison.artifacts.listed(source)]
+            vouched += [column.name.lower() for column in source.columns.values()]
+            if failure.column in vouched and failure.column not in (comparison.after(source).names or ()):
+                return True
+    return False
+
+
+def shape_failures(comparison: Comparison, model: Entry, fate: Fate) -> Iterator[str]:
+    """Yield the reasons why dbt itself refuses the model's columns."""
+    old, names = comparison.old(model), comparison.after(model).names
+    if names is None:
+        return
+    repeated = [name for name, count in Counter(names).items() if count > 1]
+    was_repeated = old and old.has_sql and len(set(before := comparison.before(model).names or ())) < len(before)
+    allows_repeats = model.is_ephemeral or comparison.artifacts.manifest.metadata.adapter_type in _RENAME_REPEATS
+    if repeated and not (was_repeated or allows_repeats):
+        yield f"has two columns called {repeated[0]}"
+    if model.has_enforced_contract and model.columns:
+        promised = {column.name.lower() for column in model.columns.values() if "." not in column.name}
+        if differing := sorted(promised.symmetric_difference(names)):
+            yield f"its columns and its enforced contract differ in {', '.join(differing)}"
+    if old and old.materialized == model.materialized == "incremental":
+        policy = model.config.get("on_schema_change") or "ignore"
+        has_gained = not set(names) <= set(comparison.before(model).names or names)
+        if (fate.lost and policy in ("ignore", "fail")) or (has_gained and policy == "fail"):
+            yield "is incremental and its columns change, so it fails until a full refresh"
+
+
+def retyping(comparison: Comparison, model: Entry) -> Retyping:
+    """Work out the types in both versions, and return what is new in the head."""
+    head, old = comparison.head.definitions, comparison.old(model)
+    after = _typed(model, head, lambda entry: comparison.fates.get(entry.unique_id, Fate()).new_types)
+    if not (old and old.has_sql) or comparison.before(model).fault:
+        return Retyping(after.clashes, {})
+    before = _typed(old, comparison.base.definitions, lambda entry: {})
+    known = {clash.message for clash in before.clashes}
+    old_types = {column.name: column.type for column in comparison.before(model).columns} | before.columns
+    former_names, dialect = head.former_names.get(model.unique_id, {}), head.tables.dialect
+
+    def changes_family(name: str, new_type: str) -> bool:
+        families = family(old_types.get(former_names.get(name, name)), dialect), family(new_type, dialect)
+        return None not in families and len(set(families)) > 1 and before.columns.get(name) != new_type
+
+    new_types = {name: new_type for name, new_type in after.columns.items() if changes_family(name, new_type)}
+    return Retyping([clash for clash in after.clashes if clash.message not in known], new_types)
+
+
+def _typed(model: Entry, definitions: Definitions, new_types: Callable[[Entry], Mapping[str, str]]) -> Typed:
+    def types_of(table: TableName) -> Mapping[str, str | None] | None:
+        entry = definitions.meant_by(table, model)
+        if entry is None or definitions.of(entry).names is None:
+            return None
+        return {column.name: column.cast or column.type for column in definitions.of(entry).columns} | {
+            **new_types(entry)
+        }
+
+    return check_types(definitions.tables.query(model), definitions.tables.dialect, types_of)

@@ -1,0 +1,80 @@
+"""What a pull request does to one asset, as its readers meet it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
+
+from lineage_gql.graph.vocabulary import overlap
+from lineage_gql.model.kinds import Severity
+from lineage_gql.review.dbt.differences import Difference
+from lineage_gql.review.verdict import Change, ChangeKind
+
+Causes = set[Change]
+CausesByColumn = dict[str, Causes]
+
+_CHANGE_EVERY_ROW = (ChangeKind.ROW_LOGIC_CHANGED, ChangeKind.WHOLLY_CHANGED, ChangeKind.UNKNOWN)
+
+
+def _by_column() -> CausesByColumn:
+    return defaultdict(set)
+
+
+@dataclass
+class Rating:
+    severity: Severity
+    reason: str
+    through: str | None  # the unique_id of the parent that brings it, if one does
+    causes: Causes
+
+
+@dataclass
+class Fate:
+    """Each harm has the changes that cause it, and is empty where there is none."""
+
+    own: list[Change] = field(default_factory=list)
+    rating: Rating | None = None
+    gone: Causes = field(default_factory=set)  # its relation is no longer there
+    failing: Causes = field(default_factory=set)  # no query of it works
+    reshaped: Causes = field(default_factory=set)  # it has other columns, or has them in another order
+    rows: Causes = field(default_factory=set)
+    untraced: Causes = field(default_factory=set)
+    lost: CausesByColumn = field(default_factory=_by_column)
+    changed: CausesByColumn = field(default_factory=_by_column)
+    retyped: CausesByColumn = field(default_factory=_by_column)  # from one family of types to another
+    new_types: dict[str, str] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+    def take(self, difference: Difference, causes: Collection[Change]) -> None:
+        """Note what a difference in its definition means for its readers."""
+        kind, column = difference.kind, difference.column or ""
+        if kind in _CHANGE_EVERY_ROW:
+            self.rows.update(causes)
+        elif kind in (ChangeKind.COLUMN_RETYPED, ChangeKind.COLUMN_LOGIC_CHANGED):
+            self.changed[column].update(causes)
+        elif kind in (ChangeKind.COLUMN_REMOVED, ChangeKind.COLUMN_RENAMED):
+            self.lost[column].update(causes)
+            self.reshaped.update(causes)
+        elif kind in (ChangeKind.COLUMN_ADDED, ChangeKind.COLUMNS_REORDERED):
+            self.reshaped.update(causes)
+
+    def rate(self, severity: Severity, reason: str, causes: Iterable[Change], through: str | None = None) -> None:
+        """Keep the first reason for the worst severity, and the causes of all."""
+        every_cause = {*causes, *(self.rating.causes if self.rating else ())}
+        if self.rating is None or severity < self.rating.severity:
+            self.rating = Rating(severity, reason, through, every_cause)
+        self.rating.causes = every_cause
+
+    @property
+    def breaks(self) -> bool:
+        return self.rating is not None and self.rating.severity is Severity.BREAKING
+
+
+def causes_at(by_column: CausesByColumn, column: str) -> Causes:
+    """Return the causes for a column, for the struct around it and for its fields."""
+    return set().union(*(causes for name, causes in by_column.items() if overlap(name, column)))
+
+
+def all_causes(by_column: CausesByColumn) -> Causes:
+    return set().union(*by_column.values())

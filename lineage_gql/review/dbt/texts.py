@@ -1,0 +1,54 @@
+"""Comparisons of a model's code that need no parsing, so that the unchanged ones cost almost nothing."""
+
+import re
+
+from sqlglot import TokenType
+from sqlglot.errors import SqlglotError
+
+from lineage_gql.ingest.dbt.artifacts import Entry
+from lineage_gql.ingest.dbt.definitions import Definitions
+
+_INCREMENTAL_BRANCH = re.compile(r"\{%[^%]*is_incremental.*(?=\{%[-\s]*endif)", re.DOTALL)
+_STRING_OR_COMMENT_OR_WORD = re.compile(r"('[^']*')|\{#.*?#\}|/\*.*?\*/|--[^\n]*|(\w+|\S)", re.DOTALL)
+_CASE_MATTERS = (TokenType.IDENTIFIER, TokenType.STRING, TokenType.RAW_STRING, TokenType.NATIONAL_STRING)
+
+
+def portable_sql(model: Entry, definitions: Definitions) -> str | None:
+    """Return the compiled SQL with each relation's identity in place of its name, which depends on the target."""
+    sql = model.compiled_code
+    read, pending = {model.unique_id: model}, [model]
+    while pending:
+        for parent in definitions.tables.parents(pending.pop()):
+            if parent.is_ephemeral and parent.unique_id not in read:  # its SQL is inlined
+                pending.append(parent)
+            read[parent.unique_id] = parent
+    # The longest first, since one name may begin with another.
+    for entry in sorted(read.values(), key=lambda entry: len(entry.relation_name or ""), reverse=True):
+        if sql and entry.relation_name:
+            sql = sql.replace(entry.relation_name, definitions.identity(entry))
+    return sql
+
+
+def sql_tokens(model: Entry, definitions: Definitions) -> list[str] | None:
+    """Return the SQL without comments, layout and letter case, for one that cannot be parsed."""
+    try:
+        tokens = definitions.tables.dialect.tokenize(portable_sql(model, definitions) or "")
+    except SqlglotError:
+        return None
+    return [repr(token.text) if token.token_type in _CASE_MATTERS else token.text.lower() for token in tokens]
+
+
+def template_words(code: str | None) -> list[str]:
+    """Return a model's Jinja without comments, layout and letter case."""
+    found = _STRING_OR_COMMENT_OR_WORD.findall(code or "")
+    return [string or word.lower() for string, word in found if string or word]
+
+
+def incremental_branch(model: Entry) -> list[str]:
+    """Return the code that is compiled only where the model's table exists."""
+    found = _INCREMENTAL_BRANCH.search(model.raw_code or "")
+    return template_words(found[0]) if found else []
+
+
+def reads_itself(model: Entry) -> bool:
+    return bool(model.relation_name) and str(model.relation_name) in (model.compiled_code or "")
