@@ -119,12 +119,13 @@ def _column(node: exp.Column, scope: Scope) -> _Parts:
 
 
 def _cast(node: exp.Cast, scope: Scope) -> Value:
-    uncast = value_of(node.this, scope).digest
+    operand = value_of(node.this, scope)
     data_type, names = _digest([node.args["to"]], scope), scope.context.type_names
     if data_type not in names:
         names[data_type] = scope.context.generator.generate(node.args["to"])
     flags = sorted(key for key, argument in node.args.items() if argument is True)
-    return Value(digest_of(node.key, data_type, uncast, *flags), cast=names[data_type], uncast_formula=uncast)
+    formula = digest_of(node.key, data_type, operand.formula, *flags)
+    return operand._replace(formula=formula, cast=names[data_type], uncast_formula=operand.formula)
 
 
 def _inner_cast(node: exp.Cast, _: Scope) -> _Parts:
@@ -160,9 +161,10 @@ def _keyword(node: exp.Var, scope: Scope) -> _Parts:
 
 
 def _if_column(path: list[exp.Expr], scope: Scope) -> _Parts:
-    proven = set(scope.proven)
+    proven, scope.proven = scope.proven, set()  # the name proves nothing, as it may be no column
     found = scope.candidates(path)
     scope.proven = proven
+    scope.doubtful_reads += 1
     return [one_of(found).digest] if found else []
 
 
@@ -251,6 +253,7 @@ def _aggregate(node: exp.Expr, scope: Scope) -> _Parts:
     if scope.outer_reads > outer_reads and scope.own_reads == own_reads:
         raise Unreadable("a subquery aggregates the rows of the query around it")
     scope.aggregates += 1
+    scope.own_reads = own_reads
     return [arguments, f"grouping {scope.trunk.groupings}", scope.order if depends_on_order(node) else ""]
 
 
@@ -266,7 +269,7 @@ def _unknown_function(node: exp.Expr, scope: Scope) -> _Parts:
             parts.append(scope.everything())
     if _has_window(node):
         return parts
-    scope.unknown_functions.add(repr(name))
+    scope.unknown_calls.append(repr(name))
     call = _digest([*parts, f"grouping {scope.trunk.groupings}", scope.order], scope)
     may_be_users = isinstance(node, exp.Anonymous) and scope.context.engine in _WITH_USERS_ROW_MAKERS
     if makes_rows(node) or name in _ROW_MAKERS or may_be_users:

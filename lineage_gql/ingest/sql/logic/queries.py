@@ -16,7 +16,8 @@ from lineage_gql.ingest.sql.logic.values import Value, digest_of
 from lineage_gql.ingest.sql.write import Unreadable
 
 _OF_SET_OPERATION = ("with_", "this", "expression", "distinct", "by_name", "side", "kind", "on")
-_OF_BRACKETS = ("with_", "this", "alias", "joins", "laterals", "pivots")
+_OF_SOURCE = ("joins", "laterals", "pivots")
+_OF_BRACKETS = ("with_", "this", "alias", *_OF_SOURCE)
 
 
 def read_query(context: Context, query: exp.Expr, outer: Scope | None, ctes: Ctes) -> Relation:
@@ -27,7 +28,7 @@ def read_query(context: Context, query: exp.Expr, outer: Scope | None, ctes: Cte
         return read_select(query, scope)
     if isinstance(query, exp.SetOperation):
         return _set_operations(query, scope)
-    if isinstance(query, exp.Subquery):
+    if isinstance(query, exp.Subquery) and not _has_unread_joins(query):
         inner = query.this
         relation = _all_of(inner, scope) if _is_source(inner) else read_query(context, inner, outer, ctes)
         return _with_clauses(relation, query, _OF_BRACKETS, scope)
@@ -38,8 +39,14 @@ def read_query(context: Context, query: exp.Expr, outer: Scope | None, ctes: Cte
     raise Unreadable("it is not a query")
 
 
+def _has_unread_joins(query: exp.Subquery) -> bool:
+    """Say whether a subquery has clauses that only a FROM reads, and stands in none."""
+    is_in_from = isinstance(query.parent, exp.From | exp.Join | exp.Subquery) and query.arg_key == "this"
+    return not is_in_from and any(map(query.args.get, _OF_SOURCE))
+
+
 def _is_source(node: exp.Expr) -> bool:
-    has_source_clauses = isinstance(node, exp.Subquery) and any(map(node.args.get, ("alias", "joins", "pivots")))
+    has_source_clauses = isinstance(node, exp.Subquery) and any(map(node.args.get, ("alias", *_OF_SOURCE)))
     return has_source_clauses or isinstance(node, exp.Table | exp.Values)
 
 

@@ -127,10 +127,14 @@ class Relation:
             return Matches(sure, [], [])
         possible = [column.value.through(digest_of("spelled", repr(name))) for column in alike]
         possible += [entry.called(name) for entry in self._unlisted if name not in entry.without]
-        strays = [Value(digest_of(self._strays, repr(name)))] if self._strays else []
-        if possible:
-            return Matches([], possible + strays, [])
-        return Matches([], strays, [entry.called(name) for entry in self.undeclared])
+        if not possible and not self._strays:
+            return Matches([], [], [entry.called(name) for entry in self.undeclared])
+        if self._strays:
+            possible += [Value(digest_of(self._strays, repr(name))), *(entry.called(name) for entry in self.undeclared)]
+        return Matches([], possible, [])
+
+    def lists(self, name: str) -> bool:
+        return name.lower() in self._by_name
 
     def renamed(self, names: Sequence[str]) -> "Relation":
         """Give the first columns these names."""

@@ -42,7 +42,7 @@ class Context:
 
     def name(self, identifier: exp.Expr) -> str:
         """Return a name in lower case, unless its case sets it apart from the name without quotes."""
-        text = identifier.name
+        text = identifier.this if isinstance(identifier, exp.Identifier) else identifier.name
         if self.engine == "clickhouse":
             return text
         if identifier.args.get("quoted"):
@@ -98,11 +98,13 @@ class Scope:
     windows: dict[str, exp.Expr | str] = field(default_factory=dict)  # a definition, until it is digested
     # What the expressions that were read so far have shown:
     proven: set[str] = field(default_factory=set)  # names that some source must have
+    before_list: set[str] | None = None  # names in the FROM clause that may be aliases, while it is read
     aggregates: int = 0
-    unknown_functions: set[str] = field(default_factory=set)  # any of which may be an aggregate
+    unknown_calls: list[str] = field(default_factory=list)  # any of which may be an aggregate
     row_makers: list[str] = field(default_factory=list)
     expansions: int = 0  # expressions that stand for several columns
-    own_reads: int = 0
+    own_reads: int = 0  # of this query's sources or aliases, outside aggregates
+    doubtful_reads: int = 0  # those of them that may not be of a source
     outer_reads: int = 0
 
     @cached_property
@@ -140,6 +142,8 @@ class Scope:
 
     def candidates(self, path: Sequence[exp.Expr]) -> list[Value]:
         """Return all that a dotted name may mean: perhaps a table, then a column, then perhaps fields."""
+        if len(path) == 1:
+            return self.unqualified(self.context.name(path[0]))
         found: list[Value] = []
         for length in range(1, min(len(path) - 1, _MOST_QUALIFIERS) + 1):
             values, is_sure = self._qualified(self.context.name(path[length - 1]), self.context.name(path[length]))
@@ -147,7 +151,7 @@ class Scope:
             if is_sure and length == 1 and len(path) == 2:
                 return found
         name = self.context.name(path[0])
-        if found and not any(level.in_sources(name).sure or name in level.aliases for level in self.outwards()):
+        if found and not any(level._declares(name) for level in self.outwards()):
             return found
         return found + _with_fields(self.unqualified(name), path[1:])
 
@@ -155,25 +159,34 @@ class Scope:
         """Return what a name may mean in some sources, or else in all of this query's."""
         if sources is None and name in self.join_keys:
             return Matches([self.join_keys[name]], [], [])
+        sources, first_wins = self.sources if sources is None else sources, self.context.habits.numbers_repeated_names
+        if len(sources) == 1 and not sources[0].step:
+            return sources[0].relation.matches(name, first_wins=first_wins)
         found = Matches([], [], [])
-        for source in self.sources if sources is None else sources:
-            matches = source.relation.matches(name, first_wins=self.context.habits.numbers_repeated_names)
+        for source in sources:
+            matches = source.relation.matches(name, first_wins=first_wins)
             for kept, values in zip(found, matches, strict=True):
-                kept.extend(map(source.routed, values))
+                if values:
+                    kept.extend(map(source.routed, values))
         return found
 
     def unqualified(self, name: str) -> list[Value]:
         found: list[Value] = []
         undeclared: list[Value] = []
+        self.doubtful_reads += name.lower() in self.aliases and name not in self.proven
         for level in self.outwards():
-            matches, rows = level._own(name), level._rows_called(name)
-            values = matches.sure or [*matches.possible, *rows]
+            matches = level._own(name)
+            values = matches.sure or [*matches.possible, *level._rows_called(name)]
             self._count_read(level, values, is_first=not found)
             found += self._seen_from_here(level, values)
             if matches.sure:
                 return found
             undeclared += self._seen_from_here(level, matches.undeclared)
-        if not self.outer and name.lower() not in self.aliases:
+            if level.before_list is not None:
+                level.before_list.add(name)
+        if self.outer:
+            self.doubtful_reads += 1
+        elif self.before_list is None and name.lower() not in self.aliases:
             self.proven.add(name)
         return found or undeclared
 
@@ -193,6 +206,9 @@ class Scope:
         if is_column and self.precedence is Precedence.COLUMN and not hides_columns:
             return Matches(columns, [], [])
         return Matches(columns + aliases, [], []) if is_column else Matches([], columns + aliases, [])
+
+    def _declares(self, name: str) -> bool:
+        return name in self.aliases or any(source.relation.lists(name) for source in self.sources)
 
     def _rows_called(self, name: str) -> list[Value]:
         has_row_values = self.context.habits.has_row_values

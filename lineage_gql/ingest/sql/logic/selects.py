@@ -26,6 +26,10 @@ _CLAUSES = (
     "limit",
     "offset",
 )
+_NAMING_CASTS_BY_OPERAND = {"postgres", "redshift"}
+_WITH_BARE_COLUMNS_IN_AGGREGATES = {"mysql", "sqlite"}
+_MOST_COLUMNS = 20_000  # a chain of `select * from a, a` doubles them at each step
+_MOST_UNDECLARED = 32
 _SUBTOTALS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple)
 
 
@@ -44,11 +48,14 @@ class _Select:
         self._columns: list[Entry] = []
         self._undeclared: list[Unlisted] = []
         self._ungrouped: list[Entry] = []  # the keys of GROUP BY ALL
-        self._has_bare_column = False
+        self._listed = 0
+        self._has_bare_column = False  # which shows that no unknown function is an aggregate
 
     def read(self) -> Relation:
         scope, clauses = self._scope, self._select.args
+        scope.before_list = early_names = set[str]()
         rows = read_sources(self._select, scope)
+        scope.before_list, scope.unknown_calls, scope.row_makers = None, [], []
         if any(clauses.get(clause) for clause in _BEFORE_WINDOWS):
             scope.trunk = scope.trunk._replace(steps=scope.trunk.steps + 1)
         scope.windows = {scope.context.name(window.this): window for window in clauses.get("windows") or ()}
@@ -57,7 +64,12 @@ class _Select:
         if has_subtotals:  # which put nulls in the keys, so that it matters on which side a value is computed
             step = f"subtotals {scope.trunk.groupings}"
             scope.sources = [s._replace(step=f"{step} {s.step}", spares_stored=False) for s in scope.sources]
+            scope.join_keys = {name: value.through(step) for name, value in scope.join_keys.items()}
         self._read_list()
+        if scope.context.habits.has_early_aliases:  # a join's condition may name a result column
+            for name in sorted(early_names - scope.proven):
+                if name.lower() in scope.aliases:
+                    rows = digest_of(rows, repr(name), one_of(scope.aliases[name.lower()]).digest)
         result = self._read_rest(rows, ())
         if has_subtotals:
             result.columns = [entry._replace(value=entry.value.through("subtotalled")) for entry in result.columns]
@@ -73,18 +85,29 @@ class _Select:
         scope.precedence = Precedence.COLUMN if scope.context.habits.has_early_aliases else Precedence.NO_ALIASES
         scope.later_aliases = {item.alias.lower() for item in items if isinstance(item, exp.Alias)}
         for item in items:
-            aggregates = scope.aggregates
+            aggregates, calls, reads, doubts = (
+                scope.aggregates,
+                len(scope.unknown_calls),
+                scope.own_reads,
+                scope.doubtful_reads,
+            )
             entries = self._read_item(item)
             self._columns += entries
-            if scope.aggregates == aggregates or not isinstance(without_brackets(item.unalias()), exp.AggFunc):
+            self._listed += sum(isinstance(entry, Column) for entry in entries)
+            if scope.aggregates == aggregates or scope.own_reads > reads:
                 self._ungrouped += entries
+            if scope.own_reads > reads and scope.doubtful_reads == doubts and len(scope.unknown_calls) == calls:
+                self._has_bare_column = True
+        if len(self._columns) > _MOST_COLUMNS:
+            raise Unreadable("it has too many columns")
+        if len(self._undeclared) > _MOST_UNDECLARED:
+            self._undeclared = []  # a name that is not found then counts as everything in sight
 
     def _read_item(self, item: exp.Expr) -> list[Entry]:
         scope = self._scope
         if (sources := starred_sources(item, scope)) and (entries := expand(item, sources, scope)) is not None:
             self._has_bare_column = True
             self._undeclared += [entry for source in sources for entry in source.entries(source.relation.undeclared)]
-            self._undeclared = list({entry.value: entry for entry in self._undeclared}.values())
             star = item if isinstance(item, exp.Star) else item.this
             if star.args.get("replace") or star.args.get("rename"):
                 for column in (entry for entry in entries if isinstance(entry, Column)):
@@ -102,24 +125,14 @@ class _Select:
         if isinstance(item, exp.Aliases):
             scope.row_makers.append(value.digest)
             return list(Relation.opaque(value.digest, list(map(scope.context.name, item.aliases))).columns[:-1])
-        is_column = isinstance(expression, exp.Column)
-        self._has_bare_column |= (is_column and expression.name.lower() in scope.proven) or self._is_known(expression)
-        if alias or is_column:
-            column = Column(scope.context.name(alias or expression.this), value)
+        if name := alias or _own_name(expression, scope):
+            column = Column(scope.context.name(name), value)
         else:
-            name = item.output_name.lower()
-            column = Column(name if name and name != "*" else f"_col_{self._count_listed()}", value, is_named=False)
+            text = item.output_name.lower()
+            column = Column(text if text and text != "*" else f"_col_{self._listed}", value, is_named=False)
         scope.add_alias(column)
         may_be_struct = not alias and isinstance(expression, exp.Explode)  # whose fields each become a column
         return [column, Unlisted(value)] if may_be_struct else [column]
-
-    def _is_known(self, expression: exp.Expr) -> bool:
-        if self._has_bare_column or not isinstance(expression, exp.Column):
-            return False
-        return bool(self._scope.in_sources(expression.name.lower()).sure)
-
-    def _count_listed(self) -> int:
-        return sum(isinstance(entry, Column) for entry in self._columns)
 
     def _read_rest(self, rows: str, without: tuple[str, ...]) -> Relation:
         """Read all that follows the select list, and return the result."""
@@ -147,9 +160,10 @@ class _Select:
         if not clauses.keys() <= set(_CLAUSES) or _limits_by_column(clauses.get("limit")):
             order = self._other_clauses(without, order)
             steps += ["other", order]
-        may_aggregate = bool(scope.unknown_functions) and not self._has_bare_column
+        is_per_row = self._has_bare_column and scope.context.engine not in _WITH_BARE_COLUMNS_IN_AGGREGATES
+        may_aggregate = bool(scope.unknown_calls) and not is_per_row
         if not group and (scope.aggregates or may_aggregate):
-            steps += ["aggregate"] if scope.aggregates else ["perhaps aggregate", *sorted(scope.unknown_functions)]
+            steps += ["aggregate"] if scope.aggregates else ["perhaps aggregate", *sorted(set(scope.unknown_calls))]
         if scope.row_makers:
             steps += ["more rows", *sorted(set(scope.row_makers))]
         trunk = scope.trunk._replace(
@@ -214,6 +228,13 @@ class _Select:
 
     def _by_position(self) -> str:
         return Relation(self._columns, "").by_position
+
+
+def _own_name(expression: exp.Expr, scope: Scope) -> exp.Expr | None:
+    """Return the name that an item with no alias is sure to have."""
+    while isinstance(expression, exp.Cast) and scope.context.engine in _NAMING_CASTS_BY_OPERAND:
+        expression = without_brackets(expression.this)
+    return expression.this if isinstance(expression, exp.Column) else None
 
 
 def _has_subtotals(group: exp.Expr) -> bool:

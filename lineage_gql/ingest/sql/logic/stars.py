@@ -55,6 +55,6 @@ def expand(item: exp.Expr, sources: list[Source], scope: Scope) -> list[Entry] |
         elif entry.name not in names:
             result.append(Column(new_names.get(entry.name, entry.name), values.get(entry.name, entry.value)))
     for name in moved:
-        value: Value = values.get(name) or one_of(entry.called(name) for entry in unlisted)
+        value: Value = values.get(name) or one_of([entry.called(name) for entry in unlisted])
         result.append(Column(new_names.get(name, name), value))
     return result

@@ -1,6 +1,6 @@
 """Digests of single values."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ class Value(NamedTuple):
     route: str = ""
     cast: str | None = None
     uncast_formula: str | None = None
-    is_stored: bool = False  # a table's own column
+    is_stored: bool = False  # a table's own column or a cast of one, which is null wherever its row is missing
 
     @property
     def digest(self) -> str:
@@ -36,7 +36,9 @@ class Value(NamedTuple):
         return digest_of(self.route, formula) if self.route else formula
 
 
-def one_of(candidates: Iterable[Value]) -> Value:
+def one_of(candidates: Sequence[Value]) -> Value:
     """Return a value that changes when any candidate does."""
+    if len(candidates) == 1:
+        return candidates[0]
     distinct = list(dict.fromkeys(candidates))
     return distinct[0] if len(distinct) == 1 else Value(digest_of("one of", *(value.digest for value in distinct)))
