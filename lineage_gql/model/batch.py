@@ -94,6 +94,7 @@ class NodeWrite:
     tests: Sequence[DataTest] | None = None
     parent: NodeRef | None = None  # whose owners it has while it has none
     run: RunReport | None = None  # the batch reports on this run of it, and its edges follow the latest run
+    explained_columns: Sequence[str] | None = None  # those whose lineage the reported run gives
     forgets: Sequence[Detail] = ()  # whichever producer of this one's family stated them
     formerly: Sequence[NodeRef] = ()  # merge these into it, if they are stored
     has_partitions: bool = False  # merge into it what this producer's family stored under its partitions' names

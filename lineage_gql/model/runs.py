@@ -1,6 +1,7 @@
 """What a job's last few runs have said of its edges. Reports come late, twice and out of order."""
 
 import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from lineage_gql.model.kinds import Completeness
 
 MOST_RUNS = 10
 MOST_EDGES = 1000  # remembered of one run
+_RUNS_WITH_COLUMNS = 2
 
 
 class RunReport(NamedTuple):
@@ -34,11 +36,35 @@ class Word(NamedTuple):
 
 
 @dataclass(slots=True)
+class Coverage:
+    """The columns that a run has said an output has, and those that it has explained. Names are in lower case."""
+
+    declared: list[str] = field(default_factory=list)
+    explained: list[str] | None = None  # None: no report has given column lineage
+
+    def add(self, declared: Iterable[str], explained: Iterable[str] | None) -> None:
+        """Take in what one report says."""
+        self.declared = sorted({*self.declared, *map(str.lower, declared)})
+        if explained is not None:
+            self.explained = sorted({*(self.explained or ()), *map(str.lower, explained)})
+
+    @property
+    def has_gap(self) -> bool:
+        """Say whether a column is left unexplained. A struct is explained whole, or by all of its fields."""
+        if self.explained is None:
+            return False
+        explained = set(self.explained)
+        structs = {struct for name in self.declared for struct in _structs_around(name)}
+        return any(explained.isdisjoint([name, *_structs_around(name)]) for name in set(self.declared) - structs)
+
+
+@dataclass(slots=True)
 class Run:
     run_id: str
     started: int
     is_whole: bool = True
     words: dict[str, Word] = field(default_factory=dict)  # by `edge_digest`
+    outputs: dict[str, Coverage] = field(default_factory=dict)  # by the digest of the edge that writes each
 
     @property
     def vouches(self) -> bool:
@@ -65,6 +91,14 @@ def add_report(runs: list[Run], report: RunReport, at: int, words: dict[str, Wor
     return run
 
 
+def add_columns(run: Run, edge: str, declared: Iterable[str], explained: Iterable[str] | None) -> None:
+    """Add to what a run has said of an output's columns, and doubt the edge to it if one is unexplained."""
+    coverage = run.outputs.setdefault(edge, Coverage())
+    coverage.add(declared, explained)
+    if coverage.has_gap:
+        run.words[edge] = run.words[edge]._replace(completeness=Completeness.PARTIAL)
+
+
 def last_word(runs: list[Run], edge: str) -> Word:
     """Return what the latest run that names an edge says of it."""
     run = next(run for run in reversed(runs) if edge in run.words)
@@ -74,9 +108,17 @@ def last_word(runs: list[Run], edge: str) -> Word:
 
 def forget_oldest(runs: list[Run]) -> None:
     del runs[:-MOST_RUNS]
+    for run in runs[:-_RUNS_WITH_COLUMNS]:
+        run.outputs.clear()
     for run in runs:
         if len(run.words) > MOST_EDGES:
             run.words = dict(list(run.words.items())[-MOST_EDGES:])
+            run.outputs = {edge: columns for edge, columns in run.outputs.items() if edge in run.words}
+
+
+def _structs_around(name: str) -> list[str]:
+    """Return `a` and `a.b` for the field `a.b.c`."""
+    return [name[:index] for index, character in enumerate(name) if character == "."]
 
 
 def _start_order(run: Run) -> tuple[int, str]:

@@ -133,6 +133,7 @@ class NodeJson(_Closed):
     tests: NotRequired[list[_DataTest] | None]
     parent: NotRequired[_Reference | None]
     run: NotRequired[Annotated[RunReport, _read_as(RunJson, RunReport)] | None]
+    explained_columns: NotRequired[list[str] | None]
     forgets: NotRequired[list[Detail]]
     formerly: NotRequired[list[_Reference]]
     has_partitions: NotRequired[bool]

@@ -83,7 +83,7 @@ ANSWERS = {
     ),
     "sql-tags": (
         lambda api: (hit(api, "d.s.a", "email"), api.find("d.s.b", "properties { propertyName }")["properties"]),
-        ({"j": "BREAKING", "d:s.b": "AFFECTED"}, [{"propertyName": "email.pii"}]),
+        ({"j": "BREAKING", "d:s.b": "AFFECTED"}, []),
     ),
     "streaming": (lambda api: api.downstream("producer"), {"clicks": 1, "stream": 2, "d:s.sessions": 3}),
     "symlink-reused-location": (
@@ -190,6 +190,35 @@ def test_tags_and_sql_meet_the_events_own_schema(api):
     emit(api, sent | {"job": dataset("J", "airflow", sql={"query": "insert into b select id from s.a"})})
     assert [hit(api, "d.s.a", "id"), email_hits(api)] == [{"J": "BREAKING", "d:s.b": "AFFECTED"}, {}]
     assert api.find("d.s.b", "columns { tags }") == {"columns": [{"tags": ["pii"]}]}
+
+
+def test_a_fields_tag_shows_on_a_column_that_another_producer_declares(api):
+    emit(api, *events_of("sql-tags"))
+    emit(api, event([dataset("d.s.b", "postgres://db:5432", schema={"fields": [{"name": "email"}]})], job="reader"))
+    assert api.find("d.s.b", "columns { name tags }") == {"columns": [{"name": "email", "tags": ["pii"]}]}
+
+
+def test_sql_in_an_event_that_names_no_table_is_a_warning(api):
+    sent = event() | {"job": dataset("J", "airflow", sql={"query": "insert into b select id from a"})}
+    assert "the event names no table" in api.post(ROUTE, sent).json()["warnings"][0]
+
+
+@pytest.mark.parametrize("order", [1, -1], ids=["schema first", "lineage first"])
+@pytest.mark.parametrize(
+    ("fields", "hits"),
+    [
+        ([{"name": "ID", "fields": [{"name": "part"}]}], {}),
+        ([{"name": "id"}, {"name": "score"}], {"J": "POSSIBLE", "X": "POSSIBLE"}),
+    ],
+    ids=["explained", "unexplained"],
+)
+def test_a_schema_and_column_lineage_are_compared_across_the_events_of_a_run(api, order, fields, hits):
+    source = dataset("A", schema={"fields": [{"name": name} for name in ("id", "filter", "payload")]})
+    for minute, output in enumerate([dataset("X", schema={"fields": fields}), COMPLETE][::order]):
+        emit(api, of_run("1", minute, [source], [output]))
+    assert hit(api, "A", "payload") == hits
+    emit(api, of_run("2", 5, [source], [COMPLETE]))
+    assert hit(api, "A", "payload") == {}
 
 
 def test_sql_past_the_limit_is_a_warning(start):

@@ -24,8 +24,10 @@ def flows_in_sql(
         return {}, []
     sql, label = event.job.facets.sql, f"the SQL of {event.job.name}"
     tables = {ref: dataset for ref, dataset in datasets.items() if ref.object_type == "table"}
-    if not tables or not sql.query.strip():
-        return {}, []  # nothing says which warehouse it ran in
+    if not sql.query.strip():
+        return {}, []
+    if not tables:
+        return {}, [f"{label}: not read: the event names no table, so nothing says which warehouse it ran in"]
     home, dataset = next(iter(tables.items()))
     database, schema, _ = TableName.parse(home.object_id)
     target = home.object_id if len(event.outputs) == 1 and not event.inputs else None

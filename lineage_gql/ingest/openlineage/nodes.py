@@ -31,6 +31,7 @@ def described(node: NodeWrite, entity: Entity) -> NodeWrite:
         description=documentation.description if documentation else None,
         table_type=dbt_jobs.table_type(entity) or node.table_type,
         properties=_properties(entity),
+        explained_columns=list(facets.column_lineage.fields) if facets.column_lineage else None,
         column_notes=_tagged_columns(entity),
         forgets=[detail for facet in facets.deleted for detail in _DETAILS_OF_FACETS.get(facet, ())],
     )
@@ -78,9 +79,7 @@ def _columns(fields: Sequence[SchemaField], prefix: str = "") -> Iterator[Column
 
 
 def _properties(entity: Entity) -> list[Property]:
-    """Return the entity's tags. A field's is among them where there is no schema to show it on."""
-    tags = [tag for tag in entity.facets.tags.named if not (tag.field and entity.facets.schema_facet)]
-    return [Property(f"{tag.field}.{tag.key}" if tag.field else tag.key, tag.text) for tag in tags]
+    return [Property(tag.key, tag.text) for tag in entity.facets.tags.named if not tag.field.strip()]
 
 
 def _tagged_columns(entity: Entity) -> list[Column] | None:

@@ -2,13 +2,14 @@
 
 from lineage_gql.model.batch import EdgeWrite
 from lineage_gql.model.entities import Property
-from lineage_gql.model.kinds import Completeness, FactKind
+from lineage_gql.model.kinds import Completeness, EdgeType, FactKind
 from lineage_gql.model.runs import (
     MOST_EDGES,
     MOST_RUNS,
     Run,
     RunReport,
     Word,
+    add_columns,
     add_report,
     edge_digest,
     forget_oldest,
@@ -35,6 +36,11 @@ def record_report(copy: WorkingCopy, step: NodeStep, report: RunReport) -> Run:
 
     runs = parse_runs(copy.facts.value(node, FactKind.RUNS, work.producer))
     run = add_report(runs, report, at, words)
+    for output in work.batch.nodes:
+        if output.columns or output.explained_columns is not None:
+            digest = _digest(step.node, work.ends[output.ref], EdgeType.MODIFIES)
+            if digest in words:
+                add_columns(run, digest, [column.name for column in output.columns or ()], output.explained_columns)
     work.settled = {digest: last_word(runs, digest) for digest in words}
     work.is_long_overtaken = len(runs) > MOST_RUNS and run is runs[0]
     forget_oldest(runs)
