@@ -14,6 +14,7 @@ UNUSED = "UNUSED"
 INDIRECT = "INDIRECT"  # the transformation of a column that filters, joins or groups
 COPIES = ("DIRECT_COPY", "RENAME")
 # In a mapping that is not NAMED, every column that a * passes on from a source whose columns are not known.
+EXTERNAL = "external"  # the tableType of a table that keeps its rows in files
 ANY_COLUMN = "*"
 
 

@@ -52,6 +52,26 @@ def test_a_wildcard_is_fed_by_each_live_shard_whoever_stores_it_and_whenever(api
     assert "p:m.pages" not in severities(api.impact("visits_5", columns=["uid"]))
 
 
+@pytest.mark.parametrize("order", [1, -1], ids=["created first", "written first"])
+@pytest.mark.parametrize(
+    ("dialect", "create", "write"),
+    [
+        ("snowflake", "create stage outbox url = 's3://lake/out/'", "copy into @outbox/day from s"),
+        ("hive", "create external table e (a int) location 's3://lake/out/'", "insert into e (a) select a from s"),
+    ],
+    ids=["stage", "external table"],
+)
+def test_a_write_reaches_the_files_that_another_import_located(api, dialect, create, write, order):
+    for sql in [create, write][::order]:
+        assert run(api, sql, dialect) == []
+    assert api.downstream("s")["out"] == 2
+
+
+def test_an_external_table_that_is_only_read_does_not_feed_its_files(api):
+    run(api, "create external table e (a int) location 's3://lake/in/'; create table t as select a from e", "hive")
+    assert api.downstream("e") == {"t": 1}
+
+
 def test_only_what_is_made_afresh_survives_losing_a_starred_column(api):
     statements = {
         "create table ctas as select * from s": "AFFECTED",

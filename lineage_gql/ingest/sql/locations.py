@@ -15,7 +15,7 @@ _LOCAL = "file"
 _URL = re.compile(r"([a-z][a-z0-9+.-]+):(?://|(?=/))(.*)", re.IGNORECASE | re.DOTALL)
 _OTHER_SCHEMES = {"s3a": "s3", "s3n": "s3", "gcs": "gs"}
 _CONTAINER_AS_USER = {"abfs", "abfss", "wasb", "wasbs"}
-_BUCKETS = {"s3", "gs", *_CONTAINER_AS_USER}  # whose keys start with no slash
+_BUCKETS = {"s3", "gs", "kafka", *_CONTAINER_AS_USER}  # whose keys start with no slash
 _LOGIN = re.compile(r"^(?:[^/@]*:(?!\d+/).*|[^/]*)@", re.DOTALL)  # a password may hold / and @, unlike a port
 _QUERY_STRING = re.compile(r"[?;][\w.-]+=.*", re.DOTALL)
 _PATTERN = re.compile(r"[*?{\[]")

@@ -7,12 +7,13 @@ from sqlglot import exp
 
 from lineage_gql.errors import BadInput
 from lineage_gql.ingest.extracted import Extracted
+from lineage_gql.ingest.sql.catalog import Definition
 from lineage_gql.ingest.sql.dialects import dialect_named
 from lineage_gql.ingest.sql.feeds import Feed, Feeds
 from lineage_gql.ingest.sql.locations import is_place, place_ref
 from lineage_gql.ingest.sql.reader import Reader, Source
 from lineage_gql.ingest.sql.syntax import table_name
-from lineage_gql.ingest.sql.tracker import Definition, Tracker
+from lineage_gql.ingest.sql.tracker import Tracker
 from lineage_gql.ingest.sql.write import Effect
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.entities import Column, distinct_mappings
@@ -33,13 +34,14 @@ class Script:
         self._dialect = dialect_named(dialect)
         self._resource = resource
         self._settings = settings
-        self._reader = Reader(self._dialect, variables or {}, settings.max_sql_bytes)
+        reader = Reader(self._dialect, variables or {}, settings.max_sql_bytes)
         for source in sources:
             settings.enforce("max_sql_bytes", len(source.text.encode(errors="replace")), "bytes", source.label or "sql")
-            self._reader.read(source)
-        self._statements = self._reader.finish()
-        self.warnings = self._reader.warnings
-        self.unread = self._reader.unread
+            reader.read(source)
+        self._recorder = reader.recorder
+        self._statements = self._recorder.finish()
+        self.warnings = self._recorder.warnings
+        self.unread = self._recorder.unread
 
     @property
     def has_writes(self) -> bool:
@@ -70,15 +72,17 @@ class Script:
         With `as_events` they all do, for logs, which come in no sure order.
         """
         tracker = Tracker(self._dialect, lambda table: stored_columns.get(self._ref(table)), as_events)
+        tracker.foresee_places(self._statements)
         for statement in self._statements:
             try:
                 doubts = tracker.take(statement.write, statement.default)
             except Exception as error:  # sqlglot's optimizer raises more than its own errors on odd SQL
-                self._reader.give_up(statement.place, statement.label, error)
+                self._recorder.give_up(statement.place, statement.label, error)
             else:
                 self.warnings += [f"{statement.place}: column lineage is incomplete: {d}" for d in doubts[:1]]
 
-        tracker.finish()
+        catalog = tracker.catalog
+        catalog.finish()
 
         def batch(name: str, nodes: list[NodeWrite], feeds: Mapping[TableName, Feeds]) -> Batch:
             edges = [self._edge(s, t, feed, expire_at) for t, sources in feeds.items() for s, feed in sources.items()]
@@ -86,17 +90,17 @@ class Script:
             return Batch(name, *usable, Lifetime.PERMANENT, is_custom, accumulate=True)
 
         batches, described = [], []
-        for target, definition in (tracker.declarations | tracker.definitions).items():
+        for target, definition in (catalog.declarations | catalog.definitions).items():
             node = self._node(target, definition, expire_at)
-            if as_events or target not in tracker.definitions:
+            if as_events or target not in catalog.definitions:
                 described.append(node)
                 continue
             name = f"{producer}:{self._resource.label}:{target.object_id}"
             snapshot = batch(name, [node], {target: definition.feeds})
             batches.append(replace(snapshot, replace=True, scope=self._resource))
-        dropped = self._surely_dropped(tracker.dropped)
-        refilled = {target: tracker.additions.pop(target, {}) for target in dropped}
-        batches.append(batch(producer, described, tracker.additions))
+        dropped = self._surely_dropped(catalog.dropped)
+        refilled = {target: catalog.additions.pop(target, {}) for target in dropped}
+        batches.append(batch(producer, described, catalog.additions))
         batches.append(replace(batch(producer, [], refilled), accumulate=False, dropped=list(map(self._ref, dropped))))
         notes = [f"writes to a table: {len(self._statements):,}"]
         return Extracted([batch for batch in batches if batch.size], notes, list(dict.fromkeys(self.warnings)))
@@ -115,7 +119,7 @@ class Script:
     def bare_query_warnings(self, option: str) -> list[str]:
         return [
             f"{place}: a SELECT writes no table; name the one it defines with {option}"
-            for place in self._reader.bare_queries
+            for place in self._recorder.bare_queries
         ]
 
     def _ref(self, table: TableName) -> NodeRef:
@@ -126,7 +130,7 @@ class Script:
     def _node(self, table: TableName, definition: Definition, expire_at: int | None) -> NodeWrite:
         ref, table_type = self._ref(table), None if is_place(table) else definition.table_type
         columns = [Column(name) for name in definition.columns] if definition.columns else None
-        ref = ref._replace(object_type=table_type or ref.object_type)
+        ref = ref._replace(object_type="view") if table_type == "view" else ref
         return NodeWrite(ref, expire_at=expire_at, columns=columns, table_type=table_type)
 
     def _edge(self, source: TableName, target: TableName, feed: Feed, expire_at: int | None) -> EdgeWrite:

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import groupby
 
 from sqlglot import Dialect, Tokenizer, TokenType
-from sqlglot.dialects import TSQL, MySQL, Oracle
+from sqlglot.dialects import TSQL, Hive, MySQL, Oracle
 
 from lineage_gql.ingest.sql.phrase import Phrase
 
@@ -16,6 +16,8 @@ _SQLPLUS_COMMAND = re.compile(
     r"^(PROMPT|REM|SPOOL|WHENEVER|SHOW ERRORS|SET (SERVEROUTPUT|DEFINE|ECHO|FEEDBACK|VERIFY))\b(?![ \t]*[,=:]).*",
     re.IGNORECASE | re.MULTILINE,
 )
+_NOTEBOOK_CELL = re.compile(r"^-- COMMAND -{10}", re.MULTILINE)
+_OTHER_CELL = re.compile(r"^-- MAGIC %(python|scala|r|run|sql)\b.*", re.MULTILINE)
 _DELIMITER = re.compile(r"^[ \t]*DELIMITER[ \t]+([^\w\s'\"]+)[ \t]*(?=\r?$)", re.IGNORECASE | re.MULTILINE)
 _QUOTE_OR_COMMENT = r"""('(?:[^'\\]|\\.)*+'?|"[^"]*"?|`[^`]*`?|--[^\n]*|#[^\n]*|/\*.*?(?:\*/|\Z))"""
 # mysqldump puts views, routines and triggers in comments that MySQL runs.
@@ -23,9 +25,10 @@ _RUN_COMMENT = re.compile(r"/\*!50(?:001|003|013|017|020|106|117)((?:(?!/\*|\*/)
 
 _WRITES = {"INSERT", "UPDATE", "DELETE", "MERGE"}
 _CONTROL = {"BEGIN", "END", "IF", "ELSE", "WHILE", "GO", "PRINT", "RAISERROR", "THROW", "RETURN", "COMMIT", "ROLLBACK"}
+_JUMPS = {"BREAK", "CONTINUE", "GOTO"}
 _CURSOR_VERBS = {"OPEN", "FETCH", "CLOSE", "DEALLOCATE"}
 _OTHER_VERBS = {"SELECT", "SET", "CREATE", "ALTER", "DROP", "TRUNCATE", "DECLARE", "USE", "EXEC", "EXECUTE"}
-_VERBS = _WRITES | _CONTROL | _CURSOR_VERBS | _OTHER_VERBS | {"BULK"}
+_VERBS = _WRITES | _CONTROL | _JUMPS | _CURSOR_VERBS | _OTHER_VERBS | {"BULK"}
 # After one of these, a verb is part of the same statement.
 _LEADS_ON = {"THEN", "UNION", "ALL", "EXCEPT", "INTERSECT", "FOR", "OR", "INNER", "LEFT", "GRANT", "DENY", ",", "ROWS"}
 
@@ -52,6 +55,8 @@ def _with_semicolons(text: str, dialect: Dialect) -> str:
     """Put a semicolon wherever a client ends a statement in its own way. Lines keep their numbers."""
     if isinstance(dialect, Oracle):
         text = _SLASH.sub(";", _SQLPLUS_COMMAND.sub("", text))
+    if isinstance(dialect, Hive):  # a Databricks notebook hides some cells in comments, and each gets a warning
+        text = _OTHER_CELL.sub(r";MAGIC_\1;", _NOTEBOOK_CELL.sub(";", text))
     if isinstance(dialect, MySQL):
         text = _RUN_COMMENT.sub(r" \1 ", text)
     first, *others = _DELIMITER.split(_GO.sub(";GO;", text))
@@ -82,9 +87,10 @@ def _starts(words: Sequence[str]) -> Iterator[int]:
         is_cte = word == "WITH" and "(" not in after[:1] and "(" in after and head in {"PROCEDURE", *_CONTROL}
         is_verb = word in _VERBS and before not in _LEADS_ON and not (word == "IF" and _is_if_exists(after))
         is_verb &= not (word == "EXECUTE" and before == "WITH")
+        is_label = ":" in after[:1]
         if not depth and word in awaited:
             awaited = _awaited_after(word)
-        elif not index or (not depth and (is_verb or is_cte)):
+        elif not index or (not depth and (is_verb or is_cte or is_label)):
             yield index
             head, awaited = word, _awaited_after(word)
         elif word in ("PROC", "PROCEDURE", "FUNCTION"):

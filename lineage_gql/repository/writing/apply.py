@@ -17,6 +17,7 @@ from lineage_gql.repository.writing.echo import echo
 from lineage_gql.repository.writing.fact_set import has_facts
 from lineage_gql.repository.writing.forgetting import forget_details
 from lineage_gql.repository.writing.former_names import former_nodes
+from lineage_gql.repository.writing.locations import link_locations
 from lineage_gql.repository.writing.merge import merge_nodes, repoint
 from lineage_gql.repository.writing.node_set import NodeState
 from lineage_gql.repository.writing.producers import register_producers
@@ -48,6 +49,7 @@ async def apply_writes(
     await copy.save()
     await retire_inputs(session, account, plan.works, now)
     await link_shards(session, account, copy.nodes.all(), now)
+    await link_locations(session, account, copy.nodes.all(), now)
     await merge_nodes(session, account, merges, now)
     if relocated := {location.key: relation.key for location, relation in copy.nodes.relocated.items()}:
         await repoint(session, account, relocated, now)

@@ -5,15 +5,12 @@ from typing import NamedTuple
 
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.entities import ANY_COLUMN, Account, ColumnMapping
-from lineage_gql.model.expiry import Basis, Term
-from lineage_gql.model.kinds import Binding, Completeness, EdgeType, LineageOrigin, LineageType
-from lineage_gql.model.times import FOREVER
+from lineage_gql.model.kinds import Binding
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.lookup_keys import end_of_range
-from lineage_gql.repository.rows import EdgeRow
 from lineage_gql.repository.tables import IS_WILDCARD
+from lineage_gql.repository.writing.derived_edges import add_derived_edges
 from lineage_gql.repository.writing.node_set import NodeState
-from lineage_gql.repository.writing.producers import register_producers
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 
 PRODUCER = "wildcard"
@@ -38,7 +35,7 @@ async def link_shards(session: Session, account: Account, written: Collection[No
     if wildcards:
         pairs.update(_matches(await _stored_under(session, wildcards), wildcards))
     if pairs:
-        await _add_edges(WorkingCopy(session, account, now), pairs)
+        await add_derived_edges(WorkingCopy(session, account, now), PRODUCER, pairs, [_EVERY_COLUMN])
 
 
 async def _stored_wildcards(session: Session, resources: set[int]) -> list[_Named]:
@@ -69,18 +66,3 @@ def _matches(
             wildcard = by_prefix.get((table.resource_key, prefix))
             if wildcard and not any(mark in suffix for mark in ".:*"):
                 yield table.key, wildcard
-
-
-async def _add_edges(copy: WorkingCopy, pairs: set[tuple[int, int]]) -> None:
-    """Add the edges that are missing. They claim neither end, so each shows only while others keep both alive."""
-    producer = (await register_producers(copy.session, copy.account, [PRODUCER]))[PRODUCER]
-    keys = [(shard, wildcard, EdgeType.IS_DOWNSTREAM) for shard, wildcard in sorted(pairs)]
-    await copy.edges.load(copy.session, keys)
-    term, is_custom, confidence = Term(FOREVER, Basis.GIVEN), 0, 1.0
-    kinds = LineageType.DIRECT, LineageOrigin.QUERY_ANALYSIS
-    for key in keys:
-        if PRODUCER not in copy.edges.claims_to(key):
-            seen = copy.now, copy.now
-            claim = EdgeRow(*key, producer, *term, *seen, is_custom, *kinds, confidence, Completeness.COMPLETE)
-            copy.edges.put(PRODUCER, claim, [_EVERY_COLUMN])
-    await copy.save()

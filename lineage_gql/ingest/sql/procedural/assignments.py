@@ -12,17 +12,32 @@ from lineage_gql.ingest.sql.procedural.steps import (
     Call,
     Decide,
     Declare,
+    Exit,
+    Perform,
     Return,
     Run,
     RunText,
     Skip,
     Step,
+    exit_when,
 )
 
 _MOVE_NO_DATA = {
-    *("RAISE", "SIGNAL", "RESIGNAL", "THROW", "RAISERROR", "PRINT", "ASSERT", "NULL", "PRAGMA"),
-    *("LEAVE", "ITERATE", "BREAK", "GOTO", "CLOSE", "MOVE", "DEALLOCATE", "SAVEPOINT", "COMMIT", "ROLLBACK"),
+    "PRINT",
+    "NULL",
+    "LOCK",
+    "AWAIT",
+    "PRAGMA",
+    "CLOSE",
+    "MOVE",
+    "DEALLOCATE",
+    "SAVEPOINT",
+    "COMMIT",
+    "ROLLBACK",
 }
+_LOOP_EXITS = ("EXIT", "CONTINUE", "LEAVE", "ITERATE", "BREAK")
+_OTHER_EXITS = ("RAISE", "SIGNAL", "RESIGNAL", "THROW", "RAISERROR", "RAISE_APPLICATION_ERROR", "ASSERT", "GOTO")
+_MESSAGE_LEVELS = ("DEBUG", "LOG", "INFO", "NOTICE", "WARNING")
 _WRITES = ("INSERT", "UPDATE", "DELETE", "MERGE")
 _OPERATORS = ("+", "-", "*", "/", "%", "&", "|", "^")
 
@@ -44,10 +59,14 @@ class SimpleStatements:
         name, after_name = phrase.name()
         if phrase[: phrase.find("(", ",") + 1].has(":=") and name[0] in self.declared:
             yield from self._assignment(phrase)
-        elif verb in _MOVE_NO_DATA or (verb == "GET" and "DIAGNOSTICS" in rest.words[:2]):
+        elif verb in _MOVE_NO_DATA or verb.startswith("SYSTEM$LOG"):
             return
-        elif verb in ("EXIT", "CONTINUE"):
-            yield Decide(rest.around("WHEN")[1])
+        elif verb == "GET" and "DIAGNOSTICS" in rest.words[:2]:
+            yield from self._diagnostics(rest.around("DIAGNOSTICS")[1])
+        elif verb == "ASYNC":
+            yield from self.steps(rest.bracketed()[0], is_nested)
+        elif verb in (*_LOOP_EXITS, *_OTHER_EXITS):
+            yield from _exit(verb, rest)
         elif verb in ("DECLARE", "LET"):
             for item in rest.items() if isinstance(self._dialect, TSQL) and not rest.has("CURSOR") else [rest]:
                 yield from [Run(phrase[:1] + item)] if item.has("TABLE") else self.declaration(item)
@@ -56,6 +75,8 @@ class SimpleStatements:
         elif verb == "RETURN":
             value = rest.without("QUERY", "NEXT")
             yield RunText(value[1:]) if value.word() == "EXECUTE" else Return(self._returned(value))
+            if rest.word() not in ("QUERY", "NEXT"):
+                yield Exit()
         elif verb == "OPEN":
             yield from self._open(rest)
         elif verb == "FETCH":
@@ -67,7 +88,7 @@ class SimpleStatements:
         elif verb == "PERFORM":
             function, arguments = rest.name()
             is_one_call = arguments.word() == "(" and not arguments.bracketed()[1]
-            yield Call(function, arguments) if is_one_call else Assign([], rest)
+            yield Call(function, arguments) if is_one_call else Perform(rest)
         elif verb == "ALTER" and rest.word() in ("FUNCTION", "PROCEDURE") and rest.has("OWNER"):
             return
         elif is_nested and (after_name.word() in (":=", "=") or (name[0] in self.declared and phrase.has(":="))):
@@ -112,8 +133,9 @@ class SimpleStatements:
             yield from self._fetch(names, cursor)
             yield from map(Decide, self._cursors[cursor])
         elif source.is_query and not source.has("TO"):
-            yield Assign(names, source)
-            yield Decide(source)
+            inner, after = source.bracketed()
+            yield Assign(names, source if after else inner)
+            yield Decide(source if after else inner)
         elif source.word() == "ARRAY":
             yield Assign(names, source[1:])
         else:
@@ -138,6 +160,13 @@ class SimpleStatements:
         else:
             yield Assign(names, value, keeps_old_value)
 
+    def _diagnostics(self, items: Phrase) -> Iterator[Step]:
+        """Yield the assignments of GET DIAGNOSTICS that take the row count. Its other items hold no data."""
+        row_count = Phrase.of("ROW_COUNT()", self._dialect.tokenize("ROW_COUNT()"))
+        for item in items.items():
+            if item.words[-1] == "ROW_COUNT":
+                yield Assign(item.name()[0], row_count)
+
     def _set(self, phrase: Phrase, is_nested: bool) -> Iterator[Step]:
         is_variable = phrase.word(1) in ("VAR", "VARIABLE")
         items = phrase[1 + is_variable :].items()
@@ -158,8 +187,8 @@ class SimpleStatements:
             self._cursors.setdefault(cursor, []).append(query)
         elif query or rest.has("USING"):
             yield Skip("a cursor over dynamic SQL is not followed")
-        elif arguments := rest.bracketed()[0]:
-            yield Assign(self._cursor_parameters.get(cursor, []), arguments)
+        elif (arguments := rest.bracketed()[0]) and self._cursor_parameters.get(cursor):
+            yield Assign(self._cursor_parameters[cursor], arguments)
 
     def _fetch(self, names: Sequence[str], cursor: str) -> Iterator[Step]:
         if cursor not in self._cursors:
@@ -205,6 +234,17 @@ class SimpleStatements:
         if is_variable or (names and isinstance(self._dialect, Oracle)):
             return Assign(names, phrase[:start] + rest)
         return Run(phrase)
+
+
+def _exit(verb: str, rest: Phrase) -> Iterator[Step]:
+    """Yield the steps of a statement that may skip the rest of a loop or a routine."""
+    if verb in _LOOP_EXITS:
+        label, condition = rest.around("WHEN")
+        yield from exit_when(condition, Exit(is_of_loop=True, label=label.spelling.lower() or None))
+    elif verb == "ASSERT":
+        yield from exit_when(rest[: rest.find("AS", ",")], Exit())
+    elif rest.word() not in _MESSAGE_LEVELS:
+        yield Exit()
 
 
 def _listed_names(phrase: Phrase) -> tuple[list[str], Phrase]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, pairwise
 
 from sqlglot import Dialect
 from sqlglot.dialects import TSQL, Hive, Oracle, Postgres, Snowflake
@@ -11,7 +12,18 @@ from lineage_gql.ingest.sql.dialects import cause_of
 from lineage_gql.ingest.sql.phrase import Phrase
 from lineage_gql.ingest.sql.procedural.assignments import SimpleStatements
 from lineage_gql.ingest.sql.procedural.headers import Header, header_of, language_in
-from lineage_gql.ingest.sql.procedural.steps import Decide, Enter, Leave, Nesting, Return, Skip, Step
+from lineage_gql.ingest.sql.procedural.steps import (
+    Decide,
+    EndBatch,
+    Enter,
+    Exit,
+    Leave,
+    Nesting,
+    Return,
+    Skip,
+    Step,
+    exit_when,
+)
 from lineage_gql.ingest.sql.splitting import statements_in
 
 _SQL_LANGUAGES = (None, "sql", "plpgsql")
@@ -32,6 +44,7 @@ class _Open:
     ends_with_next: bool = False  # it holds one statement or block, and has no END of its own
     ends_with_outer: bool = False  # as exception handlers do with their block
     is_declaring: bool = False  # all up to BEGIN declares something
+    takes_else: bool = False  # T-SQL's IF, which stays open if ELSE follows its one statement
 
 
 class Blocks:
@@ -43,13 +56,18 @@ class Blocks:
         self._simple = SimpleStatements(dialect, declared)
         self._open: list[_Open] = []
         self._floor = 0  # how many nestings were opened outside the text at hand
+        self._label: str | None = None  # of the nesting that opens next
+        self._is_before_else = False
         self.line = 1  # of the step last yielded
 
     def steps(self, text: str, first_line: int = 1) -> Iterator[Step]:
         """Yield the steps of a script, or of a body in quotes."""
         outer_floor, self._floor = self._floor, len(self._open)
         try:
-            for phrase in statements_in(text, self._dialect, first_line):
+            for phrase, following in pairwise(
+                chain(statements_in(text, self._dialect, first_line), [Phrase.of("", [])])
+            ):
+                self._is_before_else = following.word() == "ELSE"
                 while phrase:
                     self.line = phrase.line
                     phrase = yield from self._take(phrase)
@@ -69,8 +87,12 @@ class Blocks:
         if verb == "/":
             return rest
         if verb in ("<", "<<"):  # <<label>>
+            self._label = rest.without("<").name()[0][0]
             return rest.around(">", ">>")[1].without(">")
         if rest.word() == ":" and rest.word(1) in ("BEGIN", *_LOOPS):
+            self._label = phrase.name()[0][0]
+            return rest[1:]
+        if self._is_tsql and rest.word() == ":":  # where a GOTO lands
             return rest[1:]
         if header := header_of(phrase, may_omit_create=is_declaring):
             return (yield from self._routine(header))
@@ -80,6 +102,7 @@ class Blocks:
             yield from self._leave()
         elif verb == "GO" and not rest:
             yield from self._leave_all()
+            yield EndBatch()
         elif verb == "BEGIN" and not self._is_transaction(rest):
             self._innermost.is_declaring = False
             yield from self._enter(Nesting.BRANCH if rest.word() == "CATCH" else Nesting.BLOCK)
@@ -102,12 +125,16 @@ class Blocks:
     def _control(self, phrase: Phrase) -> _Opening:
         """Read the head of a branch or loop, or else a whole statement."""
         verb, rest = phrase.word(), phrase[1:]
+        if self._is_tsql and verb == "ELSE" and self._innermost.takes_else:
+            self._innermost.takes_else = False
+            yield Decide(rest[:0])
+            return rest
         if self._is_tsql and verb in ("IF", "ELSE", "WHILE"):
-            yield from self._enter(Nesting.LOOP if verb == "WHILE" else Nesting.BRANCH, _Open(ends_with_next=True))
-            yield Decide(rest[: rest.find("BREAK", "CONTINUE", "GOTO")])
-            if not rest.has("BREAK", "CONTINUE", "GOTO"):
-                return rest[:0]
-        elif verb in ("IF", "ELSIF", "ELSEIF", "WHEN") and rest.has("THEN"):
+            how = _Open(ends_with_next=True, takes_else=verb == "IF")
+            yield from self._enter(Nesting.LOOP if verb == "WHILE" else Nesting.BRANCH, how)
+            yield Decide(rest)
+            return rest[:0]
+        if verb in ("IF", "ELSIF", "ELSEIF", "WHEN") and rest.has("THEN"):
             if verb == "IF":
                 yield from self._enter(Nesting.BRANCH)
             condition, rest = rest.around("THEN")
@@ -128,7 +155,7 @@ class Blocks:
             yield from self._simple.loop(head) if verb in ("FOR", "FOREACH") else [Decide(head)]
             return rest
         elif verb == "UNTIL":
-            yield Decide(rest[: rest.find("END")])
+            yield from exit_when(rest[: rest.find("END")], Exit(is_of_loop=True))
             return rest[rest.find("END") :]
         elif verb == "FORALL":
             yield self._simple.declare(rest.name()[0])
@@ -190,7 +217,8 @@ class Blocks:
 
     def _enter(self, nesting: Nesting, how: _Open | None = None) -> Iterator[Step]:
         self._open.append(how or _Open())
-        yield Enter(nesting)
+        label, self._label = self._label, None
+        yield Enter(nesting, label=label)
 
     def _leave(self) -> Iterator[Step]:
         if len(self._open) > self._floor:
@@ -209,6 +237,8 @@ class Blocks:
 
     def _after_statement(self) -> Iterator[Step]:
         while self._innermost.ends_with_next and not self._innermost.is_declaring:
+            if self._innermost.takes_else and self._is_before_else:
+                return
             yield from self._leave()
 
 

@@ -8,8 +8,11 @@ from sqlglot import exp
 
 from lineage_gql.ingest.sql.procedural.headers import Header
 from lineage_gql.ingest.sql.procedural.variables import Holder
-from lineage_gql.ingest.sql.syntax import is_marked_temporary
-from lineage_gql.ingest.sql.write import Statement, all_of, narrowed
+from lineage_gql.ingest.sql.syntax import is_marked_temporary, table_name
+from lineage_gql.ingest.sql.write import Effect, Statement, all_of, narrowed
+from lineage_gql.model.names import TableName
+
+_FILLING = (Effect.DEFINES, Effect.INSERTS, Effect.INSERTS_BY_NAME, Effect.UPDATES)
 
 
 @dataclass(eq=False)
@@ -17,6 +20,7 @@ class Routine:
     header: Header
     statements: list[Statement] = field(default_factory=list)
     results: list[Holder] = field(default_factory=list)  # of what it may return
+    called: list[Sequence[str]] = field(default_factory=list)  # the names of the procedures that it calls
     is_whole: bool = True  # every statement of it was understood
 
     @property
@@ -47,8 +51,25 @@ class Routines:
     def calls_in(self, query: exp.Expr | None) -> list[tuple[exp.Expr, list[Routine]]]:
         """Return the query's calls of the script's functions, innermost first."""
         calls = list(query.find_all(exp.Func)) if query and self._by_name else []
-        meant = ((call, [r for r in self.named(_name_of(call)) if r.header.is_function]) for call in reversed(calls))
+        meant = (
+            (call, [r for r in self.named(name_of_call(call)) if r.header.is_function]) for call in reversed(calls)
+        )
         return [(call, routines) for call, routines in meant if routines]
+
+    def tables_written_by(self, routines: Sequence[Routine]) -> list[tuple[exp.Expr, TableName]]:
+        """Return the tables that routines fill, also through those that they call, each with its default names."""
+        seen, pending, targets = set(routines), list(routines), {}
+        while pending:
+            routine = pending.pop()
+            for statement in routine.statements:
+                write = statement.write
+                if write.effect in _FILLING and not _is_private(statement):
+                    targets[table_name(write.target, statement.default)] = write.target, statement.default
+            for callee in [*self._callees(routine), *(meant for name in routine.called for meant in self.named(name))]:
+                if callee not in seen:
+                    seen.add(callee)
+                    pending.append(callee)
+        return list(targets.values())
 
     def linked(self, statements: Sequence[Statement]) -> Iterator[Statement]:
         """Yield the statements, each after those that work out what its functions return."""
@@ -106,7 +127,8 @@ def _is_private(statement: Statement) -> bool:
     return statement.write.is_temporary or is_marked_temporary(statement.write.target)
 
 
-def _name_of(call: exp.Func) -> list[str]:
+def name_of_call(call: exp.Func) -> list[str]:
+    """Return the lower-case parts of a called function's name."""
     name = call.name if isinstance(call, exp.Anonymous) else call.sql_name()
     owner = call.parent
     schema = owner.text("db") if isinstance(owner, exp.Table) else ""

@@ -61,14 +61,37 @@ class Assign:
 
 
 @dataclass(frozen=True)
+class Perform:
+    """A query whose rows are thrown away."""
+
+    query: Phrase
+
+
+@dataclass(frozen=True)
 class Return:
+    """A value that a function may give. It goes on unless an `Exit` follows."""
+
     value: Phrase
+
+
+@dataclass(frozen=True)
+class Exit:
+    """What skips the rest of a routine, a loop or a labelled block: RETURN, an error, BREAK and the like."""
+
+    is_of_loop: bool = False
+    label: str | None = None
+
+
+@dataclass(frozen=True)
+class EndBatch:
+    """T-SQL's GO, after which a script goes on whatever came before."""
 
 
 @dataclass(frozen=True)
 class Enter:
     nesting: Nesting
     header: Header | None = None  # of a routine
+    label: str | None = None
 
 
 @dataclass(frozen=True)
@@ -90,7 +113,13 @@ class Skip:
     cause: str
 
 
-Step = Run | RunText | Call | Bind | Declare | Assign | Return | Enter | Decide | Leave | Skip
+_Action = Run | RunText | Call | Bind | Perform | Declare | Assign | Return | Skip
+Step = _Action | Enter | Decide | Exit | Leave | EndBatch
+
+
+def exit_when(condition: Phrase, step: Exit) -> list[Step]:
+    """Return the steps of an exit that a condition decides."""
+    return [Enter(Nesting.BRANCH), Decide(condition), step, Leave()]
 
 
 def carried_assignments(loop: Sequence[Step]) -> int:

@@ -1,16 +1,21 @@
 """Variables. What one takes from tables goes into a temporary table, its holder, which each use of it then selects."""
 
+import re
 from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlglot import Dialect, exp
-from sqlglot.dialects import DuckDB, MySQL, Snowflake
+from sqlglot.dialects import DuckDB, MySQL, Postgres, Snowflake
 
 from lineage_gql.ingest.sql.procedural.headers import Header
+from lineage_gql.ingest.sql.syntax import own_nodes
+from lineage_gql.model.entities import ANY_COLUMN
 
 VALUE = "value"  # the column of a holder that holds one value
 _UNLESS_COLUMN = "unless_column"  # marks what replaced a bare name, where a column of that name would win
+_MAY_HIDE_COLUMN = "may_hide_column"  # and where nothing but the table's columns could tell that none does
+_VARIABLE_PREFIX = re.compile(r"(p|v|l|g|i|in|lv|var)?_")
 
 
 class Holder(NamedTuple):
@@ -105,6 +110,9 @@ class Variables:
         value = self._value(parts[0], parts[1] if len(parts) > 1 and parts[1] != "*" else None)
         if not column.table and not isinstance(self._dialect, MySQL | DuckDB):
             value.meta[_UNLESS_COLUMN] = parts[0]
+            # PL/pgSQL refuses a name that is both.
+            is_refused = isinstance(self._dialect, Postgres) and not (routine and routine.language == "sql")
+            value.meta[_MAY_HIDE_COLUMN] = not (is_refused or _VARIABLE_PREFIX.match(parts[0]))
         is_projection = column.arg_key == "expressions" and isinstance(column.parent, exp.Select)
         column.replace(exp.alias_(value, parts[-1], quoted=True, copy=False) if is_projection else value)
 
@@ -112,31 +120,48 @@ class Variables:
         return exp.Tuple(expressions=[holder.value(field) for holder in self.holders_of(name)] or [exp.Null()])
 
 
-def prefer_columns(query: exp.Expr, columns_of: Callable[[exp.Table], Sequence[str] | None]) -> None:
-    """Take a bare name for a column after all, where the query is known to read a column of that name."""
+def prefer_columns(query: exp.Expr, columns_of: Callable[[exp.Table], Sequence[str] | None]) -> list[str]:
+    """Take a bare name for a column where the query is known to read one. Return doubts where that is not known."""
+    doubts = []
     for node in [node for node in query.find_all(exp.Tuple) if _UNLESS_COLUMN in node.meta]:
-        name, select = node.meta[_UNLESS_COLUMN], node.parent_select
-        while select and name not in _columns_read_by(select, query, columns_of):
+        name, select, readable = node.meta[_UNLESS_COLUMN], node.parent_select, set[str]()
+        while select:
+            readable |= _columns_read_by(select, query, columns_of)
             select = select.parent_select
-        if select:
+        if name in readable:
             node.replace(exp.column(name, quoted=True))
+        elif ANY_COLUMN in readable and node.meta[_MAY_HIDE_COLUMN] and not _is_bound_on_column(node):
+            doubts.append(f"the variable {name} may also be a column of a table whose columns are not known")
+    return doubts
+
+
+def _is_bound_on_column(value: exp.Expr) -> bool:
+    """Tell whether a variable's value is compared with a column, as in `WHERE day > since`."""
+    test = value.find_ancestor(exp.Predicate, exp.Select)
+    return isinstance(test, exp.Predicate) and any(isinstance(node, exp.Column) for node in own_nodes(test))
 
 
 def _columns_read_by(
     select: exp.Select, query: exp.Expr, columns_of: Callable[[exp.Table], Sequence[str] | None]
 ) -> set[str]:
+    """Return the names that a SELECT's sources may have, with `ANY_COLUMN` if some are not known."""
     clauses = [clause for clause in (select.args.get("from_"), *(select.args.get("joins") or ())) if clause]
     ctes = {cte.alias.lower(): cte for cte in query.find_all(exp.CTE)}
-    names: set[str] = set()
+    unvisited, names = dict(ctes), set[str]()
     while clauses:
         for node in clauses.pop().find_all(exp.Table, exp.Alias):
             if isinstance(node, exp.Alias):
-                names.add(node.alias.lower())
-            elif cte := ctes.pop(node.name.lower(), None):
+                if _UNLESS_COLUMN not in node.this.meta:  # or a variable would be its own proof
+                    names.add(node.alias.lower())
+            elif cte := unvisited.pop(node.name.lower(), None):
                 clauses.append(cte)
-            elif isinstance(node, exp.Table) and not node.name.startswith("@ "):
-                names.update(column.lower() for column in columns_of(node) or ())
+            elif isinstance(node, exp.Table) and _is_stored(node) and node.name.lower() not in ctes:
+                names.update(column.lower() for column in columns_of(node) or [ANY_COLUMN])
     return names
+
+
+def _is_stored(table: exp.Table) -> bool:
+    return isinstance(table.this, exp.Identifier) and not table.name.startswith("@ ") and table.name.lower() != "dual"
 
 
 def _name_of(node: exp.Expr) -> str | None:

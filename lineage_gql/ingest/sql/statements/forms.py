@@ -15,7 +15,7 @@ _MODIFIER = r"(?:OR REPLACE|OR ALTER|OR REFRESH|EXTERNAL|FOREIGN|GLOBAL|READABLE
 _CREATE = rf"CREATE (?:{_MODIFIER} )*"
 _ALTER = rf"ALTER TABLE {_IF}(?:ONLY )?"
 _CLUSTER = r"(?:ON CLUSTER \S+ )?"
-_PROXY = "(?:Distributed|Buffer|Merge)"
+_PROXY = "(?:Distributed|Buffer|Merge|Dictionary)"
 _PIPE = rf"(?:{_CREATE}PIPE .*?\bAS ?\(? ?)?"
 _RELATION = r"(?:TABLE|VIEW|STREAM|DICTIONARY)"
 _QUERY = r"(?P<query>[( ]*\b(?:SELECT|WITH|FROM)\b.*)"
@@ -65,6 +65,7 @@ _FORMS: dict[str, Callable[..., Iterable[Write] | None]] = {
     rf"(?P<modifiers>{_CREATE}(?:TABLE|VIEW) {_IF})(?P<name>{NAME})(?P<rest>.*)": objects.table,
     rf"DROP (?P<modifiers>(?:\w+ ){{0,2}}?){_RELATION} {_IF}(?P<names>{NAME}(?: ?, ?{NAME})*)"
     r"(?: (?:CASCADE|RESTRICT|PURGE|SYNC|ON CLUSTER)\b.*)?$": objects.drop,
+    r"REPLACE (?:LOW_PRIORITY |DELAYED )?(?:INTO )?(?!TABLE |VIEW )(?P<rest>.*)": transfers.replace_rows,
     r"RENAME TABLES? (?P<pairs>.*)": objects.rename,
     r"(?:CREATE (?:OR \w+ )?(?:TEMP\w* |PERSISTENT )?|ALTER |DROP )(?:FILE FORMAT|(?:STORAGE )?INTEGRATION|SECRET) "
     r"|(?:ALTER|DROP) (?:PIPE|STREAM|STAGE) |DROP TASK |ALTER TASK \S+ (?:RESUME|SUSPEND)$|MSCK REPAIR "

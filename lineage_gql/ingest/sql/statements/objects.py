@@ -10,9 +10,17 @@ from lineage_gql.ingest.sql.locations import place
 from lineage_gql.ingest.sql.statements.outline import NAME, Outline, listed, split_brackets
 from lineage_gql.ingest.sql.syntax import is_marked_temporary
 from lineage_gql.ingest.sql.write import Effect, Unreadable, Write, all_of, selecting
+from lineage_gql.model.entities import EXTERNAL
 
 _PLACE_OPTIONS = ("location", "external_location", "path", "uris", "filename")
 _FILE_ENGINE = re.compile(r"ENGINE ?=? ?(?:S3|S3Queue|HDFS|URL|DeltaLake|Iceberg\w*|Hudi) ?\( ?('\d+')", re.IGNORECASE)
+_KAFKA = re.compile(r"\bENGINE ?=? ?Kafka\b(?: ?\( ?(?P<brokers>'\d+') ?, ?(?P<topics>'\d+'))?", re.IGNORECASE)
+_OTHER_SYSTEM = re.compile(
+    r"\bENGINE ?=? ?(Kafka|RabbitMQ|NATS|MySQL|(Materialized)?PostgreSQL|MongoDB|Redis|SQLite|[JO]DBC|Hive|Federated"
+    r"|ExternalDistributed|Executable\w*|Azure\w+|S3\w*|HDFS|URL|DeltaLake|Iceberg\w*|Hudi)\b"
+    r"|\bUSING (\S*jdbc|snowflake|redshift|bigquery|postgresql|mysql|sqlserver|mongodb|kafka)\b|^ ?SERVER ",
+    re.IGNORECASE,
+)
 _QUERY = re.compile(r"\bAS[ (]+(SELECT|WITH|FROM|TABLE|VALUES)\b|\bSELECT\b", re.IGNORECASE)
 _PARTITION_COLUMNS = re.compile(r"\b(?:PARTITIONED BY|WITH PARTITION COLUMNS)", re.IGNORECASE)
 _NO_COLUMN = re.compile(r"(CONSTRAINT|PRIMARY KEY|FOREIGN KEY|UNIQUE|CHECK|INDEX|PROJECTION|LIKE)\b", re.IGNORECASE)
@@ -59,12 +67,15 @@ def dictionary(outline: Outline, name: str, rest: str) -> Iterator[Write]:
 
 
 def distributed(outline: Outline, name: str, rest: str, arguments: str) -> Iterator[Write]:
-    """Read a Distributed or Buffer table, which shows another table's rows."""
+    """Read a Distributed, Buffer or Dictionary table, which shows another table's rows."""
     engine, _, inside = arguments.partition("(")
     if engine.strip().lower() == "merge":
         raise Unreadable("the tables of a Merge engine, which a pattern chooses, are not followed")
     given = [outline.values(argument)[0] for argument in listed(split_brackets(f"({inside}")[0])]
-    schema, table = given[1:3] if engine.strip().lower() == "distributed" else given[:2]
+    if engine.strip().lower() == "dictionary":
+        schema, _, table = given[0].rpartition(".")
+    else:
+        schema, table = given[1:3] if engine.strip().lower() == "distributed" else given[:2]
     source = exp.table_(table.strip('`"'), None if "(" in schema else schema.strip('`"') or None, quoted=True)
     columns = [exp.column(column) for column in _columns_and_clauses(rest)[0]]
     query = selecting(columns, [source]) if columns else all_of(source)
@@ -76,7 +87,12 @@ def table(outline: Outline, modifiers: str, name: str, rest: str) -> Iterable[Wr
     query = _QUERY.search(rest)
     columns, clauses = _columns_and_clauses(rest[: query.start()] if query else rest)
     if not (places := _places_in(outline, clauses)):
-        return None
+        if not _OTHER_SYSTEM.search(clauses):
+            return None
+        doubt = "its rows lie in another system, whose lineage is not followed"
+        if query:
+            return [write._replace(doubt=doubt) for write in outline.writes(outline.text)]
+        return [Write(outline.table(name), Effect.DEFINES, None, columns, "table", doubt=doubt)]
     if query or re.search(r"\bCLONE\b", clauses, re.IGNORECASE):
         return [Write(outline.table(name), Effect.LOCATES, None, sources=places), *outline.writes(outline.text)]
     if columns and isinstance(outline.dialect, Snowflake):
@@ -107,19 +123,29 @@ def rename(outline: Outline, pairs: str) -> Iterator[Write]:
 def _kept_in(target: exp.Table, places: list[exp.Table], columns: list[str], modifiers: str) -> Iterator[Write]:
     is_temporary, may_exist = "TEMP" in modifiers.upper(), "IF NOT EXISTS" in modifiers.upper()
     yield Write(target, Effect.LOCATES, None, sources=places)
-    yield Write(target, Effect.DEFINES, None, columns, "table", is_temporary, sources=places, may_exist=may_exist)
+    yield Write(target, Effect.DEFINES, None, columns, EXTERNAL, is_temporary, sources=places, may_exist=may_exist)
 
 
 def _places_in(outline: Outline, clauses: str) -> list[exp.Table]:
     if engine := _FILE_ENGINE.search(clauses):
         return outline.places(engine[1])
     options = outline.options(clauses)
+    if kafka := _KAFKA.search(clauses):
+        brokers = kafka["brokers"] or options.get("kafka_broker_list")
+        topics = kafka["topics"] or options.get("kafka_topic_list")
+        return _topics(outline.values(brokers)[0], outline.values(topics)[0]) if brokers and topics else []
     files = next((options[key] for key in _PLACE_OPTIONS if options.get(key, "").startswith(("'", "@"))), None)
     if files and (data_source := options.get("data_source")):
         return [place(f"@{data_source.strip('[]')}/{outline.values(files)[0].lstrip('/')}")]
     if files and "uris" not in options:
         files = files.partition(",")[0]  # a further string is the next option's name
     return outline.places(files) if files else []
+
+
+def _topics(brokers: str, topics: str) -> list[exp.Table]:
+    """Name Kafka's topics as OpenLineage does, by the first broker."""
+    broker = brokers.partition(",")[0].strip().rpartition("://")[2]
+    return [place(f"kafka://{broker}/{topic.strip()}") for topic in topics.split(",")]
 
 
 def _columns_and_clauses(text: str) -> tuple[list[str], str]:

@@ -74,6 +74,12 @@ def select_into_file(outline: Outline, before: str, files: str, after: str) -> I
     yield _export(outline, files, outline.parsed(f"{before} {rest[0] if rest else ''}"))
 
 
+def replace_rows(outline: Outline, rest: str) -> Iterator[Write]:
+    """Read MySQL's REPLACE, an INSERT that first deletes the rows whose keys it brings."""
+    for write in outline.writes(f"INSERT INTO {rest}"):
+        yield write._replace(doubt="which rows REPLACE deletes depends on keys that are not known")
+
+
 def move(outline: Outline, source: str, target: str) -> Iterator[Write]:
     yield Write(outline.table(target), Effect.INSERTS_BY_NAME, all_of(outline.table(source)))
 
