@@ -1,7 +1,7 @@
 """A verdict as messages to the owners of what it hits."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from lineage_gql.cli.reports.messages import bullets, failing_test_line, owner_message
 from lineage_gql.cli.reports.verdicts.wording import all_warnings
@@ -16,15 +16,19 @@ def owner_messages(verdict: Verdict) -> Iterator[Message]:
     assets: dict[str | None, list[str]] = defaultdict(list)
     tests: dict[str | None, list[str]] = defaultdict(list)
     for asset in verdict.assets:
-        for owner in [*asset.owners] or [None]:
+        for owner in _recipients(asset.owners):
             assets[owner].append(f"{asset.severity.name}: {asset.name} ({asset.object_type}): {asset.reason}")
     for test in verdict.tests:
-        for owner in [*test.owners] or [None]:
+        for owner in _recipients(test.owners):
             tests[owner].append(failing_test_line(test.name, test.file))
     subject = _subject(verdict)
     for owner in dict.fromkeys([*assets, *tests]):
         listed = [*bullets(assets[owner], len(assets[owner])), *bullets(tests[owner], len(tests[owner]))]
         yield owner_message(subject, owner, listed, all_warnings(verdict))
+
+
+def _recipients(owners: Sequence[str]) -> Sequence[str | None]:
+    return owners or [None]
 
 
 def _subject(verdict: Verdict) -> str:
