@@ -1,0 +1,132 @@
+"""The example workflow's own shell steps, with the real `lineage-gql` and git, and stand-ins for dbt and GitHub."""
+
+import json
+import os
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support.processes import ROOT, command, succeed
+from tests.support.projects import Shop
+
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("jq"), reason="needs jq, for gh's --jq")]
+
+WORKFLOW = yaml.safe_load((ROOT / "examples/ci_gate.yml").read_text())
+JOB = WORKFLOW["jobs"]["gate"]
+STEPS = {step["name"]: step for step in JOB["steps"] if "run" in step}
+BASH = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c"]  # what GitHub makes of `shell: bash`
+
+# Each commit holds its compiled manifest, so compiling is copying.
+DBT = """#!/bin/sh
+[ "$1" = deps ] || { mkdir -p target && cp compiled/manifest.json target; }
+"""
+GH = f"""#!{sys.executable}
+import argparse, json, os, pathlib, re, subprocess
+parser = argparse.ArgumentParser()
+parser.add_argument("command", choices=["api"])
+parser.add_argument("path")
+for name in ("--method", "--field", "--jq"):
+    parser.add_argument(name)
+for name in ("--paginate", "--silent"):
+    parser.add_argument(name, action="store_true")
+asked = parser.parse_args()
+store = pathlib.Path(os.environ["COMMENTS"])
+comments = json.loads(store.read_text())
+body = asked.field and pathlib.Path(asked.field.removeprefix("body=@")).read_text()
+if asked.method == "PATCH":
+    comments[int(re.fullmatch(r"repos/acme/shop/issues/comments/(.+)", asked.path)[1])]["body"] = body
+else:
+    assert asked.path == "repos/acme/shop/issues/12/comments"
+    if asked.method == "POST":
+        comments.append(dict(id=len(comments), user=dict(login="github-actions[bot]"), body=body))
+    else:
+        pages = [[comment] for comment in comments]
+        for page in pages if asked.paginate else pages[:1]:
+            subprocess.run(["jq", "-r", asked.jq], input=json.dumps(page), text=True, check=True)
+store.write_text(json.dumps(comments))
+"""
+OTHERS = [
+    {"id": 0, "user": {"login": "github-actions[bot]"}, "body": "Coverage is up."},
+    {"id": 1, "user": {"login": "ann"}, "body": STEPS["comment"]["env"]["MARKER"]},
+]
+
+
+class PullRequest:
+    def __init__(self, folder):
+        self._folder = folder
+        self._pushes = 0
+        self._comments = folder / "comments.json"
+        self._comments.write_text(json.dumps(OTHERS))
+        (folder / "bin").mkdir()
+        for name, script in {"dbt": DBT, "gh": GH}.items():
+            (folder / "bin" / name).write_text(script)
+            (folder / "bin" / name).chmod(0o755)
+
+    def push(self, head, server=""):
+        """Run the workflow on a project, or on None for one that does not compile. Return the steps that fail."""
+        self._pushes += 1
+        temporary = self._folder / f"run {self._pushes}"
+        checkout = self._check_out(head, temporary / "checkout")
+        environment = {
+            **JOB["env"],
+            "PATH": os.pathsep.join([str(self._folder / "bin"), str(Path(sys.executable).parent), os.environ["PATH"]]),
+            "SERVER": server,
+            "RUNNER_TEMP": str(temporary),
+            "GITHUB_STEP_SUMMARY": str(temporary / "summary.md"),
+            "GITHUB_REPOSITORY": "acme/shop",
+            "COMMENTS": str(self._comments),
+        }
+        expressions = {"${{ github.event.pull_request.number }}": "12"}  # any other is empty
+        failed = []
+        for name in ("compile", "check", "comment"):
+            step = STEPS[name]
+            if not failed or "!cancelled()" in step.get("if", ""):
+                own = {key: expressions.get(v, "") if "${{" in v else v for key, v in step.get("env", {}).items()}
+                if command(step["run"], program=BASH, cwd=checkout, env=environment | own).returncode:
+                    failed.append(name)
+        return failed
+
+    def _check_out(self, head, checkout):
+        def git(*arguments):
+            succeed("-c", "user.name=t", "-c", "user.email=t@example.com", *arguments, program=["git"], cwd=checkout)
+
+        Shop().save(checkout)
+        git("init")
+        for project in (Shop(), head):
+            if project:
+                project.write(checkout / "compiled")
+            else:
+                shutil.rmtree(checkout / "compiled")
+            git("add", ".")
+            git("commit", "--allow-empty", "-m", "edit")
+        return checkout
+
+    def comment(self):
+        *others, ours = json.loads(self._comments.read_text())
+        assert others == OTHERS
+        return ours["body"]
+
+
+def renamed():
+    return Shop().replace("stg_orders", "status,", "status as state,")
+
+
+def test_steps_stop_at_a_failure_and_no_expression_is_pasted_into_one():
+    assert WORKFLOW["defaults"]["run"]["shell"] == "bash"
+    assert [name for name, step in STEPS.items() if "${{" in step["run"] or "continue-on-error" in step] == []
+
+
+def test_one_comment_follows_the_pull_request(tmp_path):
+    pull = PullRequest(tmp_path)
+    assert (pull.push(renamed()), "This change breaks" in pull.comment()) == (["check"], True)
+    assert (pull.push(Shop()), "No change found" in pull.comment()) == ([], True)
+    assert (pull.push(None), "did not finish" in pull.comment()) == (["compile"], True)
+
+
+def test_against_a_server(tmp_path, serve):
+    pull, url = PullRequest(tmp_path), serve("--demo").url
+    assert (pull.push(renamed(), url), "This change breaks" in pull.comment()) == (["check"], True)
+    assert (pull.push(Shop(), f"{url}/elsewhere"), "did not finish" in pull.comment()) == (["check"], True)
