@@ -114,6 +114,12 @@ def renamed():
     return Shop().replace("stg_orders", "status,", "status as state,")
 
 
+def _serving_the_base(serve, folder):
+    url = serve().url
+    succeed("import", "dbt", Shop().write(folder / "deployed"), "--url", url)
+    return url
+
+
 def test_steps_stop_at_a_failure_and_no_expression_is_pasted_into_one():
     assert WORKFLOW["defaults"]["run"]["shell"] == "bash"
     assert [name for name, step in STEPS.items() if "${{" in step["run"] or "continue-on-error" in step] == []
@@ -127,6 +133,6 @@ def test_one_comment_follows_the_pull_request(tmp_path):
 
 
 def test_against_a_server(tmp_path, serve):
-    pull, url = PullRequest(tmp_path), serve("--demo").url
-    assert (pull.push(renamed(), url), "This change breaks" in pull.comment()) == (["check"], True)
+    pull, url = PullRequest(tmp_path), _serving_the_base(serve, tmp_path)
+    assert (pull.push(renamed(), url), "1 change: 1 breaking" in pull.comment()) == (["check"], True)
     assert (pull.push(Shop(), f"{url}/elsewhere"), "did not finish" in pull.comment()) == (["check"], True)
