@@ -1,0 +1,35 @@
+"""Checking a migration against a stored graph, which it only reads."""
+
+from lineage_gql.client.consumers import ask_about
+from lineage_gql.client.stored_tables import StoredTables
+from lineage_gql.client.target import Target
+from lineage_gql.mcon import RELATION_TYPES
+from lineage_gql.model.kinds import Severity
+from lineage_gql.review.migration.judgement import Judge
+from lineage_gql.review.migration.reader import Migration
+from lineage_gql.review.migration.rehearsal import Rehearsal
+from lineage_gql.review.migration.stored import containers_named, may_add_columns, may_drop_views, tables_named
+from lineage_gql.review.verdict import Verdict
+
+
+async def check_sql(target: Target, migration: Migration, resource: str | None = None) -> Verdict:
+    """Return what a migration changes and hits. With no resource, its tables are looked for in all."""
+    actions, stored = migration.actions, StoredTables(target)
+    await stored.load(tables_named(actions), containers_named(actions), resource)
+    if may_add_columns(actions) or may_drop_views(actions):
+        await stored.load_readers(list(stored.by_mcon.values()), through_views=may_drop_views(actions))
+    relations = [table for table in stored.by_mcon.values() if table.object_type in RELATION_TYPES]
+    judge = Judge(Rehearsal(actions, relations, migration.dialect))
+
+    # A view that the migration defines may read a stored one that it breaks, and be read by others in turn.
+    views = {table.mcon for table in relations if table.is_view}
+    judgement, asked = judge.judge(), None
+    while judgement.questions != asked:
+        asked = judgement.questions
+        consumers = await ask_about(target, asked, judgement.settled)
+        judgement = judge.judge([a for a in consumers.assets if a.severity is Severity.BREAKING and a.mcon in views])
+
+    verdict = Verdict(warnings=list(migration.warnings), truncated=not migration.is_whole)
+    verdict.add(judgement.verdict)
+    verdict.add(consumers)
+    return verdict

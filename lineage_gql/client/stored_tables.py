@@ -1,0 +1,110 @@
+"""Looking up the stored tables that a migration is about."""
+
+from collections.abc import Iterable, Sequence
+from itertools import count
+from typing import Any
+
+from lineage_gql.client.target import Target, ask, ask_for_page
+from lineage_gql.errors import BadInput, LineageError, quoted
+from lineage_gql.mcon import RELATION_TYPES
+from lineage_gql.model.entities import ANY_COLUMN
+from lineage_gql.model.names import TableName
+from lineage_gql.review.migration.operations import Container
+from lineage_gql.review.migration.stored import Reader, StoredTable
+
+_PAGE = 200
+_TABLE = "mcon objectId objectType tableType resourceName owners columns { name type } mappedColumns"
+_RESOURCES = "{ lineageResources { uuid name aliases } }"
+_SEARCH = f"""query ($text: String!, $types: [String], $resources: [String], $offset: Int!) {{
+  search(query: $text, objectTypes: $types, resourceIds: $resources, offset: $offset, limit: {_PAGE}) {{
+    results {{ objectId objectType resourceId }} }} }}"""
+_DETAILS = f"query ($nodes: [NodeInput!]!) {{ lineageNodes(nodes: $nodes) {{ {_TABLE} }} }}"
+_READERS = f"""query ($asset: String!, $limit: Int!) {{
+  downstream(asset: $asset, maxDepth: 1, limit: $limit) {{
+    hasNextPage edges {{ source edge {{ columns {{ sourceColumn isStarred }} destination {{ {_TABLE} }} }} }} }} }}"""
+
+
+class StoredTables:
+    """Holds one `StoredTable` for each node, however it was found."""
+
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self.by_mcon: dict[str, StoredTable] = {}
+
+    async def load(self, names: Iterable[TableName], containers: Iterable[Container], resource: str | None) -> None:
+        """Load every table with one of the names, in whatever schema, and all those in the containers."""
+        resources = [await self._uuid_of(resource)] if resource else None
+        found = []
+        for table in dict.fromkeys(name.table for name in names):
+            found += await self._called(table, resources)
+        for container in dict.fromkeys(containers):
+            found += await self._within(container, resources)
+        for node in filter(None, await ask(self._target, _DETAILS, nodes=found)):
+            self._keep(node)
+
+    async def load_readers(self, tables: Sequence[StoredTable], through_views: bool) -> None:
+        """Load what reads each table, and with `through_views` what reads the views among those, and so on."""
+        pending, seen = list(tables), set(tables)
+        while pending:
+            table = pending.pop()
+            walk = await ask_for_page(self._target, _READERS, None, asset=table.mcon)
+            if walk["hasNextPage"]:
+                raise LineageError(f"{table.name.dotted} has more readers than one page holds")
+            table.readers = [self._reader(link["edge"]) for link in walk["edges"] if link["source"] == table.mcon]
+            if through_views:
+                views = [reader.table for reader in table.readers if reader.table.is_view and reader.table not in seen]
+                pending += views
+                seen.update(views)
+
+    async def _uuid_of(self, resource: str) -> str:
+        resources = await ask(self._target, _RESOURCES)
+        for known in resources:
+            if resource in (known["name"], *known["aliases"]) or resource.lower() == known["uuid"]:
+                return str(known["uuid"])
+        names = ", ".join(quoted(known["name"]) for known in resources[:20]) or "none"
+        raise BadInput(f"the graph has no resource {quoted(resource)}; it has {names}", "--resource")
+
+    async def _called(self, table: str, resources: list[str] | None) -> list[dict[str, str]]:
+        found: list[dict[str, str]] = []
+        while True:  # a search lists exact matches first
+            page = await self._search(table, resources, offset=len(found))
+            exact = [node for node in page if TableName.parse(node["objectId"]).table == table]
+            found += page
+            if len(page) < _PAGE or not exact:
+                return [node for node in found if TableName.parse(node["objectId"]).table == table]
+
+    async def _within(self, container: Container, resources: list[str] | None) -> list[dict[str, str]]:
+        found = []
+        for offset in count(step=_PAGE):
+            page = await self._search(f"{container.schema or container.database}.", resources, offset)
+            found += [node for node in page if container.holds(TableName.parse(node["objectId"]))]
+            if len(page) < _PAGE:
+                break
+        return found
+
+    async def _search(self, text: str, resources: list[str] | None, offset: int) -> list[dict[str, str]]:
+        types = sorted(RELATION_TYPES)
+        found = await ask(self._target, _SEARCH, text=text, types=types, resources=resources, offset=offset)
+        return list(found["results"])
+
+    def _reader(self, edge: dict[str, Any]) -> Reader:
+        mappings = edge["columns"]
+        columns = {mapping["sourceColumn"].lower() for mapping in mappings}
+        return Reader(self._keep(edge["destination"]), columns, any(mapping["isStarred"] for mapping in mappings))
+
+    def _keep(self, node: dict[str, Any]) -> StoredTable:
+        declared = {column["name"].lower(): column["type"] for column in node["columns"]}
+        mapped = dict.fromkeys(name.lower() for name in node["mappedColumns"] if name != ANY_COLUMN)
+        columns = declared or mapped
+        table = StoredTable(
+            TableName.parse(node["objectId"]),
+            node["mcon"],
+            node["resourceName"],
+            node["objectType"],
+            is_view=(node["tableType"] or node["objectType"]).lower() == "view",
+            # A field that is listed beside its struct is no column of its own.
+            columns={name: kind for name, kind in columns.items() if "." not in name or name.split(".")[0] not in columns},
+            has_all_columns=bool(declared),
+            owners=node["owners"],
+        )
+        return self.by_mcon.setdefault(node["mcon"], table)

@@ -1,0 +1,1 @@
+"""A migration's statements, played on the stored tables, as changes and as questions for the stored graph."""
