@@ -8,11 +8,20 @@ from typing import Annotated
 import typer
 
 from lineage_gql.cli.files import files_in, reading
-from lineage_gql.cli.options import AccountOption, DatabaseOption, EncodingOption, UrlOption
+from lineage_gql.cli.options import (
+    AccountOption,
+    DatabaseOption,
+    DefaultNameOption,
+    DialectOption,
+    EncodingOption,
+    UrlOption,
+    VariablesOption,
+    name_and_value,
+)
 from lineage_gql.cli.progress import tracked, working
 from lineage_gql.cli.terminal import counted, plain
 from lineage_gql.client import Target, Where, ask
-from lineage_gql.errors import BadInput, quoted
+from lineage_gql.errors import BadInput
 from lineage_gql.ingest.extracted import Extracted
 from lineage_gql.model.batch import NodeRef, ResourceRef, Written
 from lineage_gql.settings import Settings
@@ -99,14 +108,12 @@ def openlineage(
 @app.command()
 def sql(
     paths: Annotated[list[Path], typer.Argument(metavar="FILE|FOLDER...", help="Read in order, as one script.")],
-    dialect: Annotated[str | None, typer.Option(help="Such as snowflake, bigquery or postgres.")] = None,
+    dialect: DialectOption = None,
     resource: ResourceOption = None,
-    default_database: Annotated[str | None, typer.Option(help="For table names that give none.")] = None,
-    default_schema: Annotated[str | None, typer.Option(help="For table names that give none.")] = None,
+    default_database: DefaultNameOption = None,
+    default_schema: DefaultNameOption = None,
     target_table: Annotated[str | None, typer.Option(help="The table that a bare SELECT defines.")] = None,
-    var: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=VALUE", help="The value of {{ NAME }} or ${NAME}. Repeatable.")
-    ] = None,
+    var: VariablesOption = None,
     encoding: EncodingOption = None,
     dry_run: DryRun = False,
     database: DatabaseOption = None,
@@ -121,7 +128,7 @@ def sql(
     texts = TextFiles(encoding)
     files = files_in(paths, [".sql"])
     sources = [Source(texts.read(path), str(path), default_database, default_schema, target_table) for path in files]
-    settings, variables = Settings.from_environment(), dict(map(_name_and_value, var or ()))
+    settings, variables = Settings.from_environment(), dict(map(name_and_value, var or ()))
     script = Script(tracked(sources, "Parsing"), dialect, ResourceRef.parse(resource), settings, variables)
 
     async def extract_and_store(target: Target) -> None:
@@ -182,13 +189,6 @@ def dump(
         where = Where(database, url, account)
         written, warnings = where.run(lambda target: target.restore(path, dry_run), may_create=True, dry_run=dry_run)
     _summarise(written, Extracted(warnings=warnings), dry_run)
-
-
-def _name_and_value(assignment: str) -> tuple[str, str]:
-    name, sign, value = assignment.partition("=")
-    if not (name and sign):
-        raise BadInput(f"{quoted(assignment)} is not NAME=VALUE", "--var")
-    return name, value
 
 
 def _refuse_as_empty(extracted: Extracted, cause: str) -> None:

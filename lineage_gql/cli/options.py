@@ -7,6 +7,7 @@ import typer
 from lineage_gql.cli.gate import FailOn
 from lineage_gql.cli.reports import Format
 from lineage_gql.client.urls import check_url
+from lineage_gql.errors import BadInput, quoted
 
 _SHORTEST_MAX_LENGTH = 1_000  # room for the verdict, and for saying what is left out
 
@@ -64,3 +65,16 @@ MaxLengthOption = Annotated[
 EncodingOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="The files' encoding, such as cp1250. Default: it is detected.")
 ]
+DialectOption = Annotated[str | None, typer.Option(help="Such as snowflake, bigquery or postgres.")]
+DefaultNameOption = Annotated[str | None, typer.Option(help="For table names that give none.")]
+VariablesOption = Annotated[
+    list[str] | None, typer.Option(metavar="NAME=VALUE", help="The value of {{ NAME }} or ${NAME}. Repeatable.")
+]
+
+
+def name_and_value(assignment: str) -> tuple[str, str]:
+    """Split the argument of --var."""
+    name, sign, value = assignment.partition("=")
+    if not (name and sign):
+        raise BadInput(f"{quoted(assignment)} is not NAME=VALUE", "--var")
+    return name, value

@@ -23,10 +23,10 @@ async def check_sql(target: Target, migration: Migration, resource: str | None =
 
     # A view that the migration defines may read a stored one that it breaks, and be read by others in turn.
     views = {table.mcon for table in relations if table.is_view}
-    judgement, asked = judge.judge(), None
-    while judgement.questions != asked:
-        asked = judgement.questions
-        consumers = await ask_about(target, asked, judgement.settled)
+    judgement, consumers, asked = judge.judge(), Verdict(), 0
+    while len(judgement.questions) > asked:
+        asked = len(judgement.questions)
+        consumers = await ask_about(target, judgement.questions, judgement.settled)
         judgement = judge.judge([a for a in consumers.assets if a.severity is Severity.BREAKING and a.mcon in views])
 
     verdict = Verdict(warnings=list(migration.warnings), truncated=not migration.is_whole)

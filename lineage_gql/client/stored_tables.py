@@ -103,7 +103,9 @@ class StoredTables:
             node["objectType"],
             is_view=(node["tableType"] or node["objectType"]).lower() == "view",
             # A field that is listed beside its struct is no column of its own.
-            columns={name: kind for name, kind in columns.items() if "." not in name or name.split(".")[0] not in columns},
+            columns={
+                name: kind for name, kind in columns.items() if "." not in name or name.split(".")[0] not in columns
+            },
             has_all_columns=bool(declared),
             owners=node["owners"],
         )

@@ -22,6 +22,7 @@ _DELIMITER = re.compile(r"^[ \t]*DELIMITER[ \t]+([^\w\s'\"]+)[ \t]*(?=\r?$)", re
 _QUOTE_OR_COMMENT = r"""('(?:[^'\\]|\\.)*+'?|"[^"]*"?|`[^`]*`?|--[^\n]*|#[^\n]*|/\*.*?(?:\*/|\Z))"""
 # mysqldump puts views, routines and triggers in comments that MySQL runs.
 _RUN_COMMENT = re.compile(r"/\*!50(?:001|003|013|017|020|106|117)((?:(?!/\*|\*/).)*+)\*/", re.DOTALL)
+_REFERENTIAL_ACTION = re.compile(r"ON (DELETE|UPDATE) (CASCADE|NO ACTION|SET NULL|SET DEFAULT)\b")
 
 _WRITES = {"INSERT", "UPDATE", "DELETE", "MERGE"}
 _CONTROL = {"BEGIN", "END", "IF", "ELSE", "WHILE", "GO", "PRINT", "RAISERROR", "THROW", "RETURN", "COMMIT", "ROLLBACK"}
@@ -88,6 +89,7 @@ def _starts(words: Sequence[str]) -> Iterator[int]:
         is_verb = word in _VERBS and before not in _LEADS_ON and not (word == "IF" and _is_if_exists(after))
         is_verb &= not (word == "EXECUTE" and before == "WITH")
         is_label = ":" in after[:1]
+        is_verb &= not _is_in_foreign_key(words, index)
         if not depth and word in awaited:
             awaited = _awaited_after(word)
         elif not index or (not depth and (is_verb or is_cte or is_label)):
@@ -110,6 +112,12 @@ def _awaited_after(verb: str) -> set[str]:
         "BULK": {"INSERT"},
         "ALTER": {"ADD", "ALTER", "DROP", "SET"},
     }.get(verb, set())
+
+
+def _is_in_foreign_key(words: Sequence[str], index: int) -> bool:
+    """Tell whether a verb is part of ON DELETE CASCADE, ON UPDATE SET NULL or the like."""
+    start = index - 1 - (words[index] == "SET")
+    return bool(_REFERENTIAL_ACTION.match(" ".join(words[max(start, 0) : index + 3])))
 
 
 def _is_if_exists(after: Sequence[str]) -> bool:

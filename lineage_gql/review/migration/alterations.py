@@ -15,11 +15,13 @@ from lineage_gql.review.migration.wording import IF_EXISTS, Forms, Wording, harm
 
 # What a table may list among its columns.
 NO_COLUMN = (
-    r"(?:CONSTRAINT|PRIMARY KEY|FOREIGN KEY|UNIQUE|CHECK|EXCLUDE|FULLTEXT|SPATIAL|PERIOD FOR|DEFAULT|SUPPLEMENTAL LOG"
+    r"(?:CONSTRAINT|PRIMARY KEY|FOREIGN KEY|UNIQUE|CHECK|PERIOD FOR|DEFAULT|SUPPLEMENTAL LOG"
     r"|ROW ACCESS|ALL ROW ACCESS|SEARCH OPTIMIZATION|CLUSTERING KEY|SYSTEM VERSIONING)\b.*"
-    rf"|(?:INDEX|KEY) ?(?:{IF_EXISTS}(?!(?:N?VAR)?CHAR2?\b|NUMERIC\b|DECIMAL\b){NAME} ?)?(?:\(|USING\b).*"
+    r"|(?:FULLTEXT|SPATIAL) (?:INDEX|KEY)\b.*"
+    rf"|(?:INDEX|KEY|FULLTEXT|SPATIAL|EXCLUDE)\b ?"
+    rf"(?:{IF_EXISTS}(?!(?:N?VAR)?CHAR2?\b|NUMERIC\b|DECIMAL\b){NAME} ?)?(?:\(|USING\b).*"
 )
-_COLUMN = rf"(?:COLUMN )?{IF_EXISTS}(?P<column>{NAME})"
+_COLUMN = rf"(?:COLUMN )?+{IF_EXISTS}(?P<column>{NAME})"
 _AFTER_TYPE = re.compile(
     r"(?:^| )(?:NOT|NULL|DEFAULT|PRIMARY|UNIQUE|REFERENCES|CHECK|CONSTRAINT|COLLATE|CHARACTER SET|COMMENT|USING|FIRST"
     r"|AFTER|GENERATED|AS|AUTO_?INCREMENT|IDENTITY|OPTIONS|ENCODE|WITH ?(?=\()|ENABLE|DISABLE|(?:IN)?VISIBLE)\b",
@@ -29,8 +31,9 @@ _FILLS_ITSELF = re.compile(r"\b(DEFAULT|GENERATED|AS|IDENTITY|AUTO_?INCREMENT|\w
 _VERBS = ("ADD", "DROP", "ALTER", "MODIFY", "CHANGE", "RENAME")
 _SETTINGS = (
     r"(?:OWNER TO|ENABLE|DISABLE|VALIDATE|(?:NO )?FORCE|CLUSTER|RECLUSTER|REPLICA|RESET|SET|UNSET|CHECK|NOCHECK|COMMENT"
-    r"|ENGINE|ALGORITHM|LOCK|AUTO_INCREMENT|ROW_FORMAT|DEFAULT|CHARACTER SET|CHARSET|COLLATE|CONVERT TO|ORDER BY|REBUILD"
-    r"|MOVE(?! PARTITION)|SHRINK|(?:NO)?LOGGING|(?:NO)?PARALLEL|(?:NO)?COMPRESS|COMPILE|SUSPEND|RESUME|REFRESH)\b.*"
+    r"|ENGINE|ALGORITHM|LOCK|AUTO_INCREMENT|ROW_FORMAT|DEFAULT|CHARACTER SET|CHARSET|COLLATE|CONVERT TO|ORDER BY"
+    r"|MOVE(?! PARTITION)|SHRINK|(?:NO)?LOGGING|(?:NO)?PARALLEL|(?:NO)?COMPRESS|COMPILE|SUSPEND|RESUME|REFRESH"
+    r"|REBUILD)\b.*"
 )
 
 
@@ -39,17 +42,24 @@ def alter(wording: Wording, table: TableName, clauses: Phrase) -> Iterator[Opera
     verb = clauses[:0]
     for clause in listed(_without_check_option(clauses)):
         if not verb or clause.word() in _VERBS or _is_setting(wording.part(clause), verb):
-            verb = clause[:1]
+            verb, whole = clause[: 1 + (clause.word(1) == "CONSTRAINT")], clause
+        elif clause.word() in ("COLUMN", "CONSTRAINT"):
+            verb, whole = verb[:1] + clause[:1], verb[:1] + clause
         else:
-            clause = verb + clause  # noqa: PLW2901
-        inside, after = clause[1:].without("COLUMN", "COLUMNS").bracketed()
-        if inside and clause.word() in _VERBS:
-            parts = [verb + item for item in listed(inside)]
-            parts += [after] if after.word() in _VERBS else []
-        else:
-            parts = [clause]
-        for part in parts:
-            yield from alter(wording, table, part) if part is after else _CLAUSES.read(wording.part(part), table)
+            whole = verb + clause
+        yield from _read_clause(wording, table, whole)
+
+
+def _read_clause(wording: Wording, table: TableName, clause: Phrase) -> Iterator[Operation]:
+    """Read one clause, which may list its columns in brackets. Oracle lets another follow those with no comma."""
+    inside, after = clause[1:].without("COLUMN", "COLUMNS").bracketed()
+    if not (inside and clause.word() in _VERBS):
+        yield from _CLAUSES.read(wording.part(clause), table)
+        return
+    for item in listed(inside):
+        yield from _CLAUSES.read(wording.part(clause[:1] + item), table)
+    if after.word() in _VERBS:
+        yield from alter(wording, table, after)
 
 
 def listed(phrase: Phrase) -> list[Phrase]:
@@ -165,10 +175,11 @@ def _require_one_clause(wording: Wording) -> None:
 _CLAUSES = Forms(
     {
         rf"(?:ADD|DROP|ALTER|MODIFY|RENAME) (?:{NO_COLUMN})": harmless,
-        rf"(?:DROP|ALTER|RENAME) (?:INDEX|KEY) (?!TO |TYPE |SET |CASCADE$){NAME}.*": harmless,
+        rf"(?:DROP|ALTER|RENAME) (?:INDEX|KEY) (?!TO |TYPE |SET |CASCADE$|RESTRICT$){NAME}.*": harmless,
         rf"ADD {IF_EXISTS}PARTITION\b.*": harmless,
         rf"(?:SWITCH\b.*?\bTO|EXCHANGE\b.*\bWITH TABLE|MOVE PARTITION\b.*\bTO TABLE) (?P<other>{NAME}).*": _move_rows,
         rf"(?:DROP|TRUNCATE|ATTACH|DETACH|REPLACE) {IF_EXISTS}(?:SUB)?PARTITION\b.+": _move_rows,
+        r"SET LOCATION\b.*": _move_rows,
         rf"ADD {_COLUMN}(?P<definition>.*)": _add,
         rf"DROP {_COLUMN}(?: CASCADE(?: CONSTRAINTS)?| RESTRICT)?": _drop,
         rf"SET UNUSED ?(?:COLUMN |\()(?P<columns>{NAME}(?: ?, ?{NAME})*).*": _drop_unused,
@@ -177,7 +188,7 @@ _CLAUSES = Forms(
         rf"CHANGE {_COLUMN} (?P<name>{NAME})(?P<definition> .+)": _change,
         rf"(?:ALTER|MODIFY) {_COLUMN} (?:SET DATA )?TYPE(?P<definition> .+)": _retype,
         rf"(?:ALTER|MODIFY) {_COLUMN} SET (?:EXPRESSION|MASKING POLICY)\b.*": _recompute,
-        rf"(?:ALTER|MODIFY) (?:COLUMN )?{NAME} (?:SET(?! ?\(')|UNSET|RESET|DROP|ADD|RESTART)\b.*": harmless,
+        rf"(?:ALTER|MODIFY) (?:COLUMN )?+{NAME} (?:SET(?! ?\(')|UNSET|RESET|DROP|ADD|RESTART)\b.*": harmless,
         rf"(?:ALTER|MODIFY) {_COLUMN}(?P<definition> .+)": _retype,
         rf"SET SCHEMA (?P<schema>{NAME})": _set_schema,
         rf"SWAP WITH (?P<other>{NAME})": _swap,

@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePath
 
-_UNDOING_FILE = re.compile(r"U\d[\d._]*__.*|(.*[._-])?(down|undo|rollback)\.sql", re.IGNORECASE)
+_UNDOING_FILE = re.compile(r"U\d[\d._]*__.*|(.*\.)?(down|undo|rollback)\.sql", re.IGNORECASE)
 _FLYWAY_VERSION = re.compile(r"V(\d[\d._]*)__.*")
 # The marks of dbmate, goose, sql-migrate, Play and MyBatis.
 _SECTION = re.compile(

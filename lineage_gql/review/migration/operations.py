@@ -35,6 +35,15 @@ class Rename:
 
 
 @dataclass(frozen=True)
+class RenameTableOrColumn:
+    """sp_rename's `a.b` is the table b of the schema a if there is one, and else the column b of the table a."""
+
+    table: TableName
+    column_owner: TableName
+    new_name: str
+
+
+@dataclass(frozen=True)
 class Swap:
     table: TableName
     other: TableName
@@ -105,7 +114,9 @@ class Container(NamedTuple):
         """Say whether a table is in it, as far as both names tell."""
         if not self.schema:
             return table.database == self.database
-        return table.schema == self.schema and (self.database == table.database or not (self.database and table.database))
+        return table.schema == self.schema and (
+            self.database == table.database or not (self.database and table.database)
+        )
 
 
 @dataclass(frozen=True)
@@ -122,7 +133,7 @@ class RenameContainer:
 
 ColumnOperation = AddColumn | DropColumn | RenameColumn | RetypeColumn | ChangeValues
 TableOperation = Define | Drop | Rename | Swap | ChangeRows | ChangeSomehow | ColumnOperation
-Operation = TableOperation | DropContainer | RenameContainer
+Operation = TableOperation | RenameTableOrColumn | DropContainer | RenameContainer
 
 
 class Action(NamedTuple):

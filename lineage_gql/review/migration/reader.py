@@ -31,6 +31,7 @@ _HARMLESS_CALL = re.compile(
 )
 # How Alembic and Prisma drop a default in SQL Server, whose name they must look up.
 _DROPS_CONSTRAINT = re.compile(r"\(?\s*N?'alter table [^';]+ drop constraint ?'\s*\+\s*@\w+\s*\)?", re.IGNORECASE)
+_WRITES = ("INSERT", "UPDATE", "DELETE", "MERGE")
 _MOST_NESTED_CALLS = 16
 
 
@@ -128,6 +129,8 @@ class Migration:
                 self._run_text(expression)
             case steps.Call(name, arguments):
                 self._call(name, arguments)
+            case steps.Perform(query):
+                self._perform(query)
             case steps.Assign():
                 self._assign(step)
             case steps.Return(value):
@@ -148,6 +151,8 @@ class Migration:
     def _run(self, phrase: Phrase) -> None:
         if changed := after_search_path(phrase.spelling, self._default):
             self._default = changed
+        elif phrase.word() == "SP_RENAME":  # the first statement of a batch needs no EXEC
+            self._call(*phrase.name())
         elif phrase.word() == "USE":
             use = parse_statement(phrase, self.dialect, is_decided=False)[0]
             if not isinstance(use, exp.Use):
@@ -165,16 +170,18 @@ class Migration:
             if table := subject_of(wording):
                 self._add([ChangeSomehow(table, f"line {self._line} could not be read")])
             raise
-        if wording.phrase.is_query:
-            self._run_query(wording.phrase)
+        phrase = wording.phrase
+        if phrase.word() == "SELECT" and not phrase.has("INTO"):
+            self._perform(phrase)
+        elif phrase.is_query or phrase.word() in _WRITES:
+            self._call_functions_in(phrase)
 
-    def _run_query(self, phrase: Phrase) -> None:
-        """Follow the functions of a query. One with no table is run for nothing but what they do."""
-        self._call_functions_in(phrase)
-        if not phrase.has("FROM", "INSERT", "UPDATE"):
-            for call in parse_value(phrase, self.dialect).find_all(exp.Anonymous):
-                if call.name.lower() not in self._routines:
-                    self._call([call.name.lower()], phrase[:0])
+    def _perform(self, query: Phrase) -> None:
+        """Follow a query whose rows go nowhere, so that it is run for what its functions do."""
+        self._call_functions_in(query)
+        for call in parse_value(query, self.dialect).find_all(exp.Anonymous):
+            if call.name.lower() not in self._routines:
+                self._call([call.name.lower()], query[:0])
 
     def _call_functions_in(self, phrase: Phrase) -> None:
         for token, after in zip(phrase.tokens, phrase.words[1:], strict=False):
@@ -199,7 +206,7 @@ class Migration:
         text = None if step.keeps_old_value or is_in_loop else self._text_of(step.value)
         for name in step.names:
             self._variables.assign(name, Variable(text=text))
-        if step.value.has("INSERT", "UPDATE", "DELETE", "MERGE") and not step.value.has("FOR"):
+        if step.value.has(*_WRITES) and not step.value.has("FOR"):
             self._run(step.value)
         else:
             self._call_functions_in(step.value)

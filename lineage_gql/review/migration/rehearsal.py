@@ -20,9 +20,11 @@ class Rehearsal:
         self.places = Places(stored_tables)
         self.unread: list[str] = []  # a warning for each query that could not be followed
         self.views: dict[Place, Result] = {}  # those that the migration defines, on the tables that it leaves
+        self._spared: dict[Place, tuple[Place, str | None]] = {}  # tables that read what a CASCADE dropped
         for action in actions:
             self._take(action)
         self._run_views()
+        self._warn_of_materialized_views()
 
     def _take(self, action: Action) -> None:
         match operation := action.operation:
@@ -41,12 +43,19 @@ class Rehearsal:
                 for place in self.places.to_change(name):
                     database, schema = new_name.database or place.name.database, new_name.schema or place.name.schema
                     self._rename(place, TableName(database, schema, new_name.table), action)
+            case operations.RenameTableOrColumn():
+                self._take(action._replace(operation=self._meaning_of(operation)))
             case operations.Swap(name, other):
                 self._swap(self.places.to_change(name), self.places.to_change(other), action)
             case _:
                 for place in self.places.to_change(operation.table):
                     if place.table:
                         self._alter(place, place.table, action)
+
+    def _meaning_of(self, rename: operations.RenameTableOrColumn) -> operations.Operation:
+        if self.places.meant_by(rename.column_owner) and not self.places.meant_by(rename.table):
+            return operations.RenameColumn(rename.column_owner, rename.table.table, rename.new_name)
+        return operations.Rename(rename.table, rename.table._replace(table=rename.new_name))
 
     def _places_within(self, container: operations.Container) -> list[Place]:
         places = self.places.within(container)
@@ -98,9 +107,21 @@ class Rehearsal:
             for reader in table.origin.readers if table and table.origin and not table.is_copy else ():
                 view = self.places.of_stored.get(reader.table)
                 is_as_stored = view and view.table and view.table.origin is reader.table and not view.table.is_copy
-                if view and is_as_stored and reader.table.is_view and (used is None or used in reader.columns):
+                if not (view and is_as_stored and (used is None or used in reader.columns)):
+                    continue
+                if reader.table.is_view:
                     pending.append((view.table, None))
                     view.table, view.file, view.dropped_with = None, action.file, first
+                else:
+                    self._spared[view] = (first, column)
+
+    def _warn_of_materialized_views(self) -> None:
+        """Name the tables that a CASCADE may have dropped, where nothing else would show them to be at risk."""
+        for reader, (place, column) in self._spared.items():
+            is_made_again = place.table and (column is None or column in place.table.columns)
+            if is_made_again and not reader.file:
+                warning = f"CASCADE from {place.name.dotted} drops {reader.name.dotted} if that is a materialized view"
+                self.places.warnings[warning] = None
 
     def _rename(self, place: Place, new_name: TableName, action: Action) -> None:
         table, place.table, place.file = place.table, None, action.file
@@ -125,7 +146,9 @@ class Rehearsal:
                 place.table = self._with_rows_changed(table, operation, action)
             case operations.AddColumn(column=name) if name not in table.columns:
                 if not (action.is_fallback and name in table.lost):
-                    table.columns[name] = Column(None, operation.type, is_required=operation.is_required, file=action.file)
+                    table.columns[name] = Column(
+                        None, operation.type, is_required=operation.is_required, file=action.file
+                    )
             case operations.DropColumn(column=name):
                 if origin := _take_column(table, name, action).origin:
                     table.dropped_origins += (origin,)

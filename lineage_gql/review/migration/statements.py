@@ -29,8 +29,11 @@ _OTHER_OBJECT = (
     r"|TRIGGER|(?:\w+ ){0,2}POLICY|ROLE|USER|LOGIN|GROUP|PRIVILEGES|STATISTICS|PUBLICATION|COLLATION|TABLESPACE"
     r"|WAREHOUSE|FILE FORMAT|STAGE|TAG|SESSION|SYSTEM)\b"
 )
-_SUBJECT = re.compile(rf"(?:(?:ALTER|CREATE|DROP) {_RELATION}|{_INSERT} |UPDATE |DELETE FROM |MERGE INTO )"
-    rf"(?:ONLY )?({NAME})", re.IGNORECASE)
+_SUBJECT = re.compile(
+    rf"(?:(?:ALTER|CREATE|DROP) {_RELATION}|{_INSERT} |UPDATE |DELETE FROM |MERGE INTO )"
+    rf"(?:ONLY )?({NAME})",
+    re.IGNORECASE,
+)
 
 
 def operations_of(wording: Wording) -> list[Operation]:
@@ -56,14 +59,15 @@ def sp_rename(arguments: Wording) -> Iterator[Operation]:
     *owner, last = parts = re.findall(r'\[[^\]]*\]|"[^"]*"|[^.]+', given["objname"])
     kind, new_name = given.get("objtype", "").upper(), given["newname"].lower()  # brackets in it are kept
     arguments.require_known(new_name)
-    # With no kind, `a.b` is a table of the schema a if there is one, and else a column of the table a.
-    is_schema = len(parts) == 2 and arguments.column(owner[0]) in ("dbo", arguments.default.schema)
-    if kind == "COLUMN" or (kind in ("", "NULL") and owner and not is_schema):
+    if kind == "COLUMN":
         yield operations.RenameColumn(arguments.table(".".join(owner)), arguments.column(last), new_name)
-    if kind == "OBJECT" or (kind in ("", "NULL") and (len(parts) < 3 or arguments.column(parts[1]) == "dbo")):
+    elif kind in ("", "NULL") and owner:
+        tables = arguments.table(".".join(parts[-3:])), arguments.table(".".join(owner))
+        yield operations.RenameTableOrColumn(*tables, new_name)
+    elif kind in ("", "NULL", "OBJECT"):
         table = arguments.table(".".join(parts))
         yield operations.Rename(table, table._replace(table=new_name))
-    if kind == "DATABASE":
+    elif kind == "DATABASE":
         yield operations.RenameContainer(Container(arguments.column(last), None), new_name)
 
 
@@ -98,8 +102,6 @@ def _transfer(wording: Wording, schema: str, name: str) -> Iterator[Operation]:
 
 def _change_rows(wording: Wording, verb: str, names: str) -> Iterator[Operation]:
     harmless(wording)
-    if verb.upper() == "TRUNCATE" and wording.phrase.has("CASCADE"):
-        raise Unreadable("CASCADE also empties the tables that refer to this one, which the graph does not know")
     return (operations.ChangeRows(table, verb.upper().split()[0]) for table in _tables(wording, names))
 
 
@@ -119,8 +121,8 @@ def _rename_container(wording: Wording, kind: str, name: str, new_name: str) -> 
     yield operations.RenameContainer(_container(wording, kind, name), wording.column(new_name).rpartition(".")[-1])
 
 
-def _cascades(wording: Wording) -> Iterable[Operation]:
-    raise Unreadable("CASCADE also drops the columns and views that need this object, which the graph does not know")
+def _reaches_unnamed_tables(wording: Wording) -> Iterable[Operation]:
+    raise Unreadable("it changes the tables that need this object, and the graph does not know which they are")
 
 
 def _grant(wording: Wording) -> Iterable[Operation]:
@@ -148,10 +150,12 @@ _STATEMENTS = Forms(
             _change_rows
         ),
         r"[( ]*(?:INSERT|UPDATE|DELETE|MERGE|WITH|SELECT)\b.*": definitions.change_data,
-        r"DROP (?:TYPE|DOMAIN|EXTENSION|FUNCTION|AGGREGATE|COLLATION)\b.* CASCADE": _cascades,
+        r"DROP (?:TYPE|DOMAIN|EXTENSION|FUNCTION|AGGREGATE|COLLATION|USER)\b.* CASCADE": _reaches_unnamed_tables,
+        r"DROP TABLESPACE .* INCLUDING .*": _reaches_unnamed_tables,
+        r"ALTER TYPE .* (?:RENAME VALUE|(?:RENAME|DROP|ALTER) ATTRIBUTE) .*": _reaches_unnamed_tables,
         rf"(?:CREATE|ALTER|DROP) {_OTHER_OBJECT}.*": harmless,
         rf"CREATE {IF_EXISTS}(?:TRANSIENT )?(?:SCHEMA|DATABASE) .*": harmless,
-        rf"ALTER (?:SCHEMA|DATABASE) {IF_EXISTS}{NAME} (?:OWNER|SET|UNSET|RESET|DEFAULT|CHARACTER|COLLATE)\b.*": harmless,
+        rf"ALTER (?:SCHEMA|DATABASE) {NAME} (?:OWNER|SET|UNSET|RESET|DEFAULT|CHARACTER|COLLATE)\b.*": harmless,
         r"(?:GRANT|REVOKE|DENY)\b.*": _grant,
         r"(?:COMMENT|SET|RESET|START|RELEASE|SAVE|LOCK|UNLOCK|ANALYZE|VACUUM|REINDEX|CLUSTER|OPTIMIZE|REFRESH|CHECKPOINT"
         r"|SHOW|DESCRIBE|NOTIFY|DISCARD|FLUSH|INSTALL|DECLARE)\b.*": harmless,
