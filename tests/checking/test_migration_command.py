@@ -21,7 +21,7 @@ VIEWS = {
 }
 JOBS = {
     "facts": "insert into facts (id, total) select id, total from orders",
-    "archive": "insert into archive select * from customers",
+    "archive": "insert into archive (id, name) select * from customers",
 }
 ROWS = "insert into orders values (1, 1, 3, 'a'), (2, 2, 9, 'b'); insert into customers values (1, 'x');"
 SCHEMA = TABLES + "".join(f"create view {name} as {query};" for name, query in VIEWS.items())
