@@ -6,8 +6,11 @@ from collections.abc import Container
 from sqlglot import exp
 
 ROW_COUNT = "@row count"  # the variable that stands for them all
+_CURSOR_ATTRIBUTES = ("rowcount", "found", "notfound")  # after Oracle's %
+_SYSTEM_VARIABLES = ("rowcount", "row_count", "fetch_status")  # after @@
 _MENTION = re.compile(
-    r"@@row_?count|\bsql ?%|\bsql(rowcount|found|notfound)\b|\b(row_count|found_rows) ?\(|\bdiagnostics\b|\bfound\b",
+    r"@@row_?count|@@fetch_status|(\bsql|% ?)(rowcount|found|notfound)\b"
+    r"|\b(row_count|found_rows) ?\(|\b(diagnostics|found)\b",
     re.IGNORECASE,
 )
 
@@ -27,9 +30,9 @@ def name_row_counts(statement: exp.Expr, declared: Container[str]) -> None:
 
 def _is_row_count(node: exp.Expr) -> bool:
     if isinstance(node, exp.Mod):
-        return isinstance(node.this, exp.Column) and node.this.name.lower() == "sql"
+        return isinstance(node.expression, exp.Column) and node.expression.name.lower() in _CURSOR_ATTRIBUTES
     if isinstance(node, exp.Parameter):
-        return isinstance(node.this, exp.Parameter) and node.this.name.lower() in ("rowcount", "row_count")
+        return isinstance(node.this, exp.Parameter) and node.this.name.lower() in _SYSTEM_VARIABLES
     if isinstance(node, exp.Anonymous):
         return node.name.lower() in ("row_count", "found_rows")
     if not isinstance(node, exp.Column | exp.Placeholder):
