@@ -53,7 +53,7 @@ def _digest(parts: _Parts, scope: Scope) -> str:
         if isinstance(part, str):
             words.append(part)
         else:
-            parts += _reader_of(type(part))(part, scope)
+            parts += _reader_of(type(part))(part, scope)  # type: ignore[arg-type]  # a class is hashable
     return digest_of(*words)
 
 

@@ -71,9 +71,11 @@ def _with_ctes(clause: exp.Expr, scope: Scope) -> Ctes:
     context = scope.context
     if any(value for key, value in clause.args.items() if key not in ("expressions", "recursive")):
         raise Unreadable("its WITH has options that cannot be compared")
+    if any(cte.args.get("scalar") for cte in clause.expressions):
+        raise Unreadable("its WITH defines a value")
     names = [context.name(cte.args["alias"].this) for cte in clause.expressions]
-    if len(set(names)) < len(names) or any(cte.args.get("scalar") for cte in clause.expressions):
-        raise Unreadable("its WITH defines a name twice, or defines a value")
+    if len(set(names)) < len(names):
+        raise Unreadable("its WITH defines a name twice")
     own: dict[str, Callable[[], Relation | None]] = {name: partial(_refuse_early_use, name) for name in names}
     ctes = ChainMap(own, scope.ctes)  # type: ignore[arg-type]
     may_recur = clause.args.get("recursive") or not context.habits.needs_recursive_keyword

@@ -1,6 +1,7 @@
 """Digest one SELECT."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlglot import exp
 
@@ -60,11 +61,9 @@ class _Select:
             scope.trunk = scope.trunk._replace(steps=scope.trunk.steps + 1)
         scope.windows = {scope.context.name(window.this): window for window in clauses.get("windows") or ()}
         group = clauses.get("group")
-        has_subtotals = bool(group) and _has_subtotals(group)
-        if has_subtotals:  # which put nulls in the keys, so that it matters on which side a value is computed
-            step = f"subtotals {scope.trunk.groupings}"
-            scope.sources = [s._replace(step=f"{step} {s.step}", spares_stored=False) for s in scope.sources]
-            scope.join_keys = {name: value.through(step) for name, value in scope.join_keys.items()}
+        has_subtotals = group is not None and _has_subtotals(group)
+        if has_subtotals:
+            _set_apart_for_subtotals(scope)
         self._read_list()
         if scope.context.habits.has_early_aliases:  # a join's condition may name a result column
             for name in sorted(early_names - scope.proven):
@@ -240,6 +239,19 @@ def _own_name(expression: exp.Expr, scope: Scope) -> exp.Expr | None:
 def _has_subtotals(group: exp.Expr) -> bool:
     has_options = any(value for key, value in group.args.items() if key not in ("expressions", "all"))
     return has_options or any(isinstance(key, _SUBTOTALS) for key in group.expressions)
+
+
+def _set_apart_for_subtotals(scope: Scope) -> None:
+    """Tell each column from its copies and from what is computed later, as a subtotal puts null in only its keys."""
+    step = f"subtotals {scope.trunk.groupings}"
+
+    def by_name(entries: Sequence[Entry]) -> list[Entry]:
+        return [entry._replace(value=entry.value.through(f"{step} {entry.name!r}")) for entry in entries]
+
+    for at, source in enumerate(scope.sources):
+        scope.sources[at] = source._replace(relation=replace(source.relation, columns=by_name(source.relation.columns)))
+    scope.join_keys = {name: value.through(f"{step} {name!r}") for name, value in scope.join_keys.items()}
+    scope.stars = scope.stars and by_name(scope.stars)
 
 
 def _limits_by_column(limit: exp.Expr | None) -> bool:

@@ -57,7 +57,7 @@ def _with_joins(node: exp.Expr, rows: str, scope: Scope) -> str:
 
 
 def _join(join: exp.Join, scope: Scope, *, is_nested: bool) -> str:
-    if join.args.get("pivots") or (join.kind == "ARRAY" or join.expressions):
+    if join.args.get("pivots") or join.kind == "ARRAY" or join.expressions:
         raise Unreadable("it has a kind of join that cannot be compared")
     left, stars = list(scope.sources), scope.stars
     rows = _add(join.this, scope)
@@ -182,7 +182,7 @@ def _relation(node: exp.Expr, scope: Scope) -> tuple[Relation, bool]:
     if not isinstance(node, exp.Values):
         whole = digest_of(whole, *_named_ctes(node, scope))
     names = column_names(node, scope)
-    if alias := node.args.get("alias"):
+    if isinstance(alias := node.args.get("alias"), exp.TableAlias):
         typed = [value_of(column, beside).digest for column in alias.columns if isinstance(column, exp.ColumnDef)]
         whole = digest_of(whole, *typed)
     is_complete = isinstance(node, exp.Values) and len(names) == len(node.expressions[0].expressions or [node])
@@ -209,7 +209,9 @@ def _table(node: exp.Table, scope: Scope) -> Relation:
             array = Scope(context, scope, scope.ctes).resolve(node.parts)  # FROM o.items
             whole = digest_of(array.digest, context.table_called(table_name(node)).rows)
             return Relation.opaque(whole)
-    return context.table_called(table_name(node))
+    table, spelling = context.table_called(table_name(node)), context.name(node.this)
+    is_plain = spelling == spelling.lower()  # or else it is another table than the one without quotes
+    return table if is_plain else replace(table, rows=digest_of(table.rows, repr(spelling)))
 
 
 def _with_options(relation: Relation, node: exp.Expr, read: tuple[str, ...], scope: Scope) -> Relation:
