@@ -1,4 +1,4 @@
-"""Build examples/shop with dbt, and keep what the demo needs of its artifacts: no macros, paths or times."""
+"""Build examples/shop with dbt, and keep what the demo needs of its artifacts: no macros, absolute paths or times."""
 
 import json
 import os
@@ -10,11 +10,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 KEPT = """unique_id resource_type name package_name label type database schema alias identifier description language
-    compiled_code tags owner meta source_meta columns""".split()  # noqa: SIM905
+    compiled_code tags owner meta source_meta columns checksum relation_name original_file_path""".split()  # noqa: SIM905
 
 
 def slim(entry):
-    config = {key: value for key, value in entry["config"].items() if key in ("materialized", "meta") and value}
+    config = {
+        key: value for key, value in entry["config"].items() if key in ("materialized", "meta", "schema") and value
+    }
     depends_on = {"nodes": sorted(entry.get("depends_on", {}).get("nodes", []))}
     return {**{key: entry[key] for key in KEPT if entry.get(key)}, "config": config, "depends_on": depends_on}
 

@@ -13,7 +13,8 @@ Json = Mapping[str, Any]
 
 _QUERY = """query ($changes: [AssetChangeInput!]!, $settled: [String!], $limit: Int!, $offset: Int!, $first: Boolean!) {
   impactOfChanges(changes: $changes, settled: $settled, skipUnknown: true, limit: $limit, offset: $offset) {
-    assets { mcon objectId objectType displayName severity reason columns owners changes through { objectId } }
+    assets { mcon objectId objectType displayName severity reason columns owners changes through { objectId }
+      node { file } }
     hasNextPage
     ... @include(if: $first) {
       changed { mcon } warnings breakingCount affectedCount possibleCount
@@ -79,6 +80,7 @@ def _hit_asset(asset: Json, questions: Sequence[Question]) -> HitAsset:
         changes=list(causes),
         owners=asset["owners"],
         columns=asset["columns"],
+        file=asset["node"]["file"],
         through=asset["through"]["objectId"],
         mcon=asset["mcon"],
     )

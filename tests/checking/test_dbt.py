@@ -86,6 +86,23 @@ def test_it_judges_the_head(alone):
     assert (changes(mended), mended["assets"]) == (["stg_orders COLUMN_RENAMED status state"], [])
 
 
+def test_the_targets_name_in_a_string_is_no_change(cli_alone, tmp_path):
+    def compiled(schema, literal):
+        shop = Shop().replace("stg_orders", "status,", f"status, '{literal}' as origin,")
+        return shop.write(tmp_path / literal, schema=schema)
+
+    base = "--base", compiled("prod", "shop.prod")
+    assert check(cli_alone, compiled("dbt_pr_12", "shop.dbt_pr_12"), *base)["changes"] == []
+    assert changes(check(cli_alone, compiled("dbt_pr_12", "shop.x"), *base)) == [
+        "stg_orders COLUMN_LOGIC_CHANGED origin"
+    ]
+
+
+def test_an_exposure_that_lets_go_of_a_removed_model_is_named(alone):
+    answer = alone(Shop().delete("best_sellers"))
+    assert (answer["assets"], "range_review read best_sellers" in answer["warnings"][0]) == ([], True)
+
+
 def test_sql_that_cannot_be_read_is_never_unchanged(alone):
     answer = alone(Shop().replace("daily_revenue", "group by", "group by by ("))
     assert [change["kind"] for change in answer["changes"]] == ["UNKNOWN"]

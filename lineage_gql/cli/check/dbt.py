@@ -18,7 +18,7 @@ from lineage_gql.cli.options import (
 )
 from lineage_gql.cli.reports import Format
 from lineage_gql.client import Where
-from lineage_gql.errors import BadInput, quoted
+from lineage_gql.errors import BadInput, CannotStart, quoted
 
 if TYPE_CHECKING:
     from lineage_gql.review.dbt.versions import Artifacts
@@ -55,7 +55,11 @@ def check_dbt(
     if before and not where.is_given:
         verdict = check_alone(after, before)
     else:
-        verdict = where.run(lambda target: check_with_graph(target, after, before, WhichImport(resource, producer)))
+        which = WhichImport(resource, producer)
+        try:
+            verdict = where.run(lambda target: check_with_graph(target, after, before, which))
+        except CannotStart as error:
+            raise error if where.is_given else CannotStart(f"give --base to compare with, since {error}") from None
     conclude(verdict, output, fail_on, webhook, max_length)
 
 

@@ -71,10 +71,10 @@ class Definitions:
         """Return the entry that a name in the reader's SQL means, if any."""
         return next(iter(self.tables.meant_by(table, reader)), None) or self.also_at.get(table)
 
-    def own_logic(self, model: Entry) -> Logic | None:
+    def own_logic(self, model: Entry, follows_renames: bool = False) -> Logic | None:
         """Fingerprint a model's text alone, whatever columns its sources have."""
         try:
-            return self._fingerprint(model, with_columns=False)
+            return self._fingerprint(model, self.former_names if follows_renames else {}, with_columns=False)
         except Unreadable:
             return None
 
@@ -86,7 +86,7 @@ class Definitions:
         if not entry.has_sql:
             return Definition(listed)
         try:
-            logic = self._fingerprint(entry, with_columns=True)
+            logic = self._fingerprint(entry, self.former_names, with_columns=True)
         except Unreadable as error:
             return Definition([], fault=str(error))
         types = {column.name: column.type for column in listed}
@@ -94,7 +94,7 @@ class Definitions:
         added = [ColumnDefinition(name, types.get(name), digest=name) for name in building.added_columns(entry)]
         return Definition([*columns, *added], logic.rows)
 
-    def _fingerprint(self, model: Entry, with_columns: bool) -> Logic:
+    def _fingerprint(self, model: Entry, former_names: Mapping[str, Mapping[str, str]], with_columns: bool) -> Logic:
         def table_called(table: TableName) -> KnownTable:
             entry = self.meant_by(table, model)
             if entry is None:
@@ -102,7 +102,7 @@ class Definitions:
             # A model that reads itself, or a ring of them, meets one that is still being read.
             can_be_read = entry is not model and (entry.unique_id in self.known or self._is_unread(entry))
             names = self.of(entry).names if with_columns and can_be_read else None
-            return KnownTable(self.identity(entry), names, self.former_names.get(entry.unique_id, {}))
+            return KnownTable(self.identity(entry), names, former_names.get(entry.unique_id, {}))
 
         try:
             return fingerprint(self.tables.query(model), self.tables.dialect, table_called)

@@ -7,6 +7,7 @@ from lineage_gql.ingest.dbt.artifacts import Entry
 from lineage_gql.ingest.dbt.definitions import Definition
 from lineage_gql.model.entities import Column
 from lineage_gql.model.names import TableName
+from lineage_gql.review.dbt import texts
 from lineage_gql.review.dbt.fates import Fate
 from lineage_gql.review.dbt.places import Places
 from lineage_gql.review.dbt.versions import Artifacts, Version
@@ -28,7 +29,10 @@ class Comparison:
         self.removed = {key: old for key, old in base.entries.items() if is_built(old) and key not in self.head.entries}
         self._old = {key: base.entries[key] for key in self.head.entries if key in base.entries}
         self._places = Places(base.entries, self.head.entries)
+        own_names = self._places.own_names()
         for entry in self.head.entries.values():
+            if own_names and entry.compiled_code and (old := self.old(entry)) and old.compiled_code:
+                entry.compiled_code = texts.with_base_literals(entry.compiled_code, old.compiled_code, own_names)
             if relation := self.relation(entry):
                 self.head.definitions.also_at[relation] = entry
                 if entry.resource_type == "source":

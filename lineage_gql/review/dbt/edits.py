@@ -37,6 +37,8 @@ def outward_differences(comparison: Comparison, old: Entry, entry: Entry) -> Ite
 
 def content_differences(comparison: Comparison, old: Entry, entry: Entry) -> Iterator[Difference]:
     """Compare a seed or a Python model, which has no SQL to say how it changed."""
+    if not (old.checksum or entry.checksum or old.raw_code or entry.raw_code):
+        return  # no dbt wrote these manifests, and they state no content to compare
     if not (old.content_digest and entry.content_digest):
         yield Difference(ChangeKind.UNKNOWN, detail="dbt keeps no checksum of its content")
     elif old.content_digest != entry.content_digest:
@@ -58,7 +60,8 @@ def is_rewritten(comparison: Comparison, old: Entry, entry: Entry) -> bool:
 def only_inherits(comparison: Comparison, old: Entry, entry: Entry) -> bool:
     """Say whether a model's own logic stands, so that whatever differs comes from its sources."""
     before = comparison.base.definitions.own_logic(old)
-    is_same_logic = before is not None and before == comparison.head.definitions.own_logic(entry)
+    after = (comparison.head.definitions.own_logic(entry, follows_renames) for follows_renames in (False, True))
+    is_same_logic = before is not None and before in after
     return is_same_logic and texts.incremental_branch(old) == texts.incremental_branch(entry)
 
 

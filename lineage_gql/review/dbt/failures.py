@@ -1,7 +1,8 @@
 """Why a model of the head would fail to build, where the base's did not."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from lineage_gql.ingest.dbt import models
@@ -16,23 +17,29 @@ from lineage_gql.model.names import TableName
 from lineage_gql.review.dbt.comparison import Comparison
 from lineage_gql.review.dbt.fates import Fate
 
+Lost = Mapping[str, Iterable[str]]  # the columns that each entry loses, by unique_id
+
+_NONE_LOST: Lost = MappingProxyType({})
 _RENAME_REPEATS = ("duckdb", "sqlite")  # where others refuse a table with two columns of one name
 
 
 class Retyping(NamedTuple):
     clashes: list[Failure]  # that the base did not have
-    new_types: dict[str, str]  # of the columns that go from one family of types to another
+    new_types: dict[str, str]
+    across_families: set[str]  # the columns that go from numbers to text, say
 
 
-def lineage_of(model: Entry, definitions: Definitions) -> ModelLineage:
-    """Trace a model against the columns that its sources have in its own version."""
-    teach_parents(model, definitions)
+def lineage_of(model: Entry, definitions: Definitions, lost: Lost = _NONE_LOST) -> ModelLineage:
+    """Trace a model against the columns that its sources have in its own version, and any that they are to keep."""
+    teach_parents(model, definitions, lost)
     return models.resolve(model, definitions.tables)
 
 
-def teach_parents(reader: Entry, definitions: Definitions) -> None:
+def teach_parents(reader: Entry, definitions: Definitions, lost: Lost = _NONE_LOST) -> None:
     for parent in definitions.tables.parents(reader):
-        definitions.tables.learn(parent, list(map(Column, definitions.of(parent).names or ())))
+        names = definitions.of(parent).names
+        kept = dict.fromkeys([*names, *lost.get(parent.unique_id, ())]) if names else {}
+        definitions.tables.learn(parent, list(map(Column, kept)))
 
 
 def binding_failures(comparison: Comparison, model: Entry, lineage: ModelLineage) -> list[Failure]:
@@ -78,23 +85,26 @@ def shape_failures(comparison: Comparison, model: Entry, fate: Fate) -> Iterator
             yield "is incremental and its columns change, so it fails until a full refresh"
 
 
-def retyping(comparison: Comparison, model: Entry) -> Retyping:
+def compare_types(comparison: Comparison, model: Entry) -> Retyping:
     """Work out the types in both versions, and return what is new in the head."""
     head, old = comparison.head.definitions, comparison.old(model)
     after = _typed(model, head, lambda entry: comparison.fates.get(entry.unique_id, Fate()).new_types)
     if not (old and old.has_sql) or comparison.before(model).fault:
-        return Retyping(after.clashes, {})
+        return Retyping(after.clashes, {}, set())
     before = _typed(old, comparison.base.definitions, lambda entry: {})
     known = {clash.message for clash in before.clashes}
-    old_types = {column.name: column.type for column in comparison.before(model).columns} | before.columns
     former_names, dialect = head.former_names.get(model.unique_id, {}), head.tables.dialect
-
-    def changes_family(name: str, new_type: str) -> bool:
-        families = family(old_types.get(former_names.get(name, name)), dialect), family(new_type, dialect)
-        return None not in families and len(set(families)) > 1 and before.columns.get(name) != new_type
-
-    new_types = {name: new_type for name, new_type in after.columns.items() if changes_family(name, new_type)}
-    return Retyping([clash for clash in after.clashes if clash.message not in known], new_types)
+    listed = {column.name: column.type for column in comparison.before(model).columns}
+    retyping = Retyping([clash for clash in after.clashes if clash.message not in known], {}, set())
+    for name, new_type in after.columns.items():
+        old_name = former_names.get(name, name)
+        families = {family(before.columns.get(old_name) or listed.get(old_name), dialect), family(new_type, dialect)}
+        if len(families - {None}) > 1:
+            retyping.across_families.add(name)
+        # An inferred size is a guess, so within a family it is compared only with another guess.
+        if name in retyping.across_families or before.columns.get(old_name, new_type) != new_type:
+            retyping.new_types[name] = new_type
+    return retyping
 
 
 def _typed(model: Entry, definitions: Definitions, new_types: Callable[[Entry], Mapping[str, str]]) -> Typed:

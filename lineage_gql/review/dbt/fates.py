@@ -40,8 +40,9 @@ class Fate:
     untraced: Causes = field(default_factory=set)
     lost: CausesByColumn = field(default_factory=_by_column)
     changed: CausesByColumn = field(default_factory=_by_column)
-    retyped: CausesByColumn = field(default_factory=_by_column)  # from one family of types to another
+    retyped: CausesByColumn = field(default_factory=_by_column)
     new_types: dict[str, str] = field(default_factory=dict)
+    across_families: set[str] = field(default_factory=set)  # the retyped columns that go from numbers to text, say
 
     def __bool__(self) -> bool:
         return any(vars(self).values())

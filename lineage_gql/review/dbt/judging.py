@@ -57,6 +57,14 @@ class Judge:
             return ModelLineage({}, fault="it has no SQL")
         return failures.lineage_of(self._entry, self._comparison.head.definitions)
 
+    @cached_property
+    def _uses(self) -> ModelLineage:
+        """Return the lineage to follow. A failing query is traced with its lost columns, to see what goes stale."""
+        if not (self._entry.has_sql and self._lineage.failures):
+            return self._lineage
+        lost = {parent.entry.unique_id: parent.fate.lost for parent in self._parents}
+        return failures.lineage_of(self._entry, self._comparison.head.definitions, lost)
+
     def _compare(self) -> bool:
         """Note how the entry differs from the base's, and say whether its SQL must be bound again."""
         comparison, old, entry = self._comparison, self._old, self._entry
@@ -114,11 +122,9 @@ class Judge:
 
     def _meet_missing_parents(self) -> None:
         for parent in self._parents:
-            name, key = parent.entry.name, parent.entry.unique_id
+            name, key = (self._comparison.old(parent.entry) or parent.entry).name, parent.entry.unique_id
             if parent.fate.gone and not parent.follows_it:
                 self._fate.rate(Severity.BREAKING, f"reads {name}, which is no longer there", parent.fate.gone, key)
-                if self._entry.resource_type == "source":
-                    self._fate.failing |= parent.fate.gone
 
     @cached_property
     def _new_failures(self) -> list[Failure]:
@@ -136,11 +142,11 @@ class Judge:
             return
         retyped = set().union(*(all_causes(parent.fate.retyped) for parent in self._parents))
         if retyped or fate.own:
-            found = failures.retyping(comparison, entry)
+            found = failures.compare_types(comparison, entry)
             through = next((parent.entry.unique_id for parent in self._parents if parent.fate.retyped), None)
             for clash in found.clashes:
                 fate.rate(Severity.BREAKING, clash.message, retyped or fate.own, through)
-            fate.new_types = found.new_types
+            fate.new_types, fate.across_families = found.new_types, found.across_families
             fate.retyped |= {name: fate.changed.get(name) or retyped or set(fate.own) for name in found.new_types}
 
     def _fail(self, failure: Failure) -> None:
@@ -167,7 +173,8 @@ class Judge:
             fate.rate(Severity.BREAKING, f"{verb} {name}, which fails", theirs.failing, key)
         if theirs.rows:
             fate.rows |= theirs.rows | all_causes(theirs.changed)
-            fate.rate(Severity.AFFECTED, f"derives from {name}, whose rows may change", theirs.rows, key)
+            how = "which breaks" if theirs.breaks else "whose rows may change"
+            fate.rate(Severity.AFFECTED, f"derives from {name}, {how}", theirs.rows, key)
         if theirs.untraced:
             fate.untraced |= theirs.untraced
             fate.rate(Severity.POSSIBLE, f"derives from {name}, which may be hit", theirs.untraced, key)
@@ -175,7 +182,7 @@ class Judge:
     def _follow_columns(self, parent: Parent) -> None:
         read_as = parent.entry.node_key, self._comparison.relation(parent.entry)
         mappings = [
-            mapping for table in dict.fromkeys(read_as) if table for mapping in self._lineage.mappings.get(table, ())
+            mapping for table in dict.fromkeys(read_as) if table for mapping in self._uses.mappings.get(table, ())
         ]
         for mapping in mappings:
             if mapping.is_wildcard:
@@ -184,7 +191,7 @@ class Judge:
                     self._follow_mapping(parent, mapping._replace(source_column=column, destination_column=made))
             else:
                 self._follow_mapping(parent, mapping)
-        if self._lineage.fault or parent.entry.unique_id in self._lineage.unread:
+        if self._uses.fault or parent.entry.unique_id in self._uses.unread:
             causes = all_causes(parent.fate.lost) | all_causes(parent.fate.changed)
             self._fate.untraced |= causes
             reason = f"reads {parent.entry.name} with no complete column lineage"

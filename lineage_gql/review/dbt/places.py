@@ -46,6 +46,16 @@ class Places:
             return entry.relation
         return TableName(*self._place_after_merge(entry, old if old and old.relation else None), entry.relation.table)
 
+    def own_names(self) -> set[tuple[str, str]]:
+        """Return each name of the pull request's own database or schema, with the base's name that it stands for."""
+        names: set[tuple[str | None, str | None]] = set()
+        for before, after in self._shifts.items() if self._has_own_target else ():
+            names.update(zip(after, before, strict=True))
+            if before.schema and after.schema:
+                base_words, head_words = _targets(before.schema, after.schema)
+                names.add(("_".join(head_words), "_".join(base_words)))
+        return {(own, base) for own, base in names if own and base and own != base}
+
     def _place_after_merge(self, entry: Entry, old: Entry | None) -> _Place:
         place = _place(entry)
         if not _is_built(entry):

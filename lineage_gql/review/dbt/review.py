@@ -14,9 +14,8 @@ from lineage_gql.review.dbt.data_tests import judge_tests
 from lineage_gql.review.dbt.fates import Causes, CausesByColumn, Fate, Rating
 from lineage_gql.review.dbt.judging import Judge, Parent
 from lineage_gql.review.dbt.versions import Artifacts, Version
+from lineage_gql.review.dbt.warnings import warnings_on
 from lineage_gql.review.verdict import Change, ChangeKind, HitAsset, Question, Verdict
-
-_NOT_COMPARED = (ChangeKind.UNKNOWN, ChangeKind.WHOLLY_CHANGED)
 
 
 class Review:
@@ -45,7 +44,7 @@ class Review:
             tests := judge_tests(self._comparison),
             changes=changes,
             assets=sorted(assets, key=lambda asset: asset.severity),
-            warnings=[*self._warnings(), *tests.warnings],
+            warnings=[*warnings_on(self._comparison), *tests.warnings],
             rebuild=[e.name for e, fate in kept if is_built(e) and (fate.rating or listed.intersection(fate.own))],
         )
 
@@ -96,9 +95,8 @@ class Review:
     def _as_source(self, source: Entry, table: Parent) -> Fate:
         """Give a source the fate and the columns of the project's own table that it names."""
         comparison = self._comparison
-        if table.fate.gone and comparison.relation(source) != comparison.relation(table.entry):
-            return Fate(failing=table.fate.gone)
-        if table.entry.unique_id in comparison.removed:
+        is_removed = table.entry.unique_id in comparison.removed
+        if is_removed or (table.fate.gone and comparison.relation(source) != comparison.relation(table.entry)):
             return Fate(failing=table.fate.gone)
         if table.fate.reshaped:
             comparison.head.definitions.known[source.unique_id] = comparison.after(table.entry)
@@ -127,23 +125,6 @@ class Review:
             mcon=mcons.get(old.unique_id) if old else None,
         )
 
-    def _warnings(self) -> Iterator[str]:
-        for change in self._order:
-            if change.kind in _NOT_COMPARED and not self._has_known_columns(change):
-                yield f"the columns of {change.name} could not be compared, so what reads it may also break"
-        broken = [key for key, fate in self._comparison.fates.items() if fate.breaks]
-        readers = {
-            key for key, e in self._comparison.head.entries.items() if set(e.depends_on.nodes).intersection(broken)
-        }
-        if readers - self._comparison.fates.keys():
-            yield "dbt skips all that lies below a failing model, so more goes stale than is listed"
-
-    def _has_known_columns(self, change: Change) -> bool:
-        comparison = self._comparison
-        [entry] = [comparison.head.entries[key] for key, fate in comparison.fates.items() if change in fate.own]
-        is_known = entry.unique_id in comparison.artifacts.seed_headers or entry.has_sql
-        return is_known and comparison.after(entry).names is not None
-
     def _tables(self, mcons: Mapping[str, str]) -> Iterator[tuple[str, Fate]]:
         comparison = self._comparison
         for key, fate in comparison.fates.items():
@@ -157,7 +138,9 @@ class Review:
         if fate.rows:
             yield Question(name, ChangeType.DATA_CHANGE, None, self._in_order(fate.rows))
         yield from self._by_cause(name, ChangeType.DELETION, fate.lost)
-        yield from self._by_cause(name, ChangeType.SCHEMA_CHANGE, fate.retyped)
+        yield from self._by_cause(
+            name, ChangeType.SCHEMA_CHANGE, {c: fate.retyped[c] for c in sorted(fate.across_families)}
+        )
         yield from self._by_cause(name, ChangeType.DATA_CHANGE, fate.changed)
 
     def _by_cause(self, name: str, change_type: ChangeType, by_column: CausesByColumn) -> Iterator[Question]:

@@ -1,6 +1,7 @@
 """Comparisons of a model's code that need no parsing, so that the unchanged ones cost almost nothing."""
 
 import re
+from collections.abc import Collection
 
 from sqlglot import TokenType
 from sqlglot.errors import SqlglotError
@@ -10,6 +11,7 @@ from lineage_gql.ingest.dbt.definitions import Definitions
 
 _INCREMENTAL_BRANCH = re.compile(r"\{%[^%]*is_incremental.*(?=\{%[-\s]*endif)", re.DOTALL)
 _STRING_OR_COMMENT_OR_WORD = re.compile(r"('[^']*')|\{#.*?#\}|/\*.*?\*/|--[^\n]*|(\w+|\S)", re.DOTALL)
+_STRING = re.compile(r"'[\w.]+'")  # one that could name a schema or a relation
 _CASE_MATTERS = (TokenType.IDENTIFIER, TokenType.STRING, TokenType.RAW_STRING, TokenType.NATIONAL_STRING)
 
 
@@ -27,6 +29,20 @@ def portable_sql(model: Entry, definitions: Definitions) -> str | None:
         if sql and entry.relation_name:
             sql = sql.replace(entry.relation_name, definitions.identity(entry))
     return sql
+
+
+def with_base_literals(sql: str, base_sql: str, own_names: Collection[tuple[str, str]]) -> str:
+    """Give back the base's spelling to each string that differs from it only by the name of the target."""
+    base_literals = set(_STRING.findall(base_sql))
+
+    def restored(literal: re.Match[str]) -> str:
+        text = literal[0]
+        if text not in base_literals:
+            for own, base in sorted(own_names, key=lambda pair: len(pair[0]), reverse=True):
+                text = text.replace(own, base).replace(own.upper(), base.upper())
+        return text if text in base_literals else literal[0]
+
+    return _STRING.sub(restored, sql)
 
 
 def sql_tokens(model: Entry, definitions: Definitions) -> list[str] | None:
