@@ -32,9 +32,9 @@ class Rehearsal:
                 self._drop(self._places_within(container), drops_views, action)
             case operations.RenameContainer(container, new_name):
                 for place in self._places_within(container):
-                    database, schema, table = place.name
-                    moved = (database, new_name) if container.schema else (new_name, schema)
-                    self._rename(place, TableName(*moved, table), action)
+                    old = place.name
+                    moved = old._replace(schema=new_name) if container.schema else old._replace(database=new_name)
+                    self._rename(place, moved, action)
             case Define():
                 self._define(operation, action)
             case operations.Drop(name, drops_views):
