@@ -103,6 +103,16 @@ def test_an_exposure_that_lets_go_of_a_removed_model_is_named(alone):
     assert (answer["assets"], "range_review read best_sellers" in answer["warnings"][0]) == ([], True)
 
 
+def test_a_setting_that_names_a_lost_column_breaks_its_model(cli_alone, tmp_path):
+    def project():
+        return Shop().configure("dim_products", indexes=[{"columns": ["category"]}])
+
+    head = project().replace("stg_products", "category,", "").write(tmp_path / "head")
+    answer = check(cli_alone, head, "--base", project().write(tmp_path / "base"))
+    reasons = {asset["name"]: asset["reason"] for asset in answer["assets"]}
+    assert reasons["dim_products"] == "loses category, which its settings name"
+
+
 def test_sql_that_cannot_be_read_is_never_unchanged(alone):
     answer = alone(Shop().replace("daily_revenue", "group by", "group by by ("))
     assert [change["kind"] for change in answer["changes"]] == ["UNKNOWN"]

@@ -35,12 +35,9 @@ def as_built(model: Entry, mappings: list[ColumnMapping], read_back: list[Column
     `read_back` are the model's mappings from its own table, as in a watermark.
     """
     is_snapshot = model.resource_type == "snapshot"
-    is_merged = is_snapshot or model.materialized == "incremental"
-    keys = _columns_in(model, _ROW_SETTINGS if is_merged else ())
+    keys = _columns_in(model, _ROW_SETTINGS if _is_merged(model) else ())
     keys |= {use.source_column.lower() for use in read_back if use.binding == Binding.NAMED}
-    named = keys | _columns_in(model, _LAYOUT_SETTINGS if model.materialized not in ("view", "ephemeral") else ())
-    named |= _columns_in(model, _UPDATE_SETTINGS if is_merged else ())
-    named |= _words(key for hook in _hooks(model) for key in _KEY_COLUMNS.findall(hook))
+    named = keys | named_in_settings(model)
     deciding = keys | {use.source_column.lower() for use in read_back if use.transformation != UNUSED}
 
     built = []
@@ -53,6 +50,13 @@ def as_built(model: Entry, mappings: list[ColumnMapping], read_back: list[Column
         if made and (is_snapshot or made in deciding):
             built.append(ColumnMapping.of(mapping.source_column, None, binding=binding))
     return built
+
+
+def named_in_settings(model: Entry) -> set[str]:
+    """Return the words of its keys, partitions, indexes and hooks, any of which may be a column that it needs."""
+    named = _columns_in(model, (*_ROW_SETTINGS, *_UPDATE_SETTINGS) if _is_merged(model) else ())
+    named |= _columns_in(model, _LAYOUT_SETTINGS if model.materialized not in ("view", "ephemeral") else ())
+    return named | _words(key for hook in _hooks(model) for key in _KEY_COLUMNS.findall(hook))
 
 
 def batch_filter(model: Entry, parent: Entry) -> list[ColumnMapping]:
@@ -80,6 +84,10 @@ def added_columns(model: Entry) -> list[str]:
     renamed = given if isinstance(given, dict) else {}
     names = [*_SNAPSHOT_COLUMNS, *(["dbt_is_deleted"] if model.config.get("hard_deletes") == "new_record" else [])]
     return [str(renamed.get(name) or name).lower() for name in names]
+
+
+def _is_merged(model: Entry) -> bool:
+    return model.resource_type == "snapshot" or model.materialized == "incremental"
 
 
 def _hooks(model: Entry) -> Iterator[str]:

@@ -75,9 +75,9 @@ class Comparison:
 
     def find_former_self(self, entry: Entry) -> None:
         """Pair a new entry with a removed one that had its relation, or its very logic."""
-        candidates = [old for old in self.removed.values() if old.resource_type == entry.resource_type]
-        at_its_place = (old for old in candidates if old.relation and old.relation == self.relation(entry))
-        old = next(at_its_place, None) or next((old for old in candidates if self._is_alike(old, entry)), None)
+        at_its_place = (old for old in self.removed.values() if old.relation and old.relation == self.relation(entry))
+        alike = (old for old in self.removed.values() if self._is_alike(old, entry))
+        old = next(at_its_place, None) or next(alike, None)
         if old:
             self._old[entry.unique_id] = self.removed.pop(old.unique_id)
             self.head.definitions.identities[entry.unique_id] = old.unique_id

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
-from lineage_gql.ingest.dbt import models
+from lineage_gql.ingest.dbt import building, models
 from lineage_gql.ingest.dbt.artifacts import Entry
 from lineage_gql.ingest.dbt.definitions import Definitions
 from lineage_gql.ingest.dbt.models import ModelLineage
@@ -67,6 +67,8 @@ def _may_be_unlisted(comparison: Comparison, model: Entry, failure: Failure) -> 
 def shape_failures(comparison: Comparison, model: Entry, fate: Fate) -> Iterator[str]:
     """Yield the reasons why dbt itself refuses the model's columns."""
     old, names = comparison.old(model), comparison.after(model).names
+    if needed := sorted(building.named_in_settings(model).intersection(fate.lost)):
+        yield f"loses {needed[0]}, which its settings name"
     if names is None:
         return
     repeated = [name for name, count in Counter(names).items() if count > 1]

@@ -81,7 +81,7 @@ class Judge:
         is_rewritten = edits.is_rewritten(comparison, old, entry)
         if not (is_rewritten or self._reshaped):
             comparison.note_unchanged(entry)
-            return entry.has_enforced_contract and bool(self._fate.own)
+            return bool(self._fate.own) or (entry.has_enforced_contract and old.contract != entry.contract)
         found = edits.logic_differences(comparison, old, entry)
         renamed = {d.detail: d.column for d in found if d.kind is ChangeKind.COLUMN_RENAMED and d.detail and d.column}
         if is_rewritten and not (self._reshaped and edits.only_inherits(comparison, old, entry)):
