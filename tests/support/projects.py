@@ -113,8 +113,8 @@ class Shop:
         order = TopologicalSorter({key: node["depends_on"]["nodes"] for key, node in nodes.items()}).static_order()
         in_order = [nodes[key] for key in order if key in nodes and nodes[key]["resource_type"] != "test"]
         build = Build(tables={}, failed={}, skipped=set())
-        with duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False}) as connection:
-            connection.execute("attach ':memory:' as shop; use shop")
+        with _duckdb().cursor() as connection:
+            connection.execute("detach database if exists shop; attach ':memory:' as shop; use shop")
             for node in sorted(in_order, key=lambda node: node["resource_type"] != "seed"):
                 parents = {key.rpartition(".")[2] for key in node["depends_on"]["nodes"] if key in nodes}
                 if parents & {*build.failed, *build.skipped}:
@@ -129,13 +129,21 @@ class Shop:
     def _create(self, node, connection):
         kind = "view" if node["config"]["materialized"] == "view" else "table"
         query = node.get("compiled_code") or _seed_query(self.files[node["original_file_path"]])
-        result = connection.execute(
-            f"create schema if not exists {node['schema']}; create {kind} {node['relation_name']} as (\n{query}\n);"
-            f"from {node['relation_name']}"
-        )
-        columns = {name.lower(): str(column_type) for name, column_type, *_ in result.description}
-        rows = (frozenset(zip(columns, map(_rounded, row), strict=True)) for row in result.fetchall())
-        return Table(columns, Counter(rows))
+        connection.execute(f"create schema if not exists {node['schema']}")
+        connection.execute(f"create {kind} {node['relation_name']} as (\n{query}\n)")
+        return read_table(connection, node["relation_name"])
+
+
+@cache
+def _duckdb():
+    return duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
+
+
+def read_table(connection, relation):
+    result = connection.execute(f"from {relation}")
+    columns = {name.lower(): str(column_type) for name, column_type, *_ in result.description}
+    rows = (frozenset(zip(columns, map(_rounded, row), strict=True)) for row in result.fetchall())
+    return Table(columns, Counter(rows))
 
 
 def _rounded(value):
@@ -146,7 +154,7 @@ def _rounded(value):
 @cache
 def _seed_query(text):
     """Turn a seed into VALUES, with the types that dbt gives it, so that each file is sniffed only once."""
-    with tempfile.NamedTemporaryFile("w", suffix=".csv") as file, duckdb.connect() as connection:
+    with tempfile.NamedTemporaryFile("w", suffix=".csv") as file, _duckdb().cursor() as connection:
         Path(file.name).write_text(text)
         seed = connection.read_csv(file.name, auto_type_candidates=["BOOLEAN", "INTEGER", "DOUBLE", "DATE", "VARCHAR"])
         columns = [f'"{name}"::{kind} as "{name}"' for name, kind in zip(seed.columns, seed.types, strict=True)]
