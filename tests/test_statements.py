@@ -17,11 +17,15 @@ from tests.support.api import FOREVER, mapped, properties
 from tests.support.repositories import asset, write, write_together
 
 GRAPH_TABLES = r"nodes|edges|edge_columns|node_claims|node_facts"
+CHANGES = """query ($changes: [AssetChangeInput!]!, $settled: [String!]) {
+  impactOfChanges(changes: $changes, settled: $settled, skipUnknown: true) {
+    assets { reason owners changes } tests { changes } owners { owner } warnings } }"""
 # Each operation on the island A>B>C>D>E, with its statements: the key check, BEGIN and COMMIT aside.
 OPERATIONS = {
     "downstream": (lambda api: api.walk("a"), 10),
     "upstream": (lambda api: api.walk("e", "upstream"), 10),
     "impact": (lambda api: api.impact("a"), 13),
+    "impact of changes": (lambda api: api.query(CHANGES, changes=[{"asset": "a"}, {"asset": "c"}], settled=["e"]), 14),
     "column trace": (lambda api: api.trace("a", "x"), 14),
     "lookup": (lambda api: api.find("s.a"), 2),
     "details of a list": (
@@ -78,6 +82,21 @@ def test_an_island_costs_the_same_statements_beside_unrelated_edges(start, state
         taken = statements.copy()
         assert len(taken) == expected
         assert [(sql, found) for sql, parameters in taken if (found := scans(api, sql, parameters))] == []
+
+
+def test_many_changes_cost_the_same_statements_as_a_few(api, statements):
+    api.graph(" ".join(f"a{n}>b{n}>c{n} a{n}>settled{n}" for n in range(30)), columns=mapped("x>x"))
+    mcons = [api.find(f"a{n}")["mcon"] for n in range(30)]
+
+    def cost(count):
+        changes = [{"asset": mcon} for mcon in mcons[:count]]
+        changes += [{"asset": f"{name}{n}", "columns": ["x", "odd"]} for n in range(count) for name in ("a", "nothing")]
+        statements.clear()
+        answer = api.query(CHANGES, changes=changes, settled=[f"settled{n}" for n in range(count)])
+        assert len(answer["assets"]) == 2 * count
+        return len(statements)
+
+    assert cost(30) == cost(1)
 
 
 async def test_writes_that_wait_together_share_their_statements(database, statements):

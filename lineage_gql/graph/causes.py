@@ -22,7 +22,7 @@ def include(causes_by_node: dict[int, Causes], node: int, causes: Causes) -> Non
 
 def flood(starts: Mapping[int, Causes], children: Children) -> dict[int, Causes]:
     """Return the changes at or above each node. Parents go first, so only a cycle visits a node twice."""
-    order = _parents_first(starts, children)
+    order = parents_first(starts, children)
     rank = {node: place for place, node in enumerate(order)}
     reached = dict.fromkeys(order, 0) | dict(starts)
     pending = [(0, place) for place in range(len(order))]  # the round, and the node's rank
@@ -40,7 +40,8 @@ def flood(starts: Mapping[int, Causes], children: Children) -> dict[int, Causes]
     return reached
 
 
-def _parents_first(starts: Iterable[int], children: Children) -> list[int]:
+def parents_first(starts: Iterable[int], children: Children) -> list[int]:
+    """Order the starts and all below them so that, outside a cycle, each node comes before its children."""
     finished: list[int] = []
     seen: set[int] = set()
     stack: list[tuple[int | None, Iterator[int]]] = [(None, iter(starts))]

@@ -50,7 +50,7 @@ class WithoutRestatements:
                 own = findings.traced[table] & findings.roots.get(table, 0)
                 self._rate_job(findings, job, (table, None), own)
                 if others := findings.traced[table] & ~own:
-                    self._rate_job(findings, job, findings.routes[table], others)
+                    self._rate_job(findings, job, findings.routes.get(table, (table, None)), others)
 
     def _rate_job(self, findings: Findings, job: int, route_to_input: Route, causes: Causes) -> None:
         for output in self._far_side(job):

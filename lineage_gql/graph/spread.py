@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator,
 from enum import Enum, auto
 from typing import NamedTuple
 
-from lineage_gql.graph.causes import Causes, Children, include
+from lineage_gql.graph.causes import Causes, Children, include, parents_first
 from lineage_gql.graph.columns import ColumnGraph, Move, Place
 from lineage_gql.graph.ratings import SEVERITIES, Cause, Findings, Reason, Route
 from lineage_gql.model.entities import COPIES
@@ -54,7 +54,8 @@ _CAUSE_OF_LOSS = {
 class Spread:
     """Walks breadth first over taints, so that a node's first route at each severity is a shortest.
 
-    Several changes walk in step, each as it would alone, and those that come to a taint together go on as one.
+    Several changes walk together, and each finds what it would alone. One that comes late to a taint waits, to go on
+    with all the other latecomers. So no rule may depend on the order in which taints are met.
     `children` has every child of the nodes that it lists. Those of any other node are read from the graph.
     """
 
@@ -74,7 +75,10 @@ class Spread:
         self._any_column = any_column
         self._routes: dict[Taint, Route] = {}
         self._causes: dict[Taint, Causes] = {}
-        self._frontier: dict[Taint, Causes] = {}  # with the changes that have just come to each
+        self._wave: dict[Taint, Causes] = {}  # the taints that are being followed, and for which changes
+        self._frontier: dict[Taint, Causes] = {}  # those that nothing has followed yet
+        self._late: dict[int, dict[Taint, Causes]] = defaultdict(dict)  # by node
+        self._mentions: dict[int, dict[tuple[Taint, Move], None]] = defaultdict(dict)  # NAMED uses, by the node used
         self._is_see_through: dict[int, bool] = {}
         # By the node that combines sides: the changes that have come in, and the side on which each did so first.
         self._one_side_loses: dict[int, Causes] = {}
@@ -83,17 +87,31 @@ class Spread:
     async def rate(self, starts: Iterable[Start]) -> None:
         for start in starts:
             self._add(*start)
-        while self._frontier:
-            hits = await self._hits()
-            await self._learn_which_are_see_through({hit.node for hit in hits if _breaks(hit)})
-            frontier, self._frontier = self._frontier, {}
-            for hit in hits:
-                route, causes = (hit.node, self._routes[hit.near]), hit.only or frontier[hit.near]
-                self._findings.rate(hit.node, hit.reason, route, causes)
-                if hit.taint:
-                    self._add(hit.taint, route, causes)
-                if _breaks(hit) and self._is_see_through[hit.node]:
-                    self._add(Taint(Place(hit.node, None), Harm.FAILING), route, causes)
+        while self._frontier or self._late:
+            while self._frontier:
+                wave, self._frontier = self._frontier, {}
+                await self._follow(wave)
+            for node in self._tainted_nodes_in_order() if self._late else ():
+                if node in self._late:
+                    await self._follow(self._late.pop(node))
+
+    def _tainted_nodes_in_order(self) -> list[int]:
+        tainted = dict.fromkeys(taint.place.node for taint in self._routes)
+        return parents_first(
+            tainted, {node: [key for key in self._readers(node) if key in tainted] for node in tainted}
+        )
+
+    async def _follow(self, wave: dict[Taint, Causes]) -> None:
+        self._wave = wave
+        hits = await self._hits()
+        await self._learn_which_are_see_through({hit.node for hit in hits if _breaks(hit)})
+        for hit in hits:
+            route, causes = (hit.node, self._routes[hit.near]), hit.only or wave[hit.near]
+            self._findings.rate(hit.node, hit.reason, route, causes)
+            if hit.taint:
+                self._add(hit.taint, route, causes)
+            if _breaks(hit) and self._is_see_through[hit.node]:
+                self._add(Taint(Place(hit.node, None), Harm.FAILING), route, causes)
 
     async def _learn_which_are_see_through(self, nodes: set[int]) -> None:
         new = sorted(node for node in nodes if node not in self._is_see_through)
@@ -109,7 +127,8 @@ class Spread:
             return
         self._routes.setdefault(taint, route)
         self._causes[taint] = known | new
-        self._frontier[taint] = self._frontier.get(taint, 0) | new
+        waiting = self._late[node] if known and taint not in self._frontier else self._frontier
+        waiting[taint] = waiting.get(taint, 0) | new
         if harm is Harm.LOST:
             self._findings.lost[node][column] = known | new
         elif harm is Harm.FAILING:
@@ -118,17 +137,18 @@ class Spread:
             self._findings.columns[node].add(column)
 
     async def _hits(self) -> list[_Hit]:
-        frontier = self._frontier
-        moves: dict[Place, list[Move]] = {t.place: [] for t in frontier if t.harm in (Harm.LOST, Harm.CHANGED)}
+        wave = self._wave
+        moves: dict[Place, list[Move]] = {t.place: [] for t in wave if t.harm in (Harm.LOST, Harm.CHANGED)}
         for move in await self._graph.moves(moves):
             moves[move.near].append(move)
-        await self._graph.load_hops(t.place.node for t in frontier if t.place.node not in self._children)
+        await self._graph.load_hops(t.place.node for t in wave if t.place.node not in self._children)
         hits: list[_Hit] = []
-        for near, causes in frontier.items():
+        for near, causes in wave.items():
             if near.harm in (Harm.LOST, Harm.CHANGED) or near.place.node not in self._children:
                 include(self._findings.traced, near.place.node, causes)
             if near.harm is Harm.FAILING:
                 hits += self._fail_readers(near)
+                hits += self._follow_mentions(near)
             elif near.harm is Harm.UNTRACED:
                 cause = Cause.IS_BELOW_UNTRACED if near.place.column is None else Cause.MAY_USE_UNKNOWN_COLUMN
                 hits += self._taint_readers(near, cause)
@@ -141,7 +161,7 @@ class Spread:
         return self._children[node] if node in self._children else [hop.far for hop in self._graph.hops(node)]
 
     def _fail_readers(self, near: Taint) -> Iterator[_Hit]:
-        is_changed_asset = self._any_column and self._frontier[near] & self._findings.roots.get(near.place.node, 0)
+        is_changed_asset = self._any_column and self._wave[near] & self._findings.roots.get(near.place.node, 0)
         reason = Reason(Cause.READS_CHANGED_ASSET if is_changed_asset else Cause.READS_FAILING_VIEW)
         return (_Hit(near, reader, reason) for reader in self._readers(near.place.node))
 
@@ -160,16 +180,22 @@ class Spread:
                 reason = Reason(_CAUSE_OF_LOSS[Binding(move.mapping.binding)], near.place.column)
                 yield _Hit(near, move.far.node, reason, Taint(move.far, _harm_after_loss(move)))
                 continue
-            causes = self._frontier[near]
+            causes = self._wave[near]
             if move.mapping.role is ColumnRole.NAMED:
+                self._mentions[near.place.node][near, move] = None
                 causes &= self._findings.failing.get(near.place.node, 0)
             if causes:
-                cause = Cause.DERIVES_VALUES if move.mapping.role is ColumnRole.VALUE else Cause.CHOOSES_ROWS
-                yield _Hit(near, move.far.node, Reason(cause, near.place.column), Taint(move.far, Harm.CHANGED), causes)
+                yield _change_of_data(near, move, causes)
+
+    def _follow_mentions(self, failing: Taint) -> Iterator[_Hit]:
+        """Follow the mere mentions of a node's tainted columns, which count once it fails."""
+        for near, move in self._mentions.get(failing.place.node, ()):
+            if causes := self._wave[failing] & self._causes[near]:
+                yield _change_of_data(near, move, causes)
 
     def _lose_on_both_sides(self, near: Taint, move: Move) -> Iterator[_Hit]:
         """Pass a loss on through a union or a natural join once it has come in twice, as it may have on every side."""
-        node, causes = move.far.node, self._frontier[near]
+        node, causes = move.far.node, self._wave[near]
         again = causes & self._one_side_loses.get(node, 0)
         include(self._one_side_loses, node, causes)
         if again:
@@ -188,6 +214,11 @@ class Spread:
                 yield _Hit(near, hop.far, Reason(Cause.MAY_NAME_LOST_COLUMN))
             else:
                 yield _Hit(near, hop.far, Reason(Cause.IS_UNTRACED), Taint(Place(hop.far, None), Harm.UNTRACED))
+
+
+def _change_of_data(near: Taint, move: Move, causes: Causes) -> _Hit:
+    cause = Cause.DERIVES_VALUES if move.mapping.role is ColumnRole.VALUE else Cause.CHOOSES_ROWS
+    return _Hit(near, move.far.node, Reason(cause, near.place.column), Taint(move.far, Harm.CHANGED), causes)
 
 
 def _breaks(hit: _Hit) -> bool:
