@@ -1,9 +1,11 @@
 """Several changes in one question, and the client that asks it for a check."""
 
+import json
 import random
 
 import pytest
 
+from lineage_gql import demo
 from lineage_gql.client.consumers import ask_about
 from lineage_gql.client.local import LocalTarget
 from lineage_gql.errors import LineageError
@@ -252,6 +254,15 @@ def test_the_client_keeps_an_assets_own_tests_only_for_a_question_with_columns(a
     store_two_projects(api)
     assert [test.name for test in check(api, question("a")).tests] == ["on_view", "theirs"]
     assert [test.name for test in check(api, question("a"), question("a", "x")).tests] == ["own", "on_view", "theirs"]
+
+
+def test_the_client_gives_a_models_file(api, cli, tmp_path):
+    manifest = json.loads((demo.FOLDER / "manifest.json").read_text())
+    manifest["nodes"]["model.shop.stg_orders"]["original_file_path"] = "models/stg_orders.sql"
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+    cli("import", "dbt", tmp_path)
+    files = {asset.name: asset.file for asset in check(api, question("raw.orders")).assets}
+    assert files["shop.staging.stg_orders"] == "models/stg_orders.sql"
 
 
 async def test_the_client_asks_nothing_without_questions_and_says_when_a_server_is_too_old():

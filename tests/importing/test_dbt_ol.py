@@ -11,7 +11,7 @@ import pytest
 
 from lineage_gql import demo
 from tests.support.api import severities
-from tests.test_impact_of_changes import ask, check, question
+from tests.test_impact_of_changes import ask
 
 EVENTS = Path(__file__).parent / "dbt_ol"
 IMPACT = """query ($asset: String!, $columns: [String!], $depth: Int) {
@@ -79,8 +79,6 @@ def test_a_dbt_ol_build_is_silent_where_the_project_is_settled(api, cli, mode):
     assert ask(api, changes)["assets"]
     answer = ask(api, changes, settled=project)
     assert (answer["assets"], answer["tests"], answer["warnings"], answer["unaffectedCount"]) == ([], [], [], 0)
-    files = {asset.display_name: asset.file for asset in check(api, question("raw.orders")).assets}
-    assert files["stg_orders"] == manifest["nodes"]["model.shop.stg_orders"]["original_file_path"]
 
 
 def test_without_a_dbt_import_the_runs_are_the_lineage(api):
