@@ -18,6 +18,7 @@ REPORT = '{objectType: "report", objectId: "r"}'
 QUERIES = [
     'lineageNode(asset: "MCON") { mcon owners }',
     f"lineageNodes(nodes: [{TABLE}]) {{ owners }}",
+    'dbtImport(project: "shop", resource: "default", producer: "dbt:default:shop") { uniqueId node { owners } }',
     'downstream(asset: "MCON") { nodes { displayName } }',
     'upstream(asset: "r") { nodes { node { owners } } }',
     'lineageBetween(source: "MCON", destination: "r") { nodes { displayName } }',
