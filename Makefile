@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run demo test test-quick hooks test-compiled bench check installs schema sample screenshot vendor
+.PHONY: run demo test test-quick hooks test-compiled bench check installs schema dbt sample screenshot vendor
 
 run: $(VENV)/.installed
 	$(BIN)/lineage-gql serve $(ARGS)
@@ -48,10 +48,16 @@ installs: $(VENV)/.installed-dev
 schema: $(VENV)/.installed
 	$(BIN)/lineage-gql schema > schema.graphql
 
-# Compile examples/shop with dbt, in an environment of its own, into the files that the demo serves.
-sample:
+# dbt has an environment of its own, since it pins many libraries.
+dbt: .venv-dbt/.installed
+
+.venv-dbt/.installed:
 	$(PYTHON) -m venv .venv-dbt
 	.venv-dbt/bin/pip install --quiet 'dbt-core<1.12' dbt-duckdb
+	touch $@
+
+# Compile examples/shop with dbt into the files that the demo serves.
+sample: dbt
 	.venv-dbt/bin/python scripts/compile_sample.py
 
 screenshot: $(VENV)/.installed-dev

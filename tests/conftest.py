@@ -11,7 +11,7 @@ import pytest
 
 from lineage_gql import Settings
 from lineage_gql.repository import Database
-from tests.support import browsers, postgres
+from tests.support import browsers, postgres, real_dbt
 from tests.support.api import Clock, in_process
 from tests.support.cli import Cli
 from tests.support.markers import marks_of
@@ -35,6 +35,8 @@ def _missing():
         missing["postgres"] = f"PostgreSQL tests SKIPPED: install its server, or set {postgres.URL_VARIABLE}"
     if not browsers.find_chromium():
         missing["browser"] = f"Browser tests SKIPPED: install Chromium, or set {browsers.PATH_VARIABLE}"
+    if not real_dbt.find_dbt():
+        missing["dbt"] = f"Real dbt tests SKIPPED: run `make dbt`, or set {real_dbt.PATH_VARIABLE}"
     return missing
 
 
@@ -123,6 +125,13 @@ def serve(tmp_path):
 @pytest.fixture
 def server(serve, database_url):
     return serve("--database", database_url)
+
+
+@pytest.fixture(scope="session")
+def dbt():
+    """Run dbt in a project's folder."""
+    _need("dbt")
+    return real_dbt.run
 
 
 @pytest.fixture(scope="module")
