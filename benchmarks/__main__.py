@@ -9,12 +9,12 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import csv_import, neighbours, reads, walks, writes
+from benchmarks import csv_import, dbt_check, neighbours, reads, walks, writes
 from benchmarks.results import Results
 from benchmarks.stage import Stage
 from tests.support.postgres import Throwaway, run_sql
 
-PARTS = ["reads", "walks", "writes", "import"]
+PARTS = ["reads", "walks", "writes", "import", "check"]
 
 
 def measure_reads(stage: Stage, results: Results) -> None:
@@ -67,6 +67,8 @@ def main() -> None:
                 measure_writes(stage, results)
             if "import" in options.parts:
                 csv_import.against_raw_driver(stage, results)
+            if "check" in options.parts:
+                dbt_check.against_import(stage, results)
     print(f"\n{', '.join(versions)}\n\n{results.table()}")
 
 

@@ -1,0 +1,58 @@
+"""`lineage-gql check dbt` on a change to one model, against an import of the same project. Each is a whole process."""
+
+import json
+import resource
+import subprocess
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.dbt_project import DOMAIN_SIZE, SHARED_MODEL, Project
+from benchmarks.results import Results, same
+from benchmarks.stage import Stage
+from tests.support.processes import COMMAND
+
+EDITS = {"a staging model": "stg_0_7", "one that every mart joins": SHARED_MODEL}
+
+
+class Run(NamedTuple):
+    seconds: float  # of CPU, which other work on the machine disturbs less than the clock
+    output: str
+
+
+def against_import(stage: Stage, results: Results) -> None:
+    if not stage.postgres:  # with --base, no database takes part
+        _measure(stage, results, models=200, is_stored=False, at_most=1.5)
+    _measure(stage, results, models=5000, is_stored=True, at_most=0.2)
+
+
+def _measure(stage: Stage, results: Results, models: int, is_stored: bool, at_most: float) -> None:
+    project = Project(max(stage.scaled(models), DOMAIN_SIZE))
+    base = project.write(stage.folder / "base")
+    database = stage.database("checked", fresh=True)
+    imported = _run("import", "dbt", base, "--database", database)
+    how, place = ("a stored base", ["--database", database]) if is_stored else ("`--base`", ["--base", base])
+
+    for what, model in EDITS.items():
+        head = project.write(stage.folder / "head", edited=model)
+        check = _run("check", "dbt", head, *place, "--format", "json")
+        broken = {asset["name"] for asset in json.loads(check.output)["assets"] if asset["severity"] == "BREAKING"}
+        same(project.broken_by_edit(model) - broken, set(), "the models that the check calls breaking")
+        results.add(
+            f"`check` with {how}, {models:,} models, {what} edited: CPU time against an import",
+            check.seconds / imported.seconds,
+            f"{check.seconds:.1f} s to {imported.seconds:.1f} s",
+            at_most=at_most,
+        )
+
+
+def _run(*arguments: str | Path) -> Run:
+    before = _cpu_seconds_of_children()
+    done = subprocess.run([*COMMAND, *arguments], capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    return Run(_cpu_seconds_of_children() - before, done.stdout)
+
+
+def _cpu_seconds_of_children() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
