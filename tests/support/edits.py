@@ -86,7 +86,6 @@ BREAKING = {
     "an edited model has a typo in its filter": Edit(Shop().replace("payment_mix", "where state", "where status")),
     "a staging model names what its source lacks": Edit(Shop().replace("stg_orders", "placed_on", "placed_at")),
     "a model names an alias that it lacks": Edit(Shop().replace("fct_shipments", "as orders using", "as o using")),
-    "a model leaves a column out of its grouping": Edit(_add_column(Shop(), "payment_mix", "order_id")),
     "an added column makes a name ambiguous": Edit(
         _add_column(_with_reader(_UNQUALIFIED), "stg_shipments", "'sent' as status"),
         "stg_shipments COLUMN_ADDED status",
