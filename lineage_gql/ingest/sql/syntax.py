@@ -124,3 +124,17 @@ def is_indirect_name(node: exp.Expr) -> bool:
         return node.name.isdigit()
     is_function = isinstance(node, exp.Anonymous) and node.name.upper() == "IDENTIFIER"
     return is_function or isinstance(node, exp.PositionalColumn) or node.key == "dynamicidentifier"
+
+
+def group_keys(node: exp.Expr) -> Iterator[exp.Expr]:
+    for part in node.iter_expressions():
+        if isinstance(part, exp.Rollup | exp.Cube | exp.GroupingSets | exp.Tuple | exp.Paren):
+            yield from group_keys(part)
+        else:
+            yield part
+
+
+def has_comma(query: exp.Expr) -> bool:
+    """Say whether a FROM clause lists tables with a comma, which a join after it does not see past."""
+    joins = query.args.get("joins") or ()
+    return any(not any(join.args.get(key) for key in ("on", "using", "kind", "side", "method")) for join in joins)

@@ -8,20 +8,24 @@ from lineage_gql.ingest.sql.query.failures import Failure
 from lineage_gql.ingest.sql.query.habits import Habits
 from lineage_gql.ingest.sql.query.keywords import may_be_keyword
 from lineage_gql.ingest.sql.query.relation import Relation
-from lineage_gql.ingest.sql.query.scope import Scope, Source
+from lineage_gql.ingest.sql.query.scope import Findings, Scope, Source
+from lineage_gql.ingest.sql.syntax import has_comma
 from lineage_gql.model.names import TableName
 
+# A table function's argument may be the name of an option, a table or a model.
+_TAKE_ANY_WORDS = (exp.Table, exp.TableFromRows, exp.Lateral, exp.MatchRecognize)
+_TAKE_VALUES = (exp.Explode, exp.Unnest, exp.Pivot, exp.Join, exp.Select)
 _SEQUENCE_VALUES = ("nextval", "currval")
 _CLAUSES_WITH_TRACED_ALIASES = ("expressions", "where", "group", "having", "qualify", "order")
 _CLAUSES_BEFORE_THE_RESULT = ("expressions", "where", "joins")
 
 
-def require_column(name: str, relations: Sequence[Relation], scope: Scope) -> Failure | None:
+def require_column(name: str, relations: Sequence[Relation], findings: Findings) -> Failure | None:
     """Note and return the failure to find a column, if none of the relations can have it."""
     if not all(relation.lacks(name) for relation in relations):
         return None
     failure = Failure(f"names the column {name}, which is not there", name, _tables_without(name, relations))
-    scope.findings.fail(failure)
+    findings.fail(failure)
     return failure
 
 
@@ -31,7 +35,7 @@ def refuse_qualified(path: Sequence[str], source: Source, name: str, scope: Scop
         return
     namesakes = [other for level in scope.outwards() for other in level.sources if other.alias == source.alias]
     if not scope.habits.looks_past_inner_tables or all(other.relation.lacks(name) for other in namesakes):
-        require_column(name, [source.relation], scope)
+        require_column(name, [source.relation], scope.findings)
 
 
 def refuse_unknown(path: Sequence[str], node: exp.Expr, scope: Scope) -> TableName | None:
@@ -41,8 +45,10 @@ def refuse_unknown(path: Sequence[str], node: exp.Expr, scope: Scope) -> TableNa
     relations = [source.relation for source in sources]
     if _may_be_result_column(name, node, habits) or any(source.alias in path[:-1] for source in sources):
         return None
+    if isinstance(node.find_ancestor(*_TAKE_ANY_WORDS, *_TAKE_VALUES), _TAKE_ANY_WORDS):
+        return None
     if len(path) == 1 and not node.is_star:
-        failure = None if may_be_keyword(name, node, habits) else require_column(name, relations, scope)
+        failure = None if may_be_keyword(name, node, habits) else require_column(name, relations, scope.findings)
         return failure.tables[0] if failure and len(failure.tables) == 1 else None
     if path[-1] in _SEQUENCE_VALUES or habits.has_packages or not all(each.lacks(name) for each in relations):
         return None
@@ -55,16 +61,27 @@ def refuse_unknown(path: Sequence[str], node: exp.Expr, scope: Scope) -> TableNa
     return None
 
 
+def refuse_sideways(name: str, node: exp.Expr, scope: Scope) -> None:
+    """Note the failure of a name that a subquery in a FROM clause finds only in a table beside it."""
+    is_own_alias = isinstance(node.parent, exp.Alias) and node.parent.alias.lower() == name  # DuckDB sees a loop
+    if scope.habits.needs_lateral_keyword or (is_own_alias and scope.habits.weighs_sources_first):
+        in_sight = [source.relation for level in scope.outwards() if not level.is_beside for source in level.sources]
+        require_column(name, in_sight, scope.findings)
+
+
 def refuse_ambiguous(name: str, node: exp.Expr, level: Scope) -> None:
     """Note the failure of a bare name, if the sources of the query that has it have it twice."""
     relation = level.sources[0].relation if len(level.sources) == 1 else level.star
     if not relation.repeats(name) or not level.habits.refuses_ambiguous_names:
         return
-    clause, select = _clause_around(node)
-    if select and clause not in _CLAUSES_BEFORE_THE_RESULT and name in _result_names(select):
+    if name in level.join_keys and level.habits.prefers_join_keys:
         return
-    if select and clause == "joins" and any(map(_is_comma, select.args["joins"])):
-        return  # an ON does not see what stands before a comma
+    clause, select = _clause_around(node)
+    is_sources_first = clause in _CLAUSES_BEFORE_THE_RESULT or (clause == "group" and level.habits.weighs_sources_first)
+    if select and not is_sources_first and name in _result_names(select):
+        return
+    if select and clause == "joins" and has_comma(select):
+        return
     if sum(source.relation.known(name) is not None for source in level.sources) > 1:
         _note_ambiguity(name, relation, level)
     else:
@@ -102,7 +119,9 @@ def _may_be_result_column(name: str, node: exp.Expr, habits: Habits) -> bool:
         # Such an ORDER BY may reach into the bracket before it, or name a column as any side of a union does.
         is_bare = isinstance(node, exp.Column) and not node.table
         sides = query.find_all(exp.Select)
-        return isinstance(query, exp.Subquery) or not is_bare or any(name in _names_listed(side) for side in sides)
+        return (
+            isinstance(query, exp.Subquery) or not is_bare or any(_names_listed(side) & {name, "*"} for side in sides)
+        )
     while query and habits.has_early_aliases:
         if habits.has_forward_aliases or clause not in _CLAUSES_WITH_TRACED_ALIASES:
             items = query.expressions if isinstance(query, exp.Select) and clause != "with_" else []
@@ -123,8 +142,4 @@ def _result_names(query: exp.Query) -> set[str]:
 
 
 def _names_listed(select: exp.Select) -> set[str]:
-    return {name.name.lower() for item in select.expressions for name in item.find_all(exp.Identifier)}
-
-
-def _is_comma(join: exp.Join) -> bool:
-    return not any(join.args.get(key) for key in ("on", "using", "kind", "side", "method"))
+    return {name.name.lower() for item in select.expressions for name in item.find_all(exp.Identifier, exp.Star)}

@@ -31,7 +31,7 @@ _HIERARCHY_COLUMNS = frozenset({"level", "connect_by_isleaf", "connect_by_iscycl
 _WITHOUT_EARLY_ALIASES = {"athena", "bigquery", "fabric", "oracle", "postgres", "presto", "trino", "tsql"}
 _WITH_RECURSIVE_KEYWORD = {"bigquery", "databricks", "duckdb", "mysql", "postgres", "redshift", "spark", "trino"}
 _WITHOUT_DOTTED_FIELDS = {"fabric", "mysql", "oracle", "postgres", "snowflake", "sqlite", "tsql"}
-_REFUSING_REPEATED_NAMES = {"athena", "bigquery", "postgres", "presto", "redshift", "snowflake", "trino"}
+_REFUSING_REPEATED_NAMES = {"athena", "bigquery", "duckdb", "postgres", "presto", "redshift", "snowflake", "trino"}
 
 
 class Habits(NamedTuple):
@@ -57,7 +57,12 @@ class Habits(NamedTuple):
     binds_unused_ctes: bool
     refuses_ambiguous_names: bool
     refuses_repeated_names: bool  # x cannot be named if a subquery has two
+    needs_lateral_keyword: bool  # for a subquery to read the tables beside it
+    weighs_sources_first: bool  # a name that two sources have is ambiguous, although a result column has it
+    prefers_join_keys: bool  # the column that USING makes is meant, although a further table has one too
     refuses_wide_values: bool  # a subquery that stands for a value must have one column
+    refuses_ungrouped_columns: bool
+    groups_by_primary_keys: bool  # which lets the table's other columns be selected
     ignores_spare_cte_names: bool  # WITH q(a, b) may have one column
     ignores_missing_renames: bool  # in * RENAME
     ignores_missing_exclusions: bool  # in * EXCEPT and * REPLACE
@@ -89,7 +94,12 @@ class Habits(NamedTuple):
             binds_unused_ctes=name in ("athena", "postgres", "presto", "trino"),
             refuses_ambiguous_names=name != "clickhouse",
             refuses_repeated_names=name in _REFUSING_REPEATED_NAMES,
+            needs_lateral_keyword=name in ("athena", "bigquery", "postgres", "presto", "trino"),
+            weighs_sources_first=name in ("duckdb", "postgres"),
+            prefers_join_keys=name != "postgres",
             refuses_wide_values=name not in ("athena", "clickhouse", "dialect", "presto", "trino"),
+            refuses_ungrouped_columns=name not in ("clickhouse", "dialect", "mysql", "sqlite"),
+            groups_by_primary_keys=name == "postgres",
             ignores_spare_cte_names=name == "duckdb",
             ignores_missing_renames=name == "duckdb",
             ignores_missing_exclusions=name == "clickhouse",

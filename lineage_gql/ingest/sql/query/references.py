@@ -4,7 +4,14 @@ from collections.abc import Sequence
 
 from sqlglot import exp
 
-from lineage_gql.ingest.sql.query.binding import refuse_ambiguous, refuse_qualified, refuse_unknown, require_single
+from lineage_gql.ingest.sql.query.binding import (
+    refuse_ambiguous,
+    refuse_qualified,
+    refuse_sideways,
+    refuse_unknown,
+    require_column,
+    require_single,
+)
 from lineage_gql.ingest.sql.query.relation import STORED, Flow, Relation, computed, merged
 from lineage_gql.ingest.sql.query.scope import Findings, Meaning, Scope, Source
 from lineage_gql.ingest.sql.syntax import is_compared_with_column
@@ -54,6 +61,8 @@ def field_of(struct: Flow, name: str, findings: Findings) -> Flow:
     if struct.fields and (flow := struct.fields.possible(name)) is not None:
         findings.name(flow)
         return merged([flow.altered(), computed([struct.fields.rows])])
+    if struct.fields and struct.fields.starred:
+        require_column(name, [struct.fields], findings)
     # The value may hold a table's row, whose column of this name is then the field.
     findings.named.update((table, column) for table, column in struct if column.lower() == name)
     findings.named.update((table, name) for table, column in struct if column == ANY_COLUMN)
@@ -84,6 +93,8 @@ def _unqualified(path: Sequence[str], node: exp.Expr, scope: Scope) -> Flow:
             return _alias_or_column(name, node, level)
         if known := level.known(name):
             refuse_ambiguous(name, node, level)
+            if level.is_beside:
+                refuse_sideways(name, node, scope)
             return merged(known)
         if _is_pseudo_column(name, node, scope):
             return Flow()
@@ -105,6 +116,8 @@ def _alias_or_column(name: str, node: exp.Expr, scope: Scope) -> Flow:
     if meaning is Meaning.ALIAS:
         return flow
     if known := scope.known(name):
+        if meaning is Meaning.COLUMN and scope.habits.weighs_sources_first:
+            refuse_ambiguous(name, node, scope)
         return merged(known if meaning is Meaning.COLUMN else [*known, flow])
     if meaning is Meaning.KNOWN_COLUMN_TOO:
         return flow

@@ -8,11 +8,12 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from lineage_gql.ingest.sql.query.failures import Failure, counted
+from lineage_gql.ingest.sql.query.grouping import Selected, refuse_ungrouped
 from lineage_gql.ingest.sql.query.relation import Flow, Relation, computed, merged
 from lineage_gql.ingest.sql.query.scope import Alias, Meaning, Scope, Source
 from lineage_gql.ingest.sql.query.sources import FromClause
 from lineage_gql.ingest.sql.query.values import columns_of_star, result_column, value_of, without
-from lineage_gql.ingest.sql.syntax import depends_on_order, is_star, is_summary, makes_rows, own_nodes
+from lineage_gql.ingest.sql.syntax import depends_on_order, group_keys, is_star, is_summary, makes_rows, own_nodes
 
 _FILTERS = ("where", "prewhere", "connect")
 _OTHER_ROW_CLAUSES = ("limit", "offset", "sample", "match")
@@ -33,6 +34,7 @@ class Select:
         self._result = Relation()
         self._items: dict[str, _Item] = {}
         self._ungrouped: list[Flow] = []  # the columns that GROUP BY ALL means
+        self._selected: list[Selected] = []
         self._placed = 0  # how many columns stand before any that are not known
 
     def trace(self) -> Relation:
@@ -51,6 +53,8 @@ class Select:
             self._result.rows.update(value_of(condition, replace(seen, aliases=early_aliases)))
         self._result.rows.update(*self._row_choices(replace(scope, aliases=early_aliases)))
         self._order()
+        if self._result.width == len(self._selected):
+            refuse_ungrouped(select, self._selected, scope)
         scope.findings.watcher.finished(select)
         if select.text("kind") == "VALUE":  # BigQuery's SELECT AS VALUE: a struct's fields are the columns
             return self._fields_as_columns()
@@ -74,6 +78,7 @@ class Select:
                     self._items[name] = _Item(item.this, flow)
                 if name and habits.has_early_aliases:
                     earlier[name] = Alias(flow, Meaning.BOTH if habits.aliases_hide_columns else Meaning.COLUMN)
+            self._selected += [Selected(name, item) for name, _ in self._result.columns[len(self._selected) :]]
             if not self._result.is_open:
                 self._placed = len(self._result.columns)
         for column in self._select.args.get("exclude") or ():
@@ -138,7 +143,7 @@ class Select:
             yield self._sort_keys(distinct.args["on"]) if distinct.args.get("on") else self._result.everything()
 
     def _groups(self, group: exp.Group) -> Iterator[Flow]:
-        keys = list(_group_keys(group))
+        keys = list(group_keys(group))
         bare = {key.name.lower() for key in keys if isinstance(key, exp.Column)}
 
         def meaning_of(expression: exp.Expr) -> Meaning | None:
@@ -216,11 +221,3 @@ def at_position(position: int, result: Relation, placed: int, scope: Scope) -> F
 def _is_star_with_pattern(item: exp.Expr) -> bool:
     test = item.this if isinstance(item, exp.Not) else item
     return isinstance(test, exp.Binary) and is_star(test.this)
-
-
-def _group_keys(node: exp.Expr) -> Iterator[exp.Expr]:
-    for part in node.iter_expressions():
-        if isinstance(part, exp.Rollup | exp.Cube | exp.GroupingSets | exp.Tuple | exp.Paren):
-            yield from _group_keys(part)
-        else:
-            yield part

@@ -6,11 +6,12 @@ from dataclasses import replace
 from sqlglot import exp
 
 from lineage_gql.ingest.sql.query.binding import require_column, require_single
+from lineage_gql.ingest.sql.query.failures import Failure
 from lineage_gql.ingest.sql.query.pivots import pivoted
 from lineage_gql.ingest.sql.query.relation import Flow, Relation, computed, either, merged
 from lineage_gql.ingest.sql.query.scope import Scope, Source
 from lineage_gql.ingest.sql.query.values import value_of
-from lineage_gql.ingest.sql.syntax import GENERATORS, is_users_function
+from lineage_gql.ingest.sql.syntax import GENERATORS, has_comma, is_users_function
 
 _FLATTEN_COLUMNS = ("seq", "key", "path", "index", "value", "this")
 
@@ -82,8 +83,10 @@ class FromClause:
             if None in sides:
                 self._scope.findings.doubt(f"no table is known to have the column {name}")
             for side in (left, right):
-                require_column(name, [side], self._scope)
-                require_single(name, side, self._scope)
+                require_column(name, [side], self._scope.findings)
+            require_single(name, right, self._scope)
+            if name not in self._scope.join_keys and not (join.parent and has_comma(join.parent)):
+                require_single(name, left, self._scope)
             keys[name] = computed(self._scope.findings.name(flow or Flow()) for flow in sides)
         if not keys:
             return
@@ -100,6 +103,9 @@ class FromClause:
         if left.is_open or right.is_open:
             self._scope.findings.doubt("a NATURAL JOIN is over unknown columns")
         pairs = {name: (ours, theirs) for name, ours in left.columns if (theirs := right.known(name)) is not None}
+        if not pairs and self._scope.habits.needs_natural_key and left.width and right.width:
+            tables = tuple(left.starred | right.starred)
+            self._scope.findings.fail(Failure("has a NATURAL JOIN with no common column", tables=tables))
         if len(pairs) == 1 and self._scope.habits.needs_natural_key:
             [only_pair] = pairs.values()
             self._scope.findings.fixed |= merged(only_pair).vital_origins()

@@ -67,7 +67,7 @@ def columns_of_star(node: exp.Expr, scope: Scope) -> Relation:
             columns.append((name, flow))
             habits = scope.habits
             if not (habits.ignores_missing_exclusions if name in replaced else habits.ignores_missing_renames):
-                require_column(name, [relation], scope)
+                require_column(name, [relation], scope.findings)
     return replace(relation, columns=[(renamed.get(name, name), replaced.get(name, flow)) for name, flow in columns])
 
 
@@ -77,7 +77,7 @@ def without(relation: Relation, column: exp.Expr, scope: Scope) -> Relation:
     if not column.text("table"):
         scope.findings.name(relation.possible(name) or Flow())
         if not scope.habits.ignores_missing_exclusions:
-            require_column(name, [relation], scope)
+            require_column(name, [relation], scope.findings)
         return replace(relation, columns=[(other, flow) for other, flow in relation.columns if other != name])
     columns, left_out = list(relation.columns), (name, value_of(column, scope))
     if left_out in columns:

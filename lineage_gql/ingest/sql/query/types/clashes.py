@@ -32,7 +32,7 @@ _USES: dict[type[exp.Expr], Use] = {
     **dict.fromkeys(_TEXT_FUNCTIONS, Use.TEXT_FUNCTION),
     **dict.fromkeys(_PATTERNS, Use.PATTERN),
     **dict.fromkeys([exp.Where, exp.Having, exp.Qualify, exp.And, exp.Or, exp.Not, exp.If, exp.Join], Use.CONDITION),
-    **dict.fromkeys([exp.LogicalAnd, exp.LogicalOr], Use.CONDITION),
+    **dict.fromkeys([exp.LogicalAnd, exp.LogicalOr], Use.TRUTH_AGGREGATE),
     **dict.fromkeys([exp.Add, exp.Sub], Use.ADDITION),
     **dict.fromkeys([exp.Min, exp.Max], Use.EXTREME),
     exp.Sum: Use.SUM,
@@ -69,7 +69,7 @@ def clashes_in(node: exp.Expr, value_of: ValueOf, refusals: Refusals) -> Iterato
 
 
 def clashes_between(meeting: Meeting, left: Value, right: Value, refusals: Refusals) -> Iterator[Failure]:
-    is_unreadable = refusals.reads_literals and (_cannot_read(left, right) or _cannot_read(right, left))
+    is_unreadable = meeting in refusals.reads_words_in and (_cannot_read(left, right) or _cannot_read(right, left))
     if is_unreadable or (left.kind, right.kind) in refusals.meetings.get(meeting, ()):
         yield _failure(meeting.value.format(_described(left), _described(right)), left, right)
 
@@ -81,12 +81,16 @@ def _use_made_by(node: exp.Expr) -> Use | None:
         return None  # CASE x WHEN y compares
     if isinstance(node, exp.Floor | exp.Ceil) and node.args.get("to"):
         return None  # FLOOR(x TO day)
+    if isinstance(node, exp.Anonymous) and node.name.lower() in ("date_part", "datepart"):
+        return Use.DATE_PART
     return _USES.get(type(node))
 
 
 def _operands(node: exp.Expr, value_of: ValueOf) -> list[exp.Expr | None]:
     if isinstance(node, exp.Join):
         return [node.args.get("on")]
+    if isinstance(node, exp.Anonymous):
+        return node.expressions[1:2]
     if isinstance(node, exp.Extract):
         return [node.expression]
     if isinstance(node, exp.Sub) and value_of(node.this).kind in (None, Kind.JSON):
@@ -102,7 +106,8 @@ def _meetings_in(node: exp.Expr) -> Iterator[tuple[Meeting, exp.Expr | None, exp
     elif isinstance(node, exp.Between):
         yield from ((Meeting.ORDERING, node.this, node.args[end]) for end in ("low", "high"))
     elif isinstance(node, exp.In):
-        yield from ((Meeting.EQUALITY, node.this, member) for member in [*node.expressions, node.args.get("query")])
+        yield from ((Meeting.EQUALITY, node.this, member) for member in node.expressions)
+        yield Meeting.MEMBERSHIP, node.this, node.args.get("query")
     elif isinstance(node, exp.Case) and node.this:
         yield from ((Meeting.EQUALITY, node.this, branch.this) for branch in node.args["ifs"])
 

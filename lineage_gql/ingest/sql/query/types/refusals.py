@@ -27,6 +27,7 @@ class Use(Enum):
     TEXT_AGGREGATE = "strings together"
     PATTERN = "matches a pattern against"
     CONDITION = "takes as a condition"
+    TRUTH_AGGREGATE = "combines as truths"
 
 
 class Meeting(Enum):
@@ -34,10 +35,11 @@ class Meeting(Enum):
 
     EQUALITY = "compares {} with {}"
     ORDERING = "ranks {} against {}"
+    MEMBERSHIP = "looks for {} in {}"
     CHOICE = "chooses between {} and {}"
     UNION = "unites {} with {}"
     ADDITION = "adds {} and {}"
-    SUBTRACTION = "takes from {} {}"
+    SUBTRACTION = "reduces {} by {}"
     CAST = "casts {} to {}"
 
 
@@ -47,7 +49,7 @@ Pairs = frozenset[tuple[Kind, Kind]]
 class Refusals(NamedTuple):
     uses: Mapping[Use, set[Kind]]
     meetings: Mapping[Meeting, Pairs]
-    reads_literals: bool = False  # a string that is no number fails where it meets one
+    reads_words_in: frozenset[Meeting] = frozenset()  # where a string that is no number fails, if it meets one
     unites_as_text: bool = False
 
     @classmethod
@@ -64,30 +66,31 @@ def _apart(*groups: Iterable[Kind]) -> Pairs:
 _NUMBERS, _DATES = {Kind.INTEGER, Kind.DECIMAL, Kind.FLOAT}, {Kind.DATE, Kind.TIMESTAMP}
 _TEXT, _BOOLEAN, _UUID = {Kind.TEXT}, {Kind.BOOLEAN}, {Kind.UUID}
 _PLAIN = _NUMBERS | _DATES | _TEXT | _BOOLEAN | _UUID
-_COMPARISONS = (Meeting.EQUALITY, Meeting.ORDERING, Meeting.CHOICE)
+_COMPARISONS = (Meeting.EQUALITY, Meeting.ORDERING, Meeting.MEMBERSHIP, Meeting.CHOICE)
+_ON_EVERY_ROW = frozenset({Meeting.EQUALITY, Meeting.ORDERING})  # a COALESCE may never come to its last choice
 
 _STRICT_USES = {
     **dict.fromkeys([Use.SUM, Use.AVERAGE, Use.ARITHMETIC, Use.ROUNDING_TO_PLACES, Use.REMAINDER], _PLAIN - _NUMBERS),
     **dict.fromkeys([Use.DATE_PART, Use.DATE_FUNCTION, Use.FORMATTING], _PLAIN - _DATES),
     **dict.fromkeys([Use.TEXT_FUNCTION, Use.PATTERN], _PLAIN - _TEXT),
     Use.ADDITION: _PLAIN - _NUMBERS - _DATES,
-    Use.CONDITION: _PLAIN - _BOOLEAN,
+    **dict.fromkeys([Use.CONDITION, Use.TRUTH_AGGREGATE], _PLAIN - _BOOLEAN),
 }
-_BAD_OFFSETS = _apart({Kind.TIMESTAMP}, _NUMBERS) | _apart({Kind.DATE}, _NUMBERS - {Kind.INTEGER})
+_BAD_OFFSETS = _apart({Kind.TIMESTAMP, Kind.INTERVAL}, _NUMBERS) | _apart({Kind.DATE}, _NUMBERS - {Kind.INTEGER})
 _STRICT_MEETINGS = {
     **dict.fromkeys([*_COMPARISONS, Meeting.UNION], _apart(_NUMBERS, _DATES, _TEXT, _BOOLEAN, _UUID)),
     Meeting.ADDITION: _BAD_OFFSETS.union(product(_DATES, _DATES)),
     Meeting.SUBTRACTION: _BAD_OFFSETS.union(product(_NUMBERS, _DATES)),
     Meeting.CAST: _apart(_NUMBERS | _BOOLEAN, _DATES, _UUID),
 }
-_STRICT = Refusals(_STRICT_USES, _STRICT_MEETINGS, reads_literals=True)
+_STRICT = Refusals(_STRICT_USES, _STRICT_MEETINGS, reads_words_in=frozenset(Meeting))
 _POSTGRES = _STRICT._replace(
     uses={
         **_STRICT_USES,
         **dict.fromkeys([Use.ROUNDING_TO_PLACES, Use.REMAINDER], _PLAIN - {Kind.INTEGER, Kind.DECIMAL}),
         Use.FORMATTING: _PLAIN - _DATES - _NUMBERS,
         Use.TEXT_AGGREGATE: _PLAIN - _TEXT,
-        Use.EXTREME: _BOOLEAN,
+        Use.EXTREME: _BOOLEAN | _UUID,
     }
 )
 # DuckDB casts text to whatever it is said to equal, so only the data can make that fail.
@@ -102,18 +105,18 @@ _DUCKDB = Refusals(
         **_STRICT_MEETINGS,
         **dict.fromkeys([Meeting.EQUALITY, Meeting.UNION], _apart(_NUMBERS | _BOOLEAN, _DATES, _UUID)),
         **dict.fromkeys(
-            [Meeting.ORDERING, Meeting.CHOICE],
-            _apart(_NUMBERS | _BOOLEAN, _DATES, _UUID) | _apart(_NUMBERS | _BOOLEAN | _DATES, _TEXT),
+            [Meeting.ORDERING, Meeting.MEMBERSHIP, Meeting.CHOICE],
+            _apart(_NUMBERS | _BOOLEAN, _DATES, _UUID, _TEXT) | _apart(_NUMBERS - {Kind.INTEGER}, _BOOLEAN),
         ),
     },
-    reads_literals=True,
+    reads_words_in=_ON_EVERY_ROW,
     unites_as_text=True,
 )
 # These convert text to whatever is needed.
 _SNOWFLAKE = Refusals(
     uses={**dict.fromkeys([Use.SUM, Use.AVERAGE], _DATES), Use.DATE_PART: _NUMBERS | _BOOLEAN},
     meetings=dict.fromkeys([*_COMPARISONS, Meeting.UNION], _apart(_NUMBERS, _DATES)),
-    reads_literals=True,
+    reads_words_in=_ON_EVERY_ROW,
 )
 _SPARK = Refusals(
     uses={**dict.fromkeys([Use.SUM, Use.AVERAGE], _BOOLEAN | {Kind.DATE}), Use.DATE_PART: _NUMBERS | _BOOLEAN},
