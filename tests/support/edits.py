@@ -65,6 +65,7 @@ def _with_distinct_star(columns):
 
 
 BREAKING = {
+    "a model leaves a column out of its grouping": Edit(_add_column(Shop(), "payment_mix", "order_id")),
     "a filtered column is renamed": Edit(
         Shop().replace("stg_orders", "status,", "status as state,"), "stg_orders COLUMN_RENAMED status"
     ),

@@ -17,6 +17,7 @@ from lineage_gql.ingest.sql.syntax import depends_on_order, group_keys, is_star,
 
 _FILTERS = ("where", "prewhere", "connect")
 _OTHER_ROW_CLAUSES = ("limit", "offset", "sample", "match")
+_PLAIN_NODES = (exp.Alias, exp.Column, exp.Identifier, exp.Literal)  # most of a select list
 _ARRANGEMENTS = ("distribute", "sort", "cluster")
 
 
@@ -35,6 +36,7 @@ class Select:
         self._items: dict[str, _Item] = {}
         self._ungrouped: list[Flow] = []  # the columns that GROUP BY ALL means
         self._selected: list[Selected] = []
+        self._has_summary = False
         self._placed = 0  # how many columns stand before any that are not known
 
     def trace(self) -> Relation:
@@ -53,7 +55,7 @@ class Select:
             self._result.rows.update(value_of(condition, replace(seen, aliases=early_aliases)))
         self._result.rows.update(*self._row_choices(replace(scope, aliases=early_aliases)))
         self._order()
-        if self._result.width == len(self._selected):
+        if (self._has_summary or select.args.get("group")) and self._result.width == len(self._selected):
             refuse_ungrouped(select, self._selected, scope)
         scope.findings.watcher.finished(select)
         if select.text("kind") == "VALUE":  # BigQuery's SELECT AS VALUE: a struct's fields are the columns
@@ -89,14 +91,16 @@ class Select:
         for named in item.aliases if isinstance(item, exp.Aliases) else [item]:
             name = "" if named.output_name == "*" else named.output_name.lower()
             self._result.columns.append((name or f"_col_{len(self._result.columns)}", flow))
-        nodes = list(own_nodes(item))
+        nodes = [node for node in own_nodes(item) if not isinstance(node, _PLAIN_NODES)]
         if any(isinstance(node, exp.Columns | exp.Apply) for node in nodes) or _is_star_with_pattern(item):
             self._result.is_rough = True
         if any(map(makes_rows, nodes)):
             self._result.is_rough |= not item.alias or item.find(exp.PropertyEQ, exp.Kwarg) is not None
             self._result.rows.update(flow)
             scope.findings.fixed.update(flow)  # an unnested row may become columns, whose names are not followed
-        if not is_summary(item):
+        if nodes and is_summary(item):
+            self._has_summary = True
+        else:
             self._ungrouped.append(flow)
         return flow
 
