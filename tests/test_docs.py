@@ -56,7 +56,9 @@ def test_the_worked_example_of_impact_is_what_the_server_says(api):
     rows = re.findall(
         r"^\| (\w+) \| `?(\w+)`? \| .* \| `(\w+)` \|$", (ROOT / "docs/impact.md").read_text(), re.MULTILINE
     )
-    by_column = {a["displayName"]: a["severity"] for a in api.query(*blocks("docs/impact.md", "graphql"))["assets"]}
+    one_change, several_changes = blocks("docs/impact.md", "graphql")
+    by_column = {a["displayName"]: a["severity"] for a in api.query(one_change)["assets"]}
+    assert {a["displayName"] for a in api.query(several_changes)["assets"]} == {*by_column, "revenue"}
     without = severities(api.impact("orders"))
     assert sorted(rows) == sorted((name, by_column.get(name, "unaffected"), worst) for name, worst in without.items())
 

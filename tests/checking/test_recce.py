@@ -1,5 +1,7 @@
 """`check dbt` on other people's projects."""
 
+import json
+
 import pytest
 
 from tests.support.judging import breaking, changes, check, findings
@@ -40,10 +42,15 @@ def test_a_project_has_no_change_from_itself(cli, name):
 
 
 @pytest.mark.parametrize("database_url", ["sqlite_path"], indirect=True)
-def test_seeds_too_large_for_dbt_to_checksum_are_the_only_doubt_about_a_project_and_itself(cli):
+def test_seeds_too_large_for_dbt_to_checksum_are_in_doubt_between_two_runs(cli, tmp_path):
     project = shared_path("data/dbt/jaffle_v12_dbt1.12")
-    answer = check(cli, project, base=project)
+    assert changes(check(cli, project, base=project)) == set()
+
+    manifest = json.loads((project / "manifest.json").read_text())
+    manifest["metadata"]["invocation_id"] = "another run"
+    (tmp_path / "manifest.json").write_text(json.dumps(manifest))
+    answer = check(cli, tmp_path, base=project)
     assert changes(answer) == {("raw_items", "UNKNOWN", None), ("raw_orders", "UNKNOWN", None)}
     assert (breaking(answer), answer["tests"]) == (set(), [])
     cli("import", "dbt", project)
-    assert findings(check(cli, project)) == findings(answer)
+    assert findings(check(cli, tmp_path)) == findings(answer)

@@ -1,5 +1,6 @@
 """`lineage-gql check dbt`."""
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,6 +24,8 @@ from lineage_gql.errors import BadInput, CannotStart, quoted
 if TYPE_CHECKING:
     from lineage_gql.review.dbt.versions import Artifacts
 
+# Two versions of a large project are millions of objects, which the collector would scan again and again.
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 _ARTIFACTS = "A manifest.json, a target folder or a project folder"
 
 
@@ -46,6 +49,7 @@ def check_dbt(
     from lineage_gql.cli.check.conclusion import conclude
     from lineage_gql.client.check_dbt import WhichImport, check_alone, check_with_graph
 
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     after = _read(head, encoding)
     before = None if base is None else _read(base, encoding)
     if before and len({after.manifest.project, before.manifest.project} - {None}) > 1:

@@ -162,6 +162,7 @@ class Metadata(BaseModel):
     adapter_type: str | None = None
     project_name: str | None = None
     project_id: str | None = None
+    invocation_id: str | None = None
 
     @property
     def is_newer_than_known(self) -> bool:
@@ -186,6 +187,14 @@ class Manifest(LenientModel):
             is_other_package = bool(entry.package_name) and self.metadata.project_name not in (None, entry.package_name)
             is_foreign = is_other_package and not entry.original_file_path
             entry.is_stub = is_foreign and entry.resource_type != "test" and not (entry.raw_code or entry.compiled_code)
+        return self
+
+    @model_validator(mode="after")
+    def _date_large_seeds(self) -> Self:
+        """Note which run of dbt saw each seed that is too large for a checksum. One run sees one content."""
+        for entry in self.nodes.values():
+            if entry.checksum.get("name") == "path" and self.metadata.invocation_id:
+                entry.checksum["invocation"] = self.metadata.invocation_id
         return self
 
     def tests(self) -> list[Entry]:

@@ -63,11 +63,11 @@ def encode_record(record: Record) -> str:
 
 class _StoredRecord(NamedTuple):
     entry: Entry
-    listed: list[tuple[str, str | None]]
+    listed: list[Any]  # not checked item by item, which would take a quarter of a check's time
     tests: list[str]
     macros: str
     fingerprints: int
-    columns: list[ColumnDefinition]
+    columns: list[Any]
     rows: str | None
     fault: str | None
 
@@ -75,12 +75,13 @@ class _StoredRecord(NamedTuple):
 def read_record(text: str) -> Record:
     try:
         document = zlib.decompressobj().decompress(base64.b64decode(text), _MOST_BYTES)
-    except (ValueError, zlib.error):
+        stored = validated(_StoredRecord, parse_json(document, "a stored definition"))
+        listed, columns = list(starmap(Column, stored.listed)), list(starmap(ColumnDefinition, stored.columns))
+    except (ValueError, TypeError, zlib.error):
         raise BadInput("a stored definition is damaged; import the project again") from None
-    stored = validated(_StoredRecord, parse_json(document, "a stored definition"))
     is_current = stored.fingerprints == fingerprint.VERSION
-    definition = Definition(stored.columns, stored.rows, stored.fault) if is_current else None
-    return Record(stored.entry, list(starmap(Column, stored.listed)), stored.tests, stored.macros, definition)
+    definition = Definition(columns, stored.rows, stored.fault) if is_current else None
+    return Record(stored.entry, listed, stored.tests, stored.macros, definition)
 
 
 def _without_blanks(value: Any) -> Any:

@@ -57,13 +57,14 @@ class Tables:
 
         try:
             query = self.query(reader)
-            self._last_parsed = None  # the analysis may change it
+            if self.dialect.parser_class.SUPPORTS_IMPLICIT_UNNEST:
+                self._last_parsed = None  # the analysis rewrites it
             return analyse(query, self.dialect, columns_of, TableName(None, None, ""))
         except Exception as error:  # sqlglot's optimizer raises more than its own errors on odd SQL
             raise Unreadable(cause_of(error)) from error
 
     def query(self, reader: Entry) -> exp.Expr:
-        """Return a model's or a test's query. The last one is kept, since an import reads each twice in a row."""
+        """Return a model's or a test's query. The last one is kept, since each is read several times in a row."""
         if self._last_parsed is None or self._last_parsed[0] is not reader:
             self._last_parsed = reader, self._parse_query(reader)
         _, query = self._last_parsed

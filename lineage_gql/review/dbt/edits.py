@@ -39,6 +39,8 @@ def content_differences(comparison: Comparison, old: Entry, entry: Entry) -> Ite
     """Compare a seed or a Python model, which has no SQL to say how it changed."""
     if not (old.checksum or entry.checksum or old.raw_code or entry.raw_code):
         return  # no dbt wrote these manifests, and they state no content to compare
+    if "invocation" in old.checksum and old.checksum == entry.checksum:
+        return
     if not (old.content_digest and entry.content_digest):
         yield Difference(ChangeKind.UNKNOWN, detail="dbt keeps no checksum of its content")
     elif old.content_digest != entry.content_digest:

@@ -45,7 +45,9 @@ def teach_parents(reader: Entry, definitions: Definitions, lost: Lost = _NONE_LO
 def binding_failures(comparison: Comparison, model: Entry, lineage: ModelLineage) -> list[Failure]:
     """Return the names and shapes that an engine would refuse."""
     failures = [failure for failure in lineage.failures if not _may_be_unlisted(comparison, model, failure)]
-    if failures and (old := comparison.old(model)) and old.has_sql:
+    parents = [comparison.fates[key] for key in model.depends_on.nodes if key in comparison.fates]
+    is_explained = all(any(failure.column in parent.lost for parent in parents) for failure in failures)
+    if not is_explained and (old := comparison.old(model)) and old.has_sql:
         comparison.before(model)
         known = {failure.message for failure in lineage_of(old, comparison.base.definitions).failures}
         return [failure for failure in failures if failure.message not in known]

@@ -60,7 +60,7 @@ class Judge:
     @cached_property
     def _uses(self) -> ModelLineage:
         """Return the lineage to follow. A failing query is traced with its lost columns, to see what goes stale."""
-        if not (self._entry.has_sql and self._lineage.failures):
+        if not (self._lineage.failures and self._lineage.fault):
             return self._lineage
         lost = {parent.entry.unique_id: parent.fate.lost for parent in self._parents}
         return failures.lineage_of(self._entry, self._comparison.head.definitions, lost)
