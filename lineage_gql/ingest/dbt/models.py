@@ -12,6 +12,7 @@ from lineage_gql.ingest.sql.query.failures import Failure
 from lineage_gql.ingest.sql.query.mappings import mappings_by_table
 from lineage_gql.ingest.sql.write import Unreadable
 from lineage_gql.model.entities import Column, ColumnMapping
+from lineage_gql.model.kinds import Binding
 from lineage_gql.model.names import TableName
 
 _MOST_NAMED = 5
@@ -28,6 +29,11 @@ class ModelLineage(NamedTuple):
     @property
     def is_complete(self) -> bool:
         return self.fault is None and not self.unread
+
+    def reads_by_name(self, table: TableName | str) -> bool:
+        """Say whether the model surely uses no column of the table but those that it names."""
+        mappings = self.mappings.get(table)
+        return self.fault is None and bool(mappings) and all(m.binding == Binding.NAMED for m in mappings or ())
 
 
 def resolve(model: Entry, tables: Tables) -> ModelLineage:

@@ -36,6 +36,7 @@ class Record(NamedTuple):
     listed: Sequence[Column]  # the catalog's columns
     tests: Sequence[str]  # the unique_ids of those that read it
     macros: str  # a digest of those that it calls
+    read_by_name: Sequence[str]  # the unique_ids of the parents of which it uses no column that it does not name
     definition: Definition | None  # None where another version of the fingerprints made it
 
 
@@ -55,6 +56,7 @@ def encode_record(record: Record) -> str:
         "listed": [(column.name, column.type) for column in record.listed],
         "tests": record.tests,
         "macros": record.macros,
+        "read_by_name": record.read_by_name,
         "fingerprints": fingerprint.VERSION,
         **record.definition._asdict(),
     }
@@ -66,6 +68,7 @@ class _StoredRecord(NamedTuple):
     listed: list[Any]  # not checked item by item, which would take a quarter of a check's time
     tests: list[str]
     macros: str
+    read_by_name: list[str]
     fingerprints: int
     columns: list[Any]
     rows: str | None
@@ -81,7 +84,7 @@ def read_record(text: str) -> Record:
         raise BadInput("a stored definition is damaged; import the project again") from None
     is_current = stored.fingerprints == fingerprint.VERSION
     definition = Definition(columns, stored.rows, stored.fault) if is_current else None
-    return Record(stored.entry, listed, stored.tests, stored.macros, definition)
+    return Record(stored.entry, listed, stored.tests, stored.macros, stored.read_by_name, definition)
 
 
 def _without_blanks(value: Any) -> Any:

@@ -13,6 +13,7 @@ from lineage_gql.review.dbt.comparison import Comparison, is_built
 from lineage_gql.review.dbt.data_tests import judge_tests
 from lineage_gql.review.dbt.fates import Causes, CausesByColumn, Fate, Rating
 from lineage_gql.review.dbt.judging import Judge, Parent
+from lineage_gql.review.dbt.shortcut import passes_by
 from lineage_gql.review.dbt.versions import Artifacts, Version
 from lineage_gql.review.dbt.warnings import warnings_on
 from lineage_gql.review.verdict import Change, ChangeKind, HitAsset, Question, Verdict
@@ -78,6 +79,7 @@ class Review:
             comparison.fates[key] = Fate(own=[change], gone={change})
         for entry in in_order:
             touched = [self._parent(entry, key) for key in parents[entry.unique_id] if key in comparison.fates]
+            touched = [parent for parent in touched if not passes_by(comparison, parent, entry)]
             if entry.resource_type == "source" and touched:
                 comparison.fates[entry.unique_id] = self._as_source(entry, touched[0])
             elif fate := Judge(comparison, entry, touched).fate():

@@ -36,6 +36,7 @@ class Version(NamedTuple):
     definitions: Definitions
     tests: Collection[str]  # their unique_ids
     macros_digest: Callable[[Entry], str]
+    read_by_name: Mapping[str, Collection[str]]  # as an import recorded them
 
     @property
     def entries(self) -> Mapping[str, Entry]:
@@ -45,7 +46,7 @@ class Version(NamedTuple):
     def of_artifacts(cls, artifacts: Artifacts, listed: Listed | None = None) -> "Version":
         manifest = artifacts.manifest
         definitions = _definitions(manifest.entries(), artifacts.dialect, listed or artifacts.listed)
-        return cls(definitions, {test.unique_id for test in manifest.tests()}, manifest.macros_digest)
+        return cls(definitions, {test.unique_id for test in manifest.tests()}, manifest.macros_digest, {})
 
     @classmethod
     def of_records(cls, records: Iterable[Record], dialect: Dialect) -> "Version":
@@ -54,7 +55,8 @@ class Version(NamedTuple):
         definitions = _definitions(entries, dialect, lambda entry: by_id[entry.unique_id].listed)
         definitions.known |= {key: record.definition for key, record in by_id.items() if record.definition}
         tests = {test for record in by_id.values() for test in record.tests}
-        return cls(definitions, tests, lambda entry: by_id[entry.unique_id].macros)
+        read_by_name = {key: record.read_by_name for key, record in by_id.items()}
+        return cls(definitions, tests, lambda entry: by_id[entry.unique_id].macros, read_by_name)
 
 
 def _definitions(entries: Mapping[str, Entry], dialect: Dialect, listed: Listed) -> Definitions:
