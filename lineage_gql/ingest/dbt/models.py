@@ -30,10 +30,12 @@ class ModelLineage(NamedTuple):
     def is_complete(self) -> bool:
         return self.fault is None and not self.unread
 
-    def reads_by_name(self, table: TableName | str) -> bool:
-        """Say whether the model surely uses no column of the table but those that it names."""
-        mappings = self.mappings.get(table)
-        return self.fault is None and bool(mappings) and all(m.binding == Binding.NAMED for m in mappings or ())
+    def named_columns(self, table: TableName | str) -> list[str] | None:
+        """Return the columns of a table that the model names, if it surely uses no others."""
+        mappings = self.mappings.get(table, [])
+        if self.fault or any(mapping.binding != Binding.NAMED for mapping in mappings):
+            return None
+        return sorted({mapping.source_column.lower() for mapping in mappings})
 
 
 def resolve(model: Entry, tables: Tables) -> ModelLineage:

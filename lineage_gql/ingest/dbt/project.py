@@ -110,9 +110,11 @@ def _node(same: Sequence[Entry], project: Project, resource: ResourceRef) -> Nod
 
 def _record(entry: Entry, project: Project, tests: Sequence[DataTest]) -> str:
     listed, test_ids = project.definitions.listed(entry), [test.unique_id for test in tests]
-    macros, lineage = project.manifest.macros_digest(entry), project.lineages.get(entry.unique_id)
-    by_name = [p.unique_id for p in project.tables.parents(entry) if lineage and lineage.reads_by_name(p.node_key)]
-    return encode_record(Record(entry, listed, test_ids, macros, by_name, project.definitions.of(entry)))
+    lineage = project.lineages.get(entry.unique_id, ModelLineage({}))
+    used = {parent.unique_id: lineage.named_columns(parent.node_key) for parent in project.tables.parents(entry)}
+    named = {parent: columns for parent, columns in used.items() if columns}
+    macros = project.manifest.macros_digest(entry)
+    return encode_record(Record(entry, listed, test_ids, macros, named, project.definitions.of(entry)))
 
 
 def identity_of(entry: Entry, catalog: Catalog, resource: ResourceRef) -> tuple[NodeRef, str | None, str | None]:

@@ -2,7 +2,7 @@
 
 import base64
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import starmap
 from typing import Any, NamedTuple
 
@@ -36,7 +36,7 @@ class Record(NamedTuple):
     listed: Sequence[Column]  # the catalog's columns
     tests: Sequence[str]  # the unique_ids of those that read it
     macros: str  # a digest of those that it calls
-    read_by_name: Sequence[str]  # the unique_ids of the parents of which it uses no column that it does not name
+    named_columns: Mapping[str, Sequence[str]]  # by the unique_id of each parent of which it uses no others
     definition: Definition | None  # None where another version of the fingerprints made it
 
 
@@ -56,7 +56,7 @@ def encode_record(record: Record) -> str:
         "listed": [(column.name, column.type) for column in record.listed],
         "tests": record.tests,
         "macros": record.macros,
-        "read_by_name": record.read_by_name,
+        "named_columns": record.named_columns,
         "fingerprints": fingerprint.VERSION,
         **record.definition._asdict(),
     }
@@ -68,7 +68,7 @@ class _StoredRecord(NamedTuple):
     listed: list[Any]  # not checked item by item, which would take a quarter of a check's time
     tests: list[str]
     macros: str
-    read_by_name: list[str]
+    named_columns: dict[str, list[str]]
     fingerprints: int
     columns: list[Any]
     rows: str | None
@@ -84,7 +84,7 @@ def read_record(text: str) -> Record:
         raise BadInput("a stored definition is damaged; import the project again") from None
     is_current = stored.fingerprints == fingerprint.VERSION
     definition = Definition(columns, stored.rows, stored.fault) if is_current else None
-    return Record(stored.entry, listed, stored.tests, stored.macros, stored.read_by_name, definition)
+    return Record(stored.entry, listed, stored.tests, stored.macros, stored.named_columns, definition)
 
 
 def _without_blanks(value: Any) -> Any:

@@ -36,7 +36,7 @@ class Version(NamedTuple):
     definitions: Definitions
     tests: Collection[str]  # their unique_ids
     macros_digest: Callable[[Entry], str]
-    read_by_name: Mapping[str, Collection[str]]  # as an import recorded them
+    named_columns: Mapping[str, Mapping[str, Sequence[str]]]  # by reader and parent, as an import recorded them
 
     @property
     def entries(self) -> Mapping[str, Entry]:
@@ -55,8 +55,8 @@ class Version(NamedTuple):
         definitions = _definitions(entries, dialect, lambda entry: by_id[entry.unique_id].listed)
         definitions.known |= {key: record.definition for key, record in by_id.items() if record.definition}
         tests = {test for record in by_id.values() for test in record.tests}
-        read_by_name = {key: record.read_by_name for key, record in by_id.items()}
-        return cls(definitions, tests, lambda entry: by_id[entry.unique_id].macros, read_by_name)
+        named_columns = {key: record.named_columns for key, record in by_id.items()}
+        return cls(definitions, tests, lambda entry: by_id[entry.unique_id].macros, named_columns)
 
 
 def _definitions(entries: Mapping[str, Entry], dialect: Dialect, listed: Listed) -> Definitions:
