@@ -3,10 +3,13 @@
 from typing import NamedTuple
 
 from lineage_gql.client.consumers import ask_about
+from lineage_gql.client.stored_tables import resource_uuids
 from lineage_gql.client.target import Target, ask
 from lineage_gql.errors import BadInput, NotFound, quoted
 from lineage_gql.ingest.dbt.records import read_record
 from lineage_gql.model.kinds import Severity
+from lineage_gql.review.dbt.comparison import is_built
+from lineage_gql.review.dbt.questions import Questions
 from lineage_gql.review.dbt.review import Review
 from lineage_gql.review.dbt.versions import Artifacts, Version
 from lineage_gql.review.verdict import Verdict
@@ -14,6 +17,7 @@ from lineage_gql.review.verdict import Verdict
 _IMPORTED = """query ($project: String!, $resource: String, $producer: String, $definitions: Boolean!) {
   dbtImport(project: $project, resource: $resource, producer: $producer) {
     uniqueId mcon definition @include(if: $definitions) } }"""
+_NODES = "query ($nodes: [NodeInput!]!) { lineageNodes(nodes: $nodes) { mcon } }"
 
 
 class WhichImport(NamedTuple):
@@ -30,7 +34,7 @@ def check_alone(head: Artifacts, base: Artifacts) -> Verdict:
 async def check_with_graph(target: Target, head: Artifacts, base: Artifacts | None, which: WhichImport) -> Verdict:
     """Check against the base, or without one against the last import. Nothing is written."""
     project = head.manifest.project
-    if not (project or which.producer):
+    if not (project or which.producer or base):
         raise BadInput("the manifest does not name its project; give --producer")
     imported = await ask(target, _IMPORTED, project=project or "", definitions=base is None, **which._asdict())
     mcons = {entry["uniqueId"]: entry["mcon"] for entry in imported}
@@ -43,9 +47,24 @@ async def check_with_graph(target: Target, head: Artifacts, base: Artifacts | No
         name = quoted(which.producer or project or "")
         raise NotFound(f"{name} {cause}; run `lineage-gql import dbt` on the main branch, or give --base")
 
-    verdict, judged = review.verdict(mcons), review.judged(mcons)
-    verdict.add(await ask_about(target, review.questions(mcons), judged))
-    doubtful = await ask_about(target, review.doubts(mcons), judged)
+    if base and not mcons:
+        mcons = await _tables_in_graph(target, base, which.resource)
+    verdict, questions = review.verdict(mcons), Questions(review, mcons)
+    settled = questions.settled()
+    verdict.add(await ask_about(target, questions.certain(), settled))
+    doubtful = await ask_about(target, questions.doubtful(), settled)
     doubtful.assets = [asset._replace(severity=Severity.POSSIBLE) for asset in doubtful.assets]
     verdict.add(doubtful)
     return verdict
+
+
+async def _tables_in_graph(target: Target, base: Artifacts, resource: str | None) -> dict[str, str]:
+    """Return the MCONs of the base's tables, by unique_id, in a graph that has no import of the project."""
+    built = {key: entry.relation for key, entry in base.manifest.nodes.items() if is_built(entry) and entry.relation}
+    mcons: dict[str, str] = {}
+    for uuid in await resource_uuids(target, resource):
+        nodes = [{"objectId": table.object_id, "objectType": "table", "resourceId": uuid} for table in built.values()]
+        for key, node in zip(built, await ask(target, _NODES, nodes=nodes), strict=True):
+            if node and mcons.setdefault(key, node["mcon"]) != node["mcon"]:
+                raise BadInput(f"{quoted(built[key].dotted)} is in several resources; say which with --resource")
+    return mcons

@@ -24,6 +24,18 @@ _READERS = f"""query ($asset: String!, $limit: Int!) {{
     hasNextPage edges {{ source edge {{ columns {{ sourceColumn isStarred }} destination {{ {_TABLE} }} }} }} }} }}"""
 
 
+async def resource_uuids(target: Target, resource: str | None) -> list[str]:
+    """Return the resource that --resource names, or every resource without it."""
+    resources = await ask(target, _RESOURCES)
+    if not resource:
+        return [known["uuid"] for known in resources]
+    for known in resources:
+        if resource in (known["name"], *known["aliases"]) or resource.lower() == known["uuid"]:
+            return [known["uuid"]]
+    names = ", ".join(quoted(known["name"]) for known in resources[:20]) or "none"
+    raise BadInput(f"the graph has no resource {quoted(resource)}; it has {names}", "--resource")
+
+
 class StoredTables:
     """Holds one `StoredTable` for each node, however it was found."""
 
@@ -33,7 +45,7 @@ class StoredTables:
 
     async def load(self, names: Iterable[TableName], containers: Iterable[Container], resource: str | None) -> None:
         """Load every table with one of the names, in whatever schema, and all those in the containers."""
-        resources = [await self._uuid_of(resource)] if resource else None
+        resources = await resource_uuids(self._target, resource) if resource else None
         found = []
         for table in dict.fromkeys(name.table for name in names):
             found += await self._called(table, resources)
@@ -55,14 +67,6 @@ class StoredTables:
                 views = [reader.table for reader in table.readers if reader.table.is_view and reader.table not in seen]
                 pending += views
                 seen.update(views)
-
-    async def _uuid_of(self, resource: str) -> str:
-        resources = await ask(self._target, _RESOURCES)
-        for known in resources:
-            if resource in (known["name"], *known["aliases"]) or resource.lower() == known["uuid"]:
-                return str(known["uuid"])
-        names = ", ".join(quoted(known["name"]) for known in resources[:20]) or "none"
-        raise BadInput(f"the graph has no resource {quoted(resource)}; it has {names}", "--resource")
 
     async def _called(self, table: str, resources: list[str] | None) -> list[dict[str, str]]:
         found: list[dict[str, str]] = []

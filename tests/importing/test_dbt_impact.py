@@ -28,6 +28,12 @@ def test_a_header_that_reads_a_table_makes_its_model_incomplete(api, cli):
     assert rated(api, "u", "secret") == {"hdr": P}
 
 
+def test_a_column_that_is_named_only_below_a_star_is_not_doubted(api, cli):
+    import_case(cli, "seven")
+    warnings = {name: " ".join(api.impact("a5", columns=[name])["warnings"]) for name in ("x", "typo")}
+    assert {name: "check its spelling" in text for name, text in warnings.items()} == {"x": False, "typo": True}
+
+
 def test_seven_ways_to_look_safe(api, cli):
     output = import_case(cli, "seven")
     assert rated(api, "a1", "x", "DATA_CHANGE") == {"inc": A, "inc_reader": A}

@@ -2,13 +2,15 @@
 
 import hashlib
 import re
+import zlib
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from lineage_gql.errors import BadInput
+from lineage_gql.errors import BadInput, quoted
+from lineage_gql.ingest.sql.dialects import known_name
 from lineage_gql.model.entities import Column
 from lineage_gql.model.names import TableName
 from lineage_gql.model.validation import LenientModel, validated
@@ -94,7 +96,20 @@ class Entry(Configured):
     column_name: str | None = None
     attached_node: str | None = None
     test_metadata: GenericTest | None = None
+    version: str | int | float | None = None
+    access: str | None = None
+    deferred: bool = False  # older versions of dbt copy such an entry from another run's manifest
     is_stub: bool = False  # it stands for another project's model. The manifest works this out
+
+    @property
+    def versioned_name(self) -> str:
+        """Return the name by which dbt selects it."""
+        return self.name if self.version is None else f"{self.name}.v{self.version}"
+
+    @property
+    def signature(self) -> str:
+        """Return what stays the same as long as a test is not edited."""
+        return f"{self.unique_id} {zlib.crc32((self.raw_code or '').encode(errors='replace')):x}"
 
     @property
     def materialized(self) -> str | None:
@@ -112,13 +127,14 @@ class Entry(Configured):
     @property
     def hides_code(self) -> bool:
         """Say whether its compiled SQL may not show all of its code."""
-        return not (self.has_sql and self.compiled_code) or "is_incremental" in (self.raw_code or "")
+        may_branch = self.materialized == "incremental" or "is_incremental" in (self.raw_code or "")
+        return may_branch or not (self.has_sql and self.compiled_code)
 
     @property
     def content_digest(self) -> str | None:
         """Return what tells two versions of a seed or a Python model apart. dbt does not read a large seed."""
-        if self.language == "python" and self.raw_code:
-            return hashlib.sha256(self.raw_code.encode(errors="replace")).hexdigest()
+        if self.language == "python" and (code := self.raw_code or self.compiled_code):
+            return hashlib.sha256(code.encode(errors="replace")).hexdigest()
         return None if self.checksum.get("name") in ("path", "none") else self.checksum.get("checksum") or None
 
     @property
@@ -163,6 +179,14 @@ class Metadata(BaseModel):
     project_name: str | None = None
     project_id: str | None = None
     invocation_id: str | None = None
+    generated_at: str | None = None
+
+    @property
+    def dialect_doubt(self) -> str | None:
+        """Return a warning if it names an adapter whose SQL the parser does not know."""
+        if self.adapter_type and not known_name(self.adapter_type):
+            return f"the adapter {quoted(self.adapter_type)} is not known, so its SQL is read as standard SQL"
+        return None
 
     @property
     def is_newer_than_known(self) -> bool:

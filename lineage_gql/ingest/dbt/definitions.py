@@ -46,19 +46,21 @@ class Definitions:
         self.known: dict[str, Definition] = {}
         self.identities: dict[str, str] = {}  # where an entry has another than its own
         self.former_names: dict[str, dict[str, str]] = {}  # of each entry's renamed columns, by their new names
-        self.also_at: dict[TableName, Entry] = {}  # where entries stand outside a pull request's own schema
         self._reading: set[str] = set()
 
     def of(self, entry: Entry) -> Definition:
         # A loop over its ancestors first, since a chain of models may be longer than Python's stack.
         pending = [entry]
         while pending:
-            unread = [parent for parent in self.tables.parents(pending[-1]) if self._is_unread(parent)]
-            self._reading.add(pending[-1].unique_id)
-            if unread and pending[-1].unique_id not in self.known:
-                pending += unread
-            elif (ready := pending.pop()).unique_id not in self.known:
-                self.known[ready.unique_id] = self._define(ready)
+            current = pending[-1]
+            if current.unique_id not in self.known:
+                self._reading.add(current.unique_id)
+                if unread := [parent for parent in self.tables.parents(current) if self._is_unread(parent)]:
+                    pending += unread
+                    continue
+                self.known[current.unique_id] = self._define(current)
+                self._reading.discard(current.unique_id)
+            pending.pop()
         return self.known[entry.unique_id]
 
     def identity(self, entry: Entry) -> str:
@@ -69,7 +71,7 @@ class Definitions:
 
     def meant_by(self, table: TableName, reader: Entry) -> Entry | None:
         """Return the entry that a name in the reader's SQL means, if any."""
-        return next(iter(self.tables.meant_by(table, reader)), None) or self.also_at.get(table)
+        return next(iter(self.tables.meant_by(table, reader)), None)
 
     def own_logic(self, model: Entry, follows_renames: bool = False) -> Logic | None:
         """Fingerprint a model's text alone, whatever columns its sources have."""

@@ -109,12 +109,13 @@ def _node(same: Sequence[Entry], project: Project, resource: ResourceRef) -> Nod
 
 
 def _record(entry: Entry, project: Project, tests: Sequence[DataTest]) -> str:
-    listed, test_ids = project.definitions.listed(entry), [test.unique_id for test in tests]
+    listed = project.definitions.listed(entry)
+    signatures = [project.manifest.nodes[test.unique_id].signature for test in tests]
     lineage = project.lineages.get(entry.unique_id, ModelLineage({}))
     used = {parent.unique_id: lineage.named_columns(parent.node_key) for parent in project.tables.parents(entry)}
     named = {parent: columns for parent, columns in used.items() if columns}
     macros = project.manifest.macros_digest(entry)
-    return encode_record(Record(entry, listed, test_ids, macros, named, project.definitions.of(entry)))
+    return encode_record(Record(entry, listed, signatures, macros, named, project.definitions.of(entry)))
 
 
 def identity_of(entry: Entry, catalog: Catalog, resource: ResourceRef) -> tuple[NodeRef, str | None, str | None]:
@@ -170,5 +171,7 @@ def _warnings(project: Project) -> Iterator[str]:
         for missing in (parent for parent in entry.depends_on.nodes if parent not in project.entries):
             if not entry.is_stub:
                 yield f"{key}: depends on {missing}, which the manifest does not describe"
+    if doubt := project.manifest.metadata.dialect_doubt:
+        yield doubt
     if project.manifest.metadata.is_newer_than_known:
         yield f"the manifest's schema is newer than v{NEWEST_SCHEMA}, so some of it may not have been read"

@@ -20,7 +20,7 @@ _MOST_BYTES = 64 * 1024 * 1024
 _ENTRY_FIELDS = {
     *("unique_id", "resource_type", "name", "package_name", "label", "type", "language", "original_file_path"),
     *("database", "schema_name", "alias", "identifier", "relation_name", "is_stub"),
-    *("compiled_code", "checksum", "depends_on", "contract"),
+    *("compiled_code", "checksum", "depends_on", "contract", "version", "access"),
 }
 # These say nothing of what a table holds.
 _INERT_SETTINGS = {
@@ -34,7 +34,7 @@ _INERT_SETTINGS = {
 class Record(NamedTuple):
     entry: Entry
     listed: Sequence[Column]  # the catalog's columns
-    tests: Sequence[str]  # the unique_ids of those that read it
+    tests: Sequence[str]  # the signatures of those that read it
     macros: str  # a digest of those that it calls
     named_columns: Mapping[str, Sequence[str]]  # by the unique_id of each parent of which it uses no others
     definition: Definition | None  # None where another version of the fingerprints made it

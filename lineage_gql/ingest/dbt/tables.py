@@ -22,6 +22,7 @@ class Tables:
     def __init__(self, entries: Mapping[str, Entry], catalog: Catalog, dialect: Dialect, stored: StoredColumns) -> None:
         self.catalog = catalog
         self.dialect = dialect
+        self.also_at: dict[TableName, Entry] = {}  # where entries stand outside a pull request's own schema
         self._entries = entries
         self._stored = stored
         self._columns: dict[TableName | str, list[Column]] = {}
@@ -46,6 +47,8 @@ class Tables:
     def meant_by(self, table: TableName, reader: Entry) -> list[Entry]:
         """Return the entries that a name in the reader's SQL may mean: a dependency or itself, before any other."""
         matches = [entry for entry in self._by_table_name.get(table.table, ()) if _fits(table, entry)]
+        if not matches and table in self.also_at:
+            return [self.also_at[table]]
         own = [entry for entry in matches if entry is reader or entry.unique_id in reader.depends_on.nodes]
         return own or [entry for entry in matches if entry.relation == reader.placed(table)] or matches
 

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lineage_gql.errors import Ambiguous, LineageError, NotFound, quoted
-from lineage_gql.graph.columns import ColumnGraph
+from lineage_gql.graph.columns import ColumnGraph, Hop
 from lineage_gql.graph.vocabulary import Vocabulary, overlap
-from lineage_gql.model.entities import Node
+from lineage_gql.model.entities import ANY_COLUMN, Node
 
 
 class AskedColumn(NamedTuple):
@@ -35,8 +35,32 @@ async def match_columns(asked: Sequence[AskedColumn], graph: ColumnGraph, opposi
         await side.load_hops(keys)
         mapped = {key: await side.mapped_columns(key) for key in keys}
         unknown = [c for c in unknown if not _is_among(c.name, mapped[c.node.key], vocabularies[c.node.key])]
-    never_found = set(unknown)
+    undeclared = [column for column in unknown if not vocabularies[column.node.key].declared]
+    never_found = set(unknown) - await _named_beyond_wildcards(undeclared, graph)
     return [_match(column, vocabularies[column.node.key], is_known=column not in never_found) for column in asked]
+
+
+async def _named_beyond_wildcards(asked: Sequence[AskedColumn], graph: ColumnGraph) -> set[AskedColumn]:
+    """Follow the mappings from * to *, and return the columns that a node on the way declares or maps."""
+    found: set[AskedColumn] = set()
+    level = {(column.node.key, column) for column in asked}
+    seen = set(level)
+    while level:
+        level = {(hop.far, c) for key, c in level if c not in found for hop in graph.hops(key) if _copies_all(hop)}
+        level -= seen
+        seen |= level
+        await graph.load_hops(key for key, _ in level)
+        for key, column in level:
+            vocabulary = await graph.vocabulary(key)
+            if _is_declared(column.name, vocabulary) or _is_among(
+                column.name, await graph.mapped_columns(key), vocabulary
+            ):
+                found.add(column)
+    return found
+
+
+def _copies_all(hop: Hop) -> bool:
+    return any(mapping.is_wildcard and mapping.destination_column == ANY_COLUMN for mapping in hop.mappings)
 
 
 def _is_declared(name: str, vocabulary: Vocabulary) -> bool:

@@ -1,7 +1,7 @@
 """The base and the head side by side: which entry is which, and where each will stand."""
 
 from collections.abc import Sequence
-from graphlib import CycleError, TopologicalSorter
+from functools import cached_property
 
 from lineage_gql.ingest.dbt.artifacts import Entry
 from lineage_gql.ingest.dbt.definitions import Definition
@@ -27,16 +27,61 @@ class Comparison:
         self.head = Version.of_artifacts(artifacts, self._listed)
         self.fates: dict[str, Fate] = {}  # by the head's unique_id, or the base's for what is removed
         self.removed = {key: old for key, old in base.entries.items() if is_built(old) and key not in self.head.entries}
+        self.in_order: list[Entry] = []  # the head's entries, each after its parents
         self._old = {key: base.entries[key] for key in self.head.entries if key in base.entries}
+        self._new_keys: dict[str, str] = {}  # of the renamed entries, by their old ones
         self._places = Places(base.entries, self.head.entries)
-        own_names = self._places.own_names()
+        own_names, run = self._places.own_names(), artifacts.manifest.metadata
         for entry in self.head.entries.values():
-            if own_names and entry.compiled_code and (old := self.old(entry)) and old.compiled_code:
-                entry.compiled_code = texts.with_base_literals(entry.compiled_code, old.compiled_code, own_names)
+            if entry.compiled_code and (old := self.old(entry)) and old.compiled_code:
+                sql = texts.with_base_literals(entry.compiled_code, old.compiled_code, own_names)
+                entry.compiled_code = texts.with_base_stamps(sql, old.compiled_code, run)
             if relation := self.relation(entry):
-                self.head.definitions.also_at[relation] = entry
+                self.head.definitions.tables.also_at[relation] = entry
                 if entry.resource_type == "source":
                     self.head.definitions.identities[entry.unique_id] = relation.dotted
+
+    def pair(self, entry: Entry, old: Entry) -> None:
+        """Take a new entry for a removed one that was renamed."""
+        self._old[entry.unique_id] = self.removed.pop(old.unique_id)
+        self._new_keys[old.unique_id] = entry.unique_id
+        self.head.definitions.identities[entry.unique_id] = old.unique_id
+
+    def head_key(self, key: str) -> str:
+        """Return the unique_id that an entry has after any renaming."""
+        return self._new_keys.get(key, key)
+
+    def entry(self, key: str) -> Entry:
+        """Return the head's entry, or the base's if it is removed."""
+        return self.head.entries.get(key) or self.removed[key]
+
+    def in_base(self, entry: Entry) -> Entry | None:
+        """Return a removed entry itself, or the counterpart of a head's."""
+        return self.removed.get(entry.unique_id) or self.old(entry)
+
+    @cached_property
+    def base_builders(self) -> dict[TableName | None, Entry]:
+        """Return what builds each relation in the base."""
+        return {old.relation: old for old in self.base.entries.values() if is_built(old) and old.relation}
+
+    @cached_property
+    def head_builders(self) -> dict[TableName | None, Entry]:
+        """Return what will build each relation after the merge."""
+        return {
+            self.relation(entry): entry for entry in self.head.entries.values() if is_built(entry) and entry.relation
+        }
+
+    @cached_property
+    def unlisted_columns(self) -> dict[str, list[str]]:
+        """Return the tables without SQL to which only the head's catalog or YAML gives a column, by that column."""
+        tables: dict[str, list[str]] = {}
+        for key, entry in self.head.entries.items():
+            if not (entry.has_sql or key in self.artifacts.seed_headers):
+                vouched = {column.name.lower() for column in self.artifacts.listed(entry)}
+                vouched |= {column.name.lower() for column in entry.columns.values()}
+                for name in vouched - {column.name.lower() for column in self._listed(entry)}:
+                    tables.setdefault(name, []).append(key)
+        return tables
 
     def old(self, entry: Entry) -> Entry | None:
         """Return the base's counterpart of a head's entry."""
@@ -48,12 +93,12 @@ class Comparison:
 
     def object_id(self, entry: Entry) -> str:
         """Return the objectId that an entry of either version has in a graph of the base, or will get."""
-        old = entry if entry.unique_id in self.removed else self.old(entry)
+        old = self.in_base(entry)
         relation = old.relation if old else self.relation(entry)
         return relation.object_id if relation else (old or entry).unique_id
 
     def change(self, entry: Entry, kind: ChangeKind, column: str | None = None, detail: str | None = None) -> Change:
-        name = (self.old(entry) or entry).name
+        name = (self.old(entry) or entry).versioned_name
         return Change(self.object_id(entry), name, kind, column, detail, entry.original_file_path)
 
     def before(self, entry: Entry) -> Definition:
@@ -72,32 +117,6 @@ class Comparison:
         """Spare the head the reading of an entry whose definition the base already has."""
         if known := self.base.definitions.known.get(self._old[entry.unique_id].unique_id):
             self.head.definitions.known.setdefault(entry.unique_id, known)
-
-    def find_former_self(self, entry: Entry) -> None:
-        """Pair a new entry with a removed one that had its relation, or its very logic."""
-        at_its_place = (old for old in self.removed.values() if old.relation and old.relation == self.relation(entry))
-        alike = (old for old in self.removed.values() if self._is_alike(old, entry))
-        old = next(at_its_place, None) or next(alike, None)
-        if old:
-            self._old[entry.unique_id] = self.removed.pop(old.unique_id)
-            self.head.definitions.identities[entry.unique_id] = old.unique_id
-
-    def in_order(self, parents: dict[str, list[str]]) -> list[Entry]:
-        """Return the head's entries, each after its parents."""
-        try:
-            order = list(TopologicalSorter(parents).static_order())
-        except CycleError:
-            order = list(parents)
-        return [self.head.entries[key] for key in order if key in self.head.entries]
-
-    def _is_alike(self, old: Entry, entry: Entry) -> bool:
-        if old.content_digest and old.content_digest == entry.content_digest:
-            return True
-        if not (old.has_sql and entry.has_sql):
-            return False
-        before, after = self.base.definitions.of(old), self.after(entry)
-        columns = [{(column.name, column.digest) for column in found.columns} for found in (before, after)]
-        return before.rows is not None and before.rows == after.rows and columns[0] == columns[1]
 
     def _listed(self, entry: Entry) -> Sequence[Column]:
         """Return the columns that a head's entry is listed with. Its own catalog may be missing, or the base's."""

@@ -16,7 +16,7 @@ def judge_tests(comparison: Comparison) -> Verdict:
     verdict = Verdict()
     in_doubt = []
     for test in comparison.artifacts.manifest.tests():
-        is_new = test.unique_id not in comparison.base.tests
+        is_new = test.signature not in comparison.base.tests  # or edited
         for parent, use in _uses(comparison, test, is_new):
             if reason := _reason(comparison, parent, use, is_new):
                 owners = [contact.owner for contact in describing.owners_of(parent, comparison.artifacts.manifest)]

@@ -37,6 +37,11 @@ def differences(before: Definition, after: Definition, listed_before: Sequence[s
         yield Difference(ChangeKind.ROW_LOGIC_CHANGED)
 
 
+def former_names(found: Sequence[Difference]) -> dict[str, str]:
+    """Return the old name of each renamed column, by its new one."""
+    return {new: old for kind, old, new in found if kind is ChangeKind.COLUMN_RENAMED and old and new}
+
+
 def _removed_and_added(removed: list[ColumnDefinition], added: list[ColumnDefinition]) -> Iterator[Difference]:
     """Take a column that is computed as a removed one was for its new name."""
     added_by_digest: dict[str | None, list[str]] = defaultdict(list)

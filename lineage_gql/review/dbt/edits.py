@@ -25,7 +25,7 @@ def outward_differences(comparison: Comparison, old: Entry, entry: Entry) -> Ite
     """Compare all but the code: the name, the place, the materialization and the settings."""
     relation = comparison.relation(entry)
     if old.unique_id != entry.unique_id:
-        yield Difference(ChangeKind.RENAMED, detail=entry.name)
+        yield Difference(ChangeKind.RENAMED, detail=entry.versioned_name)
     elif old.relation and relation and old.relation != relation:
         yield Difference(ChangeKind.MOVED, detail=relation.dotted)
     if old.materialized != entry.materialized:
@@ -37,7 +37,7 @@ def outward_differences(comparison: Comparison, old: Entry, entry: Entry) -> Ite
 
 def content_differences(comparison: Comparison, old: Entry, entry: Entry) -> Iterator[Difference]:
     """Compare a seed or a Python model, which has no SQL to say how it changed."""
-    if not (old.checksum or entry.checksum or old.raw_code or entry.raw_code):
+    if not (old.checksum or entry.checksum or old.content_digest or entry.content_digest):
         return  # no dbt wrote these manifests, and they state no content to compare
     if "invocation" in old.checksum and old.checksum == entry.checksum:
         return
@@ -54,9 +54,13 @@ def is_rewritten(comparison: Comparison, old: Entry, entry: Entry) -> bool:
     """Say whether a model's code may differ, which is all that can be told without parsing it."""
     if not (old.compiled_code or entry.compiled_code):
         return not _has_same_template(comparison, old, entry)
-    before = texts.portable_sql(old, comparison.base.definitions)
-    is_same_sql = before == texts.portable_sql(entry, comparison.head.definitions)
-    return not is_same_sql or texts.incremental_branch(old) != texts.incremental_branch(entry)
+    if texts.incremental_branch(old) != texts.incremental_branch(entry):
+        return True
+    if (old.compiled_code, old.depends_on.nodes) == (entry.compiled_code, entry.depends_on.nodes):
+        return False
+    return texts.portable_sql(old, comparison.base.definitions) != texts.portable_sql(
+        entry, comparison.head.definitions
+    )
 
 
 def only_inherits(comparison: Comparison, old: Entry, entry: Entry) -> bool:
@@ -91,7 +95,9 @@ def _with_incremental_branch(
             *found,
             Difference(ChangeKind.UNKNOWN, detail="its is_incremental() branch changed, and is not compiled"),
         ]
-    is_compiled_differently = texts.reads_itself(old) != texts.reads_itself(entry) and entry.hides_code
+    is_compiled_differently = (
+        texts.reads_itself(old) != texts.reads_itself(entry) and entry.hides_code and entry.raw_code
+    )
     if is_compiled_differently and _has_same_template(comparison, old, entry):
         return [difference for difference in found if difference.kind is not ChangeKind.ROW_LOGIC_CHANGED]
     return found

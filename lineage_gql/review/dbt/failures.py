@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import takewhile
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -56,14 +57,15 @@ def binding_failures(comparison: Comparison, model: Entry, lineage: ModelLineage
 
 def _may_be_unlisted(comparison: Comparison, model: Entry, failure: Failure) -> bool:
     """Say whether the head itself vouches for a column that the base's catalog lacks, as of a source that has grown."""
-    for table in failure.tables:
-        source = comparison.head.definitions.meant_by(table, model)
-        if source and not source.has_sql and source.unique_id not in comparison.artifacts.seed_headers:
-            vouched = [column.name.lower() for column in comparison.artifacts.listed(source)]
-            vouched += [column.name.lower() for column in source.columns.values()]
-            if failure.column in vouched and failure.column not in (comparison.after(source).names or ()):
-                return True
-    return False
+    definitions, column = comparison.head.definitions, failure.column or ""
+    holders = set(comparison.unlisted_columns.get(column, ()))
+    for entry in takewhile(lambda entry: entry is not model, comparison.in_order) if holders else ():
+        if entry.has_sql and (parents := holders.intersection(entry.depends_on.nodes)):
+            by_table = lineage_of(entry, definitions, {parent: [column] for parent in parents}).mappings
+            if any(mapping.destination_column == column for mappings in by_table.values() for mapping in mappings):
+                holders.add(entry.unique_id)
+    read = filter(None, (definitions.meant_by(table, model) for table in failure.tables))
+    return any(entry.unique_id in holders for entry in read)
 
 
 def shape_failures(comparison: Comparison, model: Entry, fate: Fate) -> Iterator[str]:
@@ -71,6 +73,10 @@ def shape_failures(comparison: Comparison, model: Entry, fate: Fate) -> Iterator
     old, names = comparison.old(model), comparison.after(model).names
     if needed := sorted(building.named_in_settings(model).intersection(fate.lost)):
         yield f"loses {needed[0]}, which its settings name"
+    if old and old.materialized == model.materialized == "incremental":
+        policy = model.config.get("on_schema_change") or "ignore"
+        if (fate.lost and policy in ("ignore", "fail")) or (fate.gained and policy == "fail"):
+            yield "is incremental and its columns change, so it fails until a full refresh"
     if names is None:
         return
     repeated = [name for name, count in Counter(names).items() if count > 1]
@@ -82,11 +88,6 @@ def shape_failures(comparison: Comparison, model: Entry, fate: Fate) -> Iterator
         promised = {column.name.lower() for column in model.columns.values() if "." not in column.name}
         if differing := sorted(promised.symmetric_difference(names)):
             yield f"its columns and its enforced contract differ in {', '.join(differing)}"
-    if old and old.materialized == model.materialized == "incremental":
-        policy = model.config.get("on_schema_change") or "ignore"
-        has_gained = not set(names) <= set(comparison.before(model).names or names)
-        if (fate.lost and policy in ("ignore", "fail")) or (has_gained and policy == "fail"):
-            yield "is incremental and its columns change, so it fails until a full refresh"
 
 
 def compare_types(comparison: Comparison, model: Entry) -> Retyping:
@@ -116,8 +117,7 @@ def _typed(model: Entry, definitions: Definitions, new_types: Callable[[Entry], 
         entry = definitions.meant_by(table, model)
         if entry is None or definitions.of(entry).names is None:
             return None
-        return {column.name: column.cast or column.type for column in definitions.of(entry).columns} | {
-            **new_types(entry)
-        }
+        types = {column.name: column.cast or column.type for column in definitions.of(entry).columns}
+        return {**types, **new_types(entry)}
 
     return check_types(definitions.tables.query(model), definitions.tables.dialect, types_of)

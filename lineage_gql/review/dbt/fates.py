@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from lineage_gql.graph.vocabulary import overlap
+from lineage_gql.ingest.dbt.artifacts import Entry
 from lineage_gql.model.kinds import Severity
 from lineage_gql.review.dbt.differences import Difference
 from lineage_gql.review.verdict import Change, ChangeKind
@@ -31,15 +33,16 @@ class Rating:
 class Fate:
     """Each harm has the changes that cause it, and is empty where there is none."""
 
-    own: list[Change] = field(default_factory=list)
+    own: list[Change] = field(default_factory=list)  # what the pull request changes in the entry itself
     rating: Rating | None = None
     gone: Causes = field(default_factory=set)  # its relation is no longer there
     failing: Causes = field(default_factory=set)  # no query of it works
     reshaped: Causes = field(default_factory=set)  # it has other columns, or has them in another order
-    rows: Causes = field(default_factory=set)
-    untraced: Causes = field(default_factory=set)
+    rows: Causes = field(default_factory=set)  # it may have other rows
+    untraced: Causes = field(default_factory=set)  # it may be hit, by a route with no column lineage
+    gained: CausesByColumn = field(default_factory=_by_column)
     lost: CausesByColumn = field(default_factory=_by_column)
-    changed: CausesByColumn = field(default_factory=_by_column)
+    changed: CausesByColumn = field(default_factory=_by_column)  # the columns that get other values
     retyped: CausesByColumn = field(default_factory=_by_column)
     new_types: dict[str, str] = field(default_factory=dict)
     across_families: set[str] = field(default_factory=set)  # the retyped columns that go from numbers to text, say
@@ -57,19 +60,34 @@ class Fate:
         elif kind in (ChangeKind.COLUMN_REMOVED, ChangeKind.COLUMN_RENAMED):
             self.lost[column].update(causes)
             self.reshaped.update(causes)
-        elif kind in (ChangeKind.COLUMN_ADDED, ChangeKind.COLUMNS_REORDERED):
+        elif kind is ChangeKind.COLUMN_ADDED:
+            self.gained[column].update(causes)
+            self.reshaped.update(causes)
+        elif kind is ChangeKind.COLUMNS_REORDERED:
             self.reshaped.update(causes)
 
     def rate(self, severity: Severity, reason: str, causes: Iterable[Change], through: str | None = None) -> None:
         """Keep the first reason for the worst severity, and the causes of all."""
-        every_cause = {*causes, *(self.rating.causes if self.rating else ())}
+        every_cause = self.rating.causes if self.rating else set()
+        every_cause.update(causes)
         if self.rating is None or severity < self.rating.severity:
             self.rating = Rating(severity, reason, through, every_cause)
-        self.rating.causes = every_cause
 
     @property
     def breaks(self) -> bool:
         return self.rating is not None and self.rating.severity is Severity.BREAKING
+
+
+class Parent(NamedTuple):
+    """Something that an entry reads, and that the pull request touches."""
+
+    entry: Entry
+    fate: Fate
+    follows_it: bool  # through ref(), which finds it wherever it moves
+
+    @property
+    def key(self) -> str:
+        return self.entry.unique_id
 
 
 def causes_at(by_column: CausesByColumn, column: str) -> Causes:

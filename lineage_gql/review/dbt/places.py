@@ -30,6 +30,7 @@ class Places:
             _Pair(_place(base[key]), _place(entry), _asked(entry), entry.resource_type == "model")
             for key, entry in head.items()
             if key in base and _is_built(entry) and _is_built(base[key]) and _asked(base[key]) == _asked(entry)
+            if not entry.deferred
         ]
         self._has_own_target = _has_own_target(pairs)
         destinations: dict[_Place, Counter[_Place]] = defaultdict(Counter)
@@ -38,6 +39,9 @@ class Places:
         # Where the pull request's target puts most of what stood in each place.
         self._shifts = {before: max(counts, key=counts.__getitem__) for before, counts in destinations.items()}
         unmoved = [pair for pair in pairs if self._shifts[pair.before] == pair.after]
+        # Those with a custom schema come first, since they show how the base names one.
+        custom_first = sorted(unmoved, key=lambda pair: not any(pair.asked))
+        self._patterns = list(dict.fromkeys((pair.before, pair.after) for pair in custom_first))
         self._origins = {(pair.asked, pair.after): pair.before for pair in unmoved}
 
     def after_merge(self, entry: Entry, old: Entry | None) -> TableName | None:
@@ -62,7 +66,17 @@ class Places:
             return _place(old) if old and self._explains(_place(old), place) else place
         if old and _asked(old) == _asked(entry) and self._shifts.get(_place(old), place) == place:
             return _place(old)
-        return self._origins.get((_asked(entry), place), place)
+        return self._origins.get((_asked(entry), place)) or self._without_target(place)
+
+    def _without_target(self, place: _Place) -> _Place:
+        """Return a place that the base lacks, with the base's target where the pull request's begins its name."""
+        words = (place.schema or "").split("_")
+        for before, after in self._patterns:
+            if before.schema and after.schema and after.database == place.database:
+                base_words, head_words = _targets(before.schema, after.schema)
+                if words[: len(head_words)] == head_words and (custom := words[len(head_words) :]):
+                    return _Place(before.database, "_".join([*base_words, *custom]))
+        return place
 
     def _explains(self, before: _Place, after: _Place) -> bool:
         """Say whether a source differs only as the models do, as one does that is named after the target."""

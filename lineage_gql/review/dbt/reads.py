@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache
 
 from lineage_gql.ingest.dbt.artifacts import Entry
 from lineage_gql.model.names import TableName
 from lineage_gql.review.dbt import failures
-from lineage_gql.review.dbt.comparison import Comparison, is_built
+from lineage_gql.review.dbt.comparison import Comparison
 
 _WORD = re.compile(r"\w+")
 
@@ -22,22 +23,45 @@ def declared_reads(comparison: Comparison) -> ByName:
     return {key: [builders[relation]] for key, relation in relations.items() if relation and relation in builders}
 
 
-def undeclared_reads(comparison: Comparison) -> Iterator[tuple[str, str]]:
-    """Yield each model that spells out the name of a table which the pull request touches, with that table."""
-    touched = {relation: key for relation, key in _builders(comparison).items() if comparison.fates.get(key)}
-    by_word = defaultdict(list)
-    for relation, key in touched.items():
-        by_word[relation.table].append(key)
-    for model in comparison.head.entries.values() if touched else ():
-        suspects = {key for word in by_word.keys() & _words(model) for key in by_word[word]}
-        if suspects - {model.unique_id, *model.depends_on.nodes}:
-            lineage = failures.lineage_of(model, comparison.head.definitions)
-            for table in lineage.undeclared:
-                entry = comparison.head.definitions.meant_by(table, model)
-                if table in touched:
-                    yield model.unique_id, touched[table]
-                elif entry and entry.unique_id in suspects:
-                    yield model.unique_id, entry.unique_id
+def undeclared_reads(comparison: Comparison, known: ByName) -> Iterator[tuple[str, str]]:
+    """Yield each further model that spells out the name of a table which the pull request may touch, with the table."""
+    if not comparison.fates:
+        return
+    builders = _builders(comparison)
+    names, readers = defaultdict(set), defaultdict(list)
+    for relation, key in builders.items():
+        names[key].add(relation.table)
+    for key, entry in comparison.head.entries.items():
+        for parent in (*entry.depends_on.nodes, *known.get(key, ())):
+            readers[parent].append(key)
+    mentions = _mentions(comparison, {relation.table for relation in builders})
+
+    @cache
+    def tables_read_by(key: str) -> set[str]:
+        model, definitions = comparison.head.entries[key], comparison.head.definitions
+        tables = failures.lineage_of(model, definitions).undeclared
+        meant = filter(None, (definitions.meant_by(table, model) for table in tables if table not in builders))
+        return {*(builders[table] for table in tables if table in builders), *(entry.unique_id for entry in meant)}
+
+    # All that lies below a find may be touched too. Searching it at once saves a walk for each link of a chain.
+    pending, seen = list(comparison.fates), set(comparison.fates)
+    while pending:
+        table = pending.pop()
+        suspects = {key for name in names[table] for key in mentions[name]} - {table, *readers[table]}
+        found = [key for key in sorted(suspects) if table in tables_read_by(key)]
+        yield from ((key, table) for key in found)
+        below = found if table in comparison.fates else [*found, *readers[table]]
+        pending += [key for key in below if key not in seen]
+        seen.update(below)
+
+
+def _mentions(comparison: Comparison, names: set[str]) -> dict[str, list[str]]:
+    """Return the models whose SQL has each name as a word."""
+    mentions = defaultdict(list)
+    for key, model in comparison.head.entries.items():
+        for name in names & _words(model):
+            mentions[name].append(key)
+    return mentions
 
 
 def _words(model: Entry) -> set[str]:
@@ -46,8 +70,6 @@ def _words(model: Entry) -> set[str]:
 
 def _builders(comparison: Comparison) -> dict[TableName, str]:
     """Return what builds each relation: in the head, or else what built it in the base."""
-    built = [entry for entry in comparison.head.entries.values() if is_built(entry)]
-    builders = {old.relation: key for key, old in comparison.removed.items()}
-    builders |= {old.relation: entry.unique_id for entry in built if (old := comparison.old(entry))}
-    builders |= {comparison.relation(entry): entry.unique_id for entry in built}
+    builders = {relation: comparison.head_key(old.unique_id) for relation, old in comparison.base_builders.items()}
+    builders |= {relation: entry.unique_id for relation, entry in comparison.head_builders.items()}
     return {relation: key for relation, key in builders.items() if relation}

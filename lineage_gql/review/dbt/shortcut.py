@@ -4,7 +4,7 @@ from lineage_gql.graph.vocabulary import overlap
 from lineage_gql.ingest.dbt.artifacts import Entry
 from lineage_gql.review.dbt import edits
 from lineage_gql.review.dbt.comparison import Comparison
-from lineage_gql.review.dbt.judging import Parent
+from lineage_gql.review.dbt.fates import Parent
 
 
 def passes_by(comparison: Comparison, parent: Parent, reader: Entry) -> bool:

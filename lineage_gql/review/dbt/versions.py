@@ -34,7 +34,7 @@ class Artifacts(NamedTuple):
 
 class Version(NamedTuple):
     definitions: Definitions
-    tests: Collection[str]  # their unique_ids
+    tests: Collection[str]  # their signatures
     macros_digest: Callable[[Entry], str]
     named_columns: Mapping[str, Mapping[str, Sequence[str]]]  # by reader and parent, as an import recorded them
 
@@ -46,7 +46,7 @@ class Version(NamedTuple):
     def of_artifacts(cls, artifacts: Artifacts, listed: Listed | None = None) -> "Version":
         manifest = artifacts.manifest
         definitions = _definitions(manifest.entries(), artifacts.dialect, listed or artifacts.listed)
-        return cls(definitions, {test.unique_id for test in manifest.tests()}, manifest.macros_digest, {})
+        return cls(definitions, {test.signature for test in manifest.tests()}, manifest.macros_digest, {})
 
     @classmethod
     def of_records(cls, records: Iterable[Record], dialect: Dialect) -> "Version":

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 
-from lineage_gql.review.dbt.comparison import Comparison
+from lineage_gql.review.dbt.comparison import Comparison, is_built
 from lineage_gql.review.verdict import ChangeKind
 
 _NOT_COMPARED = (ChangeKind.UNKNOWN, ChangeKind.WHOLLY_CHANGED)
 
 
 def warnings_on(comparison: Comparison) -> Iterator[str]:
+    if doubt := comparison.artifacts.manifest.metadata.dialect_doubt:
+        yield doubt
     yield from _of_unknown_columns(comparison)
     yield from _of_exposures(comparison)
+    yield from _of_access(comparison)
     broken = {key for key, fate in comparison.fates.items() if fate.breaks}
     unlisted = (entry for key, entry in comparison.head.entries.items() if key not in comparison.fates)
     if any(broken.intersection(entry.depends_on.nodes) for entry in unlisted):
@@ -24,6 +27,14 @@ def _of_unknown_columns(comparison: Comparison) -> Iterator[str]:
             is_shown = entry.has_sql or key in comparison.artifacts.seed_headers
             if not (is_shown and comparison.after(entry).names):
                 yield f"the columns of {entry.name} could not be compared, so what reads it may also break"
+            elif comparison.old(entry) and not comparison.before(entry).names:
+                yield f"the base's columns of {entry.name} are not known, so readers outside the project may break"
+
+
+def _of_access(comparison: Comparison) -> Iterator[str]:
+    for entry in comparison.head.entries.values():
+        if (old := comparison.old(entry)) and is_built(entry) and old.access == "public" != entry.access:
+            yield f"{entry.name} is not public any more, so another dbt project that refs it will not compile"
 
 
 def _of_exposures(comparison: Comparison) -> Iterator[str]:
