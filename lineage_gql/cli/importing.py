@@ -89,18 +89,14 @@ def openlineage(
     extracted, settings = Extracted(), Settings.from_environment()
     texts = TextFiles(encoding)
     files = files_in(paths, [".json", ".jsonl", ".ndjson"])
-    event_count = 0
     for path in tracked(files, "Reading events"):
         text = texts.read(path)
         with reading(path):
             events = list(events_in(text))
-        event_count += len(events)
         for place, event in events:
             with reading(path, place):
                 add_event(extracted, event, settings)
     extracted.notes += texts.notes(extracted)
-    if not event_count:
-        _refuse_as_empty(extracted, "the files hold no event")
     extracted.notes.append(f"read {counted(len(extracted.batches), 'event')} from {counted(len(files), 'file')}")
     _store(extracted, Where(database, url, account), dry_run)
 
@@ -138,7 +134,7 @@ def sql(
         extracted.notes += texts.notes(extracted)
         extracted.warnings += script.bare_query_warnings("--target-table")
         if extracted.warnings and not script.has_writes:
-            _refuse_as_empty(extracted, "no statement that writes a table could be read")
+            _refuse_as_unread(extracted)
         await _write(target, extracted, dry_run)
 
     Where(database, url, account).run(extract_and_store, may_create=True, dry_run=dry_run)
@@ -168,8 +164,6 @@ def csv(
     with lines_of(texts.read(path)) as lines, reading(path), working("Reading rows"):
         settings = Settings.from_environment()
         extracted = spreadsheet.extract(lines, ResourceRef.parse(resource), settings, producer, replace, force)
-    if not (replace or any(batch.size for batch in extracted.batches)):
-        _refuse_as_empty(extracted, f"{path} holds no row")
     extracted.notes += texts.notes(extracted)
     _store(extracted, Where(database, url, account), dry_run)
 
@@ -191,11 +185,11 @@ def dump(
     _summarise(written, Extracted(warnings=warnings), dry_run)
 
 
-def _refuse_as_empty(extracted: Extracted, cause: str) -> None:
+def _refuse_as_unread(extracted: Extracted) -> None:
     """Fail an import that read nothing at all, so that a scheduled one does not pass unnoticed."""
     for warning in extracted.warnings:
         print(f"warning: {plain(warning)}")
-    raise BadInput(f"nothing was imported: {cause}")
+    raise BadInput("nothing was imported: no statement that writes a table could be read")
 
 
 async def _stored_columns(target: Target, refs: Sequence[NodeRef]) -> dict[NodeRef, list[str]]:

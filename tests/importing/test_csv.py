@@ -75,11 +75,8 @@ def test_a_bad_row_is_named_and_nothing_is_written(api, cli, sheet):
     assert api.count("nodes") == 0
 
 
-def test_a_header_alone_is_an_error_unless_it_is_a_snapshot(cli, tmp_path):
-    path = tmp_path / "edges.csv"
-    path.write_text("source,destination\n")
-    assert "nothing was imported" in cli.fails("import", "csv", path)
-    assert "wrote 0 nodes and 0 edges" in cli("import", "csv", path, "--replace")
+def test_a_header_alone_is_a_warning(cli, sheet):
+    assert "warning: no row follows the header" in cli("import", "csv", sheet("source,destination\n"))
 
 
 def test_a_dry_run_changes_nothing_and_makes_no_file(api, cli, sheet, tmp_path):
