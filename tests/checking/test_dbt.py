@@ -51,6 +51,7 @@ def alone(cli_alone, base, head):
         (lambda shop: shop.rename("stg_orders", "stg_sales"), ["stg_orders RENAMED stg_sales"]),
         (lambda shop: shop.configure("fct_orders", alias="sales"), ["fct_orders MOVED shop.marts.sales"]),
         (lambda shop: shop.configure("fct_orders", schema="staging"), ["fct_orders MOVED shop.staging.fct_orders"]),
+        (lambda shop: shop.configure("fct_orders", schema="sales"), ["fct_orders MOVED shop.sales.fct_orders"]),
         (
             lambda shop: shop.configure("fct_orders", materialized="view"),
             ["fct_orders MATERIALIZATION_CHANGED view"],

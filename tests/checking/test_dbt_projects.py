@@ -63,7 +63,7 @@ def renamed(entries, **names):
 
 
 def python(code):
-    return model("", on=["a"]) | {"on": ["a"], "language": "python", "compiled_code": code}
+    return model("") | {"on": ["a"], "language": "python", "compiled_code": code}
 
 
 def incremental(sql, raw_code):
@@ -159,6 +159,16 @@ CASES = {
         {"a_": incremental("select id from {raw}", "{{ new_rows() }}")},
         "",
     ),
+    "only the base's branch names a lost column": (
+        {**RAW, "a": CHAIN["a"], "a_": incremental("select id from {a} where x > (select 1 from d.s.a_)", BRANCH)},
+        WITHOUT_X | {"a_": incremental("select id from {a}", BRANCH)},
+        "a COLUMN_REMOVED x, a_ BREAKING",
+    ),
+    "the base's branch does not name a lost column": (
+        {**RAW, "a": CHAIN["a"], "a_": incremental("select id from {a} where id > (select 1 from d.s.a_)", BRANCH)},
+        WITHOUT_X | {"a_": incremental("select id from {a}", BRANCH)},
+        "a COLUMN_REMOVED x",
+    ),
     "the run's id and time are compiled in": (
         {**RAW, "a": STAMPED},
         {"a": stamped(RUN["invocation_id"], "2026-03-02 09:00:01.654321+00:00")},
@@ -222,3 +232,12 @@ def test_a_schema_of_its_own_is_no_change_even_if_it_defers_to_the_base(judged, 
 def test_a_star_over_a_source_that_no_catalog_lists(judged, before, after, expected):
     base = CHAIN | {"a": model(f"select {before} from {{raw}}")}
     assert judged(base, {"a": model(f"select {after} from {{raw}}")}, catalog=False) == expected
+
+
+def test_entries_that_an_old_dbt_copies_from_the_base_do_not_hide_the_pull_requests_schema(cli_alone, tmp_path):
+    base = write(tmp_path / "base", CHAIN)
+    manifest = json.loads((base / "manifest.json").read_text())
+    for node in manifest["nodes"].values():
+        node |= {"schema": "dbt_pr_12"} if node["name"] == "c" else {"deferred": True}
+    (tmp_path / "head.json").write_text(json.dumps(manifest))
+    assert summary(check(cli_alone, tmp_path / "head.json", base)) == ""

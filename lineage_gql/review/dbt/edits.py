@@ -103,6 +103,12 @@ def _with_incremental_branch(
     return found
 
 
+def lacks_branch_of_base(comparison: Comparison, old: Entry, entry: Entry) -> bool:
+    """Say whether the same code was compiled with its `is_incremental()` branch only in the base."""
+    is_left_out = texts.reads_itself(old) and not texts.reads_itself(entry)
+    return is_left_out and bool(entry.raw_code) and _has_same_template(comparison, old, entry)
+
+
 def _has_same_template(comparison: Comparison, old: Entry, entry: Entry) -> bool:
     has_same_macros = comparison.base.macros_digest(old) == comparison.head.macros_digest(entry)
     return has_same_macros and texts.template_words(old.raw_code) == texts.template_words(entry.raw_code)

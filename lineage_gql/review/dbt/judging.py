@@ -152,11 +152,15 @@ class Judge:
 
     @cached_property
     def _lineage_to_follow(self) -> ModelLineage:
-        """Trace a failing query as if its parents kept their lost columns, to see what goes stale."""
-        if not (self._lineage.failures and self._lineage.fault):
+        """Return the lineage along which its parents' fates reach it."""
+        comparison, old, entry = self._comparison, self._old, self._entry
+        if old and not self._fate.own and edits.lacks_branch_of_base(comparison, old, entry):
+            entry = entry.model_copy(update={"compiled_code": old.compiled_code})  # as it runs after the merge
+        elif not (self._lineage.failures and self._lineage.fault):
             return self._lineage
+        # A query that may not bind is traced as if its parents kept their lost columns, to see what goes stale.
         lost = {parent.key: parent.fate.lost for parent in self._parents}
-        return failures.lineage_of(self._entry, self._comparison.head.definitions, lost)
+        return failures.lineage_of(entry, comparison.head.definitions, lost)
 
     @cached_property
     def _new_failures(self) -> list[Failure]:
