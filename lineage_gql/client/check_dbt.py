@@ -1,5 +1,6 @@
 """Check a dbt project against its base or its last import, and ask a stored graph who else is hit."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from lineage_gql.client.consumers import ask_about
@@ -7,12 +8,12 @@ from lineage_gql.client.stored_tables import resource_uuids
 from lineage_gql.client.target import Target, ask
 from lineage_gql.errors import BadInput, NotFound, quoted
 from lineage_gql.ingest.dbt.records import read_record
-from lineage_gql.model.kinds import Severity
+from lineage_gql.model.kinds import ChangeType, Severity
 from lineage_gql.review.dbt.comparison import is_built
 from lineage_gql.review.dbt.questions import Questions
 from lineage_gql.review.dbt.review import Review
 from lineage_gql.review.dbt.versions import Artifacts, Version
-from lineage_gql.review.verdict import Verdict
+from lineage_gql.review.verdict import HitAsset, Question, Verdict
 
 _IMPORTED = """query ($project: String!, $resource: String, $producer: String, $definitions: Boolean!) {
   dbtImport(project: $project, resource: $resource, producer: $producer) {
@@ -50,12 +51,27 @@ async def check_with_graph(target: Target, head: Artifacts, base: Artifacts | No
     if base and not mcons:
         mcons = await _tables_in_graph(target, base, which.resource)
     verdict, questions = review.verdict(mcons), Questions(review, mcons)
-    settled = questions.settled()
-    verdict.add(await ask_about(target, questions.certain(), settled))
-    doubtful = await ask_about(target, questions.doubtful(), settled)
-    doubtful.assets = [asset._replace(severity=Severity.POSSIBLE) for asset in doubtful.assets]
-    verdict.add(doubtful)
+    settled = dict.fromkeys(questions.settled())
+    outside = await _ask(target, questions.certain(), questions.doubtful(), settled)
+    # A route that leaves the project and comes back through a source stops at the first model that it meets.
+    met = [asset for asset in outside.assets if asset.mcon in settled]
+    certain = [_on_data_of(asset) for asset in met if asset.severity is not Severity.POSSIBLE]
+    doubtful = [_on_data_of(asset) for asset in met if asset.severity is Severity.POSSIBLE]
+    verdict.add(outside)
+    verdict.add(await _ask(target, certain, doubtful, settled=()))
     return verdict
+
+
+async def _ask(target: Target, certain: list[Question], doubtful: list[Question], settled: Collection[str]) -> Verdict:
+    """Return what the questions hit. What only a doubtful one hits is no more than possible."""
+    verdict, possible = await ask_about(target, certain, settled), await ask_about(target, doubtful, settled)
+    possible.assets = [asset._replace(severity=Severity.POSSIBLE) for asset in possible.assets]
+    verdict.add(possible)
+    return verdict
+
+
+def _on_data_of(asset: HitAsset) -> Question:
+    return Question(asset.mcon or asset.object_id, ChangeType.DATA_CHANGE, None, asset.changes)
 
 
 async def _tables_in_graph(target: Target, base: Artifacts, resource: str | None) -> dict[str, str]:

@@ -71,6 +71,15 @@ def test_a_graph_that_has_the_tables_but_no_import(cli, tmp_path):
     assert codes == [1, 0]
 
 
+def test_a_change_is_followed_out_of_the_project_and_back_in(cli, tmp_path):
+    report = source() | {"schema": "bi"}
+    back = {"report": report, "m": model("select x from d.bi.report") | {"on": ["report"]}, "n": model("from {m}")}
+    cli("import", "dbt", write(tmp_path / "base", CHAIN | back))
+    import_reader(cli, tmp_path, "select x from d.s.c")
+    answer = check(cli, write(tmp_path / "head", CHAIN | back | {"c": model("select -x as x from {b}")}))
+    assert summary(answer) == "c COLUMN_LOGIC_CHANGED x, d.bi.report AFFECTED, d.s.m AFFECTED, d.s.n AFFECTED"
+
+
 def test_a_star_that_is_spelled_out_over_unknown_columns_is_warned_of(cli_alone, tmp_path):
     base = {"raw": source(), "a": model("select * from {raw}")}
     answer = check(cli_alone, write(tmp_path / "head", base | WITHOUT_X), write(tmp_path / "base", base))
