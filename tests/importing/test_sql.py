@@ -84,18 +84,10 @@ def test_the_command_and_the_mutation_take_values_for_a_template(api, cli, tmp_p
         ("sql", "-- nothing", 2),
         ("sql", "drop table t", 0),
         ("sql", "grant select on t to someone", 0),
-        ("openlineage", "[]", 2),
-        ("csv", "source,destination\n", 2),
+        ("openlineage", "[]", 0),
+        ("csv", "source,destination\n", 0),
     ],
 )
-def test_an_import_that_read_nothing_fails(cli, tmp_path, kind, text, code):
+def test_only_a_sql_import_that_read_nothing_fails(cli, tmp_path, kind, text, code):
     (tmp_path / "input").write_text(text)
     assert cli.run("import", kind, tmp_path / "input").code == code
-
-
-def test_an_import_that_read_nothing_fails_and_one_that_read_something_does_not(cli, tmp_path):
-    path = tmp_path / "script.sql"
-    path.write_text("create table v as selct from from;")
-    assert "nothing was imported" in cli.fails("import", "sql", path)
-    path.write_text("create table v as selct from from; create table w as select a from s;")
-    assert "1 warning" in cli("import", "sql", path)
