@@ -88,3 +88,16 @@ def test_the_default_page_gives_way_to_a_smaller_limit(start):
     api = start(max_page_size=1)
     api.graph("A>B A>C")
     assert (len(api.walk("A")["nodes"]), api.walk("A")["truncated"]) == (1, True)
+
+
+def test_a_logged_query_over_the_limit_is_unparsed_and_the_rest_of_its_push_is_stored(api):
+    def query(source, size):
+        return {"query_text": f"insert into db.s.t select a from db.s.{source} -- é".ljust(size - 1, "x")}
+
+    events = [query("over", 2**20 + 1), query("exact", 2**20), query("small", 0)]
+    resource = {"uuid": "11111111-1111-4111-8111-111111111111", "log_type": "snowflake"}
+    answer = api.http.post("/ingest/v1/querylogs", json={"resource": resource, "events": events}).json()
+    assert (answer["queries_received"], answer["queries_unparsed"]) == (3, 1)
+    [warning] = [warning for warning in answer["warnings"] if "not read" in warning]
+    assert (warning.startswith("events[0].query_text"), "LINEAGE_GQL_MAX_SQL_BYTES" in warning) == (True, True)
+    assert api.upstream("db.s.t") == {"db:s.exact": 1, "db:s.small": 1}

@@ -55,7 +55,7 @@ def query_log_script(body: QueryLogBody, settings: Settings) -> Script:
         if log.error_code in (None, 0, "0", "") and not log.error_text
     ]
     dialect = known_name(body.resource.log_type or body.resource.resource_type)
-    return Script(sources, dialect, ResourceRef(body.resource.uuid), settings)
+    return Script(sources, dialect, ResourceRef(body.resource.uuid), settings, skip_oversized=True)
 
 
 def resource_types(body: LineageBody | MetadataBody | QueryLogBody) -> dict[str, str]:

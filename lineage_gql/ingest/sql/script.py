@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sqlglot import exp
 
-from lineage_gql.errors import BadInput
+from lineage_gql.errors import BadInput, LimitExceeded
 from lineage_gql.ingest.extracted import Extracted
 from lineage_gql.ingest.sql.catalog import Definition
 from lineage_gql.ingest.sql.dialects import dialect_named
@@ -14,7 +14,7 @@ from lineage_gql.ingest.sql.locations import is_place, place_ref
 from lineage_gql.ingest.sql.reader import Reader, Source
 from lineage_gql.ingest.sql.syntax import table_name
 from lineage_gql.ingest.sql.tracker import Tracker
-from lineage_gql.ingest.sql.write import Effect
+from lineage_gql.ingest.sql.write import Effect, Unreadable
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.entities import Column, distinct_mappings
 from lineage_gql.model.kinds import Completeness, LineageOrigin
@@ -30,14 +30,23 @@ class Script:
         resource: ResourceRef,
         settings: Settings,
         variables: Mapping[str, str] | None = None,
+        skip_oversized: bool = False,
     ) -> None:
+        """Read the sources. One over the size limit is refused, or with `skip_oversized` is counted as unread."""
         self._dialect = dialect_named(dialect)
         self._resource = resource
         self._settings = settings
         reader = Reader(self._dialect, variables or {}, settings.max_sql_bytes)
         for source in sources:
-            settings.enforce("max_sql_bytes", len(source.text.encode(errors="replace")), "bytes", source.label or "sql")
-            reader.read(source)
+            size = len(source.text.encode(errors="replace"))
+            try:
+                settings.enforce("max_sql_bytes", size, "bytes", source.label or "sql")
+            except LimitExceeded as error:
+                if not skip_oversized:
+                    raise
+                reader.recorder.give_up(source.label, source.label, Unreadable(error.cause))
+            else:
+                reader.read(source)
         self._recorder = reader.recorder
         self._statements = self._recorder.finish()
         self.warnings = self._recorder.warnings
