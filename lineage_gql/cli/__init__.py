@@ -8,9 +8,10 @@ from typing import Annotated
 import typer
 
 from lineage_gql.cli import backup, check, export, impact, importing, keys, resources, schema, serve, walk
-from lineage_gql.cli.terminal import ERROR_EXIT, offer, plain
+from lineage_gql.cli.terminal import ERROR_EXIT, offer
 from lineage_gql.errors import LineageError
 from lineage_gql.model.kinds import Direction
+from lineage_gql.model.text import plain
 
 app = typer.Typer(
     help="A data lineage server: what will this change break, and whose is it?",

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from lineage_gql.cli.terminal import plain
 from lineage_gql.errors import BadInput
+from lineage_gql.model.text import plain
 
 _SQLITE_HEADER = b"SQLite format 3"
 

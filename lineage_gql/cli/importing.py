@@ -19,11 +19,12 @@ from lineage_gql.cli.options import (
     name_and_value,
 )
 from lineage_gql.cli.progress import tracked, working
-from lineage_gql.cli.terminal import counted, plain
+from lineage_gql.cli.terminal import counted
 from lineage_gql.client import Target, Where, ask
 from lineage_gql.errors import BadInput
 from lineage_gql.ingest.extracted import Extracted
 from lineage_gql.model.batch import NodeRef, ResourceRef, Written
+from lineage_gql.model.text import plain
 from lineage_gql.settings import Settings
 
 app = typer.Typer(help="Read lineage from dbt, OpenLineage, SQL, CSV or a dump.", no_args_is_help=True)

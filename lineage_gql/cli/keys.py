@@ -3,12 +3,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lineage_gql.cli.options import DatabaseOption, JsonOption
-from lineage_gql.cli.terminal import plain, print_json, print_table
+from lineage_gql.cli.terminal import print_json, print_table
 from lineage_gql.client import with_database
 from lineage_gql.errors import BadInput, NotFound, quoted
 from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.entities import DEFAULT_NAME, ApiKey
 from lineage_gql.model.kinds import Role
+from lineage_gql.model.text import plain
 from lineage_gql.model.times import SECOND, format_time
 
 if TYPE_CHECKING:

@@ -3,8 +3,9 @@ from typing import Annotated
 import typer
 
 from lineage_gql.cli.options import AccountOption, DatabaseOption, JsonOption, UrlOption
-from lineage_gql.cli.terminal import plain, print_json, print_table
+from lineage_gql.cli.terminal import print_json, print_table
 from lineage_gql.client import Where, ask
+from lineage_gql.model.text import plain
 
 app = typer.Typer(help="List warehouses and tools, and make two names mean one.", no_args_is_help=True)
 

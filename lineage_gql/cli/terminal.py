@@ -2,17 +2,12 @@
 
 import json
 import os
-import re
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
+from lineage_gql.model.text import plain
+
 ERROR_EXIT = 2
-
-_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-
-
-def plain(text: str) -> str:
-    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
 
 
 def counted(number: int, noun: str) -> str:

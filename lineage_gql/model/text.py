@@ -11,7 +11,8 @@ import orjson
 from lineage_gql.errors import BadInput
 from lineage_gql.settings import Settings
 
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r\n]")
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 
 
@@ -59,9 +60,19 @@ def _json_fault(error: orjson.JSONDecodeError) -> str:
     return str(error)
 
 
+def plain(text: str) -> str:
+    """Spell out the characters that a terminal would obey, as Python writes them in a string."""
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
 def csv_text(rows: Iterable[Iterable[str]], line_end: str) -> str:
-    """A cell that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Write rows whose cells stay text, in a terminal and in a spreadsheet."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator=line_end)
-    writer.writerows([f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in rows)
+    writer.writerows(map(_csv_cell, row) for row in rows)
     return text.getvalue()
+
+
+def _csv_cell(text: str) -> str:
+    shown = plain(text)
+    return f"'{shown}" if _FORMULA.match(shown) else shown

@@ -6,9 +6,9 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from lineage_gql.cli.reports import diagrams, markdown
-from lineage_gql.cli.terminal import json_text, offer, plain
+from lineage_gql.cli.terminal import json_text, offer
 from lineage_gql.model.names import common_name
-from lineage_gql.model.text import csv_text
+from lineage_gql.model.text import csv_text, plain
 
 NAMED = "mcon objectId objectType displayName"  # the fields of a node that a report needs
 

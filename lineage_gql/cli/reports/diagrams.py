@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from lineage_gql.cli.terminal import plain
+from lineage_gql.model.text import plain
 
 
 def as_mermaid(labels: Mapping[Any, str], arrows: Sequence[tuple[Any, Any]]) -> str:

@@ -5,7 +5,8 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from lineage_gql.cli.terminal import counted, plain
+from lineage_gql.cli.terminal import counted
+from lineage_gql.model.text import plain
 
 LONGEST_COMMENT = 65_536  # GitHub's limit, in characters
 

@@ -3,8 +3,8 @@
 import html
 from collections.abc import Sequence
 
-from lineage_gql.cli.terminal import plain
 from lineage_gql.cli.webhook import Message
+from lineage_gql.model.text import plain
 
 NO_OWNER = "no known owner"
 

@@ -6,7 +6,20 @@ import { fullName } from "./kinds.js";
 const HEADER = ["severity", "asset", "type", "depth", "columns", "owners", "path"];
 const CUT_SHORT = "The list is cut short at the server's largest page.";
 const MARKUP = /[\\`*[\]<>|~&#!$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|:(?=\/\/)|(?<=www)\./gu;
-const FORMULA = /^(\s*[=+\-@＝＋－＠]|[\t\r\n])/;
+const FORMULA = /^\s*[=+\-@＝＋－＠]/;
+const CONTROL = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+const SHORT_ESCAPES = { "\t": "\\t", "\n": "\\n", "\r": "\\r" };
+
+/** Spells out a control character as the command line does. */
+function spelledOut(character) {
+  const hex = character.charCodeAt(0).toString(16);
+  return SHORT_ESCAPES[character] ?? (hex.length > 2 ? `\\u${hex}` : `\\x${hex.padStart(2, "0")}`);
+}
+
+function csvCell(text) {
+  const shown = text.replace(CONTROL, spelledOut);
+  return `"${(FORMULA.test(shown) ? `'${shown}` : shown).replaceAll('"', '""')}"`;
+}
 
 function rows(impact) {
   return impact.assets.map((asset) => [
@@ -33,10 +46,9 @@ export function asMarkdown(title, impact, url) {
 }
 
 export function asCsv(impact) {
-  const cell = (text) => `"${(FORMULA.test(text) ? `'${text}` : text).replaceAll('"', '""')}"`;
   const lines = [HEADER, ...rows(impact), ...(impact.truncated ? [[CUT_SHORT]] : [])];
   // The byte order mark makes Excel read it as UTF-8.
-  return `\ufeff${lines.map((line) => `${line.map(cell).join(",")}\r\n`).join("")}`;
+  return `\ufeff${lines.map((line) => `${line.map(csvCell).join(",")}\r\n`).join("")}`;
 }
 
 export function download(name, text) {

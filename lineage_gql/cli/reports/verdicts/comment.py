@@ -20,8 +20,9 @@ from lineage_gql.cli.reports.messages import NO_OWNER
 from lineage_gql.cli.reports.verdicts.graph import small_graph
 from lineage_gql.cli.reports.verdicts.selector import rebuild_command
 from lineage_gql.cli.reports.verdicts.wording import all_warnings, describe, is_empty, summary
-from lineage_gql.cli.terminal import counted, plain
+from lineage_gql.cli.terminal import counted
 from lineage_gql.model.kinds import Severity
+from lineage_gql.model.text import plain
 from lineage_gql.review.verdict import Change, ChangeKind, FailingTest, HitAsset, Verdict
 
 _MOST_UNFOLDED = 15  # items of a section

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from lineage_gql.cli.reports.verdicts.selector import rebuild_command
 from lineage_gql.cli.reports.verdicts.wording import describe, summary
-from lineage_gql.cli.terminal import plain
 from lineage_gql.model.kinds import Severity
+from lineage_gql.model.text import plain
 from lineage_gql.review.verdict import FailingTest, HitAsset, Verdict
 
 _WIDTH = 100
