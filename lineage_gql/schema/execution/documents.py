@@ -11,6 +11,7 @@ from lineage_gql.model.text import check_text
 from lineage_gql.schema.execution.fallbacks import log_fallback
 from lineage_gql.schema.execution.limits import Shape, measure_operations
 from lineage_gql.schema.execution.literals import SplitDocument, declare_placeholders, split_at_strings
+from lineage_gql.schema.execution.tokens import has_more_tokens
 from lineage_gql.schema.root import schema
 from lineage_gql.settings import Settings, variable
 
@@ -66,14 +67,14 @@ def _read_document(text: str, settings: Settings, is_template: bool = False) -> 
 
 
 def _parse(text: str, settings: Settings) -> DocumentNode:
+    if has_more_tokens(text, settings.max_query_tokens):
+        limit = f"{settings.max_query_tokens:,} tokens ({variable('max_query_tokens')})"
+        raise LimitExceeded(f"has more than {limit}; pass large inputs as variables", "query")
     try:
-        return parse(text, max_tokens=settings.max_query_tokens)
+        return parse(text)
     except GraphQLError as error:
         if "nested too deeply" in error.message:
             raise RecursionError from None
-        if "Parsing aborted" in error.message:
-            limit = f"{settings.max_query_tokens:,} tokens ({variable('max_query_tokens')})"
-            raise LimitExceeded(f"has more than {limit}; pass large inputs as variables", "query") from None
         raise Rejected("GRAPHQL_PARSE_FAILED", [error]) from None
 
 
