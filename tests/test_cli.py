@@ -93,7 +93,7 @@ def test_names_stay_text_and_warnings_show_in_every_format(api, cli):
         }
         assert shown in printed["text"]
         assert json.dumps(HOSTILE) in printed["json"]
-        assert list(csv.reader(io.StringIO(printed["csv"])))[1][1] == f"'{HOSTILE}"
+        assert list(csv.reader(io.StringIO(printed["csv"])))[1][1] == "'" + HOSTILE.replace("\x1b", r"\x1b")
         rendered = MarkdownIt("gfm-like", {"linkify": False}).render(printed["markdown"])
         assert f"<td>{html.escape(shown)}</td>" in rendered
         assert re.fullmatch(r'flowchart LR\n(  n\d\["[^"\]<>]+"\]\n){2}  n0 --> n1\n', printed["mermaid"])
