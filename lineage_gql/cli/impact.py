@@ -23,7 +23,8 @@ _QUERY = f"""query (
   $assets: [String!]!, $change: ChangeType!, $columns: [String!], $depth: Int, $limit: Int!, $unaffected: Boolean!
 ) {{
   impact(assets: $assets, changeType: $change, columns: $columns, maxDepth: $depth, limit: $limit) {{
-    roots {{ {NAMED} }} changeType assets {{ {NAMED} depth severity reason columns owners path }}
+    roots {{ {NAMED} }} changeType assets {{ {NAMED} depth severity reason columns owners lastStep }}
+    steps {{ mcon previous }}
     unaffected @include(if: $unaffected) {{ {NAMED} depth }}
     tests {{ uniqueId name kind file reason columns mcon owners }}
     owners {{ owner severity mcons email slack }} breakingCount affectedCount possibleCount unaffectedCount

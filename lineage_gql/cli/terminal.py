@@ -2,12 +2,15 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import TextIO
 
 from lineage_gql.model.text import plain
 
 ERROR_EXIT = 2
+
+_JSON_TOKENS_IN_A_PIECE = 4096
 
 
 def counted(number: int, noun: str) -> str:
@@ -25,6 +28,14 @@ def offer(text: str, stream: TextIO) -> None:
 
 def json_text(value: object) -> str:
     return json.dumps(value, indent=2)
+
+
+def json_pieces(value: object) -> Iterator[str]:
+    """Yield a value's JSON and a line end. An iterable becomes a list only when its turn comes."""
+    tokens = json.JSONEncoder(indent=2, default=list).iterencode(value)
+    while piece := "".join(islice(tokens, _JSON_TOKENS_IN_A_PIECE)):
+        yield piece
+    yield "\n"
 
 
 def print_json(value: object) -> None:

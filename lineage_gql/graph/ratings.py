@@ -14,6 +14,18 @@ from lineage_gql.model.kinds import Severity
 Route = tuple[int, "Route | None"]
 
 
+class PathStep(NamedTuple):
+    """A node on a path, in a list of steps that several paths share."""
+
+    node: int
+    previous: int | None  # the place in that list of the step before, which is an earlier one
+
+
+class SharedPaths(NamedTuple):
+    steps: list[PathStep]
+    last_steps: dict[int, int]  # the place of the step at which each node's own path ends
+
+
 class Cause(Enum):
     """What the last hop of its route does to an asset."""
 
@@ -113,6 +125,23 @@ class Ratings:
         assert earlier, "a change does not rate its own root"
         parent, _ = earlier
         return parent
+
+    def shared_paths(self, ends: Iterable[int]) -> SharedPaths:
+        """List the paths to some nodes, with each beginning that they share only once."""
+        paths = SharedPaths([], {})
+        places: dict[int, int] = {}  # by a route's identity, since hashing one would walk all of it
+        for end in ends:
+            unlisted = []
+            route: Route | None = self.routes[end]
+            while route and id(route) not in places:
+                unlisted.append(route)
+                _, route = route
+            for route in reversed(unlisted):
+                node, earlier = route
+                places[id(route)] = len(paths.steps)
+                paths.steps.append(PathStep(node, places[id(earlier)] if earlier else None))
+            paths.last_steps[end] = places[id(self.routes[end])]
+        return paths
 
     def nodes_on_routes(self, ends: Iterable[int]) -> set[int]:
         nodes, visited = set(), set()

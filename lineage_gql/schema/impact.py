@@ -25,6 +25,13 @@ class ImpactedAsset(ReachedNode):
     owners: list[str] = described("Whose it is.")
     path: list[str] = described("MCONs from a root to here: a shortest route that gives this severity.")
     path_nodes: list[LineageGraphNode] = described("The nodes of that path.")
+    last_step: int = described("Where that path ends in the answer's `steps`, counting from 0.")
+
+
+@strawberry.type(description="An asset on one or more of an impact's paths.")
+class ImpactStep:
+    mcon: str = described("The asset.")
+    previous: int | None = described("The place in `steps` of the step before, an earlier one. Null at a root.")
 
 
 @strawberry.type(description="What a change means for one owner.")
@@ -75,6 +82,12 @@ class _ImpactFields:
     async def warnings(found: Parent[reading.Impact]) -> list[str]:
         """Reasons why the change may be less safe than it looks."""
         return await found.warnings()
+
+    @resolver(list[ImpactStep])
+    @staticmethod
+    async def steps(found: Parent[reading.Impact]) -> list[reading.ImpactStep]:
+        """The paths of this page's assets, with what they share listed once: far shorter than each one's `path`."""
+        return await found.steps()
 
     @resolver(list[ReachedNode])
     @staticmethod

@@ -1,12 +1,13 @@
 """Answers as text, tables and diagrams. In every format a name stays text, whatever it holds."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
+from itertools import chain
 from typing import Any, NamedTuple
 
 from lineage_gql.cli.reports import diagrams, markdown
-from lineage_gql.cli.terminal import json_text, offer
+from lineage_gql.cli.terminal import json_pieces, offer
 from lineage_gql.model.names import common_name
 from lineage_gql.model.text import csv_text, plain
 
@@ -32,29 +33,33 @@ class Report(NamedTuple):
     labels: Mapping[Any, str]
     arrows: Sequence[tuple[Any, Any]]
     warnings: Sequence[str]
+    full_rows: Iterable[Sequence[str]] | None = None  # for CSV, where `rows` are shortened for people
 
     def print(self, chosen: Format, max_length: int | None = None) -> None:
         print_with_warnings(self._written_as(chosen, max_length), self.warnings)
 
-    def _written_as(self, chosen: Format, max_length: int | None) -> str:
+    def _written_as(self, chosen: Format, max_length: int | None) -> Iterator[str]:
+        """Yield the text in pieces, so that a long JSON or CSV is never held whole."""
         match chosen:
             case Format.JSON:
-                return json_text(self.answer) + "\n"
+                yield from json_pieces(self.answer)
             case Format.CSV:
-                return csv_text([self.header, *self.rows], "\r\n")
+                for row in chain([self.header], self.full_rows or self.rows):
+                    yield csv_text([row], "\r\n")
             case Format.MARKDOWN:
-                return markdown.as_markdown(self.title, self.header, self.rows, self.warnings, max_length)
+                yield markdown.as_markdown(self.title, self.header, self.rows, self.warnings, max_length)
             case Format.MERMAID:
-                return diagrams.as_mermaid(self.labels, self.arrows) + "\n"
+                yield diagrams.as_mermaid(self.labels, self.arrows) + "\n"
             case Format.DOT:
-                return diagrams.as_dot(self.labels, self.arrows) + "\n"
+                yield diagrams.as_dot(self.labels, self.arrows) + "\n"
             case _:
-                return "".join(f"{plain(line)}\n" for line in self.text)
+                yield "".join(f"{plain(line)}\n" for line in self.text)
 
 
-def print_with_warnings(answer: str, warnings: Sequence[str]) -> None:
+def print_with_warnings(pieces: Iterable[str], warnings: Sequence[str]) -> None:
     """Print an answer. Its warnings go to standard error, so that they show even when the rest is piped away."""
-    offer(answer, sys.stdout)
+    for piece in pieces:
+        offer(piece, sys.stdout)
     offer("".join(f"warning: {plain(warning)}\n" for warning in warnings), sys.stderr)
 
 

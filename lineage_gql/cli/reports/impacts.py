@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import chain
 from typing import Any, NamedTuple
 
 from lineage_gql import mcon
 from lineage_gql.cli.reports import Report, label
 from lineage_gql.cli.reports.messages import bullets, failing_test_line, owner_message
+from lineage_gql.cli.reports.paths import Path, paths_of
 from lineage_gql.cli.terminal import counted, table_lines
 from lineage_gql.cli.webhook import Message
 from lineage_gql.model.kinds import Severity
@@ -30,13 +31,16 @@ class _Row(NamedTuple):
 
 
 def impact_report(answer: Any, columns: Sequence[str]) -> Report:
+    paths = paths_of(answer["steps"])
+    answer = _with_paths(answer, paths)
     assets, tests = answer["assets"], answer["tests"]
     names = {node["mcon"]: label(node) for node in [*answer["roots"], *assets]}
-    names |= {step: mcon.parse(step).object_id for asset in assets for step in asset["path"] if step not in names}
+    names |= {path.end: mcon.parse(path.end).object_id for path in paths if path.end not in names}
     names |= {test["mcon"]: mcon.parse(test["mcon"]).object_id for test in tests if test["mcon"] not in names}
-    rows = [_hit_row(asset, names) for asset in assets]
-    rows += [_test_row(test, names) for test in tests]
-    rows += [_Row("unaffected", label(a), a["objectType"], str(a["depth"])) for a in answer.get("unaffected", ())]
+    others = [_test_row(test, names) for test in tests]
+    others += [_Row("unaffected", label(a), a["objectType"], str(a["depth"])) for a in answer.get("unaffected", ())]
+    rows = [_hit_row(asset, names, asset["path"].in_brief(names)) for asset in assets] + others
+    full_rows = chain((_hit_row(asset, names, asset["path"].in_full(names)) for asset in assets), others)
     counts = [f"{answer[f'{name.lower()}Count']:,} {name.lower()}" for name in [*Severity.__members__, "unaffected"]]
     title = f"{_change(answer, columns)}: {', '.join(counts if columns else counts[:2])}"
     if tests:
@@ -46,16 +50,24 @@ def impact_report(answer: Any, columns: Sequence[str]) -> Report:
     cells = [[getattr(row, name) for name in shown] for row in rows]
     table = [*table_lines([name.upper() for name in shown], cells), ""] if rows else []
     labels = names | {asset["mcon"]: f"{names[asset['mcon']]} ({asset['severity']})" for asset in assets}
-    arrows = [step for asset in assets for step in pairwise(asset["path"])]
+    arrows = [(path.before.end, path.end) for path in paths if path.before]
     labels |= {test["uniqueId"]: f"{test['name']} (test, BREAKING)" for test in tests}
     arrows += [(test["mcon"], test["uniqueId"]) for test in tests]
     warnings = list(answer["warnings"])
     if answer["hasNextPage"] or ("unaffected" in answer and len(answer["unaffected"]) < answer["unaffectedCount"]):
         warnings.append("--limit left some assets unlisted")
-    return Report(answer, title, [*table, title], _Row._fields, rows, labels, arrows, warnings)
+    return Report(answer, title, [*table, title], _Row._fields, rows, labels, arrows, warnings, full_rows)
 
 
-def _hit_row(asset: Any, names: Mapping[str, str]) -> _Row:
+def _with_paths(answer: Any, paths: Sequence[Path]) -> Any:
+    """Return the answer as scripts read it, with a `path` for each asset in place of the shared steps."""
+    assets = [dict(asset) for asset in answer["assets"]]
+    for asset in assets:
+        asset["path"] = paths[asset.pop("lastStep")]
+    return {field: value for field, value in answer.items() if field != "steps"} | {"assets": assets}
+
+
+def _hit_row(asset: Any, names: Mapping[str, str], path: str) -> _Row:
     return _Row(
         severity=asset["severity"],
         asset=names[asset["mcon"]],
@@ -63,7 +75,7 @@ def _hit_row(asset: Any, names: Mapping[str, str]) -> _Row:
         depth=str(asset["depth"]),
         columns=", ".join(asset["columns"]),
         owners=", ".join(asset["owners"]),
-        path=" > ".join(names[step] for step in asset["path"]),
+        path=path,
         reason=asset["reason"],
     )
 

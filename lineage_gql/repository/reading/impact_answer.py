@@ -3,10 +3,11 @@
 import asyncio
 from collections import Counter
 from collections.abc import Collection, Sequence
+from functools import cached_property
 from operator import countOf
 from typing import NamedTuple
 
-from lineage_gql.graph.ratings import Findings, Ratings
+from lineage_gql.graph.ratings import Findings, Ratings, SharedPaths
 from lineage_gql.graph.walk import Walk
 from lineage_gql.model.entities import Contact, Node
 from lineage_gql.model.kinds import ChangeType, Severity
@@ -71,6 +72,15 @@ class ImpactedAsset(NamedTuple):
     @property
     def path(self) -> list[str]:
         return [node.mcon for node in self.path_nodes]
+
+    @property
+    def last_step(self) -> int:
+        return self.impact.shared_paths.last_steps[self.node.key]
+
+
+class ImpactStep(NamedTuple):
+    mcon: str
+    previous: int | None
 
 
 class OwnerImpact(NamedTuple):
@@ -152,6 +162,16 @@ class Impact:
             )
             for key, node in zip(self._on_page, map(known.__getitem__, self._on_page), strict=True)
         ]
+
+    @cached_property
+    def shared_paths(self) -> SharedPaths:
+        return self.ratings.shared_paths(self._on_page)
+
+    async def steps(self) -> list[ImpactStep]:
+        """List the steps of this page's paths."""
+        steps = self.shared_paths.steps
+        known = await self._nodes.load({step.node for step in steps})
+        return [ImpactStep(known[step.node].mcon, step.previous) for step in steps]
 
     async def unaffected(self) -> list[ReachedNode]:
         """List this page of the assets that are downstream, but shown not to use the columns."""

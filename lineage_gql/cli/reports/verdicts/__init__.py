@@ -12,7 +12,7 @@ from lineage_gql.review.verdict import Verdict
 
 
 def print_verdict(verdict: Verdict, chosen: Format, max_length: int | None) -> None:
-    print_with_warnings(_written_as(verdict, chosen, max_length), all_warnings(verdict))
+    print_with_warnings([_written_as(verdict, chosen, max_length)], all_warnings(verdict))
 
 
 def _written_as(verdict: Verdict, chosen: Format, max_length: int | None) -> str:
