@@ -18,6 +18,7 @@ from lineage_gql.errors import BadInput, LineageError, NotFound
 from lineage_gql.model.times import Clock, system_clock
 from lineage_gql.observing import Metrics, Observe
 from lineage_gql.repository import Database
+from lineage_gql.rest.spooling import OpenDumps
 from lineage_gql.schema.endpoint import graphql_endpoint
 from lineage_gql.settings import Settings
 from lineage_gql.transport import error_response, json_response
@@ -34,6 +35,7 @@ def create_app(settings: Settings | None = None, *, clock: Clock = system_clock)
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
         async with Database(settings, clock) as database:
             app.state.database = database
+            app.state.open_dumps = OpenDumps(settings)
             purge = asyncio.create_task(database.purge_forever())
             try:
                 yield

@@ -44,6 +44,8 @@ class Settings:
     max_sql_bytes: int = 1024 * 1024
     max_walked_nodes: int = 3_000_000
     max_read_seconds: float = 60
+    max_open_dumps: int = 4
+    max_dump_stall_seconds: float = 300
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "cors_origins", tuple(self.cors_origins))

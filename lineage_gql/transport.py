@@ -2,15 +2,13 @@
 
 import asyncio
 import zlib
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping
-from contextlib import aclosing
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any, TypeVar
 
 import orjson
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response, StreamingResponse
-from starlette.types import Receive, Scope, Send
 
 from lineage_gql.errors import BadInput, LineageError, TooLarge, Unauthenticated, Unavailable, quoted
 from lineage_gql.settings import Settings, variable
@@ -86,18 +84,6 @@ def json_in_pieces(request: Request, pieces: Iterator[bytes]) -> Response:
             await asyncio.sleep(0)
 
     return StreamingResponse(in_turns(), media_type="application/json")
-
-
-class ClosingStream(StreamingResponse):
-    """Closes its generator when the client goes away, so that the connection it holds is given back at once."""
-
-    def __init__(self, chunks: AsyncGenerator[bytes, None], media_type: str) -> None:
-        super().__init__(chunks, media_type=media_type)
-        self._chunks = chunks
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async with aclosing(self._chunks):
-            await super().__call__(scope, receive, send)
 
 
 def error_response(error: LineageError) -> Response:

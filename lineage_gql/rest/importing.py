@@ -12,7 +12,8 @@ from lineage_gql.ingest.dump import read_dump
 from lineage_gql.model.wire import ImportBody, ImportJson
 from lineage_gql.repository.writing.restore import Restored
 from lineage_gql.rest.endpoint import Call, Endpoint, Parameters
-from lineage_gql.transport import ClosingStream, sized
+from lineage_gql.rest.spooling import DumpResponse
+from lineage_gql.transport import sized
 
 
 class Imported(TypedDict):
@@ -43,7 +44,7 @@ async def export_dump(call: Call) -> Response:
             async for chunk in repository.export():
                 yield chunk
 
-    return ClosingStream(lines(), media_type="application/jsonl")
+    return DumpResponse(lines(), call.caller.account, call.request.app.state.open_dumps)
 
 
 async def import_dump(call: Call) -> dict[str, object]:
