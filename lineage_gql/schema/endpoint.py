@@ -11,6 +11,7 @@ from lineage_gql.model.text import check_strings, parse_json
 from lineage_gql.schema.context import Context
 from lineage_gql.schema.execution.long_lists import encode
 from lineage_gql.schema.execution.run import Operation, refusal, run
+from lineage_gql.schema.media_types import GRAPHQL_RESPONSE, chosen_media_type
 from lineage_gql.settings import Settings
 from lineage_gql.transport import LARGE_INPUT, json_in_pieces, json_response, read_body, sized
 
@@ -24,12 +25,22 @@ async def graphql_endpoint(request: Request) -> Response:
         raise
     except BadInput as error:
         # A bad value in a well-formed request is GraphQL's to report, with status 200.
-        return json_response(refusal(error), 200 if error.field.startswith("variables.") else 400)
+        response = json_response(refusal(error), 200 if error.field.startswith("variables.") else 400)
+        return _as_accepted(request, response, has_run=False)
     async with database.repository(caller.account) as repository:
         answer = await run(operation, Context(repository, caller, database, lambda: str(request.base_url)))
     request.state.fields = answer.fields
     request.state.error = next((error["extensions"]["code"] for error in answer.body.get("errors", ())), None)
-    return json_in_pieces(request, encode(answer.body))
+    return _as_accepted(request, json_in_pieces(request, encode(answer.body)), has_run="data" in answer.body)
+
+
+def _as_accepted(request: Request, response: Response, has_run: bool) -> Response:
+    """Give a JSON answer GraphQL's own media type, and the status that goes with it, if the client asks for that."""
+    if chosen_media_type(",".join(request.headers.getlist("accept"))) == GRAPHQL_RESPONSE:
+        response.status_code = 200 if has_run else 400
+        response.headers["Content-Type"] = f"{GRAPHQL_RESPONSE}; charset=utf-8"
+        response.headers.add_vary_header("Accept")
+    return response
 
 
 async def _operation(request: Request, settings: Settings) -> Operation:
