@@ -33,6 +33,8 @@ def _missing():
     missing = {}
     if not postgres.is_available():
         missing["postgres"] = f"PostgreSQL tests SKIPPED: install its server, or set {postgres.URL_VARIABLE}"
+    if not postgres.find_pgbouncer():
+        missing["pgbouncer"] = "Pooler tests SKIPPED: install pgbouncer"
     if not browsers.find_chromium():
         missing["browser"] = f"Browser tests SKIPPED: install Chromium, or set {browsers.PATH_VARIABLE}"
     if not real_dbt.find_dbt():
@@ -67,6 +69,13 @@ def postgres_server():
 @pytest.fixture
 def postgres_url(postgres_server):
     with postgres_server.new_database() as url:
+        yield url
+
+
+@pytest.fixture
+def pooled_url(postgres_url):
+    _need("pgbouncer")
+    with postgres.pgbouncer(postgres_url, sessions=2) as url:
         yield url
 
 

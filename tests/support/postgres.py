@@ -6,15 +6,17 @@ import shutil
 import socket
 import subprocess
 import tempfile
+import time
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import asyncpg
 
 URL_VARIABLE = "LINEAGE_GQL_TEST_POSTGRES_URL"
+POOLER_VARIABLE = "LINEAGE_GQL_TEST_THROUGH_PGBOUNCER"
 _INSTALLED = ["usr/lib/postgresql/*/bin", "usr/pgsql-*/bin", "opt/homebrew/opt/postgresql*/bin"]
 
 
@@ -27,6 +29,10 @@ def find_binaries():
 
 def is_available():
     return bool(os.environ.get(URL_VARIABLE) or find_binaries())
+
+
+def find_pgbouncer():
+    return shutil.which("pgbouncer") or shutil.which("pgbouncer", path="/usr/sbin")
 
 
 def free_port():
@@ -42,7 +48,7 @@ def run_apart(coroutine):
 
 def run_sql(url, sql):
     async def run():
-        connection = await asyncpg.connect(url)
+        connection = await asyncpg.connect(url, statement_cache_size=0)
         try:
             return [tuple(row) for row in await connection.fetch(sql)]
         finally:
@@ -86,16 +92,46 @@ class Throwaway:
         assert done.returncode == 0, done.stdout + done.stderr
 
 
+@contextmanager
+def pgbouncer(url, sessions=20):
+    """Yield the URL of the same database through a pooler in transaction mode, which hands its sessions round."""
+    server, port = urlsplit(url), free_port()
+    with tempfile.TemporaryDirectory(prefix="lineage-gql-pgbouncer-") as name:
+        folder = Path(name)
+        folder.chmod(0o755)
+        password = f"password='{unquote(server.password)}'" if server.password else ""
+        (folder / "pgbouncer.ini").write_text(
+            f"[databases]\n* = host={server.hostname} port={server.port or 5432} user={server.username} {password}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\nauth_type = any\n"
+            f"pool_mode = transaction\ndefault_pool_size = {sessions}\nserver_round_robin = 1\n"
+        )
+        user = "nobody" if os.geteuid() == 0 else None
+        with subprocess.Popen([find_pgbouncer(), "-q", "pgbouncer.ini"], cwd=folder, user=user) as process:
+            try:
+                while not _is_listening(port):
+                    assert process.poll() is None, "pgbouncer did not start"
+                    time.sleep(0.02)
+                yield server._replace(netloc=f"{server.username}@127.0.0.1:{port}").geturl()
+            finally:
+                process.kill()
+
+
+def _is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
 class Databases:
-    def __init__(self, url):
+    def __init__(self, url, pooler_url=None):
         self.url = url
+        self._url_for_tests = pooler_url or url
 
     @contextmanager
     def new_database(self):
         name = f"lineage_test_{uuid.uuid4().hex}"
         run_sql(self.url, f"CREATE DATABASE {name}")
         try:
-            yield urlsplit(self.url)._replace(path=f"/{name}").geturl()
+            yield urlsplit(self._url_for_tests)._replace(path=f"/{name}").geturl()
         finally:
             run_sql(self.url, f"DROP DATABASE {name} WITH (FORCE)")
 
@@ -103,4 +139,5 @@ class Databases:
 @contextmanager
 def shared_server():
     with ExitStack() as stack:
-        yield Databases(os.environ.get(URL_VARIABLE) or stack.enter_context(Throwaway("fsync=off")).url)
+        url = os.environ.get(URL_VARIABLE) or stack.enter_context(Throwaway("fsync=off")).url
+        yield Databases(url, stack.enter_context(pgbouncer(url)) if os.environ.get(POOLER_VARIABLE) else None)

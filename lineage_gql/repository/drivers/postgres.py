@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import AsyncIterator, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -37,11 +37,12 @@ _PLANNER = {
     "enable_mergejoin": "off",
     "join_collapse_limit": "1",
     "plan_cache_mode": "force_generic_plan",
-    "jit": "off",
 }
 # So that the server frees the account's lock within a minute of a replica vanishing.
 _KEEPALIVES = {"tcp_keepalives_idle": "20", "tcp_keepalives_interval": "10", "tcp_keepalives_count": "3"}
-_SYNCED = "SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'"
+_DIRECT_SETTINGS = {**_PLANNER, **_KEEPALIVES, "jit": "off"}
+# Not `jit = off`: asyncpg, on finding that while it looks up a type, sets it for the pooler's whole session.
+_POOLED_SETTINGS = {**_PLANNER, "jit_above_cost": "-1"}
 
 
 class _Argument(NamedTuple):
@@ -92,6 +93,14 @@ def _passing_faults() -> Iterator[None]:
         raise Unavailable(f"the database is unavailable: {cause}") from error
 
 
+def _set_statements(settings: dict[str, str], *, local: bool) -> str:
+    """Return SQL that makes the settings, and has commits synced, for the transaction or else for the session."""
+    scope = "LOCAL" if local else "SESSION"
+    statements = [f"SET {scope} {name} = '{value}'" for name, value in settings.items()]
+    sync = f"SELECT set_config('synchronous_commit', 'on', {local}) WHERE current_setting('synchronous_commit') = 'off'"
+    return "; ".join([*statements, sync])
+
+
 class PostgresSession(Session):
     def __init__(self, connection: asyncpg.Connection) -> None:
         self.connection = connection
@@ -125,10 +134,16 @@ class PostgresSession(Session):
 
 
 class PostgresDriver:
+    """Behind a pooler, each transaction may get another server session, so nothing is left in one."""
+
     def __init__(self, url: str, settings: Settings) -> None:
         self._url = re.sub(r"^postgres(ql)?(\+\w+)?:", "postgresql:", url)
         self._settings = settings
         self._pools: list[asyncpg.Pool] = []
+        self._is_behind_pooler = False
+        lock_timeout = {"lock_timeout": f"{int(settings.database_timeout_seconds * 1000)}"}
+        self._set_for_session = _set_statements(_DIRECT_SETTINGS | lock_timeout, local=False)
+        self._set_for_transaction = _set_statements(_POOLED_SETTINGS | lock_timeout, local=True)
         try:
             parts = urlsplit(self._url)
             port = f":{parts.port}" if parts.port else ""
@@ -148,36 +163,43 @@ class PostgresDriver:
             cause = str(error).partition("\n")[0] or "it did not answer in time"
             raise CannotStart(f"cannot open the database {self.description}: {cause}") from error
 
+    async def _connect(self, **options: Any) -> asyncpg.Connection:
+        names = {"application_name": "lineage-gql"}
+        return await asyncpg.connect(self._url, timeout=_CONNECT_SECONDS, server_settings=names, **options)
+
+    async def _connect_and_detect_pooler(self) -> asyncpg.Connection:
+        connection = await self._connect(statement_cache_size=0)
+        # A pooler greets its client with a process id of its own making.
+        self._is_behind_pooler = await connection.fetchval("SELECT pg_backend_pid()") != connection.get_server_pid()
+        return connection
+
     async def _migrate(self) -> None:
-        # asyncpg reads the URL itself, so `?sslmode=` and the PG* variables work as they do for psql.
-        engine = create_async_engine(
-            "postgresql+asyncpg://",
-            async_creator=lambda: asyncpg.connect(self._url, timeout=_CONNECT_SECONDS),
-            poolclass=NullPool,
-        )
+        # Statements have no name: a named one would stay in a pooler's session, to be mistaken for a later one.
+        arguments = {
+            "async_creator_fn": self._connect_and_detect_pooler,
+            "prepared_statement_cache_size": 0,
+            "prepared_statement_name_func": lambda: "",
+        }
+        engine = create_async_engine("postgresql+asyncpg://", connect_args=arguments, poolclass=NullPool)
         with migrations.driver_errors():
             async with engine.connect() as connection:
                 lock = f"SELECT pg_advisory_xact_lock({_LOCK_SPACE}, 0)"
                 await connection.run_sync(migrations.upgrade, lock=lock)
 
     async def _pool(self, size: int) -> asyncpg.Pool:
-        timeout = f"{int(self._settings.database_timeout_seconds * 1000)}"
-        session_settings = {**_PLANNER, "lock_timeout": timeout, "application_name": "lineage-gql", **_KEEPALIVES}
-
         async def configure(connection: asyncpg.Connection) -> None:
-            await connection.execute("".join(f"SET {name} = '{value}';" for name, value in session_settings.items()))
-            await connection.execute(_SYNCED)
+            if not self._is_behind_pooler:
+                await connection.execute(self._set_for_session)
 
         async def keep_settings(connection: asyncpg.Connection) -> None:
             """Do nothing: the pool has already rolled back, and its own reset would undo `configure`."""
 
         pool = await asyncpg.create_pool(
-            self._url,
+            connect=lambda _dsn, **options: self._connect(**options),
             min_size=1,
             max_size=size,
-            timeout=_CONNECT_SECONDS,
             command_timeout=self._settings.max_read_seconds + self._settings.database_timeout_seconds,
-            statement_cache_size=256,
+            statement_cache_size=0 if self._is_behind_pooler else 256,
             init=configure,
             reset=keep_settings,
         )
@@ -201,16 +223,21 @@ class PostgresDriver:
             with suppress(Unavailable), _passing_faults():
                 await pool.release(connection)
 
-    @asynccontextmanager
-    async def connection(self) -> AsyncIterator[Session]:
-        async with self._borrow(self._readers) as session:
-            yield session
+    async def _begin(self, session: PostgresSession, mode: str) -> None:
+        if self._is_behind_pooler:
+            with _passing_faults():
+                await session.connection.execute(f"BEGIN {mode}; {self._set_for_transaction}")
+        else:
+            await session.fetch(f"BEGIN {mode}")
+
+    def connection(self) -> AbstractAsyncContextManager[Session]:
+        return self.read_transaction() if self._is_behind_pooler else self._borrow(self._readers)
 
     @asynccontextmanager
     async def read_transaction(self) -> AsyncIterator[Session]:
         async with self._borrow(self._readers) as session:
             try:
-                await session.fetch("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+                await self._begin(session, "ISOLATION LEVEL REPEATABLE READ READ ONLY")
                 yield session
             finally:
                 with suppress(Unavailable):
@@ -221,7 +248,7 @@ class PostgresDriver:
         async with self._borrow(self._writers) as session:
             try:
                 # Each statement must see what the writer that held the account's lock before us committed.
-                await session.fetch("BEGIN ISOLATION LEVEL READ COMMITTED")
+                await self._begin(session, "ISOLATION LEVEL READ COMMITTED")
                 yield session
                 await session.fetch("COMMIT")
             except BaseException:
