@@ -7,7 +7,6 @@ from contextlib import AbstractAsyncContextManager, asynccontextmanager, context
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 import asyncpg
 from sqlalchemy import NullPool
@@ -15,6 +14,7 @@ from sqlalchemy.ext.asyncio import create_async_engine
 
 from lineage_gql.errors import CannotStart, Unavailable
 from lineage_gql.repository import migrations
+from lineage_gql.repository.drivers.postgres_connector import Connector
 from lineage_gql.repository.drivers.session import IN_LIST, ROWS, Row, Session, rows_columns
 from lineage_gql.repository.lookup_keys import rarest_trigrams
 from lineage_gql.settings import Settings
@@ -25,7 +25,6 @@ _PARAMETER = re.compile(r"(?<![:\w]):(?P<name>\w+)")
 _COLUMN_MARK = "__"
 _INDEXED_TRIGRAM = re.compile(r"(?=([^\W_]{3}))")  # pg_trgm keeps only letters and digits
 _LOCK_SPACE = 0x6C67716C  # sets our advisory locks apart from other programs'
-_CONNECT_SECONDS = 10
 # SQLSTATE classes: connection, login, no database, rollback, resources, lock, operator, system, read-only.
 _PASSING_FAULTS = ("08", "28", "3D", "40", "53", "55", "57", "58", "25006")
 _SAFE_TO_SHOW = (asyncpg.InsufficientResourcesError, asyncpg.LockNotAvailableError)
@@ -137,38 +136,32 @@ class PostgresDriver:
     """Behind a pooler, each transaction may get another server session, so nothing is left in one."""
 
     def __init__(self, url: str, settings: Settings) -> None:
-        self._url = re.sub(r"^postgres(ql)?(\+\w+)?:", "postgresql:", url)
+        self._connector = Connector(url)
+        self.description = self._connector.description
         self._settings = settings
         self._pools: list[asyncpg.Pool] = []
         self._is_behind_pooler = False
         lock_timeout = {"lock_timeout": f"{int(settings.database_timeout_seconds * 1000)}"}
         self._set_for_session = _set_statements(_DIRECT_SETTINGS | lock_timeout, local=False)
         self._set_for_transaction = _set_statements(_POOLED_SETTINGS | lock_timeout, local=True)
-        try:
-            parts = urlsplit(self._url)
-            port = f":{parts.port}" if parts.port else ""
-        except ValueError:
-            cause = "the database URL is malformed; percent-encode any @ : / ? # [ ] in its password"
-            raise CannotStart(cause) from None
-        if "@" in parts.path + parts.fragment:
-            raise CannotStart("the database URL is malformed; percent-encode any / or # in its password")
-        self.description = f"postgresql://{parts.hostname or ''}{port}{parts.path}"
 
     async def open(self) -> None:
         try:
             await self._migrate()
             self._readers = await self._pool(self._settings.read_connections)
             self._writers = await self._pool(1)
-        except (OSError, ValueError, asyncpg.PostgresError, asyncpg.InterfaceError) as error:
+        except (
+            OSError,
+            ValueError,
+            asyncpg.PostgresError,
+            asyncpg.InterfaceError,
+            asyncpg.InternalClientError,
+        ) as error:
             cause = str(error).partition("\n")[0] or "it did not answer in time"
             raise CannotStart(f"cannot open the database {self.description}: {cause}") from error
 
-    async def _connect(self, **options: Any) -> asyncpg.Connection:
-        names = {"application_name": "lineage-gql"}
-        return await asyncpg.connect(self._url, timeout=_CONNECT_SECONDS, server_settings=names, **options)
-
     async def _connect_and_detect_pooler(self) -> asyncpg.Connection:
-        connection = await self._connect(statement_cache_size=0)
+        connection = await self._connector.connect(statement_cache_size=0)
         # A pooler greets its client with a process id of its own making.
         self._is_behind_pooler = await connection.fetchval("SELECT pg_backend_pid()") != connection.get_server_pid()
         return connection
@@ -195,7 +188,7 @@ class PostgresDriver:
             """Do nothing: the pool has already rolled back, and its own reset would undo `configure`."""
 
         pool = await asyncpg.create_pool(
-            connect=lambda _dsn, **options: self._connect(**options),
+            connect=lambda _dsn, **options: self._connector.connect(**options),
             min_size=1,
             max_size=size,
             command_timeout=self._settings.max_read_seconds + self._settings.database_timeout_seconds,
