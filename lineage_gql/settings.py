@@ -30,6 +30,7 @@ class Settings:
     purge_interval_seconds: float = 3600
 
     read_connections: int = 8
+    write_connections: int = 4
     database_timeout_seconds: float = 30
     max_queued_writes: int = 1000
 

@@ -135,6 +135,8 @@ class PostgresSession(Session):
 class PostgresDriver:
     """Behind a pooler, each transaction may get another server session, so nothing is left in one."""
 
+    has_one_writer = False
+
     def __init__(self, url: str, settings: Settings) -> None:
         self._connector = Connector(url)
         self.description = self._connector.description
@@ -149,7 +151,7 @@ class PostgresDriver:
         try:
             await self._migrate()
             self._readers = await self._pool(self._settings.read_connections)
-            self._writers = await self._pool(1)
+            self._writers = await self._pool(self._settings.write_connections)
         except (
             OSError,
             ValueError,

@@ -70,6 +70,7 @@ class Driver(Protocol):
     """Failures that a retry may get past leave a driver as `Unavailable`."""
 
     description: str  # with no password
+    has_one_writer: bool  # for all accounts
 
     async def open(self) -> None:
         """Connect, and bring the tables up to date."""
@@ -86,4 +87,4 @@ class Driver(Protocol):
         """Lend a session whose reads all see one moment."""
 
     def transaction(self) -> AbstractAsyncContextManager[Session]:
-        """Lend the session that writes. Leaving commits and syncs; an exception undoes."""
+        """Lend a session that writes. Leaving commits and syncs; an exception undoes."""

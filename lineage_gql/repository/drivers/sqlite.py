@@ -98,6 +98,8 @@ class SqliteSession(Session):
 
 
 class SqliteDriver:
+    has_one_writer = True
+
     def __init__(self, path: Path, settings: Settings) -> None:
         self.description = str(path)
         self.path = path

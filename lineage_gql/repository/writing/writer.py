@@ -1,10 +1,10 @@
-"""The queue before the one writing connection. Small writes that wait together commit together."""
+"""The queues of writes, one for each account. Small writes that wait together commit together."""
 
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any, Protocol, TypeVar
 
@@ -23,29 +23,39 @@ _ITEMS_IN_A_GROUP = 5000
 _LONGEST_WAIT_FOR_MORE_WRITERS = 0.02  # seconds
 
 
-@dataclass(slots=True)
-class _SharedJob:
+@dataclass(slots=True, eq=False)
+class _Job:
+    done: asyncio.Future[Any] = field(default_factory=asyncio.Future, init=False)
+    deadline: float = field(default=0, init=False)  # for getting the account's lock, by the loop's clock
+    timer: asyncio.TimerHandle | None = field(default=None, init=False)
+
+    def succeed(self, result: Any) -> None:
+        if not self.done.cancelled():
+            self.done.set_result(result)
+
+    def fail(self, error: Exception) -> None:
+        if not self.done.cancelled():
+            self.done.set_exception(error)
+
+
+@dataclass(slots=True, eq=False)
+class _SharedJob(_Job):
     """A write that may share its transaction with others of its account."""
 
     account: Account
     request: WriteRequest
-    done: asyncio.Future[Any]
+    may_share: bool = True
 
     @property
     def size(self) -> int:
         return sum(batch.size for batch in self.request.batches)
 
 
-@dataclass(slots=True)
-class _LoneJob:
+@dataclass(slots=True, eq=False)
+class _LoneJob(_Job):
     """Work that needs a transaction of its own."""
 
-    account: Account | None
     work: Transaction[Any]
-    done: asyncio.Future[Any]
-
-
-_Job = _SharedJob | _LoneJob
 
 
 class Transact(Protocol):
@@ -67,10 +77,7 @@ class Writer:
     def __init__(self, driver: Driver, settings: Settings) -> None:
         self._driver = driver
         self._settings = settings
-        self._waiting: deque[_Job] = deque()
-        self._draining: asyncio.Task[None] | None = None
-        self._expected_writers = 0
-        self._all_came = asyncio.Event()
+        self._queues: dict[int | None, _Queue] = {}
 
     async def write(self, account: Account, request: WriteRequest, dry_run: bool = False) -> Written:
         """Store the request's batches, with other waiting requests where that changes no result."""
@@ -82,7 +89,7 @@ class Writer:
         # Retiring and merging happen at a transaction's end, where they would undo a later request's work.
         if dry_run or any(batch.replace or batch.dropped or batch.has_merges for batch in request.batches):
             return await self.run(account, write_alone, dry_run)
-        written: Written = await self._enqueue(_SharedJob(account, request, asyncio.Future()))
+        written: Written = await self._queue_of(account).add(_SharedJob(account, request))
         return written
 
     async def run(self, account: Account | None, work: Transaction[T], dry_run: bool = False) -> T:
@@ -93,31 +100,65 @@ class Writer:
 
         result: T
         try:
-            result = await self._enqueue(_LoneJob(account, work_then_undo if dry_run else work, asyncio.Future()))
+            result = await self._queue_of(account).add(_LoneJob(work_then_undo if dry_run else work))
         except _Undo as undone:
             result = undone.result
         return result
 
     async def finish(self) -> None:
         """Wait until every queued job is done."""
-        if self._draining:
-            await self._draining
+        for queue in list(self._queues.values()):
+            await queue.finish()
 
-    def _enqueue(self, job: _Job) -> asyncio.Future[Any]:
+    def _queue_of(self, account: Account | None) -> "_Queue":
+        key = account.key if account else None
+        if key not in self._queues:
+            self._queues[key] = _Queue(key, self._driver, self._settings)
+        return self._queues[key]
+
+
+class _Queue:
+    """One account's jobs. It runs one transaction at a time, so it never holds more than one connection."""
+
+    def __init__(self, account_key: int | None, driver: Driver, settings: Settings) -> None:
+        self._account_key = account_key
+        self._driver = driver
+        self._settings = settings
+        self._waiting: deque[_Job] = deque()
+        self._draining: asyncio.Task[None] | None = None
+        self._expected_writers = 0
+        self._all_came = asyncio.Event()
+
+    def add(self, job: _Job) -> asyncio.Future[Any]:
         if len(self._waiting) >= self._settings.max_queued_writes:
             raise Unavailable(f"{len(self._waiting):,} writes are waiting ({variable('max_queued_writes')})")
+        job.deadline = asyncio.get_running_loop().time() + self._settings.database_timeout_seconds
         self._waiting.append(job)
+        self._start_timer(job)
         if len(self._waiting) >= self._expected_writers:
             self._all_came.set()
         if self._draining is None or self._draining.done():
             self._draining = asyncio.create_task(self._drain())
         return job.done
 
+    async def finish(self) -> None:
+        if self._draining:
+            await self._draining
+
+    def _start_timer(self, job: _Job) -> None:
+        if not self._driver.has_one_writer:  # where there is one, waiting for it is the ordinary course
+            job.timer = asyncio.get_running_loop().call_at(job.deadline, self._time_out, job)
+
+    def _time_out(self, job: _Job) -> None:
+        self._waiting.remove(job)
+        setting = variable("database_timeout_seconds")
+        job.fail(Unavailable(f"the write did not get a connection and its account's lock in time ({setting})"))
+
     async def _drain(self) -> None:
         while self._waiting:
-            group, started = [self._waiting.popleft()], monotonic()
-            await self._commit(group, may_grow=True)
-            await self._wait_for_more_writers(len(group) + len(self._waiting), monotonic() - started)
+            started = monotonic()
+            answered = await self._commit_next_group()
+            await self._wait_for_more_writers(answered + len(self._waiting), monotonic() - started)
 
     async def _wait_for_more_writers(self, expected: int, last_commit_seconds: float) -> None:
         """Give the callers that were just answered a moment to write again, since one commit is cheaper than two."""
@@ -128,45 +169,57 @@ class Writer:
                 async with asyncio.timeout(min(2 * last_commit_seconds, _LONGEST_WAIT_FOR_MORE_WRITERS)):
                     await self._all_came.wait()
 
-    def _add_waiting_writes(self, group: list[_Job]) -> None:
-        """Move the jobs that can share the group's transaction from the head of the queue into it."""
-        first = group[0]
-        if not isinstance(first, _SharedJob):
-            return
-        size = first.size
-        while self._waiting and isinstance(job := self._waiting[0], _SharedJob) and job.account == first.account:
-            size += job.size
-            if size >= _ITEMS_IN_A_GROUP:
-                break
-            group.append(self._waiting.popleft())
+    def _take_group(self) -> list[_Job]:
+        """Take the first job, and those after it that can share its transaction. Their timers stop."""
+        group = [self._waiting.popleft()]
+        if isinstance(first := group[0], _SharedJob) and first.may_share:
+            size = first.size
+            while self._waiting and isinstance(job := self._waiting[0], _SharedJob) and job.account == first.account:
+                size += job.size
+                if size >= _ITEMS_IN_A_GROUP:
+                    break
+                group.append(self._waiting.popleft())
+        for taken in group:
+            if taken.timer:
+                taken.timer.cancel()
+        return group
 
-    async def _commit(self, group: list[_Job], may_grow: bool = False) -> None:
-        """Run the jobs in one transaction, and answer each."""
+    async def _commit_next_group(self) -> int:
+        """Run the next jobs in one transaction, and return how many were answered."""
+        oldest = self._waiting[0]
+        group: list[_Job] = []
+        results: list[Any] = []
         try:
             async with self._driver.transaction() as session:
-                if account := group[0].account:
-                    await session.lock_account(account.key)
-                if may_grow:
-                    self._add_waiting_writes(group)
-                results = await self._run_jobs(session, group)
+                if self._account_key is not None:
+                    await session.lock_account(self._account_key)
+                if self._waiting:  # all may have timed out
+                    group = self._take_group()
+                    results = await self._run_jobs(session, group)
         except Exception as error:
             if len(group) > 1 and not isinstance(error, Unavailable):
-                for job in group:  # so that the one at fault fails alone
-                    await self._commit([job])
-                return
-            if may_grow and isinstance(error, Unavailable):
-                self._add_waiting_writes(group)  # or each would wait out the same time-out in turn
+                self._put_back_to_run_alone(group)
+                return 0
+            # If the oldest job has timed out, the failed wait was its own, and the later ones have time left.
+            if not group and oldest in self._waiting:
+                group = self._take_group()
             for job in group:
-                if not job.done.cancelled():
-                    job.done.set_exception(error)
+                job.fail(error)
         else:
             for job, result in zip(group, results, strict=True):
-                if not job.done.cancelled():
-                    job.done.set_result(result)
+                job.succeed(result)
+        return len(group)
+
+    def _put_back_to_run_alone(self, group: list[_Job]) -> None:
+        """Queue each job for a transaction of its own, so that the one at fault fails alone."""
+        for job in reversed(group):
+            if isinstance(job, _SharedJob):
+                job.may_share = False
+            self._waiting.appendleft(job)
+            self._start_timer(job)
 
     async def _run_jobs(self, session: Session, group: list[_Job]) -> list[Any]:
-        first = group[0]
-        if isinstance(first, _LoneJob):
+        if isinstance(first := group[0], _LoneJob):
             return [await first.work(session)]
-        requests = [job.request for job in group if isinstance(job, _SharedJob)]
-        return await apply_writes(session, first.account, requests, self._settings)
+        shared = [job for job in group if isinstance(job, _SharedJob)]
+        return await apply_writes(session, shared[0].account, [job.request for job in shared], self._settings)
