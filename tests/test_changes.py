@@ -26,7 +26,8 @@ STORED_ROWS = {
 
 
 def test_one_module_writes_the_tables_of_the_graph():
-    sources = [path for path in PACKAGE.rglob("*.py") if "migrations" not in path.parts]
+    # ingest/ spells out statements only to parse them, and the import rules keep it from any database.
+    sources = [p for p in PACKAGE.rglob("*.py") if not {"migrations", "ingest"} & set(p.relative_to(PACKAGE).parts)]
     writers = [path for path in sources if GRAPH_WRITE.search(path.read_text(encoding="utf-8"))]
     assert writers == [Path(changes.__file__)]
 
