@@ -21,6 +21,8 @@ from lineage_gql.review.verdict import Change, ChangeKind, Question, Verdict
 from tests.support.api import Refused, object_id, properties, ref
 from tests.test_losses import mapping, node, store
 
+pytestmark = pytest.mark.slow
+
 ASSET = "objectId severity reason depth columns owners path"
 REST = "breakingCount affectedCount possibleCount unaffectedCount warnings truncated owners { owner severity mcons }"
 ONE = f"""query ($asset: String!, $changeType: ChangeType! = SCHEMA_CHANGE, $columns: [String!], $maxDepth: Int) {{

@@ -6,6 +6,8 @@ import random
 
 import pytest
 
+pytestmark = pytest.mark.slow
+
 
 def chain(api, hops):
     api.graph(">".join(f"n{n}" for n in range(hops + 1)))

@@ -7,6 +7,8 @@ import pytest
 from tests.support.dbt import model, singular, source, write_project
 from tests.support.judging import check, findings
 
+pytestmark = pytest.mark.slow
+
 RAW = {"raw": source("id x y")}
 CHAIN = {**RAW, "a": model("select id, x from {raw}"), "b": model("select * from {a}"), "c": model("select x from {b}")}
 WITHOUT_X = {"a": model("select id from {raw}")}

@@ -4,11 +4,14 @@ import os
 from collections import Counter
 
 import duckdb
+import pytest
 
 from lineage_gql import Settings
 from tests.support.api import in_process, severities
 from tests.support.sql import import_sql
 from tests.support.sql_projects import SOURCES, Project
+
+pytestmark = pytest.mark.slow
 
 PROJECTS = int(os.environ.get("LINEAGE_GQL_TEST_PROJECTS", "18"))
 ENOUGH = {"BREAKING": {"BREAKING"}, "AFFECTED": {"BREAKING", "AFFECTED"}}

@@ -13,6 +13,8 @@ from lineage_gql import demo
 from tests.support.api import severities
 from tests.test_impact_of_changes import ask
 
+pytestmark = pytest.mark.slow
+
 EVENTS = Path(__file__).parent / "dbt_ol"
 IMPACT = """query ($asset: String!, $columns: [String!], $depth: Int) {
   impact(assets: [$asset], columns: $columns, maxDepth: $depth) {

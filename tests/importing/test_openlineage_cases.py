@@ -11,6 +11,8 @@ from tests.importing.test_openlineage import ROUTE, columns, dataset, emit, even
 from tests.support.api import arrows, severities
 from tests.support.processes import ROOT
 
+pytestmark = pytest.mark.slow
+
 CASES = ROOT / "tests/cases/openlineage"
 COMPLETE = dataset("X", columnLineage=columns("A.filter", id="A.id"))
 ERROR = {"extractionError": {"totalTasks": 2, "failedTasks": 1}}

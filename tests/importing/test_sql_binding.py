@@ -18,6 +18,8 @@ from lineage_gql.model.names import TableName
 from tests.support import sql_engines, sql_projects
 from tests.support.shared import shared_path
 
+pytestmark = pytest.mark.slow
+
 TABLES = {"s": ["a", "b", "c"], "u": ["a", "d"], "w": ["e", "year"]}
 S, U = TableName(None, None, "s"), TableName(None, None, "u")
 # Each is tried on the tables as they are, without each column, and with each name added to each table that lacks it.

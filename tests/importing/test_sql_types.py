@@ -11,6 +11,8 @@ from lineage_gql.ingest.sql.query.types.kinds import family
 from lineage_gql.model.names import TableName
 from tests.support import sql_engines
 
+pytestmark = pytest.mark.slow
+
 # The text of each is one that the other types can read, so that only types and never data make a query fail.
 VALUES = {
     "int": "1",

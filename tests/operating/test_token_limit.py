@@ -8,6 +8,8 @@ from graphql import GraphQLError, parse
 
 from lineage_gql.schema.execution.tokens import has_more_tokens
 
+pytestmark = pytest.mark.slow
+
 PIECES = ['"', '""', '"' * 3, "\\", '\\"', "\\" + '"' * 3, "#", "\n", "\r", " ", ",", "\ufeff", "é", "\u2028"]
 PIECES += ["a", "_1", "$v", "0", "-12", "1.5", "2e+3", "-0.1E-2", "[]", "{a:1}", "\\u{1F600}"]
 
