@@ -8,7 +8,7 @@ from lineage_gql.model.entities import Account, ColumnMapping, Property, distinc
 from lineage_gql.model.expiry import Term, outlasting, renewed
 from lineage_gql.model.kinds import Completeness, Detail, FactKind, LineageOrigin, LineageType
 from lineage_gql.repository.drivers.session import Session
-from lineage_gql.repository.pacing import Overlap
+from lineage_gql.repository.pacing import Overlap, paced
 from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.rows import EdgeRow, NodeClaimRow
 from lineage_gql.repository.writing.changes import save_changes
@@ -28,6 +28,7 @@ from lineage_gql.repository.writing.steps import EdgeStep, NodeStep, Plan, Step,
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 from lineage_gql.settings import Settings
 
+_STEPS_IN_A_TURN = 500  # before other requests get the event loop
 _CONFIDENCE_DIGITS = 9  # as many as come back the same through SQLite's JSON
 
 
@@ -73,8 +74,9 @@ async def _apply_in_chunks(copy: WorkingCopy, plan: Plan) -> None:
                 await copy.edges.load(copy.session, edges)
                 await copy.facts.load(copy.session, described)
                 await _load_edges_of_nodes(copy, steps)
-            for step in steps:
-                _apply_step(copy, step)
+            async for some_steps in paced(steps, _STEPS_IN_A_TURN):
+                for step in some_steps:
+                    _apply_step(copy, step)
             previous = steps
 
 
