@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run demo test test-quick hooks test-compiled bench check installs schema dbt sample screenshot vendor
+.PHONY: run demo test test-quick hooks test-compiled test-pooled bench check installs schema dbt sample screenshot vendor
 
 run: $(VENV)/.installed
 	$(BIN)/lineage-gql serve $(ARGS)
@@ -25,6 +25,11 @@ $(COMPILED)/.installed: $(VENV)/.installed-dev
 	rm -rf $(COMPILED)
 	$(BIN)/pip install --quiet --only-binary :all: --target $(COMPILED) 'sqlglotc<30.42'
 	touch $@
+
+# The main tests' PostgreSQL half once more, through pgbouncer in transaction mode.
+POOLED := access columns expiry identity impact rest walks writes
+test-pooled: $(VENV)/.installed-dev
+	LINEAGE_GQL_TEST_THROUGH_PGBOUNCER=1 $(BIN)/pytest -q -m postgres $(POOLED:%=tests/test_%.py) tests/monte_carlo
 
 test-quick: $(VENV)/.installed-dev
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 -m 'not (postgres or browser or slow)' $(ARGS)
