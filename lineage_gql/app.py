@@ -21,7 +21,9 @@ from lineage_gql.repository import Database
 from lineage_gql.rest.spooling import OpenDumps
 from lineage_gql.schema.endpoint import graphql_endpoint
 from lineage_gql.settings import Settings
+from lineage_gql.threads import Threads
 from lineage_gql.transport import error_response, json_response
+from lineage_gql.uploads import Uploads
 
 
 def create_app(settings: Settings | None = None, *, clock: Clock = system_clock) -> Starlette:
@@ -36,6 +38,8 @@ def create_app(settings: Settings | None = None, *, clock: Clock = system_clock)
         async with Database(settings, clock) as database:
             app.state.database = database
             app.state.open_dumps = OpenDumps(settings)
+            app.state.uploads = Uploads(settings)
+            app.state.threads = Threads(settings)
             purge = asyncio.create_task(database.purge_forever())
             try:
                 yield
@@ -43,6 +47,7 @@ def create_app(settings: Settings | None = None, *, clock: Clock = system_clock)
                 purge.cancel()
                 with suppress(asyncio.CancelledError):
                     await purge
+                app.state.threads.close()
                 app.state.database = None
 
     metrics = Metrics()

@@ -35,6 +35,9 @@ class Settings:
     max_queued_writes: int = 1000
 
     max_body_bytes: int = 64 * 1024 * 1024
+    max_bytes_in_flight: int = 96 * 1024 * 1024
+    max_open_uploads: int = 16
+    max_upload_stall_seconds: float = 60
     max_name_bytes: int = 2048
     max_type_bytes: int = 128
     max_bulk_items: int = 100_000

@@ -1,71 +1,26 @@
-"""HTTP bodies in and out, for every door."""
+"""What every door does with a body that it has received, and with its answer."""
 
 import asyncio
-import zlib
 from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any, TypeVar
 
 import orjson
-from starlette.requests import ClientDisconnect, Request
+from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
-from lineage_gql.errors import BadInput, LineageError, TooLarge, Unauthenticated, Unavailable, quoted
-from lineage_gql.settings import Settings, variable
+from lineage_gql.errors import LineageError, Unauthenticated, Unavailable
+from lineage_gql.threads import in_thread
 
 T = TypeVar("T")
 
 LARGE_INPUT = 65_536
-_GZIP = 16 + zlib.MAX_WBITS
 _RETRY_AFTER_SECONDS = "1"
-
-
-async def read_body(request: Request, settings: Settings) -> bytes:
-    """The body, decompressed. Reading stops as soon as it is too large, so a gzip bomb costs no more."""
-    most = settings.max_body_bytes
-    encoding = request.headers.get("content-encoding", "identity").strip().lower()
-    if encoding not in ("identity", "", "gzip", "x-gzip"):
-        raise BadInput(f"{quoted(encoding)} is not supported; use gzip or none", "Content-Encoding")
-    declared = request.headers.get("content-length", "")
-    if declared.isdecimal() and int(declared[:20]) > most:
-        raise _too_large(most)
-    body = bytearray()
-    try:
-        async for chunk in _unzipped(request.stream(), most) if "gzip" in encoding else request.stream():
-            body += chunk
-            if len(body) > most:
-                raise _too_large(most)
-    except ClientDisconnect:
-        raise BadInput("the client went away before its body ended") from None
-    return bytes(body)
-
-
-async def _unzipped(chunks: AsyncIterator[bytes], most: int) -> AsyncIterator[bytes]:
-    unzip = zlib.decompressobj(_GZIP)
-    received = 0
-    try:
-        async for chunk in chunks:
-            received += len(chunk)
-            if received > most:
-                raise _too_large(most)
-            while chunk:
-                if unzip.eof:  # gzip files may be joined end to end
-                    unzip = zlib.decompressobj(_GZIP)
-                yield unzip.decompress(chunk, most + 1)
-                chunk = unzip.unused_data
-    except zlib.error as error:
-        raise BadInput(f"the body is not valid gzip: {error}") from None
-    if not unzip.eof:
-        raise BadInput("the body is not valid gzip: it ends too early")
-
-
-def _too_large(most: int) -> TooLarge:
-    return TooLarge(f"the request body is over the limit of {most:,} bytes ({variable('max_body_bytes')})")
 
 
 async def sized(input_bytes: int, work: Callable[[], T]) -> T:
     """Do the work here, or in a thread when its input is large enough to hold up other requests."""
-    return await asyncio.to_thread(work) if input_bytes > LARGE_INPUT else work()
+    return await in_thread(work) if input_bytes > LARGE_INPUT else work()
 
 
 def json_response(content: Any, status: int = 200, headers: Mapping[str, str] | None = None) -> Response:

@@ -14,6 +14,7 @@ from lineage_gql.repository.drivers.postgres import PostgresDriver
 from lineage_gql.repository.drivers.session import Driver
 from lineage_gql.repository.drivers.sqlite import SqliteDriver
 from lineage_gql.repository.keys import Keys
+from lineage_gql.repository.readers import Readers
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.repository import Repository
 from lineage_gql.repository.writing.purge import purge_some
@@ -32,6 +33,7 @@ class Database:
         self.driver = _driver(settings)
         if must_exist and self.is_missing:
             raise CannotStart(f"there is no database at {self.driver.description}; name one with --database")
+        self._readers = Readers(self.driver, settings)
         self._writer = Writer(self.driver, settings)
         self.downloads = Downloads(self.driver, self._writer)
         self.keys = Keys(self.driver, self._writer, settings, clock)
@@ -60,7 +62,12 @@ class Database:
 
     def repository(self, account: Account) -> Repository:
         """Make the repository for one request, to be used with `async with`."""
-        return Repository(ReadView(self.driver, account, from_datetime(self.clock()), self.settings), self._writer)
+        return Repository(ReadView(self._readers, account, from_datetime(self.clock()), self.settings), self._writer)
+
+    async def probe(self) -> None:
+        """Read as an account would that has no request under way."""
+        async with self._readers.transaction(None) as session:
+            await session.fetch("SELECT id FROM accounts LIMIT 1")
 
     async def purge(self) -> int:
         """Free long-expired rows, in transactions short enough for other writes to pass between."""

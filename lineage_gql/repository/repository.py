@@ -1,6 +1,5 @@
 """One account's lineage, for one request."""
 
-import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Sequence
 from typing import Self, TypeVar
 
@@ -30,6 +29,7 @@ from lineage_gql.repository.writing.restore import Restored, restore
 from lineage_gql.repository.writing.steps import WriteRequest
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 from lineage_gql.repository.writing.writer import Writer
+from lineage_gql.threads import in_thread
 
 T = TypeVar("T")
 
@@ -68,7 +68,7 @@ class Repository:
         """Store the batches whole or not at all, and return once they are on disk."""
         for batch in batches:
             if batch.size > _MOST_CHECKED_ON_THE_LOOP:
-                await asyncio.to_thread(batch.check, self.settings)
+                await in_thread(batch.check, self.settings)
             else:
                 batch.check(self.settings)
         if not batches:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable, Collection, Sequence
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar, get_origin
 from urllib.parse import unquote
@@ -20,7 +21,8 @@ from lineage_gql.model.kinds import Role
 from lineage_gql.model.text import check_strings, parse_json
 from lineage_gql.model.validation import LenientModel, validated
 from lineage_gql.repository import Repository
-from lineage_gql.transport import json_response, read_body, sized
+from lineage_gql.transport import json_response, sized
+from lineage_gql.uploads import Uploads
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -35,18 +37,17 @@ class Call(NamedTuple):
     request: Request
     caller: Caller
     repository: Repository
+    held: AsyncExitStack  # closed before the answer is sent, so a slow reader holds none of it
 
     async def body(self) -> bytes:
-        return await read_body(self.request, self.repository.settings)
-
-    async def json(self) -> Any:
-        body = await self.body()
-        return await sized(len(body), lambda: parse_json(body, "the body"))
+        uploads: Uploads = self.request.app.state.uploads
+        return await uploads.read(self.request, self.caller.account, self.held)
 
     async def write(self, batches: Sequence[Batch], dry_run: bool = False) -> Written:
         """Store what an ingestion route has read, within the bulk limit and the key's resources."""
         self.repository.settings.enforce("max_bulk_items", sum(batch.size for batch in batches), "nodes and edges")
-        await self.require_resources({ref.resource for batch in batches for ref in batch.refs()})
+        if self.caller.resource_ids:
+            await self.require_resources({ref.resource for batch in batches for ref in batch.refs()})
         return await self.repository.write(batches, dry_run=dry_run)
 
     async def require_resources(self, refs: Collection[ResourceRef]) -> None:
@@ -62,9 +63,8 @@ class Call(NamedTuple):
         if self.request.method != "POST":
             return self.url_parameters(model)
         self.url_parameters(Parameters)  # there may be none
-        given = await self.json()
-        check_strings(given)
-        return validated(model, given)
+        body = await self.body()
+        return await sized(len(body), lambda: _checked(model, parse_json(body, "the body")))
 
     def url_parameters(self, model: type[M]) -> M:
         """From the path and the query string."""
@@ -77,8 +77,12 @@ class Call(NamedTuple):
                 raise BadInput("may be given only once", name)
             elif name != "tenantId":  # already checked, with the key
                 given[name] = value
-        check_strings(given)
-        return validated(model, given)
+        return _checked(model, given)
+
+
+def _checked(model: type[M], given: Any) -> M:
+    check_strings(given)
+    return validated(model, given)
 
 
 class _RawPathRoute(Route):
@@ -108,8 +112,9 @@ class Endpoint:
     def route(self) -> Route:
         async def serve(request: Request) -> Response:
             caller = await authenticate(request, self.roles)
-            async with database_of(request).repository(caller.account) as repository:
-                answer = await self.handle(Call(request, caller, repository))
+            with request.app.state.threads.working_for(caller.account.key):
+                async with AsyncExitStack() as held, database_of(request).repository(caller.account) as repository:
+                    answer = await self.handle(Call(request, caller, repository, held))
             return answer if isinstance(answer, Response) else json_response(answer, self.status)
 
         # An entity may be named by an objectId, which may hold slashes.

@@ -1,11 +1,16 @@
 """Probes for an orchestrator. They need no key, and tell nothing about any account."""
 
+import asyncio
+
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
 from lineage_gql.auth import database_of
+from lineage_gql.errors import Unavailable
 from lineage_gql.transport import json_response
+
+_READY_WITHIN_SECONDS = 5
 
 
 async def healthz(request: Request) -> Response:
@@ -14,7 +19,13 @@ async def healthz(request: Request) -> Response:
 
 
 async def readyz(request: Request) -> Response:
-    await database_of(request).keys.account()
+    """Say whether a newcomer would be served: wait in the same queues, for a connection and for a thread."""
+    try:
+        async with asyncio.timeout(_READY_WITHIN_SECONDS):
+            await database_of(request).probe()
+            await request.app.state.threads.run(None, lambda: None)
+    except TimeoutError:
+        raise Unavailable(f"a read was not served within {_READY_WITHIN_SECONDS} seconds") from None
     return json_response({"status": "ok"})
 
 

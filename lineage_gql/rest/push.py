@@ -18,6 +18,7 @@ from lineage_gql.model.batch import Batch, ResourceRef
 from lineage_gql.model.text import check_name, parse_json
 from lineage_gql.model.validation import validated
 from lineage_gql.rest.endpoint import Call, Endpoint
+from lineage_gql.threads import in_thread
 from lineage_gql.transport import printable, sized
 
 Body = TypeVar("Body", LineageBody, MetadataBody, QueryLogBody)
@@ -37,12 +38,12 @@ class LogsAccepted(Accepted):
 
 async def push_lineage(call: Call) -> Accepted:
     body = await _read(call, LineageBody)
-    return await _store(call, body, [await asyncio.to_thread(batches.lineage_batch, body, call.repository.settings)])
+    return await _store(call, body, [await in_thread(batches.lineage_batch, body, call.repository.settings)])
 
 
 async def push_metadata(call: Call) -> Accepted:
     body = await _read(call, MetadataBody)
-    return await _store(call, body, [await asyncio.to_thread(batches.metadata_batch, body, call.repository.settings)])
+    return await _store(call, body, [await in_thread(batches.metadata_batch, body, call.repository.settings)])
 
 
 async def push_query_logs(call: Call) -> LogsAccepted:

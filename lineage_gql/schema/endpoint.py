@@ -1,26 +1,33 @@
 """GraphQL over HTTP."""
 
+from contextlib import AsyncExitStack
 from typing import Any
 
 from starlette.requests import Request
 from starlette.responses import Response
 
-from lineage_gql.auth import READERS, authenticate, database_of
+from lineage_gql.auth import READERS, Caller, authenticate, database_of
 from lineage_gql.errors import BadInput, TooLarge
 from lineage_gql.model.text import check_strings, parse_json
 from lineage_gql.schema.context import Context
 from lineage_gql.schema.execution.long_lists import encode
 from lineage_gql.schema.execution.run import Operation, refusal, run
 from lineage_gql.schema.media_types import GRAPHQL_RESPONSE, chosen_media_type
-from lineage_gql.settings import Settings
-from lineage_gql.transport import LARGE_INPUT, json_in_pieces, json_response, read_body, sized
+from lineage_gql.transport import LARGE_INPUT, json_in_pieces, json_response, sized
+from lineage_gql.uploads import Uploads
 
 
 async def graphql_endpoint(request: Request) -> Response:
     caller = await authenticate(request, READERS)
+    with request.app.state.threads.working_for(caller.account.key):
+        async with AsyncExitStack() as held:
+            return await _answer(request, caller, held)
+
+
+async def _answer(request: Request, caller: Caller, held: AsyncExitStack) -> Response:
     database = database_of(request)
     try:
-        operation = await _operation(request, database.settings)
+        operation = await _operation(request, caller, held)
     except TooLarge:
         raise
     except BadInput as error:
@@ -43,13 +50,14 @@ def _as_accepted(request: Request, response: Response, has_run: bool) -> Respons
     return response
 
 
-async def _operation(request: Request, settings: Settings) -> Operation:
+async def _operation(request: Request, caller: Caller, held: AsyncExitStack) -> Operation:
     if request.method != "POST":
         given: dict[str, Any] = dict(request.query_params)
         given["variables"] = parse_json(given.get("variables") or "null", "variables")
         check_strings(given)
         return _checked(given)._replace(may_write=False)
-    body = await read_body(request, settings)
+    uploads: Uploads = request.app.state.uploads
+    body = await uploads.read(request, caller.account, held)
     return await sized(len(body), lambda: _from_body(body))
 
 

@@ -1,6 +1,5 @@
 """Writing and deleting lineage. Payloads are nullable, so a failing alias does not hide the others' results."""
 
-import asyncio
 from typing import Annotated
 
 import strawberry
@@ -22,6 +21,7 @@ from lineage_gql.schema.inputs import (
     ObjectPropertyInput,
 )
 from lineage_gql.schema.scalars import UUID, DateTime
+from lineage_gql.threads import in_thread
 
 
 @strawberry.type(description="The result of createOrUpdateLineageNode.")
@@ -138,7 +138,7 @@ class LineageMutations:
             edge_writes = [_edge_write(edge) for edge in edges]
             return Batch(producer, node_writes, edge_writes, is_custom=True, replace=replace)
 
-        return await repository.write([await asyncio.to_thread(build_batch)])
+        return await repository.write([await in_thread(build_batch)])
 
     @resolver(DeleteLineageNode | None)
     async def delete_lineage_node(self, info: Info, mcon: Annotated[str, about("The node's MCON.")]) -> Deleted:

@@ -1,11 +1,12 @@
 """The bodies as pycarlo sends them, and as Monte Carlo's curl guide spells them."""
 
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, Field, model_validator
 
 from lineage_gql import mcon
-from lineage_gql.model.validation import LenientModel, Name, Text
+from lineage_gql.model.validation import LenientModel, LenientRecord, Name, Text
 
 
 def _as_uuid(text: str) -> str:
@@ -14,6 +15,8 @@ def _as_uuid(text: str) -> str:
     raise ValueError("is not a UUID")
 
 
+T = TypeVar("T")
+Items = Annotated[list[T], Field(fail_fast=True)]  # or a large body could make millions of errors
 Uuid = Annotated[str, AfterValidator(_as_uuid)]
 
 
@@ -36,45 +39,50 @@ class LineageAsset(Asset):
     resource_type: Name | None = None
 
 
-class SourceField(LenientModel):
+@dataclass(slots=True)
+class SourceField(LenientRecord):
     asset_id: str
     field_name: Name
 
 
-class LineageField(LenientModel):
+@dataclass(slots=True)
+class LineageField(LenientRecord):
     name: Name
-    source_fields: list[SourceField] = []
+    source_fields: Items[SourceField] = field(default_factory=list)
 
 
-class ColMapping(LenientModel):
+@dataclass(slots=True)
+class ColMapping(LenientRecord):
     destination_col: Name
-    source_cols: list[Name] = []
+    source_cols: Items[Name] = field(default_factory=list)
 
 
 class LineageEvent(LenientModel):
     destination: LineageAsset
-    sources: list[LineageAsset] | None = None
+    sources: Items[LineageAsset] | None = None
     source: LineageAsset | None = None
-    fields: list[LineageField] = []
-    col_mappings: list[ColMapping] = []
+    fields: Items[LineageField] = []
+    col_mappings: Items[ColMapping] = []
 
 
 class LineageBody(LenientModel):
     event_type: Literal["LINEAGE", "COLUMN_LINEAGE"] = "LINEAGE"
     resource: PushResource | None = None
-    events: list[LineageEvent]
+    events: Items[LineageEvent]
 
 
 class AssetMetadata(Asset):
     description: Text | None = None
 
 
-class Tag(LenientModel):
+@dataclass(slots=True)
+class Tag(LenientRecord):
     key: Name
     value: Text | None = None
 
 
-class AssetField(LenientModel):
+@dataclass(slots=True)
+class AssetField(LenientRecord):
     name: Name
     type: Text | None = None
     description: Text | None = None
@@ -83,8 +91,8 @@ class AssetField(LenientModel):
 class RelationalAsset(LenientModel):
     type: Name = "TABLE"
     metadata: AssetMetadata
-    tags: list[Tag] = []
-    fields: list[AssetField] = []
+    tags: Items[Tag] = []
+    fields: Items[AssetField] = []
 
     @model_validator(mode="before")
     @classmethod
@@ -95,7 +103,7 @@ class RelationalAsset(LenientModel):
 class MetadataBody(LenientModel):
     event_type: Literal["METADATA", "RELATIONAL_ASSET"] = "METADATA"
     resource: PushResource
-    events: list[RelationalAsset]
+    events: Items[RelationalAsset]
 
 
 class QueryLog(LenientModel):
@@ -108,4 +116,4 @@ class QueryLog(LenientModel):
 class QueryLogBody(LenientModel):
     event_type: Literal["QUERY_LOG"] = "QUERY_LOG"
     resource: PushResource
-    events: list[QueryLog]
+    events: Items[QueryLog]

@@ -123,6 +123,10 @@ class PostgresSession(Session):
     async def lock_account(self, account: int) -> None:
         await self.fetch(f"SELECT pg_advisory_xact_lock({_LOCK_SPACE}, :account)", account=account)
 
+    async def try_lock_account(self, account: int) -> bool:
+        [[is_taken]] = await self.fetch(f"SELECT pg_try_advisory_xact_lock({_LOCK_SPACE}, :account)", account=account)
+        return bool(is_taken)
+
     def nodes_containing(self, text: str, sample: str) -> tuple[str, dict[str, Any]]:
         trigrams = rarest_trigrams(_INDEXED_TRIGRAM.findall(text), sample)
         patterns = {f"trigram{n}": f"%{trigram}%" for n, trigram in enumerate(trigrams)}
@@ -135,8 +139,6 @@ class PostgresSession(Session):
 class PostgresDriver:
     """Behind a pooler, each transaction may get another server session, so nothing is left in one."""
 
-    has_one_writer = False
-
     def __init__(self, url: str, settings: Settings) -> None:
         self._connector = Connector(url)
         self.description = self._connector.description
@@ -146,6 +148,9 @@ class PostgresDriver:
         lock_timeout = {"lock_timeout": f"{int(settings.database_timeout_seconds * 1000)}"}
         self._set_for_session = _set_statements(_DIRECT_SETTINGS | lock_timeout, local=False)
         self._set_for_transaction = _set_statements(_POOLED_SETTINGS | lock_timeout, local=True)
+
+    def is_serving_writes_in_turn(self) -> bool:
+        return False
 
     async def open(self) -> None:
         try:

@@ -55,6 +55,10 @@ class Session(ABC):
         """Hold off the account's other writers until this transaction ends."""
 
     @abstractmethod
+    async def try_lock_account(self, account: int) -> bool:
+        """Take that lock if it is free, and say whether it was."""
+
+    @abstractmethod
     def nodes_containing(self, text: str, sample: str) -> tuple[str, dict[str, Any]]:
         """Return a FROM clause for the nodes `n` whose search text holds the text, and its parameters.
 
@@ -70,7 +74,9 @@ class Driver(Protocol):
     """Failures that a retry may get past leave a driver as `Unavailable`."""
 
     description: str  # with no password
-    has_one_writer: bool  # for all accounts
+
+    def is_serving_writes_in_turn(self) -> bool:
+        """Say whether a waiting write is only behind this process's others, at the one connection that all share."""
 
     async def open(self) -> None:
         """Connect, and bring the tables up to date."""

@@ -1,6 +1,7 @@
 """SQLite through aiosqlite: one connection that writes, and a pool that reads."""
 
 import asyncio
+import math
 import os
 import re
 import sqlite3
@@ -8,6 +9,7 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, closing, suppress
 from functools import lru_cache
 from pathlib import Path
+from time import monotonic
 from typing import Any
 
 import aiosqlite
@@ -21,6 +23,7 @@ from lineage_gql.repository.lookup_keys import rarest_trigrams
 from lineage_gql.settings import Settings
 
 _OLDEST_VERSION = (3, 35)  # RETURNING, UPDATE FROM and the trigram tokenizer
+_LONGEST_FREE_BEGIN = 0.5  # seconds
 _PASSING_FAULTS = {
     sqlite3.SQLITE_BUSY,
     sqlite3.SQLITE_LOCKED,
@@ -84,6 +87,9 @@ class SqliteSession(Session):
     async def lock_account(self, account: int) -> None:
         """BEGIN IMMEDIATE has locked them all."""
 
+    async def try_lock_account(self, account: int) -> bool:
+        return True
+
     def nodes_containing(self, text: str, sample: str) -> tuple[str, dict[str, Any]]:
         source = "nodes n"
         trigrams = rarest_trigrams((text[start : start + 3] for start in range(len(text) - 2)), sample)
@@ -98,8 +104,6 @@ class SqliteSession(Session):
 
 
 class SqliteDriver:
-    has_one_writer = True
-
     def __init__(self, path: Path, settings: Settings) -> None:
         self.description = str(path)
         self.path = path
@@ -108,6 +112,10 @@ class SqliteDriver:
         self._sessions: list[SqliteSession] = []
         self._readers = asyncio.Semaphore(settings.read_connections)
         self._write_lock = asyncio.Lock()
+        self._locked_out_at = math.inf  # when a BEGIN that still waits counts as kept out by another process
+
+    def is_serving_writes_in_turn(self) -> bool:
+        return monotonic() < self._locked_out_at
 
     async def open(self) -> None:
         if sqlite3.sqlite_version_info < _OLDEST_VERSION:
@@ -197,7 +205,9 @@ class SqliteDriver:
     async def transaction(self) -> AsyncIterator[Session]:
         async with self._write_lock:
             try:
+                self._locked_out_at = monotonic() + _LONGEST_FREE_BEGIN
                 await self._writer.fetch("BEGIN IMMEDIATE")
+                self._locked_out_at = math.inf
                 yield self._writer
                 await self._writer.fetch("COMMIT")
             except BaseException:

@@ -9,8 +9,9 @@ from typing import Any, TypeVar
 from lineage_gql.errors import LimitExceeded, Unavailable
 from lineage_gql.model.columnar import from_columns
 from lineage_gql.model.entities import Account
-from lineage_gql.repository.drivers.session import Driver, Row, Session
+from lineage_gql.repository.drivers.session import Row, Session
 from lineage_gql.repository.pacing import chunks
+from lineage_gql.repository.readers import Readers
 from lineage_gql.repository.reading.visible import NODES, Visible
 from lineage_gql.settings import Settings, variable
 
@@ -23,12 +24,12 @@ NamedRow = TypeVar("NamedRow", bound=tuple[Any, ...])
 class ReadView:
     """Takes a connection at its first read. Every statement can use `:account` and `:now`."""
 
-    def __init__(self, driver: Driver, account: Account, now: int, settings: Settings) -> None:
+    def __init__(self, readers: Readers, account: Account, now: int, settings: Settings) -> None:
         self.account = account
         self.now = now
         self.visible = Visible(now)
         self.settings = settings
-        self._driver = driver
+        self._readers = readers
         self._held = AsyncExitStack()
         self._session: Session | None = None
         self._turn = asyncio.Lock()  # a query's fields resolve side by side, on this one connection
@@ -38,7 +39,7 @@ class ReadView:
 
     def inside(self, session: Session) -> "ReadView":
         """Return a view of the same account and time, read through a transaction that is already open."""
-        view = ReadView(self._driver, self.account, self.now, self.settings)
+        view = ReadView(self._readers, self.account, self.now, self.settings)
         view._session = session
         return view
 
@@ -103,7 +104,7 @@ class ReadView:
                 raise Unavailable("the request has ended")
             self.spend()
             if self._session is None:
-                self._session = await self._held.enter_async_context(self._driver.read_transaction())
+                self._session = await self._held.enter_async_context(self._readers.transaction(self.account.key))
                 self._deadline = self._deadline or time.monotonic() + self.settings.max_read_seconds
             yield self._session
 

@@ -12,6 +12,7 @@ from lineage_gql.errors import Unavailable
 from lineage_gql.model.batch import Written
 from lineage_gql.model.entities import Account
 from lineage_gql.repository.drivers.session import Driver, Session
+from lineage_gql.repository.writing.account_locks import AccountLocks, LockIsHeld
 from lineage_gql.repository.writing.apply import apply_writes
 from lineage_gql.repository.writing.steps import WriteRequest
 from lineage_gql.settings import Settings, variable
@@ -21,6 +22,7 @@ Transaction = Callable[[Session], Awaitable[T]]
 
 _ITEMS_IN_A_GROUP = 5000
 _LONGEST_WAIT_FOR_MORE_WRITERS = 0.02  # seconds
+_LOOK_AGAIN_SECONDS = 0.1
 
 
 @dataclass(slots=True, eq=False)
@@ -78,6 +80,7 @@ class Writer:
         self._driver = driver
         self._settings = settings
         self._queues: dict[int | None, _Queue] = {}
+        self._locks = AccountLocks(settings)
 
     async def write(self, account: Account, request: WriteRequest, dry_run: bool = False) -> Written:
         """Store the request's batches, with other waiting requests where that changes no result."""
@@ -113,14 +116,15 @@ class Writer:
     def _queue_of(self, account: Account | None) -> "_Queue":
         key = account.key if account else None
         if key not in self._queues:
-            self._queues[key] = _Queue(key, self._driver, self._settings)
+            self._queues[key] = _Queue(key, self._driver, self._locks, self._settings)
         return self._queues[key]
 
 
 class _Queue:
     """One account's jobs. It runs one transaction at a time, so it never holds more than one connection."""
 
-    def __init__(self, account_key: int | None, driver: Driver, settings: Settings) -> None:
+    def __init__(self, account_key: int | None, driver: Driver, locks: AccountLocks, settings: Settings) -> None:
+        self._locks = locks
         self._account_key = account_key
         self._driver = driver
         self._settings = settings
@@ -146,13 +150,15 @@ class _Queue:
             await self._draining
 
     def _start_timer(self, job: _Job) -> None:
-        if not self._driver.has_one_writer:  # where there is one, waiting for it is the ordinary course
-            job.timer = asyncio.get_running_loop().call_at(job.deadline, self._time_out, job)
+        job.timer = asyncio.get_running_loop().call_at(job.deadline, self._time_out, job)
 
     def _time_out(self, job: _Job) -> None:
+        if self._driver.is_serving_writes_in_turn():  # the ordinary course, however long it takes
+            job.timer = asyncio.get_running_loop().call_later(_LOOK_AGAIN_SECONDS, self._time_out, job)
+            return
         self._waiting.remove(job)
         setting = variable("database_timeout_seconds")
-        job.fail(Unavailable(f"the write did not get a connection and its account's lock in time ({setting})"))
+        job.fail(Unavailable(f"the database is locked or busy: the write did not get its turn in time ({setting})"))
 
     async def _drain(self) -> None:
         while self._waiting:
@@ -192,10 +198,12 @@ class _Queue:
         try:
             async with self._driver.transaction() as session:
                 if self._account_key is not None:
-                    await session.lock_account(self._account_key)
+                    await self._locks.take(session, self._account_key)
                 if self._waiting:  # all may have timed out
                     group = self._take_group()
                     results = await self._run_jobs(session, group)
+        except LockIsHeld:
+            await asyncio.sleep(_LOOK_AGAIN_SECONDS)
         except Exception as error:
             if len(group) > 1 and not isinstance(error, Unavailable):
                 self._put_back_to_run_alone(group)

@@ -1,6 +1,5 @@
 """Parsing and validating, which cost more than most operations do, and so are remembered."""
 
-import asyncio
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -14,6 +13,7 @@ from lineage_gql.schema.execution.literals import SplitDocument, declare_placeho
 from lineage_gql.schema.execution.tokens import has_more_tokens
 from lineage_gql.schema.root import schema
 from lineage_gql.settings import Settings, variable
+from lineage_gql.threads import in_thread
 
 _LONGEST_REMEMBERED = 16_384
 _MOST_REMEMBERED = 256
@@ -88,7 +88,7 @@ class DocumentCache:
 
     async def read(self, text: str) -> Document:
         """Return the document exactly as it was sent, or raise what is wrong with it."""
-        document = self._known.get(text) or await asyncio.to_thread(_read_document, text, self._settings)
+        document = self._known.get(text) or await in_thread(_read_document, text, self._settings)
         if len(text) <= _LONGEST_REMEMBERED:
             self._remember(text, document)
         return document
@@ -106,7 +106,7 @@ class DocumentCache:
         if sent.skeleton in self._known:
             template = self._known[sent.skeleton]
         else:
-            template = await asyncio.to_thread(self._read_template, sent)
+            template = await in_thread(self._read_template, sent)
         self._remember(sent.skeleton, template)
         if template is None:
             self._log_no_template(text, "it is not valid with variables in place of its strings")

@@ -1,6 +1,5 @@
 """Run one GraphQL request, for the HTTP endpoint and the command line alike."""
 
-import asyncio
 import logging
 from functools import partial
 from inspect import isawaitable
@@ -17,6 +16,7 @@ from lineage_gql.schema.execution.documents import Document, Rejected, document_
 from lineage_gql.schema.execution.executor import Executor
 from lineage_gql.schema.execution.limits import operation_name
 from lineage_gql.schema.root import ADMIN_FIELDS, schema
+from lineage_gql.threads import in_thread
 from lineage_gql.transport import printable
 
 logger = logging.getLogger(__name__)
@@ -108,7 +108,7 @@ async def _execute(document: Document, operation: Operation, context: Context) -
         is_awaitable=optimized_is_awaitable,  # type: ignore[arg-type]
     )
     # Starting coerces the variables. The resolvers are coroutines, so they still run on the event loop.
-    result = await asyncio.to_thread(start) if operation.is_large else start()
+    result = await in_thread(start) if operation.is_large else start()
     return await result if isawaitable(result) else result
 
 
