@@ -19,6 +19,21 @@ class Feed:
 Feeds = dict[TableName, Feed]
 
 
+class _LaterMappings:
+    """The mappings out of a table, by the column that each reads."""
+
+    def __init__(self, mappings: Sequence[ColumnMapping]) -> None:
+        self.all = mappings
+        self._places: dict[str | None, list[int]] = {}  # wildcards are under None
+        for place, mapping in enumerate(mappings):
+            self._places.setdefault(None if mapping.is_wildcard else mapping.source_column.lower(), []).append(place)
+
+    def reading(self, column: str) -> list[ColumnMapping]:
+        """Return those that read a column, by name or by wildcard, in their order."""
+        places = [*self._places.get(column.lower(), ()), *self._places.get(None, ())]
+        return [self.all[place] for place in sorted(places)]
+
+
 def add_feeds(feeds: Feeds, more: Iterable[tuple[TableName, Feed]]) -> None:
     """Add each feed to what its source already gives."""
     for source, feed in more:
@@ -29,8 +44,9 @@ def add_feeds(feeds: Feeds, more: Iterable[tuple[TableName, Feed]]) -> None:
 
 def through(sources: Feeds, feed: Feed) -> Iterator[tuple[TableName, Feed]]:
     """Restate a feed out of a table as feeds out of that table's own sources."""
+    later = _LaterMappings(feed.mappings)
     for origin, earlier in sources.items():
-        mappings = [mapping for first in earlier.mappings for mapping in _chained(first, feed.mappings)]
+        mappings = [mapping for first in earlier.mappings for mapping in _chained(first, later)]
         yield origin, Feed(mappings, feed.is_complete and earlier.is_complete)
 
 
@@ -49,17 +65,16 @@ def _without_needless_mentions(mappings: Sequence[ColumnMapping]) -> list[Column
     ]
 
 
-def _chained(first: ColumnMapping, later: Sequence[ColumnMapping]) -> Iterator[ColumnMapping]:
+def _chained(first: ColumnMapping, later: _LaterMappings) -> Iterator[ColumnMapping]:
     if first.destination_column is None:
         yield first
         return
     if first.binding in (Binding.NAMED, Binding.FIXED_STAR):  # its statement fails, whatever is read later
         yield ColumnMapping.of(first.source_column, None, UNUSED, first.binding)
-    for then in later:
-        if _keeps_any_name(first) or then.is_wildcard or then.source_column.lower() == first.destination_column.lower():
-            source = then.source_column if _keeps_any_name(first) else first.source_column
-            destination = first.destination_column if _keeps_any_name(then) else then.destination_column
-            yield ColumnMapping.of(source, destination, _transformation(first, then), _binding(first, then))
+    for then in later.all if _keeps_any_name(first) else later.reading(first.destination_column):
+        source = then.source_column if _keeps_any_name(first) else first.source_column
+        destination = first.destination_column if _keeps_any_name(then) else then.destination_column
+        yield ColumnMapping.of(source, destination, _transformation(first, then), _binding(first, then))
 
 
 def _keeps_any_name(mapping: ColumnMapping) -> bool:

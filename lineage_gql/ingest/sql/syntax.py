@@ -91,13 +91,14 @@ def receiver_path(call: exp.Dot) -> list[str] | None:
     return [node.name.lower() for node in nodes if isinstance(node, exp.Identifier)]
 
 
-def is_loop_variable(node: exp.Expr, name: str) -> bool:
-    """Say whether a name is the `x` of DuckDB's `[x + 1 for x in list]`."""
-    while (loop := node.parent) and not isinstance(loop, exp.Select):
-        if isinstance(loop, exp.Comprehension) and node.arg_key != "iterator" and loop.expression.name.lower() == name:
-            return True
-        node = loop
-    return False
+def loop_variables(query: exp.Expr) -> Iterator[exp.Expr]:
+    """Yield each name that is the `x` of DuckDB's `[x + 1 for x in list]`, or a field of it."""
+    for loop in query.find_all(exp.Comprehension):
+        for part in loop.iter_expressions():
+            nodes = () if part.arg_key == "iterator" else part.walk(prune=lambda node: isinstance(node, exp.Select))
+            for node in nodes:
+                if (path := dotted_path(node)) and path[0] == loop.expression.name.lower():
+                    yield node
 
 
 def own_nodes(root: exp.Expr) -> Iterator[exp.Expr]:

@@ -87,6 +87,11 @@ class Relation:
         return all(isinstance(column, Column) for column in self.columns)
 
     @cached_property
+    def placed(self) -> int:
+        """Count the columns that stand before any that are not listed."""
+        return next((at for at, entry in enumerate(self.columns) if isinstance(entry, Unlisted)), len(self.columns))
+
+    @cached_property
     def by_position(self) -> str:
         """Digest the rows with every column in its place."""
         return digest_of(self.rows, self.order, *(column.digest for column in self.columns))

@@ -162,6 +162,10 @@ class Scope:
         sources, first_wins = self.sources if sources is None else sources, self.context.habits.numbers_repeated_names
         if len(sources) == 1 and not sources[0].step:
             return sources[0].relation.matches(name, first_wins=first_wins)
+        # One sure match makes all that the other sources might have needless, and those are dear to digest.
+        listing = [source for source in sources if source.relation.lists(name)]
+        if any(source.relation.matches(name, first_wins=first_wins).sure for source in listing):
+            sources = listing
         found = Matches([], [], [])
         for source in sources:
             matches = source.relation.matches(name, first_wins=first_wins)

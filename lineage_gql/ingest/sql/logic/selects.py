@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from sqlglot import exp
 
@@ -183,7 +184,7 @@ class _Select:
     def _grouping(self, group: exp.Expr) -> str:
         if _has_subtotals(group):
             has_numbers = any(literal.is_int for literal in group.find_all(exp.Literal))
-            return digest_of(value_of(group, self._scope).digest, self._by_position() if has_numbers else "")
+            return digest_of(value_of(group, self._scope).digest, self._result.by_position if has_numbers else "")
         keys = {self._key(key).digest for key in group.expressions}
         if group.args.get("all"):
             keys.add(digest_of("all", as_set(self._ungrouped)))
@@ -206,10 +207,9 @@ class _Select:
         """Return the value of a key of ORDER BY, where a bare name means a result column before any other."""
         if isinstance(key, exp.Column | exp.Var) and not key.args.get("table"):
             if key.name.lower() == "all":
-                return Value(digest_of(self._by_position(), value_of(key, self._scope).digest))
-            result = Relation(self._columns, "")
+                return Value(digest_of(self._result.by_position, value_of(key, self._scope).digest))
             name = self._scope.context.name(key.this if isinstance(key, exp.Column) else key)
-            matches = result.matches(name, first_wins=self._scope.context.habits.numbers_repeated_names)
+            matches = self._result.matches(name, first_wins=self._scope.context.habits.numbers_repeated_names)
             return one_of(matches.sure or [*matches.possible, value_of(key, self._scope)])
         return self._key(key)
 
@@ -220,13 +220,14 @@ class _Select:
             inner = inner.this
         if not (isinstance(inner, exp.Literal) and inner.is_int):
             return value_of(key, self._scope)
-        first = self._columns[: int(inner.name)]
-        if inner is key and len(first) == int(inner.name) > 0 and all(isinstance(entry, Column) for entry in first):
-            return first[-1].value
-        return Value(digest_of(value_of(key, self._scope).digest, self._by_position()))
+        if inner is key and 0 < int(inner.name) <= self._result.placed:
+            return self._columns[int(inner.name) - 1].value
+        return Value(digest_of(value_of(key, self._scope).digest, self._result.by_position))
 
-    def _by_position(self) -> str:
-        return Relation(self._columns, "").by_position
+    @cached_property
+    def _result(self) -> Relation:
+        """Return the select list's columns, for keys to name. Ask only once the list is read."""
+        return Relation(self._columns, "")
 
 
 def _own_name(expression: exp.Expr, scope: Scope) -> exp.Expr | None:

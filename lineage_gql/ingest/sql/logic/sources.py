@@ -115,7 +115,8 @@ def _key(name: str, scope: Scope) -> Value:
 
 
 def _without(names: Sequence[str], entries: Sequence[Entry]) -> list[Entry]:
-    kept = [entry for entry in entries if entry.name not in names]
+    left_out = set(names)
+    kept = [entry for entry in entries if entry.name not in left_out]
     return [e._replace(without=e.without.union(names)) if isinstance(e, Unlisted) else e for e in kept]
 
 

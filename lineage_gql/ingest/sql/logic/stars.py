@@ -31,7 +31,7 @@ def expand(item: exp.Expr, sources: list[Source], scope: Scope) -> list[Entry] |
         scope.star() if star is item else [e for source in sources for e in source.entries(source.relation.columns)]
     )
     name_of = scope.context.name
-    names = [name_of(column.this) for column in excluded]
+    names = {name_of(column.this) for column in excluded}
     values = {name_of(option.args["alias"]): value_of(option.this, scope) for option in replaced}
     new_names = {name_of(option.this.this): name_of(option.args["alias"]) for option in renamed}
     edited = {*names, *values, *new_names}

@@ -10,7 +10,7 @@ from lineage_gql.ingest.sql.query.flow import Tracer
 from lineage_gql.ingest.sql.query.habits import Habits
 from lineage_gql.ingest.sql.query.relation import ColumnsOf, Origin, Relation
 from lineage_gql.ingest.sql.query.scope import Findings, Scope
-from lineage_gql.ingest.sql.syntax import unnest_outer_arrays
+from lineage_gql.ingest.sql.syntax import loop_variables, unnest_outer_arrays
 from lineage_gql.model.names import TableName
 
 
@@ -45,5 +45,6 @@ def trace(query: exp.Expr, dialect: Dialect, columns_of: ColumnsOf, default: Tab
     """Return what a query yields, and add to the findings all else that it shows."""
     if dialect.parser_class.SUPPORTS_IMPLICIT_UNNEST:
         unnest_outer_arrays(query)
+    findings.loop_variables = set(map(id, loop_variables(query)))
     tracer = Tracer(columns_of, default)
     return tracer.follow(query, Scope(findings, Habits.of(dialect), tracer.follow))

@@ -19,6 +19,7 @@ class Tracer:
     def __init__(self, columns_of: ColumnsOf, default: TableName) -> None:
         self._columns_of = columns_of
         self._default = default
+        self._stored: dict[TableName, Relation] = {}  # since a query may read one wide table many times
 
     def follow(self, node: exp.Expr, outer: Scope) -> Relation:
         """Return what a query or a table yields."""
@@ -50,7 +51,9 @@ class Tracer:
         if table.table == "dual" and not columns:  # the stand-in for no table
             return Relation()
         scope.findings.tables[table] = None
-        return Relation.of_table(table, columns)
+        if table not in self._stored:
+            self._stored[table] = Relation.of_table(table, columns)
+        return self._stored[table]
 
     def _with_ctes(self, node: exp.Expr, outer: Scope) -> Scope:
         if not (clause := node.args.get("with_")):
@@ -92,10 +95,7 @@ class Tracer:
         steps = [node]
         while isinstance(left := steps[-1].this, exp.SetOperation) and not left.args.get("with_"):
             steps.append(left)
-        relation = self.follow(steps[-1].this, scope)
-        for step in reversed(steps):
-            relation = combined(step, relation, self.follow(step.expression, scope), scope)
-        return relation
+        return combined(self.follow(steps[-1].this, scope), reversed(steps), scope)
 
 
 def _anchor_of(cte: exp.CTE) -> exp.Expr | None:

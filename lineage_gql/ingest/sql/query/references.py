@@ -111,7 +111,8 @@ def _unqualified(path: Sequence[str], node: exp.Expr, scope: Scope) -> Flow:
 def _alias_or_column(name: str, node: exp.Expr, scope: Scope) -> Flow:
     """Choose between a result column and a source's. Where the source may have one, it counts as well."""
     flow, meaning = scope.aliases[name]
-    if meaning is not Meaning.BOTH and isinstance(node.find_ancestor(exp.AggFunc, exp.Select), exp.AggFunc):
+    prefers_alias = meaning in (Meaning.ALIAS, Meaning.KNOWN_COLUMN_TOO)
+    if prefers_alias and isinstance(node.find_ancestor(exp.AggFunc, exp.Select), exp.AggFunc):
         meaning = Meaning.COLUMN
     if meaning is Meaning.ALIAS:
         return flow

@@ -120,13 +120,17 @@ class Relation:
             flows[name].append(flow)
         return flows
 
+    @cached_property
+    def _has_made_up_name(self) -> bool:
+        return any(map(is_made_up, self._flows_by_name))
+
     def known(self, name: str) -> Flow | None:
         """Return the flow of a column that it is known to have. Ask only once all its columns are there."""
         return merged(self._flows_by_name[name]) if name in self._flows_by_name else None
 
     def lacks(self, name: str) -> bool:
         """Say whether it certainly has no column of this name."""
-        return name not in self._flows_by_name and not self.is_rough and self.names is not None
+        return name not in self._flows_by_name and not (self.is_rough or self.is_open or self._has_made_up_name)
 
     def repeats(self, name: str) -> bool:
         return len(self._flows_by_name.get(name, ())) > 1

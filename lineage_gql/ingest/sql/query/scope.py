@@ -21,6 +21,7 @@ class Findings:
     fixed: set[Origin] = field(default_factory=set)  # taken by a * into a shape that cannot change
     doubts: dict[str, None] = field(default_factory=dict)  # why some use of a source may be missing
     failures: dict[Failure, None] = field(default_factory=dict)
+    loop_variables: set[int] = field(default_factory=set)  # the ids of the names that are no columns
     watcher: Watcher = field(default_factory=Watcher)
 
     def doubt(self, reason: str) -> None:

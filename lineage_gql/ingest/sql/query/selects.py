@@ -1,14 +1,13 @@
 """One SELECT: its list of columns, and the clauses that choose and order its rows."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from sqlglot import exp
 
-from lineage_gql.ingest.sql.query.failures import Failure, counted
 from lineage_gql.ingest.sql.query.grouping import Selected, refuse_ungrouped
+from lineage_gql.ingest.sql.query.positions import Positions
 from lineage_gql.ingest.sql.query.relation import Flow, Relation, computed, merged
 from lineage_gql.ingest.sql.query.scope import Alias, Meaning, Scope, Source
 from lineage_gql.ingest.sql.query.sources import FromClause
@@ -83,8 +82,8 @@ class Select:
             self._selected += [Selected(name, item) for name, _ in self._result.columns[len(self._selected) :]]
             if not self._result.is_open:
                 self._placed = len(self._result.columns)
-        for column in self._select.args.get("exclude") or ():
-            self._result = without(self._result, column, scope)
+        if excluded := self._select.args.get("exclude"):
+            self._result = without(self._result, excluded, scope)
 
     def _project(self, item: exp.Expr, scope: Scope) -> Flow:
         flow = result_column(item, scope)
@@ -160,8 +159,9 @@ class Select:
             return Meaning.COLUMN if may_be_column or not self._scope.open_relations() else Meaning.KNOWN_COLUMN_TOO
 
         scope = replace(self._scope, aliases=self._aliases(meaning_of))
+        positions = Positions(self._result, self._placed, scope.findings)
         for key in keys:
-            yield at_position(key.to_py(), self._result, self._placed, scope) if key.is_int else value_of(key, scope)
+            yield positions.at(key.to_py()) if key.is_int else value_of(key, scope)
         if group.args.get("all"):
             yield from self._ungrouped
 
@@ -189,12 +189,12 @@ class Select:
 
 def sort_keys(clause: exp.Expr, result: Relation, placed: int, scope: Scope) -> Flow:
     """Return what an ORDER BY or the like reads. A bare name or number there is a column of the result."""
-    flows = []
+    flows, positions = [], Positions(result, placed, scope.findings)
     for item in clause.expressions or [clause]:
         key = item.this if isinstance(item, exp.Ordered | exp.Paren) else item
         is_bare = isinstance(key, exp.Column | exp.Var) and not key.text("table")
         if key.is_int:
-            flows.append(at_position(key.to_py(), result, placed, scope))
+            flows.append(positions.at(key.to_py()))
         elif is_bare and (flow := result.known(key.name.lower())) is not None:
             flows.append(scope.findings.name(flow))
         elif is_bare and key.name.lower() == "all":
@@ -202,24 +202,6 @@ def sort_keys(clause: exp.Expr, result: Relation, placed: int, scope: Scope) -> 
         else:
             flows.append(value_of(key, scope))
     return computed(flows)
-
-
-def at_position(position: int, result: Relation, placed: int, scope: Scope) -> Flow:
-    """Return what decides the column at a position: itself, and those before it that a * may lose."""
-    if position > placed:
-        if result.width is not None:
-            message = f"groups or sorts by position {position} of {counted(result.width)}"
-            scope.findings.fail(Failure(message, tables=tuple(result.starred)))
-        if result.open_tables:
-            scope.findings.doubt(f"the unknown columns of {result.open_tables[0].dotted} are taken by position")
-            scope.findings.fixed |= result.vital_origins()
-        return result.everything()
-    flows = [flow for _, flow in result.columns]
-    places_held = Counter(origin for flow in flows for origin in flow.vital_origins() - scope.findings.named)
-    if not result.is_open:
-        scope.findings.fixed.update(origin for origin, count in places_held.items() if len(flows) - count < position)
-    shifting = [flow.vital_origins() - scope.findings.named for flow in flows[:position]] if places_held else []
-    return computed([*flows[position - 1 : position], *shifting])
 
 
 def _is_star_with_pattern(item: exp.Expr) -> bool:

@@ -1,6 +1,8 @@
 """UNION, INTERSECT and EXCEPT."""
 
-from itertools import zip_longest
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import groupby
 
 from sqlglot import exp
 
@@ -9,58 +11,114 @@ from lineage_gql.ingest.sql.query.relation import Flow, Relation, either, merged
 from lineage_gql.ingest.sql.query.scope import Findings, Scope
 
 
-def combined(step: exp.SetOperation, left: Relation, right: Relation, scope: Scope) -> Relation:
+def combined(first: Relation, steps: Iterable[exp.SetOperation], scope: Scope) -> Relation:
+    """Return what a chain of set operations makes of its first branch."""
+    relation, watcher = first, scope.findings.watcher
+    for is_by_name, run in groupby(steps, key=lambda step: bool(step.args.get("by_name"))):
+        if is_by_name:
+            for step in run:
+                sides = [relation, scope.follow(step.expression, scope)]
+                relation = watcher.united(step, _by_name(step, sides, scope), sides)
+        else:
+            stack = _Stack(relation, scope.findings)
+            for step in run:
+                stack.add(step, scope.follow(step.expression, scope))
+            relation = watcher.united(step, stack.result(), stack.sides)
+    return relation
+
+
+class _Stack:
+    """Branches whose columns meet by position. Adding one costs its own size, however many came before."""
+
+    def __init__(self, first: Relation, findings: Findings) -> None:
+        self.sides = [first]
+        self._first = first
+        self._findings = findings
+        self._rows = set(first.rows)
+        self._open_tables = dict.fromkeys(first.open_tables)
+        self._flows = [[flow] for _, flow in first.columns]  # what each branch gives to each column
+        self._vital_to_all = [flow.vital_origins() for _, flow in first.columns]
+        self._unfixed = [first]  # the branches that have not yet met unknown columns
+        self._uncompared = set(first.everything())  # the origins that no step has yet compared rows by
+
+    def add(self, step: exp.SetOperation, side: Relation) -> None:
+        """Put one more branch under the others."""
+        first, is_alike = self._first, self._is_alike(side)
+        self.sides.append(side)
+        if first.width and side.width and first.width != side.width:
+            message = f"unites {counted(first.width)} with {side.width}"
+            self._findings.fail(Failure(message, tables=tuple(first.starred | side.starred)))
+        self._fix_places(side, is_alike)
+        is_unplaced = side.is_open and not is_alike
+        given = [side.everything()] * len(self._flows) if is_unplaced else [flow for _, flow in side.columns]
+        for flows, flow in zip(self._flows, given, strict=False):
+            flows.append(flow)
+            self._uncompared.update(flow)
+        self._rows |= side.rows
+        if first.is_open:
+            self._open_tables |= dict.fromkeys(side.open_tables)
+            self._uncompared.update(side.any_column or ())
+            if not is_alike:  # there is no telling which column each one meets
+                self._rows.update(side.everything())
+        if _compares_rows(step):
+            self._rows |= self._uncompared
+            self._uncompared = set()
+
+    def result(self) -> Relation:
+        first = self._first
+        columns = [(name, merged(flows)) for (name, _), flows in zip(first.columns, self._flows, strict=True)]
+        order = {origin for side in self.sides for origin in side.order}
+        relation = Relation(columns, self._rows, list(self._open_tables), order=order)
+        any_columns = [side.any_column for side in self.sides if side.any_column is not None]
+        any_column = merged(any_columns) if first.is_open and any_columns else None
+        return replace(relation, any_column=any_column, starred=first.starred, is_rough=first.is_rough)
+
+    def _is_alike(self, side: Relation) -> bool:
+        """Say whether a branch has the same unknown columns as those before it, and the same names beside them."""
+        if not side.open_tables or len(side.open_tables) != len(self._open_tables):
+            return False
+        our_names, their_names = ([name for name, _ in each.columns] for each in (self._first, side))
+        return side.open_tables == list(self._open_tables) and our_names == their_names
+
+    def _fix_places(self, side: Relation, is_alike: bool) -> None:
+        """Note the columns whose loss would leave the branches unmatched."""
+        findings = self._findings
+        self._unfixed.append(side)
+        if (self._open_tables or side.open_tables) and not is_alike:
+            findings.doubt("a * over unknown columns is one side of a union")
+            findings.fixed.update(*(each.vital_origins() for each in self._unfixed))
+            self._unfixed = []
+        theirs = [flow.vital_origins() for _, flow in side.columns]
+        findings.fixed.update(*theirs[len(self._flows) :])
+        theirs += [set()] * len(self._flows)
+        for ours, vital in zip(self._vital_to_all, theirs, strict=False):
+            # The branches still match after a loss that takes the same place from all.
+            findings.fixed |= ours ^ vital
+            ours &= vital
+
+
+def _compares_rows(step: exp.SetOperation) -> bool:
+    return bool(step.args.get("distinct")) or not isinstance(step, exp.Union)
+
+
+def _by_name(step: exp.SetOperation, sides: Sequence[Relation], scope: Scope) -> Relation:
+    left, right = sides
     relation = Relation(order=left.order | right.order)
     relation.extend(left)
     relation.extend(right)
-    if step.args.get("by_name"):
-        relation.columns = _by_name(left, right)
-        relation.is_rough |= bool(step.args.get("side") or step.args.get("kind") or step.args.get("on"))
-        if scope.habits.unites_same_names_only and not (step.args.get("side") or step.args.get("kind")):
-            scope.findings.fixed |= left.vital_origins() ^ right.vital_origins()
-            if left.width and right.width and set(left.names or ()) != set(right.names or ()):
-                scope.findings.fail(Failure("unites columns of different names", tables=tuple(relation.starred)))
-    else:
-        if left.width and right.width and left.width != right.width:
-            message = f"unites {counted(left.width)} with {right.width}"
-            scope.findings.fail(Failure(message, tables=tuple(relation.starred)))
-        relation.starred, relation.is_rough = left.starred, left.is_rough
-        relation.columns = _by_position(left, right, scope.findings)
-        if left.is_open and not _are_alike(left, right):  # there is no telling which column each one meets
-            relation.rows.update(right.everything())
-        if not left.is_open:
-            relation.open_tables, relation.any_column = [], None
-    if step.args.get("distinct") or not isinstance(step, exp.Union):
+    relation.columns = [(name, _named(name, left, right)) for name in dict(relation.columns)]
+    relation.is_rough |= bool(step.args.get("side") or step.args.get("kind") or step.args.get("on"))
+    if scope.habits.unites_same_names_only and not (step.args.get("side") or step.args.get("kind")):
+        scope.findings.fixed |= left.vital_origins() ^ right.vital_origins()
+        if left.width and right.width and set(left.names or ()) != set(right.names or ()):
+            scope.findings.fail(Failure("unites columns of different names", tables=tuple(relation.starred)))
+    if _compares_rows(step):
         relation.rows.update(relation.everything())
-    return scope.findings.watcher.united(step, relation, left, right)
+    return relation
 
 
-def _by_name(left: Relation, right: Relation) -> list[tuple[str, Flow]]:
-    columns = []
-    for name in dict.fromkeys(name for name, _ in [*left.columns, *right.columns]):
-        ours, theirs = left.known(name), right.known(name)
-        if ours is None or theirs is None:
-            columns.append((name, merged([left.possible(name) or Flow(), right.possible(name) or Flow()])))
-        else:
-            columns.append((name, either(ours, theirs)))
-    return columns
-
-
-def _by_position(left: Relation, right: Relation, findings: Findings) -> list[tuple[str, Flow]]:
-    ours, theirs = ([flow for _, flow in side.columns] for side in (left, right))
-    if (left.open_tables or right.open_tables) and not _are_alike(left, right):
-        findings.doubt("a * over unknown columns is one side of a union")
-        findings.fixed |= left.vital_origins() | right.vital_origins()
-    for our_flow, their_flow in zip_longest(ours, theirs, fillvalue=Flow()):
-        # The sides still match after a loss that takes the same place from both.
-        findings.fixed |= our_flow.vital_origins() ^ their_flow.vital_origins()
-    if right.is_open and not _are_alike(left, right):
-        theirs = [right.everything()] * len(ours)
-    theirs += [Flow()] * len(ours)
-    return [(name, merged([flow, other])) for (name, flow), other in zip(left.columns, theirs, strict=False)]
-
-
-def _are_alike(left: Relation, right: Relation) -> bool:
-    """Say whether two sides have the same unknown columns, and the same names beside them."""
-    our_names, their_names = ([name for name, _ in side.columns] for side in (left, right))
-    return bool(left.open_tables) and left.open_tables == right.open_tables and our_names == their_names
+def _named(name: str, left: Relation, right: Relation) -> Flow:
+    ours, theirs = left.known(name), right.known(name)
+    if ours is None or theirs is None:
+        return merged([left.possible(name) or Flow(), right.possible(name) or Flow()])
+    return either(ours, theirs)

@@ -1,6 +1,6 @@
 """Follow an expression to the columns that its value comes from, and a * to those that it stands for."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from sqlglot import exp
@@ -10,7 +10,7 @@ from lineage_gql.ingest.sql.query.failures import Failure, counted
 from lineage_gql.ingest.sql.query.references import field_of, resolve, source_named
 from lineage_gql.ingest.sql.query.relation import Flow, Relation, computed
 from lineage_gql.ingest.sql.query.scope import Scope
-from lineage_gql.ingest.sql.syntax import dotted_path, is_indirect_name, is_loop_variable, is_star, receiver_path
+from lineage_gql.ingest.sql.syntax import dotted_path, is_indirect_name, is_star, receiver_path
 
 # What these give is their first argument, an element of it or an array of it, so a struct keeps its fields.
 _KEEP_FIELDS = (
@@ -27,7 +27,7 @@ def value_of(expression: exp.Expr, scope: Scope) -> Flow:
     if is_star(node):
         return Flow() if isinstance(node.parent, exp.Count) and isinstance(node, exp.Star) else _whole_row(node, scope)
     if isinstance(node, exp.Column | exp.Dot) and (path := dotted_path(node)):
-        return Flow() if is_loop_variable(node, path[0]) else resolve(path, node, scope)
+        return Flow() if id(node) in scope.findings.loop_variables else resolve(path, node, scope)
     if isinstance(node, exp.Query | exp.Table):
         return _subquery(node, scope)
     if isinstance(node, exp.Struct):
@@ -56,8 +56,8 @@ def columns_of_star(node: exp.Expr, scope: Scope) -> Relation:
     if star.args.get("ilike"):
         scope.findings.doubt("a * with ILIKE chooses its columns when the statement runs")
         relation = replace(relation, is_rough=True)
-    for column in star.args.get("except_") or ():
-        relation = without(relation, column, scope)
+    if excluded := star.args.get("except_"):
+        relation = without(relation, excluded, scope)
     replaced = {item.alias.lower(): result_column(item, scope) for item in star.args.get("replace") or ()}
     renamed = {item.this.name.lower(): item.alias.lower() for item in star.args.get("rename") or ()}
     columns = list(relation.columns)
@@ -71,18 +71,26 @@ def columns_of_star(node: exp.Expr, scope: Scope) -> Relation:
     return replace(relation, columns=[(renamed.get(name, name), replaced.get(name, flow)) for name, flow in columns])
 
 
-def without(relation: Relation, column: exp.Expr, scope: Scope) -> Relation:
-    """Leave out a column that the text names. With a qualifier, leave out only that source's."""
-    name = column.name.lower()
-    if not column.text("table"):
+def without(relation: Relation, excluded: Iterable[exp.Expr], scope: Scope) -> Relation:
+    """Leave out the columns that the text names. With a qualifier, leave out only that source's."""
+    bare: set[str] = set()
+    qualified: dict[str, list[Flow]] = {}
+    for column in excluded:
+        name = column.name.lower()
+        if column.text("table"):
+            qualified.setdefault(name, []).append(value_of(column, scope))
+            continue
         scope.findings.name(relation.possible(name) or Flow())
         if not scope.habits.ignores_missing_exclusions:
             require_column(name, [relation], scope.findings)
-        return replace(relation, columns=[(other, flow) for other, flow in relation.columns if other != name])
-    columns, left_out = list(relation.columns), (name, value_of(column, scope))
-    if left_out in columns:
-        columns.remove(left_out)
-    return replace(relation, columns=columns)
+        bare.add(name)
+    kept = []
+    for name, flow in relation.columns:
+        if flow in qualified.get(name, ()):
+            qualified[name].remove(flow)
+        elif name not in bare:
+            kept.append((name, flow))
+    return replace(relation, columns=kept)
 
 
 def _starred(node: exp.Expr, scope: Scope) -> Relation:

@@ -1,5 +1,7 @@
 """The points at which another analysis can ride on the tracer, and so need not resolve names itself."""
 
+from collections.abc import Sequence
+
 from sqlglot import exp
 
 from lineage_gql.ingest.sql.query.relation import Flow, Relation
@@ -19,8 +21,8 @@ class Watcher:
         """Hear of the columns that USING or NATURAL makes one."""
         return keys
 
-    def united(self, step: exp.SetOperation, result: Relation, left: Relation, right: Relation) -> Relation:
-        """Hear of a UNION, INTERSECT or EXCEPT."""
+    def united(self, step: exp.SetOperation, result: Relation, sides: Sequence[Relation]) -> Relation:
+        """Hear of the branches of a UNION, INTERSECT or EXCEPT, or of a chain of them that ends in this step."""
         return result
 
     def finished(self, select: exp.Select) -> None:

@@ -1,8 +1,8 @@
 """One query's types."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, reduce
 from typing import NamedTuple
 
 from sqlglot import Dialect, exp
@@ -75,18 +75,15 @@ class _Typist(Watcher):
         pairs = {name: (self.value_in(left.known(name)), self.value_in(right.known(name))) for name in keys}
         return {name: self._stand_in(join, name, self._meet(Meeting.EQUALITY, *pair)) for name, pair in pairs.items()}
 
-    def united(self, step: exp.SetOperation, result: Relation, left: Relation, right: Relation) -> Relation:
-        are_matched = left.width is not None and left.width == right.width
+    def united(self, step: exp.SetOperation, result: Relation, sides: Sequence[Relation]) -> Relation:
         columns = []
         for place, (name, _) in enumerate(result.columns):
             if step.args.get("by_name"):
-                sides = [self.value_in(side.known(name)) if not side.lacks(name) else None for side in (left, right)]
-                ours, theirs = (side or Value(is_null=True) for side in sides)
+                values = [Value(is_null=True) if side.lacks(name) else self.value_in(side.known(name)) for side in sides]
             else:
-                ours, theirs = (
-                    self.value_in(side.columns[place][1] if are_matched else None) for side in (left, right)
-                )
-            columns.append((name, self._stand_in(step, str(place), self._meet(Meeting.UNION, ours, theirs).settled())))
+                values = [self._value_at(place, side, sides[0].width) for side in sides]
+            value = reduce(lambda ours, theirs: self._meet(Meeting.UNION, ours, theirs).settled(), values)
+            columns.append((name, self._stand_in(step, str(place), value)))
         return replace(result, columns=columns)
 
     def finished(self, select: exp.Select) -> None:
@@ -104,6 +101,13 @@ class _Typist(Watcher):
         table, column = origin
         spelling = (self._types_of(table) or {}).get(column)
         return Value(kind_named(spelling, self._dialect), spelling, origin)
+
+    def _value_at(self, place: int, side: Relation, width: int | None) -> Value:
+        """Return what is known of a branch's column, which is nothing unless the branch has the union's width."""
+        if width is None or side.width != width:
+            return Value()
+        _, flow = side.columns[place]
+        return self.value_in(flow)
 
     def _stand_in(self, maker: exp.Expr, name: str, value: Value) -> Flow:
         origin = (_NO_TABLE, f"{id(maker)} {name}")  # the same in each pass over a recursive CTE
