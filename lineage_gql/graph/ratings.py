@@ -7,7 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from lineage_gql.graph.causes import Causes, include, positions
-from lineage_gql.graph.vocabulary import overlap
+from lineage_gql.graph.vocabulary import NameIndex
 from lineage_gql.model.kinds import Severity
 
 # A route's last node and the route before it, so that routes share their beginnings.
@@ -165,6 +165,7 @@ class Findings(Ratings):
         self.by_severity: dict[Severity, dict[int, Causes]] = {severity: {} for severity in Severity}
         self.set_aside: dict[int, list[Rating]] = defaultdict(list)  # the ratings of unlisted nodes
         self.lost: dict[int, dict[str | None, Causes]] = defaultdict(dict)  # None: any column may go
+        self._lost_names: dict[int, NameIndex] = {}
         self.failing: dict[int, Causes] = {}  # whatever queries them fails
         self.traced: dict[int, Causes] = {}  # the changes that were followed along a node's column lineage
 
@@ -201,11 +202,13 @@ class Findings(Ratings):
         return causes & ~self.roots.get(node, 0) & ~self._unlisted.get(node, 0)
 
     def losing(self, node: int, column: str) -> Causes:
-        """Return the changes that fail a query that names this column of the node, for want of it."""
-        causes = 0
-        for lost, its_causes in self.lost.get(node, {}).items():
-            if lost is None or overlap(lost, column):
-                causes |= its_causes
+        """Return the changes that fail a query that names this column of the node. Ask once all is rated."""
+        lost = self.lost.get(node, {})
+        if node not in self._lost_names:
+            self._lost_names[node] = NameIndex(filter(None, lost))
+        causes = lost.get(None, 0)
+        for name in self._lost_names[node].overlapping(column):
+            causes |= lost[name]
         return causes
 
     def indexes(self, causes: Causes) -> list[int]:

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 
 from lineage_gql.graph.causes import Causes
-from lineage_gql.graph.columns import ColumnSource, Hop
 from lineage_gql.graph.dbt_jobs import only_repeats, through_ephemerals
+from lineage_gql.graph.hops import ColumnSource, Hop
 from lineage_gql.graph.ratings import Cause, Findings, Reason, Route
+from lineage_gql.graph.vocabulary import Names
 from lineage_gql.model.entities import EPHEMERAL, Node
 from lineage_gql.model.jobs import DBT_SEED_RUN, is_model_run, is_test_run, made_up_name
 from lineage_gql.model.kinds import Direction, Severity
@@ -32,7 +33,7 @@ class WithoutRestatements:
         self._ephemerals: set[str | None] = set()  # the names of those met
         self.direction = source.direction
 
-    async def declared(self, keys: list[int]) -> Mapping[int, Sequence[str]]:
+    async def declared(self, keys: list[int]) -> Mapping[int, Names]:
         return await self._source.declared(keys)
 
     async def hops(self, keys: list[int], starred_only: bool = False) -> Mapping[int, Sequence[Hop]]:

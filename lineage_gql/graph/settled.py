@@ -4,8 +4,9 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from lineage_gql.graph.causes import Children
-from lineage_gql.graph.columns import ColumnSource, Hop
 from lineage_gql.graph.dbt_jobs import KnownNodes, only_repeats, through_ephemerals
+from lineage_gql.graph.hops import ColumnSource, Hop
+from lineage_gql.graph.vocabulary import Names
 from lineage_gql.model.jobs import JOB, is_model_run
 from lineage_gql.model.kinds import Direction
 
@@ -48,7 +49,7 @@ class WithoutEdges(NamedTuple):
     def direction(self) -> Direction:
         return self.source.direction
 
-    async def declared(self, keys: list[int]) -> Mapping[int, Sequence[str]]:
+    async def declared(self, keys: list[int]) -> Mapping[int, Names]:
         return await self.source.declared(keys)
 
     async def hops(self, keys: list[int], starred_only: bool = False) -> Mapping[int, Sequence[Hop]]:

@@ -1,7 +1,7 @@
 """How a change spreads from one asset to the next. docs/impact.md has the rules."""
 
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -87,6 +87,7 @@ class Spread:
     async def rate(self, starts: Iterable[Start]) -> None:
         for start in starts:
             self._add(*start)
+            await self._graph.pace(1)
         while self._frontier or self._late:
             while self._frontier:
                 wave, self._frontier = self._frontier, {}
@@ -112,6 +113,7 @@ class Spread:
                 self._add(hit.taint, route, causes)
             if _breaks(hit) and self._is_see_through[hit.node]:
                 self._add(Taint(Place(hit.node, None), Harm.FAILING), route, causes)
+            await self._graph.pace(0)
 
     async def _learn_which_are_see_through(self, nodes: set[int]) -> None:
         new = sorted(node for node in nodes if node not in self._is_see_through)
@@ -146,16 +148,22 @@ class Spread:
         for near, causes in wave.items():
             if near.harm in (Harm.LOST, Harm.CHANGED) or near.place.node not in self._children:
                 include(self._findings.traced, near.place.node, causes)
-            if near.harm is Harm.FAILING:
-                hits += self._fail_readers(near)
-                hits += self._follow_mentions(near)
-            elif near.harm is Harm.UNTRACED:
-                cause = Cause.IS_BELOW_UNTRACED if near.place.column is None else Cause.MAY_USE_UNKNOWN_COLUMN
-                hits += self._taint_readers(near, cause)
-            else:
-                hits += self._follow_mappings(near, moves[near.place])
-                hits += self._doubt_untraced_readers(near)
+            for hit in self._hits_of(near, moves):
+                hits.append(hit)
+                await self._graph.pace(1)
+            await self._graph.pace(0)
         return hits
+
+    def _hits_of(self, near: Taint, moves: Mapping[Place, list[Move]]) -> Iterator[_Hit]:
+        if near.harm is Harm.FAILING:
+            yield from self._fail_readers(near)
+            yield from self._follow_mentions(near)
+        elif near.harm is Harm.UNTRACED:
+            cause = Cause.IS_BELOW_UNTRACED if near.place.column is None else Cause.MAY_USE_UNKNOWN_COLUMN
+            yield from self._taint_readers(near, cause)
+        else:
+            yield from self._follow_mappings(near, moves[near.place])
+            yield from self._doubt_untraced_readers(near)
 
     def _readers(self, node: int) -> Sequence[int]:
         return self._children[node] if node in self._children else [hop.far for hop in self._graph.hops(node)]
@@ -207,13 +215,11 @@ class Spread:
             self._first_sides[node].append((move, causes & ~again))
 
     def _doubt_untraced_readers(self, near: Taint) -> Iterator[_Hit]:
-        for hop in self._graph.hops(near.place.node):
-            if hop.is_complete:
-                continue
+        for reader in self._graph.untraced(near.place.node):
             if self._any_column:
-                yield _Hit(near, hop.far, Reason(Cause.MAY_NAME_LOST_COLUMN))
+                yield _Hit(near, reader, Reason(Cause.MAY_NAME_LOST_COLUMN))
             else:
-                yield _Hit(near, hop.far, Reason(Cause.IS_UNTRACED), Taint(Place(hop.far, None), Harm.UNTRACED))
+                yield _Hit(near, reader, Reason(Cause.IS_UNTRACED), Taint(Place(reader, None), Harm.UNTRACED))
 
 
 def _change_of_data(near: Taint, move: Move, causes: Causes) -> _Hit:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from lineage_gql.graph.columns import ColumnGraph, Move, Place
+from lineage_gql.graph.hops import Pace
 from lineage_gql.model.kinds import ColumnRole
 
 
@@ -33,13 +34,14 @@ async def trace(start: Place, graph: ColumnGraph, max_depth: int | None = None, 
         found = sorted(await graph.moves(frontier), key=_order)
         if values_only:
             found = [move for move in found if move.mapping.role is ColumnRole.VALUE]
-        doubtful = {hop.far for node in {p.node for p in frontier} for hop in graph.hops(node) if not hop.is_complete}
+        doubtful = {far for node in {place.node for place in frontier} for far in graph.untraced(node)}
         if is_past_limit:
             is_cut = not doubtful <= untraced
         else:
             untraced |= doubtful
         frontier = []
         for move in found:
+            await graph.pace(0)
             is_new = move.far != start and move.far not in arrivals
             if is_new and is_past_limit:
                 is_cut = True
@@ -48,10 +50,10 @@ async def trace(start: Place, graph: ColumnGraph, max_depth: int | None = None, 
             if is_new:
                 arrivals[move.far] = Arrival(depth, move.mapping.transformation)
                 frontier.append(move.far)
-    return Trace(arrivals, moves, sorted(untraced), is_cut, _roles(start, moves))
+    return Trace(arrivals, moves, sorted(untraced), is_cut, await _roles(start, moves, graph.pace))
 
 
-def _roles(start: Place, moves: list[Move]) -> dict[Place, ColumnRole]:
+async def _roles(start: Place, moves: list[Move], pace: Pace) -> dict[Place, ColumnRole]:
     """Give each place the role of its strongest route. A route is as strong as its weakest step."""
     moves_from: dict[Place, list[Move]] = defaultdict(list)
     for move in moves:
@@ -62,6 +64,7 @@ def _roles(start: Place, moves: list[Move]) -> dict[Place, ColumnRole]:
         allowed.add(role)
         pending = list(roles)
         while pending:
+            await pace(0)
             for move in moves_from[pending.pop()]:
                 if move.far not in roles and move.mapping.role in allowed:
                     roles[move.far] = role

@@ -46,6 +46,10 @@ def parse_columns(stored: str | None) -> list[Column]:
     return list(starmap(_column, orjson.loads(stored or "[]")))
 
 
+def parse_column_names(stored: str | None) -> list[str]:
+    return [fields[0] for fields in orjson.loads(stored or "[]")]  # by position, for a walk reads millions
+
+
 def _column(
     name: str, kind: str | None, description: str | None, tags: Iterable[str] = (), meta: Iterable[list[str]] = ()
 ) -> Column:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from lineage_gql.model.entities import OWNER_PROPERTY, Column, Contact, NodeDetails, Property
 from lineage_gql.model.kinds import FactKind
-from lineage_gql.repository.fact_values import parse_columns, parse_contact
+from lineage_gql.repository.fact_values import parse_column_names, parse_columns, parse_contact
 from lineage_gql.repository.rows import FactRow
 
 
@@ -57,6 +57,14 @@ def columns_in(facts: list[FactRow]) -> list[Column]:
             elif fact.kind == FactKind.COLUMNS:
                 columns[column.name] = column
     return list(columns.values())
+
+
+def column_names_in(declarations: list[FactRow]) -> list[str]:
+    """Return the names of `columns_in`, which need no merging where all producers give the same."""
+    latest, *others = (parse_column_names(fact.value) for fact in declarations)
+    if all(names == latest for names in others):
+        return list(dict.fromkeys(latest))
+    return [column.name for column in columns_in(declarations)]
 
 
 def _joined(known: Column, other: Column) -> Column:

@@ -8,11 +8,11 @@ from lineage_gql.model.columnar import from_columns
 from lineage_gql.model.entities import ColumnMapping, Edge, distinct_mappings
 from lineage_gql.model.kinds import Direction, LineageOrigin, LineageType
 from lineage_gql.repository.reading.heading import Heading, is_complete
+from lineage_gql.repository.reading.mappings import GIVEN_EDGES, IS_GIVEN, claimed_mappings
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
-from lineage_gql.repository.reading.visible import EDGE_COLUMNS, EDGES
+from lineage_gql.repository.reading.visible import EDGES
 from lineage_gql.repository.rows import (
-    SAME_CLAIM,
     EdgeKey,
     EdgeRow,
     Provenance,
@@ -22,10 +22,6 @@ from lineage_gql.repository.rows import (
     prefixed,
 )
 
-_GIVEN_EDGES = "FROM ROWS(:keys, source_id bigint, destination_id bigint, edge_type smallint) AS given"
-_IS_GIVEN = (
-    "e.source_id = given.source_id AND e.destination_id = given.destination_id AND e.edge_type = given.edge_type"
-)
 _EDGE_KEY = ["e.source_id", "e.destination_id", "e.edge_type"]
 # By their stored numbers. A look-up costs far less than calling the enum.
 _LINEAGE_TYPES = {kind.value: kind for kind in LineageType}
@@ -42,7 +38,7 @@ class Edges:
 
     async def load(self, keys: Collection[EdgeKey]) -> dict[EdgeKey, Edge]:
         """Return the edges whole, with their ends and their claims."""
-        source = f"""{_GIVEN_EDGES} {self._view.visible.join_stored(EDGES, _IS_GIVEN)}
+        source = f"""{GIVEN_EDGES} {self._view.visible.join_stored(EDGES, IS_GIVEN)}
             JOIN_IN_ORDER producers p ON p.id = e.producer_id"""
         claims: dict[EdgeKey, dict[str, EdgeRow]] = defaultdict(dict)
         for producer, *fields in await self._view.rows(["p.name", *prefixed("e", EdgeRow._fields)], source, keys):
@@ -57,7 +53,7 @@ class Edges:
     async def best_claims(self, keys: Collection[EdgeKey]) -> dict[EdgeKey, Provenance]:
         """Return the type, source and confidence that each edge shows."""
         select = [*_EDGE_KEY, *prefixed("e", Provenance._fields)]
-        source = f"{_GIVEN_EDGES} {self._view.visible.join_live(EDGES, _IS_GIVEN)}"
+        source = f"{GIVEN_EDGES} {self._view.visible.join_live(EDGES, IS_GIVEN)}"
         *key_columns, types, origins, confidences = await self._view.columns(select, source, keys)
         claims = from_columns(
             Provenance, map(_LINEAGE_TYPES.get, types), map(_ORIGINS.get, origins), map(float, confidences)
@@ -70,16 +66,18 @@ class Edges:
     async def completeness(self, keys: Collection[EdgeKey]) -> dict[EdgeKey, bool]:
         """Say of each edge whether a live claim's mappings name every use of its source."""
         visible = self._view.visible
-        source = f"{_GIVEN_EDGES} {visible.join_live(EDGES, _IS_GIVEN)} WHERE {is_complete(visible)} = 1"
+        source = f"{GIVEN_EDGES} {visible.join_live(EDGES, IS_GIVEN)} WHERE {is_complete(visible)} = 1"
         complete = set(map(tuple, await self._view.rows(_EDGE_KEY, source, keys)))
         return {key: key in complete for key in keys}
 
     async def mappings(self, keys: Collection[EdgeKey]) -> dict[EdgeKey, list[ColumnMapping]]:
         """Return the union of the mappings of each edge's live claims."""
-        visible = self._view.visible
-        source = f"{_GIVEN_EDGES} {visible.join_live(EDGES, _IS_GIVEN)} {visible.join_stored(EDGE_COLUMNS, SAME_CLAIM)}"
-        claims = await self._view.rows([*_EDGE_KEY, "e.producer_id", "c.mappings"], source, keys)
         mappings: dict[EdgeKey, list[ColumnMapping]] = {key: [] for key in keys}
-        for source_id, destination_id, edge_type, _producer, stored in sorted(map(tuple, claims)):
-            mappings[source_id, destination_id, edge_type] += parse_mappings(stored)
-        return {key: distinct_mappings(found) for key, found in mappings.items()}
+        async for row in claimed_mappings(self._view, keys):
+            claimed = parse_mappings(row.mappings)
+            mappings[row.source_id, row.destination_id, row.edge_type] += claimed
+            await self._view.pace(len(claimed))
+        for key, found in mappings.items():
+            mappings[key] = distinct_mappings(found)
+            await self._view.pace(0)
+        return mappings

@@ -2,20 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import compress
+from functools import reduce
+from itertools import compress, groupby
+from operator import attrgetter
 from typing import Any, NamedTuple
 
-from lineage_gql.graph.columns import Hop
+from lineage_gql.graph.hops import Hop
+from lineage_gql.graph.vocabulary import Names
 from lineage_gql.graph.walk import Level
 from lineage_gql.model.entities import ColumnMapping, distinct_mappings
 from lineage_gql.model.expiry import Basis
 from lineage_gql.model.jobs import JOB
 from lineage_gql.model.kinds import Binding, Completeness, Direction, EdgeType, FactKind
+from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.followed import Followed
+from lineage_gql.repository.reading.mappings import EDGES_AT_ONCE, StoredMappings, claimed_mappings
 from lineage_gql.repository.reading.nodes import ENDS, Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import EDGE_COLUMNS, EDGES, NODE_FACTS, NODES, Visible, live
-from lineage_gql.repository.rows import SAME_CLAIM, parse_mappings
+from lineage_gql.repository.rows import SAME_CLAIM, EdgeKey, mappings_json, parse_mappings
 
 Columns = dict[str, list[Any]]
 
@@ -30,6 +35,13 @@ class _MappedClaim(NamedTuple):
     is_complete: int
     mappings: str | None
     far_type: str
+
+
+class _Claimed(NamedTuple):
+    """What some claims say of one edge."""
+
+    mappings: list[ColumnMapping]
+    is_complete: bool
 
 
 class Heading:
@@ -80,27 +92,53 @@ class Heading:
 
     async def hops(self, keys: list[int], starred_only: bool = False) -> Mapping[int, Sequence[Hop]]:
         """Return each node's live edges, with the mappings of all their claims, or only the claims with a * in them."""
+        claims = await self._claims(keys, starred_only, with_mappings=True)
+        if len(claims) >= EDGES_AT_ONCE:
+            # The mappings of a hub's edges are too much for one statement.
+            claims = await self._with_mappings(await self._claims(keys, starred_only, with_mappings=False))
+        self._view.spend(len(claims))
+        hops: dict[int, list[Hop]] = defaultdict(list)
+        for (near, _, _), of_edge in groupby(claims, attrgetter("near", "far", "edge_type")):
+            hops[near].append(_hop(list(of_edge)))
+            await self._view.pace(0)
+        return dict(hops)
+
+    async def _claims(self, keys: list[int], starred_only: bool, with_mappings: bool) -> list[_MappedClaim]:
+        """Read all the claims out of the nodes without their mappings, or the first few with them."""
         visible, ends = self._view.visible, ENDS[self.direction]
         claim_key = [f"e.{ends.near}", f"e.{ends.far}", "e.edge_type", "e.producer_id"]
-        select = [*claim_key, is_complete(visible), "c.mappings", "n.object_type"]
+        select = [*claim_key, is_complete(visible), "c.mappings" if with_mappings else "''", "n.object_type"]
         with_far_end = visible.join_live(NODES, f"n.id = e.{ends.far}")
         if starred_only:
-            joins = visible.join_stored(EDGE_COLUMNS, f"{SAME_CLAIM} AND {_HAS_STAR}"), with_far_end
+            joins = [visible.join_stored(EDGE_COLUMNS, f"{SAME_CLAIM} AND {_HAS_STAR}"), with_far_end]
+        elif with_mappings:
+            joins = [with_far_end, visible.left_join_stored(EDGE_COLUMNS, SAME_CLAIM)]
         else:
-            joins = with_far_end, visible.left_join_stored(EDGE_COLUMNS, SAME_CLAIM)
-        source = visible.from_live(EDGES, f"e.{ends.near} IN :keys", *joins)
-        claims = sorted(await self._view.named_rows(_MappedClaim, select, source, keys))
-        self._view.spend(len(claims))
-        hops: dict[int, dict[tuple[int, int], Hop]] = defaultdict(dict)
-        for claim in claims:
-            hop = Hop(claim.far, parse_mappings(claim.mappings), bool(claim.is_complete), claim.far_type == JOB)
-            other = hops[claim.near].get((claim.far, claim.edge_type))
-            hops[claim.near][claim.far, claim.edge_type] = _joined(other, hop) if other else hop
-        return {node: list(found.values()) for node, found in hops.items()}
+            joins = [with_far_end]
+        fields = _MappedClaim._fields
+        named = ", ".join(f"{expression} AS {name}" for expression, name in zip(select, fields, strict=True))
+        limit = f"LIMIT {EDGES_AT_ONCE}" if with_mappings else ""
+        source = (
+            f"FROM (SELECT {named} {visible.from_live(EDGES, f'e.{ends.near} IN :keys', *joins)} {limit}) AS claims"
+        )
+        return sorted(await self._view.named_rows(_MappedClaim, fields, source, keys))
 
-    async def declared(self, keys: list[int]) -> Mapping[int, Sequence[str]]:
-        declared = await self._nodes.declared_columns(keys)
-        return {key: [column.name for column in columns] for key, columns in declared.items()}
+    async def _with_mappings(self, claims: list[_MappedClaim]) -> list[_MappedClaim]:
+        filled = []
+        for some in chunks(claims, EDGES_AT_ONCE):
+            edges = list(map(self._edge_key, some))
+            stored = {row.key: row.mappings async for row in claimed_mappings(self._view, dict.fromkeys(edges))}
+            for claim, edge in zip(some, edges, strict=True):
+                filled.append(claim._replace(mappings=stored.get((*edge, claim.producer_id))))
+        return filled
+
+    def _edge_key(self, claim: _MappedClaim) -> EdgeKey:
+        if self.direction is Direction.DOWNSTREAM:
+            return claim.near, claim.far, claim.edge_type
+        return claim.far, claim.near, claim.edge_type
+
+    async def declared(self, keys: list[int]) -> Mapping[int, Names]:
+        return await self._nodes.declared_names(keys)
 
 
 def is_complete(visible: Visible) -> str:
@@ -119,14 +157,24 @@ def is_complete(visible: Visible) -> str:
         THEN coalesce((SELECT 0 {doubts} LIMIT 1), (SELECT 0 {incomplete_outputs} LIMIT 1), 1) ELSE 0 END"""
 
 
-def _joined(first: Hop, second: Hop) -> Hop:
+def _hop(claims: list[_MappedClaim]) -> Hop:
+    """Make one hop of all the claims to an edge."""
+    first = claims[0]
+    stored, is_complete = first.mappings, bool(first.is_complete)
+    if len(claims) > 1:
+        joined = reduce(_joined, (_Claimed(parse_mappings(c.mappings), bool(c.is_complete)) for c in claims))
+        stored, is_complete = mappings_json(joined.mappings), joined.is_complete
+    return Hop(first.far, StoredMappings(stored), is_complete, first.far_type == JOB)
+
+
+def _joined(first: _Claimed, second: _Claimed) -> _Claimed:
     """Join two claims to one edge. A vague one adds uses, but does not overrule a complete one's word on a *."""
     mappings: list[ColumnMapping] = [*first.mappings, *second.mappings]
     if first.is_complete != second.is_complete:
         complete = first if first.is_complete else second
         bindings = {mapping.pair: mapping.binding for mapping in complete.mappings}
         mappings = [mapping._replace(binding=bindings.get(mapping.pair, mapping.binding)) for mapping in mappings]
-    return first._replace(mappings=distinct_mappings(mappings), is_complete=first.is_complete or second.is_complete)
+    return _Claimed(distinct_mappings(mappings), first.is_complete or second.is_complete)
 
 
 def _only(columns: Columns, is_kept: Sequence[bool]) -> Columns:

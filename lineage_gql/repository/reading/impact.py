@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Collection, Mapping, Sequence
-from itertools import islice
 from typing import NamedTuple
 
 from lineage_gql.errors import BadInput, NotFound, quoted
@@ -127,7 +126,9 @@ class Impacts(NamedTuple):
             list(roots.values()), question.settled, max_depth, needs_all, self.walks, self.edges, self.nodes
         )
         source = WithoutRestatements(below.heading, self.nodes.load)
-        graph = ColumnGraph(WithoutEdges(source, below.settled_edges) if below.settled_edges else source)
+        graph = ColumnGraph(
+            WithoutEdges(source, below.settled_edges) if below.settled_edges else source, self.view.pace
+        )
         spelled, warnings = await self._with_own_spellings(question, graph)
         findings = await Rater(below.scope, graph, source, self._see_through).rate(spelled)
         ratings = Ratings.worst_of(findings)
@@ -145,12 +146,14 @@ class Impacts(NamedTuple):
         """Return the changes by index, with their columns as the assets spell them, and the doubts about those."""
         found = {index: change for index, change in enumerate(question.changes) if change.assets}
         asked = [AskedColumn(change.assets[0], name) for change in found.values() for name in change.columns or ()]
-        matched = iter(await match_columns(asked, graph, ColumnGraph(self.edges.heading(Direction.UPSTREAM))))
+        matched = match_columns(asked, graph, ColumnGraph(self.edges.heading(Direction.UPSTREAM), self.view.pace))
         changes, warnings = {}, []
         for index, change in found.items():
-            columns = list(islice(matched, len(change.columns or ())))
-            for column in columns if not question.skips_unknown else ():
-                column.require(question.column_fields[index])
+            columns = []
+            for _ in change.columns or ():
+                columns.append(await anext(matched))
+                if not question.skips_unknown:
+                    columns[-1].require(question.column_fields[index])
             warnings += [column.doubt for column in columns if column.doubt]
             changes[index] = _change_to_rate(change, columns)
         return changes, warnings

@@ -3,10 +3,11 @@
 import asyncio
 import sys
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import AsyncIterator, Collection, Iterable
 from typing import NamedTuple
 
 from lineage_gql import mcon
+from lineage_gql.graph.vocabulary import Names
 from lineage_gql.model.columnar import from_columns
 from lineage_gql.model.entities import EPHEMERAL, OWNER_PROPERTY, Claim, Column, Contact, DataTest, Node, NodeDetails
 from lineage_gql.model.kinds import Direction, FactKind
@@ -14,7 +15,7 @@ from lineage_gql.repository.drivers.session import Row
 from lineage_gql.repository.fact_values import parse_tests
 from lineage_gql.repository.hints import unindexed
 from lineage_gql.repository.pacing import chunks
-from lineage_gql.repository.reading.details import columns_in, contacts_in, details_in, owners_in
+from lineage_gql.repository.reading.details import column_names_in, columns_in, contacts_in, details_in, owners_in
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import EDGES, NODE_CLAIMS, NODE_FACTS, NODES, live, standing
 from lineage_gql.repository.rows import FactRow, NodeClaimRow, as_claim, prefixed
@@ -93,13 +94,14 @@ class Nodes:
         return {key: standing(found, self._view.now) for key, found in claims.items()}
 
     async def details(self, keys: Collection[int]) -> dict[int, NodeDetails]:
-        facts = await self._facts(keys, f"kind NOT IN ({FactKind.TESTS}, {FactKind.RUNS}, {FactKind.DEFINITION})")
-        details = {key: details_in(facts.get(key, [])) for key in keys}
-        heirs = [
-            key
-            for key, found in facts.items()
-            if not details[key].owners and any(fact.kind == FactKind.PARENT for fact in found)
-        ]
+        details = dict.fromkeys(keys, details_in([]))
+        heirs = []
+        shown = f"kind NOT IN ({FactKind.TESTS}, {FactKind.RUNS}, {FactKind.DEFINITION})"
+        async for key, facts in self._facts_by_node(keys, shown):
+            details[key] = details_in(facts)
+            if not details[key].owners and any(fact.kind == FactKind.PARENT for fact in facts):
+                heirs.append(key)
+            await self._view.pace(len(details[key].columns))
         if heirs:
             details |= {key: details[key]._replace(owners=owners) for key, owners in (await self.owners(heirs)).items()}
         return details
@@ -144,8 +146,19 @@ class Nodes:
 
     async def declared_columns(self, keys: Iterable[int]) -> dict[int, list[Column]]:
         """Return the declared columns of each node that has some."""
-        facts = await self._facts(keys, f"kind = {FactKind.COLUMNS}")
-        return {key: columns_in(found) for key, found in facts.items()}
+        declared = {}
+        async for key, facts in self._facts_by_node(keys, f"kind = {FactKind.COLUMNS}"):
+            declared[key] = columns_in(facts)
+            await self._view.pace(len(declared[key]))
+        return declared
+
+    async def declared_names(self, keys: Iterable[int]) -> dict[int, Names]:
+        """Return the names of `declared_columns`, at a fraction of their cost."""
+        declared = {}
+        async for key, facts in self._facts_by_node(keys, f"kind = {FactKind.COLUMNS}"):
+            declared[key] = Names(column_names_in(facts))
+            await self._view.pace(len(declared[key]))
+        return declared
 
     async def contacts(self, keys: Iterable[int]) -> dict[str, Contact]:
         """Return how to reach each owner of these nodes, where one of them says."""
@@ -201,6 +214,12 @@ class Nodes:
         claim = visible.from_stored(NODE_CLAIMS, "c.node_id = f.node_id AND c.producer_id = f.producer_id")
         facts = visible.from_stored(NODE_FACTS, "f.node_id IN :keys")
         return f"{facts} AND (f.kind = {FactKind.PROPERTY} OR (SELECT {live('c')} {claim}))"
+
+    async def _facts_by_node(self, keys: Iterable[int], where: str) -> AsyncIterator[tuple[int, list[FactRow]]]:
+        """Yield the nodes that have such facts, with only a chunk of them in memory."""
+        for chunk in chunks(keys, _NODES_AT_ONCE):
+            for key, facts in (await self._facts(chunk, where)).items():
+                yield key, facts
 
     async def _facts(self, keys: Iterable[int], where: str) -> dict[int, list[FactRow]]:
         """Return the facts by node, the latest word first."""

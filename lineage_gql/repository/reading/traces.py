@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from lineage_gql.graph.columns import ColumnGraph, Move, Place, near_column
+from lineage_gql.graph.columns import ColumnGraph, Move, Place
+from lineage_gql.graph.hops import near_column
 from lineage_gql.graph.restating import WithoutRestatements
 from lineage_gql.graph.trace import trace
 from lineage_gql.model.entities import Node
@@ -88,7 +89,7 @@ class Traces:
                 for place in places
                 for node in [known[place.node]]
             ],
-            edges=_one_for_each_pair(_link(move, direction, known) for move in moves),
+            edges=await self._links(moves, direction, known),
             untraced_nodes=[known[key] for key in found.untraced],
             warnings=warnings,
             has_next_page=page.end < len(found.arrivals),
@@ -99,18 +100,21 @@ class Traces:
         spellings: dict[int, dict[str, str]] = {key: {} for key in keys}
         for direction in Direction:
             for key, hops in (await self._edges.heading(direction).hops(keys)).items():
-                named = (mapping for hop in hops for mapping in hop.mappings if not mapping.is_wildcard)
-                names = (near_column(mapping, direction) for mapping in named)
-                spellings[key] |= {name.lower(): name for name in names if name}
+                for hop in hops:
+                    names = [near_column(mapping, direction) for mapping in hop.mappings if not mapping.is_wildcard]
+                    spellings[key] |= {name.lower(): name for name in names if name}
+                    await self._view.pace(len(names))
         return {key: sorted(found.values()) for key, found in spellings.items()}
 
     async def links_into(self, node: Node) -> tuple[list[ColumnLink], list[Node]]:
         """Return every mapping into the node, and its sources whose column lineage is incomplete."""
         graph = self._graph(Direction.UPSTREAM)
         columns = [*await graph.mapped_columns(node.key), None]
-        if any(mapping.is_wildcard for hop in graph.hops(node.key) for mapping in hop.mappings):
+        if await graph.wildcards(node.key):
             columns = list(dict.fromkeys([*columns, *(await graph.vocabulary(node.key)).declared]))
-        moves = await graph.moves([Place(node.key, column) for column in columns])
+        first, *others = (Place(node.key, column) for column in columns)
+        # Every column depends on the filters and joins, so the first can stand for them all.
+        moves = [*await graph.moves([first]), *await graph.moves(others, own_only=True)]
         return await self._one_hop(graph, node, moves, Direction.UPSTREAM)
 
     async def links_out_of(self, node: Node, column: str) -> tuple[str, list[ColumnLink], list[Node]]:
@@ -120,32 +124,35 @@ class Traces:
         return name, *await self._one_hop(graph, node, await graph.moves([Place(node.key, name)]), Direction.DOWNSTREAM)
 
     def _graph(self, direction: Direction) -> ColumnGraph:
-        return ColumnGraph(WithoutRestatements(self._edges.heading(direction), self._nodes.load))
+        return ColumnGraph(WithoutRestatements(self._edges.heading(direction), self._nodes.load), self._view.pace)
 
     async def _one_hop(
         self, graph: ColumnGraph, node: Node, moves: list[Move], direction: Direction
     ) -> tuple[list[ColumnLink], list[Node]]:
         known = await self._nodes.load([node.key, *(hop.far for hop in graph.hops(node.key))])
-        untraced = sorted({hop.far for hop in graph.hops(node.key) if not hop.is_complete})
+        untraced = sorted(set(graph.untraced(node.key)))
         # The node as a whole follows every mapping, but stands only for those that name no column of it.
         own = (move for move in moves if move.near.column or not move.is_direct)
-        return _one_for_each_pair(_link(move, direction, known) for move in own), [known[key] for key in untraced]
+        return await self._links(own, direction, known), [known[key] for key in untraced]
+
+    async def _links(self, moves: Iterable[Move], direction: Direction, known: dict[int, Node]) -> list[ColumnLink]:
+        """Return the last link between each pair of columns."""
+        by_pair = {}
+        for move in moves:
+            link = _link(move, direction, known)
+            by_pair[link.source, link.source_column, link.destination, link.destination_column] = link
+            await self._view.pace(0)
+        return list(by_pair.values())
 
     async def _match_column(
         self, graph: ColumnGraph, root: Node, column: str, direction: Direction, field: str
     ) -> tuple[str, list[str]]:
         """Return the root's own spelling of the column, and a warning if nothing is known of it."""
         check_name(column, field, self._view.settings)
-        opposite = ColumnGraph(self._edges.heading(direction.opposite))
-        [matched] = await match_columns([AskedColumn(root, column)], graph, opposite)
+        opposite = ColumnGraph(self._edges.heading(direction.opposite), self._view.pace)
+        [matched] = [one async for one in match_columns([AskedColumn(root, column)], graph, opposite)]
         matched.require(field)
         return matched.names[0], [matched.doubt] if matched.doubt else []
-
-
-def _one_for_each_pair(links: Iterable[ColumnLink]) -> list[ColumnLink]:
-    """Keep the last link between each pair of columns."""
-    by_pair = {(link.source, link.source_column, link.destination, link.destination_column): link for link in links}
-    return list(by_pair.values())
 
 
 def _link(move: Move, direction: Direction, known: dict[int, Node]) -> ColumnLink:

@@ -17,6 +17,8 @@ from lineage_gql.settings import Settings, variable
 
 _KEYS_AT_ONCE = 10_000
 _SAMPLED_NODES = 200
+_COLUMNS_FOR_ONE_NODE = 10  # in the request's budget
+_SECONDS_IN_A_TURN = 0.004  # before other requests get the event loop
 
 NamedRow = TypeVar("NamedRow", bound=tuple[Any, ...])
 
@@ -36,6 +38,8 @@ class ReadView:
         self._is_closed = False
         self._spent = 0
         self._deadline: float | None = None
+        self._unspent_columns = 0
+        self._turn_ends = 0.0
 
     def inside(self, session: Session) -> "ReadView":
         """Return a view of the same account and time, read through a transaction that is already open."""
@@ -93,6 +97,17 @@ class ReadView:
                 f"the request read for more than {self.settings.max_read_seconds:g} seconds "
                 f"({variable('max_read_seconds')}); split it, or give maxDepth"
             )
+
+    async def pace(self, columns: int) -> None:
+        """Count columns or mappings against the budget, and let other requests run if this one has had its turn."""
+        self._unspent_columns += columns
+        if self._unspent_columns >= _COLUMNS_FOR_ONE_NODE:
+            nodes, self._unspent_columns = divmod(self._unspent_columns, _COLUMNS_FOR_ONE_NODE)
+            self.spend(nodes)
+        if time.monotonic() > self._turn_ends:
+            await asyncio.sleep(0)
+            self._turn_ends = time.monotonic() + _SECONDS_IN_A_TURN
+            self.spend()
 
     def lift_time_limit(self) -> None:
         self._deadline = float("inf")

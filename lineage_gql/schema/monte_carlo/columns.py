@@ -7,8 +7,9 @@ from typing import Annotated, cast
 import strawberry
 
 from lineage_gql.errors import BadInput
-from lineage_gql.model.entities import Column, Node
+from lineage_gql.model.entities import Node
 from lineage_gql.model.paging import Page
+from lineage_gql.repository import Repository
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, described, resolver
 from lineage_gql.schema.entities import LineageGraphNode
@@ -19,7 +20,7 @@ from lineage_gql.schema.scalars import DateTime
 _DEFAULT_PAGE = 20
 _UNTRACED = "MCONs of neighbours whose column lineage is missing or incomplete."
 
-Declared = Mapping[int, list[Column]]
+Types = Mapping[str, str | None]  # by the name of a column, as it is declared and in lower case
 
 
 @strawberry.type(description="A column.")
@@ -69,8 +70,15 @@ class DerivedTablesLineageResult:
     untraced: list[str] = described(_UNTRACED)
 
 
-def _typed(names: Iterable[str], node: Node, declared: Declared) -> list[SourceColumn | None]:
-    types = {key: column.type for column in declared.get(node.key, ()) for key in (column.name.lower(), column.name)}
+async def _declared_types(repository: Repository, nodes: Iterable[Node]) -> Mapping[int, Types]:
+    types: dict[int, Types] = defaultdict(dict)
+    for key, columns in (await repository.nodes.declared_columns({node.key for node in nodes})).items():
+        types[key] = {name: column.type for column in columns for name in (column.name.lower(), column.name)}
+        await repository.view.pace(0)
+    return types
+
+
+def _typed(names: Iterable[str], types: Types) -> list[SourceColumn | None]:
     return [
         SourceColumn(column_name=name, column_type=types.get(name, types.get(name.lower()))) for name in sorted(names)
     ]
@@ -85,13 +93,15 @@ class MirroredColumnQueries:
         """What each column of a table is made from."""
         repository, [node] = info.context.repository, await starts(info, [mcon], "mcon")
         links, untraced = await repository.traces.links_into(node)
-        declared = await repository.nodes.declared_columns({link.source_node.key for link in links})
+        types = await _declared_types(repository, (link.source_node for link in links))
         read: dict[str | None, dict[Node, set[str]]] = defaultdict(lambda: defaultdict(set))
         for link in links:
             read[link.destination_column][link.source_node].add(link.source_column)
 
         def sources(column: str | None) -> list[LineageSources | None]:
-            return [LineageSources(mcon=s.mcon, source_columns=_typed(c, s, declared)) for s, c in read[column].items()]
+            return [
+                LineageSources(mcon=s.mcon, source_columns=_typed(c, types[s.key])) for s, c in read[column].items()
+            ]
 
         return TableColumnsLineageResult(
             mcon=node.mcon,
@@ -125,7 +135,7 @@ class MirroredColumnQueries:
         for link in links:
             made[link.destination_node].add(link.destination_column)
         on_page = page.of(sorted(made))
-        declared = await repository.nodes.declared_columns(destination.key for destination in on_page)
+        types = await _declared_types(repository, on_page)
         is_last_page = page.end >= len(made)
         return DerivedTablesLineageResult(
             mcon=node.mcon,
@@ -134,7 +144,7 @@ class MirroredColumnQueries:
                 DerivedTablePartialLineage(
                     mcon=destination.mcon,
                     display_name=destination.display_name,
-                    columns=_typed(filter(None, made[destination]), destination, declared),
+                    columns=_typed(filter(None, made[destination]), types[destination.key]),
                     source_column_used_as_non_selected=None in made[destination],
                     table=cast(LineageGraphNode, destination),
                 )
