@@ -22,6 +22,7 @@ from lineage_gql.rest.spooling import OpenDumps
 from lineage_gql.schema.endpoint import graphql_endpoint
 from lineage_gql.settings import Settings
 from lineage_gql.threads import Threads
+from lineage_gql.sql_workers.analyst import turns_at_workers
 from lineage_gql.transport import error_response, json_response
 from lineage_gql.uploads import Uploads
 
@@ -40,6 +41,7 @@ def create_app(settings: Settings | None = None, *, clock: Clock = system_clock)
             app.state.open_dumps = OpenDumps(settings)
             app.state.uploads = Uploads(settings)
             app.state.threads = Threads(settings)
+            app.state.turns_at_workers = turns_at_workers(settings)
             purge = asyncio.create_task(database.purge_forever())
             try:
                 yield

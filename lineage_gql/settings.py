@@ -33,6 +33,8 @@ class Settings:
     write_connections: int = 4
     database_timeout_seconds: float = 30
     max_queued_writes: int = 1000
+    sql_workers: int = 4
+    sql_wait_seconds: float = 300
 
     max_body_bytes: int = 64 * 1024 * 1024
     max_bytes_in_flight: int = 96 * 1024 * 1024
@@ -46,6 +48,8 @@ class Settings:
     max_query_aliases: int = 1000
     max_query_tokens: int = 1_000_000
     max_sql_bytes: int = 1024 * 1024
+    max_statement_seconds: float = 10
+    max_statement_memory_bytes: int = 512 * 1024 * 1024
     max_walked_nodes: int = 3_000_000
     max_read_seconds: float = 60
     max_open_dumps: int = 4

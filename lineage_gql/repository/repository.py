@@ -74,7 +74,7 @@ class Repository:
         if not batches:
             return Written()
         batches = await self.resources.with_stored_producers(batches)
-        await self._leave_view()
+        await self.leave_view()
         return await self._writer.write(self.account, WriteRequest(batches, self.now, echo), dry_run)
 
     async def delete_node(self, mcon: str) -> Deleted:
@@ -125,7 +125,7 @@ class Repository:
         return await self.transact(lambda session: restore(session, self.view.inside(session), records), dry_run)
 
     async def transact(self, work: Callable[[Session], Awaitable[T]], dry_run: bool = False) -> T:
-        await self._leave_view()
+        await self.leave_view()
         return await self._writer.run(self.account, work, dry_run)
 
     async def _edit(self, change: Callable[[WorkingCopy, Finder], Awaitable[T]]) -> T:
@@ -139,6 +139,7 @@ class Repository:
 
         return await self.transact(change_and_save)
 
-    async def _leave_view(self) -> None:
+    async def leave_view(self) -> None:
+        """Give the read connection back. A later read takes another, and sees what was written meanwhile."""
         await self.view.release()
         self.nodes.forget()

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
+from functools import partial
 from typing import TypeVar
 from uuid import uuid4
 
@@ -14,11 +15,13 @@ from lineage_gql.auth import INGESTERS
 from lineage_gql.errors import NotFound
 from lineage_gql.ingest.push import batches
 from lineage_gql.ingest.push.bodies import LineageBody, MetadataBody, QueryLogBody
+from lineage_gql.ingest.sql.jobs import analyse_logs
 from lineage_gql.model.batch import Batch, ResourceRef
 from lineage_gql.model.text import check_name, parse_json
 from lineage_gql.model.validation import validated
 from lineage_gql.rest.endpoint import Call, Endpoint
 from lineage_gql.threads import in_thread
+from lineage_gql.sql_workers.analyst import Analyst
 from lineage_gql.transport import printable, sized
 
 Body = TypeVar("Body", LineageBody, MetadataBody, QueryLogBody)
@@ -48,13 +51,13 @@ async def push_metadata(call: Call) -> Accepted:
 
 async def push_query_logs(call: Call) -> LogsAccepted:
     body = await _read(call, QueryLogBody)
-    script = await asyncio.to_thread(batches.query_log_script, body, call.repository.settings)
-    stored = await call.repository.declared_columns(await asyncio.to_thread(script.tables))
-    extracted = await asyncio.to_thread(script.extract, stored, batches.QUERY_LOG_PRODUCER, as_events=True)
+    read = await asyncio.to_thread(batches.query_log_reading, body, call.repository.settings)
+    analysis = partial(analyse_logs, read=read, producer=batches.QUERY_LOG_PRODUCER)
+    extracted, unread = await Analyst(call.repository, call.request).run(analysis)
     return {
         **await _store(call, body, extracted.batches),
         "queries_received": len(body.events),
-        "queries_unparsed": len(script.unread),
+        "queries_unparsed": unread,
         "warnings": [printable(warning) for warning in extracted.warnings[:_MOST_WARNINGS]],
     }
 

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Collection, Hashable, Mapping, 
 from typing import Any, TypeVar
 
 import strawberry
+from starlette.requests import Request
 from strawberry.dataloader import DataLoader
 from strawberry.types.nodes import SelectedField
 
@@ -11,6 +12,7 @@ from lineage_gql.auth import Caller
 from lineage_gql.model.entities import Claim, Node, NodeDetails, Resource
 from lineage_gql.model.kinds import Direction
 from lineage_gql.repository import Database, Repository
+from lineage_gql.sql_workers.analyst import Analyst
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -19,11 +21,19 @@ V = TypeVar("V")
 class Context:
     """Holds a request's repository and caller, and the loaders that make one query for a field of a whole list."""
 
-    def __init__(self, repository: Repository, caller: Caller, database: Database, base_url: Callable[[], str]) -> None:
+    def __init__(
+        self,
+        repository: Repository,
+        caller: Caller,
+        database: Database,
+        base_url: Callable[[], str],
+        request: Request | None = None,
+    ) -> None:
         self.repository = repository
         self.caller = caller
         self.database = database
         self.base_url = base_url
+        self.analyst = Analyst(repository, request)
         self._loaders: dict[Hashable, DataLoader[Any, Any]] = {}
         self._written_claims: dict[int, list[Claim]] = {}
 

@@ -35,7 +35,7 @@ async def _answer(request: Request, caller: Caller, held: AsyncExitStack) -> Res
         response = json_response(refusal(error), 200 if error.field.startswith("variables.") else 400)
         return _as_accepted(request, response, has_run=False)
     async with database.repository(caller.account) as repository:
-        answer = await run(operation, Context(repository, caller, database, lambda: str(request.base_url)))
+        answer = await run(operation, Context(repository, caller, database, lambda: str(request.base_url), request))
     request.state.fields = answer.fields
     request.state.error = next((error["extensions"]["code"] for error in answer.body.get("errors", ())), None)
     return _as_accepted(request, json_in_pieces(request, encode(answer.body)), has_run="data" in answer.body)

@@ -1,10 +1,11 @@
 """SQL extraction, and what the command line needs to import through a server."""
 
-import asyncio
+from functools import partial
 from typing import Annotated, NamedTuple
 
 import strawberry
 
+from lineage_gql.ingest.sql.jobs import analyse_script
 from lineage_gql.ingest.sql.reader import Source
 from lineage_gql.ingest.sql.script import Script
 from lineage_gql.model.batch import ResourceRef
@@ -127,9 +128,7 @@ class ImportMutations:
         check_name(sql, "sql", repository.settings, "max_sql_bytes")
         source = Source(sql, "", default_database, default_schema, target_table)
         values = {variable.name: variable.value for variable in variables or ()}
-        script = await asyncio.to_thread(Script, [source], dialect, resource, repository.settings, values)
-        stored = await repository.declared_columns(script.tables())
-        extracted = await asyncio.to_thread(script.extract, stored, expire_at=expire_at, is_custom=True)
+        read = partial(Script, [source], dialect, resource, repository.settings, values)
+        extracted = await info.context.analyst.run(partial(analyse_script, read=read, expire_at=expire_at))
         written = await repository.write(extracted.batches, echo=True)
-        warnings = extracted.warnings + script.bare_query_warnings("targetTable")
-        return _SqlLineage(list({edge.key: edge for edge in written.edges}.values()), warnings)
+        return _SqlLineage(list({edge.key: edge for edge in written.edges}.values()), extracted.warnings)

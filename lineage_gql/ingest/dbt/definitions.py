@@ -97,6 +97,8 @@ class Definitions:
         return Definition([*columns, *added], logic.rows)
 
     def _fingerprint(self, model: Entry, former_names: Mapping[str, Mapping[str, str]], with_columns: bool) -> Logic:
+        tables = self.tables
+
         def table_called(table: TableName) -> KnownTable:
             entry = self.meant_by(table, model)
             if entry is None:
@@ -107,7 +109,7 @@ class Definitions:
             return KnownTable(self.identity(entry), names, former_names.get(entry.unique_id, {}))
 
         try:
-            return fingerprint(self.tables.query(model), self.tables.dialect, table_called)
+            return tables.within_limits(model, lambda: fingerprint(tables.query(model), tables.dialect, table_called))
         except Exception as error:  # sqlglot raises more than its own errors on odd SQL
             raise Unreadable(cause_of(error)) from error
 

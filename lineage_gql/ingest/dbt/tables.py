@@ -1,18 +1,21 @@
 """The tables that a project's SQL can read: which entry a name means, and which columns it has."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TypeVar
 
 from sqlglot import Dialect, exp
 
 from lineage_gql.ingest.dbt.artifacts import Catalog, Entry
 from lineage_gql.ingest.sql.dialects import cause_of
+from lineage_gql.ingest.sql.limits import PastLimit, StatementLimit
 from lineage_gql.ingest.sql.parsing import parse
 from lineage_gql.ingest.sql.query.analysis import QueryLineage, analyse
 from lineage_gql.ingest.sql.write import Unreadable
 from lineage_gql.model.entities import Column
 from lineage_gql.model.names import TableName
 
+T = TypeVar("T")
 StoredColumns = Mapping[TableName, Sequence[str]]  # what the graph already holds
 
 _INLINED = "__dbt__cte__"
@@ -23,6 +26,7 @@ class Tables:
         self.catalog = catalog
         self.dialect = dialect
         self.also_at: dict[TableName, Entry] = {}  # where entries stand outside a pull request's own schema
+        self.past_limit: dict[str, str] = {}  # why the SQL of each of these entries was given up, by unique_id
         self._entries = entries
         self._stored = stored
         self._columns: dict[TableName | str, list[Column]] = {}
@@ -52,17 +56,31 @@ class Tables:
         own = [entry for entry in matches if entry is reader or entry.unique_id in reader.depends_on.nodes]
         return own or [entry for entry in matches if entry.relation == reader.placed(table)] or matches
 
+    def within_limits(self, reader: Entry, work: Callable[[], T]) -> T:
+        """Do some work on an entry's SQL, or raise `PastLimit`. SQL that has passed a limit is not tried again."""
+        if cause := self.past_limit.get(reader.unique_id):
+            raise PastLimit(cause)
+        try:
+            with StatementLimit(reader.unique_id):
+                return work()
+        except PastLimit as error:
+            self.past_limit[reader.unique_id] = str(error)
+            raise
+
     def analyse(self, reader: Entry) -> QueryLineage:
         """Follow the columns of a model's or a test's compiled SQL, or raise `Unreadable`."""
 
         def columns_of(table: TableName) -> Sequence[str] | None:
             return next(filter(None, map(self._column_names, self.meant_by(table, reader))), None)
 
-        try:
+        def trace() -> QueryLineage:
             query = self.query(reader)
             if self.dialect.parser_class.SUPPORTS_IMPLICIT_UNNEST:
                 self._last_parsed = None  # the analysis rewrites it
             return analyse(query, self.dialect, columns_of, TableName(None, None, ""))
+
+        try:
+            return self.within_limits(reader, trace)
         except Exception as error:  # sqlglot's optimizer raises more than its own errors on odd SQL
             raise Unreadable(cause_of(error)) from error
 
@@ -74,7 +92,8 @@ class Tables:
         return query
 
     def parse(self, sql: str) -> list[exp.Expr]:
-        return parse(self.dialect.tokenize(sql), sql, self.dialect)
+        with StatementLimit("parse"):
+            return parse(self.dialect.tokenize(sql), sql, self.dialect)
 
     def _column_names(self, entry: Entry) -> Sequence[str] | None:
         if known := self.columns(entry):

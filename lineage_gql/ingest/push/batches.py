@@ -1,6 +1,7 @@
 """A push as a batch. Pushes add up, are permanent, and never make column lineage complete."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from lineage_gql.errors import BadInput, quoted, within
 from lineage_gql.ingest.push.bodies import Asset, LineageAsset, LineageBody, LineageEvent, MetadataBody, QueryLogBody
@@ -45,8 +46,8 @@ def metadata_batch(body: MetadataBody, settings: Settings) -> Batch:
     return Batch(PRODUCER, nodes, (), Lifetime.PERMANENT)
 
 
-def query_log_script(body: QueryLogBody, settings: Settings) -> Script:
-    """Of the queries that succeeded."""
+def query_log_reading(body: QueryLogBody, settings: Settings) -> Callable[[], Script]:
+    """Return the call that parses the queries which succeeded."""
     sources = [
         Source(
             log.query_text, f"events[{index}].query_text", *(_extra(log.extra, key) for key in ("database", "schema"))
@@ -55,7 +56,7 @@ def query_log_script(body: QueryLogBody, settings: Settings) -> Script:
         if log.error_code in (None, 0, "0", "") and not log.error_text
     ]
     dialect = known_name(body.resource.log_type or body.resource.resource_type)
-    return Script(sources, dialect, ResourceRef(body.resource.uuid), settings, skip_oversized=True)
+    return partial(Script, sources, dialect, ResourceRef(body.resource.uuid), settings, skip_oversized=True)
 
 
 def resource_types(body: LineageBody | MetadataBody | QueryLogBody) -> dict[str, str]:

@@ -1,11 +1,14 @@
 """Texts of SQL as the writes that their statements make, in order. Every branch is read as if it ran."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from sqlglot import Dialect, exp
 from sqlglot.dialects import DuckDB, Hive, MySQL, Postgres
+from sqlglot.errors import SqlglotError
 
+from lineage_gql.ingest.sql.limits import PastLimit, StatementLimit
 from lineage_gql.ingest.sql.phrase import Phrase
 from lineage_gql.ingest.sql.procedural import steps
 from lineage_gql.ingest.sql.procedural.blocks import Blocks
@@ -23,6 +26,7 @@ from lineage_gql.ingest.sql.procedural.row_counts import may_ask_row_count
 from lineage_gql.ingest.sql.procedural.steps import Nesting
 from lineage_gql.ingest.sql.procedural.variables import Holder, Variables
 from lineage_gql.ingest.sql.recorder import Recorder
+from lineage_gql.ingest.sql.salvage import write_in_words
 from lineage_gql.ingest.sql.statements.forms import writes_by_form
 from lineage_gql.ingest.sql.statements.kinds import writes_of
 from lineage_gql.ingest.sql.statements.session import after_search_path, after_use
@@ -65,7 +69,7 @@ class Reader:
         self._target, self._room, self._taken = source.target, self._most_characters, []
         self._evaluator.counts_rows = may_ask_row_count(source.text)
         database, schema = ((name or "").lower() or None for name in (source.default_database, source.default_schema))
-        with recorder.warning_on_failure():
+        with recorder.warning_on_failure(), StatementLimit(f"split {source.label}"):
             texts, faults = self._templates.render(source.text)
             for fault in faults:
                 recorder.give_up(recorder.place, source.label, Unreadable(fault))
@@ -87,36 +91,50 @@ class Reader:
         if self.recorder.frames.is_in_loop and not isinstance(step, steps.RunText):
             self._taken.append((line, step))
         with self.recorder.warning_on_failure():
-            match step:
-                case steps.Run(statement):
-                    self._run(statement)
-                case steps.RunText():
-                    self._run_text(step)
-                case steps.Call(name, arguments):
-                    self._evaluator.call(name, arguments)
-                case steps.Bind(arguments) if self._evaluator.passes_data(arguments):
-                    raise Unreadable("what a prepared statement does with its arguments is not followed")
-                case steps.Declare(names):
-                    for variable in names:
-                        self._variables.declare(variable)
-                case steps.Assign():
-                    self._assign(step)
-                case steps.Perform(query):
-                    self._evaluator.discard(self._evaluator.prepared(parse_value(query, self._dialect)))
-                case steps.Return(value):
-                    self._evaluator.return_value(value)
-                case steps.Exit():
-                    self._evaluator.exit(step)
-                case steps.Decide(condition):
-                    self._evaluator.decide(condition)
-                case steps.Enter():
-                    self._enter(step)
-                case steps.Leave():
-                    self._leave()
-                case steps.EndBatch() if self.recorder.frames.is_at_top:
-                    self.recorder.frames = Frames()
-                case steps.Skip(cause):
-                    raise Unreadable(cause)
+            try:
+                with StatementLimit(f"read {self.recorder.place}"):
+                    self._follow(step)
+            except PastLimit:
+                if isinstance(step, steps.Run):
+                    self._keep_tables(step.statement)
+                raise
+
+    def _keep_tables(self, phrase: Phrase) -> None:
+        with suppress(Unreadable, SqlglotError), StatementLimit(f"salvage {self.recorder.place}"):
+            if write := write_in_words(phrase, self._dialect):
+                self.recorder.add(write)
+
+    def _follow(self, step: steps.Step) -> None:
+        match step:
+            case steps.Run(statement):
+                self._run(statement)
+            case steps.RunText():
+                self._run_text(step)
+            case steps.Call(name, arguments):
+                self._evaluator.call(name, arguments)
+            case steps.Bind(arguments) if self._evaluator.passes_data(arguments):
+                raise Unreadable("what a prepared statement does with its arguments is not followed")
+            case steps.Declare(names):
+                for variable in names:
+                    self._variables.declare(variable)
+            case steps.Assign():
+                self._assign(step)
+            case steps.Perform(query):
+                self._evaluator.discard(self._evaluator.prepared(parse_value(query, self._dialect)))
+            case steps.Return(value):
+                self._evaluator.return_value(value)
+            case steps.Exit():
+                self._evaluator.exit(step)
+            case steps.Decide(condition):
+                self._evaluator.decide(condition)
+            case steps.Enter():
+                self._enter(step)
+            case steps.Leave():
+                self._leave()
+            case steps.EndBatch() if self.recorder.frames.is_at_top:
+                self.recorder.frames = Frames()
+            case steps.Skip(cause):
+                raise Unreadable(cause)
 
     def _enter(self, step: steps.Enter) -> None:
         header = step.header

@@ -10,11 +10,13 @@ from lineage_gql.ingest.extracted import Extracted
 from lineage_gql.ingest.sql.catalog import Definition
 from lineage_gql.ingest.sql.dialects import dialect_named
 from lineage_gql.ingest.sql.feeds import Feed, Feeds
+from lineage_gql.ingest.sql.limits import PastLimit, StatementLimit
 from lineage_gql.ingest.sql.locations import is_place, place_ref
 from lineage_gql.ingest.sql.reader import Reader, Source
+from lineage_gql.ingest.sql.salvage import without_columns
 from lineage_gql.ingest.sql.syntax import table_name
 from lineage_gql.ingest.sql.tracker import Tracker
-from lineage_gql.ingest.sql.write import Effect, Unreadable
+from lineage_gql.ingest.sql.write import Effect, Statement, Unreadable
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.entities import Column, distinct_mappings
 from lineage_gql.model.kinds import Completeness, LineageOrigin
@@ -84,7 +86,7 @@ class Script:
         tracker.foresee_places(self._statements)
         for statement in self._statements:
             try:
-                doubts = tracker.take(statement.write, statement.default)
+                doubts = _track(statement, tracker)
             except Exception as error:  # sqlglot's optimizer raises more than its own errors on odd SQL
                 self._recorder.give_up(statement.place, statement.label, error)
             else:
@@ -163,3 +165,14 @@ class Script:
         if fault := self._fault_in(write):
             self.warnings.append(f"a name in the SQL cannot be stored: {fault}")
         return fault is None
+
+
+def _track(statement: Statement, tracker: Tracker) -> list[str]:
+    """Enter a statement in the tracker, and return its doubts. Of one that is past a limit, enter the tables alone."""
+    try:
+        with StatementLimit(f"trace {statement.place}"):
+            return tracker.take(statement.write, statement.default)
+    except PastLimit:
+        if statement.write.query:
+            tracker.take(without_columns(statement.write), statement.default)
+        raise

@@ -83,6 +83,17 @@ class Comparison:
                     tables.setdefault(name, []).append(key)
         return tables
 
+    @property
+    def past_limit(self) -> dict[str, str]:
+        """Return why the SQL of each of some entries was given up, in either version."""
+        return self.base.definitions.tables.past_limit | self.head.definitions.tables.past_limit
+
+    def past_limit_of(self, entry: Entry) -> str | None:
+        """Say why an entry's SQL was given up, in either version."""
+        old = self.old(entry)
+        in_base = self.base.definitions.tables.past_limit.get(old.unique_id) if old else None
+        return self.head.definitions.tables.past_limit.get(entry.unique_id, in_base)
+
     def old(self, entry: Entry) -> Entry | None:
         """Return the base's counterpart of a head's entry."""
         return self._old.get(entry.unique_id)

@@ -120,4 +120,5 @@ def _typed(model: Entry, definitions: Definitions, new_types: Callable[[Entry], 
         types = {column.name: column.cast or column.type for column in definitions.of(entry).columns}
         return {**types, **new_types(entry)}
 
-    return check_types(definitions.tables.query(model), definitions.tables.dialect, types_of)
+    tables = definitions.tables
+    return tables.within_limits(model, lambda: check_types(tables.query(model), tables.dialect, types_of))

@@ -1,10 +1,12 @@
 """Judge one entry of the head: by its own edits, and by the fates of what it reads."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 
 from lineage_gql.ingest.dbt.artifacts import Entry
 from lineage_gql.ingest.dbt.models import ModelLineage
+from lineage_gql.ingest.sql.limits import PastLimit
 from lineage_gql.ingest.sql.query.failures import Failure
 from lineage_gql.model.kinds import Severity
 from lineage_gql.review.dbt import edits, failures
@@ -43,15 +45,25 @@ class Judge:
         if must_bind:
             for failure in self._new_failures:
                 self._fail(failure)
-            self._check_types()
+            with suppress(PastLimit):  # it is rated below
+                self._check_types()
         for parent in self._parents:
             follow(fate, parent, lambda: self._lineage_to_follow)
         if must_bind:  # last, since following a * may have cost it columns
             for reason in failures.shape_failures(self._comparison, entry, fate):
                 self._fail(Failure(reason))
+        self._doubt_if_past_limit()
         if fate.rating and fate.breaks and entry.materialized in _HOLD_NO_DATA:
             fate.failing = fate.rating.causes
         return fate
+
+    def _doubt_if_past_limit(self) -> None:
+        """Rate an entry whose SQL was given up, and all that reads it, as possibly hit by whatever touches it."""
+        fate = self._fate
+        causes = {*fate.own, *self._reshaping, *self._retyping}
+        if causes and (cause := self._comparison.past_limit_of(self._entry)):
+            fate.untraced |= causes
+            fate.rate(Severity.POSSIBLE, f"may not build, since its SQL cannot be read: {cause}", causes)
 
     def _compare(self) -> bool:
         """Note how the entry differs from the base's, and say whether anything does that may keep it from building."""

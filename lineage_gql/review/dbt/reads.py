@@ -36,6 +36,8 @@ def undeclared_reads(comparison: Comparison, known: ByName) -> Iterator[tuple[st
             readers[parent].append(key)
     mentions = _mentions(comparison, {relation.table for relation in builders})
 
+    past_limit = comparison.head.definitions.tables.past_limit  # such a model may read whatever it mentions
+
     @cache
     def tables_read_by(key: str) -> set[str]:
         model, definitions = comparison.head.entries[key], comparison.head.definitions
@@ -48,7 +50,7 @@ def undeclared_reads(comparison: Comparison, known: ByName) -> Iterator[tuple[st
     while pending:
         table = pending.pop()
         suspects = {key for name in names[table] for key in mentions[name]} - {table, *readers[table]}
-        found = [key for key in sorted(suspects) if table in tables_read_by(key)]
+        found = [key for key in sorted(suspects) if table in tables_read_by(key) or key in past_limit]
         yield from ((key, table) for key in found)
         below = found if table in comparison.fates else [*found, *readers[table]]
         pending += [key for key in below if key not in seen]

@@ -39,6 +39,7 @@ class Review:
             assets=sorted(assets, key=lambda asset: asset.severity),
             tests=of_tests.tests,
             warnings=[*warnings_on(self.comparison), *of_tests.warnings],
+            truncated=bool(self.comparison.past_limit),
             rebuild=[entry.versioned_name for entry in rebuild if is_built(entry)],
         )
 

@@ -11,6 +11,7 @@ _NOT_COMPARED = (ChangeKind.UNKNOWN, ChangeKind.WHOLLY_CHANGED)
 def warnings_on(comparison: Comparison) -> Iterator[str]:
     if doubt := comparison.artifacts.manifest.metadata.dialect_doubt:
         yield doubt
+    yield from (f"{key}: not read: {cause}" for key, cause in comparison.past_limit.items())
     yield from _of_unknown_columns(comparison)
     yield from _of_exposures(comparison)
     yield from _of_access(comparison)

@@ -9,6 +9,7 @@ from sqlglot import exp
 
 from lineage_gql.errors import BadInput
 from lineage_gql.ingest.sql.dialects import cause_of, dialect_named
+from lineage_gql.ingest.sql.limits import StatementLimit
 from lineage_gql.ingest.sql.phrase import Phrase
 from lineage_gql.ingest.sql.procedural import steps
 from lineage_gql.ingest.sql.procedural.blocks import Blocks
@@ -82,7 +83,7 @@ class Migration:
         if has_down_section:
             self.warnings.append(f"{self._file}: its `down` section was skipped")
         warnings_before = len(self.warnings)
-        with self._reporting_failure():
+        with self._reporting_failure(), StatementLimit(self._file):
             texts, faults = self._templates.render(forward)
             for fault in [*faults, *(["which branch of the template runs is not known"] if texts[1:] else [])]:
                 self._give_up(fault)
@@ -118,7 +119,7 @@ class Migration:
             if isinstance(step, steps.Enter) and step.header:
                 self._routines.setdefault(step.header.name[-1], []).extend(_until_leave(remaining))
             else:
-                with self._reporting_failure():
+                with self._reporting_failure(), StatementLimit(self._file):
                     self._take(step)
 
     def _take(self, step: steps.Step) -> None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from sqlglot import Dialect
 
 from lineage_gql.ingest.sql.dialects import cause_of
+from lineage_gql.ingest.sql.limits import StatementLimit
 from lineage_gql.model.names import TableName
 from lineage_gql.review.migration import column_types, operations
 from lineage_gql.review.migration.operations import Action, Define
@@ -88,7 +89,8 @@ class Rehearsal:
     def _result(self, operation: Define | operations.ChangeRows, action: Action) -> Result:
         assert operation.query
         try:
-            return run_query(operation.query, list(operation.columns), action.default, self.places, self.dialect)
+            with StatementLimit(action.file):
+                return run_query(operation.query, list(operation.columns), action.default, self.places, self.dialect)
         except Exception as error:  # sqlglot raises more than its own errors on odd SQL
             self.unread.append(f"{action.file}: the query of {operation.table.dotted} was not read: {cause_of(error)}")
             return Result(Table(has_all_columns=False), [], [])
