@@ -21,8 +21,8 @@ from lineage_gql.repository import Database
 from lineage_gql.rest.spooling import OpenDumps
 from lineage_gql.schema.endpoint import graphql_endpoint
 from lineage_gql.settings import Settings
-from lineage_gql.threads import Threads
 from lineage_gql.sql_workers.analyst import turns_at_workers
+from lineage_gql.threads import Threads
 from lineage_gql.transport import error_response, json_response
 from lineage_gql.uploads import Uploads
 

@@ -1,12 +1,12 @@
 """Rows of the graph's tables as light tuples, with the queries that several writers and readers share."""
 
 from collections.abc import Iterable, Mapping
-from itertools import starmap
+from itertools import chain, starmap
 from typing import NamedTuple, TypeVar
 
 import orjson
 
-from lineage_gql.model.entities import Claim, ColumnMapping, Edge, Node
+from lineage_gql.model.entities import Claim, ColumnMapping, Edge, Node, distinct_mappings
 from lineage_gql.model.expiry import Term
 from lineage_gql.model.kinds import Binding, EdgeType, LineageOrigin, LineageType
 from lineage_gql.repository.reading.visible import standing
@@ -96,6 +96,18 @@ class MappingsRow(NamedTuple):
         return self.source_id, self.destination_id, self.edge_type, self.producer_id
 
 
+class OutputMappingsRow(NamedTuple):
+    source_id: int
+    job_id: int
+    producer_id: int
+    output_id: int
+    mappings: str
+
+    @property
+    def key(self) -> tuple[int, int, int, int]:
+        return self.source_id, self.job_id, self.producer_id, self.output_id
+
+
 class FactRow(NamedTuple):
     node_id: int
     kind: int
@@ -159,4 +171,14 @@ def mappings_json(mappings: Iterable[ColumnMapping]) -> str:
 
 
 def parse_mappings(stored: str | None) -> list[ColumnMapping]:
-    return list(starmap(ColumnMapping, orjson.loads(stored))) if stored else []
+    """Decode a row's mappings, and those of any rows of `output_columns` on the lines after it."""
+    own, *by_output = (stored or "").split("\n")
+    mappings = list(starmap(ColumnMapping, orjson.loads(own))) if own else []
+    if not by_output:
+        return mappings
+    return distinct_mappings(chain(mappings, *map(parse_mappings, sorted(by_output))))
+
+
+def as_one_list(stored: str | None) -> str:
+    """Return what `parse_mappings` reads as one JSON list, which most claims' mappings already are."""
+    return stored if stored and "\n" not in stored else mappings_json(parse_mappings(stored))

@@ -213,3 +213,20 @@ class EdgeColumnsTable(EdgeKeyColumns, table=True):
     __tablename__ = "edge_columns"
 
     mappings: str = _column(TEXT)  # JSON: [[source column, destination column, transformation, binding?], ...]
+
+
+class OutputColumnsTable(Table, table=True):
+    """More mappings of a claim that a source IS_READ_BY a job: those that feed one of the job's outputs.
+
+    They lie apart so that a run rewrites only the rows of its own outputs. A row outlives a deleted output, since the
+    job still reads those columns.
+    """
+
+    __tablename__ = "output_columns"
+    __table_args__ = (Index("output_columns_by_output", "output_id"),)
+
+    source_id: int = _column(BigInteger, primary_key=True)
+    job_id: int = _column(BigInteger, primary_key=True)
+    producer_id: int = _column(BigInteger, primary_key=True)
+    output_id: int = _column(BigInteger, primary_key=True)
+    mappings: str = _column(TEXT)  # as in `edge_columns`

@@ -1,6 +1,5 @@
 """Monte Carlo's push API. The 202 is sent after the commit."""
 
-import asyncio
 from collections.abc import Sequence
 from functools import partial
 from typing import TypeVar
@@ -20,8 +19,8 @@ from lineage_gql.model.batch import Batch, ResourceRef
 from lineage_gql.model.text import check_name, parse_json
 from lineage_gql.model.validation import validated
 from lineage_gql.rest.endpoint import Call, Endpoint
-from lineage_gql.threads import in_thread
 from lineage_gql.sql_workers.analyst import Analyst
+from lineage_gql.threads import in_thread
 from lineage_gql.transport import printable, sized
 
 Body = TypeVar("Body", LineageBody, MetadataBody, QueryLogBody)
@@ -51,7 +50,7 @@ async def push_metadata(call: Call) -> Accepted:
 
 async def push_query_logs(call: Call) -> LogsAccepted:
     body = await _read(call, QueryLogBody)
-    read = await asyncio.to_thread(batches.query_log_reading, body, call.repository.settings)
+    read = await in_thread(batches.query_log_reading, body, call.repository.settings)
     analysis = partial(analyse_logs, read=read, producer=batches.QUERY_LOG_PRODUCER)
     extracted, unread = await Analyst(call.repository, call.request).run(analysis)
     return {

@@ -22,6 +22,7 @@ from lineage_gql.ingest.sql.limits import too_large, too_slow
 from lineage_gql.model.batch import NodeRef
 from lineage_gql.settings import Settings
 from lineage_gql.sql_workers.protocol import LENGTH, NO_STATEMENT, ColumnsWanted, Done, Job, Pulse, framed
+from lineage_gql.threads import in_thread
 from lineage_gql.transport import sized
 
 StoredColumns = Callable[[Sequence[NodeRef]], Awaitable[Mapping[NodeRef, Sequence[str]]]]
@@ -73,7 +74,7 @@ class Worker:
         return answer
 
     async def _ask(self, message: object, settings: Settings) -> Any:
-        exchange = asyncio.create_task(self._exchange(await asyncio.to_thread(framed, message)))
+        exchange = asyncio.create_task(self._exchange(await in_thread(framed, message)))
         try:
             await self._supervise(exchange, settings)
             pickled = exchange.result()

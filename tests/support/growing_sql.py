@@ -41,9 +41,7 @@ QUERIES = {
     "joins using": lambda n: f"select * from t0 {each('join t{j} using (k)', n, ' ')}",
     "wide using": lambda n: f"select * from w join w2 using ({each('c{i}', n)})",
     "wide natural join": lambda n: "select * from w natural join w2",
-    "chained aliases": lambda n: (
-        f"select a as v0, {each('case when v{i} > 1 then v{i} else 0 end as v{j}', n)} from t"
-    ),
+    "chained aliases": lambda n: f"select a as v0, {each('case when v{i} > 1 then v{i} else 0 end as v{j}', n)} from t",
     "exclude": lambda n: f"select * exclude ({each('c{i}', n - 1)}) from w",
     "qualified exclude": lambda n: f"select * exclude ({each('w.c{i}', n - 1)}) from w",
     "replace": lambda n: f"select * replace ({each('c{i} + 1 as c{i}', n)}) from w",
@@ -74,7 +72,9 @@ SCRIPTS = {
     "wide insert": lambda n: f"insert into w2 ({each('c{i}', n)}) select {each('c{i}', n)} from w",
     "wide update": lambda n: f"update w set {each('c{i} = w2.c{i}', n)} from w2 where w.c0 = w2.c0",
     "wide qualified update": lambda n: f"update w set {each('w.c{i} = w2.c{i}', n)} from w2 where w.c0 = w2.c0",
-    "wide update of a CTE": lambda n: f"with s as (select {each('c{i}', n)} from w) update s set {each('c{i} = c0', n)}",
+    "wide update of a CTE": lambda n: (
+        f"with s as (select {each('c{i}', n)} from w) update s set {each('c{i} = c0', n)}"
+    ),
     "wide merge": lambda n: (
         f"merge into w using w2 on w.c0 = w2.c0 when matched then update set {each('c{i} = w2.c{i}', n)} "
         f"when not matched then insert ({each('c{i}', n)}) values ({each('c{i}', n)})"

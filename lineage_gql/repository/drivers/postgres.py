@@ -15,7 +15,7 @@ from sqlalchemy.ext.asyncio import create_async_engine
 from lineage_gql.errors import CannotStart, Unavailable
 from lineage_gql.repository import migrations
 from lineage_gql.repository.drivers.postgres_connector import Connector
-from lineage_gql.repository.drivers.session import IN_LIST, ROWS, Row, Session, rows_columns
+from lineage_gql.repository.drivers.session import AS_LINES, IN_LIST, ROWS, Row, Session, rows_columns
 from lineage_gql.repository.lookup_keys import rarest_trigrams
 from lineage_gql.settings import Settings
 
@@ -71,6 +71,7 @@ def translate(sql: str) -> tuple[str, list[_Argument]]:
 
     sql = ROWS.sub(unnest, IN_LIST.sub(r"= ANY(:\1)", sql)).replace("JOIN_IN_ORDER", "JOIN")
     sql = re.sub(r" INDEXED BY \w+", "", sql)
+    sql = AS_LINES.sub(r"string_agg(chr(10) || \1, '')", sql)
     names = list(dict.fromkeys(_PARAMETER.findall(sql)))
     numbered = _PARAMETER.sub(lambda match: f"${names.index(match['name']) + 1}", sql)
     return numbered, list(map(_Argument.parse, names))

@@ -8,6 +8,8 @@ keep its plan the same whatever the statistics:
     JOIN_IN_ORDER                        an inner join that the planner must not turn round
     INDEXED BY name                      as in SQLite; PostgreSQL needs no telling
 
+The aggregate `AS_LINES(x)` joins texts in no order, each after a line break.
+
 Under OR or CASE, write a scalar subquery: PostgreSQL may answer an EXISTS there by hashing the whole table.
 """
 
@@ -21,6 +23,7 @@ from typing import Any, NamedTuple, Protocol
 Row = Sequence[Any]
 
 IN_LIST = re.compile(r"\bIN :(\w+)")
+AS_LINES = re.compile(r"\bAS_LINES\(([\w.]+)\)")
 ROWS = re.compile(r"\bROWS\(:(?P<parameter>\w+), (?P<columns>[^)]+)\)")
 
 

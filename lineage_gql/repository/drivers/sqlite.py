@@ -18,7 +18,7 @@ from sqlalchemy import NullPool, create_engine
 
 from lineage_gql.errors import CannotStart, Unavailable
 from lineage_gql.repository import migrations
-from lineage_gql.repository.drivers.session import IN_LIST, ROWS, Row, Session, rows_columns
+from lineage_gql.repository.drivers.session import AS_LINES, IN_LIST, ROWS, Row, Session, rows_columns
 from lineage_gql.repository.lookup_keys import rarest_trigrams
 from lineage_gql.settings import Settings
 
@@ -54,6 +54,7 @@ def translate(sql: str) -> str:
         return f"(SELECT {', '.join(columns)} FROM json_each(:{match['parameter']}))"
 
     sql = IN_LIST.sub(r"IN (SELECT value FROM json_each(:\1))", sql)
+    sql = AS_LINES.sub(r"group_concat(char(10) || \1, '')", sql)
     return ROWS.sub(from_json, sql).replace("JOIN_IN_ORDER", "CROSS JOIN")
 
 

@@ -11,10 +11,18 @@ from lineage_gql.model.expiry import Basis
 from lineage_gql.model.kinds import Completeness, EdgeType, FactKind, LineageOrigin, LineageType
 from lineage_gql.model.times import format_time
 from lineage_gql.repository.hints import unindexed
+from lineage_gql.repository.reading.mappings import claim_mappings
 from lineage_gql.repository.reading.nodes import WITH_RESOURCE, Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import EDGE_COLUMNS, EDGES, NODE_CLAIMS, NODE_FACTS, NODES
-from lineage_gql.repository.rows import SAME_CLAIM, EdgeRow, FactRow, NodeClaimRow, prefixed
+from lineage_gql.repository.rows import (
+    SAME_CLAIM,
+    EdgeRow,
+    FactRow,
+    NodeClaimRow,
+    as_one_list,
+    prefixed,
+)
 
 _NODES_AT_ONCE = 1000
 _WITH_PRODUCER = "JOIN_IN_ORDER producers p ON p.id = e.producer_id"
@@ -150,7 +158,7 @@ def _fact(producer: str, row: FactRow) -> dict[str, object]:
 
 
 async def _edge_records(view: ReadView, nodes: Nodes, page: list[_NodeRecord]) -> Records:
-    select = [*prefixed("e", EdgeRow._fields), "p.name", "c.mappings"]
+    select = [*prefixed("e", EdgeRow._fields), "p.name", claim_mappings(view.visible)]
     with_mappings = view.visible.left_join_stored(EDGE_COLUMNS, SAME_CLAIM)
     source = view.visible.from_stored(EDGES, "e.source_id IN :keys", _WITH_PRODUCER, with_mappings)
     rows = await view.rows(select, source, [row.key for row in page])
@@ -169,7 +177,7 @@ async def _edge_records(view: ReadView, nodes: Nodes, page: list[_NodeRecord]) -
                 "lineageSource": LineageOrigin(row.origin).name,
                 "confidence": float(row.confidence),
                 "completeness": Completeness(row.completeness).name,
-                "columns": orjson.Fragment(mappings or "[]"),
+                "columns": orjson.Fragment(as_one_list(mappings)),
             },
         )
         for row, producer, mappings in claims

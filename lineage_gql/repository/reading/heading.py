@@ -16,7 +16,7 @@ from lineage_gql.model.jobs import JOB
 from lineage_gql.model.kinds import Binding, Completeness, Direction, EdgeType, FactKind
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.followed import Followed
-from lineage_gql.repository.reading.mappings import EDGES_AT_ONCE, StoredMappings, claimed_mappings
+from lineage_gql.repository.reading.mappings import EDGES_AT_ONCE, StoredMappings, claim_mappings, claimed_mappings
 from lineage_gql.repository.reading.nodes import ENDS, Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import EDGE_COLUMNS, EDGES, NODE_FACTS, NODES, Visible, live
@@ -24,7 +24,7 @@ from lineage_gql.repository.rows import SAME_CLAIM, EdgeKey, mappings_json, pars
 
 Columns = dict[str, list[Any]]
 
-_HAS_STAR = f"""c.mappings LIKE '%{Binding.STAR}"]%'"""  # INCREMENTAL_STAR ends so too
+_HAS_STAR = f"""LIKE '%{Binding.STAR}"]%'"""  # INCREMENTAL_STAR ends so too
 
 
 class _MappedClaim(NamedTuple):
@@ -107,20 +107,19 @@ class Heading:
         """Read all the claims out of the nodes without their mappings, or the first few with them."""
         visible, ends = self._view.visible, ENDS[self.direction]
         claim_key = [f"e.{ends.near}", f"e.{ends.far}", "e.edge_type", "e.producer_id"]
-        select = [*claim_key, is_complete(visible), "c.mappings" if with_mappings else "''", "n.object_type"]
-        with_far_end = visible.join_live(NODES, f"n.id = e.{ends.far}")
+        mappings = claim_mappings(visible)
+        select = [*claim_key, is_complete(visible), mappings if with_mappings else "''", "n.object_type"]
+        joins = [visible.join_live(NODES, f"n.id = e.{ends.far}")]
+        if starred_only or with_mappings:
+            joins.append(visible.left_join_stored(EDGE_COLUMNS, SAME_CLAIM))
+        claims = visible.from_live(EDGES, f"e.{ends.near} IN :keys", *joins)
         if starred_only:
-            joins = [visible.join_stored(EDGE_COLUMNS, f"{SAME_CLAIM} AND {_HAS_STAR}"), with_far_end]
-        elif with_mappings:
-            joins = [with_far_end, visible.left_join_stored(EDGE_COLUMNS, SAME_CLAIM)]
-        else:
-            joins = [with_far_end]
+            claims += f" AND {mappings} {_HAS_STAR}"
+        if with_mappings:
+            claims += f" LIMIT {EDGES_AT_ONCE}"
         fields = _MappedClaim._fields
         named = ", ".join(f"{expression} AS {name}" for expression, name in zip(select, fields, strict=True))
-        limit = f"LIMIT {EDGES_AT_ONCE}" if with_mappings else ""
-        source = (
-            f"FROM (SELECT {named} {visible.from_live(EDGES, f'e.{ends.near} IN :keys', *joins)} {limit}) AS claims"
-        )
+        source = f"FROM (SELECT {named} {claims}) AS claims"
         return sorted(await self._view.named_rows(_MappedClaim, fields, source, keys))
 
     async def _with_mappings(self, claims: list[_MappedClaim]) -> list[_MappedClaim]:

@@ -5,11 +5,12 @@ from collections.abc import AsyncIterator, Container, Iterable, Iterator
 import orjson
 
 from lineage_gql.model.entities import ANY_COLUMN, ColumnMapping
-from lineage_gql.model.kinds import Direction
+from lineage_gql.model.expiry import Basis
+from lineage_gql.model.kinds import Direction, EdgeType
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.view import ReadView
-from lineage_gql.repository.reading.visible import EDGE_COLUMNS, EDGES
-from lineage_gql.repository.rows import SAME_CLAIM, EdgeKey, MappingsRow, parse_mappings, prefixed
+from lineage_gql.repository.reading.visible import EDGE_COLUMNS, EDGES, OUTPUT_COLUMNS, Visible, live
+from lineage_gql.repository.rows import SAME_CLAIM, EdgeKey, MappingsRow, as_one_list, parse_mappings
 
 GIVEN_EDGES = "FROM ROWS(:keys, source_id bigint, destination_id bigint, edge_type smallint) AS given"
 IS_GIVEN = "e.source_id = given.source_id AND e.destination_id = given.destination_id AND e.edge_type = given.edge_type"
@@ -23,7 +24,7 @@ class StoredMappings:
     """An edge's mappings as their JSON, which takes a fifth of the room that they do."""
 
     def __init__(self, stored: str | None) -> None:
-        self._stored = stored or "[]"
+        self._stored = as_one_list(stored)
 
     def __iter__(self) -> Iterator[ColumnMapping]:
         return iter(parse_mappings(self._stored))
@@ -46,7 +47,29 @@ class StoredMappings:
 async def claimed_mappings(view: ReadView, edges: Iterable[EdgeKey]) -> AsyncIterator[MappingsRow]:
     """Yield the mappings of each live claim that has some. Those of one edge come in the order of their producers."""
     visible = view.visible
-    source = f"{GIVEN_EDGES} {visible.join_live(EDGES, IS_GIVEN)} {visible.join_stored(EDGE_COLUMNS, SAME_CLAIM)}"
+    with_mappings = visible.left_join_stored(EDGE_COLUMNS, SAME_CLAIM)
+    source = f"{GIVEN_EDGES} {visible.join_live(EDGES, IS_GIVEN)} {with_mappings}"
+    select = ["e.source_id", "e.destination_id", "e.edge_type", "e.producer_id", claim_mappings(visible)]
     for chunk in chunks(edges, EDGES_AT_ONCE):
-        for row in sorted(await view.named_rows(MappingsRow, prefixed("c", MappingsRow._fields), source, chunk)):
-            yield row
+        for row in sorted(await view.named_rows(MappingsRow, select, source, chunk)):
+            if row.mappings:
+                yield row
+
+
+def claim_mappings(visible: Visible) -> str:
+    """Return SQL for the text that `parse_mappings` reads, given the claim `e` and its `edge_columns` `c`, if any.
+
+    A job's input leaves out what fed an output that has lapsed. A dropped output may be one that each run makes anew.
+    """
+    lapsed_output = visible.from_stored(
+        EDGES.called("fed"),
+        f"""fed.source_id = o.job_id AND fed.destination_id = o.output_id AND fed.edge_type = {EdgeType.MODIFIES}
+        AND fed.producer_id = o.producer_id AND fed.basis = {Basis.DEFAULT} AND NOT {live("fed")}""",
+    )
+    by_output = visible.from_stored(
+        OUTPUT_COLUMNS,
+        f"""o.source_id = e.source_id AND o.job_id = e.destination_id AND o.producer_id = e.producer_id
+        AND (SELECT 1 {lapsed_output}) IS NULL""",
+    )
+    return f"""CASE WHEN e.edge_type = {EdgeType.IS_READ_BY}
+        THEN coalesce(c.mappings, '') || coalesce((SELECT AS_LINES(o.mappings) {by_output}), '') ELSE c.mappings END"""

@@ -50,6 +50,7 @@ NODE_CLAIMS = GraphTable("node_claims", "c")
 NODE_FACTS = GraphTable("node_facts", "f")
 EDGES = GraphTable("edges", "e")
 EDGE_COLUMNS = GraphTable("edge_columns", "c")
+OUTPUT_COLUMNS = GraphTable("output_columns", "o")
 
 
 class Visible:

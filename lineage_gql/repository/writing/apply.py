@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import groupby
 
 from lineage_gql.model.batch import EdgeWrite, Written
-from lineage_gql.model.entities import Account, ColumnMapping, Property, distinct_mappings
+from lineage_gql.model.entities import Account, ColumnMapping, Property
 from lineage_gql.model.expiry import Term, outlasting, renewed
 from lineage_gql.model.kinds import Completeness, Detail, FactKind, LineageOrigin, LineageType
 from lineage_gql.repository.drivers.session import Session
@@ -20,6 +21,7 @@ from lineage_gql.repository.writing.former_names import former_nodes
 from lineage_gql.repository.writing.locations import link_locations
 from lineage_gql.repository.writing.merge import merge_nodes, repoint
 from lineage_gql.repository.writing.node_set import NodeState
+from lineage_gql.repository.writing.output_mappings import JobInput
 from lineage_gql.repository.writing.producers import register_producers
 from lineage_gql.repository.writing.reports import claims_to_renew, record_report, settled_write
 from lineage_gql.repository.writing.shards import link_shards
@@ -64,7 +66,8 @@ async def _apply_in_chunks(copy: WorkingCopy, plan: Plan) -> None:
     async with Overlap() as saving:
         for steps in plan.chunks_of_steps():
             if previous:
-                save = partial(save_changes, copy.session, copy.account, copy.take_edges_and_facts())
+                await saving.finish()
+                save = partial(save_changes, copy.session, copy.account, await copy.take_edges_and_facts())
                 await saving.start(save, in_background=True)
                 saved_sources.update(step.source for step in previous if isinstance(step, EdgeStep))
             edges = [step.key for step in steps if isinstance(step, EdgeStep) and _may_be_stored(step, saved_sources)]
@@ -127,10 +130,7 @@ def _write_edge(copy: WorkingCopy, step: EdgeStep) -> Term:
     if work.kept is not None:
         starts_afresh |= key not in work.kept.edges
         work.kept.edges.add(key)
-    mappings: list[ColumnMapping] | None = [] if stored and starts_afresh else None
-    if write.columns is not None:
-        earlier = copy.edges.mappings(key) if batch.accumulate and not starts_afresh else []
-        mappings = distinct_mappings([*earlier, *write.columns])
+    is_replaced = starts_afresh or (write.columns is not None and not batch.accumulate)
 
     if stored:
         first_seen, last_seen = stored.first_seen, max(stored.last_seen, now)
@@ -150,8 +150,24 @@ def _write_edge(copy: WorkingCopy, step: EdgeStep) -> Term:
         confidence if write.confidence is None else round(abs(write.confidence), _CONFIDENCE_DIGITS),
         _completeness(was_complete, write, batch.accumulate),
     )
-    copy.edges.put(batch.producer, claim, mappings)
+    copy.edges.put(batch.producer, claim, () if stored and is_replaced else None)
+    if write.columns:
+        _add_mappings(copy, claim, write.columns, work)
     return term
+
+
+def _add_mappings(copy: WorkingCopy, claim: EdgeRow, mappings: Sequence[ColumnMapping], work: Work) -> None:
+    """Add mappings to a claim. Those of a job's input are kept under the output that they feed, where that is known."""
+    read = JobInput.of(claim.key)
+    if read is None or not work.batch.accumulate:
+        copy.edges.add_mappings(claim.key, mappings)
+        return
+    outputs = work.outputs_by_job_column()
+    for output, fed in groupby(mappings, lambda mapping: outputs.get((read.job_id, mapping.destination_column))):
+        if output is None:
+            copy.edges.add_mappings(claim.key, fed)
+        else:
+            copy.edges.by_output.add(read, output, fed)
 
 
 def _completeness(before: int, write: EdgeWrite, accumulate: bool) -> int:

@@ -9,13 +9,14 @@ from lineage_gql.model.entities import Account
 from lineage_gql.repository import lookup_keys
 from lineage_gql.repository.drivers.session import Row, Session
 from lineage_gql.repository.pacing import Overlap, chunks
-from lineage_gql.repository.rows import EdgeRow, FactRow, MappingsRow, NodeClaimRow, NodeRow
+from lineage_gql.repository.rows import EdgeRow, FactRow, MappingsRow, NodeClaimRow, NodeRow, OutputMappingsRow
 from lineage_gql.repository.tables import (
     EdgeColumnsTable,
     EdgesTable,
     NodeClaimsTable,
     NodeFactsTable,
     NodesTable,
+    OutputColumnsTable,
     Table,
     column_type,
     primary_key,
@@ -37,6 +38,7 @@ class Changes(NamedTuple):
 
     edges: Iterable[Change[EdgeRow]] = ()
     mappings: Iterable[Change[MappingsRow]] = ()
+    output_mappings: Iterable[Change[OutputMappingsRow]] = ()
     facts: Iterable[Change[FactRow]] = ()
     nodes: Iterable[Change[NodeRow]] = ()
     node_claims: Iterable[Change[NodeClaimRow]] = ()
@@ -58,6 +60,7 @@ async def save_changes(session: Session, account: Account, changes: Changes) -> 
 def _statements(account: Account, changes: Changes) -> Iterator[_Statement]:
     yield from _row_statements(EdgesTable, EdgeRow._fields, changes.edges)
     yield from _row_statements(EdgeColumnsTable, MappingsRow._fields, changes.mappings)
+    yield from _row_statements(OutputColumnsTable, OutputMappingsRow._fields, changes.output_mappings)
     yield from _row_statements(NodeFactsTable, FactRow._fields, changes.facts)
     yield from _node_statements(account, changes.nodes)
     yield from _row_statements(NodeClaimsTable, NodeClaimRow._fields, changes.node_claims)
@@ -66,7 +69,7 @@ def _statements(account: Account, changes: Changes) -> Iterator[_Statement]:
 def _row_statements(
     table: type[Table],
     columns: tuple[str, ...],
-    changes: Iterable[Change[EdgeRow | MappingsRow | FactRow | NodeClaimRow]],
+    changes: Iterable[Change[EdgeRow | MappingsRow | OutputMappingsRow | FactRow | NodeClaimRow]],
 ) -> Iterator[_Statement]:
     for chunk in chunks(changes, ROWS_AT_ONCE):
         yield _Statement(_upsert(table, columns), [new for _, new in chunk if new])

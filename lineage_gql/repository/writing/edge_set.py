@@ -1,8 +1,10 @@
 """A working copy of some edges: every producer's claim to them, with its column mappings."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from itertools import islice
 
-from lineage_gql.model.entities import ColumnMapping
+from lineage_gql.model.entities import ColumnMapping, distinct_mappings
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.rows import (
@@ -16,6 +18,7 @@ from lineage_gql.repository.rows import (
     prefixed,
 )
 from lineage_gql.repository.writing.changes import Change
+from lineage_gql.repository.writing.output_mappings import JobInput, OutputMappings
 
 _BY_KEY = "ROWS(:keys, source_id bigint, destination_id bigint, edge_type smallint)"
 _BY_EITHER_END = """(
@@ -27,10 +30,13 @@ _BY_EITHER_END = """(
 class EdgeSet:
     def __init__(self) -> None:
         self._claims: dict[EdgeKey, dict[str, EdgeRow]] = {}  # by producer
+        self._edges_by_end: dict[int, list[EdgeKey]] = defaultdict(list)  # filled only when `touching` asks
+        self._indexed = 0  # how many of the edges it holds
         self._stored: dict[EdgeClaimKey, EdgeRow] = {}
         self._changed: dict[EdgeClaimKey, EdgeRow | None] = {}
         self._stored_mappings: dict[EdgeClaimKey, str] = {}
-        self._changed_mappings: dict[EdgeClaimKey, list[ColumnMapping]] = {}
+        self._changed_mappings: dict[EdgeClaimKey, list[ColumnMapping]] = {}  # may repeat a pair of columns
+        self.by_output = OutputMappings()
 
     async def load(self, session: Session, keys: Iterable[EdgeKey]) -> None:
         """Add these edges to the set. One that it already holds keeps its changes."""
@@ -63,21 +69,38 @@ class EdgeSet:
 
     def touching(self, node: int) -> list[EdgeRow]:
         """Return the loaded claims to the edges into and out of a node."""
-        return [claim for _, claim in self if node in (claim.source_id, claim.destination_id)]
+        for key in islice(reversed(self._claims), len(self._claims) - self._indexed):
+            source, destination, _ = key
+            for end in {source, destination}:
+                self._edges_by_end[end].append(key)
+        self._indexed = len(self._claims)
+        return [claim for key in self._edges_by_end[node] for claim in self._claims[key].values()]
 
     def claims_to(self, edge: EdgeKey) -> Mapping[str, EdgeRow]:
         """Return the claims to an edge, by producer."""
         return self._claims.get(edge, {})
 
     def mappings(self, key: EdgeClaimKey) -> list[ColumnMapping]:
+        """Return a claim's mappings, without those that are kept by output."""
         changed = self._changed_mappings.get(key)
-        return parse_mappings(self._stored_mappings.get(key)) if changed is None else changed
+        return parse_mappings(self._stored_mappings.get(key)) if changed is None else distinct_mappings(changed)
 
-    def put(self, producer: str, claim: EdgeRow, mappings: list[ColumnMapping] | None = None) -> None:
+    def put(self, producer: str, claim: EdgeRow, mappings: Iterable[ColumnMapping] | None = None) -> None:
         """Add or replace a claim. Without mappings, it keeps those that it has."""
         self._claims.setdefault(claim.edge_key, {})[producer] = self._changed[claim.key] = claim
         if mappings is not None:
-            self._changed_mappings[claim.key] = mappings
+            self._replace_mappings(claim.key, mappings)
+
+    def add_mappings(self, key: EdgeClaimKey, mappings: Iterable[ColumnMapping]) -> None:
+        """Add to a claim's mappings, at a cost that does not grow with those that were added before."""
+        if key not in self._changed_mappings:
+            self._changed_mappings[key] = self.mappings(key)
+        self._changed_mappings[key] += mappings
+
+    def _replace_mappings(self, key: EdgeClaimKey, mappings: Iterable[ColumnMapping]) -> None:
+        self._changed_mappings[key] = list(mappings)
+        if read := JobInput.of(key):
+            self.by_output.clear(read)
 
     def remove_where(self, is_unwanted: Callable[[EdgeRow], bool]) -> list[EdgeRow]:
         """Remove some claims with their mappings, and return them."""
@@ -85,7 +108,7 @@ class EdgeSet:
         for producer, claim in unwanted:
             del self._claims[claim.edge_key][producer]
             self._changed[claim.key] = None
-            self._changed_mappings[claim.key] = []
+            self._replace_mappings(claim.key, ())
         return [claim for _, claim in unwanted]
 
     def claim_changes(self) -> Iterator[Change[EdgeRow]]:
@@ -93,6 +116,6 @@ class EdgeSet:
 
     def mapping_changes(self) -> Iterator[Change[MappingsRow]]:
         for key, mappings in self._changed_mappings.items():
-            old, new = self._stored_mappings.get(key), mappings_json(mappings) if mappings else None
+            old, new = self._stored_mappings.get(key), mappings_json(self.mappings(key)) if mappings else None
             if old != new:
                 yield MappingsRow(*key, old) if old else None, MappingsRow(*key, new) if new else None

@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from typing import TypeVar
 
-from lineage_gql.model.entities import Account, ColumnMapping, distinct_mappings
+from lineage_gql.model.entities import Account, ColumnMapping
 from lineage_gql.model.times import EARLIEST
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.pacing import chunks
-from lineage_gql.repository.rows import EdgeRow, NodeClaimRow
+from lineage_gql.repository.rows import EdgeRow, NodeClaimRow, parse_mappings
 from lineage_gql.repository.writing.edge_set import EdgeSet
+from lineage_gql.repository.writing.output_mappings import JobInput, rows_of_inputs, rows_of_outputs
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 
 ClaimRow = TypeVar("ClaimRow", NodeClaimRow, EdgeRow)
@@ -53,7 +54,8 @@ def add_edge_claim(edges: EdgeSet, producer: str, claim: EdgeRow, mappings: Iter
     stored = edges.claims_to(claim.edge_key).get(producer)
     completeness = min(claim.completeness, stored.completeness) if stored else claim.completeness
     joined = combined(stored, claim)._replace(completeness=completeness)
-    edges.put(producer, joined, distinct_mappings([*edges.mappings(claim.key), *mappings]))
+    edges.put(producer, joined)
+    edges.add_mappings(claim.key, mappings)
 
 
 def _final_targets(pairs: Iterable[tuple[int, int]]) -> Targets:
@@ -62,6 +64,7 @@ def _final_targets(pairs: Iterable[tuple[int, int]]) -> Targets:
 
     def final(key: int) -> int:
         while key in targets:
+            targets[key] = targets.get(targets[key], targets[key])  # halves the chain for the next walk along it
             key = targets[key]
         return key
 
@@ -106,3 +109,13 @@ async def _move_edges(copy: WorkingCopy, targets: Targets) -> None:
     await edges.load(copy.session, (moved(claim).edge_key for claim, _, _ in moving))
     for claim, producer, mappings in sorted(moving):
         add_edge_claim(edges, producer, moved(claim), mappings)
+    await _move_output_mappings(copy, targets, [claim for claim, _, _ in moving])
+
+
+async def _move_output_mappings(copy: WorkingCopy, targets: Targets, moved: Iterable[EdgeRow]) -> None:
+    """Move the mappings that are kept by output, whether it is their source, their job or their output that goes."""
+    inputs = [read for claim in moved if (read := JobInput.of(claim.key))]
+    for row in sorted({*await rows_of_inputs(copy.session, inputs), *await rows_of_outputs(copy.session, targets)}):
+        source, job, output = (targets.get(key, key) for key in (row.source_id, row.job_id, row.output_id))
+        copy.edges.by_output.remove(row)
+        copy.edges.by_output.add(JobInput(source, job, row.producer_id), output, parse_mappings(row.mappings))

@@ -1,9 +1,11 @@
 """Free the rows that expired long ago."""
 
 from lineage_gql.model.entities import Account
-from lineage_gql.model.kinds import FactKind
+from lineage_gql.model.kinds import EdgeType, FactKind
 from lineage_gql.repository.drivers.session import Session
+from lineage_gql.repository.rows import EdgeClaimKey
 from lineage_gql.repository.tables import EXPIRES
+from lineage_gql.repository.writing.output_mappings import rows_of_outputs
 from lineage_gql.repository.writing.removal import remove_nodes
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 
@@ -34,6 +36,7 @@ async def purge_some(session: Session, account: Account, cutoff: int, most: int)
     node_claims = set(map(tuple, await session.fetch(_OLD_NODE_CLAIMS, **bounds)))
 
     copy = WorkingCopy(session, account, cutoff)
+    await _free_what_fed_outputs(copy, nodes, edge_claims)
     await remove_nodes(copy, nodes)
     await copy.edges.load(session, ((source, destination, kind) for source, destination, kind, _ in edge_claims))
     copy.edges.remove_where(lambda claim: claim.key in edge_claims)
@@ -45,3 +48,11 @@ async def purge_some(session: Session, account: Account, cutoff: int, most: int)
         copy.nodes.remove_claims(copy.nodes[node], lambda claim: claim.key in node_claims)
     await copy.save()
     return len(nodes) + len(edge_claims) + len(node_claims)
+
+
+async def _free_what_fed_outputs(copy: WorkingCopy, nodes: set[int], claims: set[EdgeClaimKey]) -> None:
+    """Remove the mappings of jobs' inputs that fed these nodes, or the outputs of these claims."""
+    outputs = {destination for _, destination, kind, _ in claims if kind == EdgeType.MODIFIES}
+    for row in await rows_of_outputs(copy.session, nodes | outputs):
+        if row.output_id in nodes or (row.job_id, row.output_id, EdgeType.MODIFIES, row.producer_id) in claims:
+            copy.edges.by_output.remove(row)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, Written
 from lineage_gql.model.expiry import Basis, Term
+from lineage_gql.model.kinds import EdgeType
 from lineage_gql.model.runs import Word
 from lineage_gql.model.times import FOREVER, days_after
 from lineage_gql.repository.pacing import paced
@@ -39,6 +40,19 @@ class Work:
     ends: dict[NodeRef, NodeState] = field(default_factory=dict)
     settled: dict[str, Word] = field(default_factory=dict)  # the last word on each edge, if it reports on a run
     is_long_overtaken: bool = False  # that run is older than all that are remembered
+    _outputs: dict[tuple[int, str | None], int | None] | None = None
+
+    def outputs_by_job_column(self) -> dict[tuple[int, str | None], int | None]:
+        """Return the key of the output that each column of each job feeds, or None where it feeds several."""
+        if self._outputs is None:
+            self._outputs = {}
+            for edge in self.batch.edges:
+                if edge.edge_type == EdgeType.MODIFIES:
+                    job, output = self.ends[edge.source].key, self.ends[edge.destination].key
+                    for mapping in edge.columns or ():
+                        if self._outputs.setdefault((job, mapping.source_column), output) != output:
+                            self._outputs[job, mapping.source_column] = None
+        return self._outputs
 
 
 @dataclass(slots=True)

@@ -28,14 +28,15 @@ class WorkingCopy:
         ends = (end for _, claim in self.edges for end in (claim.source_id, claim.destination_id))
         await self.nodes.load(self.session, [*keys, *ends])
 
-    def take_edges_and_facts(self) -> Changes:
+    async def take_edges_and_facts(self) -> Changes:
         """Hand over the changes to edges and facts and forget them, so that a large write never holds them all."""
-        changes = Changes(self.edges.claim_changes(), self.edges.mapping_changes(), self.facts.changes())
+        by_output = await self.edges.by_output.changes(self.session)
+        changes = Changes(self.edges.claim_changes(), self.edges.mapping_changes(), by_output, self.facts.changes())
         self.edges, self.facts = EdgeSet(), FactSet()
         return changes
 
     async def save(self) -> None:
-        changes = self.take_edges_and_facts()._replace(
+        changes = (await self.take_edges_and_facts())._replace(
             nodes=self.nodes.node_changes(), node_claims=self.nodes.claim_changes()
         )
         await save_changes(self.session, self.account, changes)

@@ -79,7 +79,9 @@ class _Typist(Watcher):
         columns = []
         for place, (name, _) in enumerate(result.columns):
             if step.args.get("by_name"):
-                values = [Value(is_null=True) if side.lacks(name) else self.value_in(side.known(name)) for side in sides]
+                values = [
+                    Value(is_null=True) if side.lacks(name) else self.value_in(side.known(name)) for side in sides
+                ]
             else:
                 values = [self._value_at(place, side, sides[0].width) for side in sides]
             value = reduce(lambda ours, theirs: self._meet(Meeting.UNION, ours, theirs).settled(), values)
