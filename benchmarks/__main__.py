@@ -9,12 +9,12 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import csv_import, dbt_check, neighbours, reads, walks, writes
+from benchmarks import bounds, csv_import, dbt_check, neighbours, reads, walks, wide_impact, writes
 from benchmarks.results import Results
 from benchmarks.stage import Stage
 from tests.support.postgres import Throwaway, run_sql
 
-PARTS = ["reads", "walks", "writes", "import", "check"]
+PARTS = ["reads", "walks", "writes", "import", "check", "bounds"]
 
 
 def measure_reads(stage: Stage, results: Results) -> None:
@@ -69,6 +69,9 @@ def main() -> None:
                 csv_import.against_raw_driver(stage, results)
             if "check" in options.parts:
                 dbt_check.against_import(stage, results)
+            if "bounds" in options.parts:
+                bounds.measure(stage, results)
+                wide_impact.measure(stage, results)
     print(f"\n{', '.join(versions)}\n\n{results.table()}")
 
 

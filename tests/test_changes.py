@@ -7,14 +7,14 @@ import pytest
 
 import lineage_gql
 from lineage_gql import demo
-from lineage_gql.repository.rows import EdgeRow, FactRow, MappingsRow, NodeClaimRow, NodeRow
+from lineage_gql.repository.rows import EdgeRow, FactRow, MappingsRow, NodeClaimRow, NodeRow, OutputMappingsRow
 from lineage_gql.repository.writing import changes
 from tests.support.api import FOREVER, PAST, declared, mapped, properties, ref
 
 PACKAGE = Path(lineage_gql.__file__).parent
 # A table's name that is filled in later may be one of the graph's.
 GRAPH_WRITE = re.compile(
-    r"\b(?:INSERT\s+INTO|UPDATE|DELETE\s+FROM)\s+(?:(?:nodes|node_claims|node_facts|edges|edge_columns)\b|\{)"
+    r"\b(?:INSERT\s+INTO|UPDATE|DELETE\s+FROM)\s+(?:(?:nodes|node_claims|node_facts|edges|edge_columns|output_columns)\b|\{)"
 )
 STORED_ROWS = {
     NodeRow: "(SELECT n.*, r.uuid AS resource_uuid FROM nodes n JOIN resources r ON r.id = n.resource_id) AS nodes",
@@ -22,6 +22,7 @@ STORED_ROWS = {
     FactRow: "node_facts",
     EdgeRow: "edges",
     MappingsRow: "edge_columns",
+    OutputMappingsRow: "output_columns",
 }
 
 

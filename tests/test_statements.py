@@ -16,7 +16,7 @@ from lineage_gql.repository.writing import writer
 from tests.support.api import FOREVER, mapped, properties
 from tests.support.repositories import asset, write, write_together
 
-GRAPH_TABLES = r"nodes|edges|edge_columns|node_claims|node_facts"
+GRAPH_TABLES = r"nodes|edges|edge_columns|output_columns|node_claims|node_facts"
 CHANGES = """query ($changes: [AssetChangeInput!]!, $settled: [String!]) {
   impactOfChanges(changes: $changes, settled: $settled, skipUnknown: true) {
     assets { reason owners changes } tests { changes } owners { owner } warnings } }"""

@@ -16,7 +16,9 @@ EXPIRY = r"[\w.]*expir\w*"
 NOW = r"(?::|[\w.]*[._])?now\b"
 COMPARED = r"\s*(?<!-)[<>]=?\s*"
 EXPIRY_AGAINST_NOW = re.compile(rf"{EXPIRY}[^<>\n]{{0,20}}{COMPARED}{NOW}|\bnow{COMPARED}[^<>\n]{{0,20}}{EXPIRY}")
-GRAPH_TABLE_READ = re.compile(r"\b(?:FROM|JOIN|JOIN_IN_ORDER)\s+(?:nodes|node_claims|node_facts|edges|edge_columns)\b")
+GRAPH_TABLE_READ = re.compile(
+    r"\b(?:FROM|JOIN|JOIN_IN_ORDER)\s+(?:nodes|node_claims|node_facts|edges|edge_columns|output_columns)\b"
+)
 
 
 def breaches(rule, folder):

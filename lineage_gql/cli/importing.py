@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from lineage_gql.cli.files import files_in, reading
+from lineage_gql.cli.limits import statement_limits
 from lineage_gql.cli.options import (
     AccountOption,
     DatabaseOption,
@@ -39,6 +40,7 @@ _COLUMNS = "query ($nodes: [NodeInput!]!) { lineageNodes(nodes: $nodes) { column
 
 
 @app.command()
+@statement_limits()
 def dbt(
     path: Annotated[Path, typer.Argument(help="A manifest.json, a target folder or a project folder.")],
     resource: ResourceOption = None,
@@ -74,6 +76,7 @@ def dbt(
 
 
 @app.command()
+@statement_limits()
 def openlineage(
     paths: Annotated[list[Path], typer.Argument(metavar="FILE|FOLDER...", help="An event, an array or JSON Lines.")],
     encoding: EncodingOption = None,
@@ -97,12 +100,14 @@ def openlineage(
         for place, event in events:
             with reading(path, place):
                 add_event(extracted, event, settings)
+    extracted.drop_repeated_warnings()
     extracted.notes += texts.notes(extracted)
     extracted.notes.append(f"read {counted(len(extracted.batches), 'event')} from {counted(len(files), 'file')}")
     _store(extracted, Where(database, url, account), dry_run)
 
 
 @app.command()
+@statement_limits()
 def sql(
     paths: Annotated[list[Path], typer.Argument(metavar="FILE|FOLDER...", help="Read in order, as one script.")],
     dialect: DialectOption = None,

@@ -14,6 +14,12 @@ def structs_around(column: str) -> Iterator[str]:
     return (column[:place] for place, character in enumerate(column) if character == "." and place)
 
 
+def overlap(first: str, second: str) -> bool:
+    """Say whether two names are one column, or one is a field nested in the other, in any letter case."""
+    shorter, longer = sorted((f"{first.lower()}.", f"{second.lower()}."), key=len)
+    return longer.startswith(shorter)
+
+
 class NameIndex:
     """Finds names in any letter case, and by the structs that they are nested in."""
 
@@ -50,7 +56,8 @@ class Names:
         return self._count
 
     def __iter__(self) -> Iterator[str]:
-        return iter(orjson.loads(self._packed))
+        names: list[str] = orjson.loads(self._packed)
+        return iter(names)
 
     @cached_property
     def index(self) -> NameIndex:

@@ -1,19 +1,19 @@
 """OpenLineage's HTTP API."""
 
 from functools import partial
-from typing import Any
 
 from typing_extensions import TypedDict
 
 from lineage_gql.auth import INGESTERS
-from lineage_gql.errors import BadInput, Forbidden, within
+from lineage_gql.errors import BadInput, Forbidden
 from lineage_gql.ingest.extracted import Extracted
-from lineage_gql.ingest.openlineage.batches import add_event, without_parents
+from lineage_gql.ingest.openlineage.batches import analyse_events, read_events, without_parents
 from lineage_gql.ingest.openlineage.events import Event
+from lineage_gql.ingest.openlineage.job_sql import carries_sql
 from lineage_gql.model.jobs import JOB
 from lineage_gql.model.text import parse_json
 from lineage_gql.rest.endpoint import Call, Endpoint
-from lineage_gql.settings import Settings
+from lineage_gql.sql_workers.analyst import Analyst
 from lineage_gql.transport import sized
 
 
@@ -30,10 +30,7 @@ class Receipt(TypedDict):
 
 
 async def receive(call: Call, is_batch: bool) -> Receipt:
-    body = await call.body()
-    extracted = await sized(
-        len(body), lambda: _extract(parse_json(body, "the body"), is_batch, call.repository.settings)
-    )
+    extracted = await _read(call, is_batch)
     if call.caller.resource_ids:
         await _leave_out_foreign_parents(call, extracted)
     await call.write(extracted.batches)
@@ -56,16 +53,17 @@ async def _leave_out_foreign_parents(call: Call, extracted: Extracted) -> None:
     extracted.batches = [without_parents(batch, foreign) for batch in extracted.batches]
 
 
-def _extract(document: Any, is_batch: bool, settings: Settings) -> Extracted:
+async def _read(call: Call, is_batch: bool) -> Extracted:
+    body, settings = await call.body(), call.repository.settings
+    document = await sized(len(body), lambda: parse_json(body, "the body"))
     if is_batch and not isinstance(document, list):
         raise BadInput("the body must be a JSON array of events")
     events = document if is_batch else [document]
     settings.enforce("max_bulk_items", len(events), "events")
-    extracted = Extracted()
-    for index, event in enumerate(events):
-        with within(f"[{index}]" if is_batch else ""):
-            add_event(extracted, event, settings)
-    return extracted
+    if any(map(carries_sql, events)):
+        job = partial(analyse_events, events=events, is_batch=is_batch, settings=settings)
+        return await Analyst(call.repository, call.request).run(job)
+    return await sized(len(body), lambda: read_events(events, is_batch, settings))
 
 
 endpoints = [

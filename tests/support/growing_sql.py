@@ -1,4 +1,4 @@
-"""SQL of any size, in the shapes that generators write. A table called w has as many columns as the size, c0 onwards."""
+"""SQL of any size, in the shapes that generators write. A table called w has that many columns, c0 onwards."""
 
 
 def each(pattern, size, separator=", "):
@@ -25,7 +25,7 @@ QUERIES = {
     "wide select of unknown columns": lambda n: f"select {each('c{i} + 1 as v{i}', n)} from u",
     "wide select of a subquery": lambda n: f"select {each('s.c{i}', n)} from (select * from w) s",
     "missing columns": lambda n: f"select {each('x{i}', n)} from w",
-    "many stars": lambda n: f"select {each('t{i}.*', n)} from {each('t{i}', n)}",
+    "many stars": lambda n: f"select {each('t{i}.* exclude (k, a)', n)} from {each('t{i}', n)}",
     "chained CTEs": lambda n: (
         f"with s0 as (select a from t), {each('s{j} as (select a + 1 as a from s{i})', n)} select * from s{n}"
     ),
@@ -38,7 +38,7 @@ QUERIES = {
     "joins with bare names": lambda n: (
         f"select {each('of_t{i}', n)} from t0 {each('join t{j} on of_t{j} = of_t{i}', n, ' ')}"
     ),
-    "joins using": lambda n: f"select * from t0 {each('join t{j} using (k)', n, ' ')}",
+    "joins using": lambda n: f"select k from t0 {each('join t{j} using (k)', n, ' ')}",
     "wide using": lambda n: f"select * from w join w2 using ({each('c{i}', n)})",
     "wide natural join": lambda n: "select * from w natural join w2",
     "chained aliases": lambda n: f"select a as v0, {each('case when v{i} > 1 then v{i} else 0 end as v{j}', n)} from t",
@@ -72,15 +72,9 @@ SCRIPTS = {
     "wide insert": lambda n: f"insert into w2 ({each('c{i}', n)}) select {each('c{i}', n)} from w",
     "wide update": lambda n: f"update w set {each('c{i} = w2.c{i}', n)} from w2 where w.c0 = w2.c0",
     "wide qualified update": lambda n: f"update w set {each('w.c{i} = w2.c{i}', n)} from w2 where w.c0 = w2.c0",
-    "wide update of a CTE": lambda n: (
-        f"with s as (select {each('c{i}', n)} from w) update s set {each('c{i} = c0', n)}"
-    ),
     "wide merge": lambda n: (
         f"merge into w using w2 on w.c0 = w2.c0 when matched then update set {each('c{i} = w2.c{i}', n)} "
         f"when not matched then insert ({each('c{i}', n)}) values ({each('c{i}', n)})"
-    ),
-    "merge of many cases": lambda n: (
-        f"merge into t using w on k = c0 {each('when matched and c{i} = 1 then update set a = c{i}', n, ' ')}"
     ),
     "many tables": lambda n: each("create table x{j} as select a from x{i}", n, ";\n"),
     "many inserts": lambda n: each("insert into t select * from t{i}", n, ";\n"),

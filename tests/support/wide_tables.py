@@ -8,7 +8,8 @@ from lineage_gql.repository import Database
 from lineage_gql.repository.pacing import chunks
 
 IMPACT = """{ impact(assets: ["db:wide.t0"], changeType: SCHEMA_CHANGE, columns: ["t0_column_7"]) {
-    breakingCount affectedCount possibleCount unaffectedCount warnings assets { objectId severity columns reason } } }"""
+    breakingCount affectedCount possibleCount unaffectedCount warnings
+    assets { objectId severity columns reason } } }"""
 _LAYER = 1000
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lineage_gql.cli.files import reading
+from lineage_gql.cli.limits import statement_limits
 from lineage_gql.cli.options import (
     AccountOption,
     DatabaseOption,
@@ -29,6 +30,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 500_000
 _ARTIFACTS = "A manifest.json, a target folder or a project folder"
 
 
+@statement_limits()
 def check_dbt(
     head: Annotated[Path, typer.Argument(help=f"{_ARTIFACTS}, after `dbt compile` on the pull request.")],
     base: Annotated[

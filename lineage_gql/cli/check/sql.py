@@ -7,6 +7,7 @@ import typer
 
 from lineage_gql.cli.check.conclusion import conclude
 from lineage_gql.cli.files import files_in
+from lineage_gql.cli.limits import statement_limits
 from lineage_gql.cli.options import (
     AccountOption,
     DatabaseOption,
@@ -28,6 +29,7 @@ from lineage_gql.review.migration.files import running_order, undoes_a_migration
 from lineage_gql.settings import Settings
 
 
+@statement_limits()
 def check_sql(
     paths: Annotated[list[Path], typer.Argument(metavar="FILE|FOLDER...", help="Read in order, as one migration.")],
     dialect: DialectOption = None,

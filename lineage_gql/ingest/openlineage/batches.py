@@ -1,10 +1,11 @@
 """One event as one batch."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
+from lineage_gql.errors import within
 from lineage_gql.ingest.extracted import Extracted
 from lineage_gql.ingest.openlineage import dbt_jobs
 from lineage_gql.ingest.openlineage.declared import restate
@@ -14,6 +15,7 @@ from lineage_gql.ingest.openlineage.flows import Flow, flow_of
 from lineage_gql.ingest.openlineage.job_sql import flows_in_sql
 from lineage_gql.ingest.openlineage.naming import dataset_ref, job_ref, scope_memory
 from lineage_gql.ingest.openlineage.nodes import dataset_nodes, described, named
+from lineage_gql.ingest.sql.jobs import LookUp
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite
 from lineage_gql.model.kinds import Completeness, EdgeType, LineageOrigin
 from lineage_gql.model.partitions import without_partition
@@ -32,7 +34,22 @@ def add_event(extracted: Extracted, document: Any, settings: Settings) -> None:
     batch = reading.batch()
     batch.check(settings)
     extracted.batches.append(batch)
-    extracted.warnings += [warning for warning in dict.fromkeys(reading.warnings) if warning not in extracted.warnings]
+    extracted.warnings += reading.warnings
+
+
+def read_events(events: Sequence[Any], is_batch: bool, settings: Settings) -> Extracted:
+    """Read the events of one request. An error in a batch names its event by index."""
+    extracted = Extracted()
+    for index, event in enumerate(events):
+        with within(f"[{index}]" if is_batch else ""):
+            add_event(extracted, event, settings)
+    extracted.drop_repeated_warnings()
+    return extracted
+
+
+def analyse_events(_: LookUp, events: Sequence[Any], is_batch: bool, settings: Settings) -> Extracted:
+    """Do `read_events` as a worker's job. It looks up no columns, since events bring their own."""
+    return read_events(events, is_batch, settings)
 
 
 def without_parents(batch: Batch, parents: Collection[NodeRef]) -> Batch:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import Any
 
 from lineage_gql.errors import LineageError
 from lineage_gql.ingest.openlineage.events import Entity, Event
@@ -14,6 +15,13 @@ from lineage_gql.model.batch import EdgeWrite, NodeRef
 from lineage_gql.model.kinds import Completeness
 from lineage_gql.model.names import TableName
 from lineage_gql.settings import Settings
+
+
+def carries_sql(document: Any) -> bool:
+    """Say whether an event that has not been validated yet has the facet `sql`."""
+    for key in ("job", "facets", "sql"):
+        document = document.get(key) if isinstance(document, dict) else None
+    return document is not None
 
 
 def flows_in_sql(

@@ -71,6 +71,7 @@ class Watch:
             yield
             return
         token, handler = _watch.set(self), signal.signal(signal.SIGPROF, self._tick)
+        signal.siginterrupt(signal.SIGPROF, False)  # a database's own system calls go on
         signal.setitimer(signal.ITIMER_PROF, _TICK_SECONDS, _TICK_SECONDS)
         try:
             yield

@@ -69,8 +69,9 @@ class Reader:
         self._target, self._room, self._taken = source.target, self._most_characters, []
         self._evaluator.counts_rows = may_ask_row_count(source.text)
         database, schema = ((name or "").lower() or None for name in (source.default_database, source.default_schema))
-        with recorder.warning_on_failure(), StatementLimit(f"split {source.label}"):
-            texts, faults = self._templates.render(source.text)
+        with recorder.warning_on_failure():
+            with StatementLimit(f"render {source.label}"):
+                texts, faults = self._templates.render(source.text)
             for fault in faults:
                 recorder.give_up(recorder.place, source.label, Unreadable(fault))
             recorder.is_alternative = len(texts) > 1

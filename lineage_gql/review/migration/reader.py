@@ -83,8 +83,9 @@ class Migration:
         if has_down_section:
             self.warnings.append(f"{self._file}: its `down` section was skipped")
         warnings_before = len(self.warnings)
-        with self._reporting_failure(), StatementLimit(self._file):
-            texts, faults = self._templates.render(forward)
+        with self._reporting_failure():
+            with StatementLimit(self._file):
+                texts, faults = self._templates.render(forward)
             for fault in [*faults, *(["which branch of the template runs is not known"] if texts[1:] else [])]:
                 self._give_up(fault)
             for text in texts:
