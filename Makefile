@@ -29,7 +29,7 @@ $(COMPILED)/.installed: $(VENV)/.installed-dev
 # The main tests' PostgreSQL half once more, through pgbouncer in transaction mode.
 POOLED := access columns expiry identity impact rest walks writes
 test-pooled: $(VENV)/.installed-dev
-	LINEAGE_GQL_TEST_THROUGH_PGBOUNCER=1 $(BIN)/pytest -q -m postgres $(POOLED:%=tests/test_%.py) tests/monte_carlo
+	LINEAGE_GQL_TEST_THROUGH_PGBOUNCER=1 $(BIN)/pytest -q -m postgres $(POOLED:%=tests/test_%.py) tests/monte_carlo tests/history
 
 test-quick: $(VENV)/.installed-dev
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 -m 'not (postgres or browser or slow)' $(ARGS)

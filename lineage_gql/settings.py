@@ -27,6 +27,8 @@ class Settings:
     default_expiry_days: float = 7
     openlineage_expiry_days: float = 90
     purge_after_days: float = 30
+    history_days: float = 400
+    run_days: float = 90
     purge_interval_seconds: float = 3600
 
     read_connections: int = 8

@@ -8,7 +8,7 @@ import pytest
 import lineage_gql
 from lineage_gql import demo
 from lineage_gql.repository.rows import EdgeRow, FactRow, MappingsRow, NodeClaimRow, NodeRow, OutputMappingsRow
-from lineage_gql.repository.writing import changes
+from lineage_gql.repository.writing import changes, trimming
 from tests.support.api import FOREVER, PAST, declared, mapped, properties, ref
 
 PACKAGE = Path(lineage_gql.__file__).parent
@@ -30,7 +30,8 @@ def test_one_module_writes_the_tables_of_the_graph():
     # ingest/ spells out statements only to parse them, and the import rules keep it from any database.
     sources = [p for p in PACKAGE.rglob("*.py") if not {"migrations", "ingest"} & set(p.relative_to(PACKAGE).parts)]
     writers = [path for path in sources if GRAPH_WRITE.search(path.read_text(encoding="utf-8"))]
-    assert writers == [Path(changes.__file__)]
+    # The other names its tables the same way, and deletes only from those of history.
+    assert sorted(writers) == [Path(changes.__file__), Path(trimming.__file__)]
 
 
 class Replica:
@@ -53,11 +54,11 @@ class Replica:
 def replica(monkeypatch):
     replica, statements = Replica(), changes._statements
 
-    def follow_and_save(account, given):
+    def follow_and_save(session, account, given):
         listed = changes.Changes(*map(list, given))
         for pairs in listed:
             replica.follow(pairs)
-        return statements(account, listed)
+        return statements(session, account, listed)
 
     monkeypatch.setattr(changes, "_statements", follow_and_save)
     return replica

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from lineage_gql import demo
 from lineage_gql.auth import Caller
+from lineage_gql.model.entities import Account
 from lineage_gql.model.kinds import Role
 from lineage_gql.schema.context import Context
 from lineage_gql.schema.execution import documents, executor, long_lists
@@ -125,7 +126,7 @@ def test_nulls_and_wrong_values_give_the_stock_errors(api, items):
     for name, field in toy.type_map["Thing"].fields.items():
         field.extensions[ATTRIBUTE] = name
     document = parse("{ things { ...all inner { ...all } } } fragment all on Thing { text number share texts }")
-    context = Context(api.database.repository(None), None, None, str)
+    context = Context(api.database.repository(Account(0, "", "")), None, None, str)
     ours, theirs = (
         execute_sync(toy, document, {"things": items}, context, executor_class=c) for c in (executor.Executor, None)
     )

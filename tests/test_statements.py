@@ -14,9 +14,10 @@ from lineage_gql.repository.drivers import postgres, sqlite
 from lineage_gql.repository.reading import nodes
 from lineage_gql.repository.writing import writer
 from tests.support.api import FOREVER, mapped, properties
+from tests.support.history import REVERT, WHY, changes, everything_about, mark
 from tests.support.repositories import asset, write, write_together
 
-GRAPH_TABLES = r"nodes|edges|edge_columns|output_columns|node_claims|node_facts"
+GRAPH_TABLES = r"(?:past_)?(?:nodes|edges|edge_columns|output_columns|node_claims|node_facts)|commits|runs"
 CHANGES = """query ($changes: [AssetChangeInput!]!, $settled: [String!]) {
   impactOfChanges(changes: $changes, settled: $settled, skipUnknown: true) {
     assets { reason owners changes } tests { changes } owners { owner } warnings } }"""
@@ -35,7 +36,7 @@ OPERATIONS = {
     "search": (lambda api: api.query('{ search(query: "custom") { totalHits results { mcon } } }'), 5),
     "getTables": (lambda api: api.query("{ getTables(first: 2) { edges { node { mcon } } } }"), 3),
     "upsert": (lambda api: api.edge("table/db:s.a", "table/db:s.b"), 6),
-    "snapshot": (lambda api: api.graph("table/db:s.a>table/db:s.b", producer="crm", replace=True), 13),
+    "snapshot": (lambda api: api.graph("table/db:s.a>table/db:s.b", producer="crm", replace=True), 18),
     "delete": (lambda api: api.delete_edge("table/db:s.a", "table/db:s.nothing"), 4),
 }
 
@@ -65,6 +66,9 @@ def scans(api, sql, parameters):
 
     is_sqlite, text = api.wait_for(plan)
     if is_sqlite:
+        # A union's result, which its arms have found by index, goes by its table's alias.
+        for alias in re.findall(r"(?:CO-ROUTINE|MATERIALIZE) (\w)\b", text):
+            text = "".join(f"{text}\n".rsplit(f"SCAN {alias}\n", 1))
         return re.findall(rf"SCAN (?:[a-z]|{GRAPH_TABLES})\b.*|.*AUTOMATIC.*|SEARCH n .*\(account_id=\?\)", text)
     return re.findall(rf"Scan .*on (?:{GRAPH_TABLES})\b.*(?=\n|$)(?!\n\s*(?:Index|Recheck) Cond)", text)
 
@@ -82,6 +86,19 @@ def test_an_island_costs_the_same_statements_beside_unrelated_edges(start, state
         taken = statements.copy()
         assert len(taken) == expected
         assert [(sql, found) for sql, parameters in taken if (found := scans(api, sql, parameters))] == []
+
+
+def test_the_past_is_read_by_index(api, clock, statements):
+    api.graph("table/db:s.a>table/db:s.b>job/c", "crm", columns=mapped("x>x x>y"))
+    then = mark(clock)
+    api.graph("table/db:s.a>table/db:s.b", "crm", replace=True)
+    statements.clear()
+    everything_about(api, "a", "c", then)
+    api.query(WHY, asset="c", since=then, column="x")
+    changes(api, asset="a", since=then)
+    api.query(REVERT, producer="crm", to=then)
+    taken = dict(statements)
+    assert [(sql, found) for sql in taken if (found := scans(api, sql, taken[sql]))] == []
 
 
 def test_many_changes_cost_the_same_statements_as_a_few(api, statements):

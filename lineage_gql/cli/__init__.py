@@ -7,7 +7,20 @@ from typing import Annotated
 
 import typer
 
-from lineage_gql.cli import backup, check, export, impact, importing, keys, resources, schema, serve, walk
+from lineage_gql.cli import (
+    backup,
+    check,
+    export,
+    history,
+    impact,
+    importing,
+    keys,
+    producers,
+    resources,
+    schema,
+    serve,
+    walk,
+)
 from lineage_gql.cli.terminal import ERROR_EXIT, offer
 from lineage_gql.errors import LineageError
 from lineage_gql.model.kinds import Direction
@@ -25,10 +38,13 @@ app.command("downstream", help="Show what an asset feeds.")(walk.command(Directi
 app.command("upstream", help="Show what feeds an asset.")(walk.command(Direction.UPSTREAM))
 app.command()(impact.impact)
 app.add_typer(check.app, name="check")
+app.command()(history.changes)
+app.command()(history.why)
 app.command()(export.export)
 app.command()(backup.backup)
 app.command()(schema.schema)
 app.add_typer(resources.app, name="resources")
+app.add_typer(producers.app, name="producers")
 app.add_typer(keys.app, name="keys")
 
 

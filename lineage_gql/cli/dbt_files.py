@@ -7,8 +7,12 @@ from lineage_gql.cli.files import reading
 from lineage_gql.cli.texts import TextFiles
 from lineage_gql.errors import BadInput
 from lineage_gql.ingest.dbt.artifacts import Catalog, Entry, Manifest, read_catalog, read_manifest
+from lineage_gql.ingest.dbt.results import read_results, runs_in
 from lineage_gql.ingest.decoding import lines_of
+from lineage_gql.model.batch import ResourceRef, RunWrite
 from lineage_gql.model.text import parse_json
+
+_RESULT_FILES = ("run_results.json", "sources.json", "freshness.json")
 
 
 def read_artifacts(path: Path, texts: TextFiles) -> tuple[Manifest, Catalog | None]:
@@ -23,6 +27,22 @@ def read_artifacts(path: Path, texts: TextFiles) -> tuple[Manifest, Catalog | No
     catalog_text = texts.read(catalog_path)
     with reading(catalog_path):
         return manifest, read_catalog(parse_json(catalog_text, "it"))
+
+
+def read_runs(
+    path: Path, texts: TextFiles, manifest: Manifest, catalog: Catalog, resource: ResourceRef
+) -> tuple[list[RunWrite], list[str]]:
+    """Read the files beside the manifest that say how dbt's last commands went, and say why any could not be."""
+    runs: list[RunWrite] = []
+    faults = []
+    for file in filter(Path.is_file, map(manifest_at(path).with_name, _RESULT_FILES)):
+        try:
+            text = texts.read(file)
+            with reading(file):
+                runs += runs_in(read_results(parse_json(text, "it")), manifest, catalog, resource)
+        except BadInput as error:
+            faults.append(str(error))
+    return runs, faults
 
 
 def manifest_at(path: Path) -> Path:

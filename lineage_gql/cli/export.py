@@ -12,6 +12,7 @@ from lineage_gql.client import Target, Where
 
 def export(
     path: Annotated[Path, typer.Argument(metavar="FILE", help="Where to write it; - for standard output.")],
+    history: Annotated[bool, typer.Option("--history", help="Add its history and its runs.")] = False,
     database: DatabaseOption = None,
     url: UrlOption = None,
     account: AccountOption = None,
@@ -20,7 +21,7 @@ def export(
 
     def export_to(file: BinaryIO) -> None:
         async def copy(target: Target) -> None:
-            async for chunk in target.export():
+            async for chunk in target.export(history):
                 file.write(chunk)
 
         with working("Exporting"):

@@ -5,6 +5,7 @@ import typer
 from lineage_gql.cli.gate import notify_and_exit
 from lineage_gql.cli.options import (
     AccountOption,
+    AsOfOption,
     DatabaseOption,
     DepthOption,
     FailOnOption,
@@ -13,6 +14,7 @@ from lineage_gql.cli.options import (
     MaxLengthOption,
     UrlOption,
     WebhookOption,
+    moment,
 )
 from lineage_gql.cli.reports import NAMED, Format
 from lineage_gql.cli.reports.impacts import impact_report, owner_messages
@@ -20,9 +22,10 @@ from lineage_gql.client import Where, ask_for_page
 from lineage_gql.model.kinds import ChangeType, Severity
 
 _QUERY = f"""query (
-  $assets: [String!]!, $change: ChangeType!, $columns: [String!], $depth: Int, $limit: Int!, $unaffected: Boolean!
+  $assets: [String!]!, $change: ChangeType!, $columns: [String!], $depth: Int, $limit: Int!, $unaffected: Boolean!,
+  $asOf: DateTime
 ) {{
-  impact(assets: $assets, changeType: $change, columns: $columns, maxDepth: $depth, limit: $limit) {{
+  impact(assets: $assets, changeType: $change, columns: $columns, maxDepth: $depth, limit: $limit, asOf: $asOf) {{
     roots {{ {NAMED} }} changeType assets {{ {NAMED} depth severity reason columns owners lastStep }}
     steps {{ mcon previous }}
     unaffected @include(if: $unaffected) {{ {NAMED} depth }}
@@ -42,6 +45,7 @@ def impact(
     ] = False,
     depth: DepthOption = None,
     limit: LimitOption = None,
+    as_of: AsOfOption = None,
     output: FormatOption = Format.TEXT,
     max_length: MaxLengthOption = None,
     database: DatabaseOption = None,
@@ -55,6 +59,7 @@ def impact(
         "columns": column or None,
         "depth": depth,
         "unaffected": unaffected,
+        "asOf": moment(as_of, "--as-of"),
     }
     answer = Where(database, url, account).run(lambda target: ask_for_page(target, _QUERY, limit, **variables))
     impact_report(answer, column or ()).print(output, max_length)

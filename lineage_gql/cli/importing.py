@@ -2,6 +2,7 @@
 
 import gc
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,12 +10,15 @@ import typer
 
 from lineage_gql.cli.files import files_in, reading
 from lineage_gql.cli.limits import statement_limits
+from lineage_gql.cli.naming import print_named
 from lineage_gql.cli.options import (
     AccountOption,
     DatabaseOption,
     DefaultNameOption,
     DialectOption,
+    DryRunOption,
     EncodingOption,
+    LabelOption,
     UrlOption,
     VariablesOption,
     name_and_value,
@@ -30,12 +34,12 @@ from lineage_gql.settings import Settings
 
 app = typer.Typer(help="Read lineage from dbt, OpenLineage, SQL, CSV or a dump.", no_args_is_help=True)
 
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")]
 Force = Annotated[bool, typer.Option("--force", help="Go on even if more than half of the producer's edges retire.")]
 ResourceOption = Annotated[
     str | None, typer.Option(metavar="NAME|UUID", help="The warehouse that holds the tables. Default: `default`.")
 ]
 
+_NO_RESULTS = "there are no results beside the manifest; `dbt compile` and `dbt docs generate` overwrite a run's"
 _COLUMNS = "query ($nodes: [NodeInput!]!) { lineageNodes(nodes: $nodes) { columns { name } } }"
 
 
@@ -46,14 +50,18 @@ def dbt(
     resource: ResourceOption = None,
     producer: Annotated[str | None, typer.Option(help="Whose snapshot this is. Default: dbt:RESOURCE:PROJECT.")] = None,
     force: Force = False,
+    runs_only: Annotated[
+        bool, typer.Option("--runs-only", help="Record run_results.json and sources.json, and leave the lineage.")
+    ] = False,
     encoding: EncodingOption = None,
-    dry_run: DryRun = False,
+    dry_run: DryRunOption = False,
+    label: LabelOption = None,
     database: DatabaseOption = None,
     url: UrlOption = None,
     account: AccountOption = None,
 ) -> None:
-    """A dbt project, with column lineage. It replaces the project's last import."""
-    from lineage_gql.cli.dbt_files import read_artifacts
+    """A dbt project, with column lineage and how its last run went. It replaces the project's last import."""
+    from lineage_gql.cli.dbt_files import read_artifacts, read_runs
     from lineage_gql.cli.texts import TextFiles
     from lineage_gql.ingest.dbt import artifacts, project
 
@@ -61,16 +69,26 @@ def dbt(
     manifest, found_catalog = read_artifacts(path, texts)
     catalog = found_catalog or artifacts.Catalog()
     warehouse = ResourceRef.parse(resource)
+    runs, faults = read_runs(path, texts, manifest, catalog, warehouse)
+    about_runs = [f"read {counted(len(runs), 'result')} of runs, tests and freshness checks"] if runs else []
+    if runs_only:
+        if faults or not runs:
+            raise BadInput(faults[0] if faults else _NO_RESULTS, "--runs-only")
+        batch = replace(project.empty_batch(manifest, warehouse, producer), runs=runs)
+        _store(Extracted([batch], about_runs), Where(database, url, account), dry_run, label)
+        return
 
     async def extract_and_store(target: Target) -> None:
         tables = {NodeRef.of(warehouse, "table", t.object_id): t for t in project.tables_to_look_up(manifest, catalog)}
         stored = {tables[ref]: names for ref, names in (await _stored_columns(target, list(tables))).items()}
         read = project.read_project(manifest, catalog, stored, lambda models: tracked(models, "Reading models"))
         extracted = project.extract(read, warehouse, producer, force)
-        extracted.notes += texts.notes(extracted)
+        extracted.batches = [replace(batch, runs=runs) for batch in extracted.batches]
+        extracted.warnings += faults
+        extracted.notes += [*about_runs, *texts.notes(extracted)]
         if not found_catalog:
             extracted.notes.append("there is no catalog.json, so columns were inferred from the SQL")
-        await _write(target, extracted, dry_run)
+        await _write(target, extracted, dry_run, label)
 
     Where(database, url, account).run(extract_and_store, may_create=True, dry_run=dry_run)
 
@@ -80,7 +98,8 @@ def dbt(
 def openlineage(
     paths: Annotated[list[Path], typer.Argument(metavar="FILE|FOLDER...", help="An event, an array or JSON Lines.")],
     encoding: EncodingOption = None,
-    dry_run: DryRun = False,
+    dry_run: DryRunOption = False,
+    label: LabelOption = None,
     database: DatabaseOption = None,
     url: UrlOption = None,
     account: AccountOption = None,
@@ -103,7 +122,7 @@ def openlineage(
     extracted.drop_repeated_warnings()
     extracted.notes += texts.notes(extracted)
     extracted.notes.append(f"read {counted(len(extracted.batches), 'event')} from {counted(len(files), 'file')}")
-    _store(extracted, Where(database, url, account), dry_run)
+    _store(extracted, Where(database, url, account), dry_run, label)
 
 
 @app.command()
@@ -117,7 +136,8 @@ def sql(
     target_table: Annotated[str | None, typer.Option(help="The table that a bare SELECT defines.")] = None,
     var: VariablesOption = None,
     encoding: EncodingOption = None,
-    dry_run: DryRun = False,
+    dry_run: DryRunOption = False,
+    label: LabelOption = None,
     database: DatabaseOption = None,
     url: UrlOption = None,
     account: AccountOption = None,
@@ -141,7 +161,7 @@ def sql(
         extracted.warnings += script.bare_query_warnings("--target-table")
         if extracted.warnings and not script.has_writes:
             _refuse_as_unread(extracted)
-        await _write(target, extracted, dry_run)
+        await _write(target, extracted, dry_run, label)
 
     Where(database, url, account).run(extract_and_store, may_create=True, dry_run=dry_run)
 
@@ -154,7 +174,8 @@ def csv(
     replace: Annotated[bool, typer.Option("--replace", help="Retire the producer's edges that it leaves out.")] = False,
     force: Force = False,
     encoding: EncodingOption = None,
-    dry_run: DryRun = False,
+    dry_run: DryRunOption = False,
+    label: LabelOption = None,
     database: DatabaseOption = None,
     url: UrlOption = None,
     account: AccountOption = None,
@@ -171,13 +192,14 @@ def csv(
         settings = Settings.from_environment()
         extracted = spreadsheet.extract(lines, ResourceRef.parse(resource), settings, producer, replace, force)
     extracted.notes += texts.notes(extracted)
-    _store(extracted, Where(database, url, account), dry_run)
+    _store(extracted, Where(database, url, account), dry_run, label)
 
 
 @app.command()
 def dump(
     path: Annotated[Path, typer.Argument(metavar="FILE", help="Written by `lineage-gql export`.")],
-    dry_run: DryRun = False,
+    dry_run: DryRunOption = False,
+    label: LabelOption = None,
     database: DatabaseOption = None,
     url: UrlOption = None,
     account: AccountOption = None,
@@ -187,7 +209,9 @@ def dump(
         path.open("rb").close()
     with working("Restoring"):
         where = Where(database, url, account)
-        written, warnings = where.run(lambda target: target.restore(path, dry_run), may_create=True, dry_run=dry_run)
+        written, warnings = where.run(
+            lambda target: target.restore(path, dry_run, label), may_create=True, dry_run=dry_run
+        )
     _summarise(written, Extracted(warnings=warnings), dry_run)
 
 
@@ -209,13 +233,15 @@ def _as_input(ref: NodeRef) -> dict[str, str | None]:
     return {"objectType": ref.object_type, "objectId": ref.object_id, "resourceId": uuid, "resourceName": name}
 
 
-def _store(extracted: Extracted, where: Where, dry_run: bool) -> None:
-    where.run(lambda target: _write(target, extracted, dry_run), may_create=True, dry_run=dry_run)
+def _store(extracted: Extracted, where: Where, dry_run: bool, label: str | None) -> None:
+    where.run(lambda target: _write(target, extracted, dry_run, label), may_create=True, dry_run=dry_run)
 
 
-async def _write(target: Target, extracted: Extracted, dry_run: bool) -> None:
+async def _write(target: Target, extracted: Extracted, dry_run: bool, label: str | None) -> None:
     with working("Writing"):
-        written = await target.write(extracted.batches, dry_run)
+        written = await target.write(extracted.batches, dry_run, label)
+    if passed_over := sum(len(batch.runs) for batch in extracted.batches) - written.runs_recorded:
+        extracted.warnings.append(f"{counted(passed_over, 'result')} of assets that are not in the graph, left out")
     _summarise(written, extracted, dry_run)
 
 
@@ -228,6 +254,8 @@ def _summarise(written: Written, extracted: Extracted, dry_run: bool) -> None:
     for warning in extracted.warnings:
         print(f"warning: {plain(warning)}")
     wrote, retired = ("dry run: would write", "retire") if dry_run else ("wrote", "retired")
+    total = written.nodes_retired + written.edges_retired
+    print_named("would retire" if dry_run else "retired", written.retired_nodes, written.retired_edges, total, dry_run)
     print(
         f"{wrote} {amounts(written.nodes_written, written.edges_written)}, "
         f"{retired} {amounts(written.nodes_retired, written.edges_retired)}; "

@@ -8,7 +8,9 @@ from lineage_gql.cli.gate import FailOn
 from lineage_gql.cli.reports import Format
 from lineage_gql.client.urls import check_url
 from lineage_gql.errors import BadInput, quoted
+from lineage_gql.model.times import format_time, from_datetime, parse_when, system_clock
 
+_WHEN = "A date or a time, in UTC unless it has an offset, or an age such as 3d."
 _SHORTEST_MAX_LENGTH = 1_000  # room for the verdict, and for saying what is left out
 
 
@@ -65,6 +67,10 @@ MaxLengthOption = Annotated[
 EncodingOption = Annotated[
     str | None, typer.Option(metavar="NAME", help="The files' encoding, such as cp1250. Default: it is detected.")
 ]
+AsOfOption = Annotated[str | None, typer.Option("--as-of", metavar="WHEN", help=f"Answer as at a past moment. {_WHEN}")]
+SinceOption = Annotated[str, typer.Option("--since", metavar="WHEN", help=f"Look at what came after this. {_WHEN}")]
+DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")]
+LabelOption = Annotated[str | None, typer.Option("--label", help="Marks the write in the history: a git commit, say.")]
 DialectOption = Annotated[str | None, typer.Option(help="Such as snowflake, bigquery or postgres.")]
 DefaultNameOption = Annotated[str | None, typer.Option(help="For table names that give none.")]
 VariablesOption = Annotated[
@@ -78,3 +84,8 @@ def name_and_value(assignment: str) -> tuple[str, str]:
     if not (name and sign):
         raise BadInput(f"{quoted(assignment)} is not NAME=VALUE", "--var")
     return name, value
+
+
+def moment(when: str | None, option: str) -> str | None:
+    """Turn the argument of an option such as --since into a time, as GraphQL takes it."""
+    return None if when is None else format_time(parse_when(when, from_datetime(system_clock()), option))

@@ -1,3 +1,4 @@
+import asyncio
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -38,8 +39,9 @@ def serve(
     elif database:
         raise BadInput("serves a temporary database, so it cannot be given --database", "--demo")
     else:
-        from lineage_gql.demo import demo_batches
+        from lineage_gql.demo.story import play_story
 
         with TemporaryDirectory(prefix="lineage-gql-demo-") as folder:
             settings = replace(settings, database=str(Path(folder) / "demo.db"))
-            run(settings, demo_batches(settings))
+            asyncio.run(play_story(settings))
+            run(settings)

@@ -5,7 +5,16 @@ from typing import Annotated
 
 import typer
 
-from lineage_gql.cli.options import AccountOption, DatabaseOption, DepthOption, FormatOption, LimitOption, UrlOption
+from lineage_gql.cli.options import (
+    AccountOption,
+    AsOfOption,
+    DatabaseOption,
+    DepthOption,
+    FormatOption,
+    LimitOption,
+    UrlOption,
+    moment,
+)
 from lineage_gql.cli.reports import NAMED, Format
 from lineage_gql.cli.reports.walks import trace_report, walk_report
 from lineage_gql.client import Where, ask_for_page
@@ -14,13 +23,15 @@ from lineage_gql.model.kinds import Direction
 
 
 def command(direction: Direction) -> Callable[..., None]:
-    walk_query = f"""query ($asset: String!, $depth: Int, $limit: Int!) {{
-      {direction.lower()}(asset: $asset, maxDepth: $depth, limit: $limit) {{
+    walk_query = f"""query ($asset: String!, $depth: Int, $limit: Int!, $asOf: DateTime) {{
+      {direction.lower()}(asset: $asset, maxDepth: $depth, limit: $limit, asOf: $asOf) {{
         root {{ {NAMED} }} nodes {{ {NAMED} depth }} edges {{ source destination edgeType }}
         totalNodes truncated }} }}"""
-    trace_query = f"""query ($asset: String!, $column: String!, $depth: Int, $limit: Int!, $values: Boolean!) {{
+    trace_query = f"""query (
+      $asset: String!, $column: String!, $depth: Int, $limit: Int!, $values: Boolean!, $asOf: DateTime
+    ) {{
       {direction.lower()}Columns(
-        asset: $asset, column: $column, maxDepth: $depth, limit: $limit, valuesOnly: $values
+        asset: $asset, column: $column, maxDepth: $depth, limit: $limit, valuesOnly: $values, asOf: $asOf
       ) {{
         root {{ {NAMED} }} rootColumn nodes {{ mcon objectId columnName depth transformation role node {{ {NAMED} }} }}
         edges {{ source sourceColumn destination destinationColumn transformation role }}
@@ -34,6 +45,7 @@ def command(direction: Direction) -> Callable[..., None]:
         ] = False,
         depth: DepthOption = None,
         limit: LimitOption = None,
+        as_of: AsOfOption = None,
         output: FormatOption = Format.TREE,
         database: DatabaseOption = None,
         url: UrlOption = None,
@@ -45,7 +57,13 @@ def command(direction: Direction) -> Callable[..., None]:
             raise BadInput("needs --column", "--values-only")
         column = columns[0] if columns else None
         query, report = (walk_query, walk_report) if column is None else (trace_query, trace_report)
-        variables = {"asset": asset, "column": column, "depth": depth, "values": values_only}
+        variables = {
+            "asset": asset,
+            "column": column,
+            "depth": depth,
+            "values": values_only,
+            "asOf": moment(as_of, "--as-of"),
+        }
         answer = Where(database, url, account).run(lambda target: ask_for_page(target, query, limit, **variables))
         report(answer, direction).print(output)
 

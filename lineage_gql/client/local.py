@@ -36,19 +36,19 @@ class LocalTarget(NamedTuple):
         body: dict[str, Any] = orjson.loads(b"".join(encode(answer.body)))
         return body
 
-    async def write(self, batches: Sequence[Batch], dry_run: bool) -> Written:
+    async def write(self, batches: Sequence[Batch], dry_run: bool, label: str | None = None) -> Written:
         async with self.database.repository(self.account) as repository:
-            return await repository.write(batches, dry_run=dry_run)
+            return await repository.write(batches, dry_run=dry_run, label=label)
 
-    async def restore(self, dump: Path, dry_run: bool) -> tuple[Written, list[str]]:
+    async def restore(self, dump: Path, dry_run: bool, label: str | None = None) -> tuple[Written, list[str]]:
         async with self.database.repository(self.account) as repository:
             with dump.open("rb") as lines:
-                restored = await repository.restore(read_dump(lines), dry_run)
+                restored = await repository.restore(read_dump(lines), dry_run, label)
         return Written(restored.nodes_written, restored.edges_written), restored.warnings
 
-    async def export(self) -> AsyncIterator[bytes]:
+    async def export(self, with_history: bool = False) -> AsyncIterator[bytes]:
         async with self.database.repository(self.account) as repository:
-            async for chunk in repository.export():
+            async for chunk in repository.export(with_history):
                 yield chunk
 
 

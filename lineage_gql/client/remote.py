@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import urlencode
 
 import httpx
 
@@ -30,19 +31,22 @@ class RemoteTarget(NamedTuple):
             raise _foreign(response)
         return body
 
-    async def write(self, batches: Sequence[Batch], dry_run: bool) -> Written:
+    async def write(self, batches: Sequence[Batch], dry_run: bool, label: str | None = None) -> Written:
         await self._require_within("maxBulkItems", sum(batch.size for batch in batches), "nodes and edges")
-        body = ImportBody(batches, dry_run).to_json()
+        body = ImportBody(batches, dry_run, label).to_json()
         await self._require_within("maxBodyBytes", len(body), "bytes")
         return _written(await self._upload("api/v1/import", body))
 
-    async def restore(self, dump: Path, dry_run: bool) -> tuple[Written, list[str]]:
+    async def restore(self, dump: Path, dry_run: bool, label: str | None = None) -> tuple[Written, list[str]]:
         await self._require_within("maxBodyBytes", dump.stat().st_size, "bytes")
-        answer = await self._upload(f"api/v1/dump?dryRun={str(dry_run).lower()}", dump.read_bytes())
+        query = urlencode({"dryRun": str(dry_run).lower()} | ({"label": label} if label else {}))
+        answer = await self._upload(f"api/v1/dump?{query}", dump.read_bytes())
         return _written(answer), answer["warnings"]
 
-    async def export(self) -> AsyncIterator[bytes]:
-        async with self.http.stream("GET", "api/v1/dump") as response:
+    async def export(self, with_history: bool = False) -> AsyncIterator[bytes]:
+        async with self.http.stream(
+            "GET", "api/v1/dump", params={"history": "true"} if with_history else None
+        ) as response:
             # A proxy's sign-in page comes with status 200, and must not replace the last good dump.
             if not (response.is_success and "jsonl" in response.headers.get("content-type", "")):
                 await response.aread()

@@ -1,11 +1,13 @@
 """The sample that `serve --demo` shows: examples/shop as dbt compiled it, between two Airflow jobs."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import orjson
 
 from lineage_gql.ingest.dbt import artifacts, project
-from lineage_gql.ingest.openlineage.batches import add_event
+from lineage_gql.ingest.openlineage.batches import read_events
 from lineage_gql.model.batch import Batch, ResourceRef
 from lineage_gql.settings import Settings
 
@@ -13,12 +15,18 @@ FOLDER = Path(__file__).parent
 
 
 def demo_batches(settings: Settings) -> list[Batch]:
-    manifest, catalog, events = (
-        orjson.loads((FOLDER / f"{name}.json").read_bytes()) for name in ("manifest", "catalog", "events")
-    )
-    warehouse = ResourceRef(name="warehouse")
-    shop = project.read_project(artifacts.read_manifest(manifest), artifacts.read_catalog(catalog))
-    extracted = project.extract(shop, warehouse)
-    for event in events:
-        add_event(extracted, event, settings)
-    return extracted.batches
+    return [*project_batches({}), *read_events(document("events"), True, settings).batches]
+
+
+def document(name: str) -> Any:
+    return orjson.loads((FOLDER / f"{name}.json").read_bytes())
+
+
+def project_batches(edits: Mapping[str, tuple[str, str]]) -> list[Batch]:
+    """Return the shop's import, with one text replaced by another in the SQL of some models."""
+    manifest = artifacts.read_manifest(document("manifest"))
+    for name, (text, replacement) in edits.items():
+        model = manifest.nodes[f"model.shop.{name}"]
+        model.compiled_code = (model.compiled_code or "").replace(text, replacement)
+    shop = project.read_project(manifest, artifacts.read_catalog(document("catalog")))
+    return project.extract(shop, ResourceRef(name="warehouse")).batches

@@ -19,6 +19,7 @@ from lineage_gql.model.entities import (
     Property,
 )
 from lineage_gql.model.kinds import Completeness, Detail, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.outcomes import Outcome
 from lineage_gql.model.runs import RunReport
 from lineage_gql.model.text import check_name, check_text
 from lineage_gql.model.times import EARLIEST, FOREVER
@@ -100,6 +101,7 @@ class NodeWrite:
     has_partitions: bool = False  # merge into it what this producer's family stored under its partitions' names
     file: str | None = None  # that defines it
     definitions: Mapping[str, str] | None = None  # as ingest/dbt/records.py encodes them, by unique_id
+    sql: str | None = None  # that defines it, or that it ran
 
     def check(self, settings: Settings) -> None:
         self.ref.check(settings)
@@ -128,6 +130,7 @@ class NodeWrite:
         _check_columns(self.columns or (), "columns", settings)
         _check_columns(self.column_notes or (), "columnNotes", settings)
         check_text(self.file or "", "file")
+        check_text(self.sql or "", "sql")
         for unique_id, definition in (self.definitions or {}).items():
             check_name(unique_id, "definitions", settings)
             check_text(definition, "definitions")
@@ -176,6 +179,13 @@ class EdgeWrite(NamedTuple):
             check_text(transformation, f"columns[{index}].transformation")
 
 
+class RunWrite(NamedTuple):
+    """A report of how a node's run went. It makes no node, and is passed over if there is none."""
+
+    ref: NodeRef
+    outcome: Outcome
+
+
 def check_property(fact: Property, settings: Settings) -> None:
     check_name(fact.property_name, "propertyName", settings)
     check_text(fact.property_value or "", "propertyValue")
@@ -219,6 +229,7 @@ class Batch:
     accumulate: bool = False  # add column mappings to the stored ones instead of replacing them
     scope: ResourceRef | None = None  # the resource whose label is the second part of the producer's name
     dropped: Sequence[NodeRef] = ()  # relations that lose the inputs which the producer gave them before
+    runs: Sequence[RunWrite] = ()
 
     @property
     def size(self) -> int:
@@ -227,6 +238,9 @@ class Batch:
     @property
     def has_merges(self) -> bool:
         return any(node.same_as for node in self.nodes)
+
+    def resources(self) -> set[ResourceRef]:
+        return {ref.resource for ref in self.refs()} | {run.ref.resource for run in self.runs}
 
     def refs(self) -> Iterator[NodeRef]:
         for node in self.nodes:
@@ -255,6 +269,10 @@ class Batch:
         for index, ref in enumerate(self.dropped):
             with within(f"dropped[{index}]"):
                 ref.check(settings)
+        for index, run in enumerate(self.runs):
+            with within(f"runs[{index}]"):
+                run.ref.check(settings)
+                run.outcome.check()
         checked_ends: set[NodeRef] = set()
         for index, edge in enumerate(self.edges):
             try:
@@ -270,6 +288,10 @@ class Written:
     nodes_retired: int = 0
     edges_retired: int = 0
     nodes_named: int = 0  # in `Batch.nodes`
+    runs_recorded: int = 0
+    # The objectIds of the first of what was retired, in order.
+    retired_nodes: list[str] = field(default_factory=list)
+    retired_edges: list[tuple[str, str]] = field(default_factory=list)
     # What was stored, for a caller that asked to see it.
     nodes: list[Node] = field(default_factory=list)
     edges: list[Edge] = field(default_factory=list)

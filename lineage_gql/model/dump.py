@@ -1,23 +1,30 @@
 """The records of a dump, one JSON object a line. docs/operating.md describes the format."""
 
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, NotRequired
 
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from lineage_gql.model.kinds import Binding
+from lineage_gql.model.kinds import Binding, RunKind, RunState
 from lineage_gql.model.validation import Name, Text, Time
 
 FORMAT = "lineage-gql-dump"
 VERSION = 2  # every older version is read too, so a field that is added to a record must be optional
 
 NodeName = tuple[Name, Name, Name]  # resource UUID, objectType, objectId
+Number = Annotated[int, Field(ge=0, lt=2**62)]
+EdgeTypeName = Literal["IS_DOWNSTREAM", "MODIFIES", "IS_READ_BY"]
+
+
+class HistoryHeader(TypedDict):
+    begins: Time | None
 
 
 class Header(TypedDict):
     format: str
     version: int
     account: Name
+    history: NotRequired[HistoryHeader]  # then the graph is told by versions, not by nodes, edges and merges
 
 
 class ResourceRecord(TypedDict):
@@ -52,11 +59,12 @@ class FactRecord(TypedDict):
         "RUNS",
         "DOUBT",
         "PARENT",
+        "SQL",
     ]
     name: Text
     value: Text | None
     source: Text | None
-    revision: Annotated[int, Field(ge=0, lt=2**62)]
+    revision: Number
 
 
 class NodeRecord(TypedDict):
@@ -74,16 +82,19 @@ class MappingRecord(NamedTuple):
     binding: Binding = Binding.NAMED
 
 
-class EdgeRecord(ClaimRecord):
-    """One producer's claim."""
-
-    source: NodeName
-    destination: NodeName
-    edgeType: Literal["IS_DOWNSTREAM", "MODIFIES", "IS_READ_BY"]
+class EdgeClaimRecord(ClaimRecord):
+    edgeType: EdgeTypeName
     lineageType: Literal["DIRECT", "DERIVED"]
     lineageSource: Literal["MANUAL", "PIPELINE", "QUERY_ANALYSIS"]
     confidence: Annotated[float, Field(ge=0, le=1)]
     completeness: Literal["UNKNOWN", "PARTIAL", "COMPLETE", "WITH_OUTPUTS"]
+
+
+class EdgeRecord(EdgeClaimRecord):
+    """One producer's claim."""
+
+    source: NodeName
+    destination: NodeName
     columns: list[MappingRecord]
 
 
@@ -98,6 +109,71 @@ class AliasRecord(TypedDict):
     name: Name | None
 
 
+class CommitRecord(TypedDict):
+    number: Number
+    at: Time
+    key: Name | None
+    label: Name | None
+
+
+class VersionRecord(TypedDict):
+    """A row as it stood from the commit `since` up to the commit `until`. The dump numbers its nodes."""
+
+    since: Number
+    until: Number | None
+    node: Number  # of an edge, its destination
+
+
+class NodeVersion(VersionRecord):
+    id: NodeName
+    name: Text | None
+    tableType: Name | None
+    expireAt: Time
+    mergedInto: Number | None
+
+
+class ClaimVersion(VersionRecord, ClaimRecord):
+    pass
+
+
+class FactVersion(VersionRecord, FactRecord):
+    pass
+
+
+class EdgeVersion(VersionRecord, EdgeClaimRecord):
+    sourceNode: Number
+
+
+class MappingsVersion(VersionRecord):
+    sourceNode: Number
+    edgeType: EdgeTypeName
+    producer: Name
+    columns: list[MappingRecord]
+
+
+class OutputMappingsVersion(VersionRecord):
+    sourceNode: Number
+    output: Number
+    producer: Name
+    columns: list[MappingRecord]
+
+
+class RunRecord(TypedDict):
+    node: Number
+    producer: Name
+    recordedAt: Time
+    runId: Text
+    state: RunState
+    reportedAt: Time
+    kind: RunKind
+    name: Text
+    startedAt: Time | None
+    error: Text | None
+    url: Text | None
+    parentRunId: Text | None
+    parentJob: Text | None
+
+
 class EndRecord(TypedDict):
     """Shows that the file is whole."""
 
@@ -110,6 +186,14 @@ RECORDS = {
     "edge": EdgeRecord,
     "merge": MergeRecord,
     "alias": AliasRecord,
+    "commit": CommitRecord,
+    "nodeVersion": NodeVersion,
+    "claimVersion": ClaimVersion,
+    "factVersion": FactVersion,
+    "edgeVersion": EdgeVersion,
+    "mappingsVersion": MappingsVersion,
+    "outputMappingsVersion": OutputMappingsVersion,
+    "run": RunRecord,
     "end": EndRecord,
 }
 

@@ -61,6 +61,7 @@ class FactKind(IntEnum):
     RUNS = 10  # what a job's last runs said of its edges
     DOUBT = 11  # a job's latest run does not vouch for its column lineage
     PARENT = 12  # the name is the parent's id, the source its type, and the value its resource's UUID
+    SQL = 13  # the statement that defines a relation, or that a job last ran
 
 
 class Detail(StrEnum):
@@ -100,6 +101,40 @@ class Direction(StrEnum):
     @property
     def opposite(self) -> "Direction":
         return Direction.UPSTREAM if self is Direction.DOWNSTREAM else Direction.DOWNSTREAM
+
+
+class LineageChangeKind(StrEnum):
+    """In the order in which one commit's changes to one node are listed."""
+
+    NODE_ADDED = "NODE_ADDED"
+    NODE_REMOVED = "NODE_REMOVED"
+    NODE_LAPSED = "NODE_LAPSED"
+    LOGIC_CHANGED = "LOGIC_CHANGED"
+    COLUMN_REMOVED = "COLUMN_REMOVED"
+    COLUMN_RETYPED = "COLUMN_RETYPED"
+    COLUMN_ADDED = "COLUMN_ADDED"
+    OWNERS_CHANGED = "OWNERS_CHANGED"
+    EDGE_REMOVED = "EDGE_REMOVED"
+    EDGE_LAPSED = "EDGE_LAPSED"
+    EDGE_ADDED = "EDGE_ADDED"
+    MAPPINGS_CHANGED = "MAPPINGS_CHANGED"
+
+
+class RunKind(StrEnum):
+    RUN = "RUN"  # of a job, or the build of a dbt model
+    TEST = "TEST"
+    FRESHNESS = "FRESHNESS"
+
+
+class RunState(StrEnum):
+    """Of two ends that are reported for one instant, the first in this order holds."""
+
+    FAILED = "FAILED"
+    ABORTED = "ABORTED"
+    WARNED = "WARNED"
+    SKIPPED = "SKIPPED"
+    SUCCEEDED = "SUCCEEDED"
+    RUNNING = "RUNNING"
 
 
 class Role(StrEnum):

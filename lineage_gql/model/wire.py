@@ -14,9 +14,20 @@ from pydantic import ConfigDict, GetPydanticSchema, with_config
 from pydantic_core import CoreSchema, core_schema
 from typing_extensions import TypedDict
 
-from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
+from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef, RunWrite
 from lineage_gql.model.entities import Column, ColumnMapping, Contact, DataTest, Property
-from lineage_gql.model.kinds import Binding, Completeness, DataTestKind, Detail, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.kinds import (
+    Binding,
+    Completeness,
+    DataTestKind,
+    Detail,
+    EdgeType,
+    LineageOrigin,
+    LineageType,
+    RunKind,
+    RunState,
+)
+from lineage_gql.model.outcomes import Outcome
 from lineage_gql.model.runs import RunReport
 from lineage_gql.model.text import parse_json
 from lineage_gql.model.validation import validated
@@ -139,6 +150,7 @@ class NodeJson(_Closed):
     has_partitions: NotRequired[bool]
     file: NotRequired[str | None]
     definitions: NotRequired[dict[str, str] | None]
+    sql: NotRequired[str | None]
 
 
 class EdgeJson(_Closed):
@@ -151,6 +163,24 @@ class EdgeJson(_Closed):
     lineage_type: NotRequired[LineageType | None]
     origin: NotRequired[LineageOrigin | None]
     confidence: NotRequired[float | None]
+
+
+class OutcomeJson(_Closed):
+    run_id: str
+    state: RunState
+    reported_at: int
+    kind: NotRequired[RunKind]
+    name: NotRequired[str]
+    started_at: NotRequired[int | None]
+    error: NotRequired[str | None]
+    url: NotRequired[str | None]
+    parent_run_id: NotRequired[str | None]
+    parent_job: NotRequired[str | None]
+
+
+class NodeRunJson(_Closed):
+    ref: _Reference
+    outcome: Annotated[Outcome, _read_as(OutcomeJson, Outcome)]
 
 
 _Node = Annotated[NodeWrite, _read_as(NodeJson, NodeWrite)]
@@ -168,11 +198,13 @@ class BatchJson(_Closed):
     accumulate: NotRequired[bool]
     scope: NotRequired[_Resource | None]
     dropped: NotRequired[list[_Reference]]
+    runs: NotRequired[list[Annotated[RunWrite, _read_as(NodeRunJson, RunWrite)]]]
 
 
 class ImportJson(_Closed):
     batches: list[Annotated[Batch, _read_as(BatchJson, Batch)]]
     dry_run: NotRequired[bool]
+    label: NotRequired[str | None]
 
 
 class ImportBody(NamedTuple):
@@ -180,6 +212,7 @@ class ImportBody(NamedTuple):
 
     batches: Sequence[Batch]
     dry_run: bool = False
+    label: str | None = None
 
     @classmethod
     def from_json(cls, body: bytes) -> "ImportBody":

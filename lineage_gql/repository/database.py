@@ -18,6 +18,7 @@ from lineage_gql.repository.readers import Readers
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.repository import Repository
 from lineage_gql.repository.writing.purge import purge_some
+from lineage_gql.repository.writing.trimming import trim_some_history, trim_some_runs
 from lineage_gql.repository.writing.writer import Writer
 from lineage_gql.settings import Settings
 
@@ -34,7 +35,7 @@ class Database:
         if must_exist and self.is_missing:
             raise CannotStart(f"there is no database at {self.driver.description}; name one with --database")
         self._readers = Readers(self.driver, settings)
-        self._writer = Writer(self.driver, settings)
+        self._writer = Writer(self.driver, settings, clock)
         self.downloads = Downloads(self.driver, self._writer)
         self.keys = Keys(self.driver, self._writer, settings, clock)
 
@@ -60,9 +61,10 @@ class Database:
         await self._writer.finish()
         await self.driver.close()
 
-    def repository(self, account: Account) -> Repository:
-        """Make the repository for one request, to be used with `async with`."""
-        return Repository(ReadView(self._readers, account, from_datetime(self.clock()), self.settings), self._writer)
+    def repository(self, account: Account, key_id: str | None = None) -> Repository:
+        """Make the repository for one request, to be used with `async with`. Its commits carry the key."""
+        view = ReadView(self._readers, account, from_datetime(self.clock()), self.settings)
+        return Repository(view, self._writer, key_id)
 
     async def probe(self) -> None:
         """Read as an account would that has no request under way."""
@@ -70,14 +72,19 @@ class Database:
             await session.fetch("SELECT id FROM accounts LIMIT 1")
 
     async def purge(self) -> int:
-        """Free long-expired rows, in transactions short enough for other writes to pass between."""
-        cutoff = days_after(from_datetime(self.clock()), -self.settings.purge_after_days)
-        await self.downloads.purge(from_datetime(self.clock()))
+        """Free long-expired rows, old history and old runs, in transactions that let other writes pass between."""
+        now, settings = from_datetime(self.clock()), self.settings
+        await self.downloads.purge(now)
         total = 0
         for account in await self.keys.accounts():
-            work = partial(purge_some, account=account, cutoff=cutoff, most=_PURGED_AT_ONCE)
-            while freed := await self._writer.run(account, work):
-                total += freed
+            for free_some, days in (
+                (purge_some, settings.purge_after_days),
+                (trim_some_history, settings.history_days),
+                (trim_some_runs, settings.run_days),
+            ):
+                work = partial(free_some, account=account, cutoff=days_after(now, -days), most=_PURGED_AT_ONCE)
+                while freed := await self._writer.run(account, work):
+                    total += freed
         return total
 
     async def purge_forever(self) -> None:

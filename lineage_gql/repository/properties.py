@@ -7,11 +7,11 @@ from lineage_gql.model.batch import API_PRODUCER, check_property
 from lineage_gql.model.entities import Node, Property, PropertyOfNode
 from lineage_gql.model.kinds import FactKind
 from lineage_gql.model.text import check_text
-from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.reading.finder import Finder
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.rows import FactRow
 from lineage_gql.repository.writing.producers import register_producers
+from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 from lineage_gql.repository.writing.writer import Transact
 
@@ -28,7 +28,7 @@ class Properties:
             with within(f"[{index}]" if len(given) > 1 else ""):
                 check_property(fact, self._view.settings)
 
-        async def put(session: Session) -> list[PropertyOfNode]:
+        async def put(session: Transaction) -> list[PropertyOfNode]:
             nodes = await Finder.inside(self._view, session).all_by_mcon([mcon for mcon, _ in given], "mconId")
             producers = await register_producers(session, self._view.account, [API_PRODUCER])
             copy = await self._load_facts(session, nodes)
@@ -48,7 +48,7 @@ class Properties:
             source = default_source if fact.source is None else fact.source
             return fact.kind == FactKind.PROPERTY and fact.name == name and (not only_source or source == only_source)
 
-        async def delete(session: Session) -> bool:
+        async def delete(session: Transaction) -> bool:
             nodes = await Finder.inside(self._view, session).all_by_mcon([mcon], "mconId")
             copy = await self._load_facts(session, nodes)
             removed = copy.facts.remove_where(is_meant)
@@ -57,7 +57,7 @@ class Properties:
 
         return await self._transact(delete)
 
-    async def _load_facts(self, session: Session, nodes: Sequence[Node]) -> WorkingCopy:
+    async def _load_facts(self, session: Transaction, nodes: Sequence[Node]) -> WorkingCopy:
         copy = WorkingCopy(session, self._view.account, self._view.now)
         await copy.facts.load(session, {node.key for node in nodes})
         return copy

@@ -7,9 +7,11 @@ from lineage_gql.errors import within
 from lineage_gql.model.batch import Batch, NodeRef, Written
 from lineage_gql.model.dump import Record
 from lineage_gql.model.entities import Node
+from lineage_gql.model.history import Author, Span
 from lineage_gql.model.kinds import EdgeType
 from lineage_gql.model.paging import Page
-from lineage_gql.repository.drivers.session import Session
+from lineage_gql.model.text import check_name
+from lineage_gql.model.times import format_time
 from lineage_gql.repository.properties import Properties
 from lineage_gql.repository.reading import whole_graph
 from lineage_gql.repository.reading.catalog import Catalog
@@ -17,16 +19,20 @@ from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.expiring import ExpiringLineage, expiring
 from lineage_gql.repository.reading.export import export
 from lineage_gql.repository.reading.finder import Finder
+from lineage_gql.repository.reading.history import History
 from lineage_gql.repository.reading.impact import Impacts
 from lineage_gql.repository.reading.lineage import Walks
 from lineage_gql.repository.reading.nodes import Nodes
+from lineage_gql.repository.reading.runs import Runs
 from lineage_gql.repository.reading.traces import Traces
-from lineage_gql.repository.reading.view import ReadView
+from lineage_gql.repository.reading.view import PastView, ReadView
 from lineage_gql.repository.resources import Resources
 from lineage_gql.repository.writing.producers import stored_producers
 from lineage_gql.repository.writing.removal import Deleted, remove_edges, remove_nodes, withdraw_claims
 from lineage_gql.repository.writing.restore import Restored, restore
+from lineage_gql.repository.writing.reverting import Reverted, revert
 from lineage_gql.repository.writing.steps import WriteRequest
+from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 from lineage_gql.repository.writing.writer import Writer
 from lineage_gql.threads import in_thread
@@ -39,7 +45,8 @@ _MOST_CHECKED_ON_THE_LOOP = 2000  # nodes and edges; a larger batch is checked i
 class Repository:
     """Reads see one moment of the database, and after a write of its own, a later one."""
 
-    def __init__(self, view: ReadView, writer: Writer) -> None:
+    def __init__(self, view: ReadView, writer: Writer, key_id: str | None = None) -> None:
+        self._key_id = key_id
         self._writer = writer
         self.view = view
         self.account = view.account
@@ -51,6 +58,8 @@ class Repository:
         self.walks = Walks(view, self.nodes, self.edges)
         self.traces = Traces(view, self.nodes, self.edges)
         self.impact = Impacts(view, self.nodes, self.edges, self.finder, self.walks)
+        self.runs = Runs(view)
+        self.history = History(view)
         self.catalog = Catalog(view, self.nodes)
         self.properties = Properties(view, self.transact)
         self.resources = Resources(view, self.transact)
@@ -61,13 +70,20 @@ class Repository:
     async def __aexit__(self, *_: object) -> None:
         await self.view.close()
 
+    def during(self, span: Span) -> "Repository":
+        """Return the graph as it was, to read within this request."""
+        return Repository(PastView(self.view, span), self._writer)
+
     async def expiring(self, within_days: int, page: Page) -> ExpiringLineage:
         return await expiring(self.view, self.nodes, self.edges, within_days, page)
 
-    async def write(self, batches: Sequence[Batch], echo: bool = False, dry_run: bool = False) -> Written:
+    async def write(
+        self, batches: Sequence[Batch], echo: bool = False, dry_run: bool = False, label: str | None = None
+    ) -> Written:
         """Store the batches whole or not at all, and return once they are on disk."""
+        author = self._author(label)
         for batch in batches:
-            if batch.size > _MOST_CHECKED_ON_THE_LOOP:
+            if batch.size + len(batch.runs) > _MOST_CHECKED_ON_THE_LOOP:
                 await in_thread(batch.check, self.settings)
             else:
                 batch.check(self.settings)
@@ -75,7 +91,7 @@ class Repository:
             return Written()
         batches = await self.resources.with_stored_producers(batches)
         await self.leave_view()
-        return await self._writer.write(self.account, WriteRequest(batches, self.now, echo), dry_run)
+        return await self._writer.write(self.account, WriteRequest(batches, self.now, echo), author, dry_run)
 
     async def delete_node(self, mcon: str) -> Deleted:
         async def delete(copy: WorkingCopy, finder: Finder) -> Deleted:
@@ -118,20 +134,33 @@ class Repository:
         declared = await self.nodes.declared_columns({node.key for node in nodes.values()})
         return {ref: [c.name for c in declared[node.key]] for ref, node in nodes.items() if node.key in declared}
 
-    def export(self) -> AsyncIterator[bytes]:
-        return export(self.view, self.nodes)
+    def export(self, with_history: bool = False) -> AsyncIterator[bytes]:
+        return export(self.view, self.nodes, with_history)
 
-    async def restore(self, records: Iterable[Record], dry_run: bool = False) -> Restored:
-        return await self.transact(lambda session: restore(session, self.view.inside(session), records), dry_run)
+    async def restore(self, records: Iterable[Record], dry_run: bool = False, label: str | None = None) -> Restored:
+        return await self.transact(lambda session: restore(session, self.view.inside(session), records), dry_run, label)
 
-    async def transact(self, work: Callable[[Session], Awaitable[T]], dry_run: bool = False) -> T:
+    async def revert(self, producer: str, to: int, dry_run: bool = False, label: str | None = None) -> Reverted:
+        """Put one producer's claims back as they were."""
+        label = label or f"revert to {format_time(to)}"
+        return await self.transact(lambda session: revert(session, self.view, producer, to), dry_run, label)
+
+    async def transact(
+        self, work: Callable[[Transaction], Awaitable[T]], dry_run: bool = False, label: str | None = None
+    ) -> T:
+        author = self._author(label)
         await self.leave_view()
-        return await self._writer.run(self.account, work, dry_run)
+        return await self._writer.run(self.account, work, dry_run, author)
+
+    def _author(self, label: str | None) -> Author:
+        if label:
+            check_name(label, "label", self.settings)
+        return Author(self._key_id, label or None)
 
     async def _edit(self, change: Callable[[WorkingCopy, Finder], Awaitable[T]]) -> T:
         """Find nodes and change a working copy in one transaction, which then saves the copy."""
 
-        async def change_and_save(session: Session) -> T:
+        async def change_and_save(session: Transaction) -> T:
             copy = WorkingCopy(session, self.account, self.now)
             result = await change(copy, Finder.inside(self.view, session))
             await copy.save()

@@ -10,10 +10,10 @@ from lineage_gql.model.batch import Batch, ResourceRef
 from lineage_gql.model.entities import Resource
 from lineage_gql.model.text import check_name
 from lineage_gql.repository.directory import Directory, ResourceRow, add_name
-from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.writing.aliasing import alias_resource
 from lineage_gql.repository.writing.producers import stored_producers
+from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.writer import Transact
 
 
@@ -38,7 +38,7 @@ class Resources:
         self._account = view.account
         self._transact = transact
 
-    async def listed(self) -> list[Resource]:
+    async def listed(self, with_merged: bool = False) -> list[Resource]:
         """List the resources by name. One that has no name goes by its UUID."""
         sql = f"SELECT {', '.join(_StoredResource._fields)} FROM resources WHERE account_id = :account"
         stored = list(map(_StoredResource._make, await self._view.fetch(sql)))
@@ -49,7 +49,7 @@ class Resources:
         for row in stored:
             if row.merged_into and not row.name:
                 names[row.merged_into].add(row.uuid)
-        resources = [row.as_resource(names[row.id]) for row in stored if not row.merged_into]
+        resources = [row.as_resource(names[row.id]) for row in stored if with_merged or not row.merged_into]
         return sorted(resources, key=lambda resource: resource.name)
 
     async def find(self, refs: Sequence[ResourceRef]) -> dict[ResourceRef, ResourceRow | None]:
@@ -64,7 +64,7 @@ class Resources:
         if kind is not None:
             check_name(kind, "type", self._view.settings, "max_type_bytes")
 
-        async def save(session: Session) -> int:
+        async def save(session: Transaction) -> int:
             row = await self._register(session, ref)
             if ref.uuid and ref.name:
                 await add_name(session, self._account, row.key, ref.name)
@@ -94,7 +94,7 @@ class Resources:
             with within(field):
                 ref.check(self._view.settings)
 
-        async def merge(session: Session) -> int:
+        async def merge(session: Transaction) -> int:
             target = await self._register(session, resource)
             await alias_resource(session, self._account, target, alias, self._view.now)
             return target.key
@@ -120,7 +120,7 @@ class Resources:
             resolved += [Batch(name, replace=True) for name in superseded if batch.replace]
         return resolved
 
-    async def _register(self, session: Session, ref: ResourceRef) -> ResourceRow:
+    async def _register(self, session: Transaction, ref: ResourceRef) -> ResourceRow:
         return await (await Directory.load(session, self._account, [ref])).register(session, ref, self._view.now)
 
     async def _by_key(self, key: int) -> Resource:

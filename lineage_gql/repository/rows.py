@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from itertools import chain, starmap
-from typing import NamedTuple, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 import orjson
 
@@ -10,6 +10,8 @@ from lineage_gql.model.entities import Claim, ColumnMapping, Edge, Node, distinc
 from lineage_gql.model.expiry import Term
 from lineage_gql.model.kinds import Binding, EdgeType, LineageOrigin, LineageType
 from lineage_gql.repository.reading.visible import standing
+
+R = TypeVar("R", covariant=True)
 
 EdgeKey = tuple[int, int, int]  # source, destination, edge type
 EdgeClaimKey = tuple[int, int, int, int]  # and producer
@@ -37,6 +39,10 @@ class NodeRow(NamedTuple):
     def key(self) -> tuple[int]:
         return (self.id,)
 
+    @property
+    def node_id(self) -> int:
+        return self.id
+
 
 class NodeClaimRow(NamedTuple):
     node_id: int
@@ -50,6 +56,11 @@ class NodeClaimRow(NamedTuple):
     @property
     def key(self) -> NodeClaimKey:
         return self.node_id, self.producer_id
+
+    @property
+    def meaning(self) -> tuple[object, ...]:
+        """Return all that it says besides its times."""
+        return (self.is_custom,)
 
     @property
     def term(self) -> Term:
@@ -76,6 +87,16 @@ class EdgeRow(NamedTuple):
         return self.source_id, self.destination_id, self.edge_type, self.producer_id
 
     @property
+    def node_id(self) -> int:
+        """Return the node whose history it belongs to."""
+        return self.destination_id
+
+    @property
+    def meaning(self) -> tuple[object, ...]:
+        """Return all that it says besides its times."""
+        return self.is_custom, self.lineage_type, self.origin, self.confidence, self.completeness
+
+    @property
     def edge_key(self) -> EdgeKey:
         return self.source_id, self.destination_id, self.edge_type
 
@@ -92,6 +113,10 @@ class MappingsRow(NamedTuple):
     mappings: str  # as `mappings_json` writes them
 
     @property
+    def node_id(self) -> int:
+        return self.destination_id
+
+    @property
     def key(self) -> EdgeClaimKey:
         return self.source_id, self.destination_id, self.edge_type, self.producer_id
 
@@ -102,6 +127,10 @@ class OutputMappingsRow(NamedTuple):
     producer_id: int
     output_id: int
     mappings: str
+
+    @property
+    def node_id(self) -> int:
+        return self.job_id
 
     @property
     def key(self) -> tuple[int, int, int, int]:
@@ -120,6 +149,25 @@ class FactRow(NamedTuple):
     @property
     def key(self) -> FactKey:
         return self.node_id, self.kind, self.name, self.producer_id
+
+
+GraphRow = NodeRow | NodeClaimRow | FactRow | EdgeRow | MappingsRow | OutputMappingsRow
+TABLE_OF: dict[type[GraphRow], str] = {
+    NodeRow: "nodes",
+    NodeClaimRow: "node_claims",
+    FactRow: "node_facts",
+    EdgeRow: "edges",
+    MappingsRow: "edge_columns",
+    OutputMappingsRow: "output_columns",
+}
+
+
+class Version(NamedTuple, Generic[R]):
+    """A row as it stood from one commit up to, but not with, another."""
+
+    since: int
+    until: int
+    row: R
 
 
 def prefixed(alias: str, columns: Iterable[str]) -> list[str]:

@@ -4,6 +4,7 @@ The graph's tables have no foreign keys. An account's writes hold one lock and a
 rows, so none can dangle, and PostgreSQL is spared a lookup and a row lock for each end.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import BigInteger, Double, Index, LargeBinary, PrimaryKeyConstraint, SmallInteger, Text, text
@@ -24,7 +25,7 @@ EXPIRES = f"expire_at < {PERMANENT}"
 IS_WILDCARD = "substr(object_id, length(object_id)) = '*' AND merged_into IS NULL"
 
 
-def _column(kind: Any, **options: Any) -> Any:
+def column(kind: Any, **options: Any) -> Any:
     return Field(sa_type=kind, **options)
 
 
@@ -36,13 +37,22 @@ class Table(SQLModel, registry=registry()):
     """Has its own metadata, so that an application that embeds the server keeps SQLModel's to itself."""
 
 
-def primary_key(table: type[Table]) -> tuple[str, ...]:
-    return tuple(column.name for column in Table.metadata.tables[str(table.__tablename__)].primary_key)
+def primary_key(table: str) -> tuple[str, ...]:
+    return tuple(column.name for column in Table.metadata.tables[table].primary_key)
 
 
-def column_type(table: type[Table], name: str) -> str:
-    """Return a column's type as `ROWS` spells it."""
-    column = Table.metadata.tables[str(table.__tablename__)].columns[name]
+def column_names(table: str) -> tuple[str, ...]:
+    return tuple(column.name for column in Table.metadata.tables[table].columns)
+
+
+def given_rows(table: str, columns: Iterable[str], *more: str) -> str:
+    """Return SQL for the parameter `given` as rows with some of a table's columns, and more that are declared."""
+    declared = [*(f"{name} {_column_type(table, name)}" for name in columns), *more]
+    return f"ROWS(:given, {', '.join(declared)}) AS given"
+
+
+def _column_type(table: str, name: str) -> str:
+    column = Table.metadata.tables[table].columns[name]
     declared = column.type.compile(postgresql.dialect())  # type: ignore[no-untyped-call]
     return declared.split(" COLLATE")[0]
 
@@ -50,10 +60,11 @@ def column_type(table: type[Table], name: str) -> str:
 class AccountsTable(Table, table=True):
     __tablename__ = "accounts"
 
-    id: int = _column(SERIAL, primary_key=True)
-    uuid: str = _column(TEXT, unique=True)
-    name: str = _column(TEXT, unique=True)
-    pinned: int = _column(SmallInteger)  # the UUID was set by hand, so a dump may not change it
+    id: int = column(SERIAL, primary_key=True)
+    uuid: str = column(TEXT, unique=True)
+    name: str = column(TEXT, unique=True)
+    pinned: int = column(SmallInteger)  # the UUID was set by hand, so a dump may not change it
+    history_begins: int | None = column(BigInteger)  # None: with the account itself
 
 
 class ApiKeysTable(Table, table=True):
@@ -61,60 +72,67 @@ class ApiKeysTable(Table, table=True):
 
     __tablename__ = "api_keys"
 
-    id: str = _column(TEXT, primary_key=True)
-    account_id: int = _column(BigInteger, foreign_key="accounts.id")
-    secret_hash: str = _column(TEXT, unique=True)
-    role: str = _column(TEXT)
-    description: str | None = _column(TEXT)
-    resource_ids: str = _column(TEXT)  # JSON
-    created_at: int = _column(BigInteger)
-    revoked_at: int | None = _column(BigInteger)
+    id: str = column(TEXT, primary_key=True)
+    account_id: int = column(BigInteger, foreign_key="accounts.id")
+    secret_hash: str = column(TEXT, unique=True)
+    role: str = column(TEXT)
+    description: str | None = column(TEXT)
+    resource_ids: str = column(TEXT)  # JSON
+    created_at: int = column(BigInteger)
+    revoked_at: int | None = column(BigInteger)
 
 
 class DownloadsTable(Table, table=True):
     __tablename__ = "downloads"
 
-    id: str = _column(TEXT, primary_key=True)
-    name: str = _column(TEXT)
-    account_id: int = _column(BigInteger, foreign_key="accounts.id")
-    expire_at: int = _column(BigInteger)
-    secret: str = _column(TEXT)  # signs its URL
-    body: bytes = _column(LargeBinary)  # zlib
+    id: str = column(TEXT, primary_key=True)
+    name: str = column(TEXT)
+    account_id: int = column(BigInteger, foreign_key="accounts.id")
+    expire_at: int = column(BigInteger)
+    secret: str = column(TEXT)  # signs its URL
+    body: bytes = column(LargeBinary)  # zlib
 
 
 class ResourcesTable(Table, table=True):
     __tablename__ = "resources"
     __table_args__ = (Index("resources_by_uuid", "account_id", "uuid", unique=True),)
 
-    id: int = _column(SERIAL, primary_key=True)
-    account_id: int = _column(BigInteger, foreign_key="accounts.id")
-    uuid: str = _column(TEXT)
-    name: str | None = _column(TEXT)
-    type: str | None = _column(TEXT)
-    created_at: int = _column(BigInteger)
-    updated_at: int | None = _column(BigInteger)
-    merged_into: int | None = _column(BigInteger)
+    id: int = column(SERIAL, primary_key=True)
+    account_id: int = column(BigInteger, foreign_key="accounts.id")
+    uuid: str = column(TEXT)
+    name: str | None = column(TEXT)
+    type: str | None = column(TEXT)
+    created_at: int = column(BigInteger)
+    updated_at: int | None = column(BigInteger)
+    merged_into: int | None = column(BigInteger)
 
 
 class ResourceNamesTable(Table, table=True):
     __tablename__ = "resource_names"
 
-    account_id: int = _column(BigInteger, primary_key=True)
-    name: str = _column(TEXT, primary_key=True)
-    resource_id: int = _column(BigInteger, foreign_key="resources.id")
+    account_id: int = column(BigInteger, primary_key=True)
+    name: str = column(TEXT, primary_key=True)
+    resource_id: int = column(BigInteger, foreign_key="resources.id")
 
 
 class ProducersTable(Table, table=True):
     __tablename__ = "producers"
     __table_args__ = (Index("producers_by_digest", "account_id", "digest", unique=True),)
 
-    id: int = _column(SERIAL, primary_key=True)
-    account_id: int = _column(BigInteger, foreign_key="accounts.id")
-    digest: str = _column(TEXT)  # of the name, which may be too long for an index
-    name: str = _column(TEXT)
+    id: int = column(SERIAL, primary_key=True)
+    account_id: int = column(BigInteger, foreign_key="accounts.id")
+    digest: str = column(TEXT)  # of the name, which may be too long for an index
+    name: str = column(TEXT)
 
 
-class NodesTable(Table, table=True):
+class Versioned(Table):
+    """One of the graph's tables. `history_tables.py` has a twin of each, for the rows that commits have replaced."""
+
+    # The number of the commit that gave the row its meaning, or 0 if that was before history began.
+    since: int = column(BigInteger, sa_column_kwargs={"server_default": "0"})
+
+
+class NodesTable(Versioned, table=True):
     """A node merged into another stays as an expired row that points there, so its names still resolve."""
 
     __tablename__ = "nodes"
@@ -130,28 +148,28 @@ class NodesTable(Table, table=True):
         {"sqlite_autoincrement": True},
     )
 
-    id: int = _column(SERIAL, primary_key=True)
-    expire_at: int = _column(BigInteger)  # its longest claim's
-    account_id: int = _column(BigInteger)
-    resource_id: int = _column(BigInteger)
-    merged_into: int | None = _column(BigInteger)
-    object_type: str = _column(TEXT)
-    table_type: str | None = _column(TEXT)
-    object_id: str = _column(TEXT)
-    name: str | None = _column(TEXT)
-    uuid: str = _column(TEXT)
+    id: int = column(SERIAL, primary_key=True)
+    expire_at: int = column(BigInteger)  # its longest claim's
+    account_id: int = column(BigInteger)
+    resource_id: int = column(BigInteger)
+    merged_into: int | None = column(BigInteger)
+    object_type: str = column(TEXT)
+    table_type: str | None = column(TEXT)
+    object_id: str = column(TEXT)
+    name: str | None = column(TEXT)
+    uuid: str = column(TEXT)
     # Made by lookup_keys.py.
-    id_key: str = _column(TEXT)
-    name_key: str | None = _column(TEXT)
-    search_text: str = _column(TEXT)
+    id_key: str = column(TEXT)
+    name_key: str | None = column(TEXT)
+    search_text: str = column(TEXT)
 
 
-class ClaimColumns(Table):
-    expire_at: int = _column(BigInteger)
-    basis: int = _column(SmallInteger)
-    first_seen: int = _column(BigInteger)
-    last_seen: int = _column(BigInteger)
-    is_custom: int = _column(SmallInteger)
+class ClaimColumns(Versioned):
+    expire_at: int = column(BigInteger)
+    basis: int = column(SmallInteger)
+    first_seen: int = column(BigInteger)
+    last_seen: int = column(BigInteger)
+    is_custom: int = column(SmallInteger)
 
 
 class NodeClaimsTable(ClaimColumns, table=True):
@@ -164,30 +182,30 @@ class NodeClaimsTable(ClaimColumns, table=True):
         CLUSTERED,
     )
 
-    node_id: int = _column(BigInteger, primary_key=True)
-    producer_id: int = _column(BigInteger, primary_key=True)
+    node_id: int = column(BigInteger, primary_key=True)
+    producer_id: int = column(BigInteger, primary_key=True)
 
 
-class NodeFactsTable(Table, table=True):
+class NodeFactsTable(Versioned, table=True):
     """What a producer says of a node: a property, an owner, an alias, its columns or its description."""
 
     __tablename__ = "node_facts"
     __table_args__ = (Index("node_facts_by_name", "name", "kind"),)
 
-    node_id: int = _column(BigInteger, primary_key=True)
-    kind: int = _column(SmallInteger, primary_key=True)
-    name: str = _column(TEXT, primary_key=True)
-    producer_id: int = _column(BigInteger, primary_key=True)
-    revision: int = _column(BigInteger)  # where producers disagree, the highest is shown
-    source: str | None = _column(TEXT)
-    value: str | None = _column(TEXT)
+    node_id: int = column(BigInteger, primary_key=True)
+    kind: int = column(SmallInteger, primary_key=True)
+    name: str = column(TEXT, primary_key=True)
+    producer_id: int = column(BigInteger, primary_key=True)
+    revision: int = column(BigInteger)  # where producers disagree, the highest is shown
+    source: str | None = column(TEXT)
+    value: str | None = column(TEXT)
 
 
 class EdgeKeyColumns(Table):
-    source_id: int = _column(BigInteger, primary_key=True)
-    destination_id: int = _column(BigInteger, primary_key=True)
-    edge_type: int = _column(SmallInteger, primary_key=True)
-    producer_id: int = _column(BigInteger, primary_key=True)
+    source_id: int = column(BigInteger, primary_key=True)
+    destination_id: int = column(BigInteger, primary_key=True)
+    edge_type: int = column(SmallInteger, primary_key=True)
+    producer_id: int = column(BigInteger, primary_key=True)
 
 
 class EdgesTable(ClaimColumns, EdgeKeyColumns, table=True):
@@ -201,21 +219,21 @@ class EdgesTable(ClaimColumns, EdgeKeyColumns, table=True):
         CLUSTERED,
     )
 
-    lineage_type: int = _column(SmallInteger)
-    origin: int = _column(SmallInteger)
-    confidence: float = _column(Double)
-    completeness: int = _column(SmallInteger)
+    lineage_type: int = column(SmallInteger)
+    origin: int = column(SmallInteger)
+    confidence: float = column(Double)
+    completeness: int = column(SmallInteger)
 
 
-class EdgeColumnsTable(EdgeKeyColumns, table=True):
+class EdgeColumnsTable(Versioned, EdgeKeyColumns, table=True):
     """A claim's column mappings, apart from `edges` so that its rows stay narrow."""
 
     __tablename__ = "edge_columns"
 
-    mappings: str = _column(TEXT)  # JSON: [[source column, destination column, transformation, binding?], ...]
+    mappings: str = column(TEXT)  # JSON: [[source column, destination column, transformation, binding?], ...]
 
 
-class OutputColumnsTable(Table, table=True):
+class OutputColumnsTable(Versioned, table=True):
     """More mappings of a claim that a source IS_READ_BY a job: those that feed one of the job's outputs.
 
     They lie apart so that a run rewrites only the rows of its own outputs. A row outlives a deleted output, since the
@@ -225,8 +243,8 @@ class OutputColumnsTable(Table, table=True):
     __tablename__ = "output_columns"
     __table_args__ = (Index("output_columns_by_output", "output_id"),)
 
-    source_id: int = _column(BigInteger, primary_key=True)
-    job_id: int = _column(BigInteger, primary_key=True)
-    producer_id: int = _column(BigInteger, primary_key=True)
-    output_id: int = _column(BigInteger, primary_key=True)
-    mappings: str = _column(TEXT)  # as in `edge_columns`
+    source_id: int = column(BigInteger, primary_key=True)
+    job_id: int = column(BigInteger, primary_key=True)
+    producer_id: int = column(BigInteger, primary_key=True)
+    output_id: int = column(BigInteger, primary_key=True)
+    mappings: str = column(TEXT)  # as in `edge_columns`

@@ -43,12 +43,12 @@ class Call(NamedTuple):
         uploads: Uploads = self.request.app.state.uploads
         return await uploads.read(self.request, self.caller.account, self.held)
 
-    async def write(self, batches: Sequence[Batch], dry_run: bool = False) -> Written:
+    async def write(self, batches: Sequence[Batch], dry_run: bool = False, label: str | None = None) -> Written:
         """Store what an ingestion route has read, within the bulk limit and the key's resources."""
         self.repository.settings.enforce("max_bulk_items", sum(batch.size for batch in batches), "nodes and edges")
         if self.caller.resource_ids:
-            await self.require_resources({ref.resource for batch in batches for ref in batch.refs()})
-        return await self.repository.write(batches, dry_run=dry_run)
+            await self.require_resources({resource for batch in batches for resource in batch.resources()})
+        return await self.repository.write(batches, dry_run=dry_run, label=label)
 
     async def require_resources(self, refs: Collection[ResourceRef]) -> None:
         if allowed := [ResourceRef(uuid) for uuid in self.caller.resource_ids]:
@@ -112,8 +112,9 @@ class Endpoint:
     def route(self) -> Route:
         async def serve(request: Request) -> Response:
             caller = await authenticate(request, self.roles)
+            repository = database_of(request).repository(caller.account, caller.key_id)
             with request.app.state.threads.working_for(caller.account.key):
-                async with AsyncExitStack() as held, database_of(request).repository(caller.account) as repository:
+                async with AsyncExitStack() as held, repository:
                     answer = await self.handle(Call(request, caller, repository, held))
             return answer if isinstance(answer, Response) else json_response(answer, self.status)
 

@@ -3,6 +3,7 @@
 import io
 from collections.abc import AsyncGenerator
 from dataclasses import asdict
+from typing import NotRequired
 
 from starlette.responses import Response
 from typing_extensions import TypedDict
@@ -21,35 +22,44 @@ class Imported(TypedDict):
     edges_written: int
     nodes_retired: int
     edges_retired: int
+    runs_recorded: NotRequired[int]
+    retired_nodes: NotRequired[list[str]]
+    retired_edges: NotRequired[list[tuple[str, str]]]
 
 
 class DumpQuery(Parameters):
     dry_run: bool = False
+    label: str | None = None
 
 
-async def import_batches(call: Call) -> dict[str, int]:
+class ExportQuery(Parameters):
+    history: bool = False
+
+
+async def import_batches(call: Call) -> dict[str, object]:
     call.url_parameters(Parameters)  # its dry run is in the body, and one in the URL must not pass for it
     raw = await call.body()
     body = await sized(len(raw), lambda: ImportBody.from_json(raw))
-    written = await call.write(body.batches, body.dry_run)
-    return {name: getattr(written, name) for name in Imported.__annotations__}
+    written = await call.write(body.batches, body.dry_run, body.label)
+    answer = {name: getattr(written, name) for name in Imported.__annotations__}
+    return {name: value for name, value in answer.items() if value or name in Imported.__required_keys__}
 
 
 async def export_dump(call: Call) -> Response:
-    call.url_parameters(Parameters)  # a filter that it does not have must not seem to have worked
+    with_history = call.url_parameters(ExportQuery).history
 
     async def lines() -> AsyncGenerator[bytes, None]:
         # The call's own repository ends before the body is sent.
         async with database_of(call.request).repository(call.caller.account) as repository:
-            async for chunk in repository.export():
+            async for chunk in repository.export(with_history):
                 yield chunk
 
     return DumpResponse(lines(), call.caller.account, call.request.app.state.open_dumps)
 
 
 async def import_dump(call: Call) -> dict[str, object]:
-    dry_run = call.url_parameters(DumpQuery).dry_run
-    return asdict(await call.repository.restore(read_dump(io.BytesIO(await call.body())), dry_run))
+    query = call.url_parameters(DumpQuery)
+    return asdict(await call.repository.restore(read_dump(io.BytesIO(await call.body())), query.dry_run, query.label))
 
 
 endpoints = [
@@ -62,7 +72,9 @@ endpoints = [
         Imported,
         WRITERS,
     ),
-    Endpoint("GET", "/api/v1/dump", "The account's whole graph, as JSON Lines.", export_dump),
+    Endpoint(
+        "GET", "/api/v1/dump", "The account's whole graph as JSON Lines; with ?history=true, its past too.", export_dump
+    ),
     Endpoint(
         "POST", "/api/v1/dump", "Store a dump; with ?dryRun=true, only check it.", import_dump, None, Restored, ADMINS
     ),

@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from lineage_gql.schema.declare import about
+from lineage_gql.schema.scalars import DateTime
 
 ASSET = (
     "An MCON or nodeId; else an objectId, `db.schema.table`, `schema.table` or dbt unique_id; "
@@ -10,6 +11,8 @@ ASSET = (
 )
 Asset = Annotated[str, about(ASSET)]
 MaxDepth = Annotated[int | None, about("How many hops to follow. Null: the whole way.")]
+AsOf = Annotated[DateTime | None, about("Answer as at this past moment. Null: now.")]
+Label = Annotated[str | None, about("Marks the write in the history: a commit of your own, say.")]
 Limit = Annotated[int, about("The most items on this page.")]
 Offset = Annotated[int, about("How many items to skip.")]
 

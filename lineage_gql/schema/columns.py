@@ -7,8 +7,8 @@ import strawberry
 from lineage_gql.model.kinds import ColumnRole, Direction
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page
 from lineage_gql.repository.reading import traces
-from lineage_gql.schema.arguments import HAS_NEXT_PAGE, TRUNCATED, Asset, Limit, MaxDepth, Offset
-from lineage_gql.schema.context import Info
+from lineage_gql.schema.arguments import HAS_NEXT_PAGE, TRUNCATED, AsOf, Asset, Limit, MaxDepth, Offset
+from lineage_gql.schema.context import Info, repository_as_of
 from lineage_gql.schema.declare import about, described
 from lineage_gql.schema.entities import LineageGraphNode
 
@@ -56,8 +56,9 @@ def _trace(direction: Direction, description: str) -> Any:
         limit: Limit = DEFAULT_LIMIT,
         offset: Offset = 0,
         values_only: Annotated[bool, about("Follow only the steps that carry the value.")] = False,
+        as_of: AsOf = None,
     ) -> traces.ColumnTrace:
-        repository = info.context.repository
+        repository = await repository_as_of(info, as_of)
         root = await repository.finder.get(asset)
         return await repository.traces.trace(
             root, column, direction, Page(limit, offset), max_depth, values_only=values_only

@@ -36,6 +36,7 @@ class Context:
         self.analyst = Analyst(repository, request)
         self._loaders: dict[Hashable, DataLoader[Any, Any]] = {}
         self._written_claims: dict[int, list[Claim]] = {}
+        self.in_past: dict[str | int, Context] = {}  # of the top-level fields that ask for the past, by response key
 
     def forget_loaded(self, written_claims: dict[int, list[Claim]]) -> None:
         """Drop what was loaded before a mutation, and keep the nodes' claims that it handed back."""
@@ -67,10 +68,30 @@ class Context:
         return self.load(self._resources, uuid)
 
     async def _resources(self, uuids: list[str]) -> dict[str, Resource]:
-        return {resource.uuid: resource for resource in await self.repository.resources.listed()}
+        return {resource.uuid: resource for resource in await self.repository.resources.listed(with_merged=True)}
 
 
-Info = strawberry.Info[Context, None]
+class Info(strawberry.Info[Context, None]):
+    @property
+    def context(self) -> Context:
+        """Return the context of the moment that this field's top-level field asked for."""
+        context: Context = self._raw_info.context
+        if not context.in_past:
+            return context
+        path = self.path
+        while path.prev:
+            path = path.prev
+        return context.in_past.get(path.key, context)
+
+
+async def repository_as_of(info: Info, time: int | None, field: str = "asOf") -> Repository:
+    """Return the graph as it was, and have every field below this top-level one read the same."""
+    present = info.context
+    if time is None:
+        return present.repository
+    past = present.repository.during(await present.repository.history.moment(time, field))
+    present.in_past[info.path.key] = Context(past, present.caller, present.database, present.base_url)
+    return past
 
 
 def selects_any(info: Info, names: Collection[str]) -> bool:

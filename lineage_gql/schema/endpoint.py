@@ -34,7 +34,7 @@ async def _answer(request: Request, caller: Caller, held: AsyncExitStack) -> Res
         # A bad value in a well-formed request is GraphQL's to report, with status 200.
         response = json_response(refusal(error), 200 if error.field.startswith("variables.") else 400)
         return _as_accepted(request, response, has_run=False)
-    async with database.repository(caller.account) as repository:
+    async with database.repository(caller.account, caller.key_id) as repository:
         answer = await run(operation, Context(repository, caller, database, lambda: str(request.base_url), request))
     request.state.fields = answer.fields
     request.state.error = next((error["extensions"]["code"] for error in answer.body.get("errors", ())), None)

@@ -1,14 +1,20 @@
 """Nodes and edges."""
 
+from typing import Annotated
+
 import strawberry
 from strawberry import Parent
 
 from lineage_gql.model import entities
 from lineage_gql.model.entities import Edge, Node
-from lineage_gql.model.kinds import Binding, ColumnRole, Direction, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.kinds import Binding, ColumnRole, Direction, EdgeType, LineageOrigin, LineageType, RunKind
+from lineage_gql.model.paging import Page
+from lineage_gql.repository.reading.runs import Run, RunPage
+from lineage_gql.schema.arguments import Limit, Offset
 from lineage_gql.schema.context import Info
-from lineage_gql.schema.declare import always_null, constant, derived, described, resolver
-from lineage_gql.schema.monte_carlo.placeholders.jobs import LineageGraphNodeModelExecutionStatus, LineageNodeJob
+from lineage_gql.schema.declare import about, always_null, constant, derived, described, resolver
+from lineage_gql.schema.monte_carlo.placeholders.jobs import LineageNodeJob
+from lineage_gql.schema.runs import LineageGraphNodeModelExecutionStatus, LineageRun, LineageRuns, ModelRun
 from lineage_gql.schema.scalars import UUID, DateTime
 
 
@@ -65,8 +71,6 @@ class LineageGraphNode:
     is_monitored: bool | None = constant(False, "Always false: nothing is monitored here.")
     is_excluded: bool | None = constant(False, "Always false: nothing is excluded here.")
     jobs: list[LineageNodeJob | None] | None = constant((), "Always empty: a job is a node of its own here.")
-    last_activity: DateTime | None = always_null("record of reads and writes")
-    model_execution_status: LineageGraphNodeModelExecutionStatus | None = always_null("record of runs")
     element_id: int | None = always_null("numbering of nodes")
     agent_name: str | None = always_null("agent tracing")
     tool_call: str | None = always_null("agent tracing")
@@ -161,6 +165,38 @@ class LineageGraphNode:
     async def mapped_columns(node: Parent[Node], info: Info) -> list[str]:
         """The columns that its edges' mappings name, declared or not."""
         return await info.context.load(info.context.repository.traces.mapped_columns, node.key)
+
+    @resolver(LineageRun | None)
+    @staticmethod
+    async def last_run(node: Parent[Node], info: Info) -> Run | None:
+        """The run of it that began last. Tests and checks of freshness do not count."""
+        return await info.context.load(info.context.repository.runs.last, node.key)
+
+    @resolver(LineageRuns)
+    @staticmethod
+    async def runs(
+        node: Parent[Node],
+        info: Info,
+        kind: Annotated[RunKind | None, about("Null: runs, tests and checks of freshness alike.")] = None,
+        limit: Limit = 20,
+        offset: Offset = 0,
+    ) -> RunPage:
+        """Its runs, the latest first."""
+        return await info.context.load(info.context.repository.runs.pages, node.key, kind, Page(limit, offset))
+
+    @resolver(DateTime | None)
+    @staticmethod
+    async def last_activity(node: Parent[Node], info: Info) -> int | None:
+        """When its last successful run ended. Reads of it are not known here."""
+        run = await info.context.load(info.context.repository.runs.last_success, node.key)
+        return run.outcome.ended_at if run else None
+
+    @resolver(LineageGraphNodeModelExecutionStatus | None)
+    @staticmethod
+    async def model_execution_status(node: Parent[Node], info: Info) -> ModelRun | None:
+        """Its last run, where that came from dbt's run_results.json."""
+        run = await info.context.load(info.context.repository.runs.last, node.key)
+        return ModelRun(node.mcon, info.context.repository.account.uuid, run) if run and run.outcome.name else None
 
 
 @strawberry.type(description="Data flows from the source to the destination.")

@@ -10,8 +10,8 @@ from lineage_gql.model.paging import DEFAULT_LIMIT, Page
 from lineage_gql.repository.reading import failing_tests, lineage
 from lineage_gql.repository.reading import impact_answer as reading
 from lineage_gql.repository.reading.impact import NamedChange
-from lineage_gql.schema.arguments import ASSET, HAS_NEXT_PAGE, TRUNCATED, Limit, MaxDepth, Offset
-from lineage_gql.schema.context import Info
+from lineage_gql.schema.arguments import ASSET, HAS_NEXT_PAGE, TRUNCATED, AsOf, Limit, MaxDepth, Offset
+from lineage_gql.schema.context import Info, repository_as_of
 from lineage_gql.schema.declare import about, described, optional, resolver
 from lineage_gql.schema.entities import LineageGraphNode
 from lineage_gql.schema.lineage import ReachedNode
@@ -171,9 +171,10 @@ class ImpactQueries:
         max_depth: MaxDepth = None,
         limit: Limit = DEFAULT_LIMIT,
         offset: Offset = 0,
+        as_of: AsOf = None,
     ) -> reading.Impact:
         """What a change breaks or makes stale, by which route, and whose it is."""
-        repository = info.context.repository
+        repository = await repository_as_of(info, as_of)
         repository.settings.enforce("max_bulk_items", len(assets), "assets", "assets")
         roots = [await repository.finder.get(asset, "assets") for asset in assets]
         return await repository.impact.of(roots, change_type, Page(limit, offset), columns, max_depth)
@@ -193,8 +194,9 @@ class ImpactQueries:
         max_depth: MaxDepth = None,
         limit: Limit = DEFAULT_LIMIT,
         offset: Offset = 0,
+        as_of: AsOf = None,
     ) -> reading.Impact:
         """What several changes break or make stale: the worst of each one's `impact`, and which of them cause it."""
         named = [NamedChange(change.asset, change.change_type, change.columns) for change in changes]
-        impacts = info.context.repository.impact
+        impacts = (await repository_as_of(info, as_of)).impact
         return await impacts.of_changes(named, settled or (), skip_unknown, Page(limit, offset), max_depth)

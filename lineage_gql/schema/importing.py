@@ -12,6 +12,7 @@ from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.entities import Edge, Node, Resource
 from lineage_gql.model.text import check_name
 from lineage_gql.repository.reading.dbt_imports import ImportedEntry, imported_entries
+from lineage_gql.schema.arguments import Label
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, described, resolver
 from lineage_gql.schema.entities import LineageGraphEdge, LineageGraphNode
@@ -120,6 +121,7 @@ class ImportMutations:
         resource_name: Annotated[str | None, about(RESOURCE_NAME)] = None,
         expire_at: Annotated[DateTime | None, about("Left out: the lineage is permanent.")] = None,
         variables: Annotated[list[SqlVariableInput] | None, about("The values of {{ name }} and ${name}.")] = None,
+        label: Label = None,
     ) -> _SqlLineage:
         """Record the table and column lineage of SQL, using the columns already stored."""
         repository = info.context.repository
@@ -130,5 +132,5 @@ class ImportMutations:
         values = {variable.name: variable.value for variable in variables or ()}
         read = partial(Script, [source], dialect, resource, repository.settings, values)
         extracted = await info.context.analyst.run(partial(analyse_script, read=read, expire_at=expire_at))
-        written = await repository.write(extracted.batches, echo=True)
+        written = await repository.write(extracted.batches, echo=True, label=label)
         return _SqlLineage(list({edge.key: edge for edge in written.edges}.values()), extracted.warnings)

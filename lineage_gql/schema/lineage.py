@@ -10,8 +10,8 @@ from lineage_gql.model.entities import Edge, Node
 from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page
 from lineage_gql.repository.reading import expiring, lineage
-from lineage_gql.schema.arguments import HAS_NEXT_PAGE, TRUNCATED, Asset, Limit, MaxDepth, Offset
-from lineage_gql.schema.context import Info, selects_any
+from lineage_gql.schema.arguments import HAS_NEXT_PAGE, TRUNCATED, AsOf, Asset, Limit, MaxDepth, Offset
+from lineage_gql.schema.context import Info, repository_as_of, selects_any
 from lineage_gql.schema.declare import about, described, resolver
 from lineage_gql.schema.entities import LineageGraphEdge, LineageGraphNode
 
@@ -104,8 +104,9 @@ def _walk(direction: Direction, description: str) -> Any:
         ] = None,
         limit: Limit = DEFAULT_LIMIT,
         offset: Offset = 0,
+        as_of: AsOf = None,
     ) -> lineage.Lineage:
-        repository = info.context.repository
+        repository = await repository_as_of(info, as_of)
         root = await repository.finder.get(asset)
         return await repository.walks.lineage([root], direction, Page(limit, offset), max_depth, object_types)
 
@@ -118,25 +119,35 @@ class LineageQueries:
     upstream = _walk(Direction.UPSTREAM, "What feeds an asset. An unknown asset is an error.")
 
     @resolver(LineageGraphNode | None)
-    async def lineage_node(self, info: Info, asset: Asset) -> Node | None:
+    async def lineage_node(self, info: Info, asset: Asset, as_of: AsOf = None) -> Node | None:
         """One node, or null when there is none."""
-        return await info.context.repository.finder.find(asset)
+        repository = await repository_as_of(info, as_of)
+        return await repository.finder.find(asset)
 
     @resolver(Lineage | None)
     async def lineage_between(
-        self, info: Info, source: Asset, destination: Asset, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0
+        self,
+        info: Info,
+        source: Asset,
+        destination: Asset,
+        limit: Limit = DEFAULT_LIMIT,
+        offset: Offset = 0,
+        as_of: AsOf = None,
     ) -> lineage.Lineage:
         """Every node and edge on any route from the source to the destination."""
-        repository = info.context.repository
+        repository = await repository_as_of(info, as_of)
         ends = (await repository.finder.get(source, "source"), await repository.finder.get(destination, "destination"))
         return await repository.walks.between(*ends, Page(limit, offset))
 
     @resolver()
     async def lineage_among(
-        self, info: Info, mcons: Annotated[list[str], about("The nodes. Unknown ones are passed over.")]
+        self,
+        info: Info,
+        mcons: Annotated[list[str], about("The nodes. Unknown ones are passed over.")],
+        as_of: AsOf = None,
     ) -> list[LineagePair] | None:
         """Every pair of these nodes that an edge joins, for drawing a part of the graph."""
-        repository = info.context.repository
+        repository = await repository_as_of(info, as_of)
         nodes = {node.key: node for node in await repository.finder.by_mcons(mcons, "mcons") if node}
         return [
             LineagePair(source=nodes[source].mcon, destination=nodes[destination].mcon)

@@ -9,6 +9,7 @@ from lineage_gql.model.entities import Column, ColumnMapping, Property
 from lineage_gql.model.kinds import Completeness, EdgeType, LineageOrigin, LineageType
 from lineage_gql.repository.writing.removal import Deleted
 from lineage_gql.schema import inputs
+from lineage_gql.schema.arguments import Label
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, derived, described, resolver
 from lineage_gql.schema.entities import LineageGraphEdge, LineageGraphNode
@@ -127,6 +128,7 @@ class LineageMutations:
         replace: Annotated[
             bool, about("Retire what this producer wrote before and leaves out now. Not for `api`.")
         ] = False,
+        label: Label = None,
     ) -> Written:
         """Write many nodes and edges in one transaction."""
         nodes, edges = nodes or [], edges or []
@@ -138,7 +140,7 @@ class LineageMutations:
             edge_writes = [_edge_write(edge) for edge in edges]
             return Batch(producer, node_writes, edge_writes, is_custom=True, replace=replace)
 
-        return await repository.write([await in_thread(build_batch)])
+        return await repository.write([await in_thread(build_batch)], label=label)
 
     @resolver(DeleteLineageNode | None)
     async def delete_lineage_node(self, info: Info, mcon: Annotated[str, about("The node's MCON.")]) -> Deleted:

@@ -5,7 +5,9 @@ from graphql import print_schema
 from strawberry.schema.config import StrawberryConfig
 
 from lineage_gql.schema.columns import ColumnQueries
+from lineage_gql.schema.context import Info
 from lineage_gql.schema.execution.prepare import prepare_schema
+from lineage_gql.schema.history import HistoryMutations, HistoryQueries
 from lineage_gql.schema.impact import ImpactQueries
 from lineage_gql.schema.importing import ImportMutations, ImportQueries
 from lineage_gql.schema.lineage import LineageQueries
@@ -18,18 +20,18 @@ ADMIN_FIELDS = frozenset({"createIntegrationKey", "deleteIntegrationKey", "getIn
 
 
 @strawberry.type(description="Reads. One request sees one moment of the graph.")
-class Query(LineageQueries, ColumnQueries, ImpactQueries, ImportQueries, MirroredQueries):
+class Query(LineageQueries, ColumnQueries, ImpactQueries, HistoryQueries, ImportQueries, MirroredQueries):
     pass
 
 
 @strawberry.type(description="Writes. Each is answered only once it is on disk.")
-class Mutation(LineageMutations, ImportMutations, MirroredMutations):
+class Mutation(LineageMutations, HistoryMutations, ImportMutations, MirroredMutations):
     pass
 
 
 def stock_schema() -> strawberry.Schema:
     """Build the schema as Strawberry's own executor would run it."""
-    return strawberry.Schema(Query, Mutation, config=StrawberryConfig(scalar_map=SCALARS))
+    return strawberry.Schema(Query, Mutation, config=StrawberryConfig(scalar_map=SCALARS, info_class=Info))
 
 
 schema = prepare_schema(stock_schema())

@@ -52,6 +52,10 @@ strawberry.enum(
     description="VALUE carries a column's value. ROWS filters, joins or groups by it. NAMED names it, and no more.",
 )
 strawberry.enum(kinds.DataTestKind, description="A GENERIC dbt test is declared in YAML. A SINGULAR one is a SQL file.")
+strawberry.enum(kinds.Direction, name="LineageDirection", description="Which way to look from an asset.")
+strawberry.enum(kinds.LineageChangeKind, description="What changed. LAPSED means that its time ran out.")
+strawberry.enum(kinds.RunKind, description="RUN: of a job or a dbt model. TEST: a dbt test. FRESHNESS: of a source.")
+strawberry.enum(kinds.RunState, description="How a run ended. RUNNING: no end has been reported.")
 strawberry.enum(kinds.ChangeType, description="What will happen to an asset. DATA_CHANGE never breaks a query.")
 strawberry.enum(
     kinds.Severity,

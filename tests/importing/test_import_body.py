@@ -63,7 +63,7 @@ def test_every_field_at_every_level_is_refused_when_misspelt_and_is_suggested():
     [
         ({**LEAST, "dryRun": True}, "dryRun: is not known here; did you mean dry_run?"),
         ({**LEAST, "DRY-RUN": None}, "DRY-RUN: is not known here; did you mean dry_run?"),
-        ({**LEAST, "test": True}, "test: is not known here; the known names are batches, dry_run"),
+        ({**LEAST, "test": True}, "test: is not known here; the known names are batches, dry_run, label"),
         (edge(source=[{"Name": "x"}, "a", "b"]), "source.resource.Name: is not known here; did you mean name?"),
         (
             edge(source=[[], "a", "b", "c"]),
@@ -113,7 +113,7 @@ def test_what_is_left_out_means_what_it_meant_in_the_release():
 def test_only_defaults_are_left_out_of_what_is_sent():
     a = NodeRef(ResourceRef(), "asset", "A")
     emptied = Batch("p", [NodeWrite(a, "", 0, columns=[], owners=[])], [EdgeWrite(a, a, columns=[], confidence=0.0)])
-    assert ImportBody.from_json(ImportBody([emptied], True).to_json()) == ([emptied], True)
+    assert ImportBody.from_json(ImportBody([emptied], True).to_json()) == ImportBody([emptied], True)
     sent = read(RELEASED).to_json()
     assert [list(fields) for _, fields in objects_in(json.loads(sent)) if "producer" in fields] == [
         ["producer", "nodes", "edges", "lifetime", "replace", "guarded", "scope"],

@@ -9,7 +9,8 @@ import pytest
 from graphql import build_schema, find_breaking_changes
 
 from lineage_gql.schema.root import schema
-from tests.support.api import places, severities
+from tests.support.api import Refused, places, severities
+from tests.support.history import changes, everything_about
 from tests.support.interface import interface
 from tests.support.postgres import run_apart
 from tests.support.processes import ROOT
@@ -43,14 +44,32 @@ def assert_is_whole(api, cli, release):
     assert "new" in api.downstream("orders")
 
 
-@each_release
-def test_its_database_opens_whole_with_its_keys(start, cli, database_url, release):
+def opened(start, database_url, release):
     if database_url.startswith("postgresql://"):
         run_apart(run_script(database_url, (release / "postgres.sql").read_text()))
     else:
         shutil.copy(release / "sqlite.db", database_url)
     engine = "postgres" if database_url.startswith("postgresql://") else "sqlite"
-    assert_is_whole(start().using(json.loads((release / "about.json").read_text())["keys"][engine]), cli, release)
+    return start().using(json.loads((release / "about.json").read_text())["keys"][engine])
+
+
+@each_release
+def test_its_database_opens_whole_with_its_keys(start, cli, database_url, release):
+    assert_is_whole(opened(start, database_url, release), cli, release)
+
+
+@each_release
+def test_its_history_begins_with_the_migration(start, clock, database_url, release):
+    before = clock.after(-1)
+    api = opened(start, database_url, release)
+    clock.advance(1)
+    then, answer = clock.after(0), everything_about(api, "orders", "daily")
+    assert changes(api) == []
+    clock.advance(1)
+    api.delete(api.find("daily")["mcon"])
+    assert everything_about(api, "orders", "daily", then) == answer != everything_about(api, "orders", "daily")
+    with pytest.raises(Refused, match="is before history begins"):
+        changes(api, since=before)
 
 
 @each_release

@@ -1,6 +1,7 @@
 """One working call of every operation and route, with the least that its caller must be."""
 
 import json
+from datetime import UTC, datetime, timedelta
 from urllib.parse import quote, urlencode
 
 from tests.support.api import WAREHOUSE, properties
@@ -15,6 +16,7 @@ ALLOWED = {
 # MCON and KEY_ID stand for those of the table below and of an ingest key.
 TABLE = f'{{objectType: "table", objectId: "db:s.t", resourceId: "{WAREHOUSE}"}}'
 REPORT = '{objectType: "report", objectId: "r"}'
+_A_WHILE_AGO = datetime.now(UTC).date() - timedelta(days=2)
 QUERIES = [
     'lineageNode(asset: "MCON") { mcon owners }',
     f"lineageNodes(nodes: [{TABLE}]) {{ owners }}",
@@ -27,6 +29,8 @@ QUERIES = [
     'upstreamColumns(asset: "r", column: "a") { nodes { node { owners } } }',
     'impact(assets: ["MCON"], columns: ["a"]) { assets { displayName } }',
     'impactOfChanges(changes: [{asset: "MCON", columns: ["a"]}], settled: ["MCON"]) { assets { displayName } }',
+    'lineageChanges(asset: "MCON", direction: DOWNSTREAM, column: "a") { changes { node { displayName } } }',
+    f'why(asset: "r", since: "{_A_WHILE_AGO}", column: "a") {{ suspects {{ owners }} }}',
     "expiringLineage(withinDays: 9) { nodes { displayName } }",
     "lineageTypes { objectType }",
     "lineageResources { name }",
@@ -54,6 +58,7 @@ MUTATIONS = [
     'columns: [{sourceColumn: "a"}]) { __typename }',
     f'bulkCreateOrUpdateLineage(nodes: [{REPORT}, {TABLE}], producer: "crm", replace: true) {{ edgesRetired }}',
     'extractLineageFromSql(sql: "select a from t", targetTable: "v", defaultSchema: "s") { warnings }',
+    f'revertProducer(producer: "api", to: "{_A_WHILE_AGO}", dryRun: true) {{ retired {{ nodes }} }}',
     'aliasLineageResource(resource: "default", alias: "other") { name }',
     f'createOrUpdateResource(uuid: "{WAREHOUSE}", name: "renamed", type: "snowflake") {{ resource {{ name }} }}',
     'createOrUpdateObjectProperty(mconId: "MCON", propertyName: "p", propertyValue: "v") { __typename }',

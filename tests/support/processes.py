@@ -16,10 +16,10 @@ ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "lineage_gql"]
 
 
-def command(*arguments, env=None, cwd=None, program=COMMAND):
+def command(*arguments, env=None, cwd=None, program=COMMAND, timeout=120):
     environment = {**os.environ, **(env or {})}
     return subprocess.run(
-        [*program, *map(str, arguments)], env=environment, cwd=cwd, capture_output=True, text=True, timeout=120
+        [*program, *map(str, arguments)], env=environment, cwd=cwd, capture_output=True, text=True, timeout=timeout
     )
 
 

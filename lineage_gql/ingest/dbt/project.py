@@ -1,6 +1,7 @@
 """A manifest's nodes and dependencies as a batch."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from types import MappingProxyType
 from typing import NamedTuple
@@ -56,19 +57,23 @@ def read_project(
 
 
 def extract(project: Project, resource: ResourceRef, producer: str | None = None, force: bool = False) -> Extracted:
-    if not (producer or project.manifest.project):
-        raise BadInput("the manifest does not name its project; give --producer")
+    own = empty_batch(project.manifest, resource, producer)
     by_node: dict[TableName | str, list[Entry]] = {}
     for entry in project.entries.values():
         by_node.setdefault(entry.node_key, []).append(entry)
     nodes = [_node(same, project, resource) for same in by_node.values()]
     refs = {key: node.ref for key, node in zip(by_node, nodes, strict=True)}
     edges = [edge for entry in project.entries.values() for edge in _edges(entry, project, refs, resource)]
-
-    name = producer or f"dbt:{resource.label}:{project.manifest.project}"
-    scope = None if producer else resource
-    batch = Batch(name, nodes, edges, Lifetime.PERMANENT, replace=True, guarded=not force, accumulate=True, scope=scope)
+    batch = replace(own, nodes=nodes, edges=edges, replace=True, guarded=not force, accumulate=True)
     return Extracted([batch], list(_notes(project)), list(_warnings(project)))
+
+
+def empty_batch(manifest: Manifest, resource: ResourceRef, producer: str | None) -> Batch:
+    """Return a batch of the project's producer that says nothing yet."""
+    if not (producer or manifest.project):
+        raise BadInput("the manifest does not name its project; give --producer")
+    name = producer or f"dbt:{resource.label}:{manifest.project}"
+    return Batch(name, lifetime=Lifetime.PERMANENT, scope=None if producer else resource)
 
 
 def _models_in_order(entries: dict[str, Entry]) -> list[Entry]:

@@ -15,8 +15,9 @@ from lineage_gql.ingest.openlineage.flows import Flow, flow_of
 from lineage_gql.ingest.openlineage.job_sql import flows_in_sql
 from lineage_gql.ingest.openlineage.naming import dataset_ref, job_ref, scope_memory
 from lineage_gql.ingest.openlineage.nodes import dataset_nodes, described, named
+from lineage_gql.ingest.openlineage.outcomes import outcome_of, sql_of
 from lineage_gql.ingest.sql.jobs import LookUp
-from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite
+from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, RunWrite
 from lineage_gql.model.kinds import Completeness, EdgeType, LineageOrigin
 from lineage_gql.model.partitions import without_partition
 from lineage_gql.model.runs import RunReport
@@ -79,7 +80,7 @@ class _Reading:
         for dataset in filter(None, [event.dataset, *(read for read in event.inputs if read.facets.lineage)]):
             edges += direct_edges(self._ref(dataset), self._flow(dataset))
         if event.job:
-            job = NodeWrite(job_ref(event.job), parent=self._parent, run=self._report())
+            job = NodeWrite(job_ref(event.job), parent=self._parent, run=self._report(), sql=sql_of(event))
             self._nodes.append(described(job, event.job))
             edges += [*self._work_of(job.ref), *self._ancestry(job.ref)]
         if not event.is_whole:
@@ -88,7 +89,8 @@ class _Reading:
         # A job or dataset event is a declaration, which nothing repeats; a run's lineage lapses with its runs.
         lifetime = Lifetime.PERMANENT if event.run is None else Lifetime.RUN_EVENT
         producer = f"openlineage:{self._subject.namespace}:{self._subject.name}"
-        return Batch(producer, self._nodes, edges, lifetime, accumulate=True)
+        runs = [RunWrite(job_ref(event.job), outcome)] if event.job and (outcome := outcome_of(event)) else []
+        return Batch(producer, self._nodes, edges, lifetime, accumulate=True, runs=runs)
 
     @property
     def _parent(self) -> NodeRef | None:

@@ -240,12 +240,17 @@ class Ancestor(Part):
 
 
 class Parent(Ancestor):
+    run: Any = None
     root: Ancestor = Ancestor()
 
 
 class RunFacets(Part):
     extraction_error: ExtractionError = ExtractionError()
     parent: Parent | None = Field(default=None, validation_alias=AliasChoices("parent", "parentRun"))
+    # Taken as they come: an odd one must not cost the event its lineage.
+    error_message: Any = None
+    airflow: Any = None
+    spark_application: Any = Field(default=None, alias="spark_applicationDetails")
 
 
 class Run(Part):

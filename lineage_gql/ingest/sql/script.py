@@ -1,9 +1,11 @@
 """Scripts of SQL statements as batches. Parse first, so that the caller can look up the tables' columns."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from sqlglot import exp
+from sqlglot.errors import ErrorLevel
 
 from lineage_gql.errors import BadInput, LimitExceeded
 from lineage_gql.ingest.extracted import Extracted
@@ -21,6 +23,7 @@ from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWri
 from lineage_gql.model.entities import Column, distinct_mappings
 from lineage_gql.model.kinds import Completeness, LineageOrigin
 from lineage_gql.model.names import TableName
+from lineage_gql.model.text import check_text
 from lineage_gql.settings import Settings
 
 
@@ -83,6 +86,7 @@ class Script:
         With `as_events` they all do, for logs, which come in no sure order.
         """
         tracker = Tracker(self._dialect, lambda table: stored_columns.get(self._ref(table)), as_events)
+        defining_sql = {} if as_events else self._defining_sql()  # first, since tracing may rewrite a query
         tracker.foresee_places(self._statements)
         for statement in self._statements:
             try:
@@ -107,7 +111,7 @@ class Script:
                 described.append(node)
                 continue
             name = f"{producer}:{self._resource.label}:{target.object_id}"
-            snapshot = batch(name, [node], {target: definition.feeds})
+            snapshot = batch(name, [replace(node, sql=defining_sql.get(target))], {target: definition.feeds})
             batches.append(replace(snapshot, replace=True, scope=self._resource))
         dropped = self._surely_dropped(catalog.dropped)
         refilled = {target: catalog.additions.pop(target, {}) for target in dropped}
@@ -115,6 +119,19 @@ class Script:
         batches.append(replace(batch(producer, [], refilled), accumulate=False, dropped=list(map(self._ref, dropped))))
         notes = [f"writes to a table: {len(self._statements):,}"]
         return Extracted([batch for batch in batches if batch.size], notes, list(dict.fromkeys(self.warnings)))
+
+    def _defining_sql(self) -> dict[TableName, str]:
+        """Return the query of each table's last definition, laid out afresh so that only its meaning can differ."""
+        queries = {}
+        for _, _, default, write in self._statements:
+            if write.effect is Effect.DEFINES and write.query and not write.is_temporary:
+                with suppress(Exception):  # sqlglot cannot write all that it reads
+                    sql = write.query.sql(
+                        self._dialect, pretty=True, comments=False, unsupported_level=ErrorLevel.IGNORE
+                    )
+                    check_text(sql, "sql")
+                    queries[table_name(write.target, default)] = sql
+        return queries
 
     def _surely_dropped(self, dropped: set[TableName]) -> list[TableName]:
         """Leave out the tables that a statement which was not read, in the same source, may have made again."""

@@ -51,7 +51,7 @@ class Session(ABC):
 
     @abstractmethod
     async def reserve_node_keys(self, count: int) -> Sequence[int]:
-        """Return ascending keys that no node has ever had. Insert the nodes before reserving more."""
+        """Return ascending keys that no node has ever had."""
 
     @abstractmethod
     async def lock_account(self, account: int) -> None:

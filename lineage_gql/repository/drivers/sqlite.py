@@ -82,8 +82,9 @@ class SqliteSession(Session):
         return [orjson.loads(array) for array in row]
 
     async def reserve_node_keys(self, count: int) -> Sequence[int]:
-        [[last]] = await self.fetch("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'nodes'")
-        return range(last + 1, last + 1 + count)
+        sql = "UPDATE sqlite_sequence SET seq = seq + :count WHERE name = 'nodes' RETURNING seq"
+        [[last]] = await self.fetch(sql, count=count)
+        return range(last + 1 - count, last + 1)
 
     async def lock_account(self, account: int) -> None:
         """BEGIN IMMEDIATE has locked them all."""

@@ -2,21 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
 
 from lineage_gql.model import dump
-from lineage_gql.model.expiry import Basis
-from lineage_gql.model.kinds import Completeness, EdgeType, FactKind, LineageOrigin, LineageType
 from lineage_gql.model.times import format_time
+from lineage_gql.repository.dump_fields import Records, claim_fields, edge_fields, fact_fields
 from lineage_gql.repository.hints import unindexed
+from lineage_gql.repository.reading.export_history import history_records
+from lineage_gql.repository.reading.history import History
 from lineage_gql.repository.reading.mappings import claim_mappings
 from lineage_gql.repository.reading.nodes import WITH_RESOURCE, Nodes
 from lineage_gql.repository.reading.view import ReadView
-from lineage_gql.repository.reading.visible import EDGE_COLUMNS, EDGES, NODE_CLAIMS, NODE_FACTS, NODES
+from lineage_gql.repository.reading.visible import EDGES, NODE_CLAIMS, NODE_FACTS, NODES
 from lineage_gql.repository.rows import (
-    SAME_CLAIM,
     EdgeRow,
     FactRow,
     NodeClaimRow,
@@ -26,8 +26,6 @@ from lineage_gql.repository.rows import (
 
 _NODES_AT_ONCE = 1000
 _WITH_PRODUCER = "JOIN_IN_ORDER producers p ON p.id = e.producer_id"
-
-Records = list[tuple[str, Any]]
 
 
 class _ResourceRecord(NamedTuple):
@@ -59,11 +57,15 @@ class _EdgeRecord(NamedTuple):
     mappings: str | None
 
 
-async def export(view: ReadView, nodes: Nodes) -> AsyncIterator[bytes]:
+async def export(view: ReadView, nodes: Nodes, with_history: bool = False) -> AsyncIterator[bytes]:
     view.lift_time_limit()
-    yield _line({"format": dump.FORMAT, "version": dump.VERSION, "account": view.account.uuid})
+    header: dict[str, object] = {"format": dump.FORMAT, "version": dump.VERSION, "account": view.account.uuid}
+    if with_history:
+        began = await History(view).began()
+        header["history"] = {"begins": None if began is None else format_time(began)}
+    yield _line(header)
     count = 0
-    async for records in _records(view, nodes):
+    async for records in _records(view, history_records(view) if with_history else _graph_records(view, nodes)):
         count += len(records)
         yield b"".join(_line({kind: record}) for kind, record in records)
     yield _line({"end": {"records": count}})
@@ -73,7 +75,7 @@ def _line(value: object) -> bytes:
     return orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE)
 
 
-async def _records(view: ReadView, nodes: Nodes) -> AsyncIterator[Records]:
+async def _records(view: ReadView, graph: AsyncIterator[Records]) -> AsyncIterator[Records]:
     """Yield the records in an order in which each names only what earlier ones have introduced."""
     sql = f"SELECT {', '.join(_ResourceRecord._fields)} FROM resources WHERE account_id = :account ORDER BY id"
     resources = list(map(_ResourceRecord._make, await view.fetch(sql)))
@@ -81,6 +83,12 @@ async def _records(view: ReadView, nodes: Nodes) -> AsyncIterator[Records]:
         ("resource", {"uuid": row.uuid, "name": row.name, "type": row.type, "createdAt": format_time(row.created_at)})
         for row in resources
     ]
+    async for records in graph:
+        yield records
+    yield await _alias_records(view, resources)
+
+
+async def _graph_records(view: ReadView, nodes: Nodes) -> AsyncIterator[Records]:
     async for page in _pages(view):
         yield await _node_records(view, page)
     async for page in _pages(view):
@@ -89,7 +97,6 @@ async def _records(view: ReadView, nodes: Nodes) -> AsyncIterator[Records]:
         merges = {row.identity: row.merged_into for row in page if row.merged_into}
         targets = await _names(nodes, merges.values())
         yield [("merge", {"node": identity, "into": targets[target]}) for identity, target in merges.items()]
-    yield await _alias_records(view, resources)
 
 
 async def _alias_records(view: ReadView, resources: list[_ResourceRecord]) -> Records:
@@ -125,12 +132,12 @@ async def _node_records(view: ReadView, page: list[_NodeRecord]) -> Records:
     source = view.visible.from_stored(NODE_CLAIMS.called("e"), "e.node_id IN :keys", _WITH_PRODUCER)
     for producer, *fields in sorted(map(tuple, await view.rows(select, source, keys))):
         claim = NodeClaimRow._make(fields)
-        claims[claim.node_id].append(_claim(producer, claim))
+        claims[claim.node_id].append(claim_fields(producer, claim))
     select = ["p.name", *prefixed("e", FactRow._fields)]
     source = view.visible.from_stored(NODE_FACTS.called("e"), "e.node_id IN :keys", _WITH_PRODUCER)
     for producer, *fields in sorted(map(tuple, await view.rows(select, source, keys))):
         fact = FactRow._make(fields)
-        facts[fact.node_id].append(_fact(producer, fact))
+        facts[fact.node_id].append(fact_fields(producer, fact))
     return [
         (
             "node",
@@ -146,21 +153,9 @@ async def _node_records(view: ReadView, page: list[_NodeRecord]) -> Records:
     ]
 
 
-def _fact(producer: str, row: FactRow) -> dict[str, object]:
-    return {
-        "producer": producer,
-        "kind": FactKind(row.kind).name,
-        "name": row.name,
-        "value": row.value,
-        "source": row.source,
-        "revision": row.revision,
-    }
-
-
 async def _edge_records(view: ReadView, nodes: Nodes, page: list[_NodeRecord]) -> Records:
     select = [*prefixed("e", EdgeRow._fields), "p.name", claim_mappings(view.visible)]
-    with_mappings = view.visible.left_join_stored(EDGE_COLUMNS, SAME_CLAIM)
-    source = view.visible.from_stored(EDGES, "e.source_id IN :keys", _WITH_PRODUCER, with_mappings)
+    source = view.visible.from_stored(EDGES, "e.source_id IN :keys", _WITH_PRODUCER)
     rows = await view.rows(select, source, [row.key for row in page])
     claims = [_EdgeRecord(EdgeRow._make(fields), producer, mappings) for *fields, producer, mappings in rows]
     claims.sort(key=lambda claim: (claim.row.source_id, claim.row.destination_id, claim.row.edge_type, claim.producer))
@@ -171,25 +166,9 @@ async def _edge_records(view: ReadView, nodes: Nodes, page: list[_NodeRecord]) -
             {
                 "source": names[row.source_id],
                 "destination": names[row.destination_id],
-                "edgeType": EdgeType(row.edge_type).name,
-                **_claim(producer, row),
-                "lineageType": LineageType(row.lineage_type).name,
-                "lineageSource": LineageOrigin(row.origin).name,
-                "confidence": float(row.confidence),
-                "completeness": Completeness(row.completeness).name,
+                **edge_fields(producer, row),
                 "columns": orjson.Fragment(as_one_list(mappings)),
             },
         )
         for row, producer, mappings in claims
     ]
-
-
-def _claim(producer: str, row: NodeClaimRow | EdgeRow) -> dict[str, object]:
-    return {
-        "producer": producer,
-        "expireAt": format_time(row.expire_at),
-        "expiryBasis": Basis(row.basis).name,
-        "firstSeen": format_time(row.first_seen),
-        "lastSeen": format_time(row.last_seen),
-        "isCustom": bool(row.is_custom),
-    }

@@ -22,7 +22,7 @@ from lineage_gql.repository.drivers.session import Row, Session
 from lineage_gql.repository.hints import unindexed
 from lineage_gql.repository.reading.near_names import near_names
 from lineage_gql.repository.reading.nodes import NODE_COLUMNS, WITH_RESOURCE, Nodes
-from lineage_gql.repository.reading.view import ReadView
+from lineage_gql.repository.reading.view import PastView, ReadView
 from lineage_gql.repository.reading.visible import NODE_FACTS, NODES
 
 _MOST_LISTED = 20
@@ -58,6 +58,8 @@ class Finder:
         message = f"{field}: no asset is called {quoted(asset)}"
         if expired := [node for tier in tiers for node in tier if node.expire_at > EARLIEST]:
             raise NotFound(f"{message}; {expired[0].mcon} expired at {format_time(expired[0].expire_at)}")
+        if isinstance(self._view, PastView):
+            raise NotFound(f"{message} at {format_time(self._view.now)}")
         identity = _as_mcon(asset)
         near = await near_names(self._view, identity.object_id if identity else asset)
         raise NotFound(f"{message}; did you mean {', '.join(map(quoted, near))}?" if near else message)
@@ -181,8 +183,9 @@ class Finder:
         """Pair each name with the rows whose index keys it matches."""
         in_range = "n.id_key >= given.prefix AND n.id_key < given.prefix_end"
         joins = [
-            self._view.visible.join_stored(NODES, f"n.account_id = :account AND {match}")
+            join
             for match in (in_range, "n.id_key = given.text_key", "n.name_key = given.text_key")
+            for join in self._view.visible.separate_joins(NODES, f"n.account_id = :account AND {match}")
         ]
         names = []
         for place, asset in enumerate(assets):
@@ -198,7 +201,7 @@ class Finder:
         source = visible.from_stored(
             NODE_FACTS,
             f"f.name IN :assets AND f.kind = {FactKind.ALIAS}",
-            visible.join_stored(NODES, "n.id = f.node_id AND n.account_id = :account"),
+            visible.join_stored(NODES, f"n.id = f.node_id AND {unindexed('n.account_id')} = :account"),
             WITH_RESOURCE,
         )
         found = await self._view.fetch(f"SELECT f.name, {_COLUMNS} {source}", assets=list(assets))

@@ -19,8 +19,8 @@ from lineage_gql.repository.reading.followed import Followed
 from lineage_gql.repository.reading.mappings import EDGES_AT_ONCE, StoredMappings, claim_mappings, claimed_mappings
 from lineage_gql.repository.reading.nodes import ENDS, Nodes
 from lineage_gql.repository.reading.view import ReadView
-from lineage_gql.repository.reading.visible import EDGE_COLUMNS, EDGES, NODE_FACTS, NODES, Visible, live
-from lineage_gql.repository.rows import SAME_CLAIM, EdgeKey, mappings_json, parse_mappings
+from lineage_gql.repository.reading.visible import EDGES, NODE_FACTS, NODES, Visible, live
+from lineage_gql.repository.rows import EdgeKey, mappings_json, parse_mappings
 
 Columns = dict[str, list[Any]]
 
@@ -109,10 +109,8 @@ class Heading:
         claim_key = [f"e.{ends.near}", f"e.{ends.far}", "e.edge_type", "e.producer_id"]
         mappings = claim_mappings(visible)
         select = [*claim_key, is_complete(visible), mappings if with_mappings else "''", "n.object_type"]
-        joins = [visible.join_live(NODES, f"n.id = e.{ends.far}")]
-        if starred_only or with_mappings:
-            joins.append(visible.left_join_stored(EDGE_COLUMNS, SAME_CLAIM))
-        claims = visible.from_live(EDGES, f"e.{ends.near} IN :keys", *joins)
+        with_far_end = visible.join_live(NODES, f"n.id = e.{ends.far}")
+        claims = visible.from_live(EDGES, f"e.{ends.near} IN :keys", with_far_end)
         if starred_only:
             claims += f" AND {mappings} {_HAS_STAR}"
         if with_mappings:

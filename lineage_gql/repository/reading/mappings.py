@@ -47,8 +47,7 @@ class StoredMappings:
 async def claimed_mappings(view: ReadView, edges: Iterable[EdgeKey]) -> AsyncIterator[MappingsRow]:
     """Yield the mappings of each live claim that has some. Those of one edge come in the order of their producers."""
     visible = view.visible
-    with_mappings = visible.left_join_stored(EDGE_COLUMNS, SAME_CLAIM)
-    source = f"{GIVEN_EDGES} {visible.join_live(EDGES, IS_GIVEN)} {with_mappings}"
+    source = f"{GIVEN_EDGES} {visible.join_live(EDGES, IS_GIVEN)}"
     select = ["e.source_id", "e.destination_id", "e.edge_type", "e.producer_id", claim_mappings(visible)]
     for chunk in chunks(edges, EDGES_AT_ONCE):
         for row in sorted(await view.named_rows(MappingsRow, select, source, chunk)):
@@ -57,7 +56,7 @@ async def claimed_mappings(view: ReadView, edges: Iterable[EdgeKey]) -> AsyncIte
 
 
 def claim_mappings(visible: Visible) -> str:
-    """Return SQL for the text that `parse_mappings` reads, given the claim `e` and its `edge_columns` `c`, if any.
+    """Return SQL for the text that `parse_mappings` reads, given the claim `e`.
 
     A job's input leaves out what fed an output that has lapsed. A dropped output may be one that each run makes anew.
     """
@@ -71,5 +70,6 @@ def claim_mappings(visible: Visible) -> str:
         f"""o.source_id = e.source_id AND o.job_id = e.destination_id AND o.producer_id = e.producer_id
         AND (SELECT 1 {lapsed_output}) IS NULL""",
     )
+    own = f"(SELECT c.mappings {visible.from_stored(EDGE_COLUMNS, SAME_CLAIM)})"
     return f"""CASE WHEN e.edge_type = {EdgeType.IS_READ_BY}
-        THEN coalesce(c.mappings, '') || coalesce((SELECT AS_LINES(o.mappings) {by_output}), '') ELSE c.mappings END"""
+        THEN coalesce({own}, '') || coalesce((SELECT AS_LINES(o.mappings) {by_output}), '') ELSE {own} END"""

@@ -96,7 +96,7 @@ class Nodes:
     async def details(self, keys: Collection[int]) -> dict[int, NodeDetails]:
         details = dict.fromkeys(keys, details_in([]))
         heirs = []
-        shown = f"kind NOT IN ({FactKind.TESTS}, {FactKind.RUNS}, {FactKind.DEFINITION})"
+        shown = f"kind NOT IN ({FactKind.TESTS}, {FactKind.RUNS}, {FactKind.DEFINITION}, {FactKind.SQL})"
         async for key, facts in self._facts_by_node(keys, shown):
             details[key] = details_in(facts)
             if not details[key].owners and any(fact.kind == FactKind.PARENT for fact in facts):
@@ -196,11 +196,9 @@ class Nodes:
     async def degrees(self, keys: Collection[int], direction: Direction) -> dict[int, int]:
         """Count the other live nodes that are one hop away."""
         visible, ends = self._view.visible, ENDS[direction]
-        edges = visible.from_live(
-            EDGES,
-            f"e.{ends.near} = n.id AND e.{ends.far} <> n.id",
-            visible.join_live(NODES.called("f"), f"f.id = e.{ends.far}"),
-        )
+        far_end = visible.from_live(NODES.called("f"), f"f.id = e.{ends.far}")
+        edges = visible.from_live(EDGES, f"e.{ends.near} = n.id AND e.{ends.far} <> n.id")
+        edges += f" AND (SELECT 1 {far_end}) IS NOT NULL"
         select = ["n.id", f"(SELECT count(DISTINCT e.{ends.far}) {edges})"]
         rows = await self._view.rows(select, visible.from_live(NODES, "n.id IN :keys"), keys)
         return dict.fromkeys(keys, 0) | dict(map(tuple, rows))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lineage_gql.graph.columns import ColumnGraph, Move, Place
 from lineage_gql.graph.hops import near_column
 from lineage_gql.graph.restating import WithoutRestatements
-from lineage_gql.graph.trace import trace
+from lineage_gql.graph.trace import Trace, trace
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import ColumnRole, Direction
 from lineage_gql.model.paging import Page, check_not_negative
@@ -95,6 +95,12 @@ class Traces:
             has_next_page=page.end < len(found.arrivals),
             truncated=found.is_cut or len(places) < len(found.arrivals),
         )
+
+    async def whole(self, root: Node, column: str, direction: Direction) -> tuple[Trace, list[str]]:
+        """Return a column's whole trace by keys, and the doubts about its name."""
+        graph = self._graph(direction)
+        name, warnings = await self._match_column(graph, root, column, direction, "column")
+        return await trace(Place(root.key, name), graph), warnings
 
     async def mapped_columns(self, keys: list[int]) -> dict[int, list[str]]:
         spellings: dict[int, dict[str, str]] = {key: {} for key in keys}

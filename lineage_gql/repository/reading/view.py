@@ -3,16 +3,18 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Iterable, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
 from typing import Any, TypeVar
 
 from lineage_gql.errors import LimitExceeded, Unavailable
 from lineage_gql.model.columnar import from_columns
 from lineage_gql.model.entities import Account
+from lineage_gql.model.history import Span
+from lineage_gql.model.times import FOREVER
 from lineage_gql.repository.drivers.session import Row, Session
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.readers import Readers
-from lineage_gql.repository.reading.visible import NODES, Visible
+from lineage_gql.repository.reading.visible import NODES, Visible, VisibleInPast
 from lineage_gql.settings import Settings, variable
 
 _KEYS_AT_ONCE = 10_000
@@ -30,6 +32,8 @@ class ReadView:
         self.account = account
         self.now = now
         self.visible = Visible(now)
+        self.until = FOREVER  # it sees what happened up to this time
+        self._parameters = {"account": account.key, "now": now}
         self.settings = settings
         self._readers = readers
         self._held = AsyncExitStack()
@@ -49,7 +53,7 @@ class ReadView:
 
     async def fetch(self, sql: str, /, **parameters: Any) -> Sequence[Row]:
         async with self.session() as session:
-            return await session.fetch(sql, **{"account": self.account.key, "now": self.now, **parameters})
+            return await session.fetch(sql, **self._parameters | parameters)
 
     async def columns(
         self, select: Sequence[str], source: str, keys: Iterable[Any], /, **parameters: Any
@@ -58,9 +62,7 @@ class ReadView:
         whole: list[list[Any]] = [[] for _ in select]
         for chunk in chunks(keys, _KEYS_AT_ONCE):
             async with self.session() as session:
-                part = await session.columns(
-                    select, source, keys=chunk, account=self.account.key, now=self.now, **parameters
-                )
+                part = await session.columns(select, source, keys=chunk, **self._parameters, **parameters)
             for column, values in zip(whole, part, strict=True):
                 column += values
         return whole
@@ -134,3 +136,31 @@ class ReadView:
         if self._session or self._turn.locked():
             # Shielded, because a cancelled request must still return its connection.
             await asyncio.shield(self.release())
+
+
+class PastView(ReadView):
+    """Reads a span of the past, on the connection and the budget of the request's own view."""
+
+    visible: VisibleInPast
+
+    def __init__(self, present: ReadView, span: Span) -> None:
+        super().__init__(present._readers, present.account, span.start, present.settings)
+        self._present = present
+        self._parameters |= {"first_commit": span.first_commit, "last_commit": span.last_commit}
+        self.span = span
+        self.until = span.end
+        self.visible = VisibleInPast(span)
+
+    async def columns(
+        self, select: Sequence[str], source: str, keys: Iterable[Any], /, **parameters: Any
+    ) -> list[list[Any]]:
+        # Right under an aggregate, SQLite would read a joined union whole. A limit keeps the two apart.
+        names = [f"column{place}" for place in range(len(select))]
+        named = ", ".join(f"{expression} AS {name}" for expression, name in zip(select, names, strict=True))
+        return await super().columns(names, f"FROM (SELECT {named} {source} LIMIT {2**62}) AS past", keys, **parameters)
+
+    def spend(self, nodes: int = 0) -> None:
+        self._present.spend(nodes)
+
+    def session(self) -> AbstractAsyncContextManager[Session]:  # type: ignore[override]
+        return self._present.session()

@@ -4,8 +4,10 @@ from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
 from lineage_gql.model.entities import Claim
+from lineage_gql.model.history import STILL_STANDS, Span
 from lineage_gql.repository.hints import unindexed
-from lineage_gql.repository.tables import EXPIRES
+from lineage_gql.repository.history_tables import past_of
+from lineage_gql.repository.tables import EXPIRES, column_names, primary_key
 
 
 class Expiring(Protocol):
@@ -79,8 +81,83 @@ class Visible:
     def join_stored(self, table: GraphTable, on: str) -> str:
         return f"JOIN_IN_ORDER {table.name} {table.alias} ON {on}"
 
+    def separate_joins(self, table: GraphTable, on: str) -> list[str]:
+        """Return joins whose results add up to that of `join_stored`. SQLite may turn a join to a union round."""
+        return [self.join_stored(table, on)]
+
     def join_live(self, table: GraphTable, on: str) -> str:
         return self.join_stored(table, f"{on} AND {live(table.alias)}")
 
-    def left_join_stored(self, table: GraphTable, on: str) -> str:
-        return f"LEFT JOIN {table.name} {table.alias} ON {on}"
+
+class VisibleInPast(Visible):
+    """The rows as they stood at a past moment, whose time is `:now`.
+
+    Over a longer span it shows every row that stood at any time in it, in the version that lasted longest, or else in
+    its last. So whatever was live at some time in the span is live.
+    """
+
+    def __init__(self, span: Span) -> None:
+        super().__init__(span.start)
+        self._is_one_state = span.first_commit == span.last_commit
+
+    def from_stored(self, table: GraphTable, where: str, *joins: str) -> str:
+        return self.from_versions(table, f"{where}{self._is_shown(table)}", *joins)
+
+    def from_versions(self, table: GraphTable, where: str, *joins: str) -> str:
+        """Select every version that stood in the span, with its `since` and `until`."""
+        versions = _versions(table, f"WHERE {where} AND {_stood(table)}", f"WHERE {where} AND {_stood_in_past(table)}")
+        return f"FROM {versions} {' '.join(joins)} WHERE true"
+
+    def from_expired_nodes(self, where: str) -> str:
+        return self.from_stored(NODES, f"{where} AND NOT {live_unindexed('n')}")
+
+    def join_stored(self, table: GraphTable, on: str) -> str:
+        return self.join_versions(table, f"{on}{self._is_shown(table)}")
+
+    def join_versions(self, table: GraphTable, on: str) -> str:
+        """Join arms that have no conditions of their own, so that each database looks up `on` inside them."""
+        return f"JOIN_IN_ORDER {_versions(table)} ON {on} AND {_stood_in_past(table)}"
+
+    def separate_joins(self, table: GraphTable, on: str) -> list[str]:
+        shown = f"{on}{self._is_shown(table)}"
+        return [
+            f"JOIN_IN_ORDER {table.name} {table.alias} ON {shown} AND {_stood(table)}",
+            f"JOIN_IN_ORDER {past_of(table.name)} {table.alias} ON {shown} AND {_stood_in_past(table)}",
+        ]
+
+    def expiring_in_span(self, table: GraphTable, column: str) -> str:
+        """Return a query for a column of the account's claims whose time ran out after `:now`, and by `:end`."""
+        in_span = "x.expire_at > :now AND x.expire_at <= :end"
+        return f"""SELECT x.{column} FROM {table.name} x JOIN_IN_ORDER producers p ON p.id = x.producer_id
+                WHERE x.{EXPIRES} AND {in_span} AND p.account_id = :account
+            UNION SELECT x.{column} FROM {past_of(table.name)} x
+                WHERE x.account_id = :account AND x.until > :first_commit AND {in_span}"""
+
+    def _is_shown(self, table: GraphTable) -> str:
+        """Return further conditions, which leave one version of each row."""
+        if self._is_one_state:
+            return ""
+        rival, alias = table.called("rival"), table.alias
+        order = [name for name in ("expire_at", "since") if name in column_names(table.name)]
+        ours, theirs = (", ".join(f"{owner}.{name}" for name in order) for owner in (alias, rival.alias))
+        same_key = " AND ".join(f"rival.{name} = {alias}.{name}" for name in primary_key(table.name))
+        return "".join(
+            f" AND (SELECT 1 FROM {name} rival WHERE {same_key} AND {stood} AND ({theirs}) > ({ours}) LIMIT 1) IS NULL"
+            for name, stood in ((table.name, _stood(rival)), (past_of(table.name), _stood_in_past(rival)))
+        )
+
+
+def _stood(table: GraphTable) -> str:
+    return f"{unindexed(f'{table.alias}.since')} <= :last_commit"
+
+
+def _stood_in_past(table: GraphTable) -> str:
+    return f"{_stood(table)} AND {unindexed(f'{table.alias}.until')} > :first_commit"
+
+
+def _versions(table: GraphTable, of_standing: str = "", of_past: str = "") -> str:
+    """Return a union of a table's standing and past rows, under the table's alias."""
+    columns, alias = ", ".join(column_names(table.name)), table.alias
+    # With the cast, both arms have one affinity, without which SQLite does not look inside them.
+    return f"""(SELECT {columns}, CAST({STILL_STANDS} AS bigint) AS until FROM {table.name} {alias} {of_standing}
+        UNION ALL SELECT {columns}, until FROM {past_of(table.name)} {alias} {of_past}) AS {alias}"""

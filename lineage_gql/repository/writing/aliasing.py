@@ -6,8 +6,8 @@ from typing import NamedTuple
 from lineage_gql.model.batch import NodeRef, ResourceRef
 from lineage_gql.model.entities import Account
 from lineage_gql.repository.directory import Directory, ResourceRow, add_name
-from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.writing.merge import merge_nodes
+from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 
 
@@ -19,7 +19,9 @@ class _MovingNode(NamedTuple):
     table_type: str | None
 
 
-async def alias_resource(session: Session, account: Account, target: ResourceRow, alias: ResourceRef, now: int) -> None:
+async def alias_resource(
+    session: Transaction, account: Account, target: ResourceRow, alias: ResourceRef, now: int
+) -> None:
     directory = await Directory.load(session, account, [alias])
     if alias.name and not directory.find(alias):
         await add_name(session, account, target.key, alias.name)
@@ -37,7 +39,7 @@ async def alias_resource(session: Session, account: Account, target: ResourceRow
         await session.fetch(sql, account=account.key, old=other.key, new=target.key, now=now)
 
 
-async def _move_nodes(session: Session, account: Account, old: ResourceRow, new: ResourceRow, now: int) -> None:
+async def _move_nodes(session: Transaction, account: Account, old: ResourceRow, new: ResourceRow, now: int) -> None:
     """Merge each node of the old resource into its namesake in the new one, which is made if it is missing."""
     sql = f"""SELECT {", ".join(_MovingNode._fields)} FROM nodes
         WHERE account_id = :account AND resource_id = :old AND merged_into IS NULL ORDER BY id"""

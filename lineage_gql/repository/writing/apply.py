@@ -8,7 +8,6 @@ from lineage_gql.model.batch import EdgeWrite, Written
 from lineage_gql.model.entities import Account, ColumnMapping, Property
 from lineage_gql.model.expiry import Term, outlasting, renewed
 from lineage_gql.model.kinds import Completeness, Detail, FactKind, LineageOrigin, LineageType
-from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.pacing import Overlap, paced
 from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.rows import EdgeRow, NodeClaimRow
@@ -24,9 +23,11 @@ from lineage_gql.repository.writing.node_set import NodeState
 from lineage_gql.repository.writing.output_mappings import JobInput
 from lineage_gql.repository.writing.producers import register_producers
 from lineage_gql.repository.writing.reports import claims_to_renew, record_report, settled_write
+from lineage_gql.repository.writing.runs import reports_in, save_runs
 from lineage_gql.repository.writing.shards import link_shards
 from lineage_gql.repository.writing.snapshots import load_holdings, retire_left_out
 from lineage_gql.repository.writing.steps import EdgeStep, NodeStep, Plan, Step, Work, WriteRequest
+from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 from lineage_gql.settings import Settings
 
@@ -35,7 +36,7 @@ _CONFIDENCE_DIGITS = 9  # as many as come back the same through SQLite's JSON
 
 
 async def apply_writes(
-    session: Session, account: Account, requests: Sequence[WriteRequest], settings: Settings
+    session: Transaction, account: Account, requests: Sequence[WriteRequest], settings: Settings
 ) -> list[Written]:
     """Store the requests as if one ran after another, in the same few statements however many there are."""
     now = max(request.now for request in requests)
@@ -50,6 +51,7 @@ async def apply_writes(
     if plan.snapshots:
         await retire_left_out(copy, plan.snapshots)
     await copy.save()
+    await save_runs(session, account, reports_in(plan.works, copy.nodes))
     await retire_inputs(session, account, plan.works, now)
     await link_shards(session, account, copy.nodes.all(), now)
     await link_locations(session, account, copy.nodes.all(), now)

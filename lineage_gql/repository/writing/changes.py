@@ -1,4 +1,7 @@
-"""The one writer of the graph's tables. Every change to the graph arrives here as an (old, new) pair of rows."""
+"""The one writer of the graph's tables. Every change to the graph arrives here as an (old, new) pair of rows.
+
+A row whose meaning changes is first copied to its table's past, and then stamped with this commit's number.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
@@ -6,27 +9,33 @@ from typing import NamedTuple, TypeVar
 
 from lineage_gql import mcon
 from lineage_gql.model.entities import Account
+from lineage_gql.model.history import STILL_STANDS
 from lineage_gql.repository import lookup_keys
-from lineage_gql.repository.drivers.session import Row, Session
+from lineage_gql.repository.drivers.session import Row
+from lineage_gql.repository.history_tables import past_of
 from lineage_gql.repository.pacing import Overlap, chunks
-from lineage_gql.repository.rows import EdgeRow, FactRow, MappingsRow, NodeClaimRow, NodeRow, OutputMappingsRow
-from lineage_gql.repository.tables import (
-    EdgeColumnsTable,
-    EdgesTable,
-    NodeClaimsTable,
-    NodeFactsTable,
-    NodesTable,
-    OutputColumnsTable,
-    Table,
-    column_type,
-    primary_key,
+from lineage_gql.repository.rows import (
+    TABLE_OF,
+    EdgeRow,
+    FactRow,
+    GraphRow,
+    MappingsRow,
+    NodeClaimRow,
+    NodeRow,
+    OutputMappingsRow,
+    Version,
 )
+from lineage_gql.repository.tables import column_names, given_rows, primary_key
+from lineage_gql.repository.writing.renewals import changes_meaning
+from lineage_gql.repository.writing.transaction import THIS_COMMIT, Transaction
 
 ROWS_AT_ONCE = 5000
 
 _NODE_IDENTITY = ("account_id", "resource_id", "object_type", "object_id", "uuid", "id_key")
 _NODE_STANDING = ("expire_at", "merged_into")
 _NODE_DESCRIPTION = ("name", "table_type", "name_key", "search_text")
+_NODE_COLUMNS = ("id", *_NODE_IDENTITY, *_NODE_STANDING, *_NODE_DESCRIPTION)
+_IS_CHANGE = "is_change smallint"  # ends each given row: 0 for a renewal, which keeps its `since`
 
 R = TypeVar("R")
 # The row as it is stored, or None if it is new; and as it is to be, or None if it is removed.
@@ -49,55 +58,87 @@ class _Statement(NamedTuple):
     rows: Sequence[Row]
 
 
-async def save_changes(session: Session, account: Account, changes: Changes) -> None:
+async def save_changes(session: Transaction, account: Account, changes: Changes) -> None:
     """Store the changes, in one statement for each table and kind of change while they are few."""
     async with Overlap() as saving:
-        for sql, rows in _statements(account, changes):
+        for sql, rows in _statements(session, account, changes):
             if rows:
-                await saving.start(partial(session.fetch, sql, given=rows), in_background=len(rows) == ROWS_AT_ONCE)
+                save = partial(session.fetch, sql, given=rows, account=account.key)
+                await saving.start(save, in_background=len(rows) == ROWS_AT_ONCE)
 
 
-def _statements(account: Account, changes: Changes) -> Iterator[_Statement]:
-    yield from _row_statements(EdgesTable, EdgeRow._fields, changes.edges)
-    yield from _row_statements(EdgeColumnsTable, MappingsRow._fields, changes.mappings)
-    yield from _row_statements(OutputColumnsTable, OutputMappingsRow._fields, changes.output_mappings)
-    yield from _row_statements(NodeFactsTable, FactRow._fields, changes.facts)
-    yield from _node_statements(account, changes.nodes)
-    yield from _row_statements(NodeClaimsTable, NodeClaimRow._fields, changes.node_claims)
+async def save_versions(session: Transaction, account: Account, versions: Sequence[Version[GraphRow]]) -> None:
+    """Store rows of one table with the commits that they had elsewhere, in an account that has no history."""
+    row_type = type(versions[0].row)
+    table, columns = TABLE_OF[row_type], _NODE_COLUMNS if row_type is NodeRow else row_type._fields
+    owner = {} if row_type is NodeRow else {"account_id": account.key}
+    standing, replaced = [], []
+    for since, until, row in versions:
+        values = _node_values(account, row) if isinstance(row, NodeRow) else row
+        if until == STILL_STANDS:
+            standing.append((*values, since))
+        else:
+            replaced.append((*values, since, until, *owner.values()))
+    await session.fetch(_copy_in(table, (*columns, "since")), given=standing)
+    await session.fetch(_copy_in(past_of(table), (*columns, "since", "until", *owner)), given=replaced)
+
+
+def _statements(session: Transaction, account: Account, changes: Changes) -> Iterator[_Statement]:
+    yield from _row_statements(session, EdgeRow, changes.edges)
+    yield from _row_statements(session, MappingsRow, changes.mappings)
+    yield from _row_statements(session, OutputMappingsRow, changes.output_mappings)
+    yield from _row_statements(session, FactRow, changes.facts)
+    yield from _node_statements(session, account, changes.nodes)
+    yield from _row_statements(session, NodeClaimRow, changes.node_claims)
 
 
 def _row_statements(
-    table: type[Table],
-    columns: tuple[str, ...],
-    changes: Iterable[Change[EdgeRow | MappingsRow | OutputMappingsRow | FactRow | NodeClaimRow]],
+    session: Transaction, row_type: type[GraphRow], changes: Iterable[Change[GraphRow]]
 ) -> Iterator[_Statement]:
+    table = TABLE_OF[row_type]
     for chunk in chunks(changes, ROWS_AT_ONCE):
-        yield _Statement(_upsert(table, columns), [new for _, new in chunk if new])
+        replaced, flags = _note_changes(session, chunk)
+        yield _Statement(_keep_past(table), replaced)
+        written = [(*new, is_change) for (_, new), is_change in zip(chunk, flags, strict=True) if new]
+        yield _Statement(_upsert(table, row_type._fields), written)
         yield _Statement(_delete(table), [old.key for old, new in chunk if old and not new])
 
 
-def _node_statements(account: Account, changes: Iterable[Change[NodeRow]]) -> Iterator[_Statement]:
+def _node_statements(
+    session: Transaction, account: Account, changes: Iterable[Change[NodeRow]]
+) -> Iterator[_Statement]:
     """Update only the columns that changed, so that a renewal leaves the search indexes alone."""
     for chunk in chunks(changes, ROWS_AT_ONCE):
-        added = [new for old, new in chunk if new and not old]
-        edited = [(old, new) for old, new in chunk if old and new]
-        yield _Statement(
-            _insert(NodesTable, ("id", *_NODE_IDENTITY, *_NODE_STANDING, *_NODE_DESCRIPTION)),
-            [(new.id, *_identity(account, new), *_standing(new), *_description(new)) for new in added],
-        )
-        yield _Statement(
-            _update(NodesTable, _NODE_STANDING),
-            [(new.id, *_standing(new)) for old, new in edited if _standing(old) != _standing(new)],
-        )
-        renamed = [new for old, new in edited if (old.name, old.table_type) != (new.name, new.table_type)]
-        yield _Statement(_update(NodesTable, _NODE_DESCRIPTION), [(new.id, *_description(new)) for new in renamed])
-        yield _Statement(_delete(NodesTable), [old.key for old, new in chunk if old and not new])
+        replaced, flags = _note_changes(session, chunk)
+        yield _Statement(_keep_past("nodes"), replaced)
+        added = [(*_node_values(account, new), 1) for old, new in chunk if new and not old]
+        yield _Statement(_insert("nodes", _NODE_COLUMNS), added)
+        edited = [(old, new, flag) for (old, new), flag in zip(chunk, flags, strict=True) if old and new]
+        yield _Statement(_update_nodes(_NODE_STANDING), [(new.id, *_standing(new), flag) for _, new, flag in edited])
+        renamed = [new for old, new, _ in edited if (old.name, old.table_type) != (new.name, new.table_type)]
+        yield _Statement(_update_nodes(_NODE_DESCRIPTION), [(new.id, *_description(new), 1) for new in renamed])
+        yield _Statement(_delete("nodes"), [old.key for old, new in chunk if old and not new])
 
 
-def _identity(account: Account, node: NodeRow) -> Row:
+def _note_changes(session: Transaction, changes: Sequence[Change[GraphRow]]) -> tuple[list[Row], list[int]]:
+    """Tell the commit which nodes change. Return the keys of the rows that become past, and each pair's `is_change`."""
+    replaced: list[Row] = []
+    flags = []
+    for old, new in changes:
+        is_change = changes_meaning(old, new, session.began)
+        flags.append(int(is_change))
+        if is_change and (row := old or new):
+            session.changed_nodes.add(row.node_id)
+            if old:
+                replaced.append(old.key)
+    return replaced, flags
+
+
+def _node_values(account: Account, node: NodeRow) -> Row:
     uuid = mcon.node_id(mcon.mint(account.uuid, node.resource_uuid, node.object_type, node.object_id))
     id_key = lookup_keys.id_key(node.object_type, node.object_id)
-    return account.key, node.resource_id, node.object_type, node.object_id, uuid, id_key
+    identity = account.key, node.resource_id, node.object_type, node.object_id, uuid, id_key
+    return node.id, *identity, *_standing(node), *_description(node)
 
 
 def _standing(node: NodeRow) -> Row:
@@ -110,33 +151,46 @@ def _description(node: NodeRow) -> Row:
 
 
 @cache
-def _insert(table: type[Table], columns: tuple[str, ...]) -> str:
-    return f"INSERT INTO {table.__tablename__} ({', '.join(columns)}) SELECT * FROM {_given(table, columns)}"
+def _keep_past(table: str) -> str:
+    """Return a statement that copies rows by their keys. No read has seen one that this very commit wrote."""
+    key, columns = primary_key(table), [name for name in column_names(table) if name != "account_id"]
+    same_key = " AND ".join(f"stored.{name} = given.{name}" for name in key)
+    return f"""INSERT INTO {past_of(table)} ({", ".join(columns)}, until, account_id)
+        SELECT {", ".join(f"stored.{name}" for name in columns)}, {THIS_COMMIT}, :account
+        FROM {given_rows(table, key)} JOIN_IN_ORDER {table} stored ON {same_key} WHERE stored.since < {THIS_COMMIT}"""
 
 
 @cache
-def _upsert(table: type[Table], columns: tuple[str, ...]) -> str:
+def _insert(table: str, columns: tuple[str, ...]) -> str:
+    listed = ", ".join(columns)
+    return f"""INSERT INTO {table} ({listed}, since)
+        SELECT {listed}, is_change * {THIS_COMMIT} FROM {given_rows(table, columns, _IS_CHANGE)}"""
+
+
+@cache
+def _upsert(table: str, columns: tuple[str, ...]) -> str:
     key = primary_key(table)
     assignments = ", ".join(f"{name} = excluded.{name}" for name in columns if name not in key)
     # SQLite needs the WHERE to tell ON CONFLICT from a join's ON.
-    return f"{_insert(table, columns)} WHERE true ON CONFLICT ({', '.join(key)}) DO UPDATE SET {assignments}"
+    return f"""{_insert(table, columns)} WHERE true ON CONFLICT ({", ".join(key)})
+        DO UPDATE SET {assignments}, since = coalesce(nullif(excluded.since, 0), {table}.since)"""
 
 
 @cache
-def _update(table: type[Table], columns: tuple[str, ...]) -> str:
-    """Return a statement whose rows hold the primary key, and then these columns."""
-    key = primary_key(table)
+def _update_nodes(columns: tuple[str, ...]) -> str:
+    """Return a statement whose rows hold the node's key, these columns and `is_change`."""
     assignments = ", ".join(f"{name} = given.{name}" for name in columns)
-    same_key = " AND ".join(f"{table.__tablename__}.{name} = given.{name}" for name in key)
-    return f"UPDATE {table.__tablename__} SET {assignments} FROM {_given(table, (*key, *columns))} WHERE {same_key}"
+    return f"""UPDATE nodes SET {assignments}, since = CASE given.is_change WHEN 1 THEN {THIS_COMMIT} ELSE since END
+        FROM {given_rows("nodes", ("id", *columns), _IS_CHANGE)} WHERE nodes.id = given.id"""
 
 
 @cache
-def _delete(table: type[Table]) -> str:
+def _delete(table: str) -> str:
     key = primary_key(table)
-    return f"DELETE FROM {table.__tablename__} WHERE ({', '.join(key)}) IN (SELECT * FROM {_given(table, key)})"
+    return f"DELETE FROM {table} WHERE ({', '.join(key)}) IN (SELECT * FROM {given_rows(table, key)})"
 
 
-def _given(table: type[Table], columns: tuple[str, ...]) -> str:
-    declared = ", ".join(f"{name} {column_type(table, name)}" for name in columns)
-    return f"ROWS(:given, {declared}) AS given"
+@cache
+def _copy_in(table: str, columns: tuple[str, ...]) -> str:
+    return f"""INSERT INTO {table} ({", ".join(columns)})
+        SELECT * FROM {given_rows(table, columns)} WHERE true ON CONFLICT DO NOTHING"""

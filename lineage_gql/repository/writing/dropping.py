@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from lineage_gql.model.entities import Account
-from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.reading.visible import is_live
+from lineage_gql.repository.writing.retired import name_retired
 from lineage_gql.repository.writing.steps import Work
+from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 
 
-async def retire_inputs(session: Session, account: Account, works: Sequence[Work], now: int) -> None:
+async def retire_inputs(session: Transaction, account: Account, works: Sequence[Work], now: int) -> None:
     """Remove the edges into each batch's dropped relations, but for those that the batches have just written."""
     for work in works:
         if work.batch.dropped:
@@ -33,7 +34,7 @@ async def _retire_inputs(copy: WorkingCopy, work: Work, all_works: Sequence[Work
         if claim.destination_id in ids and _speaks_for(work.batch.producer, producer, ids[claim.destination_id])
     } - written
     removed = copy.edges.remove_where(lambda claim: claim.key in stale)
-    work.written.edges_retired += len({claim.edge_key for claim in removed if is_live(claim, copy.now)})
+    await name_retired(copy, work.written, (), {claim.edge_key for claim in removed if is_live(claim, copy.now)})
 
 
 def _speaks_for(producer: str, claimant: str, object_id: str) -> bool:

@@ -119,6 +119,8 @@ def _replaced_kinds(write: NodeWrite) -> Iterator[tuple[FactKind, list[Property]
         yield FactKind.TESTS, [Property("", to_json(write.tests))] if write.tests else []
     if write.definitions is not None:
         yield FactKind.DEFINITION, list(starmap(Property, write.definitions.items()))
+    if write.sql is not None:
+        yield FactKind.SQL, [Property("", write.sql)] if write.sql else []
     if write.file is not None:
         yield FactKind.FILE, [Property("", write.file)] if write.file else []
     if write.description is not None:

@@ -3,17 +3,17 @@
 from collections.abc import Collection
 
 from lineage_gql.model.entities import EXTERNAL, Account
-from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.writing.derived_edges import add_derived_edges
 from lineage_gql.repository.writing.node_set import NodeState
+from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 
 PRODUCER = "location"
 _PLACES = ("file", "topic", "stage")
 
 
-async def link_locations(session: Session, account: Account, written: Collection[NodeState], now: int) -> None:
+async def link_locations(session: Transaction, account: Account, written: Collection[NodeState], now: int) -> None:
     """Link each stage and external table among some saved nodes to its files, if a table or a job fills it."""
     keys = {
         node.key for node in written if node.object_type == "stage" or EXTERNAL in (node.table_type, node.object_type)

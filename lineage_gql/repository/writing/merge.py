@@ -5,11 +5,11 @@ from typing import TypeVar
 
 from lineage_gql.model.entities import Account, ColumnMapping
 from lineage_gql.model.times import EARLIEST
-from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.rows import EdgeRow, NodeClaimRow, parse_mappings
 from lineage_gql.repository.writing.edge_set import EdgeSet
 from lineage_gql.repository.writing.output_mappings import JobInput, rows_of_inputs, rows_of_outputs
+from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 
 ClaimRow = TypeVar("ClaimRow", NodeClaimRow, EdgeRow)
@@ -18,7 +18,7 @@ Targets = dict[int, int]  # the key of each node that goes, with the key of the 
 _MERGED_AT_ONCE = 1000
 
 
-async def merge_nodes(session: Session, account: Account, pairs: Iterable[tuple[int, int]], now: int) -> None:
+async def merge_nodes(session: Transaction, account: Account, pairs: Iterable[tuple[int, int]], now: int) -> None:
     """Merge the first node of each pair into the second."""
     for chunk in chunks(_final_targets(pairs).items(), _MERGED_AT_ONCE):
         targets = dict(chunk)
@@ -29,7 +29,7 @@ async def merge_nodes(session: Session, account: Account, pairs: Iterable[tuple[
         await copy.save()
 
 
-async def repoint(session: Session, account: Account, targets: Targets, now: int) -> None:
+async def repoint(session: Transaction, account: Account, targets: Targets, now: int) -> None:
     """Make merged nodes stand for others. What was stored through them stays where it is."""
     copy = WorkingCopy(session, account, now)
     await copy.nodes.load(session, [*targets, *targets.values()])

@@ -87,7 +87,9 @@ class NodeSet:
 
     async def load(self, session: Session, keys: Iterable[int]) -> None:
         """Add those of the nodes that the set lacks, with the nodes that were merged into them."""
-        for chunk in chunks(sorted(set(keys) - self._stored.keys())):
+        for chunk in chunks(
+            sorted(key for key in set(keys) if key not in self._stored and key not in self._new_by_key)
+        ):
             await self._load(session, _BY_KEY_OR_MERGE, chunk)
 
     async def _load(self, session: Session, wanted: str, keys: list[tuple[str, int]] | list[int]) -> None:

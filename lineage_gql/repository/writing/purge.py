@@ -2,11 +2,11 @@
 
 from lineage_gql.model.entities import Account
 from lineage_gql.model.kinds import EdgeType, FactKind
-from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.rows import EdgeClaimKey
 from lineage_gql.repository.tables import EXPIRES
 from lineage_gql.repository.writing.output_mappings import rows_of_outputs
 from lineage_gql.repository.writing.removal import remove_nodes
+from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 
 _OLD_NODES = f"""SELECT id FROM nodes n
@@ -28,7 +28,7 @@ _OLD_NODE_CLAIMS = f"""SELECT c.node_id, c.producer_id FROM node_claims c JOIN_I
     LIMIT :most"""
 
 
-async def purge_some(session: Session, account: Account, cutoff: int, most: int) -> int:
+async def purge_some(session: Transaction, account: Account, cutoff: int, most: int) -> int:
     """Free rows that neither lived nor were written after the cutoff, and return how many: 0 when none are left."""
     bounds = {"account": account.key, "cutoff": cutoff, "most": most}
     nodes = {key for (key,) in await session.fetch(_OLD_NODES, **bounds)}

@@ -1,6 +1,5 @@
 """Store a dump's records, a chunk at a time, in one transaction. Where a claim is there already, the longer stays."""
 
-import asyncio
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -10,23 +9,24 @@ from lineage_gql.errors import BadInput, quoted, within
 from lineage_gql.model import dump
 from lineage_gql.model.batch import NodeRef, ResourceRef
 from lineage_gql.model.entities import ColumnMapping
-from lineage_gql.model.expiry import Basis
-from lineage_gql.model.kinds import Completeness, EdgeType, FactKind, LineageOrigin, LineageType
+from lineage_gql.model.kinds import EdgeType
 from lineage_gql.model.times import parse_time
-from lineage_gql.repository.directory import Directory
-from lineage_gql.repository.drivers.session import Session
-from lineage_gql.repository.fact_values import check_value
+from lineage_gql.repository.directory import Directory, ResourceRow
+from lineage_gql.repository.dump_fields import claim_row, edge_row, fact_row
 from lineage_gql.repository.keys import change_account_id
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.view import ReadView
-from lineage_gql.repository.rows import EdgeRow, FactRow, NodeClaimRow
 from lineage_gql.repository.writing.aliasing import alias_resource
 from lineage_gql.repository.writing.merge import add_edge_claim, combined, merge_nodes
 from lineage_gql.repository.writing.node_set import NodeState
 from lineage_gql.repository.writing.producers import register_producers
+from lineage_gql.repository.writing.restore_history import HistoryRestorer
+from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.working_copy import WorkingCopy
+from lineage_gql.threads import in_thread
 
 _RECORDS_AT_ONCE = 5000
+_IN_EVERY_DUMP = ("header", "resource", "alias")
 
 Chunk = Sequence[dump.Record]
 
@@ -38,7 +38,7 @@ class Restored:
     warnings: list[str] = field(default_factory=list)
 
 
-async def restore(session: Session, view: ReadView, records: Iterable[dump.Record]) -> Restored:
+async def restore(session: Transaction, view: ReadView, records: Iterable[dump.Record]) -> Restored:
     restorer = _Restorer(session, view)
     steps = {
         "header": restorer.header,
@@ -49,20 +49,28 @@ async def restore(session: Session, view: ReadView, records: Iterable[dump.Recor
         "alias": restorer.aliases,
     }
     pending = iter(chunks(records, _RECORDS_AT_ONCE))
-    while chunk := await asyncio.to_thread(next, pending, None):
+    while chunk := await in_thread(next, pending, None):
         for kind, same_kind in groupby(chunk, lambda record: record.kind):
-            await steps[kind](list(same_kind))
+            some = list(same_kind)
+            if kind not in _IN_EVERY_DUMP and (kind in steps) == bool(restorer.history):
+                raise BadInput(
+                    f"a dump {'with' if restorer.history else 'without'} history has no {kind}", f"line {some[0].line}"
+                )
+            await (restorer.history.take if restorer.history and kind not in steps else steps[kind])(some)
+    if restorer.history:
+        restorer.restored.nodes_written, restorer.restored.edges_written = await restorer.history.finish()
     return restorer.restored
 
 
 class _Restorer:
-    def __init__(self, session: Session, view: ReadView) -> None:
+    def __init__(self, session: Transaction, view: ReadView) -> None:
         self.restored = Restored()
+        self.history: HistoryRestorer | None = None
         self._session = session
         self._account = view.account
         self._settings = view.settings
         self._now = view.now
-        self._resources: dict[str, ResourceRef] = {}  # by their UUIDs in the dump
+        self._resources: dict[str, ResourceRow] = {}  # by their UUIDs in the dump
         self._last_edge: object = None
 
     async def header(self, chunk: Chunk) -> None:
@@ -77,6 +85,9 @@ class _Restorer:
                 f"the dump's MCONs carry the account {uuid}; here they carry {self._account.uuid}. "
                 "To keep them, import into a new database"
             )
+        if "history" in header.fields:
+            self.history = HistoryRestorer(self._session, self._account, self._settings, self._resource_row)
+            await self.history.begin(header.fields["history"])
 
     async def resources(self, chunk: Chunk) -> None:
         for line, _, record in chunk:
@@ -94,7 +105,7 @@ class _Restorer:
                 )
             sql = "UPDATE resources SET type = coalesce(type, :type) WHERE id = :key"
             await self._session.fetch(sql, type=record["type"], key=row.key)
-            self._resources[record["uuid"]] = ResourceRef(row.uuid)
+            self._resources[record["uuid"]] = row
 
     async def nodes(self, chunk: Chunk) -> None:
         copy, named = await self._resolve(chunk, ["id"], may_be_new=True)
@@ -103,14 +114,12 @@ class _Restorer:
         await copy.facts.load(self._session, [node.key for [node] in named if node.stored])
         for (line, _, record), [node] in zip(chunk, named, strict=True):
             with within(f"line {line}"):
-                self._check_node(record)
+                for fact in record["facts"]:
+                    copy.facts.put(fact_row(node.key, producers[fact["producer"]], fact, self._settings))
             node.describe(record["name"], record["tableType"])
             for claim in record["claims"]:
-                row = NodeClaimRow(node.key, producers[claim["producer"]], *_claim_fields(claim))
+                row = claim_row(node.key, producers[claim["producer"]], claim)
                 copy.nodes.put_claim(node, claim["producer"], combined(node.claims.get(claim["producer"]), row))
-            for fact in record["facts"]:
-                key = node.key, FactKind[fact["kind"]], fact["name"], producers[fact["producer"]]
-                copy.facts.put(FactRow(*key, fact["revision"], fact["source"], fact["value"]))
         await copy.save()
         self.restored.nodes_written += len(chunk)
 
@@ -123,14 +132,12 @@ class _Restorer:
             for record, (source, destination) in zip(records, named, strict=True)
         ]
         await copy.edges.load(self._session, keys)
-        for key, record in zip(keys, records, strict=True):
-            kinds = LineageType[record["lineageType"]], LineageOrigin[record["lineageSource"]]
-            certainty = record["confidence"], Completeness[record["completeness"]]
-            row = EdgeRow(*key, producers[record["producer"]], *_claim_fields(record), *kinds, *certainty)
+        for record, (source, destination) in zip(records, named, strict=True):
+            row = edge_row(source.key, destination.key, producers[record["producer"]], record)
             add_edge_claim(copy.edges, record["producer"], row, map(ColumnMapping._make, record["columns"]))
-            if key != self._last_edge:  # an edge's claims follow one another
+            if row.edge_key != self._last_edge:  # an edge's claims follow one another
                 self.restored.edges_written += 1
-            self._last_edge = key
+            self._last_edge = row.edge_key
         await copy.save()
 
     async def merges(self, chunk: Chunk) -> None:
@@ -173,16 +180,9 @@ class _Restorer:
         return ref
 
     def _resource(self, uuid: str) -> ResourceRef:
+        return ResourceRef(self._resource_row(uuid).uuid)
+
+    def _resource_row(self, uuid: str) -> ResourceRow:
         if uuid not in self._resources:
             raise BadInput(f"names the resource {quoted(uuid)}, which no earlier line has")
         return self._resources[uuid]
-
-    def _check_node(self, record: dump.NodeRecord) -> None:
-        for fact in record["facts"]:
-            self._settings.enforce("max_name_bytes", len(fact["name"].encode()), "bytes", "facts.name")
-            check_value(FactKind[fact["kind"]], fact["value"])
-
-
-def _claim_fields(claim: dump.ClaimRecord) -> tuple[int, int, int, int, int]:
-    seen = parse_time(claim["firstSeen"]), parse_time(claim["lastSeen"])
-    return parse_time(claim["expireAt"]), Basis[claim["expiryBasis"]], *seen, int(claim["isCustom"])

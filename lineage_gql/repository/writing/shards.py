@@ -6,11 +6,11 @@ from typing import NamedTuple
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.entities import ANY_COLUMN, Account, ColumnMapping
 from lineage_gql.model.kinds import Binding
-from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.lookup_keys import end_of_range
 from lineage_gql.repository.tables import IS_WILDCARD
 from lineage_gql.repository.writing.derived_edges import add_derived_edges
 from lineage_gql.repository.writing.node_set import NodeState
+from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 
 PRODUCER = "wildcard"
@@ -24,7 +24,7 @@ class _Named(NamedTuple):
     object_id: str
 
 
-async def link_shards(session: Session, account: Account, written: Collection[NodeState], now: int) -> None:
+async def link_shards(session: Transaction, account: Account, written: Collection[NodeState], now: int) -> None:
     """Link the wildcards among some saved nodes to all their shards, and the new shards to their wildcards."""
     relations = [node for node in written if node.object_type in RELATION_TYPES]
     new = [node for node in relations if node.stored is None]
@@ -38,14 +38,14 @@ async def link_shards(session: Session, account: Account, written: Collection[No
         await add_derived_edges(WorkingCopy(session, account, now), PRODUCER, pairs, [_EVERY_COLUMN])
 
 
-async def _stored_wildcards(session: Session, resources: set[int]) -> list[_Named]:
+async def _stored_wildcards(session: Transaction, resources: set[int]) -> list[_Named]:
     sql = f"""SELECT id, resource_id, object_type, object_id FROM nodes
         WHERE resource_id IN :resources AND {IS_WILDCARD}"""
     rows = map(_Named._make, await session.fetch(sql, resources=list(resources)))
     return [row for row in rows if row.object_type in RELATION_TYPES]
 
 
-async def _stored_under(session: Session, wildcards: Sequence[NodeState]) -> list[_Named]:
+async def _stored_under(session: Transaction, wildcards: Sequence[NodeState]) -> list[_Named]:
     """Return the relations whose ids start as one of the wildcards' does."""
     select = ["coalesce(n.merged_into, n.id)", "n.resource_id", "n.object_type", "n.object_id"]
     source = """FROM ROWS(:ranges, resource_id bigint, low text, high text) AS wanted JOIN_IN_ORDER nodes n

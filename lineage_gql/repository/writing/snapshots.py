@@ -8,6 +8,7 @@ from lineage_gql.model.batch import Batch, Written
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.reading.visible import live
 from lineage_gql.repository.rows import EdgeClaimKey, FactKey
+from lineage_gql.repository.writing.retired import name_retired
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 
 
@@ -48,21 +49,21 @@ async def load_holdings(session: Session, snapshots: dict[int, Snapshot], now: i
 async def retire_left_out(copy: WorkingCopy, snapshots: dict[int, Snapshot]) -> None:
     """Remove the edges, facts and claims to nodes that the snapshots, by producer, did not name."""
     for snapshot in snapshots.values():
-        _count_retired(snapshot)
+        await _count_retired(copy, snapshot)
     await _retire_edges(copy, snapshots.values())
     await _retire_facts(copy, snapshots)
     await _retire_node_claims(copy, snapshots)
 
 
-def _count_retired(snapshot: Snapshot) -> None:
-    retired, had = len(snapshot.live_before - snapshot.kept.edges), len(snapshot.live_before)
+async def _count_retired(copy: WorkingCopy, snapshot: Snapshot) -> None:
+    edges = [(source, destination, kind) for source, destination, kind, _ in snapshot.live_before - snapshot.kept.edges]
+    retired, had = len(edges), len(snapshot.live_before)
     if snapshot.batch.guarded and retired * 2 > had:
         raise Conflict(
             f"this would retire {retired:,} of the {had:,} edges of {quoted(snapshot.batch.producer)}. "
             "If it is another environment's lineage, give it its own --resource; if it is meant, add --force"
         )
-    snapshot.written.edges_retired += retired
-    snapshot.written.nodes_retired += len(snapshot.before.nodes - snapshot.kept.nodes)
+    await name_retired(copy, snapshot.written, snapshot.before.nodes - snapshot.kept.nodes, edges)
 
 
 async def _retire_edges(copy: WorkingCopy, snapshots: Collection[Snapshot]) -> None:

@@ -3,17 +3,17 @@
 from collections.abc import Collection
 
 from lineage_gql.model.entities import Account
-from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.writing.changes import Changes, save_changes
 from lineage_gql.repository.writing.edge_set import EdgeSet
 from lineage_gql.repository.writing.fact_set import FactSet
 from lineage_gql.repository.writing.node_set import NodeSet
+from lineage_gql.repository.writing.transaction import Transaction
 
 
 class WorkingCopy:
     """Starts empty, and is saved once. The account's lock keeps what it has loaded from going stale."""
 
-    def __init__(self, session: Session, account: Account, now: int) -> None:
+    def __init__(self, session: Transaction, account: Account, now: int) -> None:
         self.session = session
         self.account = account
         self.now = now

@@ -11,22 +11,27 @@ from typing import Any, Protocol, TypeVar
 from lineage_gql.errors import Unavailable
 from lineage_gql.model.batch import Written
 from lineage_gql.model.entities import Account
-from lineage_gql.repository.drivers.session import Driver, Session
+from lineage_gql.model.history import Author
+from lineage_gql.model.times import Clock, from_datetime
+from lineage_gql.repository.drivers.session import Driver
 from lineage_gql.repository.writing.account_locks import AccountLocks, LockIsHeld
 from lineage_gql.repository.writing.apply import apply_writes
 from lineage_gql.repository.writing.steps import WriteRequest
+from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.settings import Settings, variable
 
 T = TypeVar("T")
-Transaction = Callable[[Session], Awaitable[T]]
+TransactionWork = Callable[[Transaction], Awaitable[T]]
 
 _ITEMS_IN_A_GROUP = 5000
 _LONGEST_WAIT_FOR_MORE_WRITERS = 0.02  # seconds
 _LOOK_AGAIN_SECONDS = 0.1
+_NOBODY = Author()
 
 
 @dataclass(slots=True, eq=False)
 class _Job:
+    author: Author
     done: asyncio.Future[Any] = field(default_factory=asyncio.Future, init=False)
     deadline: float = field(default=0, init=False)  # for getting the account's lock, by the loop's clock
     timer: asyncio.TimerHandle | None = field(default=None, init=False)
@@ -42,7 +47,7 @@ class _Job:
 
 @dataclass(slots=True, eq=False)
 class _SharedJob(_Job):
-    """A write that may share its transaction with others of its account."""
+    """A write that may share its transaction, and so its commit, with others of its account and author."""
 
     account: Account
     request: WriteRequest
@@ -57,13 +62,13 @@ class _SharedJob(_Job):
 class _LoneJob(_Job):
     """Work that needs a transaction of its own."""
 
-    work: Transaction[Any]
+    work: TransactionWork[Any]
 
 
 class Transact(Protocol):
     """`Writer.run`, bound to an account."""
 
-    async def __call__(self, work: Transaction[T]) -> T: ...
+    async def __call__(self, work: TransactionWork[T]) -> T: ...
 
 
 class _Undo(Exception):
@@ -76,34 +81,37 @@ class _Undo(Exception):
 class Writer:
     """A caller is answered only after the commit, and one that goes away disturbs no other."""
 
-    def __init__(self, driver: Driver, settings: Settings) -> None:
+    def __init__(self, driver: Driver, settings: Settings, clock: Clock) -> None:
+        self._clock = clock
         self._driver = driver
         self._settings = settings
         self._queues: dict[int | None, _Queue] = {}
         self._locks = AccountLocks(settings)
 
-    async def write(self, account: Account, request: WriteRequest, dry_run: bool = False) -> Written:
+    async def write(self, account: Account, request: WriteRequest, author: Author, dry_run: bool = False) -> Written:
         """Store the request's batches, with other waiting requests where that changes no result."""
 
-        async def write_alone(session: Session) -> Written:
+        async def write_alone(session: Transaction) -> Written:
             [written] = await apply_writes(session, account, [request], self._settings)
             return written
 
         # Retiring and merging happen at a transaction's end, where they would undo a later request's work.
         if dry_run or any(batch.replace or batch.dropped or batch.has_merges for batch in request.batches):
-            return await self.run(account, write_alone, dry_run)
-        written: Written = await self._queue_of(account).add(_SharedJob(account, request))
+            return await self.run(account, write_alone, dry_run, author)
+        written: Written = await self._queue_of(account).add(_SharedJob(author, account, request))
         return written
 
-    async def run(self, account: Account | None, work: Transaction[T], dry_run: bool = False) -> T:
+    async def run(
+        self, account: Account | None, work: TransactionWork[T], dry_run: bool = False, author: Author = _NOBODY
+    ) -> T:
         """Do the work in a transaction of its own, under the account's lock."""
 
-        async def work_then_undo(session: Session) -> T:
+        async def work_then_undo(session: Transaction) -> T:
             raise _Undo(await work(session))
 
         result: T
         try:
-            result = await self._queue_of(account).add(_LoneJob(work_then_undo if dry_run else work))
+            result = await self._queue_of(account).add(_LoneJob(author, work_then_undo if dry_run else work))
         except _Undo as undone:
             result = undone.result
         return result
@@ -116,14 +124,17 @@ class Writer:
     def _queue_of(self, account: Account | None) -> "_Queue":
         key = account.key if account else None
         if key not in self._queues:
-            self._queues[key] = _Queue(key, self._driver, self._locks, self._settings)
+            self._queues[key] = _Queue(key, self._driver, self._locks, self._settings, self._clock)
         return self._queues[key]
 
 
 class _Queue:
     """One account's jobs. It runs one transaction at a time, so it never holds more than one connection."""
 
-    def __init__(self, account_key: int | None, driver: Driver, locks: AccountLocks, settings: Settings) -> None:
+    def __init__(
+        self, account_key: int | None, driver: Driver, locks: AccountLocks, settings: Settings, clock: Clock
+    ) -> None:
+        self._clock = clock
         self._locks = locks
         self._account_key = account_key
         self._driver = driver
@@ -179,16 +190,24 @@ class _Queue:
         """Take the first job, and those after it that can share its transaction. Their timers stop."""
         group = [self._waiting.popleft()]
         if isinstance(first := group[0], _SharedJob) and first.may_share:
-            size = first.size
-            while self._waiting and isinstance(job := self._waiting[0], _SharedJob) and job.account == first.account:
-                size += job.size
-                if size >= _ITEMS_IN_A_GROUP:
-                    break
-                group.append(self._waiting.popleft())
+            group += self._take_companions(first)
         for taken in group:
             if taken.timer:
                 taken.timer.cancel()
         return group
+
+    def _take_companions(self, first: _SharedJob) -> list[_Job]:
+        """Take the next writes of the same author. Others' are overtaken, as if they had come a moment later."""
+        companions: list[_Job] = []
+        overtaken: list[_Job] = []
+        size = first.size
+        while self._waiting and isinstance(job := self._waiting[0], _SharedJob) and job.account == first.account:
+            size += job.size
+            if size >= _ITEMS_IN_A_GROUP:
+                break
+            (companions if job.author == first.author else overtaken).append(self._waiting.popleft())
+        self._waiting.extendleft(reversed(overtaken))
+        return companions
 
     async def _commit_next_group(self) -> int:
         """Run the next jobs in one transaction, and return how many were answered."""
@@ -201,7 +220,10 @@ class _Queue:
                     await self._locks.take(session, self._account_key)
                 if self._waiting:  # all may have timed out
                     group = self._take_group()
-                    results = await self._run_jobs(session, group)
+                    transaction = Transaction(session, from_datetime(self._clock()))
+                    results = await self._run_jobs(transaction, group)
+                    if self._account_key is not None:
+                        await transaction.log_commit(self._account_key, group[0].author, from_datetime(self._clock()))
         except LockIsHeld:
             await asyncio.sleep(_LOOK_AGAIN_SECONDS)
         except Exception as error:
@@ -226,7 +248,7 @@ class _Queue:
             self._waiting.appendleft(job)
             self._start_timer(job)
 
-    async def _run_jobs(self, session: Session, group: list[_Job]) -> list[Any]:
+    async def _run_jobs(self, session: Transaction, group: list[_Job]) -> list[Any]:
         if isinstance(first := group[0], _LoneJob):
             return [await first.work(session)]
         shared = [job for job in group if isinstance(job, _SharedJob)]

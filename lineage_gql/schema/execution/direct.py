@@ -11,7 +11,6 @@ from dataclasses import is_dataclass
 from operator import attrgetter
 from typing import Any
 
-import strawberry
 from graphql import (
     GraphQLField,
     GraphQLInputObjectType,
@@ -22,7 +21,7 @@ from graphql import (
 )
 from strawberry.types.field import StrawberryField
 
-from lineage_gql.schema.context import Context
+from lineage_gql.schema.context import Context, Info
 
 # Keys of the dict `extensions` that graphql-core keeps on a field. It is unrelated to Strawberry's field extensions.
 ATTRIBUTE = "attribute"  # the attribute's name, on a field that does nothing but read it
@@ -79,7 +78,7 @@ def _direct_call(declared: StrawberryField) -> _Resolver:
         if parent_parameter:
             arguments[parent_parameter.name] = source
         if info_parameter:
-            arguments[info_parameter.name] = strawberry.Info(info, declared)
+            arguments[info_parameter.name] = Info(info, declared)
         return function(**arguments)
 
     return resolve

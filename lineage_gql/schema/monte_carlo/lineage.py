@@ -10,12 +10,14 @@ from lineage_gql.errors import BadInput, quoted
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import Direction
 from lineage_gql.model.paging import Page, check_not_negative
+from lineage_gql.repository import Repository
 from lineage_gql.repository.reading.lineage import Link
-from lineage_gql.schema.context import Info
+from lineage_gql.schema.context import Info, repository_as_of
 from lineage_gql.schema.declare import about, always_null, constant, derived, described, resolver
 from lineage_gql.schema.entities import LineageGraphNode
 from lineage_gql.schema.monte_carlo.placeholders.jobs import LineageEdgeJob
 from lineage_gql.schema.monte_carlo.starts import Mcons, starts
+from lineage_gql.schema.scalars import DateTime
 
 _DEFAULT_NODES = 500
 _TRUNCATED = "Whether the hops or the page limit left something out."
@@ -116,8 +118,20 @@ class _Graph(NamedTuple):
         return [_Neighbourhood(mcon, mcons) for mcon, mcons in neighbours.items()]
 
 
-async def _graph(info: Info, roots: Sequence[Node], way: Way, hops: int | None, limit: int | None) -> _Graph:
-    repository = info.context.repository
+async def _repository_between(info: Info, start: int | None, end: int | None) -> Repository:
+    """Return the lineage that was live at some time between two moments, or with no start, at the end."""
+    present = info.context.repository
+    end = None if end is None or end >= present.now else end
+    if start is None:
+        return await repository_as_of(info, end, "endTime")
+    span = await present.history.span(start, end, "startTime", "endTime")
+    await repository_as_of(info, end, "endTime")  # for the nodes' details
+    return present.during(span)
+
+
+async def _graph(
+    repository: Repository, roots: Sequence[Node], way: Way, hops: int | None, limit: int | None
+) -> _Graph:
     page = Page(repository.settings.max_page_size if limit is None else limit)
     directions = list(Direction) if way is Way.BOTH else [Direction(way.value)]
     walks = [await repository.walks.lineage(roots, direction, page, hops) for direction in directions]
@@ -142,6 +156,8 @@ class MirroredLineageQueries:
         mcon: Annotated[str | None, about("The asset to start from.")] = None,
         mcons: Annotated[list[str | None] | None, about("Further assets to start from.")] = None,
         hops: Annotated[int | None, about("How many hops to follow. Left out: 1.")] = None,
+        start_time: Annotated[DateTime | None, about("Add the lineage that was live at any time since this.")] = None,
+        end_time: Annotated[DateTime | None, about("Answer as at this moment. Left out: now.")] = None,
         limit: Annotated[int | None, about("The most connected nodes.")] = _DEFAULT_NODES,
     ) -> _Graph:
         """The graph some hops from the assets. An unknown one is an error."""
@@ -151,15 +167,18 @@ class MirroredLineageQueries:
         most = min(_DEFAULT_NODES, info.context.repository.settings.max_page_size)
         limit = most if limit in (None, _DEFAULT_NODES) else limit
         named = [mcon, *(mcons or ())] if mcon else mcons or ()
-        roots = await starts(info, named, "mcons" if mcons else "mcon")
-        return await _graph(info, roots, Way(direction.upper()), 1 if hops is None else hops, limit)
+        repository = await _repository_between(info, start_time, end_time)
+        roots = await starts(repository, named, "mcons" if mcons else "mcon")
+        return await _graph(repository, roots, Way(direction.upper()), 1 if hops is None else hops, limit)
 
     @resolver(NodeEdgeGraph | None)
     async def get_table_lineage_v2(
         self, info: Info, mcons: Mcons, direction: Annotated[Way, about("Which way to walk.")]
     ) -> _Graph:
         """The assets' whole lineage, up to the largest page."""
-        return await _graph(info, await starts(info, mcons), direction, None, None)
+        return await _graph(
+            info.context.repository, await starts(info.context.repository, mcons), direction, None, None
+        )
 
     @resolver(ConnectedMcons | None)
     async def get_connected_mcon_lineage(
@@ -171,5 +190,7 @@ class MirroredLineageQueries:
     ) -> _Graph:
         """The MCONs some hops from the assets."""
         check_not_negative(levels, "levels")
-        roots = await starts(info, mcons)
-        return await _graph(info, roots, direction or Way.UPSTREAM, 1 if levels is None else levels, None)
+        roots = await starts(info.context.repository, mcons)
+        return await _graph(
+            info.context.repository, roots, direction or Way.UPSTREAM, 1 if levels is None else levels, None
+        )

@@ -95,7 +95,7 @@ class DownstreamImpactRadiusSummary:
 
 async def _reports(info: Info, mcons: list[str | None]) -> list[_Report]:
     repository = info.context.repository
-    found = await repository.walks.walk(await starts(info, mcons), Direction.DOWNSTREAM)
+    found = await repository.walks.walk(await starts(info.context.repository, mcons), Direction.DOWNSTREAM)
     types = await repository.nodes.types(found.depths)
     keys = [key for key, depth in found.depths.items() if depth and is_report(types[key])]
     known, owners = await repository.nodes.load(keys), await repository.nodes.owners(keys)

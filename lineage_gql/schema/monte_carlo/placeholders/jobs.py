@@ -7,7 +7,7 @@ import strawberry
 
 from lineage_gql.schema.declare import described
 from lineage_gql.schema.monte_carlo.placeholders import NEVER_RETURNED
-from lineage_gql.schema.scalars import UUID, DateTime
+from lineage_gql.schema.scalars import DateTime
 
 
 @strawberry.enum(description=NEVER_RETURNED)
@@ -21,7 +21,7 @@ class LineageNodeJobDirectionType(Enum):
     dest = "dest"
 
 
-@strawberry.enum(description=NEVER_RETURNED)
+@strawberry.enum(description="A tool that builds tables.")
 class ModelExecutionTypes(Enum):
     DBT = "DBT"
 
@@ -145,17 +145,3 @@ class LineageEdgeJob:
 @strawberry.type(description=NEVER_RETURNED)
 class LineageNodeJob(LineageEdgeJob):
     direction: LineageNodeJobDirectionType = described("Whether it reads or writes the node.")
-
-
-@strawberry.type(description=NEVER_RETURNED)
-class LineageGraphNodeModelExecutionStatus:
-    created_time: DateTime = described("When the status was first recorded.")
-    updated_time: DateTime = described("When it last changed.")
-    mcon: str = described("The table.")
-    account_id: UUID | None = described("Its account.")
-    model_type: ModelExecutionTypes = described("The tool that ran the model.")
-    status: str = described("How the run ended.")
-    run_at: DateTime | None = described("When it began.")
-    completed_at: DateTime | None = described("When it ended.")
-    execution_time: float | None = described("How many seconds it took.")
-    model_id: str | None = described("The model.")

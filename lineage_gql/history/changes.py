@@ -1,0 +1,157 @@
+"""What changed in a span of the past: everywhere, or around one asset."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from lineage_gql.history.of_edges import edge_differences, edge_state, mapping_differences, output_state
+from lineage_gql.history.of_nodes import WATCHED_FACTS, node_differences, node_state
+from lineage_gql.history.scope import Scope
+from lineage_gql.history.timeline import Difference, Timeline, Turn, commits_in
+from lineage_gql.model.entities import Node
+from lineage_gql.model.history import Commit, Span
+from lineage_gql.model.kinds import EdgeType, LineageChangeKind
+from lineage_gql.model.names import common_name
+from lineage_gql.repository import Repository
+from lineage_gql.repository.pacing import chunks
+from lineage_gql.repository.reading.versions import Versions
+from lineage_gql.repository.reading.view import PastView
+from lineage_gql.repository.rows import FactRow, GraphRow, NodeClaimRow, NodeRow, OutputMappingsRow, Version
+from lineage_gql.threads import in_thread
+
+_NODES_AT_ONCE = 500
+_KINDS = list(LineageChangeKind)
+_TELL_OF_MAPPINGS = (LineageChangeKind.LOGIC_CHANGED, LineageChangeKind.COLUMN_ADDED, LineageChangeKind.COLUMN_REMOVED)
+
+
+class Found(NamedTuple):
+    """A change, by the keys of its rows."""
+
+    at: int
+    commit: Commit | None
+    node: int  # of an edge, its destination
+    producers: frozenset[int]
+    difference: Difference
+
+    @property
+    def order(self) -> tuple[object, ...]:
+        """Sort the latest first."""
+        what = self.difference
+        number = self.commit.number if self.commit else 0
+        return -self.at, -number, self.node, _KINDS.index(what.kind), what.source or 0, what.summary, what.diff or ""
+
+
+class LineageChange(NamedTuple):
+    kind: LineageChangeKind
+    at: int
+    summary: str
+    node: Node
+    source: Node | None
+    edge_type: EdgeType | None
+    column: str | None
+    before: str | None
+    after: str | None
+    diff: str | None
+    producer: str | None
+    key: str | None
+    label: str | None
+
+
+class Changes:
+    def __init__(self, repository: Repository, span: Span) -> None:
+        self._repository = repository
+        self._span = span
+        self._versions = Versions(PastView(repository.view, span))
+        self._past = repository.during(span)
+
+    async def everywhere(self) -> list[Found]:
+        changed = await self._repository.history.changed_nodes(self._span)
+        return await self._of_nodes(changed | await self._versions.nodes_with_expiries())
+
+    async def of_asset(self, key: int) -> list[Found]:
+        """Return the changes to one node, and to the edges into and out of it."""
+        outputs = [edge for edge in await self._versions.edges([key], "source_id") if edge.row.destination_id != key]
+        return sorted([*await self._of_nodes([key]), *await self._of_edges(outputs)], key=lambda found: found.order)
+
+    async def within(self, scope: Scope) -> list[Found]:
+        return [found for found in await self._of_nodes(scope.steps) if scope.covers(found.node, found.difference)]
+
+    async def described(self, changes: Sequence[Found], producer: int | None = None) -> list[LineageChange]:
+        """Name the changes' nodes and producers. Of several that made one change, prefer the given producer."""
+        ends = (key for found in changes for key in (found.node, found.difference.source) if key)
+        nodes = await self._past.nodes.load(ends)
+        names = await self._versions.producer_names({key for found in changes for key in found.producers})
+        described = []
+        for at, commit, key, producers, what in changes:
+            source = nodes[what.source] if what.source else None
+            summary = what.summary.replace("{source}", name_of(source)) if source else what.summary
+            values = what.edge_type, what.column, what.before, what.after, what.diff
+            by = names[producer] if producer else min((names[key] for key in producers), default=None)
+            author = (commit.key_id, commit.label) if commit else (None, None)
+            described.append(LineageChange(what.kind, at, summary, nodes[key], source, *values, by, *author))
+        return described
+
+    async def _of_nodes(self, keys: Collection[int]) -> list[Found]:
+        versions, changes = self._versions, []
+        for chunk in chunks(sorted(keys), _NODES_AT_ONCE):
+            self._repository.view.spend(len(chunk))
+            rows: list[Version[GraphRow]] = [*await versions.nodes(chunk), *await versions.claims(chunk)]
+            rows += await versions.facts(chunk, WATCHED_FACTS)
+            own = await self._replay(rows, lambda row: row.node_id, node_state, node_differences)
+            # New SQL says more than the mappings that follow from it.
+            told = {(found.node, found.commit) for found in own if found.difference.kind in _TELL_OF_MAPPINGS}
+            changes += own
+            for found in await self._of_edges(await versions.edges(chunk)):
+                if (
+                    found.difference.kind is not LineageChangeKind.MAPPINGS_CHANGED
+                    or (found.node, found.commit) not in told
+                ):
+                    changes.append(found)
+        return sorted(changes, key=lambda found: found.order)
+
+    async def _of_edges(self, claims: list[Version[Any]]) -> list[Found]:
+        rows = [*claims, *await self._versions.mappings(claims)]
+        by_output = await self._versions.output_mappings(claims)
+        return [
+            *await self._replay(rows, _edge_of, edge_state, edge_differences),
+            *await self._replay(by_output, lambda row: row.key, output_state, mapping_differences),
+        ]
+
+    async def _replay(
+        self,
+        versions: Sequence[Version[GraphRow]],
+        subject_of: Callable[[Any], Hashable],
+        state_of: Callable[[Iterable[GraphRow], int], Any],
+        differences_of: Callable[[Turn[Any]], Iterator[Difference]],
+    ) -> list[Found]:
+        """Replay each subject's versions on their own, and return what differs at each turn."""
+        numbers = {number for version in versions for number in commits_in(self._span, version)}
+        timeline = Timeline(self._span, await self._repository.history.commits(numbers))
+        by_subject = defaultdict(list)
+        for version in versions:
+            by_subject[subject_of(version.row)].append(version)
+
+        def replay() -> list[Found]:
+            turns = (turn for own in by_subject.values() for turn in timeline.turns(own, state_of) if turn.rows)
+            return [_found(turn, difference) for turn in turns for difference in differences_of(turn)]
+
+        changes = await in_thread(replay) if versions else []
+        self._repository.view.spend(len(changes))
+        return changes
+
+
+def name_of(node: Node) -> str:
+    return common_name(node.object_type, node.object_id, node.display_name)
+
+
+def _edge_of(row: Any) -> tuple[int, int, int]:
+    return row.source_id, row.destination_id, row.edge_type
+
+
+def _found(turn: Turn[Any], difference: Difference) -> Found:
+    row = turn.rows[0]
+    producers = frozenset(row.producer_id for row in turn.rows if not isinstance(row, NodeRow))
+    if not isinstance(row, NodeRow | NodeClaimRow | FactRow):
+        edge_type = EdgeType.IS_READ_BY if isinstance(row, OutputMappingsRow) else EdgeType(row.edge_type)
+        difference = difference._replace(source=row.source_id, edge_type=edge_type)
+    return Found(turn.at, turn.commit, row.node_id, producers, difference)

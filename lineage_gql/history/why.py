@@ -1,0 +1,161 @@
+"""The failed runs and the changes upstream of an asset, with the likeliest cause of its trouble first."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
+from typing import NamedTuple
+
+from lineage_gql.history.changes import Changes, Found, LineageChange
+from lineage_gql.history.scope import Scope, find_asset, scope_of
+from lineage_gql.model.entities import Node
+from lineage_gql.model.history import Span
+from lineage_gql.model.kinds import Direction, RunKind, RunState
+from lineage_gql.model.kinds import LineageChangeKind as Kind
+from lineage_gql.model.paging import Page
+from lineage_gql.model.times import days_after
+from lineage_gql.repository import Repository
+from lineage_gql.repository.reading.runs import Run
+from lineage_gql.settings import variable
+
+
+class _Weight(IntEnum):
+    """The likeliest first."""
+
+    STILL_FAILING = 0
+    ALTERS_DATA = 1
+    SYMPTOM = 2  # a test that fails, a failure that has passed, or lineage that nobody renewed
+    ADDITION = 3
+
+
+_WEIGHTS = {
+    Kind.LOGIC_CHANGED: _Weight.ALTERS_DATA,
+    Kind.MAPPINGS_CHANGED: _Weight.ALTERS_DATA,
+    Kind.NODE_REMOVED: _Weight.ALTERS_DATA,
+    Kind.COLUMN_REMOVED: _Weight.ALTERS_DATA,
+    Kind.COLUMN_RETYPED: _Weight.ALTERS_DATA,
+    Kind.EDGE_REMOVED: _Weight.ALTERS_DATA,
+    Kind.EDGE_ADDED: _Weight.ALTERS_DATA,
+    Kind.NODE_LAPSED: _Weight.SYMPTOM,
+    Kind.EDGE_LAPSED: _Weight.SYMPTOM,
+    Kind.COLUMN_ADDED: _Weight.ADDITION,
+}
+_TROUBLE = (RunState.FAILED, RunState.ABORTED, RunState.WARNED)
+_VERBS = {RunState.FAILED: "failed", RunState.ABORTED: "was aborted", RunState.WARNED: "warned"}
+
+
+class _Lead(NamedTuple):
+    weight: _Weight
+    node: int
+    at: int
+    cause: Found | Run
+    summary: str = ""  # of a run
+
+
+class Suspect(NamedTuple):
+    node: Node
+    at: int
+    summary: str
+    change: LineageChange | None
+    run: Run | None
+    depth: int
+    path_nodes: list[Node]
+    owners: list[str]
+    untraced_node: Node | None
+
+    @property
+    def path(self) -> list[str]:
+        return [node.mcon for node in self.path_nodes]
+
+
+class Explanation(NamedTuple):
+    root: Node
+    since: int
+    suspects: list[Suspect]
+    total_suspects: int
+    has_next_page: bool
+    untraced_nodes: list[Node]
+    warnings: list[str]
+
+
+async def explain(repository: Repository, span: Span, asset: str, column: str | None, page: Page) -> Explanation:
+    page = page.checked(repository.settings)
+    root = await find_asset(repository, span, asset)
+    scope = await scope_of(repository, span, root, Direction.UPSTREAM, column)
+    changes = Changes(repository, span)
+    leads = [*await _failures(repository, span, scope), *_causes_among(await changes.within(scope))]
+
+    def likeliness(lead: _Lead) -> tuple[object, ...]:
+        step = scope.steps[lead.node]
+        return lead.weight, step.untraced is not None, step.depth, -lead.at, lead.node
+
+    leads.sort(key=likeliness)
+    listed = page.of(leads)
+    described = iter(await changes.described([lead.cause for lead in listed if isinstance(lead.cause, Found)]))
+    paths = {lead.node: scope.path_from(lead.node) for lead in listed}
+    repository.view.spend(sum(map(len, paths.values())))
+    untraced = sorted(scope.untraced)
+    nodes = await repository.during(span).nodes.load([*untraced, *(key for path in paths.values() for key in path)])
+    # Whose it is today, or was if it is gone.
+    owners = await repository.during(span).nodes.owners(paths) | await repository.nodes.owners(paths)
+    suspects = []
+    for lead in listed:
+        step, run = scope.steps[lead.node], lead.cause if isinstance(lead.cause, Run) else None
+        change = None if run else next(described)
+        what = lead.at, change.summary if change else lead.summary, change, run
+        where = step.depth, [nodes[key] for key in paths[lead.node]], owners.get(lead.node, [])
+        suspects.append(Suspect(nodes[lead.node], *what, *where, nodes[step.untraced] if step.untraced else None))
+    warnings = [*scope.warnings, *_warn_of_forgotten_runs(repository, span)]
+    has_next_page = page.end < len(leads)
+    return Explanation(
+        root, span.start, suspects, len(leads), has_next_page, [nodes[key] for key in untraced], warnings
+    )
+
+
+def _causes_among(changes: Sequence[Found]) -> Iterator[_Lead]:
+    """Keep the changes that can alter data. The edges of a node that comes or goes say no more than that."""
+    whole = (Kind.NODE_ADDED, Kind.NODE_REMOVED, Kind.NODE_LAPSED)
+    came_or_went = {(found.node, found.at) for found in changes if found.difference.kind in whole}
+    for found in changes:
+        what = found.difference
+        if what.kind in _WEIGHTS and not (what.source and (found.node, found.at) in came_or_went):
+            yield _Lead(_WEIGHTS[what.kind], found.node, found.at, found)
+
+
+async def _failures(repository: Repository, span: Span, scope: Scope) -> list[_Lead]:
+    """Return the last failure of each job, model, test and check, also an older one that no run has made good."""
+    runs = repository.runs
+    trouble = await runs.reported_after(scope.steps, span.start, _TROUBLE)
+    for node, last in (await runs.last_attempt(scope.steps)).items():
+        if last and last.outcome.has_failed and last not in trouble[node]:
+            trouble[node].append(last)
+    troubled = [node for node, failures in trouble.items() if failures]
+    successes = await runs.reported_after(troubled, span.start, [RunState.SUCCEEDED])
+    leads = []
+    for node in troubled:
+        last_success = {_subject(run): run.outcome.began_at for run in reversed(successes[node])}
+        by_subject = defaultdict(list)
+        for run in trouble[node]:
+            by_subject[_subject(run)].append(run)
+        for subject, (last, *earlier) in by_subject.items():
+            has_passed = last_success.get(subject, last.outcome.began_at) > last.outcome.began_at
+            is_cause = last.outcome.has_failed and last.outcome.kind is not RunKind.TEST and not has_passed
+            weight = _Weight.STILL_FAILING if is_cause else _Weight.SYMPTOM
+            leads.append(_Lead(weight, node, last.outcome.reported_at, last, _in_words(last, len(earlier), has_passed)))
+    return leads
+
+
+def _subject(run: Run) -> tuple[RunKind, str]:
+    return run.outcome.kind, run.outcome.name
+
+
+def _in_words(run: Run, earlier_failures: int, has_passed: bool) -> str:
+    outcome = run.outcome
+    subject = {RunKind.RUN: "", RunKind.TEST: f"its test {outcome.name} ", RunKind.FRESHNESS: "its freshness check "}
+    times = f" {earlier_failures + 1:,} times" if earlier_failures else ""
+    return f"{subject[outcome.kind]}{_VERBS[outcome.state]}{times}{', and has passed since' if has_passed else ''}"
+
+
+def _warn_of_forgotten_runs(repository: Repository, span: Span) -> Iterator[str]:
+    days = repository.settings.run_days
+    if span.start < days_after(repository.now, -days):
+        yield f"runs are kept for {days:g} days ({variable('run_days')}), so earlier failures may be missing"

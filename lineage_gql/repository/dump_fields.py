@@ -1,0 +1,95 @@
+"""Claims, facts and runs as the fields of a dump's records, and back."""
+
+from typing import Any
+
+from lineage_gql.model import dump
+from lineage_gql.model.expiry import Basis
+from lineage_gql.model.kinds import Completeness, EdgeType, FactKind, LineageOrigin, LineageType
+from lineage_gql.model.outcomes import Outcome
+from lineage_gql.model.times import format_time, parse_time
+from lineage_gql.repository.fact_values import check_value
+from lineage_gql.repository.rows import EdgeRow, FactRow, NodeClaimRow
+from lineage_gql.settings import Settings
+
+Fields = dict[str, Any]
+Records = list[tuple[str, Fields]]  # each after its kind
+
+
+def claim_fields(producer: str, row: NodeClaimRow | EdgeRow) -> Fields:
+    return {
+        "producer": producer,
+        "expireAt": format_time(row.expire_at),
+        "expiryBasis": Basis(row.basis).name,
+        "firstSeen": format_time(row.first_seen),
+        "lastSeen": format_time(row.last_seen),
+        "isCustom": bool(row.is_custom),
+    }
+
+
+def claim_row(node: int, producer: int, claim: dump.ClaimRecord) -> NodeClaimRow:
+    return NodeClaimRow(node, producer, *_claim_columns(claim))
+
+
+def edge_fields(producer: str, row: EdgeRow) -> Fields:
+    return {
+        "edgeType": EdgeType(row.edge_type).name,
+        **claim_fields(producer, row),
+        "lineageType": LineageType(row.lineage_type).name,
+        "lineageSource": LineageOrigin(row.origin).name,
+        "confidence": float(row.confidence),
+        "completeness": Completeness(row.completeness).name,
+    }
+
+
+def edge_row(source: int, destination: int, producer: int, edge: dump.EdgeClaimRecord) -> EdgeRow:
+    kinds = LineageType[edge["lineageType"]], LineageOrigin[edge["lineageSource"]]
+    certainty = edge["confidence"], Completeness[edge["completeness"]]
+    return EdgeRow(source, destination, EdgeType[edge["edgeType"]], producer, *_claim_columns(edge), *kinds, *certainty)
+
+
+def fact_fields(producer: str, row: FactRow) -> Fields:
+    return {
+        "producer": producer,
+        "kind": FactKind(row.kind).name,
+        "name": row.name,
+        "value": row.value,
+        "source": row.source,
+        "revision": row.revision,
+    }
+
+
+def fact_row(node: int, producer: int, fact: dump.FactRecord, settings: Settings) -> FactRow:
+    """Make a fact's row, or refuse one that could not be stored or read back."""
+    settings.enforce("max_name_bytes", len(fact["name"].encode()), "bytes", "facts.name")
+    check_value(FactKind[fact["kind"]], fact["value"])
+    return FactRow(
+        node, FactKind[fact["kind"]], fact["name"], producer, fact["revision"], fact["source"], fact["value"]
+    )
+
+
+def outcome_fields(outcome: Outcome) -> Fields:
+    return {
+        "runId": outcome.run_id,
+        "state": outcome.state,
+        "reportedAt": format_time(outcome.reported_at),
+        "kind": outcome.kind,
+        "name": outcome.name,
+        "startedAt": None if outcome.started_at is None else format_time(outcome.started_at),
+        "error": outcome.error,
+        "url": outcome.url,
+        "parentRunId": outcome.parent_run_id,
+        "parentJob": outcome.parent_job,
+    }
+
+
+def outcome_of(run: dump.RunRecord) -> Outcome:
+    started_at = None if run["startedAt"] is None else parse_time(run["startedAt"])
+    details = run["error"], run["url"], run["parentRunId"], run["parentJob"]
+    return Outcome(
+        run["runId"], run["state"], parse_time(run["reportedAt"]), run["kind"], run["name"], started_at, *details
+    )
+
+
+def _claim_columns(claim: dump.ClaimRecord) -> tuple[int, int, int, int, int]:
+    seen = parse_time(claim["firstSeen"]), parse_time(claim["lastSeen"])
+    return parse_time(claim["expireAt"]), Basis[claim["expiryBasis"]], *seen, int(claim["isCustom"])

@@ -1,0 +1,98 @@
+"""The runs of nodes. A node also has those of the nodes that were merged into it."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from lineage_gql.model.kinds import RunKind, RunState
+from lineage_gql.model.outcomes import Outcome
+from lineage_gql.model.paging import Page
+from lineage_gql.model.times import EARLIEST
+from lineage_gql.repository.drivers.session import Row
+from lineage_gql.repository.reading.view import ReadView
+from lineage_gql.repository.reading.visible import NODES
+
+OUTCOME_COLUMNS = [f"r.{name}" for name in Outcome._fields]
+
+_GIVEN = "FROM ROWS(:keys, node_id bigint, kind text) AS given"
+_WITH_PRODUCER = "JOIN_IN_ORDER producers p ON p.id = r.producer_id"
+
+
+class Run(NamedTuple):
+    producer: str
+    recorded_at: int
+    outcome: Outcome
+
+
+class RunPage(NamedTuple):
+    runs: Sequence[Run]
+    has_next_page: bool
+
+
+def as_outcome(fields: Row) -> Outcome:
+    stored = Outcome._make(fields)
+    return stored._replace(state=RunState(stored.state), kind=RunKind(stored.kind))
+
+
+class Runs:
+    """Lists are in the order in which runs began, the latest first."""
+
+    def __init__(self, view: ReadView) -> None:
+        self._view = view
+
+    async def last(self, keys: Collection[int]) -> dict[int, Run | None]:
+        """Return each node's last run. Tests and checks of freshness do not count."""
+        return {key: next(iter(runs), None) for key, runs in (await self._latest(keys, [RunKind.RUN], 1)).items()}
+
+    async def last_success(self, keys: Collection[int]) -> dict[int, Run | None]:
+        succeeded = f"r.state = '{RunState.SUCCEEDED}' AND r.reported_at <= :until"
+        found = await self._latest(keys, [RunKind.RUN], 1, succeeded)
+        return {key: next(iter(runs), None) for key, runs in found.items()}
+
+    async def last_attempt(self, keys: Collection[int]) -> dict[int, Run | None]:
+        """Return each node's last run that came to an end of its own: one that was skipped tells nothing."""
+        ended = f"r.state NOT IN ('{RunState.SKIPPED}', '{RunState.RUNNING}') AND r.reported_at <= :until"
+        found = await self._latest(keys, [RunKind.RUN], 1, ended)
+        return {key: next(iter(runs), None) for key, runs in found.items()}
+
+    async def pages(self, keys: Collection[int], kind: RunKind | None, page: Page) -> dict[int, RunPage]:
+        page = page.checked(self._view.settings)
+        found = await self._latest(keys, [kind] if kind else list(RunKind), page.end + 1)
+        return {key: RunPage(page.of(runs), len(runs) > page.end) for key, runs in found.items()}
+
+    async def reported_after(
+        self, keys: Collection[int], time: int, states: Collection[RunState]
+    ) -> dict[int, list[Run]]:
+        listed = ", ".join(f"'{state}'" for state in sorted(states))
+        where = f"r.reported_at > :after AND r.reported_at <= :until AND r.state IN ({listed})"
+        return await self._read(keys, list(RunKind), where, after=time)
+
+    async def _latest(
+        self, keys: Collection[int], kinds: Sequence[RunKind], most: int, where: str = "true"
+    ) -> dict[int, list[Run]]:
+        """Read at least the latest so many, at a cost that does not grow with the runs before them."""
+        oldest_wanted = f"""SELECT r.began_at FROM runs r WHERE r.node_id = given.node_id AND r.kind = given.kind
+            AND r.began_at <= :until AND {where} ORDER BY r.began_at DESC LIMIT 1 OFFSET :skipped"""
+        is_recent = f"r.began_at >= coalesce(({oldest_wanted}), {EARLIEST}) AND r.began_at <= :until"
+        return await self._read(keys, kinds, f"{is_recent} AND {where}", skipped=most - 1)
+
+    async def _read(
+        self, keys: Collection[int], kinds: Sequence[RunKind], where: str, **parameters: int
+    ) -> dict[int, list[Run]]:
+        view = self._view
+        merged = view.visible.from_stored(NODES, "n.merged_into IS NOT NULL AND n.merged_into IN :keys")
+        owners = {key: key for key in keys} | dict(map(tuple, await view.rows(["id", "merged_into"], merged, keys)))
+        source = f"""{_GIVEN} JOIN_IN_ORDER runs r ON r.node_id = given.node_id AND r.kind = given.kind AND {where}
+            {_WITH_PRODUCER}"""
+        given = [(key, kind) for key in owners for kind in kinds]
+        select = ["r.node_id", "p.name", "r.recorded_at", *OUTCOME_COLUMNS]
+        found: dict[int, list[Run]] = {key: [] for key in keys}
+        for key, producer, recorded_at, *fields in await view.rows(
+            select, source, given, until=view.until, **parameters
+        ):
+            found[owners[key]].append(Run(producer, recorded_at, as_outcome(fields).as_of(view.until)))
+            await view.pace(1)
+        return {key: sorted(runs, key=_order, reverse=True) for key, runs in found.items()}
+
+
+def _order(run: Run) -> tuple[int, int, str, str]:
+    return run.outcome.began_at, run.outcome.reported_at, run.outcome.run_id, run.outcome.name
