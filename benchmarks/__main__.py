@@ -9,12 +9,12 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import bounds, csv_import, dbt_check, neighbours, reads, walks, wide_impact, writes
+from benchmarks import bounds, csv_import, dbt_check, history, neighbours, reads, walks, wide_impact, writes
 from benchmarks.results import Results
 from benchmarks.stage import Stage
 from tests.support.postgres import Throwaway, run_sql
 
-PARTS = ["reads", "walks", "writes", "import", "check", "bounds"]
+PARTS = ["reads", "walks", "writes", "import", "check", "bounds", "history"]
 
 
 def measure_reads(stage: Stage, results: Results) -> None:
@@ -44,6 +44,7 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--keep", type=Path, help="keep SQLite's graphs in this folder, and use those it holds")
     parser.add_argument("--postgres", help="a server to make and keep databases on, instead of a throwaway")
+    parser.add_argument("--baseline", type=Path, help="another checkout, for the part `history` to compare with")
     options = parser.parse_args()
 
     results = Results()
@@ -58,7 +59,7 @@ def main() -> None:
                     options.postgres or stack.enter_context(Throwaway("shared_buffers=2GB", "max_wal_size=8GB")).url
                 )
                 versions.append(f"PostgreSQL {run_sql(postgres, 'SHOW server_version')[0][0].split()[0]}")
-            stage = Stage(folder.resolve(), postgres, *((0.01, 0.2) if options.tiny else (1, 3)))
+            stage = Stage(folder.resolve(), postgres, *((0.01, 0.2) if options.tiny else (1, 3)), options.baseline)
             if "reads" in options.parts:
                 measure_reads(stage, results)
             if "walks" in options.parts:
@@ -69,6 +70,8 @@ def main() -> None:
                 csv_import.against_raw_driver(stage, results)
             if "check" in options.parts:
                 dbt_check.against_import(stage, results)
+            if "history" in options.parts:
+                history.measure(stage, results)
             if "bounds" in options.parts:
                 bounds.measure(stage, results)
                 wide_impact.measure(stage, results)

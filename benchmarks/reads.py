@@ -26,13 +26,13 @@ def unordered(answer):
     return {key: unordered(value) for key, value in answer.items()} if isinstance(answer, dict) else answer
 
 
-def _root(stage: Stage, results: int) -> str:
+def root_of(stage: Stage, results: int) -> str:
     return mcon_of(stage.graph(100_000).roots[stage.scaled(results)])
 
 
 async def against_textbook(stage: Stage, ours: Connection, textbook: Connection, results: Results) -> None:
     for size, target in ((100, 1), (10_000, 4), (50_000, 4)):
-        body = request(DOWNSTREAM, asset=_root(stage, size), limit=PAGE)
+        body = request(DOWNSTREAM, asset=root_of(stage, size), limit=PAGE)
         answer = await ours.data(body)
         same(len(answer["nodes"]), stage.scaled(size), "the region's size")
         same(unordered(answer), unordered(await textbook.data(body)), "downstream")
@@ -40,13 +40,13 @@ async def against_textbook(stage: Stage, ours: Connection, textbook: Connection,
         work = f"`downstream`, {size:,} results: speed against the textbook server"
         results.add(work, theirs / mine, f"{ms(mine)} to {ms(theirs)}", at_least=target)
 
-    bodies = [request(document, asset=_root(stage, 10_000), limit=PAGE) for document in (IMPACT, DOWNSTREAM)]
+    bodies = [request(document, asset=root_of(stage, 10_000), limit=PAGE) for document in (IMPACT, DOWNSTREAM)]
     impact, downstream = await interleaved(*(partial(ours.send, body) for body in bodies), seconds=stage.seconds)
     results.add("`impact`, 10,000 results: time against `downstream`", impact / downstream, ms(impact), at_most=2)
 
 
 async def on_a_larger_graph(stage: Stage, small: Connection, large: Connection, results: Results) -> None:
-    root, name = _root(stage, 1000), shape.table_name(stage.scaled(12_345))
+    root, name = root_of(stage, 1000), shape.table_name(stage.scaled(12_345))
     cases = [
         ("`downstream`, 1,000 results", request(DOWNSTREAM, asset=root, limit=PAGE), 1.5),
         ("`impact`, 1,000 results", request(IMPACT, asset=root, limit=PAGE), 1.5),

@@ -42,7 +42,7 @@ def new_edges(size: int):
         ]
 
 
-async def _rate(connect, spell, edges, seconds: float) -> float:
+async def rate(connect, spell, edges, seconds: float) -> float:
     async def client() -> int:
         connection, done = connect(), 0
         while time.perf_counter() < started + seconds:
@@ -64,7 +64,7 @@ async def upserts(stage: Stage, ours, noop, textbook, results: Results) -> None:
 
     contenders = [*spellings, (noop, with_variables), (ours, lambda *_: request("mutation { __typename }"))]
     edges = new_edges(size)
-    rounds = [[await _rate(*contender, edges, stage.seconds / 2) for contender in contenders] for _ in range(ROUNDS)]
+    rounds = [[await rate(*contender, edges, stage.seconds / 2) for contender in contenders] for _ in range(ROUNDS)]
     variables, literals, baseline, nothing, empty = map(statistics.median, zip(*rounds, strict=True))
     results.add(
         "edge upserts: rate against the no-op",
