@@ -1,8 +1,11 @@
 """The errors that a caller may see. Anything else is masked as INTERNAL."""
 
-from collections.abc import Iterator
+import difflib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Self
+
+_LONGEST_COMPARED = 200
 
 
 class LineageError(Exception):
@@ -84,3 +87,9 @@ def within(parent: str) -> Iterator[None]:
 def quoted(text: str, most: int = 200) -> str:
     """A caller's text, fit to stand in a message."""
     return repr(text) if len(text) <= most else f"{text[:most]!r}..."
+
+
+def did_you_mean(name: str, known: Iterable[str]) -> str:
+    """Return the end of a message that suggests the names that come near, or nothing."""
+    near = difflib.get_close_matches(name[:_LONGEST_COMPARED], list(known))
+    return f"; did you mean {', '.join(map(quoted, near))}?" if near else ""

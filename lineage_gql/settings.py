@@ -45,6 +45,7 @@ class Settings:
     max_name_bytes: int = 2048
     max_type_bytes: int = 128
     max_bulk_items: int = 100_000
+    max_rules: int = 1000
     max_page_size: int = 100_000
     max_query_depth: int = 20
     max_query_aliases: int = 1000

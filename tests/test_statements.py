@@ -23,21 +23,21 @@ CHANGES = """query ($changes: [AssetChangeInput!]!, $settled: [String!]) {
     assets { reason owners changes } tests { changes } owners { owner } warnings } }"""
 # Each operation on the island A>B>C>D>E, with its statements: the key check, BEGIN and COMMIT aside.
 OPERATIONS = {
-    "downstream": (lambda api: api.walk("a"), 10),
-    "upstream": (lambda api: api.walk("e", "upstream"), 10),
-    "impact": (lambda api: api.impact("a"), 13),
-    "impact of changes": (lambda api: api.query(CHANGES, changes=[{"asset": "a"}, {"asset": "c"}], settled=["e"]), 14),
-    "column trace": (lambda api: api.trace("a", "x"), 14),
+    "downstream": (lambda api: api.walk("a"), 11),
+    "upstream": (lambda api: api.walk("e", "upstream"), 11),
+    "impact": (lambda api: api.impact("a"), 14),
+    "impact of changes": (lambda api: api.query(CHANGES, changes=[{"asset": "a"}, {"asset": "c"}], settled=["e"]), 15),
+    "column trace": (lambda api: api.trace("a", "x"), 15),
     "lookup": (lambda api: api.find("s.a"), 2),
     "details of a list": (
         lambda api: api.query('{ downstream(asset: "a") { nodes { node { owners isCustom } } } }'),
-        11,
+        12,
     ),
     "search": (lambda api: api.query('{ search(query: "custom") { totalHits results { mcon } } }'), 5),
     "getTables": (lambda api: api.query("{ getTables(first: 2) { edges { node { mcon } } } }"), 3),
     "upsert": (lambda api: api.edge("table/db:s.a", "table/db:s.b"), 6),
     "snapshot": (lambda api: api.graph("table/db:s.a>table/db:s.b", producer="crm", replace=True), 18),
-    "delete": (lambda api: api.delete_edge("table/db:s.a", "table/db:s.nothing"), 4),
+    "delete": (lambda api: api.delete_edge("table/db:s.a", "table/db:s.nothing"), 5),
 }
 
 
@@ -47,7 +47,10 @@ def statements(monkeypatch):
     for session in (sqlite.SqliteSession, postgres.PostgresSession):
 
         async def fetch(self, sql, /, *, real=session.fetch, **parameters):
-            if not re.match(r"BEGIN|COMMIT|ROLLBACK|PRAGMA|EXPLAIN|.*(api_keys|advisory)", sql, re.DOTALL):
+            is_purge = parameters.keys() & {"cutoff", "bound"}  # which runs beside the first requests
+            if not is_purge and not re.match(
+                r"BEGIN|COMMIT|ROLLBACK|PRAGMA|EXPLAIN|.*(api_keys|advisory)", sql, re.DOTALL
+            ):
                 seen.append((sql, parameters))
             return await real(self, sql, **parameters)
 

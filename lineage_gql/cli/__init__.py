@@ -17,6 +17,7 @@ from lineage_gql.cli import (
     keys,
     producers,
     resources,
+    rules,
     schema,
     serve,
     walk,
@@ -45,6 +46,7 @@ app.command()(backup.backup)
 app.command()(schema.schema)
 app.add_typer(resources.app, name="resources")
 app.add_typer(producers.app, name="producers")
+app.add_typer(rules.app, name="rules")
 app.add_typer(keys.app, name="keys")
 
 

@@ -31,7 +31,7 @@ _QUERY = f"""query (
     unaffected @include(if: $unaffected) {{ {NAMED} depth }}
     tests {{ uniqueId name kind file reason columns mcon owners }}
     owners {{ owner severity mcons email slack }} breakingCount affectedCount possibleCount unaffectedCount
-    warnings hasNextPage truncated }} }}"""
+    collapsedSeverity warnings hasNextPage truncated }} }}"""
 
 
 def impact(
@@ -64,6 +64,8 @@ def impact(
     answer = Where(database, url, account).run(lambda target: ask_for_page(target, _QUERY, limit, **variables))
     impact_report(answer, column or ()).print(output, max_length)
     found = {severity for severity in Severity if answer[f"{severity.name.lower()}Count"]}
+    if answer["collapsedSeverity"]:
+        found.add(Severity[answer["collapsedSeverity"]])
     if column and answer["tests"]:  # without --column, a model's own tests would fail every change to it
         found.add(Severity.BREAKING)
     why_incomplete = "drop --depth or raise --limit" if answer["truncated"] else None

@@ -240,6 +240,10 @@ def _store(extracted: Extracted, where: Where, dry_run: bool, label: str | None)
 async def _write(target: Target, extracted: Extracted, dry_run: bool, label: str | None) -> None:
     with working("Writing"):
         written = await target.write(extracted.batches, dry_run, label)
+    extracted.warnings += written.warnings
+    if written.nodes_blocked or written.edges_blocked or written.nodes_renamed:
+        blocked = f"{counted(written.nodes_blocked, 'node')} and {counted(written.edges_blocked, 'edge')}"
+        extracted.notes.append(f"rules blocked {blocked}, and renamed {counted(written.nodes_renamed, 'node')}")
     if passed_over := sum(len(batch.runs) for batch in extracted.batches) - written.runs_recorded:
         extracted.warnings.append(f"{counted(passed_over, 'result')} of assets that are not in the graph, left out")
     _summarise(written, extracted, dry_run)

@@ -1,27 +1,66 @@
 """`lineage-gql producers`."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from lineage_gql.cli.naming import print_named
-from lineage_gql.cli.options import AccountOption, DatabaseOption, DryRunOption, LabelOption, UrlOption, moment
-from lineage_gql.cli.terminal import counted
+from lineage_gql.cli.naming import NAMED_LINEAGE, amounts, print_lineage
+from lineage_gql.cli.options import (
+    AccountOption,
+    DatabaseOption,
+    DryRunOption,
+    JsonOption,
+    LabelOption,
+    UrlOption,
+    moment,
+)
+from lineage_gql.cli.removing import YesOption, remove_after_asking
+from lineage_gql.cli.terminal import counted, print_json, print_table, short_time
 from lineage_gql.client import Where, ask
 from lineage_gql.model.text import plain
 
 app = typer.Typer(help="Work on all that one import, job or script claims.", no_args_is_help=True)
 
-NAMED_LINEAGE = "nodeCount edgeCount nodes edges { source destination }"
+_LIST = "{ lineageProducers { name nodeCount edgeCount lastWrite } }"
 _REVERT = f"""mutation ($producer: String!, $to: DateTime!, $dryRun: Boolean!, $label: String) {{
   revertProducer(producer: $producer, to: $to, dryRun: $dryRun, label: $label) {{
     restored {{ {NAMED_LINEAGE} }} retired {{ {NAMED_LINEAGE} }} nodesChanged warnings }} }}"""
 
 
+@app.command("list")
+def list_producers(
+    as_json: JsonOption = False,
+    database: DatabaseOption = None,
+    url: UrlOption = None,
+    account: AccountOption = None,
+) -> None:
+    """List the producers, with how much each claims and when it last wrote."""
+    producers = Where(database, url, account).run(lambda target: ask(target, _LIST))
+    if as_json:
+        print_json(producers)
+    else:
+        rows = [
+            (p["name"], f"{p['nodeCount']:,}", f"{p['edgeCount']:,}", short_time(p["lastWrite"])) for p in producers
+        ]
+        print_table(["NAME", "NODES", "EDGES", "LAST WRITE"], rows)
+
+
+@app.command()
+def remove(
+    name: Annotated[str, typer.Argument(help="As `producers list` shows it.")],
+    yes: YesOption = False,
+    dry_run: DryRunOption = False,
+    database: DatabaseOption = None,
+    url: UrlOption = None,
+    account: AccountOption = None,
+) -> None:
+    """Retire all that a producer claims. What others claim too stays."""
+    remove_after_asking(Where(database, url, account), "producer", name, yes, dry_run)
+
+
 @app.command()
 def revert(
-    name: Annotated[str, typer.Argument(help="Such as dbt:warehouse:shop. `changes` shows each change's producer.")],
+    name: Annotated[str, typer.Argument(help="As `producers list` shows it.")],
     to: Annotated[str, typer.Option(metavar="WHEN", help="A date, a time, or an age such as 3d.")],
     dry_run: DryRunOption = False,
     label: LabelOption = None,
@@ -40,12 +79,3 @@ def revert(
     first, second = ("dry run: would restore", "retire") if dry_run else ("restored", "retired")
     changed = counted(answer["nodesChanged"], "node")
     print(f"{first} {amounts(restored)}, {second} {amounts(retired)}; {changed} changed in all")
-
-
-def print_lineage(verb: str, named: Mapping[str, Any], is_whole: bool) -> None:
-    edges = [(edge["source"], edge["destination"]) for edge in named["edges"]]
-    print_named(verb, named["nodes"], edges, named["nodeCount"] + named["edgeCount"], is_whole)
-
-
-def amounts(named: Mapping[str, Any]) -> str:
-    return f"{counted(named['nodeCount'], 'node')} and {counted(named['edgeCount'], 'edge')}"

@@ -2,12 +2,13 @@ from typing import Annotated
 
 import typer
 
-from lineage_gql.cli.options import AccountOption, DatabaseOption, JsonOption, UrlOption
+from lineage_gql.cli.options import AccountOption, DatabaseOption, DryRunOption, JsonOption, UrlOption
+from lineage_gql.cli.removing import YesOption, remove_after_asking
 from lineage_gql.cli.terminal import print_json, print_table
 from lineage_gql.client import Where, ask
 from lineage_gql.model.text import plain
 
-app = typer.Typer(help="List warehouses and tools, and make two names mean one.", no_args_is_help=True)
+app = typer.Typer(help="List warehouses and tools, make two names mean one, or remove one.", no_args_is_help=True)
 
 _LIST = "{ lineageResources { name uuid type aliases } }"
 _ALIAS = """mutation ($resource: String!, $alias: String!) {
@@ -39,3 +40,16 @@ def alias(
     where = Where(database, url, account)
     kept = where.run(lambda target: ask(target, _ALIAS, resource=resource, alias=alias), may_create=True)
     print(plain(f"{alias} now means {kept['name']} ({kept['uuid']})"))
+
+
+@app.command()
+def remove(
+    resource: Annotated[str, typer.Argument(help="Its name or UUID.")],
+    yes: YesOption = False,
+    dry_run: DryRunOption = False,
+    database: DatabaseOption = None,
+    url: UrlOption = None,
+    account: AccountOption = None,
+) -> None:
+    """Delete a resource for good, with its nodes and all their edges."""
+    remove_after_asking(Where(database, url, account), "resource", resource, yes, dry_run)

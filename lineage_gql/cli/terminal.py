@@ -17,6 +17,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
+def short_time(text: str) -> str:
+    """Shorten a time, as GraphQL gives it, to the second."""
+    return f"{text[:19].replace('T', ' ')} UTC"
+
+
 def offer(text: str, stream: TextIO) -> None:
     """Write to a reader that may have left, as `head` does. That would exit 1, which means "it has an impact"."""
     try:

@@ -26,7 +26,7 @@ def command(direction: Direction) -> Callable[..., None]:
     walk_query = f"""query ($asset: String!, $depth: Int, $limit: Int!, $asOf: DateTime) {{
       {direction.lower()}(asset: $asset, maxDepth: $depth, limit: $limit, asOf: $asOf) {{
         root {{ {NAMED} }} nodes {{ {NAMED} depth }} edges {{ source destination edgeType }}
-        totalNodes truncated }} }}"""
+        totalNodes warnings truncated }} }}"""
     trace_query = f"""query (
       $asset: String!, $column: String!, $depth: Int, $limit: Int!, $values: Boolean!, $asOf: DateTime
     ) {{

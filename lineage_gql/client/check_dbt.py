@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from lineage_gql.client.blocked import warn_of_blocked
 from lineage_gql.client.consumers import ask_about
 from lineage_gql.client.stored_tables import resource_uuids
 from lineage_gql.client.target import Target, ask
@@ -51,6 +52,8 @@ async def check_with_graph(target: Target, head: Artifacts, base: Artifacts | No
     if base and not mcons:
         mcons = await _tables_in_graph(target, base, which.resource)
     verdict, questions = review.verdict(mcons), Questions(review, mcons)
+    tables = (entry.relation for entry in head.manifest.entries().values() if entry.relation)
+    verdict.warnings += await warn_of_blocked(target, tables)
     settled = dict.fromkeys(questions.settled())
     outside = await _ask(target, questions.certain(), questions.doubtful(), settled)
     # A route that leaves the project and comes back through a source stops at the first model that it meets.

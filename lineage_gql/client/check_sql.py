@@ -1,5 +1,6 @@
 """Checking a migration against a stored graph, which it only reads."""
 
+from lineage_gql.client.blocked import warn_of_blocked
 from lineage_gql.client.consumers import ask_about
 from lineage_gql.client.stored_tables import StoredTables
 from lineage_gql.client.target import Target
@@ -30,6 +31,7 @@ async def check_sql(target: Target, migration: Migration, resource: str | None =
         judgement = judge.judge([a for a in consumers.assets if a.severity is Severity.BREAKING and a.mcon in views])
 
     verdict = Verdict(warnings=list(migration.warnings), truncated=not migration.is_whole)
+    verdict.warnings += await warn_of_blocked(target, tables_named(actions))
     verdict.add(judgement.verdict)
     verdict.add(consumers)
     return verdict

@@ -13,6 +13,7 @@ from lineage_gql.model.entities import Node
 from lineage_gql.model.history import Span
 from lineage_gql.model.kinds import Direction, EdgeType, LineageChangeKind
 from lineage_gql.repository import Repository
+from lineage_gql.repository.reading.cuts import cut_warnings
 
 
 class Step(NamedTuple):
@@ -69,9 +70,10 @@ async def scope_of(repository: Repository, span: Span, root: Node, direction: Di
     live = (await past.walks.follow([root], heading)).depths
     neighbours = _neighbours(ends for ends in heading.followed.ends() if ends[1] in live)
     steps = {root.key: Step(0, None)}
+    cuts = await cut_warnings(repository.view, repository.nodes, live, direction)
     if column is None:
         _spread(steps, [root.key], neighbours)
-        return Scope(root, direction, steps, {}, (), [])
+        return Scope(root, direction, steps, {}, (), cuts)
 
     traces, warnings = await _traces(repository, ever, root, column, direction)
     moves = [move for trace in traces for move in trace.moves]
@@ -88,7 +90,7 @@ async def scope_of(repository: Repository, span: Span, root: Node, direction: Di
     for node, name in places:
         if name and node not in whole:
             columns[node].add(name)
-    return Scope(root, direction, steps, dict(columns), untraced, warnings)
+    return Scope(root, direction, steps, dict(columns), untraced, [*warnings, *cuts])
 
 
 async def _traces(

@@ -18,7 +18,7 @@ from lineage_gql.model.entities import (
     Node,
     Property,
 )
-from lineage_gql.model.kinds import Completeness, Detail, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.kinds import Completeness, Detail, Direction, EdgeType, LineageOrigin, LineageType
 from lineage_gql.model.outcomes import Outcome
 from lineage_gql.model.runs import RunReport
 from lineage_gql.model.text import check_name, check_text
@@ -160,6 +160,7 @@ class EdgeWrite(NamedTuple):
     lineage_type: LineageType | None = None
     origin: LineageOrigin | None = None
     confidence: float | None = None
+    adds_up: bool = False  # a rule made it one with other edges, so it replaces nothing that they said
 
     def check(self, settings: Settings, checked_ends: set[NodeRef]) -> None:
         for side, end in (("source", self.source), ("destination", self.destination)):
@@ -184,6 +185,16 @@ class RunWrite(NamedTuple):
 
     ref: NodeRef
     outcome: Outcome
+
+
+class Cut(NamedTuple):
+    """What is left of an edge that a rule kept out: one of its ends, which must say so."""
+
+    ref: NodeRef
+    direction: Direction  # in which the other end lies
+    rule: str  # its UUID
+    other_end: str  # its objectId
+    expire_at: int | None  # the edge's
 
 
 def check_property(fact: Property, settings: Settings) -> None:
@@ -230,6 +241,7 @@ class Batch:
     scope: ResourceRef | None = None  # the resource whose label is the second part of the producer's name
     dropped: Sequence[NodeRef] = ()  # relations that lose the inputs which the producer gave them before
     runs: Sequence[RunWrite] = ()
+    cuts: Sequence[Cut] = ()
 
     @property
     def size(self) -> int:
@@ -252,6 +264,8 @@ class Batch:
         for edge in self.edges:
             yield edge.source
             yield edge.destination
+        for cut in self.cuts:
+            yield cut.ref
 
     def check(self, settings: Settings) -> None:
         if not self.producer.strip():
@@ -289,6 +303,11 @@ class Written:
     edges_retired: int = 0
     nodes_named: int = 0  # in `Batch.nodes`
     runs_recorded: int = 0
+    # What rules did to the request.
+    nodes_blocked: int = 0
+    edges_blocked: int = 0
+    nodes_renamed: int = 0
+    warnings: list[str] = field(default_factory=list)
     # The objectIds of the first of what was retired, in order.
     retired_nodes: list[str] = field(default_factory=list)
     retired_edges: list[tuple[str, str]] = field(default_factory=list)
@@ -296,3 +315,11 @@ class Written:
     nodes: list[Node] = field(default_factory=list)
     edges: list[Edge] = field(default_factory=list)
     node_claims: dict[int, list[Claim]] = field(default_factory=dict)
+
+    @property
+    def remarks(self) -> list[str]:
+        """Return its warnings, after a sentence on what rules did, if they did anything."""
+        if not (self.nodes_blocked or self.edges_blocked or self.nodes_renamed):
+            return self.warnings
+        counts = f"nodes blocked: {self.nodes_blocked:,}, edges blocked: {self.edges_blocked:,}"
+        return [f"rules applied ({counts}, nodes renamed: {self.nodes_renamed:,})", *self.warnings]

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, NamedTuple, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
-from lineage_gql.model.kinds import Binding, RunKind, RunState
+from lineage_gql.model.kinds import Binding, RuleKind, RunKind, RunState
 from lineage_gql.model.validation import Name, Text, Time
 
 FORMAT = "lineage-gql-dump"
@@ -32,6 +32,7 @@ class ResourceRecord(TypedDict):
     name: Name | None
     type: Name | None
     createdAt: Time
+    removedAt: NotRequired[Time]  # only in a dump with history
 
 
 class ClaimRecord(TypedDict):
@@ -60,6 +61,8 @@ class FactRecord(TypedDict):
         "DOUBT",
         "PARENT",
         "SQL",
+        "CUT",
+        "NOTE",
     ]
     name: Text
     value: Text | None
@@ -107,6 +110,25 @@ class AliasRecord(TypedDict):
     resource: Name
     uuid: Name | None
     name: Name | None
+
+
+class RuleRecord(TypedDict):
+    uuid: Name
+    kind: RuleKind
+    resource: Name | None
+    pattern: Text | None
+    projectRegexp: Text | None
+    datasetRegexp: Text | None
+    tableRegexp: Text | None
+    replacement: Text | None
+    caseInsensitive: bool
+    source: NodeName | None
+    destination: NodeName | None
+    reason: Name | None
+    author: Name | None
+    createdAt: Time
+    updatedAt: Time
+    removedAt: Time | None
 
 
 class CommitRecord(TypedDict):
@@ -186,6 +208,7 @@ RECORDS = {
     "edge": EdgeRecord,
     "merge": MergeRecord,
     "alias": AliasRecord,
+    "rule": RuleRecord,
     "commit": CommitRecord,
     "nodeVersion": NodeVersion,
     "claimVersion": ClaimVersion,

@@ -5,13 +5,24 @@ import re
 from lineage_gql.model.entities import EPHEMERAL, Node
 from lineage_gql.model.names import TableName
 
-JOB = "job"  # an objectType
+JOB, TASK, BI_ASSET = "job", "task", "custom-bi-report"  # objectTypes
+BI_ASSET_TYPE = "asset_type"  # the property of a pushed BI asset that says what it is
 # What a job is, kept as its tableType.
 DBT_MODEL_RUN = "dbt_model_run"
 DBT_SEED_RUN = "dbt_seed_run"
 DBT_TEST_RUN = "dbt_test_run"
 
 _GENERIC_TEST = re.compile(r"test\.\w+\.\w+\.[0-9a-f]{10}")
+
+
+def task_id(job: str, task: str) -> str:
+    """Return the objectId of a job's task. Its last slash is the one between the two."""
+    return f"{job}/{task.replace('%', '%25').replace('/', '%2F')}"
+
+
+def job_and_task(object_id: str) -> tuple[str, str]:
+    job, _, task = object_id.rpartition("/")
+    return job, task.replace("%2F", "/").replace("%25", "%")
 
 
 def is_model_run(job: Node) -> bool:

@@ -62,6 +62,19 @@ class FactKind(IntEnum):
     DOUBT = 11  # a job's latest run does not vouch for its column lineage
     PARENT = 12  # the name is the parent's id, the source its type, and the value its resource's UUID
     SQL = 13  # the statement that defines a relation, or that a job last ran
+    CUT = 14  # a rule kept a neighbour out. The name is the rule's UUID and the direction, and the value an example
+    NOTE = 15  # a description that a person gave: of the node, or of the column that the name is in lower case
+
+
+# These last as long as their node, and all others as long as their producer's claim to it.
+LASTING_FACTS = f"({FactKind.PROPERTY}, {FactKind.NOTE})"
+
+
+class RuleKind(StrEnum):
+    BLOCK = "BLOCK"
+    RENAME = "RENAME"
+    COLLAPSE = "COLLAPSE"
+    BLOCK_EDGE = "BLOCK_EDGE"
 
 
 class Detail(StrEnum):

@@ -81,5 +81,11 @@ def fitted(text: object) -> str | None:
     return text[:LONGEST_TEXT].replace("\0", "\ufffd").encode(errors="replace").decode().strip() or None
 
 
+def web_address(text: object) -> str | None:
+    """Return a link that is safe to follow, or None."""
+    address = fitted(text)
+    return address if address and address.startswith(("http://", "https://")) else None
+
+
 def _authority(report: Outcome) -> tuple[bool, int, int, str]:
     return report.ended_at is not None, report.reported_at, -_STATES.index(report.state), report.error or ""

@@ -14,6 +14,7 @@ class ResourceRow(NamedTuple):
     key: int
     uuid: str
     name: str | None
+    removed_at: int | None = None
 
 
 class Directory:
@@ -23,15 +24,16 @@ class Directory:
         self._account = account
         self._by_uuid: dict[str, ResourceRow] = {}
         self._by_name: dict[str, ResourceRow] = {}
+        self.made: list[ResourceRow] = []  # by `register`
 
     @classmethod
     async def load(cls, session: Fetches, account: Account, refs: Collection[ResourceRef]) -> Self:
         directory = cls(account)
         found = await session.fetch(
-            """SELECT 'uuid', asked.uuid, r.id, r.uuid, r.name FROM resources asked
+            """SELECT 'uuid', asked.uuid, r.id, r.uuid, r.name, r.removed_at FROM resources asked
                 JOIN_IN_ORDER resources r ON r.id = coalesce(asked.merged_into, asked.id)
                 WHERE asked.account_id = :account AND asked.uuid IN :uuids
-            UNION ALL SELECT 'name', asked.name, r.id, r.uuid, r.name FROM resource_names asked
+            UNION ALL SELECT 'name', asked.name, r.id, r.uuid, r.name, r.removed_at FROM resource_names asked
                 JOIN_IN_ORDER resources r ON r.id = asked.resource_id
                 WHERE asked.account_id = :account AND asked.name IN :names""",
             account=account.key,
@@ -56,6 +58,11 @@ class Directory:
     async def register(self, session: Session, ref: ResourceRef, now: int) -> ResourceRow:
         """Find the resource or make it. One that has no name yet takes the reference's."""
         row = self.find(ref)
+        is_new = row is None or row.removed_at is not None
+        if row and is_new:
+            sql = "UPDATE resources SET name = NULL, type = NULL, removed_at = NULL, created_at = :now WHERE id = :key"
+            await session.fetch(sql, now=now, key=row.key)
+            row = self._by_uuid[row.uuid] = ResourceRow(row.key, row.uuid, None)
         if row is None:
             uuid = self._uuid(ref)
             [[key]] = await session.fetch(
@@ -71,7 +78,14 @@ class Directory:
             sql = "UPDATE resources SET name = :name, updated_at = :now WHERE id = :key"
             await session.fetch(sql, name=name, now=now, key=row.key)
             await add_name(session, self._account, row.key, name)
+        if is_new:
+            self.made.append(row)
         return row
+
+    def uuid_of(self, ref: ResourceRef) -> str:
+        """Return the UUID of the resource that a reference means, or would make."""
+        row = self.find(ref)
+        return row.uuid if row else self._uuid(ref)
 
     def _uuid(self, ref: ResourceRef) -> str:
         return ref.uuid or mcon.resource_id(self._account.uuid, ref.name or DEFAULT_NAME)

@@ -2,10 +2,13 @@
 
 from typing import Any
 
+from lineage_gql import mcon
+from lineage_gql.errors import BadInput, quoted
 from lineage_gql.model import dump
 from lineage_gql.model.expiry import Basis
 from lineage_gql.model.kinds import Completeness, EdgeType, FactKind, LineageOrigin, LineageType
 from lineage_gql.model.outcomes import Outcome
+from lineage_gql.model.rules import PATTERN_FIELDS, Identity, Rule, Terms
 from lineage_gql.model.times import format_time, parse_time
 from lineage_gql.repository.fact_values import check_value
 from lineage_gql.repository.rows import EdgeRow, FactRow, NodeClaimRow
@@ -88,6 +91,46 @@ def outcome_of(run: dump.RunRecord) -> Outcome:
     return Outcome(
         run["runId"], run["state"], parse_time(run["reportedAt"]), run["kind"], run["name"], started_at, *details
     )
+
+
+def rule_fields(rule: Rule) -> Fields:
+    terms = rule.terms
+    return {
+        "uuid": rule.uuid,
+        "kind": terms.kind,
+        "resource": terms.resource,
+        **{name: getattr(terms, field) for field, name in PATTERN_FIELDS.items()},
+        "replacement": terms.replacement,
+        "caseInsensitive": terms.ignores_case,
+        "source": terms.source and tuple(terms.source),
+        "destination": terms.destination and tuple(terms.destination),
+        "reason": rule.reason,
+        "author": rule.author,
+        "createdAt": format_time(rule.created_at),
+        "updatedAt": format_time(rule.updated_at),
+        "removedAt": None if rule.removed_at is None else format_time(rule.removed_at),
+    }
+
+
+def rule_of(record: dump.RuleRecord, settings: Settings) -> Rule:
+    patterns = record["pattern"], record["projectRegexp"], record["datasetRegexp"], record["tableRegexp"]
+    source, destination = (Identity(*end) if end else None for end in (record["source"], record["destination"]))
+    terms = Terms(
+        record["kind"],
+        record["resource"],
+        *patterns,
+        record["replacement"],
+        record["caseInsensitive"],
+        source,
+        destination,
+    )
+    terms.check(settings)
+    for uuid in (record["uuid"], terms.resource, *(end.resource_id for end in (source, destination) if end)):
+        if uuid is not None and mcon.as_uuid(uuid) != uuid:
+            raise BadInput(f"{quoted(uuid)} is not a UUID in lower case")
+    times = parse_time(record["createdAt"]), parse_time(record["updatedAt"])
+    removed_at = None if record["removedAt"] is None else parse_time(record["removedAt"])
+    return Rule(record["uuid"], terms, record["reason"], record["author"], *times, removed_at)
 
 
 def _claim_columns(claim: dump.ClaimRecord) -> tuple[int, int, int, int, int]:

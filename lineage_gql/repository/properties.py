@@ -57,6 +57,24 @@ class Properties:
 
         return await self._transact(delete)
 
+    async def describe(self, mcon: str, column: str, description: str | None) -> bool:
+        """Set what a person says of a node, or of a column, or with None take it back. Say whether there was any."""
+        check_text(description or "", "description")
+        self._view.settings.enforce("max_name_bytes", len(column.encode()), "bytes", "mcon")
+        name = column.lower()
+
+        async def describe(session: Transaction) -> bool:
+            [node] = await Finder.inside(self._view, session).all_by_mcon([mcon], "mcon")
+            producers = await register_producers(session, self._view.account, [API_PRODUCER])
+            copy = await self._load_facts(session, [node])
+            removed = copy.facts.remove_where(lambda fact: fact.kind == FactKind.NOTE and fact.name == name)
+            if description is not None:
+                copy.facts.say(node.key, FactKind.NOTE, Property(name, description), producers[API_PRODUCER])
+            await copy.save()
+            return bool(removed)
+
+        return await self._transact(describe)
+
     async def _load_facts(self, session: Transaction, nodes: Sequence[Node]) -> WorkingCopy:
         copy = WorkingCopy(session, self._view.account, self._view.now)
         await copy.facts.load(session, {node.key for node in nodes})

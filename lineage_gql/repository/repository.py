@@ -12,6 +12,7 @@ from lineage_gql.model.kinds import EdgeType
 from lineage_gql.model.paging import Page
 from lineage_gql.model.text import check_name
 from lineage_gql.model.times import format_time
+from lineage_gql.repository.producers import Producers
 from lineage_gql.repository.properties import Properties
 from lineage_gql.repository.reading import whole_graph
 from lineage_gql.repository.reading.catalog import Catalog
@@ -27,6 +28,7 @@ from lineage_gql.repository.reading.runs import Runs
 from lineage_gql.repository.reading.traces import Traces
 from lineage_gql.repository.reading.view import PastView, ReadView
 from lineage_gql.repository.resources import Resources
+from lineage_gql.repository.rules import Rules
 from lineage_gql.repository.writing.producers import stored_producers
 from lineage_gql.repository.writing.removal import Deleted, remove_edges, remove_nodes, withdraw_claims
 from lineage_gql.repository.writing.restore import Restored, restore
@@ -62,6 +64,8 @@ class Repository:
         self.history = History(view)
         self.catalog = Catalog(view, self.nodes)
         self.properties = Properties(view, self.transact)
+        self.producers = Producers(view, self.transact)
+        self.rules = Rules(view, self.transact)
         self.resources = Resources(view, self.transact)
 
     async def __aenter__(self) -> Self:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from lineage_gql.errors import BadInput, NotFound, within
+from lineage_gql.errors import BadInput, NotFound, did_you_mean, quoted, within
 from lineage_gql.model.batch import Batch, ResourceRef
 from lineage_gql.model.entities import Resource
 from lineage_gql.model.text import check_name
@@ -14,7 +14,9 @@ from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.writing.aliasing import alias_resource
 from lineage_gql.repository.writing.producers import stored_producers
 from lineage_gql.repository.writing.transaction import Transaction
+from lineage_gql.repository.writing.wiping import Removed, remove_resource
 from lineage_gql.repository.writing.writer import Transact
+from lineage_gql.threads import in_thread
 
 
 class _StoredResource(NamedTuple):
@@ -25,6 +27,7 @@ class _StoredResource(NamedTuple):
     created_at: int
     updated_at: int | None
     merged_into: int | None
+    removed_at: int | None
 
     def as_resource(self, names: set[str]) -> Resource:
         aliases = tuple(sorted(names - {self.name}))
@@ -38,8 +41,8 @@ class Resources:
         self._account = view.account
         self._transact = transact
 
-    async def listed(self, with_merged: bool = False) -> list[Resource]:
-        """List the resources by name. One that has no name goes by its UUID."""
+    async def listed(self, with_former: bool = False) -> list[Resource]:
+        """List the resources by name. One that has no name goes by its UUID. Former ones were merged or removed."""
         sql = f"SELECT {', '.join(_StoredResource._fields)} FROM resources WHERE account_id = :account"
         stored = list(map(_StoredResource._make, await self._view.fetch(sql)))
         names: dict[int, set[str]] = defaultdict(set)
@@ -49,7 +52,9 @@ class Resources:
         for row in stored:
             if row.merged_into and not row.name:
                 names[row.merged_into].add(row.uuid)
-        resources = [row.as_resource(names[row.id]) for row in stored if with_merged or not row.merged_into]
+        resources = [
+            row.as_resource(names[row.id]) for row in stored if with_former or not (row.merged_into or row.removed_at)
+        ]
         return sorted(resources, key=lambda resource: resource.name)
 
     async def find(self, refs: Sequence[ResourceRef]) -> dict[ResourceRef, ResourceRow | None]:
@@ -57,6 +62,22 @@ class Resources:
             ref.check(self._view.settings)
         directory = await Directory.load(self._view, self._account, refs)
         return {ref: directory.find(ref) for ref in refs}
+
+    async def require(self, name_or_uuid: str, field: str) -> Resource:
+        """Return the resource that is so called, or raise an error with the names that come near."""
+        check_name(name_or_uuid, field, self._view.settings)
+        by_name = {name: r for r in await self.listed() for name in (*r.aliases, r.uuid, r.name)}
+        if resource := by_name.get(ResourceRef.parse(name_or_uuid).label):
+            return resource
+        hint = await in_thread(did_you_mean, name_or_uuid, by_name)
+        raise NotFound(f"{field}: there is none called {quoted(name_or_uuid)}{hint}")
+
+    async def remove(self, name_or_uuid: str, dry_run: bool) -> Removed:
+        async def remove(session: Transaction) -> Removed:
+            resource = await Resources(self._view.inside(session), self._transact).require(name_or_uuid, "resource")
+            return await remove_resource(session, self._account, resource)
+
+        return await self._transact(remove, dry_run, "resource removed")
 
     async def save(self, ref: ResourceRef, kind: str | None) -> Resource:
         """Make or rename a resource. Its old name stays as an alias."""

@@ -105,6 +105,7 @@ class ResourcesTable(Table, table=True):
     created_at: int = column(BigInteger)
     updated_at: int | None = column(BigInteger)
     merged_into: int | None = column(BigInteger)
+    removed_at: int | None = column(BigInteger)  # its row stays for the history of its nodes
 
 
 class ResourceNamesTable(Table, table=True):
@@ -123,6 +124,23 @@ class ProducersTable(Table, table=True):
     account_id: int = column(BigInteger, foreign_key="accounts.id")
     digest: str = column(TEXT)  # of the name, which may be too long for an index
     name: str = column(TEXT)
+
+
+class RulesTable(Table, table=True):
+    """A `Rule`. One that was removed or updated stays, for past moments and for the gaps that it left."""
+
+    __tablename__ = "rules"
+    __table_args__ = (Index("rules_by_account", "account_id", "removed_at"),)
+
+    id: int = column(SERIAL, primary_key=True)
+    account_id: int = column(BigInteger)
+    uuid: str = column(TEXT)
+    terms: str = column(TEXT)  # JSON
+    reason: str | None = column(TEXT)
+    author: str | None = column(TEXT)
+    created_at: int = column(BigInteger)
+    updated_at: int = column(BigInteger)
+    removed_at: int | None = column(BigInteger)
 
 
 class Versioned(Table):

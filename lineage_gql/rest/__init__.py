@@ -32,7 +32,7 @@ async def _openapi(request: Request) -> Response:
 routes = [
     *health.routes,
     *downloads.routes,
-    *push.routes,
     Route("/openapi.json", _openapi),
     *(endpoint.route() for endpoint in endpoints),
+    *push.routes,  # last, since they take what no endpoint does
 ]

@@ -23,6 +23,10 @@ class Imported(TypedDict):
     nodes_retired: int
     edges_retired: int
     runs_recorded: NotRequired[int]
+    nodes_blocked: NotRequired[int]
+    edges_blocked: NotRequired[int]
+    nodes_renamed: NotRequired[int]
+    warnings: NotRequired[list[str]]
     retired_nodes: NotRequired[list[str]]
     retired_edges: NotRequired[list[tuple[str, str]]]
 

@@ -33,10 +33,10 @@ async def receive(call: Call, is_batch: bool) -> Receipt:
     extracted = await _read(call, is_batch)
     if call.caller.resource_ids:
         await _leave_out_foreign_parents(call, extracted)
-    await call.write(extracted.batches)
+    written = await call.write(extracted.batches)
     count = len(extracted.batches)
     summary: Summary = {"received": count, "successful": count, "failed": 0}
-    return {"status": "success", "summary": summary, "warnings": extracted.warnings}
+    return {"status": "success", "summary": summary, "warnings": [*extracted.warnings, *written.remarks]}
 
 
 async def _leave_out_foreign_parents(call: Call, extracted: Extracted) -> None:

@@ -12,6 +12,7 @@ ASSET = (
 Asset = Annotated[str, about(ASSET)]
 MaxDepth = Annotated[int | None, about("How many hops to follow. Null: the whole way.")]
 AsOf = Annotated[DateTime | None, about("Answer as at this past moment. Null: now.")]
+DryRun = Annotated[bool, about("Say what would change, and change nothing.")]
 Label = Annotated[str | None, about("Marks the write in the history: a commit of your own, say.")]
 Limit = Annotated[int, about("The most items on this page.")]
 Offset = Annotated[int, about("How many items to skip.")]

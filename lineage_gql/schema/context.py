@@ -68,7 +68,7 @@ class Context:
         return self.load(self._resources, uuid)
 
     async def _resources(self, uuids: list[str]) -> dict[str, Resource]:
-        return {resource.uuid: resource for resource in await self.repository.resources.listed(with_merged=True)}
+        return {resource.uuid: resource for resource in await self.repository.resources.listed(with_former=True)}
 
 
 class Info(strawberry.Info[Context, None]):

@@ -7,6 +7,7 @@ from strawberry import Parent
 
 from lineage_gql.model import entities
 from lineage_gql.model.entities import Edge, Node
+from lineage_gql.model.jobs import BI_ASSET, BI_ASSET_TYPE
 from lineage_gql.model.kinds import Binding, ColumnRole, Direction, EdgeType, LineageOrigin, LineageType, RunKind
 from lineage_gql.model.paging import Page
 from lineage_gql.repository.reading.runs import Run, RunPage
@@ -14,7 +15,7 @@ from lineage_gql.schema.arguments import Limit, Offset
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, always_null, constant, derived, described, resolver
 from lineage_gql.schema.monte_carlo.placeholders.jobs import LineageNodeJob
-from lineage_gql.schema.runs import LineageGraphNodeModelExecutionStatus, LineageRun, LineageRuns, ModelRun
+from lineage_gql.schema.runs import LineageGraphNodeModelExecutionStatus, LineageRun, LineageRuns, ModelRun, model_run
 from lineage_gql.schema.scalars import UUID, DateTime
 
 
@@ -74,7 +75,6 @@ class LineageGraphNode:
     element_id: int | None = always_null("numbering of nodes")
     agent_name: str | None = always_null("agent tracing")
     tool_call: str | None = always_null("agent tracing")
-    bi_asset_type: str | None = always_null("BI catalog")
 
     @resolver()
     @staticmethod
@@ -166,6 +166,13 @@ class LineageGraphNode:
         """The columns that its edges' mappings name, declared or not."""
         return await info.context.load(info.context.repository.traces.mapped_columns, node.key)
 
+    @resolver()
+    @staticmethod
+    async def bi_asset_type(node: Parent[Node], info: Info) -> str | None:
+        """What a pushed BI asset is, in its own tool's words."""
+        properties = (await info.context.details(node)).properties if node.object_type == BI_ASSET else ()
+        return next((fact.property_value for fact in properties if fact.property_name == BI_ASSET_TYPE), None)
+
     @resolver(LineageRun | None)
     @staticmethod
     async def last_run(node: Parent[Node], info: Info) -> Run | None:
@@ -195,8 +202,7 @@ class LineageGraphNode:
     @staticmethod
     async def model_execution_status(node: Parent[Node], info: Info) -> ModelRun | None:
         """Its last run, where that came from dbt's run_results.json."""
-        run = await info.context.load(info.context.repository.runs.last, node.key)
-        return ModelRun(node.mcon, info.context.repository.account.uuid, run) if run and run.outcome.name else None
+        return await model_run(node, info)
 
 
 @strawberry.type(description="Data flows from the source to the destination.")

@@ -9,7 +9,7 @@ from lineage_gql.history.why import Explanation, explain
 from lineage_gql.model.kinds import Direction, EdgeType, LineageChangeKind
 from lineage_gql.model.paging import Page
 from lineage_gql.repository.writing.reverting import Reverted
-from lineage_gql.schema.arguments import ASSET, HAS_NEXT_PAGE, Asset, Label, Limit, Offset
+from lineage_gql.schema.arguments import ASSET, HAS_NEXT_PAGE, Asset, DryRun, Label, Limit, Offset
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, derived, described, resolver
 from lineage_gql.schema.entities import LineageGraphNode
@@ -139,7 +139,7 @@ class HistoryMutations:
         info: Info,
         producer: Annotated[str, about("Its name, as in a claim.")],
         to: Annotated[DateTime, about("The moment to go back to.")],
-        dry_run: Annotated[bool, about("Say what would change, and change nothing.")] = False,
+        dry_run: DryRun = False,
         label: Label = None,
     ) -> Reverted:
         """Put one producer's claims back as they were. That is itself a change, and touches no other producer."""

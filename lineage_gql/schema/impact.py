@@ -106,6 +106,9 @@ class _ImpactFields:
 class Impact(_ImpactFields):
     roots: list[LineageGraphNode] = described("The assets that change. They are never listed as hit.")
     change_type: ChangeType = described("As asked.")
+    collapsed_severity: Severity | None = described(
+        "The worst among the assets that rules collapse, which no count has."
+    )
 
     @resolver(list[ImpactedTest])
     @staticmethod

@@ -133,4 +133,6 @@ class ImportMutations:
         read = partial(Script, [source], dialect, resource, repository.settings, values)
         extracted = await info.context.analyst.run(partial(analyse_script, read=read, expire_at=expire_at))
         written = await repository.write(extracted.batches, echo=True, label=label)
-        return _SqlLineage(list({edge.key: edge for edge in written.edges}.values()), extracted.warnings)
+        return _SqlLineage(
+            list({edge.key: edge for edge in written.edges}.values()), [*extracted.warnings, *written.remarks]
+        )

@@ -70,6 +70,12 @@ class Lineage:
 
     @resolver()
     @staticmethod
+    async def warnings(found: Parent[lineage.Lineage]) -> list[str]:
+        """What rules hid on the way."""
+        return await found.warnings()
+
+    @resolver()
+    @staticmethod
     async def total_edges(found: Parent[lineage.Lineage]) -> int:
         """How many edges there are over all pages."""
         return await found.total_edges()

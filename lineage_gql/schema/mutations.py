@@ -24,15 +24,23 @@ from lineage_gql.schema.inputs import (
 from lineage_gql.schema.scalars import UUID, DateTime
 from lineage_gql.threads import in_thread
 
+_REMARKS = "What rules did to the write, and whether its resource is new and looks like a mistake."
+
 
 @strawberry.type(description="The result of createOrUpdateLineageNode.")
 class CreateOrUpdateLineageNode:
-    node: LineageGraphNode | None = derived(lambda written: written.nodes[0], "The node as stored.")
+    node: LineageGraphNode | None = derived(
+        lambda written: next(iter(written.nodes), None), "The node as stored. Null if a rule kept it out."
+    )
+    warnings: list[str] = derived(lambda written: written.remarks, _REMARKS)
 
 
 @strawberry.type(description="The result of createOrUpdateLineageEdge.")
 class CreateOrUpdateLineageEdge:
-    edge: LineageGraphEdge | None = derived(lambda written: written.edges[0], "The edge as stored.")
+    edge: LineageGraphEdge | None = derived(
+        lambda written: next(iter(written.edges), None), "The edge as stored. Null if a rule kept it out."
+    )
+    warnings: list[str] = derived(lambda written: written.remarks, _REMARKS)
 
 
 @strawberry.type(description="The result of bulkCreateOrUpdateLineage.")
@@ -40,6 +48,10 @@ class BulkLineageResult:
     nodes_written: int = derived(lambda written: written.nodes_named, "How many different nodes `nodes` named.")
     edges_written: int = described("How many different edges `edges` named.")
     edges_retired: int = described("How many of the producer's live edges `replace` retired.")
+    nodes_blocked: int = described("How many nodes rules kept out.")
+    edges_blocked: int = described("How many edges rules kept out.")
+    nodes_renamed: int = described("How many nodes rules renamed.")
+    warnings: list[str] = described("Such as of a new resource that looks like a mistake.")
 
 
 @strawberry.type(description="The result of deleteLineageNode.")

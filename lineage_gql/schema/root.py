@@ -6,26 +6,40 @@ from strawberry.schema.config import StrawberryConfig
 
 from lineage_gql.schema.columns import ColumnQueries
 from lineage_gql.schema.context import Info
+from lineage_gql.schema.corrections import CorrectionMutations, CorrectionQueries
 from lineage_gql.schema.execution.prepare import prepare_schema
 from lineage_gql.schema.history import HistoryMutations, HistoryQueries
 from lineage_gql.schema.impact import ImpactQueries
 from lineage_gql.schema.importing import ImportMutations, ImportQueries
 from lineage_gql.schema.lineage import LineageQueries
 from lineage_gql.schema.monte_carlo.root import MirroredMutations, MirroredQueries
+from lineage_gql.schema.monte_carlo.unsupported import declare_unsupported_arguments
 from lineage_gql.schema.mutations import LineageMutations
 from lineage_gql.schema.scalars import SCALARS
 
 # Every other query needs a reader, and every other mutation a writer.
-ADMIN_FIELDS = frozenset({"createIntegrationKey", "deleteIntegrationKey", "getIntegrationKeys"})
+ADMIN_FIELDS = frozenset(
+    {
+        *("createIntegrationKey", "deleteIntegrationKey", "getIntegrationKeys"),
+        *("addLineageRule", "removeLineageRule", "removeLineageProducer", "removeLineageResource"),
+        *(
+            f"{verb}LineageNode{kind}"
+            for verb in ("createOrUpdate", "delete")
+            for kind in ("BlockPattern", "ReplacementRule", "CollapsingRule")
+        ),
+    }
+)
 
 
 @strawberry.type(description="Reads. One request sees one moment of the graph.")
-class Query(LineageQueries, ColumnQueries, ImpactQueries, HistoryQueries, ImportQueries, MirroredQueries):
+class Query(
+    LineageQueries, ColumnQueries, ImpactQueries, HistoryQueries, CorrectionQueries, ImportQueries, MirroredQueries
+):
     pass
 
 
 @strawberry.type(description="Writes. Each is answered only once it is on disk.")
-class Mutation(LineageMutations, HistoryMutations, ImportMutations, MirroredMutations):
+class Mutation(LineageMutations, HistoryMutations, CorrectionMutations, ImportMutations, MirroredMutations):
     pass
 
 
@@ -35,6 +49,7 @@ def stock_schema() -> strawberry.Schema:
 
 
 schema = prepare_schema(stock_schema())
+declare_unsupported_arguments(schema)
 
 
 def schema_text() -> str:

@@ -5,9 +5,11 @@ from typing import Any, NamedTuple
 
 import strawberry
 
+from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import RunKind, RunState
 from lineage_gql.repository.reading.runs import Run
 from lineage_gql.schema.arguments import HAS_NEXT_PAGE
+from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import constant, derived, described
 from lineage_gql.schema.monte_carlo.placeholders.jobs import ModelExecutionTypes
 from lineage_gql.schema.scalars import UUID, DateTime
@@ -62,3 +64,10 @@ class LineageGraphNodeModelExecutionStatus:
     completed_at: DateTime | None = _outcome("ended_at", "When it ended.", "run.outcome")
     execution_time: float | None = _outcome("seconds", "How many seconds it took.", "run.outcome")
     model_id: str | None = _outcome("name", "The model's unique_id.", "run.outcome")
+
+
+async def model_run(node: Node, info: Info) -> ModelRun | None:
+    """Return a node's last run if dbt made it. No other tool's runs have names."""
+    repository = info.context.repository
+    run = await info.context.load(repository.runs.last, node.key)
+    return ModelRun(node.mcon, repository.account.uuid, run) if run and run.outcome.name else None

@@ -54,6 +54,12 @@ strawberry.enum(
 strawberry.enum(kinds.DataTestKind, description="A GENERIC dbt test is declared in YAML. A SINGULAR one is a SQL file.")
 strawberry.enum(kinds.Direction, name="LineageDirection", description="Which way to look from an asset.")
 strawberry.enum(kinds.LineageChangeKind, description="What changed. LAPSED means that its time ran out.")
+strawberry.enum(
+    kinds.RuleKind,
+    name="LineageRuleKind",
+    description="BLOCK keeps nodes out, RENAME rewrites their ids, COLLAPSE has walks pass through them unlisted, "
+    "and BLOCK_EDGE keeps one edge out.",
+)
 strawberry.enum(kinds.RunKind, description="RUN: of a job or a dbt model. TEST: a dbt test. FRESHNESS: of a source.")
 strawberry.enum(kinds.RunState, description="How a run ended. RUNNING: no end has been reported.")
 strawberry.enum(kinds.ChangeType, description="What will happen to an asset. DATA_CHANGE never breaks a query.")

@@ -18,21 +18,31 @@ from graphql import (
     is_required_argument,
     is_required_input_field,
     parse,
+    print_ast,
     validate,
 )
 from pycarlo import core as pycarlo
 
 from lineage_gql.schema.root import schema, schema_text
+from tests.support.processes import ROOT
 
 MIRRORED = {
     "Query": """getTable getTables search getUser getWarehouses getResources getObjectProperties getIntegrationKeys
         getTableLineage getTableLineageV2 getConnectedMconLineage getDigraph getDownstreamReports
         getDownstreamReportOwners getDownstreamImpactRadiusSummary getTableColumnsLineage
-        getDerivedTablesPartialLineage""",
+        getDerivedTablesPartialLineage getCatalogObjectMetadata getMetadata getAssetLineage getJobDependenciesV2
+        getTaskGraphV2 getTableLineageJobs getLineageNodeBlockPattern getLineageNodeBlockPatterns
+        getLineageNodeReplacementRule getLineageNodeReplacementRules getLineageNodeCollapsingRule
+        getLineageNodeCollapsingRules simulateLineageNodeReplacementRule getLineageNodeTypes
+        getReducedDownstreamLineage getObjectPropertyNames getObjectPropertyValues getDownstreamReportTypes""",
     "Mutation": """createOrUpdateLineageNode createOrUpdateLineageEdge deleteLineageNode createOrUpdateResource
         createOrUpdateObjectProperty bulkCreateOrUpdateObjectProperties deleteObjectProperty createIntegrationKey
-        deleteIntegrationKey deletePushIngestedTables""",
+        deleteIntegrationKey deletePushIngestedTables createOrUpdateCatalogObjectMetadata deleteCatalogObjectMetadata
+        createOrUpdateLineageNodeBlockPattern createOrUpdateLineageNodeReplacementRule
+        createOrUpdateLineageNodeCollapsingRule deleteLineageNodeBlockPattern deleteLineageNodeReplacementRule
+        deleteLineageNodeCollapsingRule""",
 }
+ABOUT_LINEAGE = "Lineage|Upstream|Downstream|Digraph|Graph(V.)?$|Dependencies"
 # pycarlo selects every field of these when a script names none.
 WHOLE_TYPES = """LineageGraphNode LineageGraphEdge LineageNodeJob DeleteLineageNode NodeInput SearchResponse
     SearchResult LineageGraph FlattenedLineageGraphEdges NodeEdgeGraph GraphEdge ConnectedMcons DownstreamReports
@@ -55,7 +65,7 @@ def is_subtype(narrow, wide):
 
 def default_of(value):
     literal = value.default and value.default.literal
-    return str(getattr(literal, "value", literal)) if literal else None
+    return print_ast(literal).strip('"') if literal else None
 
 
 def input_faults(where, ours, theirs, is_required):
@@ -112,6 +122,26 @@ def test_the_mirrored_operations_are_exactly_those_we_share(theirs):
         assert schema.type_map[root].fields.keys() & theirs.type_map[root].fields.keys() == set(operations.split())
 
 
+def test_a_field_that_we_share_declares_every_argument(theirs):
+    missing = [
+        f"{name}.{field}({argument})"
+        for name, ours in schema.type_map.items()
+        if is_object_type(ours) and name in theirs.type_map and not name.startswith("__")
+        for field in ours.fields.keys() & theirs.type_map[name].fields.keys()
+        for argument in theirs.type_map[name].fields[field].args.keys() - ours.fields[field].args.keys()
+    ]
+    assert missing == []
+
+
+def test_the_manual_lists_the_lineage_operations_that_we_have_and_lack(theirs):
+    supported, lacking = (ROOT / "docs/monte-carlo.md").read_text().split("## What is not offered")
+    lacking = set(re.findall(r"`(\w+)`", lacking.split("\n## ")[0]))
+    for root, operations in MIRRORED.items():
+        assert [name for name in operations.split() if f"`{name}`" not in supported] == []
+        absent = theirs.type_map[root].fields.keys() - operations.split()
+        assert {name for name in absent if re.search(ABOUT_LINEAGE, name)} - lacking == set()
+
+
 @pytest.mark.parametrize("name", WHOLE_TYPES.split())
 def test_types_that_clients_select_whole_are_whole(theirs, name):
     assert theirs.type_map[name].fields.keys() - schema.type_map[name].fields.keys() == set()
@@ -120,15 +150,19 @@ def test_types_that_clients_select_whole_are_whole(theirs, name):
 def test_only_the_documented_calls_need_a_field_list():
     def is_refused(root, name, select):
         operation = getattr(pycarlo, root)()
-        select(getattr(operation, re.sub("([A-Z])", r"_\1", name).lower())())
+        call = getattr(operation, re.sub("([A-Z])", r"_\1", name).lower())()
+        if is_object_type(get_named_type(schema.type_map[root].fields[name].type)):
+            select(call)
         return bool(validate(schema, parse(str(operation)), [FieldsOnCorrectTypeRule]))
 
     def refused(select):
         return {name for root, names in MIRRORED.items() for name in names.split() if is_refused(root, name, select)}
 
-    bare = {"getUser", "getWarehouses", "getResources", "getIntegrationKeys"}
+    bare = {"getUser", "getWarehouses", "getResources"}
     assert refused(lambda call: None) == bare
-    assert refused(lambda call: call.__fields__()) == bare | {"getTable", "createOrUpdateResource"}
+    of_rules = {name for name in MIRRORED["Query"].split() if re.match("getLineageNode.*(Rule|Pattern)", name)}
+    deeper = {"getTable", "createOrUpdateResource", "getIntegrationKeys", "getMetadata", *of_rules}
+    assert refused(lambda call: call.__fields__()) == bare | deeper
 
 
 def test_every_field_and_argument_is_described():

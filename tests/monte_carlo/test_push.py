@@ -149,9 +149,3 @@ def test_a_bad_push_names_its_event_and_field_and_writes_nothing(api):
         response = api.post(f"/ingest/v1/{route}", sent)
         assert (response.status_code, expected in conforming(api, response)["message"]) == (400, True), response.text
     assert api.count("nodes") == api.count("resources") == 0
-
-
-def test_the_routes_that_are_not_offered_say_so(api):
-    for path in ("etl/metadata", "etl/runs", "bi/metadata"):
-        response = api.post(f"/ingest/v1/{path}", {})
-        assert (response.status_code, "is not offered" in response.json()["message"]) == (404, True)

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lineage_gql.schema.root import schema
-from tests.support.doors import ALLOWED, DOORS, OPERATIONS, PUBLIC, ROUTES, furnish, knock
+from tests.support.doors import ALLOWED, DOORS, OPERATIONS, PUBLIC, ROUTES, furnish, knock, rule_for
 
 SECRET = "CONFIDENTIAL"
-TABLES = ["nodes", "node_claims", "node_facts", "edges", "edge_columns", "resources", "resource_names"]
+TABLES = ["nodes", "node_claims", "node_facts", "edges", "edge_columns", "resources", "resource_names", "rules"]
 
 
 def has_succeeded(response):
@@ -37,7 +37,7 @@ def test_each_role_may_do_just_what_it_is_for(api):
     for route, sent, need in DOORS:
         assert knock(api, route, sent, "MCON").status_code == 401, (route, sent)
         for role, caller in callers.items():
-            response = knock(caller, route, sent, furnish(callers["admin"]))
+            response = knock(caller, route, sent, furnish(callers["admin"]), rule=rule_for(callers["admin"], sent))
             is_right = has_succeeded(response) if role in ALLOWED[need] else response.status_code == 403
             assert is_right, (role, route, sent, response.text)
 
@@ -52,9 +52,9 @@ def test_another_accounts_admin_sees_and_changes_nothing(api):
     def our_state():
         return ours.get("/api/v1/dump").text, ours.query("{ getIntegrationKeys { id } }")
 
-    before = our_state()
     for route, sent, _ in DOORS:
-        response = knock(theirs, route, sent, mcon, made["key"]["id"])
+        rule, before = rule_for(ours, sent, SECRET), our_state()
+        response = knock(theirs, route, sent, mcon, made["key"]["id"], rule=rule)
         downloads = [theirs.http.get(url).text for url in re.findall(r'http://[^"]+/downloads/[^"]+', response.text)]
         assert response.status_code < 500, (route, sent)
         assert SECRET not in "".join([response.text, *downloads]), (route, sent)

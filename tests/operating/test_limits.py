@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import re
 import tracemalloc
 
 import pytest
@@ -16,7 +17,9 @@ WALKS += ["/api/v1/lineage/visualization/impact-analysis"]
 
 
 def door(name):
-    return next((r, sent) for r, sent, _ in DOORS if r.split()[1] == name or f"{{ {name}" in json.dumps(sent))
+    return next(
+        (r, sent) for r, sent, _ in DOORS if r.split()[1] == name or re.search(rf"{{ {name}\b", json.dumps(sent))
+    )
 
 
 @pytest.mark.parametrize(

@@ -52,8 +52,8 @@ def test_every_door_holds_a_statement_to_the_limit(serve, sqlite_path):
         "job": {"namespace": "airflow", "name": "load", "facets": {"sql": {"query": TOO_WIDE}}},
         "outputs": [{"namespace": "snowflake://acme", "name": "db.s.wide"}],
     }
-    [warning] = api.post("/api/v1/lineage", event).json()["warnings"]
-    assert "LINEAGE_GQL_MAX_STATEMENT_SECONDS" in warning
+    warnings = api.post("/api/v1/lineage", event).json()["warnings"]
+    assert sum("LINEAGE_GQL_MAX_STATEMENT_SECONDS" in warning for warning in warnings) == 1
 
 
 def test_the_command_line_has_the_same_limit(sqlite_path, tmp_path):

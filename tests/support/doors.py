@@ -1,6 +1,7 @@
 """One working call of every operation and route, with the least that its caller must be."""
 
 import json
+import re
 from datetime import UTC, datetime, timedelta
 from urllib.parse import quote, urlencode
 
@@ -13,10 +14,15 @@ ALLOWED = {
     ADMIN: {"admin"},
     INGEST: {"ingest", "writer", "admin"},
 }
-# MCON and KEY_ID stand for those of the table below and of an ingest key.
+# MCON, JOB, KEY_ID and RULE stand for the ids of the table below, its job, an ingest key and a rule.
 TABLE = f'{{objectType: "table", objectId: "db:s.t", resourceId: "{WAREHOUSE}"}}'
 REPORT = '{objectType: "report", objectId: "r"}'
 _A_WHILE_AGO = datetime.now(UTC).date() - timedelta(days=2)
+RULES = {
+    "BlockPattern": f'resourceId: "{WAREHOUSE}", tableRegexp: "^never$"',
+    "ReplacementRule": f'resourceId: "{WAREHOUSE}", pattern: "^never$", replacement: "ever"',
+    "CollapsingRule": 'pattern: "^never$"',
+}
 QUERIES = [
     'lineageNode(asset: "MCON") { mcon owners }',
     f"lineageNodes(nodes: [{TABLE}]) {{ owners }}",
@@ -33,6 +39,8 @@ QUERIES = [
     f'why(asset: "r", since: "{_A_WHILE_AGO}", column: "a") {{ suspects {{ owners }} }}',
     "expiringLineage(withinDays: 9) { nodes { displayName } }",
     "lineageTypes { objectType }",
+    "lineageRules { summary }",
+    "lineageProducers { name }",
     "lineageResources { name }",
     "serverLimits { maxPageSize }",
     'getTable(mcon: "MCON") { objectProperties { propertyValue } }',
@@ -51,6 +59,22 @@ QUERIES = [
     'getDownstreamImpactRadiusSummary(mcons: ["MCON"]) { totalReportsAffected }',
     'getTableColumnsLineage(mcon: "MCON") { displayName }',
     'getDerivedTablesPartialLineage(mcon: "MCON", column: "a", cursor: "") { destinations { displayName } }',
+    'getCatalogObjectMetadata(mcon: "MCON") { edges { node { description } } }',
+    'getMetadata(mcons: ["MCON"]) { properties { value } }',
+    'getAssetLineage(mcon: "JOB") { graph { nodes { displayName } } }',
+    'getJobDependenciesV2(jobMcon: "JOB", direction: BOTH) { nodes { displayName } }',
+    'getTaskGraphV2(jobMcon: "JOB") { nodes { displayName } }',
+    'getTableLineageJobs(nodeMcons: ["MCON"]) { nodes { mcon } }',
+    *(f'getLineageNode{kind}(uuid: "RULE") {{ reason }}' for kind in RULES),
+    f'getLineageNodeBlockPatterns(resourceId: "{WAREHOUSE}") {{ reason }}',
+    f'getLineageNodeReplacementRules(resourceId: "{WAREHOUSE}") {{ reason }}',
+    "getLineageNodeCollapsingRules { reason }",
+    'simulateLineageNodeReplacementRule(pattern: "a", replacement: "b", testInputStrings: ["a"]) { replacedString }',
+    'getLineageNodeTypes(mcon: "MCON") { __typename }',
+    'getReducedDownstreamLineage(mcons: ["MCON"])',
+    'getObjectPropertyNames(searchString: "own") { propertyNames }',
+    'getObjectPropertyValues(propertyName: "owner") { propertyValues }',
+    'getDownstreamReportTypes(mcon: "MCON") { downstreamReportTypes }',
 ]
 MUTATIONS = [
     f'createOrUpdateLineageNode({TABLE[1:-1]}, name: "n", expireAt: "9999-12-31") {{ node {{ owners }} }}',
@@ -64,11 +88,22 @@ MUTATIONS = [
     'createOrUpdateObjectProperty(mconId: "MCON", propertyName: "p", propertyValue: "v") { __typename }',
     'bulkCreateOrUpdateObjectProperties(inputObjectProperties: [{mconId: "MCON", propertyName: "p"}]) { __typename }',
     'deleteObjectProperty(mconId: "MCON", propertyName: "owner") { success }',
+    'createOrUpdateCatalogObjectMetadata(mcon: "MCON", description: "d") { __typename }',
+    'deleteCatalogObjectMetadata(mcon: "MCON") { success }',
     'deletePushIngestedTables(mcons: ["MCON"]) { deletedCount }',
     f"deleteLineageEdge(source: {TABLE}, destination: {REPORT}) {{ edgesDeleted }}",
     'deleteLineageNode(mcon: "MCON") { nodesDeleted }',
 ]
+CORRECTIONS = [
+    'addLineageRule(rule: {kind: BLOCK_EDGE, source: "MCON", destination: "r", reason: "x"}, dryRun: true) { matches }',
+    'removeLineageRule(uuid: "RULE") { reason }',
+    'removeLineageProducer(producer: "api", dryRun: true) { removed { nodes } }',
+    f'removeLineageResource(resource: "{WAREHOUSE}", dryRun: true) {{ removed {{ nodes }} }}',
+    *(f"createOrUpdateLineageNode{kind}({terms}) {{ __typename }}" for kind, terms in RULES.items()),
+    *(f'deleteLineageNode{kind}(uuid: "RULE") {{ __typename }}' for kind in RULES),
+]
 OPERATIONS = [
+    *((f"mutation {{ {field} }}", ADMIN) for field in CORRECTIONS),
     *((f"{{ {field} }}", READ) for field in QUERIES),
     *((f"mutation {{ {field} }}", WRITE) for field in MUTATIONS),
     ('{ getIntegrationKeys(scope: "Ingestion") { description } }', ADMIN),
@@ -88,6 +123,10 @@ _EVENT = {
 _MAPPED = {"source": _ASSET, "destination": _ASSET, "col_mappings": [{"destination_col": "b", "source_cols": ["a"]}]}
 _REF = {"resource": {"name": "wh"}, "object_type": "job", "object_id": "j"}
 _BATCH = {"producer": "p", "nodes": [{"ref": _REF, "expire_at": 5}], "edges": [{"source": _REF, "destination": _REF}]}
+_INPUTS = [{"asset_type": "TABLE", "role": "INPUT", "fully_qualified_name": "db.s.t"}]
+_JOB = {"job_source_id": "j", "name": "j", "tasks": [{"task_source_id": "t", "name": "t", "inputs": _INPUTS}]}
+_RUN = {"job_source_id": "j", "run_source_id": "r", "status": "failed", "event_time": f"{_A_WHILE_AGO}T00:00:00Z"}
+_LOOK = {"asset_source_id": "l", "name": "l", "asset_type": "look", "inputs": _INPUTS, "owner": {"name": "ann"}}
 _GRAPH = "/api/v1/lineage/visualization"
 # Each is the route, its query string or its body, and who may call it.
 ROUTES = [
@@ -113,6 +152,9 @@ ROUTES = [
         {"resource": _RESOURCE, "events": [{"query_text": "create table a as select 1"}]},
         INGEST,
     ),
+    ("POST /ingest/v1/etl/metadata", {"resource": _RESOURCE, "events": [{"etl_asset": _JOB}]}, INGEST),
+    ("POST /ingest/v1/etl/runs", {"resource": _RESOURCE, "events": [_RUN]}, INGEST),
+    ("POST /ingest/v1/bi/metadata", {"resource": _RESOURCE, "events": [_LOOK]}, INGEST),
     ("POST /api/v1/import", {"batches": [_BATCH]}, WRITE),
     (
         "POST /api/v1/dump",
@@ -128,16 +170,28 @@ PUBLIC += [f"/ingest/v1/{kind}/{{rest}}" for kind in ("etl", "bi")]
 
 
 def furnish(api, secret="x"):
-    """Write the table and the report that the calls name. Returns the table's MCON."""
+    """Write the table, the job and the report that the calls name. Returns the table's MCON."""
     table, report = {"objectType": "table", "objectId": "db:s.t", "resourceId": WAREHOUSE}, "report/r"
     api.flow(table, report, "a>a")
+    api.node({"objectType": "job", "objectId": "j", "resourceId": WAREHOUSE}, name=secret)
     api.node(report, name=secret, properties=properties(owner=secret))
     return api.node(table, resourceName=secret, properties=properties(owner=secret))["mcon"]
 
 
-def knock(api, route, given, mcon, key_id="none", entity=None):
+def rule_for(admin, given, reason="x"):
+    """Add the rule that a call needs, if any. Returns its UUID."""
+    if "RULE" not in str(given):
+        return WAREHOUSE
+    kind = next((kind for kind in RULES if kind in str(given)), "CollapsingRule")
+    field = "pattern" if kind == "BlockPattern" else "rule"
+    call = f'createOrUpdateLineageNode{kind}({RULES[kind]}, reason: "{reason}") {{ made: {field} {{ uuid }} }}'
+    return admin.query(f"mutation {{ {call} }}")["made"]["uuid"]
+
+
+def knock(api, route, given, mcon, key_id="none", entity=None, rule=WAREHOUSE):
     method, path = route.split()
-    given = json.loads(json.dumps(given).replace("MCON", mcon).replace("KEY_ID", key_id))
+    ids = {"MCON": mcon, "JOB": mcon.replace("table++db:s.t", "job++j"), "KEY_ID": key_id, "RULE": rule}
+    given = json.loads(re.sub("|".join(ids), lambda found: ids[found[0]], json.dumps(given)))
     path = path.replace("{entityId}", quote(entity or mcon, safe="", errors="surrogatepass"))
     if method == "GET":
         query = urlencode(given if isinstance(given, dict) else {}, errors="surrogatepass")

@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 from typing import Any
 
 from lineage_gql.cli.reports import Report, label
-from lineage_gql.cli.terminal import counted
+from lineage_gql.cli.terminal import counted, short_time
 
 Answer = Mapping[str, Any]
 
@@ -16,9 +16,9 @@ _SUSPECT_HEADER = ["at", "asset", "summary", "owners", "path", "untraced", "deta
 
 def changes_report(answer: Answer) -> Report:
     changes = answer["changes"]
-    title = f"{counted(answer['totalChanges'], 'change')} since {_time(answer['since'])}"
+    title = f"{counted(answer['totalChanges'], 'change')} since {short_time(answer['since'])}"
     text = []
-    for heading, together in groupby(changes, lambda change: f"{_time(change['at'])}  {_author(change)}"):
+    for heading, together in groupby(changes, lambda change: f"{short_time(change['at'])}  {_author(change)}"):
         text.append(heading)
         for change in together:
             text += [f"  {label(change['node'])} {change['summary']}", *_indented(change["diff"], 6)]
@@ -33,7 +33,7 @@ def changes_report(answer: Answer) -> Report:
 def why_report(answer: Answer, column: str | None) -> Report:
     suspects = answer["suspects"]
     subject = ".".join(filter(None, [label(answer["root"]), column]))
-    title = f"{counted(answer['totalSuspects'], 'suspect')} for {subject} since {_time(answer['since'])}"
+    title = f"{counted(answer['totalSuspects'], 'suspect')} for {subject} since {short_time(answer['since'])}"
     text = [line for place, suspect in enumerate(suspects, 1) for line in _suspect_lines(place, suspect)]
     if not suspects:
         text.append("No failed run or change was recorded here. A tool that does not report may still have had one.")
@@ -53,7 +53,7 @@ def _suspect_lines(place: int, suspect: Answer) -> Iterator[str]:
     yield f"{place}. {label(suspect['node'])} {suspect['summary']}"
     run = suspect["run"]
     origin = f"run {run['runId']}" if run else _author(suspect["change"])
-    yield f"   {_time(suspect['at'])}  {origin}"
+    yield f"   {short_time(suspect['at'])}  {origin}"
     yield f"   owner: {', '.join(suspect['owners']) or 'nobody'}"
     yield f"   path: {_path(suspect)}"
     if suspect["untracedNode"]:
@@ -80,10 +80,6 @@ def _untraced(suspect: Answer) -> str:
 def _author(change: Answer) -> str:
     marks = [f"{name} {change[name]}" for name in ("label", "key") if change[name]]
     return ", ".join([change["producer"] or "no producer", *marks])
-
-
-def _time(text: str) -> str:
-    return f"{text[:19].replace('T', ' ')} UTC"
 
 
 def _indented(text: str | None, spaces: int) -> list[str]:

@@ -17,7 +17,7 @@ def walk_report(answer: Any, direction: Direction) -> Report:
     arrows = [(edge["source"], edge["destination"]) for edge in answer["edges"]]
     rows = [(str(node["depth"]), label(node), node["objectType"], node["mcon"]) for node in nodes]
     title = f"{direction.capitalize()} of {label(root)}"
-    warnings = [CUT_SHORT] if answer["truncated"] else []
+    warnings = [*answer["warnings"], *([CUT_SHORT] if answer["truncated"] else [])]
     text = _tree(labels, depths, arrows, direction) + _if_empty(nodes, direction, warnings)
     return Report(
         answer, title, text, ("depth", "asset", "type", "mcon"), rows, labels, _among(labels, arrows), warnings

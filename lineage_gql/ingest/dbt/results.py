@@ -8,7 +8,7 @@ from lineage_gql.ingest.dbt.artifacts import Catalog, Entry, Free, Manifest
 from lineage_gql.ingest.dbt.project import identity_of
 from lineage_gql.model.batch import ResourceRef, RunWrite
 from lineage_gql.model.kinds import RunKind, RunState
-from lineage_gql.model.outcomes import LONGEST_TEXT, Outcome, fitted
+from lineage_gql.model.outcomes import LONGEST_TEXT, Outcome, fitted, web_address
 from lineage_gql.model.times import parse_time
 from lineage_gql.model.validation import LenientModel, Text, Time, validated
 
@@ -94,7 +94,6 @@ def _outcome(result: _Result, kind: RunKind, metadata: _Metadata) -> Outcome:
     state = _STATES.get(result.status.lower(), RunState.FAILED)
     starts = [parse_time(step.started_at) for step in result.timing if step.started_at]
     ends = [parse_time(step.completed_at) for step in result.timing if step.completed_at]
-    url = fitted(metadata.env.get("run_url"))
     return Outcome(
         (metadata.invocation_id or metadata.generated_at)[:LONGEST_TEXT],
         state,
@@ -103,7 +102,7 @@ def _outcome(result: _Result, kind: RunKind, metadata: _Metadata) -> Outcome:
         result.unique_id[:LONGEST_TEXT],
         min(starts, default=None),
         None if state is RunState.SUCCEEDED else _trouble(result),
-        url if url and url.startswith(("http://", "https://")) else None,
+        web_address(metadata.env.get("run_url")),
     )
 
 

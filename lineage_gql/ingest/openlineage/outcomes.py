@@ -5,7 +5,7 @@ from typing import Any
 
 from lineage_gql.ingest.openlineage.events import Event
 from lineage_gql.model.kinds import RunState
-from lineage_gql.model.outcomes import Outcome, fitted
+from lineage_gql.model.outcomes import Outcome, fitted, web_address
 from lineage_gql.model.times import parse_time
 
 _ENDS = {"COMPLETE": RunState.SUCCEEDED, "FAIL": RunState.FAILED, "ABORT": RunState.ABORTED}
@@ -24,14 +24,14 @@ def outcome_of(event: Event) -> Outcome | None:
         return None
     facets, parent, kind = event.run.facets, event.parent, event.event_type.upper()
     at = parse_time(event.event_time)
-    url = fitted(_at(facets.airflow, "taskInstance", "log_url") or _at(facets.spark_application, "uiWebUrl"))
+    url = web_address(_at(facets.airflow, "taskInstance", "log_url") or _at(facets.spark_application, "uiWebUrl"))
     return Outcome(
         event.run.run_id,
         _ENDS.get(kind, RunState.RUNNING),
         at,
         started_at=at if kind == "START" else None,
         error=fitted(_at(facets.error_message, "message")),
-        url=url if url and url.startswith(("http://", "https://")) else None,
+        url=url,
         parent_run_id=fitted(_at(parent.run, "runId")) if parent else None,
         parent_job=fitted(parent.job.name) if parent and parent.job else None,
     )

@@ -5,6 +5,7 @@ from functools import partial
 
 from lineage_gql.errors import BadInput, quoted, within
 from lineage_gql.ingest.push.bodies import Asset, LineageAsset, LineageBody, LineageEvent, MetadataBody, QueryLogBody
+from lineage_gql.ingest.push.tool_bodies import ToolBody
 from lineage_gql.ingest.sql.dialects import known_name
 from lineage_gql.ingest.sql.reader import Source
 from lineage_gql.ingest.sql.script import Script
@@ -17,6 +18,8 @@ from lineage_gql.settings import Settings
 
 PRODUCER = "push"
 QUERY_LOG_PRODUCER = "push:querylogs"
+
+PushBody = LineageBody | MetadataBody | QueryLogBody | ToolBody
 
 
 def lineage_batch(body: LineageBody, settings: Settings) -> Batch:
@@ -59,7 +62,7 @@ def query_log_reading(body: QueryLogBody, settings: Settings) -> Callable[[], Sc
     return partial(Script, sources, dialect, ResourceRef(body.resource.uuid), settings, skip_oversized=True)
 
 
-def resource_types(body: LineageBody | MetadataBody | QueryLogBody) -> dict[str, str]:
+def resource_types(body: PushBody) -> dict[str, str]:
     """The kind of each warehouse that the body names, by UUID."""
     events = body.events if isinstance(body, LineageBody) else []
     assets = (asset for event in events for asset in (event.destination, *_sources(event)))

@@ -42,6 +42,11 @@ class NodeFilter:
     resources: Sequence[int] | None = None
     keys: Sequence[int] | None = None
     properties: Sequence[tuple[str, Sequence[str] | None]] = ()  # each name, with any of its values
+    tags: Sequence[str] = ()  # any one of them: a property's name, or `name:value`
+    tag_name: str = ""  # a property's name holds this, and that one's value the next
+    tag_value: str = ""
+    tag_or_description: str = ""  # a property's name or value, or the description, holds this
+    containers: Sequence[Sequence[tuple[int, str]]] = ()  # of each, any one resource with a beginning of relations' ids
 
     def sql(self, visible: Visible) -> tuple[str, dict[str, Any]]:
         """Return the conditions on the nodes `n`, but for their account."""
@@ -69,6 +74,34 @@ class NodeFilter:
             )
             value = f"AND f.value IN :values{index} AND {_is_shown(visible)}" if values else ""
             yield f"EXISTS (SELECT 1 {facts} {value})"
+        yield from self._conditions_on_tags(visible, parameters)
+        for index, beginnings in enumerate(self.containers):
+            parameters |= {f"containers{index}": list(beginnings), "relations": sorted(RELATION_TYPES)}
+            yield f"""n.object_type IN :relations AND 1 = (
+                SELECT 1 FROM ROWS(:containers{index}, id bigint, text text) AS given
+                WHERE given.id = n.resource_id AND substr(n.object_id, 1, length(given.text)) = given.text LIMIT 1)"""
+
+    def _conditions_on_tags(self, visible: Visible, parameters: dict[str, Any]) -> Iterator[str]:
+        def has_fact(kinds: str, where: str) -> str:
+            facts = visible.from_stored(NODE_FACTS, f"f.node_id = n.id AND {unindexed('f.kind')} IN ({kinds})")
+            return f"EXISTS (SELECT 1 {facts} AND ({where}) AND {_is_shown(visible)})"
+
+        texts = {"tag_name": self.tag_name, "tag_value": self.tag_value, "tag_or_description": self.tag_or_description}
+        parameters |= {name: text.translate(_ASCII_LOWER) for name, text in texts.items()} | {"tags": list(self.tags)}
+        if self.tags:
+            yield has_fact(f"{FactKind.PROPERTY}", "f.name || '' IN :tags OR f.name || ':' || f.value IN :tags")
+        named = [
+            _holds(column, name) for column, name in (("f.name", "tag_name"), ("f.value", "tag_value")) if texts[name]
+        ]
+        if named:
+            yield has_fact(f"{FactKind.PROPERTY}", " AND ".join(named))
+        if self.tag_or_description:
+            anywhere = " OR ".join(_holds(column, "tag_or_description") for column in ("f.name", "f.value"))
+            yield has_fact(f"{FactKind.PROPERTY}, {FactKind.DESCRIPTION}, {FactKind.NOTE}", anywhere)
+
+
+def _holds(column: str, parameter: str) -> str:
+    return f"replace(lower({column}), :{parameter}, '') <> lower({column})"
 
 
 def _is_shown(visible: Visible) -> str:
@@ -120,6 +153,29 @@ class Catalog:
         known, details = await self._nodes.load(keys), await self._nodes.details(keys)
         facts = {(key, fact.property_name): fact for key in keys for fact in details[key].properties}
         return [PropertyOfNode(known[key], facts[key, name]) for key, name in rows]
+
+    async def property_texts(self, column: str, name: str | None, holding: str, page: Page) -> list[str]:
+        """List the different names or values of the properties, or of those with one name."""
+        visible = self._view.visible
+        with_node = visible.join_live(NODES, "n.id = f.node_id AND n.account_id = :account")
+        source = visible.from_stored(NODE_FACTS, f"f.kind = {FactKind.PROPERTY} AND f.{column} <> ''", with_node)
+        conditions = [_is_shown(visible), *(["f.name = :name"] if name else [])]
+        conditions += [_holds(f"f.{column}", "holding")] if holding else []
+        sql = (
+            f"SELECT DISTINCT f.{column} {source} AND {' AND '.join(conditions)} ORDER BY 1 LIMIT :limit OFFSET :offset"
+        )
+        rows = await self._view.fetch(sql, name=name, holding=holding.translate(_ASCII_LOWER), **page._asdict())
+        return [text for (text,) in rows]
+
+    async def described(self, page: Page) -> list[Node]:
+        """List the nodes that a person has described."""
+        visible = self._view.visible
+        with_node = visible.join_live(NODES, "n.id = f.node_id AND n.account_id = :account")
+        source = visible.from_stored(NODE_FACTS, f"f.name = '' AND f.kind = {FactKind.NOTE}", with_node)
+        sql = f"SELECT DISTINCT f.node_id {source} ORDER BY 1 LIMIT :limit OFFSET :offset"
+        keys = [key for (key,) in await self._view.fetch(sql, **page._asdict())]
+        known = await self._nodes.load(keys)
+        return [known[key] for key in keys]
 
     async def relations(self, wanted: NodeFilter, after: tuple[str, str], most: int) -> list[Node]:
         """List relations in the order of `position`, which a node keeps whatever is written or deleted around it."""

@@ -11,12 +11,17 @@ from lineage_gql.repository.rows import FactRow
 
 def details_in(facts: list[FactRow]) -> NodeDetails:
     properties = [Property(fact.name, fact.value, fact.source) for fact in facts if fact.kind == FactKind.PROPERTY]
+    notes = {fact.name: fact.value for fact in reversed(facts) if fact.kind == FactKind.NOTE}
+    columns = columns_in(facts)
+    if notes:
+        columns = [c._replace(description=notes.get(c.name.lower(), c.description)) for c in columns]
+    imported = next((fact.value for fact in facts if fact.kind == FactKind.DESCRIPTION), None)
     return NodeDetails(
         properties=_first_of_each_name(properties),
         owners=sorted({owner for fact in facts for owner in owners_in(fact.kind, fact.name, fact.value)}),
         contacts=contacts_in(facts),
-        columns=columns_in(facts),
-        description=next((fact.value for fact in facts if fact.kind == FactKind.DESCRIPTION), None),
+        columns=columns,
+        description=notes.get("", imported),
         file=next((fact.value for fact in facts if fact.kind == FactKind.FILE), None),
     )
 

@@ -6,7 +6,7 @@ from itertools import chain
 
 from lineage_gql.model.columnar import from_columns
 from lineage_gql.model.entities import ColumnMapping, Edge, distinct_mappings
-from lineage_gql.model.kinds import Direction, LineageOrigin, LineageType
+from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType
 from lineage_gql.repository.reading.heading import Heading, is_complete
 from lineage_gql.repository.reading.mappings import GIVEN_EDGES, IS_GIVEN, claimed_mappings
 from lineage_gql.repository.reading.nodes import Nodes
@@ -32,12 +32,27 @@ class Edges:
     def __init__(self, view: ReadView, nodes: Nodes) -> None:
         self._view = view
         self._nodes = nodes
+        # Each edge that a walk made up to pass collapsed nodes, with a stored one on its way, whose claims it shows.
+        self.bridges: dict[EdgeKey, EdgeKey] = {}
 
     def heading(self, direction: Direction, notes_lapsed: bool = False) -> Heading:
         return Heading(self._view, self._nodes, direction, notes_lapsed)
 
     async def load(self, keys: Collection[EdgeKey]) -> dict[EdgeKey, Edge]:
         """Return the edges whole, with their ends and their claims."""
+        stored = await self._load_stored({self.bridges.get(key, key) for key in keys})
+        bridges = [key for key in keys if key in self.bridges]
+        nodes = await self._nodes.load(end for *ends, _ in bridges for end in ends)
+        for source, destination, edge_type in bridges:
+            stored[source, destination, edge_type] = stored[self.bridges[source, destination, edge_type]]._replace(
+                source=nodes[source],
+                destination=nodes[destination],
+                edge_type=EdgeType(edge_type),
+                lineage_type=LineageType.DERIVED,
+            )
+        return stored
+
+    async def _load_stored(self, keys: Collection[EdgeKey]) -> dict[EdgeKey, Edge]:
         source = f"""{GIVEN_EDGES} {self._view.visible.join_stored(EDGES, IS_GIVEN)}
             JOIN_IN_ORDER producers p ON p.id = e.producer_id"""
         claims: dict[EdgeKey, dict[str, EdgeRow]] = defaultdict(dict)
@@ -61,6 +76,9 @@ class Edges:
         best: dict[EdgeKey, Provenance] = {}
         for key, claim in zip(zip(*key_columns, strict=True), claims, strict=True):
             best[key] = best_claim([best[key], claim]) if key in best else claim
+        if bridges := [key for key in keys if key in self.bridges] if self.bridges else []:
+            for key, edge in (await self.load(bridges)).items():
+                best.setdefault(key, Provenance(edge.lineage_type, edge.lineage_source, edge.confidence))
         return best
 
     async def completeness(self, keys: Collection[EdgeKey]) -> dict[EdgeKey, bool]:

@@ -8,7 +8,7 @@ import orjson
 
 from lineage_gql.model import dump
 from lineage_gql.model.times import format_time
-from lineage_gql.repository.dump_fields import Records, claim_fields, edge_fields, fact_fields
+from lineage_gql.repository.dump_fields import Fields, Records, claim_fields, edge_fields, fact_fields, rule_fields
 from lineage_gql.repository.hints import unindexed
 from lineage_gql.repository.reading.export_history import history_records
 from lineage_gql.repository.reading.history import History
@@ -35,6 +35,13 @@ class _ResourceRecord(NamedTuple):
     type: str | None
     created_at: int
     merged_into: int | None
+    removed_at: int | None
+
+    @property
+    def fields(self) -> Fields:
+        fields = {"uuid": self.uuid, "name": self.name, "type": self.type, "createdAt": format_time(self.created_at)}
+        # Another resource may have taken its name since.
+        return fields | {"name": None, "removedAt": format_time(self.removed_at)} if self.removed_at else fields
 
 
 class _NodeRecord(NamedTuple):
@@ -65,7 +72,7 @@ async def export(view: ReadView, nodes: Nodes, with_history: bool = False) -> As
         header["history"] = {"begins": None if began is None else format_time(began)}
     yield _line(header)
     count = 0
-    async for records in _records(view, history_records(view) if with_history else _graph_records(view, nodes)):
+    async for records in _records(view, nodes, with_history):
         count += len(records)
         yield b"".join(_line({kind: record}) for kind, record in records)
     yield _line({"end": {"records": count}})
@@ -75,17 +82,15 @@ def _line(value: object) -> bytes:
     return orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE)
 
 
-async def _records(view: ReadView, graph: AsyncIterator[Records]) -> AsyncIterator[Records]:
+async def _records(view: ReadView, nodes: Nodes, with_history: bool) -> AsyncIterator[Records]:
     """Yield the records in an order in which each names only what earlier ones have introduced."""
     sql = f"SELECT {', '.join(_ResourceRecord._fields)} FROM resources WHERE account_id = :account ORDER BY id"
     resources = list(map(_ResourceRecord._make, await view.fetch(sql)))
-    yield [
-        ("resource", {"uuid": row.uuid, "name": row.name, "type": row.type, "createdAt": format_time(row.created_at)})
-        for row in resources
-    ]
-    async for records in graph:
+    yield [("resource", row.fields) for row in resources if with_history or not row.removed_at]
+    async for records in history_records(view) if with_history else _graph_records(view, nodes):
         yield records
     yield await _alias_records(view, resources)
+    yield [("rule", rule_fields(rule)) for rule in await view.every_rule()]
 
 
 async def _graph_records(view: ReadView, nodes: Nodes) -> AsyncIterator[Records]:
@@ -101,7 +106,7 @@ async def _graph_records(view: ReadView, nodes: Nodes) -> AsyncIterator[Records]
 
 async def _alias_records(view: ReadView, resources: list[_ResourceRecord]) -> Records:
     uuids = {row.id: row.uuid for row in resources}
-    own_names = {row.name for row in resources}
+    own_names = {row.name for row in resources if not row.removed_at}
     names = await view.fetch("SELECT name, resource_id FROM resource_names WHERE account_id = :account ORDER BY name")
     aliases: list[tuple[int, str | None, str | None]] = [
         (row.merged_into, row.uuid, None) for row in resources if row.merged_into

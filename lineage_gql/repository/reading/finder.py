@@ -2,7 +2,7 @@
 
 import shlex
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from lineage_gql import mcon
@@ -10,7 +10,7 @@ from lineage_gql.errors import Ambiguous, BadInput, NotFound, quoted
 from lineage_gql.model.batch import NodeRef
 from lineage_gql.model.entities import Node
 from lineage_gql.model.jobs import without_stand_ins
-from lineage_gql.model.kinds import FactKind
+from lineage_gql.model.kinds import FactKind, RuleKind
 from lineage_gql.model.names import name_parts
 from lineage_gql.model.partitions import without_partition
 from lineage_gql.model.references import resolve_reference, types_meant
@@ -72,6 +72,11 @@ class Finder:
         """Return the live nodes that each name means: none if it is unknown, and several if it is ambiguous."""
         return list(map(self._strongest_live, await self._candidates(assets, field)))
 
+    async def meanings_among(self, assets: Sequence[str], accepts: Callable[[Node], bool]) -> list[list[Node]]:
+        """Return `meanings` as if there were no nodes but those of some kind."""
+        candidates = await self._candidates(assets, "name")
+        return [self._strongest_live([list(filter(accepts, tier)) for tier in tiers]) for tiers in candidates]
+
     async def by_mcons(self, mcons: Sequence[str], field: str) -> list[Node | None]:
         """Return for each the live node with that MCON or, for a relation, a live one of any type with its id."""
         self._view.settings.enforce("max_bulk_items", len(mcons), "MCONs", field)
@@ -120,6 +125,15 @@ class Finder:
 
     async def _namesakes(self, identities: Sequence[mcon.Mcon | None], exact: bool = False) -> list[dict[str, Node]]:
         """Return the stored nodes that each identity may mean, by type, with its own type first."""
+        found = await self._stored_namesakes(identities, exact)
+        unknown = {place: identity for place, identity in enumerate(identities) if identity and not found[place]}
+        if unknown and not exact and (rules := await self._view.rules()).has(RuleKind.RENAME):
+            renamed = [identity._replace(object_id=rules.renamed(identity)) for identity in unknown.values()]
+            for place, namesakes in zip(unknown, await self._stored_namesakes(renamed, exact), strict=True):
+                found[place] = namesakes
+        return found
+
+    async def _stored_namesakes(self, identities: Sequence[mcon.Mcon | None], exact: bool) -> list[dict[str, Node]]:
         meanings = [_uuids_by_type(identity, exact) if identity else {} for identity in identities]
         matches = await self._by_uuids([uuid for uuids in meanings for uuid in uuids.values()])
         found = {match.row.node_id: match.node for match in matches}

@@ -11,11 +11,12 @@ from lineage_gql.graph.ratings import Ratings
 from lineage_gql.graph.restating import WithoutRestatements
 from lineage_gql.graph.settled import WithoutEdges
 from lineage_gql.model.entities import Node
-from lineage_gql.model.kinds import ChangeType, Direction
+from lineage_gql.model.kinds import ChangeType, Direction, RuleKind
 from lineage_gql.model.paging import Page
 from lineage_gql.model.text import check_name
 from lineage_gql.repository.reading import impact_warnings
 from lineage_gql.repository.reading.column_names import AskedColumn, MatchedColumn, match_columns
+from lineage_gql.repository.reading.cuts import cut_warnings
 from lineage_gql.repository.reading.downstream_of_change import Downstream, walk_downstream, with_roots_that_are_hit
 from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.finder import Finder, names_several
@@ -24,6 +25,7 @@ from lineage_gql.repository.reading.lapsed import lapsed_nodes
 from lineage_gql.repository.reading.lineage import Walks
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
+from lineage_gql.threads import in_thread
 
 
 class NamedChange(NamedTuple):
@@ -63,8 +65,25 @@ class Impacts(NamedTuple):
         if columns is not None and len(set(roots)) > 1:
             raise BadInput(f"needs exactly one asset, not {len(set(roots))}", "columns")
         changes = [AssetChange(list(dict.fromkeys(roots)), change_type, columns)]
-        return Impact(
-            self.view, self.nodes, changes, (), await self._rate(_Question(changes, [field], max_depth)), page
+        rated = await self._without_collapsed(await self._rate(_Question(changes, [field], max_depth)))
+        return Impact(self.view, self.nodes, changes, (), rated, page)
+
+    async def _without_collapsed(self, rated: Rated) -> Rated:
+        """Stop listing the assets that rules collapse, and say how badly they are hit."""
+        rules, depths, severities = await self.view.rules(), rated.listed.depths, rated.ratings.severities
+        if not rules.has(RuleKind.COLLAPSE):
+            return rated
+        known = await self.nodes.load(depths)
+        collapsed = await in_thread(
+            set, (key for key, depth in depths.items() if depth and rules.collapses(known[key]))
+        )
+        if not collapsed:
+            return rated
+        worst = min((severities[key] for key in collapsed if key in severities), default=None)
+        return rated._replace(
+            listed=rated.listed._replace(depths={key: depth for key, depth in depths.items() if key not in collapsed}),
+            warnings=[*rated.warnings, impact_warnings.collapsed_on_the_way([known[key] for key in collapsed], worst)],
+            worst_collapsed=worst,
         )
 
     async def of_changes(
@@ -138,6 +157,7 @@ class Impacts(NamedTuple):
             warnings.append(impact_warnings.below_breakage(len(unrated)))
         warnings += await self._warn_of_twins(roots)
         warnings += await self._warn_of_lapsed_lineage(below, by_column)
+        warnings += await cut_warnings(self.view, self.nodes, below.reach.children, Direction.DOWNSTREAM)
         if listed.is_cut:
             warnings.append(impact_warnings.stopped_at(max_depth))
         return Rated(listed, ratings, findings, warnings)

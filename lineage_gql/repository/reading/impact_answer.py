@@ -36,6 +36,7 @@ class Rated(NamedTuple):
     ratings: Ratings
     findings: Sequence[Findings]
     warnings: list[str]
+    worst_collapsed: Severity | None = None  # of the assets that rules leave out of `listed`
 
 
 class ImpactedAsset(NamedTuple):
@@ -102,7 +103,7 @@ class Impact:
     ) -> None:
         found, ratings = rated.listed, rated.ratings
         severities = ratings.severities
-        if found.is_cut:
+        if found.is_cut or rated.worst_collapsed is not None:
             severities = {key: severity for key, severity in severities.items() if key in found.depths}
         self._view = view
         self._nodes = nodes
@@ -119,6 +120,7 @@ class Impact:
         self._warnings = rated.warnings
         self._loading = asyncio.Lock()
         self.ratings = ratings
+        self.collapsed_severity = rated.worst_collapsed
         self.known: dict[int, Node] = {}
         self.roots = list(dict.fromkeys(asset for change in changes for asset in change.assets))
         counts = Counter(severities.values())

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from lineage_gql.model.entities import Node
+from lineage_gql.model.kinds import Severity
 
 MOST_NAMED = 5
 
@@ -40,3 +41,11 @@ def tests_in_doubt(names: Sequence[str]) -> str:
 
 def stopped_at(max_depth: int | None) -> str:
     return f"the walk stopped at depth {max_depth}, and there is more below"
+
+
+def collapsed_on_the_way(collapsed: Sequence[Node], worst: Severity | None = None) -> str:
+    assets = "1 asset on the way is" if len(collapsed) == 1 else f"{len(collapsed):,} assets on the way are"
+    more = f" and {len(collapsed) - MOST_NAMED:,} more" if len(collapsed) > MOST_NAMED else ""
+    rating = "" if worst is None else f"; the worst is {worst.name}"
+    names = ", ".join(sorted(node.object_id for node in collapsed)[:MOST_NAMED])
+    return f"{assets} collapsed by a rule, and not listed or counted: {names}{more}{rating}"

@@ -8,10 +8,13 @@ from typing import NamedTuple
 from lineage_gql.graph.walk import Walk, Within, between, walk
 from lineage_gql.model.columnar import Columnar, Mapped
 from lineage_gql.model.entities import Node
-from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType, RuleKind
 from lineage_gql.model.paging import Page, check_not_negative
+from lineage_gql.repository.reading.collapsing import CollapsingHeading
+from lineage_gql.repository.reading.cuts import cut_warnings
 from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.heading import Heading
+from lineage_gql.repository.reading.impact_warnings import collapsed_on_the_way
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.rows import EdgeKey, Provenance
@@ -94,6 +97,14 @@ class Lineage:
             claimed = [Mapped(attrgetter(name), claims) for name in Provenance._fields]
         return Columnar(Link, *mcons, Mapped(_EDGE_TYPES.__getitem__, kinds), *claimed, *nodes)
 
+    async def warnings(self) -> list[str]:
+        """Say what rules hid on the way."""
+        heading, walks = self._heading, self._walks
+        collapsed = heading.collapsed if isinstance(heading, CollapsingHeading) else []
+        warnings = await cut_warnings(walks.view, walks.nodes, [*self._depths, *collapsed], heading.direction)
+        known = await walks.nodes.load(collapsed)
+        return warnings + ([collapsed_on_the_way([known[key] for key in collapsed])] if collapsed else [])
+
     async def edge_keys(self) -> Iterator[EdgeKey]:
         """Return the keys of the edges of all pages."""
         return zip(*await self._all_edges(), strict=True)
@@ -125,13 +136,16 @@ class Walks:
         page: Page,
         max_depth: int | None = None,
         object_types: Collection[str] | None = None,
+        not_types: Collection[str] = (),
     ) -> Lineage:
         page = page.checked(self.view.settings)
-        heading = self.edges.heading(direction)
+        heading = await self._listing_heading(direction, roots)
         found = await self.follow(roots, heading, max_depth)
         listed = _beyond_roots(found)
-        if object_types is not None:
-            wanted, types = {kind.lower() for kind in object_types}, await self.nodes.types(listed)
+        if object_types is not None or not_types:
+            types = await self.nodes.types(listed)
+            wanted = set(map(str.lower, types.values() if object_types is None else object_types))
+            wanted -= set(map(str.lower, not_types))
             listed = [key for key in listed if types[key].lower() in wanted]
         return Lineage(self, roots, heading, found, listed, page)
 
@@ -139,9 +153,16 @@ class Walks:
         page = page.checked(self.view.settings)
         down, up = map(self.edges.heading, (Direction.DOWNSTREAM, Direction.UPSTREAM))
         on_route = await between(source.key, destination.key, down, up)
-        heading = self.edges.heading(Direction.DOWNSTREAM)
+        heading = await self._listing_heading(Direction.DOWNSTREAM, [source, destination])
         found = await walk([source.key], Within(heading, on_route))
         return Lineage(self, [source], heading, found, _beyond_roots(found), page)
+
+    async def _listing_heading(self, direction: Direction, kept: Sequence[Node]) -> Heading:
+        """Return a heading that passes over collapsed nodes, but for these."""
+        rules = await self.view.rules()
+        if not rules.has(RuleKind.COLLAPSE):
+            return self.edges.heading(direction)
+        return CollapsingHeading(self.view, self.nodes, self.edges, direction, rules, [node.key for node in kept])
 
     async def walk(self, roots: Sequence[Node], direction: Direction, max_depth: int | None = None) -> Walk:
         return await self.follow(roots, self.edges.heading(direction), max_depth)

@@ -10,7 +10,7 @@ from lineage_gql import mcon
 from lineage_gql.graph.vocabulary import Names
 from lineage_gql.model.columnar import from_columns
 from lineage_gql.model.entities import EPHEMERAL, OWNER_PROPERTY, Claim, Column, Contact, DataTest, Node, NodeDetails
-from lineage_gql.model.kinds import Direction, FactKind
+from lineage_gql.model.kinds import LASTING_FACTS, Direction, FactKind
 from lineage_gql.repository.drivers.session import Row
 from lineage_gql.repository.fact_values import parse_tests
 from lineage_gql.repository.hints import unindexed
@@ -207,11 +207,11 @@ class Nodes:
         return self._view.visible.from_stored(NODES, "n.id IN :keys")
 
     def _from_standing_facts(self) -> str:
-        """Select the facts that count. A property lasts as long as its node, and all else as long as its claim."""
+        """Select the facts that count. Most last only as long as their producer's claim."""
         visible = self._view.visible
         claim = visible.from_stored(NODE_CLAIMS, "c.node_id = f.node_id AND c.producer_id = f.producer_id")
         facts = visible.from_stored(NODE_FACTS, "f.node_id IN :keys")
-        return f"{facts} AND (f.kind = {FactKind.PROPERTY} OR (SELECT {live('c')} {claim}))"
+        return f"{facts} AND (f.kind IN {LASTING_FACTS} OR (SELECT {live('c')} {claim}))"
 
     async def _facts_by_node(self, keys: Iterable[int], where: str) -> AsyncIterator[tuple[int, list[FactRow]]]:
         """Yield the nodes that have such facts, with only a chunk of them in memory."""

@@ -12,6 +12,7 @@ from lineage_gql.model.kinds import ColumnRole, Direction
 from lineage_gql.model.paging import Page, check_not_negative
 from lineage_gql.model.text import check_name
 from lineage_gql.repository.reading.column_names import AskedColumn, match_columns
+from lineage_gql.repository.reading.cuts import cut_warnings
 from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
@@ -75,6 +76,9 @@ class Traces:
         name, warnings = await self._match_column(graph, root, column, direction, field)
         start = Place(root.key, name)
         found = await trace(start, graph, max_depth, values_only)
+
+        reached = {root.key, *(place.node for place in found.arrivals)}
+        warnings += await cut_warnings(self._view, self._nodes, reached, direction)
 
         places = page.of(list(found.arrivals))
         far_ends = {*places, *([start] if page.offset == 0 else [])}

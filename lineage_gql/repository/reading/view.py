@@ -10,11 +10,13 @@ from lineage_gql.errors import LimitExceeded, Unavailable
 from lineage_gql.model.columnar import from_columns
 from lineage_gql.model.entities import Account
 from lineage_gql.model.history import Span
+from lineage_gql.model.rules import Rule, RuleSet
 from lineage_gql.model.times import FOREVER
 from lineage_gql.repository.drivers.session import Row, Session
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.readers import Readers
 from lineage_gql.repository.reading.visible import NODES, Visible, VisibleInPast
+from lineage_gql.repository.stored_rules import load_rules
 from lineage_gql.settings import Settings, variable
 
 _KEYS_AT_ONCE = 10_000
@@ -39,6 +41,7 @@ class ReadView:
         self._held = AsyncExitStack()
         self._session: Session | None = None
         self._turn = asyncio.Lock()  # a query's fields resolve side by side, on this one connection
+        self._rules: list[Rule] | None = None
         self._is_closed = False
         self._spent = 0
         self._deadline: float | None = None
@@ -86,6 +89,16 @@ class ReadView:
             [texts] = await session.columns(["search_text"], sample)
             return session.nodes_containing(text, "\n".join(texts))
 
+    async def rules(self) -> RuleSet:
+        """Return the rules that hold at the view's moment."""
+        return RuleSet((rule for rule in await self.every_rule() if rule.holds_at(self.until)), self.settings)
+
+    async def every_rule(self) -> list[Rule]:
+        """Return every version of every rule that the account has had."""
+        if self._rules is None:
+            self._rules = await load_rules(self, self.account, with_removed=True)
+        return self._rules
+
     def spend(self, nodes: int = 0) -> None:
         """Count work against the request's budget."""
         self._spent += nodes
@@ -128,7 +141,7 @@ class ReadView:
     async def release(self) -> None:
         """Give the connection back. The next read sees what has been written since."""
         async with self._turn:
-            self._session = self._deadline = None
+            self._session = self._deadline = self._rules = None
             await self._held.aclose()
 
     async def close(self) -> None:

@@ -23,7 +23,8 @@ async def alias_resource(
     session: Transaction, account: Account, target: ResourceRow, alias: ResourceRef, now: int
 ) -> None:
     directory = await Directory.load(session, account, [alias])
-    if alias.name and not directory.find(alias):
+    found = directory.find(alias)
+    if alias.name and (found is None or found.removed_at):
         await add_name(session, account, target.key, alias.name)
         return
     other = await directory.register(session, alias, now)

@@ -8,10 +8,12 @@ from lineage_gql.model.batch import EdgeWrite, Written
 from lineage_gql.model.entities import Account, ColumnMapping, Property
 from lineage_gql.model.expiry import Term, outlasting, renewed
 from lineage_gql.model.kinds import Completeness, Detail, FactKind, LineageOrigin, LineageType
+from lineage_gql.model.rules import RuleSet
 from lineage_gql.repository.pacing import Overlap, paced
 from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.rows import EdgeRow, NodeClaimRow
 from lineage_gql.repository.writing.changes import save_changes
+from lineage_gql.repository.writing.cuts import mark_cut, under_rules
 from lineage_gql.repository.writing.dropping import retire_inputs
 from lineage_gql.repository.writing.echo import echo
 from lineage_gql.repository.writing.fact_set import has_facts
@@ -19,9 +21,10 @@ from lineage_gql.repository.writing.forgetting import forget_details
 from lineage_gql.repository.writing.former_names import former_nodes
 from lineage_gql.repository.writing.locations import link_locations
 from lineage_gql.repository.writing.merge import merge_nodes, repoint
+from lineage_gql.repository.writing.new_resources import warn_of_new_resources
 from lineage_gql.repository.writing.node_set import NodeState
 from lineage_gql.repository.writing.output_mappings import JobInput
-from lineage_gql.repository.writing.producers import register_producers
+from lineage_gql.repository.writing.producers import producers_and_rules
 from lineage_gql.repository.writing.reports import claims_to_renew, record_report, settled_write
 from lineage_gql.repository.writing.runs import reports_in, save_runs
 from lineage_gql.repository.writing.shards import link_shards
@@ -41,20 +44,24 @@ async def apply_writes(
     """Store the requests as if one ran after another, in the same few statements however many there are."""
     now = max(request.now for request in requests)
     names = {batch.producer for request in requests for batch in request.batches}
-    plan = Plan(requests, await register_producers(session, account, names), settings)
+    producers, stored_rules = await producers_and_rules(session, account, names)
+    rules = RuleSet(stored_rules, settings)
+    plan = Plan([await under_rules(session, account, request, rules) for request in requests], producers, settings)
     copy = WorkingCopy(session, account, now)
     if plan.snapshots:
         await load_holdings(session, plan.snapshots, now)
     await plan.resolve(copy)
     merges = [*await former_nodes(copy, plan.works), *plan.merges()]
+    await warn_of_new_resources(copy, plan.works)
     await _apply_in_chunks(copy, plan)
+    await _apply_cuts(copy, plan.works)
     if plan.snapshots:
         await retire_left_out(copy, plan.snapshots)
     await copy.save()
     await save_runs(session, account, reports_in(plan.works, copy.nodes))
     await retire_inputs(session, account, plan.works, now)
-    await link_shards(session, account, copy.nodes.all(), now)
-    await link_locations(session, account, copy.nodes.all(), now)
+    await link_shards(session, account, copy.nodes.all(), rules, now)
+    await link_locations(session, account, copy.nodes.all(), rules, now)
     await merge_nodes(session, account, merges, now)
     if relocated := {location.key: relation.key for location, relation in copy.nodes.relocated.items()}:
         await repoint(session, account, relocated, now)
@@ -83,6 +90,19 @@ async def _apply_in_chunks(copy: WorkingCopy, plan: Plan) -> None:
                 for step in some_steps:
                     _apply_step(copy, step)
             previous = steps
+
+
+async def _apply_cuts(copy: WorkingCopy, works: Sequence[Work]) -> None:
+    """Keep each end of a blocked edge as the edge would have, with a note of what is missing."""
+    await copy.facts.load(copy.session, {work.ends[cut.ref].key for work in works for cut in work.batch.cuts})
+    for work in works:
+        async for cuts in paced(work.batch.cuts, _STEPS_IN_A_TURN):
+            for cut in cuts:
+                end = work.ends[cut.ref]
+                _keep_alive(copy, end, renewed(None, cut.expire_at, work.default_term), work)
+                note = mark_cut(copy, end.key, work.producer, cut.rule, cut.direction, cut.other_end)
+                if work.kept is not None:
+                    work.kept.facts.add(note)
 
 
 async def _load_edges_of_nodes(copy: WorkingCopy, steps: Sequence[Step]) -> None:
@@ -132,7 +152,7 @@ def _write_edge(copy: WorkingCopy, step: EdgeStep) -> Term:
     if work.kept is not None:
         starts_afresh |= key not in work.kept.edges
         work.kept.edges.add(key)
-    is_replaced = starts_afresh or (write.columns is not None and not batch.accumulate)
+    is_replaced = starts_afresh or (write.columns is not None and not (batch.accumulate or write.adds_up))
 
     if stored:
         first_seen, last_seen = stored.first_seen, max(stored.last_seen, now)
@@ -141,6 +161,9 @@ def _write_edge(copy: WorkingCopy, step: EdgeStep) -> Term:
         first_seen, last_seen = now, now
         lineage_type, origin, confidence = LineageType.DIRECT, LineageOrigin.MANUAL, 1.0
     was_complete = stored.completeness if stored and not starts_afresh else Completeness.UNKNOWN
+    completeness = _completeness(was_complete, write, batch.accumulate)
+    if write.adds_up and stored and not starts_afresh:
+        completeness = min(was_complete, write.completeness or Completeness.UNKNOWN)
     claim = EdgeRow(
         *key,
         *term,
@@ -150,7 +173,7 @@ def _write_edge(copy: WorkingCopy, step: EdgeStep) -> Term:
         lineage_type if write.lineage_type is None else write.lineage_type,
         origin if write.origin is None else write.origin,
         confidence if write.confidence is None else round(abs(write.confidence), _CONFIDENCE_DIGITS),
-        _completeness(was_complete, write, batch.accumulate),
+        completeness,
     )
     copy.edges.put(batch.producer, claim, () if stored and is_replaced else None)
     if write.columns:

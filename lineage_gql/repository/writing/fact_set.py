@@ -64,9 +64,9 @@ class FactSet:
                 self._remove(by_producer[producer])
         return [self.say(node, kind, fact, producer) for fact in facts]
 
-    def value(self, node: int, kind: FactKind, producer: int) -> str | None:
-        """Return the value of a producer's fact, of a kind that has no names."""
-        fact = self._by_producer(node, kind, "").get(producer)
+    def value(self, node: int, kind: FactKind, producer: int, name: str = "") -> str | None:
+        """Return the value of a producer's fact."""
+        fact = self._by_producer(node, kind, name).get(producer)
         return fact.value if fact else None
 
     def say(self, node: int, kind: FactKind, fact: Property, producer: int) -> FactKey:

@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from lineage_gql.model.entities import EXTERNAL, Account
+from lineage_gql.model.rules import RuleSet
 from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.writing.derived_edges import add_derived_edges
 from lineage_gql.repository.writing.node_set import NodeState
@@ -13,7 +14,9 @@ PRODUCER = "location"
 _PLACES = ("file", "topic", "stage")
 
 
-async def link_locations(session: Transaction, account: Account, written: Collection[NodeState], now: int) -> None:
+async def link_locations(
+    session: Transaction, account: Account, written: Collection[NodeState], rules: RuleSet, now: int
+) -> None:
     """Link each stage and external table among some saved nodes to its files, if a table or a job fills it."""
     keys = {
         node.key for node in written if node.object_type == "stage" or EXTERNAL in (node.table_type, node.object_type)
@@ -30,4 +33,4 @@ async def link_locations(session: Transaction, account: Account, written: Collec
     linked = {source for source, destination in edges if copy.nodes[destination].object_type in ("file", "topic")}
     unlinked = filled - linked
     if pairs := {(holder, place) for place, holder in edges if holder in unlinked and place in places} - edges:
-        await add_derived_edges(copy, PRODUCER, pairs, mappings=[])
+        await add_derived_edges(copy, PRODUCER, pairs, [], rules)

@@ -8,6 +8,7 @@ from lineage_gql.model.batch import NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.entities import Account
 from lineage_gql.model.expiry import Basis, Term
 from lineage_gql.model.references import resolve_reference
+from lineage_gql.model.rules import Identity
 from lineage_gql.model.times import EARLIEST, SECOND
 from lineage_gql.repository.directory import Directory, ResourceRow
 from lineage_gql.repository.drivers.session import Session
@@ -46,6 +47,10 @@ class NodeState:
     will_live: bool | None = None  # whether the node writes resolved so far leave it live
 
     @property
+    def identity(self) -> Identity:
+        return Identity(self.resource_uuid, self.object_type, self.object_id)
+
+    @property
     def expire_at(self) -> int:
         return max([claim.expire_at for claim in self.claims.values()], default=self.unclaimed_expiry)
 
@@ -65,6 +70,7 @@ class NodeSet:
         self._account = account
         self._now = now
         self._resources: dict[ResourceRef, ResourceRow] = {}
+        self.new_resources: list[ResourceRow] = []
         self._stored: dict[int, NodeState] = {}
         self._new: list[NodeState] = []
         self._new_by_key: dict[int, NodeState] = {}
@@ -81,6 +87,7 @@ class NodeSet:
         directory = await Directory.load(session, self._account, resource_refs)
         for resource in resource_refs:
             self._resources[resource] = await directory.register(session, resource, self._now)
+        self.new_resources += directory.made
         for chunk in chunks({(ref.object_id, self._resources[ref.resource].key): None for ref in refs}):
             await self._load(session, _BY_ID, chunk)
         await self.load(session, [node.merged_into for node in self._stored.values() if node.merged_into])
@@ -110,6 +117,9 @@ class NodeSet:
 
     def __getitem__(self, key: int) -> NodeState:
         return self._stored.get(key) or self._new_by_key[key]
+
+    def __contains__(self, key: int) -> bool:
+        return key in self._stored
 
     def resource_key(self, ref: NodeRef) -> int:
         return self._resources[ref.resource].key

@@ -1,7 +1,7 @@
 """Free the rows that expired long ago."""
 
 from lineage_gql.model.entities import Account
-from lineage_gql.model.kinds import EdgeType, FactKind
+from lineage_gql.model.kinds import LASTING_FACTS, EdgeType
 from lineage_gql.repository.rows import EdgeClaimKey
 from lineage_gql.repository.tables import EXPIRES
 from lineage_gql.repository.writing.output_mappings import rows_of_outputs
@@ -24,7 +24,7 @@ _OLD_NODE_CLAIMS = f"""SELECT c.node_id, c.producer_id FROM node_claims c JOIN_I
         AND NOT EXISTS (SELECT 1 FROM edges e WHERE e.source_id = n.id AND e.producer_id = c.producer_id)
         AND NOT EXISTS (SELECT 1 FROM edges e WHERE e.destination_id = n.id AND e.producer_id = c.producer_id)
         AND NOT EXISTS (SELECT 1 FROM node_facts f WHERE f.node_id = n.id AND f.producer_id = c.producer_id
-            AND f.kind = {FactKind.PROPERTY})
+            AND f.kind IN {LASTING_FACTS})
     LIMIT :most"""
 
 

@@ -9,14 +9,17 @@ from lineage_gql.errors import BadInput, quoted, within
 from lineage_gql.model import dump
 from lineage_gql.model.batch import NodeRef, ResourceRef
 from lineage_gql.model.entities import ColumnMapping
-from lineage_gql.model.kinds import EdgeType
+from lineage_gql.model.kinds import EdgeType, RuleKind
+from lineage_gql.model.rules import Rule
 from lineage_gql.model.times import parse_time
 from lineage_gql.repository.directory import Directory, ResourceRow
-from lineage_gql.repository.dump_fields import claim_row, edge_row, fact_row
+from lineage_gql.repository.dump_fields import claim_row, edge_row, fact_row, rule_of
 from lineage_gql.repository.keys import change_account_id
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.view import ReadView
+from lineage_gql.repository.stored_rules import in_resources, insert_rules, load_rules
 from lineage_gql.repository.writing.aliasing import alias_resource
+from lineage_gql.repository.writing.enforcing import Enforcer
 from lineage_gql.repository.writing.merge import add_edge_claim, combined, merge_nodes
 from lineage_gql.repository.writing.node_set import NodeState
 from lineage_gql.repository.writing.producers import register_producers
@@ -26,7 +29,7 @@ from lineage_gql.repository.writing.working_copy import WorkingCopy
 from lineage_gql.threads import in_thread
 
 _RECORDS_AT_ONCE = 5000
-_IN_EVERY_DUMP = ("header", "resource", "alias")
+_IN_EVERY_DUMP = ("header", "resource", "alias", "rule")
 
 Chunk = Sequence[dump.Record]
 
@@ -47,6 +50,7 @@ async def restore(session: Transaction, view: ReadView, records: Iterable[dump.R
         "edge": restorer.edges,
         "merge": restorer.merges,
         "alias": restorer.aliases,
+        "rule": restorer.rules,
     }
     pending = iter(chunks(records, _RECORDS_AT_ONCE))
     while chunk := await in_thread(next, pending, None):
@@ -59,6 +63,7 @@ async def restore(session: Transaction, view: ReadView, records: Iterable[dump.R
             await (restorer.history.take if restorer.history and kind not in steps else steps[kind])(some)
     if restorer.history:
         restorer.restored.nodes_written, restorer.restored.edges_written = await restorer.history.finish()
+    await restorer.store_rules()
     return restorer.restored
 
 
@@ -72,6 +77,7 @@ class _Restorer:
         self._now = view.now
         self._resources: dict[str, ResourceRow] = {}  # by their UUIDs in the dump
         self._last_edge: object = None
+        self._rules: list[Rule] = []
 
     async def header(self, chunk: Chunk) -> None:
         [header] = chunk
@@ -106,6 +112,9 @@ class _Restorer:
             sql = "UPDATE resources SET type = coalesce(type, :type) WHERE id = :key"
             await self._session.fetch(sql, type=record["type"], key=row.key)
             self._resources[record["uuid"]] = row
+            if "removedAt" in record and row in directory.made:
+                sql = "UPDATE resources SET removed_at = :at WHERE id = :key"
+                await self._session.fetch(sql, at=parse_time(record["removedAt"]), key=row.key)
 
     async def nodes(self, chunk: Chunk) -> None:
         copy, named = await self._resolve(chunk, ["id"], may_be_new=True)
@@ -154,6 +163,33 @@ class _Restorer:
             directory = await Directory.load(self._session, self._account, [ref])
             target = await directory.register(self._session, ref, self._now)
             await alias_resource(self._session, self._account, target, alias, self._now)
+
+    async def rules(self, chunk: Chunk) -> None:
+        uuids: dict[str | None, str] = {uuid: row.uuid for uuid, row in self._resources.items()}
+        for line, _, record in chunk:
+            with within(f"line {line}"):
+                rule = rule_of(record, self._settings)
+            self._rules.append(rule._replace(terms=in_resources(rule.terms, uuids)))
+
+    async def store_rules(self) -> None:
+        """Add the dump's rules that are new here, and hold the dump's graph and the account's to each other's."""
+        session, account = self._session, self._account
+        own = await load_rules(session, account, with_removed=True)
+        known, theirs = {rule.uuid for rule in own}, {rule.uuid for rule in self._rules if rule.removed_at is None}
+        new = [rule for rule in self._rules if rule.uuid not in known]
+        if new:
+            await insert_rules(session, account, new)
+        standing = [rule for rule in (*own, *new) if rule.removed_at is None]
+        if new:
+            self._settings.enforce("max_rules", len(standing), "rules")
+        for rule in standing:
+            # A rename may match the names that it gave, so it is not repeated on the graph that came with it.
+            if rule.terms.kind is not RuleKind.COLLAPSE and not (
+                rule.terms.kind is RuleKind.RENAME and rule.uuid in theirs
+            ):
+                matched = await Enforcer(session, account, self._settings).enforce(rule)
+                if matched.names:
+                    self.restored.warnings.append(f"{rule.in_words} was applied, to {matched.names[0]} among others")
 
     async def _resolve(
         self, chunk: Chunk, fields: Sequence[str], may_be_new: bool = False

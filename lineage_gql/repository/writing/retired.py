@@ -18,6 +18,10 @@ class Named(NamedTuple):
     nodes: list[str]
     edges: list[tuple[str, str]]
 
+    def plus(self, more: "Named") -> "Named":
+        names = (self.nodes + more.nodes)[:_MOST_NAMED], (self.edges + more.edges)[:_MOST_NAMED]
+        return Named(self.node_count + more.node_count, self.edge_count + more.edge_count, *names)
+
 
 async def named(copy: WorkingCopy, nodes: Collection[int], edges: Collection[EdgeKey]) -> Named:
     first_nodes, first_edges, known = sorted(nodes)[:_MOST_NAMED], sorted(edges)[:_MOST_NAMED], copy.nodes

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from lineage_gql.model.batch import NodeRef, ResourceRef
 from lineage_gql.model.history import STILL_STANDS
-from lineage_gql.model.kinds import FactKind
+from lineage_gql.model.kinds import FactKind, RuleKind
 from lineage_gql.repository.reading.history import History
 from lineage_gql.repository.reading.versions import Versions
 from lineage_gql.repository.reading.view import PastView, ReadView
@@ -21,6 +21,8 @@ from lineage_gql.repository.rows import (
     Version,
     parse_mappings,
 )
+from lineage_gql.repository.stored_rules import load_rules
+from lineage_gql.repository.writing.enforcing import Enforcer
 from lineage_gql.repository.writing.merge import add_edge_claim, combined
 from lineage_gql.repository.writing.output_mappings import JobInput
 from lineage_gql.repository.writing.producers import require_producer
@@ -50,9 +52,16 @@ async def revert(session: Transaction, view: ReadView, producer: str, to: int) -
     inside = view.inside(session)
     history = History(inside)
     past = PastView(inside, await history.span(to, None, "to", "to"))
-    return await _Reverter(
-        session, past, history, producer, await require_producer(session, view.account, producer)
-    ).run()
+    key = await require_producer(session, view.account, producer)
+    reverted = await _Reverter(session, past, history, producer, key).run()
+    for rule in await load_rules(session, view.account):
+        if rule.terms.kind in (RuleKind.BLOCK, RuleKind.BLOCK_EDGE):
+            matched = await Enforcer(session, view.account, view.settings).enforce(rule)
+            if matched.names:
+                reverted.warnings.append(
+                    f"{rule.in_words} still keeps out {', '.join(matched.names[:_MOST_IN_A_WARNING])}"
+                )
+    return reverted
 
 
 class _Reverter:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.entities import ANY_COLUMN, Account, ColumnMapping
 from lineage_gql.model.kinds import Binding
+from lineage_gql.model.rules import RuleSet
 from lineage_gql.repository.lookup_keys import end_of_range
 from lineage_gql.repository.tables import IS_WILDCARD
 from lineage_gql.repository.writing.derived_edges import add_derived_edges
@@ -24,7 +25,9 @@ class _Named(NamedTuple):
     object_id: str
 
 
-async def link_shards(session: Transaction, account: Account, written: Collection[NodeState], now: int) -> None:
+async def link_shards(
+    session: Transaction, account: Account, written: Collection[NodeState], rules: RuleSet, now: int
+) -> None:
     """Link the wildcards among some saved nodes to all their shards, and the new shards to their wildcards."""
     relations = [node for node in written if node.object_type in RELATION_TYPES]
     new = [node for node in relations if node.stored is None]
@@ -35,7 +38,7 @@ async def link_shards(session: Transaction, account: Account, written: Collectio
     if wildcards:
         pairs.update(_matches(await _stored_under(session, wildcards), wildcards))
     if pairs:
-        await add_derived_edges(WorkingCopy(session, account, now), PRODUCER, pairs, [_EVERY_COLUMN])
+        await add_derived_edges(WorkingCopy(session, account, now), PRODUCER, pairs, [_EVERY_COLUMN], rules)
 
 
 async def _stored_wildcards(session: Transaction, resources: set[int]) -> list[_Named]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, Written
 from lineage_gql.model.expiry import Basis, Term
@@ -19,11 +20,18 @@ from lineage_gql.settings import Settings
 _STEPS_AT_ONCE = ROWS_AT_ONCE * 4 // 5  # leaves room to finish a source's edges in the same statement
 
 
+class ByRules(NamedTuple):
+    nodes_blocked: int = 0
+    edges_blocked: int = 0
+    nodes_renamed: int = 0
+
+
 @dataclass(frozen=True, slots=True)
 class WriteRequest:
     batches: Sequence[Batch]
     now: int
     echo: bool = False  # return the nodes and edges as stored
+    by_rules: ByRules = field(default_factory=ByRules)
 
 
 @dataclass(slots=True)
@@ -78,7 +86,7 @@ class Plan:
     """The work of some requests that share a transaction."""
 
     def __init__(self, requests: Sequence[WriteRequest], producers: dict[str, int], settings: Settings) -> None:
-        self.results = [Written() for _ in requests]
+        self.results = [Written(**request.by_rules._asdict()) for request in requests]
         self.snapshots: dict[int, Snapshot] = {}  # by producer
         self._by_request: list[list[Work]] = []
         for request, written in zip(requests, self.results, strict=True):

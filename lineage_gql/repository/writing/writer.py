@@ -68,7 +68,7 @@ class _LoneJob(_Job):
 class Transact(Protocol):
     """`Writer.run`, bound to an account."""
 
-    async def __call__(self, work: TransactionWork[T]) -> T: ...
+    async def __call__(self, work: TransactionWork[T], dry_run: bool = False, label: str | None = None) -> T: ...
 
 
 class _Undo(Exception):

@@ -4,16 +4,17 @@ from enum import Enum
 from typing import Annotated
 
 import strawberry
-from strawberry import ID
+from strawberry import ID, Parent
 
 from lineage_gql.auth import Caller
-from lineage_gql.errors import BadInput
+from lineage_gql.errors import BadInput, NotFound
 from lineage_gql.model import entities
 from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.entities import DEFAULT_NAME
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, always_null, constant, derived, described, resolver
 from lineage_gql.schema.monte_carlo.paging import opaque
+from lineage_gql.schema.monte_carlo.placeholders import NEVER_RETURNED
 from lineage_gql.schema.monte_carlo.placeholders.uncollected import UncollectedWarehouse
 from lineage_gql.schema.monte_carlo.reports import is_bi_tool
 from lineage_gql.schema.scalars import UUID, DateTime
@@ -97,6 +98,21 @@ class Account:
         return await _resources(info, bi=True)
 
 
+@strawberry.enum(description="How far a user is in signing up.")
+class UserModelState(Enum):
+    NOT_AVAILABLE = "NOT_AVAILABLE"
+
+
+@strawberry.enum(description=NEVER_RETURNED)
+class UserModelPersona(Enum):
+    AI_ENGINEER = "AI_ENGINEER"
+
+
+@strawberry.enum(description=NEVER_RETURNED)
+class UserModelDeleteReason(Enum):
+    DELETED_BY_USER = "DELETED_BY_USER"
+
+
 @strawberry.type(description="The caller, which here is a key and not a person.")
 class User:
     id: ID = derived(lambda caller: opaque("User", caller.key_id or ""), "An opaque id for the key.")
@@ -104,6 +120,28 @@ class User:
     first_name: str | None = always_null("person behind a key")
     last_name: str | None = always_null("person behind a key")
     account: Account | None = described("The key's account.")
+    cognito_user_id: str = constant("", "Always empty: nobody signs in here.")
+    state: UserModelState = constant(UserModelState.NOT_AVAILABLE, "Always NOT_AVAILABLE: nobody signs up here.")
+    role: str | None = described("The key's role.")
+    token_id: str | None = derived(lambda caller: caller.key_id, "The key's id.")
+    display_name: str | None = always_null("person behind a key")
+    persona: UserModelPersona | None = always_null("person behind a key")
+    is_sso: bool = constant(False, "Always false: there is no single sign-on here.")
+    sso_groups: list[str] | None = always_null("single sign-on")
+    sso_groups_updated_at: DateTime | None = always_null("single sign-on")
+    is_deleted: bool = constant(False, "Always false: a revoked key cannot call.")
+    deleted_at: DateTime | None = always_null("deleted caller")
+    delete_reason: UserModelDeleteReason | None = always_null("deleted caller")
+    invalidated_at: DateTime | None = always_null("deleted caller")
+
+    @resolver(DateTime)
+    @staticmethod
+    async def created_on(caller: Parent[Caller], info: Info) -> int:
+        """When the key was made. An error on a server that is still open."""
+        for key in await info.context.database.keys.listed(caller.account):
+            if key.id == caller.key_id:
+                return key.created_at
+        raise NotFound("createdOn: this caller has no key")
 
 
 @strawberry.type(description="The result of createOrUpdateResource.")

@@ -1,16 +1,18 @@
 """The whole graph as two files, which scripts read by position."""
 
 from collections.abc import AsyncIterator
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import strawberry
 
+from lineage_gql.errors import BadInput, quoted
 from lineage_gql.model.names import TableName
 from lineage_gql.model.text import csv_text
 from lineage_gql.repository import Repository
 from lineage_gql.schema.context import Info
-from lineage_gql.schema.declare import derived, resolver
+from lineage_gql.schema.declare import about, derived, resolver
 
+_LAYOUT = "v2"
 _HEADER = ["row", "node_id", "type", "object_id", "database", "dataset", "table", "name", "resource_id", "mcon"]
 
 
@@ -45,8 +47,12 @@ async def _edges(repository: Repository, row_of: dict[int, int]) -> AsyncIterato
 @strawberry.type
 class DigraphQueries:
     @resolver(DirectedGraph | None)
-    async def get_digraph(self, info: Info) -> _Urls:
+    async def get_digraph(
+        self, info: Info, metadata_version: Annotated[str | None, about("v2, the only layout.")] = None
+    ) -> _Urls:
         """Every live node and edge, as files to download."""
+        if (metadata_version or _LAYOUT).lower() != _LAYOUT:
+            raise BadInput(f"only {_LAYOUT} is offered, not {quoted(metadata_version or '')}", "metadataVersion")
         repository = info.context.repository
         row_of: dict[int, int] = {}
         files = {"vertices.csv": _vertices(repository, row_of), "edges.csv": _edges(repository, row_of)}

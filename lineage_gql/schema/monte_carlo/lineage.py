@@ -20,6 +20,7 @@ from lineage_gql.schema.monte_carlo.starts import Mcons, starts
 from lineage_gql.schema.scalars import DateTime
 
 _DEFAULT_NODES = 500
+_WARNINGS = "What rules hid on the way."
 _TRUNCATED = "Whether the hops or the page limit left something out."
 
 
@@ -28,6 +29,27 @@ class Way(Enum):
     DOWNSTREAM = "DOWNSTREAM"
     UPSTREAM = "UPSTREAM"
     BOTH = "BOTH"
+
+
+@strawberry.enum(description="What a filter looks at.")
+class LineageFilterName(Enum):
+    OBJECT_TYPE = "OBJECT_TYPE"
+
+
+@strawberry.enum(description="Whether a filter keeps what it names, or all else.")
+class LineageFilterOperator(Enum):
+    INCLUDE = "INCLUDE"
+    EXCLUDE = "EXCLUDE"
+
+
+@strawberry.input(description="Which nodes to list. The walk still passes through the others.")
+class LineageFilter:
+    name: LineageFilterName = described("What it looks at.")
+    values: list[str | None] = described("The types.")
+    operator: LineageFilterOperator = described("Whether to keep those, or all others.")
+
+
+Filters = Annotated[list[LineageFilter | None] | None, about("List only the nodes that pass all of these.")]
 
 
 @strawberry.type(description="A neighbour in the direction walked.")
@@ -59,6 +81,7 @@ class LineageGraph:
     connected_nodes: list[LineageGraphNode | None] | None = described("What it reached, without the base nodes.")
     flattened_edges: list[FlattenedLineageGraphEdges | None] | None = described("Under each node, its neighbours.")
     truncated: bool = described(_TRUNCATED)
+    warnings: list[str] = described(_WARNINGS)
 
 
 @strawberry.type(description="Data flows from the source to the destination.")
@@ -75,6 +98,7 @@ class NodeEdgeGraph:
     nodes: list[LineageGraphNode | None] | None = described("The base nodes, then all that the walk reached.")
     edges: list[GraphEdge | None] | None = described("The edges between them.")
     truncated: bool = described(_TRUNCATED)
+    warnings: list[str] = described(_WARNINGS)
 
 
 @strawberry.type(description="A node, by its MCON.")
@@ -102,6 +126,7 @@ class _Graph(NamedTuple):
     edges: list[Link]
     way: Way
     truncated: bool
+    warnings: list[str]
 
     @property
     def nodes(self) -> list[Node]:
@@ -130,11 +155,17 @@ async def _repository_between(info: Info, start: int | None, end: int | None) ->
 
 
 async def _graph(
-    repository: Repository, roots: Sequence[Node], way: Way, hops: int | None, limit: int | None
+    repository: Repository,
+    roots: Sequence[Node],
+    way: Way,
+    hops: int | None,
+    limit: int | None,
+    filters: Filters = None,
 ) -> _Graph:
     page = Page(repository.settings.max_page_size if limit is None else limit)
     directions = list(Direction) if way is Way.BOTH else [Direction(way.value)]
-    walks = [await repository.walks.lineage(roots, direction, page, hops) for direction in directions]
+    types = _types(filters or [])
+    walks = [await repository.walks.lineage(roots, direction, page, hops, *types) for direction in directions]
     nodes = {reached.mcon: reached.node for walk in walks for reached in await walk.nodes()}
     shown = {*nodes, *(root.mcon for root in roots)}
     links = {
@@ -143,7 +174,21 @@ async def _graph(
         for link in await walk.edges(with_claims=False)
         if link.source in shown and link.destination in shown
     }
-    return _Graph(roots, list(nodes.values()), list(links.values()), way, any(walk.truncated for walk in walks))
+    is_cut, warnings = any(walk.truncated for walk in walks), [w for walk in walks for w in await walk.warnings()]
+    return _Graph(roots, list(nodes.values()), list(links.values()), way, is_cut, warnings)
+
+
+def _types(filters: Sequence[LineageFilter | None]) -> tuple[set[str] | None, set[str]]:
+    """Return the only types to list, if the filters limit them, and those not to list."""
+    kept: set[str] | None = None
+    left_out: set[str] = set()
+    for given in filter(None, filters):
+        types = {kind.lower() for kind in given.values if kind}
+        if given.operator is LineageFilterOperator.EXCLUDE:
+            left_out |= types
+        else:
+            kept = types if kept is None else kept & types
+    return kept, left_out
 
 
 @strawberry.type
@@ -159,6 +204,7 @@ class MirroredLineageQueries:
         start_time: Annotated[DateTime | None, about("Add the lineage that was live at any time since this.")] = None,
         end_time: Annotated[DateTime | None, about("Answer as at this moment. Left out: now.")] = None,
         limit: Annotated[int | None, about("The most connected nodes.")] = _DEFAULT_NODES,
+        filters: Filters = [],  # noqa: B006 - it is Monte Carlo's default and is never changed
     ) -> _Graph:
         """The graph some hops from the assets. An unknown one is an error."""
         if direction.upper() not in Direction.__members__:
@@ -169,16 +215,15 @@ class MirroredLineageQueries:
         named = [mcon, *(mcons or ())] if mcon else mcons or ()
         repository = await _repository_between(info, start_time, end_time)
         roots = await starts(repository, named, "mcons" if mcons else "mcon")
-        return await _graph(repository, roots, Way(direction.upper()), 1 if hops is None else hops, limit)
+        return await _graph(repository, roots, Way(direction.upper()), 1 if hops is None else hops, limit, filters)
 
     @resolver(NodeEdgeGraph | None)
     async def get_table_lineage_v2(
-        self, info: Info, mcons: Mcons, direction: Annotated[Way, about("Which way to walk.")]
+        self, info: Info, mcons: Mcons, direction: Annotated[Way, about("Which way to walk.")], filters: Filters = None
     ) -> _Graph:
         """The assets' whole lineage, up to the largest page."""
-        return await _graph(
-            info.context.repository, await starts(info.context.repository, mcons), direction, None, None
-        )
+        repository = info.context.repository
+        return await _graph(repository, await starts(repository, mcons), direction, None, None, filters)
 
     @resolver(ConnectedMcons | None)
     async def get_connected_mcon_lineage(

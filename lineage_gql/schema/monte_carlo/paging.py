@@ -14,6 +14,7 @@ from lineage_gql.model.text import check_text
 from lineage_gql.schema.declare import about, described
 from lineage_gql.settings import Settings
 
+Offset = Annotated[int | None, about("How many to skip.")]
 First = Annotated[int | None, about("The most items on this page.")]
 After = Annotated[str | None, about("The `endCursor` of the page before.")]
 CURSOR = "Pass it as `after` to go on from here."
@@ -58,6 +59,11 @@ def position(cursor: str | None, kind: str, field: str = "after") -> str | None:
     return text
 
 
+def is_numbered(cursor: str | None) -> bool:
+    """Say whether a cursor is one that `numbered` made."""
+    return (cursor or "").startswith(opaque("offset", "")[:8])
+
+
 def offset_in(cursor: str | None, field: str = "after") -> int:
     text = position(cursor, "offset", field) or "0"
     if not (text.isascii() and text.isdigit() and len(text) < 10):
@@ -87,8 +93,9 @@ def numbered(found: Sequence[Any], size: int, start: int) -> Connection:
     return connection(found, size, lambda _: opaque("offset", str(next(ends))), start > 0)
 
 
-def slice_of(items: Sequence[Any], first: int | None, after: str | None) -> Connection:
+def slice_of(items: Sequence[Any], first: int | None, after: str | None, offset: int | None = None) -> Connection:
     """Return a page of a short list that is already in memory."""
     check_not_negative(first, "first")
-    start = offset_in(after)
+    check_not_negative(offset, "offset")
+    start = offset_in(after) + (offset or 0)
     return numbered(items[start:], len(items) if first is None else first, start)

@@ -12,10 +12,13 @@ from lineage_gql.model.paging import Page
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, always_null, derived, described, optional, resolver
 from lineage_gql.schema.monte_carlo import paging
-from lineage_gql.schema.monte_carlo.paging import After, Connection, First, PageInfo
+from lineage_gql.schema.monte_carlo.paging import After, Connection, First, Offset, PageInfo
 from lineage_gql.schema.scalars import JSONString
 
 _MCON, _NAME, _VALUE = "The node's MCON.", "The property's name.", "The property's value."
+_DEFAULT_TEXTS = 100
+_Limit = Annotated[int | None, about("The most on this page.")]
+_Holding = Annotated[str | None, about("Only those that hold this, in any letter case.")]
 _SOURCE, _DEFAULT_SOURCE = "Where it came from, such as dashboard or dbt.", "dashboard"
 
 
@@ -91,6 +94,24 @@ class DeleteObjectProperty:
     success: bool | None = derived(lambda deleted: deleted, "False when the node had no such property.")
 
 
+@strawberry.type(description="A page of the names of properties.")
+class PropertyNames:
+    property_names: list[str | None] | None = derived(lambda names: names, "In order.")
+
+
+@strawberry.type(description="A page of the values of properties.")
+class PropertyValues:
+    property_values: list[str | None] | None = derived(lambda values: values, "In order.")
+
+
+async def _texts(
+    info: Info, column: str, name: str | None, holding: str | None, limit: int | None, offset: int | None
+) -> list[str]:
+    repository = info.context.repository
+    page = Page(_DEFAULT_TEXTS if limit is None else limit, offset or 0).checked(repository.settings)
+    return await repository.catalog.property_texts(column, name, holding or "", page)
+
+
 async def properties_of(node: Node, info: Info) -> list[PropertyOfNode]:
     return [PropertyOfNode(node, fact) for fact in (await info.context.details(node)).properties]
 
@@ -101,7 +122,7 @@ class PropertyQueries:
     async def get_object_properties(
         self,
         info: Info,
-        offset: Annotated[int | None, about("How many to skip.")] = None,
+        offset: Offset = None,
         after: After = None,
         first: First = None,
         mcon_id: Annotated[str | None, about("Only this node's.")] = None,
@@ -116,6 +137,25 @@ class PropertyQueries:
             [node] = await repository.finder.all_by_mcon([mcon_id], "mconId")
             found = (await properties_of(node, info))[start:]
         return paging.numbered(found, size, start)
+
+    @resolver(PropertyNames | None)
+    async def get_object_property_names(
+        self, info: Info, limit: _Limit = _DEFAULT_TEXTS, offset: Offset = 0, search_string: _Holding = None
+    ) -> list[str]:
+        """The different names of the account's properties."""
+        return await _texts(info, "name", None, search_string, limit, offset)
+
+    @resolver(PropertyValues | None)
+    async def get_object_property_values(
+        self,
+        info: Info,
+        limit: _Limit = _DEFAULT_TEXTS,
+        offset: Offset = 0,
+        property_name: Annotated[str | None, about("Only of the properties with this name.")] = None,
+        search_string: _Holding = None,
+    ) -> list[str]:
+        """The different values of the account's properties."""
+        return await _texts(info, "value", property_name, search_string, limit, offset)
 
 
 @strawberry.type

@@ -93,6 +93,11 @@ class DownstreamImpactRadiusSummary:
     total_users_affected: int | None = always_null("record of who reads a report")
 
 
+@strawberry.type(description="The types of some reports.")
+class DownstreamReportTypes:
+    downstream_report_types: list[str | None] | None = derived(lambda types: types, "Each once, by name.")
+
+
 async def _reports(info: Info, mcons: list[str | None]) -> list[_Report]:
     repository = info.context.repository
     found = await repository.walks.walk(await starts(info.context.repository, mcons), Direction.DOWNSTREAM)
@@ -146,3 +151,14 @@ class ReportQueries:
     async def get_downstream_impact_radius_summary(self, info: Info, mcons: Mcons) -> list[_Report]:
         """How many reports are downstream."""
         return await _reports(info, mcons)
+
+    @resolver(DownstreamReportTypes | None)
+    async def get_downstream_report_types(
+        self,
+        info: Info,
+        mcon: Annotated[str | None, about("The asset to start from.")] = None,
+        mcons: Annotated[list[str | None] | None, about("Further assets to start from.")] = None,
+    ) -> list[str]:
+        """The objectTypes of the reports anywhere downstream."""
+        named = [mcon, *(mcons or ())] if mcon else mcons or []
+        return sorted({report.node.object_type for report in await _reports(info, named)})

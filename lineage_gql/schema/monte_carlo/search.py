@@ -6,6 +6,7 @@ import strawberry
 from strawberry import Parent
 
 from lineage_gql.errors import BadInput
+from lineage_gql.mcon import parse as parse_mcon
 from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.entities import Node, Property
 from lineage_gql.model.names import TableName
@@ -24,6 +25,7 @@ _DEFAULT_RESULTS = 50
 _MOST_TAG_FILTERS = 50
 
 Texts = list[str | None] | None
+_OfTypes = Annotated[Texts, about("Only in resources of a type in this list, or in the two like it.")]
 
 
 @strawberry.type(description="A named value on a node.")
@@ -119,6 +121,41 @@ class TagFilterInput:
     tag_values: Texts = optional("Any of these values. Left out: any value at all.")
 
 
+@strawberry.input(description="The databases that results must lie in.")
+class ProjectFilterInput:
+    project_mcons: Texts = optional("Each as MCON++<account>++<resource>++project++<database>.")
+
+
+@strawberry.input(description="The schemas that results must lie in.")
+class DatasetFilterInput:
+    dataset_mcons: Texts = optional("Each as MCON++<account>++<resource>++dataset++<database>:<schema>.")
+
+
+async def _beginnings(info: Info, mcons: list[str | None], kind: str) -> list[tuple[int, str]]:
+    """Return the resource, and each way that the ids of its relations can begin, of some projects or datasets."""
+    repository, field = info.context.repository, f"{kind}Mcons"
+    repository.settings.enforce("max_bulk_items", len(mcons), "MCONs", field)
+    containers = [parse_mcon(text or "", field) for text in mcons]
+    if any(container.object_type != kind for container in containers):
+        raise BadInput(f"must hold only MCONs of the type {kind}", field)
+    resources = await repository.resources.find([ResourceRef(container.resource_id) for container in containers])
+    return [
+        (resource.key, beginning)
+        for account, uuid, _, name in containers
+        if account == repository.account.uuid and (resource := resources[ResourceRef(uuid)])
+        for beginning in {f"{name.lower()}{':' if kind == 'project' else '.'}", f"{name.lower().replace(':', '.')}."}
+    ]
+
+
+async def _resources_of_types(info: Info, types: list[str | None], among: list[int] | None) -> list[int]:
+    def plain(kind: str | None) -> str:
+        return (kind or "").lower().replace("-", "_")
+
+    wanted = set(map(plain, types)) - {""}
+    found = [r.key for r in await info.context.repository.resources.listed() if plain(r.type) in wanted]
+    return [key for key in found if among is None or key in among]
+
+
 async def keys_of(info: Info, mcons: Texts) -> list[int] | None:
     """Return the keys of the nodes that the MCONs name, or None for no filter."""
     if mcons is None:
@@ -152,16 +189,45 @@ class SearchQueries:
         mcons: Annotated[Texts, about("Only these nodes.")] = None,
         resource_ids: Annotated[Texts, about("Only in these resources.")] = None,
         tag_filters: Annotated[list[TagFilterInput | None] | None, about("Only nodes that meet all of these.")] = None,
+        tags: Annotated[
+            Texts, about("Only nodes with any of these properties, each as `name` or `name:value`.")
+        ] = None,
+        tag_name_query: Annotated[str | None, about("Only nodes with a property whose name holds this.")] = None,
+        tag_value_query: Annotated[str | None, about("Only nodes with a property whose value holds this.")] = None,
+        tags_only: Annotated[bool | None, about("Look for the text in properties and descriptions instead.")] = False,
+        project_filter: Annotated[ProjectFilterInput | None, about("Only relations in these databases.")] = None,
+        dataset_filter: Annotated[DatasetFilterInput | None, about("Only relations in these schemas.")] = None,
+        warehouse_types: _OfTypes = None,
+        etl_types: _OfTypes = None,
+        bi_types: _OfTypes = None,
+        is_monitored: Annotated[bool | None, about("True gives none: nothing is monitored here.")] = None,
+        order_by_table_component: Annotated[
+            bool | None, about("Refused if true: projects are no results here.")
+        ] = None,
     ) -> _Found:
         """Find nodes by name or id."""
         if len(tag_filters or ()) > _MOST_TAG_FILTERS:
             raise BadInput(f"may hold at most {_MOST_TAG_FILTERS} filters", "tagFilters")
+        if order_by_table_component:
+            raise BadInput("is not supported here; leave it out", "orderByTableComponent")
+        resources, text = await resource_keys(info, resource_ids), (query or "").strip()
+        if types := [*(warehouse_types or ()), *(etl_types or ()), *(bi_types or ())]:
+            resources = await _resources_of_types(info, types, resources)
+        containers = {
+            "project": project_filter and project_filter.project_mcons,
+            "dataset": dataset_filter and dataset_filter.dataset_mcons,
+        }
         wanted = NodeFilter(
-            text=(query or "").strip(),
+            text="" if tags_only else text,
+            tag_or_description=text if tags_only else "",
+            tags=list(filter(None, tags or ())),
+            tag_name=tag_name_query or "",
+            tag_value=tag_value_query or "",
+            containers=[await _beginnings(info, given, kind) for kind, given in containers.items() if given],
             names_only=full_results is False,
             types=list(filter(None, object_types or ())) or None,
             not_types=list(filter(None, ignore_object_types or ())) or None,
-            resources=await resource_keys(info, resource_ids),
+            resources=[] if is_monitored else resources,
             keys=await keys_of(info, [mcon, *(mcons or ())] if mcon or mcons else None),
             properties=[(f.tag_name, [v for v in f.tag_values or () if v is not None]) for f in tag_filters or () if f],
         )

@@ -1,5 +1,6 @@
 """Relations as Monte Carlo's tables."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import strawberry
@@ -14,14 +15,18 @@ from lineage_gql.model.text import check_text
 from lineage_gql.repository.reading.catalog import Catalog, NodeFilter
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, constant, derived, described, resolver
-from lineage_gql.schema.monte_carlo import paging
+from lineage_gql.schema.monte_carlo import paging, table_filters
 from lineage_gql.schema.monte_carlo.accounts import Warehouse
-from lineage_gql.schema.monte_carlo.paging import After, Connection, First, PageInfo, opaque
+from lineage_gql.schema.monte_carlo.paging import After, Connection, First, Offset, PageInfo, opaque
 from lineage_gql.schema.monte_carlo.placeholders.uncollected import UncollectedTable
 from lineage_gql.schema.monte_carlo.properties import ObjectProperty, properties_of
 from lineage_gql.schema.monte_carlo.search import keys_of, resource_keys
 from lineage_gql.schema.monte_carlo.versions import TableSchemaVersionConnection
 from lineage_gql.schema.scalars import UUID, DateTime
+
+_SAME = "Only tables where it is this."
+_Text = Annotated[str | None, about("Only tables where it is this, in any letter case.")]
+_NeverTrue = Annotated[bool | None, about("True gives none: it is false for every table here.")]
 
 
 @strawberry.type
@@ -35,13 +40,9 @@ class _Relation:
     project_name: str | None = derived(lambda node: TableName.parse(node.object_id).database, "Its database.")
     dataset: str | None = derived(lambda node: TableName.parse(node.object_id).schema, "Its schema.")
     table_id: str | None = derived(lambda node: TableName.parse(node.object_id).table, "Its bare name.")
-    table_type: str | None = derived(
-        lambda node: (node.table_type or node.object_type).upper(), "What it is today, such as TABLE or VIEW."
-    )
-    dynamic_table: bool = derived(lambda node: "dynamic" in (node.table_type or ""), "Whether its tableType says so.")
-    friendly_name: str | None = derived(
-        lambda node: None if node.display_name == node.object_id else node.display_name, "The name it was given."
-    )
+    table_type: str | None = derived(table_filters.table_type, "What it is today, such as TABLE or VIEW.")
+    dynamic_table: bool = derived(table_filters.is_dynamic, "Whether its tableType says so.")
+    friendly_name: str | None = derived(table_filters.friendly_name, "The name it was given.")
 
     @resolver(DateTime)
     @staticmethod
@@ -58,7 +59,7 @@ class _Relation:
     @resolver()
     @staticmethod
     async def description(node: Parent[Node], info: Info) -> str | None:
-        """What dbt or pushed metadata says it is for."""
+        """What a person, dbt or pushed metadata says it is for."""
         return (await info.context.details(node)).description
 
     @resolver(Warehouse)
@@ -75,9 +76,15 @@ class _Relation:
 
     @resolver(TableSchemaVersionConnection | None)
     @staticmethod
-    def versions(node: Parent[Node], after: After = None, first: First = None) -> Connection:
+    def versions(
+        node: Parent[Node],
+        offset: Offset = None,
+        after: After = None,
+        first: First = None,
+        order_by: Annotated[str | None, about("Any order gives the same, since there is one.")] = None,
+    ) -> Connection:
         """Its one version, which holds today's columns."""
-        return paging.slice_of([node], first, after)
+        return paging.slice_of([node], first, after, offset)
 
 
 @strawberry.type(description="A table, view or other relation.")
@@ -132,16 +139,73 @@ class TableQueries:
         mcons: Annotated[list[str | None] | None, about("Only these tables.")] = None,
         after: After = None,
         first: First = None,
-        is_deleted: Annotated[bool | None, about("True gives none: a deleted table is gone.")] = None,
+        offset: Offset = None,
+        order_by: Annotated[
+            str | None, about("Fields, with commas between them and a - before a descending one.")
+        ] = None,
+        full_table_id: _Text = None,
+        project_name: _Text = None,
+        dataset: _Text = None,
+        table_id: _Text = None,
+        table_type: _Text = None,
+        friendly_name: _Text = None,
+        description: _Text = None,
+        mcon: Annotated[str | None, about("Only this table.")] = None,
+        warehouse: Annotated[ID | None, about("Only in the warehouse with this id.")] = None,
+        dynamic_table: Annotated[bool | None, about(_SAME)] = None,
+        discovered_time: Annotated[DateTime | None, about(_SAME)] = None,
+        last_observed: Annotated[DateTime | None, about(_SAME)] = None,
+        observed_after: Annotated[
+            DateTime | None, about("Only those written after this.", name="lastObserved_Gt")
+        ] = None,
+        priority: Annotated[int | None, about("Any but 0 gives none.")] = None,
+        is_deleted: _NeverTrue = None,
+        is_excluded: _NeverTrue = None,
+        is_monitored: _NeverTrue = None,
+        tracked: _NeverTrue = None,
+        freshness_anomaly: _NeverTrue = None,
+        size_anomaly: _NeverTrue = None,
+        freshness_size_anomaly: _NeverTrue = None,
+        metric_anomaly: _NeverTrue = None,
+        importance_score_is_custom: _NeverTrue = None,
+        is_important_is_custom: _NeverTrue = None,
     ) -> Connection:
-        """Relations, by bare name. A cursor stays good whatever is written or deleted meanwhile."""
+        """Relations, by bare name. With no orderBy, offset or filter on a field, a cursor outlasts any write."""
         repository = info.context.repository
         size = paging.page_size(first, repository.settings)
-        uuid, _, id_key = (paging.position(after, "table") or "").partition(" ")
-        resources = await resource_keys(info, [dw_id] if dw_id else None)
-        wanted = NodeFilter((search or "").strip(), resources=resources, keys=await keys_of(info, mcons))
-        found = [] if is_deleted else await repository.catalog.relations(wanted, (id_key, uuid), size + 1)
-        return paging.connection(found, size, _cursor, is_later_page=bool(after))
+        keys = await keys_of(info, mcons)
+        if mcon is not None:
+            keys = [key for key in await keys_of(info, [mcon]) or () if keys is None or key in keys]
+        anomalies = freshness_anomaly, size_anomaly, freshness_size_anomaly, metric_anomaly
+        flags = is_deleted, is_excluded, is_monitored, tracked, importance_score_is_custom, is_important_is_custom
+        if priority or any(anomalies) or any(flags):
+            keys = []
+        wanted = NodeFilter(
+            (search or "").strip(), resources=await resource_keys(info, [dw_id] if dw_id else None), keys=keys
+        )
+        given = {
+            "full_table_id": full_table_id,
+            "project_name": project_name,
+            "dataset": dataset,
+            "table_id": table_id,
+            "table_type": table_type,
+            "friendly_name": friendly_name,
+            "description": description,
+            "warehouse": warehouse,
+            "dynamic_table": dynamic_table,
+            "discovered_time": discovered_time,
+            "last_observed": last_observed,
+        }
+        equal = {name: value for name, value in given.items() if value is not None}
+        if not (equal or order_by or offset or observed_after is not None or paging.is_numbered(after)):
+            uuid, _, id_key = (paging.position(after, "table") or "").partition(" ")
+            found = await repository.catalog.relations(wanted, (id_key, uuid), size + 1)
+            return paging.connection(found, size, _cursor, is_later_page=bool(after))
+        wanted = replace(wanted, text=wanted.text or table_id or full_table_id or dataset or project_name or "")
+        everything = await repository.catalog.relations(wanted, ("", ""), repository.settings.max_walked_nodes + 1)
+        repository.view.spend(len(everything))
+        tables = await table_filters.filtered(repository, everything, equal, observed_after, order_by or "")
+        return paging.slice_of(tables, size, after, offset)
 
 
 def _cursor(node: Node) -> str:

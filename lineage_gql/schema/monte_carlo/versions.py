@@ -1,4 +1,4 @@
-"""A table's columns. Only today's are kept, so a table has one version."""
+"""A table's columns. It has one version: today's."""
 
 from typing import Annotated, NamedTuple
 
@@ -9,9 +9,11 @@ from lineage_gql.model.entities import Column, Node
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, constant, derived, described, resolver
 from lineage_gql.schema.monte_carlo import paging
-from lineage_gql.schema.monte_carlo.paging import After, Connection, First, PageInfo
+from lineage_gql.schema.monte_carlo.paging import After, Connection, First, Offset, PageInfo
 from lineage_gql.schema.monte_carlo.placeholders.uncollected import UncollectedField
 from lineage_gql.schema.scalars import DateTime
+
+_SAME = "Only columns where it is this, in any letter case."
 
 
 class _Field(NamedTuple):
@@ -50,7 +52,7 @@ class TableFieldConnection:
 @strawberry.type(description="A table's columns today.")
 class TableSchemaVersion:
     id: ID = derived(lambda node: paging.opaque("TableSchemaVersion", node.node_id), "An opaque, stable id.")
-    version_id: str = constant("current", "Always `current`: earlier versions are not kept.")
+    version_id: str = constant("current", "Always `current`: `asOf` has the earlier ones.")
 
     @resolver(DateTime)
     @staticmethod
@@ -64,14 +66,24 @@ class TableSchemaVersion:
         node: Parent[Node],
         info: Info,
         search: Annotated[str | None, about("Only names that hold this, in any letter case.")] = None,
+        offset: Offset = None,
         after: After = None,
         first: First = None,
+        name: Annotated[str | None, about(_SAME)] = None,
+        original_name: Annotated[str | None, about(_SAME)] = None,
+        field_type: Annotated[str | None, about(_SAME)] = None,
+        description: Annotated[str | None, about(_SAME)] = None,
     ) -> Connection:
         """The declared columns, in order."""
-        columns = (await info.context.details(node)).columns
-        return paging.slice_of(
-            [_Field(node, c) for c in columns if (search or "").lower() in c.name.lower()], first, after
-        )
+        wanted = name, original_name, field_type, description
+
+        def is_wanted(column: Column) -> bool:
+            values = zip(wanted, (column.name, column.name, column.type, column.description), strict=True)
+            is_same = all(given is None or given.lower() == (own or "").lower() for given, own in values)
+            return is_same and (search or "").lower() in column.name.lower()
+
+        columns = filter(is_wanted, (await info.context.details(node)).columns)
+        return paging.slice_of([_Field(node, column) for column in columns], first, after, offset)
 
 
 @strawberry.type(description="A version in a page.")

@@ -1,4 +1,4 @@
-"""Types that Monte Carlo's node and edge refer to, which are never returned here."""
+"""Monte Carlo's types for the jobs of a node or an edge. Those of particular tools are never returned here."""
 
 from enum import Enum
 from typing import Annotated
@@ -10,12 +10,12 @@ from lineage_gql.schema.monte_carlo.placeholders import NEVER_RETURNED
 from lineage_gql.schema.scalars import DateTime
 
 
-@strawberry.enum(description=NEVER_RETURNED)
+@strawberry.enum(description="The tool that runs a job. It is always UNKNOWN here.")
 class LineageNodeJobType(Enum):
     UNKNOWN = "UNKNOWN"
 
 
-@strawberry.enum(description=NEVER_RETURNED)
+@strawberry.enum(description="Whether a node is a job's source or its destination.")
 class LineageNodeJobDirectionType(Enum):
     source = "source"
     dest = "dest"
@@ -53,7 +53,7 @@ class TaskRun(RunInResource):
     task_id: str | None = described("The task within the job.")
 
 
-@strawberry.type(description=NEVER_RETURNED)
+@strawberry.type(description="A job, with how its last run went.")
 class LineageBaseJobAttributes(Run):
     pass
 
@@ -132,16 +132,16 @@ LineageJobAttributes = Annotated[
     | LineageFivetranJobAttributes
     | LineageMulesoftJobAttributes
     | LineageSalesforceDataCloudJobAttributes,
-    strawberry.union("LineageJobAttributes", description=NEVER_RETURNED),
+    strawberry.union("LineageJobAttributes", description="Always LineageBaseJobAttributes here."),
 ]
 
 
-@strawberry.type(description=NEVER_RETURNED)
+@strawberry.type(description="A job that reads one node and writes another.")
 class LineageEdgeJob:
     job_type: LineageNodeJobType = described("The tool that runs the job.")
     job_attributes: LineageJobAttributes = described("What is known of it.")
 
 
-@strawberry.type(description=NEVER_RETURNED)
+@strawberry.type(description="A job that reads or writes a node.")
 class LineageNodeJob(LineageEdgeJob):
     direction: LineageNodeJobDirectionType = described("Whether it reads or writes the node.")

@@ -10,7 +10,16 @@ from lineage_gql.schema.monte_carlo.placeholders import NEVER_RETURNED
 
 @strawberry.enum(description=NEVER_RETURNED)
 class FacetType(Enum):
+    PROJECTS = "PROJECTS"
+    DATASETS = "DATASETS"
     TAGS = "TAGS"
+    TAG_NAMES = "TAG_NAMES"
+    TAG_VALUES = "TAG_VALUES"
+    DATA_PRODUCTS = "DATA_PRODUCTS"
+    RESOURCE_TYPES = "RESOURCE_TYPES"
+    WAREHOUSE_TYPES = "WAREHOUSE_TYPES"
+    ETL_TYPES = "ETL_TYPES"
+    BI_TYPES = "BI_TYPES"
 
 
 @strawberry.enum(description=NEVER_RETURNED)

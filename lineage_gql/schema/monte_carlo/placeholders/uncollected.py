@@ -22,8 +22,8 @@ class FivetranConnectorConnection:
 @strawberry.type
 class UncollectedWarehouse:
     mcon: str | None = always_null("MCON for a warehouse")
-    is_deleted: bool = constant(False, "Always false: a resource is never deleted.")
-    deleted_at: DateTime | None = always_null("deleting of resources")
+    is_deleted: bool = constant(False, "Always false: a removed resource is gone.")
+    deleted_at: DateTime | None = always_null("record of removed resources")
 
     config: JSONString | None = always_null("collector")
     credentials_s3_key: str | None = always_null("collector")

@@ -1,0 +1,107 @@
+"""A batch as an account's rules leave it."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
+
+from lineage_gql.model.batch import Batch, Cut, EdgeWrite, NodeRef, NodeWrite, ResourceRef
+from lineage_gql.model.expiry import Basis, Term
+from lineage_gql.model.kinds import Direction
+from lineage_gql.model.rules import Identity, Rule, RuleSet
+
+_LISTS = ("properties", "columns", "owners", "aliases", "column_notes", "contacts", "tests", "explained_columns")
+
+
+class _Fate(NamedTuple):
+    ref: NodeRef  # after renaming
+    identity: Identity
+    blocked_by: Rule | None
+
+
+class Rewriter:
+    """Rewrites the batches of one request, and counts what it did to them."""
+
+    def __init__(
+        self, rules: RuleSet, resource_ids: Mapping[ResourceRef, str], is_live: Callable[[Term], bool]
+    ) -> None:
+        self._rules = rules
+        self._resource_ids = resource_ids
+        self._is_live = is_live
+        self._fates: dict[NodeRef, _Fate] = {}
+        self.blocked_edges: set[tuple[Identity, Identity]] = set()
+
+    @property
+    def blocked_nodes(self) -> set[Identity]:
+        return {fate.identity for fate in self._fates.values() if fate.blocked_by}
+
+    @property
+    def renamed_nodes(self) -> set[NodeRef]:
+        return {ref for ref, fate in self._fates.items() if fate.ref != ref and not fate.blocked_by}
+
+    def rewritten(self, batch: Batch) -> Batch:
+        cuts: list[Cut] = []
+        edges = [kept for edge in batch.edges if (kept := self._edge(edge, cuts))]
+        return replace(
+            batch,
+            nodes=list(self._nodes(batch.nodes)),
+            edges=sorted(edges, key=lambda edge: edge.adds_up),  # or an edge's own write would replace those
+            cuts=cuts,
+            # The end of one of the nodes that go by a name is not the end of them all.
+            dropped=[ref for ref in batch.dropped if self._kept(ref) == ref],
+            runs=[run._replace(ref=ref) for run in batch.runs if (ref := self._kept(run.ref))],
+        )
+
+    def _fate(self, ref: NodeRef) -> _Fate:
+        if ref not in self._fates:
+            given = Identity(self._resource_ids[ref.resource], ref.object_type, ref.object_id)
+            identity = given._replace(object_id=self._rules.renamed(given))
+            rule = self._rules.blocking(given) or self._rules.blocking(identity)
+            self._fates[ref] = _Fate(ref._replace(object_id=identity.object_id), Identity.of(identity), rule)
+        return self._fates[ref]
+
+    def _kept(self, ref: NodeRef | None) -> NodeRef | None:
+        return None if ref is None or self._fate(ref).blocked_by else self._fate(ref).ref
+
+    def _retires(self, write: NodeWrite | EdgeWrite) -> bool:
+        return write.expire_at is not None and not self._is_live(Term(write.expire_at, Basis.GIVEN))
+
+    def _edge(self, edge: EdgeWrite, cuts: list[Cut]) -> EdgeWrite | None:
+        source, destination = self._fate(edge.source), self._fate(edge.destination)
+        rule = source.blocked_by or destination.blocked_by
+        if rule := rule or self._rules.blocking_edge(source.identity, destination.identity):
+            self.blocked_edges.add((source.identity, destination.identity))
+            sides = (source, destination, Direction.DOWNSTREAM), (destination, source, Direction.UPSTREAM)
+            for end, other, direction in sides:
+                if not (end.blocked_by or self._retires(edge)):
+                    cuts.append(Cut(end.ref, direction, rule.uuid, other.ref.object_id, edge.expire_at))
+            return None
+        if (source.ref, destination.ref) == (edge.source, edge.destination):
+            return edge
+        return (
+            None if self._retires(edge) else edge._replace(source=source.ref, destination=destination.ref, adds_up=True)
+        )
+
+    def _nodes(self, writes: Iterable[NodeWrite]) -> Iterator[NodeWrite]:
+        by_ref: dict[NodeRef, list[NodeWrite]] = {}
+        shared: set[NodeRef] = set()
+        for write in writes:
+            ref = self._kept(write.ref)
+            if ref is None or (ref != write.ref and self._retires(write)):
+                continue
+            write = replace(write, same_as=self._kept(write.same_as), parent=self._kept(write.parent))
+            if ref != write.ref:
+                shared.add(ref)
+                write = replace(write, ref=ref, name=None, forgets=(), sql=None)
+            by_ref.setdefault(ref, []).append(write)
+        for ref, same in by_ref.items():
+            yield from _pooled(same) if ref in shared else same
+
+
+def _pooled(writes: Sequence[NodeWrite]) -> list[NodeWrite]:
+    """Give the last of several nodes that become one all that they list, so that it replaces none of that."""
+    *earlier, last = writes
+    lists = {name: [getattr(write, name) for write in writes if getattr(write, name) is not None] for name in _LISTS}
+    pooled = {name: list(chain.from_iterable(given)) for name, given in lists.items() if given}
+    definitions = {key: text for write in writes for key, text in (write.definitions or {}).items()}
+    return [*earlier, replace(last, **pooled, definitions=definitions or last.definitions)]  # type: ignore[arg-type]

@@ -1,0 +1,43 @@
+"""Listing and removing all that one producer claims."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from lineage_gql.repository.reading.view import ReadView
+from lineage_gql.repository.reading.visible import EDGES, NODE_CLAIMS, NODES
+from lineage_gql.repository.writing.producers import require_producer
+from lineage_gql.repository.writing.transaction import Transaction
+from lineage_gql.repository.writing.wiping import Removed, remove_producer
+from lineage_gql.repository.writing.writer import Transact
+
+
+class Producer(NamedTuple):
+    name: str
+    node_count: int
+    edge_count: int
+    last_write: int
+
+
+class Producers(NamedTuple):
+    view: ReadView
+    transact: Transact
+
+    async def listed(self) -> list[Producer]:
+        """List by name those that have a live claim. This reads the whole graph."""
+        view, visible = self.view, self.view.visible
+        counts, last_writes = [], Counter[int]()
+        for table, of_node in ((NODE_CLAIMS, "c.node_id = n.id"), (EDGES, "e.source_id = n.id")):
+            source = visible.from_stored(NODES, "n.account_id = :account", visible.join_live(table, of_node))
+            rows = await view.fetch(f"SELECT producer_id, count(*), max(last_seen) {source} GROUP BY producer_id")
+            counts.append(Counter({key: count for key, count, _ in rows}))
+            last_writes |= Counter({key: last_seen for key, _, last_seen in rows})
+        names = await view.rows(["id", "name"], "FROM producers WHERE id IN :keys", last_writes)
+        nodes, edges = counts
+        return sorted(Producer(name, nodes[key], edges[key], last_writes[key]) for key, name in names)
+
+    async def remove(self, name: str, dry_run: bool) -> Removed:
+        async def remove(session: Transaction) -> Removed:
+            account = self.view.account
+            return await remove_producer(session, account, name, await require_producer(session, account, name))
+
+        return await self.transact(remove, dry_run, "producer removed")

@@ -1,0 +1,82 @@
+"""Adding, listing and removing an account's rules."""
+
+from typing import NamedTuple
+from uuid import uuid4
+
+from lineage_gql.errors import Conflict, NotFound, quoted
+from lineage_gql.model.kinds import RuleKind
+from lineage_gql.model.rules import Rule, Terms
+from lineage_gql.model.text import check_name
+from lineage_gql.repository.reading.view import ReadView
+from lineage_gql.repository.stored_rules import end_rule, insert_rules, load_rules
+from lineage_gql.repository.writing.enforcing import Enforcer, Matched
+from lineage_gql.repository.writing.transaction import Transaction
+from lineage_gql.repository.writing.writer import Transact
+
+
+class SavedRule(NamedTuple):
+    rule: Rule
+    matched: Matched
+
+
+class Rules:
+    def __init__(self, view: ReadView, transact: Transact) -> None:
+        self._view = view
+        self._account = view.account
+        self._transact = transact
+
+    async def listed(self) -> list[Rule]:
+        return await load_rules(self._view, self._account)
+
+    async def save(
+        self, terms: Terms, reason: str | None, author: str | None, uuid: str | None = None, dry_run: bool = False
+    ) -> SavedRule:
+        """Add a rule, or update the one with this UUID or these terms, and apply it to what is stored."""
+        settings = self._view.settings
+        terms.check(settings)
+        for text, field in ((reason, "reason"), (author, "author")):
+            if text:
+                check_name(text, field, settings)
+
+        async def save(session: Transaction) -> SavedRule:
+            rules, now = await load_rules(session, self._account), session.began
+            same = next((rule for rule in rules if rule.terms == terms), None)
+            old = _with_uuid(rules, uuid, terms.kind) if uuid else same
+            if same and same is not old:
+                raise Conflict(f"the rule {same.uuid} says that already")
+            if old:
+                await self._end(session, old, is_kept=old is same)
+            else:
+                settings.enforce("max_rules", len(rules) + 1, "rules")
+            new = Rule(str(uuid4()), terms, reason or None, author or None, now, now)
+            rule = (
+                new._replace(uuid=old.uuid, reason=new.reason or old.reason, created_at=old.created_at) if old else new
+            )
+            await insert_rules(session, self._account, [rule])
+            if same and terms.kind is RuleKind.RENAME:  # it may match the names that it gave
+                return SavedRule(rule, Matched())
+            return SavedRule(rule, await Enforcer(session, self._account, settings).enforce(rule))
+
+        return await self._transact(save, dry_run, f"rule: {terms.summary}"[: settings.max_name_bytes // 4])
+
+    async def remove(self, uuid: str) -> Rule:
+        """End a rule. What it kept out comes back with the next write of it."""
+
+        async def remove(session: Transaction) -> Rule:
+            rule = _with_uuid(await load_rules(session, self._account), uuid, None)
+            await self._end(session, rule, is_kept=False)
+            return rule
+
+        return await self._transact(remove)
+
+    async def _end(self, session: Transaction, rule: Rule, is_kept: bool) -> None:
+        await end_rule(session, self._account, rule.uuid, session.began)
+        if rule.terms.kind is RuleKind.RENAME and not is_kept:
+            await Enforcer(session, self._account, self._view.settings).free_old_names(rule.terms)
+
+
+def _with_uuid(rules: list[Rule], uuid: str, kind: RuleKind | None) -> Rule:
+    for rule in rules:
+        if rule.uuid == uuid and kind in (None, rule.terms.kind):
+            return rule
+    raise NotFound(f"uuid: there is no {f'{kind} ' if kind else ''}rule {quoted(uuid)}")

@@ -1,0 +1,65 @@
+"""Rules as rows."""
+
+from collections.abc import Iterable
+
+import orjson
+
+from lineage_gql.model.batch import ResourceRef
+from lineage_gql.model.entities import Account
+from lineage_gql.model.rules import Identity, Rule, Terms
+from lineage_gql.model.validation import adapter
+from lineage_gql.repository.directory import Directory
+from lineage_gql.repository.drivers.session import Fetches, Session
+from lineage_gql.repository.tables import given_rows
+
+_COLUMNS = ("account_id", *Rule._fields)
+
+
+async def load_rules(session: Fetches, account: Account, with_removed: bool = False) -> list[Rule]:
+    """Return the rules in the order in which they were written. One whose resource was merged follows it."""
+    sql = f"""SELECT {", ".join(Rule._fields)} FROM rules
+        WHERE account_id = :account {"" if with_removed else "AND removed_at IS NULL"} ORDER BY id"""
+    rules = [
+        Rule(uuid, _parse_terms(terms), *rest) for uuid, terms, *rest in await session.fetch(sql, account=account.key)
+    ]
+    refs = {ResourceRef(uuid) for rule in rules for uuid in _resources_of(rule.terms)}
+    if not refs:
+        return rules
+    directory = await Directory.load(session, account, refs)
+    today = {ref.uuid: directory.uuid_of(ref) for ref in refs}
+    return [rule._replace(terms=in_resources(rule.terms, today)) for rule in rules]
+
+
+async def insert_rules(session: Session, account: Account, rules: Iterable[Rule]) -> None:
+    rows = [(account.key, *rule._replace(terms=_terms_json(rule.terms))) for rule in rules]  # type: ignore[arg-type]
+    await session.fetch(
+        f"INSERT INTO rules ({', '.join(_COLUMNS)}) SELECT * FROM {given_rows('rules', _COLUMNS)}", given=rows
+    )
+
+
+async def end_rule(session: Session, account: Account, uuid: str, now: int) -> None:
+    sql = "UPDATE rules SET removed_at = :now WHERE account_id = :account AND uuid = :uuid AND removed_at IS NULL"
+    await session.fetch(sql, account=account.key, uuid=uuid, now=now)
+
+
+def in_resources(terms: Terms, uuids: dict[str | None, str]) -> Terms:
+    """Restate terms with other UUIDs in the place of some resources'."""
+
+    def moved(end: Identity | None) -> Identity | None:
+        return end and end._replace(resource_id=uuids.get(end.resource_id, end.resource_id))
+
+    resource = uuids.get(terms.resource, terms.resource)
+    return terms._replace(resource=resource, source=moved(terms.source), destination=moved(terms.destination))
+
+
+def _resources_of(terms: Terms) -> Iterable[str]:
+    return filter(None, [terms.resource, *(end.resource_id for end in (terms.source, terms.destination) if end)])
+
+
+def _terms_json(terms: Terms) -> str:
+    return orjson.dumps(terms._asdict(), default=tuple).decode()
+
+
+def _parse_terms(stored: str) -> Terms:
+    terms: Terms = adapter(Terms).validate_json(stored)
+    return terms

@@ -1,0 +1,155 @@
+"""Apply a rule to what is already stored."""
+
+from collections.abc import AsyncIterator, Callable, Collection
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from lineage_gql.model.batch import NodeRef, ResourceRef
+from lineage_gql.model.entities import Account
+from lineage_gql.model.kinds import Direction, EdgeType, FactKind, RuleKind
+from lineage_gql.model.rules import Rule, Terms
+from lineage_gql.repository.hints import unindexed
+from lineage_gql.repository.pacing import chunks
+from lineage_gql.repository.reading.visible import is_live
+from lineage_gql.repository.rows import EdgeRow
+from lineage_gql.repository.writing.cuts import mark_cut
+from lineage_gql.repository.writing.merge import merge_nodes
+from lineage_gql.repository.writing.transaction import Transaction
+from lineage_gql.repository.writing.working_copy import WorkingCopy
+from lineage_gql.settings import Settings
+from lineage_gql.threads import in_thread
+
+_NODES_AT_ONCE = 5000
+_MOST_NAMED = 1000
+
+
+class _StoredNode(NamedTuple):
+    key: int
+    resource_id: str
+    object_type: str
+    object_id: str
+    table_type: str | None
+    expire_at: int
+    merged_into: int | None
+
+
+@dataclass
+class Matched:
+    """The live lineage that a rule meets."""
+
+    node_count: int = 0
+    edge_count: int = 0
+    names: list[str] = field(default_factory=list)  # the first: `node`, `old -> new` or `source > destination`
+
+    def add_names(self, names: Collection[str]) -> None:
+        self.names += sorted(names)[: _MOST_NAMED - len(self.names)]
+
+
+class Enforcer(NamedTuple):
+    session: Transaction
+    account: Account
+    settings: Settings
+
+    async def enforce(self, rule: Rule) -> Matched:
+        matched, terms = Matched(), rule.terms
+        if terms.kind is RuleKind.BLOCK_EDGE:
+            await self._block_edge(rule, matched)
+        elif terms.kind is RuleKind.RENAME:
+            await self._rename(terms, matched)
+        else:
+            found = await self._stored(lambda node: not node.merged_into and terms.matches(node))
+            live = [node.object_id for node in found if is_live(node, self.session.began)]
+            matched.node_count = len(live)
+            matched.add_names(live)
+            if terms.kind is RuleKind.BLOCK:
+                await self._block_nodes(rule, {node.key for node in found}, matched)
+        return matched
+
+    async def free_old_names(self, terms: Terms) -> None:
+        """Let the nodes that a rule merged into others stand for themselves again, for the next import to fill."""
+        merged = await self._stored(lambda node: bool(node.merged_into) and self._new_id(terms, node) != node.object_id)
+        for nodes in chunks(merged, _NODES_AT_ONCE):
+            copy = self._copy()
+            await copy.nodes.load(self.session, [key for node in nodes for key in (node.key, node.merged_into) if key])
+            for node in nodes:
+                if node.merged_into and copy.nodes[node.merged_into].object_id == self._new_id(terms, node):
+                    copy.nodes[node.key].merged_into = None
+            await copy.save()
+
+    async def _block_nodes(self, rule: Rule, blocked: set[int], matched: Matched) -> None:
+        """Retire every claim to the nodes. Their properties stay until the purge, as those of any retired node do."""
+        for chunk in chunks(sorted(blocked), _NODES_AT_ONCE):
+            copy, keys = self._copy(), set(chunk)
+            await copy.load_around(keys)
+            copy.facts.remove_where(lambda fact: fact.kind not in (FactKind.PROPERTY, FactKind.NOTE))
+            await self._cut(copy, rule, copy.edges.remove_where(lambda claim: True), blocked, matched)
+            for key in keys:
+                copy.nodes.remove_claims(copy.nodes[key], lambda claim: True)
+            await copy.save()
+
+    async def _block_edge(self, rule: Rule, matched: Matched) -> None:
+        copy, ends = self._copy(), [end for end in (rule.terms.source, rule.terms.destination) if end]
+        refs = [NodeRef(ResourceRef(end.resource_id), end.object_type, end.object_id) for end in ends]
+        await copy.nodes.load_refs(self.session, refs)
+        source, destination = map(copy.nodes.find, refs)
+        if source and destination:
+            await copy.edges.load(self.session, [(source.key, destination.key, kind) for kind in EdgeType])
+            await self._cut(copy, rule, copy.edges.remove_where(lambda claim: True), (), matched)
+            matched.add_names([f"{source.object_id} > {destination.object_id}"] if matched.edge_count else [])
+            await copy.save()
+
+    async def _cut(
+        self, copy: WorkingCopy, rule: Rule, removed: list[EdgeRow], blocked: Collection[int], matched: Matched
+    ) -> None:
+        """Mark the ends that stay of the edges that went."""
+        live = [claim for claim in removed if is_live(claim, copy.now)]
+        matched.edge_count += len({claim.edge_key for claim in live})
+        sides = [(c.source_id, c.destination_id, c.producer_id, Direction.DOWNSTREAM) for c in live]
+        sides += [(c.destination_id, c.source_id, c.producer_id, Direction.UPSTREAM) for c in live]
+        await copy.facts.load(self.session, {end for end, *_ in sides if end not in blocked})
+        for end, other, producer, direction in sorted(sides):
+            if end not in blocked:
+                mark_cut(copy, end, producer, rule.uuid, direction, copy.nodes[other].object_id)
+
+    async def _rename(self, terms: Terms, matched: Matched) -> None:
+        moving = await self._stored(lambda node: not node.merged_into and self._new_id(terms, node) != node.object_id)
+        names = [self._new_id(terms, node) for node in moving]
+        live = [
+            f"{n.object_id} -> {new}" for n, new in zip(moving, names, strict=True) if is_live(n, self.session.began)
+        ]
+        matched.node_count = len(live)
+        matched.add_names(live)
+        copy = self._copy()
+        refs = [NodeRef(ResourceRef(n.resource_id), n.object_type, new) for n, new in zip(moving, names, strict=True)]
+        await copy.nodes.load_refs(self.session, refs)
+        targets = [copy.nodes.resolve(ref) for ref in refs]
+        for node, target in zip(moving, targets, strict=True):
+            target.describe(None, target.table_type or node.table_type)
+        await copy.nodes.assign_keys(self.session)
+        await copy.save()
+        pairs = [(node.key, target.key) for node, target in zip(moving, targets, strict=True)]
+        await merge_nodes(self.session, self.account, pairs, copy.now)
+
+    def _new_id(self, terms: Terms, node: _StoredNode) -> str:
+        return terms.renamed(node, self.settings.max_name_bytes)
+
+    async def _stored(self, is_wanted: Callable[[_StoredNode], bool]) -> list[_StoredNode]:
+        """Read all the account's nodes, since no index serves a pattern, and return some."""
+        found: list[_StoredNode] = []
+        async for page in self._pages():
+            found += await in_thread(list, filter(is_wanted, page))
+        return found
+
+    async def _pages(self) -> AsyncIterator[list[_StoredNode]]:
+        sql = f"""SELECT n.id, r.uuid, n.object_type, n.object_id, n.table_type, n.expire_at, n.merged_into
+            FROM nodes n JOIN_IN_ORDER resources r ON r.id = n.resource_id
+            WHERE n.id > :after AND {unindexed("n.account_id")} = :account ORDER BY n.id LIMIT {_NODES_AT_ONCE}"""
+        after = 0
+        while page := list(
+            map(_StoredNode._make, await self.session.fetch(sql, after=after, account=self.account.key))
+        ):
+            yield page
+            after = page[-1].key
+
+    def _copy(self) -> WorkingCopy:
+        return WorkingCopy(self.session, self.account, self.session.began)
