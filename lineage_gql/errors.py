@@ -75,6 +75,12 @@ class CannotStart(LineageError):
     """A setting or the database stops the server or a command before it does any work."""
 
 
+def error_with_code(code: object, message: str) -> LineageError:
+    """Make again, in a client, the error that a server answered with."""
+    kinds = (BadInput, LimitExceeded, Unauthenticated, Forbidden, NotFound, Ambiguous, Conflict, Unavailable)
+    return next((kind for kind in kinds if kind.code == code), LineageError)(message)
+
+
 @contextmanager
 def within(parent: str) -> Iterator[None]:
     try:

@@ -11,7 +11,7 @@ import pytest
 
 from lineage_gql import Settings
 from lineage_gql.repository import Database
-from tests.support import browsers, postgres, real_dbt
+from tests.support import browsers, mariadb, postgres, real_dbt
 from tests.support.api import Clock, in_process
 from tests.support.cli import Cli
 from tests.support.markers import marks_of
@@ -35,6 +35,8 @@ def _missing():
         missing["postgres"] = f"PostgreSQL tests SKIPPED: install its server, or set {postgres.URL_VARIABLE}"
     if not postgres.find_pgbouncer():
         missing["pgbouncer"] = "Pooler tests SKIPPED: install pgbouncer"
+    if not mariadb.is_available():
+        missing["mariadb"] = "MariaDB tests SKIPPED: install its server"
     if not browsers.find_chromium():
         missing["browser"] = f"Browser tests SKIPPED: install Chromium, or set {browsers.PATH_VARIABLE}"
     if not real_dbt.find_dbt():
@@ -159,4 +161,11 @@ def page(browser):
 @pytest.fixture
 def webhook():
     with receiving() as server:
+        yield server
+
+
+@pytest.fixture
+def mariadb_server():
+    _need("mariadb")
+    with mariadb.throwaway() as server:
         yield server

@@ -15,7 +15,9 @@ from lineage_gql.cli import (
     impact,
     importing,
     keys,
+    mcp,
     producers,
+    report,
     resources,
     rules,
     schema,
@@ -41,6 +43,10 @@ app.command()(impact.impact)
 app.add_typer(check.app, name="check")
 app.command()(history.changes)
 app.command()(history.why)
+app.command()(report.search)
+app.add_typer(report.app, name="report")
+app.command()(report.tag)
+app.command()(mcp.mcp)
 app.command()(export.export)
 app.command()(backup.backup)
 app.command()(schema.schema)

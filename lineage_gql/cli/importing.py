@@ -1,16 +1,16 @@
 """`lineage-gql import`. Each format reads its whole input before anything is written."""
 
 import gc
-from collections.abc import Sequence
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from lineage_gql.cli import collecting
 from lineage_gql.cli.files import files_in, reading
 from lineage_gql.cli.limits import statement_limits
-from lineage_gql.cli.naming import print_named
 from lineage_gql.cli.options import (
     AccountOption,
     DatabaseOption,
@@ -19,28 +19,30 @@ from lineage_gql.cli.options import (
     DryRunOption,
     EncodingOption,
     LabelOption,
+    ResourceOption,
     UrlOption,
     VariablesOption,
     name_and_value,
 )
 from lineage_gql.cli.progress import tracked, working
+from lineage_gql.cli.storing import store, stored_columns, summarise, write
 from lineage_gql.cli.terminal import counted
-from lineage_gql.client import Target, Where, ask
+from lineage_gql.client import Target, Where
 from lineage_gql.errors import BadInput
 from lineage_gql.ingest.extracted import Extracted
-from lineage_gql.model.batch import NodeRef, ResourceRef, Written
+from lineage_gql.model.batch import NodeRef, ResourceRef
 from lineage_gql.model.text import plain
 from lineage_gql.settings import Settings
 
-app = typer.Typer(help="Read lineage from dbt, OpenLineage, SQL, CSV or a dump.", no_args_is_help=True)
+app = typer.Typer(
+    help="Read lineage from dbt, OpenLineage, SQL, a warehouse, a query log, CSV or a dump.", no_args_is_help=True
+)
+app.command()(collecting.warehouse)
+app.command()(collecting.query_log)
 
 Force = Annotated[bool, typer.Option("--force", help="Go on even if more than half of the producer's edges retire.")]
-ResourceOption = Annotated[
-    str | None, typer.Option(metavar="NAME|UUID", help="The warehouse that holds the tables. Default: `default`.")
-]
 
 _NO_RESULTS = "there are no results beside the manifest; `dbt compile` and `dbt docs generate` overwrite a run's"
-_COLUMNS = "query ($nodes: [NodeInput!]!) { lineageNodes(nodes: $nodes) { columns { name } } }"
 
 
 @app.command()
@@ -75,12 +77,12 @@ def dbt(
         if faults or not runs:
             raise BadInput(faults[0] if faults else _NO_RESULTS, "--runs-only")
         batch = replace(project.empty_batch(manifest, warehouse, producer), runs=runs)
-        _store(Extracted([batch], about_runs), Where(database, url, account), dry_run, label)
+        store(Extracted([batch], about_runs), Where(database, url, account), dry_run, label)
         return
 
     async def extract_and_store(target: Target) -> None:
         tables = {NodeRef.of(warehouse, "table", t.object_id): t for t in project.tables_to_look_up(manifest, catalog)}
-        stored = {tables[ref]: names for ref, names in (await _stored_columns(target, list(tables))).items()}
+        stored = {tables[ref]: names for ref, names in (await stored_columns(target, list(tables))).items()}
         read = project.read_project(manifest, catalog, stored, lambda models: tracked(models, "Reading models"))
         extracted = project.extract(read, warehouse, producer, force)
         extracted.batches = [replace(batch, runs=runs) for batch in extracted.batches]
@@ -88,7 +90,7 @@ def dbt(
         extracted.notes += [*about_runs, *texts.notes(extracted)]
         if not found_catalog:
             extracted.notes.append("there is no catalog.json, so columns were inferred from the SQL")
-        await _write(target, extracted, dry_run, label)
+        await write(target, extracted, dry_run, label)
 
     Where(database, url, account).run(extract_and_store, may_create=True, dry_run=dry_run)
 
@@ -122,7 +124,7 @@ def openlineage(
     extracted.drop_repeated_warnings()
     extracted.notes += texts.notes(extracted)
     extracted.notes.append(f"read {counted(len(extracted.batches), 'event')} from {counted(len(files), 'file')}")
-    _store(extracted, Where(database, url, account), dry_run, label)
+    store(extracted, Where(database, url, account), dry_run, label)
 
 
 @app.command()
@@ -134,6 +136,12 @@ def sql(
     default_database: DefaultNameOption = None,
     default_schema: DefaultNameOption = None,
     target_table: Annotated[str | None, typer.Option(help="The table that a bare SELECT defines.")] = None,
+    target_type: Annotated[
+        str | None,
+        typer.Option(
+            help="Make SELECTs feed an asset of this type, such as dashboard, named as its file or the table."
+        ),
+    ] = None,
     var: VariablesOption = None,
     encoding: EncodingOption = None,
     dry_run: DryRunOption = False,
@@ -149,19 +157,25 @@ def sql(
 
     texts = TextFiles(encoding)
     files = files_in(paths, [".sql"])
-    sources = [Source(texts.read(path), str(path), default_database, default_schema, target_table) for path in files]
+    targets = [target_table or (path.stem if target_type else None) for path in files]
+    if target_type and not target_table and (repeated := [name for name, n in Counter(targets).items() if n > 1]):
+        raise BadInput(f"several files are called {repeated[0]}; import each with a --target-table of its own")
+    sources = [
+        Source(texts.read(path), str(path), default_database, default_schema, target, target_type)
+        for path, target in zip(files, targets, strict=True)
+    ]
     settings, variables = Settings.from_environment(), dict(map(name_and_value, var or ()))
     script = Script(tracked(sources, "Parsing"), dialect, ResourceRef.parse(resource), settings, variables)
 
     async def extract_and_store(target: Target) -> None:
-        stored = await _stored_columns(target, script.tables())
+        stored = await stored_columns(target, script.tables())
         with working("Following columns"):
             extracted = script.extract(stored)
         extracted.notes += texts.notes(extracted)
         extracted.warnings += script.bare_query_warnings("--target-table")
         if extracted.warnings and not script.has_writes:
             _refuse_as_unread(extracted)
-        await _write(target, extracted, dry_run, label)
+        await write(target, extracted, dry_run, label)
 
     Where(database, url, account).run(extract_and_store, may_create=True, dry_run=dry_run)
 
@@ -192,7 +206,7 @@ def csv(
         settings = Settings.from_environment()
         extracted = spreadsheet.extract(lines, ResourceRef.parse(resource), settings, producer, replace, force)
     extracted.notes += texts.notes(extracted)
-    _store(extracted, Where(database, url, account), dry_run, label)
+    store(extracted, Where(database, url, account), dry_run, label)
 
 
 @app.command()
@@ -212,7 +226,7 @@ def dump(
         written, warnings = where.run(
             lambda target: target.restore(path, dry_run, label), may_create=True, dry_run=dry_run
         )
-    _summarise(written, Extracted(warnings=warnings), dry_run)
+    summarise(written, Extracted(warnings=warnings), dry_run)
 
 
 def _refuse_as_unread(extracted: Extracted) -> None:
@@ -220,48 +234,3 @@ def _refuse_as_unread(extracted: Extracted) -> None:
     for warning in extracted.warnings:
         print(f"warning: {plain(warning)}")
     raise BadInput("nothing was imported: no statement that writes a table could be read")
-
-
-async def _stored_columns(target: Target, refs: Sequence[NodeRef]) -> dict[NodeRef, list[str]]:
-    """Return the columns of each of these tables that the graph holds."""
-    nodes = await ask(target, _COLUMNS, nodes=list(map(_as_input, refs)))
-    return {ref: [c["name"] for c in node["columns"]] for ref, node in zip(refs, nodes, strict=True) if node}
-
-
-def _as_input(ref: NodeRef) -> dict[str, str | None]:
-    uuid, name = ref.resource
-    return {"objectType": ref.object_type, "objectId": ref.object_id, "resourceId": uuid, "resourceName": name}
-
-
-def _store(extracted: Extracted, where: Where, dry_run: bool, label: str | None) -> None:
-    where.run(lambda target: _write(target, extracted, dry_run, label), may_create=True, dry_run=dry_run)
-
-
-async def _write(target: Target, extracted: Extracted, dry_run: bool, label: str | None) -> None:
-    with working("Writing"):
-        written = await target.write(extracted.batches, dry_run, label)
-    extracted.warnings += written.warnings
-    if written.nodes_blocked or written.edges_blocked or written.nodes_renamed:
-        blocked = f"{counted(written.nodes_blocked, 'node')} and {counted(written.edges_blocked, 'edge')}"
-        extracted.notes.append(f"rules blocked {blocked}, and renamed {counted(written.nodes_renamed, 'node')}")
-    if passed_over := sum(len(batch.runs) for batch in extracted.batches) - written.runs_recorded:
-        extracted.warnings.append(f"{counted(passed_over, 'result')} of assets that are not in the graph, left out")
-    _summarise(written, extracted, dry_run)
-
-
-def _summarise(written: Written, extracted: Extracted, dry_run: bool) -> None:
-    def amounts(nodes: int, edges: int) -> str:
-        return f"{counted(nodes, 'node')} and {counted(edges, 'edge')}"
-
-    for note in extracted.notes:
-        print(plain(note))
-    for warning in extracted.warnings:
-        print(f"warning: {plain(warning)}")
-    wrote, retired = ("dry run: would write", "retire") if dry_run else ("wrote", "retired")
-    total = written.nodes_retired + written.edges_retired
-    print_named("would retire" if dry_run else "retired", written.retired_nodes, written.retired_edges, total, dry_run)
-    print(
-        f"{wrote} {amounts(written.nodes_written, written.edges_written)}, "
-        f"{retired} {amounts(written.nodes_retired, written.edges_retired)}; "
-        f"{counted(len(extracted.warnings), 'warning')}"
-    )

@@ -71,6 +71,9 @@ AsOfOption = Annotated[str | None, typer.Option("--as-of", metavar="WHEN", help=
 SinceOption = Annotated[str, typer.Option("--since", metavar="WHEN", help=f"Look at what came after this. {_WHEN}")]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")]
 LabelOption = Annotated[str | None, typer.Option("--label", help="Marks the write in the history: a git commit, say.")]
+ResourceOption = Annotated[
+    str | None, typer.Option(metavar="NAME|UUID", help="The warehouse that holds the tables. Default: `default`.")
+]
 DialectOption = Annotated[str | None, typer.Option(help="Such as snowflake, bigquery or postgres.")]
 DefaultNameOption = Annotated[str | None, typer.Option(help="For table names that give none.")]
 VariablesOption = Annotated[

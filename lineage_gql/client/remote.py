@@ -1,9 +1,10 @@
 """A running server, reached over HTTP."""
 
+import asyncio
 import gzip
 import os
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,20 +13,22 @@ from urllib.parse import urlencode
 import httpx
 
 from lineage_gql.client.target import ask
-from lineage_gql.errors import BadInput, LineageError, TooLarge
+from lineage_gql.errors import BadInput, LineageError, TooLarge, Unauthenticated, Unavailable, error_with_code
 from lineage_gql.model.batch import Batch, Written
 from lineage_gql.model.text import check_strings
 from lineage_gql.model.wire import ImportBody
 
 _TIMEOUT = httpx.Timeout(600, connect=10)
+_SECONDS_BEFORE_RETRIES = (1, 2, 4)
 
 
 class RemoteTarget(NamedTuple):
     http: httpx.AsyncClient
+    url: str
 
     async def graphql(self, document: str, variables: dict[str, Any]) -> dict[str, Any]:
         check_strings(variables)
-        response = await self.http.post("graphql", json={"query": document, "variables": variables})
+        response = await self._post("graphql", json={"query": document, "variables": variables})
         body = _json(response)
         if not (body.get("data") or body.get("errors")):
             raise _foreign(response)
@@ -65,21 +68,38 @@ class RemoteTarget(NamedTuple):
 
     async def _upload(self, path: str, body: bytes) -> dict[str, Any]:
         content = gzip.compress(body, compresslevel=1)
-        return _json(await self.http.post(path, content=content, headers={"Content-Encoding": "gzip"}))
+        return _json(await self._post(path, content=content, headers={"Content-Encoding": "gzip"}))
+
+    async def _post(self, path: str, **request: Any) -> httpx.Response:
+        """Send a request, and again after a 503, which has stored nothing."""
+        with _expecting_an_answer(self.url):
+            response = await self.http.post(path, **request)
+            for pause in _SECONDS_BEFORE_RETRIES:
+                if response.status_code != httpx.codes.SERVICE_UNAVAILABLE:
+                    break
+                await asyncio.sleep(pause)
+                response = await self.http.post(path, **request)
+        return response
 
 
 @asynccontextmanager
-async def open_server(url: str) -> AsyncIterator[RemoteTarget]:
-    secret = (os.environ.get("LINEAGE_GQL_KEY") or os.environ.get("MCD_DEFAULT_API_TOKEN") or "").strip()
+async def open_server(url: str, key: str | None = None) -> AsyncIterator[RemoteTarget]:
+    secret = (key or os.environ.get("LINEAGE_GQL_KEY") or os.environ.get("MCD_DEFAULT_API_TOKEN") or "").strip()
     if not (secret.isascii() and secret.isprintable()):
-        raise BadInput("is not a key's secret", "LINEAGE_GQL_KEY")
+        raise BadInput("is not a key's secret", "key" if key else "LINEAGE_GQL_KEY")
     headers = {"Authorization": f"Bearer {secret}"} if secret else {}
-    try:
+    with _expecting_an_answer(url):
         base_url = url.rstrip("/").removesuffix("/graphql")
         async with httpx.AsyncClient(base_url=base_url, headers=headers, timeout=_TIMEOUT) as http:
-            yield RemoteTarget(http)
+            yield RemoteTarget(http, url)
+
+
+@contextmanager
+def _expecting_an_answer(url: str) -> Iterator[None]:
+    try:
+        yield
     except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise LineageError(f"no answer from {url.rpartition('@')[2]}: {error or type(error).__name__}") from None
+        raise Unavailable(f"no answer from {url.rpartition('@')[2]}: {error or type(error).__name__}") from None
 
 
 def _json(response: httpx.Response) -> dict[str, Any]:
@@ -90,14 +110,15 @@ def _json(response: httpx.Response) -> dict[str, Any]:
     if not isinstance(body, dict):
         raise _foreign(response)
     if response.status_code == httpx.codes.UNAUTHORIZED:
-        raise LineageError("the server needs a valid key: put its secret in LINEAGE_GQL_KEY")
+        raise Unauthenticated("the server needs a valid key: put its secret in LINEAGE_GQL_KEY")
     if not response.is_success and "errors" not in body:
-        raise LineageError(body.get("message") or f"the server answered {response.status_code}")
+        raise error_with_code(body.get("code"), body.get("message") or f"the server answered {response.status_code}")
     return body
 
 
 def _foreign(response: httpx.Response) -> LineageError:
-    return LineageError(f"{response.url.host} answered {response.status_code}, and not as lineage-gql does")
+    kind = Unavailable if response.status_code == httpx.codes.SERVICE_UNAVAILABLE else LineageError
+    return kind(f"{response.url.host} answered {response.status_code}, and not as lineage-gql does")
 
 
 def _written(answer: dict[str, Any]) -> Written:

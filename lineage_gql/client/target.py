@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 from typing import Any, Protocol
 
-from lineage_gql.errors import LineageError
+from lineage_gql.errors import error_with_code
 from lineage_gql.model.batch import Batch, Written
 
 
@@ -18,11 +18,12 @@ class Target(Protocol):
     def export(self, with_history: bool = False) -> AsyncIterator[bytes]: ...
 
 
-async def ask(target: Target, document: str, **variables: Any) -> Any:
+async def ask(target: Target, document: str, /, **variables: Any) -> Any:
     """Return the value of a GraphQL operation's one field."""
     body = await target.graphql(document, variables)
     if "errors" in body:
-        raise LineageError(body["errors"][0]["message"])
+        first = body["errors"][0]
+        raise error_with_code(first.get("extensions", {}).get("code"), first["message"])
     [value] = body["data"].values()
     return value
 

@@ -33,20 +33,20 @@ class Where(NamedTuple):
 
     def run(self, work: Callable[[Target], Awaitable[T]], may_create: bool = False, dry_run: bool = False) -> T:
         async def opened() -> T:
-            async with self._open(may_create, dry_run) as target:
+            async with self.open(may_create, dry_run) as target:
                 return await work(target)
 
         return asyncio.run(opened())
 
     @asynccontextmanager
-    async def _open(self, may_create: bool, dry_run: bool) -> AsyncIterator[Target]:
+    async def open(self, may_create: bool, dry_run: bool = False, key: str | None = None) -> AsyncIterator[Target]:
         url = self._server_url()
         if url and self.account is not None:
             raise BadInput("on a server, the key decides the account", "--account")
         if url:
             from lineage_gql.client.remote import open_server
 
-            async with open_server(url) as server:
+            async with open_server(url, key) as server:
                 yield server
         else:
             from lineage_gql.client.local import open_database

@@ -1,5 +1,6 @@
 """A write, from whichever door: one producer's nodes and edges, stored whole or not at all."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -23,9 +24,11 @@ from lineage_gql.model.outcomes import Outcome
 from lineage_gql.model.runs import RunReport
 from lineage_gql.model.text import check_name, check_text
 from lineage_gql.model.times import EARLIEST, FOREVER
+from lineage_gql.model.usage import MOST_CALLS, Execution
 from lineage_gql.settings import Settings
 
 API_PRODUCER = "api"
+_DIGEST = re.compile("[0-9a-zA-Z]{1,64}")
 
 
 def producer_family(producer: str) -> str:
@@ -187,6 +190,29 @@ class RunWrite(NamedTuple):
     outcome: Outcome
 
 
+class TableRead(NamedTuple):
+    ref: NodeRef
+    columns: Sequence[str] = ()  # ANY_COLUMN among them: it may read others too
+
+
+class QueryShape(NamedTuple):
+    """Logged queries that read the same columns. They make no node, and count even where there is none yet."""
+
+    reads: Sequence[TableRead]
+    executions: Sequence[Execution]
+
+    def check(self, settings: Settings) -> None:
+        for ref, columns in self.reads:
+            ref.check(settings)
+            for column in columns:
+                check_name(column, "reads.columns", settings)
+        for digest, person, at, calls in self.executions:
+            if not (_DIGEST.fullmatch(digest) and _DIGEST.fullmatch(person or digest)):
+                raise BadInput("a digest or a person must be 1 to 64 letters and digits", "executions")
+            if not (0 < calls <= MOST_CALLS and EARLIEST <= (at or 0) <= FOREVER):
+                raise BadInput("calls must be a count, and at must lie in the years 1 to 9999", "executions")
+
+
 class Cut(NamedTuple):
     """What is left of an edge that a rule kept out: one of its ends, which must say so."""
 
@@ -242,6 +268,7 @@ class Batch:
     dropped: Sequence[NodeRef] = ()  # relations that lose the inputs which the producer gave them before
     runs: Sequence[RunWrite] = ()
     cuts: Sequence[Cut] = ()
+    queries: Sequence[QueryShape] = ()
 
     @property
     def size(self) -> int:
@@ -252,7 +279,12 @@ class Batch:
         return any(node.same_as for node in self.nodes)
 
     def resources(self) -> set[ResourceRef]:
-        return {ref.resource for ref in self.refs()} | {run.ref.resource for run in self.runs}
+        return {ref.resource for ref in (*self.refs(), *self.mentions())}
+
+    def mentions(self) -> Iterator[NodeRef]:
+        """Yield the references that make no node."""
+        yield from (run.ref for run in self.runs)
+        yield from (read.ref for shape in self.queries for read in shape.reads)
 
     def refs(self) -> Iterator[NodeRef]:
         for node in self.nodes:
@@ -287,6 +319,9 @@ class Batch:
             with within(f"runs[{index}]"):
                 run.ref.check(settings)
                 run.outcome.check()
+        for index, shape in enumerate(self.queries):
+            with within(f"queries[{index}]"):
+                shape.check(settings)
         checked_ends: set[NodeRef] = set()
         for index, edge in enumerate(self.edges):
             try:
@@ -303,6 +338,7 @@ class Written:
     edges_retired: int = 0
     nodes_named: int = 0  # in `Batch.nodes`
     runs_recorded: int = 0
+    reads_counted: int = 0  # logged queries that had not been counted before
     # What rules did to the request.
     nodes_blocked: int = 0
     edges_blocked: int = 0

@@ -63,6 +63,7 @@ class FactRecord(TypedDict):
         "SQL",
         "CUT",
         "NOTE",
+        "COLUMN_TAGS",
     ]
     name: Text
     value: Text | None

@@ -64,10 +64,12 @@ class FactKind(IntEnum):
     SQL = 13  # the statement that defines a relation, or that a job last ran
     CUT = 14  # a rule kept a neighbour out. The name is the rule's UUID and the direction, and the value an example
     NOTE = 15  # a description that a person gave: of the node, or of the column that the name is in lower case
+    COLUMN_TAGS = 16  # that a person gave the column that the name is, in lower case
 
 
 # These last as long as their node, and all others as long as their producer's claim to it.
-LASTING_FACTS = f"({FactKind.PROPERTY}, {FactKind.NOTE})"
+LASTING_KINDS = (FactKind.PROPERTY, FactKind.NOTE, FactKind.COLUMN_TAGS)
+LASTING_FACTS = str(tuple(map(int, LASTING_KINDS)))  # as SQL
 
 
 class RuleKind(StrEnum):
@@ -148,6 +150,31 @@ class RunState(StrEnum):
     SKIPPED = "SKIPPED"
     SUCCEEDED = "SUCCEEDED"
     RUNNING = "RUNNING"
+
+
+class FlowKind(StrEnum):
+    """How a column's data arrives, the strongest first."""
+
+    COPY = "COPY"
+    EXPRESSION = "EXPRESSION"
+    INDIRECT = "INDIRECT"
+
+
+class EvidenceGap(StrEnum):
+    NO_USAGE_DATA = "NO_USAGE_DATA"
+    STALE_USAGE_DATA = "STALE_USAGE_DATA"
+    INCOMPLETE_READER = "INCOMPLETE_READER"
+    INCOMPLETE_TEST = "INCOMPLETE_TEST"
+    INCOMPLETE_QUERY = "INCOMPLETE_QUERY"
+    LAPSED_READER = "LAPSED_READER"
+    BLOCKED_READER = "BLOCKED_READER"
+
+
+class MatchedBy(StrEnum):
+    NAME = "NAME"
+    ALIAS = "ALIAS"
+    COLUMN = "COLUMN"
+    OWNER = "OWNER"
 
 
 class Role(StrEnum):

@@ -50,6 +50,10 @@ class Rewriter:
             # The end of one of the nodes that go by a name is not the end of them all.
             dropped=[ref for ref in batch.dropped if self._kept(ref) == ref],
             runs=[run._replace(ref=ref) for run in batch.runs if (ref := self._kept(run.ref))],
+            queries=[
+                shape._replace(reads=[read._replace(ref=self._fate(read.ref).ref) for read in shape.reads])
+                for shape in batch.queries
+            ],
         )
 
     def _fate(self, ref: NodeRef) -> _Fate:

@@ -14,7 +14,17 @@ from pydantic import ConfigDict, GetPydanticSchema, with_config
 from pydantic_core import CoreSchema, core_schema
 from typing_extensions import TypedDict
 
-from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef, RunWrite
+from lineage_gql.model.batch import (
+    Batch,
+    EdgeWrite,
+    Lifetime,
+    NodeRef,
+    NodeWrite,
+    QueryShape,
+    ResourceRef,
+    RunWrite,
+    TableRead,
+)
 from lineage_gql.model.entities import Column, ColumnMapping, Contact, DataTest, Property
 from lineage_gql.model.kinds import (
     Binding,
@@ -30,6 +40,7 @@ from lineage_gql.model.kinds import (
 from lineage_gql.model.outcomes import Outcome
 from lineage_gql.model.runs import RunReport
 from lineage_gql.model.text import parse_json
+from lineage_gql.model.usage import Execution
 from lineage_gql.model.validation import validated
 
 
@@ -183,6 +194,23 @@ class NodeRunJson(_Closed):
     outcome: Annotated[Outcome, _read_as(OutcomeJson, Outcome)]
 
 
+class TableReadJson(_Closed):
+    ref: _Reference
+    columns: NotRequired[list[str]]
+
+
+class ExecutionJson(_Closed):
+    digest: str
+    person: NotRequired[str]
+    at: NotRequired[int | None]
+    calls: NotRequired[int]
+
+
+class QueryShapeJson(_Closed):
+    reads: list[Annotated[TableRead, _read_as(TableReadJson, TableRead)]]
+    executions: list[Annotated[Execution, _read_as(ExecutionJson, Execution)]]
+
+
 _Node = Annotated[NodeWrite, _read_as(NodeJson, NodeWrite)]
 _Edge = Annotated[EdgeWrite, _read_as(EdgeJson, EdgeWrite, may_be_array=True)]
 
@@ -199,6 +227,7 @@ class BatchJson(_Closed):
     scope: NotRequired[_Resource | None]
     dropped: NotRequired[list[_Reference]]
     runs: NotRequired[list[Annotated[RunWrite, _read_as(NodeRunJson, RunWrite)]]]
+    queries: NotRequired[list[Annotated[QueryShape, _read_as(QueryShapeJson, QueryShape)]]]
 
 
 class ImportJson(_Closed):

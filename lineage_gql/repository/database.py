@@ -18,7 +18,7 @@ from lineage_gql.repository.readers import Readers
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.repository import Repository
 from lineage_gql.repository.writing.purge import purge_some
-from lineage_gql.repository.writing.trimming import trim_some_history, trim_some_runs
+from lineage_gql.repository.writing.trimming import trim_some_history, trim_some_runs, trim_some_usage
 from lineage_gql.repository.writing.writer import Writer
 from lineage_gql.settings import Settings
 
@@ -81,6 +81,7 @@ class Database:
                 (purge_some, settings.purge_after_days),
                 (trim_some_history, settings.history_days),
                 (trim_some_runs, settings.run_days),
+                (trim_some_usage, settings.history_days),
             ):
                 work = partial(free_some, account=account, cutoff=days_after(now, -days), most=_PURGED_AT_ONCE)
                 while freed := await self._writer.run(account, work):

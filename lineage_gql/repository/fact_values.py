@@ -18,6 +18,7 @@ _TaggedColumn = tuple[Text, Text | None, Text | None, list[Text], list[tuple[Tex
 _SHAPES: dict[FactKind, Any] = {
     FactKind.COLUMNS: list[_PlainColumn | _TaggedColumn],
     FactKind.COLUMN_NOTES: list[_PlainColumn | _TaggedColumn],
+    FactKind.COLUMN_TAGS: list[Text],
     FactKind.CONTACT: tuple[Text | None, Text | None],
     FactKind.TESTS: list[tuple[Text, Text, DataTestKind, Text | None, list[Text], bool]],
     FactKind.RUNS: list[Run],
@@ -44,6 +45,10 @@ def _column_fields(column: Column) -> tuple[object, ...]:
 
 def parse_columns(stored: str | None) -> list[Column]:
     return list(starmap(_column, orjson.loads(stored or "[]")))
+
+
+def parse_column_tags(column: str, stored: str | None) -> Column:
+    return Column(column, tags=tuple(orjson.loads(stored or "[]")))
 
 
 def parse_column_names(stored: str | None) -> list[str]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+import orjson
+
 from lineage_gql.errors import within
 from lineage_gql.model.batch import API_PRODUCER, check_property
 from lineage_gql.model.entities import Node, Property, PropertyOfNode
 from lineage_gql.model.kinds import FactKind
-from lineage_gql.model.text import check_text
+from lineage_gql.model.text import check_name, check_text
 from lineage_gql.repository.reading.finder import Finder
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.rows import FactRow
@@ -61,19 +63,30 @@ class Properties:
         """Set what a person says of a node, or of a column, or with None take it back. Say whether there was any."""
         check_text(description or "", "description")
         self._view.settings.enforce("max_name_bytes", len(column.encode()), "bytes", "mcon")
-        name = column.lower()
+        return await self._say(mcon, FactKind.NOTE, column.lower(), description)
 
-        async def describe(session: Transaction) -> bool:
+    async def tag_column(self, mcon: str, column: str, tags: Sequence[str]) -> None:
+        """Replace the tags that people gave a column."""
+        check_name(column, "column", self._view.settings)
+        self._view.settings.enforce("max_bulk_items", len(tags), "tags", "tags")
+        for tag in tags:
+            check_name(tag, "tags", self._view.settings)
+        await self._say(mcon, FactKind.COLUMN_TAGS, column.lower(), orjson.dumps(tags).decode() if tags else None)
+
+    async def _say(self, mcon: str, kind: FactKind, name: str, value: str | None) -> bool:
+        """Put one fact in the place of all of its kind and name, or with None only remove those."""
+
+        async def say(session: Transaction) -> bool:
             [node] = await Finder.inside(self._view, session).all_by_mcon([mcon], "mcon")
             producers = await register_producers(session, self._view.account, [API_PRODUCER])
             copy = await self._load_facts(session, [node])
-            removed = copy.facts.remove_where(lambda fact: fact.kind == FactKind.NOTE and fact.name == name)
-            if description is not None:
-                copy.facts.say(node.key, FactKind.NOTE, Property(name, description), producers[API_PRODUCER])
+            removed = copy.facts.remove_where(lambda fact: fact.kind == kind and fact.name == name)
+            if value is not None:
+                copy.facts.say(node.key, kind, Property(name, value), producers[API_PRODUCER])
             await copy.save()
             return bool(removed)
 
-        return await self._transact(describe)
+        return await self._transact(say)
 
     async def _load_facts(self, session: Transaction, nodes: Sequence[Node]) -> WorkingCopy:
         copy = WorkingCopy(session, self._view.account, self._view.now)

@@ -25,7 +25,9 @@ from lineage_gql.repository.reading.impact import Impacts
 from lineage_gql.repository.reading.lineage import Walks
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.runs import Runs
+from lineage_gql.repository.reading.survey import Survey
 from lineage_gql.repository.reading.traces import Traces
+from lineage_gql.repository.reading.usage import Usages
 from lineage_gql.repository.reading.view import PastView, ReadView
 from lineage_gql.repository.resources import Resources
 from lineage_gql.repository.rules import Rules
@@ -61,6 +63,8 @@ class Repository:
         self.traces = Traces(view, self.nodes, self.edges)
         self.impact = Impacts(view, self.nodes, self.edges, self.finder, self.walks)
         self.runs = Runs(view)
+        self.usage = Usages(view)
+        self.survey = Survey(view, self.nodes)
         self.history = History(view)
         self.catalog = Catalog(view, self.nodes)
         self.properties = Properties(view, self.transact)
@@ -87,7 +91,7 @@ class Repository:
         """Store the batches whole or not at all, and return once they are on disk."""
         author = self._author(label)
         for batch in batches:
-            if batch.size + len(batch.runs) > _MOST_CHECKED_ON_THE_LOOP:
+            if batch.queries or batch.size + len(batch.runs) > _MOST_CHECKED_ON_THE_LOOP:
                 await in_thread(batch.check, self.settings)
             else:
                 batch.check(self.settings)

@@ -23,6 +23,7 @@ class Imported(TypedDict):
     nodes_retired: int
     edges_retired: int
     runs_recorded: NotRequired[int]
+    reads_counted: NotRequired[int]
     nodes_blocked: NotRequired[int]
     edges_blocked: NotRequired[int]
     nodes_renamed: NotRequired[int]

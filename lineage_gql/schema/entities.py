@@ -10,6 +10,7 @@ from lineage_gql.model.entities import Edge, Node
 from lineage_gql.model.jobs import BI_ASSET, BI_ASSET_TYPE
 from lineage_gql.model.kinds import Binding, ColumnRole, Direction, EdgeType, LineageOrigin, LineageType, RunKind
 from lineage_gql.model.paging import Page
+from lineage_gql.model.usage import Usage
 from lineage_gql.repository.reading.runs import Run, RunPage
 from lineage_gql.schema.arguments import Limit, Offset
 from lineage_gql.schema.context import Info
@@ -17,6 +18,7 @@ from lineage_gql.schema.declare import about, always_null, constant, derived, de
 from lineage_gql.schema.monte_carlo.placeholders.jobs import LineageNodeJob
 from lineage_gql.schema.runs import LineageGraphNodeModelExecutionStatus, LineageRun, LineageRuns, ModelRun, model_run
 from lineage_gql.schema.scalars import UUID, DateTime
+from lineage_gql.schema.usage import TableUsage
 
 
 @strawberry.type(description="A named value on a node.")
@@ -135,6 +137,12 @@ class LineageGraphNode:
     async def file(node: Parent[Node], info: Info) -> str | None:
         """The file of a dbt project that defines it."""
         return (await info.context.details(node)).file
+
+    @resolver(TableUsage | None)
+    @staticmethod
+    async def usage(node: Parent[Node], info: Info) -> Usage | None:
+        """How much it is queried, as of today whatever `asOf` says. Null: no logged query reads it."""
+        return await info.context.load(info.context.repository.usage.of, node.key)
 
     @resolver(list[NodeProperty])
     @staticmethod

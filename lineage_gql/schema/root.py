@@ -15,6 +15,7 @@ from lineage_gql.schema.lineage import LineageQueries
 from lineage_gql.schema.monte_carlo.root import MirroredMutations, MirroredQueries
 from lineage_gql.schema.monte_carlo.unsupported import declare_unsupported_arguments
 from lineage_gql.schema.mutations import LineageMutations
+from lineage_gql.schema.reports import ReportQueries, TagMutations
 from lineage_gql.schema.scalars import SCALARS
 
 # Every other query needs a reader, and every other mutation a writer.
@@ -33,13 +34,22 @@ ADMIN_FIELDS = frozenset(
 
 @strawberry.type(description="Reads. One request sees one moment of the graph.")
 class Query(
-    LineageQueries, ColumnQueries, ImpactQueries, HistoryQueries, CorrectionQueries, ImportQueries, MirroredQueries
+    LineageQueries,
+    ColumnQueries,
+    ImpactQueries,
+    HistoryQueries,
+    ReportQueries,
+    CorrectionQueries,
+    ImportQueries,
+    MirroredQueries,
 ):
     pass
 
 
 @strawberry.type(description="Writes. Each is answered only once it is on disk.")
-class Mutation(LineageMutations, HistoryMutations, CorrectionMutations, ImportMutations, MirroredMutations):
+class Mutation(
+    LineageMutations, TagMutations, HistoryMutations, CorrectionMutations, ImportMutations, MirroredMutations
+):
     pass
 
 

@@ -54,6 +54,12 @@ strawberry.enum(
 strawberry.enum(kinds.DataTestKind, description="A GENERIC dbt test is declared in YAML. A SINGULAR one is a SQL file.")
 strawberry.enum(kinds.Direction, name="LineageDirection", description="Which way to look from an asset.")
 strawberry.enum(kinds.LineageChangeKind, description="What changed. LAPSED means that its time ran out.")
+strawberry.enum(kinds.EvidenceGap, description="A way in which the record may miss a reader.")
+strawberry.enum(kinds.MatchedBy, description="What of an asset a search matched. An ALIAS is a dbt id.")
+strawberry.enum(
+    kinds.FlowKind,
+    description="How data arrives. INDIRECT is through a filter or a join, or at an asset that reads it as a whole.",
+)
 strawberry.enum(
     kinds.RuleKind,
     name="LineageRuleKind",

@@ -17,7 +17,7 @@ def marks_of(item):
     earned = {
         "postgres": fixtures & {"postgres_url", "postgres_server"},
         "browser": "browser" in fixtures,
-        "slow": "serve" in fixtures or helpers & _SLOW_HELPERS or is_hypothesis_test(item.function),
+        "slow": fixtures & {"serve", "mariadb_server"} or helpers & _SLOW_HELPERS or is_hypothesis_test(item.function),
     }
     return [mark for mark, is_earned in earned.items() if is_earned]
 

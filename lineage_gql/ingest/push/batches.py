@@ -6,9 +6,10 @@ from functools import partial
 from lineage_gql.errors import BadInput, quoted, within
 from lineage_gql.ingest.push.bodies import Asset, LineageAsset, LineageBody, LineageEvent, MetadataBody, QueryLogBody
 from lineage_gql.ingest.push.tool_bodies import ToolBody
+from lineage_gql.ingest.query_logs.exports import time_in
+from lineage_gql.ingest.query_logs.log import LoggedQuery, QueryLog
 from lineage_gql.ingest.sql.dialects import known_name
 from lineage_gql.ingest.sql.reader import Source
-from lineage_gql.ingest.sql.script import Script
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.entities import Column, ColumnMapping, Property
@@ -49,17 +50,17 @@ def metadata_batch(body: MetadataBody, settings: Settings) -> Batch:
     return Batch(PRODUCER, nodes, (), Lifetime.PERMANENT)
 
 
-def query_log_reading(body: QueryLogBody, settings: Settings) -> Callable[[], Script]:
+def query_log_reading(body: QueryLogBody, settings: Settings) -> Callable[[], QueryLog]:
     """Return the call that parses the queries which succeeded."""
-    sources = [
-        Source(
-            log.query_text, f"events[{index}].query_text", *(_extra(log.extra, key) for key in ("database", "schema"))
-        )
-        for index, log in enumerate(body.events)
-        if log.error_code in (None, 0, "0", "") and not log.error_text
-    ]
+    queries = []
+    for index, log in enumerate(body.events):
+        if log.error_code in (None, 0, "0", "") and not log.error_text:
+            defaults = (_extra(log.extra, key) for key in ("database", "schema"))
+            source = Source(log.query_text, f"events[{index}].query_text", *defaults)
+            query_id, user = (None if given is None else str(given) for given in (log.query_id, log.user))
+            queries.append(LoggedQuery(source, query_id, user, time_in(str(log.start_time))))
     dialect = known_name(body.resource.log_type or body.resource.resource_type)
-    return partial(Script, sources, dialect, ResourceRef(body.resource.uuid), settings, skip_oversized=True)
+    return partial(QueryLog, queries, dialect, ResourceRef(body.resource.uuid), settings)
 
 
 def resource_types(body: PushBody) -> dict[str, str]:

@@ -108,6 +108,9 @@ class MetadataBody(LenientModel):
 
 class QueryLog(LenientModel):
     query_text: Text
+    query_id: Any = None
+    user: Any = None
+    start_time: Any = None
     error_code: Any = None
     error_text: Any = None
     extra: dict[str, Any] = {}

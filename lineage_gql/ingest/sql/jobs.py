@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from lineage_gql.ingest.extracted import Extracted
+from lineage_gql.ingest.query_logs.log import QueryLog
 from lineage_gql.ingest.sql.script import Script
-from lineage_gql.model.batch import NodeRef
+from lineage_gql.model.batch import Lifetime, NodeRef
 
 LookUp = Callable[[Sequence[NodeRef]], Mapping[NodeRef, Sequence[str]]]  # the stored columns of these tables
 
@@ -15,9 +16,9 @@ class Analysed(NamedTuple):
     unread: int  # how many of the sources have a statement that was not understood
 
 
-def analyse_logs(look_up: LookUp, read: Callable[[], Script], producer: str) -> Analysed:
-    script = read()
-    return Analysed(script.extract(look_up(script.tables()), producer, as_events=True), len(script.unread))
+def analyse_logs(look_up: LookUp, read: Callable[[], QueryLog], producer: str) -> Analysed:
+    log = read()
+    return Analysed(log.extract(look_up(log.tables()), producer, Lifetime.PERMANENT), log.unread)
 
 
 def analyse_script(look_up: LookUp, read: Callable[[], Script], expire_at: int | None) -> Extracted:

@@ -45,6 +45,7 @@ class Source(NamedTuple):
     default_database: str | None = None
     default_schema: str | None = None
     target: str | None = None  # the table that a bare SELECT defines
+    target_type: str | None = None  # makes the target an asset such as a dashboard, which all its SELECTs feed
 
 
 class Reader:
@@ -58,7 +59,7 @@ class Reader:
         self.recorder = Recorder(dialect, self._templates)
         self._evaluator = Evaluator(dialect, self._templates, self._variables, self.recorder)
         self._taken: list[tuple[int, steps.Step]] = []  # with their lines, for a loop to take again
-        self._target: str | None = None
+        self._source = Source("")
         self._room = 0  # how many more characters of dynamic SQL the source may make
         self._is_repeating = False
 
@@ -66,7 +67,7 @@ class Reader:
         """Add the statements of a source."""
         recorder = self.recorder
         recorder.label, recorder.line = source.label, 0
-        self._target, self._room, self._taken = source.target, self._most_characters, []
+        self._source, self._room, self._taken = source, self._most_characters, []
         self._evaluator.counts_rows = may_ask_row_count(source.text)
         database, schema = ((name or "").lower() or None for name in (source.default_database, source.default_schema))
         with recorder.warning_on_failure():
@@ -216,10 +217,11 @@ class Reader:
         elif routine:
             if isinstance(self._dialect, Postgres | MySQL):  # elsewhere, a function in a query cannot write
                 self._evaluator.discard(query)
-        elif self._target:
-            database, schema, table = TableName.parse(self._target)
+        elif self._source.target:
+            database, schema, table = TableName.parse(self._source.target)
             target = exp.table_(table, schema, database, quoted=True)
-            self.recorder.add(Write(target, Effect.DEFINES, query, takes_any_shape=True))
+            adds_up = self._source.target_type is not None
+            self.recorder.add(Write(target, Effect.DEFINES, query, takes_any_shape=True, is_conditional=adds_up))
         else:
             self.recorder.bare_queries.append(self.recorder.place)
             if self.recorder.routines.calls_in(query):

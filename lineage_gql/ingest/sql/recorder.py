@@ -50,7 +50,7 @@ class Recorder:
         # T-SQL's `IF OBJECT_ID(...) IS NOT NULL DROP TABLE #t` is as good as a plain drop.
         is_scratch_drop = isinstance(self._dialect, TSQL) and write.effect is Effect.DROPS and write.is_temporary
         may_be_skipped = (routine is not None or frames.may_be_left) and not write.is_temporary
-        may_not_run = self.is_alternative or frames.is_in_branch or may_be_skipped
+        may_not_run = write.is_conditional or self.is_alternative or frames.is_in_branch or may_be_skipped
         write = write._replace(is_conditional=may_not_run and not is_scratch_drop)
         statement = Statement(self.place, self.label, self.default, write)
         self._statements.append(statement)

@@ -19,6 +19,7 @@ from lineage_gql.ingest.sql.salvage import without_columns
 from lineage_gql.ingest.sql.syntax import table_name
 from lineage_gql.ingest.sql.tracker import Tracker
 from lineage_gql.ingest.sql.write import Effect, Statement, Unreadable
+from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.entities import Column, distinct_mappings
 from lineage_gql.model.kinds import Completeness, LineageOrigin
@@ -41,6 +42,7 @@ class Script:
         self._dialect = dialect_named(dialect)
         self._resource = resource
         self._settings = settings
+        self._stand_ins: dict[NodeRef, TableName] = {}
         reader = Reader(self._dialect, variables or {}, settings.max_sql_bytes)
         for source in sources:
             size = len(source.text.encode(errors="replace"))
@@ -51,11 +53,21 @@ class Script:
                     raise
                 reader.recorder.give_up(source.label, source.label, Unreadable(error.cause))
             else:
-                reader.read(source)
+                reader.read(self._with_stand_in(source))
+        self._assets = {table: ref for ref, table in self._stand_ins.items()}
         self._recorder = reader.recorder
         self._statements = self._recorder.finish()
         self.warnings = self._recorder.warnings
         self.unread = self._recorder.unread
+
+    def _with_stand_in(self, source: Source) -> Source:
+        """Give a target that is no table a table's name, which no SQL can spell, for as long as it is analysed."""
+        if not (source.target and source.target_type) or source.target_type.lower() in RELATION_TYPES:
+            return source._replace(target_type=None)
+        ref = NodeRef.of(self._resource, source.target_type, source.target)
+        ref.check(self._settings)
+        stand_in = self._stand_ins.setdefault(ref, TableName("\1", "asset", str(len(self._stand_ins))))
+        return source._replace(target=stand_in.object_id)
 
     @property
     def has_writes(self) -> bool:
@@ -70,7 +82,7 @@ class Script:
             for table in [write.target, write.like, *(write.query.find_all(exp.Table) if write.query else ())]
             if table and table.name
         )
-        refs = (self._ref(name) for name in dict.fromkeys(names) if not is_place(name))
+        refs = (self._ref(name) for name in dict.fromkeys(names) if not (is_place(name) or name in self._assets))
         return [ref for ref in refs if self._fault_in(NodeWrite(ref)) is None]
 
     def extract(
@@ -110,7 +122,8 @@ class Script:
             if as_events or target not in catalog.definitions:
                 described.append(node)
                 continue
-            name = f"{producer}:{self._resource.label}:{target.object_id}"
+            subject = f"{node.ref.object_type}++{node.ref.object_id}" if target in self._assets else target.object_id
+            name = f"{producer}:{self._resource.label}:{subject}"
             snapshot = batch(name, [replace(node, sql=defining_sql.get(target))], {target: definition.feeds})
             batches.append(replace(snapshot, replace=True, scope=self._resource))
         dropped = self._surely_dropped(catalog.dropped)
@@ -151,6 +164,8 @@ class Script:
         ]
 
     def _ref(self, table: TableName) -> NodeRef:
+        if table in self._assets:
+            return self._assets[table]
         if is_place(table):
             return place_ref(table, self._resource)
         return NodeRef.of(self._resource, "table", table.object_id)

@@ -37,6 +37,7 @@ class NodeFilter:
 
     text: str = ""
     names_only: bool = False  # do not match the id of a node that has a name
+    words: Sequence[str] = ()  # each must be somewhere in the id or the name too
     types: Sequence[str] | None = None
     not_types: Sequence[str] | None = None
     resources: Sequence[int] | None = None
@@ -59,6 +60,9 @@ class NodeFilter:
         if self.text and self.names_only:
             name = "replace(n.name_key, ':', '.')"
             yield f"(n.name_key IS NULL OR replace({name}, :text, '') <> {name})"
+        for index, word in enumerate(self.words):
+            parameters[f"word{index}"] = lookup_keys.search_form(word)
+            yield f"replace(n.search_text, :word{index}, '') <> n.search_text"
         for name, negation, types in (("types", "", self.types), ("not_types", "NOT ", self.not_types)):
             if types is not None:
                 parameters[name] = [kind.translate(_ASCII_LOWER) for kind in types]

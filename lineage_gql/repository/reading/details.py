@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from lineage_gql.model.entities import OWNER_PROPERTY, Column, Contact, NodeDetails, Property
 from lineage_gql.model.kinds import FactKind
-from lineage_gql.repository.fact_values import parse_column_names, parse_columns, parse_contact
+from lineage_gql.repository.fact_values import parse_column_names, parse_column_tags, parse_columns, parse_contact
 from lineage_gql.repository.rows import FactRow
 
 
@@ -15,6 +15,8 @@ def details_in(facts: list[FactRow]) -> NodeDetails:
     columns = columns_in(facts)
     if notes:
         columns = [c._replace(description=notes.get(c.name.lower(), c.description)) for c in columns]
+    if tagged := {f.name: parse_column_tags(f.name, f.value) for f in facts if f.kind == FactKind.COLUMN_TAGS}:
+        columns = [_joined(column, tagged.get(column.name.lower(), column)) for column in columns]
     imported = next((fact.value for fact in facts if fact.kind == FactKind.DESCRIPTION), None)
     return NodeDetails(
         properties=_first_of_each_name(properties),

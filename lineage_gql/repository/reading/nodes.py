@@ -97,7 +97,7 @@ class Nodes:
         details = dict.fromkeys(keys, details_in([]))
         heirs = []
         shown = f"kind NOT IN ({FactKind.TESTS}, {FactKind.RUNS}, {FactKind.DEFINITION}, {FactKind.SQL})"
-        async for key, facts in self._facts_by_node(keys, shown):
+        async for key, facts in self.facts_by_node(keys, shown):
             details[key] = details_in(facts)
             if not details[key].owners and any(fact.kind == FactKind.PARENT for fact in facts):
                 heirs.append(key)
@@ -147,7 +147,7 @@ class Nodes:
     async def declared_columns(self, keys: Iterable[int]) -> dict[int, list[Column]]:
         """Return the declared columns of each node that has some."""
         declared = {}
-        async for key, facts in self._facts_by_node(keys, f"kind = {FactKind.COLUMNS}"):
+        async for key, facts in self.facts_by_node(keys, f"kind = {FactKind.COLUMNS}"):
             declared[key] = columns_in(facts)
             await self._view.pace(len(declared[key]))
         return declared
@@ -155,7 +155,7 @@ class Nodes:
     async def declared_names(self, keys: Iterable[int]) -> dict[int, Names]:
         """Return the names of `declared_columns`, at a fraction of their cost."""
         declared = {}
-        async for key, facts in self._facts_by_node(keys, f"kind = {FactKind.COLUMNS}"):
+        async for key, facts in self.facts_by_node(keys, f"kind = {FactKind.COLUMNS}"):
             declared[key] = Names(column_names_in(facts))
             await self._view.pace(len(declared[key]))
         return declared
@@ -213,7 +213,7 @@ class Nodes:
         facts = visible.from_stored(NODE_FACTS, "f.node_id IN :keys")
         return f"{facts} AND (f.kind IN {LASTING_FACTS} OR (SELECT {live('c')} {claim}))"
 
-    async def _facts_by_node(self, keys: Iterable[int], where: str) -> AsyncIterator[tuple[int, list[FactRow]]]:
+    async def facts_by_node(self, keys: Iterable[int], where: str) -> AsyncIterator[tuple[int, list[FactRow]]]:
         """Yield the nodes that have such facts, with only a chunk of them in memory."""
         for chunk in chunks(keys, _NODES_AT_ONCE):
             for key, facts in (await self._facts(chunk, where)).items():

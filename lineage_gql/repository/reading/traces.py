@@ -72,7 +72,7 @@ class Traces:
     ) -> ColumnTrace:
         page = page.checked(self._view.settings)
         check_not_negative(max_depth, "maxDepth")
-        graph = self._graph(direction)
+        graph = self.graph(direction)
         name, warnings = await self._match_column(graph, root, column, direction, field)
         start = Place(root.key, name)
         found = await trace(start, graph, max_depth, values_only)
@@ -102,7 +102,7 @@ class Traces:
 
     async def whole(self, root: Node, column: str, direction: Direction) -> tuple[Trace, list[str]]:
         """Return a column's whole trace by keys, and the doubts about its name."""
-        graph = self._graph(direction)
+        graph = self.graph(direction)
         name, warnings = await self._match_column(graph, root, column, direction, "column")
         return await trace(Place(root.key, name), graph), warnings
 
@@ -118,7 +118,7 @@ class Traces:
 
     async def links_into(self, node: Node) -> tuple[list[ColumnLink], list[Node]]:
         """Return every mapping into the node, and its sources whose column lineage is incomplete."""
-        graph = self._graph(Direction.UPSTREAM)
+        graph = self.graph(Direction.UPSTREAM)
         columns = [*await graph.mapped_columns(node.key), None]
         if await graph.wildcards(node.key):
             columns = list(dict.fromkeys([*columns, *(await graph.vocabulary(node.key)).declared]))
@@ -129,11 +129,11 @@ class Traces:
 
     async def links_out_of(self, node: Node, column: str) -> tuple[str, list[ColumnLink], list[Node]]:
         """Return the node's spelling of the column, every mapping out of it, and the readers that might hide more."""
-        graph = self._graph(Direction.DOWNSTREAM)
+        graph = self.graph(Direction.DOWNSTREAM)
         name, _ = await self._match_column(graph, node, column, Direction.DOWNSTREAM, "column")
         return name, *await self._one_hop(graph, node, await graph.moves([Place(node.key, name)]), Direction.DOWNSTREAM)
 
-    def _graph(self, direction: Direction) -> ColumnGraph:
+    def graph(self, direction: Direction) -> ColumnGraph:
         return ColumnGraph(WithoutRestatements(self._edges.heading(direction), self._nodes.load), self._view.pace)
 
     async def _one_hop(

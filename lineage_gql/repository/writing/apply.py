@@ -31,6 +31,7 @@ from lineage_gql.repository.writing.shards import link_shards
 from lineage_gql.repository.writing.snapshots import load_holdings, retire_left_out
 from lineage_gql.repository.writing.steps import EdgeStep, NodeStep, Plan, Step, Work, WriteRequest
 from lineage_gql.repository.writing.transaction import Transaction
+from lineage_gql.repository.writing.usage import save_usage
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 from lineage_gql.settings import Settings
 
@@ -59,6 +60,7 @@ async def apply_writes(
         await retire_left_out(copy, plan.snapshots)
     await copy.save()
     await save_runs(session, account, reports_in(plan.works, copy.nodes))
+    await save_usage(session, account, plan.works, copy.nodes)
     await retire_inputs(session, account, plan.works, now)
     await link_shards(session, account, copy.nodes.all(), rules, now)
     await link_locations(session, account, copy.nodes.all(), rules, now)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lineage_gql.model.batch import NodeRef, ResourceRef
 from lineage_gql.model.entities import Account
-from lineage_gql.model.kinds import Direction, EdgeType, FactKind, RuleKind
+from lineage_gql.model.kinds import LASTING_KINDS, Direction, EdgeType, RuleKind
 from lineage_gql.model.rules import Rule, Terms
 from lineage_gql.repository.hints import unindexed
 from lineage_gql.repository.pacing import chunks
@@ -81,7 +81,7 @@ class Enforcer(NamedTuple):
         for chunk in chunks(sorted(blocked), _NODES_AT_ONCE):
             copy, keys = self._copy(), set(chunk)
             await copy.load_around(keys)
-            copy.facts.remove_where(lambda fact: fact.kind not in (FactKind.PROPERTY, FactKind.NOTE))
+            copy.facts.remove_where(lambda fact: fact.kind not in LASTING_KINDS)
             await self._cut(copy, rule, copy.edges.remove_where(lambda claim: True), blocked, matched)
             for key in keys:
                 copy.nodes.remove_claims(copy.nodes[key], lambda claim: True)

@@ -104,8 +104,10 @@ class Plan:
         """Load or make the node that each reference means."""
         refs = [await _distinct_refs(work.batch) for work in self.works]
         former = [ref for work in self.works for write in work.batch.nodes for ref in write.formerly]
-        ran = [run.ref for work in self.works for run in work.batch.runs]
-        await copy.nodes.load_refs(copy.session, [ref for of_one_batch in [*refs, former, ran] for ref in of_one_batch])
+        named = [ref for work in self.works for ref in work.batch.mentions()]
+        await copy.nodes.load_refs(
+            copy.session, [ref for of_one_batch in [*refs, former, named] for ref in of_one_batch]
+        )
         for work, of_one_batch in zip(self.works, refs, strict=True):
             # Nodes first, so that a batch's edges find the view that it declares and make no table beside it.
             async for writes in paced(work.batch.nodes):

@@ -1,10 +1,11 @@
-"""Free the history and the runs that are older than their settings allow."""
+"""Free the history, the runs and the usage that are older than their settings allow."""
 
 from lineage_gql.model.entities import Account
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.history_tables import VERSIONED_TABLES, past_of
 from lineage_gql.repository.reading.history import last_commit_by
 from lineage_gql.repository.tables import primary_key
+from lineage_gql.repository.writing.usage import USAGE_TABLES
 
 
 async def trim_some_history(session: Session, account: Account, cutoff: int, most: int) -> int:
@@ -24,6 +25,11 @@ async def trim_some_history(session: Session, account: Account, cutoff: int, mos
 async def trim_some_runs(session: Session, account: Account, cutoff: int, most: int) -> int:
     """Free runs of which nothing new was heard after the cutoff, and return how many."""
     return await _delete_some(session, account, "runs", "recorded_at <= :bound", cutoff, most)
+
+
+async def trim_some_usage(session: Session, account: Account, cutoff: int, most: int) -> int:
+    """Free the usage to which no log has added after the cutoff, and return how many rows that was."""
+    return sum([await _delete_some(session, account, t, "recorded_at <= :bound", cutoff, most) for t in USAGE_TABLES])
 
 
 async def _delete_some(session: Session, account: Account, table: str, where: str, bound: int, most: int) -> int:

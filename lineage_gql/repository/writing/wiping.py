@@ -8,6 +8,7 @@ from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.writing.removal import remove_nodes, withdraw_claims
 from lineage_gql.repository.writing.retired import Named, named
 from lineage_gql.repository.writing.transaction import Transaction
+from lineage_gql.repository.writing.usage import forget_usage
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 
 _NODES_AT_ONCE = 5000
@@ -58,4 +59,5 @@ async def remove_resource(session: Transaction, account: Account, resource: Reso
             WHERE account_id = :account AND :resource IN (id, merged_into)""",
     ):
         await session.fetch(sql, account=account.key, resource=resource.key, now=session.began)
+    await forget_usage(session, [resource.key])
     return Removed(resource.name, removed)

@@ -10,13 +10,13 @@ from lineage_gql.auth import Caller
 from lineage_gql.errors import BadInput, NotFound
 from lineage_gql.model import entities
 from lineage_gql.model.batch import ResourceRef
+from lineage_gql.model.dashboards import is_bi_tool
 from lineage_gql.model.entities import DEFAULT_NAME
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, always_null, constant, derived, described, resolver
 from lineage_gql.schema.monte_carlo.paging import opaque
 from lineage_gql.schema.monte_carlo.placeholders import NEVER_RETURNED
 from lineage_gql.schema.monte_carlo.placeholders.uncollected import UncollectedWarehouse
-from lineage_gql.schema.monte_carlo.reports import is_bi_tool
 from lineage_gql.schema.scalars import UUID, DateTime
 
 _UPDATED = "When its name or type last changed, or another resource was merged into it. At first, its createdTime."

@@ -1,6 +1,5 @@
 """The reports downstream of tables."""
 
-import re
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, NamedTuple
 
@@ -8,6 +7,7 @@ import strawberry
 from strawberry import Parent
 
 from lineage_gql.errors import BadInput, quoted
+from lineage_gql.model.dashboards import is_report
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import Direction
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page
@@ -17,21 +17,8 @@ from lineage_gql.schema.declare import about, always_null, derived, described, r
 from lineage_gql.schema.monte_carlo.placeholders.reports import TableauMetadata
 from lineage_gql.schema.monte_carlo.starts import Mcons, starts
 
-_BI_TOOLS = (
-    "looker|tableau|power[-_ ]?bi|periscope|sigma|metabase|mode|superset|quicksight|thoughtspot|hex|custom[-_]bi"
-)
-_BI_TYPE = re.compile(rf"({_BI_TOOLS})([-_ ].*)?", re.IGNORECASE)
-
 Limit = Annotated[int | None, about("The most items on this page.")]
 Offset = Annotated[int | None, about("How many items to skip.")]
-
-
-def is_bi_tool(kind: str) -> bool:
-    return bool(_BI_TYPE.fullmatch(kind))
-
-
-def is_report(object_type: str) -> bool:
-    return object_type.lower() in ("report", "dashboard") or is_bi_tool(object_type)
 
 
 class _Report(NamedTuple):

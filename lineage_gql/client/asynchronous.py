@@ -1,0 +1,178 @@
+"""The typed client, for asyncio."""
+
+import asyncio
+import os
+from collections.abc import Sequence
+from contextlib import AsyncExitStack
+from typing import Any, Literal, Self, TypeVar, cast
+
+from lineage_gql.client import answers
+from lineage_gql.client.asking import Field, When
+from lineage_gql.client.target import Target, ask
+from lineage_gql.client.where import Where
+from lineage_gql.errors import BadInput, quoted
+
+T = TypeVar("T")
+Way = Literal["downstream", "upstream"]
+Change = Literal["SCHEMA_CHANGE", "DELETION", "DATA_CHANGE"]
+
+_GRAPH = ["nodes", "edges"]
+
+
+class AsyncClient:
+    """Asks a server or a database. With neither, it takes LINEAGE_GQL_URL or LINEAGE_GQL_DATABASE.
+
+    An asset is a table's name, an objectId, a dbt unique_id or an MCON. A method with no `limit` returns every item.
+    """
+
+    def __init__(
+        self,
+        url: str | None = None,
+        *,
+        database: str | os.PathLike[str] | None = None,
+        key: str | None = None,
+        account: str | None = None,
+    ) -> None:
+        self._where = Where(None if database is None else os.fspath(database), url, account)
+        self._key = key
+        self._opened: Target | None = None
+        self._opening = asyncio.Lock()
+        self._held = AsyncExitStack()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        self._opened = None
+        await self._held.aclose()
+
+    async def query(self, document: str, /, **variables: Any) -> Any:
+        """Run any GraphQL operation of one field, and return that field's value."""
+        return await ask(await self._target(document.lstrip().startswith("mutation")), document, **variables)
+
+    async def write(
+        self,
+        nodes: Sequence[answers.NodeUpsert] = (),
+        edges: Sequence[answers.EdgeUpsert] = (),
+        *,
+        producer: str = "api",
+        replace: bool = False,
+    ) -> answers.Stored:
+        """Store nodes and edges, whole or not at all. With `replace`, the producer's others retire."""
+        field = Field("bulkCreateOrUpdateLineage", answers.Stored, operation="mutation")
+        target = await self._target(may_create=True)
+        stored = await field.ask(target, nodes=list(nodes), edges=list(edges), producer=producer, replace=replace)
+        return cast(answers.Stored, stored)
+
+    async def tag_column(self, asset: str, column: str, tags: Sequence[str]) -> answers.Asset:
+        """Replace the tags that people gave a column."""
+        field = Field("setColumnTags", answers.Asset, operation="mutation")
+        return cast(answers.Asset, await field.ask(await self._target(), asset=asset, column=column, tags=_many(tags)))
+
+    async def describe(self, asset: str, *, as_of: When | None = None) -> answers.Description | None:
+        """Return an asset's columns, owners, last run and usage, or None if there is no such asset."""
+        found = await Field("lineageNode", answers.Description).ask(await self._target(), asset=asset, asOf=as_of)
+        return cast(answers.Description | None, found)
+
+    async def search(self, query: str, *, limit: int | None = None) -> answers.Found:
+        """Find assets by name, MCON, dbt id, column or owner."""
+        return await self._all("findAssets", answers.Found, ["assets"], limit, query=query)
+
+    async def downstream(
+        self, asset: str, *, depth: int | None = None, limit: int | None = None, as_of: When | None = None
+    ) -> answers.Lineage:
+        """Return what an asset feeds."""
+        return await self._all("downstream", answers.Lineage, _GRAPH, limit, asset=asset, maxDepth=depth, asOf=as_of)
+
+    async def upstream(
+        self, asset: str, *, depth: int | None = None, limit: int | None = None, as_of: When | None = None
+    ) -> answers.Lineage:
+        """Return what feeds an asset."""
+        return await self._all("upstream", answers.Lineage, _GRAPH, limit, asset=asset, maxDepth=depth, asOf=as_of)
+
+    async def trace(
+        self,
+        asset: str,
+        column: str,
+        direction: Way = "downstream",
+        *,
+        values_only: bool = False,
+        depth: int | None = None,
+        limit: int | None = None,
+        as_of: When | None = None,
+    ) -> answers.Trace:
+        """Return where a column's data goes, or comes from."""
+        arguments = {"asset": asset, "column": column, "valuesOnly": values_only, "maxDepth": depth, "asOf": as_of}
+        return await self._all(f"{_checked(direction)}Columns", answers.Trace, _GRAPH, limit, **arguments)
+
+    async def impact(
+        self,
+        assets: str | Sequence[str],
+        columns: str | Sequence[str] | None = None,
+        *,
+        change: Change = "SCHEMA_CHANGE",
+        depth: int | None = None,
+        limit: int | None = None,
+        as_of: When | None = None,
+    ) -> answers.Impact:
+        """Rate what a change to some assets, or to only some of their columns, would hit."""
+        arguments = {"assets": _many(assets), "columns": _many(columns) if columns else None, "changeType": change}
+        return await self._all("impact", answers.Impact, ["assets"], limit, maxDepth=depth, asOf=as_of, **arguments)
+
+    async def changes(
+        self,
+        asset: str | None = None,
+        *,
+        since: When,
+        until: When | None = None,
+        direction: Way | None = None,
+        column: str | None = None,
+        limit: int | None = None,
+    ) -> answers.Changes:
+        """List what came, went or changed, the latest first."""
+        way = _checked(direction).upper() if direction else None
+        arguments = {"asset": asset, "since": since, "until": until, "direction": way, "column": column}
+        return await self._all("lineageChanges", answers.Changes, ["changes"], limit, **arguments)
+
+    async def why(self, asset: str, *, since: When, column: str | None = None, limit: int | None = None) -> answers.Why:
+        """List the failed runs and the changes upstream of an asset, the likeliest cause of its trouble first."""
+        return await self._all("why", answers.Why, ["suspects"], limit, asset=asset, since=since, column=column)
+
+    async def flows(self, tag: str, *, limit: int | None = None) -> answers.Flows:
+        """Return every column and asset that the columns with a tag reach."""
+        return await self._all("flowsReport", answers.Flows, ["flows"], limit, tag=tag)
+
+    async def unused(self, *, limit: int | None = None) -> answers.Unused:
+        """Return the tables and columns that nothing recorded reads, tests or queries."""
+        return await self._all("unusedReport", answers.Unused, ["assets"], limit)
+
+    async def critical(self, *, limit: int | None = None) -> answers.Critical:
+        """Rank assets by the dashboards, owners and assets below them."""
+        return await self._all("criticalReport", answers.Critical, ["assets"], limit)
+
+    async def coverage(self, *, limit: int | None = None) -> answers.Coverage:
+        """Return how well each schema is known, and the gaps that hide the most."""
+        return await self._all("coverageReport", answers.Coverage, ["gaps"], limit)
+
+    async def _all(self, name: str, answer: type[T], paged: Sequence[str], limit: int | None, **arguments: Any) -> T:
+        return cast(T, await Field(name, answer, paged).ask_for_all(await self._target(), limit, **arguments))
+
+    async def _target(self, may_create: bool = False) -> Target:
+        """Open the target at its first use, so that only a write makes a missing database."""
+        async with self._opening:
+            if self._opened is None:
+                self._opened = await self._held.enter_async_context(self._where.open(may_create, key=self._key))
+            return self._opened
+
+
+def _many(names: str | Sequence[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def _checked(direction: str) -> str:
+    if direction.lower() not in ("downstream", "upstream"):
+        raise BadInput(f"must be downstream or upstream, not {quoted(direction)}", "direction")
+    return direction.lower()

@@ -1,0 +1,1 @@
+"""Read a live warehouse, and hand what it holds to `ingest/`."""

@@ -1,0 +1,1 @@
+"""Query logs: writes become lineage, and reads become usage."""

@@ -1,0 +1,48 @@
+"""The shape of a query: its text without what cannot change its lineage. Where in doubt, the text stays whole."""
+
+import re
+
+# These make a string a name, a path or code, or make it unsure where a string ends.
+_KEEPS_TEXT = re.compile(
+    r"""\\|//|\#|'''|\"\"\"|\$[a-z_]*\$|/\*!
+    |\b(?:pivot|unpivot|exec|execute|call|copy|unload|declare|stage|location|procedure|function|identifier)\b
+    |\b(?:columns|openquery|dblink|query|query_table|table|read_\w+)\s*\(|(?:^|;)\s*set\b""",
+    re.VERBOSE,
+)
+_STRING = r"'(?:[^']|'')*+'"
+_NUMBER = r"\d++(?:\.\d*+)?(?:e[-+]?\d++)?"
+_VALUE = rf"(?:{_STRING}|-?{_NUMBER}|\$\d++|null)"
+_PIECE = re.compile(
+    rf"""(?P<comment>--[^\n]*+|/\*.*?(?:\*/|\Z))
+    |(?P<list>\bin\s*+\(\s*+{_VALUE}(?:\s*+,\s*+{_VALUE})*+\s*+\))
+    |(?P<kept>"[^"]*+"|`[^`]*+`|\[[^][]*+\]
+        |\b(?:from|join|into|as)\s*+{_STRING}
+        |(?:\bby\s|\bon\s*+\(|,)\s*+\d{{1,3}}\b(?!\.))
+    |{_STRING}|(?<![\w$.-]){_NUMBER}\b""",
+    re.VERBOSE | re.DOTALL,
+)
+_IN_PLACE_OF = {"comment": " ", "list": "in (?)", None: "?"}
+_NAME = r"""(?:[\w$]++|"[^"]++"|`[^`]++`|\[[^]]++\])"""
+_AFTER_FROM = re.compile(rf"(?:\bfrom|\bjoin)\s++({_NAME}(?:\.{_NAME}){{0,2}})")
+_TEMPORARY = re.compile(
+    r"""\b(?:temp|temporary|volatile)\s+(?:(?:table|view)\s+)?(?:if\s+not\s+exists\s+)?(?:[\w"`]+\.)*+["`]?(\w+)|\#(\w+)"""
+)
+
+
+def shape_of(text: str) -> str:
+    """Blank a query's values and comments. A small number that may be a position, as in GROUP BY 1, stays."""
+    lower = text.lower()
+    if _KEEPS_TEXT.search(lower):
+        return text
+    return " ".join(_PIECE.sub(lambda piece: _IN_PLACE_OF.get(piece.lastgroup, piece[0]), lower).split())
+
+
+def temporary_tables_made_by(shape: str) -> set[str]:
+    lower = shape.lower()
+    may_make_any = "temp" in lower or "volatile" in lower or "#" in lower
+    return {made or hashed for made, hashed in _TEMPORARY.findall(lower)} if may_make_any else set()
+
+
+def names_after_from(text: str) -> list[str]:
+    """Return the dotted names after FROM and JOIN, which is all that can be told of SQL that was not understood."""
+    return list(dict.fromkeys(re.sub(r'["`\[\]]', "", name) for name in _AFTER_FROM.findall(text.lower())))

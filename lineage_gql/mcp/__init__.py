@@ -1,0 +1,1 @@
+"""Read-only tools for a language model, over the Model Context Protocol."""

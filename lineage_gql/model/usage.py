@@ -1,0 +1,47 @@
+"""Who queried which tables and columns. No query's text is part of it."""
+
+from collections.abc import Iterable, Sequence
+from hashlib import blake2b
+from typing import NamedTuple
+
+MOST_CALLS = 2**40  # of one row of a log, so that sums stay far within 64 bits
+
+
+def digest_of(*parts: object) -> str:
+    return blake2b("\0".join(map(str, parts)).encode(errors="replace"), digest_size=12).hexdigest()
+
+
+class Execution(NamedTuple):
+    """One row of a query log."""
+
+    digest: str  # the same in every export that holds the row
+    person: str = ""  # a digest of the user's name; empty where the log has none
+    at: int | None = None
+    calls: int = 1  # so far, in a log that keeps running totals
+
+
+class Tally(NamedTuple):
+    queries: int = 0
+    last_at: int | None = None
+
+    def plus(self, other: "Tally") -> "Tally":
+        times = [time for time in (self.last_at, other.last_at) if time is not None]
+        return Tally(self.queries + other.queries, max(times, default=None))
+
+
+class Usage(NamedTuple):
+    """Of a table, or of one of its columns."""
+
+    name: str  # a column's, in lower case. ANY_COLUMN stands for queries whose columns are not all known
+    queries: int
+    people: int
+    last_read_at: int | None
+    columns: Sequence["Usage"] = ()
+
+    @classmethod
+    def of(cls, name: str, by_person: Iterable[tuple[str, Tally]]) -> "Usage":
+        total, people = Tally(), set()
+        for person, tally in by_person:
+            total = total.plus(tally)
+            people.add(person)
+        return cls(name, total.queries, len(people - {""}), total.last_at)

@@ -1,0 +1,107 @@
+"""Tables and columns that nothing recorded reads, tests or queries, each with what the record lacks."""
+
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from operator import attrgetter
+from typing import NamedTuple
+
+from lineage_gql.graph.hops import Hop
+from lineage_gql.graph.vocabulary import NameIndex
+from lineage_gql.model.entities import ANY_COLUMN, DataTest, Node
+from lineage_gql.model.kinds import Direction, EvidenceGap
+from lineage_gql.model.names import TableName
+from lineage_gql.model.paging import Page
+from lineage_gql.model.times import days_after
+from lineage_gql.model.usage import Usage
+from lineage_gql.repository import Repository
+from lineage_gql.repository.pacing import chunks
+
+_TABLES_AT_ONCE = 1000
+_DAYS_UNTIL_STALE = 30
+_ORDER = attrgetter("node.object_id", "node.mcon")
+_CAUTION = "only what is recorded counts: a reader that no import or query log has seen may still need any of these"
+
+
+class UnusedAsset(NamedTuple):
+    node: Node
+    columns: list[str]  # empty: the whole table
+    evidence_lacking: list[EvidenceGap]
+
+
+class Unused(NamedTuple):
+    assets: Sequence[UnusedAsset]
+    total: int
+    has_next_page: bool
+    warnings: list[str]
+
+
+class _Uses(NamedTuple):
+    """All that is recorded to use one table."""
+
+    readers: Sequence[Hop]
+    tests: Sequence[DataTest]
+    usage: Usage | None
+
+    @property
+    def queried(self) -> list[str]:
+        return [column.name for column in self.usage.columns] if self.usage else []
+
+    def unread(self, columns: Iterable[str]) -> list[str]:
+        named = {name for reader in self.readers for name in reader.mappings.near_names(Direction.DOWNSTREAM)}
+        named.update(*(test.columns for test in self.tests))
+        if ANY_COLUMN in named or any(reader.mappings.wildcards() for reader in self.readers):
+            return []
+        index = NameIndex([*named, *self.queried])
+        return [column for column in columns if not any(index.overlapping(column))]
+
+    def doubts_of_columns(self) -> Iterator[EvidenceGap]:
+        if not all(reader.is_complete for reader in self.readers):
+            yield EvidenceGap.INCOMPLETE_READER
+        if not all(test.columns_complete for test in self.tests):
+            yield EvidenceGap.INCOMPLETE_TEST
+        if ANY_COLUMN in self.queried:
+            yield EvidenceGap.INCOMPLETE_QUERY
+
+
+async def unused(repository: Repository, page: Page) -> Unused:
+    page = page.checked(repository.settings)
+    tables = [node for node in (await repository.survey.nodes()).values() if node.is_relation]
+    logged, total = await repository.usage.last_logged(), 0
+    first: list[UnusedAsset] = []
+    for chunk in chunks(tables, _TABLES_AT_ONCE):
+        found = [asset async for asset in _unused_among(repository, chunk, logged)]
+        total += len(found)
+        first += found
+        if len(first) > 2 * page.end:  # the columns of them all would not fit in memory
+            first = sorted(first, key=_ORDER)[: page.end]
+    return Unused(page.of(sorted(first, key=_ORDER)), total, page.end < total, [_CAUTION])
+
+
+async def _unused_among(
+    repository: Repository, tables: Sequence[Node], logged: Mapping[tuple[str, str | None], int]
+) -> AsyncIterator[UnusedAsset]:
+    keys = [table.key for table in tables]
+    tests, usage = await repository.nodes.tests(keys), await repository.usage.of(keys)
+    declared = await repository.nodes.declared_names(keys)
+    reader_counts = await repository.nodes.degrees(keys, Direction.DOWNSTREAM)
+    readers = await repository.edges.heading(Direction.DOWNSTREAM).hops(list(declared))
+    unseen = {
+        EvidenceGap.LAPSED_READER: await repository.survey.with_lapsed_readers(keys),
+        EvidenceGap.BLOCKED_READER: await repository.survey.with_blocked_readers(keys),
+    }
+    for table in tables:
+        key = table.key
+        uses = _Uses(readers.get(key, ()), [test for _, test in tests.get(key, ())], usage[key])
+        gaps = [*_doubts_of_usage(table, logged, repository.now), *(gap for gap in unseen if key in unseen[gap])]
+        if not (uses.tests or uses.usage or reader_counts[key]):
+            yield UnusedAsset(table, [], gaps)
+        elif key in declared and (columns := uses.unread(declared[key])):
+            yield UnusedAsset(table, columns, [*gaps, *uses.doubts_of_columns()])
+        await repository.view.pace(0)
+
+
+def _doubts_of_usage(table: Node, logged: Mapping[tuple[str, str | None], int], now: int) -> Iterator[EvidenceGap]:
+    last = logged.get((table.resource_id, TableName.parse(table.object_id).database))
+    if last is None:
+        yield EvidenceGap.NO_USAGE_DATA
+    elif last < days_after(now, -_DAYS_UNTIL_STALE):
+        yield EvidenceGap.STALE_USAGE_DATA

@@ -1,0 +1,81 @@
+"""What the reports read of the whole graph."""
+
+import re
+from collections.abc import AsyncIterator, Collection, Iterable
+
+from lineage_gql.model.entities import Column, Node
+from lineage_gql.model.expiry import Basis
+from lineage_gql.model.kinds import Direction, FactKind
+from lineage_gql.repository.fact_values import parse_column_tags, parse_columns
+from lineage_gql.repository.hints import unindexed
+from lineage_gql.repository.pacing import chunks
+from lineage_gql.repository.reading.cuts import cut_warnings
+from lineage_gql.repository.reading.heading import is_complete
+from lineage_gql.repository.reading.nodes import Nodes
+from lineage_gql.repository.reading.view import ReadView
+from lineage_gql.repository.reading.visible import EDGES, NODE_FACTS, NODES, live
+from lineage_gql.repository.reading.whole_graph import live_nodes
+
+Inputs = dict[int, dict[int, bool]]  # by node, its sources, each with whether that edge's column lineage is complete
+
+OF_COLUMNS = (FactKind.COLUMNS, FactKind.COLUMN_NOTES, FactKind.COLUMN_TAGS)
+_NODES_AT_ONCE = 2500
+
+
+class Survey:
+    def __init__(self, view: ReadView, nodes: Nodes) -> None:
+        self._view = view
+        self._nodes = nodes
+
+    async def nodes(self) -> dict[int, Node]:
+        return {node.key: node async for found in live_nodes(self._view, self._nodes) for node in found}
+
+    async def inputs(self, keys: Collection[int]) -> Inputs:
+        """Return the live edges among the nodes, but for those from a node to itself."""
+        inputs: Inputs = {key: {} for key in keys}
+        same_object = {key: key for key in keys}  # so that a key's many mentions share one int
+        source = self._view.visible.from_live(EDGES, "e.source_id IN :keys")
+        select = ["e.source_id", "e.destination_id", is_complete(self._view.visible)]
+        for chunk in chunks(keys, _NODES_AT_ONCE):
+            for start, end, is_whole in await self._view.rows(select, source, chunk):
+                if start != end and (sources := inputs.get(end)) is not None:
+                    sources[same_object[start]] = bool(is_whole) or sources.get(start, False)
+            await self._view.pace(0)
+        return inputs
+
+    async def described(self, keys: Iterable[int]) -> set[int]:
+        where = f"kind IN ({FactKind.DESCRIPTION}, {FactKind.NOTE}) AND name = '' AND value <> ''"
+        return {key async for key, _ in self._nodes.facts_by_node(keys, where)}
+
+    async def with_lapsed_readers(self, keys: Iterable[int]) -> set[int]:
+        """Return those with a reader that nobody retired, whose time only ran out."""
+        where = f"e.source_id IN :keys AND e.basis = {Basis.DEFAULT} AND NOT {live('e')}"
+        [found] = await self._view.columns(["e.source_id"], self._view.visible.from_stored(EDGES, where), keys)
+        return set(found)
+
+    async def with_blocked_readers(self, keys: Iterable[int]) -> set[int]:
+        where = f"kind = {FactKind.CUT} AND name LIKE '% {Direction.DOWNSTREAM}'"
+        return {key async for key, _ in self._nodes.facts_by_node(keys, where)}
+
+    async def what_rules_hide_below(self, keys: Iterable[int]) -> list[str]:
+        return await cut_warnings(self._view, self._nodes, keys, Direction.DOWNSTREAM)
+
+    async def may_mention(self, text: str, kinds: Iterable[FactKind]) -> list[int]:
+        """Return the live nodes with a fact that may hold the text. SQL folds only ASCII, and JSON escapes more."""
+        piece = max(re.findall("[a-z0-9]+", text.lower()), key=len, default="")
+        visible, whole = self._view.visible, "lower(f.name || ' ' || coalesce(f.value, ''))"
+        where = f"{unindexed('f.kind')} IN ({', '.join(str(int(kind)) for kind in kinds)})"
+        where += f" AND replace({whole}, :piece, '') <> {whole}" if piece else ""
+        with_node = visible.join_live(NODES, "n.id = f.node_id AND n.account_id = :account")
+        sql = f"SELECT DISTINCT f.node_id {visible.from_stored(NODE_FACTS, where, with_node)} ORDER BY 1"
+        return [key for (key,) in await self._view.fetch(sql, piece=piece)]
+
+    async def every_word_on_columns(self, keys: Iterable[int]) -> AsyncIterator[tuple[int, list[Column]]]:
+        """Yield what each producer says of a node's columns, unmerged, and of columns that none declares too."""
+        async for key, facts in self._nodes.facts_by_node(keys, f"kind IN {tuple(map(int, OF_COLUMNS))}"):
+            columns = []
+            for fact in facts:
+                is_tags = fact.kind == FactKind.COLUMN_TAGS
+                columns += [parse_column_tags(fact.name, fact.value)] if is_tags else parse_columns(fact.value)
+            await self._view.pace(len(columns))
+            yield key, columns

@@ -1,0 +1,96 @@
+"""How much the tables are queried."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
+
+import orjson
+
+from lineage_gql.mcon import RELATION_TYPES
+from lineage_gql.model.names import TableName
+from lineage_gql.model.usage import Tally, Usage
+from lineage_gql.repository.lookup_keys import text_key
+from lineage_gql.repository.reading.view import ReadView
+from lineage_gql.repository.reading.visible import NODES
+
+WHOLE_TABLE = ""  # among the tallies of columns
+
+_SHARD = re.compile(r"\d{4}$")
+_LONGEST_SUFFIX = 16
+_READS = """FROM ROWS(:keys, resource_id bigint, bare_name text) AS given
+    JOIN_IN_ORDER table_reads t ON t.resource_id = given.resource_id AND t.bare_name = given.bare_name"""
+_LOGGED = """SELECT r.uuid, t.object_id, max(t.recorded_at) FROM table_reads t JOIN_IN_ORDER resources r
+    ON r.id = t.resource_id WHERE t.account_id = :account GROUP BY r.uuid, t.object_id"""
+
+
+class _Name(NamedTuple):
+    node: int
+    resource_id: int
+    object_type: str
+    object_id: str
+
+
+class _Reads(NamedTuple):
+    resource_id: int
+    bare_name: str
+    object_id: str
+    person: str
+    tallies: str
+
+
+def bare_name(object_id: str) -> str:
+    return text_key(TableName.parse(object_id).table)
+
+
+def parse_tallies(stored: str) -> dict[str, Tally]:
+    return {column: Tally(*fields) for column, fields in orjson.loads(stored).items()}
+
+
+class Usages:
+    def __init__(self, view: ReadView) -> None:
+        self._view = view
+
+    async def of(self, keys: Collection[int]) -> dict[int, Usage | None]:
+        """Return the usage of each node, under any of its names. A short name counts for every table it may mean."""
+        names: dict[tuple[int, str], list[_Name]] = defaultdict(list)
+        select = ["coalesce(n.merged_into, n.id)", "n.resource_id", "n.object_type", "n.object_id"]
+        for column in ("id", "merged_into"):
+            source = self._view.visible.from_stored(NODES, f"n.{column} IN :keys")
+            for name in await self._view.named_rows(_Name, select, source, keys):
+                if name.object_type in RELATION_TYPES:
+                    for spelling in _spellings_in_queries(bare_name(name.object_id)):
+                        names[name.resource_id, spelling].append(name)
+        found: dict[int, dict[str, list[tuple[str, Tally]]]] = defaultdict(lambda: defaultdict(list))
+        for reads in await self._view.named_rows(_Reads, [f"t.{field}" for field in _Reads._fields], _READS, names):
+            namesakes, tallies = names[reads.resource_id, reads.bare_name], parse_tallies(reads.tallies)
+            for node in {name.node for name in namesakes if _may_lie_together(name.object_id, reads.object_id)}:
+                for column, tally in tallies.items():
+                    found[node][column].append((reads.person, tally))
+                await self._view.pace(len(tallies))
+        usages: dict[int, Usage | None] = dict.fromkeys(keys)
+        for node, by_column in found.items():
+            whole = Usage.of(WHOLE_TABLE, by_column.pop(WHOLE_TABLE))
+            usages[node] = whole._replace(columns=[Usage.of(name, by_column[name]) for name in sorted(by_column)])
+        return usages
+
+    async def last_logged(self) -> dict[tuple[str, str | None], int]:
+        """Return when a log last told of each database, by its resource's UUID and its name."""
+        latest: dict[tuple[str, str | None], int] = {}
+        for resource, object_id, recorded_at in await self._view.fetch(_LOGGED):
+            place = resource, TableName.parse(object_id).database
+            latest[place] = max(int(recorded_at), latest.get(place, 0))
+        return latest
+
+
+def _spellings_in_queries(table: str) -> list[str]:
+    """Return a bare name, and for a numbered shard the wildcards that take it in, as BigQuery's `events_*` does."""
+    stem = table.rstrip("0123456789_")
+    ends = range(len(stem), min(len(table), len(stem) + _LONGEST_SUFFIX)) if _SHARD.search(table) else ()
+    return [table, *(f"{table[:end]}*" for end in ends)]
+
+
+def _may_lie_together(first: str, second: str) -> bool:
+    ours, theirs = TableName.parse(first), TableName.parse(second)
+    places = (ours.database, theirs.database), (ours.schema, theirs.schema)
+    return all(one is None or other is None or one == other for one, other in places)

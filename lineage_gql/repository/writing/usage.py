@@ -1,0 +1,113 @@
+"""Add logged queries to the usage of their tables. A row of a log counts once, however often it comes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import orjson
+
+from lineage_gql.model.batch import QueryShape
+from lineage_gql.model.entities import Account
+from lineage_gql.model.usage import Tally, digest_of
+from lineage_gql.repository.drivers.session import Row, Session
+from lineage_gql.repository.pacing import chunks, paced
+from lineage_gql.repository.reading.usage import WHOLE_TABLE, bare_name, parse_tallies
+from lineage_gql.repository.tables import column_names, given_rows, primary_key
+from lineage_gql.repository.usage_tables import CountedQueriesTable, TableReadsTable
+from lineage_gql.repository.writing.node_set import NodeSet
+from lineage_gql.repository.writing.steps import Work
+
+COUNTED_QUERIES, TABLE_READS = USAGE_TABLES = str(CountedQueriesTable.__tablename__), str(TableReadsTable.__tablename__)
+
+_ROWS_AT_ONCE = 5000
+_SHAPES_IN_A_TURN = 20
+_MOST_NAMED = 5
+
+
+class _Reader(NamedTuple):
+    """One person at one table."""
+
+    resource: int
+    object_id: str
+    person: str
+
+    @property
+    def key(self) -> tuple[int, str, str]:
+        return self.resource, bare_name(self.object_id), digest_of(self.object_id, self.person)
+
+
+async def save_usage(session: Session, account: Account, works: Sequence[Work], nodes: NodeSet) -> None:
+    for work in works:
+        if shapes := [shape for shape in work.batch.queries if shape.reads]:
+            added = await _new_tallies(session, account, shapes, nodes, work)
+            for chunk in chunks(added, _ROWS_AT_ONCE):
+                await _add(session, account, {reader: added[reader] for reader in chunk}, work.request.now)
+            if unknown := sorted({ref.object_id for s in shapes for ref, _ in s.reads if not nodes.find(ref)}):
+                work.written.warnings.append(
+                    f"queries read {len(unknown):,} names that the graph lacks, such as "
+                    f"{', '.join(unknown[:_MOST_NAMED])}; each counts for every table that it may mean"
+                )
+
+
+async def forget_usage(session: Session, resources: Sequence[int]) -> None:
+    for table in USAGE_TABLES:
+        await session.fetch(f"DELETE FROM {table} WHERE resource_id IN :keys", keys=list(resources))
+
+
+async def _new_tallies(
+    session: Session, account: Account, shapes: Sequence[QueryShape], nodes: NodeSet, work: Work
+) -> dict[_Reader, dict[str, Tally]]:
+    """Mark the executions as counted, and return what those that were not yet counted add."""
+    resources = [nodes.resource_key(shape.reads[0].ref) for shape in shapes]
+    keys = {(key, run.digest) for key, shape in zip(resources, shapes, strict=True) for run in shape.executions}
+    counted = await _stored(session, COUNTED_QUERIES, "calls", sorted(keys))
+    news: dict[tuple[int, str], int] = {}
+    added: dict[_Reader, dict[str, Tally]] = defaultdict(lambda: defaultdict(Tally))
+    async for some in paced(list(zip(resources, shapes, strict=True)), _SHAPES_IN_A_TURN):
+        for resource, shape in some:
+            by_person: dict[str, Tally] = defaultdict(Tally)
+            for run in shape.executions:
+                if (more := run.calls - counted.get((resource, run.digest), 0)) > 0:
+                    counted[resource, run.digest] = news[resource, run.digest] = run.calls
+                    by_person[run.person] = by_person[run.person].plus(Tally(more, run.at))
+                    work.written.reads_counted += more
+            for person, tally in by_person.items():
+                for ref, columns in shape.reads:
+                    tallies = added[_Reader(nodes.resource_key(ref), ref.object_id, person)]
+                    for column in {WHOLE_TABLE, *map(str.lower, columns)}:
+                        tallies[column] = tallies[column].plus(tally)
+    await _put(session, COUNTED_QUERIES, [(*key, account.key, work.request.now, news[key]) for key in sorted(news)])
+    return added
+
+
+async def _add(session: Session, account: Account, added: dict[_Reader, dict[str, Tally]], now: int) -> None:
+    keys = {reader: reader.key for reader in added}
+    stored = await _stored(session, TABLE_READS, "tallies", list(keys.values()))
+    rows = []
+    for reader, tallies in added.items():
+        for column, earlier in parse_tallies(stored.get(keys[reader], "{}")).items():
+            tallies[column] = tallies[column].plus(earlier)
+        text = orjson.dumps(tallies, default=tuple).decode()
+        rows.append((*keys[reader], account.key, now, reader.object_id, reader.person, text))
+    await _put(session, TABLE_READS, rows)
+
+
+async def _stored(session: Session, table: str, column: str, keys: Sequence[Row]) -> dict[Row, Any]:
+    """Return one column of the rows that have these primary keys."""
+    names = primary_key(table)
+    same_key = " AND ".join(f"t.{name} = given.{name}" for name in names)
+    source = f"FROM {given_rows(table, names)} JOIN_IN_ORDER {table} t ON {same_key}"
+    found: dict[Row, Any] = {}
+    for chunk in chunks(keys, _ROWS_AT_ONCE):
+        rows = await session.rows([f"t.{name}" for name in (*names, column)], source, given=chunk)
+        found |= {tuple(key): value for *key, value in rows}
+    return found
+
+
+async def _put(session: Session, table: str, rows: Sequence[Row]) -> None:
+    names, key = column_names(table), primary_key(table)
+    updates = ", ".join(f"{name} = excluded.{name}" for name in names if name not in key)
+    sql = f"""INSERT INTO {table} ({", ".join(names)}) SELECT * FROM {given_rows(table, names)} WHERE true
+        ON CONFLICT ({", ".join(key)}) DO UPDATE SET {updates}"""
+    for chunk in chunks(rows, _ROWS_AT_ONCE):
+        await session.fetch(sql, given=chunk)

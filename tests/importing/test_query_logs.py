@@ -1,0 +1,167 @@
+"""Query logs, and BI queries."""
+
+import csv
+import json
+
+import pytest
+
+from lineage_gql.ingest.query_logs.shapes import shape_of
+from tests.support.api import WAREHOUSE, declared, places, severities
+
+USAGE = "usage { queries people lastReadAt columns { name queries people } }"
+HEADER = ["QUERY_ID", "QUERY_TEXT", "USER_NAME", "START_TIME", "DATABASE_NAME", "SCHEMA_NAME", "EXECUTION_STATUS"]
+
+
+def row(number, text, user="ANN", status="SUCCESS"):
+    return [f"q{number}", text, user, f"2026-03-{number:02} 01:00:00.000 -0800", "DB", "S", status]
+
+
+@pytest.fixture
+def load(cli, tmp_path):
+    def run(rows, *flags, header=HEADER, encoding="utf-8", delimiter=","):
+        with (tmp_path / "log.csv").open("w", newline="", encoding=encoding) as file:
+            csv.writer(file, delimiter=delimiter).writerows([header, *rows])
+        return cli("import", "query-log", tmp_path / "log.csv", *flags)
+
+    return run
+
+
+def counts(api, table):
+    usage = api.find(table, USAGE)["usage"]
+    return usage and {"": (usage["queries"], usage["people"])} | {
+        column["name"]: (column["queries"], column["people"]) for column in usage["columns"]
+    }
+
+
+def test_reads_count_once_and_writes_become_lineage_that_lapses(api, cli, load, clock):
+    api.node("table/db:s.users", columns=declared("id email unread"), expireAt="9999-12-31")
+    rows = [
+        row(1, "select email\nfrom users where id = 17 and email <> 'ann@example.com'"),
+        row(2, "SELECT email FROM users WHERE id = 4 AND email <> 'x' -- again", "BO"),
+        row(3, "select count(*), count(*) + 1 from users"),
+        row(4, "create table copy as select id from users where email = 'ann@example.com'"),
+        row(5, "select unread from users", status="FAIL"),
+    ]
+    assert "queries: 2; shapes analysed: 1" in load(rows[:2])
+    assert "reads not counted before: 1" in load(rows[1:], "--dry-run")
+    assert "reads not counted before: 1" in load(rows[1:], encoding="utf-16", delimiter=";")
+    assert counts(api, "users") == {"": (3, 2), "email": (2, 2), "id": (2, 2)}
+    assert api.find("users", USAGE)["usage"]["lastReadAt"] == "2026-03-03T09:00:00+00:00"
+    assert "ann" not in (cli("export", "-", "--history") + str(api.stored("SELECT * FROM table_reads"))).lower()
+    clock.advance(89)
+    assert severities(api.impact("users", columns=["email"])) == {"db:s.copy": "BREAKING"}
+    clock.advance(2)
+    assert api.downstream("users") == {}
+
+
+def test_a_log_may_come_before_its_tables_and_through_a_server(server, load):
+    assert "names that the graph lacks" in load([row(1, "select a from t")], "--url", server.url)
+    server.api.node("view/db:s.t")
+    assert counts(server.api, "t") == {"": (1, 1), "a": (1, 1)}
+
+
+def test_running_totals_add_only_what_is_new(api, load):
+    api.node("table/db:public.t")
+    header = ["userid", "dbid", "queryid", "query", "calls"]
+    for calls in (10, 25, 10):
+        load([[user, 5, -77, "SELECT a FROM t WHERE b = $1", calls] for user in (1, 2)], header=header)
+    assert counts(api, "t") == {"": (50, 2), "a": (50, 2), "b": (50, 2)}
+
+
+def test_bigquerys_jobs(api, cli, tmp_path):
+    def job(number, dataset, **fields):
+        saved = {"project_id": "p", "dataset_id": dataset, "table_id": "out"}
+        given = {"job_id": number, "user_email": "a@x", "creation_time": "2026-03-01 10:00:00.5 UTC"}
+        return json.dumps(given | {"query": "select a from `p.d.t`", "destination_table": saved} | fields)
+
+    jobs = [
+        job(1, "_cache"),
+        job(2, "d"),
+        job(3, "_cache", error_result={"reason": "stopped"}),
+        job(4, "d", query=None),
+    ]
+    (tmp_path / "jobs.jsonl").write_text("\n".join(jobs))
+    assert "0 warnings" in cli("import", "query-log", tmp_path / "jobs.jsonl")
+    assert (api.downstream("p.d.t"), counts(api, "p.d.t")[""]) == ({"p:d.out": 1}, (1, 1))
+
+
+def test_a_wildcard_reads_its_shards(api, load):
+    for name in ("events_20260101", "events_20250101"):
+        api.node(f"table/p:d.{name}")
+    load([[1, "select a from `p.d.events_2026*`"]], header=["job_id", "query"])
+    assert (counts(api, "events_20260101")[""], counts(api, "events_20250101")) == ((1, 0), None)
+
+
+def test_pushed_logs_add_usage(api):
+    api.node({"objectType": "table", "objectId": "db:s.t", "resourceId": WAREHOUSE})
+    events = [{"query_id": n, "user": "ann", "query_text": f"select a from db.s.t limit {n}"} for n in range(3)]
+    for _ in range(2):
+        assert api.post("/ingest/v1/querylogs", {"resource": {"uuid": WAREHOUSE}, "events": events}).is_success
+    assert counts(api, "t") == {"": (3, 1), "a": (3, 1)}
+
+
+def test_a_query_that_is_not_understood_still_counts_for_its_tables(api, load):
+    api.node("table/db:s.t")
+    assert "not understood: 1" in load([row(1, "select a,, (b from t")])
+    assert counts(api, "t") == {"": (1, 1), "*": (1, 1)}
+
+
+def test_a_repeated_statement_on_a_remade_temporary_table_is_read_again(api, load):
+    fill = "insert into x (v) select v from w"
+    texts = ["create temp table w as select v from a", fill, "create or replace temp table w as select v from b", fill]
+    load([row(number, text) for number, text in enumerate(texts, 1)])
+    assert set(api.upstream("x")) == {"db:s.a", "db:s.b"}
+
+
+@pytest.mark.parametrize(
+    ("form", "first", "second"),
+    [
+        ("select a, b from t group by {}", 1, 2),
+        ("select a, b, c from t order by a, {}", 2, 3),
+        ("select distinct on ({}) a, b from t", 1, 2),
+        ("select a from t_{}", 1, 2),
+        ("select a from `p-{}.d.t`", 1, 2),
+        ("select a from my-project-{}.d.t", 1, 2),
+        ("select ${} from t", 1, 2),
+        ("select a from identifier('{}')", "t", "u"),
+        ("select a from '{}.csv'", "t", "u"),
+        ("select a['{}'] from t", "x", "y"),
+        ("select 'it\\'s', {}, 'x' from t", "a", "b"),
+        ('select "it\'s", {}, "it\'s" from t', "a", "b"),
+        ("select 1 -- it's\n, {}, 'x' from t", "a", "b"),
+    ],
+)
+def test_what_may_change_lineage_changes_the_shape(form, first, second):
+    assert shape_of(form.format(first)) != shape_of(form.format(second))
+
+
+def test_values_do_not_change_the_shape():
+    form = "/* run {0} */ select a from t where b in ({1}) and c > {0}.5 and d = '{0}' limit {0}"
+    assert shape_of(form.format(1, "1")) == shape_of(form.format(22, "'x', 3, 4"))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a,b\n1,2\n", "holds no query"),
+        ("query\nselect a, b from t\n", "row 2: has more cells"),
+        ('query\n"select a\n', "is not valid CSV"),
+        ("query,calls\nselect 1,many\n", "calls must be a count"),
+        ('{"query": "select 1"}\n7\n', "line 2: must be a JSON object"),
+    ],
+)
+def test_a_bad_file_is_refused_by_name(cli_alone, sqlite_path, tmp_path, text, cause):
+    (tmp_path / "log").write_text(text)
+    assert cause in cli_alone.fails("import", "query-log", tmp_path / "log", "--database", sqlite_path)
+
+
+def test_the_queries_of_a_file_make_one_dashboard(api, cli, tmp_path):
+    path = tmp_path / "Weekly.Sales.sql"
+    path.write_text("select sum(total) as revenue from s.orders; select email from s.users")
+    cli("import", "sql", path, "--target-type", "dashboard")
+    assert api.find("Weekly.Sales", "objectType") == {"objectType": "dashboard"}
+    assert list(places(api.trace("orders", "total"))) == ["Weekly.Sales.revenue"]
+    assert severities(api.impact("users", columns=["email"])) == {"Weekly.Sales": "BREAKING"}
+    path.write_text("select email from s.users")
+    cli("import", "sql", path, "--target-type", "dashboard")
+    assert list(api.upstream("Weekly.Sales")) == ["s.users"]
