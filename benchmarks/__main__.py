@@ -9,12 +9,24 @@ import tempfile
 from contextlib import ExitStack
 from pathlib import Path
 
-from benchmarks import bounds, csv_import, dbt_check, history, neighbours, reads, walks, wide_impact, writes
+from benchmarks import (
+    bounds,
+    csv_import,
+    dbt_check,
+    history,
+    neighbours,
+    query_log,
+    reads,
+    reports,
+    walks,
+    wide_impact,
+    writes,
+)
 from benchmarks.results import Results
 from benchmarks.stage import Stage
 from tests.support.postgres import Throwaway, run_sql
 
-PARTS = ["reads", "walks", "writes", "import", "check", "bounds", "history"]
+PARTS = ["reads", "walks", "writes", "import", "check", "bounds", "history", "reports"]
 
 
 def measure_reads(stage: Stage, results: Results) -> None:
@@ -72,6 +84,9 @@ def main() -> None:
                 dbt_check.against_import(stage, results)
             if "history" in options.parts:
                 history.measure(stage, results)
+            if "reports" in options.parts:
+                reports.measure(stage, results)
+                query_log.measure(stage, results)
             if "bounds" in options.parts:
                 bounds.measure(stage, results)
                 wide_impact.measure(stage, results)
