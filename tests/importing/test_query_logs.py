@@ -81,8 +81,17 @@ def test_bigquerys_jobs(api, cli, tmp_path):
         job(4, "d", query=None),
     ]
     (tmp_path / "jobs.jsonl").write_text("\n".join(jobs))
-    assert "0 warnings" in cli("import", "query-log", tmp_path / "jobs.jsonl")
+    assert "; 1 warning" in cli("import", "query-log", tmp_path / "jobs.jsonl")
     assert (api.downstream("p.d.t"), counts(api, "p.d.t")[""]) == ({"p:d.out": 1}, (1, 1))
+
+
+def test_an_export_that_went_through_a_spreadsheet(api, load):
+    api.graph("table/public.t>table/public.u")
+    header = ["queryid", "query", "calls", "start_time"]
+    rows = [["-7.7E+18", f"select a from {table}", 2, 46097.4] for table in "tu"]
+    assert "2 times are not ISO 8601" in load([[], header, *rows], header=["Slow queries, March"])
+    assert counts(api, "t")[""] == counts(api, "u")[""] == (2, 0)
+    assert "queries: 0" in load([], header=header)
 
 
 def test_a_wildcard_reads_its_shards(api, load):
@@ -104,6 +113,15 @@ def test_a_query_that_is_not_understood_still_counts_for_its_tables(api, load):
     api.node("table/db:s.t")
     assert "not understood: 1" in load([row(1, "select a,, (b from t")])
     assert counts(api, "t") == {"": (1, 1), "*": (1, 1)}
+
+
+@pytest.mark.parametrize(
+    "text", ["COPY t TO STDOUT", "copy (select a from t) to stdout", "declare c cursor for select a from t"]
+)
+def test_a_cursor_or_a_copy_is_a_read(api, load, text):
+    api.node("table/public.t")
+    load([[text, 1]], header=["query", "calls"])
+    assert counts(api, "t")[""] == (1, 0)
 
 
 def test_a_repeated_statement_on_a_remade_temporary_table_is_read_again(api, load):

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from lineage_gql.errors import BadInput, quoted
@@ -25,8 +25,12 @@ _DATABASE = ("database_name", "default_dataset.project_id", "project_id", "datna
 _SCHEMA = ("schema_name", "default_dataset.dataset_id")
 _ERROR = ("error_code", "error_message", "error_result", "error_result.reason")
 _DIALECT_BY_HEADING = {"query_text": "snowflake", "job_id": "bigquery", "user_email": "bigquery", "calls": "postgres"}
+_NO_QUERY = f"holds no query; one of its columns must be {' or '.join(_TEXT)}"
 _NULLS = {"", "null", "\\n", "nan"}
 _DELIMITERS = ",;\t|"
+_EARLIEST_NUMBER = 10**9 * SECOND  # 2001. A smaller one counts something else, such as a spreadsheet's days
+_HEADER = re.compile(rf'(?:^|[{_DELIMITERS}])\s*"?query(?:[_ ]text)?"?\s*(?:$|[{_DELIMITERS}])', re.IGNORECASE)
+_LINES_BEFORE_HEADER = 100
 _LARGEST_FIELD = 2**31 - 1
 
 
@@ -39,7 +43,7 @@ class Export(NamedTuple):
 
 def read_export(text: str, default_database: str | None, default_schema: str | None) -> Export:
     """Return the queries that succeeded. The defaults stand in where a row names no database or schema."""
-    queries, dialect, failed, hidden, bad_times = [], None, 0, 0, []
+    queries, dialect, failed, hidden, textless, bad_times = [], None, 0, 0, 0, []
     for place, row in _json_rows(text) if text.lstrip()[:1] in ("{", "[") else _csv_rows(text):
         dialect = dialect or next((name for heading, name in _DIALECT_BY_HEADING.items() if heading in row), None)
         sql = _first(row, _TEXT)
@@ -47,19 +51,22 @@ def read_export(text: str, default_database: str | None, default_schema: str | N
             hidden += 1
         elif _first(row, _ERROR) not in (None, "0") or row.get("execution_status", "").lower().startswith("fail"):
             failed += 1
-        elif sql:
+        elif not sql:  # as BigQuery's loads and copies are
+            textless += 1
+        else:
             schema = _first(row, _SCHEMA) or default_schema or ("public" if dialect == "postgres" else None)
             source = Source(sql, place, _first(row, _DATABASE) or default_database, schema, _destination(row))
             at = time_in(given) if (given := _first(row, _TIME)) else None
             if given and at is None:
                 bad_times.append(f"{place}: {quoted(given, 40)}")
             queries.append(LoggedQuery(source, _identity(row), _first(row, _USER), at, _calls(row, place)))
-    if not (queries or failed or hidden):
-        raise BadInput(f"holds no query; one of its columns must be {' or '.join(_TEXT)}")
+    if textless and not (queries or failed or hidden):
+        raise BadInput(_NO_QUERY)
     warnings = [f"the text of {hidden:,} queries is hidden from the user who exported them"] if hidden else []
     warnings += (
         [f"{len(bad_times):,} times are not ISO 8601 and are left out, such as {bad_times[0]}"] if bad_times else []
     )
+    warnings += [f"rows with no query's text, passed over: {textless:,}"] if textless else []
     return Export(queries, dialect, failed, warnings)
 
 
@@ -67,7 +74,7 @@ def time_in(text: str) -> int | None:
     """Read a time as a warehouse writes it, or a number of seconds or milliseconds since 1970."""
     with suppress(ValueError, OverflowError):
         instant = int(float(text) * SECOND)
-        return next((scaled for scaled in (instant, instant // 1000) if 0 <= scaled <= FOREVER), None)
+        return next((scaled for scaled in (instant, instant // 1000) if _EARLIEST_NUMBER <= scaled <= FOREVER), None)
     with suppress(BadInput):
         return parse_time(re.sub(r" UTC$| (?=Z$|[-+]\d\d:?\d\d$)", "", text))
     return None
@@ -102,7 +109,7 @@ def _json_rows(text: str) -> Iterator[tuple[str, Row]]:
     if text.lstrip().startswith("["):
         records = [(f"row {number}", record) for number, record in enumerate(parse_json(text, "the file"), 1)]
     else:
-        lines = ((f"line {number}", line) for number, line in enumerate(text.split("\n"), 1) if line.strip())
+        lines = ((f"line {number}", line) for number, line in enumerate(re.split("\r\n?|\n", text), 1) if line.strip())
         records = [(place, parse_json(line, place)) for place, line in lines]
     for place, record in records:
         if not isinstance(record, dict):
@@ -121,7 +128,9 @@ def _flattened(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[st
 def _csv_rows(text: str) -> Iterator[tuple[str, Row]]:
     csv.field_size_limit(_LARGEST_FIELD)
     with lines_of(text) as lines:
-        header = next((line for line in lines if line.strip() and not line.lower().startswith("sep=")), "")
+        header = next(filter(_HEADER.search, islice(lines, _LINES_BEFORE_HEADER)), None)
+        if header is None:
+            raise BadInput(_NO_QUERY)
         rows = csv.reader(chain([header], lines), delimiter=max(_DELIMITERS, key=header.count), strict=True)
         number = 1
         try:

@@ -19,6 +19,8 @@ from lineage_gql.model.usage import Execution, digest_of
 from lineage_gql.settings import Settings
 
 _RESULT = "query result"  # the type of the asset that a SELECT fills, for as long as it is analysed
+# These read without a bare SELECT, and write no table.
+_HANDS_OUT_ROWS = re.compile(r"\s*(?:declare|prepare|copy\b.*\bto\s+stdout)\b", re.IGNORECASE | re.DOTALL)
 _WORD = re.compile(r"\w+")
 
 
@@ -79,7 +81,8 @@ class QueryLog:
             if nodes or edges:
                 batches.append(replace(batch, nodes=nodes, edges=edges, lifetime=lifetime))
         for index, group in enumerate(self._groups):
-            if group.source.label in self._script.unread and index not in reads:
+            may_read = group.source.label in self._script.unread or _HANDS_OUT_ROWS.match(group.source.text)
+            if may_read and index not in reads:
                 reads[index] += self._guessed_reads(group.source)
         if shapes := [QueryShape(found, self._groups[index].executions) for index, found in reads.items() if found]:
             batches.append(Batch(producer, queries=shapes))
@@ -118,7 +121,8 @@ def _by_shape(queries: Iterable[LoggedQuery]) -> list[_Alike]:
         temporary |= temporary_tables_made_by(shape)
         stays_apart = temporary and not temporary.isdisjoint(_WORD.findall(shape.lower()))
         key = number if stays_apart else (shape, source.default_database, source.default_schema, source.target)
-        digest = digest_of(query.query_id or source.text, query.user, "" if query.query_id else query.at)
+        # With the shape, since a spreadsheet rounds long ids until those of different queries are the same.
+        digest = digest_of(query.user, *((query.query_id, shape) if query.query_id else (source.text, query.at)))
         if not query.query_id:  # then only their number tells like rows apart
             repeats[digest] += 1
             digest = digest_of(digest, repeats[digest])

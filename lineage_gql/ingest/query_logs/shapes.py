@@ -23,7 +23,7 @@ _PIECE = re.compile(
 )
 _IN_PLACE_OF = {"comment": " ", "list": "in (?)", None: "?"}
 _NAME = r"""(?:[\w$]++|"[^"]++"|`[^`]++`|\[[^]]++\])"""
-_AFTER_FROM = re.compile(rf"(?:\bfrom|\bjoin)\s++({_NAME}(?:\.{_NAME}){{0,2}})")
+_AFTER_FROM = re.compile(rf"(?:\bfrom|\bjoin|\bcopy)\s++({_NAME}(?:\.{_NAME}){{0,2}})")
 _TEMPORARY = re.compile(
     r"""\b(?:temp|temporary|volatile)\s+(?:(?:table|view)\s+)?(?:if\s+not\s+exists\s+)?(?:[\w"`]+\.)*+["`]?(\w+)|\#(\w+)"""
 )
@@ -44,5 +44,5 @@ def temporary_tables_made_by(shape: str) -> set[str]:
 
 
 def names_after_from(text: str) -> list[str]:
-    """Return the dotted names after FROM and JOIN, which is all that can be told of SQL that was not understood."""
+    """Return the dotted names after FROM, JOIN and COPY, which is all that can be told of SQL that was not analysed."""
     return list(dict.fromkeys(re.sub(r'["`\[\]]', "", name) for name in _AFTER_FROM.findall(text.lower())))

@@ -44,7 +44,7 @@ async def save_usage(session: Session, account: Account, works: Sequence[Work], 
                 await _add(session, account, {reader: added[reader] for reader in chunk}, work.request.now)
             if unknown := sorted({ref.object_id for s in shapes for ref, _ in s.reads if not nodes.find(ref)}):
                 work.written.warnings.append(
-                    f"queries read {len(unknown):,} names that the graph lacks, such as "
+                    f"names that the graph lacks, among those that queries read: {len(unknown):,}, such as "
                     f"{', '.join(unknown[:_MOST_NAMED])}; each counts for every table that it may mean"
                 )
 
