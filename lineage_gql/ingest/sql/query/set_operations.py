@@ -16,9 +16,8 @@ def combined(first: Relation, steps: Iterable[exp.SetOperation], scope: Scope) -
     relation, watcher = first, scope.findings.watcher
     for is_by_name, run in groupby(steps, key=lambda step: bool(step.args.get("by_name"))):
         if is_by_name:
-            for step in run:
-                sides = [relation, scope.follow(step.expression, scope)]
-                relation = watcher.united(step, _by_name(step, sides, scope), sides)
+            by_name = list(run)
+            relation = _all_by_name(by_name, [relation, *(scope.follow(s.expression, scope) for s in by_name)], scope)
         else:
             stack = _Stack(relation, scope.findings)
             for step in run:
@@ -101,13 +100,38 @@ def _compares_rows(step: exp.SetOperation) -> bool:
     return bool(step.args.get("distinct")) or not isinstance(step, exp.Union)
 
 
+def _all_by_name(steps: Sequence[exp.SetOperation], sides: Sequence[Relation], scope: Scope) -> Relation:
+    """Unite from the left. Where the grouping cannot matter, unite halves, so that no step copies all before it."""
+
+    def united(step: exp.SetOperation, *pair: Relation) -> Relation:
+        return scope.findings.watcher.united(step, _by_name(step, pair, scope), list(pair))
+
+    def in_halves(first: int, last: int) -> Relation:
+        if first == last:
+            return sides[first]
+        middle = (first + last) // 2
+        return united(steps[middle], in_halves(first, middle), in_halves(middle + 1, last))
+
+    only_stacks = not any(_compares_rows(step) or _has_modifiers(step) for step in steps)
+    if only_stacks and not (scope.habits.unites_same_names_only or any(side.is_open for side in sides)):
+        return in_halves(0, len(steps))
+    relation = sides[0]
+    for step, side in zip(steps, sides[1:], strict=True):
+        relation = united(step, relation, side)
+    return relation
+
+
+def _has_modifiers(step: exp.SetOperation) -> bool:
+    return bool(step.args.get("side") or step.args.get("kind") or step.args.get("on"))
+
+
 def _by_name(step: exp.SetOperation, sides: Sequence[Relation], scope: Scope) -> Relation:
     left, right = sides
     relation = Relation(order=left.order | right.order)
     relation.extend(left)
     relation.extend(right)
     relation.columns = [(name, _named(name, left, right)) for name in dict(relation.columns)]
-    relation.is_rough |= bool(step.args.get("side") or step.args.get("kind") or step.args.get("on"))
+    relation.is_rough |= _has_modifiers(step)
     if scope.habits.unites_same_names_only and not (step.args.get("side") or step.args.get("kind")):
         scope.findings.fixed |= left.vital_origins() ^ right.vital_origins()
         if left.width and right.width and set(left.names or ()) != set(right.names or ()):
