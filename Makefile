@@ -53,12 +53,12 @@ installs: $(VENV)/.installed-dev
 schema: $(VENV)/.installed
 	$(BIN)/lineage-gql schema > schema.graphql
 
-# dbt has an environment of its own, since it pins many libraries.
+# dbt has an environment of its own, since it pins many libraries. The tests' DuckDB must read the files that it writes.
 dbt: .venv-dbt/.installed
 
 .venv-dbt/.installed:
 	$(PYTHON) -m venv .venv-dbt
-	.venv-dbt/bin/pip install --quiet 'dbt-core<1.12' dbt-duckdb
+	.venv-dbt/bin/pip install --quiet 'dbt-core<1.12' dbt-duckdb 'duckdb<2'
 	touch $@
 
 # Compile examples/shop with dbt into the files that the demo serves.
