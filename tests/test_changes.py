@@ -8,7 +8,7 @@ import pytest
 import lineage_gql
 from lineage_gql import demo
 from lineage_gql.repository.rows import EdgeRow, FactRow, MappingsRow, NodeClaimRow, NodeRow, OutputMappingsRow
-from lineage_gql.repository.writing import changes, trimming
+from lineage_gql.repository.writing import changes, trimming, usage
 from tests.support.api import FOREVER, PAST, declared, mapped, properties, ref
 
 PACKAGE = Path(lineage_gql.__file__).parent
@@ -30,8 +30,8 @@ def test_one_module_writes_the_tables_of_the_graph():
     # ingest/ spells out statements only to parse them, and the import rules keep it from any database.
     sources = [p for p in PACKAGE.rglob("*.py") if not {"migrations", "ingest"} & set(p.relative_to(PACKAGE).parts)]
     writers = [path for path in sources if GRAPH_WRITE.search(path.read_text(encoding="utf-8"))]
-    # The other names its tables the same way, and deletes only from those of history.
-    assert sorted(writers) == [Path(changes.__file__), Path(trimming.__file__)]
+    # The others name their tables the same way, and touch only those of history and of usage.
+    assert sorted(writers) == [Path(changes.__file__), Path(trimming.__file__), Path(usage.__file__)]
 
 
 class Replica:
