@@ -70,6 +70,8 @@ async def _identify(request: Request, database: Database) -> Caller:
     if account := await database.keys.open_account():
         _guard_open_server(request, database.settings.cors_origins)
         return Caller(account, Role.ADMIN)
+    if secret and key_id == "":
+        raise Unauthenticated("x-mcd-token needs its key's id in x-mcd-id; or send Authorization: Bearer <secret>")
     if secret:
         raise Unauthenticated("the key is unknown or revoked")
     raise Unauthenticated("send a key, as x-mcd-id with x-mcd-token or as Authorization: Bearer <secret>")

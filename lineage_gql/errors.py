@@ -1,8 +1,9 @@
 """The errors that a caller may see. Anything else is masked as INTERNAL."""
 
 import difflib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from types import MappingProxyType
 from typing import Self
 
 _LONGEST_COMPARED = 200
@@ -11,6 +12,12 @@ _LONGEST_COMPARED = 200
 class LineageError(Exception):
     code = "INTERNAL"
     status = 500
+    suggestions: Mapping[str, Sequence[str]] = MappingProxyType({})
+
+    def suggesting(self, **names: Sequence[str]) -> Self:
+        """Add the `assets` or `columns` that the caller may have meant, for a program to offer."""
+        self.suggestions = {kind: list(found) for kind, found in names.items() if found}
+        return self
 
 
 class BadInput(LineageError):

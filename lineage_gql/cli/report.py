@@ -1,4 +1,4 @@
-"""`lineage-gql report`, `search` and `tag`."""
+"""`lineage-gql report`, `search`, `list` and `tag`."""
 
 from typing import Annotated
 
@@ -81,6 +81,27 @@ def search(
     """Find assets."""
     with Client(url, database=database, account=account) as client:
         surveys.search_report(client.search(" ".join(words), limit=limit)).print(output)
+
+
+def list_assets(
+    resource: Annotated[str | None, typer.Option(help="Only those of this warehouse or tool.")] = None,
+    catalog: Annotated[str | None, typer.Option(help="Only the tables of this database of a warehouse.")] = None,
+    schema: Annotated[str | None, typer.Option(help="Only the tables of this schema.")] = None,
+    kind: Annotated[str | None, typer.Option("--type", help="Only those of this type.")] = None,
+    owner: Annotated[str | None, typer.Option(help="Only those with this owner.")] = None,
+    tag: Annotated[str | None, typer.Option(help="Only those with this property: NAME, or NAME=VALUE.")] = None,
+    column_tag: Annotated[str | None, typer.Option(help="Only those with a column that has this tag.")] = None,
+    limit: Limit = _TOP,
+    output: FormatOption = Format.TEXT,
+    database: DatabaseOption = None,
+    url: UrlOption = None,
+    account: AccountOption = None,
+) -> None:
+    """List assets by resource, schema, type, owner and tag."""
+    place = {"resource": resource, "database": catalog and catalog.lower(), "schema": schema and schema.lower()}
+    with Client(url, database=database, account=account) as client:
+        found = client.browse(limit=limit, type=kind, owner=owner, tag=tag, column_tag=column_tag, **place)
+    surveys.list_report(found).print(output)
 
 
 def tag(

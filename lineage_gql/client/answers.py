@@ -75,6 +75,16 @@ class Found(Paged):
     assets: list[FoundAsset]
 
 
+class ListedAsset(Asset):
+    resourceName: str | None
+    owners: list[str]
+
+
+class Listed(Paged):
+    assets: list[ListedAsset]
+    total: int
+
+
 class ReachedAsset(Asset):
     depth: int
 

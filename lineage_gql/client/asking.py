@@ -18,6 +18,7 @@ _ARGUMENT_TYPES = {
     **dict.fromkeys(["valuesOnly", "replace"], "Boolean!"),
     "changeType": "ChangeType!",
     "direction": "LineageDirection!",
+    "where": "[FacetInput!]",
     "nodes": "[NodeUpsert!]",
     "edges": "[EdgeUpsert!]",
 }

@@ -81,6 +81,11 @@ class AsyncClient:
         """Find assets by name, MCON, dbt id, column or owner."""
         return await self._all("findAssets", answers.Found, ["assets"], limit, query=query)
 
+    async def browse(self, /, *, limit: int | None = None, **where: str | None) -> answers.Listed:
+        """List the assets with a `resource`, `database`, `schema`, `type`, `owner`, `tag` or `column_tag`."""
+        chosen = [{"facet": facet.upper(), "value": value} for facet, value in where.items() if value is not None]
+        return await self._all("browseAssets", answers.Listed, ["assets"], limit, where=chosen)
+
     async def downstream(
         self, asset: str, *, depth: int | None = None, limit: int | None = None, as_of: When | None = None
     ) -> answers.Lineage:

@@ -64,6 +64,7 @@ class Client:
     tag_column = _blocking(AsyncClient.tag_column)
     describe = _blocking(AsyncClient.describe)
     search = _blocking(AsyncClient.search)
+    browse = _blocking(AsyncClient.browse)
     downstream = _blocking(AsyncClient.downstream)
     upstream = _blocking(AsyncClient.upstream)
     trace = _blocking(AsyncClient.trace)

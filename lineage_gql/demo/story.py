@@ -18,6 +18,7 @@ _BEFORE_THE_RELEASE = {
     "carrier_performance": ("avg(days_in_transit)", "max(days_in_transit)"),
 }
 _ERROR = 'connection to server at "storefront", port 5432 failed: timeout expired'
+_PII = ("shop.raw.users", "email")
 _A_RUN_TAKES = timedelta(minutes=12)
 
 
@@ -36,6 +37,10 @@ async def play_story(settings: Settings) -> None:
         for write in writes:
             async with database.repository(account) as repository:
                 await repository.write(write.batches, label=write.label)
+                if write is writes[0]:
+                    await repository.properties.tag_column(
+                        (await repository.finder.get(_PII[0])).mcon, _PII[1], ["pii"]
+                    )
 
 
 def _writes(now: datetime, settings: Settings) -> Iterator[_Write]:
@@ -49,8 +54,8 @@ def _writes(now: datetime, settings: Settings) -> Iterator[_Write]:
         return _Write(ended, read_events([start, end], True, settings).batches)
 
     nightly_copy, weekly_export = document("events")
-    yield _Write(now - timedelta(days=6), project_batches(_BEFORE_THE_RELEASE), "release-41")
+    yield _Write(now - timedelta(days=9), project_batches(_BEFORE_THE_RELEASE), "release-41")
     yield run(weekly_export, hours_ago=125)
-    yield from (run(nightly_copy, hours_ago=24 * days + 6) for days in range(1, 6))
+    yield from (run(nightly_copy, hours_ago=24 * days + 6) for days in range(1, 9))
     yield _Write(now - timedelta(days=2), project_batches({}), "release-42")
     yield run(nightly_copy, hours_ago=6, error=_ERROR)

@@ -19,9 +19,14 @@ class Trace(NamedTuple):
     untraced: list[int]  # neighbours on the way whose column lineage is missing or incomplete
     is_cut: bool
     roles: dict[Place, ColumnRole]
+    unfollowed: list[Move]  # the steps whose roles were too weak
 
 
-async def trace(start: Place, graph: ColumnGraph, max_depth: int | None = None, values_only: bool = False) -> Trace:
+async def trace(
+    start: Place, graph: ColumnGraph, max_depth: int | None = None, weakest: ColumnRole = ColumnRole.NAMED
+) -> Trace:
+    followed_roles = list(ColumnRole)[: list(ColumnRole).index(weakest) + 1]
+    unfollowed: list[Move] = []
     arrivals: dict[Place, Arrival] = {}
     moves: list[Move] = []
     untraced: set[int] = set()
@@ -32,8 +37,9 @@ async def trace(start: Place, graph: ColumnGraph, max_depth: int | None = None, 
         depth += 1
         is_past_limit = max_depth is not None and depth > max_depth
         found = sorted(await graph.moves(frontier), key=_order)
-        if values_only:
-            found = [move for move in found if move.mapping.role is ColumnRole.VALUE]
+        if weakest is not ColumnRole.NAMED:
+            unfollowed += [move for move in found if move.mapping.role not in followed_roles]
+            found = [move for move in found if move.mapping.role in followed_roles]
         doubtful = {far for node in {place.node for place in frontier} for far in graph.untraced(node)}
         if is_past_limit:
             is_cut = not doubtful <= untraced
@@ -50,7 +56,7 @@ async def trace(start: Place, graph: ColumnGraph, max_depth: int | None = None, 
             if is_new:
                 arrivals[move.far] = Arrival(depth, move.mapping.transformation)
                 frontier.append(move.far)
-    return Trace(arrivals, moves, sorted(untraced), is_cut, await _roles(start, moves, graph.pace))
+    return Trace(arrivals, moves, sorted(untraced), is_cut, await _roles(start, moves, graph.pace), unfollowed)
 
 
 async def _roles(start: Place, moves: list[Move], pace: Pace) -> dict[Place, ColumnRole]:

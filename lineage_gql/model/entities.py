@@ -13,9 +13,10 @@ OWNER_PROPERTY = "owner"  # in any letter case, its value names owners
 UNUSED = "UNUSED"
 INDIRECT = "INDIRECT"  # the transformation of a column that filters, joins or groups
 COPIES = ("DIRECT_COPY", "RENAME")
-# In a mapping that is not NAMED, every column that a * passes on from a source whose columns are not known.
 EXTERNAL = "external"  # the tableType of a table that keeps its rows in files
+# In a mapping that is not NAMED, every column that a * passes on from a source whose columns are not known.
 ANY_COLUMN = "*"
+_STRONGEST_FIRST = list(ColumnRole)
 
 
 class Account(NamedTuple):
@@ -193,12 +194,12 @@ class NodeDetails(NamedTuple):
 
 
 def distinct_mappings(mappings: Iterable[ColumnMapping]) -> list[ColumnMapping]:
-    """Keep one mapping for each pair of columns: the last one given, unless that would hide a use or a break."""
+    """Keep one mapping for each pair of columns: the last one given, unless that hides a stronger use or a break."""
     distinct: dict[tuple[str, str | None], ColumnMapping] = {}
     for mapping in mappings:
         earlier = distinct.setdefault(mapping.pair, mapping)
         if earlier != mapping:
-            shown = earlier if mapping.transformation == UNUSED else mapping
+            shown = min(mapping, earlier, key=lambda one: _STRONGEST_FIRST.index(one.role))
             distinct[mapping.pair] = shown._replace(binding=strictest(earlier.binding, mapping.binding))
     return list(distinct.values())
 

@@ -170,6 +170,16 @@ class EvidenceGap(StrEnum):
     BLOCKED_READER = "BLOCKED_READER"
 
 
+class AssetFacet(StrEnum):
+    RESOURCE = "RESOURCE"
+    DATABASE = "DATABASE"
+    SCHEMA = "SCHEMA"
+    TYPE = "TYPE"
+    OWNER = "OWNER"
+    TAG = "TAG"
+    COLUMN_TAG = "COLUMN_TAG"
+
+
 class MatchedBy(StrEnum):
     NAME = "NAME"
     ALIAS = "ALIAS"

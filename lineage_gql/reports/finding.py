@@ -33,6 +33,7 @@ class FoundAsset(NamedTuple):
 class Found(NamedTuple):
     assets: Sequence[FoundAsset]
     has_next_page: bool
+    query: str
 
 
 async def find_assets(repository: Repository, query: str, page: Page) -> Found:
@@ -44,7 +45,13 @@ async def find_assets(repository: Repository, query: str, page: Page) -> Found:
             found.setdefault(match.node.key, match)
             if len(found) > page.end:
                 break
-    return Found(page.of(list(found.values())), len(found) > page.end)
+    return Found(page.of(list(found.values())), len(found) > page.end, query)
+
+
+async def count_assets(repository: Repository, query: str) -> int:
+    return len(
+        {match.node.key async for match in _matches(repository, query.strip(), repository.settings.max_page_size)}
+    )
 
 
 async def _matches(repository: Repository, query: str, most: int) -> AsyncGenerator[FoundAsset, None]:

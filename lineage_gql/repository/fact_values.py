@@ -43,6 +43,11 @@ def _column_fields(column: Column) -> tuple[object, ...]:
     return *fields, column.tags, [(fact.property_name, fact.property_value) for fact in column.meta]
 
 
+def may_hold_tagged_columns(stored: str) -> str:
+    """Return SQL that rules out most lists with no tags. Only a column that has tags or meta ends in a list."""
+    return f"({stored} LIKE '%]],%' OR {stored} LIKE '%]]]')"
+
+
 def parse_columns(stored: str | None) -> list[Column]:
     return list(starmap(_column, orjson.loads(stored or "[]")))
 

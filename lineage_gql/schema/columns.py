@@ -32,6 +32,7 @@ class ColumnLink:
     destination_column: str | None = described("The column made from it. Null: the whole destination depends on it.")
     transformation: str = described("How, in free text.")
     role: ColumnRole = described("Whether this step carries the value, chooses rows or only names the column.")
+    destination_node: LineageGraphNode = described("The downstream end.")
 
 
 @strawberry.type(description="One page of a column's trace.")
@@ -40,6 +41,8 @@ class ColumnTrace:
     root_column: str = described("The column, as the asset spells it.")
     nodes: list[ReachedColumn] = described("Never the root column; each once, at its least depth; ordered by depth.")
     edges: list[ColumnLink] = described("Those whose far end is on this page. The root column is on the first.")
+    unfollowed: list[ColumnLink] = described("The steps from this page's columns that were left out for their roles.")
+    total_nodes: int = described("How many columns lie within maxDepth, over all pages.")
     untraced: list[str] = described("MCONs of neighbours on the way whose column lineage is missing or incomplete.")
     untraced_nodes: list[LineageGraphNode] = described("Those neighbours.")
     warnings: list[str] = described("Reasons to doubt the answer, such as a column that nothing is known of.")
@@ -57,12 +60,12 @@ def _trace(direction: Direction, description: str) -> Any:
         offset: Offset = 0,
         values_only: Annotated[bool, about("Follow only the steps that carry the value.")] = False,
         as_of: AsOf = None,
+        skip_named: Annotated[bool, about("Follow filters and joins, but no column that is only named.")] = False,
     ) -> traces.ColumnTrace:
         repository = await repository_as_of(info, as_of)
         root = await repository.finder.get(asset)
-        return await repository.traces.trace(
-            root, column, direction, Page(limit, offset), max_depth, values_only=values_only
-        )
+        weakest = ColumnRole.VALUE if values_only else ColumnRole.ROWS if skip_named else ColumnRole.NAMED
+        return await repository.traces.trace(root, column, direction, Page(limit, offset), max_depth, weakest=weakest)
 
     return described(description, resolver=trace, graphql_type=ColumnTrace | None)
 

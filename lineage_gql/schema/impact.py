@@ -39,6 +39,7 @@ class OwnerImpact:
     owner: str | None = described("Null gathers the assets that nobody owns.")
     severity: Severity = described("The worst of their assets'.")
     mcons: list[str] = described("Their assets that are hit, worst first.")
+    asset_count: int = described("How many those are.")
 
     @resolver()
     @staticmethod
@@ -106,6 +107,7 @@ class _ImpactFields:
 class Impact(_ImpactFields):
     roots: list[LineageGraphNode] = described("The assets that change. They are never listed as hit.")
     change_type: ChangeType = described("As asked.")
+    unknown_columns: list[str] = described("Those of `columns` that nothing recorded names. No count vouches for them.")
     collapsed_severity: Severity | None = described(
         "The worst among the assets that rules collapse, which no count has."
     )

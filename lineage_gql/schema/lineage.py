@@ -111,10 +111,14 @@ def _walk(direction: Direction, description: str) -> Any:
         limit: Limit = DEFAULT_LIMIT,
         offset: Offset = 0,
         as_of: AsOf = None,
+        matching: Annotated[
+            str | None, about("List only those whose id or name holds each of these words, in any letter case.")
+        ] = None,
     ) -> lineage.Lineage:
         repository = await repository_as_of(info, as_of)
         root = await repository.finder.get(asset)
-        return await repository.walks.lineage([root], direction, Page(limit, offset), max_depth, object_types)
+        page = Page(limit, offset)
+        return await repository.walks.lineage([root], direction, page, max_depth, object_types, matching=matching)
 
     return described(description, resolver=walk, graphql_type=Lineage | None)
 

@@ -1,4 +1,4 @@
-"""Reports on the whole graph, finding assets, and tagging a column."""
+"""Reports on the whole graph, and tagging a column."""
 
 from typing import Annotated
 
@@ -6,9 +6,9 @@ import strawberry
 
 from lineage_gql.errors import NotFound, did_you_mean, quoted
 from lineage_gql.model.entities import Node
-from lineage_gql.model.kinds import EvidenceGap, FlowKind, MatchedBy
+from lineage_gql.model.kinds import EvidenceGap, FlowKind
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page
-from lineage_gql.reports import coverage, critical, finding, flows, unused
+from lineage_gql.reports import coverage, critical, flows, unused
 from lineage_gql.schema.arguments import HAS_NEXT_PAGE, Asset, Limit, Offset
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.declare import about, described, resolver
@@ -95,19 +95,6 @@ class CoverageReport(_Report):
     gaps: list[RankedAsset] = described("One page of the assets with an untraced input; those that hide most first.")
 
 
-@strawberry.type(description="An asset that a search found.")
-class FoundAsset:
-    node: LineageGraphNode = described("The asset.")
-    matched_by: MatchedBy = described("The best way in which it matched.")
-    matches: list[str] = described("The dbt ids, columns or owners that matched.")
-
-
-@strawberry.type(description="One page of a search.")
-class FoundAssets:
-    assets: list[FoundAsset] = described("Matches of names first, then of dbt ids, of columns and of owners.")
-    has_next_page: bool = described(HAS_NEXT_PAGE)
-
-
 @strawberry.type
 class ReportQueries:
     @resolver(FlowsReport | None)
@@ -135,17 +122,6 @@ class ReportQueries:
     async def coverage_report(self, info: Info, limit: Limit = 100, offset: Offset = 0) -> coverage.Coverage:
         """How much of each schema has complete column lineage, an owner and a description. It reads the whole graph."""
         return await coverage.coverage(info.context.repository, Page(limit, offset))
-
-    @resolver(FoundAssets | None)
-    async def find_assets(
-        self,
-        info: Info,
-        query: Annotated[str, about("An MCON, or words that must all be in one name, id, column or owner.")],
-        limit: Limit = 50,
-        offset: Offset = 0,
-    ) -> finding.Found:
-        """Search names, MCONs, dbt ids, declared columns and owners. `daily revenue` finds `daily_revenue`."""
-        return await finding.find_assets(info.context.repository, query, Page(limit, offset))
 
 
 @strawberry.type

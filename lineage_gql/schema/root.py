@@ -8,6 +8,7 @@ from lineage_gql.schema.columns import ColumnQueries
 from lineage_gql.schema.context import Info
 from lineage_gql.schema.corrections import CorrectionMutations, CorrectionQueries
 from lineage_gql.schema.execution.prepare import prepare_schema
+from lineage_gql.schema.finding import FindingQueries
 from lineage_gql.schema.history import HistoryMutations, HistoryQueries
 from lineage_gql.schema.impact import ImpactQueries
 from lineage_gql.schema.importing import ImportMutations, ImportQueries
@@ -38,6 +39,7 @@ class Query(
     ColumnQueries,
     ImpactQueries,
     HistoryQueries,
+    FindingQueries,
     ReportQueries,
     CorrectionQueries,
     ImportQueries,

@@ -55,6 +55,7 @@ strawberry.enum(kinds.DataTestKind, description="A GENERIC dbt test is declared 
 strawberry.enum(kinds.Direction, name="LineageDirection", description="Which way to look from an asset.")
 strawberry.enum(kinds.LineageChangeKind, description="What changed. LAPSED means that its time ran out.")
 strawberry.enum(kinds.EvidenceGap, description="A way in which the record may miss a reader.")
+strawberry.enum(kinds.AssetFacet, description="A way to group assets. A TAG is a property of the asset itself.")
 strawberry.enum(kinds.MatchedBy, description="What of an asset a search matched. An ALIAS is a dbt id.")
 strawberry.enum(
     kinds.FlowKind,

@@ -1,12 +1,13 @@
 import os
+import re
 import shutil
 from contextlib import contextmanager
-from urllib.parse import urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 
 PATH_VARIABLE = "LINEAGE_GQL_TEST_CHROMIUM"
 _NAMES = ["chromium", "chromium-browser", "google-chrome"]
+_NOT_LOOPBACK = re.compile(r"^(?!http://127\.0\.0\.1:\d+/)")
 
 expect.set_options(timeout=30_000)  # a busy machine is no fault of the page
 
@@ -32,14 +33,11 @@ def watched_page(browser, **options):
     page = context.new_page()
     page.problems = []
 
-    def only_loopback(route):
-        if urlsplit(route.request.url).hostname == "127.0.0.1":
-            route.continue_()
-        else:
-            page.problems.append(f"outside request: {route.request.url}")
-            route.abort()
+    def refuse(route):
+        page.problems.append(f"outside request: {route.request.url}")
+        route.abort()
 
-    context.route("**/*", only_loopback)
+    context.route(_NOT_LOOPBACK, refuse)
     page.on("console", lambda message: message.type == "error" and page.problems.append(message.text))
     page.on("pageerror", lambda error: page.problems.append(str(error)))
     try:

@@ -45,6 +45,7 @@ QUERIES = [
     "criticalReport { assets { node { owners } } }",
     "coverageReport { schemas { resource } gaps { node { displayName } } }",
     'findAssets(query: "conf") { assets { matches node { displayName } } }',
+    'browseAssets(where: [{facet: TYPE, value: "report"}]) { assets { displayName } facets { values { value } } }',
     "lineageProducers { name }",
     "lineageResources { name }",
     "serverLimits { maxPageSize }",

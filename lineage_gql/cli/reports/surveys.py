@@ -77,6 +77,11 @@ def search_report(answer: answers.Found) -> Report:
     return _table(answer, f"Found {counted(len(rows), 'asset')}", ("asset", "type", "by", "matches"), rows)
 
 
+def list_report(answer: answers.Listed) -> Report:
+    rows = [[label(a), a["objectType"], a["resourceName"] or "", ", ".join(a["owners"])] for a in answer["assets"]]
+    return _table(answer, counted(answer["total"], "asset"), ("asset", "type", "resource", "owners"), rows)
+
+
 def _column(place: answers.TaggedColumn) -> str:
     return ".".join(filter(None, [label(place["node"]), place["column"]]))
 

@@ -23,10 +23,15 @@ class MatchedColumn(NamedTuple):
     names: Sequence[str]  # several if it is ambiguous
     doubt: str | None = None
     refusal: type[LineageError] | None = None  # where the doubt is grave enough to be an error
+    near: Sequence[str] = ()  # the columns that the caller may have meant
+
+    @property
+    def is_unknown(self) -> bool:
+        return self.doubt is not None and self.refusal is not Ambiguous
 
     def require(self, field: str) -> None:
         if self.refusal:
-            raise self.refusal(f"{field}: {self.doubt}")
+            raise self.refusal(f"{field}: {self.doubt}").suggesting(columns=self.near)
 
 
 async def match_columns(
@@ -91,16 +96,16 @@ async def _match(column: AskedColumn, vocabulary: Vocabulary, is_known: bool, pa
     node, name = column
     names = vocabulary.meanings(name)
     if len(names) > 1:
-        return MatchedColumn(names, f"{quoted(name)} may mean {' or '.join(map(quoted, names))}", Ambiguous)
+        return MatchedColumn(names, f"{quoted(name)} may mean {' or '.join(map(quoted, names))}", Ambiguous, names)
     if is_known:
         return MatchedColumn(names)
     if vocabulary.declared:
-        return MatchedColumn(names, await _no_such_column(node, name, list(vocabulary.declared), pace), NotFound)
+        return (await _no_such_column(node, name, list(vocabulary.declared), pace))._replace(names=names)
     doubt = f"{node.object_id} declares no columns and no mapping names {quoted(name)}; check its spelling"
     return MatchedColumn(names, doubt)
 
 
-async def _no_such_column(node: Node, column: str, declared: Sequence[str], pace: Pace) -> str:
+async def _no_such_column(node: Node, column: str, declared: Sequence[str], pace: Pace) -> MatchedColumn:
     by_lower = {name.lower(): name for name in declared}
     near: list[str] = []
     for names in chunks(by_lower, _NAMES_COMPARED_AT_ONCE):
@@ -110,4 +115,5 @@ async def _no_such_column(node: Node, column: str, declared: Sequence[str], pace
         hint = f"did you mean {', '.join(quoted(by_lower[name]) for name in near)}?"
     else:
         hint = f"it has {', '.join(map(quoted, declared[:20]))}{', ...' if len(declared) > 20 else ''}"
-    return f"{node.object_id} has no column {quoted(column)}; {hint}"
+    doubt = f"{node.object_id} has no column {quoted(column)}; {hint}"
+    return MatchedColumn([column], doubt, NotFound, [by_lower[name] for name in near])

@@ -62,7 +62,8 @@ class Finder:
             raise NotFound(f"{message} at {format_time(self._view.now)}")
         identity = _as_mcon(asset)
         near = await near_names(self._view, identity.object_id if identity else asset)
-        raise NotFound(f"{message}; did you mean {', '.join(map(quoted, near))}?" if near else message)
+        hint = f"; did you mean {', '.join(map(quoted, near))}?" if near else ""
+        raise NotFound(message + hint).suggesting(assets=near)
 
     async def find(self, asset: str, field: str = "asset") -> Node | None:
         [tiers] = await self._candidates([asset], field)
@@ -241,7 +242,8 @@ class Finder:
     async def _only_live(self, asset: str, field: str, tiers: Tiers) -> Node | None:
         live = self._strongest_live(tiers)
         if len(live) > 1:
-            raise Ambiguous(f"{field}: {names_several(asset, live)}{await self._advise_alias(live)}")
+            error = Ambiguous(f"{field}: {names_several(asset, live)}{await self._advise_alias(live)}")
+            raise error.suggesting(assets=sorted(node.mcon for node in live)[:_MOST_LISTED])
         return live[0] if live else None
 
     async def _advise_alias(self, nodes: Sequence[Node]) -> str:

@@ -148,7 +148,8 @@ class Impacts(NamedTuple):
         graph = ColumnGraph(
             WithoutEdges(source, below.settled_edges) if below.settled_edges else source, self.view.pace
         )
-        spelled, warnings = await self._with_own_spellings(question, graph)
+        spelled, doubted = await self._with_own_spellings(question, graph)
+        warnings = [column.doubt for column in doubted if column.doubt]
         findings = await Rater(below.scope, graph, source, self._see_through).rate(spelled)
         ratings = Ratings.worst_of(findings)
         listed = with_roots_that_are_hit(below, roots, roots.keys() & ratings.severities.keys(), max_depth)
@@ -160,23 +161,26 @@ class Impacts(NamedTuple):
         warnings += await cut_warnings(self.view, self.nodes, below.reach.children, Direction.DOWNSTREAM)
         if listed.is_cut:
             warnings.append(impact_warnings.stopped_at(max_depth))
-        return Rated(listed, ratings, findings, warnings)
+        unknown = [name for column in doubted if column.is_unknown for name in column.names]
+        return Rated(listed, ratings, findings, warnings, unknown)
 
-    async def _with_own_spellings(self, question: _Question, graph: ColumnGraph) -> tuple[dict[int, Change], list[str]]:
-        """Return the changes by index, with their columns as the assets spell them, and the doubts about those."""
+    async def _with_own_spellings(
+        self, question: _Question, graph: ColumnGraph
+    ) -> tuple[dict[int, Change], list[MatchedColumn]]:
+        """Return the changes by index, with their columns as the assets spell them, and the columns in doubt."""
         found = {index: change for index, change in enumerate(question.changes) if change.assets}
         asked = [AskedColumn(change.assets[0], name) for change in found.values() for name in change.columns or ()]
         matched = match_columns(asked, graph, ColumnGraph(self.edges.heading(Direction.UPSTREAM), self.view.pace))
-        changes, warnings = {}, []
+        changes, doubted = {}, []
         for index, change in found.items():
             columns = []
             for _ in change.columns or ():
                 columns.append(await anext(matched))
                 if not question.skips_unknown:
                     columns[-1].require(question.column_fields[index])
-            warnings += [column.doubt for column in columns if column.doubt]
+            doubted += [column for column in columns if column.doubt]
             changes[index] = _change_to_rate(change, columns)
-        return changes, warnings
+        return changes, doubted
 
     async def _see_through(self, keys: list[int]) -> Collection[int]:
         """Serve a level of a spread. One that needs nothing from the database must still yield, and keep to time."""

@@ -36,6 +36,7 @@ class Rated(NamedTuple):
     ratings: Ratings
     findings: Sequence[Findings]
     warnings: list[str]
+    unknown_columns: list[str]
     worst_collapsed: Severity | None = None  # of the assets that rules leave out of `listed`
 
 
@@ -90,6 +91,10 @@ class OwnerImpact(NamedTuple):
     mcons: list[str]
     impact: "Impact"
 
+    @property
+    def asset_count(self) -> int:
+        return len(self.mcons)
+
 
 class Impact:
     def __init__(
@@ -121,6 +126,7 @@ class Impact:
         self._loading = asyncio.Lock()
         self.ratings = ratings
         self.collapsed_severity = rated.worst_collapsed
+        self.unknown_columns = rated.unknown_columns
         self.known: dict[int, Node] = {}
         self.roots = list(dict.fromkeys(asset for change in changes for asset in change.assets))
         counts = Counter(severities.values())

@@ -10,6 +10,8 @@ from lineage_gql.model.columnar import Columnar, Mapped
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType, RuleKind
 from lineage_gql.model.paging import Page, check_not_negative
+from lineage_gql.model.text import check_name
+from lineage_gql.repository.lookup_keys import search_form, search_text
 from lineage_gql.repository.reading.collapsing import CollapsingHeading
 from lineage_gql.repository.reading.cuts import cut_warnings
 from lineage_gql.repository.reading.edges import Edges
@@ -137,6 +139,7 @@ class Walks:
         max_depth: int | None = None,
         object_types: Collection[str] | None = None,
         not_types: Collection[str] = (),
+        matching: str | None = None,
     ) -> Lineage:
         page = page.checked(self.view.settings)
         heading = await self._listing_heading(direction, roots)
@@ -147,7 +150,20 @@ class Walks:
             wanted = set(map(str.lower, types.values() if object_types is None else object_types))
             wanted -= set(map(str.lower, not_types))
             listed = [key for key in listed if types[key].lower() in wanted]
+        if matching and matching.strip():
+            listed = await self._with_words(listed, matching)
         return Lineage(self, roots, heading, found, listed, page)
+
+    async def _with_words(self, keys: list[int], text: str) -> list[int]:
+        check_name(text, "matching", self.view.settings)
+        words, known = search_form(text).split(), await self.nodes.load(keys)
+        matches = []
+        for key in keys:
+            names = search_text(known[key].object_id, known[key].display_name)
+            if all(word in names for word in words):
+                matches.append(key)
+            await self.view.pace(0)
+        return matches
 
     async def between(self, source: Node, destination: Node, page: Page) -> Lineage:
         page = page.checked(self.view.settings)

@@ -3,10 +3,10 @@
 import re
 from collections.abc import AsyncIterator, Collection, Iterable
 
-from lineage_gql.model.entities import Column, Node
+from lineage_gql.model.entities import OWNER_PROPERTY, Column, Node
 from lineage_gql.model.expiry import Basis
 from lineage_gql.model.kinds import Direction, FactKind
-from lineage_gql.repository.fact_values import parse_column_tags, parse_columns
+from lineage_gql.repository.fact_values import may_hold_tagged_columns, parse_column_tags, parse_columns
 from lineage_gql.repository.hints import unindexed
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.cuts import cut_warnings
@@ -70,9 +70,27 @@ class Survey:
         sql = f"SELECT DISTINCT f.node_id {visible.from_stored(NODE_FACTS, where, with_node)} ORDER BY 1"
         return [key for (key,) in await self._view.fetch(sql, piece=piece)]
 
-    async def every_word_on_columns(self, keys: Iterable[int]) -> AsyncIterator[tuple[int, list[Column]]]:
+    async def tags(self, keys: Iterable[int]) -> dict[int, set[str]]:
+        """Return each node's properties but its owners and links, as `name` or `name=value`."""
+        tags = {}
+        where = f"kind = {FactKind.PROPERTY} AND lower(name) NOT IN ('{OWNER_PROPERTY}', 'url')"
+        async for key, facts in self._nodes.facts_by_node(keys, where):
+            shown = {fact.name: fact.value for fact in reversed(facts)}
+            tags[key] = {f"{name}={value}" if value else name for name, value in shown.items()}
+        return tags
+
+    async def column_tags(self, keys: Iterable[int]) -> dict[int, set[str]]:
+        may_be_tagged = f"(kind = {FactKind.COLUMN_TAGS} OR {may_hold_tagged_columns('value')})"
+        return {
+            key: {tag for column in columns for tag in column.tags}
+            async for key, columns in self.every_word_on_columns(keys, may_be_tagged)
+        }
+
+    async def every_word_on_columns(
+        self, keys: Iterable[int], where: str = "1 = 1"
+    ) -> AsyncIterator[tuple[int, list[Column]]]:
         """Yield what each producer says of a node's columns, unmerged, and of columns that none declares too."""
-        async for key, facts in self._nodes.facts_by_node(keys, f"kind IN {tuple(map(int, OF_COLUMNS))}"):
+        async for key, facts in self._nodes.facts_by_node(keys, f"kind IN {tuple(map(int, OF_COLUMNS))} AND {where}"):
             columns = []
             for fact in facts:
                 is_tags = fact.kind == FactKind.COLUMN_TAGS

@@ -44,6 +44,8 @@ class ColumnTrace(NamedTuple):
     root_column: str
     nodes: list[ReachedColumn]
     edges: list[ColumnLink]
+    unfollowed: list[ColumnLink]
+    total_nodes: int
     untraced_nodes: list[Node]
     warnings: list[str]
     has_next_page: bool
@@ -68,23 +70,24 @@ class Traces:
         page: Page,
         max_depth: int | None = None,
         field: str = "column",
-        values_only: bool = False,
+        weakest: ColumnRole = ColumnRole.NAMED,
     ) -> ColumnTrace:
         page = page.checked(self._view.settings)
         check_not_negative(max_depth, "maxDepth")
         graph = self.graph(direction)
         name, warnings = await self._match_column(graph, root, column, direction, field)
         start = Place(root.key, name)
-        found = await trace(start, graph, max_depth, values_only)
+        found = await trace(start, graph, max_depth, weakest)
 
         reached = {root.key, *(place.node for place in found.arrivals)}
         warnings += await cut_warnings(self._view, self._nodes, reached, direction)
 
         places = page.of(list(found.arrivals))
-        far_ends = {*places, *([start] if page.offset == 0 else [])}
-        moves = [move for move in found.moves if move.far in far_ends]
-        keys = [root.key, *found.untraced, *(place.node for move in moves for place in (move.near, move.far))]
-        known = await self._nodes.load(keys)
+        on_page = {*places, *([start] if page.offset == 0 else [])}
+        moves = [move for move in found.moves if move.far in on_page]
+        unfollowed = [move for move in found.unfollowed if move.near in on_page]
+        ends = (place.node for move in (*moves, *unfollowed) for place in (move.near, move.far))
+        known = await self._nodes.load([root.key, *found.untraced, *ends])
         return ColumnTrace(
             root=root,
             root_column=name,
@@ -94,6 +97,8 @@ class Traces:
                 for node in [known[place.node]]
             ],
             edges=await self._links(moves, direction, known),
+            unfollowed=await self._links(unfollowed, direction, known),
+            total_nodes=len(found.arrivals),
             untraced_nodes=[known[key] for key in found.untraced],
             warnings=warnings,
             has_next_page=page.end < len(found.arrivals),

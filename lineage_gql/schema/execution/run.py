@@ -117,8 +117,10 @@ def _format_errors(errors: list[GraphQLError], default_code: str) -> list[dict[s
     formatted = []
     for error in errors[:_MOST_ERRORS]:
         message, code, cause = error.message, default_code, error.original_error
+        extensions = dict(error.extensions or {})
         if isinstance(cause, LineageError):
             code = cause.code
+            extensions |= cause.suggestions
         elif type(cause) is StrawberryGraphQLError:  # what a permission class raises; its subclasses are bad input
             code = Forbidden.code
         elif error.path and not isinstance(cause, GraphQLError | None):
@@ -126,6 +128,6 @@ def _format_errors(errors: list[GraphQLError], default_code: str) -> list[dict[s
             message, code = "internal error", LineageError.code
         if len(message) > _LONGEST_MESSAGE:
             message = f"{message[: _LONGEST_MESSAGE // 2]} ... {message[-_LONGEST_MESSAGE // 2 :]}"
-        extensions = {**(error.extensions or {}), "code": code}
+        extensions["code"] = code
         formatted.append({**error.formatted, "message": printable(message), "extensions": extensions})
     return formatted

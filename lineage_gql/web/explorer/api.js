@@ -1,13 +1,22 @@
-// The GraphQL client, and the key that it sends.
+// The GraphQL client. It remembers no answer, so every view sees every write.
 
 import { byId } from "./dom.js";
+import { storedSecret, storeSecret } from "./key.js";
 
-const KEY = "lineage-gql.secret";
-const REMEMBERED_MS = 30_000;
+const PATIENCE_SECONDS = 25;
+/** For a query that reads the whole graph, which the server allows a minute. */
+export const PATIENT = { seconds: 75 };
 
-const remembered = new Map();
 let prompting = null;
 let needsKey = document.documentElement.dataset.access === "key";
+
+/** The server refused a query. It may suggest `assets` or `columns` that were meant. */
+export class Refusal extends Error {
+  constructor({ message, extensions }) {
+    super(message);
+    Object.assign(this, extensions);
+  }
+}
 
 export function askForKey(refusal = "") {
   prompting ??= new Promise((resolve) => {
@@ -16,8 +25,8 @@ export function askForKey(refusal = "") {
     byId("secret").value = "";
     dialog.onclose = () => {
       const secret = byId("secret").value.trim();
-      if (secret && byId("secret").validity.valid) sessionStorage.setItem(KEY, secret);
-      remembered.clear();
+      if (secret && byId("secret").validity.valid) storeSecret(secret);
+      byId("secret").value = "";
       prompting = null;
       resolve();
     };
@@ -26,38 +35,66 @@ export function askForKey(refusal = "") {
   return prompting;
 }
 
-async function send(body) {
-  byId("change-key").hidden = !needsKey;
-  while (needsKey && !sessionStorage.getItem(KEY)) await askForKey();
-  const secret = sessionStorage.getItem(KEY);
+async function post(query, secret, seconds) {
   const headers = { "Content-Type": "application/json", ...(secret && { Authorization: `Bearer ${secret}` }) };
-  const response = await fetch("graphql", { method: "POST", headers, body }).catch(() => {
-    throw new Error("The server cannot be reached.");
-  });
-  const answer = await response.json().catch(() => ({ message: `The server answered ${response.status}.` }));
+  const waiting = new AbortController();
+  const timer = setTimeout(() => waiting.abort(), seconds * 1000);
+  try {
+    const response = await fetch("graphql", { method: "POST", headers, body: JSON.stringify({ query }), signal: waiting.signal });
+    return { status: response.status, text: await response.text() };
+  } catch {
+    throw new Error(waiting.signal.aborted ? `The server gave no answer in ${seconds} seconds.` : "The server cannot be reached.");
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+function parsed({ status, text }) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new Error(`The server answered ${status}.`);
+  }
+}
+
+async function send(query, seconds) {
+  while (needsKey && !storedSecret()) await askForKey();
+  const secret = storedSecret();
+  byId("key-actions").hidden = !secret;
+  const response = await post(query, secret, seconds);
   if (response.status === 401) {
     needsKey = true;
-    if (sessionStorage.getItem(KEY) === secret) await askForKey(secret ? "That key is unknown or revoked." : "");
-    return send(body);
+    if (storedSecret() === secret) await askForKey(secret ? "That key is unknown or revoked." : "");
+    return send(query, seconds);
   }
-  if (!response.ok || answer.errors) throw new Error(answer.message ?? answer.errors[0].message);
-  return answer.data;
+  const answer = parsed(response);
+  if (!answer.data && !answer.errors) throw new Error(answer.message ?? `The server answered ${response.status}.`);
+  return answer;
 }
 
-/** Answers are remembered briefly, since each click asks again for most of what is drawn. */
-export function query(document, variables = {}) {
-  const body = JSON.stringify({ query: document, variables });
-  if (!remembered.has(body)) {
-    const answer = send(body);
-    remembered.set(body, answer);
-    answer.then(() => setTimeout(() => remembered.delete(body), REMEMBERED_MS), () => remembered.delete(body));
-  }
-  return remembered.get(body);
+/** Mark a name as the value of an enum, which is written without quotes. */
+export const enumValue = (name) => Symbol(name);
+
+function literal(value) {
+  if (typeof value === "symbol") return value.description;
+  if (Array.isArray(value)) return `[${value.map(literal).join(", ")}]`;
+  return typeof value === "object" ? `{${argumentList(value)}}` : JSON.stringify(value);
 }
 
-/** One field asked for several times in one request. Each call is the text of its arguments. */
-export async function queryEach(field, calls, selection) {
+/** Write arguments, leaving out those that are empty or null. */
+function argumentList(values) {
+  const given = Object.entries(values).filter(([, value]) => value != null && value !== "");
+  return given.map(([name, value]) => `${name}: ${literal(value)}`).join(", ");
+}
+
+/** Ask for one field several times in one request. With `orNull`, a call about an unknown name gives null. */
+export async function askEach(field, calls, selection, { seconds = PATIENCE_SECONDS, orNull = false } = {}) {
   if (!calls.length) return [];
-  const data = await query(`{ ${calls.map((call, index) => `a${index}: ${field}(${call}) { ${selection} }`).join(" ")} }`);
+  const written = calls.map(argumentList).map((list, index) => `a${index}: ${field}${list && `(${list})`} { ${selection} }`);
+  const { data, errors = [] } = await send(`{ ${written.join(" ")} }`, seconds);
+  const error = errors.find(({ extensions }) => !(orNull && ["NOT_FOUND", "AMBIGUOUS"].includes(extensions?.code)));
+  if (error) throw new Refusal(error);
   return calls.map((_, index) => data[`a${index}`]);
 }
+
+export const ask = async (field, call, selection, options) => (await askEach(field, [call], selection, options))[0];

@@ -20,13 +20,30 @@ export const html = (tag, attributes = {}, ...children) => filled(document.creat
 export const svg = (tag, attributes = {}, ...children) => filled(document.createElementNS(SVG, tag), attributes, children);
 export const fill = (element, ...children) => element.replaceChildren(...present(children));
 export const classes = (...names) => names.filter(Boolean).join(" ");
-export const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+export const number = (value) => value.toLocaleString("en");
+export const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
+export const sentence = (words) => words.charAt(0).toUpperCase() + words.slice(1);
+export const caution = (...content) => html("p", { class: "caution" }, content);
+export const quiet = (...content) => html("p", { class: "quiet" }, content);
+export const section = (title, ...content) => html("section", {}, html("h3", {}, title), content);
 
-/** Run a redraw, and give the focus back to the control that had it. */
-export function keepingFocus(redraw) {
-  const key = document.activeElement?.dataset.focus;
+const marked = (attribute, key) => document.querySelector(`[data-${attribute}="${CSS.escape(key)}"]`);
+
+/**
+ * Run a redraw, and put back the scrolling of each `data-scroll` and the focus of a `data-focus`.
+ * If the control that had the focus is gone, the element that `fallback` finds takes it.
+ */
+export function keepingPlace(redraw, fallback) {
+  const focused = document.activeElement;
+  const { selectionStart, selectionEnd } = focused;
+  const scrolled = [...document.querySelectorAll("[data-scroll]")].map((box) => [box.dataset.scroll, box.scrollTop]);
   redraw();
-  if (key) document.querySelector(`[data-focus="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+  for (const box of document.querySelectorAll("[data-scroll]")) box.scrollTop = new Map(scrolled).get(box.dataset.scroll) ?? 0;
+  if (focused === document.body || (focused === document.activeElement && focused.checkVisibility())) return;
+  const heir = focused.dataset.focus && marked("focus", focused.dataset.focus);
+  if (!heir?.checkVisibility()) return fallback()?.focus({ preventScroll: true });
+  heir.focus({ preventScroll: true });
+  if (selectionStart != null) heir.setSelectionRange(selectionStart, selectionEnd);
 }
 
 /** A button that does something slow, and says for a moment how it went. */
@@ -35,14 +52,16 @@ export function actionButton(label, done, action) {
     button.textContent = await action().then(() => done, (error) => `Failed: ${error.message}`);
     setTimeout(() => (button.textContent = label), 2500);
   }
-  return html("button", { onclick, "aria-live": "polite" }, label);
+  return html("button", { onclick, "aria-live": "polite", "data-focus": label }, label);
 }
 
 export async function copy(text) {
   if (navigator.clipboard) return navigator.clipboard.writeText(text);
   // Plain HTTP has no clipboard API.
+  const focused = document.activeElement;
   const box = document.body.appendChild(html("textarea", {}, text));
   box.select();
   document.execCommand("copy");
   box.remove();
+  focused.focus();
 }

@@ -1,11 +1,7 @@
-// How a node is named and marked.
+// How each kind of node, and each verdict, is marked.
 
 import { html, svg } from "./dom.js";
 
-export const NAMED = "mcon objectId objectType displayName";
-
-const RELATIONS = new Set(["table", "view", "external", "wildcard_table"]);
-const SOON_MS = 7 * 86_400_000;
 const KINDS = [
   ["view", /^view$/, "M1.5 8S4 3.5 8 3.5 14.5 8 14.5 8 12 12.5 8 12.5 1.5 8 1.5 8ZM8 6.2a1.8 1.8 0 1 0 .01 0"],
   ["table", /table$|^external$|^materialized/, "M2 3h12v10H2ZM2 6.5h12M6.5 6.5V13"],
@@ -17,48 +13,34 @@ const KINDS = [
   ["other", /^/, "M8 1.5 14.5 8 8 14.5 1.5 8Z"],
 ].map(([name, pattern, path]) => ({ name, pattern, path }));
 
-export const SEVERITIES = {
+/** Each has a sign as well as a colour, for those who cannot tell the colours apart. */
+const MARKS = {
   BREAKING: { sign: "✕", label: "Breaking" },
   AFFECTED: { sign: "▲", label: "Affected" },
   POSSIBLE: { sign: "?", label: "Possible" },
   UNAFFECTED: { sign: "✓", label: "Unaffected" },
+  NEW: { sign: "+", label: "New" },
+  GONE: { sign: "−", label: "Gone" },
+  CHANGED: { sign: "~", label: "Changed" },
+  SUSPECT: { sign: "!", label: "Suspect" },
+  FAILED: { sign: "✕", label: "Failed" },
+  ABORTED: { sign: "✕", label: "Aborted" },
+  WARNED: { sign: "▲", label: "Warned" },
+  SKIPPED: { sign: "−", label: "Skipped" },
+  SUCCEEDED: { sign: "✓", label: "Succeeded" },
+  RUNNING: { sign: "…", label: "Running" },
 };
 
 export const typeOf = (node) => node.tableType ?? node.objectType;
 export const kindOf = (node) => KINDS.find(({ pattern }) => pattern.test(typeOf(node).toLowerCase()));
+export const isDashboard = (node) => kindOf(node).name === "report";
 
 export function icon(node) {
   const { name, path } = kindOf(node);
   return svg("svg", { class: `icon kind-${name}`, viewBox: "0 0 16 16", "aria-hidden": true }, svg("path", { d: path }));
 }
 
-export function badge(severity, text = SEVERITIES[severity].label) {
-  const sign = html("span", { "aria-hidden": true }, SEVERITIES[severity].sign);
-  return html("span", { class: `badge ${severity.toLowerCase()}` }, sign, text);
-}
-
-export const fullName = (node) => (RELATIONS.has(node.objectType) ? node.objectId.replace(":", ".") : node.displayName);
-
-/** A relation's bare name and where it lives; anything else by its name. */
-export function nameParts(node) {
-  if (!RELATIONS.has(node.objectType)) return { name: node.displayName, place: "" };
-  const parts = node.objectId.split(/[:.]/);
-  const bare = parts.pop();
-  return { name: node.displayName === node.objectId ? bare : node.displayName, place: parts.join(".") };
-}
-
-/** Long names differ at their ends, so they wrap, at their joints. */
-export const breakable = (name) => name.split(/(?<=[_./])(?![_./])/).map((part) => [part, html("wbr")]);
-
-export function summary(node) {
-  const { name, place } = nameParts(node);
-  const where = [typeOf(node), place].filter(Boolean).join(" · ");
-  return [icon(node), html("span", { class: "name" }, breakable(name)), html("span", { class: "where" }, where)];
-}
-
-export const isPermanent = (time) => time.startsWith("9999");
-export const expiresSoon = (time) => new Date(time) - Date.now() <= SOON_MS;
-
-export function columnNames(node) {
-  return node.columns.length ? node.columns.map((column) => column.name) : node.mappedColumns;
+export function badge(mark, text = MARKS[mark].label) {
+  const sign = html("span", { "aria-hidden": true }, MARKS[mark].sign);
+  return html("span", { class: `badge ${mark.toLowerCase()}` }, sign, text);
 }

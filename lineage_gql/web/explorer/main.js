@@ -1,19 +1,20 @@
 // Shows whatever the URL says, and again whenever it changes.
 
 import { askForKey } from "./api.js";
-import { Camera } from "./camera.js";
-import { details } from "./details.js";
-import { byId, fill, html, keepingFocus } from "./dom.js";
-import { drawGraph } from "./graph.js";
-import { impactPanel } from "./impact.js";
-import { nameParts } from "./kinds.js";
-import { loadScene } from "./scene.js";
+import { byId, caution, fill, keepingPlace } from "./dom.js";
+import { Camera } from "./graph/camera.js";
+import { drawGraph } from "./graph/graph.js";
+import { forgetKey } from "./key.js";
+import { shortName } from "./names.js";
+import { failurePage } from "./pages/failure.js";
+import { reportPage } from "./pages/reports.js";
+import { foundPage, startPage } from "./pages/start.js";
+import { panel } from "./panel/panel.js";
+import { loadScene } from "./scene/scene.js";
 import { startSearch } from "./search.js";
-import { startPage } from "./start.js";
+import { applyTheme } from "./theme.js";
 import { notice, toolbar } from "./toolbar.js";
-import { currentView, link } from "./view.js";
-
-const THEME = "lineage-gql.theme";
+import { currentView } from "./view.js";
 
 const camera = new Camera(byId("viewport"), byId("world"));
 let latest = null;
@@ -24,74 +25,67 @@ function reveal(part) {
 
 function showScene(scene, view, anchor) {
   const { boxes, elements } = drawGraph(scene, view);
-  const panel =
-    scene.impact && !scene.selected
-      ? impactPanel(scene, view, (mcon) => camera.centreOn(mcon))
-      : details(scene.selected ?? scene.root, scene, view);
+  const { subject, content } = panel(scene, view, camera);
+  const isNewSubject = byId("panel").dataset.scroll !== subject;
   reveal("explore");
   fill(byId("toolbar"), toolbar(scene, view));
+  fill(byId("warnings"), scene.warnings.map((warning) => caution(warning)));
   fill(byId("world"), elements);
-  fill(byId("notice"), notice(scene));
-  fill(byId("panel"), panel);
-  camera.follow(boxes, anchor, (scene.trace?.start.node ?? scene.root).mcon);
-  document.title = `${nameParts(scene.root).name} · lineage-gql`;
+  fill(byId("notice"), notice(scene, view));
+  fill(byId("panel"), content);
+  byId("panel").dataset.scroll = subject;
+  const centre = scene.trace && !anchor ? scene.trace.starts[0].node : (scene.selected ?? scene.root);
+  camera.follow(boxes, anchor, centre.mcon);
+  if (scene.selected && isNewSubject) camera.bringIntoView(scene.selected.mcon);
+  document.title = `${scene.isFlow ? view.tag : shortName(scene.root)} · lineage-gql`;
 }
 
-function showStart(content) {
-  reveal("start");
-  fill(byId("start"), content);
+function showPage(part, content, view) {
+  reveal(part);
+  fill(byId(part), content);
+  byId(part).dataset.scroll = [part, view.report, view.find, view.page].join(":");
   document.title = "lineage-gql";
 }
 
-function showFailure(error, view) {
-  reveal("failure");
-  const hasExtras = view.asset && (view.trace || view.select || view.column.length > 0);
-  fill(
-    byId("failure"),
-    html("h1", {}, "This cannot be shown"),
-    html("p", { class: "alarm" }, error.message),
-    html(
-      "div",
-      { class: "actions" },
-      html("button", { onclick: () => render() }, "Try again"),
-      hasExtras && link({ asset: view.asset }, { class: "button" }, "Show only the asset"),
-      link({}, { class: "button" }, "Start page"),
-    ),
-  );
+/** Load a view, and return the function that shows it. */
+async function prepare(view, anchor) {
+  if (view.asset || view.mode === "flow") {
+    const scene = await loadScene(view);
+    return () => showScene(scene, view, anchor);
+  }
+  const content = await (view.report ? reportPage : view.find ? foundPage : startPage)(view);
+  return () => showPage("start", content, view);
+}
+
+/** Find where the focus goes when its control is gone: to the card that the user acted on, else to the top of what is new. */
+function heirToFocus(anchor) {
+  const choices = [anchor && `.card [data-focus="${CSS.escape(anchor)}"]`, ".card.root .summary", "#viewport", "#start h1", "#failure h1"];
+  return choices.filter(Boolean).map((selector) => document.querySelector(selector)).find((element) => element?.checkVisibility());
 }
 
 async function render(anchor) {
   const view = (latest = currentView());
   byId("loading").textContent = "Loading…";
   document.body.ariaBusy = true;
+  const showIfLatest = (show) => view === latest && keepingPlace(show, () => heirToFocus(anchor));
   try {
-    const loaded = await (view.asset ? loadScene(view) : startPage(view));
-    if (view === latest) keepingFocus(() => (view.asset ? showScene(loaded, view, anchor) : showStart(loaded)));
+    showIfLatest(await prepare(view, anchor));
   } catch (error) {
-    if (view === latest) showFailure(error, view);
+    const content = await failurePage(error, view, () => render());
+    showIfLatest(() => showPage("failure", content, view));
   }
   if (view !== latest) return;
   byId("loading").textContent = "";
   document.body.ariaBusy = false;
 }
 
-function applyTheme() {
-  const theme = localStorage.getItem(THEME) ?? (matchMedia("(prefers-color-scheme: dark)").matches ? "dark" : "light");
-  const other = theme === "dark" ? "light" : "dark";
-  document.documentElement.dataset.theme = theme;
-  byId("theme").textContent = other === "dark" ? "Dark theme" : "Light theme";
-  byId("theme").onclick = () => {
-    localStorage.setItem(THEME, other);
-    applyTheme();
-  };
-}
-
 byId("zoom-in").onclick = () => camera.zoom(1.25);
 byId("zoom-out").onclick = () => camera.zoom(0.8);
 byId("fit").onclick = () => camera.fit();
 byId("change-key").onclick = () => askForKey().then(() => render());
+byId("forget-key").onclick = forgetKey;
 addEventListener("viewchange", (event) => render(event.detail.anchor));
 addEventListener("popstate", () => render());
-applyTheme();
+applyTheme(byId("theme"));
 startSearch();
 render();

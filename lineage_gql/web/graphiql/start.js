@@ -1,5 +1,12 @@
+// GraphiQL, with the explorer's key and theme.
+
+import { forgetKey, storedSecret, storeSecret } from "../explorer/key.js";
+import { applyTheme } from "../explorer/theme.js";
+import { storage } from "./storage.js";
+
 const EXAMPLES = `# Press play and choose AddLineage first.
-# If the server has keys, put one in Headers.
+# It sends the explorer's key. To send
+# another, put its secret in Headers.
 
 mutation AddLineage {
   createOrUpdateLineageEdge(
@@ -32,20 +39,36 @@ query Impact {
 }
 `;
 
-async function fetcher(operation, { headers } = {}) {
-  const response = await fetch("graphql", {
-    method: "POST",
-    headers: { ...headers, "Content-Type": "application/json" },
-    body: JSON.stringify(operation),
-  });
+const forgetButton = document.getElementById("forget-key");
+
+/** Turn what was typed into headers. A secret needs no id, and with none typed the stored one is sent. */
+function withKey(typed) {
+  const headers = new Headers(Object.entries(typed ?? {}).filter(([, value]) => String(value).trim()));
+  headers.set("content-type", "application/json");
+  const secret = headers.get("x-mcd-token") ?? headers.get("authorization")?.replace(/^bearer\s+/i, "") ?? storedSecret();
+  if (secret && !(headers.has("x-mcd-id") && headers.has("x-mcd-token"))) {
+    headers.delete("x-mcd-token");
+    headers.set("authorization", `Bearer ${secret}`);
+  }
+  return { headers, secret };
+}
+
+async function fetcher(operation, options) {
+  const { headers, secret } = withKey(options?.headers);
+  const response = await fetch("graphql", { method: "POST", headers, body: JSON.stringify(operation) });
+  if (secret && response.ok) storeSecret(secret);
+  forgetButton.hidden = !storedSecret();
   return response.json();
 }
 
-ReactDOM.createRoot(document.getElementById("graphiql")).render(
-  React.createElement(GraphiQL, {
-    fetcher,
-    defaultQuery: EXAMPLES,
-    defaultHeaders: JSON.stringify({ "x-mcd-id": "", "x-mcd-token": "" }, null, 2),
-    defaultEditorToolsVisibility: "headers",
-  }),
-);
+const root = ReactDOM.createRoot(document.getElementById("graphiql"));
+const settings = {
+  fetcher,
+  storage,
+  shouldPersistHeaders: false,
+  defaultQuery: EXAMPLES,
+  defaultHeaders: JSON.stringify({ "x-mcd-id": "", "x-mcd-token": "" }, null, 2),
+  defaultEditorToolsVisibility: "headers",
+};
+forgetButton.onclick = forgetKey;
+applyTheme(document.getElementById("theme"), (forcedTheme) => root.render(React.createElement(GraphiQL, { ...settings, forcedTheme })));

@@ -1,9 +1,10 @@
 // An impact as Markdown and as CSV, in the command line's columns. Names stay text in both.
 
-import { html } from "./dom.js";
-import { fullName } from "./kinds.js";
+import { html } from "../dom.js";
+import { fullName, namer } from "../names.js";
+import { pathNames, unknownColumnsSentence } from "../scene/impact.js";
 
-const HEADER = ["severity", "asset", "type", "depth", "columns", "owners", "path"];
+const HEADER = ["severity", "asset", "type", "depth", "columns", "owners", "path", "reason", "file"];
 const CUT_SHORT = "The list is cut short at the server's largest page.";
 const MARKUP = /[\\`*[\]<>|~&#!$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|:(?=\/\/)|(?<=www)\./gu;
 const FORMULA = /^\s*[=+\-@＝＋－＠]/;
@@ -22,31 +23,42 @@ function csvCell(text) {
 }
 
 function rows(impact) {
-  return impact.assets.map((asset) => [
-    asset.severity,
-    fullName(asset),
-    asset.objectType,
-    String(asset.depth),
-    asset.columns.join(", "),
-    asset.owners.join(", "),
-    asset.pathNodes.map(fullName).join(" > "),
-  ]);
+  const nameOf = namer([...impact.nodes.values(), ...impact.tests.map((test) => test.node)], fullName);
+  const assets = impact.assets.map((asset) => ({
+    ...asset,
+    asset: nameOf(asset.node),
+    type: asset.node.objectType,
+    path: pathNames(impact, asset, nameOf).join(" > "),
+  }));
+  const tests = impact.tests.map((test) => ({
+    ...test,
+    severity: "BREAKING",
+    asset: test.name,
+    type: `${test.kind.toLowerCase()} test`,
+    path: `${nameOf(test.node)} > ${test.name}`,
+  }));
+  return [...assets, ...tests].map(cells);
+}
+
+const cells = (row) => HEADER.map((name) => [row[name] ?? ""].flat().join(", "));
+
+function warningsOf(impact) {
+  return [!impact.canClear && unknownColumnsSentence(impact, fullName), ...impact.warnings, impact.hasNextPage && CUT_SHORT].filter(Boolean);
 }
 
 export function asMarkdown(title, impact, url) {
   const escaped = (text) => text.replace(/\s+/g, " ").replace(MARKUP, "\\$&");
   const table = [HEADER, HEADER.map(() => "---"), ...rows(impact).map((row) => row.map(escaped))];
-  const warnings = [...impact.warnings, ...(impact.truncated ? [CUT_SHORT] : [])];
   return [
     `**${escaped(title)}**`,
-    ...(impact.assets.length ? [table.map((cells) => `| ${cells.join(" | ")} |`).join("\n")] : []),
-    ...warnings.map((warning) => `> Warning: ${escaped(warning)}`),
+    ...(table.length > 2 ? [table.map((line) => `| ${line.join(" | ")} |`).join("\n")] : []),
+    ...warningsOf(impact).map((warning) => `> Warning: ${escaped(warning)}`),
     `[Open in the explorer](<${url}>)`,
   ].join("\n\n");
 }
 
 export function asCsv(impact) {
-  const lines = [HEADER, ...rows(impact), ...(impact.truncated ? [[CUT_SHORT]] : [])];
+  const lines = [HEADER, ...rows(impact), ...warningsOf(impact).map((reason) => cells({ severity: "WARNING", reason }))];
   // The byte order mark makes Excel read it as UTF-8.
   return `\ufeff${lines.map((line) => `${line.map(csvCell).join(",")}\r\n`).join("")}`;
 }

@@ -1,8 +1,12 @@
 // Pan, zoom and fit, by pointer and by keyboard.
 
-const MARGIN = 44;
+const MARGIN = 36;
 const STEP = 80;
-const ZOOM = { least: 0.1, readable: 0.7, most: 2.5 };
+const FEW_CARDS = 12;
+const ZOOM = { least: 0.1, legible: 0.55, readable: 0.7, most: 2.5 };
+
+// Of a very tall card, the top matters most.
+const visibleHeight = (box) => Math.min(box.height, 360);
 
 export class Camera {
   #x = 0;
@@ -19,11 +23,11 @@ export class Camera {
   }
 
   /** After a new layout, keep the anchor where it was. With none, show as much as stays readable. */
-  follow(boxes, anchor, root) {
+  follow(boxes, anchor, centre) {
     const [before, after] = [this.#boxes.get(anchor), boxes.get(anchor)];
     this.#boxes = boxes;
     if (before && after) this.#pan((before.x - after.x) * this.#scale, (before.y - after.y) * this.#scale);
-    else this.fit(ZOOM.readable, boxes.get(root));
+    else this.fit(ZOOM.readable, after ?? boxes.get(centre));
   }
 
   fit(least = ZOOM.least, centre = null) {
@@ -31,24 +35,35 @@ export class Camera {
     const axes = [["x", "width", this.viewport.clientWidth], ["y", "height", this.viewport.clientHeight]].map(([at, size, room]) => ({
       start: Math.min(...boxes.map((box) => box[at])),
       end: Math.max(...boxes.map((box) => box[at] + box[size])),
-      middle: centre && centre[at] + centre[size] / 2,
+      middle: centre && centre[at] + (at === "y" ? visibleHeight(centre) : centre.width) / 2,
       room,
     }));
-    const scale = Math.max(least, Math.min(1, ...axes.map(({ start, end, room }) => (room - 2 * MARGIN) / (end - start))));
+    const whole = Math.min(1, ...axes.map(({ start, end, room }) => (room - 2 * MARGIN) / (end - start)));
+    // Smaller print is worth it if that shows all of a short path.
+    const scale = boxes.length <= FEW_CARDS && whole >= ZOOM.legible ? whole : Math.max(least, whole);
     this.#scale = scale;
     [this.#x, this.#y] = axes.map(({ start, end, middle, room }) => {
       const [first, last] = [MARGIN - start * scale, room - MARGIN - end * scale];
-      // Too large to fit: centre on the root, but leave no empty band at either side.
+      // Too large to fit: centre on one card, but leave no empty band at either side.
       return first <= last || !centre ? (first + last) / 2 : Math.max(last, Math.min(first, room / 2 - middle * scale));
     });
     this.#pan(0, 0);
+  }
+
+  /** Move to a card, unless its header is in sight. */
+  bringIntoView(mcon) {
+    const box = this.#boxes.get(mcon);
+    if (!box) return;
+    const [left, top] = [this.#x + box.x * this.#scale, this.#y + box.y * this.#scale];
+    const fitsAcross = left >= 0 && left + box.width * this.#scale <= this.viewport.clientWidth;
+    if (!fitsAcross || top < 0 || top + MARGIN > this.viewport.clientHeight) this.centreOn(mcon);
   }
 
   centreOn(mcon) {
     const box = this.#boxes.get(mcon);
     if (!box) return;
     this.#x = this.viewport.clientWidth / 2 - (box.x + box.width / 2) * this.#scale;
-    this.#y = this.viewport.clientHeight / 2 - (box.y + box.height / 2) * this.#scale;
+    this.#y = this.viewport.clientHeight / 2 - (box.y + visibleHeight(box) / 2) * this.#scale;
     this.#pan(0, 0);
   }
 

@@ -1,6 +1,6 @@
 // Left-to-right positions for the cards, and routes for the edges between them.
 
-import dagre from "../vendor/dagre-3.1.5/dagre.esm.js";
+import dagre from "../../vendor/dagre-3.1.5/dagre.esm.js";
 
 const GAP_ACROSS = 64;
 const GAP_DOWN = 20;
@@ -21,7 +21,8 @@ function byDagre(boxes, pairs) {
   const ids = new Map([...boxes.keys()].map((mcon, index) => [mcon, `n${index}`]));
   for (const [mcon, { width, height }] of boxes) graph.setNode(ids.get(mcon), { width, height });
   const ends = pairs.map(({ source, destination }) => [ids.get(source), ids.get(destination)]);
-  for (const [from, to] of ends) if (from !== to) graph.setEdge(from, to);
+  // dagre stacks a card's neighbours from the bottom up.
+  for (const [from, to] of ends.toReversed()) if (from !== to) graph.setEdge(from, to);
   dagre.layout(graph);
   for (const [mcon, box] of boxes) {
     const { x, y } = graph.node(ids.get(mcon));

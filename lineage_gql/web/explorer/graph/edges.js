@@ -1,6 +1,6 @@
 // The arrows between cards.
 
-import { classes, svg } from "./dom.js";
+import { classes, svg } from "../dom.js";
 
 const HEAD = 7;
 
