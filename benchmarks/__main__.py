@@ -11,6 +11,7 @@ from pathlib import Path
 
 from benchmarks import (
     bounds,
+    columns,
     csv_import,
     dbt_check,
     history,
@@ -26,7 +27,7 @@ from benchmarks.results import Results
 from benchmarks.stage import Stage
 from tests.support.postgres import Throwaway, run_sql
 
-PARTS = ["reads", "walks", "writes", "import", "check", "bounds", "history", "reports"]
+PARTS = ["reads", "walks", "columns", "writes", "import", "check", "bounds", "history", "reports"]
 
 
 def measure_reads(stage: Stage, results: Results) -> None:
@@ -76,6 +77,8 @@ def main() -> None:
                 measure_reads(stage, results)
             if "walks" in options.parts:
                 asyncio.run(walks.against_ladybug(stage, stage.loaded(1_000_000), results))
+            if "columns" in options.parts:
+                columns.measure(stage, results)
             if "writes" in options.parts:
                 measure_writes(stage, results)
             if "import" in options.parts:

@@ -17,6 +17,7 @@ from lineage_gql.schema.context import Context
 from lineage_gql.schema.execution import documents, executor, long_lists
 from lineage_gql.schema.execution.direct import ATTRIBUTE
 from lineage_gql.schema.root import schema, stock_schema
+from tests.support.api import mapped
 
 pytestmark = pytest.mark.parametrize("database_url", ["sqlite_path"], indirect=True)
 
@@ -82,6 +83,7 @@ def test_answers_are_the_stock_executors(api, cli, monkeypatch):
     monkeypatch.setattr(executor, "CompleterBuilder", lambda *given: (builder(*given), tried.append(1))[0])
     monkeypatch.setattr(executor, "log_fallback", lambda *given: slow.append(given))
     monkeypatch.setattr(executor, "_ITEMS_AT_ONCE", 10)
+    monkeypatch.setattr(executor, "_LOADED_AT_ONCE", 7)
     monkeypatch.setattr(long_lists, "_ITEMS_IN_A_PIECE", 3)
 
     @settings(max_examples=150)
@@ -95,6 +97,25 @@ def test_answers_are_the_stock_executors(api, cli, monkeypatch):
 
     compare()
     assert len(tried) - len(slow) > 50
+
+
+@pytest.mark.parametrize("more", ["", "producers source { displayName }"])
+def test_the_mappings_of_many_edges_are_the_stock_executors_now_and_as_they_were(api, clock, monkeypatch, more):
+    api.graph("A>B>C>D>E>F A>F", columns=mapped("a>a b>"), columnsComplete=True)
+    api.graph("A>B>C", "other", columns=mapped("a>a c>c"))
+    api.graph("F>G")
+    then = clock.after(0.5)
+    clock.advance(1)
+    api.flow("C", "D", "z>z")
+    monkeypatch.setattr(executor, "_LOADED_AT_ONCE", 3)
+    monkeypatch.setattr(executor, "log_fallback", lambda *given: pytest.fail(str(given)))
+    edges = f"edges {{ columnsComplete edge {{ {more} columns {{ sourceColumn destinationColumn role }} }} }}"
+    document = (
+        f'{{ now: downstream(asset: "A") {{ {edges} }} then: downstream(asset: "A", asOf: "{then}") {{ {edges} }} }}'
+    )
+    data, errors = by_us(api, document, {})
+    assert (data, errors) == by_stock(api, document, {})
+    assert data["now"] != data["then"]
 
 
 class Thing(NamedTuple):

@@ -6,9 +6,14 @@ from typing import NamedTuple
 
 from lineage_gql.graph.hops import ColumnSource, Hop, Pace, near_column, near_names
 from lineage_gql.graph.uses import Use, Uses
-from lineage_gql.graph.vocabulary import Names, Vocabulary
+from lineage_gql.graph.vocabulary import NO_NAMES, Names, Vocabulary
+from lineage_gql.model.columnar import chunks
 from lineage_gql.model.entities import ANY_COLUMN, COPIES, ColumnMapping
 from lineage_gql.model.kinds import Direction
+
+# Between two chances for other requests to run. A hop may have thousands of mappings.
+_STEPS_IN_A_TURN = 200
+_HOPS_IN_A_TURN = 20
 
 
 class Place(NamedTuple):
@@ -40,13 +45,14 @@ class ColumnGraph:
         self._untraced: dict[int, list[int]] = {}
         self._vocabularies: dict[int, Vocabulary] = {}
         self._uses: dict[int, Uses] = {}
+        self._have_mapped_names: set[int] = set()
 
     async def vocabulary(self, node: int) -> Vocabulary:
         await self.load_vocabularies([node])
         return self._vocabularies[node]
 
     async def mapped_columns(self, node: int) -> list[str]:
-        await self.load_hops([node])
+        await self.load_mapped_names([node])
         vocabulary = self._vocabularies[node]
         await self.pace(len(vocabulary.mapped))
         return list(dict.fromkeys(column for name in vocabulary.mapped if name for column in vocabulary.meanings(name)))
@@ -73,29 +79,27 @@ class ColumnGraph:
         With `own_only`, a column takes none of the steps that belong to its node as a whole.
         """
         await self._index_uses(places)
-        followed: list[tuple[Place, list[Use]]] = []
-        far_ends: set[int] = set()
-        for place in places:
-            uses = self._uses[place.node].of(place.column, own_only)
-            followed.append((place, uses))
-            far_ends.update(use.far for use in uses)
+        followed: list[tuple[Place, Use]] = []
+        for some in chunks(places, _STEPS_IN_A_TURN):
+            uses = [(place, use) for place in some for use in self._uses[place.node].of(place.column, own_only)]
+            followed += uses
             await self.pace(len(uses))
-        await self.load_vocabularies(far_ends)
+        await self.load_vocabularies(use.far for _, use in followed)
         moves: list[Move] = []
-        for place, uses in followed:
-            for use in uses:
+        for steps in chunks(followed, _STEPS_IN_A_TURN):
+            for place, use in steps:
                 moves += self._moves_by(place, use)
-                await self.pace(1)
+            await self.pace(len(steps))
         return moves
 
     async def _index_uses(self, places: Collection[Place]) -> None:
         columns: dict[int, set[str | None]] = defaultdict(set)
-        for place in places:
-            columns[place.node].add(place.column)
+        for node, column in places:
+            columns[node].add(column)
         await self.load_hops(columns)
-        for node, asked in columns.items():
-            await self._uses[node].index(asked, self.pace)
-            await self.pace(len(asked))
+        work = (count for node, asked in columns.items() for count in self._uses[node].begin_index(asked))
+        for counts in chunks(work, _HOPS_IN_A_TURN):
+            await self.pace(sum(counts))
 
     async def starred_columns(self, nodes: Collection[int]) -> list[tuple[int, Place]]:
         """Return each node with every column that a reader copies from it through a *, and would lose with it."""
@@ -118,13 +122,20 @@ class ColumnGraph:
             return
         await self.load_vocabularies(missing)
         found = await self._source.hops(missing)
+        for some in chunks(missing, _STEPS_IN_A_TURN):
+            for node in some:
+                self._hops[node] = hops = found.get(node, ())
+                self._untraced[node] = [hop.far for hop in hops if not hop.is_complete]
+                self._uses[node] = Uses(hops, self._vocabularies[node], self._direction)
+            await self.pace(len(some))
+
+    async def load_mapped_names(self, nodes: Iterable[int]) -> None:
+        """Load the nodes' hops, and teach their vocabularies every name that those have at this end."""
+        missing = [node for node in dict.fromkeys(nodes) if node not in self._have_mapped_names]
+        await self.load_hops(missing)
         for node in missing:
-            hops, vocabulary = found.get(node, ()), self._vocabularies[node]
-            vocabulary.mapped = Names(await near_names(hops, self._direction, self.pace))
-            self._hops[node] = hops
-            self._untraced[node] = [hop.far for hop in hops if not hop.is_complete]
-            self._uses[node] = Uses(hops, vocabulary, self._direction)
-            await self.pace(1)
+            self._vocabularies[node].mapped = Names(await near_names(self._hops[node], self._direction, self.pace))
+        self._have_mapped_names.update(missing)
 
     def _moves_by(self, near: Place, use: Use) -> Iterator[Move]:
         name, copies_struct = self._far_name(near, use), False
@@ -151,4 +162,4 @@ class ColumnGraph:
     async def load_vocabularies(self, nodes: Iterable[int]) -> None:
         if missing := sorted({node for node in nodes if node not in self._vocabularies}):
             declared = await self._source.declared(missing)
-            self._vocabularies.update({node: Vocabulary(declared.get(node) or Names()) for node in missing})
+            self._vocabularies.update({node: Vocabulary(declared.get(node, NO_NAMES)) for node in missing})

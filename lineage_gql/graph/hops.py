@@ -1,6 +1,6 @@
 """Edges with their column mappings, as a walk meets them."""
 
-from collections.abc import Awaitable, Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
 from lineage_gql.graph.vocabulary import Names
@@ -9,6 +9,13 @@ from lineage_gql.model.kinds import Direction
 
 # Takes the number of columns or mappings just handled. It lets other requests run, and stops one that is over budget.
 Pace = Callable[[int], Awaitable[None]]
+
+
+class Wanted(NamedTuple):
+    """Names of columns in lower case: some whole, and the beginnings of others."""
+
+    names: frozenset[str]
+    beginnings: tuple[str, ...] = ()
 
 
 class Mappings(Protocol):
@@ -21,8 +28,8 @@ class Mappings(Protocol):
 
     def wildcards(self) -> list[ColumnMapping]: ...
 
-    def starting_at(self, names: Container[str | None], direction: Direction) -> list[ColumnMapping]:
-        """Return the mappings whose `near_column` is one of these."""
+    def starting_at(self, wanted: Wanted, direction: Direction) -> list[ColumnMapping]:
+        """Return the mappings whose `near_column` is wanted, in any letter case, or is None."""
 
 
 class Hop(NamedTuple):
@@ -32,6 +39,7 @@ class Hop(NamedTuple):
     mappings: Mappings
     is_complete: bool
     is_to_job: bool = False
+    may_restate: bool = False  # it leads to a job, and either is incomplete or may be dbt-ol's
 
 
 class ColumnSource(Protocol):

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from lineage_gql.graph.causes import Causes, include, positions
@@ -26,7 +26,7 @@ class SharedPaths(NamedTuple):
     last_steps: dict[int, int]  # the place of the step at which each node's own path ends
 
 
-class Cause(Enum):
+class Cause(IntEnum):
     """What the last hop of its route does to an asset."""
 
     READS_CHANGED_ASSET = auto()

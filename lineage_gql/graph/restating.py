@@ -40,7 +40,7 @@ class WithoutRestatements:
         if starred_only:
             return await self._source.hops(keys, starred_only)
         await self._load_hops(keys)
-        beside_jobs = [key for key in keys if any(hop.is_to_job for hop in self._hops[key])]
+        beside_jobs = [key for key in keys if any(hop.may_restate for hop in self._hops[key])]
         await self._load_surroundings(beside_jobs)
         return {key: self._hops[key] for key in keys} | {key: self._telling_hops(key) for key in beside_jobs}
 

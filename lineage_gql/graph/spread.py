@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 from lineage_gql.graph.causes import Causes, Children, include, parents_first
 from lineage_gql.graph.columns import ColumnGraph, Move, Place
 from lineage_gql.graph.ratings import SEVERITIES, Cause, Findings, Reason, Route
+from lineage_gql.model.columnar import chunks
 from lineage_gql.model.entities import COPIES
 from lineage_gql.model.kinds import Binding, ColumnRole, Severity
 
@@ -15,7 +16,7 @@ from lineage_gql.model.kinds import Binding, ColumnRole, Severity
 SeeThrough = Callable[[list[int]], Awaitable[Collection[int]]]
 
 
-class Harm(Enum):
+class Harm(IntEnum):  # which hashes far faster than an Enum
     LOST = auto()  # the column is gone; with no column, any may be
     CHANGED = auto()  # the column's values differ; with no column, the rows do
     FAILING = auto()  # no query of the node works
@@ -43,6 +44,9 @@ class _Hit(NamedTuple):
     only: Causes | None = None  # where just some of the changes that bring the taint do this
 
 
+_HITS_IN_A_TURN = 200  # before other requests may run
+_TRACED = (Harm.LOST, Harm.CHANGED)  # the harms that follow mappings
+_BREAKING = {cause for cause, severity in SEVERITIES.items() if severity is Severity.BREAKING}
 _CAUSE_OF_LOSS = {
     Binding.NAMED: Cause.NAMES_LOST_COLUMN,
     Binding.FIXED_STAR: Cause.HAS_FIXED_SHAPE,
@@ -105,14 +109,15 @@ class Spread:
     async def _follow(self, wave: dict[Taint, Causes]) -> None:
         self._wave = wave
         hits = await self._hits()
-        await self._learn_which_are_see_through({hit.node for hit in hits if _breaks(hit)})
-        for hit in hits:
-            route, causes = (hit.node, self._routes[hit.near]), hit.only or wave[hit.near]
-            self._findings.rate(hit.node, hit.reason, route, causes)
-            if hit.taint:
-                self._add(hit.taint, route, causes)
-            if _breaks(hit) and self._is_see_through[hit.node]:
-                self._add(Taint(Place(hit.node, None), Harm.FAILING), route, causes)
+        await self._learn_which_are_see_through({hit.node for hit in hits if hit.reason.cause in _BREAKING})
+        for some in chunks(hits, _HITS_IN_A_TURN):
+            for near, node, reason, taint, only in some:
+                route, causes = (node, self._routes[near]), only or wave[near]
+                self._findings.rate(node, reason, route, causes)
+                if taint:
+                    self._add(taint, route, causes)
+                if reason.cause in _BREAKING and self._is_see_through[node]:
+                    self._add(Taint(Place(node, None), Harm.FAILING), route, causes)
             await self._graph.pace(0)
 
     async def _learn_which_are_see_through(self, nodes: set[int]) -> None:
@@ -140,30 +145,30 @@ class Spread:
 
     async def _hits(self) -> list[_Hit]:
         wave = self._wave
-        moves: dict[Place, list[Move]] = {t.place: [] for t in wave if t.harm in (Harm.LOST, Harm.CHANGED)}
+        moves: dict[Place, list[Move]] = {t.place: [] for t in wave if t.harm in _TRACED}
         for move in await self._graph.moves(moves):
             moves[move.near].append(move)
         await self._graph.load_hops(t.place.node for t in wave if t.place.node not in self._children)
         hits: list[_Hit] = []
-        for near, causes in wave.items():
-            if near.harm in (Harm.LOST, Harm.CHANGED) or near.place.node not in self._children:
-                include(self._findings.traced, near.place.node, causes)
-            for hit in self._hits_of(near, moves):
-                hits.append(hit)
-                await self._graph.pace(1)
-            await self._graph.pace(0)
+        for some in chunks(self._hits_of_wave(moves), _HITS_IN_A_TURN):
+            hits += some
+            await self._graph.pace(len(some))
         return hits
 
-    def _hits_of(self, near: Taint, moves: Mapping[Place, list[Move]]) -> Iterator[_Hit]:
-        if near.harm is Harm.FAILING:
-            yield from self._fail_readers(near)
-            yield from self._follow_mentions(near)
-        elif near.harm is Harm.UNTRACED:
-            cause = Cause.IS_BELOW_UNTRACED if near.place.column is None else Cause.MAY_USE_UNKNOWN_COLUMN
-            yield from self._taint_readers(near, cause)
-        else:
-            yield from self._follow_mappings(near, moves[near.place])
-            yield from self._doubt_untraced_readers(near)
+    def _hits_of_wave(self, moves: Mapping[Place, list[Move]]) -> Iterator[_Hit]:
+        for near, causes in self._wave.items():
+            place, harm = near
+            if harm in _TRACED or place.node not in self._children:
+                include(self._findings.traced, place.node, causes)
+            if harm in _TRACED:
+                yield from self._follow_mappings(near, moves[place])
+                yield from self._doubt_untraced_readers(near)
+            elif harm is Harm.FAILING:
+                yield from self._fail_readers(near)
+                yield from self._follow_mentions(near)
+            else:
+                cause = Cause.IS_BELOW_UNTRACED if place.column is None else Cause.MAY_USE_UNKNOWN_COLUMN
+                yield from self._taint_readers(near, cause)
 
     def _readers(self, node: int) -> Sequence[int]:
         return self._children[node] if node in self._children else [hop.far for hop in self._graph.hops(node)]
@@ -225,10 +230,6 @@ class Spread:
 def _change_of_data(near: Taint, move: Move, causes: Causes) -> _Hit:
     cause = Cause.DERIVES_VALUES if move.mapping.role is ColumnRole.VALUE else Cause.CHOOSES_ROWS
     return _Hit(near, move.far.node, Reason(cause, near.place.column), Taint(move.far, Harm.CHANGED), causes)
-
-
-def _breaks(hit: _Hit) -> bool:
-    return SEVERITIES[hit.reason.cause] is Severity.BREAKING
 
 
 def _may_be_one_side(move: Move) -> bool:

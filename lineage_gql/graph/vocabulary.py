@@ -4,14 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-import orjson
-
 _MOST_SCANS = 8  # together they cost about as much as an index
+_JOINT = "\0"  # which no name can hold
 
 
 def structs_around(column: str) -> Iterator[str]:
     """Yield the structs that hold a nested field, outermost first: `a` and `a.b` for `a.b.c`."""
-    return (column[:place] for place, character in enumerate(column) if character == "." and place)
+    place = column.find(".", 1)
+    while place > 0:
+        yield column[:place]
+        place = column.find(".", place + 1)
 
 
 def overlap(first: str, second: str) -> bool:
@@ -48,7 +50,7 @@ class Names:
     """Some names, packed into one string. A walk keeps those of every table, and asks most of them one question."""
 
     def __init__(self, names: Sequence[str] = ()) -> None:
-        self._packed = orjson.dumps(names).decode()
+        self._packed = f"{_JOINT}{_JOINT.join(names)}{_JOINT}"
         self._count = len(names)
         self._scans = 0
 
@@ -56,8 +58,7 @@ class Names:
         return self._count
 
     def __iter__(self) -> Iterator[str]:
-        names: list[str] = orjson.loads(self._packed)
-        return iter(names)
+        return iter(self._packed[1:-1].split(_JOINT) if self._count else ())
 
     @cached_property
     def index(self) -> NameIndex:
@@ -65,11 +66,21 @@ class Names:
 
     def spellings(self, name: str) -> Sequence[str]:
         """Return those that are this name in any letter case."""
+        if not self._count:
+            return ()
         self._scans += 1
         if self._scans > _MOST_SCANS:
             return self.index.spellings(name)
-        lower = name.lower()
-        return [own for own in self if own.lower() == lower]
+        all_lower, wanted = self._packed.lower(), f"{_JOINT}{name.lower()}{_JOINT}"
+        first = all_lower.find(wanted)
+        if first < 0:
+            return ()
+        if first == all_lower.rfind(wanted) and f"{_JOINT}{name}{_JOINT}" in self._packed:
+            return [name]
+        return [own for own in self if own.lower() == name.lower()]
+
+
+NO_NAMES = Names()
 
 
 class Vocabulary:
@@ -78,9 +89,11 @@ class Vocabulary:
     A column that is not declared keeps the first spelling that was met.
     """
 
+    __slots__ = ("_spellings", "declared", "mapped")
+
     def __init__(self, declared: Names) -> None:
         self.declared = declared
-        self.mapped = Names()  # as the mappings at this end of its edges spell them, once those are loaded
+        self.mapped = NO_NAMES  # as the mappings at this end of its edges spell them, once those are loaded
         self._spellings: dict[str, Sequence[str]] = {}
 
     def meanings(self, name: str) -> Sequence[str]:

@@ -2,9 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import accumulate, islice
 from typing import Any, TypeVar, overload
 
+T = TypeVar("T")
 Row = TypeVar("Row", bound=tuple[Any, ...])
+
+
+def chunks(items: Iterable[T], size: int) -> Iterable[list[T]]:
+    remaining = iter(items)
+    return iter(lambda: list(islice(remaining, size)), [])
 
 
 def from_columns(row_type: type[Row], *columns: Iterable[object]) -> Iterator[Row]:
@@ -51,3 +58,17 @@ class Columnar(Sequence[Row]):
     def __getitem__(self, index: int | slice) -> "Row | Columnar[Row]":
         parts = [column[index] for column in self.columns.values()]
         return Columnar(self._row_type, *parts) if isinstance(index, slice) else self._row_type(*parts)
+
+
+class Groups(Sequence[Sequence[Row]]):
+    """Many lists of rows, kept end to end as one."""
+
+    def __init__(self, rows: Columnar[Row], lengths: Iterable[int]) -> None:
+        self.rows = rows
+        self.boundaries = list(accumulate(lengths, initial=0))
+
+    def __len__(self) -> int:
+        return len(self.boundaries) - 1
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.rows[self.boundaries[index] : self.boundaries[index + 1]]

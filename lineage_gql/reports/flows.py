@@ -95,7 +95,7 @@ async def _tagged(repository: Repository, graph: ColumnGraph, tag: str) -> list[
     async for key, columns in repository.survey.every_word_on_columns(candidates):
         if found := [column.name for column in columns if _has_tag(column, tag)]:
             names[key] = found
-    await graph.load_hops(names)
+    await graph.load_mapped_names(names)
     places: set[Place] = set()
     for key, found in names.items():
         vocabulary = await graph.vocabulary(key)

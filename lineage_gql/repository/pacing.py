@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
-from itertools import islice
 from typing import TypeVar
+
+from lineage_gql.model import columnar
 
 T = TypeVar("T")
 
@@ -12,8 +13,7 @@ CHUNK = 20_000
 
 
 def chunks(items: Iterable[T], size: int = CHUNK) -> Iterable[list[T]]:
-    remaining = iter(items)
-    return iter(lambda: list(islice(remaining, size)), [])
+    return columnar.chunks(items, size)
 
 
 async def paced(items: Iterable[T], size: int = CHUNK // 4) -> AsyncIterator[list[T]]:

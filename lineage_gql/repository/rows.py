@@ -218,13 +218,16 @@ def mappings_json(mappings: Iterable[ColumnMapping]) -> str:
     )
 
 
-def parse_mappings(stored: str | None) -> list[ColumnMapping]:
-    """Decode a row's mappings, and those of any rows of `output_columns` on the lines after it."""
+def mapping_lines(stored: str | None) -> list[str]:
+    """Return the JSON list of a row's mappings, and those of any rows of `output_columns` on the lines after it."""
     own, *by_output = (stored or "").split("\n")
-    mappings = list(starmap(ColumnMapping, orjson.loads(own))) if own else []
-    if not by_output:
-        return mappings
-    return distinct_mappings(chain(mappings, *map(parse_mappings, sorted(by_output))))
+    return [own, *sorted(by_output)] if own else sorted(by_output)
+
+
+def parse_mappings(stored: str | None) -> list[ColumnMapping]:
+    lines = mapping_lines(stored)
+    mappings = starmap(ColumnMapping, chain.from_iterable(map(orjson.loads, lines)))
+    return distinct_mappings(mappings) if len(lines) > 1 else list(mappings)
 
 
 def as_one_list(stored: str | None) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Collection, Hashable, Mapping, 
 from typing import Any, TypeVar
 
 import strawberry
+from graphql.pyutils import Path
 from starlette.requests import Request
 from strawberry.dataloader import DataLoader
 from strawberry.types.nodes import SelectedField
@@ -37,6 +38,14 @@ class Context:
         self._loaders: dict[Hashable, DataLoader[Any, Any]] = {}
         self._written_claims: dict[int, list[Claim]] = {}
         self.in_past: dict[str | int, Context] = {}  # of the top-level fields that ask for the past, by response key
+
+    def at(self, path: Path) -> "Context":
+        """Return the context of the moment that a field's top-level field asked for."""
+        if not self.in_past:
+            return self
+        while path.prev:
+            path = path.prev
+        return self.in_past.get(path.key, self)
 
     def forget_loaded(self, written_claims: dict[int, list[Claim]]) -> None:
         """Drop what was loaded before a mutation, and keep the nodes' claims that it handed back."""
@@ -74,14 +83,8 @@ class Context:
 class Info(strawberry.Info[Context, None]):
     @property
     def context(self) -> Context:
-        """Return the context of the moment that this field's top-level field asked for."""
         context: Context = self._raw_info.context
-        if not context.in_past:
-            return context
-        path = self.path
-        while path.prev:
-            path = path.prev
-        return context.in_past.get(path.key, context)
+        return context.at(self._raw_info.path)
 
 
 async def repository_as_of(info: Info, time: int | None, field: str = "asOf") -> Repository:

@@ -7,10 +7,14 @@ class here only declares a type, and a method's first parameter is the repositor
 """
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 import strawberry
+
+LIST_RESOLVER = "list resolver"
+# Takes many parents, the request's `Context` and the names of the subfields that are selected. No value may be null.
+ListResolver = Callable[[Sequence[Any], Any, set[str]], Awaitable[Sequence[Any]]]
 
 
 def described(description: str, **options: Any) -> Any:
@@ -51,3 +55,8 @@ def resolver(graphql_type: Any = None, **options: Any) -> Callable[[Any], Any]:
         return strawberry.field(function, description=description, graphql_type=graphql_type, **options)
 
     return declare
+
+
+def for_lists(resolve: ListResolver) -> dict[str, ListResolver]:
+    """Return the `metadata` that gives a field a second resolver, which answers alike for a whole list at once."""
+    return {LIST_RESOLVER: resolve}

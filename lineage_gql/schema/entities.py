@@ -1,5 +1,6 @@
 """Nodes and edges."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import strawberry
@@ -13,8 +14,8 @@ from lineage_gql.model.paging import Page
 from lineage_gql.model.usage import Usage
 from lineage_gql.repository.reading.runs import Run, RunPage
 from lineage_gql.schema.arguments import Limit, Offset
-from lineage_gql.schema.context import Info
-from lineage_gql.schema.declare import about, always_null, constant, derived, described, resolver
+from lineage_gql.schema.context import Context, Info
+from lineage_gql.schema.declare import about, always_null, constant, derived, described, for_lists, resolver
 from lineage_gql.schema.monte_carlo.placeholders.jobs import LineageNodeJob
 from lineage_gql.schema.runs import LineageGraphNodeModelExecutionStatus, LineageRun, LineageRuns, ModelRun, model_run
 from lineage_gql.schema.scalars import UUID, DateTime
@@ -213,6 +214,15 @@ class LineageGraphNode:
         return await model_run(node, info)
 
 
+async def _mappings(edges: Sequence[Edge], context: Context, _subfields: set[str]) -> Sequence[object]:
+    return await context.repository.edges.mappings_by_column([edge.key for edge in edges])
+
+
+async def completeness(edges: Sequence[Edge], context: Context, _subfields: set[str]) -> Sequence[bool]:
+    keys = [edge.key for edge in edges]
+    return list(map((await context.repository.edges.completeness(keys)).__getitem__, keys))
+
+
 @strawberry.type(description="Data flows from the source to the destination.")
 class LineageGraphEdge:
     edge_id: str | None = described("64 hex digits, the same on every database and replica.")
@@ -228,13 +238,13 @@ class LineageGraphEdge:
     job_ts: DateTime | None = described("When a producer last wrote it.")
     expire_at: DateTime | None = described("When its longest claim runs out.")
 
-    @resolver()
+    @resolver(metadata=for_lists(completeness))
     @staticmethod
     async def columns_complete(edge: Parent[Edge], info: Info) -> bool:
         """Whether a live claim's mappings name every use of the source, filters and joins included."""
         return await info.context.load(info.context.repository.edges.completeness, edge.key)
 
-    @resolver(list[ColumnMapping])
+    @resolver(list[ColumnMapping], metadata=for_lists(_mappings))
     @staticmethod
     async def columns(edge: Parent[Edge], info: Info) -> list[entities.ColumnMapping]:
         """The column mappings of all its live claims."""

@@ -11,9 +11,9 @@ from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageT
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page
 from lineage_gql.repository.reading import expiring, lineage
 from lineage_gql.schema.arguments import HAS_NEXT_PAGE, TRUNCATED, AsOf, Asset, Limit, MaxDepth, Offset
-from lineage_gql.schema.context import Info, repository_as_of, selects_any
-from lineage_gql.schema.declare import about, described, resolver
-from lineage_gql.schema.entities import LineageGraphEdge, LineageGraphNode
+from lineage_gql.schema.context import Context, Info, repository_as_of, selects_any
+from lineage_gql.schema.declare import about, described, for_lists, resolver
+from lineage_gql.schema.entities import LineageGraphEdge, LineageGraphNode, completeness
 
 
 @strawberry.type(description="A node that a walk reached.")
@@ -26,6 +26,13 @@ class ReachedNode:
     node: LineageGraphNode = described("All else about it.")
 
 
+async def _edges(links: Sequence[lineage.Link], context: Context, subfields: set[str]) -> Sequence[object]:
+    if subfields <= {"columns", "columnsComplete", "__typename"}:  # these need only the key, which a link has too
+        return list(links)
+    keys = [link.key for link in links]
+    return list(map((await context.repository.edges.load(keys)).__getitem__, keys))
+
+
 @strawberry.type(description="An edge that a walk followed.")
 class LineageLink:
     source: str = described("The MCON of the upstream end, whichever way the walk went.")
@@ -35,13 +42,13 @@ class LineageLink:
     lineage_source: LineageOrigin = described("Its most confident claim's source.")
     confidence: float = described("Its highest confidence, from 0 to 1.")
 
-    @resolver()
+    @resolver(metadata=for_lists(completeness))
     @staticmethod
     async def columns_complete(link: Parent[lineage.Link], info: Info) -> bool:
         """Whether a live claim's mappings name every use of the source, filters and joins included."""
         return await info.context.load(info.context.repository.edges.completeness, link.key)
 
-    @resolver(LineageGraphEdge)
+    @resolver(LineageGraphEdge, metadata=for_lists(_edges))
     @staticmethod
     async def edge(link: Parent[lineage.Link], info: Info) -> Edge:
         """All else about it."""

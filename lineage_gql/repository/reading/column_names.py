@@ -49,7 +49,7 @@ async def match_columns(
             unknown.append(column)
         await graph.pace(1)
     for side in (graph, opposite):
-        await side.load_hops(node.key for node, _ in unknown)
+        await side.load_mapped_names(node.key for node, _ in unknown)
         unknown = [c for c in unknown if not _is_mapped(c.name, await side.vocabulary(c.node.key))]
     undeclared = [column for column in unknown if not vocabularies[column.node.key].declared]
     never_found = set(unknown) - await _named_beyond_wildcards(undeclared, graph)
@@ -71,7 +71,7 @@ async def _named_beyond_wildcards(asked: Sequence[AskedColumn], graph: ColumnGra
         await graph.pace(sum(len(copies[key]) for key, column in level if column not in found))
         level = {(far, column) for key, column in level if column not in found for far in copies[key]} - seen
         seen |= level
-        await graph.load_hops(key for key, _ in level)
+        await graph.load_mapped_names(key for key, _ in level)
         for key, column in level:
             vocabulary = await graph.vocabulary(key)
             if _is_declared(column.name, vocabulary) or _is_mapped(column.name, vocabulary):

@@ -1,14 +1,14 @@
 """Edges by key: their claims and their column mappings."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import chain
 
-from lineage_gql.model.columnar import from_columns
-from lineage_gql.model.entities import ColumnMapping, Edge, distinct_mappings
+from lineage_gql.model.columnar import Groups, from_columns
+from lineage_gql.model.entities import ColumnMapping, Edge
 from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType
 from lineage_gql.repository.reading.heading import Heading, is_complete
-from lineage_gql.repository.reading.mappings import GIVEN_EDGES, IS_GIVEN, claimed_mappings
+from lineage_gql.repository.reading.mappings import GIVEN_EDGES, IS_GIVEN, mappings_by_column
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import EDGES
@@ -18,7 +18,6 @@ from lineage_gql.repository.rows import (
     Provenance,
     as_edge,
     best_claim,
-    parse_mappings,
     prefixed,
 )
 
@@ -90,12 +89,8 @@ class Edges:
 
     async def mappings(self, keys: Collection[EdgeKey]) -> dict[EdgeKey, list[ColumnMapping]]:
         """Return the union of the mappings of each edge's live claims."""
-        mappings: dict[EdgeKey, list[ColumnMapping]] = {key: [] for key in keys}
-        async for row in claimed_mappings(self._view, keys):
-            claimed = parse_mappings(row.mappings)
-            mappings[row.source_id, row.destination_id, row.edge_type] += claimed
-            await self._view.pace(len(claimed))
-        for key, found in mappings.items():
-            mappings[key] = distinct_mappings(found)
-            await self._view.pace(0)
-        return mappings
+        groups = await self.mappings_by_column(list(keys))
+        return {key: list(groups[place]) for place, key in enumerate(keys)}
+
+    async def mappings_by_column(self, keys: Sequence[EdgeKey]) -> Groups[ColumnMapping]:
+        return await mappings_by_column(self._view, keys)

@@ -17,7 +17,7 @@ from lineage_gql.model.kinds import Binding, Completeness, Direction, EdgeType, 
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.followed import Followed
 from lineage_gql.repository.reading.mappings import EDGES_AT_ONCE, StoredMappings, claim_mappings, claimed_mappings
-from lineage_gql.repository.reading.nodes import ENDS, Nodes
+from lineage_gql.repository.reading.nodes import ENDS, MAY_BE_DBT_JOB, Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import EDGES, NODE_FACTS, NODES, Visible, live
 from lineage_gql.repository.rows import EdgeKey, mappings_json, parse_mappings
@@ -25,6 +25,11 @@ from lineage_gql.repository.rows import EdgeKey, mappings_json, parse_mappings
 Columns = dict[str, list[Any]]
 
 _HAS_STAR = f"""LIKE '%{Binding.STAR}"]%'"""  # INCREMENTAL_STAR ends so too
+_NODES_AT_ONCE = 300  # whose edges seldom pass EDGES_AT_ONCE
+_EDGES_IN_A_TURN = 50  # before other requests may run
+_NO_JOB, _PLAIN_JOB, _MAYBE_DBT_JOB = range(3)
+_FAR_KIND = f"""CASE WHEN n.object_type <> '{JOB}' THEN {_NO_JOB}
+    WHEN {MAY_BE_DBT_JOB} THEN {_MAYBE_DBT_JOB} ELSE {_PLAIN_JOB} END"""
 
 
 class _MappedClaim(NamedTuple):
@@ -34,7 +39,7 @@ class _MappedClaim(NamedTuple):
     producer_id: int
     is_complete: int
     mappings: str | None
-    far_type: str
+    far_kind: int
 
 
 class _Claimed(NamedTuple):
@@ -92,15 +97,18 @@ class Heading:
 
     async def hops(self, keys: list[int], starred_only: bool = False) -> Mapping[int, Sequence[Hop]]:
         """Return each node's live edges, with the mappings of all their claims, or only the claims with a * in them."""
-        claims = await self._claims(keys, starred_only, with_mappings=True)
-        if len(claims) >= EDGES_AT_ONCE:
-            # The mappings of a hub's edges are too much for one statement.
-            claims = await self._with_mappings(await self._claims(keys, starred_only, with_mappings=False))
-        self._view.spend(len(claims))
         hops: dict[int, list[Hop]] = defaultdict(list)
-        for (near, _, _), of_edge in groupby(claims, attrgetter("near", "far", "edge_type")):
-            hops[near].append(_hop(list(of_edge)))
-            await self._view.pace(0)
+        for some in chunks(keys, len(keys) if starred_only else _NODES_AT_ONCE):
+            claims = await self._claims(some, starred_only, with_mappings=True)
+            if len(claims) >= EDGES_AT_ONCE:
+                # The mappings of a hub's edges are too much for one statement.
+                claims = await self._with_mappings(await self._claims(some, starred_only, with_mappings=False))
+            self._view.spend(len(claims))
+            edges = (list(of_edge) for _, of_edge in groupby(claims, attrgetter("near", "far", "edge_type")))
+            for some_edges in chunks(edges, _EDGES_IN_A_TURN):
+                for of_edge in some_edges:
+                    hops[of_edge[0].near].append(_hop(of_edge))
+                await self._view.pace(0)
         return dict(hops)
 
     async def _claims(self, keys: list[int], starred_only: bool, with_mappings: bool) -> list[_MappedClaim]:
@@ -108,7 +116,7 @@ class Heading:
         visible, ends = self._view.visible, ENDS[self.direction]
         claim_key = [f"e.{ends.near}", f"e.{ends.far}", "e.edge_type", "e.producer_id"]
         mappings = claim_mappings(visible)
-        select = [*claim_key, is_complete(visible), mappings if with_mappings else "''", "n.object_type"]
+        select = [*claim_key, is_complete(visible), mappings if with_mappings else "''", _FAR_KIND]
         with_far_end = visible.join_live(NODES, f"n.id = e.{ends.far}")
         claims = visible.from_live(EDGES, f"e.{ends.near} IN :keys", with_far_end)
         if starred_only:
@@ -161,7 +169,9 @@ def _hop(claims: list[_MappedClaim]) -> Hop:
     if len(claims) > 1:
         joined = reduce(_joined, (_Claimed(parse_mappings(c.mappings), bool(c.is_complete)) for c in claims))
         stored, is_complete = mappings_json(joined.mappings), joined.is_complete
-    return Hop(first.far, StoredMappings(stored), is_complete, first.far_type == JOB)
+    is_to_job = first.far_kind != _NO_JOB
+    may_restate = first.far_kind == _MAYBE_DBT_JOB or (is_to_job and not is_complete)
+    return Hop(first.far, StoredMappings(stored), is_complete, is_to_job, may_restate)
 
 
 def _joined(first: _Claimed, second: _Claimed) -> _Claimed:

@@ -1,16 +1,20 @@
 """The column mappings of edges, read a few edges at a time and kept as they are stored."""
 
-from collections.abc import AsyncIterator, Container, Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from itertools import starmap
+from operator import itemgetter
 
 import orjson
 
-from lineage_gql.model.entities import ANY_COLUMN, ColumnMapping
+from lineage_gql.graph.hops import Wanted
+from lineage_gql.model.columnar import Columnar, Groups, Mapped
+from lineage_gql.model.entities import ANY_COLUMN, ColumnMapping, distinct_mappings
 from lineage_gql.model.expiry import Basis
 from lineage_gql.model.kinds import Direction, EdgeType
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import EDGE_COLUMNS, EDGES, OUTPUT_COLUMNS, Visible, live
-from lineage_gql.repository.rows import SAME_CLAIM, EdgeKey, MappingsRow, as_one_list, parse_mappings
+from lineage_gql.repository.rows import SAME_CLAIM, EdgeKey, MappingsRow, mapping_lines, parse_mappings
 
 GIVEN_EDGES = "FROM ROWS(:keys, source_id bigint, destination_id bigint, edge_type smallint) AS given"
 IS_GIVEN = "e.source_id = given.source_id AND e.destination_id = given.destination_id AND e.edge_type = given.edge_type"
@@ -18,30 +22,61 @@ EDGES_AT_ONCE = 1000
 
 # These loops meet every mapping on a walk, so they read the stored rows by position.
 _NEAR_COLUMN = {Direction.DOWNSTREAM: 0, Direction.UPSTREAM: 1}
+_PAIR = itemgetter(0, 1)
+_WILDCARDS = Wanted(frozenset([ANY_COLUMN]))
 
 
 class StoredMappings:
-    """An edge's mappings as their JSON, which takes a fifth of the room that they do."""
+    """An edge's mappings as `parse_mappings` reads them, which takes a fifth of the room that they do."""
+
+    __slots__ = ("_stored",)
 
     def __init__(self, stored: str | None) -> None:
-        self._stored = as_one_list(stored)
+        self._stored = stored or ""
 
     def __iter__(self) -> Iterator[ColumnMapping]:
         return iter(parse_mappings(self._stored))
 
     def near_names(self, direction: Direction) -> list[str]:
         near = _NEAR_COLUMN[direction]
-        names = [row[near] for row in orjson.loads(self._stored)]
-        if ANY_COLUMN in names:
-            names = [name for name, m in zip(names, self, strict=True) if name != ANY_COLUMN or not m.is_wildcard]
-        return [name for name in names if name is not None]
+        rows = (row for line in mapping_lines(self._stored) for row in orjson.loads(line) if row[near] is not None)
+        return [row[near] for row in rows if row[near] != ANY_COLUMN or not ColumnMapping(*row).is_wildcard]
 
     def wildcards(self) -> list[ColumnMapping]:
-        return [mapping for mapping in self.starting_at({ANY_COLUMN}, Direction.DOWNSTREAM) if mapping.is_wildcard]
+        return [mapping for mapping in self.starting_at(_WILDCARDS, Direction.DOWNSTREAM) if mapping.is_wildcard]
 
-    def starting_at(self, names: Container[str | None], direction: Direction) -> list[ColumnMapping]:
-        near = _NEAR_COLUMN[direction]
-        return [ColumnMapping(*row) for row in orjson.loads(self._stored) if row[near] in names]
+    def starting_at(self, wanted: Wanted, direction: Direction) -> list[ColumnMapping]:
+        near, (names, beginnings), lines = _NEAR_COLUMN[direction], wanted, mapping_lines(self._stored)
+        found = [
+            ColumnMapping(*row)
+            for line in lines
+            for row in orjson.loads(line)
+            if row[near] is None or (name := row[near].lower()) in names or name.startswith(beginnings)
+        ]
+        return distinct_mappings(found) if len(lines) > 1 else found
+
+
+async def mappings_by_column(view: ReadView, edges: Sequence[EdgeKey]) -> Groups[ColumnMapping]:
+    """Return the union of the mappings of each edge's live claims, with no object made for each."""
+    lines: dict[EdgeKey, list[str]] = {edge: [] for edge in edges}
+    async for claim in claimed_mappings(view, lines):
+        lines[claim.source_id, claim.destination_id, claim.edge_type] += mapping_lines(claim.mappings)
+    rows: list[Sequence[str | None]] = []
+    lengths = []
+    for edge in edges:
+        own = _united(lines[edge])
+        rows += own
+        lengths.append(len(own))
+        await view.pace(len(own))
+    columns = [Mapped(itemgetter(place), rows) for place in range(3)]
+    return Groups(Columnar(ColumnMapping, *columns, Mapped(lambda row: ColumnMapping(*row).binding, rows)), lengths)
+
+
+def _united(lines: list[str]) -> Sequence[Sequence[str | None]]:
+    rows = [row for line in lines for row in orjson.loads(line)]
+    if len(lines) > 1 and len(set(map(_PAIR, rows))) < len(rows):
+        return distinct_mappings(starmap(ColumnMapping, rows))
+    return rows
 
 
 async def claimed_mappings(view: ReadView, edges: Iterable[EdgeKey]) -> AsyncIterator[MappingsRow]:

@@ -12,7 +12,7 @@ from lineage_gql.model.columnar import from_columns
 from lineage_gql.model.entities import EPHEMERAL, OWNER_PROPERTY, Claim, Column, Contact, DataTest, Node, NodeDetails
 from lineage_gql.model.kinds import LASTING_FACTS, Direction, FactKind
 from lineage_gql.repository.drivers.session import Row
-from lineage_gql.repository.fact_values import parse_tests
+from lineage_gql.repository.fact_values import parse_column_names, parse_tests
 from lineage_gql.repository.hints import unindexed
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.details import column_names_in, columns_in, contacts_in, details_in, owners_in
@@ -22,7 +22,9 @@ from lineage_gql.repository.rows import FactRow, NodeClaimRow, as_claim, prefixe
 
 NODE_COLUMNS = ["n.id", "r.uuid", "n.object_type", "n.object_id", "n.name", "n.table_type", "n.expire_at"]
 WITH_RESOURCE = "JOIN_IN_ORDER resources r ON r.id = n.resource_id"
+MAY_BE_DBT_JOB = "(n.table_type IS NOT NULL OR lower(n.object_id) LIKE 'test.%' OR lower(n.object_id) LIKE '%.test')"
 _NODES_AT_ONCE = 2500
+_NODES_IN_A_TURN = 50  # before other requests may run
 _MOST_GENERATIONS = 10  # also ends a ring of parents
 
 
@@ -155,7 +157,20 @@ class Nodes:
     async def declared_names(self, keys: Iterable[int]) -> dict[int, Names]:
         """Return the names of `declared_columns`, at a fraction of their cost."""
         declared = {}
-        async for key, facts in self.facts_by_node(keys, f"kind = {FactKind.COLUMNS}"):
+        is_declaration, disputed = f"kind = {FactKind.COLUMNS}", []
+        for chunk in chunks(keys, _NODES_AT_ONCE):
+            # Most producers that declare a table's columns say the very same.
+            source = (
+                f"FROM (SELECT DISTINCT f.node_id, f.value {self._from_standing_facts()} AND {is_declaration}) AS f"
+            )
+            for some in chunks(await self._view.rows(["node_id", "value"], source, chunk), _NODES_IN_A_TURN):
+                for key, value in some:
+                    if key in declared:
+                        disputed.append(key)
+                    else:
+                        declared[key] = Names(list(dict.fromkeys(parse_column_names(value))))
+                await self._view.pace(sum(len(declared[key]) for key, _ in some))
+        async for key, facts in self.facts_by_node(dict.fromkeys(disputed), is_declaration):
             declared[key] = Names(column_names_in(facts))
             await self._view.pace(len(declared[key]))
         return declared
@@ -189,8 +204,7 @@ class Nodes:
 
     async def maybe_dbt_jobs(self, keys: Iterable[int]) -> set[int]:
         """Return the jobs that have a mark or a test's name, which spares loading all the others."""
-        may_be_dbts = "n.table_type IS NOT NULL OR n.object_id LIKE 'test.%' OR n.object_id LIKE '%.test'"
-        [found] = await self._view.columns(["id"], f"{self._from_keys()} AND ({may_be_dbts})", keys)
+        [found] = await self._view.columns(["id"], f"{self._from_keys()} AND {MAY_BE_DBT_JOB}", keys)
         return set(found)
 
     async def degrees(self, keys: Collection[int], direction: Direction) -> dict[int, int]:

@@ -22,6 +22,7 @@ from graphql import (
 from strawberry.types.field import StrawberryField
 
 from lineage_gql.schema.context import Context, Info
+from lineage_gql.schema.declare import LIST_RESOLVER
 
 # Keys of the dict `extensions` that graphql-core keeps on a field. It is unrelated to Strawberry's field extensions.
 ATTRIBUTE = "attribute"  # the attribute's name, on a field that does nothing but read it
@@ -64,6 +65,7 @@ def _replace_resolver(field: GraphQLField) -> None:
         for argument in field.args.values():
             argument.out_name = argument.extensions[_DEFINITION].python_name
         field.resolve = _direct_call(declared)
+        field.extensions[LIST_RESOLVER] = declared.metadata.get(LIST_RESOLVER)
 
 
 def _direct_call(declared: StrawberryField) -> _Resolver:

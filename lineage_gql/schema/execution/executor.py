@@ -2,22 +2,25 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Awaitable, Callable, Sequence, Sized
 from functools import partial
 from typing import Any
 
 from graphql import Executor as StockExecutor
 from graphql import GraphQLResolveInfo, is_introspection_type
+from strawberry.utils.await_maybe import await_maybe
 
 from lineage_gql.errors import LineageError
 from lineage_gql.model.columnar import Columnar
 from lineage_gql.schema.context import Context
 from lineage_gql.schema.execution.fallbacks import log_fallback
+from lineage_gql.schema.execution.loaded_lists import LoadingCompleter
 from lineage_gql.schema.execution.long_lists import LongList
-from lineage_gql.schema.execution.plain_lists import Completer, CompleterBuilder, NotPlain
+from lineage_gql.schema.execution.plain_lists import CompleterBuilder, NotPlain, Values
 
 _SHORTEST_FAST_LIST = 4
 _ITEMS_AT_ONCE = 5000
+_LOADED_AT_ONCE = 1000
 
 
 class Executor(StockExecutor[Any]):
@@ -37,7 +40,12 @@ class Executor(StockExecutor[Any]):
         if len(items) < _SHORTEST_FAST_LIST:
             return complete_by_stock()
         try:
-            complete = CompleterBuilder(self.collect_subfields, spend).build(return_type.of_type, fields)
+            builder = CompleterBuilder(self.collect_subfields, spend)
+            loading = LoadingCompleter(builder, self.context_value.at(path))
+            if loading.is_needed(return_type.of_type, fields):
+                load = partial(loading.complete, return_type.of_type, fields)
+                return self._complete_long_list(items, _LOADED_AT_ONCE, info, load, complete_by_stock)
+            complete = builder.build(return_type.of_type, fields)
             if len(items) <= _ITEMS_AT_ONCE:
                 return complete(items)[:]
         except LineageError:
@@ -45,20 +53,21 @@ class Executor(StockExecutor[Any]):
         except Exception as error:
             _log_slow_list(info, error)
             return complete_by_stock()
-        return self._complete_long_list(items, info, complete, complete_by_stock)
+        return self._complete_long_list(items, _ITEMS_AT_ONCE, info, complete, complete_by_stock)
 
     async def _complete_long_list(
         self,
         items: Sequence[Any],
+        part_size: int,
         info: GraphQLResolveInfo[Context],
-        complete: Completer,
+        complete: Callable[[Values], Values | Awaitable[Values]],
         complete_by_stock: Callable[[], Any],
     ) -> Any:
         """Complete a list a part at a time, and let other requests run between the parts."""
-        parts = []
+        parts: list[Values] = []
         try:
-            for start in range(0, len(items), _ITEMS_AT_ONCE):
-                parts.append(complete(items[start : start + _ITEMS_AT_ONCE]))
+            for start in range(0, len(items), part_size):
+                parts.append(await await_maybe(complete(items[start : start + part_size])))
                 await asyncio.sleep(0)
         except LineageError:
             raise
@@ -66,7 +75,7 @@ class Executor(StockExecutor[Any]):
             _log_slow_list(info, error)
             completed = complete_by_stock()
             return await completed if self.is_awaitable(completed) else completed
-        return LongList(parts)
+        return LongList(parts) if len(parts) > 1 else parts[0][:]
 
 
 def _log_slow_list(info: GraphQLResolveInfo[Context], error: Exception) -> None:

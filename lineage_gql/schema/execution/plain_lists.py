@@ -26,7 +26,7 @@ from graphql import (
     is_leaf_type,
 )
 
-from lineage_gql.model.columnar import Columnar
+from lineage_gql.model.columnar import Columnar, Groups
 from lineage_gql.schema.execution.direct import ATTRIBUTE
 
 Values = Sequence[Any]
@@ -40,13 +40,18 @@ class NotPlain(Exception):
     """Says why a list cannot be completed by column. The message is logged, so it holds nothing of the caller's."""
 
 
-class _SelectedField(NamedTuple):
+class SelectedField(NamedTuple):
     key: str  # its name or alias in the answer
     attribute: str
     complete: Completer
 
+    def of(self, objects: Values) -> Values:
+        """Complete this field of all the objects."""
+        ready_columns = objects.columns if isinstance(objects, Columnar) else {}
+        return self.complete(list(ready_columns.get(self.attribute) or map(attrgetter(self.attribute), objects)))
 
-class _CompletedObjects(Sequence[Any]):
+
+class CompletedObjects(Sequence[Any]):
     """Keeps completed objects as a column for each field. A slice of them is a list of dicts."""
 
     def __init__(self, columns: dict[str, Values], count: int) -> None:
@@ -65,6 +70,26 @@ class _CompletedObjects(Sequence[Any]):
         for key, column in self._columns.items():
             deque(map(setitem, objects, repeat(key), column[index]), maxlen=0)
         return objects
+
+
+class _CompletedLists(Sequence[Any]):
+    """Keeps the completed items of many lists end to end. A slice deals them out again."""
+
+    def __init__(self, items: Values, boundaries: list[int]) -> None:
+        self._items = items
+        self._boundaries = boundaries
+
+    def __len__(self) -> int:
+        return len(self._boundaries) - 1
+
+    def __getitem__(self, index: Any) -> Any:
+        if not isinstance(index, slice):
+            return self._items[self._boundaries[index] : self._boundaries[index + 1]]
+        start, stop, _ = index.indices(len(self))
+        boundaries = self._boundaries[start : stop + 1]
+        first = boundaries[0]
+        items = self._items[first : boundaries[-1]]
+        return [items[begin - first : end - first] for begin, end in pairwise(boundaries)]
 
 
 class CompleterBuilder(NamedTuple):
@@ -87,27 +112,34 @@ class CompleterBuilder(NamedTuple):
             raise NotPlain(f"the type of each {nullable_type} must be checked")
         return partial(_complete_around_nulls, value_type, complete)
 
-    def _selected_fields(self, object_type: GraphQLObjectType, fields: Any) -> list[_SelectedField]:
+    def selection(self, object_type: GraphQLObjectType, fields: Any) -> dict[str, Any]:
+        """Return the occurrences of each field that is selected of an object, by its key in the answer."""
         collected = self.collect_subfields(object_type, fields)
         if collected.new_defer_usages or not collected.grouped_field_set:
             raise NotPlain(f"the fields of {object_type} are deferred or all skipped")
-        selected = []
-        for key, occurrences in collected.grouped_field_set.items():
-            name = occurrences[0].node.name.value
-            if name == "__typename":
-                # Any attribute would do, since only the number of values is used.
-                selected.append(_SelectedField(key, "__class__", lambda values: [object_type.name] * len(values)))
-                continue
-            field = object_type.fields[name]
-            if ATTRIBUTE not in field.extensions:
-                raise NotPlain(f"{object_type}.{name} has a resolver, a permission class or an extension")
-            selected.append(_SelectedField(key, field.extensions[ATTRIBUTE], self.build(field.type, occurrences)))
-        return selected
+        return dict(collected.grouped_field_set)
+
+    def _selected_fields(self, object_type: GraphQLObjectType, fields: Any) -> list[SelectedField]:
+        return [self.plain_field(object_type, *selected) for selected in self.selection(object_type, fields).items()]
+
+    def plain_field(self, object_type: GraphQLObjectType, key: str, occurrences: Any) -> SelectedField:
+        name = field_name(occurrences)
+        if name == "__typename":
+            # Any attribute would do, since only the number of values is used.
+            return SelectedField(key, "__class__", lambda values: [object_type.name] * len(values))
+        field = object_type.fields[name]
+        if ATTRIBUTE not in field.extensions:
+            raise NotPlain(f"{object_type}.{name} has a resolver, a permission class or an extension")
+        return SelectedField(key, field.extensions[ATTRIBUTE], self.build(field.type, occurrences))
+
+
+def field_name(occurrences: Any) -> str:
+    return str(occurrences[0].node.name.value)
 
 
 def _complete_around_nulls(value_type: GraphQLOutputType, complete: _NonNullCompleter, values: Values) -> Values:
     """Complete the values that are not null, and leave the nulls in their places."""
-    python_types = set() if isinstance(values, Columnar) else set(map(type, values))
+    python_types = set() if isinstance(values, Columnar | Groups) else set(map(type, values))
     if NoneType not in python_types:
         return complete(values, python_types)
     if isinstance(value_type, GraphQLNonNull):
@@ -117,25 +149,22 @@ def _complete_around_nulls(value_type: GraphQLOutputType, complete: _NonNullComp
     return [None if value is None else next(completed) for value in values]
 
 
-def _complete_objects(selected: list[_SelectedField], objects: Values, _python_types: set[type]) -> Values:
-    ready_columns = objects.columns if isinstance(objects, Columnar) else {}
-    completed = {}
-    for field in selected:
-        column = ready_columns.get(field.attribute) or map(attrgetter(field.attribute), objects)
-        completed[field.key] = field.complete(list(column))
-    return _CompletedObjects(completed, len(objects))
+def _complete_objects(selected: list[SelectedField], objects: Values, _python_types: set[type]) -> Values:
+    return CompletedObjects({field.key: field.of(objects) for field in selected}, len(objects))
 
 
 def _complete_lists(
     complete_items: Completer, spend: Callable[[int], None], lists: Values, python_types: set[type]
 ) -> Values:
-    """Complete the items of all the lists together, and deal them out again."""
+    """Complete the items of all the lists together."""
+    if isinstance(lists, Groups):
+        spend(len(lists.rows))
+        return _CompletedLists(complete_items(lists.rows), lists.boundaries)
     if not python_types <= {list, tuple}:
         raise NotPlain("an inner list is neither a list nor a tuple")
     spend(sum(map(len, lists)))
-    items = complete_items(list(chain.from_iterable(lists)))[:]
-    boundaries = accumulate(map(len, lists), initial=0)
-    return [items[start:end] for start, end in pairwise(boundaries)]
+    items = complete_items(list(chain.from_iterable(lists)))
+    return _CompletedLists(items, list(accumulate(map(len, lists), initial=0)))
 
 
 def _complete_leaves(leaf_type: GraphQLLeafType, values: Values, python_types: set[type]) -> Values:
