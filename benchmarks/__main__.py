@@ -12,8 +12,10 @@ from pathlib import Path
 from benchmarks import (
     bounds,
     columns,
+    commands,
     csv_import,
     dbt_check,
+    dbt_import,
     history,
     neighbours,
     query_log,
@@ -27,7 +29,7 @@ from benchmarks.results import Results
 from benchmarks.stage import Stage
 from tests.support.postgres import Throwaway, run_sql
 
-PARTS = ["reads", "walks", "columns", "writes", "import", "check", "bounds", "history", "reports"]
+PARTS = ["reads", "walks", "columns", "writes", "import", "check", "commands", "bounds", "history", "reports"]
 
 
 def measure_reads(stage: Stage, results: Results) -> None:
@@ -58,6 +60,9 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="keep SQLite's graphs in this folder, and use those it holds")
     parser.add_argument("--postgres", help="a server to make and keep databases on, instead of a throwaway")
     parser.add_argument("--baseline", type=Path, help="another checkout, for the part `history` to compare with")
+    parser.add_argument(
+        "--colibri", nargs=2, type=Path, metavar=("PROJECT", "PROGRAM"), help="a dbt target folder, and dbt-colibri"
+    )
     options = parser.parse_args()
 
     results = Results()
@@ -85,6 +90,10 @@ def main() -> None:
                 csv_import.against_raw_driver(stage, results)
             if "check" in options.parts:
                 dbt_check.against_import(stage, results)
+            if "commands" in options.parts:
+                commands.measure(stage, results)
+            if "commands" in options.parts and options.colibri:
+                dbt_import.against_colibri(stage, results, *options.colibri)
             if "history" in options.parts:
                 history.measure(stage, results)
             if "reports" in options.parts:

@@ -1,8 +1,10 @@
-"""`lineage-gql check dbt` on a change to one model, against an import of the same project. Each is a whole process."""
+"""Checking and importing a change to one dbt model, against a first import of the project. Each is a whole process."""
 
 import json
 import resource
+import shutil
 import subprocess
+import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,6 +18,7 @@ EDITS = {"a staging model": "stg_0_7", "one that every mart joins": SHARED_MODEL
 
 class Run(NamedTuple):
     seconds: float  # of CPU, which other work on the machine disturbs less than the clock
+    elapsed: float
     output: str
 
 
@@ -43,14 +46,28 @@ def _measure(stage: Stage, results: Results, models: int, is_stored: bool, at_mo
             f"{check.seconds:.1f} s to {imported.seconds:.1f} s",
             at_most=at_most,
         )
+    if is_stored:
+        _import_again(stage, results, project, database, imported)
+
+
+def _import_again(stage: Stage, results: Results, project: Project, database: str, first: Run) -> None:
+    head = project.write(stage.folder / "head", edited=EDITS["a staging model"])
+    shutil.copy(stage.folder / "base/catalog.json", head)
+    again = _run("import", "dbt", head, "--database", database)
+    (head / "catalog.json").unlink()
+    work = "a dbt import in which one model of 5,000 changed"
+    detail = f"{again.seconds:.1f} s to {first.seconds:.1f} s"
+    results.add(f"{work}: CPU time against the first", again.seconds / first.seconds, detail, at_most=0.1)
+    detail = f"{again.elapsed:.1f} s to {first.elapsed:.1f} s"
+    results.add(f"{work}: time against the first, which uses both cores", again.elapsed / first.elapsed, detail)
 
 
 def _run(*arguments: str | Path) -> Run:
-    before = _cpu_seconds_of_children()
+    before, started = _cpu_seconds_of_children(), time.perf_counter()
     done = subprocess.run([*COMMAND, *arguments], capture_output=True, text=True, check=False)
     if done.returncode:
         raise SystemExit(done.stderr)
-    return Run(_cpu_seconds_of_children() - before, done.stdout)
+    return Run(_cpu_seconds_of_children() - before, time.perf_counter() - started, done.stdout)
 
 
 def _cpu_seconds_of_children() -> float:

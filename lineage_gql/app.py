@@ -15,6 +15,7 @@ from starlette.routing import Route
 
 from lineage_gql import rest, web
 from lineage_gql.errors import BadInput, LineageError, NotFound
+from lineage_gql.ingest.openlineage.repeats import KnownEvents
 from lineage_gql.model.times import Clock, system_clock
 from lineage_gql.observing import Metrics, Observe
 from lineage_gql.repository import Database
@@ -39,6 +40,7 @@ def create_app(settings: Settings | None = None, *, clock: Clock = system_clock)
         async with Database(settings, clock) as database:
             app.state.database = database
             app.state.open_dumps = OpenDumps(settings)
+            app.state.known_events = KnownEvents()
             app.state.uploads = Uploads(settings)
             app.state.threads = Threads(settings)
             app.state.turns_at_workers = turns_at_workers(settings)

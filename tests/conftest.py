@@ -1,5 +1,8 @@
+import gc
 import os
+import shutil
 from contextlib import ExitStack
+from urllib.parse import urlsplit
 
 # pycarlo reads this as it is imported, and without it sends to Monte Carlo's cloud.
 os.environ["MCD_API_ENDPOINT"] = "http://127.0.0.1:0/graphql"
@@ -27,6 +30,7 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
+gc.set_threshold(100_000, 50, 100)  # as the server does
 
 
 def _missing():
@@ -68,9 +72,36 @@ def postgres_server():
         yield server
 
 
+def _is_opened_at_once(request):
+    """Say whether a test never sees its database without tables, so that a copy can spare it the migrations."""
+    return not {"api", "database", "server"}.isdisjoint(request.fixturenames)
+
+
+async def _migrate(database):
+    driver = Database(Settings(database=database)).driver
+    await driver.open()
+    await driver.close()
+
+
+@pytest.fixture(scope="session")
+def migrated_sqlite(tmp_path_factory):
+    path = tmp_path_factory.mktemp("template") / "migrated.db"
+    postgres.run_apart(_migrate(str(path)))
+    return path
+
+
+@pytest.fixture(scope="session")
+def migrated_postgres(postgres_server):
+    # Not through a pooler, whose idle sessions would keep it from being copied.
+    with postgres.Databases(postgres_server.url).new_database() as url:
+        postgres.run_apart(_migrate(url))
+        yield urlsplit(url).path.lstrip("/")
+
+
 @pytest.fixture
-def postgres_url(postgres_server):
-    with postgres_server.new_database() as url:
+def postgres_url(postgres_server, request):
+    template = request.getfixturevalue("migrated_postgres") if _is_opened_at_once(request) else None
+    with postgres_server.new_database(template) as url:
         yield url
 
 
@@ -82,7 +113,9 @@ def pooled_url(postgres_url):
 
 
 @pytest.fixture
-def sqlite_path(tmp_path):
+def sqlite_path(tmp_path, request):
+    if _is_opened_at_once(request):
+        shutil.copy(request.getfixturevalue("migrated_sqlite"), tmp_path / "lineage.db")
     return str(tmp_path / "lineage.db")
 
 

@@ -11,8 +11,9 @@ from strawberry.extensions import FieldExtension, SchemaExtension
 from strawberry.field_extensions import InputMutationExtension
 from strawberry.permission import BasePermission
 
+from lineage_gql.schema import endpoint
 from lineage_gql.schema.declare import constant, derived, described, resolver
-from lineage_gql.schema.execution import documents, executor, fallbacks, run
+from lineage_gql.schema.execution import documents, executor, fallbacks
 from lineage_gql.schema.execution.prepare import prepare_schema
 
 pytestmark = pytest.mark.parametrize("database_url", ["sqlite_path"], indirect=True)
@@ -60,8 +61,7 @@ def ask(api, monkeypatch, caplog):
     def send(document, *types):
         if types:
             schema = prepare_schema(strawberry.Schema(*types))
-            monkeypatch.setattr(run, "schema", schema)
-            monkeypatch.setattr(documents, "schema", schema)
+            monkeypatch.setattr(endpoint, "schema", schema)
         return api.http.post("/graphql", json={"query": document}).json()
 
     yield send

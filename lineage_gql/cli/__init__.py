@@ -1,60 +1,69 @@
-"""The `lineage-gql` command. Subcommands import the server's libraries only when they run."""
+"""The `lineage-gql` command. A run imports only its own subcommand, and that only the libraries that it uses."""
 
+import atexit
+import gc
 import io
 import sys
 import traceback
+from collections.abc import Iterable
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from lineage_gql.cli import (
-    backup,
-    check,
-    export,
-    history,
-    impact,
-    importing,
-    keys,
-    mcp,
-    producers,
-    report,
-    resources,
-    rules,
-    schema,
-    serve,
-    walk,
-)
 from lineage_gql.cli.terminal import ERROR_EXIT, offer
 from lineage_gql.errors import LineageError
-from lineage_gql.model.kinds import Direction
 from lineage_gql.model.text import plain
 
-app = typer.Typer(
-    help="A data lineage server: what will this change break, and whose is it?",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-)
-app.command()(serve.serve)
-app.add_typer(importing.app, name="import")
-app.command("downstream", help="Show what an asset feeds.")(walk.command(Direction.DOWNSTREAM))
-app.command("upstream", help="Show what feeds an asset.")(walk.command(Direction.UPSTREAM))
-app.command()(impact.impact)
-app.add_typer(check.app, name="check")
-app.command()(history.changes)
-app.command()(history.why)
-app.command()(report.search)
-app.command("list")(report.list_assets)
-app.add_typer(report.app, name="report")
-app.command()(report.tag)
-app.command()(mcp.mcp)
-app.command()(export.export)
-app.command()(backup.backup)
-app.command()(schema.schema)
-app.add_typer(resources.app, name="resources")
-app.add_typer(producers.app, name="producers")
-app.add_typer(rules.app, name="rules")
-app.add_typer(keys.app, name="keys")
+# Each is a function or a `Typer` in a module of this package.
+_SUBCOMMANDS = {
+    "serve": "serve.serve",
+    "import": "importing.app",
+    "downstream": "walk.downstream",
+    "upstream": "walk.upstream",
+    "impact": "impact.impact",
+    "check": "check.app",
+    "changes": "history.changes",
+    "why": "history.why",
+    "search": "report.search",
+    "list": "report.list_assets",
+    "report": "report.app",
+    "tag": "report.tag",
+    "mcp": "mcp.mcp",
+    "export": "export.export",
+    "backup": "backup.backup",
+    "schema": "schema.schema",
+    "resources": "resources.app",
+    "producers": "producers.app",
+    "rules": "rules.app",
+    "keys": "keys.app",
+}
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # with the usual 700, a fifth of a short run goes on scanning its modules
+
+
+def build_app(subcommands: Iterable[str] = _SUBCOMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        help="A data lineage server: what will this change break, and whose is it?",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    app.callback()(_own_options)
+    for name in subcommands:
+        module, _, attribute = _SUBCOMMANDS[name].partition(".")
+        subcommand = getattr(import_module(f"{__name__}.{module}"), attribute)
+        if isinstance(subcommand, typer.Typer):
+            app.add_typer(subcommand, name=name)
+        else:
+            app.command(name)(subcommand)
+    return app
+
+
+def __getattr__(name: str) -> typer.Typer:
+    """Make `app`, the whole command, when a program asks for it."""
+    if name == "app":
+        return build_app()
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def _print_version(is_asked: bool) -> None:
@@ -65,7 +74,6 @@ def _print_version(is_asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _own_options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
@@ -74,11 +82,19 @@ def _own_options(
     """Declare the options that come before a subcommand."""
 
 
+def _tune_for_a_short_run() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # or Python scans every object once more as it exits
+    # httpx loads its own command line, with Rich and Pygments, unless that fails to import.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+
+
 def main() -> None:
+    _tune_for_a_short_run()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name must not stop a terminal that lacks its letters
     try:
-        app(prog_name="lineage-gql")
+        build_app([name for name in sys.argv[1:2] if name in _SUBCOMMANDS] or _SUBCOMMANDS)(prog_name="lineage-gql")
     except (LineageError, OSError) as error:
         offer(f"lineage-gql: {plain(str(error))}\n", sys.stderr)
         sys.exit(ERROR_EXIT)

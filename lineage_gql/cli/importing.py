@@ -2,13 +2,13 @@
 
 import gc
 from collections import Counter
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from lineage_gql.cli import collecting
+from lineage_gql.cli.dbt_import import dbt
 from lineage_gql.cli.files import files_in, reading
 from lineage_gql.cli.limits import statement_limits
 from lineage_gql.cli.options import (
@@ -18,6 +18,7 @@ from lineage_gql.cli.options import (
     DialectOption,
     DryRunOption,
     EncodingOption,
+    ForceOption,
     LabelOption,
     ResourceOption,
     UrlOption,
@@ -30,69 +31,16 @@ from lineage_gql.cli.terminal import counted
 from lineage_gql.client import Target, Where
 from lineage_gql.errors import BadInput
 from lineage_gql.ingest.extracted import Extracted
-from lineage_gql.model.batch import NodeRef, ResourceRef
+from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.text import plain
 from lineage_gql.settings import Settings
 
 app = typer.Typer(
     help="Read lineage from dbt, OpenLineage, SQL, a warehouse, a query log, CSV or a dump.", no_args_is_help=True
 )
+app.command()(dbt)
 app.command()(collecting.warehouse)
 app.command()(collecting.query_log)
-
-Force = Annotated[bool, typer.Option("--force", help="Go on even if more than half of the producer's edges retire.")]
-
-_NO_RESULTS = "there are no results beside the manifest; `dbt compile` and `dbt docs generate` overwrite a run's"
-
-
-@app.command()
-@statement_limits()
-def dbt(
-    path: Annotated[Path, typer.Argument(help="A manifest.json, a target folder or a project folder.")],
-    resource: ResourceOption = None,
-    producer: Annotated[str | None, typer.Option(help="Whose snapshot this is. Default: dbt:RESOURCE:PROJECT.")] = None,
-    force: Force = False,
-    runs_only: Annotated[
-        bool, typer.Option("--runs-only", help="Record run_results.json and sources.json, and leave the lineage.")
-    ] = False,
-    encoding: EncodingOption = None,
-    dry_run: DryRunOption = False,
-    label: LabelOption = None,
-    database: DatabaseOption = None,
-    url: UrlOption = None,
-    account: AccountOption = None,
-) -> None:
-    """A dbt project, with column lineage and how its last run went. It replaces the project's last import."""
-    from lineage_gql.cli.dbt_files import read_artifacts, read_runs
-    from lineage_gql.cli.texts import TextFiles
-    from lineage_gql.ingest.dbt import artifacts, project
-
-    texts = TextFiles(encoding)
-    manifest, found_catalog = read_artifacts(path, texts)
-    catalog = found_catalog or artifacts.Catalog()
-    warehouse = ResourceRef.parse(resource)
-    runs, faults = read_runs(path, texts, manifest, catalog, warehouse)
-    about_runs = [f"read {counted(len(runs), 'result')} of runs, tests and freshness checks"] if runs else []
-    if runs_only:
-        if faults or not runs:
-            raise BadInput(faults[0] if faults else _NO_RESULTS, "--runs-only")
-        batch = replace(project.empty_batch(manifest, warehouse, producer), runs=runs)
-        store(Extracted([batch], about_runs), Where(database, url, account), dry_run, label)
-        return
-
-    async def extract_and_store(target: Target) -> None:
-        tables = {NodeRef.of(warehouse, "table", t.object_id): t for t in project.tables_to_look_up(manifest, catalog)}
-        stored = {tables[ref]: names for ref, names in (await stored_columns(target, list(tables))).items()}
-        read = project.read_project(manifest, catalog, stored, lambda models: tracked(models, "Reading models"))
-        extracted = project.extract(read, warehouse, producer, force)
-        extracted.batches = [replace(batch, runs=runs) for batch in extracted.batches]
-        extracted.warnings += faults
-        extracted.notes += [*about_runs, *texts.notes(extracted)]
-        if not found_catalog:
-            extracted.notes.append("there is no catalog.json, so columns were inferred from the SQL")
-        await write(target, extracted, dry_run, label)
-
-    Where(database, url, account).run(extract_and_store, may_create=True, dry_run=dry_run)
 
 
 @app.command()
@@ -186,7 +134,7 @@ def csv(
     resource: ResourceOption = None,
     producer: Annotated[str, typer.Option(help="Whose claims these are.")] = "csv",
     replace: Annotated[bool, typer.Option("--replace", help="Retire the producer's edges that it leaves out.")] = False,
-    force: Force = False,
+    force: ForceOption = False,
     encoding: EncodingOption = None,
     dry_run: DryRunOption = False,
     label: LabelOption = None,

@@ -70,6 +70,9 @@ EncodingOption = Annotated[
 AsOfOption = Annotated[str | None, typer.Option("--as-of", metavar="WHEN", help=f"Answer as at a past moment. {_WHEN}")]
 SinceOption = Annotated[str, typer.Option("--since", metavar="WHEN", help=f"Look at what came after this. {_WHEN}")]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")]
+ForceOption = Annotated[
+    bool, typer.Option("--force", help="Go on even if more than half of the producer's edges retire.")
+]
 LabelOption = Annotated[str | None, typer.Option("--label", help="Marks the write in the history: a git commit, say.")]
 ResourceOption = Annotated[
     str | None, typer.Option(metavar="NAME|UUID", help="The warehouse that holds the tables. Default: `default`.")

@@ -15,6 +15,8 @@ _COLUMNS = "query ($nodes: [NodeInput!]!) { lineageNodes(nodes: $nodes) { column
 
 async def stored_columns(target: Target, refs: Sequence[NodeRef]) -> dict[NodeRef, list[str]]:
     """Return the columns of each of these tables that the graph holds."""
+    if target.is_new or not refs:
+        return {}
     nodes = await ask(target, _COLUMNS, nodes=list(map(_as_input, refs)))
     return {ref: [c["name"] for c in node["columns"]] for ref, node in zip(refs, nodes, strict=True) if node}
 

@@ -22,7 +22,7 @@ from lineage_gql.errors import BadInput
 from lineage_gql.model.kinds import Direction
 
 
-def command(direction: Direction) -> Callable[..., None]:
+def _command(direction: Direction, description: str) -> Callable[..., None]:
     walk_query = f"""query ($asset: String!, $depth: Int, $limit: Int!, $asOf: DateTime) {{
       {direction.lower()}(asset: $asset, maxDepth: $depth, limit: $limit, asOf: $asOf) {{
         root {{ {NAMED} }} nodes {{ {NAMED} depth }} edges {{ source destination edgeType }}
@@ -67,4 +67,9 @@ def command(direction: Direction) -> Callable[..., None]:
         answer = Where(database, url, account).run(lambda target: ask_for_page(target, query, limit, **variables))
         report(answer, direction).print(output)
 
+    walk.__doc__ = description
     return walk
+
+
+downstream = _command(Direction.DOWNSTREAM, "Show what an asset feeds.")
+upstream = _command(Direction.UPSTREAM, "Show what feeds an asset.")

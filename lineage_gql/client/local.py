@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from lineage_gql.auth import Caller
-from lineage_gql.ingest.dump import read_dump
 from lineage_gql.model.batch import Batch, Written
 from lineage_gql.model.entities import Account
 from lineage_gql.model.kinds import Role
@@ -22,17 +20,24 @@ from lineage_gql.settings import Settings
 class LocalTarget(NamedTuple):
     database: Database
     account: Account
+    is_new: bool = False
 
     async def graphql(self, document: str, variables: dict[str, Any]) -> dict[str, Any]:
         # Most imports ask nothing, and the schema is slow to build.
+        from lineage_gql.auth import Caller
+        from lineage_gql.schema import common_reads
         from lineage_gql.schema.context import Context
         from lineage_gql.schema.execution.long_lists import encode
         from lineage_gql.schema.execution.run import Operation, run
 
+        schema = common_reads.schema
+        if not common_reads.can_answer(document):
+            from lineage_gql.schema.root import schema
+
         check_strings(variables)
         async with self.database.repository(self.account) as repository:
             context = Context(repository, Caller(self.account, Role.ADMIN), self.database, base_url=str)
-            answer = await run(Operation(document, variables), context)
+            answer = await run(schema, Operation(document, variables), context)
         body: dict[str, Any] = orjson.loads(b"".join(encode(answer.body)))
         return body
 
@@ -41,6 +46,8 @@ class LocalTarget(NamedTuple):
             return await repository.write(batches, dry_run=dry_run, label=label)
 
     async def restore(self, dump: Path, dry_run: bool, label: str | None = None) -> tuple[Written, list[str]]:
+        from lineage_gql.ingest.dump import read_dump
+
         async with self.database.repository(self.account) as repository:
             with dump.open("rb") as lines:
                 restored = await repository.restore(read_dump(lines), dry_run, label)
@@ -57,7 +64,8 @@ async def open_database(
     settings: Settings, account: str, may_create: bool, dry_run: bool
 ) -> AsyncIterator[LocalTarget]:
     with ExitStack() as scratch:
-        if dry_run and Database(settings).is_missing:  # a dry run leaves no file behind
+        is_new = Database(settings).is_missing
+        if dry_run and is_new:  # a dry run leaves no file behind
             settings = replace(settings, database=str(Path(scratch.enter_context(TemporaryDirectory())) / "empty.db"))
         async with Database(settings, must_exist=not may_create) as database:
-            yield LocalTarget(database, await database.keys.account(account))
+            yield LocalTarget(database, await database.keys.account(account), is_new)

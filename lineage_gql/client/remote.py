@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager, contextmanager
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import urlencode
+from urllib.parse import urlencode, urlsplit
 
 import httpx
 
@@ -16,7 +16,6 @@ from lineage_gql.client.target import ask
 from lineage_gql.errors import BadInput, LineageError, TooLarge, Unauthenticated, Unavailable, error_with_code
 from lineage_gql.model.batch import Batch, Written
 from lineage_gql.model.text import check_strings
-from lineage_gql.model.wire import ImportBody
 
 _TIMEOUT = httpx.Timeout(600, connect=10)
 _SECONDS_BEFORE_RETRIES = (1, 2, 4)
@@ -25,6 +24,7 @@ _SECONDS_BEFORE_RETRIES = (1, 2, 4)
 class RemoteTarget(NamedTuple):
     http: httpx.AsyncClient
     url: str
+    is_new: bool = False
 
     async def graphql(self, document: str, variables: dict[str, Any]) -> dict[str, Any]:
         check_strings(variables)
@@ -35,6 +35,8 @@ class RemoteTarget(NamedTuple):
         return body
 
     async def write(self, batches: Sequence[Batch], dry_run: bool, label: str | None = None) -> Written:
+        from lineage_gql.model.wire import ImportBody  # slow to import
+
         await self._require_within("maxBulkItems", sum(batch.size for batch in batches), "nodes and edges")
         body = ImportBody(batches, dry_run, label).to_json()
         await self._require_within("maxBodyBytes", len(body), "bytes")
@@ -90,7 +92,9 @@ async def open_server(url: str, key: str | None = None) -> AsyncIterator[RemoteT
     headers = {"Authorization": f"Bearer {secret}"} if secret else {}
     with _expecting_an_answer(url):
         base_url = url.rstrip("/").removesuffix("/graphql")
-        async with httpx.AsyncClient(base_url=base_url, headers=headers, timeout=_TIMEOUT) as http:
+        # Loading the certificates takes longer than most requests, and no redirect is followed.
+        uses_tls = urlsplit(url).scheme != "http"
+        async with httpx.AsyncClient(base_url=base_url, headers=headers, timeout=_TIMEOUT, verify=uses_tls) as http:
             yield RemoteTarget(http, url)
 
 

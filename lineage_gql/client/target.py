@@ -9,6 +9,10 @@ from lineage_gql.model.batch import Batch, Written
 
 
 class Target(Protocol):
+    @property
+    def is_new(self) -> bool:
+        """Say whether opening it made it, so that there is nothing to look up."""
+
     async def graphql(self, document: str, variables: dict[str, Any]) -> dict[str, Any]: ...
 
     async def write(self, batches: Sequence[Batch], dry_run: bool, label: str | None = None) -> Written: ...

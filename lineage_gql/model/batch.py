@@ -117,10 +117,7 @@ class NodeWrite:
             if former.resource != self.ref.resource:
                 raise BadInput("must be in the node's own resource", "formerly")
         if self.run:
-            check_text(self.run.run_id, "runId")
-            settings.enforce("max_name_bytes", len(self.run.run_id.encode()), "bytes", "runId")
-            if not EARLIEST <= (self.run.at or 0) <= FOREVER:
-                raise BadInput("must lie in the years 1 to 9999", "run.at")
+            self.run.check(settings)
         check_text(self.name or "", "name")
         settings.enforce("max_name_bytes", len((self.name or "").encode()), "bytes", "name")
         check_text(self.description or "", "description")

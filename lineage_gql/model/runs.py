@@ -5,7 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from lineage_gql.errors import BadInput
 from lineage_gql.model.kinds import Completeness
+from lineage_gql.model.text import check_text
+from lineage_gql.model.times import EARLIEST, FOREVER
+from lineage_gql.settings import Settings
 
 MOST_RUNS = 10
 MOST_EDGES = 1000  # remembered of one run
@@ -19,6 +23,12 @@ class RunReport(NamedTuple):
     at: int | None = None  # when the report was made. None: as it is received
     is_whole: bool = True  # false when the reporter could not read all that the run did
     renews: bool = False  # the run goes on, and its edges with it
+
+    def check(self, settings: Settings) -> None:
+        check_text(self.run_id, "runId")
+        settings.enforce("max_name_bytes", len(self.run_id.encode()), "bytes", "runId")
+        if not EARLIEST <= (self.at or 0) <= FOREVER:
+            raise BadInput("must lie in the years 1 to 9999", "run.at")
 
 
 class Word(NamedTuple):
@@ -51,7 +61,7 @@ class Coverage:
     @property
     def has_gap(self) -> bool:
         """Say whether a column is left unexplained. A struct is explained whole, or by all of its fields."""
-        if self.explained is None:
+        if self.explained is None or self.explained == self.declared:
             return False
         explained = set(self.explained)
         structs = {struct for name in self.declared for struct in _structs_around(name)}

@@ -10,7 +10,6 @@ from lineage_gql.errors import CannotStart, Unavailable
 from lineage_gql.model.entities import DEFAULT_NAME, Account
 from lineage_gql.model.times import Clock, days_after, from_datetime, system_clock
 from lineage_gql.repository.downloads import Downloads
-from lineage_gql.repository.drivers.postgres import PostgresDriver
 from lineage_gql.repository.drivers.session import Driver
 from lineage_gql.repository.drivers.sqlite import SqliteDriver
 from lineage_gql.repository.keys import Keys
@@ -105,6 +104,8 @@ def _driver(settings: Settings) -> Driver:
     if not is_url:
         path = settings.database
     elif scheme.partition("+")[0] in ("postgresql", "postgres"):
+        from lineage_gql.repository.drivers.postgres import PostgresDriver  # slow to import
+
         return PostgresDriver(settings.database, settings)
     elif scheme.partition("+")[0] == "sqlite":
         path = rest.removeprefix("/")

@@ -11,7 +11,6 @@ from lineage_gql.model.kinds import DataTestKind, FactKind
 from lineage_gql.model.runs import Run
 from lineage_gql.model.text import parse_json
 from lineage_gql.model.validation import Text, adapter, validated
-from lineage_gql.repository.rows import to_json
 
 _PlainColumn = tuple[str, str | None, str | None]
 _TaggedColumn = tuple[Text, Text | None, Text | None, list[Text], list[tuple[Text, Text | None]]]
@@ -33,14 +32,12 @@ def check_value(kind: FactKind, value: str | None) -> None:
 
 def columns_json(columns: Iterable[Column]) -> str:
     """Encode columns to store. One with no tags or meta has three fields, as all have that 0.1 stored."""
-    return to_json(map(_column_fields, columns))
+    return orjson.dumps([_tagged_fields(c) if c.tags or c.meta else c[:3] for c in columns]).decode()
 
 
-def _column_fields(column: Column) -> tuple[object, ...]:
-    fields = column.name, column.type, column.description
-    if not (column.tags or column.meta):
-        return fields
-    return *fields, column.tags, [(fact.property_name, fact.property_value) for fact in column.meta]
+def _tagged_fields(column: Column) -> tuple[object, ...]:
+    meta = [(fact.property_name, fact.property_value) for fact in column.meta]
+    return column.name, column.type, column.description, column.tags, meta
 
 
 def may_hold_tagged_columns(stored: str) -> str:

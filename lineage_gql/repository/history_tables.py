@@ -3,7 +3,8 @@
 import sqlalchemy as sa
 from sqlalchemy import BigInteger, Index
 
-from lineage_gql.repository.tables import TEXT, Table, column, primary_key
+from lineage_gql.repository.layout import past_of
+from lineage_gql.repository.tables import TEXT, Table, column
 
 
 class CommitsTable(Table, table=True):
@@ -46,11 +47,7 @@ class RunsTable(Table, table=True):
     parent_job: str | None = column(TEXT)
 
 
-def past_of(table: str) -> str:
-    return f"past_{table}"
-
-
-def _declare_past(table: str, **indexes: tuple[str, ...]) -> str:
+def _declare_past(table: str, **indexes: tuple[str, ...]) -> None:
     """Declare a table's twin. A row there stood from the commit `since` up to, but not with, the commit `until`."""
     columns = {live.name: live for live in Table.metadata.tables[table].columns if live.name != "account_id"}
     sa.Table(
@@ -63,24 +60,21 @@ def _declare_past(table: str, **indexes: tuple[str, ...]) -> str:
         ),
         sa.Column("until", BigInteger, nullable=False),
         sa.Column("account_id", BigInteger, nullable=False),
-        sa.PrimaryKeyConstraint(*primary_key(table), "since"),
+        sa.PrimaryKeyConstraint(*Table.metadata.tables[table].primary_key.columns.keys(), "since"),
         Index(f"past_{table}_by_age", "account_id", "until"),
         *(Index(f"past_{table}_{name}", *indexed) for name, indexed in indexes.items()),
     )
-    return table
 
 
-VERSIONED_TABLES = (
-    _declare_past(
-        "nodes",
-        by_uuid=("uuid",),
-        by_id_key=("account_id", "id_key"),
-        by_name_key=("account_id", "name_key"),
-        by_merge=("merged_into",),
-    ),
-    _declare_past("node_claims"),
-    _declare_past("node_facts", by_name=("name", "kind")),
-    _declare_past("edges", upstream=("destination_id", "source_id")),
-    _declare_past("edge_columns"),
-    _declare_past("output_columns"),
+_declare_past(
+    "nodes",
+    by_uuid=("uuid",),
+    by_id_key=("account_id", "id_key"),
+    by_name_key=("account_id", "name_key"),
+    by_merge=("merged_into",),
 )
+_declare_past("node_claims")
+_declare_past("node_facts", by_name=("name", "kind"))
+_declare_past("edges", upstream=("destination_id", "source_id"))
+_declare_past("edge_columns")
+_declare_past("output_columns")

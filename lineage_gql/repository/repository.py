@@ -86,11 +86,16 @@ class Repository:
         return await expiring(self.view, self.nodes, self.edges, within_days, page)
 
     async def write(
-        self, batches: Sequence[Batch], echo: bool = False, dry_run: bool = False, label: str | None = None
+        self,
+        batches: Sequence[Batch],
+        echo: bool = False,
+        dry_run: bool = False,
+        label: str | None = None,
+        are_checked: bool = False,
     ) -> Written:
         """Store the batches whole or not at all, and return once they are on disk."""
         author = self._author(label)
-        for batch in batches:
+        for batch in () if are_checked else batches:
             if batch.queries or batch.size + len(batch.runs) > _MOST_CHECKED_ON_THE_LOOP:
                 await in_thread(batch.check, self.settings)
             else:

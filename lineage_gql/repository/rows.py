@@ -213,9 +213,8 @@ def to_json(rows: Iterable[Iterable[object]]) -> str:
 
 def mappings_json(mappings: Iterable[ColumnMapping]) -> str:
     """Encode mappings to store. The usual binding is left out, as it is in those that 0.1 stored."""
-    return to_json(
-        (m.source_column, m.destination_column, m.transformation) if m.binding == Binding.NAMED else m for m in mappings
-    )
+    usual = Binding.NAMED  # every write meets this loop, so it slices where names would be slower
+    return orjson.dumps([mapping[:3] if mapping.binding == usual else tuple(mapping) for mapping in mappings]).decode()
 
 
 def mapping_lines(stored: str | None) -> list[str]:

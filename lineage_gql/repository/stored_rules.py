@@ -10,7 +10,7 @@ from lineage_gql.model.rules import Identity, Rule, Terms
 from lineage_gql.model.validation import adapter
 from lineage_gql.repository.directory import Directory
 from lineage_gql.repository.drivers.session import Fetches, Session
-from lineage_gql.repository.tables import given_rows
+from lineage_gql.repository.layout import given_rows
 
 _COLUMNS = ("account_id", *Rule._fields)
 

@@ -4,25 +4,20 @@ The graph's tables have no foreign keys. An account's writes hold one lock and a
 rows, so none can dangle, and PostgreSQL is spared a lookup and a row lock for each end.
 """
 
-from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import BigInteger, Double, Index, LargeBinary, PrimaryKeyConstraint, SmallInteger, Text, text
+from sqlalchemy import BigInteger, Column, Double, Index, LargeBinary, PrimaryKeyConstraint, SmallInteger, Text, text
 from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
-from lineage_gql.model.times import PERMANENT
+from lineage_gql.repository.layout import EXPIRES, IS_WILDCARD
 
 # Compared byte by byte on both databases, so that ranges and orders agree.
 TEXT: Any = Text().with_variant(Text(collation="C"), "postgresql")
 # SQLite numbers only a primary key declared INTEGER.
 SERIAL: Any = BigInteger().with_variant(sqlite.INTEGER(), "sqlite")
 CLUSTERED = {"sqlite_with_rowid": False}
-# A query must repeat this to use the expiry indexes, which leave permanent lineage out.
-EXPIRES = f"expire_at < {PERMANENT}"
-# Likewise, for the index of wildcard tables.
-IS_WILDCARD = "substr(object_id, length(object_id)) = '*' AND merged_into IS NULL"
 
 
 def column(kind: Any, **options: Any) -> Any:
@@ -37,22 +32,8 @@ class Table(SQLModel, registry=registry()):
     """Has its own metadata, so that an application that embeds the server keeps SQLModel's to itself."""
 
 
-def primary_key(table: str) -> tuple[str, ...]:
-    return tuple(column.name for column in Table.metadata.tables[table].primary_key)
-
-
-def column_names(table: str) -> tuple[str, ...]:
-    return tuple(column.name for column in Table.metadata.tables[table].columns)
-
-
-def given_rows(table: str, columns: Iterable[str], *more: str) -> str:
-    """Return SQL for the parameter `given` as rows with some of a table's columns, and more that are declared."""
-    declared = [*(f"{name} {_column_type(table, name)}" for name in columns), *more]
-    return f"ROWS(:given, {', '.join(declared)}) AS given"
-
-
-def _column_type(table: str, name: str) -> str:
-    column = Table.metadata.tables[table].columns[name]
+def column_type(column: Column[Any]) -> str:
+    """Return a column's type as PostgreSQL names it."""
     declared = column.type.compile(postgresql.dialect())  # type: ignore[no-untyped-call]
     return declared.split(" COLLATE")[0]
 

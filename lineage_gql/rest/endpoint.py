@@ -43,12 +43,14 @@ class Call(NamedTuple):
         uploads: Uploads = self.request.app.state.uploads
         return await uploads.read(self.request, self.caller.account, self.held)
 
-    async def write(self, batches: Sequence[Batch], dry_run: bool = False, label: str | None = None) -> Written:
+    async def write(
+        self, batches: Sequence[Batch], dry_run: bool = False, label: str | None = None, are_checked: bool = False
+    ) -> Written:
         """Store what an ingestion route has read, within the bulk limit and the key's resources."""
         self.repository.settings.enforce("max_bulk_items", sum(batch.size for batch in batches), "nodes and edges")
         if self.caller.resource_ids:
             await self.require_resources({resource for batch in batches for resource in batch.resources()})
-        return await self.repository.write(batches, dry_run=dry_run, label=label)
+        return await self.repository.write(batches, dry_run=dry_run, label=label, are_checked=are_checked)
 
     async def require_resources(self, refs: Collection[ResourceRef]) -> None:
         if allowed := [ResourceRef(uuid) for uuid in self.caller.resource_ids]:

@@ -1,18 +1,21 @@
 """OpenLineage's HTTP API."""
 
 from functools import partial
+from typing import Any
 
 from typing_extensions import TypedDict
 
 from lineage_gql.auth import INGESTERS
 from lineage_gql.errors import BadInput, Forbidden
 from lineage_gql.ingest.extracted import Extracted
-from lineage_gql.ingest.openlineage.batches import analyse_events, read_events, without_parents
+from lineage_gql.ingest.openlineage.batches import analyse_each, joined, read_each, without_parents
 from lineage_gql.ingest.openlineage.events import Event
 from lineage_gql.ingest.openlineage.job_sql import carries_sql
+from lineage_gql.ingest.openlineage.repeats import KnownEvents, Sighting, sighting_of
 from lineage_gql.model.jobs import JOB
 from lineage_gql.model.text import parse_json
 from lineage_gql.rest.endpoint import Call, Endpoint
+from lineage_gql.settings import Settings
 from lineage_gql.sql_workers.analyst import Analyst
 from lineage_gql.transport import sized
 
@@ -33,7 +36,7 @@ async def receive(call: Call, is_batch: bool) -> Receipt:
     extracted = await _read(call, is_batch)
     if call.caller.resource_ids:
         await _leave_out_foreign_parents(call, extracted)
-    written = await call.write(extracted.batches)
+    written = await call.write(extracted.batches, are_checked=True)
     count = len(extracted.batches)
     summary: Summary = {"received": count, "successful": count, "failed": 0}
     return {"status": "success", "summary": summary, "warnings": [*extracted.warnings, *written.remarks]}
@@ -60,10 +63,35 @@ async def _read(call: Call, is_batch: bool) -> Extracted:
         raise BadInput("the body must be a JSON array of events")
     events = document if is_batch else [document]
     settings.enforce("max_bulk_items", len(events), "events")
-    if any(map(carries_sql, events)):
-        job = partial(analyse_events, events=events, is_batch=is_batch, settings=settings)
-        return await Analyst(call.repository, call.request).run(job)
-    return await sized(len(body), lambda: read_events(events, is_batch, settings))
+    known: KnownEvents = call.request.app.state.known_events
+    account = call.caller.account.key
+    sightings, read = await sized(len(body), lambda: _recall(events, known, account, settings))
+    new = {index: event for index, event in enumerate(events) if index not in read}
+    if any(map(carries_sql, new.values())):
+        job = partial(analyse_each, events=new, is_batch=is_batch, settings=settings)
+        fresh = await Analyst(call.repository, call.request).run(job)
+    else:
+        fresh = await sized(len(body), lambda: read_each(new, is_batch, settings))
+
+    def remember() -> None:
+        for index, extracted in fresh.items():
+            # A warning may be of a limit, which the next run need not meet.
+            if (sighting := sightings[index]) and not extracted.warnings:
+                known.remember(account, sighting, *extracted.batches)
+
+    await sized(len(body), remember)
+    return joined(read | fresh)
+
+
+def _recall(
+    events: list[Any], known: KnownEvents, account: int, settings: Settings
+) -> tuple[list[Sighting | None], dict[int, Extracted]]:
+    """Split each event, and return by index what the known ones come to."""
+    sightings, read = [sighting_of(event, settings) for event in events], {}
+    for index, sighting in enumerate(sightings):
+        if sighting and (batch := known.recall(account, sighting)):
+            read[index] = Extracted([batch])
+    return sightings, read
 
 
 endpoints = [

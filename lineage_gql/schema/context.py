@@ -13,7 +13,6 @@ from lineage_gql.auth import Caller
 from lineage_gql.model.entities import Claim, Node, NodeDetails, Resource
 from lineage_gql.model.kinds import Direction
 from lineage_gql.repository import Database, Repository
-from lineage_gql.sql_workers.analyst import Analyst
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
@@ -34,7 +33,7 @@ class Context:
         self.caller = caller
         self.database = database
         self.base_url = base_url
-        self.analyst = Analyst(repository, request)
+        self.request = request
         self._loaders: dict[Hashable, DataLoader[Any, Any]] = {}
         self._written_claims: dict[int, list[Claim]] = {}
         self.in_past: dict[str | int, Context] = {}  # of the top-level fields that ask for the past, by response key

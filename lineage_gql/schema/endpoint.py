@@ -13,6 +13,7 @@ from lineage_gql.schema.context import Context
 from lineage_gql.schema.execution.long_lists import encode
 from lineage_gql.schema.execution.run import Operation, refusal, run
 from lineage_gql.schema.media_types import GRAPHQL_RESPONSE, chosen_media_type
+from lineage_gql.schema.root import schema
 from lineage_gql.transport import LARGE_INPUT, json_in_pieces, json_response, sized
 from lineage_gql.uploads import Uploads
 
@@ -35,7 +36,9 @@ async def _answer(request: Request, caller: Caller, held: AsyncExitStack) -> Res
         response = json_response(refusal(error), 200 if error.field.startswith("variables.") else 400)
         return _as_accepted(request, response, has_run=False)
     async with database.repository(caller.account, caller.key_id) as repository:
-        answer = await run(operation, Context(repository, caller, database, lambda: str(request.base_url), request))
+        answer = await run(
+            schema, operation, Context(repository, caller, database, lambda: str(request.base_url), request)
+        )
     request.state.fields = answer.fields
     request.state.error = next((error["extensions"]["code"] for error in answer.body.get("errors", ())), None)
     return _as_accepted(request, json_in_pieces(request, encode(answer.body)), has_run="data" in answer.body)

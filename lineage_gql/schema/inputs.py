@@ -2,6 +2,7 @@
 
 import strawberry
 
+from lineage_gql.model.batch import NodeRef, ResourceRef
 from lineage_gql.model.kinds import EdgeType, LineageOrigin, LineageType
 from lineage_gql.schema.declare import described, optional
 from lineage_gql.schema.scalars import UUID, DateTime
@@ -77,3 +78,9 @@ class EdgeUpsert:
     lineage_type: LineageType | None = optional(LINEAGE_TYPE)
     lineage_source: LineageOrigin | None = optional(LINEAGE_SOURCE)
     confidence: float | None = optional(CONFIDENCE)
+
+
+def node_ref(given: NodeInput) -> NodeRef:
+    """Return the repository's reference to the node that an input names."""
+    resource = ResourceRef(given.resource_id, given.resource_name or None)
+    return NodeRef.of(resource, given.object_type, given.object_id)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import strawberry
 
-from lineage_gql.model.batch import API_PRODUCER, Batch, EdgeWrite, NodeRef, NodeWrite, ResourceRef, Written
+from lineage_gql.model.batch import API_PRODUCER, Batch, EdgeWrite, NodeWrite, Written
 from lineage_gql.model.entities import Column, ColumnMapping, Property
 from lineage_gql.model.kinds import Completeness, EdgeType, LineageOrigin, LineageType
 from lineage_gql.repository.writing.removal import Deleted
@@ -20,6 +20,7 @@ from lineage_gql.schema.inputs import (
     NodeInput,
     NodeUpsert,
     ObjectPropertyInput,
+    node_ref,
 )
 from lineage_gql.schema.scalars import UUID, DateTime
 from lineage_gql.threads import in_thread
@@ -169,12 +170,6 @@ class LineageMutations:
     ) -> Deleted:
         """Remove every producer's claim to an edge."""
         return await info.context.repository.delete_edge(node_ref(source), node_ref(destination), edge_type)
-
-
-def node_ref(given: NodeInput) -> NodeRef:
-    """Return the repository's reference to the node that an input names."""
-    resource = ResourceRef(given.resource_id, given.resource_name or None)
-    return NodeRef.of(resource, given.object_type, given.object_id)
 
 
 def _node_write(given: NodeUpsert) -> NodeWrite:

@@ -2,35 +2,20 @@
 
 import strawberry
 from graphql import print_schema
-from strawberry.schema.config import StrawberryConfig
 
 from lineage_gql.schema.columns import ColumnQueries
-from lineage_gql.schema.context import Info
 from lineage_gql.schema.corrections import CorrectionMutations, CorrectionQueries
-from lineage_gql.schema.execution.prepare import prepare_schema
+from lineage_gql.schema.execution.prepare import CONFIG, prepare_schema
 from lineage_gql.schema.finding import FindingQueries
 from lineage_gql.schema.history import HistoryMutations, HistoryQueries
 from lineage_gql.schema.impact import ImpactQueries
-from lineage_gql.schema.importing import ImportMutations, ImportQueries
+from lineage_gql.schema.importing import ImportMutations
 from lineage_gql.schema.lineage import LineageQueries
+from lineage_gql.schema.lookups import LookupQueries
 from lineage_gql.schema.monte_carlo.root import MirroredMutations, MirroredQueries
 from lineage_gql.schema.monte_carlo.unsupported import declare_unsupported_arguments
 from lineage_gql.schema.mutations import LineageMutations
 from lineage_gql.schema.reports import ReportQueries, TagMutations
-from lineage_gql.schema.scalars import SCALARS
-
-# Every other query needs a reader, and every other mutation a writer.
-ADMIN_FIELDS = frozenset(
-    {
-        *("createIntegrationKey", "deleteIntegrationKey", "getIntegrationKeys"),
-        *("addLineageRule", "removeLineageRule", "removeLineageProducer", "removeLineageResource"),
-        *(
-            f"{verb}LineageNode{kind}"
-            for verb in ("createOrUpdate", "delete")
-            for kind in ("BlockPattern", "ReplacementRule", "CollapsingRule")
-        ),
-    }
-)
 
 
 @strawberry.type(description="Reads. One request sees one moment of the graph.")
@@ -42,7 +27,7 @@ class Query(
     FindingQueries,
     ReportQueries,
     CorrectionQueries,
-    ImportQueries,
+    LookupQueries,
     MirroredQueries,
 ):
     pass
@@ -57,7 +42,7 @@ class Mutation(
 
 def stock_schema() -> strawberry.Schema:
     """Build the schema as Strawberry's own executor would run it."""
-    return strawberry.Schema(Query, Mutation, config=StrawberryConfig(scalar_map=SCALARS, info_class=Info))
+    return strawberry.Schema(Query, Mutation, config=CONFIG)
 
 
 schema = prepare_schema(stock_schema())

@@ -7,6 +7,7 @@ from alembic.migration import MigrationContext
 from sqlalchemy import NullPool
 from sqlalchemy.ext.asyncio import create_async_engine
 
+from lineage_gql.repository import history_tables, usage_tables  # noqa: F401
 from lineage_gql.repository.migrations import VERSION_TABLE
 from lineage_gql.repository.tables import Table
 from tests.support.api import stored

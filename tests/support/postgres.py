@@ -127,9 +127,9 @@ class Databases:
         self._url_for_tests = pooler_url or url
 
     @contextmanager
-    def new_database(self):
+    def new_database(self, template=None):
         name = f"lineage_test_{uuid.uuid4().hex}"
-        run_sql(self.url, f"CREATE DATABASE {name}")
+        run_sql(self.url, f"CREATE DATABASE {name} TEMPLATE {template or 'DEFAULT'}")
         try:
             yield urlsplit(self._url_for_tests)._replace(path=f"/{name}").geturl()
         finally:

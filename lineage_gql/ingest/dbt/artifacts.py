@@ -265,6 +265,11 @@ class CatalogTable(LenientModel):
     metadata: Free = {}
     columns: dict[str, CatalogColumn] = {}
 
+    @cached_property
+    def listed(self) -> list[Column]:
+        in_order = sorted(self.columns.values(), key=lambda column: column.index)
+        return [Column(column.name, column.type, column.comment or None) for column in in_order]
+
 
 class Catalog(BaseModel):
     nodes: dict[str, CatalogTable] = {}
@@ -274,8 +279,7 @@ class Catalog(BaseModel):
         return self.nodes.get(unique_id) or self.sources.get(unique_id) or CatalogTable()
 
     def columns(self, unique_id: str) -> list[Column]:
-        listed = sorted(self.table(unique_id).columns.values(), key=lambda column: column.index)
-        return [Column(column.name, column.type, column.comment or None) for column in listed]
+        return self.table(unique_id).listed
 
 
 def schema_version(document: Any, kind: str) -> int:

@@ -1,13 +1,15 @@
 """A manifest's nodes and dependencies as a batch."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 from types import MappingProxyType
 from typing import NamedTuple
 
 from lineage_gql.errors import BadInput
-from lineage_gql.ingest.dbt import describing, models
+from lineage_gql.ingest.dbt import describing
+from lineage_gql.ingest.dbt.analysing import Analyser, Begin, Remembered, Track, when_asked
+from lineage_gql.ingest.dbt.analysis import Analysis
 from lineage_gql.ingest.dbt.artifacts import NEWEST_SCHEMA, Catalog, Entry, Manifest
 from lineage_gql.ingest.dbt.data_tests import tests_by_node
 from lineage_gql.ingest.dbt.definitions import Definitions
@@ -21,9 +23,8 @@ from lineage_gql.model.entities import EPHEMERAL, DataTest
 from lineage_gql.model.kinds import Completeness, LineageOrigin
 from lineage_gql.model.names import TableName
 
-Track = Callable[[Sequence[Entry]], Iterable[Entry]]  # shows progress over the models
-
 _NOTHING_STORED: StoredColumns = MappingProxyType({})
+_NOTHING_REMEMBERED: Remembered = MappingProxyType({})
 
 
 class Project(NamedTuple):
@@ -35,6 +36,8 @@ class Project(NamedTuple):
     definitions: Definitions
     lineages: Mapping[str, ModelLineage]  # of each model and snapshot, by unique_id
     tests: Mapping[TableName | str, list[DataTest]]  # by the `node_key` of what they read
+    analyses: Mapping[str, tuple[str, Analysis]]  # for the next import: by unique_id, with the question's digest
+    reused: int  # how many of those the last import left
 
 
 def tables_to_look_up(manifest: Manifest, catalog: Catalog) -> list[TableName]:
@@ -44,16 +47,22 @@ def tables_to_look_up(manifest: Manifest, catalog: Catalog) -> list[TableName]:
 
 
 def read_project(
-    manifest: Manifest, catalog: Catalog, stored: StoredColumns = _NOTHING_STORED, track: Track = iter
+    manifest: Manifest,
+    catalog: Catalog,
+    stored: StoredColumns = _NOTHING_STORED,
+    track: Track = iter,
+    remembered: Remembered = _NOTHING_REMEMBERED,
+    begin: Begin = when_asked,
 ) -> Project:
-    entries = manifest.entries()
-    tables = Tables(entries, catalog, dialect_named(known_name(manifest.metadata.adapter_type)), stored)
+    entries, adapter = manifest.entries(), manifest.metadata.adapter_type
+    tables = Tables(entries, catalog, dialect_named(known_name(adapter)), stored)
     definitions = Definitions(entries, tables, lambda entry: catalog.columns(entry.unique_id))
-    lineages = {}
-    for model in track(_models_in_order(entries)):
-        definitions.of(model)  # first, so that the two share one parse
-        lineages[model.unique_id] = models.resolve(model, tables)
-    return Project(manifest, entries, tables, definitions, lineages, tests_by_node(manifest.tests(), tables))
+    analyser = Analyser(definitions, adapter, remembered, begin)
+    analyser.read(_models_in_order(entries), track)
+    tests = tests_by_node(manifest.tests(), tables)
+    return Project(
+        manifest, entries, tables, definitions, analyser.lineages, tests, analyser.to_remember, analyser.reused
+    )
 
 
 def extract(project: Project, resource: ResourceRef, producer: str | None = None, force: bool = False) -> Extracted:
@@ -120,7 +129,8 @@ def _record(entry: Entry, project: Project, tests: Sequence[DataTest]) -> str:
     used = {parent.unique_id: lineage.named_columns(parent.node_key) for parent in project.tables.parents(entry)}
     named = {parent: columns for parent, columns in used.items() if columns}
     macros = project.manifest.macros_digest(entry)
-    return encode_record(Record(entry, listed, signatures, macros, named, project.definitions.of(entry)))
+    record = Record(entry, listed, signatures, macros, named, project.definitions.of(entry))
+    return encode_record(record, project.analyses.get(entry.unique_id))
 
 
 def identity_of(entry: Entry, catalog: Catalog, resource: ResourceRef) -> tuple[NodeRef, str | None, str | None]:
@@ -158,6 +168,8 @@ def _edges(
 def _notes(project: Project) -> Iterator[str]:
     complete = sum(lineage.is_complete for lineage in project.lineages.values())
     yield f"{complete:,} of {len(project.lineages):,} models have complete column lineage"
+    if project.reused:
+        yield f"{project.reused:,} of {len(project.lineages):,} models are as they were, and were not analysed again"
     tests = [test for of_one_node in project.tests.values() for test in of_one_node]
     if every := {test.unique_id for test in tests}:
         told = every - {test.unique_id for test in tests if not test.columns_complete}

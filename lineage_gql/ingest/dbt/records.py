@@ -9,10 +9,13 @@ from typing import Any, NamedTuple
 import orjson
 
 from lineage_gql.errors import BadInput
+from lineage_gql.ingest.dbt.analysis import Analysis
 from lineage_gql.ingest.dbt.artifacts import Entry
 from lineage_gql.ingest.dbt.definitions import ColumnDefinition, Definition
+from lineage_gql.ingest.dbt.models import ModelLineage
 from lineage_gql.ingest.sql.logic import fingerprint
-from lineage_gql.model.entities import Column
+from lineage_gql.model.entities import Column, ColumnMapping
+from lineage_gql.model.names import TableName
 from lineage_gql.model.text import parse_json
 from lineage_gql.model.validation import validated
 
@@ -46,8 +49,11 @@ def settings_of(entry: Entry) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value}
 
 
-def encode_record(record: Record) -> str:
-    """Encode a record as compressed JSON. Plain, the SQL would double the size of an import."""
+def encode_record(record: Record, analysis: tuple[str, Analysis] | None = None) -> str:
+    """Encode a record as compressed JSON. Plain, the SQL would double the size of an import.
+
+    The analysis follows as a second stream, so a reader of the record never unpacks it.
+    """
     entry = record.entry
     assert record.definition, "only a stored record can be out of date"
     fields = entry.model_dump(include=_ENTRY_FIELDS, by_alias=True, exclude_defaults=True)
@@ -60,7 +66,31 @@ def encode_record(record: Record) -> str:
         "fingerprints": fingerprint.VERSION,
         **record.definition._asdict(),
     }
-    return base64.b64encode(zlib.compress(orjson.dumps(document, default=tuple))).decode()
+    parts = [document, _analysis_as_lists(*analysis)] if analysis else [document]
+    return base64.b64encode(b"".join(zlib.compress(orjson.dumps(part, default=tuple), 1) for part in parts)).decode()
+
+
+def _analysis_as_lists(digest: str, analysis: Analysis) -> list[object]:
+    mappings, fault, undeclared, unread, _ = analysis.lineage
+    return [digest, list(mappings.items()), fault, undeclared, unread, analysis.columns, analysis.outside]
+
+
+def read_analysis(text: str) -> tuple[str, Analysis] | None:
+    """Return the analysis that follows a record, with its question's digest. One that cannot be read is done again."""
+    try:
+        unpacking = zlib.decompressobj()
+        record = orjson.loads(unpacking.decompress(base64.b64decode(text), _MOST_BYTES))
+        rest = orjson.loads(zlib.decompressobj().decompress(unpacking.unused_data, _MOST_BYTES))
+        digest, by_table, fault, undeclared, unread, columns, outside = rest
+        mappings = {
+            key if isinstance(key, str) else TableName(*key): list(starmap(ColumnMapping, rows))
+            for key, rows in by_table
+        }
+        definition = Definition(list(starmap(ColumnDefinition, record["columns"])), record["rows"], record["fault"])
+        lineage = ModelLineage(mappings, fault, list(starmap(TableName, undeclared)), unread)
+        return digest, Analysis(definition, lineage, columns, list(starmap(TableName, outside)))
+    except (ValueError, TypeError, KeyError, zlib.error):
+        return None
 
 
 class _StoredRecord(NamedTuple):

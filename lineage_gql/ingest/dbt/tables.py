@@ -71,7 +71,7 @@ class Tables:
         """Follow the columns of a model's or a test's compiled SQL, or raise `Unreadable`."""
 
         def columns_of(table: TableName) -> Sequence[str] | None:
-            return next(filter(None, map(self._column_names, self.meant_by(table, reader))), None)
+            return next(filter(None, map(self.column_names, self.meant_by(table, reader))), None)
 
         def trace() -> QueryLineage:
             query = self.query(reader)
@@ -95,7 +95,7 @@ class Tables:
         with StatementLimit("parse"):
             return parse(self.dialect.tokenize(sql), sql, self.dialect)
 
-    def _column_names(self, entry: Entry) -> Sequence[str] | None:
+    def column_names(self, entry: Entry) -> Sequence[str] | None:
         if known := self.columns(entry):
             return [column.name for column in known]
         return entry.relation and self._stored.get(entry.relation)

@@ -1,6 +1,6 @@
 """One event as one batch."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -15,13 +15,12 @@ from lineage_gql.ingest.openlineage.flows import Flow, flow_of
 from lineage_gql.ingest.openlineage.job_sql import flows_in_sql
 from lineage_gql.ingest.openlineage.naming import dataset_ref, job_ref, scope_memory
 from lineage_gql.ingest.openlineage.nodes import dataset_nodes, described, named
-from lineage_gql.ingest.openlineage.outcomes import outcome_of, sql_of
+from lineage_gql.ingest.openlineage.outcomes import outcome_of, report_of, sql_of
 from lineage_gql.ingest.sql.jobs import LookUp
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, RunWrite
 from lineage_gql.model.kinds import Completeness, EdgeType, LineageOrigin
 from lineage_gql.model.partitions import without_partition
-from lineage_gql.model.runs import RunReport
-from lineage_gql.model.times import EARLIEST, parse_time
+from lineage_gql.model.times import EARLIEST
 from lineage_gql.model.validation import validated
 from lineage_gql.settings import Settings
 
@@ -38,19 +37,28 @@ def add_event(extracted: Extracted, document: Any, settings: Settings) -> None:
     extracted.warnings += reading.warnings
 
 
-def read_events(events: Sequence[Any], is_batch: bool, settings: Settings) -> Extracted:
-    """Read the events of one request. An error in a batch names its event by index."""
-    extracted = Extracted()
-    for index, event in enumerate(events):
+def read_each(events: Mapping[int, Any], is_batch: bool, settings: Settings) -> dict[int, Extracted]:
+    """Read some events of one request, by their indexes. An error in a batch names its event by that."""
+    read = {index: Extracted() for index in events}
+    for index, event in events.items():
         with within(f"[{index}]" if is_batch else ""):
-            add_event(extracted, event, settings)
-    extracted.drop_repeated_warnings()
-    return extracted
+            add_event(read[index], event, settings)
+    return read
 
 
-def analyse_events(_: LookUp, events: Sequence[Any], is_batch: bool, settings: Settings) -> Extracted:
-    """Do `read_events` as a worker's job. It looks up no columns, since events bring their own."""
-    return read_events(events, is_batch, settings)
+def analyse_each(_: LookUp, events: Mapping[int, Any], is_batch: bool, settings: Settings) -> dict[int, Extracted]:
+    """Do `read_each` as a worker's job. It looks up no columns, since events bring their own."""
+    return read_each(events, is_batch, settings)
+
+
+def joined(read: Mapping[int, Extracted]) -> Extracted:
+    parts = [read[index] for index in sorted(read)]
+    warnings = dict.fromkeys(warning for part in parts for warning in part.warnings)
+    return Extracted([batch for part in parts for batch in part.batches], warnings=list(warnings))
+
+
+def read_events(events: Sequence[Any], is_batch: bool, settings: Settings) -> Extracted:
+    return joined(read_each(dict(enumerate(events)), is_batch, settings))
 
 
 def without_parents(batch: Batch, parents: Collection[NodeRef]) -> Batch:
@@ -80,7 +88,8 @@ class _Reading:
         for dataset in filter(None, [event.dataset, *(read for read in event.inputs if read.facets.lineage)]):
             edges += direct_edges(self._ref(dataset), self._flow(dataset))
         if event.job:
-            job = NodeWrite(job_ref(event.job), parent=self._parent, run=self._report(), sql=sql_of(event))
+            report = report_of(event, renews=event.is_heartbeat)
+            job = NodeWrite(job_ref(event.job), parent=self._parent, run=report, sql=sql_of(event))
             self._nodes.append(described(job, event.job))
             edges += [*self._work_of(job.ref), *self._ancestry(job.ref)]
         if not event.is_whole:
@@ -124,13 +133,6 @@ class _Reading:
         if flow.has_unplaced_field:
             self._warn(f"a column of {without_partition(dataset.name)} comes from a dataset with no name")
         return flow
-
-    def _report(self) -> RunReport | None:
-        event = self._event
-        if event.run is None:
-            return None
-        at = parse_time(event.event_time) if event.event_time else None
-        return RunReport(event.run.run_id or event.event_time or "", at, event.is_whole, event.is_heartbeat)
 
     def _renamings(self) -> Iterator[EdgeWrite]:
         for dataset in self._event.datasets:

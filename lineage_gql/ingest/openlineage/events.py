@@ -258,10 +258,25 @@ class Run(Part):
     facets: RunFacets = RunFacets()
 
 
-class Event(Part):
+class RunNews(Part):
+    """The part of an event that differs from run to run."""
+
     event_type: str = ""
     event_time: Time | None = None
     run: Run | None = None
+
+    @property
+    def parent(self) -> Parent | None:
+        return self.run.facets.parent if self.run else None
+
+    @property
+    def is_whole(self) -> bool:
+        """False when its producer says that it could not read all that the run did."""
+        error = self.run.facets.extraction_error if self.run else None
+        return not (error and (error.failed_tasks or error.errors))
+
+
+class Event(RunNews):
     job: Entity | None = None
     dataset: Entity | None = None
     inputs: list[Entity] = []
@@ -285,16 +300,6 @@ class Event(Part):
                 for lineage in (facets.lineage, *facets.lineage.entries):
                     members += [*lineage.inputs, *(used for made in lineage.fields.values() for used in made.inputs)]
                 yield from (member for member in members if not member.is_job)
-
-    @property
-    def parent(self) -> Parent | None:
-        return self.run.facets.parent if self.run else None
-
-    @property
-    def is_whole(self) -> bool:
-        """False when its producer says that it could not read all that the run did."""
-        error = self.run.facets.extraction_error if self.run else None
-        return not (error and (error.failed_tasks or error.errors))
 
     @property
     def is_heartbeat(self) -> bool:

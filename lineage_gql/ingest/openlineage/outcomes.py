@@ -3,9 +3,10 @@
 import re
 from typing import Any
 
-from lineage_gql.ingest.openlineage.events import Event
+from lineage_gql.ingest.openlineage.events import Event, RunNews
 from lineage_gql.model.kinds import RunState
 from lineage_gql.model.outcomes import Outcome, fitted, web_address
+from lineage_gql.model.runs import RunReport
 from lineage_gql.model.times import parse_time
 
 _ENDS = {"COMPLETE": RunState.SUCCEEDED, "FAIL": RunState.FAILED, "ABORT": RunState.ABORTED}
@@ -18,7 +19,14 @@ _OF_ONE_RUN = re.compile(
 )
 
 
-def outcome_of(event: Event) -> Outcome | None:
+def report_of(event: RunNews, renews: bool) -> RunReport | None:
+    if event.run is None:
+        return None
+    at = parse_time(event.event_time) if event.event_time else None
+    return RunReport(event.run.run_id or event.event_time or "", at, event.is_whole, renews)
+
+
+def outcome_of(event: RunNews) -> Outcome | None:
     """Return the event's report, if it is about a run that has an id and a time."""
     if not (event.run and event.run.run_id and event.event_time):
         return None

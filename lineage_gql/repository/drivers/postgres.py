@@ -4,13 +4,11 @@ import logging
 import re
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import asyncpg
-from sqlalchemy import NullPool
-from sqlalchemy.ext.asyncio import create_async_engine
 
 from lineage_gql.errors import CannotStart, Unavailable
 from lineage_gql.repository import migrations
@@ -168,24 +166,22 @@ class PostgresDriver:
             cause = str(error).partition("\n")[0] or "it did not answer in time"
             raise CannotStart(f"cannot open the database {self.description}: {cause}") from error
 
-    async def _connect_and_detect_pooler(self) -> asyncpg.Connection:
-        connection = await self._connector.connect(statement_cache_size=0)
-        # A pooler greets its client with a process id of its own making.
-        self._is_behind_pooler = await connection.fetchval("SELECT pg_backend_pid()") != connection.get_server_pid()
-        return connection
-
     async def _migrate(self) -> None:
-        # Statements have no name: a named one would stay in a pooler's session, to be mistaken for a later one.
-        arguments = {
-            "async_creator_fn": self._connect_and_detect_pooler,
-            "prepared_statement_cache_size": 0,
-            "prepared_statement_name_func": lambda: "",
-        }
-        engine = create_async_engine("postgresql+asyncpg://", connect_args=arguments, poolclass=NullPool)
-        with migrations.driver_errors():
-            async with engine.connect() as connection:
-                lock = f"SELECT pg_advisory_xact_lock({_LOCK_SPACE}, 0)"
-                await connection.run_sync(migrations.upgrade, lock=lock)
+        connect = partial(self._connector.connect, statement_cache_size=0)
+        connection = await connect()
+        try:
+            async with connection.transaction():  # or a pooler may split a statement between two sessions
+                # A pooler greets its client with a process id of its own making.
+                process = await connection.fetchval("SELECT pg_backend_pid()")
+                self._is_behind_pooler = process != connection.get_server_pid()
+                has_revision = await connection.fetchval(f"SELECT to_regclass('{migrations.VERSION_TABLE}')::text")
+                revision = await connection.fetchval(migrations.READ_REVISION) if has_revision else None
+        finally:
+            await connection.close()
+        if not migrations.is_current(revision):
+            from lineage_gql.repository.migrations.upgrading import upgrade_postgres
+
+            await upgrade_postgres(connect, lock=f"SELECT pg_advisory_xact_lock({_LOCK_SPACE}, 0)")
 
     async def _pool(self, size: int) -> asyncpg.Pool:
         async def configure(connection: asyncpg.Connection) -> None:

@@ -7,14 +7,13 @@ import re
 import sqlite3
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, closing, suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
 import aiosqlite
 import orjson
-from sqlalchemy import NullPool, create_engine
 
 from lineage_gql.errors import CannotStart, Unavailable
 from lineage_gql.repository import migrations
@@ -134,13 +133,14 @@ class SqliteDriver:
         if not (self.path.is_file() and os.access(self.path, os.W_OK)):
             self.path.open("ab").close()
         timeout = self._settings.database_timeout_seconds
-        engine = create_engine(
-            "sqlite://",
-            creator=lambda: sqlite3.connect(self.path, timeout=timeout, isolation_level=None),
-            poolclass=NullPool,
-        )
-        with migrations.driver_errors(), engine.connect() as connection:
-            migrations.upgrade(connection, lock="BEGIN IMMEDIATE")
+        connect = partial(sqlite3.connect, self.path, timeout=timeout, isolation_level=None)
+        with closing(connect()) as connection:
+            tables = connection.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [migrations.VERSION_TABLE])
+            [revision] = (tables.fetchall() and connection.execute(migrations.READ_REVISION).fetchone()) or [None]
+        if not migrations.is_current(revision):
+            from lineage_gql.repository.migrations.upgrading import upgrade_sqlite
+
+            upgrade_sqlite(connect)
 
     async def _connect(self, pragmas: Sequence[str]) -> SqliteSession:
         timeout = self._settings.database_timeout_seconds

@@ -5,11 +5,11 @@ from typing import NamedTuple
 from lineage_gql.model.entities import Edge, Node
 from lineage_gql.model.paging import Page, check_not_negative
 from lineage_gql.model.times import days_after
+from lineage_gql.repository.layout import EXPIRES
 from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.nodes import NODE_COLUMNS, WITH_RESOURCE, Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import EDGES, NODES, Visible
-from lineage_gql.repository.tables import EXPIRES
 
 
 class ExpiringLineage(NamedTuple):

@@ -192,7 +192,7 @@ def _add_mappings(copy: WorkingCopy, claim: EdgeRow, mappings: Sequence[ColumnMa
     outputs = work.outputs_by_job_column()
     for output, fed in groupby(mappings, lambda mapping: outputs.get((read.job_id, mapping.destination_column))):
         if output is None:
-            copy.edges.add_mappings(claim.key, fed)
+            copy.edges.add_mappings(claim.key, list(fed))
         else:
             copy.edges.by_output.add(read, output, fed)
 

@@ -12,7 +12,7 @@ from lineage_gql.model.entities import Account
 from lineage_gql.model.history import STILL_STANDS
 from lineage_gql.repository import lookup_keys
 from lineage_gql.repository.drivers.session import Row
-from lineage_gql.repository.history_tables import past_of
+from lineage_gql.repository.layout import column_names, given_rows, past_of, primary_key
 from lineage_gql.repository.pacing import Overlap, chunks
 from lineage_gql.repository.rows import (
     TABLE_OF,
@@ -25,7 +25,6 @@ from lineage_gql.repository.rows import (
     OutputMappingsRow,
     Version,
 )
-from lineage_gql.repository.tables import column_names, given_rows, primary_key
 from lineage_gql.repository.writing.renewals import changes_meaning
 from lineage_gql.repository.writing.transaction import THIS_COMMIT, Transaction
 

@@ -1,7 +1,7 @@
 """A working copy of some edges: every producer's claim to them, with its column mappings."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 from lineage_gql.model.entities import ColumnMapping, distinct_mappings
@@ -91,9 +91,11 @@ class EdgeSet:
         if mappings is not None:
             self._replace_mappings(claim.key, mappings)
 
-    def add_mappings(self, key: EdgeClaimKey, mappings: Iterable[ColumnMapping]) -> None:
+    def add_mappings(self, key: EdgeClaimKey, mappings: Sequence[ColumnMapping]) -> None:
         """Add to a claim's mappings, at a cost that does not grow with those that were added before."""
         if key not in self._changed_mappings:
+            if key in self._stored_mappings and self._stored_mappings[key] == mappings_json(mappings):
+                return  # as each run of a job says again
             self._changed_mappings[key] = self.mappings(key)
         self._changed_mappings[key] += mappings
 

@@ -15,7 +15,9 @@ _SELECT = prefixed("f", FactRow._fields)
 
 
 def has_facts(write: NodeWrite) -> bool:
-    return bool(write.properties or write.parent or write.run or write.forgets) or any(_replaced_kinds(write))
+    return bool(write.properties or write.parent or write.run or write.forgets or write.columns) or any(
+        _replaced_kinds(write)
+    )
 
 
 class FactSet:

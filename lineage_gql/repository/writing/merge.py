@@ -1,6 +1,6 @@
 """Fold nodes that turn out to be one into one, with every producer's claims."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from lineage_gql.model.entities import Account, ColumnMapping
@@ -49,7 +49,7 @@ def combined(first: ClaimRow | None, second: ClaimRow) -> ClaimRow:
     )
 
 
-def add_edge_claim(edges: EdgeSet, producer: str, claim: EdgeRow, mappings: Iterable[ColumnMapping]) -> None:
+def add_edge_claim(edges: EdgeSet, producer: str, claim: EdgeRow, mappings: Sequence[ColumnMapping]) -> None:
     """Add a claim, or join it to the one that its producer already has."""
     stored = edges.claims_to(claim.edge_key).get(producer)
     completeness = min(claim.completeness, stored.completeness) if stored else claim.completeness

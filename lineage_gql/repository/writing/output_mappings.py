@@ -60,6 +60,8 @@ class OutputMappings:
         changes: list[Change[OutputMappingsRow]] = []
         async for chunk in paced(added.items(), _ROWS_IN_A_TURN):
             for key, mappings in chunk:
+                if key in kept and kept[key].mappings == mappings_json(mappings):
+                    continue  # as each run of a job says again
                 earlier = parse_mappings(kept[key].mappings) if key in kept else []
                 old = kept.get(key) or gone.pop(key, None)
                 new = OutputMappingsRow(*key, mappings_json(distinct_mappings([*earlier, *mappings])))

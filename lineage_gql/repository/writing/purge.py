@@ -2,8 +2,8 @@
 
 from lineage_gql.model.entities import Account
 from lineage_gql.model.kinds import LASTING_FACTS, EdgeType
+from lineage_gql.repository.layout import EXPIRES
 from lineage_gql.repository.rows import EdgeClaimKey
-from lineage_gql.repository.tables import EXPIRES
 from lineage_gql.repository.writing.output_mappings import rows_of_outputs
 from lineage_gql.repository.writing.removal import remove_nodes
 from lineage_gql.repository.writing.transaction import Transaction

@@ -15,9 +15,9 @@ from lineage_gql.model.kinds import EdgeType
 from lineage_gql.model.times import parse_time
 from lineage_gql.repository.directory import ResourceRow
 from lineage_gql.repository.dump_fields import claim_row, edge_row, fact_row, outcome_of
+from lineage_gql.repository.layout import given_rows
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.rows import GraphRow, MappingsRow, NodeRow, OutputMappingsRow, Version, mappings_json
-from lineage_gql.repository.tables import given_rows
 from lineage_gql.repository.writing.changes import ROWS_AT_ONCE, save_versions
 from lineage_gql.repository.writing.producers import register_producers
 from lineage_gql.repository.writing.runs import Report, save_runs

@@ -7,8 +7,8 @@ from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.entities import ANY_COLUMN, Account, ColumnMapping
 from lineage_gql.model.kinds import Binding
 from lineage_gql.model.rules import RuleSet
+from lineage_gql.repository.layout import IS_WILDCARD
 from lineage_gql.repository.lookup_keys import end_of_range
-from lineage_gql.repository.tables import IS_WILDCARD
 from lineage_gql.repository.writing.derived_edges import add_derived_edges
 from lineage_gql.repository.writing.node_set import NodeState
 from lineage_gql.repository.writing.transaction import Transaction

@@ -2,10 +2,8 @@
 
 from lineage_gql.model.entities import Account
 from lineage_gql.repository.drivers.session import Session
-from lineage_gql.repository.history_tables import VERSIONED_TABLES, past_of
+from lineage_gql.repository.layout import USAGE_TABLES, VERSIONED_TABLES, past_of, primary_key
 from lineage_gql.repository.reading.history import last_commit_by
-from lineage_gql.repository.tables import primary_key
-from lineage_gql.repository.writing.usage import USAGE_TABLES
 
 
 async def trim_some_history(session: Session, account: Account, cutoff: int, most: int) -> int:

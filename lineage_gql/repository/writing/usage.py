@@ -10,14 +10,18 @@ from lineage_gql.model.batch import QueryShape
 from lineage_gql.model.entities import Account
 from lineage_gql.model.usage import Tally, digest_of
 from lineage_gql.repository.drivers.session import Row, Session
+from lineage_gql.repository.layout import (
+    COUNTED_QUERIES,
+    TABLE_READS,
+    USAGE_TABLES,
+    column_names,
+    given_rows,
+    primary_key,
+)
 from lineage_gql.repository.pacing import chunks, paced
 from lineage_gql.repository.reading.usage import WHOLE_TABLE, bare_name, parse_tallies
-from lineage_gql.repository.tables import column_names, given_rows, primary_key
-from lineage_gql.repository.usage_tables import CountedQueriesTable, TableReadsTable
 from lineage_gql.repository.writing.node_set import NodeSet
 from lineage_gql.repository.writing.steps import Work
-
-COUNTED_QUERIES, TABLE_READS = USAGE_TABLES = str(CountedQueriesTable.__tablename__), str(TableReadsTable.__tablename__)
 
 _ROWS_AT_ONCE = 5000
 _SHAPES_IN_A_TURN = 20

@@ -3,7 +3,16 @@
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from graphql import DocumentNode, GraphQLError, StringValueNode, ValidationRule, parse, specified_rules, validate
+from graphql import (
+    DocumentNode,
+    GraphQLError,
+    GraphQLSchema,
+    StringValueNode,
+    ValidationRule,
+    parse,
+    specified_rules,
+    validate,
+)
 
 from lineage_gql.errors import BadInput, LimitExceeded
 from lineage_gql.model.text import check_text
@@ -11,7 +20,6 @@ from lineage_gql.schema.execution.fallbacks import log_fallback
 from lineage_gql.schema.execution.limits import Shape, measure_operations
 from lineage_gql.schema.execution.literals import SplitDocument, declare_placeholders, split_at_strings
 from lineage_gql.schema.execution.tokens import has_more_tokens
-from lineage_gql.schema.root import schema
 from lineage_gql.settings import Settings, variable
 from lineage_gql.threads import in_thread
 
@@ -22,6 +30,7 @@ _MOST_REMEMBERED = 256
 class Document(NamedTuple):
     """Holds a document that is valid and within the limits."""
 
+    schema: GraphQLSchema
     ast: DocumentNode
     shapes: dict[str | None, Shape]  # by operation name
 
@@ -51,7 +60,7 @@ class _NoUnstorableText(ValidationRule):
 _RULES = (*specified_rules, _NoUnstorableText)
 
 
-def _read_document(text: str, settings: Settings, is_template: bool = False) -> Document:
+def _read_document(text: str, schema: GraphQLSchema, settings: Settings, is_template: bool = False) -> Document:
     """Parse a document, check it against the limits, and validate it."""
     try:
         ast = _parse(text, settings)
@@ -63,7 +72,7 @@ def _read_document(text: str, settings: Settings, is_template: bool = False) -> 
         raise LimitExceeded(f"is nested too deeply ({variable('max_query_depth')})", "query") from None
     if errors:
         raise Rejected("GRAPHQL_VALIDATION_FAILED", errors)
-    return Document(ast, shapes)
+    return Document(schema, ast, shapes)
 
 
 def _parse(text: str, settings: Settings) -> DocumentNode:
@@ -81,14 +90,15 @@ def _parse(text: str, settings: Settings) -> DocumentNode:
 class DocumentCache:
     """Remembers the latest documents and templates. It reads new ones in a thread, since one can take seconds."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, schema: GraphQLSchema, settings: Settings) -> None:
+        self._schema = schema
         self._settings = settings
         # A document is kept under its text, and a template under its skeleton. None is an invalid template.
         self._known: dict[str | tuple[str, ...], Document | None] = {}
 
     async def read(self, text: str) -> Document:
         """Return the document exactly as it was sent, or raise what is wrong with it."""
-        document = self._known.get(text) or await in_thread(_read_document, text, self._settings)
+        document = self._known.get(text) or await in_thread(_read_document, text, self._schema, self._settings)
         if len(text) <= _LONGEST_REMEMBERED:
             self._remember(text, document)
         return document
@@ -119,7 +129,7 @@ class DocumentCache:
 
     def _read_template(self, sent: SplitDocument) -> Document | None:
         try:
-            return _read_document(sent.template(), self._settings, is_template=True)
+            return _read_document(sent.template(), self._schema, self._settings, is_template=True)
         except (Rejected, BadInput, GraphQLError):
             return None
 
@@ -133,6 +143,6 @@ class DocumentCache:
 
 
 @lru_cache(maxsize=4)
-def document_cache(settings: Settings) -> DocumentCache:
+def document_cache(schema: GraphQLSchema, settings: Settings) -> DocumentCache:
     """Return the cache for these settings, whose limits decide which documents are valid."""
-    return DocumentCache(settings)
+    return DocumentCache(schema, settings)

@@ -5,12 +5,15 @@ from typing import Any
 
 import strawberry
 from graphql import GraphQLInputObjectType, GraphQLObjectType, GraphQLResolveInfo, GraphQLSchema, Undefined
+from strawberry.schema.config import StrawberryConfig
 from strawberry.utils.await_maybe import await_maybe
 
 from lineage_gql.model.batch import Written
-from lineage_gql.schema.context import Context
+from lineage_gql.schema.context import Context, Info
 from lineage_gql.schema.execution.direct import use_direct_resolvers
+from lineage_gql.schema.scalars import SCALARS
 
+CONFIG = StrawberryConfig(scalar_map=SCALARS, info_class=Info)
 # Only `strawberry.Schema.execute` applies all of these, and it is never called.
 _OPTIONS_THAT_WOULD_NOT_RUN = ("extensions", "directives", "exception_handlers")
 

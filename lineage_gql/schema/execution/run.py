@@ -5,7 +5,7 @@ from functools import partial
 from inspect import isawaitable
 from typing import Any, NamedTuple
 
-from graphql import ExecutionResult, GraphQLError, OperationType, execute, get_operation_ast
+from graphql import ExecutionResult, GraphQLError, GraphQLSchema, OperationType, execute, get_operation_ast
 from strawberry.exceptions import StrawberryGraphQLError
 from strawberry.execution import optimized_is_awaitable
 
@@ -15,7 +15,7 @@ from lineage_gql.schema.context import Context
 from lineage_gql.schema.execution.documents import Document, Rejected, document_cache
 from lineage_gql.schema.execution.executor import Executor
 from lineage_gql.schema.execution.limits import operation_name
-from lineage_gql.schema.root import ADMIN_FIELDS, schema
+from lineage_gql.schema.roles import ADMIN_FIELDS
 from lineage_gql.threads import in_thread
 from lineage_gql.transport import printable
 
@@ -38,10 +38,10 @@ class Answer(NamedTuple):
     fields: frozenset[str] = frozenset()  # the operation's top-level fields
 
 
-async def run(operation: Operation, context: Context) -> Answer:
+async def run(schema: GraphQLSchema, operation: Operation, context: Context) -> Answer:
     """Answer an operation. Raise only what must be an HTTP status: Forbidden and Unavailable."""
     try:
-        result, fields = await _read_and_execute(operation, context)
+        result, fields = await _read_and_execute(schema, operation, context)
     except Rejected as rejected:
         return Answer({"errors": _format_errors(rejected.errors, rejected.code)})
     except BadInput as error:
@@ -60,9 +60,11 @@ def refusal(error: LineageError) -> dict[str, Any]:
     return {"errors": [{"message": printable(str(error)), "extensions": {"code": error.code}}]}
 
 
-async def _read_and_execute(operation: Operation, context: Context) -> tuple[ExecutionResult, frozenset[str]]:
+async def _read_and_execute(
+    schema: GraphQLSchema, operation: Operation, context: Context
+) -> tuple[ExecutionResult, frozenset[str]]:
     """Return the result and the top-level fields, running a template of the document where one fits."""
-    documents = document_cache(context.repository.settings)
+    documents = document_cache(schema, context.repository.settings)
     if match := await documents.match_template(operation.query):
         fields = _authorise(match.template, operation, context)
         variables = {**(operation.variables or {}), **match.sent.variables}
@@ -99,7 +101,7 @@ def _authorise(document: Document, operation: Operation, context: Context) -> fr
 async def _execute(document: Document, operation: Operation, context: Context) -> ExecutionResult:
     start = partial(
         execute,
-        schema,
+        document.schema,
         document.ast,
         context_value=context,
         variable_values=operation.variables,

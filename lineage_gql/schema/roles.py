@@ -1,0 +1,14 @@
+"""Which operations only an admin may call."""
+
+# Every other query needs a reader, and every other mutation a writer.
+ADMIN_FIELDS = frozenset(
+    {
+        *("createIntegrationKey", "deleteIntegrationKey", "getIntegrationKeys"),
+        *("addLineageRule", "removeLineageRule", "removeLineageProducer", "removeLineageResource"),
+        *(
+            f"{verb}LineageNode{kind}"
+            for verb in ("createOrUpdate", "delete")
+            for kind in ("BlockPattern", "ReplacementRule", "CollapsingRule")
+        ),
+    }
+)
