@@ -143,7 +143,7 @@ class _Restorer:
         await copy.edges.load(self._session, keys)
         for record, (source, destination) in zip(records, named, strict=True):
             row = edge_row(source.key, destination.key, producers[record["producer"]], record)
-            add_edge_claim(copy.edges, record["producer"], row, map(ColumnMapping._make, record["columns"]))
+            add_edge_claim(copy.edges, record["producer"], row, list(map(ColumnMapping._make, record["columns"])))
             if row.edge_key != self._last_edge:  # an edge's claims follow one another
                 self.restored.edges_written += 1
             self._last_edge = row.edge_key
