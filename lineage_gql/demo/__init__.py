@@ -7,15 +7,9 @@ from typing import Any
 import orjson
 
 from lineage_gql.ingest.dbt import artifacts, project
-from lineage_gql.ingest.openlineage.batches import read_events
 from lineage_gql.model.batch import Batch, ResourceRef
-from lineage_gql.settings import Settings
 
 FOLDER = Path(__file__).parent
-
-
-def demo_batches(settings: Settings) -> list[Batch]:
-    return [*project_batches({}), *read_events(document("events"), True, settings).batches]
 
 
 def document(name: str) -> Any:

@@ -5,6 +5,7 @@ from typing import Any
 from lineage_gql import mcon
 from lineage_gql.errors import BadInput, quoted
 from lineage_gql.model import dump
+from lineage_gql.model.definitions import without_analysis
 from lineage_gql.model.expiry import Basis
 from lineage_gql.model.kinds import Completeness, EdgeType, FactKind, LineageOrigin, LineageType
 from lineage_gql.model.outcomes import Outcome
@@ -55,7 +56,7 @@ def fact_fields(producer: str, row: FactRow) -> Fields:
         "producer": producer,
         "kind": FactKind(row.kind).name,
         "name": row.name,
-        "value": row.value,
+        "value": without_analysis(row.value) if row.kind == FactKind.DEFINITION else row.value,
         "source": row.source,
         "revision": row.revision,
     }

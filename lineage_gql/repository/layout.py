@@ -29,6 +29,11 @@ def _layout_of(table: str) -> _Layout:
     return _Layout(types, tuple(column.name for column in declared.primary_key))
 
 
+def load_layouts() -> None:
+    """Load SQLAlchemy now, so that no request waits for it."""
+    _layout_of("nodes")
+
+
 def past_of(table: str) -> str:
     return f"past_{table}"
 

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from lineage_gql import Settings, demo, mcon
+from lineage_gql.ingest.openlineage.batches import read_events
 from lineage_gql.model.wire import ImportBody
 from tests.support.api import FOREVER, PAST, Refused, dangling_rows, in_process, object_id, properties
 from tests.support.history import HISTORY_TABLES, RandomWriter, changes, everything_about, mark, shop_with
@@ -112,7 +113,9 @@ def test_renewals_and_repeated_imports_add_no_history(api, cli, clock, tmp_path)
         api.node("A", properties=properties(owner="ann"), name="Aye")
         assert api.http.post("/api/v1/import", content=body).is_success
 
-    body = ImportBody(demo.demo_batches(Settings())).to_json()
+    body = ImportBody(
+        [*demo.project_batches({}), *read_events(demo.document("events"), True, Settings()).batches]
+    ).to_json()
     write()
     rows = list(map(api.count, HISTORY_TABLES))
     for _ in range(100):

@@ -45,13 +45,16 @@ def test_a_second_import_stores_what_a_first_would(cli, tmp_path, edit, unchange
     assert reused(cli("import", "dbt", write_project(tmp_path, **BEFORE | edit), "--force")) == unchanged
     fresh = "--database", tmp_path / "fresh.db"
     cli("import", "dbt", tmp_path, *fresh)
-    assert cli.graph() == cli.graph(*fresh)
+    # A table that was only an edge's end before keeps the basis of its expiry.
+    again, first = ([line.replace("INHERITED", "GIVEN") for line in cli.graph(*place)] for place in ((), fresh))
+    assert sorted(again) == sorted(first)
 
 
-def test_another_version_of_the_analyser_starts_afresh(cli, tmp_path, monkeypatch):
+def test_another_version_of_the_analyser_starts_afresh_and_adds_no_history(api, cli, tmp_path, monkeypatch):
     cli("import", "dbt", write_project(tmp_path, **BEFORE))
     monkeypatch.setattr(analysis, "analyser_version", lambda: b"another")
-    assert reused(cli("import", "dbt", tmp_path)) == 0
+    assert [reused(cli("import", "dbt", tmp_path)) for _ in range(2)] == [0, 6]
+    assert api.count("commits") == 1
 
 
 def test_a_model_that_met_a_limit_is_tried_again(sqlite_path, tmp_path):

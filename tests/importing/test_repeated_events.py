@@ -44,7 +44,7 @@ def test_a_recalled_batch_is_the_one_that_reading_gives():
     assert recalled > len(events)
 
 
-def hourly(run, **changes):
+def hourly(run, /, **changes):
     return run_event(run, own_table(0), 3) | {"eventTime": f"2026-01-01T{run:02}:00:00Z"} | changes
 
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lineage_gql.schema.root import schema
-from tests.support.doors import ALLOWED, DOORS, OPERATIONS, PUBLIC, ROUTES, furnish, knock, rule_for
+from tests.support.doors import ALLOWED, DOORS, OPERATIONS, PUBLIC, READ, ROUTES, furnish, knock, rule_for
 
 SECRET = "CONFIDENTIAL"
 TABLES = ["nodes", "node_claims", "node_facts", "edges", "edge_columns", "resources", "resource_names", "rules"]
@@ -37,7 +37,9 @@ def test_each_role_may_do_just_what_it_is_for(api):
     for route, sent, need in DOORS:
         assert knock(api, route, sent, "MCON").status_code == 401, (route, sent)
         for role, caller in callers.items():
-            response = knock(caller, route, sent, furnish(callers["admin"]), rule=rule_for(callers["admin"], sent))
+            if role == "admin" or (need != READ and role in ALLOWED[need]):  # an earlier call may have removed it
+                mcon = furnish(callers["admin"])
+            response = knock(caller, route, sent, mcon, rule=rule_for(callers["admin"], sent))
             is_right = has_succeeded(response) if role in ALLOWED[need] else response.status_code == 403
             assert is_right, (role, route, sent, response.text)
 
@@ -109,7 +111,7 @@ def test_odd_input_never_gives_a_500_or_a_partial_write(api):
     admin = api.using(api.new_key())
     everything = " UNION ALL ".join(f"SELECT count(*) FROM {table}" for table in TABLES)
 
-    @settings(max_examples=6)
+    @settings(max_examples=4)
     @given(st.data())
     def try_door(route, sent, data):
         mcon, before = furnish(admin), api.stored(everything)

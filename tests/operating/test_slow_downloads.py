@@ -3,7 +3,7 @@
 import json
 import socket
 import sqlite3
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 from http.client import HTTPResponse, IncompleteRead
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -45,8 +45,11 @@ def begin(serve, database_url, tmp_path):
 
 def open_files(server):
     """Count the temporary files that the server holds, which have no names."""
-    descriptors = Path(f"/proc/{server.process.pid}/fd").iterdir()
-    return sum("/spool/" in str(descriptor.resolve()) for descriptor in descriptors)
+    count = 0
+    for descriptor in Path(f"/proc/{server.process.pid}/fd").iterdir():
+        with suppress(FileNotFoundError):  # it was closed meanwhile
+            count += "/spool/" in str(descriptor.readlink())
+    return count
 
 
 def is_log_emptied(path):

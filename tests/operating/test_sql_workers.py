@@ -9,14 +9,18 @@ import psutil
 import pytest
 
 from tests.support.api import severities
-from tests.support.growing_sql import QUERIES
+from tests.support.growing_sql import QUERIES, each
 from tests.support.heavy import begin_post, query_log, wide_statement, workers_of
 from tests.support.processes import command, create_key, succeed, wait_until
 
 LOGS = "/ingest/v1/querylogs"
 LITTLE_TIME = {"LINEAGE_GQL_MAX_STATEMENT_SECONDS": "0.2"}
 LITTLE_MEMORY = {"LINEAGE_GQL_MAX_STATEMENT_MEMORY_BYTES": "5000000"}
-TOO_WIDE = wide_statement(12_000)
+# Short, so that finding its tables is far within the limits, while tracing 200,000 starred columns is far past them.
+TOO_WIDE = (
+    f"create table db.s.wide as with t as (select {each('base.c{i} + 1 as v{i}', 500)} "
+    f"from db.s.base join db.s.other on true) {' union all '.join(['select * from t'] * 400)}"
+)
 SMALL = "create table db.s.small as select a from db.s.base"
 ENDLESS_LOG = query_log([wide_statement(300, f"db.s.t{number}") for number in range(500)])
 FROM_SQL = "mutation ($sql: String!) { extractLineageFromSql(sql: $sql) { warnings edges { edgeId } } }"

@@ -14,6 +14,7 @@ from lineage_gql.ingest.dbt.artifacts import Entry
 from lineage_gql.ingest.dbt.definitions import ColumnDefinition, Definition
 from lineage_gql.ingest.dbt.models import ModelLineage
 from lineage_gql.ingest.sql.logic import fingerprint
+from lineage_gql.model.definitions import BEFORE_ANALYSIS, without_analysis
 from lineage_gql.model.entities import Column, ColumnMapping
 from lineage_gql.model.names import TableName
 from lineage_gql.model.text import parse_json
@@ -52,7 +53,7 @@ def settings_of(entry: Entry) -> dict[str, Any]:
 def encode_record(record: Record, analysis: tuple[str, Analysis] | None = None) -> str:
     """Encode a record as compressed JSON. Plain, the SQL would double the size of an import.
 
-    The analysis follows as a second stream, so a reader of the record never unpacks it.
+    The analysis follows after a space, so a reader of the record never unpacks it.
     """
     entry = record.entry
     assert record.definition, "only a stored record can be out of date"
@@ -67,7 +68,11 @@ def encode_record(record: Record, analysis: tuple[str, Analysis] | None = None) 
         **record.definition._asdict(),
     }
     parts = [document, _analysis_as_lists(*analysis)] if analysis else [document]
-    return base64.b64encode(b"".join(zlib.compress(orjson.dumps(part, default=tuple), 1) for part in parts)).decode()
+    return BEFORE_ANALYSIS.join(base64.b64encode(zlib.compress(orjson.dumps(p, default=tuple))).decode() for p in parts)
+
+
+def _unpacked(part: str) -> bytes:
+    return zlib.decompressobj().decompress(base64.b64decode(part), _MOST_BYTES)
 
 
 def _analysis_as_lists(digest: str, analysis: Analysis) -> list[object]:
@@ -78,9 +83,7 @@ def _analysis_as_lists(digest: str, analysis: Analysis) -> list[object]:
 def read_analysis(text: str) -> tuple[str, Analysis] | None:
     """Return the analysis that follows a record, with its question's digest. One that cannot be read is done again."""
     try:
-        unpacking = zlib.decompressobj()
-        record = orjson.loads(unpacking.decompress(base64.b64decode(text), _MOST_BYTES))
-        rest = orjson.loads(zlib.decompressobj().decompress(unpacking.unused_data, _MOST_BYTES))
+        record, rest = (orjson.loads(_unpacked(part)) for part in text.split(BEFORE_ANALYSIS))
         digest, by_table, fault, undeclared, unread, columns, outside = rest
         mappings = {
             key if isinstance(key, str) else TableName(*key): list(starmap(ColumnMapping, rows))
@@ -107,7 +110,7 @@ class _StoredRecord(NamedTuple):
 
 def read_record(text: str) -> Record:
     try:
-        document = zlib.decompressobj().decompress(base64.b64decode(text), _MOST_BYTES)
+        document = _unpacked(without_analysis(text))
         stored = validated(_StoredRecord, parse_json(document, "a stored definition"))
         listed, columns = list(starmap(Column, stored.listed)), list(starmap(ColumnDefinition, stored.columns))
     except (ValueError, TypeError, zlib.error):

@@ -1,8 +1,11 @@
 """The column mappings of edges, read a few edges at a time and kept as they are stored."""
 
+import json
+import re
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from itertools import starmap
 from operator import itemgetter
+from typing import Any
 
 import orjson
 
@@ -23,6 +26,9 @@ EDGES_AT_ONCE = 1000
 # These loops meet every mapping on a walk, so they read the stored rows by position.
 _NEAR_COLUMN = {Direction.DOWNSTREAM: 0, Direction.UPSTREAM: 1}
 _PAIR = itemgetter(0, 1)
+_SHORTEST_SEARCHED = 600  # characters
+_HAS_PUNCTUATION = re.compile(r'^[,\]]|"').search
+_DECODER = json.JSONDecoder()  # which, unlike orjson, stops at the end of a value
 _WILDCARDS = Wanted(frozenset([ANY_COLUMN]))
 
 
@@ -50,10 +56,26 @@ class StoredMappings:
         found = [
             ColumnMapping(*row)
             for line in lines
-            for row in orjson.loads(line)
+            for row in _candidates(line, wanted, direction)
             if row[near] is None or (name := row[near].lower()) in names or name.startswith(beginnings)
         ]
         return distinct_mappings(found) if len(lines) > 1 else found
+
+
+def _candidates(line: str, wanted: Wanted, direction: Direction) -> list[Any]:
+    """Decode the rows of a list that may be wanted. In a long one, finding them as text is far cheaper than all."""
+    is_searchable = direction is Direction.DOWNSTREAM and len(line) >= _SHORTEST_SEARCHED and line.isascii()
+    if not is_searchable or "\\" in line or any(map(_HAS_PUNCTUATION, wanted.names)):
+        rows: list[Any] = orjson.loads(line)
+        return rows
+    # With no escape, each quote begins or ends a name. And no wanted name can pass for what follows one.
+    lower, starts = line.lower(), []
+    for opening in (*(f'["{name}"' for name in wanted.names), *(f'["{text}' for text in wanted.beginnings)):
+        start = lower.find(opening)
+        while start >= 0:
+            starts.append(start)
+            start = lower.find(opening, start + 1)
+    return [_DECODER.raw_decode(line, start)[0] for start in sorted(set(starts))]
 
 
 async def mappings_by_column(view: ReadView, edges: Sequence[EdgeKey]) -> Groups[ColumnMapping]:

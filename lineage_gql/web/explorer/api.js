@@ -11,7 +11,7 @@ let prompting = null;
 let needsKey = document.documentElement.dataset.access === "key";
 
 /** The server refused a query. It may suggest `assets` or `columns` that were meant. */
-export class Refusal extends Error {
+class Refusal extends Error {
   constructor({ message, extensions }) {
     super(message);
     Object.assign(this, extensions);

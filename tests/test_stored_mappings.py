@@ -1,0 +1,25 @@
+"""Finding one column's mappings in their stored text gives what decoding them all does."""
+
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+
+from lineage_gql.graph.hops import Wanted
+from lineage_gql.model.entities import ColumnMapping
+from lineage_gql.model.kinds import Direction
+from lineage_gql.repository.reading.mappings import StoredMappings
+from lineage_gql.repository.rows import mappings_json
+
+names = st.text("aA.[],*", min_size=1, max_size=3) | st.sampled_from(["a", "A.a", 'a"', "a\\", "É", "K", '["a"'])
+mappings = st.builds(ColumnMapping, names, st.none() | names, names)
+PADDING = [ColumnMapping.of(f"other_{number}", "other") for number in range(30)]
+
+
+@settings(max_examples=1500)
+@given(st.lists(mappings, max_size=5), names, st.sampled_from(Direction))
+@example([ColumnMapping("a[", ",", "a")], ",", Direction.DOWNSTREAM)
+def test_the_wanted_mappings_are_found(some, column, direction):
+    stored, name = [*some[:2], *PADDING, *some[2:]], column.lower()
+    ends = [(m, m.source_column if direction is Direction.DOWNSTREAM else m.destination_column) for m in stored]
+    expected = [m for m, end in ends if end is None or end.lower() == name or end.lower().startswith(f"{name}.")]
+    wanted = Wanted(frozenset([name]), (f"{name}.",))
+    assert StoredMappings(mappings_json(stored)).starting_at(wanted, direction) == expected
