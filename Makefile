@@ -11,7 +11,7 @@ demo: $(VENV)/.installed
 	$(BIN)/lineage-gql serve --demo $(ARGS)
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 $(ARGS)
+	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 --dist worksteal $(ARGS)
 
 # The SQL and dbt tests on sqlglot's compiled build, which enforces its annotations. It is kept out of the environment.
 COMPILED := $(VENV)/compiled-sqlglot
@@ -52,6 +52,7 @@ installs: $(VENV)/.installed-dev
 
 schema: $(VENV)/.installed
 	$(BIN)/lineage-gql schema > schema.graphql
+	$(BIN)/python -m scripts.table_layout > lineage_gql/repository/layout.json
 
 # dbt has an environment of its own, since it pins many libraries. The tests' DuckDB must read the files that it writes.
 dbt: .venv-dbt/.installed

@@ -9,7 +9,7 @@ import orjson
 
 from benchmarks import job_graph
 from benchmarks.client import Connection, request
-from benchmarks.reads import DOWNSTREAM, PAGE
+from benchmarks.reads import DOWNSTREAM, LOOKUP, PAGE
 from benchmarks.results import Results, interleaved, ms, same
 from benchmarks.stage import Stage
 from lineage_gql.repository.pacing import chunks
@@ -28,11 +28,12 @@ _EVENTS_IN_A_BATCH = 100
 
 def measure(stage: Stage, results: Results) -> None:
     jobs = job_graph.jobs(stage.scaled(5000))
-    narrow, wide = stage.database("jobs", fresh=True), stage.database("wide_jobs", fresh=True)
+    narrow, wide = stage.database("jobs", fresh=True), stage.database(f"wide_jobs_{len(jobs)}")
     with stage.ours(narrow) as server:
         _repeated_events(server, jobs, results)
     with stage.ours(wide) as server:
-        _seconds_to_send(server, job_graph.events(jobs, 10 * job_graph.COLUMNS))
+        if not asyncio.run(server.connect().data(request(LOOKUP, asset=jobs[-1].name))):  # as it is with --keep
+            _seconds_to_send(server, job_graph.events(jobs, 10 * job_graph.COLUMNS))
     for url in (narrow, wide) if stage.postgres else ():
         run_sql(url, "VACUUM ANALYZE")  # now, not in the middle of a measurement
     with stage.ours(narrow) as server:

@@ -19,7 +19,6 @@ from lineage_gql.ingest.openlineage.repeats import KnownEvents
 from lineage_gql.model.times import Clock, system_clock
 from lineage_gql.observing import Metrics, Observe
 from lineage_gql.repository import Database
-from lineage_gql.repository.layout import load_layouts
 from lineage_gql.rest.spooling import OpenDumps
 from lineage_gql.schema.endpoint import graphql_endpoint
 from lineage_gql.settings import Settings
@@ -39,7 +38,6 @@ def create_app(settings: Settings | None = None, *, clock: Clock = system_clock)
     @asynccontextmanager
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
         async with Database(settings, clock) as database:
-            load_layouts()
             app.state.database = database
             app.state.open_dumps = OpenDumps(settings)
             app.state.known_events = KnownEvents()

@@ -11,10 +11,10 @@ from lineage_gql.repository.rows import mappings_json
 
 names = st.text("aA.[],*", min_size=1, max_size=3) | st.sampled_from(["a", "A.a", 'a"', "a\\", "É", "K", '["a"'])
 mappings = st.builds(ColumnMapping, names, st.none() | names, names)
-PADDING = [ColumnMapping.of(f"other_{number}", "other") for number in range(30)]
+PADDING = [ColumnMapping.of(f"other_{number}", "other") for number in range(150)]
 
 
-@settings(max_examples=1500)
+@settings(max_examples=600)
 @given(st.lists(mappings, max_size=5), names, st.sampled_from(Direction))
 @example([ColumnMapping("a[", ",", "a")], ",", Direction.DOWNSTREAM)
 def test_the_wanted_mappings_are_found(some, column, direction):

@@ -1,5 +1,7 @@
 """A running server, reached over HTTP."""
 
+from __future__ import annotations
+
 import asyncio
 import gzip
 import os
@@ -7,15 +9,17 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 from urllib.parse import urlencode, urlsplit
 
 import httpx
 
 from lineage_gql.client.target import ask
 from lineage_gql.errors import BadInput, LineageError, TooLarge, Unauthenticated, Unavailable, error_with_code
-from lineage_gql.model.batch import Batch, Written
 from lineage_gql.model.text import check_strings
+
+if TYPE_CHECKING:  # a command that only asks starts sooner without these
+    from lineage_gql.model.batch import Batch, Written
 
 _TIMEOUT = httpx.Timeout(600, connect=10)
 _SECONDS_BEFORE_RETRIES = (1, 2, 4)
@@ -126,4 +130,6 @@ def _foreign(response: httpx.Response) -> LineageError:
 
 
 def _written(answer: dict[str, Any]) -> Written:
+    from lineage_gql.model.batch import Written
+
     return Written(**{field.name: answer[field.name] for field in fields(Written) if field.name in answer})

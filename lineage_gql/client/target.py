@@ -1,11 +1,15 @@
 """What a database and a server can both do, so that a caller need not know which it has."""
 
+from __future__ import annotations
+
 from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from lineage_gql.errors import error_with_code
-from lineage_gql.model.batch import Batch, Written
+
+if TYPE_CHECKING:  # a command that only asks starts sooner without these
+    from lineage_gql.model.batch import Batch, Written
 
 
 class Target(Protocol):

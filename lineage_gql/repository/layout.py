@@ -1,8 +1,11 @@
-"""What statements need to know of the tables. A read of the present needs only names, so it never loads SQLAlchemy."""
+"""What statements need to know of the tables. `make schema` writes it to a file, since SQLAlchemy is slow to load."""
 
 from collections.abc import Iterable
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
+
+import orjson
 
 from lineage_gql.model.times import PERMANENT
 
@@ -11,27 +14,19 @@ EXPIRES = f"expire_at < {PERMANENT}"
 # Likewise, for the index of wildcard tables.
 IS_WILDCARD = "substr(object_id, length(object_id)) = '*' AND merged_into IS NULL"
 
+FILE = Path(__file__).with_suffix(".json")
 VERSIONED_TABLES = ("nodes", "node_claims", "node_facts", "edges", "edge_columns", "output_columns")
 COUNTED_QUERIES, TABLE_READS = USAGE_TABLES = "counted_queries", "table_reads"
 
 
 class _Layout(NamedTuple):
     types: dict[str, str]  # by column, in order
-    primary_key: tuple[str, ...]
+    primary_key: list[str]
 
 
 @cache
-def _layout_of(table: str) -> _Layout:
-    from lineage_gql.repository import history_tables, tables, usage_tables  # noqa: F401
-
-    declared = tables.Table.metadata.tables[table]
-    types = {column.name: tables.column_type(column) for column in declared.columns}
-    return _Layout(types, tuple(column.name for column in declared.primary_key))
-
-
-def load_layouts() -> None:
-    """Load SQLAlchemy now, so that no request waits for it."""
-    _layout_of("nodes")
+def _layouts() -> dict[str, _Layout]:
+    return {table: _Layout(*parts) for table, parts in orjson.loads(FILE.read_bytes()).items()}
 
 
 def past_of(table: str) -> str:
@@ -39,14 +34,14 @@ def past_of(table: str) -> str:
 
 
 def primary_key(table: str) -> tuple[str, ...]:
-    return _layout_of(table).primary_key
+    return tuple(_layouts()[table].primary_key)
 
 
 def column_names(table: str) -> tuple[str, ...]:
-    return tuple(_layout_of(table).types)
+    return tuple(_layouts()[table].types)
 
 
 def given_rows(table: str, columns: Iterable[str], *more: str) -> str:
     """Return SQL for the parameter `given` as rows with some of a table's columns, and more that are declared."""
-    declared = [*(f"{name} {_layout_of(table).types[name]}" for name in columns), *more]
+    declared = [*(f"{name} {_layouts()[table].types[name]}" for name in columns), *more]
     return f"ROWS(:given, {', '.join(declared)}) AS given"

@@ -6,8 +6,8 @@ rows, so none can dangle, and PostgreSQL is spared a lookup and a row lock for e
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Double, Index, LargeBinary, PrimaryKeyConstraint, SmallInteger, Text, text
-from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy import BigInteger, Double, Index, LargeBinary, PrimaryKeyConstraint, SmallInteger, Text, text
+from sqlalchemy.dialects import sqlite
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
@@ -30,12 +30,6 @@ def _partial(name: str, *columns: str, where: str) -> Index:
 
 class Table(SQLModel, registry=registry()):
     """Has its own metadata, so that an application that embeds the server keeps SQLModel's to itself."""
-
-
-def column_type(column: Column[Any]) -> str:
-    """Return a column's type as PostgreSQL names it."""
-    declared = column.type.compile(postgresql.dialect())  # type: ignore[no-untyped-call]
-    return declared.split(" COLLATE")[0]
 
 
 class AccountsTable(Table, table=True):

@@ -7,9 +7,10 @@ from alembic.migration import MigrationContext
 from sqlalchemy import NullPool
 from sqlalchemy.ext.asyncio import create_async_engine
 
-from lineage_gql.repository import history_tables, usage_tables  # noqa: F401
+from lineage_gql.repository import layout
 from lineage_gql.repository.migrations import VERSION_TABLE
 from lineage_gql.repository.tables import Table
+from scripts.table_layout import layout_text
 from tests.support.api import stored
 
 
@@ -51,3 +52,7 @@ def test_a_database_from_a_newer_release_is_refused_untouched(cli, database_url)
     before = contents()
     assert "written by a newer release" in cli.fails("serve", "--port", 0)
     assert contents() == before
+
+
+def test_the_layout_that_statements_use_is_the_declared_one():
+    assert layout.FILE.read_text() == layout_text(), "run `make schema`"

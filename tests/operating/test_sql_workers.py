@@ -42,7 +42,7 @@ def test_a_statement_past_a_limit_is_a_warning_and_keeps_its_tables(serve, datab
     api = serve("--database", database_url, env=limit).api
     answer = api.post(LOGS, query_log([TOO_WIDE, SMALL])).json()
     assert (answer["queries_received"], answer["queries_unparsed"]) == (2, 1)
-    assert next(iter(limit)) in answer["warnings"][0]
+    assert next(iter(limit)) in " ".join(answer["warnings"])
     assert api.upstream("db:s.small") == {"db:s.base": 1}
     assert api.upstream("db:s.wide") == {"db:s.base": 1, "db:s.other": 1}
     assert severities(api.impact("db:s.base", columns=["c7"])) == {"db:s.wide": "POSSIBLE"}

@@ -26,7 +26,7 @@ EDGES_AT_ONCE = 1000
 # These loops meet every mapping on a walk, so they read the stored rows by position.
 _NEAR_COLUMN = {Direction.DOWNSTREAM: 0, Direction.UPSTREAM: 1}
 _PAIR = itemgetter(0, 1)
-_SHORTEST_SEARCHED = 600  # characters
+_SHORTEST_SEARCHED = 4000  # characters
 _HAS_PUNCTUATION = re.compile(r'^[,\]]|"').search
 _DECODER = json.JSONDecoder()  # which, unlike orjson, stops at the end of a value
 _WILDCARDS = Wanted(frozenset([ANY_COLUMN]))

@@ -44,7 +44,7 @@ class Executor(StockExecutor[Any]):
             loading = LoadingCompleter(builder, self.context_value.at(path))
             if loading.is_needed(return_type.of_type, fields):
                 load = partial(loading.complete, return_type.of_type, fields)
-                return self._complete_long_list(items, _LOADED_AT_ONCE, info, load, complete_by_stock)
+                return self._complete_long_list(items, info, load, complete_by_stock, loads=True)
             complete = builder.build(return_type.of_type, fields)
             if len(items) <= _ITEMS_AT_ONCE:
                 return complete(items)[:]
@@ -53,22 +53,29 @@ class Executor(StockExecutor[Any]):
         except Exception as error:
             _log_slow_list(info, error)
             return complete_by_stock()
-        return self._complete_long_list(items, _ITEMS_AT_ONCE, info, complete, complete_by_stock)
+        return self._complete_long_list(items, info, complete, complete_by_stock)
 
     async def _complete_long_list(
         self,
         items: Sequence[Any],
-        part_size: int,
         info: GraphQLResolveInfo[Context],
         complete: Callable[[Values], Values | Awaitable[Values]],
         complete_by_stock: Callable[[], Any],
+        loads: bool = False,
     ) -> Any:
         """Complete a list a part at a time, and let other requests run between the parts."""
-        parts: list[Values] = []
-        try:
-            for start in range(0, len(items), part_size):
-                parts.append(await await_maybe(complete(items[start : start + part_size])))
+        # Where parts are loaded, the database reads for one while another is completed.
+        turns = asyncio.Semaphore(2 if loads else 1)
+        part_size = _LOADED_AT_ONCE if loads else _ITEMS_AT_ONCE
+
+        async def complete_part(start: int) -> Values:
+            async with turns:
                 await asyncio.sleep(0)
+                return await await_maybe(complete(items[start : start + part_size]))
+
+        tasks = [asyncio.create_task(complete_part(start)) for start in range(0, len(items), part_size)]
+        try:
+            parts = await _all_or_none(tasks)
         except LineageError:
             raise
         except Exception as error:
@@ -76,6 +83,12 @@ class Executor(StockExecutor[Any]):
             completed = complete_by_stock()
             return await completed if self.is_awaitable(completed) else completed
         return LongList(parts) if len(parts) > 1 else parts[0][:]
+
+
+async def _all_or_none(tasks: list[asyncio.Task[Values]]) -> list[Values]:
+    """Wait for every task, so that none is still reading when the first failure is raised."""
+    await asyncio.gather(*tasks, return_exceptions=True)
+    return [task.result() for task in tasks]
 
 
 def _log_slow_list(info: GraphQLResolveInfo[Context], error: Exception) -> None:
