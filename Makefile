@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run demo test test-quick hooks test-compiled test-pooled bench check installs schema dbt sample screenshot vendor
+.PHONY: run demo test test-quick hooks test-compiled test-pooled bench bench-tiny check installs schema dbt sample screenshot vendor
 
 run: $(VENV)/.installed
 	$(BIN)/lineage-gql serve $(ARGS)
@@ -26,10 +26,10 @@ $(COMPILED)/.installed: $(VENV)/.installed-dev
 	$(BIN)/pip install --quiet --only-binary :all: --target $(COMPILED) 'sqlglotc<30.42'
 	touch $@
 
-# The main tests' PostgreSQL half once more, through pgbouncer in transaction mode.
+# The PostgreSQL half of the main tests, without the slow ones, once more through pgbouncer in transaction mode.
 POOLED := access columns expiry identity impact rest walks writes
 test-pooled: $(VENV)/.installed-dev
-	LINEAGE_GQL_TEST_THROUGH_PGBOUNCER=1 $(BIN)/pytest -q -m postgres $(POOLED:%=tests/test_%.py) tests/monte_carlo tests/history
+	LINEAGE_GQL_TEST_THROUGH_PGBOUNCER=1 $(BIN)/pytest -q -m 'postgres and not slow' $(POOLED:%=tests/test_%.py) tests/monte_carlo tests/history
 
 test-quick: $(VENV)/.installed-dev
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 -m 'not (postgres or browser or slow)' $(ARGS)
@@ -39,6 +39,11 @@ hooks: $(VENV)/.installed-dev
 
 bench: $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
+
+# Only to see that the benchmark runs: every part on SQLite, and on PostgreSQL those whose baselines have SQL of their own.
+bench-tiny: $(VENV)/.installed-dev
+	$(BIN)/python -m benchmarks --tiny --databases SQLite
+	$(BIN)/python -m benchmarks --tiny --databases PostgreSQL --parts reads writes import
 
 check: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
