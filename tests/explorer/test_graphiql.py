@@ -6,7 +6,8 @@ from tests.support.processes import create_key
 
 
 def run_example(page, name):
-    page.locator(".graphiql-execute-button").click()
+    # The button has no menu until the editor has parsed its examples, nor while a request runs.
+    page.locator(".graphiql-execute-button[aria-haspopup=menu]").click()
     page.get_by_role("menuitem", name=name).click()
 
 
