@@ -13,6 +13,7 @@ from tests.support import heavy
 from tests.support.processes import create_key
 
 _MEGABYTE = 1 << 20
+_TIMED_RUNS = 20
 
 
 def measure(stage: Stage, results: Results) -> None:
@@ -33,14 +34,29 @@ def _seconds(server, path: str, body: object, headers: dict[str, str] | None = N
 
 
 def _hourly_job(stage: Stage, results: Results) -> None:
-    runs = max(stage.scaled(2000), 40)
     outputs: dict[str, Callable] = {"a new partition": heavy.partition, "a new table": heavy.own_table}
     for kind, output in outputs.items():
-        with stage.ours(stage.database("hourly", fresh=True)) as server:
-            times = [_seconds(server, "/api/v1/lineage", heavy.run_event(run, output(run), 50)) for run in range(runs)]
-        early, late = statistics.median(times[10:30]), statistics.median(times[-20:])
+        early, late = _early_and_late_run(stage, output)
         work = f"a job that writes {kind} each run: run 2,000 against run 20"
         results.add(work, late / early, f"{ms(late)} to {ms(early)}", at_most=1.5)
+
+
+def _early_and_late_run(stage: Stage, output: Callable) -> list[float]:
+    """Time runs 10 to 30 on one server and the last 20 on another. They take turns, so a busy moment hits both."""
+
+    def send(server, run: int) -> float:
+        return _seconds(server, "/api/v1/lineage", heavy.run_event(run, output(run), 50))
+
+    with (
+        stage.ours(stage.database("hourly_young", fresh=True)) as young,
+        stage.ours(stage.database("hourly", fresh=True)) as old,
+    ):
+        runs_before = {young: 10, old: max(stage.scaled(2000), 40) - _TIMED_RUNS}
+        for server, count in runs_before.items():
+            for run in range(count):
+                send(server, run)
+        turns = [[send(server, count + n) for server, count in runs_before.items()] for n in range(_TIMED_RUNS)]
+    return [statistics.median(times) for times in zip(*turns, strict=True)]
 
 
 def _wide_event(stage: Stage, results: Results) -> None:

@@ -72,6 +72,8 @@ def _excerpt(content: bytes) -> bytes:
     if b"\0" in content[:_OPENING_LENGTH]:  # characters of several bytes each, which a cut would put out of step
         # chardet picks the byte order that gives more letters, and swapped digits would pass for Chinese.
         return content.translate(_SIGNS_AS_LETTERS)
+    if content.isascii():  # which is far quicker to tell than a search for passages
+        return b"\n"
     passages = []
     previous_end = 0
     for match in islice(_BEYOND_ASCII.finditer(content), _MOST_PASSAGES):

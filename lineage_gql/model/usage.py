@@ -25,8 +25,8 @@ class Tally(NamedTuple):
     last_at: int | None = None
 
     def plus(self, other: "Tally") -> "Tally":
-        times = [time for time in (self.last_at, other.last_at) if time is not None]
-        return Tally(self.queries + other.queries, max(times, default=None))
+        is_other_later = self.last_at is None or (other.last_at is not None and other.last_at > self.last_at)
+        return Tally(self.queries + other.queries, other.last_at if is_other_later else self.last_at)
 
 
 class Usage(NamedTuple):

@@ -81,7 +81,10 @@ def time_in(text: str) -> int | None:
 
 
 def _first(row: Row, headings: tuple[str, ...]) -> str | None:
-    return next((row[heading] for heading in headings if heading in row), None)
+    for heading in headings:
+        if heading in row:
+            return row[heading]
+    return None
 
 
 def _identity(row: Row) -> str | None:

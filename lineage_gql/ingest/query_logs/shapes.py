@@ -2,23 +2,28 @@
 
 import re
 
+import re2
+
+_SPACES = r"[[:space:]\pZ]*"
 # These make a string a name, a path or code, or make it unsure where a string ends.
-_KEEPS_TEXT = re.compile(
-    r"""\\|//|\#|'''|\"\"\"|\$[a-z_]*\$|/\*!
-    |\b(?:pivot|unpivot|exec|execute|call|copy|unload|declare|stage|location|procedure|function|identifier)\b
-    |\b(?:columns|openquery|dblink|query|query_table|table|read_\w+)\s*\(|(?:^|;)\s*set\b""",
-    re.VERBOSE,
+_SIGNS_OF_DOUBT = (
+    r"""\\|//|#|'''|\"\"\"|\$[a-z_]*\$|/\*!""",
+    r"\b(?:pivot|unpivot|exec|execute|call|copy|unload|declare|stage|location|procedure|function|identifier)\b",
+    rf"\b(?:columns|openquery|dblink|query|query_table|table|read_[\w\pL\pN]+){_SPACES}\(",
+    rf"(?:^|;){_SPACES}set\b",
 )
+_KEEPS_TEXT = re2.compile("|".join(_SIGNS_OF_DOUBT).encode())  # which finds nothing ten times as fast as `re` does
 _STRING = r"'(?:[^']|'')*+'"
 _NUMBER = r"\d++(?:\.\d*+)?(?:e[-+]?\d++)?"
 _VALUE = rf"(?:{_STRING}|-?{_NUMBER}|\$\d++|null)"
 _PIECE = re.compile(
-    rf"""(?P<comment>--[^\n]*+|/\*.*?(?:\*/|\Z))
+    rf"""(?=[-/"`\[,'\d]|\b[abfijo])  # how the pieces begin, which spares trying each of them at every character
+    (?:(?P<comment>--[^\n]*+|/\*.*?(?:\*/|\Z))
     |(?P<list>\bin\s*+\(\s*+{_VALUE}(?:\s*+,\s*+{_VALUE})*+\s*+\))
     |(?P<kept>"[^"]*+"|`[^`]*+`|\[[^][]*+\]
         |\b(?:from|join|into|as)\s*+{_STRING}
         |(?:\bby\s|\bon\s*+\(|,)\s*+\d{{1,3}}\b(?!\.))
-    |{_STRING}|(?<![\w$.-]){_NUMBER}\b""",
+    |{_STRING}|(?<![\w$.-]){_NUMBER}\b)""",
     re.VERBOSE | re.DOTALL,
 )
 _IN_PLACE_OF = {"comment": " ", "list": "in (?)", None: "?"}
@@ -32,7 +37,7 @@ _TEMPORARY = re.compile(
 def shape_of(text: str) -> str:
     """Blank a query's values and comments. A small number that may be a position, as in GROUP BY 1, stays."""
     lower = text.lower()
-    if _KEEPS_TEXT.search(lower):
+    if _KEEPS_TEXT.search(lower.encode(errors="replace")):
         return text
     return " ".join(_PIECE.sub(lambda piece: _IN_PLACE_OF.get(piece.lastgroup, piece[0]), lower).split())
 

@@ -75,11 +75,12 @@ async def _new_tallies(
                     counted[resource, run.digest] = news[resource, run.digest] = run.calls
                     by_person[run.person] = by_person[run.person].plus(Tally(more, run.at))
                     work.written.reads_counted += more
-            for person, tally in by_person.items():
-                for ref, columns in shape.reads:
-                    tallies = added[_Reader(nodes.resource_key(ref), ref.object_id, person)]
-                    for column in {WHOLE_TABLE, *map(str.lower, columns)}:
-                        tallies[column] = tallies[column].plus(tally)
+            for ref, columns in shape.reads:
+                its_resource, names = nodes.resource_key(ref), {WHOLE_TABLE, *map(str.lower, columns)}
+                for person, tally in by_person.items():
+                    tallies = added[_Reader(its_resource, ref.object_id, person)]
+                    for name in names:
+                        tallies[name] = tallies[name].plus(tally)
     await _put(session, COUNTED_QUERIES, [(*key, account.key, work.request.now, news[key]) for key in sorted(news)])
     return added
 
