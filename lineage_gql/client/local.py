@@ -64,8 +64,10 @@ async def open_database(
     settings: Settings, account: str, may_create: bool, dry_run: bool
 ) -> AsyncIterator[LocalTarget]:
     with ExitStack() as scratch:
-        is_new = Database(settings).is_missing
-        if dry_run and is_new:  # a dry run leaves no file behind
+        if dry_run and Database(settings).is_missing:  # a dry run leaves no file behind
             settings = replace(settings, database=str(Path(scratch.enter_context(TemporaryDirectory())) / "empty.db"))
         async with Database(settings, must_exist=not may_create) as database:
-            yield LocalTarget(database, await database.keys.account(account), is_new)
+            owner = await database.keys.account(account)
+            async with database.repository(owner) as repository:
+                is_new = may_create and not await repository.producers.any_known()
+            yield LocalTarget(database, owner, is_new)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:  # a command that only asks starts sooner without these
 class Target(Protocol):
     @property
     def is_new(self) -> bool:
-        """Say whether opening it made it, so that there is nothing to look up."""
+        """Say whether its graph was known to be empty when it was opened, so that an import has nothing to look up."""
 
     async def graphql(self, document: str, variables: dict[str, Any]) -> dict[str, Any]: ...
 

@@ -22,6 +22,10 @@ class Producers(NamedTuple):
     view: ReadView
     transact: Transact
 
+    async def any_known(self) -> bool:
+        """Say whether the account has a producer. Until it has, its graph is empty."""
+        return bool(await self.view.fetch("SELECT 1 FROM producers WHERE account_id = :account LIMIT 1"))
+
     async def listed(self) -> list[Producer]:
         """List by name those that have a live claim. This reads the whole graph."""
         view, visible = self.view, self.view.visible
