@@ -54,6 +54,7 @@ def dbt(
     from lineage_gql.cli.dbt_workers import Workers
     from lineage_gql.cli.texts import TextFiles
     from lineage_gql.ingest.dbt import artifacts, project
+    from lineage_gql.ingest.dbt.packing import Packer
     from lineage_gql.ingest.dbt.records import read_analysis
 
     # A large project is millions of objects that all stay, which the collector would scan again and again.
@@ -75,11 +76,12 @@ def dbt(
         tables = {NodeRef.of(warehouse, "table", t.object_id): t for t in project.tables_to_look_up(manifest, catalog)}
         stored = {tables[ref]: names for ref, names in (await stored_columns(target, list(tables))).items()}
         name = project.empty_batch(manifest, warehouse, producer).producer
-        remembered = dict(filter(None, map(read_analysis, await _last_records(target, resource, name))))
+        packer, records = Packer(), await _last_records(target, resource, name)
+        remembered = dict(filter(None, (read_analysis(record, packer) for record in records)))
         with Workers() as workers:
             track = partial(tracked, description="Reading models")
             read = project.read_project(manifest, catalog, stored, track, remembered, workers.begin)
-        extracted = project.extract(read, warehouse, producer, force)
+        extracted = project.extract(read, warehouse, producer, force, packer)
         extracted.batches = [replace(batch, runs=runs) for batch in extracted.batches]
         extracted.warnings += faults
         extracted.notes += [*about_runs, *texts.notes(extracted)]

@@ -174,10 +174,13 @@ class EdgeWrite(NamedTuple):
         if self.confidence is not None and not 0 <= self.confidence <= 1:
             raise BadInput(f"must be from 0 to 1, not {self.confidence}", "confidence")
         for index, (source, destination, transformation, _) in enumerate(self.columns or ()):
-            check_name(source, f"columns[{index}].sourceColumn", settings)
-            if destination is not None:
-                check_name(destination, f"columns[{index}].destinationColumn", settings)
-            check_text(transformation, f"columns[{index}].transformation")
+            try:
+                check_name(source, "sourceColumn", settings)
+                if destination is not None:
+                    check_name(destination, "destinationColumn", settings)
+                check_text(transformation, "transformation")
+            except BadInput as error:
+                raise error.within(f"columns[{index}]") from None
 
 
 class RunWrite(NamedTuple):
@@ -228,14 +231,23 @@ def check_property(fact: Property, settings: Settings) -> None:
 
 def _check_columns(columns: Sequence[Column], field: str, settings: Settings) -> None:
     for index, column in enumerate(columns):
-        check_name(column.name, f"{field}[{index}].name", settings)
-        check_text(column.type or "", f"{field}[{index}].type")
-        check_text(column.description or "", f"{field}[{index}].description")
-        for tag in column.tags:
-            check_name(tag, f"{field}[{index}].tags", settings)
-        for fact in column.meta:
-            with within(f"{field}[{index}].meta"):
-                check_property(fact, settings)
+        try:
+            _check_column(column, settings)
+        except BadInput as error:
+            raise error.within(f"{field}[{index}]") from None
+
+
+def _check_column(column: Column, settings: Settings) -> None:
+    check_name(column.name, "name", settings)
+    if column.type:
+        check_text(column.type, "type")
+    if column.description:
+        check_text(column.description, "description")
+    for tag in column.tags:
+        check_name(tag, "tags", settings)
+    for fact in column.meta:
+        with within("meta"):
+            check_property(fact, settings)
 
 
 def _check_expiry(expire_at: int | None) -> None:

@@ -19,6 +19,13 @@ def from_columns(row_type: type[Row], *columns: Iterable[object]) -> Iterator[Ro
     return map(partial(tuple.__new__, row_type), zip(*columns, strict=True))
 
 
+def from_rows(row_type: type[Row], rows: Sequence[Sequence[object]]) -> list[Row]:
+    """Name the fields of some whole rows, with no Python call for each."""
+    if set(map(len, rows)) - {len(row_type.__annotations__)}:
+        raise ValueError(f"a row does not have the fields of {row_type.__name__}")
+    return list(map(partial(tuple.__new__, row_type), rows))
+
+
 class Mapped(Sequence[Any]):
     """A column that is worked out from another as it is read, so one that nobody reads costs nothing."""
 

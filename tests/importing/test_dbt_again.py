@@ -8,6 +8,8 @@ import pytest
 from benchmarks.dbt_project import Project
 from lineage_gql import demo
 from lineage_gql.ingest.dbt import analysing, analysis, artifacts, project
+from lineage_gql.ingest.dbt.packing import Packer
+from lineage_gql.ingest.dbt.records import read_analysis
 from lineage_gql.model.batch import ResourceRef
 from tests.support.dbt import model, source, write_project
 from tests.support.processes import ROOT, succeed
@@ -55,6 +57,30 @@ def test_another_version_of_the_analyser_starts_afresh_and_adds_no_history(api, 
     monkeypatch.setattr(analysis, "analyser_version", lambda: b"another")
     assert [reused(cli("import", "dbt", tmp_path)) for _ in range(2)] == [0, 6]
     assert api.count("commits") == 1
+
+
+def test_records_are_packed_as_they_would_be_afresh(tmp_path):
+    def records(models, packer):
+        manifest = json.loads((write_project(tmp_path, **models) / "manifest.json").read_text())
+        read = project.read_project(artifacts.read_manifest(manifest), artifacts.Catalog())
+        [batch] = project.extract(read, ResourceRef(), packer=packer).batches
+        return [text for node in batch.nodes for text in node.definitions.values()]
+
+    packer, edited = Packer(), BEFORE | EDITS["a model's columns"][0]
+    analyses = [read_analysis(text, packer) for text in records(BEFORE, None)]
+    assert any(analyses)
+    assert records(edited, packer) == records(edited, None) != records(BEFORE, None)
+
+
+def test_an_analysis_with_a_short_row_is_not_used():
+    record = {"columns": [], "rows": None, "fault": None}
+
+    def read(mapping):
+        parts = record, ["digest", [["parent", [mapping]]], None, [], [], None, []]
+        return read_analysis(" ".join(map(Packer().pack, parts)), Packer())
+
+    assert read(["a", "b", "RENAME", "NAMED"])
+    assert read(["a", "b"]) is None
 
 
 def test_a_model_that_met_a_limit_is_tried_again(sqlite_path, tmp_path):

@@ -14,6 +14,7 @@ from lineage_gql.ingest.dbt.artifacts import NEWEST_SCHEMA, Catalog, Entry, Mani
 from lineage_gql.ingest.dbt.data_tests import tests_by_node
 from lineage_gql.ingest.dbt.definitions import Definitions
 from lineage_gql.ingest.dbt.models import ModelLineage
+from lineage_gql.ingest.dbt.packing import Packer
 from lineage_gql.ingest.dbt.records import Record, encode_record
 from lineage_gql.ingest.dbt.tables import StoredColumns, Tables
 from lineage_gql.ingest.extracted import Extracted
@@ -65,12 +66,18 @@ def read_project(
     )
 
 
-def extract(project: Project, resource: ResourceRef, producer: str | None = None, force: bool = False) -> Extracted:
+def extract(
+    project: Project,
+    resource: ResourceRef,
+    producer: str | None = None,
+    force: bool = False,
+    packer: Packer | None = None,
+) -> Extracted:
     own = empty_batch(project.manifest, resource, producer)
     by_node: dict[TableName | str, list[Entry]] = {}
     for entry in project.entries.values():
         by_node.setdefault(entry.node_key, []).append(entry)
-    nodes = [_node(same, project, resource) for same in by_node.values()]
+    nodes = [_node(same, project, resource, packer) for same in by_node.values()]
     refs = {key: node.ref for key, node in zip(by_node, nodes, strict=True)}
     edges = [edge for entry in project.entries.values() for edge in _edges(entry, project, refs, resource)]
     batch = replace(own, nodes=nodes, edges=edges, replace=True, guarded=not force, accumulate=True)
@@ -94,10 +101,10 @@ def _models_in_order(entries: dict[str, Entry]) -> list[Entry]:
     return [entry for entry in described if entry.resource_type in ("model", "snapshot") and not entry.is_stub]
 
 
-def _node(same: Sequence[Entry], project: Project, resource: ResourceRef) -> NodeWrite:
+def _node(same: Sequence[Entry], project: Project, resource: ResourceRef, packer: Packer | None) -> NodeWrite:
     """Describe the node that these entries share. A stub says only that its table exists."""
     aliases, tests = [entry.unique_id for entry in same], project.tests.get(same[0].node_key)
-    definitions = {entry.unique_id: _record(entry, project, tests or ()) for entry in same}
+    definitions = {entry.unique_id: _record(entry, project, tests or (), packer) for entry in same}
     own = [entry for entry in same if not entry.is_stub]
     if not own:
         assert same[0].relation, "a stub is never ephemeral"
@@ -122,7 +129,7 @@ def _node(same: Sequence[Entry], project: Project, resource: ResourceRef) -> Nod
     )
 
 
-def _record(entry: Entry, project: Project, tests: Sequence[DataTest]) -> str:
+def _record(entry: Entry, project: Project, tests: Sequence[DataTest], packer: Packer | None) -> str:
     listed = project.definitions.listed(entry)
     signatures = [project.manifest.nodes[test.unique_id].signature for test in tests]
     lineage = project.lineages.get(entry.unique_id, ModelLineage({}))
@@ -130,7 +137,7 @@ def _record(entry: Entry, project: Project, tests: Sequence[DataTest]) -> str:
     named = {parent: columns for parent, columns in used.items() if columns}
     macros = project.manifest.macros_digest(entry)
     record = Record(entry, listed, signatures, macros, named, project.definitions.of(entry))
-    return encode_record(record, project.analyses.get(entry.unique_id))
+    return encode_record(record, project.analyses.get(entry.unique_id), packer)
 
 
 def identity_of(entry: Entry, catalog: Catalog, resource: ResourceRef) -> tuple[NodeRef, str | None, str | None]:

@@ -1,26 +1,24 @@
 """What an import keeps of each entry, so that a later version of the project can be compared with it."""
 
-import base64
 import zlib
 from collections.abc import Mapping, Sequence
 from itertools import starmap
 from typing import Any, NamedTuple
-
-import orjson
 
 from lineage_gql.errors import BadInput
 from lineage_gql.ingest.dbt.analysis import Analysis
 from lineage_gql.ingest.dbt.artifacts import Entry
 from lineage_gql.ingest.dbt.definitions import ColumnDefinition, Definition
 from lineage_gql.ingest.dbt.models import ModelLineage
+from lineage_gql.ingest.dbt.packing import Packer, unpacked
 from lineage_gql.ingest.sql.logic import fingerprint
+from lineage_gql.model.columnar import from_rows
 from lineage_gql.model.definitions import BEFORE_ANALYSIS, without_analysis
 from lineage_gql.model.entities import Column, ColumnMapping
 from lineage_gql.model.names import TableName
 from lineage_gql.model.text import parse_json
 from lineage_gql.model.validation import validated
 
-_MOST_BYTES = 64 * 1024 * 1024
 _ENTRY_FIELDS = {
     *("unique_id", "resource_type", "name", "package_name", "label", "type", "language", "original_file_path"),
     *("database", "schema_name", "alias", "identifier", "relation_name", "is_stub"),
@@ -50,7 +48,7 @@ def settings_of(entry: Entry) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value}
 
 
-def encode_record(record: Record, analysis: tuple[str, Analysis] | None = None) -> str:
+def encode_record(record: Record, analysis: tuple[str, Analysis] | None = None, packer: Packer | None = None) -> str:
     """Encode a record as compressed JSON. Plain, the SQL would double the size of an import.
 
     The analysis follows after a space, so a reader of the record never unpacks it.
@@ -68,11 +66,7 @@ def encode_record(record: Record, analysis: tuple[str, Analysis] | None = None) 
         **record.definition._asdict(),
     }
     parts = [document, _analysis_as_lists(*analysis)] if analysis else [document]
-    return BEFORE_ANALYSIS.join(base64.b64encode(zlib.compress(orjson.dumps(p, default=tuple))).decode() for p in parts)
-
-
-def _unpacked(part: str) -> bytes:
-    return zlib.decompressobj().decompress(base64.b64decode(part), _MOST_BYTES)
+    return BEFORE_ANALYSIS.join(map((packer or Packer()).pack, parts))
 
 
 def _analysis_as_lists(digest: str, analysis: Analysis) -> list[object]:
@@ -80,16 +74,15 @@ def _analysis_as_lists(digest: str, analysis: Analysis) -> list[object]:
     return [digest, list(mappings.items()), fault, undeclared, unread, analysis.columns, analysis.outside]
 
 
-def read_analysis(text: str) -> tuple[str, Analysis] | None:
+def read_analysis(text: str, packer: Packer) -> tuple[str, Analysis] | None:
     """Return the analysis that follows a record, with its question's digest. One that cannot be read is done again."""
     try:
-        record, rest = (orjson.loads(_unpacked(part)) for part in text.split(BEFORE_ANALYSIS))
+        record, rest = map(packer.unpack, text.split(BEFORE_ANALYSIS))
         digest, by_table, fault, undeclared, unread, columns, outside = rest
         mappings = {
-            key if isinstance(key, str) else TableName(*key): list(starmap(ColumnMapping, rows))
-            for key, rows in by_table
+            key if isinstance(key, str) else TableName(*key): from_rows(ColumnMapping, rows) for key, rows in by_table
         }
-        definition = Definition(list(starmap(ColumnDefinition, record["columns"])), record["rows"], record["fault"])
+        definition = Definition(from_rows(ColumnDefinition, record["columns"]), record["rows"], record["fault"])
         lineage = ModelLineage(mappings, fault, list(starmap(TableName, undeclared)), unread)
         return digest, Analysis(definition, lineage, columns, list(starmap(TableName, outside)))
     except (ValueError, TypeError, KeyError, zlib.error):
@@ -110,7 +103,7 @@ class _StoredRecord(NamedTuple):
 
 def read_record(text: str) -> Record:
     try:
-        document = _unpacked(without_analysis(text))
+        document = unpacked(without_analysis(text))
         stored = validated(_StoredRecord, parse_json(document, "a stored definition"))
         listed, columns = list(starmap(Column, stored.listed)), list(starmap(ColumnDefinition, stored.columns))
     except (ValueError, TypeError, zlib.error):
