@@ -70,6 +70,18 @@ def test_the_command_line_has_the_same_limit(sqlite_path, tmp_path):
     assert (checked.returncode, "LINEAGE_GQL_MAX_STATEMENT_SECONDS" in checked.stderr) == (2, True)
 
 
+def test_a_tick_of_the_limit_that_comes_late_is_harmless():
+    script = """import signal
+from lineage_gql.cli.limits import statement_limits
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPROF])
+with statement_limits():
+    while signal.SIGPROF not in signal.sigpending():
+        pass
+signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60, check=False)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_chained_aliases_are_read_whole_within_a_small_limit(serve, sqlite_path):
     api = serve("--database", sqlite_path, env={"LINEAGE_GQL_MAX_STATEMENT_SECONDS": "1"}).api
     for _ in range(6):

@@ -77,7 +77,8 @@ class Watch:
             yield
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
-            signal.signal(signal.SIGPROF, handler)
+            # A last tick may still be on its way to another thread, and by default it would end the process.
+            signal.signal(signal.SIGPROF, handler if callable(handler) else lambda *_: None)
             _watch.reset(token)
 
     def enter(self, statement: StatementLimit) -> None:
