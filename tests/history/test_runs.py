@@ -113,18 +113,27 @@ models:
 """
 
 
-@pytest.mark.slow
-def test_what_real_dbt_writes_is_recorded_through_a_server(dbt, server, cli_alone, tmp_path):
-    project, api = shutil.copytree(ROOT / "examples/shop", tmp_path / "shop"), server.api
+@pytest.fixture(scope="module")
+def compiled_and_failed(dbt, tmp_path_factory):
+    """Return the shop's target folder as dbt compiled it, and the project after a build in which a model failed."""
+    folder = tmp_path_factory.mktemp("real_dbt")
+    project = shutil.copytree(ROOT / "examples/shop", folder / "shop")
     (project / "models/checks.yml").write_text(FRESHNESS)
     dbt(project, "seed")
     dbt(project, "compile")
-    cli_alone("import", "dbt", project, "--url", server.url)
-    edges = api.walk("raw.orders")["totalEdges"]
+    compiled = shutil.copytree(project / "target", folder / "compiled")
     (project / "models/staging/stg_payments.sql").write_text("select lost from {{ source('raw', 'payments') }}")
     dbt(project, "source", "freshness", may_fail=True)
     dbt(project, "build", "--exclude-resource-type", "seed", may_fail=True)
-    cli_alone("import", "dbt", project, "--runs-only", "--url", server.url)
+    return compiled, project
+
+
+@pytest.mark.slow
+def test_what_real_dbt_writes_is_recorded_through_a_server(compiled_and_failed, server, cli_alone):
+    (compiled, failed), api = compiled_and_failed, server.api
+    cli_alone("import", "dbt", compiled, "--url", server.url)
+    edges = api.walk("raw.orders")["totalEdges"]
+    cli_alone("import", "dbt", failed, "--runs-only", "--url", server.url)
 
     assert api.walk("raw.orders")["totalEdges"] == edges
     assert "lost" in last_run(api, "stg_payments")["error"]

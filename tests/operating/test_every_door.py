@@ -34,14 +34,15 @@ def test_every_operation_and_route_is_listed(api):
 @pytest.mark.slow
 def test_each_role_may_do_just_what_it_is_for(api):
     callers = {role: api.using(api.new_key(role)) for role in ("admin", "writer", "reader", "ingest")}
+    mcon = furnish(callers["admin"])
     for route, sent, need in DOORS:
         assert knock(api, route, sent, "MCON").status_code == 401, (route, sent)
         for role, caller in callers.items():
-            if role == "admin" or (need != READ and role in ALLOWED[need]):  # an earlier call may have removed it
-                mcon = furnish(callers["admin"])
             response = knock(caller, route, sent, mcon, rule=rule_for(callers["admin"], sent))
             is_right = has_succeeded(response) if role in ALLOWED[need] else response.status_code == 403
             assert is_right, (role, route, sent, response.text)
+            if need != READ and role in ALLOWED[need]:  # the call may have removed something
+                mcon = furnish(callers["admin"])
 
 
 def test_another_accounts_admin_sees_and_changes_nothing(api):
@@ -111,18 +112,23 @@ def test_odd_input_never_gives_a_500_or_a_partial_write(api):
     admin = api.using(api.new_key())
     everything = " UNION ALL ".join(f"SELECT count(*) FROM {table}" for table in TABLES)
 
+    mcon, before = furnish(admin), api.stored(everything)
+
     @settings(max_examples=4)
     @given(st.data())
-    def try_door(route, sent, data):
-        mcon, before = furnish(admin), api.stored(everything)
+    def try_door(route, sent, need, data):
+        nonlocal mcon, before
         entity = data.draw(st.none() | odd_text) if "{entityId}" in route else None
         response = knock(admin, route, data.draw(spoilt(sent)), mcon, entity=entity)
         assert response.status_code < 500
         assert "INTERNAL" not in response.text
-        assert has_succeeded(response) or api.stored(everything) == before
+        if has_succeeded(response) and need != READ:
+            mcon, before = furnish(admin), api.stored(everything)
+        else:
+            assert api.stored(everything) == before
 
-    for route, sent, _ in DOORS:
-        try_door(route, sent)
+    for door in DOORS:
+        try_door(*door)
 
 
 def test_a_malformed_body_is_400_at_every_route(api):
