@@ -160,10 +160,11 @@ def cli_alone(capsys):
 
 
 @pytest.fixture
-def serve(tmp_path):
+def serve(tmp_path, request):
     """Start `lineage-gql serve` with these flags, on a free port."""
+    forked = not request.node.get_closest_marker("fresh_python")
     with ExitStack() as stack:
-        yield lambda *flags, **options: stack.enter_context(Server(tmp_path, *flags, **options))
+        yield lambda *flags, **options: stack.enter_context(Server(tmp_path, *flags, forked=forked, **options))
 
 
 @pytest.fixture

@@ -77,6 +77,7 @@ def test_the_demos_manifest_is_the_projects():
         assert " ".join(words(model["compiled_code"])).endswith(written), "run `make sample`"
 
 
+@pytest.mark.fresh_python
 def test_the_demo_is_served_from_a_database_that_it_removes(serve, tmp_path):
     server = serve("--demo", env={"TMPDIR": str(tmp_path)})
     impact = server.api.impact("raw.users", columns=["email"])

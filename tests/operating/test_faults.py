@@ -192,6 +192,7 @@ def bulk_body(name):
 
 
 @pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.fresh_python
 def test_sigterm_drains_the_requests_in_flight(serve, database_url, workers):
     server = serve("--database", database_url, "--workers", workers)
     with writes_blocked(database_url):

@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.processes import create_key, wait_until
@@ -10,6 +11,7 @@ def metric(api, name, **labels):
     return sum(s.value for s in samples if s.name == name and labels.items() <= s.labels.items())
 
 
+@pytest.mark.fresh_python
 def test_metrics_count_every_workers_requests(serve, database_url):
     server = serve("--database", database_url, "--workers", 2, "--log-format", "json")
     server.api.headers["Connection"] = "close"

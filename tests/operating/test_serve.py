@@ -5,6 +5,8 @@ import pytest
 from tests.support.postgres import free_port
 from tests.support.processes import command, create_key
 
+pytestmark = pytest.mark.fresh_python
+
 
 def refusal(tmp_path, *flags, env=None):
     done = command("serve", *flags, cwd=tmp_path, env=env)

@@ -112,6 +112,7 @@ def test_one_accounts_logs_leave_workers_for_the_others(serve, database_url):
         assert len(workers_of(server)) == 3
 
 
+@pytest.mark.fresh_python
 def test_no_worker_outlives_a_killed_server(serve, sqlite_path):
     server = serve("--database", sqlite_path)
     with begin_post(server, LOGS, ENDLESS_LOG):

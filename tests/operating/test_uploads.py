@@ -28,6 +28,7 @@ def push_at_once(server, bodies):
 
 
 @pytest.mark.skipif(not Path("/proc").exists(), reason="a process's peak memory is read from /proc")
+@pytest.mark.fresh_python
 def test_eight_large_pushes_take_little_more_memory_than_one(serve, database_url):
     budget = {"LINEAGE_GQL_MAX_BYTES_IN_FLIGHT": str(6 * MEGABYTE), "LINEAGE_GQL_DATABASE_TIMEOUT_SECONDS": "100"}
     server = serve("--database", database_url, env=budget)

@@ -11,6 +11,7 @@ from pathlib import Path
 import httpx
 
 from tests.support.api import Api
+from tests.support.forking import ForkedCommand
 
 ROOT = Path(__file__).parents[2]
 COMMAND = [sys.executable, "-m", "lineage_gql"]
@@ -42,16 +43,16 @@ def wait_until(condition, seconds=60):
 
 
 class Server:
-    def __init__(self, folder, *flags, env=None, program=COMMAND, port=0):
+    def __init__(self, folder, *flags, env=None, program=COMMAND, port=0, forked=False):
         self._log = folder / f"serve-{time.monotonic_ns()}.log"
+        arguments, environment = ["serve", "--port", str(port), *map(str, flags)], {**os.environ, **(env or {})}
         with self._log.open("w") as log:
-            self.process = subprocess.Popen(
-                [*program, "serve", "--port", str(port), *map(str, flags)],
-                cwd=folder,
-                env={**os.environ, **(env or {})},
-                stdout=log,
-                stderr=subprocess.STDOUT,
-            )
+            if forked:
+                self.process = ForkedCommand(arguments, folder, environment, self._log)
+            else:
+                self.process = subprocess.Popen(
+                    [*program, *arguments], cwd=folder, env=environment, stdout=log, stderr=subprocess.STDOUT
+                )
 
     @property
     def output(self):
