@@ -1,7 +1,6 @@
 """SQL that is too much for one statement, or for one account, on real processes."""
 
 import select
-import subprocess
 import sys
 from contextlib import ExitStack, suppress
 
@@ -78,7 +77,7 @@ with statement_limits():
     while signal.SIGPROF not in signal.sigpending():
         pass
 signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGPROF])"""
-    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60, check=False)
+    done = command("-c", script, program=[sys.executable], timeout=60)
     assert (done.returncode, done.stderr) == (0, "")
 
 
@@ -142,4 +141,4 @@ print("began")
 with TestClient(create_app(Settings(database={sqlite_path!r})), base_url="http://127.0.0.1") as http:
     print(http.post({LOGS!r}, json={query_log([SMALL])!r}).json()["queries_unparsed"])
 """)
-    assert subprocess.run([sys.executable, script], capture_output=True, text=True, check=True).stdout == "began\n0\n"
+    assert succeed(script, program=[sys.executable]) == "began\n0\n"
