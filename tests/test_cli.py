@@ -172,7 +172,6 @@ def test_help_starts_without_the_servers_libraries():
     timed = command("--help", program=[sys.executable, "-X", "importtime", "-m", "lineage_gql"])
     loaded = {line.rpartition("|")[2].strip() for line in timed.stderr.splitlines()}
     assert "typer" in loaded
-    assert "chardet" not in loaded
     assert loaded.isdisjoint({"strawberry", "starlette", "sqlalchemy", "sqlglot", "uvicorn", "pydantic", "httpx"})
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lineage_gql.cli.files import reading
+from lineage_gql.cli.files import read_text, reading
 from lineage_gql.cli.limits import statement_limits
 from lineage_gql.cli.options import (
     AccountOption,
@@ -91,12 +91,10 @@ def query_log(
     account: AccountOption = None,
 ) -> None:
     """Snowflake's QUERY_HISTORY, BigQuery's JOBS or pg_stat_statements. Writes become lineage, and reads usage."""
-    from lineage_gql.cli.texts import TextFiles
     from lineage_gql.ingest.query_logs.exports import read_export
     from lineage_gql.ingest.query_logs.log import QueryLog
 
-    texts = TextFiles(encoding)
-    text = texts.read(path)
+    text = read_text(path, encoding)
     with reading(path), working("Reading queries"):
         export = read_export(text, default_database, default_schema)
     with working("Parsing"):
@@ -109,7 +107,7 @@ def query_log(
         stored = await stored_columns(target, log.tables())
         with working("Following columns"):
             extracted = log.extract(stored, _QUERY_LOG_PRODUCER, Lifetime.RUN_EVENT, expire_at)
-        extracted.notes += [f"failed queries, passed over: {export.failed:,}", *texts.notes(extracted)]
+        extracted.notes += [f"failed queries, passed over: {export.failed:,}"]
         extracted.warnings += export.warnings
         await write(target, extracted, dry_run, label)
 

@@ -3,41 +3,40 @@
 import csv
 from pathlib import Path
 
-from lineage_gql.cli.files import reading
-from lineage_gql.cli.texts import TextFiles
+from lineage_gql.cli.files import read_text, reading
 from lineage_gql.errors import BadInput
 from lineage_gql.ingest.dbt.artifacts import Catalog, Entry, Manifest, read_catalog, read_manifest
 from lineage_gql.ingest.dbt.results import read_results, runs_in
-from lineage_gql.ingest.decoding import lines_of
+from lineage_gql.ingest.delimited import lines_of
 from lineage_gql.model.batch import ResourceRef, RunWrite
 from lineage_gql.model.text import parse_json
 
 _RESULT_FILES = ("run_results.json", "sources.json", "freshness.json")
 
 
-def read_artifacts(path: Path, texts: TextFiles) -> tuple[Manifest, Catalog | None]:
+def read_artifacts(path: Path, encoding: str | None) -> tuple[Manifest, Catalog | None]:
     """Read the manifest that a file, a target folder or a project folder means, and the catalog beside it."""
     manifest_path = manifest_at(path)
-    manifest_text = texts.read(manifest_path)
+    manifest_text = read_text(manifest_path, encoding)
     with reading(manifest_path):
         manifest = read_manifest(parse_json(manifest_text, "it"))
     catalog_path = _catalog_beside(manifest_path)
     if catalog_path is None:
         return manifest, None
-    catalog_text = texts.read(catalog_path)
+    catalog_text = read_text(catalog_path, encoding)
     with reading(catalog_path):
         return manifest, read_catalog(parse_json(catalog_text, "it"))
 
 
 def read_runs(
-    path: Path, texts: TextFiles, manifest: Manifest, catalog: Catalog, resource: ResourceRef
+    path: Path, encoding: str | None, manifest: Manifest, catalog: Catalog, resource: ResourceRef
 ) -> tuple[list[RunWrite], list[str]]:
     """Read the files beside the manifest that say how dbt's last commands went, and say why any could not be."""
     runs: list[RunWrite] = []
     faults = []
     for file in filter(Path.is_file, map(manifest_at(path).with_name, _RESULT_FILES)):
         try:
-            text = texts.read(file)
+            text = read_text(file, encoding)
             with reading(file):
                 runs += runs_in(read_results(parse_json(text, "it")), manifest, catalog, resource)
         except BadInput as error:
@@ -54,21 +53,21 @@ def manifest_at(path: Path) -> Path:
     return manifest
 
 
-def seed_headers(manifest: Manifest, path: Path, texts: TextFiles) -> dict[str, list[str]]:
+def seed_headers(manifest: Manifest, path: Path, encoding: str | None) -> dict[str, list[str]]:
     """Read the columns of each seed whose file lies in the project around the manifest. No artifact has them."""
     project = manifest_at(path).resolve().parent.parent
     seeds = [entry for entry in manifest.nodes.values() if entry.resource_type == "seed" and entry.original_file_path]
     files = ((seed, (project / str(seed.original_file_path)).resolve()) for seed in seeds)
-    return {seed.unique_id: _header(seed, file, texts) for seed, file in files if _is_in(file, project)}
+    return {seed.unique_id: _header(seed, file, encoding) for seed, file in files if _is_in(file, project)}
 
 
 def _is_in(file: Path, project: Path) -> bool:
     return file.is_relative_to(project) and file.suffix.lower() == ".csv" and file.is_file()
 
 
-def _header(seed: Entry, file: Path, texts: TextFiles) -> list[str]:
+def _header(seed: Entry, file: Path, encoding: str | None) -> list[str]:
     delimiter = str(seed.config.get("delimiter") or ",")[0]
-    with lines_of(texts.read(file)) as lines:
+    with lines_of(read_text(file, encoding)) as lines:
         return [name.strip() for name in next(csv.reader([lines.readline()], delimiter=delimiter), [])]
 
 

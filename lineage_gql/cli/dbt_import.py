@@ -52,18 +52,16 @@ def dbt(
     """A dbt project, with column lineage and how its last run went. It replaces the project's last import."""
     from lineage_gql.cli.dbt_files import read_artifacts, read_runs
     from lineage_gql.cli.dbt_workers import Workers
-    from lineage_gql.cli.texts import TextFiles
     from lineage_gql.ingest.dbt import artifacts, project
     from lineage_gql.ingest.dbt.packing import Packer
     from lineage_gql.ingest.dbt.records import read_analysis
 
     # A large project is millions of objects that all stay, which the collector would scan again and again.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    texts = TextFiles(encoding)
-    manifest, found_catalog = read_artifacts(path, texts)
+    manifest, found_catalog = read_artifacts(path, encoding)
     catalog = found_catalog or artifacts.Catalog()
     warehouse = ResourceRef.parse(resource)
-    runs, faults = read_runs(path, texts, manifest, catalog, warehouse)
+    runs, faults = read_runs(path, encoding, manifest, catalog, warehouse)
     about_runs = [f"read {counted(len(runs), 'result')} of runs, tests and freshness checks"] if runs else []
     if runs_only:
         if faults or not runs:
@@ -84,7 +82,7 @@ def dbt(
         extracted = project.extract(read, warehouse, producer, force, packer)
         extracted.batches = [replace(batch, runs=runs) for batch in extracted.batches]
         extracted.warnings += faults
-        extracted.notes += [*about_runs, *texts.notes(extracted)]
+        extracted.notes += about_runs
         if not found_catalog:
             extracted.notes.append("there is no catalog.json, so columns were inferred from the SQL")
         await write(target, extracted, dry_run, label)

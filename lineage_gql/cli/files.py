@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from lineage_gql.errors import BadInput
+from lineage_gql.ingest.decoding import codec_named, decode
 from lineage_gql.model.text import plain
 
 _SQLITE_HEADER = b"SQLite format 3"
@@ -20,6 +21,12 @@ def reading(path: Path, place: str = "") -> Iterator[None]:
         raise BadInput(str(error), f"{path} {place}".rstrip()) from None
     except OSError as error:
         raise BadInput((error.strerror or str(error)).lower(), str(path)) from None
+
+
+def read_text(path: Path, encoding: str | None) -> str:
+    codec = codec_named(encoding)
+    with reading(path):
+        return decode(path.read_bytes(), codec)
 
 
 def files_in(paths: Iterable[Path], suffixes: Sequence[str]) -> list[Path]:

@@ -9,7 +9,7 @@ import typer
 
 from lineage_gql.cli import collecting
 from lineage_gql.cli.dbt_import import dbt
-from lineage_gql.cli.files import files_in, reading
+from lineage_gql.cli.files import files_in, read_text, reading
 from lineage_gql.cli.limits import statement_limits
 from lineage_gql.cli.options import (
     AccountOption,
@@ -55,22 +55,19 @@ def openlineage(
     account: AccountOption = None,
 ) -> None:
     """OpenLineage events. They add to what is stored."""
-    from lineage_gql.cli.texts import TextFiles
     from lineage_gql.ingest.openlineage.batches import add_event
     from lineage_gql.ingest.openlineage.files import events_in
 
     extracted, settings = Extracted(), Settings.from_environment()
-    texts = TextFiles(encoding)
     files = files_in(paths, [".json", ".jsonl", ".ndjson"])
     for path in tracked(files, "Reading events"):
-        text = texts.read(path)
+        text = read_text(path, encoding)
         with reading(path):
             events = list(events_in(text))
         for place, event in events:
             with reading(path, place):
                 add_event(extracted, event, settings)
     extracted.drop_repeated_warnings()
-    extracted.notes += texts.notes(extracted)
     extracted.notes.append(f"read {counted(len(extracted.batches), 'event')} from {counted(len(files), 'file')}")
     store(extracted, Where(database, url, account), dry_run, label)
 
@@ -99,17 +96,15 @@ def sql(
     account: AccountOption = None,
 ) -> None:
     """SQL statements, with column lineage. A table's definition replaces its last one."""
-    from lineage_gql.cli.texts import TextFiles
     from lineage_gql.ingest.sql.reader import Source
     from lineage_gql.ingest.sql.script import Script
 
-    texts = TextFiles(encoding)
     files = files_in(paths, [".sql"])
     targets = [target_table or (path.stem if target_type else None) for path in files]
     if target_type and not target_table and (repeated := [name for name, n in Counter(targets).items() if n > 1]):
         raise BadInput(f"several files are called {repeated[0]}; import each with a --target-table of its own")
     sources = [
-        Source(texts.read(path), str(path), default_database, default_schema, target, target_type)
+        Source(read_text(path, encoding), str(path), default_database, default_schema, target, target_type)
         for path, target in zip(files, targets, strict=True)
     ]
     settings, variables = Settings.from_environment(), dict(map(name_and_value, var or ()))
@@ -119,7 +114,6 @@ def sql(
         stored = await stored_columns(target, script.tables())
         with working("Following columns"):
             extracted = script.extract(stored)
-        extracted.notes += texts.notes(extracted)
         extracted.warnings += script.bare_query_warnings("--target-table")
         if extracted.warnings and not script.has_writes:
             _refuse_as_unread(extracted)
@@ -143,17 +137,14 @@ def csv(
     account: AccountOption = None,
 ) -> None:
     """A spreadsheet of edges."""
-    from lineage_gql.cli.texts import TextFiles
     from lineage_gql.ingest import spreadsheet
-    from lineage_gql.ingest.decoding import lines_of
 
     # A large file becomes millions of objects with no cycles, which the collector would scan again and again.
     gc.set_threshold(10_000_000)
-    texts = TextFiles(encoding)
-    with lines_of(texts.read(path)) as lines, reading(path), working("Reading rows"):
+    text = read_text(path, encoding)
+    with reading(path), working("Reading rows"):
         settings = Settings.from_environment()
-        extracted = spreadsheet.extract(lines, ResourceRef.parse(resource), settings, producer, replace, force)
-    extracted.notes += texts.notes(extracted)
+        extracted = spreadsheet.extract(text, ResourceRef.parse(resource), settings, producer, replace, force)
     store(extracted, Where(database, url, account), dry_run, label)
 
 

@@ -65,7 +65,7 @@ MaxLengthOption = Annotated[
     ),
 ]
 EncodingOption = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The files' encoding, such as cp1250. Default: it is detected.")
+    str | None, typer.Option(metavar="NAME", help="The files' encoding, such as cp1250. Default: UTF-8.")
 ]
 AsOfOption = Annotated[str | None, typer.Option("--as-of", metavar="WHEN", help=f"Answer as at a past moment. {_WHEN}")]
 SinceOption = Annotated[str, typer.Option("--since", metavar="WHEN", help=f"Look at what came after this. {_WHEN}")]

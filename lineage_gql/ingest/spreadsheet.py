@@ -1,17 +1,16 @@
 """A spreadsheet of edges, saved as CSV in any of the ways that people save it."""
 
-import csv
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
-from itertools import chain, islice
 from operator import itemgetter
 
 from lineage_gql import mcon
 from lineage_gql.errors import BadInput, quoted
+from lineage_gql.ingest.delimited import CsvFile
 from lineage_gql.ingest.extracted import Extracted
 from lineage_gql.ingest.quoting import unquoted
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, ResourceRef
@@ -25,37 +24,31 @@ _END = ("", "type", "resource", "column")
 _FIELDS = [*(side + part for side in ("source", "destination") for part in _END), "resource", "edgetype", "expireat"]
 _OTHER_HEADINGS = {"expiry": "expireat", "expires": "expireat", "expiresat": "expireat"}
 _DATE_SPELLINGS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
-_DELIMITERS = ",;\t|"
-_LINES_BEFORE_HEADER = 100
-_STRAY = " \t\r\n\u00a0\u200b\u202f\ufeff"
 
 
 def extract(
-    lines: Iterable[str], resource: ResourceRef, settings: Settings, producer: str, replace: bool, force: bool
+    text: str, resource: ResourceRef, settings: Settings, producer: str, replace: bool, force: bool
 ) -> Extracted:
     """Rows about the same edge add up, so each may give one column mapping."""
-    lines = iter(lines)
-    start = list(islice(lines, _LINES_BEFORE_HEADER))
-    skipped, delimiter, headings = _find_header(start)
+    file = CsvFile(text, _is_header, "the headings `source` and `destination`", loose_quotes=True)
+    headings = file.headings
     fields = [_field(heading) for heading in headings]
     if repeated := [
         heading for heading, field in zip(headings, fields, strict=True) if field and fields.count(field) > 1
     ]:
-        raise BadInput(f"the heading {quoted(repeated[0])} is there twice", f"row {skipped + 1}")
+        raise BadInput(f"the heading {quoted(repeated[0])} is there twice", f"row {file.header_row}")
 
     sheet = _Sheet(resource, settings)
     pick = itemgetter(*(fields.index(field) if field in fields else -1 for field in _FIELDS))
-    for number, cells in _rows(chain(start[skipped + 1 :], lines), delimiter, len(fields), skipped + 2):
-        row = pick(cells)
-        if row[0].lower() != "source" or _field(row[4]) != "destination":  # not the header over again
-            try:
-                sheet.add(row)
-            except BadInput as error:
-                raise BadInput(str(error), f"row {number}") from None
+    for number, cells in file.rows():
+        try:
+            sheet.add(pick([*cells, ""]))  # the last cell stands for the columns that the file lacks
+        except BadInput as error:
+            raise BadInput(str(error), f"row {number}") from None
 
-    unknown = [heading for heading, field in zip(headings, fields, strict=True) if heading.strip() and not field]
+    unknown = [heading for heading, field in zip(headings, fields, strict=True) if heading and not field]
     batch = Batch(producer, (), sheet.edges, Lifetime.PERMANENT, replace=replace, guarded=not force)
-    warnings = [f"the column {quoted(heading)} is not read" for heading in unknown]
+    warnings = file.warnings() + [f"the column {quoted(heading)} is not read" for heading in unknown]
     return Extracted([batch], warnings=warnings if sheet.edges else [*warnings, "no row follows the header"])
 
 
@@ -65,31 +58,8 @@ def _field(heading: str) -> str | None:
     return name if name in _FIELDS else None
 
 
-def _find_header(lines: Sequence[str]) -> tuple[int, str, list[str]]:
-    for index, line in enumerate(lines):
-        for delimiter in _DELIMITERS:
-            try:
-                headings = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            except csv.Error:
-                continue
-            if {"source", "destination"} <= set(map(_field, headings)):
-                return index, delimiter, headings
-    raise BadInput(f"no row of the first {_LINES_BEFORE_HEADER} has the headings `source` and `destination`")
-
-
-def _rows(lines: Iterable[str], delimiter: str, width: int, first: int) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not blank, with one empty cell beyond the headings to stand for the missing columns."""
-    number = first - 1
-    try:
-        for number, cells in enumerate(csv.reader(lines, delimiter=delimiter, skipinitialspace=True), first):
-            cells = [cell.strip(_STRAY) for cell in cells]
-            if any(cells[width:]):
-                cause = f"has more cells than there are headings; put a value that holds {delimiter!r} in quotes"
-                raise BadInput(cause, f"row {number}")
-            if any(cells):
-                yield number, cells + [""] * (width + 1 - len(cells))
-    except csv.Error as error:
-        raise BadInput(f"cannot be read, perhaps for an unclosed quote: {error}", f"row {number + 1}") from None
+def _is_header(cells: Sequence[str]) -> bool:
+    return {"source", "destination"} <= set(map(_field, cells))
 
 
 class _Sheet:

@@ -10,8 +10,7 @@ db.mart.daily,"Sales, weekly",dashboard,,
 AS_SAVED = {
     "bom": PLAIN.encode("utf-8-sig"),
     "utf-16": PLAIN.encode("utf-16"),
-    "utf-16 with no mark": PLAIN.encode("utf-16-le"),
-    "windows": PLAIN.replace("\n", "\r\n").encode("cp1252"),
+    "windows": PLAIN.replace("\n", "\r\n").encode("utf-8-sig"),
     "old mac": PLAIN.replace("\n", "\r").encode(),
     "semicolons": ("sep=;\n" + PLAIN.replace(",", ";").replace("; ", ", ")).encode(),
     "tabs": PLAIN.replace(",", "\t").replace("\t ", ", ").encode(),
@@ -64,7 +63,10 @@ def test_a_bad_row_is_named_and_nothing_is_written(api, cli, sheet):
         "source,destination,expiry\na,b,01/02/2030": "row 2: expire_at: '01/02/2030' may have the day or the month",
         "source,destination,source_type\na,b,table.": "row 2: source type: 'table.' has stray punctuation",
         "source,destination\na,b,c": "row 2: has more cells",
-        'source,destination\na,"b\nc,d': "row 2: destination: runs over several lines",
+        'source,destination\na,"b\nc,d"': "row 2: destination: runs over several lines",
+        'source,destination,note\na,b,"12\nc,d,': "row 2: is not valid CSV, perhaps for an unclosed quote",
+        'source,destination,note\na,b,"12\nc,d,"x"\ne,f,': "row 2: is not valid CSV, perhaps for an unclosed quote",
+        "source,destination\na,b\nDestination,Source\nd,c": "row 3: is a second header, with other columns",
         "source,destination,edge_type\na,b,feeds": "row 2: edge_type: 'feeds' is not one of",
         "source,Source,destination\na,b,c": "row 1: the heading 'source' is there twice",
         "from,to\na,b": "has the headings `source` and `destination`",
@@ -73,6 +75,11 @@ def test_a_bad_row_is_named_and_nothing_is_written(api, cli, sheet):
     for content, expected in cases.items():
         assert expected in cli.fails("import", "csv", sheet(content))
     assert api.count("nodes") == 0
+
+
+def test_rows_sorted_above_the_header_are_a_warning(cli, sheet):
+    said = cli("import", "csv", sheet("a,b\nsource,destination\nx,y\n"))
+    assert "warning: the header is row 2, and the rows above it are not read" in said
 
 
 def test_a_header_alone_is_a_warning(cli, sheet):

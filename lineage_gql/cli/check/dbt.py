@@ -71,13 +71,11 @@ def check_dbt(
 
 def _read(path: Path, encoding: str | None) -> "Artifacts":
     from lineage_gql.cli.dbt_files import read_artifacts, seed_headers
-    from lineage_gql.cli.texts import TextFiles
     from lineage_gql.ingest.dbt.artifacts import Catalog
     from lineage_gql.review.dbt.versions import Artifacts
 
-    texts = TextFiles(encoding)
-    manifest, catalog = read_artifacts(path, texts)
-    artifacts = Artifacts(manifest, catalog or Catalog(), seed_headers(manifest, path, texts))
+    manifest, catalog = read_artifacts(path, encoding)
+    artifacts = Artifacts(manifest, catalog or Catalog(), seed_headers(manifest, path, encoding))
     with reading(path):
         artifacts.require_compiled()
     return artifacts

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from lineage_gql.cli.check.conclusion import conclude
-from lineage_gql.cli.files import files_in
+from lineage_gql.cli.files import files_in, read_text
 from lineage_gql.cli.limits import statement_limits
 from lineage_gql.cli.options import (
     AccountOption,
@@ -24,7 +24,6 @@ from lineage_gql.cli.options import (
 )
 from lineage_gql.cli.reports import Format
 from lineage_gql.client import Where
-from lineage_gql.ingest.extracted import Extracted
 from lineage_gql.review.migration.files import running_order, undoes_a_migration
 from lineage_gql.settings import Settings
 
@@ -49,20 +48,17 @@ def check_sql(
     account: AccountOption = None,
 ) -> None:
     """A migration, against the stored graph. Exits 0, 1 when --fail-on is reached, or 2 for an error."""
-    from lineage_gql.cli.texts import TextFiles
     from lineage_gql.client import check_sql as checking
     from lineage_gql.ingest.sql.reader import Source
     from lineage_gql.review.migration.reader import Migration
 
     files = [file for path in paths for file in sorted(files_in([path], [".sql"]), key=running_order)]
     forward = [file for file in files if not undoes_a_migration(file)] or files
-    texts = TextFiles(encoding)
-    sources = [Source(texts.read(file), str(file), default_database, default_schema) for file in forward]
+    sources = [Source(read_text(file, encoding), str(file), default_database, default_schema) for file in forward]
     migration = Migration(sources, dialect, dict(map(name_and_value, var or ())), Settings.from_environment())
 
     verdict = Where(database, url, account).run(lambda target: checking.check_sql(target, migration, resource))
     verdict.warnings += [f"{file} was skipped, since it undoes a migration" for file in files if file not in forward]
-    verdict.warnings += texts.notes(Extracted())
     if not (dialect or migration.is_whole):
         verdict.warnings.append("no --dialect was given, which may be why a statement was not read")
     conclude(verdict, output, fail_on, webhook, max_length)

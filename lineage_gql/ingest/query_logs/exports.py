@@ -1,14 +1,12 @@
 """Snowflake's QUERY_HISTORY, BigQuery's JOBS and pg_stat_statements, exported as CSV or as JSON."""
 
-import csv
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from lineage_gql.errors import BadInput, quoted
-from lineage_gql.ingest.decoding import lines_of
+from lineage_gql.ingest.delimited import CsvFile
 from lineage_gql.ingest.query_logs.log import LoggedQuery
 from lineage_gql.ingest.sql.reader import Source
 from lineage_gql.model.text import parse_json
@@ -27,11 +25,7 @@ _ERROR = ("error_code", "error_message", "error_result", "error_result.reason")
 _DIALECT_BY_HEADING = {"query_text": "snowflake", "job_id": "bigquery", "user_email": "bigquery", "calls": "postgres"}
 _NO_QUERY = f"holds no query; one of its columns must be {' or '.join(_TEXT)}"
 _NULLS = {"", "null", "\\n", "nan"}
-_DELIMITERS = ",;\t|"
 _EARLIEST_NUMBER = 10**9 * SECOND  # 2001. A smaller one counts something else, such as a spreadsheet's days
-_HEADER = re.compile(rf'(?:^|[{_DELIMITERS}])\s*"?query(?:[_ ]text)?"?\s*(?:$|[{_DELIMITERS}])', re.IGNORECASE)
-_LINES_BEFORE_HEADER = 100
-_LARGEST_FIELD = 2**31 - 1
 
 
 class Export(NamedTuple):
@@ -44,7 +38,9 @@ class Export(NamedTuple):
 def read_export(text: str, default_database: str | None, default_schema: str | None) -> Export:
     """Return the queries that succeeded. The defaults stand in where a row names no database or schema."""
     queries, dialect, failed, hidden, textless, bad_times = [], None, 0, 0, 0, []
-    for place, row in _json_rows(text) if text.lstrip()[:1] in ("{", "[") else _csv_rows(text):
+    is_json = text.lstrip()[:1] in ("{", "[")
+    file = None if is_json else CsvFile(text, _is_header, f"the heading {' or '.join(_TEXT)}, so it holds no query")
+    for place, row in _csv_rows(file) if file else _json_rows(text):
         dialect = dialect or next((name for heading, name in _DIALECT_BY_HEADING.items() if heading in row), None)
         sql = _first(row, _TEXT)
         if sql == "<insufficient privilege>":
@@ -62,7 +58,8 @@ def read_export(text: str, default_database: str | None, default_schema: str | N
             queries.append(LoggedQuery(source, _identity(row), _first(row, _USER), at, _calls(row, place)))
     if textless and not (queries or failed or hidden):
         raise BadInput(_NO_QUERY)
-    warnings = [f"the text of {hidden:,} queries is hidden from the user who exported them"] if hidden else []
+    warnings = file.warnings() if file else []
+    warnings += [f"the text of {hidden:,} queries is hidden from the user who exported them"] if hidden else []
     warnings += (
         [f"{len(bad_times):,} times are not ISO 8601 and are left out, such as {bad_times[0]}"] if bad_times else []
     )
@@ -128,28 +125,16 @@ def _flattened(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[st
             yield prefix + key.lower(), str(value).strip()
 
 
-def _csv_rows(text: str) -> Iterator[tuple[str, Row]]:
-    csv.field_size_limit(_LARGEST_FIELD)
-    with lines_of(text) as lines:
-        header = next(filter(_HEADER.search, islice(lines, _LINES_BEFORE_HEADER)), None)
-        if header is None:
-            raise BadInput(_NO_QUERY)
-        rows = csv.reader(chain([header], lines), delimiter=max(_DELIMITERS, key=header.count), strict=True)
-        number = 1
-        try:
-            headings = [heading.strip().strip('"').lower().replace(" ", "_") for heading in next(rows, [])]
-            for number, cells in enumerate(rows, 2):
-                if any(cell.strip() for cell in cells[len(headings) :]):
-                    raise BadInput("has more cells than the header; a query needs quotes around it", f"row {number}")
-                row = zip(headings, map(str.strip, cells), strict=False)
-                if (found := {key: cell for key, cell in row if cell[:5].lower() not in _NULLS}) and not _is_header(
-                    found
-                ):
-                    yield f"row {number}", found
-        except csv.Error as error:
-            raise BadInput(f"is not valid CSV: {error}", f"row {number + 1}") from None
+def _csv_rows(file: CsvFile) -> Iterator[tuple[str, Row]]:
+    keys = list(map(_key, file.headings))
+    for number, cells in file.rows():
+        if row := {key: cell for key, cell in zip(keys, cells, strict=True) if cell[:5].lower() not in _NULLS}:
+            yield f"row {number}", row
 
 
-def _is_header(row: Row) -> bool:
-    """Say whether a row is the header over again, as in exports that were joined."""
-    return (_first(row, _TEXT) or "").lower() in _TEXT
+def _is_header(cells: Sequence[str]) -> bool:
+    return any(_key(cell) in _TEXT for cell in cells)
+
+
+def _key(heading: str) -> str:
+    return "_".join(heading.strip('"').lower().split())
