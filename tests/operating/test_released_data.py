@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+from datetime import datetime
 
 import asyncpg
 import pytest
@@ -19,10 +20,22 @@ RELEASES = sorted((ROOT / "tests/released").iterdir())
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 
 
-def each_release_with(name):
+def each_release_with(name, exists=True):
     """Run a test for the releases that kept this file, which the oldest did not."""
-    kept = [release for release in RELEASES if (release / name).exists()]
+    kept = [release for release in RELEASES if (release / name).exists() == exists]
     return pytest.mark.parametrize("release", kept, ids=lambda folder: folder.name)
+
+
+def each_release_without(name):
+    return each_release_with(name, exists=False)
+
+
+@pytest.fixture
+def clock(clock, release):
+    """Stand where the release was frozen, so that its runs and its history have not aged out."""
+    if frozen_at := json.loads((release / "about.json").read_text()).get("at"):
+        clock.now = datetime.fromisoformat(frozen_at)
+    return clock
 
 
 async def run_script(url, sql):
@@ -34,14 +47,16 @@ async def run_script(url, sql):
 def assert_is_whole(api, cli, release):
     """Each record that the release exported, with every field that it had."""
     lines = [json.loads(line) for line in (release / "dump.jsonl").read_text().splitlines()[1:-1]]
-    for kind in ("resource", "node", "edge", "merge", "alias"):
+    kinds = {kind for line in lines for kind in line}
+    assert kinds >= {"resource", "node", "edge", "merge", "alias"}
+    for kind in kinds:
         then, now = [line[kind] for line in lines if kind in line], cli.records(kind)
-        assert [{field: new[field] for field in old} for old, new in zip(then, now, strict=True)] == then != []
-    assert places(api.trace("orders", "total")) == {"db:s.daily.revenue": 1, "Sales 🧵.*": 2}
-    assert severities(api.impact("orders", columns=["id"])) == {"load": "POSSIBLE"}
-    assert api.query('{ search(query: "dail") { totalHits } }') == {"totalHits": 1}
+        assert [{field: new[field] for field in old} for old, new in zip(then, now, strict=True)] == then
+    assert places(api.trace("db:s.orders", "total")) == {"db:s.daily.revenue": 1, "Sales 🧵.*": 2}
+    assert severities(api.impact("db:s.orders", columns=["id"])) == {"load": "POSSIBLE"}
+    assert api.query('{ search(query: "db:s.dail") { totalHits } }') == {"totalHits": 1}
     api.edge("table/db:s.orders", "new")
-    assert "new" in api.downstream("orders")
+    assert "new" in api.downstream("db:s.orders")
 
 
 def opened(start, database_url, release):
@@ -58,7 +73,36 @@ def test_its_database_opens_whole_with_its_keys(start, cli, database_url, releas
     assert_is_whole(opened(start, database_url, release), cli, release)
 
 
-@each_release
+def answers(api, release):
+    """Return what the release answered, and what this one answers to the same questions."""
+    then = json.loads((release / "answers.json").read_text())
+    return then, {question: api.query(question) for question in then}
+
+
+@each_release_with("answers.json")
+def test_its_database_keeps_its_history_runs_rules_and_usage(start, database_url, release):
+    then, now = answers(opened(start, database_url, release), release)
+    assert now == then
+
+
+@each_release_with("history.jsonl")
+def test_its_dump_with_history_keeps_its_history_runs_and_rules(api, cli, release):
+    cli("import", "dump", release / "history.jsonl")
+    then, now = answers(api, release)
+    if not any(line.startswith('{"usage"') for line in (release / "history.jsonl").read_text().splitlines()):
+        [about_usage] = (question for question in then if "usage" in question)
+        then[about_usage]["usage"] = None
+    assert now == then
+    assert_is_whole(api, cli, release)
+
+
+@each_release_with("manifest.json")
+def test_the_dbt_project_that_it_stored_is_still_a_base_for_checks(start, cli, database_url, release):
+    opened(start, database_url, release)
+    assert json.loads(cli("check", "dbt", release, "--format", "json"))["changes"] == []
+
+
+@each_release_without("history.jsonl")
 def test_its_history_begins_with_the_migration(start, clock, database_url, release):
     before = clock.after(-1)
     api = opened(start, database_url, release)

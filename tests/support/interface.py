@@ -5,7 +5,7 @@ import inspect
 import typer.main
 
 import lineage_gql
-from lineage_gql import Settings, cli, create_app
+from lineage_gql import AsyncClient, Settings, cli, create_app, errors
 
 
 def routes():
@@ -28,5 +28,24 @@ def python_parameters():
     return sorted(f"{name}({parameter})" for name in signatures for parameter in signatures[name].parameters)
 
 
+def client_methods():
+    methods = {
+        name: method for name, method in inspect.getmembers(AsyncClient, callable) if hasattr(lineage_gql.Client, name)
+    }
+    public = {name: inspect.signature(method) for name, method in methods.items() if not name.startswith("_")}
+    return sorted(f"{name}({parameter})" for name in public for parameter in public[name].parameters)
+
+
+def error_classes():
+    kinds = [kind for _, kind in inspect.getmembers(errors, inspect.isclass) if issubclass(kind, errors.LineageError)]
+    return sorted(f"{kind.__name__} {kind.code}" for kind in kinds)
+
+
 def interface():
-    return {"routes": routes(), "flags": flags(), "python": python_parameters()}
+    return {
+        "routes": routes(),
+        "flags": flags(),
+        "python": python_parameters(),
+        "client": client_methods(),
+        "errors": error_classes(),
+    }
