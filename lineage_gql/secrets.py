@@ -1,0 +1,320 @@
+"""Finding the passwords, keys and tokens in a text, be it SQL, a name, a URL or an error.
+
+Only a secret's own characters are replaced, so SQL parses as it did and has the same lineage. The patterns here never
+read the same stretch of a text more than a bounded number of times.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cache, cached_property
+from typing import Any
+
+MASK = "***"
+
+Span = tuple[int, int]
+
+# Whatever is named so is a secret, wherever it stands.
+_SURE_NAME = (
+    r"pass(?:word|wd|phrase)|pwd|(?:db|user|admin|smtp)[_.-]?pass"
+    r"|(?:client|api|app|aws|consumer|shared|webhook|jwt)[_.-]?secret"
+    r"|(?:secret|secret[_.-]?access|shared[_.-]?access|api|private|symmetric|encryption|account\.?|master)[_.-]?key"
+    r"|(?:access|auth|api|session|security|refresh|bearer|sas|private|motherduck)[_.-]?token"
+)
+# These are also the names of plain columns, and `where token = 'ETH'` is logic that a check must see.
+_LIKELY_NAME = r"secret|token|credentials?|access[_.-]?key|secret_string"
+_NAME_IN_URL = r"sig|signature|key|auth|pass|jwt"
+_TOKEN_SHAPES = (
+    r"gh[pousr]_[A-Za-z0-9]{30}|github_pat_\w{30}|glpat-[\w-]{20}|xox[abeprs]-[\w-]{10}|dapi[0-9a-f]{32}"
+    r"|[sr]k_(?:live|test)_\w{16}|sk-(?:ant-|proj-)[\w-]{20}|sk-[A-Za-z0-9]{32}|AIza[\w-]{35}|ya29\.[\w-]{20}"
+    r"|dbt[cus]_[\w-]{40}|eyJ[\w-]{8,}\.eyJ"
+)
+_OBJECT_STORES = r"(?:s3|gcs|oss|cosn|deltalake|iceberg|hudi)(?:s3)?(?:cluster|queue)?"
+_DATABASES = r"(?:materialized)?(?:mysql|postgresql)|mongodb|remote(?:secure)?"
+_CIPHERS = r"(?:try_|aes_|try_aes_|des_|pgp_sym_|pgp_pub_)?(?:en|de)crypt(?:_\w{2,5}|bypassphrase)?|hmac"
+_FUNCTIONS = rf"{_OBJECT_STORES}|{_DATABASES}|{_CIPHERS}|azureblobstorage|redis|password"
+# Every secret has one of these near it, also once its text is written as JSON.
+_HINTS = (
+    rf"{_SURE_NAME}|{_LIKELY_NAME}|{_TOKEN_SHAPES}|[?&;-](?:{_NAME_IN_URL})=|(?:{_FUNCTIONS}) ?\(|@|identified"
+    r"|bearer|authorization|basic |private key|openrowset|hooks\.slack|/webhook"
+)
+
+_STRING = r"'(?:[^'\\]|''|\\'(?![\s,;)]|$)|\\[^']|\\)*+'"
+_NAMED = (
+    rf"(?i)(?:(?P<sure>{_SURE_NAME}|account\.key\.[\w.]{{1,100}})|(?P<likely>{_LIKELY_NAME})"
+    rf"|(?<=[?&;-])(?P<in_url>{_NAME_IN_URL})(?==))"
+    r"""(?:(?P<close>\\?["'`\]]|'')?[ \t]{0,40}(?P<sign>=>|:=|=(?!=)|%3D|:(?!:))\s{0,40}"""
+    r"""|\s{1,40}(?:as\s{1,40})?(?=[NE]?['"]|\$\$)|(?P<pair>["'],\s{0,40})(?=["']))"""
+)
+_QUOTED_VALUES = (
+    r"""(?s)\\"(?P<escaped>(?:[^"\\]|\\[^"])*+)\\"|\\'(?P<escaped_single>[^'\\]*+)\\'"""
+    r"""|''(?P<doubled>[^\s',;)|](?:[^']|'''')*+)''|\$\$(?P<dollars>[^$\s]++)\$\$"""
+    rf"""|"(?P<double>(?:[^"\\]|\\.)*+)"|[NEbur]?(?P<single>{_STRING})"""
+)
+# A quote belongs to a password only where it cannot be the end of the string that holds the password.
+_LETTER = r"""(?:[^\s'"\\]|\\(?!["'n])|''(?=\w)|['"](?=[\w@]))"""
+_NO_SECRET = r"(?is)\s*|true|false|yes|no|y|n|null|none|%[sLI]|%\(\w+\)s|\$\d|\?|<[\w ]+>|(?:\{\{|\{%|\$\{|\$\().*"
+_SQL = (
+    r"(?is)\A\s*(?:select|with|set|where|call|exec|execute|declare|begin|do)\s"
+    r"|\bselect\b.{0,200}?\bfrom\b|\n[ \t]*+from\s|\bupdate\s.{1,200}?\sset\s|\b(?:insert|merge)\s+into\s|\bdelete\s+from\s"
+    r"|\b(?:create|alter)\s+(?:\w+\s+){0,3}(?:table|view|function|proc|procedure|trigger|policy|rule|index)\s"
+)
+
+
+def mask(text: str) -> str:
+    """Replace each secret in a text with `***`.
+
+    >>> mask("select * from dblink('host=db password=hunter2', 'select password from users')")
+    "select * from dblink('host=db password=***', 'select password from users')"
+    """
+    if not may_hold_secret(text.encode(errors="replace")):
+        return text
+    for find in (_private_keys, _logins, _named_values, _arguments, _known_shapes):
+        text = _without(text, sorted(find(text)))
+    return text
+
+
+def may_hold_secret(text: bytes) -> bool:
+    """Say, at the speed of a scan, whether `mask` needs to look at a text, or at any string in a JSON document."""
+    return _hints().search(text) is not None
+
+
+def mask_value(name: str, value: str) -> str:
+    """Mask a setting or a property, whose name alone may say that it is a secret."""
+    is_named = _re(rf"(?i)(?:{_SURE_NAME}|{_LIKELY_NAME}|authorization)\Z").search(name[-40:]) and not _is_flag(name)
+    return MASK if is_named and _is_secret(value) else mask(value)
+
+
+@cache
+def _hints() -> Any:
+    import re2  # which finds nothing many times as fast as `re` does, but which a short command need not load
+
+    return re2.compile(f"(?i){_HINTS}".encode())
+
+
+@cache
+def _re(pattern: str) -> re.Pattern[str]:
+    """Compile a pattern when a text first needs it. Most runs meet no such text."""
+    return re.compile(pattern)
+
+
+def _without(text: str, secrets: list[Span]) -> str:
+    pieces, done = [], 0
+    for start, end in secrets:
+        if start >= done and _is_secret(text[start:end]):
+            pieces += [text[done:start], MASK]
+            done = end
+    return "".join([*pieces, text[done:]])
+
+
+def _is_secret(value: str) -> bool:
+    """Tell a secret from a flag, and from the placeholder of a template or a format."""
+    return not _re(_NO_SECRET).fullmatch(value)
+
+
+def _is_flag(name: str) -> bool:
+    return bool(_re(r"(?i)(?:\A|\W)(?:is|has|needs|requires?|contains|uses?)_\w*\Z").search(name[-60:]))
+
+
+def _private_keys(text: str) -> Iterator[Span]:
+    for key in _re(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----((?:[\w\s+/=:,.]|\\+[nr]|-(?!-))++)").finditer(text):
+        yield key.span(1)
+
+
+def _logins(text: str) -> Iterator[Span]:
+    """Find the password of `scheme://user:password@host`, and of Oracle's `user/password@host`."""
+    for url in _re(r"""://[^\s/:?#;'"\[]{0,200}+:(?!\d{1,5}(?:[/?;,]|\Z|\s))|(?i:oracle:\w{0,4}:?/{0,2}|\b(?:sqlplus|sqlldr|expdp|impdp) (?:-\w+ )?)[\w$#]{1,128}/(?!/)""").finditer(text):
+        # Where the whole text is a URL, a space does not end it.
+        is_whole = _re(r"[\w:+.-]*").fullmatch(text, 0, min(url.start(), 40)) and url.start() < 40
+        rest = _re(rf"(?:(?!://)(?:{_LETTER}{'| ' if is_whole else ''})){{0,2000}}+").match(text, url.end())
+        if rest and (length := _password_length(rest[0])):
+            yield url.end(), url.end() + length
+    if "@" in text:
+        for pattern in (
+            r"(?i)https?://([\w-]{20,200})(?::|:x-oauth-basic)?@",  # a token in the user's place
+            r"""(?<![^\s'"=(])[\w.-]{1,64}[:/](?!//)([^\s'"@/]{1,200})@(?:tcp\(|//\w|\((?i:description)|[\w.-]{1,200}:\d{2,5}\b)""",
+        ):
+            yield from (login.span(1) for login in _re(pattern).finditer(text))
+
+
+def _password_length(rest: str) -> int:
+    """Measure the password that begins `password@host/path?options`. Each of these may hold an `@` of its own."""
+    first = rest.find("@")
+    if first < 0 or rest.startswith("@sha256:", first) or rest.startswith(f"{MASK}@"):
+        return 0
+    end = _re(r"[?;&]\w+=|\s|(?<=@)(?:[\w-]+(?:\.[\w-]+)+|[\w.-]+:\d+|localhost)/|\Z").search(rest, first)
+    return rest.rindex("@", 0, end.start() if end else None)
+
+
+class _Surroundings:
+    """What lies around each place of a text that may be SQL."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+
+    @cached_property
+    def is_sql(self) -> bool:
+        return bool(_re(_SQL).search(self._text))
+
+    @cached_property
+    def _quotes(self) -> list[Span]:
+        pattern = rf"""(?s){_STRING}|--[^\n]*|/\*.*?(?:\*/|\Z)|"[^"\n]*+\""""
+        return [found.span() for found in _re(pattern).finditer(self._text)]
+
+    @cached_property
+    def _clauses(self) -> list[tuple[int, bool]]:
+        pattern = (
+            r"(?i)(\b(?:options|\w{0,8}properties|credentials?|encryption|connection|source)\s{0,9}=?\s{0,9}\("
+            r"|\b(?:create|alter)\s+(?:\w+\s+){0,3}(?:secret|credential|user|login|role|integration|stage|catalog)\s)"
+            r"|\b(?:select|where|update|using|check)\b|;\s"
+        )
+        return [(found.start(), bool(found[1])) for found in _re(pattern).finditer(self._text)]
+
+    @cached_property
+    def dollar_quotes(self) -> dict[str, int]:
+        """Say where each of `$$` and `$tag$` first stands."""
+        return {found[0]: found.start() for found in reversed(list(_re(r"\$\w{0,30}\$").finditer(self._text)))}
+
+    def opener(self, at: int) -> str:
+        """Return the first character of the string or comment that holds this place, or nothing."""
+        index = bisect_right(self._quotes, (at, 0)) - 1
+        return self._text[self._quotes[index][0]] if index >= 0 and at < self._quotes[index][1] else ""
+
+    def is_in_options(self, at: int) -> bool:
+        index = bisect_right(self._clauses, (at, True)) - 1
+        return index >= 0 and self._clauses[index][1]
+
+    def is_code(self, at: int, before: str) -> bool:
+        """Say whether the name at this place is a column or a variable, as in `set password = u.pw`."""
+        if _re(r"(?i)(?:[?&;]|\b(?:host|port|user|dbname)=\S+ +|\bPG|\bMYSQL_)\Z").search(before) or not self.is_sql:
+            return False
+        if self.opener(at) in ("", '"') and not _re(r"\$\w*\$\Z").search(before):
+            return True
+        # A string may hold SQL that is run.
+        return bool(_re(r"""(?i)(?:\b(?:select|set|where|and|or|on|when|not)\s|[,(])\s*[\w.@"]*\Z""").search(before))
+
+
+def _named_values(text: str) -> Iterator[Span]:
+    """Find the values of `password=..`, `"password": ".."`, `password '..'` and their like."""
+    around, done = _Surroundings(text), 0
+    for name in _re(_NAMED).finditer(text):
+        if name.start() < done:
+            continue
+        before = text[max(name.start() - 80, 0) : name.start()]
+        if _is_flag(f"{before}x"):
+            continue
+        quoted = _re(_QUOTED_VALUES).match(text, name.end())
+        secret = _quoted_value(name, quoted, before, around) if quoted else _bare_value(name, before, around)
+        if secret:
+            yield secret
+            done = secret[1]
+
+
+def _quoted_value(name: re.Match[str], value: re.Match[str], before: str, around: _Surroundings) -> Span | None:
+    kind, at = value.lastgroup or "", name.start()
+    start, end = value.span(kind)
+    if kind == "single":
+        start, end = start + 1, end - 1
+    content = name.string[start:end]
+    if name["pair"]:  # as in Spark's `.option("password", "..")`, and not in `kind in ('password', 'sso')`
+        return (start, end) if _re(r"""(?i)\.(?:option|set|config)\(\s*["'][\w.-]*\Z""").search(before) else None
+    if around.opener(value.start()) == value[0][0] and _re(r"[\s|+,;:)\]}]").match(content) and kind != "doubled":
+        return None  # the quote ends a string, as in `'password=' || pw || ' host=db'`
+    if name["likely"] and _re(r"(?i)aws_(?:access_key_id|iam_role)=|arn:").match(content):
+        return None  # Redshift's list of credentials, each of which has its own name
+    if name["sign"] == ":" or around.is_in_options(at):
+        return start, end
+    if kind == "double" and around.is_sql and not around.opener(at - 1) and not name["close"] == "'":
+        return None  # a quoted column or alias
+    if kind == "double" and around.is_code(at, before):
+        return None
+    return None if not name["sure"] and name["sign"] == "=" and around.is_code(at, before) else (start, end)
+
+
+def _bare_value(name: re.Match[str], before: str, around: _Surroundings) -> Span | None:
+    text, sign = name.string, name["sign"]
+    if sign == ":":  # YAML or a header, and not a sentence
+        value = _re(r"(?m)(?<=[ \t])[^\s'\"]{1,4000}?(?=[ \t\r]*$|[,}](?:\s|$))").match(text, name.end())
+        is_free = not around.is_sql or around.opener(name.start()) in ("-", "/")
+        return value.span() if value and is_free and not (name["likely"] and len(value[0]) < 8) else None
+    if sign not in ("=", "%3D", "%3d") or name["close"] or "\n" in name[0] or around.is_code(name.start(), before):
+        return None
+    if name["in_url"] and not _re(r"(?i)(?:[?&]|&amp;|[?&]x-\w+-)\Z").search(before):
+        return None
+    if name["likely"] and not name[0].endswith(sign) and not before.endswith(";"):
+        return None  # a sentence, or a piece of SQL
+    spaced = r"""(?:[^;'"\n=]{1,100}(?=;))|""" if before.endswith(";") else ""  # ODBC lets a password have spaces
+    pattern = rf"\{{(?!\{{)(?:[^}}'\n]|\}}\}}){{1,200}}\}}|{spaced}(?:(?![;&][\w .-]{{1,40}}=|%26|[;,)]{{1,9}}(?:[\s'\"]|\Z)){_LETTER})++"
+    if not (value := _re(pattern).match(text, name.end())):
+        return None
+    for quote in _re(r"\$\w{0,30}\$").finditer(text, *value.span()):
+        if around.dollar_quotes.get(quote[0], len(text)) < name.start():
+            return value.start(), quote.start()
+    return value.span()
+
+
+def _arguments(text: str) -> Iterator[Span]:
+    """Find the strings that are secrets by their place in a call, such as `mysql(host, db, table, user, password)`."""
+    call = rf"(?i:\b(?P<function>{_FUNCTIONS}) ?\()"
+    tokens = _re(rf"{call}|''(?P<doubled>[^\s',)|][^']*+)''|(?P<single>{_STRING})|[(),]|[^\s(),'\w]|\w+")
+    at = 0
+    while first := _re(call).search(text, at):
+        calls: list[tuple[str, list[list[re.Match[str]]]]] = []  # those that are open, with each argument's tokens
+        at = len(text)
+        for token in tokens.finditer(text, first.start()):
+            if token["function"] or token[0] == "(":
+                if calls:
+                    calls[-1][1][-1].append(token)
+                calls.append(((token["function"] or "").lower(), [[]]))
+            elif token[0] == ",":
+                calls[-1][1].append([])
+            elif token[0] != ")":
+                calls[-1][1][-1].append(token)
+            else:
+                function, arguments = calls.pop()
+                strings = [_string_span(argument) for argument in arguments]
+                places = _secret_places(function, [text[slice(*span)] if span else "" for span in strings])
+                yield from (span for place, span in enumerate(strings) if span and place in places)
+                if not calls:
+                    at = token.end()
+                    break
+
+
+def _string_span(argument: list[re.Match[str]]) -> Span | None:
+    """Return the inside of an argument that is one string, perhaps with a prefix or a cast."""
+    strings = [token for token in argument if token["doubled"] or token["single"]]
+    if len(strings) != 1 or any(token[0] in ("|", "+", "=") or token[0].endswith("(") for token in argument if token not in strings):
+        return None
+    return strings[0].span("doubled") if strings[0]["doubled"] else (strings[0].start() + 1, strings[0].end() - 1)
+
+
+def _secret_places(function: str, strings: list[str]) -> tuple[int, ...]:
+    """Say which arguments of a function are secrets. An argument that is not a string is given as empty."""
+    if _re(_OBJECT_STORES).fullmatch(function):  # ([cluster,] url, [key id, secret, [token,]] [format, ...])
+        key = 2 if function.endswith("cluster") else 1
+        formats = r"(?i)(?:nosign|auto|csv|tsv|tskv|tab|json|parquet|orc|avro|arrow|native|values|row|line|raw|custom)[a-z]*|\Z"
+        credentials = next((n for n, one in enumerate([*strings[key:], ""]) if _re(formats).fullmatch(one)), 0)
+        return tuple(range(key + 1, key + min(credentials, 3)))
+    if _re(_DATABASES).fullmatch(function):  # an engine for a whole database names no table
+        return (3,) if len(strings) == 4 and (strings[2] and not (function.startswith("remote") and strings[1] and "." not in strings[1])) else (4,)
+    if function.endswith("bypassphrase") or function == "password":
+        return (0,)
+    if _re(_CIPHERS).fullmatch(function):  # ClickHouse names the cipher first
+        return (2,) if strings[0].lower().startswith("aes-") else (1, 2) if function.startswith("pgp_pub") else (1,)
+    return {"azureblobstorage": (4,) if strings[0].startswith("http") else (), "redis": (2,)}.get(function, ())
+
+
+def _known_shapes(text: str) -> Iterator[Span]:
+    """Find the secrets that a fixed phrase introduces, or that their issuer marks."""
+    identified = r"(?i)\bidentified\s{1,9}(?:with\s{1,9}\S{1,40}\s{1,9})?(?:by|as)\s{1,9}(?:password\s{1,9}|values\s{1,9})?"
+    for pattern in (
+        rf"""{identified}(?:'((?:[^'\\]|''|\\.)++)'|"([^"]++)"|''([^']++)'')""",
+        r"(?i)\b(?:user|role|link|connect\s+to|grant)\s[^\n;]{0,100}?\bidentified\s+by\s+(?!password\s|values\s|random\s)(?=\S*\d|\w+\s*(?:;|\Z)|\w+\s+(?:using|default|account|profile|replace|quota)\b)([\w$#]+)",
+        r"(?i)\bopenrowset\s*\(\s*N?'[^']{0,200}'\s*,\s*N?'[^']{0,200}'\s*;\s*N?'[^']{0,200}'\s*;\s*N?'((?:[^']|'')++)'",
+        r"""(?i)\bauthorization\\?["']?\s{0,9}[:=,]\s{0,9}\\?["']?(?:bearer|basic|token|apikey) +([\w.~+/=-]++)""",
+        r"\b(?:[Bb]earer (?=[a-zA-Z._-]{0,40}\d)|Basic (?=[a-zA-Z]{0,40}[\d=]))([\w.~+/=-]{16,}+)",
+        r"(?<!\S)--(?:password|token|api-key|secret) ([^\s'\"=-][^\s'\"]*+)(?= --?\w|\Z)",
+        r"(?:hooks\.slack\.com/\w{1,20}|discord\.com/api/webhooks|\.office\.com/webhook\w{0,2})/([\w/@-]++)",
+        rf"(?<![\w-])((?:{_TOKEN_SHAPES})[\w-]*+(?:\.[\w-]{{20,}}+)*+)",
+    ):
+        yield from (found.span(found.lastindex or 0) for found in _re(pattern).finditer(text))
