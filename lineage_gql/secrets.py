@@ -117,13 +117,17 @@ def _is_flag(name: str) -> bool:
 
 
 def _private_keys(text: str) -> Iterator[Span]:
-    for key in _re(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----((?:[\w\s+/=:,.]|\\+[nr]|-(?!-))++)").finditer(text):
+    for key in _re(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----((?:[\w\s+/=:,.]|\\+[nr]|-(?!-))++)").finditer(
+        text
+    ):
         yield key.span(1)
 
 
 def _logins(text: str) -> Iterator[Span]:
     """Find the password of `scheme://user:password@host`, and of Oracle's `user/password@host`."""
-    for url in _re(r"""://[^\s/:?#;'"\[]{0,200}+:(?!\d{1,5}(?:[/?;,]|\Z|\s))|(?i:oracle:\w{0,4}:?/{0,2}|\b(?:sqlplus|sqlldr|expdp|impdp) (?:-\w+ )?)[\w$#]{1,128}/(?!/)""").finditer(text):
+    for url in _re(
+        r"""://[^\s/:?#;'"\[]{0,200}+:(?!\d{1,5}(?:[/?;,]|\Z|\s))|(?i:oracle:\w{0,4}:?/{0,2}|\b(?:sqlplus|sqlldr|expdp|impdp) (?:-\w+ )?)[\w$#]{1,128}/(?!/)"""
+    ).finditer(text):
         # Where the whole text is a URL, a space does not end it.
         is_whole = _re(r"[\w:+.-]*").fullmatch(text, 0, min(url.start(), 40)) and url.start() < 40
         rest = _re(rf"(?:(?!://)(?:{_LETTER}{'| ' if is_whole else ''})){{0,2000}}+").match(text, url.end())
@@ -241,7 +245,7 @@ def _bare_value(name: re.Match[str], before: str, around: _Surroundings) -> Span
         return None
     if name["in_url"] and not _re(r"(?i)(?:[?&]|&amp;|[?&]x-\w+-)\Z").search(before):
         return None
-    if name["likely"] and not name[0].endswith(sign) and not before.endswith(";"):
+    if name["likely"] and (text.startswith("(", name.end()) or not (name[0].endswith(sign) or before.endswith(";"))):
         return None  # a sentence, or a piece of SQL
     spaced = r"""(?:[^;'"\n=]{1,100}(?=;))|""" if before.endswith(";") else ""  # ODBC lets a password have spaces
     pattern = rf"\{{(?!\{{)(?:[^}}'\n]|\}}\}}){{1,200}}\}}|{spaced}(?:(?![;&][\w .-]{{1,40}}=|%26|[;,)]{{1,9}}(?:[\s'\"]|\Z)){_LETTER})++"
@@ -283,7 +287,9 @@ def _arguments(text: str) -> Iterator[Span]:
 def _string_span(argument: list[re.Match[str]]) -> Span | None:
     """Return the inside of an argument that is one string, perhaps with a prefix or a cast."""
     strings = [token for token in argument if token["doubled"] or token["single"]]
-    if len(strings) != 1 or any(token[0] in ("|", "+", "=") or token[0].endswith("(") for token in argument if token not in strings):
+    if len(strings) != 1 or any(
+        token[0] in ("|", "+", "=") or token[0].endswith("(") for token in argument if token not in strings
+    ):
         return None
     return strings[0].span("doubled") if strings[0]["doubled"] else (strings[0].start() + 1, strings[0].end() - 1)
 
@@ -296,7 +302,12 @@ def _secret_places(function: str, strings: list[str]) -> tuple[int, ...]:
         credentials = next((n for n, one in enumerate([*strings[key:], ""]) if _re(formats).fullmatch(one)), 0)
         return tuple(range(key + 1, key + min(credentials, 3)))
     if _re(_DATABASES).fullmatch(function):  # an engine for a whole database names no table
-        return (3,) if len(strings) == 4 and (strings[2] and not (function.startswith("remote") and strings[1] and "." not in strings[1])) else (4,)
+        return (
+            (3,)
+            if len(strings) == 4
+            and (strings[2] and not (function.startswith("remote") and strings[1] and "." not in strings[1]))
+            else (4,)
+        )
     if function.endswith("bypassphrase") or function == "password":
         return (0,)
     if _re(_CIPHERS).fullmatch(function):  # ClickHouse names the cipher first
@@ -306,10 +317,12 @@ def _secret_places(function: str, strings: list[str]) -> tuple[int, ...]:
 
 def _known_shapes(text: str) -> Iterator[Span]:
     """Find the secrets that a fixed phrase introduces, or that their issuer marks."""
-    identified = r"(?i)\bidentified\s{1,9}(?:with\s{1,9}\S{1,40}\s{1,9})?(?:by|as)\s{1,9}(?:password\s{1,9}|values\s{1,9})?"
+    identified = (
+        r"(?i)\bidentified\s{1,9}(?:with\s{1,9}\S{1,40}\s{1,9})?(?:by|as)\s{1,9}(?:password\s{1,9}|values\s{1,9})?"
+    )
     for pattern in (
         rf"""{identified}(?:'((?:[^'\\]|''|\\.)++)'|"([^"]++)"|''([^']++)'')""",
-        r"(?i)\b(?:user|role|link|connect\s+to|grant)\s[^\n;]{0,100}?\bidentified\s+by\s+(?!password\s|values\s|random\s)(?=\S*\d|\w+\s*(?:;|\Z)|\w+\s+(?:using|default|account|profile|replace|quota)\b)([\w$#]+)",
+        r"(?i)\b(?:(?:create|alter)\s+(?:user|role)|connect\s+to)\s+\S{1,200}\s+identified\s+by\s+(?!password\s|values\s|random\s)([\w$#]+)",
         r"(?i)\bopenrowset\s*\(\s*N?'[^']{0,200}'\s*,\s*N?'[^']{0,200}'\s*;\s*N?'[^']{0,200}'\s*;\s*N?'((?:[^']|'')++)'",
         r"""(?i)\bauthorization\\?["']?\s{0,9}[:=,]\s{0,9}\\?["']?(?:bearer|basic|token|apikey) +([\w.~+/=-]++)""",
         r"\b(?:[Bb]earer (?=[a-zA-Z._-]{0,40}\d)|Basic (?=[a-zA-Z]{0,40}[\d=]))([\w.~+/=-]{16,}+)",
