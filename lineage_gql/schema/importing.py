@@ -47,7 +47,7 @@ class ImportMutations:
         resource: Annotated[str, about("The name or UUID of the resource that stays.")],
         alias: Annotated[str, about("A further name or UUID for it.")],
     ) -> Resource:
-        """Make two names one resource. Nodes under the alias are merged in for good; their MCONs still resolve."""
+        """Merge the alias and its nodes into a resource for good. Their MCONs still resolve. Needs an admin."""
         return await info.context.repository.resources.alias(ResourceRef.parse(resource), ResourceRef.parse(alias))
 
     @resolver(SqlLineageResult | None)

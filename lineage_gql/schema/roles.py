@@ -4,7 +4,9 @@
 ADMIN_FIELDS = frozenset(
     {
         *("createIntegrationKey", "deleteIntegrationKey", "getIntegrationKeys"),
-        *("addLineageRule", "removeLineageRule", "removeLineageProducer", "removeLineageResource"),
+        *("addLineageRule", "removeLineageRule"),
+        # Each acts on a whole producer or resource, whoever wrote it.
+        *("removeLineageProducer", "revertProducer", "removeLineageResource", "aliasLineageResource"),
         *(
             f"{verb}LineageNode{kind}"
             for verb in ("createOrUpdate", "delete")
