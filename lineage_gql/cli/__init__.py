@@ -32,6 +32,7 @@ _SUBCOMMANDS = {
     "mcp": "mcp.mcp",
     "export": "export.export",
     "backup": "backup.backup",
+    "upgrade": "upgrade.upgrade",
     "schema": "schema.schema",
     "resources": "resources.app",
     "producers": "producers.app",

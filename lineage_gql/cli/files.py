@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import mkstemp
 
 from lineage_gql.errors import BadInput
 from lineage_gql.ingest.decoding import codec_named, decode
@@ -44,7 +45,7 @@ def files_in(paths: Iterable[Path], suffixes: Sequence[str]) -> list[Path]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A draft that takes the path's place only once it is whole, so a failure spares the last good file."""
+    """A private draft that takes the path's place only once it is whole, so a failure spares the last good file."""
     if path.is_dir():
         raise BadInput("is a folder; name a file", str(path))
     if path.exists() and not path.is_file():  # a pipe, such as /dev/stdout, where no word of ours may follow
@@ -57,9 +58,10 @@ def replacing(path: Path) -> Iterator[Path]:
     if not path.parent.is_dir():
         raise BadInput("no such folder", str(path.parent))
     target = Path(os.path.realpath(path))  # a link stays a link
-    draft = target.with_name(f".{target.name}.{os.getpid()}.part")
     with reading(path):
-        draft.touch()
+        handle, name = mkstemp(prefix=f".{target.name}.", suffix=".part", dir=target.parent)
+    os.close(handle)
+    draft = Path(name)
     try:
         yield draft
         with draft.open("rb+") as file:

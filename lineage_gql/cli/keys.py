@@ -54,7 +54,7 @@ def create(
 @app.command("list")
 def list_keys(database: DatabaseOption = None, as_json: JsonOption = False) -> None:
     """List every account's keys, without their secrets."""
-    listed = [_described(key) for key in with_database(database, lambda db: db.keys.listed())]
+    listed = [_described(key) for key in with_database(database, lambda db: db.keys.listed(), reads_only=True)]
     if as_json:
         print_json(listed)
     elif listed:

@@ -70,7 +70,7 @@ def revert(
 ) -> None:
     """Put a producer's claims back as they were. That is itself a change, and touches no other producer."""
     variables = {"producer": name, "to": moment(to, "--to"), "dryRun": dry_run, "label": label}
-    answer = Where(database, url, account).run(lambda target: ask(target, _REVERT, **variables))
+    answer = Where(database, url, account).run(lambda target: ask(target, _REVERT, **variables), writes=not dry_run)
     restored, retired = answer["restored"], answer["retired"]
     print_lineage("would restore" if dry_run else "restored", restored, dry_run)
     print_lineage("would retire" if dry_run else "retired", retired, dry_run)

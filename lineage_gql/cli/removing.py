@@ -27,7 +27,7 @@ def remove_after_asking(where: Where, kind: str, name: str, is_confirmed: bool, 
         print(f"Remove {subject}? [y/N] ", end="", flush=True)
         if sys.stdin.readline().strip().lower() not in ("y", "yes"):
             raise BadInput("nothing was removed; answer y, or give --yes")
-    done = where.run(lambda target: ask(target, mutation, name=name, dryRun=False))
+    done = where.run(lambda target: ask(target, mutation, name=name, dryRun=False), writes=True)
     if is_confirmed:
         print_lineage("removed", done["removed"], is_whole=False)
     print(f"removed the {kind} {plain(done['name'])}, with {amounts(done['removed'])}")

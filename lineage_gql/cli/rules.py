@@ -147,7 +147,7 @@ def remove(
     """Remove a rule. What it kept out or renamed comes back with the next import."""
     if not as_uuid(uuid):
         raise NotFound(f"{quoted(uuid)} is not the ID of a rule; `lineage-gql rules list` shows them")
-    rule = Where(database, url, account).run(lambda target: ask(target, _REMOVE, uuid=uuid))
+    rule = Where(database, url, account).run(lambda target: ask(target, _REMOVE, uuid=uuid), writes=True)
     advice = "" if rule["kind"] == RuleKind.COLLAPSE else "; import again to get back what it matched"
     print(plain(f"removed the rule {rule['summary']}{advice}"))
 

@@ -2,8 +2,8 @@
 
 import asyncio
 import os
-from collections.abc import Sequence
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, Literal, Self, TypeVar, cast
 
 from lineage_gql.client import answers
@@ -36,7 +36,10 @@ class AsyncClient:
         self._where = Where(None if database is None else os.fspath(database), url, account)
         self._key = key
         self._opened: Target | None = None
+        self._is_open_to_write = False
         self._opening = asyncio.Lock()
+        self._calls = 0  # that are using the target
+        self._idle = asyncio.Event()
         self._held = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
@@ -51,7 +54,9 @@ class AsyncClient:
 
     async def query(self, document: str, /, **variables: Any) -> Any:
         """Run any GraphQL operation of one field, and return that field's value."""
-        return await ask(await self._target(document.lstrip().startswith("mutation")), document, **variables)
+        is_mutation = _has_mutation(document)
+        async with self._target(writes=is_mutation, may_create=is_mutation) as target:
+            return await ask(target, document, **variables)
 
     async def write(
         self,
@@ -63,18 +68,20 @@ class AsyncClient:
     ) -> answers.Stored:
         """Store nodes and edges, whole or not at all. With `replace`, the producer's others retire."""
         field = Field("bulkCreateOrUpdateLineage", answers.Stored, operation="mutation")
-        target = await self._target(may_create=True)
-        stored = await field.ask(target, nodes=list(nodes), edges=list(edges), producer=producer, replace=replace)
+        async with self._target(writes=True, may_create=True) as target:
+            stored = await field.ask(target, nodes=list(nodes), edges=list(edges), producer=producer, replace=replace)
         return cast(answers.Stored, stored)
 
     async def tag_column(self, asset: str, column: str, tags: Sequence[str]) -> answers.Asset:
         """Replace the tags that people gave a column."""
         field = Field("setColumnTags", answers.Asset, operation="mutation")
-        return cast(answers.Asset, await field.ask(await self._target(), asset=asset, column=column, tags=_many(tags)))
+        async with self._target(writes=True) as target:
+            return cast(answers.Asset, await field.ask(target, asset=asset, column=column, tags=_many(tags)))
 
     async def describe(self, asset: str, *, as_of: When | None = None) -> answers.Description | None:
         """Return an asset's columns, owners, last run and usage, or None if there is no such asset."""
-        found = await Field("lineageNode", answers.Description).ask(await self._target(), asset=asset, asOf=as_of)
+        async with self._target() as target:
+            found = await Field("lineageNode", answers.Description).ask(target, asset=asset, asOf=as_of)
         return cast(answers.Description | None, found)
 
     async def search(self, query: str, *, limit: int | None = None) -> answers.Found:
@@ -163,14 +170,42 @@ class AsyncClient:
         return await self._all("coverageReport", answers.Coverage, ["gaps"], limit)
 
     async def _all(self, name: str, answer: type[T], paged: Sequence[str], limit: int | None, **arguments: Any) -> T:
-        return cast(T, await Field(name, answer, paged).ask_for_all(await self._target(), limit, **arguments))
+        async with self._target() as target:
+            return cast(T, await Field(name, answer, paged).ask_for_all(target, limit, **arguments))
 
-    async def _target(self, may_create: bool = False) -> Target:
-        """Open the target at its first use, so that only a write makes a missing database."""
+    @asynccontextmanager
+    async def _target(self, writes: bool = False, may_create: bool = False) -> AsyncIterator[Target]:
+        """Open the target at first use and again at the first write, so only a write makes or upgrades a database."""
         async with self._opening:
+            if self._opened and (self._opened.is_outdated or (writes and not self._is_open_to_write)):
+                if self._calls:
+                    await self._idle.wait()
+                await self.close()
             if self._opened is None:
-                self._opened = await self._held.enter_async_context(self._where.open(may_create, key=self._key))
-            return self._opened
+                self._opened = await self._held.enter_async_context(self._where.open(may_create, writes, self._key))
+                self._is_open_to_write = writes
+            target = self._opened
+            self._calls += 1
+            self._idle.clear()
+        try:
+            yield target
+        finally:
+            self._calls -= 1
+            if not self._calls:
+                self._idle.set()
+
+
+def _has_mutation(document: str) -> bool:
+    """Look past the comments and fragments that may come first. The target reports a document that does not parse."""
+    if "mutation" not in document:
+        return False
+    from graphql import GraphQLError, OperationType, get_operation_ast, parse  # slow to import
+
+    try:
+        operation = get_operation_ast(parse(document, no_location=True))
+    except (GraphQLError, RecursionError):
+        return False
+    return operation is not None and operation.operation is OperationType.MUTATION
 
 
 def _many(names: str | Sequence[str]) -> list[str]:

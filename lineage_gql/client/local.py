@@ -1,7 +1,7 @@
 """A database, reached through the server's own code run in this process."""
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +14,7 @@ from lineage_gql.model.entities import Account
 from lineage_gql.model.kinds import Role
 from lineage_gql.model.text import check_strings
 from lineage_gql.repository import Database
+from lineage_gql.repository.migrations import NoDatabase
 from lineage_gql.settings import Settings
 
 
@@ -21,6 +22,10 @@ class LocalTarget(NamedTuple):
     database: Database
     account: Account
     is_new: bool = False
+
+    @property
+    def is_outdated(self) -> bool:
+        return self.database.driver.is_outdated()
 
     async def graphql(self, document: str, variables: dict[str, Any]) -> dict[str, Any]:
         # Most imports ask nothing, and the schema is slow to build.
@@ -60,14 +65,19 @@ class LocalTarget(NamedTuple):
 
 
 @asynccontextmanager
-async def open_database(
-    settings: Settings, account: str, may_create: bool, dry_run: bool
-) -> AsyncIterator[LocalTarget]:
-    with ExitStack() as scratch:
-        if dry_run and Database(settings).is_missing:  # a dry run leaves no file behind
-            settings = replace(settings, database=str(Path(scratch.enter_context(TemporaryDirectory())) / "empty.db"))
-        async with Database(settings, must_exist=not may_create) as database:
-            owner = await database.keys.account(account)
-            async with database.repository(owner) as repository:
-                is_new = may_create and not await repository.producers.any_known()
-            yield LocalTarget(database, owner, is_new)
+async def open_database(settings: Settings, account: str, may_create: bool, writes: bool) -> AsyncIterator[LocalTarget]:
+    async with AsyncExitStack() as held:
+        try:
+            database = await held.enter_async_context(
+                Database(settings, must_exist=not may_create, reads_only=not writes)
+            )
+        except NoDatabase:
+            if not may_create:
+                raise
+            # A dry run leaves no database behind.
+            empty = Path(held.enter_context(TemporaryDirectory())) / "empty.db"
+            database = await held.enter_async_context(Database(replace(settings, database=str(empty))))
+        owner = await database.keys.account(account)
+        async with database.repository(owner) as repository:
+            is_new = may_create and not await repository.producers.any_known()
+        yield LocalTarget(database, owner, is_new)

@@ -29,6 +29,7 @@ class RemoteTarget(NamedTuple):
     http: httpx.AsyncClient
     url: str
     is_new: bool = False
+    is_outdated: bool = False
 
     async def graphql(self, document: str, variables: dict[str, Any]) -> dict[str, Any]:
         check_strings(variables)

@@ -17,6 +17,10 @@ class Target(Protocol):
     def is_new(self) -> bool:
         """Say whether its graph was known to be empty when it was opened, so that an import has nothing to look up."""
 
+    @property
+    def is_outdated(self) -> bool:
+        """Say whether it reads a copy of a database that has changed since."""
+
     async def graphql(self, document: str, variables: dict[str, Any]) -> dict[str, Any]: ...
 
     async def write(self, batches: Sequence[Batch], dry_run: bool, label: str | None = None) -> Written: ...

@@ -31,15 +31,23 @@ class Where(NamedTuple):
         variables = ("LINEAGE_GQL_URL", "LINEAGE_GQL_DATABASE")
         return any(option is not None for option in self) or any(map(os.environ.get, variables))
 
-    def run(self, work: Callable[[Target], Awaitable[T]], may_create: bool = False, dry_run: bool = False) -> T:
+    def run(
+        self,
+        work: Callable[[Target], Awaitable[T]],
+        may_create: bool = False,
+        dry_run: bool = False,
+        writes: bool = False,
+    ) -> T:
+        """Do work that only reads, unless it `writes` or `may_create` the database. Only a write upgrades one."""
+
         async def opened() -> T:
-            async with self.open(may_create, dry_run) as target:
+            async with self.open(may_create, (writes or may_create) and not dry_run) as target:
                 return await work(target)
 
         return asyncio.run(opened())
 
     @asynccontextmanager
-    async def open(self, may_create: bool, dry_run: bool = False, key: str | None = None) -> AsyncIterator[Target]:
+    async def open(self, may_create: bool, writes: bool, key: str | None = None) -> AsyncIterator[Target]:
         url = self._server_url()
         if url and self.account is not None:
             raise BadInput("on a server, the key decides the account", "--account")
@@ -53,7 +61,7 @@ class Where(NamedTuple):
 
             settings = Settings.from_environment(database=self.database)
             account = DEFAULT_NAME if self.account is None else self.account
-            async with open_database(settings, account, may_create, dry_run) as database:
+            async with open_database(settings, account, may_create, writes) as database:
                 yield database
 
     def _server_url(self) -> str | None:
@@ -72,12 +80,15 @@ class Where(NamedTuple):
         return None
 
 
-def with_database(database: str | None, work: Callable[["Database"], Awaitable[T]], must_exist: bool = True) -> T:
+def with_database(
+    database: str | None, work: Callable[["Database"], Awaitable[T]], must_exist: bool = True, reads_only: bool = False
+) -> T:
     """Do work that no server offers, such as making keys, on the database itself."""
     from lineage_gql.repository import Database
 
     async def opened() -> T:
-        async with Database(Settings.from_environment(database=database), must_exist=must_exist) as db:
+        settings = Settings.from_environment(database=database)
+        async with Database(settings, must_exist=must_exist, reads_only=reads_only) as db:
             return await work(db)
 
     return asyncio.run(opened())

@@ -13,6 +13,7 @@ from lineage_gql.repository.downloads import Downloads
 from lineage_gql.repository.drivers.session import Driver
 from lineage_gql.repository.drivers.sqlite import SqliteDriver
 from lineage_gql.repository.keys import Keys
+from lineage_gql.repository.migrations import NoDatabase
 from lineage_gql.repository.readers import Readers
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.repository import Repository
@@ -27,12 +28,17 @@ _PURGED_AT_ONCE = 500
 
 
 class Database:
-    def __init__(self, settings: Settings, clock: Clock = system_clock, must_exist: bool = False) -> None:
+    """Opening makes or upgrades the tables. With `reads_only` it does neither, and the only writes are dry runs."""
+
+    def __init__(
+        self, settings: Settings, clock: Clock = system_clock, must_exist: bool = False, reads_only: bool = False
+    ) -> None:
+        self._reads_only = reads_only
         self.settings = settings
         self.clock = clock
         self.driver = _driver(settings)
-        if must_exist and self.is_missing:
-            raise CannotStart(f"there is no database at {self.driver.description}; name one with --database")
+        if (must_exist or reads_only) and self.is_missing:
+            raise NoDatabase(self.driver.description)
         self._readers = Readers(self.driver, settings)
         self._writer = Writer(self.driver, settings, clock)
         self.downloads = Downloads(self.driver, self._writer)
@@ -45,7 +51,7 @@ class Database:
 
     async def __aenter__(self) -> Self:
         try:
-            await self.driver.open()
+            await (self.driver.open_to_read() if self._reads_only else self.driver.open())
             account = await self.keys.ensure_account(DEFAULT_NAME)
             if self.settings.account_id:
                 await self.keys.pin_account_id(account, self.settings.account_id)
@@ -54,6 +60,7 @@ class Database:
             if isinstance(error, Unavailable):
                 raise CannotStart(f"cannot open {self.driver.description}: {error}") from error
             raise
+        self._writer.takes_only_dry_runs = self._reads_only
         return self
 
     async def __aexit__(self, *_: object) -> None:

@@ -142,5 +142,5 @@ class HistoryMutations:
         dry_run: DryRun = False,
         label: Label = None,
     ) -> Reverted:
-        """Put one producer's claims back as they were. That is itself a change, and touches no other. Needs an admin."""
+        """Put one producer's claims back as they were, and no other's. That is itself a change. Needs an admin."""
         return await info.context.repository.revert(producer, to, dry_run, label)

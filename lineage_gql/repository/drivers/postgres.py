@@ -151,9 +151,18 @@ class PostgresDriver:
     def is_serving_writes_in_turn(self) -> bool:
         return False
 
+    def is_outdated(self) -> bool:
+        return False
+
     async def open(self) -> None:
+        await self._open(may_upgrade=True)
+
+    async def open_to_read(self) -> None:
+        await self._open(may_upgrade=False)
+
+    async def _open(self, may_upgrade: bool) -> None:
         try:
-            await self._migrate()
+            await self._migrate(may_upgrade)
             self._readers = await self._pool(self._settings.read_connections)
             self._writers = await self._pool(self._settings.write_connections)
         except (
@@ -166,7 +175,7 @@ class PostgresDriver:
             cause = str(error).partition("\n")[0] or "it did not answer in time"
             raise CannotStart(f"cannot open the database {self.description}: {cause}") from error
 
-    async def _migrate(self) -> None:
+    async def _migrate(self, may_upgrade: bool) -> None:
         connect = partial(self._connector.connect, statement_cache_size=0)
         connection = await connect()
         try:
@@ -178,10 +187,20 @@ class PostgresDriver:
                 revision = await connection.fetchval(migrations.READ_REVISION) if has_revision else None
         finally:
             await connection.close()
-        if not migrations.is_current(revision):
+        if migrations.is_current(revision):
+            return
+        if may_upgrade:
             from lineage_gql.repository.migrations.upgrading import upgrade_postgres
 
             await upgrade_postgres(connect, lock=f"SELECT pg_advisory_xact_lock({_LOCK_SPACE}, 0)")
+        elif revision is None:
+            raise migrations.NoDatabase(self.description)
+        else:
+            raise CannotStart(
+                f"{self.description} was written by an older release of lineage-gql (format {revision}), and reading "
+                "leaves it as it is. Ask its server with --url, or back it up and run `lineage-gql upgrade`, "
+                "after which the older release cannot open it"
+            )
 
     async def _pool(self, size: int) -> asyncpg.Pool:
         async def configure(connection: asyncpg.Connection) -> None:

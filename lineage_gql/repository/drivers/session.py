@@ -84,6 +84,12 @@ class Driver(Protocol):
     async def open(self) -> None:
         """Connect, and bring the tables up to date."""
 
+    async def open_to_read(self) -> None:
+        """Connect without making or upgrading a table, so that the release that owns them can still open them."""
+
+    def is_outdated(self) -> bool:
+        """Say whether it reads a copy, and the original has changed since."""
+
     async def close(self) -> None: ...
 
     def back_up(self, copy: Path) -> None:

@@ -5,10 +5,11 @@ import math
 import os
 import re
 import sqlite3
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, closing, suppress
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import ExitStack, asynccontextmanager, closing, suppress
 from functools import lru_cache, partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from time import monotonic
 from typing import Any
 
@@ -33,8 +34,9 @@ _PASSING_FAULTS = {
     sqlite3.SQLITE_PROTOCOL,
 }
 _READER_PRAGMAS = ("query_only = ON", "temp_store = MEMORY", "cache_size = -4096")
+_PRIVATE = 0o600  # SQLite gives the -wal and -shm files the mode of their database
+_WAL = "journal_mode = WAL"  # readers and the writer never wait for each other
 _WRITER_PRAGMAS = (
-    "journal_mode = WAL",  # readers and the writer never wait for each other
     "synchronous = FULL",  # in WAL mode anything less can lose an acknowledged commit in a power cut
     "foreign_keys = ON",
     "temp_store = MEMORY",
@@ -108,6 +110,9 @@ class SqliteDriver:
     def __init__(self, path: Path, settings: Settings) -> None:
         self.description = str(path)
         self.path = path
+        self._file = path  # or the copy that is read in its place
+        self._copied: list[tuple[int, int]] | None = None  # the original's last writes when that was made
+        self._scratch = ExitStack()
         self._settings = settings
         self._idle: list[SqliteSession] = []
         self._sessions: list[SqliteSession] = []
@@ -118,34 +123,77 @@ class SqliteDriver:
     def is_serving_writes_in_turn(self) -> bool:
         return monotonic() < self._locked_out_at
 
+    def is_outdated(self) -> bool:
+        return self._copied is not None and self._copied != _last_writes(self.path)
+
     async def open(self) -> None:
+        await self._open(self._migrate, (_WAL, *_WRITER_PRAGMAS))
+
+    async def open_to_read(self) -> None:
+        await self._open(self._copy_unless_usable, _WRITER_PRAGMAS)  # a dry run needs the writer
+
+    async def _open(self, prepare: Callable[[], None], pragmas: Sequence[str]) -> None:
         if sqlite3.sqlite_version_info < _OLDEST_VERSION:
             raise CannotStart(f"SQLite 3.35 or later is needed; this Python has {sqlite3.sqlite_version}")
         try:
-            await asyncio.to_thread(self._migrate)
-            self._writer = await self._connect(_WRITER_PRAGMAS)
+            await asyncio.to_thread(prepare)
+            self._writer = await self._connect(pragmas)
         except (sqlite3.Error, OSError, Unavailable) as error:
             raise CannotStart(f"cannot open the database {self.path}: {error}") from error
 
     def _migrate(self) -> None:
         # Opened by hand first: SQLite's own message does not say why, and it opens a read-only file gladly.
         # Only a missing or unwritable file is tried, since closing any handle drops this process's locks.
-        if not (self.path.is_file() and os.access(self.path, os.W_OK)):
-            self.path.open("ab").close()
+        if not (self._file.is_file() and os.access(self._file, os.W_OK)):
+            os.close(os.open(self._file, os.O_WRONLY | os.O_CREAT, _PRIVATE))
         timeout = self._settings.database_timeout_seconds
-        connect = partial(sqlite3.connect, self.path, timeout=timeout, isolation_level=None)
+        connect = partial(sqlite3.connect, self._file, timeout=timeout, isolation_level=None)
         with closing(connect()) as connection:
-            tables = connection.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [migrations.VERSION_TABLE])
-            [revision] = (tables.fetchall() and connection.execute(migrations.READ_REVISION).fetchone()) or [None]
+            revision = _revision(connection)
         if not migrations.is_current(revision):
             from lineage_gql.repository.migrations.upgrading import upgrade_sqlite
 
             upgrade_sqlite(connect)
 
+    def _copy_unless_usable(self) -> None:
+        """Turn to a migrated private copy if the file is older, or if SQLite could not keep its log beside it."""
+        with closing(self._connect_to_original()) as connection:
+            revision = _revision(connection)
+        if revision is None:
+            raise migrations.NoDatabase(self.path)
+        if migrations.is_current(revision) and _is_writable(self.path):
+            return
+        self._file = Path(self._scratch.enter_context(TemporaryDirectory(prefix="lineage-gql-"))) / "copy.db"
+        self._file.touch(_PRIVATE)
+        self._copied = _last_writes(self.path)
+        self._copy_to(self._file)
+        self._migrate()
+        with closing(sqlite3.connect(self._file)) as connection:
+            connection.execute(f"PRAGMA {_WAL}")
+
+    def _connect_to_original(self) -> sqlite3.Connection:
+        """Connect in the way that changes no byte of the file, and leaves no log beside it."""
+        if _log_of(self.path).exists():
+            mode = "mode=ro"  # or the last connection to close would move the log into the file
+        elif _is_writable(self.path):
+            mode = "mode=rw"  # a read-only connection would make a log, and could not delete it
+        else:
+            mode = "immutable=1"  # needs no log, and takes no lock
+        uri = f"{self.path.resolve().as_uri()}?{mode}"
+        return sqlite3.connect(uri, uri=True, timeout=self._settings.database_timeout_seconds)
+
+    def _copy_to(self, copy: Path) -> None:
+        is_unlocked, before = not (_log_of(self.path).exists() or _is_writable(self.path)), _last_writes(self.path)
+        with closing(self._connect_to_original()) as source, closing(sqlite3.connect(copy)) as target:
+            source.backup(target)  # in one step, so it is one moment of the database
+            target.execute("PRAGMA journal_mode = DELETE")  # and one file
+        if is_unlocked and _last_writes(self.path) != before:
+            raise CannotStart(f"{self.path} was written to while it was being copied; try again")
+
     async def _connect(self, pragmas: Sequence[str]) -> SqliteSession:
         timeout = self._settings.database_timeout_seconds
         # No isolation level: the driver's own BEGIN comes too late to protect a read followed by a write.
-        connection = await aiosqlite.connect(self.path, timeout=timeout, isolation_level=None)
+        connection = await aiosqlite.connect(self._file, timeout=timeout, isolation_level=None)
         session = SqliteSession(connection)
         self._sessions.append(session)
         for pragma in pragmas:
@@ -163,20 +211,15 @@ class SqliteDriver:
         await session.fetch(f"PRAGMA {pragma}")
 
     def back_up(self, copy: Path) -> None:
-        timeout = self._settings.database_timeout_seconds
         try:
-            with (
-                closing(sqlite3.connect(self.path, timeout=timeout)) as source,
-                closing(sqlite3.connect(copy)) as target,
-            ):
-                source.backup(target)  # in one step, so it is one moment of the database
-                target.execute("PRAGMA journal_mode = DELETE")  # and one file
+            self._copy_to(copy)
         except sqlite3.Error as error:
             raise CannotStart(f"cannot back up {self.path}: {error}") from error
 
     async def close(self) -> None:
         while self._sessions:
             await self._sessions.pop().connection.close()
+        self._scratch.close()
 
     @asynccontextmanager
     async def connection(self) -> AsyncIterator[SqliteSession]:
@@ -215,3 +258,27 @@ class SqliteDriver:
             except BaseException:
                 await self._writer.end_transaction()
                 raise
+
+
+def _revision(connection: sqlite3.Connection) -> str | None:
+    tables = connection.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [migrations.VERSION_TABLE]).fetchall()
+    [revision] = (tables and connection.execute(migrations.READ_REVISION).fetchone()) or [None]
+    return revision
+
+
+def _log_of(path: Path) -> Path:
+    return Path(f"{path.resolve()}-wal")
+
+
+def _is_writable(path: Path) -> bool:
+    return os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)
+
+
+def _last_writes(path: Path) -> list[tuple[int, int]]:
+    """Return the time and size of a database and of its log. Every commit changes one of them."""
+    found = []
+    for file in (path, _log_of(path)):
+        with suppress(FileNotFoundError):
+            status = file.stat()
+            found.append((status.st_mtime_ns, status.st_size))
+    return found

@@ -10,6 +10,13 @@ FOLDER = Path(__file__).parent
 REVISIONS = sorted(path.name[:4] for path in (FOLDER / "versions").glob("[0-9]*.py"))
 
 
+class NoDatabase(CannotStart):
+    """Nothing of ours is stored at the place that was named."""
+
+    def __init__(self, place: object) -> None:
+        super().__init__(f"there is no database at {place}; name one with --database")
+
+
 def is_current(revision: str | None) -> bool:
     """Say whether a database at this revision needs no migration. Refuse one from a later release."""
     if revision is not None and revision not in REVISIONS:

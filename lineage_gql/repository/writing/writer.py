@@ -87,6 +87,7 @@ class Writer:
         self._settings = settings
         self._queues: dict[int | None, _Queue] = {}
         self._locks = AccountLocks(settings)
+        self.takes_only_dry_runs = False
 
     async def write(self, account: Account, request: WriteRequest, author: Author, dry_run: bool = False) -> Written:
         """Store the request's batches, with other waiting requests where that changes no result."""
@@ -98,7 +99,7 @@ class Writer:
         # Retiring and merging happen at a transaction's end, where they would undo a later request's work.
         if dry_run or any(batch.replace or batch.dropped or batch.has_merges for batch in request.batches):
             return await self.run(account, write_alone, dry_run, author)
-        written: Written = await self._queue_of(account).add(_SharedJob(author, account, request))
+        written: Written = await self._queue_of(account, dry_run).add(_SharedJob(author, account, request))
         return written
 
     async def run(
@@ -111,7 +112,7 @@ class Writer:
 
         result: T
         try:
-            result = await self._queue_of(account).add(_LoneJob(author, work_then_undo if dry_run else work))
+            result = await self._queue_of(account, dry_run).add(_LoneJob(author, work_then_undo if dry_run else work))
         except _Undo as undone:
             result = undone.result
         return result
@@ -121,7 +122,9 @@ class Writer:
         for queue in list(self._queues.values()):
             await queue.finish()
 
-    def _queue_of(self, account: Account | None) -> "_Queue":
+    def _queue_of(self, account: Account | None, dry_run: bool) -> "_Queue":
+        if self.takes_only_dry_runs and not dry_run:  # it may be a copy, in which the write would be lost
+            raise RuntimeError("the database was opened only to be read")
         key = account.key if account else None
         if key not in self._queues:
             self._queues[key] = _Queue(key, self._driver, self._locks, self._settings, self._clock)
