@@ -9,10 +9,12 @@ from lineage_gql.model.kinds import Binding, RuleKind, RunKind, RunState
 from lineage_gql.model.validation import Name, Text, Time
 
 FORMAT = "lineage-gql-dump"
-VERSION = 2  # every older version is read too, so a field that is added to a record must be optional
+VERSION = 3  # every older version is read too, so a field that is added to a record must be optional
 
 NodeName = tuple[Name, Name, Name]  # resource UUID, objectType, objectId
 Number = Annotated[int, Field(ge=0, lt=2**62)]
+Count = Annotated[int, Field(gt=0, lt=2**53)]  # so that sums stay within 64 bits
+Digest = Annotated[str, Field(pattern=r"^[0-9A-Za-z]{1,64}$")]
 EdgeTypeName = Literal["IS_DOWNSTREAM", "MODIFIES", "IS_READ_BY"]
 
 
@@ -32,6 +34,7 @@ class ResourceRecord(TypedDict):
     name: Name | None
     type: Name | None
     createdAt: Time
+    updatedAt: NotRequired[Time]
     removedAt: NotRequired[Time]  # only in a dump with history
 
 
@@ -132,6 +135,32 @@ class RuleRecord(TypedDict):
     removedAt: Time | None
 
 
+class ColumnUsageRecord(NamedTuple):
+    name: Name
+    queries: Count
+    last_read_at: Time | None
+
+
+class UsageRecord(TypedDict):
+    """One person's reads of one table, as the queries named it."""
+
+    resource: Name
+    objectId: Name
+    person: Digest | None
+    recordedAt: Time
+    queries: Count
+    lastReadAt: Time | None
+    columns: list[ColumnUsageRecord]
+
+
+class CountedRecord(TypedDict):
+    """Rows of a query log that the usage includes, so that they are not counted again."""
+
+    resource: Name
+    recordedAt: Time
+    calls: dict[Digest, Count]  # by each row's digest
+
+
 class CommitRecord(TypedDict):
     number: Number
     at: Time
@@ -210,6 +239,8 @@ RECORDS = {
     "merge": MergeRecord,
     "alias": AliasRecord,
     "rule": RuleRecord,
+    "usage": UsageRecord,
+    "counted": CountedRecord,
     "commit": CommitRecord,
     "nodeVersion": NodeVersion,
     "claimVersion": ClaimVersion,

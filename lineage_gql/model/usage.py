@@ -28,6 +28,10 @@ class Tally(NamedTuple):
         is_other_later = self.last_at is None or (other.last_at is not None and other.last_at > self.last_at)
         return Tally(self.queries + other.queries, other.last_at if is_other_later else self.last_at)
 
+    def at_least(self, other: "Tally") -> "Tally":
+        """Join two tallies that may count the same queries."""
+        return self.plus(other)._replace(queries=max(self.queries, other.queries))
+
 
 class Usage(NamedTuple):
     """Of a table, or of one of its columns."""

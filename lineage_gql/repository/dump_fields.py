@@ -1,4 +1,4 @@
-"""Claims, facts and runs as the fields of a dump's records, and back."""
+"""Claims, facts, runs, rules and usage as the fields of a dump's records, and back."""
 
 from typing import Any
 
@@ -11,7 +11,9 @@ from lineage_gql.model.kinds import Completeness, EdgeType, FactKind, LineageOri
 from lineage_gql.model.outcomes import Outcome
 from lineage_gql.model.rules import PATTERN_FIELDS, Identity, Rule, Terms
 from lineage_gql.model.times import format_time, parse_time
+from lineage_gql.model.usage import Tally
 from lineage_gql.repository.fact_values import check_value
+from lineage_gql.repository.reading.usage import WHOLE_TABLE
 from lineage_gql.repository.rows import EdgeRow, FactRow, NodeClaimRow
 from lineage_gql.settings import Settings
 
@@ -132,6 +134,18 @@ def rule_of(record: dump.RuleRecord, settings: Settings) -> Rule:
     times = parse_time(record["createdAt"]), parse_time(record["updatedAt"])
     removed_at = None if record["removedAt"] is None else parse_time(record["removedAt"])
     return Rule(record["uuid"], terms, record["reason"], record["author"], *times, removed_at)
+
+
+def tally_fields(tallies: dict[str, Tally]) -> Fields:
+    by_name = {name: (queries, None if at is None else format_time(at)) for name, (queries, at) in tallies.items()}
+    queries, last_read_at = by_name.pop(WHOLE_TABLE)
+    columns = [(name, *by_name[name]) for name in sorted(by_name)]
+    return {"queries": queries, "lastReadAt": last_read_at, "columns": columns}
+
+
+def tallies_of(usage: dump.UsageRecord) -> dict[str, Tally]:
+    rows = [(WHOLE_TABLE, usage["queries"], usage["lastReadAt"]), *usage["columns"]]
+    return {name.lower(): Tally(queries, None if at is None else parse_time(at)) for name, queries, at in rows}
 
 
 def _claim_columns(claim: dump.ClaimRecord) -> tuple[int, int, int, int, int]:

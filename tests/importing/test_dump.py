@@ -42,8 +42,8 @@ def test_a_damaged_dump_is_refused_and_writes_nothing(api, cli, tmp_path):
         (lines[:-1], "cut short"),
         (lines[:-2] + lines[-1:], "should end here"),
         (lines[:2] + lines[3:], "should end here"),
-        ([lines[0].replace('"version":2', '"version":3'), *lines[1:]], "newer release"),
-        ([lines[0].replace('"version":2', '"version":"2"'), *lines[1:]], "version: must be a whole number"),
+        ([lines[0].replace('"version":3', '"version":4'), *lines[1:]], "newer release"),
+        ([lines[0].replace('"version":3', '"version":"3"'), *lines[1:]], "version: must be a whole number"),
         ([*lines[:-2], lines[-2].replace('"confidence":1.0', '"confidence":7'), lines[-1]], "confidence: must be"),
         (
             [*lines[:-2], lines[-2].replace('"source":[', '"source":["x","y","z"],"was":['), lines[-1]],
@@ -81,7 +81,7 @@ def empty_dump(version):
 
 @pytest.mark.parametrize("version", [1, 2, 3])
 def test_a_later_release_reads_every_older_version(monkeypatch, version):
-    monkeypatch.setattr(dump, "VERSION", 3)
+    monkeypatch.setattr(dump, "VERSION", 4)
     assert [record.fields["version"] for record in read_dump(empty_dump(version))] == [version]
 
 

@@ -6,6 +6,7 @@ import json
 import pytest
 
 from lineage_gql.ingest.query_logs.shapes import shape_of
+from lineage_gql.repository.reading import export_usage
 from tests.support.api import WAREHOUSE, declared, places, severities
 
 USAGE = "usage { queries people lastReadAt columns { name queries people } }"
@@ -66,6 +67,55 @@ def test_running_totals_add_only_what_is_new(api, load):
     for calls in (10, 25, 10):
         load([[user, 5, -77, "SELECT a FROM t WHERE b = $1", calls] for user in (1, 2)], header=header)
     assert counts(api, "t") == {"": (50, 2), "a": (50, 2), "b": (50, 2)}
+
+
+@pytest.mark.parametrize("flags", [[], ["--history"]])
+def test_a_dump_carries_usage_and_nothing_counts_twice(api, cli, load, tmp_path, monkeypatch, flags):
+    monkeypatch.setattr(export_usage, "_ROWS_AT_ONCE", 2)
+    there, dump = ("--database", tmp_path / "source.db"), tmp_path / "dump.jsonl"
+    rows = [row(1, "select a from t"), row(2, "select b from t", "BO"), row(3, "select a from t", "")]
+    load([*rows, row(4, "create table t as select 1 as a, 2 as b")], *there)
+    cli("export", dump, *flags, *there)
+    cli("import", "dump", dump)
+    assert cli("export", "-", *flags) == dump.read_text()
+    assert counts(api, "t") == {"": (3, 2), "a": (2, 1), "b": (1, 1)}
+    assert api.find("t", USAGE)["usage"]["lastReadAt"] == "2026-03-03T09:00:00+00:00"
+    assert "reads not counted before: 1" in load([*rows, row(5, "select b from t")])
+    cli("export", dump, *there)
+    cli("import", "dump", dump)
+    assert counts(api, "t") == {"": (4, 2), "a": (2, 1), "b": (2, 2)}
+
+
+def test_the_usage_of_a_merged_resource_counts_once(api, cli, load, tmp_path):
+    there, dump = ("--database", tmp_path / "source.db"), tmp_path / "dump.jsonl"
+    old_log = [row(1, "create table t as select 1 as a"), row(2, "select a from t")]
+    load(old_log, "--resource", "old", *there)
+    cli("resources", "alias", "prod", "old", *there)
+    load([row(3, "select a from t")], "--resource", "prod", *there)
+    cli("export", dump, *there)
+    for _ in range(2):
+        cli("import", "dump", dump)
+        assert "reads not counted before: 0" in load(old_log, "--resource", "old")
+        assert counts(api, "t") == {"": (2, 1), "a": (2, 1)}
+
+
+@pytest.mark.parametrize(
+    ("kind", "spoilt", "cause"),
+    [
+        ("usage", {"queries": -1}, "queries: must be greater"),
+        ("usage", {"objectId": "x" * 5000}, "MAX_NAME_BYTES"),
+        ("usage", {"resource": WAREHOUSE}, "no earlier line"),
+        ("counted", {"resource": WAREHOUSE}, "no earlier line"),
+        ("counted", {"calls": {"not a digest": 1}}, "calls"),
+    ],
+)
+def test_damaged_usage_in_a_dump_is_refused(api, cli, load, tmp_path, kind, spoilt, cause):
+    there, dump = ("--database", tmp_path / "source.db"), tmp_path / "dump.jsonl"
+    load([row(1, "select a from t")], *there)
+    lines = map(json.loads, cli("export", "-", *there).splitlines())
+    dump.write_text("\n".join(json.dumps({kind: line[kind] | spoilt} if kind in line else line) for line in lines))
+    assert cause in cli.fails("import", "dump", dump)
+    assert api.count("table_reads") == 0
 
 
 def test_bigquerys_jobs(api, cli, tmp_path):

@@ -11,6 +11,7 @@ from lineage_gql.model.times import format_time
 from lineage_gql.repository.dump_fields import Fields, Records, claim_fields, edge_fields, fact_fields, rule_fields
 from lineage_gql.repository.hints import unindexed
 from lineage_gql.repository.reading.export_history import history_records
+from lineage_gql.repository.reading.export_usage import counted_records, usage_records
 from lineage_gql.repository.reading.history import History
 from lineage_gql.repository.reading.mappings import claim_mappings
 from lineage_gql.repository.reading.nodes import WITH_RESOURCE, Nodes
@@ -34,12 +35,14 @@ class _ResourceRecord(NamedTuple):
     name: str | None
     type: str | None
     created_at: int
+    updated_at: int | None
     merged_into: int | None
     removed_at: int | None
 
     @property
     def fields(self) -> Fields:
         fields = {"uuid": self.uuid, "name": self.name, "type": self.type, "createdAt": format_time(self.created_at)}
+        fields["updatedAt"] = format_time(self.updated_at or self.created_at)
         # Another resource may have taken its name since.
         return fields | {"name": None, "removedAt": format_time(self.removed_at)} if self.removed_at else fields
 
@@ -89,6 +92,10 @@ async def _records(view: ReadView, nodes: Nodes, with_history: bool) -> AsyncIte
     yield [("resource", row.fields) for row in resources if with_history or not row.removed_at]
     async for records in history_records(view) if with_history else _graph_records(view, nodes):
         yield records
+    for resource in (row for row in resources if not row.removed_at):
+        for read in (usage_records, counted_records):
+            async for records in read(view, resource.id, resource.uuid):
+                yield records
     yield await _alias_records(view, resources)
     yield [("rule", rule_fields(rule)) for rule in await view.every_rule()]
 

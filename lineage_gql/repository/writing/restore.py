@@ -13,7 +13,7 @@ from lineage_gql.model.kinds import EdgeType, RuleKind
 from lineage_gql.model.rules import Rule
 from lineage_gql.model.times import parse_time
 from lineage_gql.repository.directory import Directory, ResourceRow
-from lineage_gql.repository.dump_fields import claim_row, edge_row, fact_row, rule_of
+from lineage_gql.repository.dump_fields import claim_row, edge_row, fact_row, rule_of, tallies_of
 from lineage_gql.repository.keys import change_account_id
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.view import ReadView
@@ -25,11 +25,12 @@ from lineage_gql.repository.writing.node_set import NodeState
 from lineage_gql.repository.writing.producers import register_producers
 from lineage_gql.repository.writing.restore_history import HistoryRestorer
 from lineage_gql.repository.writing.transaction import Transaction
+from lineage_gql.repository.writing.usage import Reader, restore_counted, restore_reads
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 from lineage_gql.threads import in_thread
 
 _RECORDS_AT_ONCE = 5000
-_IN_EVERY_DUMP = ("header", "resource", "alias", "rule")
+_IN_EVERY_DUMP = ("header", "resource", "usage", "counted", "alias", "rule")
 
 Chunk = Sequence[dump.Record]
 
@@ -49,6 +50,8 @@ async def restore(session: Transaction, view: ReadView, records: Iterable[dump.R
         "node": restorer.nodes,
         "edge": restorer.edges,
         "merge": restorer.merges,
+        "usage": restorer.usage,
+        "counted": restorer.counted,
         "alias": restorer.aliases,
         "rule": restorer.rules,
     }
@@ -64,6 +67,7 @@ async def restore(session: Transaction, view: ReadView, records: Iterable[dump.R
     if restorer.history:
         restorer.restored.nodes_written, restorer.restored.edges_written = await restorer.history.finish()
     await restorer.store_rules()
+    await restorer.date_resources()
     return restorer.restored
 
 
@@ -76,6 +80,8 @@ class _Restorer:
         self._settings = view.settings
         self._now = view.now
         self._resources: dict[str, ResourceRow] = {}  # by their UUIDs in the dump
+        self._usage_keys: dict[str, int] = {}  # the resources that hold their usage, likewise
+        self._updated_at: dict[int, int] = {}  # of the resources that the dump makes
         self._last_edge: object = None
         self._rules: list[Rule] = []
 
@@ -112,6 +118,9 @@ class _Restorer:
             sql = "UPDATE resources SET type = coalesce(type, :type) WHERE id = :key"
             await self._session.fetch(sql, type=record["type"], key=row.key)
             self._resources[record["uuid"]] = row
+            self._usage_keys[record["uuid"]] = await self._key_before_merging(row, ref)
+            if "updatedAt" in record and row in directory.made:
+                self._updated_at[row.key] = parse_time(record["updatedAt"])
             if "removedAt" in record and row in directory.made:
                 sql = "UPDATE resources SET removed_at = :at WHERE id = :key"
                 await self._session.fetch(sql, at=parse_time(record["removedAt"]), key=row.key)
@@ -154,6 +163,23 @@ class _Restorer:
         await merge_nodes(self._session, self._account, ((old.key, new.key) for old, new in named), self._now)
         self.restored.nodes_written -= len(chunk)
 
+    async def usage(self, chunk: Chunk) -> None:
+        reads = []
+        for line, _, record in chunk:
+            with within(f"line {line}"):
+                ref = self._ref((record["resource"], "table", record["objectId"]), may_be_new=True)
+            reader = Reader(self._usage_keys[record["resource"]], ref.object_id, record["person"] or "")
+            reads.append((reader, parse_time(record["recordedAt"]), tallies_of(record)))
+        await restore_reads(self._session, self._account, reads)
+
+    async def counted(self, chunk: Chunk) -> None:
+        for line, _, record in chunk:
+            with within(f"line {line}"):
+                self._resource_row(record["resource"])
+        lines = ((self._usage_keys[r["resource"]], parse_time(r["recordedAt"]), r["calls"]) for _, _, r in chunk)
+        rows = ((key, digest, at, calls) for key, at, by_digest in lines for digest, calls in by_digest.items())
+        await restore_counted(self._session, self._account, rows)
+
     async def aliases(self, chunk: Chunk) -> None:
         for line, _, record in chunk:
             with within(f"line {line}"):
@@ -190,6 +216,20 @@ class _Restorer:
                 matched = await Enforcer(session, account, self._settings).enforce(rule)
                 if matched.names:
                     self.restored.warnings.append(f"{rule.in_words} was applied, to {matched.names[0]} among others")
+
+    async def date_resources(self) -> None:
+        """Come last, since naming and aliasing a resource date it anew."""
+        for key, at in self._updated_at.items():
+            await self._session.fetch("UPDATE resources SET updated_at = :at WHERE id = :key", at=at, key=key)
+
+    async def _key_before_merging(self, row: ResourceRow, ref: ResourceRef) -> int:
+        """Usage stays with a resource that is merged away. Stored again with the one that remains, it counts twice."""
+        sql = """SELECT id FROM resources
+            WHERE account_id = :account AND merged_into = :key AND (uuid = :uuid OR name = :name) ORDER BY id"""
+        if ref.uuid == row.uuid:
+            return row.key
+        former = await self._session.fetch(sql, account=self._account.key, key=row.key, uuid=ref.uuid, name=ref.name)
+        return int(former[0][0]) if former else row.key
 
     async def _resolve(
         self, chunk: Chunk, fields: Sequence[str], may_be_new: bool = False
