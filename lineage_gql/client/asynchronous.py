@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any, Literal, Self, TypeVar, cast
@@ -17,6 +18,8 @@ Way = Literal["downstream", "upstream"]
 Change = Literal["SCHEMA_CHANGE", "DELETION", "DATA_CHANGE"]
 
 _GRAPH = ["nodes", "edges"]
+_STRING_OR_COMMENT = re.compile(r'(?s)""".*?(?<!\\)"""|"(?:\\.|[^"\\])*+"|#[^\r\n]*')
+_MUTATION = re.compile(r"(?:\A|\})[\s,\ufeff]*+mutation\b")
 
 
 class AsyncClient:
@@ -196,16 +199,8 @@ class AsyncClient:
 
 
 def _has_mutation(document: str) -> bool:
-    """Look past the comments and fragments that may come first. The target reports a document that does not parse."""
-    if "mutation" not in document:
-        return False
-    from graphql import GraphQLError, OperationType, get_operation_ast, parse  # slow to import
-
-    try:
-        operation = get_operation_ast(parse(document, no_location=True))
-    except (GraphQLError, RecursionError):
-        return False
-    return operation is not None and operation.operation is OperationType.MUTATION
+    """Look past the comments and fragments that may come first."""
+    return bool(_MUTATION.search(_STRING_OR_COMMENT.sub(" ", document)))
 
 
 def _many(names: str | Sequence[str]) -> list[str]:

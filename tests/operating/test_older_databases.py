@@ -126,7 +126,7 @@ def test_a_backup_keeps_the_old_format(cli, older, tmp_path):
 @ON_SQLITE
 def test_a_client_follows_the_older_server_through_a_private_copy(older, database_url, scratch):
     with Client(database=database_url) as client, closing(sqlite3.connect(database_url)) as server:
-        assert client.query('{ lineageNode(asset: "mutation") { mcon } }') is None
+        assert client.query('{ lineageNode(asset: "} mutation") { mcon } }') is None
         rename_daily(server)
         assert client.describe("db.s.daily")["displayName"] == "Renamed"
         assert sorted(path.stat().st_mode & 0o777 for path in scratch.rglob("*")) == [0o600, 0o600, 0o600, 0o700]

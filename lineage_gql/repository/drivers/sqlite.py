@@ -262,8 +262,8 @@ class SqliteDriver:
 
 def _revision(connection: sqlite3.Connection) -> str | None:
     tables = connection.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [migrations.VERSION_TABLE]).fetchall()
-    [revision] = (tables and connection.execute(migrations.READ_REVISION).fetchone()) or [None]
-    return revision
+    row = tables and connection.execute(migrations.READ_REVISION).fetchone()
+    return str(row[0]) if row else None
 
 
 def _log_of(path: Path) -> Path:
