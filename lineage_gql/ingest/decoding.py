@@ -1,6 +1,7 @@
 """A file's bytes as text. Nothing is guessed, since a few names cannot tell one code page from another."""
 
 import codecs
+import re
 
 import webencodings
 
@@ -22,7 +23,7 @@ def codec_named(encoding: str | None) -> codecs.CodecInfo:
 
 
 def decode(content: bytes, codec: codecs.CodecInfo) -> str:
-    """Read UTF-8 or UTF-16 where a byte order mark says so, and otherwise the codec. Line ends stay as they are."""
+    """Read UTF-8 or UTF-16 where a byte order mark says so, and otherwise the codec."""
     if content.startswith(_WORKBOOK_SIGNATURES):
         raise BadInput("is a workbook or an archive, not text; save it as CSV or unpack it")
     content = content.removeprefix(codecs.BOM_UTF32_LE)  # it begins as UTF-16's mark does, and would pass for it
@@ -41,11 +42,15 @@ def decode(content: bytes, codec: codecs.CodecInfo) -> str:
     if "\0" in text:
         fault = f"a NUL on line {_last_line(text[: text.index(chr(0))]):,}, as in utf-16-le, utf-16-be or utf-32"
         raise BadInput(f"is not text in {used.name} ({fault}); {_REMEDY}")
-    text = text.removeprefix("\ufeff")
     if text and not any(map(str.isascii, text)):
         raise BadInput(f"is not text in {used.name} (it would begin {quoted(text, 12)}); {_REMEDY}")
-    return text
+    return _tidied(text)
+
+
+def _tidied(text: str) -> str:
+    """End an old Mac's lines with LF, and drop what joining files leaves: marks, and the Ctrl-Z of Windows' `copy`."""
+    return re.sub("\r(?!\n)", "\n", text).replace("\n\ufeff", "\n").removeprefix("\ufeff").removesuffix("\x1a")
 
 
 def _last_line(text: str) -> int:
-    return text.count("\n") + text.count("\r") - text.count("\r\n") + 1
+    return _tidied(text).count("\n") + 1

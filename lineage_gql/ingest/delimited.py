@@ -9,6 +9,7 @@ from lineage_gql.errors import BadInput
 _DELIMITERS = ",;\t|"
 _MOST_LINES_TO_HEADER = 100
 _LARGEST_CELL = 2**31 - 1
+_RULER = "-=+:"  # of the line that sqlcmd, psql and Markdown draw under a header
 _STRAY = " \t\r\n\u00a0\u200b\u202f\ufeff"
 
 
@@ -44,16 +45,17 @@ class CsvFile:
         """Yield each row that is not blank, with its number and a cell for each heading."""
         width = len(self.headings)
         spellings = {spell(h) for h in self.headings if h for spell in (str, str.lower, str.upper, str.title)}
+        enough = min(width, 2)  # one cell proves nothing: BigQuery's job_type is QUERY
         for number, cells in self._records():
             cells = [cell.strip(_STRAY) for cell in cells]
-            if len(spellings.intersection(cells)) >= min(width, 2) and self._is_header(cells):  # files were joined
+            if len(spellings.intersection(cells)) >= enough and self._is_header(cells):  # files were joined
                 if _folded(cells) != _folded(self.headings):
                     raise BadInput("is a second header, with other columns; import each part alone", f"row {number}")
             elif any(cells[width:]):
                 cause = f"has more cells than there are headings; put a value that holds {self._delimiter!r} in quotes"
                 raise BadInput(cause, f"row {number}")
-            elif any(cells):
-                yield number, cells[:width] + [""] * (width - len(cells))
+            elif "".join(cells).strip(_RULER):
+                yield number, cells if len(cells) == width else (cells + [""] * width)[:width]
 
     def warnings(self) -> list[str]:
         """Point out what may be data above the header, as when a sheet was sorted with its header among the rows."""

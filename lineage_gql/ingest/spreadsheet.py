@@ -23,6 +23,10 @@ from lineage_gql.settings import Settings
 _END = ("", "type", "resource", "column")
 _FIELDS = [*(side + part for side in ("source", "destination") for part in _END), "resource", "edgetype", "expireat"]
 _OTHER_HEADINGS = {"expiry": "expireat", "expires": "expireat", "expiresat": "expireat"}
+_NOTHING = {"NULL", "null", "\\N", "N/A", "n/a", "-"}  # as exports and people write an empty cell
+_FORMULA_ERRORS = {"#N/A", "#REF!", "#NAME?", "#VALUE!", "#NULL!", "#NUM!", "#DIV/0!", "#SPILL!", "#ERROR!"}
+_AS_TYPED = str.maketrans({"\u00a0": " ", "\u200b": None, "\u00ad": None, "\ufeff": None})
+_STRAIGHT_QUOTES = str.maketrans("“”„", '"""')
 _DATE_SPELLINGS = ("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
 
 
@@ -42,7 +46,7 @@ def extract(
     pick = itemgetter(*(fields.index(field) if field in fields else -1 for field in _FIELDS))
     for number, cells in file.rows():
         try:
-            sheet.add(pick([*cells, ""]))  # the last cell stands for the columns that the file lacks
+            sheet.add(_as_meant(pick([*cells, ""])))  # the last cell stands for the columns that the file lacks
         except BadInput as error:
             raise BadInput(str(error), f"row {number}") from None
 
@@ -60,6 +64,19 @@ def _field(heading: str) -> str | None:
 
 def _is_header(cells: Sequence[str]) -> bool:
     return {"source", "destination"} <= set(map(_field, cells))
+
+
+def _as_meant(row: Sequence[str]) -> Sequence[str]:
+    """Make names that look alike the same: pasted ones have invisible characters, or accents apart from letters."""
+    if failed := _FORMULA_ERRORS.intersection(row):
+        raise BadInput(f"holds {min(failed)}, the error of a formula")
+    if _NOTHING.isdisjoint(row) and "".join(row).isascii():
+        return row  # as nearly all are, and a file may have millions
+    return ["" if cell in _NOTHING else _composed(cell) for cell in row]
+
+
+def _composed(cell: str) -> str:
+    return cell if mcon.looks_like_mcon(cell) else unicodedata.normalize("NFC", cell.translate(_AS_TYPED))
 
 
 class _Sheet:
@@ -107,13 +124,13 @@ class _Sheet:
     def _new_ref(self, name: str, kind: str, resource: str) -> NodeRef:
         if "\n" in name or "\r" in name:
             raise BadInput("runs over several lines, perhaps for an unclosed quote")
-        name, kind = name.replace("\u00a0", " "), unicodedata.normalize("NFKC", kind)
+        kind = unicodedata.normalize("NFKC", kind)
         if kind and not (kind[0].isalnum() and kind[-1].isalnum()):
             raise BadInput(f"{quoted(kind)} has stray punctuation", "type")
         if mcon.looks_like_mcon(name):
             _, resource, kind, name = mcon.parse(name, "")
         elif not kind or kind.lower() in mcon.RELATION_TYPES:
-            name = name if ":" in name else TableName.parse(unquoted(name)).object_id
+            name = name if ":" in name else TableName.parse(unquoted(name.translate(_STRAIGHT_QUOTES))).object_id
         if resource not in self._resources:
             self._resources[resource] = ResourceRef.parse(resource)
         ref = NodeRef.of(self._resources[resource], kind or "table", name)

@@ -132,6 +132,13 @@ def test_a_folder_is_read_in_order_and_without_what_undoes_it(check, cli, tmp_pa
     assert answer["warnings"] == [f"{folder / 'U10__drop.sql'} was skipped, since it undoes a migration"]
 
 
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+def test_the_down_section_is_skipped_whatever_ends_the_lines(check, line_end):
+    lines = ["-- migrate:up", "alter table orders drop note;", "-- migrate:down", "alter table orders add note text;"]
+    answer = json.loads(check(line_end.join(lines), "--format", "json").out)
+    assert [(change["kind"], change["column"]) for change in answer["changes"]] == [("COLUMN_REMOVED", "note")]
+
+
 def test_a_readers_key_gets_the_same_answer_from_a_server(check, server, database_url, monkeypatch):
     monkeypatch.setenv("LINEAGE_GQL_KEY", create_key(database_url, "reader")["secret"])
     migration = "alter table orders drop total cascade"

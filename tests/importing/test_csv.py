@@ -21,6 +21,11 @@ AS_SAVED = {
     "names from SQL": PLAIN.replace("db.raw.café", "[db].`raw`.café").replace("db.mart", 'db."MART"').encode(),
     "a hard space": PLAIN.replace(", w", ",\u00a0w").encode(),
     "two files joined": (PLAIN + PLAIN).encode(),
+    "joined by Windows' copy": PLAIN.encode("utf-8-sig") * 2 + b"\x1a",
+    "accents apart": PLAIN.replace("é", "e\u0301", 1).encode(),
+    "pasted": PLAIN.replace("db.raw.café", "“db”.raw.\u200bcafé").replace("order_id", "order_\u00adid").encode(),
+    "a ruler": PLAIN.replace("\n", "\n------,------,---,---,---\n", 1).encode(),
+    "words for nothing": PLAIN.replace(",,id", ",NULL,id").replace("total,", "total,-").encode(),
 }
 
 
@@ -62,6 +67,7 @@ def test_a_bad_row_is_named_and_nothing_is_written(api, cli, sheet):
         "title\nsource,destination\na,b\n\nc,": "row 5: destination: must not be empty",
         "source,destination,expiry\na,b,01/02/2030": "row 2: expire_at: '01/02/2030' may have the day or the month",
         "source,destination,source_type\na,b,table.": "row 2: source type: 'table.' has stray punctuation",
+        "source,destination\na,#REF!": "row 2: holds #REF!, the error of a formula",
         "source,destination\na,b,c": "row 2: has more cells",
         'source,destination\na,"b\nc,d"': "row 2: destination: runs over several lines",
         'source,destination,note\na,b,"12\nc,d,': "row 2: is not valid CSV, perhaps for an unclosed quote",

@@ -21,7 +21,7 @@ def test_a_byte_order_mark_decides(saved_as, named):
 @pytest.mark.parametrize(("encoding", "name"), NAMES.items())
 def test_a_code_page_is_read_only_when_named(encoding, name, line_end):
     text = f"source,destination{line_end}a,b{line_end}{name},b"
-    assert decode(text.encode(encoding), codec_named(encoding)) == text
+    assert decode(text.encode(encoding), codec_named(encoding)).splitlines() == text.splitlines()
     with pytest.raises(BadInput, match=r"is not text in utf-8 \(byte 0x.. on line 3\).*--encoding"):
         decode(text.encode(encoding), codec_named(None))
 

@@ -43,6 +43,27 @@ def test_a_bare_select_is_a_warning_and_an_unknown_dialect_an_error(api):
         api.query(EXTRACT, sql="select 1", dialect="cobol")
 
 
+@pytest.mark.parametrize(
+    ("query", "cause"),
+    [("select “a” from src", "left double quotation mark"), ("select a from src\u200b", "zero width space")],
+)
+def test_what_pasting_leaves_in_a_name_is_a_warning(api, query, cause):
+    [warning] = api.query(EXTRACT, sql=f"create view v as {query}")["warnings"]
+    assert cause in warning
+
+
+def test_curly_quotes_in_strings_comments_and_quoted_names_are_text(api):
+    sql = """create view v as select '“a”' as "Bob’s" from src -- “why”"""
+    assert api.query(EXTRACT, sql=sql)["warnings"] == []
+
+
+def test_scripts_that_were_joined_with_their_marks_are_read_whole(api, cli, tmp_path):
+    parts = ["create view mid as select a from src;\r\n", "create view top as select a from mid;\r\n"]
+    (tmp_path / "all.sql").write_bytes(b"".join(part.encode("utf-8-sig") for part in parts) + b"\x1a")
+    assert "0 warnings" in cli("import", "sql", tmp_path / "all.sql")
+    assert api.downstream("src") == {"mid": 1, "top": 2}
+
+
 def test_the_command_reads_files_in_order_as_one_script(api, cli, tmp_path):
     api.node("table/src", columns=declared("a b"))
     (tmp_path / "1.sql").write_text("create table mid as select * from src;", encoding="utf-16")

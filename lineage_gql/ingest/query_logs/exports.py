@@ -120,9 +120,9 @@ def _json_rows(text: str) -> Iterator[tuple[str, Row]]:
 def _flattened(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     for key, value in record.items():
         if isinstance(value, dict):
-            yield from () if prefix else _flattened(value, f"{key.lower()}.")
+            yield from () if prefix else _flattened(value, f"{_key(key)}.")
         elif value is not None and str(value).strip():
-            yield prefix + key.lower(), str(value).strip()
+            yield prefix + _key(key), str(value).strip()
 
 
 def _csv_rows(file: CsvFile) -> Iterator[tuple[str, Row]]:
