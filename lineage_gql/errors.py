@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from types import MappingProxyType
 from typing import Self
 
+from lineage_gql.secrets import mask
+
 _LONGEST_COMPARED = 200
 
 
@@ -13,6 +15,9 @@ class LineageError(Exception):
     code = "INTERNAL"
     status = 500
     suggestions: Mapping[str, Sequence[str]] = MappingProxyType({})
+
+    def __str__(self) -> str:
+        return mask(super().__str__())
 
     def suggesting(self, **names: Sequence[str]) -> Self:
         """Add the `assets` or `columns` that the caller may have meant, for a program to offer."""
@@ -30,7 +35,7 @@ class BadInput(LineageError):
         self.field = field
 
     def __str__(self) -> str:
-        return f"{self.field}: {self.cause}" if self.field else self.cause
+        return f"{mask(self.field)}: {mask(self.cause)}" if self.field else mask(self.cause)
 
     def within(self, parent: str) -> Self:
         """Place the error inside a larger input: `objectId` becomes `edges[3].source.objectId`."""
@@ -99,6 +104,7 @@ def within(parent: str) -> Iterator[None]:
 
 def quoted(text: str, most: int = 200) -> str:
     """A caller's text, fit to stand in a message."""
+    text = mask(text)  # before it is cut, which could leave a part of a secret that nothing marks
     return repr(text) if len(text) <= most else f"{text[:most]!r}..."
 
 

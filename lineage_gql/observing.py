@@ -12,6 +12,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from lineage_gql.secrets import mask
+
 logger = logging.getLogger("lineage_gql.requests")
 
 SHARED_METRICS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"  # prometheus_client's own, read as it is imported
@@ -76,21 +78,24 @@ class Observe:
                 logger.info("%s %s", scope["method"], line, extra={"facts": {"method": scope["method"], **facts}})
 
 
+class _TextLines(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return mask(super().format(record))
+
+
 class _JsonLines(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line: dict[str, Any] = {"time": datetime.fromtimestamp(record.created, UTC), "level": record.levelname}
         line["process"] = record.process
-        line |= getattr(record, "facts", None) or {"message": record.getMessage()}
+        line |= getattr(record, "facts", None) or {"message": mask(record.getMessage())}
         if record.exc_info:
-            line["traceback"] = self.formatException(record.exc_info)
+            line["traceback"] = mask(self.formatException(record.exc_info))
         return orjson.dumps(line).decode()
 
 
 def configure_logging(log_format: str) -> None:
     """For `serve`. An application that embeds the server keeps its own configuration."""
     handler = logging.StreamHandler()
-    handler.setFormatter(
-        _JsonLines() if log_format == "json" else logging.Formatter("%(asctime)s %(levelname)s %(message)s")
-    )
+    handler.setFormatter(_JsonLines() if log_format == "json" else _TextLines("%(asctime)s %(levelname)s %(message)s"))
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("lineage_gql").setLevel(logging.WARNING if log_format == "off" else logging.INFO)

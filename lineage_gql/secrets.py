@@ -9,8 +9,10 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any
+from urllib.parse import unquote
 
 MASK = "***"
+_SHORTEST_PIECE = 3  # of a password, that is looked for on its own
 
 Span = tuple[int, int]
 
@@ -85,6 +87,17 @@ def mask_value(name: str, value: str) -> str:
     return MASK if is_named and _is_secret(value) else mask(value)
 
 
+def mask_echoes(message: str, url: str) -> str:
+    """Mask a driver's message about a URL. It may repeat a password on its own, decoded, or cut at a bare @ or /."""
+    password = url.partition("://")[2].rpartition("@")[0].partition(":")[2]
+    pieces = [piece for piece in re.split("[@/:?#]", password) if len(piece) >= _SHORTEST_PIECE]
+    options = _re(rf"(?i)(?:{_SURE_NAME}|{_LIKELY_NAME}|key|credentials\w+)(?:=|%3D)([^&;]+)").findall(url)
+    spellings = {spelling for one in (password, *pieces, *options) for spelling in (one, unquote(one)) if spelling}
+    for spelling in sorted(spellings, key=len, reverse=True):
+        message = message.replace(spelling, MASK)
+    return mask(message)
+
+
 @cache
 def _hints() -> Any:
     import re2  # which finds nothing many times as fast as `re` does, but which a short command need not load
@@ -126,7 +139,7 @@ def _private_keys(text: str) -> Iterator[Span]:
 def _logins(text: str) -> Iterator[Span]:
     """Find the password of `scheme://user:password@host`, and of Oracle's `user/password@host`."""
     for url in _re(
-        r"""://[^\s/:?#;'"\[]{0,200}+:(?!\d{1,5}(?:[/?;,]|\Z|\s))|(?i:oracle:\w{0,4}:?/{0,2}|\b(?:sqlplus|sqlldr|expdp|impdp) (?:-\w+ )?)[\w$#]{1,128}/(?!/)"""
+        r"""(?:://|(?<=\w\w):/)[^\s/:?#;'"\[]{0,200}+:(?!\d{1,5}(?:[/?;,:]|\Z|\s))|(?i:oracle:\w{0,4}:?/{0,2}|\b(?:sqlplus|sqlldr|expdp|impdp) (?:-\w+ )?)[\w$#]{1,128}/(?!/)"""
     ).finditer(text):
         # Where the whole text is a URL, a space does not end it.
         is_whole = _re(r"[\w:+.-]*").fullmatch(text, 0, min(url.start(), 40)) and url.start() < 40
@@ -243,6 +256,8 @@ def _bare_value(name: re.Match[str], before: str, around: _Surroundings) -> Span
         return value.span() if value and is_free and not (name["likely"] and len(value[0]) < 8) else None
     if sign not in ("=", "%3D", "%3d") or name["close"] or "\n" in name[0] or around.is_code(name.start(), before):
         return None
+    if text.startswith(MASK, name.end()):
+        return None  # what follows is the rest of a longer name, such as a producer's
     if name["in_url"] and not _re(r"(?i)(?:[?&]|&amp;|[?&]x-\w+-)\Z").search(before):
         return None
     if name["likely"] and (text.startswith("(", name.end()) or not (name[0].endswith(sign) or before.endswith(";"))):
@@ -326,6 +341,7 @@ def _known_shapes(text: str) -> Iterator[Span]:
         r"(?i)\bopenrowset\s*\(\s*N?'[^']{0,200}'\s*,\s*N?'[^']{0,200}'\s*;\s*N?'[^']{0,200}'\s*;\s*N?'((?:[^']|'')++)'",
         r"""(?i)\bauthorization\\?["']?\s{0,9}[:=,]\s{0,9}\\?["']?(?:bearer|basic|token|apikey) +([\w.~+/=-]++)""",
         r"\b(?:[Bb]earer (?=[a-zA-Z._-]{0,40}\d)|Basic (?=[a-zA-Z]{0,40}[\d=]))([\w.~+/=-]{16,}+)",
+        rf"""(?i)name["']: ?["'][\w.-]{{0,60}}(?:{_SURE_NAME}|{_LIKELY_NAME})["'], ?["']\w*value["']: ?["']([^"']++)""",
         r"(?<!\S)--(?:password|token|api-key|secret) ([^\s'\"=-][^\s'\"]*+)(?= --?\w|\Z)",
         r"(?:hooks\.slack\.com/\w{1,20}|discord\.com/api/webhooks|\.office\.com/webhook\w{0,2})/([\w/@-]++)",
         rf"(?<![\w-])((?:{_TOKEN_SHAPES})[\w-]*+(?:\.[\w-]{{20,}}+)*+)",

@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
 from lineage_gql.errors import LineageError, Unauthenticated, Unavailable
+from lineage_gql.secrets import mask
 from lineage_gql.threads import in_thread
 
 T = TypeVar("T")
@@ -52,5 +53,5 @@ def error_response(error: LineageError) -> Response:
 
 
 def printable(message: str) -> str:
-    """A message may quote a lone surrogate, which JSON cannot carry."""
-    return message.encode(errors="backslashreplace").decode()
+    """A message may quote a secret, or a lone surrogate, which JSON cannot carry."""
+    return mask(message).encode(errors="backslashreplace").decode()

@@ -7,13 +7,15 @@ import sys
 import traceback
 from collections.abc import Iterable
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from lineage_gql.cli.terminal import ERROR_EXIT, offer
 from lineage_gql.errors import LineageError
 from lineage_gql.model.text import plain
+from lineage_gql.secrets import mask
 
 # Each is a function or a `Typer` in a module of this package.
 _SUBCOMMANDS = {
@@ -42,9 +44,20 @@ _SUBCOMMANDS = {
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000  # with the usual 700, a fifth of a short run goes on scanning its modules
 
 
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """Keep secrets out of Typer's own errors, which repeat the arguments that they refuse."""
+        try:
+            return super().invoke(ctx)
+        except typer.TyperException as error:
+            error.message = mask(error.message)
+            raise
+
+
 def build_app(subcommands: Iterable[str] = _SUBCOMMANDS) -> typer.Typer:
     app = typer.Typer(
         help="A data lineage server: what will this change break, and whose is it?",
+        cls=_Commands,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -97,9 +110,9 @@ def main() -> None:
     try:
         build_app([name for name in sys.argv[1:2] if name in _SUBCOMMANDS] or _SUBCOMMANDS)(prog_name="lineage-gql")
     except (LineageError, OSError) as error:
-        offer(f"lineage-gql: {plain(str(error))}\n", sys.stderr)
+        offer(f"lineage-gql: {plain(mask(str(error)))}\n", sys.stderr)
         sys.exit(ERROR_EXIT)
     except Exception:
         # Python's own exit code, 1, would read as "the change has an impact".
-        offer(traceback.format_exc(), sys.stderr)
+        offer(mask(traceback.format_exc()), sys.stderr)
         sys.exit(ERROR_EXIT)

@@ -1,17 +1,16 @@
 """Connecting to a warehouse by its URL. No error that leaves here shows the URL's secrets."""
 
 import asyncio
-import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
-from urllib.parse import unquote
 
 import asyncpg
 import sqlalchemy as sa
 from sqlalchemy.ext.asyncio import create_async_engine
 
 from lineage_gql.errors import BadInput, LineageError
+from lineage_gql.secrets import mask_echoes
 
 T = TypeVar("T")
 
@@ -30,8 +29,6 @@ _PACKAGES = {
     "psycopg": "psycopg[binary]",
     "psycopg2": "psycopg2-binary",
 }
-_SECRET_OPTION = re.compile(r"(?:password|passwd|pwd|token|secret|key|credentials\w*)(?:=|%3D)([^&;]+)", re.IGNORECASE)
-_SHORTEST_HIDDEN_PIECE = 3
 _CONNECT_SECONDS = 30
 
 
@@ -46,16 +43,9 @@ def with_connection(url: str, work: Callable[[sa.Connection], T]) -> T:
 
 
 def cause_without_secrets(error: Exception, url: str) -> str:
-    """Return the first line of an error. A password with a bare @ or / in it may show in pieces, so those go too."""
+    """Return the first line of an error, which may repeat any part of the URL."""
     cause = str(getattr(error, "orig", None) or error).strip().partition("\n")[0] or type(error).__name__
-    password = url.partition("://")[2].rpartition("@")[0].partition(":")[2]
-    pieces = [piece for piece in re.split("[@/:?#]", password) if len(piece) >= _SHORTEST_HIDDEN_PIECE]
-    secrets = {
-        spelling for one in (password, *pieces, *_SECRET_OPTION.findall(url)) for spelling in (one, unquote(one))
-    }
-    for secret in sorted(filter(None, secrets), key=len, reverse=True):
-        cause = cause.replace(secret, "***")
-    return cause
+    return mask_echoes(cause, url)
 
 
 async def _on_postgres(url: str, work: Callable[[sa.Connection], T]) -> T:

@@ -25,6 +25,7 @@ from lineage_gql.model.runs import RunReport
 from lineage_gql.model.text import check_name, check_text
 from lineage_gql.model.times import EARLIEST, FOREVER
 from lineage_gql.model.usage import MOST_CALLS, Execution
+from lineage_gql.secrets import mask
 from lineage_gql.settings import Settings
 
 API_PRODUCER = "api"
@@ -45,11 +46,11 @@ class ResourceRef(NamedTuple):
         if not name_or_uuid:
             return cls()
         uuid = mcon.as_uuid(name_or_uuid)
-        return cls(uuid=uuid) if uuid else cls(name=name_or_uuid)
+        return cls(uuid=uuid) if uuid else cls(name=mask(name_or_uuid))
 
     @property
     def label(self) -> str:
-        return self.uuid or self.name or DEFAULT_NAME
+        return self.uuid or mask(self.name or DEFAULT_NAME)
 
     def check(self, settings: Settings) -> None:
         if self.uuid is not None and mcon.as_uuid(self.uuid) != self.uuid:

@@ -7,6 +7,7 @@ from lineage_gql.errors import BadInput
 from lineage_gql.model.kinds import RunKind, RunState
 from lineage_gql.model.text import check_text
 from lineage_gql.model.times import EARLIEST, FOREVER, SECOND
+from lineage_gql.secrets import mask
 
 LONGEST_TEXT = 4000  # characters
 _STATES = list(RunState)
@@ -78,7 +79,7 @@ def fitted(text: object) -> str | None:
     """Make a reporter's text fit to store, since an odd message is no reason to lose a failure."""
     if not isinstance(text, str):
         return None
-    return text[:LONGEST_TEXT].replace("\0", "\ufffd").encode(errors="replace").decode().strip() or None
+    return mask(text)[:LONGEST_TEXT].replace("\0", "\ufffd").encode(errors="replace").decode().strip() or None
 
 
 def web_address(text: object) -> str | None:

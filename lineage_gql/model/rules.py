@@ -1,14 +1,17 @@
 """An account's corrections, which outlive every import: what each of them matches."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple, Protocol
 
 from lineage_gql import mcon
 from lineage_gql.errors import BadInput
 from lineage_gql.model.kinds import RuleKind
+from lineage_gql.model.masking import masked
 from lineage_gql.model.names import TableName
 from lineage_gql.model.patterns import check_pattern, check_replacement, is_found, replaced
 from lineage_gql.model.text import check_name, check_text
+from lineage_gql.secrets import MASK, mask
 from lineage_gql.settings import Settings
 
 PATTERN_FIELDS = {
@@ -83,6 +86,10 @@ class Terms(NamedTuple):
         _, name = mcon.fold(node.object_type, name)
         return name if name.strip() and len(name.encode()) <= most_bytes else node.object_id
 
+    def without_secrets(self) -> "Terms":
+        """Return the terms that mean the same among masked names."""
+        return masked(self)._replace(**{field: _masked_pattern(getattr(self, field)) for field in PATTERN_FIELDS})
+
     def check(self, settings: Settings) -> None:
         own = _FIELDS_OF_KINDS[self.kind]
         for field in set().union(*_FIELDS_OF_KINDS.values()) - own:
@@ -119,6 +126,18 @@ class Terms(NamedTuple):
     def _ignores_case_of(self, node: Identified) -> bool:
         """Say whether letter case is ignored, as it must be in a relation's id, which is folded."""
         return self.ignores_case or node.object_type in mcon.RELATION_TYPES
+
+
+def _masked_pattern(pattern: str | None) -> str | None:
+    """Match the mask where a pattern spells out a secret. One such as `password=[^;]*` spells out none."""
+    if pattern is None or MASK in pattern:
+        return pattern
+    shown = mask(pattern)
+    rest = shown.replace(MASK, "")
+    is_spelt_out = all(
+        rest.count(sign) == pattern.count(sign) for sign in ("[", "(", ")", "|", ".*", ".+", "\\w", "\\S")
+    )
+    return shown.replace(MASK, re.escape(MASK)) if is_spelt_out else pattern
 
 
 class Rule(NamedTuple):

@@ -8,6 +8,7 @@ from lineage_gql.errors import BadInput, quoted
 from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.entities import DEFAULT_NAME, Account
 from lineage_gql.repository.drivers.session import Fetches, Session
+from lineage_gql.secrets import mask
 
 
 class ResourceRow(NamedTuple):
@@ -88,7 +89,7 @@ class Directory:
         return row.uuid if row else self._uuid(ref)
 
     def _uuid(self, ref: ResourceRef) -> str:
-        return ref.uuid or mcon.resource_id(self._account.uuid, ref.name or DEFAULT_NAME)
+        return ref.uuid or mcon.resource_id(self._account.uuid, _name(ref) or DEFAULT_NAME)
 
 
 async def add_name(session: Session, account: Account, resource: int, name: str) -> None:
@@ -103,4 +104,6 @@ async def add_name(session: Session, account: Account, resource: int, name: str)
 
 
 def _name(ref: ResourceRef) -> str | None:
-    return ref.name or (None if ref.uuid else DEFAULT_NAME)
+    if ref.name:
+        return mask(ref.name)
+    return None if ref.uuid else DEFAULT_NAME

@@ -17,6 +17,7 @@ from lineage_gql.model.text import check_name, check_text
 from lineage_gql.model.times import Clock, from_datetime
 from lineage_gql.repository.drivers.session import Driver, Row, Session
 from lineage_gql.repository.writing.writer import Writer
+from lineage_gql.secrets import mask
 from lineage_gql.settings import Settings, variable
 
 _SECRET_LENGTH = 56  # the only length that Monte Carlo's CLI accepts
@@ -104,7 +105,7 @@ class Keys:
                 account=account.key,
                 hash=_hash(key.secret),
                 role=role.value,
-                description=description,
+                description=description and mask(description),
                 resource_ids=orjson.dumps(list(resource_ids)).decode(),
                 now=from_datetime(self._clock()),
             ),

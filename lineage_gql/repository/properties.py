@@ -8,6 +8,7 @@ from lineage_gql.errors import within
 from lineage_gql.model.batch import API_PRODUCER, check_property
 from lineage_gql.model.entities import Node, Property, PropertyOfNode
 from lineage_gql.model.kinds import FactKind
+from lineage_gql.model.masking import masked
 from lineage_gql.model.text import check_name, check_text
 from lineage_gql.repository.reading.finder import Finder
 from lineage_gql.repository.reading.view import ReadView
@@ -16,6 +17,7 @@ from lineage_gql.repository.writing.producers import register_producers
 from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 from lineage_gql.repository.writing.writer import Transact
+from lineage_gql.secrets import mask
 
 
 class Properties:
@@ -26,6 +28,7 @@ class Properties:
     async def put(self, given: Sequence[tuple[str, Property]]) -> list[PropertyOfNode]:
         """Set each property on the node with that MCON: all of them, or none."""
         self._view.settings.enforce("max_bulk_items", len(given), "properties")
+        given = [(mcon, masked(fact)) for mcon, fact in given]
         for index, (_, fact) in enumerate(given):
             with within(f"[{index}]" if len(given) > 1 else ""):
                 check_property(fact, self._view.settings)
@@ -48,7 +51,11 @@ class Properties:
 
         def is_meant(fact: FactRow) -> bool:
             source = default_source if fact.source is None else fact.source
-            return fact.kind == FactKind.PROPERTY and fact.name == name and (not only_source or source == only_source)
+            return (
+                fact.kind == FactKind.PROPERTY
+                and fact.name == mask(name)
+                and (not only_source or source == only_source)
+            )
 
         async def delete(session: Transaction) -> bool:
             nodes = await Finder.inside(self._view, session).all_by_mcon([mcon], "mconId")
@@ -63,7 +70,7 @@ class Properties:
         """Set what a person says of a node, or of a column, or with None take it back. Say whether there was any."""
         check_text(description or "", "description")
         self._view.settings.enforce("max_name_bytes", len(column.encode()), "bytes", "mcon")
-        return await self._say(mcon, FactKind.NOTE, column.lower(), description)
+        return await self._say(mcon, FactKind.NOTE, column.lower(), masked(description))
 
     async def tag_column(self, mcon: str, column: str, tags: Sequence[str]) -> None:
         """Replace the tags that people gave a column."""
@@ -71,7 +78,9 @@ class Properties:
         self._view.settings.enforce("max_bulk_items", len(tags), "tags", "tags")
         for tag in tags:
             check_name(tag, "tags", self._view.settings)
-        await self._say(mcon, FactKind.COLUMN_TAGS, column.lower(), orjson.dumps(tags).decode() if tags else None)
+        await self._say(
+            mcon, FactKind.COLUMN_TAGS, column.lower(), orjson.dumps(masked(tags)).decode() if tags else None
+        )
 
     async def _say(self, mcon: str, kind: FactKind, name: str, value: str | None) -> bool:
         """Put one fact in the place of all of its kind and name, or with None only remove those."""

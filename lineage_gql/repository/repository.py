@@ -9,6 +9,7 @@ from lineage_gql.model.dump import Record
 from lineage_gql.model.entities import Node
 from lineage_gql.model.history import Author, Span
 from lineage_gql.model.kinds import EdgeType
+from lineage_gql.model.masking import masked
 from lineage_gql.model.paging import Page
 from lineage_gql.model.text import check_name
 from lineage_gql.model.times import format_time
@@ -39,11 +40,12 @@ from lineage_gql.repository.writing.steps import WriteRequest
 from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 from lineage_gql.repository.writing.writer import Writer
+from lineage_gql.secrets import mask
 from lineage_gql.threads import in_thread
 
 T = TypeVar("T")
 
-_MOST_CHECKED_ON_THE_LOOP = 2000  # nodes and edges; a larger batch is checked in a thread
+_MOST_CHECKED_ON_THE_LOOP = 2000  # nodes and edges; a larger write is checked in a thread
 
 
 class Repository:
@@ -95,16 +97,23 @@ class Repository:
     ) -> Written:
         """Store the batches whole or not at all, and return once they are on disk."""
         author = self._author(label)
-        for batch in () if are_checked else batches:
-            if batch.queries or batch.size + len(batch.runs) > _MOST_CHECKED_ON_THE_LOOP:
-                await in_thread(batch.check, self.settings)
-            else:
-                batch.check(self.settings)
         if not batches:
             return Written()
+        size = sum(batch.size + len(batch.runs) for batch in batches)
+        if size > _MOST_CHECKED_ON_THE_LOOP or any(batch.queries for batch in batches):
+            batches = await in_thread(self._admitted, batches, are_checked)
+        else:
+            batches = self._admitted(batches, are_checked)
         batches = await self.resources.with_stored_producers(batches)
         await self.leave_view()
         return await self._writer.write(self.account, WriteRequest(batches, self.now, echo), author, dry_run)
+
+    def _admitted(self, batches: Sequence[Batch], are_checked: bool) -> Sequence[Batch]:
+        """Mask the batches' secrets, whichever door they came by, and check what is left."""
+        batches = masked(list(batches))
+        for batch in () if are_checked else batches:
+            batch.check(self.settings)
+        return batches
 
     async def delete_node(self, mcon: str) -> Deleted:
         async def delete(copy: WorkingCopy, finder: Finder) -> Deleted:
@@ -130,7 +139,7 @@ class Repository:
 
         async def withdraw(copy: WorkingCopy, finder: Finder) -> int:
             nodes = await finder.by_mcons(mcons, "mcons")
-            stored = await stored_producers(copy.session, self.account, producers)
+            stored = await stored_producers(copy.session, self.account, masked(producers))
             return await withdraw_claims(copy, {node.key for node in nodes if node}, set(stored.values()))
 
         return await self._edit(withdraw)
@@ -168,7 +177,7 @@ class Repository:
     def _author(self, label: str | None) -> Author:
         if label:
             check_name(label, "label", self.settings)
-        return Author(self._key_id, label or None)
+        return Author(self._key_id, mask(label) if label else None)
 
     async def _edit(self, change: Callable[[WorkingCopy, Finder], Awaitable[T]]) -> T:
         """Find nodes and change a working copy in one transaction, which then saves the copy."""

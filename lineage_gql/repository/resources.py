@@ -8,6 +8,7 @@ from typing import NamedTuple
 from lineage_gql.errors import BadInput, NotFound, did_you_mean, quoted, within
 from lineage_gql.model.batch import Batch, ResourceRef
 from lineage_gql.model.entities import Resource
+from lineage_gql.model.masking import masked
 from lineage_gql.model.text import check_name
 from lineage_gql.repository.directory import Directory, ResourceRow, add_name
 from lineage_gql.repository.reading.view import ReadView
@@ -81,6 +82,7 @@ class Resources:
 
     async def save(self, ref: ResourceRef, kind: str | None) -> Resource:
         """Make or rename a resource. Its old name stays as an alias."""
+        ref, kind = masked((ref, kind))
         ref.check(self._view.settings)
         if kind is not None:
             check_name(kind, "type", self._view.settings, "max_type_bytes")
@@ -109,6 +111,7 @@ class Resources:
 
     async def alias(self, resource: ResourceRef, alias: ResourceRef) -> Resource:
         """Make the alias mean the resource. Nodes that it already holds are merged in."""
+        resource, alias = masked((resource, alias))
         for field, ref in (("resource", resource), ("alias", alias)):
             if ref == ResourceRef():
                 raise BadInput("must not be empty", field)

@@ -5,6 +5,7 @@ from uuid import uuid4
 
 from lineage_gql.errors import Conflict, NotFound, quoted
 from lineage_gql.model.kinds import RuleKind
+from lineage_gql.model.masking import masked
 from lineage_gql.model.rules import Rule, Terms
 from lineage_gql.model.text import check_name
 from lineage_gql.repository.reading.view import ReadView
@@ -33,6 +34,7 @@ class Rules:
     ) -> SavedRule:
         """Add a rule, or update the one with this UUID or these terms, and apply it to what is stored."""
         settings = self._view.settings
+        terms, reason, author = terms.without_secrets(), masked(reason), masked(author)
         terms.check(settings)
         for text, field in ((reason, "reason"), (author, "author")):
             if text:

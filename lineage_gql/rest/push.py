@@ -19,6 +19,7 @@ from lineage_gql.ingest.push.tool_bodies import BiMetadataBody, EtlMetadataBody,
 from lineage_gql.ingest.push.tools import tool_batches
 from lineage_gql.ingest.sql.jobs import analyse_logs
 from lineage_gql.model.batch import Batch, ResourceRef
+from lineage_gql.model.masking import masked
 from lineage_gql.model.text import check_name, parse_json
 from lineage_gql.model.validation import validated
 from lineage_gql.rest.endpoint import Call, Endpoint
@@ -96,7 +97,7 @@ async def _references(call: Call, body: ToolBody) -> References:
 
 async def _read(call: Call, shape: type[Body]) -> Body:
     raw, settings = await call.body(), call.repository.settings
-    body = await sized(len(raw), lambda: validated(shape, parse_json(raw, "the body")))
+    body = await sized(len(raw), lambda: validated(shape, masked(parse_json(raw, "the body"))))
     settings.enforce("max_bulk_items", len(body.events), "events", "events")
     for kind in batches.resource_types(body).values():
         check_name(kind, "resource_type", settings, "max_type_bytes")

@@ -10,6 +10,7 @@ from lineage_gql.cli.reports import diagrams, markdown
 from lineage_gql.cli.terminal import json_pieces, offer
 from lineage_gql.model.names import common_name
 from lineage_gql.model.text import csv_text, plain
+from lineage_gql.secrets import mask
 
 NAMED = "mcon objectId objectType displayName"  # the fields of a node that a report needs
 
@@ -60,7 +61,7 @@ def print_with_warnings(pieces: Iterable[str], warnings: Sequence[str]) -> None:
     """Print an answer. Its warnings go to standard error, so that they show even when the rest is piped away."""
     for piece in pieces:
         offer(piece, sys.stdout)
-    offer("".join(f"warning: {plain(warning)}\n" for warning in warnings), sys.stderr)
+    offer("".join(f"warning: {plain(mask(warning))}\n" for warning in warnings), sys.stderr)
 
 
 def label(node: Mapping[str, Any]) -> str:

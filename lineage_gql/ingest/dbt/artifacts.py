@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, model_validator
 from lineage_gql.errors import BadInput, quoted
 from lineage_gql.ingest.sql.dialects import known_name
 from lineage_gql.model.entities import Column
+from lineage_gql.model.masking import masked
 from lineage_gql.model.names import TableName
 from lineage_gql.model.validation import LenientModel, validated
 
@@ -294,7 +295,7 @@ def schema_version(document: Any, kind: str) -> int:
 def read_manifest(document: Any) -> Manifest:
     if (version := schema_version(document, "manifest")) < OLDEST_SCHEMA:
         raise BadInput(f"has manifest schema v{version}; v{OLDEST_SCHEMA} (dbt 1.3) or later is needed")
-    return validated(Manifest, document)
+    return validated(Manifest, masked(document))
 
 
 def read_catalog(document: Any) -> Catalog:

@@ -19,6 +19,7 @@ from lineage_gql.ingest.openlineage.outcomes import outcome_of, report_of, sql_o
 from lineage_gql.ingest.sql.jobs import LookUp
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, RunWrite
 from lineage_gql.model.kinds import Completeness, EdgeType, LineageOrigin
+from lineage_gql.model.masking import masked
 from lineage_gql.model.partitions import without_partition
 from lineage_gql.model.times import EARLIEST
 from lineage_gql.model.validation import validated
@@ -26,7 +27,7 @@ from lineage_gql.settings import Settings
 
 
 def add_event(extracted: Extracted, document: Any, settings: Settings) -> None:
-    event = validated(Event, document)
+    event = validated(Event, masked(document))
     if dbt_jobs.is_bare_statement(event):
         extracted.batches.append(Batch("openlineage"))  # it is received, and says nothing
         return

@@ -8,6 +8,7 @@ from lineage_gql.model.kinds import RunState
 from lineage_gql.model.outcomes import Outcome, fitted, web_address
 from lineage_gql.model.runs import RunReport
 from lineage_gql.model.times import parse_time
+from lineage_gql.secrets import mask
 
 _ENDS = {"COMPLETE": RunState.SUCCEEDED, "FAIL": RunState.FAILED, "ABORT": RunState.ABORTED}
 _LONGEST_SQL = 100_000  # characters
@@ -50,7 +51,7 @@ def sql_of(event: Event) -> str | None:
     facet = event.job.facets.sql if event.job else None
     if not facet or (event.run and event.event_type.upper() not in _ENDS):
         return None
-    storable = facet.query[:_LONGEST_SQL].replace("\0", "").encode(errors="replace").decode()
+    storable = mask(facet.query)[:_LONGEST_SQL].replace("\0", "").encode(errors="replace").decode()
     return _OF_ONE_RUN.sub("?", storable).strip() or None
 
 

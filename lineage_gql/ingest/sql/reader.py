@@ -33,6 +33,7 @@ from lineage_gql.ingest.sql.statements.session import after_search_path, after_u
 from lineage_gql.ingest.sql.templates import Templates
 from lineage_gql.ingest.sql.write import Effect, Unreadable, Write, target_and_columns
 from lineage_gql.model.names import TableName
+from lineage_gql.secrets import mask
 
 _MOST_PASSES = 4  # of a loop whose variables carry values into its next turn
 
@@ -72,7 +73,7 @@ class Reader:
         database, schema = ((name or "").lower() or None for name in (source.default_database, source.default_schema))
         with recorder.warning_on_failure():
             with StatementLimit(f"render {source.label}"):
-                texts, faults = self._templates.render(source.text)
+                texts, faults = self._templates.render(mask(source.text))
             for fault in faults:
                 recorder.give_up(recorder.place, source.label, Unreadable(fault))
             recorder.is_alternative = len(texts) > 1

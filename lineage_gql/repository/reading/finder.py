@@ -11,6 +11,7 @@ from lineage_gql.model.batch import NodeRef
 from lineage_gql.model.entities import Node
 from lineage_gql.model.jobs import without_stand_ins
 from lineage_gql.model.kinds import FactKind, RuleKind
+from lineage_gql.model.masking import masked
 from lineage_gql.model.names import name_parts
 from lineage_gql.model.partitions import without_partition
 from lineage_gql.model.references import resolve_reference, types_meant
@@ -24,6 +25,7 @@ from lineage_gql.repository.reading.near_names import near_names
 from lineage_gql.repository.reading.nodes import NODE_COLUMNS, WITH_RESOURCE, Nodes
 from lineage_gql.repository.reading.view import PastView, ReadView
 from lineage_gql.repository.reading.visible import NODE_FACTS, NODES
+from lineage_gql.secrets import mask
 
 _MOST_LISTED = 20
 _COLUMNS = f"{', '.join(NODE_COLUMNS)}, n.merged_into"
@@ -128,6 +130,17 @@ class Finder:
         """Return the stored nodes that each identity may mean, by type, with its own type first."""
         found = await self._stored_namesakes(identities, exact)
         unknown = {place: identity for place, identity in enumerate(identities) if identity and not found[place]}
+        # Scripts go on sending a name with its password.
+        if hidden := {
+            place: one
+            for place, one in zip(unknown, masked(list(unknown.values())), strict=True)
+            if one != unknown[place]
+        }:
+            for place, namesakes in zip(
+                hidden, await self._stored_namesakes(list(hidden.values()), exact), strict=True
+            ):
+                found[place] = namesakes
+            unknown = {place: identity for place, identity in (unknown | hidden).items() if not found[place]}
         if unknown and not exact and (rules := await self._view.rules()).has(RuleKind.RENAME):
             renamed = [identity._replace(object_id=rules.renamed(identity)) for identity in unknown.values()]
             for place, namesakes in zip(unknown, await self._stored_namesakes(renamed, exact), strict=True):
@@ -157,6 +170,7 @@ class Finder:
             check_text(asset, field)
             if not asset.strip():
                 raise BadInput("must not be empty", field)
+        assets = [asset if mcon.looks_like_mcon(asset) else mask(asset) for asset in assets]
         wholes = {asset: whole for asset in assets if (whole := without_partition(asset)) != asset}
         called = await self._called({*assets, *wholes.values()})
         of_whole = {asset: list(map(_partitioned, called[whole])) for asset, whole in wholes.items()}

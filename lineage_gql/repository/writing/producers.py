@@ -9,6 +9,7 @@ from lineage_gql.model.rules import Rule
 from lineage_gql.model.text import check_text
 from lineage_gql.repository.drivers.session import Fetches, Session
 from lineage_gql.repository.stored_rules import load_rules
+from lineage_gql.secrets import mask
 from lineage_gql.threads import in_thread
 
 _BY_DIGEST = "SELECT name, id FROM producers WHERE account_id = :account AND digest IN :digests"
@@ -23,6 +24,7 @@ async def stored_producers(session: Fetches, account: Account, names: Collection
 async def require_producer(session: Fetches, account: Account, name: str) -> int:
     """Return a producer's key, or raise an error with the names that come near."""
     check_text(name, "producer")
+    name = mask(name)
     if key := (await stored_producers(session, account, [name])).get(name):
         return key
     rows = await session.fetch("SELECT name FROM producers WHERE account_id = :account", account=account.key)

@@ -24,6 +24,7 @@ from lineage_gql.review.migration.files import forward_part
 from lineage_gql.review.migration.operations import Action, ChangeSomehow, Operation
 from lineage_gql.review.migration.statements import operations_of, sp_rename, subject_of
 from lineage_gql.review.migration.wording import Wording
+from lineage_gql.secrets import mask
 from lineage_gql.settings import Settings
 
 _HARMLESS_CALL = re.compile(
@@ -85,7 +86,7 @@ class Migration:
         warnings_before = len(self.warnings)
         with self._reporting_failure():
             with StatementLimit(self._file):
-                texts, faults = self._templates.render(forward)
+                texts, faults = self._templates.render(mask(forward))
             for fault in [*faults, *(["which branch of the template runs is not known"] if texts[1:] else [])]:
                 self._give_up(fault)
             for text in texts:

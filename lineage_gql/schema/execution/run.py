@@ -128,8 +128,9 @@ def _format_errors(errors: list[GraphQLError], default_code: str) -> list[dict[s
         elif error.path and not isinstance(cause, GraphQLError | None):
             logger.error("the field %s failed", error.path, exc_info=cause)
             message, code = "internal error", LineageError.code
+        message = printable(message)
         if len(message) > _LONGEST_MESSAGE:
             message = f"{message[: _LONGEST_MESSAGE // 2]} ... {message[-_LONGEST_MESSAGE // 2 :]}"
         extensions["code"] = code
-        formatted.append({**error.formatted, "message": printable(message), "extensions": extensions})
+        formatted.append({**error.formatted, "message": message, "extensions": extensions})
     return formatted
