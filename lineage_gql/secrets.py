@@ -42,6 +42,7 @@ _HINTS = (
 )
 
 _STRING = r"'(?:[^'\\]|''|\\'(?![\s,;)]|$)|\\[^']|\\)*+'"
+# A name, and what joins it to its value.
 _NAMED = (
     rf"(?i)(?:(?P<sure>{_SURE_NAME}|account\.key\.[\w.]{{1,100}})|(?P<likely>{_LIKELY_NAME})"
     rf"|(?<=[?&;-])(?P<in_url>{_NAME_IN_URL})(?==))"
@@ -55,11 +56,45 @@ _QUOTED_VALUES = (
 )
 # A quote belongs to a password only where it cannot be the end of the string that holds the password.
 _LETTER = r"""(?:[^\s'"\\]|\\(?!["'n])|''(?=\w)|['"](?=[\w@]))"""
+# Flags, and the placeholders of formats and templates.
 _NO_SECRET = r"(?is)\s*|true|false|yes|no|y|n|null|none|%[sLI]|%\(\w+\)s|\$\d|\?|<[\w ]+>|(?:\{\{|\{%|\$\{|\$\().*"
 _SQL = (
     r"(?is)\A\s*(?:select|with|set|where|call|exec|execute|declare|begin|do)\s"
-    r"|\bselect\b.{0,200}?\bfrom\b|\n[ \t]*+from\s|\bupdate\s.{1,200}?\sset\s|\b(?:insert|merge)\s+into\s|\bdelete\s+from\s"
+    r"|\bselect\b.{0,200}?\bfrom\b|\n[ \t]*+from\s|\bupdate\s.{1,200}?\sset\s"
+    r"|\b(?:insert|merge)\s+into\s|\bdelete\s+from\s"
     r"|\b(?:create|alter)\s+(?:\w+\s+){0,3}(?:table|view|function|proc|procedure|trigger|policy|rule|index)\s"
+)
+_PRIVATE_KEY = r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----((?:[\w\s+/=:,.]|\\+[nr]|-(?!-))++)"
+_BEFORE_PASSWORD = (
+    r"""(?:://|(?<=\w\w):/)[^\s/:?#;'"\[]{0,200}+:"""  # a URL has one slash once it was taken for a path
+    r"(?!\d{1,5}(?:[/?;,:\s]|\Z))"  # a port
+    r"|(?i:oracle:\w{0,4}:?/{0,2}|\b(?:sqlplus|sqlldr|expdp|impdp) (?:-\w+ )?)[\w$#]{1,128}/(?!/)"
+)
+_FORMATS = r"(?i)|(?:nosign|auto|csv|tsv|tskv|tab|json|parquet|orc|avro|arrow|native|values|row|line|raw|custom)[a-z]*"
+_DOLLAR_QUOTE = r"\$\w{0,30}\$"
+# The last group of each that takes part is a secret.
+_SHAPES = (
+    # a token in the place of a URL's user
+    r"(?i)https?://([\w-]{20,200})(?::|:x-oauth-basic)?@",
+    # a login without a scheme
+    r"""(?<![^\s'"=(])[\w.-]{1,64}[:/]([^\s'"@/]{1,200})@(?:tcp\(|//\w|\((?i:description)|[\w.-]{1,200}:\d{2,5}\b)""",
+    # MySQL's and Oracle's IDENTIFIED BY, with quotes and without
+    r"(?i)\bidentified\s{1,9}(?:with\s{1,9}\S{1,40}\s{1,9})?(?:by|as)\s{1,9}(?:(?:password|values)\s{1,9})?"
+    r"""(?:'((?:[^'\\]|''|\\.)++)'|"([^"]++)"|''([^']++)'')""",
+    r"(?i)\b(?:(?:create|alter)\s+(?:user|role)|connect\s+to)\s+\S{1,200}\s+identified\s+by\s+"
+    r"(?!password\s|values\s|random\s)([\w$#]+)",
+    # OPENROWSET('provider', 'server';'user';'password', ...)
+    r"(?i)\bopenrowset\s*\(\s*N?'[^']{0,200}'\s*,\s*(?:N?'[^']{0,200}'\s*;\s*){2}N?'((?:[^']|'')++)'",
+    # a header, and its value alone
+    r"""(?i)\bauthorization\\?["']?\s{0,9}[:=,]\s{0,9}\\?["']?(?:bearer|basic|token|apikey) +([\w.~+/=-]++)""",
+    r"\b(?:[Bb]earer (?=[a-zA-Z._-]{0,40}\d)|Basic (?=[a-zA-Z]{0,40}[\d=]))([\w.~+/=-]{16,}+)",
+    # {"name": "password", "value": ".."}
+    rf"""(?i)name["']: ?["'][\w.-]{{0,60}}(?:{_SURE_NAME}|{_LIKELY_NAME})["'], ?["']\w*value["']: ?["']([^"']++)""",
+    # an option of a command
+    r"""(?<!\S)--(?:password|token|api-key|secret) ([^\s'"=-][^\s'"]*+)(?= --?\w|\Z)""",
+    # a webhook, whose path is its secret
+    r"(?:hooks\.slack\.com/\w{1,20}|discord\.com/api/webhooks|\.office\.com/webhook\w{0,2})/([\w/@-]++)",
+    rf"(?<![\w-])((?:{_TOKEN_SHAPES})[\w-]*+(?:\.[\w-]{{20,}}+)*+)",
 )
 
 
@@ -121,7 +156,6 @@ def _without(text: str, secrets: list[Span]) -> str:
 
 
 def _is_secret(value: str) -> bool:
-    """Tell a secret from a flag, and from the placeholder of a template or a format."""
     return not _re(_NO_SECRET).fullmatch(value)
 
 
@@ -130,28 +164,17 @@ def _is_flag(name: str) -> bool:
 
 
 def _private_keys(text: str) -> Iterator[Span]:
-    for key in _re(r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,6}-----((?:[\w\s+/=:,.]|\\+[nr]|-(?!-))++)").finditer(
-        text
-    ):
-        yield key.span(1)
+    return (key.span(1) for key in _re(_PRIVATE_KEY).finditer(text))
 
 
 def _logins(text: str) -> Iterator[Span]:
     """Find the password of `scheme://user:password@host`, and of Oracle's `user/password@host`."""
-    for url in _re(
-        r"""(?:://|(?<=\w\w):/)[^\s/:?#;'"\[]{0,200}+:(?!\d{1,5}(?:[/?;,:]|\Z|\s))|(?i:oracle:\w{0,4}:?/{0,2}|\b(?:sqlplus|sqlldr|expdp|impdp) (?:-\w+ )?)[\w$#]{1,128}/(?!/)"""
-    ).finditer(text):
-        # Where the whole text is a URL, a space does not end it.
-        is_whole = _re(r"[\w:+.-]*").fullmatch(text, 0, min(url.start(), 40)) and url.start() < 40
-        rest = _re(rf"(?:(?!://)(?:{_LETTER}{'| ' if is_whole else ''})){{0,2000}}+").match(text, url.end())
+    for user in _re(_BEFORE_PASSWORD).finditer(text) if "@" in text else ():
+        is_whole_text = _re(r"[\w:+.-]{0,40}").fullmatch(text, 0, user.start())  # so that a space does not end it
+        letter = f"{_LETTER}| " if is_whole_text else _LETTER
+        rest = _re(rf"(?:(?!://)(?:{letter})){{0,2000}}+").match(text, user.end())
         if rest and (length := _password_length(rest[0])):
-            yield url.end(), url.end() + length
-    if "@" in text:
-        for pattern in (
-            r"(?i)https?://([\w-]{20,200})(?::|:x-oauth-basic)?@",  # a token in the user's place
-            r"""(?<![^\s'"=(])[\w.-]{1,64}[:/](?!//)([^\s'"@/]{1,200})@(?:tcp\(|//\w|\((?i:description)|[\w.-]{1,200}:\d{2,5}\b)""",
-        ):
-            yield from (login.span(1) for login in _re(pattern).finditer(text))
+            yield user.end(), user.end() + length
 
 
 def _password_length(rest: str) -> int:
@@ -190,7 +213,7 @@ class _Surroundings:
     @cached_property
     def dollar_quotes(self) -> dict[str, int]:
         """Say where each of `$$` and `$tag$` first stands."""
-        return {found[0]: found.start() for found in reversed(list(_re(r"\$\w{0,30}\$").finditer(self._text)))}
+        return {found[0]: found.start() for found in reversed(list(_re(_DOLLAR_QUOTE).finditer(self._text)))}
 
     def opener(self, at: int) -> str:
         """Return the first character of the string or comment that holds this place, or nothing."""
@@ -241,14 +264,14 @@ def _quoted_value(name: re.Match[str], value: re.Match[str], before: str, around
         return None  # Redshift's list of credentials, each of which has its own name
     if name["sign"] == ":" or around.is_in_options(at):
         return start, end
-    if kind == "double" and around.is_sql and not around.opener(at - 1) and not name["close"] == "'":
+    is_outside_strings = around.is_sql and not around.opener(at - 1) and name["close"] != "'"
+    if kind == "double" and (is_outside_strings or around.is_code(at, before)):
         return None  # a quoted column or alias
-    if kind == "double" and around.is_code(at, before):
-        return None
     return None if not name["sure"] and name["sign"] == "=" and around.is_code(at, before) else (start, end)
 
 
 def _bare_value(name: re.Match[str], before: str, around: _Surroundings) -> Span | None:
+    """Find a value without quotes, as a connection string, a URL or YAML has it."""
     text, sign = name.string, name["sign"]
     if sign == ":":  # YAML or a header, and not a sentence
         value = _re(r"(?m)(?<=[ \t])[^\s'\"]{1,4000}?(?=[ \t\r]*$|[,}](?:\s|$))").match(text, name.end())
@@ -262,11 +285,13 @@ def _bare_value(name: re.Match[str], before: str, around: _Surroundings) -> Span
         return None
     if name["likely"] and (text.startswith("(", name.end()) or not (name[0].endswith(sign) or before.endswith(";"))):
         return None  # a sentence, or a piece of SQL
-    spaced = r"""(?:[^;'"\n=]{1,100}(?=;))|""" if before.endswith(";") else ""  # ODBC lets a password have spaces
-    pattern = rf"\{{(?!\{{)(?:[^}}'\n]|\}}\}}){{1,200}}\}}|{spaced}(?:(?![;&][\w .-]{{1,40}}=|%26|[;,)]{{1,9}}(?:[\s'\"]|\Z)){_LETTER})++"
+    braced = r"\{(?!\{)(?:[^}'\n]|\}\}){1,200}\}"  # ODBC's quotes
+    spaced = r"""[^;'"\n=]{1,100}(?=;)|""" if before.endswith(";") else ""  # which it does not need for a space
+    end = r"""[;&][\w .-]{1,40}=|%26|[;,)]{1,9}(?:[\s'"]|\Z)"""  # the next setting, or the punctuation of a sentence
+    pattern = rf"{braced}|{spaced}(?:(?!{end}){_LETTER})++"
     if not (value := _re(pattern).match(text, name.end())):
         return None
-    for quote in _re(r"\$\w{0,30}\$").finditer(text, *value.span()):
+    for quote in _re(_DOLLAR_QUOTE).finditer(text, *value.span()):
         if around.dollar_quotes.get(quote[0], len(text)) < name.start():
             return value.start(), quote.start()
     return value.span()
@@ -302,9 +327,8 @@ def _arguments(text: str) -> Iterator[Span]:
 def _string_span(argument: list[re.Match[str]]) -> Span | None:
     """Return the inside of an argument that is one string, perhaps with a prefix or a cast."""
     strings = [token for token in argument if token["doubled"] or token["single"]]
-    if len(strings) != 1 or any(
-        token[0] in ("|", "+", "=") or token[0].endswith("(") for token in argument if token not in strings
-    ):
+    others = (token[0] for token in argument if not (token["doubled"] or token["single"]))
+    if len(strings) != 1 or any(other.endswith(("|", "+", "=", "(")) for other in others):
         return None
     return strings[0].span("doubled") if strings[0]["doubled"] else (strings[0].start() + 1, strings[0].end() - 1)
 
@@ -313,16 +337,11 @@ def _secret_places(function: str, strings: list[str]) -> tuple[int, ...]:
     """Say which arguments of a function are secrets. An argument that is not a string is given as empty."""
     if _re(_OBJECT_STORES).fullmatch(function):  # ([cluster,] url, [key id, secret, [token,]] [format, ...])
         key = 2 if function.endswith("cluster") else 1
-        formats = r"(?i)(?:nosign|auto|csv|tsv|tskv|tab|json|parquet|orc|avro|arrow|native|values|row|line|raw|custom)[a-z]*|\Z"
-        credentials = next((n for n, one in enumerate([*strings[key:], ""]) if _re(formats).fullmatch(one)), 0)
+        credentials = next((n for n, one in enumerate([*strings[key:], ""]) if _re(_FORMATS).fullmatch(one)), 0)
         return tuple(range(key + 1, key + min(credentials, 3)))
-    if _re(_DATABASES).fullmatch(function):  # an engine for a whole database names no table
-        return (
-            (3,)
-            if len(strings) == 4
-            and (strings[2] and not (function.startswith("remote") and strings[1] and "." not in strings[1]))
-            else (4,)
-        )
+    if _re(_DATABASES).fullmatch(function):  # (host, database, [table,] user, password, ...)
+        ends_with_user = function.startswith("remote") and len(strings) == 4 and strings[1] and "." not in strings[1]
+        return (3,) if len(strings) == 4 and not ends_with_user else (4,)
     if function.endswith("bypassphrase") or function == "password":
         return (0,)
     if _re(_CIPHERS).fullmatch(function):  # ClickHouse names the cipher first
@@ -332,18 +351,4 @@ def _secret_places(function: str, strings: list[str]) -> tuple[int, ...]:
 
 def _known_shapes(text: str) -> Iterator[Span]:
     """Find the secrets that a fixed phrase introduces, or that their issuer marks."""
-    identified = (
-        r"(?i)\bidentified\s{1,9}(?:with\s{1,9}\S{1,40}\s{1,9})?(?:by|as)\s{1,9}(?:password\s{1,9}|values\s{1,9})?"
-    )
-    for pattern in (
-        rf"""{identified}(?:'((?:[^'\\]|''|\\.)++)'|"([^"]++)"|''([^']++)'')""",
-        r"(?i)\b(?:(?:create|alter)\s+(?:user|role)|connect\s+to)\s+\S{1,200}\s+identified\s+by\s+(?!password\s|values\s|random\s)([\w$#]+)",
-        r"(?i)\bopenrowset\s*\(\s*N?'[^']{0,200}'\s*,\s*N?'[^']{0,200}'\s*;\s*N?'[^']{0,200}'\s*;\s*N?'((?:[^']|'')++)'",
-        r"""(?i)\bauthorization\\?["']?\s{0,9}[:=,]\s{0,9}\\?["']?(?:bearer|basic|token|apikey) +([\w.~+/=-]++)""",
-        r"\b(?:[Bb]earer (?=[a-zA-Z._-]{0,40}\d)|Basic (?=[a-zA-Z]{0,40}[\d=]))([\w.~+/=-]{16,}+)",
-        rf"""(?i)name["']: ?["'][\w.-]{{0,60}}(?:{_SURE_NAME}|{_LIKELY_NAME})["'], ?["']\w*value["']: ?["']([^"']++)""",
-        r"(?<!\S)--(?:password|token|api-key|secret) ([^\s'\"=-][^\s'\"]*+)(?= --?\w|\Z)",
-        r"(?:hooks\.slack\.com/\w{1,20}|discord\.com/api/webhooks|\.office\.com/webhook\w{0,2})/([\w/@-]++)",
-        rf"(?<![\w-])((?:{_TOKEN_SHAPES})[\w-]*+(?:\.[\w-]{{20,}}+)*+)",
-    ):
-        yield from (found.span(found.lastindex or 0) for found in _re(pattern).finditer(text))
+    return (found.span(found.lastindex or 0) for shape in _SHAPES for found in _re(shape).finditer(text))

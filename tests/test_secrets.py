@@ -6,10 +6,11 @@ import re
 
 import pytest
 
-from lineage_gql.ingest.dbt.packing import unpacked
+from lineage_gql.ingest.dbt.packing import Packer, unpacked
 from lineage_gql.ingest.sql.reader import Source
 from lineage_gql.ingest.sql.script import Script
-from lineage_gql.model.batch import ResourceRef
+from lineage_gql.model.batch import Batch, NodeRef, NodeWrite, ResourceRef
+from lineage_gql.model.wire import ImportBody
 from lineage_gql.observing import configure_logging
 from lineage_gql.settings import Settings
 from tests.support.api import Refused, properties, stored
@@ -25,7 +26,7 @@ AT = "2026-01-01T00:00:00Z"
 
 
 def assert_nowhere(*found):
-    assert SECRET.lower() not in str(found).lower()
+    assert re.findall(f"(?i).{{0,100}}{SECRET}", str(found)) == []
 
 
 def all_rows(database):
@@ -103,6 +104,21 @@ def test_what_the_command_imports_is_kept_without_its_secrets(cli, database_url,
     rows, packed = all_rows(database_url)
     assert b"password=***" in b"".join(packed)
     assert_nowhere(outcomes, rows, packed)
+
+
+def test_a_client_that_masks_nothing_stores_no_secret(api, database_url):
+    resource = ResourceRef(name=f"sqlserver://db;password={SECRET}")
+    definitions = {"model.p.m": Packer().pack({"entry": {"compiled_code": QUERY}})}
+    batches = [
+        Batch(f"sql:{resource.name}:{name}", [node], replace=True, scope=resource)
+        for name in "ab"
+        for node in [NodeWrite(NodeRef(resource, "table", name), sql=QUERY, description=URL, definitions=definitions)]
+    ]
+    api.http.post("/api/v1/import", content=ImportBody(batches, label=URL).to_json()).raise_for_status()
+    rows, packed = all_rows(database_url)
+    assert b"password=***" in b"".join(packed)
+    assert_nowhere(rows, packed)
+    assert api.count("node_claims") == 2
 
 
 def test_a_new_password_is_no_change(api, clock):

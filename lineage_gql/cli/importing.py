@@ -33,6 +33,7 @@ from lineage_gql.errors import BadInput
 from lineage_gql.ingest.extracted import Extracted
 from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.text import plain
+from lineage_gql.secrets import mask
 from lineage_gql.settings import Settings
 
 app = typer.Typer(
@@ -171,5 +172,5 @@ def dump(
 def _refuse_as_unread(extracted: Extracted) -> None:
     """Fail an import that read nothing at all, so that a scheduled one does not pass unnoticed."""
     for warning in extracted.warnings:
-        print(f"warning: {plain(warning)}")
+        print(f"warning: {plain(mask(warning))}")
     raise BadInput("nothing was imported: no statement that writes a table could be read")

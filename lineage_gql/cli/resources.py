@@ -7,6 +7,7 @@ from lineage_gql.cli.removing import YesOption, remove_after_asking
 from lineage_gql.cli.terminal import print_json, print_table
 from lineage_gql.client import Where, ask
 from lineage_gql.model.text import plain
+from lineage_gql.secrets import mask
 
 app = typer.Typer(help="List warehouses and tools, make two names mean one, or remove one.", no_args_is_help=True)
 
@@ -39,7 +40,7 @@ def alias(
     """Make ALIAS mean RESOURCE. Nodes under ALIAS are merged in for good; their old MCONs still resolve."""
     where = Where(database, url, account)
     kept = where.run(lambda target: ask(target, _ALIAS, resource=resource, alias=alias), may_create=True)
-    print(plain(f"{alias} now means {kept['name']} ({kept['uuid']})"))
+    print(plain(f"{mask(alias)} now means {kept['name']} ({kept['uuid']})"))
 
 
 @app.command()

@@ -9,6 +9,7 @@ from lineage_gql.client import Target, Where, ask
 from lineage_gql.ingest.extracted import Extracted
 from lineage_gql.model.batch import NodeRef, Written
 from lineage_gql.model.text import plain
+from lineage_gql.secrets import mask
 
 _COLUMNS = "query ($nodes: [NodeInput!]!) { lineageNodes(nodes: $nodes) { columns { name } } }"
 
@@ -49,9 +50,9 @@ def summarise(written: Written, extracted: Extracted, dry_run: bool) -> None:
         return f"{counted(nodes, 'node')} and {counted(edges, 'edge')}"
 
     for note in extracted.notes:
-        print(plain(note))
+        print(plain(mask(note)))
     for warning in extracted.warnings:
-        print(f"warning: {plain(warning)}")
+        print(f"warning: {plain(mask(warning))}")
     wrote, retired = ("dry run: would write", "retire") if dry_run else ("wrote", "retired")
     total = written.nodes_retired + written.edges_retired
     print_named("would retire" if dry_run else "retired", written.retired_nodes, written.retired_edges, total, dry_run)

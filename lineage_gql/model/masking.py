@@ -5,6 +5,7 @@ from typing import Any, TypeVar, cast
 
 import orjson
 
+from lineage_gql.model.batch import Batch
 from lineage_gql.model.entities import Property
 from lineage_gql.secrets import mask, mask_value, may_hold_secret
 
@@ -27,6 +28,8 @@ def _masked(value: Any, levels: int) -> Any:
     if isinstance(value, Property):
         name, text, source = value
         return Property(mask(name), text and mask_value(name, text), source and mask(source))
+    if isinstance(value, Batch):
+        value = replace(value, producer=_with_masked_resources(value))
     if not levels:
         return value
     if isinstance(value, dict):
@@ -39,6 +42,16 @@ def _masked(value: Any, levels: int) -> Any:
         names = [field.name for field in fields(value) if field.name not in _LEFT_ALONE]
         return replace(value, **{name: _masked(part, levels - 1) for name in names if (part := getattr(value, name))})
     return value
+
+
+def _with_masked_resources(batch: Batch) -> str:
+    """Mask the resource in `sql:db;password=x:orders` on its own, or the table would pass for part of the password."""
+    producer = batch.producer
+    if mask(producer) != producer:
+        names = {resource.name for resource in (*batch.resources(), batch.scope) if resource and resource.name}
+        for name in sorted(names, key=len, reverse=True):
+            producer = producer.replace(f":{name}:", f":{mask(name)}:", 1)
+    return producer
 
 
 def _each(items: Any, levels: int, are_named: bool = False) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from lineage_gql import mcon
 from lineage_gql.errors import BadInput
@@ -88,7 +88,8 @@ class Terms(NamedTuple):
 
     def without_secrets(self) -> "Terms":
         """Return the terms that mean the same among masked names."""
-        return masked(self)._replace(**{field: _masked_pattern(getattr(self, field)) for field in PATTERN_FIELDS})
+        patterns: dict[str, Any] = {field: _masked_pattern(getattr(self, field)) for field in PATTERN_FIELDS}
+        return masked(self)._replace(**patterns)
 
     def check(self, settings: Settings) -> None:
         own = _FIELDS_OF_KINDS[self.kind]

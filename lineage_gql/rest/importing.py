@@ -9,6 +9,7 @@ from starlette.responses import Response
 from typing_extensions import TypedDict
 
 from lineage_gql.auth import ADMINS, WRITERS, database_of
+from lineage_gql.ingest.dbt.packing import with_masked_definitions
 from lineage_gql.ingest.dump import read_dump
 from lineage_gql.model.wire import ImportBody, ImportJson
 from lineage_gql.repository.writing.restore import Restored
@@ -45,7 +46,8 @@ async def import_batches(call: Call) -> dict[str, object]:
     call.url_parameters(Parameters)  # its dry run is in the body, and one in the URL must not pass for it
     raw = await call.body()
     body = await sized(len(raw), lambda: ImportBody.from_json(raw))
-    written = await call.write(body.batches, body.dry_run, body.label)
+    batches = await sized(len(raw), lambda: with_masked_definitions(body.batches))
+    written = await call.write(batches, body.dry_run, body.label)
     answer = {name: getattr(written, name) for name in Imported.__annotations__}
     return {name: value for name, value in answer.items() if value or name in Imported.__required_keys__}
 
