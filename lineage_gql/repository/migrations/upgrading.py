@@ -1,5 +1,6 @@
 """Bring a database's tables up to this release. Few starts need this, and its libraries are slow to load."""
 
+import logging
 import sqlite3
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -11,11 +12,30 @@ from sqlalchemy.exc import DBAPIError
 
 from lineage_gql.repository.migrations import FOLDER, READ_REVISION, VERSION_TABLE, is_current
 
+logger = logging.getLogger(__name__)
+
 
 def upgrade_sqlite(connect: Callable[[], sqlite3.Connection]) -> None:
     engine = create_engine("sqlite://", creator=connect, poolclass=NullPool)
     with _driver_errors(), engine.connect() as connection:
-        _upgrade(connection, lock="BEGIN IMMEDIATE")
+        if _upgrade(connection, lock="BEGIN IMMEDIATE"):
+            _erase_old_rows(connection)
+
+
+def _erase_old_rows(connection: Connection) -> None:
+    """Rewrite the file and empty its log, where what a migration masked would otherwise linger."""
+    try:
+        connection.exec_driver_sql("VACUUM")
+        is_log_busy = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar()
+        obstacle = "another process is reading it" if is_log_busy else None
+    except DBAPIError as error:
+        obstacle = str(error.orig)
+    if obstacle:
+        logger.warning(
+            "the database is upgraded, but old secrets may linger in its file (%s). "
+            "Stop all that use it, and run `sqlite3 FILE VACUUM`",
+            obstacle,
+        )
 
 
 async def upgrade_postgres(connect: Callable[[], Awaitable[object]], lock: str) -> None:
@@ -29,15 +49,20 @@ async def upgrade_postgres(connect: Callable[[], Awaitable[object]], lock: str) 
             await connection.run_sync(_upgrade, lock=lock)
 
 
-def _upgrade(connection: Connection, lock: str) -> None:
-    """Migrate in one transaction, under a lock, so that replicas that start together do it once."""
+def _upgrade(connection: Connection, lock: str) -> bool:
+    """Migrate in one transaction, under a lock, so that replicas that start together do it once.
+
+    Say whether this call migrated the data of an older release.
+    """
     connection.exec_driver_sql(lock)
     has_revision = VERSION_TABLE in inspect(connection).get_table_names()
-    if not is_current(connection.exec_driver_sql(READ_REVISION).scalar() if has_revision else None):
+    is_older = not is_current(connection.exec_driver_sql(READ_REVISION).scalar() if has_revision else None)
+    if is_older:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(FOLDER).replace("%", "%%"))
         command.upgrade(config, "head")
     connection.commit()
+    return has_revision and is_older
 
 
 @contextmanager

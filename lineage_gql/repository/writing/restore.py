@@ -24,6 +24,7 @@ from lineage_gql.repository.writing.merge import add_edge_claim, combined, merge
 from lineage_gql.repository.writing.node_set import NodeState
 from lineage_gql.repository.writing.producers import register_producers
 from lineage_gql.repository.writing.restore_history import HistoryRestorer
+from lineage_gql.repository.writing.restore_masking import masked_records
 from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.usage import Reader, restore_counted, restore_reads
 from lineage_gql.repository.writing.working_copy import WorkingCopy
@@ -55,7 +56,7 @@ async def restore(session: Transaction, view: ReadView, records: Iterable[dump.R
         "alias": restorer.aliases,
         "rule": restorer.rules,
     }
-    pending = iter(chunks(records, _RECORDS_AT_ONCE))
+    pending = iter(chunks(masked_records(records), _RECORDS_AT_ONCE))
     while chunk := await in_thread(next, pending, None):
         for kind, same_kind in groupby(chunk, lambda record: record.kind):
             some = list(same_kind)
@@ -66,6 +67,7 @@ async def restore(session: Transaction, view: ReadView, records: Iterable[dump.R
             await (restorer.history.take if restorer.history and kind not in steps else steps[kind])(some)
     if restorer.history:
         restorer.restored.nodes_written, restorer.restored.edges_written = await restorer.history.finish()
+    await restorer.store_aliases()
     await restorer.store_rules()
     await restorer.date_resources()
     return restorer.restored
@@ -83,6 +85,7 @@ class _Restorer:
         self._usage_keys: dict[str, int] = {}  # the resources that hold their usage, likewise
         self._updated_at: dict[int, int] = {}  # of the resources that the dump makes
         self._last_edge: object = None
+        self._aliases: list[dump.Record] = []
         self._rules: list[Rule] = []
 
     async def header(self, chunk: Chunk) -> None:
@@ -181,7 +184,11 @@ class _Restorer:
         await restore_counted(self._session, self._account, rows)
 
     async def aliases(self, chunk: Chunk) -> None:
-        for line, _, record in chunk:
+        self._aliases += chunk
+
+    async def store_aliases(self) -> None:
+        """Add them after the dump's commits, since a masked alias may merge two of its resources."""
+        for line, _, record in self._aliases:
             with within(f"line {line}"):
                 ref = self._resource(record["resource"])
                 alias = self._resource(record["uuid"]) if record["uuid"] else ResourceRef(name=record["name"])

@@ -1,0 +1,157 @@
+"""Mask the secrets in a dump's records, as migration 0009 masks those in a database."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+from itertools import groupby
+from typing import Any
+
+from lineage_gql.model.dump import Record
+from lineage_gql.model.kinds import Completeness
+from lineage_gql.model.outcomes import LONGEST_TEXT
+from lineage_gql.model.times import parse_time
+from lineage_gql.repository import migrations
+from lineage_gql.secrets import MASK
+
+Fields = dict[str, Any]
+
+_PATTERNS = ("pattern", "projectRegexp", "datasetRegexp", "tableRegexp")
+_NODE_NUMBERS = ("node", "sourceNode", "output", "mergedInto")
+# What tells a row from the others of its kind, whichever its version.
+_VERSION_KEYS = {
+    "claimVersion": ("node", "producer"),
+    "factVersion": ("node", "kind", "name", "producer"),
+    "edgeVersion": ("sourceNode", "node", "edgeType", "producer"),
+    "mappingsVersion": ("sourceNode", "node", "edgeType", "producer"),
+    "outputMappingsVersion": ("sourceNode", "node", "output", "producer"),
+}
+
+
+def masked_records(records: Iterable[Record]) -> Iterator[Record]:
+    """Yield the records without their secrets. What differed only by a password becomes one."""
+    masker = _Masker()
+    for kind, run in groupby(records, lambda record: record.kind):
+        masked = (record._replace(fields=masker.masked(kind, record.fields)) for record in run)
+        if kind == "resource":
+            yield from map(masker.resource, masked)
+        elif kind == "alias":
+            yield from filter(masker.is_new_alias, masked)
+        elif kind == "nodeVersion":
+            yield from masker.node_versions(list(masked))
+        else:
+            yield from (record for record in masked if not masker.holds_back(record))
+    yield from masker.rest()
+
+
+class _Masker:
+    """A plain dump's twins need little here, since the restore joins claims that meet. Versions must be woven."""
+
+    def __init__(self) -> None:
+        # The one home of masking what old releases stored. It loads Alembic, which is too slow for every start.
+        self._old = import_module(f"{migrations.__name__}.versions.0009_secrets")
+        self._named: dict[str, str] = {}  # the UUID of the first resource of each masked name
+        self._given_names: set[str | None] = set()  # of resources, before masking
+        self._aliases: set[str] = set()
+        # Each that goes, with the one that it becomes.
+        self._resources: dict[str, str] = {}
+        self._nodes: dict[int, int] = {}
+        self._twins: set[int] = set()
+        self._held: dict[tuple[Any, ...], list[Record]] = defaultdict(list)
+        self._former_uuids: list[Record] = []
+
+    def masked(self, kind: str, fields: Fields) -> Fields:
+        if kind == "resource":
+            self._given_names.add(fields["name"])
+        new: Fields = {}
+        for name, value in fields.items():
+            if name in ("facts", "claims"):
+                new[name] = [self.masked(name, part) for part in value]
+            elif name == "producer":
+                new[name] = self._old.masked_producer(value, self._given_names)
+            elif name == "value":
+                new[name] = self._old.masked_fact(fields["kind"], fields["name"], value)
+                if fields["kind"] == "PARENT":
+                    new[name] = self._resources.get(value, new[name])
+            elif name in _PATTERNS:
+                new[name] = self._old.masked_pattern(value)
+            elif name in _NODE_NUMBERS and isinstance(value, int):
+                new[name] = self._nodes.get(value, value)
+            elif name in ("id", "source", "destination", "node", "into") and isinstance(value, tuple):
+                new[name] = self._resources.get(value[0], value[0]), *self._old.masked(value[1:])
+            elif kind == "run" and isinstance(value, str) and len(value) <= LONGEST_TEXT:
+                new[name] = self._old.masked(value)[:LONGEST_TEXT]  # the mask may be longer than the secret
+            elif name == "resource":
+                new[name] = self._resources.get(value, value)
+            else:
+                new[name] = self._old.masked(value)
+        return new
+
+    def resource(self, record: Record) -> Record:
+        uuid, name = record.fields["uuid"], record.fields["name"]
+        if MASK not in (name or "") or self._named.setdefault(name, uuid) == uuid:
+            return record
+        self._resources[uuid] = self._named[name]
+        self._former_uuids.append(Record(record.line, "alias", {"resource": uuid, "uuid": uuid, "name": None}))
+        return record._replace(fields=record.fields | {"name": None})
+
+    def is_new_alias(self, record: Record) -> bool:
+        """A masked name goes to the first resource that has it, since a second would merge the two."""
+        name = record.fields["name"] or ""
+        is_new = MASK not in name or name not in self._aliases
+        self._aliases.add(name)
+        return is_new
+
+    def node_versions(self, records: list[Record]) -> Iterator[Record]:
+        grown, keepers = set(self._resources.values()), dict[tuple[str, ...], int]()
+        for _, _, fields in records:
+            identity, number = fields["id"], fields["node"]
+            if (identity[0] in grown or MASK in "".join(identity)) and keepers.setdefault(identity, number) != number:
+                self._nodes[number] = keepers[identity]
+        self._twins = set(self._nodes.values())
+        by_node = defaultdict(list)
+        for record in records:
+            numbers = {
+                name: self._nodes.get(record.fields[name], record.fields[name]) for name in ("node", "mergedInto")
+            }
+            by_node[numbers["node"]].append(record._replace(fields=record.fields | numbers))
+        for number, versions in by_node.items():
+            yield from self._woven(versions) if number in self._twins else versions
+
+    def holds_back(self, record: Record) -> bool:
+        """Keep a version for the end, if another row may come to have its key."""
+        key = [record.fields[name] for name in _VERSION_KEYS.get(record.kind, ())]
+        may_meet = any(MASK in part if isinstance(part, str) else part in self._twins for part in key)
+        if may_meet:
+            self._held[record.kind, *key].append(record)
+        return may_meet
+
+    def rest(self) -> Iterator[Record]:
+        for key in sorted(self._held):
+            yield from self._woven(self._held[key])
+        for record in self._former_uuids:
+            yield record._replace(fields=self.masked("alias", record.fields))
+
+    def _woven(self, versions: list[Record]) -> list[Record]:
+        if any(fields["until"] is not None and fields["until"] <= fields["since"] for _, _, fields in versions):
+            return versions  # for the restore to refuse
+        woven = self._old.weave([version.fields for version in versions], self._joined)
+        return [versions[0]._replace(fields=fields) for fields in woven]
+
+    def _joined(self, rows: list[Fields]) -> Fields:
+        """Join versions that stand together, given the oldest first."""
+        last = rows[-1]
+        if "columns" in last:
+            return last | {"columns": self._old.joined_mappings(row["columns"] for row in rows)}
+        if "expireAt" not in last:  # a fact
+            return last
+        rows = [row for row in rows if row.get("mergedInto") is None] or rows
+        longest = dict(max(reversed(rows), key=lambda row: parse_time(row["expireAt"])))
+        if "id" in last:
+            for name in ("name", "tableType"):
+                longest[name] = next((row[name] for row in reversed(rows) if row[name]), None)
+            return longest | {"mergedInto": None} if longest["mergedInto"] == longest["node"] else longest
+        longest["firstSeen"] = min((row["firstSeen"] for row in rows), key=parse_time)
+        longest["lastSeen"] = max((row["lastSeen"] for row in rows), key=parse_time)
+        if "completeness" in last:
+            longest["completeness"] = min(Completeness[row["completeness"]] for row in rows).name
+        return longest
