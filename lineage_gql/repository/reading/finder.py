@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from lineage_gql import mcon
 from lineage_gql.errors import Ambiguous, BadInput, NotFound, quoted
-from lineage_gql.model.batch import NodeRef, ResourceRef
+from lineage_gql.model.batch import NodeRef
 from lineage_gql.model.entities import Node
 from lineage_gql.model.jobs import without_stand_ins
 from lineage_gql.model.kinds import FactKind, RuleKind
@@ -148,22 +148,6 @@ class Finder:
         return found
 
     async def _stored_namesakes(self, identities: Sequence[mcon.Mcon | None], exact: bool) -> list[dict[str, Node]]:
-        """Look under each identity, and then in the resource that its own was merged into."""
-        found = await self._under(identities, exact)
-        unknown = {place: identity for place, identity in enumerate(identities) if identity and not found[place]}
-        if unknown:
-            refs = {ResourceRef(identity.resource_id) for identity in unknown.values()}
-            directory = await Directory.load(self._view, self._view.account, refs)
-            moved = {
-                place: identity._replace(resource_id=uuid)
-                for place, identity in unknown.items()
-                if (uuid := directory.uuid_of(ResourceRef(identity.resource_id))) != identity.resource_id
-            }
-            for place, namesakes in zip(moved, await self._under(list(moved.values()), exact), strict=True):
-                found[place] = namesakes
-        return found
-
-    async def _under(self, identities: Sequence[mcon.Mcon | None], exact: bool) -> list[dict[str, Node]]:
         meanings = [_uuids_by_type(identity, exact) if identity else {} for identity in identities]
         matches = await self._by_uuids([uuid for uuids in meanings for uuid in uuids.values()])
         found = {match.row.node_id: match.node for match in matches}

@@ -9,7 +9,7 @@ from typing import Any
 from lineage_gql.model.dump import Record
 from lineage_gql.model.kinds import Completeness
 from lineage_gql.model.outcomes import LONGEST_TEXT
-from lineage_gql.model.times import parse_time
+from lineage_gql.model.times import EARLIEST, format_time, parse_time
 from lineage_gql.repository import migrations
 from lineage_gql.secrets import MASK
 
@@ -44,7 +44,7 @@ def masked_records(records: Iterable[Record]) -> Iterator[Record]:
 
 
 class _Masker:
-    """A plain dump's twins need little here, since the restore joins claims that meet. Versions must be woven."""
+    """The restore itself joins the twins of a plain dump. Versions must be woven here."""
 
     def __init__(self) -> None:
         # The one home of masking what old releases stored. It loads Alembic, which is too slow for every start.
@@ -76,8 +76,8 @@ class _Masker:
                 new[name] = self._old.masked_pattern(value)
             elif name in _NODE_NUMBERS and isinstance(value, int):
                 new[name] = self._nodes.get(value, value)
-            elif name in ("id", "source", "destination", "node", "into") and isinstance(value, tuple):
-                new[name] = self._resources.get(value[0], value[0]), *self._old.masked(value[1:])
+            elif type(value) is tuple:  # a node's name
+                new[name] = tuple(self._old.masked(value))
             elif kind == "run" and isinstance(value, str) and len(value) <= LONGEST_TEXT:
                 new[name] = self._old.masked(value)[:LONGEST_TEXT]  # the mask may be longer than the secret
             elif name == "resource":
@@ -104,18 +104,27 @@ class _Masker:
     def node_versions(self, records: list[Record]) -> Iterator[Record]:
         grown, keepers = set(self._resources.values()), dict[tuple[str, ...], int]()
         for _, _, fields in records:
-            identity, number = fields["id"], fields["node"]
+            identity, number = self._moved(fields["id"]), fields["node"]
             if (identity[0] in grown or MASK in "".join(identity)) and keepers.setdefault(identity, number) != number:
                 self._nodes[number] = keepers[identity]
         self._twins = set(self._nodes.values())
         by_node = defaultdict(list)
-        for record in records:
-            numbers = {
-                name: self._nodes.get(record.fields[name], record.fields[name]) for name in ("node", "mergedInto")
-            }
-            by_node[numbers["node"]].append(record._replace(fields=record.fields | numbers))
+        for line, kind, fields in records:
+            moved = {name: self._nodes.get(fields[name], fields[name]) for name in ("node", "mergedInto")}
+            by_node[moved["node"]].append(Record(line, kind, fields | moved | {"id": self._moved(fields["id"])}))
         for number, versions in by_node.items():
-            yield from self._woven(versions) if number in self._twins else versions
+            by_node[number] = self._woven(versions) if number in self._twins else versions
+            yield from by_node[number]
+        # As any merge does, leave in the old resource an expired row that points to each node, for its old MCON.
+        left = {r.fields["id"]: r for r in records if r.fields["id"][0] in self._resources and not r.fields["until"]}
+        for line, kind, fields in left.values():
+            node = by_node[self._nodes.get(fields["node"], fields["node"])][-1].fields
+            target = node["node"] if node["mergedInto"] is None else node["mergedInto"]
+            pointer = {"node": -1 - fields["node"], "since": 0, "expireAt": format_time(EARLIEST), "mergedInto": target}
+            yield Record(line, kind, fields | pointer)
+
+    def _moved(self, identity: tuple[str, ...]) -> tuple[str, ...]:
+        return self._resources.get(identity[0], identity[0]), *identity[1:]
 
     def holds_back(self, record: Record) -> bool:
         """Keep a version for the end, if another row may come to have its key."""

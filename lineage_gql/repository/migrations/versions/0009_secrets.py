@@ -31,6 +31,7 @@ Join = Callable[[list[Row]], Row]  # makes one of rows that now have the same ke
 ROWS_AT_ONCE = 1000
 RELATION_TYPES = {"table", "view", "external", "wildcard_table"}
 NODE_NAMESPACE = UUID("0f1b7c5e-52c4-4d0b-9d55-6c696e656167")
+EARLIEST = -62_135_596_800_000_000
 LONGEST_KEY = 256
 LONGEST_RUN_TEXT = 4000  # a mask may be longer than its secret
 FACT_KINDS = {0: "PROPERTY", 3: "COLUMNS", 5: "COLUMN_NOTES", 6: "CONTACT", 7: "TESTS", 8: "DEFINITION"}
@@ -257,16 +258,33 @@ class Graph:
                     keeper = keepers.setdefault((resource, object_type, object_id), row["id"])
                     if keeper != row["id"]:
                         self.nodes[row["id"]] = keeper
+        moved = [row for row in scan("nodes") if row["resource_id"] in self.resources] if self.resources else []
         rewrite_versions("nodes", self.masked_node, joined_nodes)
+        self.leave_pointers(moved)
 
     def masked_node(self, row: Row) -> Row:
         new = with_masked(self.repointed(row), "object_type", "object_id", "name", "table_type")
         new["id"] = self.nodes.get(row["id"], row["id"])
-        if new == row:
-            return row
-        identity = self.uuids[new["resource_id"]], new["object_type"], new["object_id"]
-        mcon = "++".join(["MCON", self.accounts[new["account_id"]], *identity])
-        return with_lookup_keys(new | {"uuid": str(uuid5(NODE_NAMESPACE, mcon))})
+        return row if new == row else self.identified(new)
+
+    def identified(self, node: Row) -> Row:
+        identity = self.uuids[node["resource_id"]], node["object_type"], node["object_id"]
+        mcon = "++".join(["MCON", self.accounts[node["account_id"]], *identity])
+        return with_lookup_keys(node | {"uuid": str(uuid5(NODE_NAMESPACE, mcon))})
+
+    def leave_pointers(self, moved: list[Row]) -> None:
+        """Leave in the old resource an expired row that points to each node, as any merge does, for its old MCON."""
+        if not moved:
+            return
+        pointers = {}
+        for row in moved:
+            pointer = self.identified(self.masked_node(row) | {"resource_id": row["resource_id"]})
+            pointers[pointer["uuid"]] = pointer
+        columns = [name for name in moved[0] if name not in ("id", "since", "expire_at", "merged_into")]
+        sql = f"""INSERT INTO nodes ({", ".join(columns)}, expire_at, merged_into)
+            VALUES ({", ".join(f":{name}" for name in columns)}, {EARLIEST},
+                (SELECT coalesce(merged_into, id) FROM nodes WHERE id = :id))"""
+        op.get_bind().execute(sa.text(sql), list(pointers.values()))
 
     def mask_rows_of_nodes(self) -> None:
         uuids = {self.uuids[old]: self.uuids[new] for old, new in self.resources.items()}
