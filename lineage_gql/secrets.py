@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import unquote
 
 MASK = "***"
+_SHORTEST_TOKEN = 24  # of `_TOKEN_SHAPES`, that has only the characters of a word
 _SHORTEST_PIECE = 3  # of a password, that is looked for on its own
 
 Span = tuple[int, int]
@@ -38,7 +39,7 @@ _FUNCTIONS = rf"{_OBJECT_STORES}|{_DATABASES}|{_CIPHERS}|azureblobstorage|redis|
 # Every secret has one of these near it, also once its text is written as JSON.
 _HINTS = (
     rf"{_SURE_NAME}|{_LIKELY_NAME}|{_TOKEN_SHAPES}|[?&;-](?:{_NAME_IN_URL})=|(?:{_FUNCTIONS}) ?\(|@|identified"
-    r"|bearer|authorization|basic |private key|openrowset|hooks\.slack|/webhook"
+    r"|bearer|authorization|basic |private key|openrowset|hooks\.slack|/webhook|curl |mysql\w* -"
 )
 
 _STRING = r"'(?:[^'\\]|''|\\'(?![\s,;)]|$)|\\[^']|\\)*+'"
@@ -70,6 +71,8 @@ _BEFORE_PASSWORD = (
     r"(?!\d{1,5}(?:[/?;,:\s]|\Z))"  # a port
     r"|(?i:oracle:\w{0,4}:?/{0,2}|\b(?:sqlplus|sqlldr|expdp|impdp) (?:-\w+ )?)[\w$#]{1,128}/(?!/)"
 )
+# What comes before a name in a URL, a connection string, the environment or Hadoop's settings, and not before a column.
+_BEFORE_SETTING = r"(?i)(?:[?&;]|\b(?:host|port|user|dbname)=[^\s,]+ +|\bPG|\bMYSQL_|\b(?:fs|spark)\.\w+\.[\w.]*)\Z"
 _FORMATS = r"(?i)|(?:nosign|auto|csv|tsv|tskv|tab|json|parquet|orc|avro|arrow|native|values|row|line|raw|custom)[a-z]*"
 _DOLLAR_QUOTE = r"\$\w{0,30}\$"
 # The last group of each that takes part is a secret.
@@ -83,6 +86,7 @@ _SHAPES = (
     r"""(?:'((?:[^'\\]|''|\\.)++)'|"([^"]++)"|''([^']++)'')""",
     r"(?i)\b(?:(?:create|alter)\s+(?:user|role)|connect\s+to)\s+\S{1,200}\s+identified\s+by\s+"
     r"(?!password\s|values\s|random\s)([\w$#]+)",
+    r"(?i)\bset\s+password\s+for\s+\S{1,200}\s*=\s*'((?:[^']|'')++)'",
     # OPENROWSET('provider', 'server';'user';'password', ...)
     r"(?i)\bopenrowset\s*\(\s*N?'[^']{0,200}'\s*,\s*(?:N?'[^']{0,200}'\s*;\s*){2}N?'((?:[^']|'')++)'",
     # a header, and its value alone
@@ -90,7 +94,10 @@ _SHAPES = (
     r"\b(?:[Bb]earer (?=[a-zA-Z._-]{0,40}\d)|Basic (?=[a-zA-Z]{0,40}[\d=]))([\w.~+/=-]{16,}+)",
     # {"name": "password", "value": ".."}
     rf"""(?i)name["']: ?["'][\w.-]{{0,60}}(?:{_SURE_NAME}|{_LIKELY_NAME})["'], ?["']\w*value["']: ?["']([^"']++)""",
+    # XML
+    rf"(?i)<[\w.-]{{0,60}}(?:{_SURE_NAME})>([^<]++)</",
     # an option of a command
+    r"""\b(?:curl\s[^\n]{0,200}?(?<!\S)(?:-u|--user) ['"]?[^\s:]{1,100}:|mysql\w{0,5}\s[^\n]{0,200}? -p)([^\s'"]++)""",
     r"""(?<!\S)--(?:password|token|api-key|secret) ([^\s'"=-][^\s'"]*+)(?= --?\w|\Z)""",
     # a webhook, whose path is its secret
     r"(?:hooks\.slack\.com/\w{1,20}|discord\.com/api/webhooks|\.office\.com/webhook\w{0,2})/([\w/@-]++)",
@@ -104,7 +111,8 @@ def mask(text: str) -> str:
     >>> mask("select * from dblink('host=db password=hunter2', 'select password from users')")
     "select * from dblink('host=db password=***', 'select password from users')"
     """
-    if not may_hold_secret(text.encode(errors="replace")):
+    is_word = len(text) < _SHORTEST_TOKEN and text.isidentifier()  # such as a column called password
+    if is_word or not may_hold_secret(text.encode(errors="replace")):
         return text
     for find in (_private_keys, _logins, _named_values, _arguments, _known_shapes):
         text = _without(text, sorted(find(text)))
@@ -226,7 +234,7 @@ class _Surroundings:
 
     def is_code(self, at: int, before: str) -> bool:
         """Say whether the name at this place is a column or a variable, as in `set password = u.pw`."""
-        if _re(r"(?i)(?:[?&;]|\b(?:host|port|user|dbname)=\S+ +|\bPG|\bMYSQL_)\Z").search(before) or not self.is_sql:
+        if not self.is_sql or _re(_BEFORE_SETTING).search(before):
             return False
         if self.opener(at) in ("", '"') and not _re(r"\$\w*\$\Z").search(before):
             return True

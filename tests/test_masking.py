@@ -68,8 +68,16 @@ TEXTS = [
     "select pgp_sym_decrypt(decode(a, 'hex'), '§'), aes_encrypt(b, '§') from t",
     "select decrypt('aes-256-cbc', a, '§') from t",
     "select a from t -- password=§",
+    "set spark.hadoop.fs.s3a.secret.key=§; select a from t",
+    "set password for 'u'@'h' = '§'",
+    "<password>§</password>",
+    "curl -s -u user:§ https://h",
+    "mysql -uroot -p§ shop",
 ]
 INNOCENT = [
+    "update t set user=u.name, password=u.pw from u",
+    "update t set a=1,password=u.pw from u where user=u.name and pwd=u.pwd",
+    "merge into t using u on (t.password=u.password) when matched then update set api_key=u.k",
     "update t set password = u.pw, token=u.token from u where t.password=u.password",
     'update t set "password" = "u"."pw", pwd="x" from u',
     'select password "Pass", secret as "s" from t',

@@ -37,7 +37,7 @@ def _masked(value: Any, levels: int) -> Any:
     if isinstance(value, list):
         return _each(value, levels)
     if isinstance(value, tuple):
-        return getattr(value, "_make", tuple)(_each(value, levels))
+        return getattr(value, "_make", tuple)([_masked(part, levels - 1) for part in value])
     if is_dataclass(value) and not isinstance(value, type):
         names = [field.name for field in fields(value) if field.name not in _LEFT_ALONE]
         return replace(value, **{name: _masked(part, levels - 1) for name in names if (part := getattr(value, name))})
