@@ -13,6 +13,7 @@ from urllib.parse import unquote
 
 MASK = "***"
 _SHORTEST_TOKEN = 24  # of `_TOKEN_SHAPES`, that has only the characters of a word
+_MOST_ROUNDS = 5
 _SHORTEST_PIECE = 3  # of a password, that is looked for on its own
 
 Span = tuple[int, int]
@@ -72,7 +73,9 @@ _BEFORE_PASSWORD = (
     r"|(?i:oracle:\w{0,4}:?/{0,2}|\b(?:sqlplus|sqlldr|expdp|impdp) (?:-\w+ )?)[\w$#]{1,128}/(?!/)"
 )
 # What comes before a name in a URL, a connection string, the environment or Hadoop's settings, and not before a column.
-_BEFORE_SETTING = r"(?i)(?:[?&;]|\b(?:host|port|user|dbname)=[^\s,]+ +|\bPG|\bMYSQL_|\b(?:fs|spark)\.\w+\.[\w.]*)\Z"
+_BEFORE_SETTING = (
+    r"(?i)(?:[?&;][\w-]*|\b(?:host|port|user|dbname)=[^\s,]+ +|\bPG|\bMYSQL_|\b(?:fs|spark)\.\w+\.[\w.]*)\Z"
+)
 _FORMATS = r"(?i)|(?:nosign|auto|csv|tsv|tskv|tab|json|parquet|orc|avro|arrow|native|values|row|line|raw|custom)[a-z]*"
 _DOLLAR_QUOTE = r"\$\w{0,30}\$"
 # The last group of each that takes part is a secret.
@@ -95,9 +98,10 @@ _SHAPES = (
     # {"name": "password", "value": ".."}
     rf"""(?i)name["']: ?["'][\w.-]{{0,60}}(?:{_SURE_NAME}|{_LIKELY_NAME})["'], ?["']\w*value["']: ?["']([^"']++)""",
     # XML
-    rf"(?i)<[\w.-]{{0,60}}(?:{_SURE_NAME})>([^<]++)</",
+    rf"(?i)<[\w.-]{{0,60}}(?:{_SURE_NAME})>([^<\s]++)</",
     # an option of a command
-    r"""\b(?:curl\s[^\n]{0,200}?(?<!\S)(?:-u|--user) ['"]?[^\s:]{1,100}:|mysql\w{0,5}\s[^\n]{0,200}? -p)([^\s'"]++)""",
+    r"""\bcurl [^\n]{0,200}?(?<!\S)(?:-u|--user) ['"]?[^\s:]{1,100}:([^\s'"]++)""",
+    r"""\bmysql(?:dump|admin)?(?= -\w)[^\n]{0,200}? -p([^\s'"]++)""",
     r"""(?<!\S)--(?:password|token|api-key|secret) ([^\s'"=-][^\s'"]*+)(?= --?\w|\Z)""",
     # a webhook, whose path is its secret
     r"(?:hooks\.slack\.com/\w{1,20}|discord\.com/api/webhooks|\.office\.com/webhook\w{0,2})/([\w/@-]++)",
@@ -114,8 +118,12 @@ def mask(text: str) -> str:
     is_word = len(text) < _SHORTEST_TOKEN and text.isidentifier()  # such as a column called password
     if is_word or not may_hold_secret(text.encode(errors="replace")):
         return text
-    for find in (_private_keys, _logins, _named_values, _arguments, _known_shapes):
-        text = _without(text, sorted(find(text)))
+    for _ in range(_MOST_ROUNDS):  # without one secret, the text around another may read differently
+        given = text
+        for find in (_private_keys, _logins, _named_values, _arguments, _known_shapes):
+            text = _without(text, sorted(find(text)))
+        if text == given:
+            break
     return text
 
 

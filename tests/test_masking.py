@@ -70,6 +70,7 @@ TEXTS = [
     "select a from t -- password=§",
     "set spark.hadoop.fs.s3a.secret.key=§; select a from t",
     "set password for 'u'@'h' = '§'",
+    "select a from t; failed on https://b/k?X-Amz-Credential=§&X-Amz-Signature=§",
     "<password>§</password>",
     "curl -s -u user:§ https://h",
     "mysql -uroot -p§ shop",
