@@ -80,16 +80,16 @@ class Observe:
 
 class _TextLines(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        return mask(super().format(record))
+        return mask(super().format(record), is_message=True)
 
 
 class _JsonLines(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         line: dict[str, Any] = {"time": datetime.fromtimestamp(record.created, UTC), "level": record.levelname}
         line["process"] = record.process
-        line |= getattr(record, "facts", None) or {"message": mask(record.getMessage())}
+        line |= getattr(record, "facts", None) or {"message": mask(record.getMessage(), is_message=True)}
         if record.exc_info:
-            line["traceback"] = mask(self.formatException(record.exc_info))
+            line["traceback"] = mask(self.formatException(record.exc_info), is_message=True)
         return orjson.dumps(line).decode()
 
 

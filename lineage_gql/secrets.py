@@ -7,7 +7,7 @@ read the same stretch of a text more than a bounded number of times.
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 from urllib.parse import unquote
 
@@ -109,8 +109,10 @@ _SHAPES = (
 )
 
 
-def mask(text: str) -> str:
+def mask(text: str, is_message: bool = False) -> str:
     """Replace each secret in a text with `***`.
+
+    A message may mix SQL with settings, and nobody reads lineage from it, so there what may be a column is masked too.
 
     >>> mask("select * from dblink('host=db password=hunter2', 'select password from users')")
     "select * from dblink('host=db password=***', 'select password from users')"
@@ -118,9 +120,10 @@ def mask(text: str) -> str:
     is_word = len(text) < _SHORTEST_TOKEN and text.isidentifier()  # such as a column called password
     if is_word or not may_hold_secret(text.encode(errors="replace")):
         return text
+    named_values = partial(_named_values, is_message=is_message)
     for _ in range(_MOST_ROUNDS):  # without one secret, the text around another may read differently
         given = text
-        for find in (_private_keys, _logins, _named_values, _arguments, _known_shapes):
+        for find in (_private_keys, _logins, named_values, _arguments, _known_shapes):
             text = _without(text, sorted(find(text)))
         if text == given:
             break
@@ -146,7 +149,7 @@ def mask_echoes(message: str, url: str) -> str:
     spellings = {spelling for one in (password, *pieces, *options) for spelling in (one, unquote(one)) if spelling}
     for spelling in sorted(spellings, key=len, reverse=True):
         message = message.replace(spelling, MASK)
-    return mask(message)
+    return mask(message, is_message=True)
 
 
 @cache
@@ -205,12 +208,13 @@ def _password_length(rest: str) -> int:
 class _Surroundings:
     """What lies around each place of a text that may be SQL."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, is_message: bool) -> None:
         self._text = text
+        self._is_message = is_message
 
     @cached_property
     def is_sql(self) -> bool:
-        return bool(_re(_SQL).search(self._text))
+        return not self._is_message and bool(_re(_SQL).search(self._text))
 
     @cached_property
     def _quotes(self) -> list[Span]:
@@ -250,9 +254,9 @@ class _Surroundings:
         return bool(_re(r"""(?i)(?:\b(?:select|set|where|and|or|on|when|not)\s|[,(])\s*[\w.@"]*\Z""").search(before))
 
 
-def _named_values(text: str) -> Iterator[Span]:
+def _named_values(text: str, is_message: bool) -> Iterator[Span]:
     """Find the values of `password=..`, `"password": ".."`, `password '..'` and their like."""
-    around, done = _Surroundings(text), 0
+    around, done = _Surroundings(text, is_message), 0
     for name in _re(_NAMED).finditer(text):
         if name.start() < done:
             continue

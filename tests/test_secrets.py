@@ -42,7 +42,8 @@ def all_rows(database):
 
 
 def event(password, run="1"):
-    told = run_event("load", run, "FAIL", AT, ["d.s.raw"], ["d.s.t"], errorMessage={"message": f"refused {URL}"})
+    error = f"select a from t failed on {URL}: connect(host=db, password={SECRET})"
+    told = run_event("load", run, "FAIL", AT, ["d.s.raw"], ["d.s.t"], errorMessage={"message": error})
     told["job"] |= {"namespace": f"sqlserver://db;password={SECRET}"}
     told["job"]["facets"] = {"sql": {"query": f"insert into d.s.t {QUERY}"}}
     for dataset in (*told["inputs"], *told["outputs"]):

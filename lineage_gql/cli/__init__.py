@@ -114,5 +114,5 @@ def main() -> None:
         sys.exit(ERROR_EXIT)
     except Exception:
         # Python's own exit code, 1, would read as "the change has an impact".
-        offer(mask(traceback.format_exc()), sys.stderr)
+        offer(mask(traceback.format_exc(), is_message=True), sys.stderr)
         sys.exit(ERROR_EXIT)

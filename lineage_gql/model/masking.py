@@ -7,6 +7,7 @@ import orjson
 
 from lineage_gql.model.batch import Batch
 from lineage_gql.model.entities import Property
+from lineage_gql.model.outcomes import Outcome
 from lineage_gql.secrets import mask, mask_value, may_hold_secret
 
 T = TypeVar("T")
@@ -28,6 +29,8 @@ def _masked(value: Any, levels: int) -> Any:
     if isinstance(value, Property):
         name, text, source = value
         return Property(mask(name), text and mask_value(name, text), source and mask(source))
+    if isinstance(value, Outcome) and value.error:
+        value = value._replace(error=mask(value.error, is_message=True))
     if isinstance(value, Batch):
         value = replace(value, producer=_with_masked_resources(value))
     if not levels:

@@ -79,7 +79,10 @@ def fitted(text: object) -> str | None:
     """Make a reporter's text fit to store, since an odd message is no reason to lose a failure."""
     if not isinstance(text, str):
         return None
-    return mask(text)[:LONGEST_TEXT].replace("\0", "\ufffd").encode(errors="replace").decode().strip() or None
+    return (
+        mask(text, is_message=True)[:LONGEST_TEXT].replace("\0", "\ufffd").encode(errors="replace").decode().strip()
+        or None
+    )
 
 
 def web_address(text: object) -> str | None:
