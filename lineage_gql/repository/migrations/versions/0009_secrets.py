@@ -305,7 +305,9 @@ class Graph:
 
         def fix_run(row: Row) -> Row:
             texts = ("run_id", "name", "error", "url", "parent_run_id", "parent_job")
-            new = self.repointed(row) | {name: mask(row[name])[:LONGEST_RUN_TEXT] for name in texts if row[name]}
+            new = self.repointed(row) | {
+                name: mask(row[name], is_message=True)[:LONGEST_RUN_TEXT] for name in texts if row[name]
+            }
             identity = f"{new['kind']}\0{new['name']}\0{new['run_id']}"
             return new | {"digest": hashlib.blake2b(identity.encode(), digest_size=16).hexdigest()}
 
