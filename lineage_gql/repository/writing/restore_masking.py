@@ -11,7 +11,7 @@ from lineage_gql.model.kinds import Completeness
 from lineage_gql.model.outcomes import LONGEST_TEXT
 from lineage_gql.model.times import EARLIEST, format_time, parse_time
 from lineage_gql.repository import migrations
-from lineage_gql.secrets import MASK
+from lineage_gql.secrets import MASK, mask
 
 Fields = dict[str, Any]
 
@@ -79,7 +79,7 @@ class _Masker:
             elif type(value) is tuple:  # a node's name
                 new[name] = tuple(self._old.masked(value))
             elif kind == "run" and isinstance(value, str) and len(value) <= LONGEST_TEXT:
-                new[name] = self._old.masked(value)[:LONGEST_TEXT]  # the mask may be longer than the secret
+                new[name] = mask(value, is_message=True)[:LONGEST_TEXT]  # the mask may be longer than the secret
             elif name == "resource":
                 new[name] = self._resources.get(value, value)
             else:
