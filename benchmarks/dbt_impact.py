@@ -13,7 +13,7 @@ from typing import NamedTuple
 import asyncpg
 
 from benchmarks.warehouse import Outcome, Warehouse
-from lineage_gql.cli import importing
+from lineage_gql.cli.commands import importing
 from lineage_gql.client import Target, Where, ask
 from tests.support.postgres import shared_server
 

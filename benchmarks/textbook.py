@@ -183,7 +183,7 @@ async def _upsert(session, prefix, source, destination) -> WrittenEdge:
 
 
 if __name__ == "__main__":
-    from lineage_gql.server import tune_interpreter
+    from lineage_gql.server.serving import tune_interpreter
 
     port, url, prefix = sys.argv[1:]
     app = build(url, prefix)

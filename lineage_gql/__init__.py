@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 from lineage_gql.settings import Settings
 
 if TYPE_CHECKING:
-    from lineage_gql.app import create_app
     from lineage_gql.client.asynchronous import AsyncClient
     from lineage_gql.client.blocking import Client
+    from lineage_gql.server.app import create_app
 
 __all__ = ["AsyncClient", "Client", "Settings", "create_app"]
 
 # Imported on demand, so that neither a client nor `lineage-gql --help` loads the server's libraries.
-_MODULES = {"AsyncClient": "client.asynchronous", "Client": "client.blocking", "create_app": "app"}
+_MODULES = {"AsyncClient": "client.asynchronous", "Client": "client.blocking", "create_app": "server.app"}
 
 
 def __getattr__(name: str) -> Any:

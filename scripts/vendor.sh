@@ -2,7 +2,7 @@
 # Refresh the browser libraries from npm. A folder's name carries its version, and the pages name the folders.
 set -euo pipefail
 
-vendor="$(cd "$(dirname "$0")/.." && pwd)/lineage_gql/web/vendor"
+vendor="$(cd "$(dirname "$0")/.." && pwd)/lineage_gql/server/web/vendor"
 scratch="$(mktemp -d)"
 trap 'rm -rf "$scratch"' EXIT
 

@@ -27,8 +27,10 @@ STORED_ROWS = {
 
 
 def test_one_module_writes_the_tables_of_the_graph():
-    # ingest/ spells out statements only to parse them, and the import rules keep it from any database.
-    sources = [p for p in PACKAGE.rglob("*.py") if not {"migrations", "ingest"} & set(p.relative_to(PACKAGE).parts)]
+    # importers/ and sql/ spell out statements only to parse them, and the import rules keep them from any database.
+    sources = [
+        p for p in PACKAGE.rglob("*.py") if not {"migrations", "importers", "sql"} & set(p.relative_to(PACKAGE).parts)
+    ]
     writers = [path for path in sources if GRAPH_WRITE.search(path.read_text(encoding="utf-8"))]
     # The others name their tables the same way, and touch only those of history and of usage.
     assert sorted(writers) == [Path(changes.__file__), Path(trimming.__file__), Path(usage.__file__)]

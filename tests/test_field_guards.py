@@ -11,10 +11,10 @@ from strawberry.extensions import FieldExtension, SchemaExtension
 from strawberry.field_extensions import InputMutationExtension
 from strawberry.permission import BasePermission
 
-from lineage_gql.schema import endpoint
-from lineage_gql.schema.declare import constant, derived, described, resolver
-from lineage_gql.schema.execution import documents, executor, fallbacks
-from lineage_gql.schema.execution.prepare import prepare_schema
+from lineage_gql.server.graphql import endpoint
+from lineage_gql.server.graphql.declare import constant, derived, described, resolver
+from lineage_gql.server.graphql.execution import documents, executor, fallbacks
+from lineage_gql.server.graphql.execution.prepare import prepare_schema
 
 pytestmark = pytest.mark.parametrize("database_url", ["sqlite_path"], indirect=True)
 

@@ -6,6 +6,7 @@ import random
 import pytest
 
 from lineage_gql import demo
+from lineage_gql.check.verdict import Change, ChangeKind, Question, Verdict
 from lineage_gql.client.consumers import ask_about
 from lineage_gql.client.local import LocalTarget
 from lineage_gql.errors import LineageError
@@ -17,7 +18,6 @@ from lineage_gql.model.entities import DataTest
 from lineage_gql.model.jobs import DBT_MODEL_RUN
 from lineage_gql.model.kinds import ChangeType, Completeness, DataTestKind, EdgeType, Severity
 from lineage_gql.model.wire import ImportBody
-from lineage_gql.review.verdict import Change, ChangeKind, Question, Verdict
 from tests.support.api import Refused, object_id, properties, ref
 from tests.test_losses import mapping, node, store
 

@@ -6,13 +6,13 @@ import re
 
 import pytest
 
-from lineage_gql.ingest.dbt.packing import Packer, unpacked
-from lineage_gql.ingest.sql.reader import Source
-from lineage_gql.ingest.sql.script import Script
+from lineage_gql.importers.dbt.packing import Packer, unpacked
+from lineage_gql.importers.sql.script import Script
 from lineage_gql.model.batch import Batch, NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.wire import ImportBody
-from lineage_gql.observing import configure_logging
+from lineage_gql.server.observing import configure_logging
 from lineage_gql.settings import Settings
+from lineage_gql.sql.reader import Source
 from tests.support.api import Refused, properties, stored
 from tests.support.dbt import model, source, write_project
 from tests.support.history import changes, mark, run_event
@@ -169,7 +169,7 @@ def test_masked_sql_has_the_same_lineage(text, monkeypatch):
         return [batch.edges for batch in Script([sql], "snowflake", ResourceRef(), Settings()).extract({}).batches]
 
     of_masked = lineage()
-    monkeypatch.setattr("lineage_gql.ingest.sql.reader.mask", str)
+    monkeypatch.setattr("lineage_gql.sql.reader.mask", str)
     assert lineage() == of_masked
 
 

@@ -10,13 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lineage_gql import demo
-from lineage_gql.auth import Caller
 from lineage_gql.model.entities import Account
 from lineage_gql.model.kinds import Role
-from lineage_gql.schema.context import Context
-from lineage_gql.schema.execution import documents, executor, long_lists
-from lineage_gql.schema.execution.direct import ATTRIBUTE
-from lineage_gql.schema.root import schema, stock_schema
+from lineage_gql.server.access import Caller
+from lineage_gql.server.graphql.context import Context
+from lineage_gql.server.graphql.execution import documents, executor, long_lists
+from lineage_gql.server.graphql.execution.direct import ATTRIBUTE
+from lineage_gql.server.graphql.root import schema, stock_schema
 from tests.support.api import mapped
 
 pytestmark = pytest.mark.parametrize("database_url", ["sqlite_path"], indirect=True)

@@ -7,7 +7,7 @@ import pytest
 from tests.support.processes import command
 
 SERVER_SIDE = {"strawberry", "graphql", "starlette", "aiosqlite"}
-NEVER_FOR_A_READ = {"sqlglot", "sqlalchemy", "alembic", "rich", "lineage_gql.schema.root"}
+NEVER_FOR_A_READ = {"sqlglot", "sqlalchemy", "alembic", "rich", "lineage_gql.server.graphql.root"}
 
 
 def modules_of(*arguments):

@@ -17,7 +17,7 @@ from lineage_gql.errors import LineageError
 from lineage_gql.model.text import plain
 from lineage_gql.secrets import mask
 
-# Each is a function or a `Typer` in a module of this package.
+# Each is a function or a `Typer` in a module of `commands/`.
 _SUBCOMMANDS = {
     "serve": "serve.serve",
     "import": "importing.app",
@@ -65,7 +65,7 @@ def build_app(subcommands: Iterable[str] = _SUBCOMMANDS) -> typer.Typer:
     app.callback()(_own_options)
     for name in subcommands:
         module, _, attribute = _SUBCOMMANDS[name].partition(".")
-        subcommand = getattr(import_module(f"{__name__}.{module}"), attribute)
+        subcommand = getattr(import_module(f"{__name__}.commands.{module}"), attribute)
         if isinstance(subcommand, typer.Typer):
             app.add_typer(subcommand, name=name)
         else:

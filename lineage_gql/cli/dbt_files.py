@@ -5,9 +5,9 @@ from pathlib import Path
 
 from lineage_gql.cli.files import read_text, reading
 from lineage_gql.errors import BadInput
-from lineage_gql.ingest.dbt.artifacts import Catalog, Entry, Manifest, read_catalog, read_manifest
-from lineage_gql.ingest.dbt.results import read_results, runs_in
-from lineage_gql.ingest.delimited import lines_of
+from lineage_gql.importers.dbt.artifacts import Catalog, Entry, Manifest, read_catalog, read_manifest
+from lineage_gql.importers.dbt.results import read_results, runs_in
+from lineage_gql.importers.delimited import lines_of
 from lineage_gql.model.batch import ResourceRef, RunWrite
 from lineage_gql.model.text import parse_json
 

@@ -10,8 +10,8 @@ from threading import Thread
 from typing import Self
 
 from lineage_gql.cli.limits import statement_limits
-from lineage_gql.ingest.dbt.analysing import when_asked
-from lineage_gql.ingest.dbt.analysis import Analysis, Question, answer
+from lineage_gql.importers.dbt.analysis import Analysis, Question, answer
+from lineage_gql.importers.dbt.scheduler import when_asked
 
 _ANSWERED_ALONE = 8  # a few models are done sooner than processes start
 _MOST_WORKERS = 8

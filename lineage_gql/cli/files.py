@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import mkstemp
 
 from lineage_gql.errors import BadInput
-from lineage_gql.ingest.decoding import codec_named, decode
+from lineage_gql.importers.decoding import codec_named, decode
 from lineage_gql.model.text import plain
 
 _SQLITE_HEADER = b"SQLite format 3"

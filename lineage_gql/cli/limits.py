@@ -9,7 +9,7 @@ from lineage_gql.settings import Settings
 @contextmanager
 def statement_limits() -> Iterator[None]:
     """Hold each statement to the time and memory that a server would give it."""
-    from lineage_gql.ingest.sql.limits import Watch
+    from lineage_gql.sql.limits import Watch
 
     with Watch(Settings.from_environment()).on():
         yield

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from lineage_gql.cli.gate import FailOn
-from lineage_gql.cli.reports import Format
+from lineage_gql.cli.output import Format
 from lineage_gql.client.urls import check_url
 from lineage_gql.errors import BadInput, quoted
 from lineage_gql.model.times import format_time, from_datetime, parse_when, system_clock

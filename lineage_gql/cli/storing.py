@@ -6,7 +6,7 @@ from lineage_gql.cli.naming import print_named
 from lineage_gql.cli.progress import working
 from lineage_gql.cli.terminal import counted
 from lineage_gql.client import Target, Where, ask
-from lineage_gql.ingest.extracted import Extracted
+from lineage_gql.importers.extracted import Extracted
 from lineage_gql.model.batch import NodeRef, Written
 from lineage_gql.model.text import plain
 from lineage_gql.secrets import mask

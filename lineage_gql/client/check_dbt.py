@@ -3,18 +3,18 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from lineage_gql.check.dbt.comparison import is_built
+from lineage_gql.check.dbt.questions import Questions
+from lineage_gql.check.dbt.review import Review
+from lineage_gql.check.dbt.versions import Artifacts, Version
+from lineage_gql.check.verdict import HitAsset, Question, Verdict
 from lineage_gql.client.blocked import warn_of_blocked
 from lineage_gql.client.consumers import ask_about
 from lineage_gql.client.stored_tables import resource_uuids
 from lineage_gql.client.target import Target, ask
 from lineage_gql.errors import BadInput, NotFound, quoted
-from lineage_gql.ingest.dbt.records import read_record
+from lineage_gql.importers.dbt.records import read_record
 from lineage_gql.model.kinds import ChangeType, Severity
-from lineage_gql.review.dbt.comparison import is_built
-from lineage_gql.review.dbt.questions import Questions
-from lineage_gql.review.dbt.review import Review
-from lineage_gql.review.dbt.versions import Artifacts, Version
-from lineage_gql.review.verdict import HitAsset, Question, Verdict
 
 _IMPORTED = """query ($project: String!, $resource: String, $producer: String, $definitions: Boolean!) {
   dbtImport(project: $project, resource: $resource, producer: $producer) {

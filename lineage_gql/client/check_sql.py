@@ -1,16 +1,16 @@
 """Checking a migration against a stored graph, which it only reads."""
 
+from lineage_gql.check.migration.judgement import Judge
+from lineage_gql.check.migration.reader import Migration
+from lineage_gql.check.migration.rehearsal import Rehearsal
+from lineage_gql.check.migration.stored import containers_named, may_add_columns, may_drop_views, tables_named
+from lineage_gql.check.verdict import Verdict
 from lineage_gql.client.blocked import warn_of_blocked
 from lineage_gql.client.consumers import ask_about
 from lineage_gql.client.stored_tables import StoredTables
 from lineage_gql.client.target import Target
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.kinds import Severity
-from lineage_gql.review.migration.judgement import Judge
-from lineage_gql.review.migration.reader import Migration
-from lineage_gql.review.migration.rehearsal import Rehearsal
-from lineage_gql.review.migration.stored import containers_named, may_add_columns, may_drop_views, tables_named
-from lineage_gql.review.verdict import Verdict
 
 
 async def check_sql(target: Target, migration: Migration, resource: str | None = None) -> Verdict:

@@ -3,11 +3,11 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from lineage_gql.check.verdict import Change, FailingTest, HitAsset, Question, Verdict
 from lineage_gql.client.target import Target, ask_for_page
 from lineage_gql.errors import LineageError
 from lineage_gql.model.kinds import Severity
 from lineage_gql.model.names import common_name
-from lineage_gql.review.verdict import Change, FailingTest, HitAsset, Question, Verdict
 
 Json = Mapping[str, Any]
 

@@ -29,15 +29,15 @@ class LocalTarget(NamedTuple):
 
     async def graphql(self, document: str, variables: dict[str, Any]) -> dict[str, Any]:
         # Most imports ask nothing, and the schema is slow to build.
-        from lineage_gql.auth import Caller
-        from lineage_gql.schema import common_reads
-        from lineage_gql.schema.context import Context
-        from lineage_gql.schema.execution.long_lists import encode
-        from lineage_gql.schema.execution.run import Operation, run
+        from lineage_gql.server.access import Caller
+        from lineage_gql.server.graphql import common_reads
+        from lineage_gql.server.graphql.context import Context
+        from lineage_gql.server.graphql.execution.long_lists import encode
+        from lineage_gql.server.graphql.execution.run import Operation, run
 
         schema = common_reads.schema
         if not common_reads.can_answer(document):
-            from lineage_gql.schema.root import schema
+            from lineage_gql.server.graphql.root import schema
 
         check_strings(variables)
         async with self.database.repository(self.account) as repository:
@@ -51,7 +51,7 @@ class LocalTarget(NamedTuple):
             return await repository.write(batches, dry_run=dry_run, label=label)
 
     async def restore(self, dump: Path, dry_run: bool, label: str | None = None) -> tuple[Written, list[str]]:
-        from lineage_gql.ingest.dump import read_dump
+        from lineage_gql.importers.dump import read_dump
 
         async with self.database.repository(self.account) as repository:
             with dump.open("rb") as lines:

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import Any
 
+from lineage_gql.check.migration.operations import Container
+from lineage_gql.check.migration.stored import Reader, StoredTable
 from lineage_gql.client.target import Target, ask, ask_for_page
 from lineage_gql.errors import BadInput, LineageError, quoted
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.entities import ANY_COLUMN
 from lineage_gql.model.names import TableName
-from lineage_gql.review.migration.operations import Container
-from lineage_gql.review.migration.stored import Reader, StoredTable
 
 _PAGE = 200
 _TABLE = "mcon objectId objectType tableType resourceName owners columns { name type } mappedColumns"

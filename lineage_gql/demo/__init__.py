@@ -6,7 +6,7 @@ from typing import Any
 
 import orjson
 
-from lineage_gql.ingest.dbt import artifacts, project
+from lineage_gql.importers.dbt import artifacts, project
 from lineage_gql.model.batch import Batch, ResourceRef
 
 FOLDER = Path(__file__).parent

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from uuid import UUID
 
 from lineage_gql.demo import document, project_batches
-from lineage_gql.ingest.openlineage.batches import read_events
+from lineage_gql.importers.openlineage.batches import read_events
 from lineage_gql.model.batch import Batch
 from lineage_gql.model.times import system_clock
 from lineage_gql.repository import Database

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from lineage_gql.errors import BadInput
 from lineage_gql.history.timeline import Difference
-from lineage_gql.ingest.dbt.records import Record, read_record, settings_of
+from lineage_gql.importers.dbt.records import Record, read_record, settings_of
 from lineage_gql.model.entities import ANY_COLUMN
 from lineage_gql.model.kinds import FactKind, LineageChangeKind
 from lineage_gql.repository.rows import FactRow

@@ -104,7 +104,7 @@ class NodeWrite:
     formerly: Sequence[NodeRef] = ()  # merge these into it, if they are stored
     has_partitions: bool = False  # merge into it what this producer's family stored under its partitions' names
     file: str | None = None  # that defines it
-    definitions: Mapping[str, str] | None = None  # as ingest/dbt/records.py encodes them, by unique_id
+    definitions: Mapping[str, str] | None = None  # as importers/dbt/records.py encodes them, by unique_id
     sql: str | None = None  # that defines it, or that it ran
 
     def check(self, settings: Settings) -> None:

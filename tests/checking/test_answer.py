@@ -9,15 +9,15 @@ import subprocess
 import pytest
 from markdown_it import MarkdownIt
 
-from lineage_gql.cli.reports import Format
-from lineage_gql.cli.reports.markdown import as_markdown
-from lineage_gql.cli.reports.verdicts import print_verdict
-from lineage_gql.cli.reports.verdicts.comment import verdict_comment
-from lineage_gql.cli.reports.verdicts.data import verdict_json
-from lineage_gql.cli.reports.verdicts.text import verdict_text
-from lineage_gql.cli.reports.verdicts.wording import describe
+from lineage_gql.check.verdict import Change, ChangeKind, Verdict
+from lineage_gql.cli.output import Format
+from lineage_gql.cli.output.markdown import as_markdown
+from lineage_gql.cli.output.verdicts import print_verdict
+from lineage_gql.cli.output.verdicts.comment import verdict_comment
+from lineage_gql.cli.output.verdicts.data import verdict_json
+from lineage_gql.cli.output.verdicts.text import verdict_text
+from lineage_gql.cli.output.verdicts.wording import describe
 from lineage_gql.model.kinds import Severity
-from lineage_gql.review.verdict import Change, ChangeKind, Verdict
 from tests.support.verdicts import RENAME, SAMPLE, TEST, hit
 
 HOSTILE = [

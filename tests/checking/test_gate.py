@@ -7,11 +7,11 @@ from types import SimpleNamespace
 import pytest
 import typer
 
-from lineage_gql.cli.check.conclusion import conclude
-from lineage_gql.cli.reports import Format
+from lineage_gql.check.verdict import Verdict
+from lineage_gql.cli.commands.check.conclusion import conclude
+from lineage_gql.cli.output import Format
 from lineage_gql.errors import LineageError
 from lineage_gql.model.kinds import Severity
-from lineage_gql.review.verdict import Verdict
 from tests.support.verdicts import RENAME, SAMPLE, TEST, hit
 from tests.support.webhooks import HANG_UP
 

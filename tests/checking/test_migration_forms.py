@@ -5,15 +5,15 @@ from pathlib import PurePath
 
 import pytest
 
+from lineage_gql.check.migration.files import running_order, undoes_a_migration
+from lineage_gql.check.migration.judgement import Judge
+from lineage_gql.check.migration.reader import Migration
+from lineage_gql.check.migration.rehearsal import Rehearsal
+from lineage_gql.check.migration.stored import StoredTable
 from lineage_gql.errors import BadInput
-from lineage_gql.ingest.sql.reader import Source
 from lineage_gql.model.names import TableName
-from lineage_gql.review.migration.files import running_order, undoes_a_migration
-from lineage_gql.review.migration.judgement import Judge
-from lineage_gql.review.migration.reader import Migration
-from lineage_gql.review.migration.rehearsal import Rehearsal
-from lineage_gql.review.migration.stored import StoredTable
 from lineage_gql.settings import Settings
+from lineage_gql.sql.reader import Source
 
 TABLES = {
     "db:app.t": {"a": "int", "b": "varchar(10)", "comment": None},

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from lineage_gql import Settings, demo, mcon
-from lineage_gql.ingest.openlineage.batches import read_events
+from lineage_gql.importers.openlineage.batches import read_events
 from lineage_gql.model.wire import ImportBody
 from tests.support.api import FOREVER, PAST, Refused, dangling_rows, in_process, object_id, properties
 from tests.support.history import HISTORY_TABLES, RandomWriter, changes, everything_about, mark, shop_with

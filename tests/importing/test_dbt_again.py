@@ -7,9 +7,9 @@ import pytest
 
 from benchmarks.dbt_project import Project
 from lineage_gql import demo
-from lineage_gql.ingest.dbt import analysing, analysis, artifacts, project
-from lineage_gql.ingest.dbt.packing import Packer
-from lineage_gql.ingest.dbt.records import read_analysis
+from lineage_gql.importers.dbt import analysis, artifacts, project, scheduler
+from lineage_gql.importers.dbt.packing import Packer
+from lineage_gql.importers.dbt.records import read_analysis
 from lineage_gql.model.batch import ResourceRef
 from tests.support.dbt import model, source, write_project
 from tests.support.processes import ROOT, succeed
@@ -102,7 +102,7 @@ def test_a_model_read_beside_only_its_parents_is_as_in_the_whole_project(monkeyp
         return project.read_project(artifacts.read_manifest(manifest), artifacts.read_catalog(catalog))
 
     apart = read()
-    monkeypatch.setattr(analysing.Analyser, "_self_contained", lambda *_: [])
+    monkeypatch.setattr(scheduler.Analyser, "_self_contained", lambda *_: [])
     together = read()
     assert (bool(apart.analyses), together.analyses) == (True, {})
     assert project.extract(apart._replace(analyses={}), ResourceRef()) == project.extract(together, ResourceRef())

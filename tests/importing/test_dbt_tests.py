@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from lineage_gql.cli.reports import Format
-from lineage_gql.cli.reports.impacts import owner_messages
-from lineage_gql.ingest.dbt import artifacts, project
+from lineage_gql.cli.output import Format
+from lineage_gql.cli.output.impacts import owner_messages
+from lineage_gql.importers.dbt import artifacts, project
 from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.wire import ImportBody
 from tests.support.dbt import generic, model, singular, source, write_project

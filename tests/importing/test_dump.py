@@ -4,7 +4,7 @@ import pytest
 
 from lineage_gql import demo
 from lineage_gql.errors import BadInput
-from lineage_gql.ingest.dump import read_dump
+from lineage_gql.importers.dump import read_dump
 from lineage_gql.model import dump
 from tests.support.api import ODD_IDS, PAST, WAREHOUSE, properties, ref
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from lineage_gql.errors import BadInput
-from lineage_gql.ingest.decoding import codec_named, decode
+from lineage_gql.importers.decoding import codec_named, decode
 from lineage_gql.model.text import parse_json
 
 WIDE = ["utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]

@@ -5,8 +5,8 @@ from itertools import permutations
 
 import pytest
 
-from lineage_gql.ingest.openlineage.events import Identity
-from lineage_gql.ingest.openlineage.naming import dataset_ref
+from lineage_gql.importers.openlineage.events import Identity
+from lineage_gql.importers.openlineage.naming import dataset_ref
 from tests.importing.test_openlineage import ROUTE, columns, dataset, emit, event
 from tests.support.api import arrows, severities
 from tests.support.processes import ROOT

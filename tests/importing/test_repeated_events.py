@@ -6,10 +6,10 @@ import pytest
 
 from lineage_gql import Settings
 from lineage_gql.errors import BadInput
-from lineage_gql.ingest.openlineage import repeats
-from lineage_gql.ingest.openlineage.batches import read_events
-from lineage_gql.ingest.openlineage.repeats import KnownEvents, sighting_of
-from lineage_gql.rest import openlineage
+from lineage_gql.importers.openlineage import repeats
+from lineage_gql.importers.openlineage.batches import read_events
+from lineage_gql.importers.openlineage.repeats import KnownEvents, sighting_of
+from lineage_gql.server.rest import openlineage
 from tests.support.heavy import own_table, run_event
 from tests.support.processes import ROOT
 

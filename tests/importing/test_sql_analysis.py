@@ -3,10 +3,10 @@
 import pytest
 
 from lineage_gql import Settings
-from lineage_gql.ingest.sql.reader import Source
-from lineage_gql.ingest.sql.script import Script
+from lineage_gql.importers.sql.script import Script
 from lineage_gql.model.batch import NodeRef, ResourceRef
 from lineage_gql.model.kinds import Completeness
+from lineage_gql.sql.reader import Source
 
 STORED = {"s": "a b c", "u": "a d", "t": "x y"}
 COMPLETE = [

@@ -6,15 +6,15 @@ import re
 import pytest
 
 from lineage_gql import demo
-from lineage_gql.ingest.dbt import artifacts
-from lineage_gql.ingest.dbt.project import read_project
-from lineage_gql.ingest.sql.dialects import dialect_named
-from lineage_gql.ingest.sql.query.analysis import analyse
-from lineage_gql.ingest.sql.query.failures import Failure
-from lineage_gql.ingest.sql.query.mappings import mappings_by_table
+from lineage_gql.importers.dbt import artifacts
+from lineage_gql.importers.dbt.project import read_project
 from lineage_gql.model.entities import ColumnMapping
 from lineage_gql.model.kinds import Binding
 from lineage_gql.model.names import TableName
+from lineage_gql.sql.dialects import dialect_named
+from lineage_gql.sql.query.analysis import analyse
+from lineage_gql.sql.query.failures import Failure
+from lineage_gql.sql.query.mappings import mappings_by_table
 from tests.support import sql_engines, sql_projects
 from tests.support.shared import shared_path
 

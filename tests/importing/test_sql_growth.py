@@ -5,9 +5,9 @@ import sys
 import pytest
 
 from lineage_gql import Settings
-from lineage_gql.ingest.sql.reader import Source
-from lineage_gql.ingest.sql.script import Script
+from lineage_gql.importers.sql.script import Script
 from lineage_gql.model.batch import ResourceRef
+from lineage_gql.sql.reader import Source
 from tests.support.growing_sql import QUERIES, SCRIPTS, columns_of
 
 SHAPES = {name: lambda n, query=query: f"create table o as {query(n)}" for name, query in QUERIES.items()} | SCRIPTS

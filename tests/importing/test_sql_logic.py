@@ -6,9 +6,9 @@ import pytest
 import sqlglot
 from sqlglot import Dialect
 
-from lineage_gql.ingest.sql.logic.fingerprint import VERSION, KnownTable, fingerprint
-from lineage_gql.ingest.sql.logic.values import digest_of
-from lineage_gql.ingest.sql.write import Unreadable
+from lineage_gql.sql.fingerprint.digest import VERSION, KnownTable, fingerprint
+from lineage_gql.sql.fingerprint.values import digest_of
+from lineage_gql.sql.write import Unreadable
 from tests.support.logic import changes, logic_of
 
 

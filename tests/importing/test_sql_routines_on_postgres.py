@@ -6,11 +6,11 @@ import asyncpg
 import pytest
 
 from lineage_gql import Settings
-from lineage_gql.ingest.sql.reader import Source
-from lineage_gql.ingest.sql.script import Script
+from lineage_gql.importers.sql.script import Script
 from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.entities import UNUSED
 from lineage_gql.model.kinds import Completeness
+from lineage_gql.sql.reader import Source
 
 TABLES = """CREATE TABLE s (a int, b int); CREATE TABLE u (c int, d int); CREATE TABLE t (x int, y int);
   INSERT INTO s VALUES (1, 2), (3, 4); INSERT INTO u VALUES (5, 6), (7, 8);"""

@@ -4,11 +4,11 @@ from itertools import product
 
 import pytest
 
-from lineage_gql.ingest.sql.dialects import dialect_named
-from lineage_gql.ingest.sql.query.failures import Failure
-from lineage_gql.ingest.sql.query.types.check import Typed, check_types
-from lineage_gql.ingest.sql.query.types.kinds import family
 from lineage_gql.model.names import TableName
+from lineage_gql.sql.dialects import dialect_named
+from lineage_gql.sql.query.failures import Failure
+from lineage_gql.sql.query.types.check import Typed, check_types
+from lineage_gql.sql.query.types.kinds import family
 from tests.support import sql_engines
 
 pytestmark = pytest.mark.slow

@@ -9,7 +9,7 @@ import duckdb
 import pytest
 
 from lineage_gql import Client
-from lineage_gql.collectors import engines
+from lineage_gql.importers.warehouse import engines
 from tests.support.api import severities
 from tests.support.cli import Cli
 from tests.support.postgres import run_sql

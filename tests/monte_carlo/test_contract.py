@@ -23,7 +23,7 @@ from graphql import (
 )
 from pycarlo import core as pycarlo
 
-from lineage_gql.schema.root import schema, schema_text
+from lineage_gql.server.graphql.root import schema, schema_text
 from tests.support.processes import ROOT
 
 MIRRORED = {

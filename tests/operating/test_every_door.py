@@ -8,7 +8,7 @@ from graphql import parse
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lineage_gql.schema.root import schema
+from lineage_gql.server.graphql.root import schema
 from tests.support.doors import ALLOWED, DOORS, OPERATIONS, PUBLIC, READ, ROUTES, furnish, knock, rule_for
 
 SECRET = "CONFIDENTIAL"

@@ -9,7 +9,7 @@ import asyncpg
 import pytest
 from graphql import build_schema, find_breaking_changes
 
-from lineage_gql.schema.root import schema
+from lineage_gql.server.graphql.root import schema
 from tests.support.api import Refused, places, severities
 from tests.support.history import changes, everything_about
 from tests.support.interface import interface

@@ -7,7 +7,7 @@ import sys
 from lineage_gql.cli import main
 
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["lineage_gql.server", "lineage_gql.cli"])
+_FORKS.set_forkserver_preload(["lineage_gql.server.serving", "lineage_gql.cli"])
 
 
 class ForkedCommand:

@@ -3,7 +3,7 @@
 import sqlglot
 from sqlglot import Dialect
 
-from lineage_gql.ingest.sql.logic.fingerprint import KnownTable, fingerprint
+from lineage_gql.sql.fingerprint.digest import KnownTable, fingerprint
 
 COLUMNS = {"t": ["id", "a", "b", "s"], "u": ["id", "a", "c"], "v": ["id", "d"]}
 

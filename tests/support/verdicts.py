@@ -1,7 +1,7 @@
 """Verdicts made by hand."""
 
+from lineage_gql.check.verdict import Change, ChangeKind, FailingTest, HitAsset, Verdict
 from lineage_gql.model.kinds import Severity
-from lineage_gql.review.verdict import Change, ChangeKind, FailingTest, HitAsset, Verdict
 
 RENAME = Change("db:s.stg_orders", "stg_orders", ChangeKind.COLUMN_RENAMED, "status", "state", "stg_orders.sql")
 TEST = FailingTest("test.shop.not_null", "not_null", "GENERIC", "names status", RENAME.asset, ["bob"], "tests.yml")

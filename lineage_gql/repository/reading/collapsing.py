@@ -7,7 +7,7 @@ from lineage_gql.graph.walk import Level
 from lineage_gql.model.kinds import Direction, EdgeType
 from lineage_gql.model.rules import RuleSet
 from lineage_gql.repository.reading.edges import Edges
-from lineage_gql.repository.reading.heading import Heading
+from lineage_gql.repository.reading.neighbours import Heading
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.rows import EdgeKey

@@ -12,8 +12,8 @@ from lineage_gql.model.entities import Node
 from lineage_gql.model.jobs import is_model_run, is_test_run
 from lineage_gql.model.kinds import Direction, EdgeType
 from lineage_gql.repository.reading.edges import Edges
-from lineage_gql.repository.reading.heading import Heading
 from lineage_gql.repository.reading.lineage import Walks
+from lineage_gql.repository.reading.neighbours import Heading
 from lineage_gql.repository.reading.nodes import Nodes
 
 

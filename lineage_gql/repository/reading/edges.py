@@ -7,8 +7,8 @@ from itertools import chain
 from lineage_gql.model.columnar import Groups, from_columns
 from lineage_gql.model.entities import ColumnMapping, Edge
 from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType
-from lineage_gql.repository.reading.heading import Heading, is_complete
 from lineage_gql.repository.reading.mappings import GIVEN_EDGES, IS_GIVEN, mappings_by_column
+from lineage_gql.repository.reading.neighbours import Heading, is_complete
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import EDGES

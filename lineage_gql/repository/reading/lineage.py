@@ -15,8 +15,8 @@ from lineage_gql.repository.lookup_keys import search_form, search_text
 from lineage_gql.repository.reading.collapsing import CollapsingHeading
 from lineage_gql.repository.reading.cuts import cut_warnings
 from lineage_gql.repository.reading.edges import Edges
-from lineage_gql.repository.reading.heading import Heading
 from lineage_gql.repository.reading.impact_warnings import collapsed_on_the_way
+from lineage_gql.repository.reading.neighbours import Heading
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.rows import EdgeKey, Provenance

@@ -10,7 +10,7 @@ from lineage_gql.repository.fact_values import may_hold_tagged_columns, parse_co
 from lineage_gql.repository.hints import unindexed
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.cuts import cut_warnings
-from lineage_gql.repository.reading.heading import is_complete
+from lineage_gql.repository.reading.neighbours import is_complete
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import EDGES, NODE_FACTS, NODES, live

@@ -1,0 +1,124 @@
+"""Why a model of the head would fail to build, where the base's did not."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from itertools import takewhile
+from types import MappingProxyType
+from typing import NamedTuple
+
+from lineage_gql.check.dbt.comparison import Comparison
+from lineage_gql.check.dbt.effects import Fate
+from lineage_gql.importers.dbt import building, models
+from lineage_gql.importers.dbt.artifacts import Entry
+from lineage_gql.importers.dbt.definitions import Definitions
+from lineage_gql.importers.dbt.models import ModelLineage
+from lineage_gql.model.entities import Column
+from lineage_gql.model.names import TableName
+from lineage_gql.sql.query.failures import Failure
+from lineage_gql.sql.query.types.check import Typed, check_types
+from lineage_gql.sql.query.types.kinds import family
+
+Lost = Mapping[str, Iterable[str]]  # the columns that each entry loses, by unique_id
+
+_NONE_LOST: Lost = MappingProxyType({})
+_RENAME_REPEATS = ("duckdb", "sqlite")  # where others refuse a table with two columns of one name
+
+
+class Retyping(NamedTuple):
+    clashes: list[Failure]  # that the base did not have
+    new_types: dict[str, str]
+    across_families: set[str]  # the columns that go from numbers to text, say
+
+
+def lineage_of(model: Entry, definitions: Definitions, lost: Lost = _NONE_LOST) -> ModelLineage:
+    """Trace a model against the columns that its sources have in its own version, and any that they are to keep."""
+    teach_parents(model, definitions, lost)
+    return models.resolve(model, definitions.tables)
+
+
+def teach_parents(reader: Entry, definitions: Definitions, lost: Lost = _NONE_LOST) -> None:
+    for parent in definitions.tables.parents(reader):
+        names = definitions.of(parent).names
+        kept = dict.fromkeys([*names, *lost.get(parent.unique_id, ())]) if names else {}
+        definitions.tables.learn(parent, list(map(Column, kept)))
+
+
+def binding_failures(comparison: Comparison, model: Entry, lineage: ModelLineage) -> list[Failure]:
+    """Return the names and shapes that an engine would refuse."""
+    failures = [failure for failure in lineage.failures if not _may_be_unlisted(comparison, model, failure)]
+    parents = [comparison.fates[key] for key in model.depends_on.nodes if key in comparison.fates]
+    is_explained = all(any(failure.column in parent.lost for parent in parents) for failure in failures)
+    if not is_explained and (old := comparison.old(model)) and old.has_sql:
+        comparison.before(model)
+        known = {failure.message for failure in lineage_of(old, comparison.base.definitions).failures}
+        return [failure for failure in failures if failure.message not in known]
+    return failures
+
+
+def _may_be_unlisted(comparison: Comparison, model: Entry, failure: Failure) -> bool:
+    """Say whether the head itself vouches for a column that the base's catalog lacks, as of a source that has grown."""
+    definitions, column = comparison.head.definitions, failure.column or ""
+    holders = set(comparison.unlisted_columns.get(column, ()))
+    for entry in takewhile(lambda entry: entry is not model, comparison.in_order) if holders else ():
+        if entry.has_sql and (parents := holders.intersection(entry.depends_on.nodes)):
+            by_table = lineage_of(entry, definitions, {parent: [column] for parent in parents}).mappings
+            if any(mapping.destination_column == column for mappings in by_table.values() for mapping in mappings):
+                holders.add(entry.unique_id)
+    read = filter(None, (definitions.meant_by(table, model) for table in failure.tables))
+    return any(entry.unique_id in holders for entry in read)
+
+
+def shape_failures(comparison: Comparison, model: Entry, fate: Fate) -> Iterator[str]:
+    """Yield the reasons why dbt itself refuses the model's columns."""
+    old, names = comparison.old(model), comparison.after(model).names
+    if needed := sorted(building.named_in_settings(model).intersection(fate.lost)):
+        yield f"loses {needed[0]}, which its settings name"
+    if old and old.materialized == model.materialized == "incremental":
+        policy = model.config.get("on_schema_change") or "ignore"
+        if (fate.lost and policy in ("ignore", "fail")) or (fate.gained and policy == "fail"):
+            yield "is incremental and its columns change, so it fails until a full refresh"
+    if names is None:
+        return
+    repeated = [name for name, count in Counter(names).items() if count > 1]
+    was_repeated = old and old.has_sql and len(set(before := comparison.before(model).names or ())) < len(before)
+    allows_repeats = model.is_ephemeral or comparison.artifacts.manifest.metadata.adapter_type in _RENAME_REPEATS
+    if repeated and not (was_repeated or allows_repeats):
+        yield f"has two columns called {repeated[0]}"
+    if model.has_enforced_contract and model.columns:
+        promised = {column.name.lower() for column in model.columns.values() if "." not in column.name}
+        if differing := sorted(promised.symmetric_difference(names)):
+            yield f"its columns and its enforced contract differ in {', '.join(differing)}"
+
+
+def compare_types(comparison: Comparison, model: Entry) -> Retyping:
+    """Work out the types in both versions, and return what is new in the head."""
+    head, old = comparison.head.definitions, comparison.old(model)
+    after = _typed(model, head, lambda entry: comparison.fates.get(entry.unique_id, Fate()).new_types)
+    if not (old and old.has_sql) or comparison.before(model).fault:
+        return Retyping(after.clashes, {}, set())
+    before = _typed(old, comparison.base.definitions, lambda entry: {})
+    known = {clash.message for clash in before.clashes}
+    former_names, dialect = head.former_names.get(model.unique_id, {}), head.tables.dialect
+    listed = {column.name: column.type for column in comparison.before(model).columns}
+    retyping = Retyping([clash for clash in after.clashes if clash.message not in known], {}, set())
+    for name, new_type in after.columns.items():
+        old_name = former_names.get(name, name)
+        families = {family(before.columns.get(old_name) or listed.get(old_name), dialect), family(new_type, dialect)}
+        if len(families - {None}) > 1:
+            retyping.across_families.add(name)
+        # An inferred size is a guess, so within a family it is compared only with another guess.
+        if name in retyping.across_families or before.columns.get(old_name, new_type) != new_type:
+            retyping.new_types[name] = new_type
+    return retyping
+
+
+def _typed(model: Entry, definitions: Definitions, new_types: Callable[[Entry], Mapping[str, str]]) -> Typed:
+    def types_of(table: TableName) -> Mapping[str, str | None] | None:
+        entry = definitions.meant_by(table, model)
+        if entry is None or definitions.of(entry).names is None:
+            return None
+        types = {column.name: column.cast or column.type for column in definitions.of(entry).columns}
+        return {**types, **new_types(entry)}
+
+    tables = definitions.tables
+    return tables.within_limits(model, lambda: check_types(tables.query(model), tables.dialect, types_of))

@@ -1,0 +1,1 @@
+"""The subcommands. Each is loaded only when it is run."""

@@ -1,0 +1,150 @@
+"""A verdict as one comment on a pull request."""
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import TypeVar
+
+from lineage_gql.check.verdict import Change, ChangeKind, FailingTest, HitAsset, Verdict
+from lineage_gql.cli.output.diagrams import as_mermaid
+from lineage_gql.cli.output.markdown import (
+    Section,
+    code,
+    document,
+    escaped,
+    fit,
+    left_out,
+    paragraphs,
+    shortened,
+    table,
+)
+from lineage_gql.cli.output.messages import NO_OWNER
+from lineage_gql.cli.output.verdicts.graph import small_graph
+from lineage_gql.cli.output.verdicts.selector import rebuild_command
+from lineage_gql.cli.output.verdicts.wording import all_warnings, describe, is_empty, summary
+from lineage_gql.cli.terminal import counted
+from lineage_gql.model.kinds import Severity
+from lineage_gql.model.text import plain
+
+_MOST_UNFOLDED = 15  # items of a section
+_MOST_DRAWN = 12  # assets
+_LONGEST_LABEL = 60
+_LONGEST_NAME = 200
+_LONGEST_PROSE = 1_000
+
+Item = TypeVar("Item")
+Hit = HitAsset | FailingTest
+
+
+def verdict_comment(verdict: Verdict, max_length: int) -> str:
+    """Write a comment that fits a length, and whose first lines count everything however much is cut."""
+    broken: list[Hit] = [asset for asset in verdict.assets if asset.severity is Severity.BREAKING]
+    unbroken = [asset for asset in verdict.assets if asset.severity is not Severity.BREAKING]
+    top = paragraphs(f"### {_headline(verdict, len(broken))}", f"{summary(verdict)}.")
+    most_important_first = [
+        _listing("What breaks", "breaking item", [*broken, *verdict.tests], _breaking_table),
+        _listing("Warnings", "warning", all_warnings(verdict), _warning_list),
+        _listing("Changes", "change", verdict.changes, _change_table),
+        _rebuild_section(verdict.rebuild),
+        _unbroken_section(unbroken),
+        _graph_section(verdict),
+    ]
+    breaks, warnings, changes, rebuild, rest, graph = fit(most_important_first, max_length - len(f"{top}\n\n"))
+    return document([top, changes, breaks, rest, warnings, graph, rebuild])
+
+
+def _headline(verdict: Verdict, broken: int) -> str:
+    if broken or verdict.tests:
+        counts = {"asset": broken, "test": len(verdict.tests)}
+        casualties = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+        return f"❌ This change breaks {'at least ' if verdict.truncated else ''}{casualties}"
+    if verdict.truncated:
+        return "⚠️ The check was cut short, so this change may break something"
+    is_doubtful = (
+        verdict.warnings
+        or any(asset.severity is Severity.POSSIBLE for asset in verdict.assets)
+        or any(change.kind is ChangeKind.UNKNOWN for change in verdict.changes)
+    )
+    if is_doubtful:
+        return "⚠️ Nothing is known to break, but not everything could be checked"
+    if verdict.assets:
+        return f"🟡 This change breaks nothing, and affects {counted(len(verdict.assets), 'asset')}"
+    return "✅ No model or table changes" if is_empty(verdict) else "✅ This change breaks nothing"
+
+
+def _listing(title: str, noun: str, items: Sequence[Item], lay_out: Callable[[Sequence[Item]], str]) -> Section:
+    """Show the first few items under a title, and fold the others away."""
+
+    def write(shown: int) -> str:
+        first, more = items[: min(shown, _MOST_UNFOLDED)], items[_MOST_UNFOLDED:shown]
+        folded = _folded(f"{len(more):,} more", lay_out(more))
+        return paragraphs(f"#### {title}", lay_out(first), folded, left_out(len(items) - shown, noun)) if items else ""
+
+    return Section(len(items), write)
+
+
+def _folded(caption: str, body: str) -> str:
+    return paragraphs(f"<details><summary>{caption}</summary>", body, "</details>") if body else ""
+
+
+def _change_table(changes: Sequence[Change]) -> str:
+    rows = [(_name(change.name), describe(change, _name, _prose), _name(change.file)) for change in changes]
+    return table(("Asset", "Change", "File"), rows)
+
+
+def _breaking_table(broken: Sequence[Hit]) -> str:
+    """Name each owner once, beside the first of their rows."""
+    rows = []
+    by_owner = sorted(broken, key=lambda hit: (not hit.owners, sorted(hit.owners)))
+    for owners, hits in groupby(by_owner, key=_owners):
+        for place, hit in enumerate(hits):
+            rows.append(("" if place else owners or NO_OWNER, _subject(hit), _prose(hit.reason), _name(hit.file)))
+    return table(("Owner", "Breaks", "Why", "File"), rows)
+
+
+def _unbroken_section(assets: Sequence[HitAsset]) -> Section:
+    def write(shown: int) -> str:
+        rows = [(a.severity.name, _subject(a), _owners(a), _prose(a.reason)) for a in assets[:shown]]
+        listed = table(("Severity", "Asset", "Owner", "Why"), rows)
+        caption = f"Affected, or possibly affected: {counted(len(assets), 'asset')}"
+        return paragraphs(_folded(caption, listed), left_out(len(assets) - shown, "affected or possible asset"))
+
+    return Section(len(assets), write, foretaste=0)
+
+
+def _warning_list(warnings: Sequence[str]) -> str:
+    # The sign comes first, so that a warning cannot begin a list or a rule of its own.
+    return "\n".join(f"- ⚠️ {_prose(warning)}" for warning in warnings)
+
+
+def _graph_section(verdict: Verdict) -> Section:
+    labels, arrows = small_graph(verdict, _MOST_DRAWN)
+    diagram = as_mermaid({key: shortened(label, _LONGEST_LABEL) for key, label in labels.items()}, arrows)
+    is_partial = len(verdict.assets) > _MOST_DRAWN
+    caption = f"_The graph shows the worst {_MOST_DRAWN} of {len(verdict.assets):,} assets._" if is_partial else ""
+    return _whole_or_not("the graph", paragraphs(f"```mermaid\n{diagram}\n```", caption) if arrows else "")
+
+
+def _rebuild_section(names: Sequence[str]) -> Section:
+    block = f"#### To rebuild\n\n```sh\n{plain(rebuild_command(names))}\n```"
+    return _whole_or_not("the dbt selector, which `--format json` has", block if names else "")
+
+
+def _whole_or_not(what: str, block: str) -> Section:
+    """Make a section of something that would mislead in part."""
+    return Section(1, lambda shown: block if shown or not block else f"_Left out for length: {what}._")
+
+
+def _subject(hit: Hit) -> str:
+    return f"{_name(hit.name)} ({'test' if isinstance(hit, FailingTest) else _prose(hit.object_type)})"
+
+
+def _owners(hit: Hit) -> str:
+    return _name(", ".join(sorted(hit.owners)))
+
+
+def _name(text: str | None) -> str:
+    return code(shortened(text or "", _LONGEST_NAME))
+
+
+def _prose(text: str) -> str:
+    return escaped(shortened(text, _LONGEST_PROSE))

@@ -1,1 +1,0 @@
-"""Read a live warehouse, and hand what it holds to `ingest/`."""

@@ -1,0 +1,69 @@
+"""Lineage from a job's facet `sql`, for an event that has no column lineage of its own."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from typing import Any
+
+from lineage_gql.errors import LineageError
+from lineage_gql.importers.openlineage.events import Entity, Event
+from lineage_gql.importers.openlineage.flows import Flow
+from lineage_gql.importers.openlineage.naming import scheme_of
+from lineage_gql.importers.sql.script import Script
+from lineage_gql.model.batch import EdgeWrite, NodeRef
+from lineage_gql.model.kinds import Completeness
+from lineage_gql.model.names import TableName
+from lineage_gql.settings import Settings
+from lineage_gql.sql.dialects import known_name
+from lineage_gql.sql.reader import Source
+
+
+def carries_sql(document: Any) -> bool:
+    """Say whether an event that has not been validated yet has the facet `sql`."""
+    for key in ("job", "facets", "sql"):
+        document = document.get(key) if isinstance(document, dict) else None
+    return document is not None
+
+
+def flows_in_sql(
+    event: Event, datasets: Mapping[NodeRef, Entity], settings: Settings
+) -> tuple[dict[NodeRef, Flow], list[str]]:
+    """Return the lineage of each table that the SQL writes, and warnings. `datasets` has the outputs first."""
+    if not (event.job and event.job.facets.sql) or any(output.facets.column_lineage for output in event.outputs):
+        return {}, []
+    sql, label = event.job.facets.sql, f"the SQL of {event.job.name}"
+    tables = {ref: dataset for ref, dataset in datasets.items() if ref.object_type == "table"}
+    if not sql.query.strip():
+        return {}, []
+    if not tables:
+        return {}, [f"{label}: not read: the event names no table, so nothing says which warehouse it ran in"]
+    home, dataset = next(iter(tables.items()))
+    database, schema, _ = TableName.parse(home.object_id)
+    target = home.object_id if len(event.outputs) == 1 and not event.inputs else None
+    dialect = known_name(sql.dialect) or known_name(scheme_of(dataset))
+    by_short_name = {TableName.parse(ref.object_id).short: ref for ref in reversed(tables)}
+
+    def node_of(ref: NodeRef) -> NodeRef:
+        """Prefer the event's own name for a table, where the SQL has the same or leaves the database out."""
+        name = TableName.parse(ref.object_id)
+        if ref in tables or ref.resource != home.resource or name.database not in (None, database):
+            return ref
+        return by_short_name.get(name.short, ref)
+
+    try:
+        script = Script([Source(sql.query, label, database, schema, target)], dialect, home.resource, settings)
+    except LineageError as error:  # the rest of the event is still good
+        return {}, [f"not read: {error}"]
+    schemas = {ref: datasets[node_of(ref)].facets.schema_facet for ref in script.tables() if node_of(ref) in datasets}
+    columns = {ref: [field.name for field in found.fields] for ref, found in schemas.items() if found and found.fields}
+    extracted = script.extract(columns, as_events=True)
+    edges: dict[NodeRef, list[EdgeWrite]] = defaultdict(list)
+    for edge in (edge for batch in extracted.batches for edge in batch.edges):
+        edges[node_of(edge.destination)].append(edge._replace(source=node_of(edge.source)))
+    return {ref: _flow(found, not script.unread) for ref, found in edges.items()}, extracted.warnings
+
+
+def _flow(edges: list[EdgeWrite], is_all_read: bool) -> Flow:
+    is_complete = is_all_read and all(edge.completeness is Completeness.COMPLETE for edge in edges)
+    mapped = [(edge.source, mapping) for edge in edges for mapping in edge.columns or ()]
+    unmapped = [(edge.source, None) for edge in edges if not edge.columns]
+    return Flow([*mapped, *unmapped], Completeness.COMPLETE if is_complete else Completeness.PARTIAL)

@@ -1,0 +1,90 @@
+"""Jobs and datasets as nodes, with what their facets say of them."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from lineage_gql.importers.openlineage import dbt_jobs
+from lineage_gql.importers.openlineage.events import Entity, Identity, SchemaField
+from lineage_gql.importers.openlineage.naming import dataset_ref, former_refs, has_partitions, scheme_of
+from lineage_gql.model.batch import NodeRef, NodeWrite
+from lineage_gql.model.entities import Column, Property
+from lineage_gql.model.kinds import Detail
+
+_DETAILS_OF_FACETS = {
+    "columnLineage": [Detail.MAPPINGS],
+    "documentation": [Detail.DESCRIPTION],
+    "lineage": [Detail.MAPPINGS],
+    "ownership": [Detail.OWNERS],
+    "schema": [Detail.COLUMNS],
+    "tags": [Detail.PROPERTIES, Detail.COLUMN_NOTES],
+}
+
+
+def described(node: NodeWrite, entity: Entity) -> NodeWrite:
+    facets = entity.facets
+    schema, ownership, documentation = facets.schema_facet, facets.ownership, facets.documentation
+    return replace(
+        node,
+        columns=list(_columns(schema.fields)) if schema else None,
+        owners=[owner.name for owner in ownership.owners if owner.name.strip()] if ownership else None,
+        description=documentation.description if documentation else None,
+        table_type=dbt_jobs.table_type(entity) or node.table_type,
+        properties=_properties(entity),
+        explained_columns=list(facets.column_lineage.fields) if facets.column_lineage else None,
+        column_notes=_tagged_columns(entity),
+        forgets=[detail for facet in facets.deleted for detail in _DETAILS_OF_FACETS.get(facet, ())],
+    )
+
+
+def named(dataset: Identity, is_table: bool = False) -> NodeWrite:
+    """Return a dataset's node, with the other names that it answers to or may be stored under."""
+    ref, formerly = dataset_ref(dataset, is_table), former_refs(dataset, is_table)
+    is_respelt = ref.object_type == "table" and any(former.object_type == "file" for former in formerly)
+    return NodeWrite(
+        ref,
+        name=dataset.name.rpartition("/")[2] if scheme_of(dataset) == "inmemory" else None,
+        aliases=[dataset.name] if is_respelt else None,
+        formerly=formerly,
+        has_partitions=has_partitions(dataset, ref),
+    )
+
+
+def dataset_nodes(dataset: Entity, is_input: bool) -> list[NodeWrite]:
+    """Return a dataset's node, which goes by its table's name where it has one, and then its other names."""
+    own = named(dataset)
+    links = [named(link, link.type.upper() == "TABLE") for link in dataset.facets.symlinks.identifiers]
+    if own.ref.object_type == "topic":  # Flink links it to a table name that is only the job's own
+        links = []
+    main = next((node for node in [own, *links] if node.ref.object_type == "table"), own)
+    others = [replace(node, same_as=main.ref) for node in [own, *links] if node.ref != main.ref]
+    return [described(_typed(main, dataset, is_input), dataset), *others]
+
+
+def _typed(node: NodeWrite, dataset: Entity, is_input: bool) -> NodeWrite:
+    facet = dataset.facets.dataset_type
+    if facet.is_view:
+        ref = NodeRef(node.ref.resource, "view", node.ref.object_id) if node.ref.object_type == "table" else node.ref
+        return replace(node, ref=ref, table_type="view")
+    # A reader may take a view for a table, so only the writer's word undoes one.
+    is_stored = facet.dataset_type.upper() in ("TABLE", "VIEW") and not is_input
+    return replace(node, table_type="table") if is_stored or "datasetType" in dataset.facets.deleted else node
+
+
+def _columns(fields: Sequence[SchemaField], prefix: str = "") -> Iterator[Column]:
+    for field in fields:
+        if field.name.strip():
+            yield Column(prefix + field.name, field.type, field.description)
+            yield from _columns(field.fields, f"{prefix}{field.name}.")
+
+
+def _properties(entity: Entity) -> list[Property]:
+    return [Property(tag.key, tag.text) for tag in entity.facets.tags.named if not tag.field.strip()]
+
+
+def _tagged_columns(entity: Entity) -> list[Column] | None:
+    tags = defaultdict(list)
+    for tag in entity.facets.tags.named:
+        if tag.field.strip():
+            tags[tag.field].append(tag.key if tag.text in ("", "true") else f"{tag.key}={tag.text}")
+    return [Column(name, tags=tuple(found)) for name, found in tags.items()] if entity.facets.tags.named else None

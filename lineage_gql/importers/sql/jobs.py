@@ -1,0 +1,28 @@
+"""A script's whole analysis as one call, which a worker process can make."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+from lineage_gql.importers.extracted import Extracted
+from lineage_gql.importers.query_logs.log import QueryLog
+from lineage_gql.importers.sql.script import Script
+from lineage_gql.model.batch import Lifetime, NodeRef
+
+LookUp = Callable[[Sequence[NodeRef]], Mapping[NodeRef, Sequence[str]]]  # the stored columns of these tables
+
+
+class Analysed(NamedTuple):
+    extracted: Extracted
+    unread: int  # how many of the sources have a statement that was not understood
+
+
+def analyse_logs(look_up: LookUp, read: Callable[[], QueryLog], producer: str) -> Analysed:
+    log = read()
+    return Analysed(log.extract(look_up(log.tables()), producer, Lifetime.PERMANENT), log.unread)
+
+
+def analyse_script(look_up: LookUp, read: Callable[[], Script], expire_at: int | None) -> Extracted:
+    script = read()
+    extracted = script.extract(look_up(script.tables()), expire_at=expire_at, is_custom=True)
+    extracted.warnings += script.bare_query_warnings("targetTable")
+    return extracted

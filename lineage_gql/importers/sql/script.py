@@ -1,0 +1,219 @@
+"""Scripts of SQL statements as batches. Parse first, so that the caller can look up the tables' columns."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from sqlglot import exp
+from sqlglot.errors import ErrorLevel
+
+from lineage_gql.errors import BadInput, LimitExceeded
+from lineage_gql.importers.extracted import Extracted
+from lineage_gql.importers.openlineage.events import Identity
+from lineage_gql.importers.openlineage.naming import dataset_ref
+from lineage_gql.mcon import RELATION_TYPES
+from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
+from lineage_gql.model.entities import Column, distinct_mappings
+from lineage_gql.model.kinds import Completeness, LineageOrigin
+from lineage_gql.model.names import TableName
+from lineage_gql.model.text import check_text
+from lineage_gql.settings import Settings
+from lineage_gql.sql.catalog import Definition
+from lineage_gql.sql.dialects import dialect_named
+from lineage_gql.sql.feeds import Feed, Feeds
+from lineage_gql.sql.limits import PastLimit, StatementLimit
+from lineage_gql.sql.locations import LOCAL, Location, is_place
+from lineage_gql.sql.reader import Reader, Source
+from lineage_gql.sql.salvage import without_columns
+from lineage_gql.sql.syntax import table_name
+from lineage_gql.sql.tracker import Tracker
+from lineage_gql.sql.write import Effect, Statement, Unreadable
+
+
+class Script:
+    def __init__(
+        self,
+        sources: Iterable[Source],
+        dialect: str | None,
+        resource: ResourceRef,
+        settings: Settings,
+        variables: Mapping[str, str] | None = None,
+        skip_oversized: bool = False,
+    ) -> None:
+        """Read the sources. One over the size limit is refused, or with `skip_oversized` is counted as unread."""
+        self._dialect = dialect_named(dialect)
+        self._resource = resource
+        self._settings = settings
+        self._stand_ins: dict[NodeRef, TableName] = {}
+        reader = Reader(self._dialect, variables or {}, settings.max_sql_bytes)
+        for source in sources:
+            size = len(source.text.encode(errors="replace"))
+            try:
+                settings.enforce("max_sql_bytes", size, "bytes", source.label or "sql")
+            except LimitExceeded as error:
+                if not skip_oversized:
+                    raise
+                reader.recorder.give_up(source.label, source.label, Unreadable(error.cause))
+            else:
+                reader.read(self._with_stand_in(source))
+        self._assets = {table: ref for ref, table in self._stand_ins.items()}
+        self._recorder = reader.recorder
+        self._statements = self._recorder.finish()
+        self.warnings = self._recorder.warnings
+        self.unread = self._recorder.unread
+
+    def _with_stand_in(self, source: Source) -> Source:
+        """Give a target that is no table a table's name, which no SQL can spell, for as long as it is analysed."""
+        if not (source.target and source.target_type) or source.target_type.lower() in RELATION_TYPES:
+            return source._replace(target_type=None)
+        ref = NodeRef.of(self._resource, source.target_type, source.target)
+        ref.check(self._settings)
+        stand_in = self._stand_ins.setdefault(ref, TableName("\1", "asset", str(len(self._stand_ins))))
+        return source._replace(target=stand_in.object_id)
+
+    @property
+    def has_writes(self) -> bool:
+        """Tell whether any statement that was read writes or drops a table."""
+        return any(not statement.write.is_temporary for statement in self._statements)
+
+    def tables(self) -> list[NodeRef]:
+        """Every relation that the statements may mean."""
+        names = (
+            table_name(table, default)
+            for _, _, default, write in self._statements
+            for table in [write.target, write.like, *(write.query.find_all(exp.Table) if write.query else ())]
+            if table and table.name
+        )
+        refs = (self._ref(name) for name in dict.fromkeys(names) if not (is_place(name) or name in self._assets))
+        return [ref for ref in refs if self._fault_in(NodeWrite(ref)) is None]
+
+    def extract(
+        self,
+        stored_columns: Mapping[NodeRef, Sequence[str]],
+        producer: str = "sql",
+        expire_at: int | None = None,
+        is_custom: bool = False,
+        as_events: bool = False,
+    ) -> Extracted:
+        """A table's definition is a snapshot, so that its last one holds. Other statements add up.
+
+        With `as_events` they all do, for logs, which come in no sure order.
+        """
+        tracker = Tracker(self._dialect, lambda table: stored_columns.get(self._ref(table)), as_events)
+        defining_sql = {} if as_events else self._defining_sql()  # first, since tracing may rewrite a query
+        tracker.foresee_places(self._statements)
+        for statement in self._statements:
+            try:
+                doubts = _track(statement, tracker)
+            except Exception as error:  # sqlglot's optimizer raises more than its own errors on odd SQL
+                self._recorder.give_up(statement.place, statement.label, error)
+            else:
+                self.warnings += [f"{statement.place}: column lineage is incomplete: {d}" for d in doubts[:1]]
+
+        catalog = tracker.catalog
+        catalog.finish()
+
+        def batch(name: str, nodes: list[NodeWrite], feeds: Mapping[TableName, Feeds]) -> Batch:
+            edges = [self._edge(s, t, feed, expire_at) for t, sources in feeds.items() for s, feed in sources.items()]
+            usable = [n for n in nodes if self._is_usable(n)], [e for e in edges if self._is_usable(e)]
+            return Batch(name, *usable, Lifetime.PERMANENT, is_custom, accumulate=True)
+
+        batches, described = [], []
+        for target, definition in (catalog.declarations | catalog.definitions).items():
+            node = self._node(target, definition, expire_at)
+            if as_events or target not in catalog.definitions:
+                described.append(node)
+                continue
+            subject = f"{node.ref.object_type}++{node.ref.object_id}" if target in self._assets else target.object_id
+            name = f"{producer}:{self._resource.label}:{subject}"
+            snapshot = batch(name, [replace(node, sql=defining_sql.get(target))], {target: definition.feeds})
+            batches.append(replace(snapshot, replace=True, scope=self._resource))
+        dropped = self._surely_dropped(catalog.dropped)
+        refilled = {target: catalog.additions.pop(target, {}) for target in dropped}
+        batches.append(batch(producer, described, catalog.additions))
+        batches.append(replace(batch(producer, [], refilled), accumulate=False, dropped=list(map(self._ref, dropped))))
+        notes = [f"writes to a table: {len(self._statements):,}"]
+        return Extracted([batch for batch in batches if batch.size], notes, list(dict.fromkeys(self.warnings)))
+
+    def _defining_sql(self) -> dict[TableName, str]:
+        """Return the query of each table's last definition, laid out afresh so that only its meaning can differ."""
+        queries = {}
+        for _, _, default, write in self._statements:
+            if write.effect is Effect.DEFINES and write.query and not write.is_temporary:
+                with suppress(Exception):  # sqlglot cannot write all that it reads
+                    sql = write.query.sql(
+                        self._dialect, pretty=True, comments=False, unsupported_level=ErrorLevel.IGNORE
+                    )
+                    check_text(sql, "sql")
+                    queries[table_name(write.target, default)] = sql
+        return queries
+
+    def _surely_dropped(self, dropped: set[TableName]) -> list[TableName]:
+        """Leave out the tables that a statement which was not read, in the same source, may have made again."""
+        sure = {
+            table_name(statement.write.target, statement.default): statement.label not in self.unread
+            for statement in self._statements
+            if statement.write.effect is Effect.DROPS
+        }
+        return [
+            table for table in sure if sure[table] and table in dropped and self._is_usable(NodeWrite(self._ref(table)))
+        ]
+
+    def bare_query_warnings(self, option: str) -> list[str]:
+        return [
+            f"{place}: a SELECT writes no table; name the one it defines with {option}"
+            for place in self._recorder.bare_queries
+        ]
+
+    def _ref(self, table: TableName) -> NodeRef:
+        if table in self._assets:
+            return self._assets[table]
+        if is_place(table):
+            return place_ref(table, self._resource)
+        return NodeRef.of(self._resource, "table", table.object_id)
+
+    def _node(self, table: TableName, definition: Definition, expire_at: int | None) -> NodeWrite:
+        ref, table_type = self._ref(table), None if is_place(table) else definition.table_type
+        columns = [Column(name) for name in definition.columns] if definition.columns else None
+        ref = ref._replace(object_type="view") if table_type == "view" else ref
+        return NodeWrite(ref, expire_at=expire_at, columns=columns, table_type=table_type)
+
+    def _edge(self, source: TableName, target: TableName, feed: Feed, expire_at: int | None) -> EdgeWrite:
+        return EdgeWrite(
+            self._ref(source),
+            self._ref(target),
+            expire_at=expire_at,
+            columns=distinct_mappings(feed.mappings),
+            completeness=Completeness.COMPLETE if feed.is_complete else Completeness.PARTIAL,
+            origin=LineageOrigin.QUERY_ANALYSIS,
+        )
+
+    def _fault_in(self, write: NodeWrite | EdgeWrite) -> BadInput | None:
+        try:
+            write.check(self._settings) if isinstance(write, NodeWrite) else write.check(self._settings, set())
+        except BadInput as error:
+            return error
+        return None
+
+    def _is_usable(self, write: NodeWrite | EdgeWrite) -> bool:
+        if fault := self._fault_in(write):
+            self.warnings.append(f"a name in the SQL cannot be stored: {fault}")
+        return fault is None
+
+
+def _track(statement: Statement, tracker: Tracker) -> list[str]:
+    """Enter a statement in the tracker, and return its doubts. Of one that is past a limit, enter the tables alone."""
+    try:
+        with StatementLimit(f"trace {statement.place}"):
+            return tracker.take(statement.write, statement.default)
+    except PastLimit:
+        if statement.write.query:
+            tracker.take(without_columns(statement.write), statement.default)
+        raise
+
+
+def place_ref(name: TableName, warehouse: ResourceRef) -> NodeRef:
+    """Return the node of a location or a stage."""
+    if isinstance(name, Location):
+        return dataset_ref(Identity(namespace=name.database or LOCAL, name=name.table))
+    return NodeRef(warehouse, "stage", "@" + name._replace(table=name.table.removeprefix("@")).dotted)

@@ -1,0 +1,86 @@
+"""The ASGI application: routes, middleware and lifespan."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from starlette.applications import Starlette
+from starlette.exceptions import HTTPException
+from starlette.middleware import Middleware
+from starlette.middleware.cors import CORSMiddleware
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from lineage_gql.errors import BadInput, LineageError, NotFound
+from lineage_gql.importers.openlineage.repeats import KnownEvents
+from lineage_gql.model.times import Clock, system_clock
+from lineage_gql.repository import Database
+from lineage_gql.server import rest, web
+from lineage_gql.server.graphql.endpoint import graphql_endpoint
+from lineage_gql.server.observing import Metrics, Observe
+from lineage_gql.server.rest.spooling import OpenDumps
+from lineage_gql.server.sql_workers.analyst import turns_at_workers
+from lineage_gql.server.transport import error_response, json_response
+from lineage_gql.server.uploads import Uploads
+from lineage_gql.settings import Settings
+from lineage_gql.threads import Threads
+
+
+def create_app(settings: Settings | None = None, *, clock: Clock = system_clock) -> Starlette:
+    """The whole server. Its lifespan opens and migrates the database, so whatever hosts it must run that.
+
+    Without `settings`, they come from the LINEAGE_GQL_* variables. `clock` tells the time for expiry.
+    """
+    settings = settings or Settings.from_environment()
+
+    @asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+        async with Database(settings, clock) as database:
+            app.state.database = database
+            app.state.open_dumps = OpenDumps(settings)
+            app.state.known_events = KnownEvents()
+            app.state.uploads = Uploads(settings)
+            app.state.threads = Threads(settings)
+            app.state.turns_at_workers = turns_at_workers(settings)
+            purge = asyncio.create_task(database.purge_forever())
+            try:
+                yield
+            finally:
+                purge.cancel()
+                with suppress(asyncio.CancelledError):
+                    await purge
+                app.state.threads.close()
+                app.state.database = None
+
+    metrics = Metrics()
+    middleware = [Middleware(Observe, metrics), Middleware(GZipMiddleware, minimum_size=16_384, compresslevel=1)]
+    if settings.cors_origins:
+        origins, methods = settings.cors_origins, ["GET", "POST"]
+        middleware.append(Middleware(CORSMiddleware, origins, methods, ["*"], expose_headers=["X-Truncated"]))
+    return Starlette(
+        routes=[
+            Route("/graphql", _graphql, methods=["GET", "POST"]),
+            Route("/metrics", metrics.endpoint),
+            *rest.routes,
+            *web.routes,
+        ],
+        middleware=middleware,
+        exception_handlers={LineageError: _refuse, HTTPException: _refuse, Exception: _refuse},
+        lifespan=lifespan,
+    )
+
+
+async def _graphql(request: Request) -> Response:
+    if request.method != "POST" and "query" not in request.query_params:
+        return web.page("graphiql")
+    return await graphql_endpoint(request)
+
+
+async def _refuse(request: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        message = f"{error.detail}: {request.method} {request.url.path}"
+        code = NotFound.code if error.status_code == NotFound.status else BadInput.code
+        return json_response({"message": message, "code": code}, error.status_code, error.headers)
+    return error_response(error if isinstance(error, LineageError) else LineageError("internal error"))

@@ -1,0 +1,157 @@
+"""Corrections that last: rules, and removing a whole producer or resource."""
+
+from operator import attrgetter
+from typing import Annotated, Any
+
+import strawberry
+
+from lineage_gql import mcon
+from lineage_gql.errors import BadInput
+from lineage_gql.model.kinds import RuleKind
+from lineage_gql.model.rules import Identity, Rule, Terms
+from lineage_gql.repository import Repository
+from lineage_gql.repository.producers import Producer
+from lineage_gql.repository.rules import SavedRule
+from lineage_gql.repository.writing.wiping import Removed
+from lineage_gql.server.graphql.arguments import ASSET, DryRun
+from lineage_gql.server.graphql.context import Info
+from lineage_gql.server.graphql.declare import about, derived, described, optional, resolver
+from lineage_gql.server.graphql.history import NamedLineage
+from lineage_gql.server.graphql.scalars import UUID, DateTime
+
+REASON, AUTHOR = "Why it is there.", "The id of the key that wrote it, or whoever did so without a key."
+
+
+def term(name: str, description: str) -> Any:
+    return derived(attrgetter(f"terms.{name}"), description)
+
+
+@strawberry.type(description="An end of a blocked edge.")
+class LineageRuleEnd:
+    resource_id: UUID = described("Its resource.")
+    object_type: str = described("Its type; `table` for any relation.")
+    object_id: str = described("Its id.")
+
+
+@strawberry.type(description="A correction that outlives every import.")
+class LineageRule:
+    uuid: UUID = described("Its id.")
+    kind: RuleKind = term("kind", "What it does.")
+    summary: str = term("summary", "What it does, in words.")
+    resource_id: UUID | None = term("resource", "The resource that it acts in. Null: all of them.")
+    pattern: str | None = term("pattern", "Searched for in an objectId.")
+    project_regexp: str | None = term("project_pattern", "Searched for in a relation's database.")
+    dataset_regexp: str | None = term("dataset_pattern", "Searched for in a relation's schema.")
+    table_regexp: str | None = term("table_pattern", "Searched for in a relation's bare name.")
+    replacement: str | None = term("replacement", "What a RENAME puts in the place of each match.")
+    case_insensitive: bool = term("ignores_case", "Whether it ignores letter case. In a relation's id it always does.")
+    source: LineageRuleEnd | None = term("source", "The upstream end of a blocked edge.")
+    destination: LineageRuleEnd | None = term("destination", "Its downstream end.")
+    reason: str | None = described(REASON)
+    author: str | None = described(AUTHOR)
+    created_at: DateTime = described("When it was added.")
+    updated_at: DateTime = described("When it was last written.")
+
+
+@strawberry.input(description="A rule to add. Patterns are RE2's, and are searched for anywhere in an objectId.")
+class LineageRuleInput:
+    kind: RuleKind = described("What it does.")
+    reason: str = described(REASON)
+    resource: str | None = optional("The name or UUID of the resource that it acts in. Null: all of them.")
+    pattern: str | None = optional("For all kinds but BLOCK_EDGE.")
+    replacement: str | None = optional("For RENAME. `\\1` or `$1` stands for a group.")
+    case_insensitive: bool = optional("Ignore letter case. In a relation's id it is always ignored.", False)
+    source: str | None = optional(f"For BLOCK_EDGE. {ASSET}")
+    destination: str | None = optional("For BLOCK_EDGE.")
+    author: str | None = optional("Counts only where no key says who calls.")
+
+
+@strawberry.type(description="The result of addLineageRule.")
+class AddedLineageRule:
+    rule: LineageRule = described("The rule as stored.")
+    node_count: int = derived(attrgetter("matched.node_count"), "How many live nodes it matched.")
+    edge_count: int = derived(attrgetter("matched.edge_count"), "How many live edges it removed.")
+    matches: list[str] = derived(
+        attrgetter("matched.names"), "The first 1,000, as `node`, `old -> new` or `source > destination`."
+    )
+
+
+@strawberry.type(description="An import, a job or a script that claims some lineage.")
+class LineageProducer:
+    name: str = described("As in a claim.")
+    node_count: int = described("How many live claims to nodes it has.")
+    edge_count: int = described("How many live claims to edges it has.")
+    last_write: DateTime = described("When it last wrote any of them.")
+
+
+@strawberry.type(description="A producer or a resource that was removed.")
+class RemovedLineage:
+    name: str = described("Its own name, even if it was given by an alias.")
+    removed: NamedLineage = described("What was live of it.")
+
+
+async def _end(repository: Repository, asset: str | None, field: str) -> Identity | None:
+    """Find an end of an edge. One that is given by its MCON need not be stored yet."""
+    if asset is None:
+        return None
+    if not mcon.looks_like_mcon(asset) or await repository.finder.find(asset, field):
+        return Identity.of(await repository.finder.get(asset, field))
+    given = mcon.parse(asset, field)
+    if given.account_id != repository.account.uuid:
+        raise BadInput("is an MCON of another account", field)
+    return Identity.of(given)
+
+
+@strawberry.type
+class CorrectionQueries:
+    @resolver(list[LineageRule])
+    async def lineage_rules(self, info: Info) -> list[Rule]:
+        """The account's rules, in the order in which they apply."""
+        return await info.context.repository.rules.listed()
+
+    @resolver(list[LineageProducer])
+    async def lineage_producers(self, info: Info) -> list[Producer]:
+        """Those that have a live claim, by name. It reads the whole graph."""
+        return await info.context.repository.producers.listed()
+
+
+@strawberry.type
+class CorrectionMutations:
+    @resolver(AddedLineageRule | None)
+    async def add_lineage_rule(
+        self, info: Info, rule: Annotated[LineageRuleInput, about("What to add.")], dry_run: DryRun = False
+    ) -> SavedRule:
+        """Add a rule, and apply it to what is stored. Needs an admin."""
+        repository = info.context.repository
+        if not rule.reason.strip():
+            raise BadInput("must not be empty", "reason")
+        resource = None if rule.resource is None else await repository.resources.require(rule.resource, "resource")
+        terms = Terms(
+            rule.kind,
+            resource.uuid if resource else None,
+            rule.pattern,
+            replacement=rule.replacement,
+            ignores_case=rule.case_insensitive,
+            source=await _end(repository, rule.source, "source"),
+            destination=await _end(repository, rule.destination, "destination"),
+        )
+        return await repository.rules.save(terms, rule.reason, info.context.caller.key_id or rule.author, None, dry_run)
+
+    @resolver(LineageRule | None)
+    async def remove_lineage_rule(self, info: Info, uuid: Annotated[UUID, about("The rule's id.")]) -> Rule:
+        """Remove a rule of any kind. What it kept out comes back with the next import. Needs an admin."""
+        return await info.context.repository.rules.remove(uuid)
+
+    @resolver(RemovedLineage | None)
+    async def remove_lineage_producer(
+        self, info: Info, producer: Annotated[str, about("Its name.")], dry_run: DryRun = False
+    ) -> Removed:
+        """Retire all that a producer claims. What others claim too stays. Needs an admin."""
+        return await info.context.repository.producers.remove(producer, dry_run)
+
+    @resolver(RemovedLineage | None)
+    async def remove_lineage_resource(
+        self, info: Info, resource: Annotated[str, about("Its name or UUID.")], dry_run: DryRun = False
+    ) -> Removed:
+        """Delete a resource for good, with its nodes and all their edges. Needs an admin."""
+        return await info.context.repository.resources.remove(resource, dry_run)

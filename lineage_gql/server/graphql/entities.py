@@ -1,0 +1,257 @@
+"""Nodes and edges."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import strawberry
+from strawberry import Parent
+
+from lineage_gql.model import entities
+from lineage_gql.model.entities import Edge, Node
+from lineage_gql.model.jobs import BI_ASSET, BI_ASSET_TYPE
+from lineage_gql.model.kinds import Binding, ColumnRole, Direction, EdgeType, LineageOrigin, LineageType, RunKind
+from lineage_gql.model.paging import Page
+from lineage_gql.model.usage import Usage
+from lineage_gql.repository.reading.runs import Run, RunPage
+from lineage_gql.server.graphql.arguments import Limit, Offset
+from lineage_gql.server.graphql.context import Context, Info
+from lineage_gql.server.graphql.declare import about, always_null, constant, derived, described, for_lists, resolver
+from lineage_gql.server.graphql.monte_carlo.placeholders.jobs import LineageNodeJob
+from lineage_gql.server.graphql.runs import (
+    LineageGraphNodeModelExecutionStatus,
+    LineageRun,
+    LineageRuns,
+    ModelRun,
+    model_run,
+)
+from lineage_gql.server.graphql.scalars import UUID, DateTime
+from lineage_gql.server.graphql.usage import TableUsage
+
+
+@strawberry.type(description="A named value on a node.")
+class NodeProperty:
+    property_name: str = described("Its name.")
+    property_value: str | None = described("Its value. Where producers disagree, the one written last.")
+
+
+@strawberry.type(description="A column that a node declares.")
+class NodeColumn:
+    name: str = described("Its name.")
+    type: str | None = described("Its data type.")
+    description: str | None = described("What it holds.")
+    tags: list[str] = described("Every producer's tags on it.")
+    meta: list[NodeProperty] = described("Its `meta` in dbt, by name. A value that is not text is JSON.")
+
+
+@strawberry.type(description="How to reach an owner.")
+class OwnerContact:
+    owner: str = described("As in `owners`.")
+    email: str | None = described("Their address, or several with commas between them.")
+    slack: str | None = described("Their name or channel in Slack.")
+
+
+@strawberry.type(description="One use of a source's column by an edge's destination.")
+class ColumnMapping:
+    source_column: str = described("The column that is read.")
+    destination_column: str | None = described("The column made from it. Null: the whole destination depends on it.")
+    transformation: str = described("How, in free text.")
+    role: ColumnRole = described("Whether it carries the value, chooses rows or only names the column.")
+    is_starred: bool = derived(lambda m: m.binding != Binding.NAMED, "Whether the query reaches it only through a *.")
+
+
+@strawberry.type(description="One producer's word that a node or an edge exists.")
+class Claim:
+    producer: str = described("Who says so: `api`, `push`, `dbt:<resource>:<project>` and the like.")
+    first_seen: DateTime = described("When it first said so.")
+    last_seen: DateTime = described("When it last said so.")
+    expire_at: DateTime = described("When its word runs out.")
+
+
+@strawberry.type(description="A table, job, dashboard or any other asset.")
+class LineageGraphNode:
+    mcon: str = described("Its full identifier, the same on every database and replica.")
+    node_id: str | None = described("A UUID made from the MCON. The REST routes call it the entity id.")
+    display_name: str | None = described("Its name, else its objectId.")
+    object_type: str | None = described("Its type, as in the MCON.")
+    object_id: str | None = described("Its id within its resource.")
+    resource_id: UUID | None = described("The warehouse or tool that it belongs to.")
+    table_type: str | None = described("What a relation, a model or a dbt job is today, where an import has said so.")
+    expire_at: DateTime | None = described("When its longest claim runs out.")
+
+    is_monitored: bool | None = constant(False, "Always false: nothing is monitored here.")
+    is_excluded: bool | None = constant(False, "Always false: nothing is excluded here.")
+    jobs: list[LineageNodeJob | None] | None = constant((), "Always empty: a job is a node of its own here.")
+    element_id: int | None = always_null("numbering of nodes")
+    agent_name: str | None = always_null("agent tracing")
+    tool_call: str | None = always_null("agent tracing")
+
+    @resolver()
+    @staticmethod
+    async def resource_name(node: Parent[Node], info: Info) -> str | None:
+        """The name of its resource, else the resource's UUID."""
+        return (await info.context.resource(node.resource_id)).name
+
+    @resolver()
+    @staticmethod
+    async def is_custom(node: Parent[Node], info: Info) -> bool | None:
+        """Whether a GraphQL mutation, and not only an importer, claims it."""
+        return any(claim.is_custom for claim in await info.context.claims(node))
+
+    @resolver(DateTime | None)
+    @staticmethod
+    async def job_ts(node: Parent[Node], info: Info) -> int | None:
+        """When a producer last wrote it."""
+        return max((claim.last_seen for claim in await info.context.claims(node)), default=None)
+
+    @resolver(list[Claim])
+    @staticmethod
+    async def claims(node: Parent[Node], info: Info) -> list[entities.Claim]:
+        """Each producer's live claim to it."""
+        return await info.context.claims(node)
+
+    @resolver()
+    @staticmethod
+    async def has_downstream_nodes(node: Parent[Node], info: Info) -> bool | None:
+        """Whether it feeds another node."""
+        return await info.context.degree(node, Direction.DOWNSTREAM) > 0
+
+    @resolver()
+    @staticmethod
+    async def has_upstream_nodes(node: Parent[Node], info: Info) -> bool | None:
+        """Whether another node feeds it."""
+        return await info.context.degree(node, Direction.UPSTREAM) > 0
+
+    @resolver()
+    @staticmethod
+    async def downstream_count(node: Parent[Node], info: Info) -> int:
+        """How many other nodes it feeds directly."""
+        return await info.context.degree(node, Direction.DOWNSTREAM)
+
+    @resolver()
+    @staticmethod
+    async def upstream_count(node: Parent[Node], info: Info) -> int:
+        """How many other nodes feed it directly."""
+        return await info.context.degree(node, Direction.UPSTREAM)
+
+    @resolver()
+    @staticmethod
+    async def description(node: Parent[Node], info: Info) -> str | None:
+        """What an import says it is for."""
+        return (await info.context.details(node)).description
+
+    @resolver()
+    @staticmethod
+    async def file(node: Parent[Node], info: Info) -> str | None:
+        """The file of a dbt project that defines it."""
+        return (await info.context.details(node)).file
+
+    @resolver(TableUsage | None)
+    @staticmethod
+    async def usage(node: Parent[Node], info: Info) -> Usage | None:
+        """How much it is queried, as of today whatever `asOf` says. Null: no logged query reads it."""
+        return await info.context.load(info.context.repository.usage.of, node.key)
+
+    @resolver(list[NodeProperty])
+    @staticmethod
+    async def properties(node: Parent[Node], info: Info) -> list[entities.Property]:
+        """Every producer's properties, by name."""
+        return (await info.context.details(node)).properties
+
+    @resolver()
+    @staticmethod
+    async def owners(node: Parent[Node], info: Info) -> list[str]:
+        """From the property `owner`, split at commas, and from dbt and OpenLineage."""
+        return (await info.context.details(node)).owners
+
+    @resolver(list[OwnerContact])
+    @staticmethod
+    async def owner_contacts(node: Parent[Node], info: Info) -> list[entities.Contact]:
+        """The email and Slack names of those owners for whom dbt gives any."""
+        return (await info.context.details(node)).contacts
+
+    @resolver(list[NodeColumn])
+    @staticmethod
+    async def columns(node: Parent[Node], info: Info) -> list[entities.Column]:
+        """The columns that its producers declare."""
+        return (await info.context.details(node)).columns
+
+    @resolver()
+    @staticmethod
+    async def mapped_columns(node: Parent[Node], info: Info) -> list[str]:
+        """The columns that its edges' mappings name, declared or not."""
+        return await info.context.load(info.context.repository.traces.mapped_columns, node.key)
+
+    @resolver()
+    @staticmethod
+    async def bi_asset_type(node: Parent[Node], info: Info) -> str | None:
+        """What a pushed BI asset is, in its own tool's words."""
+        properties = (await info.context.details(node)).properties if node.object_type == BI_ASSET else ()
+        return next((fact.property_value for fact in properties if fact.property_name == BI_ASSET_TYPE), None)
+
+    @resolver(LineageRun | None)
+    @staticmethod
+    async def last_run(node: Parent[Node], info: Info) -> Run | None:
+        """The run of it that began last. Tests and checks of freshness do not count."""
+        return await info.context.load(info.context.repository.runs.last, node.key)
+
+    @resolver(LineageRuns)
+    @staticmethod
+    async def runs(
+        node: Parent[Node],
+        info: Info,
+        kind: Annotated[RunKind | None, about("Null: runs, tests and checks of freshness alike.")] = None,
+        limit: Limit = 20,
+        offset: Offset = 0,
+    ) -> RunPage:
+        """Its runs, the latest first."""
+        return await info.context.load(info.context.repository.runs.pages, node.key, kind, Page(limit, offset))
+
+    @resolver(DateTime | None)
+    @staticmethod
+    async def last_activity(node: Parent[Node], info: Info) -> int | None:
+        """When its last successful run ended. Reads of it are not known here."""
+        run = await info.context.load(info.context.repository.runs.last_success, node.key)
+        return run.outcome.ended_at if run else None
+
+    @resolver(LineageGraphNodeModelExecutionStatus | None)
+    @staticmethod
+    async def model_execution_status(node: Parent[Node], info: Info) -> ModelRun | None:
+        """Its last run, where that came from dbt's run_results.json."""
+        return await model_run(node, info)
+
+
+async def _mappings(edges: Sequence[Edge], context: Context, _subfields: set[str]) -> Sequence[object]:
+    return await context.repository.edges.mappings_by_column([edge.key for edge in edges])
+
+
+async def completeness(edges: Sequence[Edge], context: Context, _subfields: set[str]) -> Sequence[bool]:
+    keys = [edge.key for edge in edges]
+    return list(map((await context.repository.edges.completeness(keys)).__getitem__, keys))
+
+
+@strawberry.type(description="Data flows from the source to the destination.")
+class LineageGraphEdge:
+    edge_id: str | None = described("64 hex digits, the same on every database and replica.")
+    source: LineageGraphNode | None = described("The upstream end.")
+    destination: LineageGraphNode | None = described("The downstream end.")
+    edge_type: EdgeType | None = described("How the ends relate.")
+    lineage_type: LineageType | None = described("Its most confident claim's type.")
+    lineage_source: LineageOrigin | None = described("Its most confident claim's source.")
+    confidence: float | None = described("Its highest confidence, from 0 to 1.")
+    producers: list[str] = described("Who claims it.")
+    claims: list[Claim] = described("Each producer's live claim to it.")
+    is_custom: bool | None = described("Whether a GraphQL mutation, and not only an importer, claims it.")
+    job_ts: DateTime | None = described("When a producer last wrote it.")
+    expire_at: DateTime | None = described("When its longest claim runs out.")
+
+    @resolver(metadata=for_lists(completeness))
+    @staticmethod
+    async def columns_complete(edge: Parent[Edge], info: Info) -> bool:
+        """Whether a live claim's mappings name every use of the source, filters and joins included."""
+        return await info.context.load(info.context.repository.edges.completeness, edge.key)
+
+    @resolver(list[ColumnMapping], metadata=for_lists(_mappings))
+    @staticmethod
+    async def columns(edge: Parent[Edge], info: Info) -> list[entities.ColumnMapping]:
+        """The column mappings of all its live claims."""
+        return await info.context.load(info.context.repository.edges.mappings, edge.key)

@@ -1,0 +1,207 @@
+"""What a change will break."""
+
+from typing import Annotated
+
+import strawberry
+from strawberry import Parent
+
+from lineage_gql.model.kinds import ChangeType, DataTestKind, Severity
+from lineage_gql.model.paging import DEFAULT_LIMIT, Page
+from lineage_gql.repository.reading import failing_tests, lineage
+from lineage_gql.repository.reading import impact_answer as reading
+from lineage_gql.repository.reading.impact import NamedChange
+from lineage_gql.server.graphql.arguments import ASSET, HAS_NEXT_PAGE, TRUNCATED, AsOf, Limit, MaxDepth, Offset
+from lineage_gql.server.graphql.context import Info, repository_as_of
+from lineage_gql.server.graphql.declare import about, described, optional, resolver
+from lineage_gql.server.graphql.entities import LineageGraphNode
+from lineage_gql.server.graphql.lineage import ReachedNode
+
+
+@strawberry.type(description="An asset that a change hits.")
+class ImpactedAsset(ReachedNode):
+    severity: Severity = described("The worst over all routes.")
+    reason: str = described("Why it has that severity, in words.")
+    columns: list[str] = described("Its columns that derive from the changed ones. Empty without `columns`.")
+    owners: list[str] = described("Whose it is.")
+    path: list[str] = described("MCONs from a root to here: a shortest route that gives this severity.")
+    path_nodes: list[LineageGraphNode] = described("The nodes of that path.")
+    last_step: int = described("Where that path ends in the answer's `steps`, counting from 0.")
+
+
+@strawberry.type(description="An asset on one or more of an impact's paths.")
+class ImpactStep:
+    mcon: str = described("The asset.")
+    previous: int | None = described("The place in `steps` of the step before, an earlier one. Null at a root.")
+
+
+@strawberry.type(description="What a change means for one owner.")
+class OwnerImpact:
+    owner: str | None = described("Null gathers the assets that nobody owns.")
+    severity: Severity = described("The worst of their assets'.")
+    mcons: list[str] = described("Their assets that are hit, worst first.")
+    asset_count: int = described("How many those are.")
+
+    @resolver()
+    @staticmethod
+    async def email(group: Parent[reading.OwnerImpact]) -> str | None:
+        """Their address, where dbt gives one."""
+        return (await group.impact.contact(group.owner)).email
+
+    @resolver()
+    @staticmethod
+    async def slack(group: Parent[reading.OwnerImpact]) -> str | None:
+        """Their name or channel in Slack, where dbt gives one."""
+        return (await group.impact.contact(group.owner)).slack
+
+
+@strawberry.type(description="A dbt test that would fail to run.")
+class ImpactedTest:
+    unique_id: str = described("As in dbt's manifest.")
+    name: str = described("As `dbt test --select` takes it.")
+    kind: DataTestKind = described("How it is declared.")
+    file: str | None = described("Where it is declared, within its project or package.")
+    reason: str = described("Why it would fail, in words.")
+    columns: list[str] = described("The lost columns that it names.")
+    mcon: str = described("The asset whose failure, or lost column, stops it.")
+    node: LineageGraphNode = described("That asset.")
+    owners: list[str] = described("That asset's owners.")
+
+
+@strawberry.type
+class _ImpactFields:
+    """What the answers for one change and for several have alike."""
+
+    breaking_count: int = described("How many assets' queries fail.")
+    affected_count: int = described("How many assets' data goes stale or wrong.")
+    possible_count: int = described("How many lie beyond a hop with no complete column lineage.")
+    unaffected_count: int = described("How many are downstream, but shown not to use the columns.")
+    has_next_page: bool = described(HAS_NEXT_PAGE)
+    truncated: bool = described(TRUNCATED)
+
+    @resolver()
+    @staticmethod
+    async def warnings(found: Parent[reading.Impact]) -> list[str]:
+        """Reasons why the change may be less safe than it looks."""
+        return await found.warnings()
+
+    @resolver(list[ImpactStep])
+    @staticmethod
+    async def steps(found: Parent[reading.Impact]) -> list[reading.ImpactStep]:
+        """The paths of this page's assets, with what they share listed once: far shorter than each one's `path`."""
+        return await found.steps()
+
+    @resolver(list[ReachedNode])
+    @staticmethod
+    async def unaffected(found: Parent[reading.Impact]) -> list[lineage.ReachedNode]:
+        """Those that `unaffectedCount` counts, by depth. `limit` and `offset` apply to this list as to `assets`."""
+        return await found.unaffected()
+
+    @resolver(list[OwnerImpact])
+    @staticmethod
+    async def owners(found: Parent[reading.Impact]) -> list[reading.OwnerImpact]:
+        """Over all pages, worst first."""
+        return await found.owners()
+
+
+@strawberry.type(description="One page of what a change hits.")
+class Impact(_ImpactFields):
+    roots: list[LineageGraphNode] = described("The assets that change. They are never listed as hit.")
+    change_type: ChangeType = described("As asked.")
+    unknown_columns: list[str] = described("Those of `columns` that nothing recorded names. No count vouches for them.")
+    collapsed_severity: Severity | None = described(
+        "The worst among the assets that rules collapse, which no count has."
+    )
+
+    @resolver(list[ImpactedTest])
+    @staticmethod
+    async def tests(found: Parent[reading.Impact]) -> list[failing_tests.FailingTest]:
+        """The dbt tests that would fail to run, by id: all of them, whatever `maxDepth`, `limit` and `offset` are."""
+        return await found.tests()
+
+    @resolver(list[ImpactedAsset])
+    @staticmethod
+    async def assets(found: Parent[reading.Impact]) -> list[reading.ImpactedAsset]:
+        """Worst first, then by depth."""
+        return await found.assets()
+
+
+@strawberry.input(description="A change to one asset.")
+class AssetChangeInput:
+    asset: str = described(f"What changes. {ASSET}")
+    change_type: ChangeType = optional("How it changes.", ChangeType.SCHEMA_CHANGE)
+    columns: list[str] | None = optional("The columns that change. Null: any may.")
+
+
+@strawberry.type(description="An asset that some of the changes hit.")
+class AssetHitByChanges(ImpactedAsset):
+    changes: list[int] = described("The changes that hit it at any severity, by their indexes in the argument.")
+    through: LineageGraphNode = described("The node before it on its path.")
+
+
+@strawberry.type(description="A dbt test that some of the changes stop from running.")
+class TestHitByChanges(ImpactedTest):
+    changes: list[int] = described("Those changes, by their indexes in the argument.")
+    is_own: bool = described("Whether it comes from the dbt project and package that builds that asset.")
+
+
+@strawberry.type(description="One page of what several changes hit.")
+class ImpactOfChanges(_ImpactFields):
+    changed: list[LineageGraphNode | None] = described("Each change's asset, in order. Null where it was skipped.")
+    roots: list[LineageGraphNode] = described("The assets that change, each once.")
+
+    @resolver(list[TestHitByChanges])
+    @staticmethod
+    async def tests(found: Parent[reading.Impact]) -> list[failing_tests.FailingTest]:
+        """The dbt tests that would fail to run, by id, on every page alike."""
+        return await found.tests()
+
+    @resolver(list[AssetHitByChanges])
+    @staticmethod
+    async def assets(found: Parent[reading.Impact]) -> list[reading.ImpactedAsset]:
+        """Worst first, then by depth. An asset that changes is among them if another change hits it."""
+        return await found.assets()
+
+
+@strawberry.type
+class ImpactQueries:
+    @resolver(Impact | None)
+    async def impact(
+        self,
+        info: Info,
+        assets: Annotated[list[str], about(f"What changes. {ASSET}")],
+        change_type: Annotated[ChangeType, about("How it changes.")] = ChangeType.SCHEMA_CHANGE,
+        columns: Annotated[
+            list[str] | None, about("The columns that change; needs exactly one asset. Null: any may.")
+        ] = None,
+        max_depth: MaxDepth = None,
+        limit: Limit = DEFAULT_LIMIT,
+        offset: Offset = 0,
+        as_of: AsOf = None,
+    ) -> reading.Impact:
+        """What a change breaks or makes stale, by which route, and whose it is."""
+        repository = await repository_as_of(info, as_of)
+        repository.settings.enforce("max_bulk_items", len(assets), "assets", "assets")
+        roots = [await repository.finder.get(asset, "assets") for asset in assets]
+        return await repository.impact.of(roots, change_type, Page(limit, offset), columns, max_depth)
+
+    @resolver(ImpactOfChanges | None)
+    async def impact_of_changes(
+        self,
+        info: Info,
+        changes: Annotated[list[AssetChangeInput], about("What changes. An asset may come several times.")],
+        settled: Annotated[
+            list[str] | None,
+            about("Assets that the caller has judged: no edge into one from a settled or changed asset is followed."),
+        ] = None,
+        skip_unknown: Annotated[
+            bool, about("Warn of an unknown or ambiguous asset or column, instead of refusing the request.")
+        ] = False,
+        max_depth: MaxDepth = None,
+        limit: Limit = DEFAULT_LIMIT,
+        offset: Offset = 0,
+        as_of: AsOf = None,
+    ) -> reading.Impact:
+        """What several changes break or make stale: the worst of each one's `impact`, and which of them cause it."""
+        named = [NamedChange(change.asset, change.change_type, change.columns) for change in changes]
+        impacts = (await repository_as_of(info, as_of)).impact
+        return await impacts.of_changes(named, settled or (), skip_unknown, Page(limit, offset), max_depth)

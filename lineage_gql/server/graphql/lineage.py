@@ -1,0 +1,190 @@
+"""Finding a node, and walking from it."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+import strawberry
+from strawberry import Parent
+
+from lineage_gql.model.entities import Edge, Node
+from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.paging import DEFAULT_LIMIT, Page
+from lineage_gql.repository.reading import expiring, lineage
+from lineage_gql.server.graphql.arguments import HAS_NEXT_PAGE, TRUNCATED, AsOf, Asset, Limit, MaxDepth, Offset
+from lineage_gql.server.graphql.context import Context, Info, repository_as_of, selects_any
+from lineage_gql.server.graphql.declare import about, described, for_lists, resolver
+from lineage_gql.server.graphql.entities import LineageGraphEdge, LineageGraphNode, completeness
+
+
+@strawberry.type(description="A node that a walk reached.")
+class ReachedNode:
+    mcon: str = described("Its full identifier.")
+    object_id: str = described("Its id within its resource.")
+    object_type: str = described("Its type.")
+    display_name: str = described("Its name, else its objectId.")
+    depth: int = described("The fewest hops from a root.")
+    node: LineageGraphNode = described("All else about it.")
+
+
+async def _edges(links: Sequence[lineage.Link], context: Context, subfields: set[str]) -> Sequence[object]:
+    if subfields <= {"columns", "columnsComplete", "__typename"}:  # these need only the key, which a link has too
+        return list(links)
+    keys = [link.key for link in links]
+    return list(map((await context.repository.edges.load(keys)).__getitem__, keys))
+
+
+@strawberry.type(description="An edge that a walk followed.")
+class LineageLink:
+    source: str = described("The MCON of the upstream end, whichever way the walk went.")
+    destination: str = described("The MCON of the downstream end.")
+    edge_type: EdgeType = described("How the ends relate.")
+    lineage_type: LineageType = described("Its most confident claim's type.")
+    lineage_source: LineageOrigin = described("Its most confident claim's source.")
+    confidence: float = described("Its highest confidence, from 0 to 1.")
+
+    @resolver(metadata=for_lists(completeness))
+    @staticmethod
+    async def columns_complete(link: Parent[lineage.Link], info: Info) -> bool:
+        """Whether a live claim's mappings name every use of the source, filters and joins included."""
+        return await info.context.load(info.context.repository.edges.completeness, link.key)
+
+    @resolver(LineageGraphEdge, metadata=for_lists(_edges))
+    @staticmethod
+    async def edge(link: Parent[lineage.Link], info: Info) -> Edge:
+        """All else about it."""
+        return await info.context.load(info.context.repository.edges.load, link.key)
+
+
+@strawberry.type(description="One page of a walk.")
+class Lineage:
+    root: LineageGraphNode = described("Where the walk began.")
+    total_nodes: int = described("How many nodes lie within maxDepth, over all pages.")
+    actual_depth: int = described("The depth of the farthest of them.")
+    has_next_page: bool = described(HAS_NEXT_PAGE)
+    truncated: bool = described(TRUNCATED)
+
+    @resolver(list[ReachedNode])
+    @staticmethod
+    async def nodes(found: Parent[lineage.Lineage]) -> Sequence[lineage.ReachedNode]:
+        """Never the root; each once, at its least depth; ordered by depth, stably."""
+        return await found.nodes()
+
+    @resolver(list[LineageLink])
+    @staticmethod
+    async def edges(found: Parent[lineage.Lineage], info: Info) -> Sequence[lineage.Link]:
+        """Those whose far end is on this page. The root is on the first, so pages add up to the whole."""
+        return await found.edges(with_claims=selects_any(info, {"lineageType", "lineageSource", "confidence"}))
+
+    @resolver()
+    @staticmethod
+    async def warnings(found: Parent[lineage.Lineage]) -> list[str]:
+        """What rules hid on the way."""
+        return await found.warnings()
+
+    @resolver()
+    @staticmethod
+    async def total_edges(found: Parent[lineage.Lineage]) -> int:
+        """How many edges there are over all pages."""
+        return await found.total_edges()
+
+
+@strawberry.type(description="One page of what is about to expire, soonest first.")
+class ExpiringLineage:
+    nodes: list[LineageGraphNode] = described("Nodes whose longest claim runs out in that time.")
+    edges: list[LineageGraphEdge] = described("Edges whose longest claim runs out in that time.")
+    has_next_page: bool = described(HAS_NEXT_PAGE)
+
+
+@strawberry.type(description="Two nodes with an edge between them.")
+class LineagePair:
+    source: str = described("The MCON of the upstream end.")
+    destination: str = described("The MCON of the downstream end.")
+
+
+@strawberry.type(description="How many nodes have one type.")
+class TypeCount:
+    object_type: str = described("The type.")
+    count: int = described("How many live nodes have it.")
+
+
+def _walk(direction: Direction, description: str) -> Any:
+    async def walk(
+        info: Info,
+        asset: Asset,
+        max_depth: MaxDepth = None,
+        object_types: Annotated[
+            list[str] | None, about("List only these types. The walk still passes through the others.")
+        ] = None,
+        limit: Limit = DEFAULT_LIMIT,
+        offset: Offset = 0,
+        as_of: AsOf = None,
+        matching: Annotated[
+            str | None, about("List only those whose id or name holds each of these words, in any letter case.")
+        ] = None,
+    ) -> lineage.Lineage:
+        repository = await repository_as_of(info, as_of)
+        root = await repository.finder.get(asset)
+        page = Page(limit, offset)
+        return await repository.walks.lineage([root], direction, page, max_depth, object_types, matching=matching)
+
+    return described(description, resolver=walk, graphql_type=Lineage | None)
+
+
+@strawberry.type
+class LineageQueries:
+    downstream = _walk(Direction.DOWNSTREAM, "What an asset feeds. An unknown asset is an error.")
+    upstream = _walk(Direction.UPSTREAM, "What feeds an asset. An unknown asset is an error.")
+
+    @resolver(LineageGraphNode | None)
+    async def lineage_node(self, info: Info, asset: Asset, as_of: AsOf = None) -> Node | None:
+        """One node, or null when there is none."""
+        repository = await repository_as_of(info, as_of)
+        return await repository.finder.find(asset)
+
+    @resolver(Lineage | None)
+    async def lineage_between(
+        self,
+        info: Info,
+        source: Asset,
+        destination: Asset,
+        limit: Limit = DEFAULT_LIMIT,
+        offset: Offset = 0,
+        as_of: AsOf = None,
+    ) -> lineage.Lineage:
+        """Every node and edge on any route from the source to the destination."""
+        repository = await repository_as_of(info, as_of)
+        ends = (await repository.finder.get(source, "source"), await repository.finder.get(destination, "destination"))
+        return await repository.walks.between(*ends, Page(limit, offset))
+
+    @resolver()
+    async def lineage_among(
+        self,
+        info: Info,
+        mcons: Annotated[list[str], about("The nodes. Unknown ones are passed over.")],
+        as_of: AsOf = None,
+    ) -> list[LineagePair] | None:
+        """Every pair of these nodes that an edge joins, for drawing a part of the graph."""
+        repository = await repository_as_of(info, as_of)
+        nodes = {node.key: node for node in await repository.finder.by_mcons(mcons, "mcons") if node}
+        return [
+            LineagePair(source=nodes[source].mcon, destination=nodes[destination].mcon)
+            async for pairs in repository.pairs_among(nodes)
+            for source, destination in pairs
+        ]
+
+    @resolver()
+    async def lineage_types(self, info: Info) -> list[TypeCount]:
+        """The types in use, the most common first. It reads every node."""
+        counts = await info.context.repository.catalog.type_counts()
+        return [TypeCount(object_type=object_type, count=count) for object_type, count in counts]
+
+    @resolver(ExpiringLineage | None)
+    async def expiring_lineage(
+        self,
+        info: Info,
+        within_days: Annotated[int, about("How far ahead to look.")] = 7,
+        limit: Limit = DEFAULT_LIMIT,
+        offset: Offset = 0,
+    ) -> expiring.ExpiringLineage:
+        """Live lineage that will expire unless it is written again. The page applies to each list."""
+        return await info.context.repository.expiring(within_days, Page(limit, offset))

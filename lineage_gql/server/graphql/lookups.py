@@ -1,0 +1,71 @@
+"""What the command line needs to know before it imports or asks."""
+
+from typing import Annotated
+
+import strawberry
+
+from lineage_gql.model.entities import Node, Resource
+from lineage_gql.repository.reading.dbt_imports import ImportedEntry, imported_entries
+from lineage_gql.server.graphql.context import Info
+from lineage_gql.server.graphql.declare import about, described, resolver
+from lineage_gql.server.graphql.entities import LineageGraphNode
+from lineage_gql.server.graphql.inputs import NodeInput, node_ref
+from lineage_gql.server.graphql.scalars import UUID
+from lineage_gql.settings import Settings
+
+
+@strawberry.type(description="A warehouse or a tool.")
+class LineageResource:
+    uuid: UUID = described("As in its nodes' MCONs.")
+    name: str = described("Its name, else its UUID.")
+    type: str | None = described("Its kind, such as snowflake, where a push has said so.")
+    aliases: list[str] = described("The other names and UUIDs that mean it.")
+
+
+@strawberry.type(description="Limits that a client may want to keep within.")
+class ServerLimits:
+    max_body_bytes: float = described("The largest request body, after decompression.")
+    max_bulk_items: int = described("The most nodes and edges in one call.")
+    max_page_size: int = described("The largest `limit`.")
+
+
+@strawberry.type(description="What an import kept of one model, seed, snapshot, source or exposure.")
+class ImportedDbtEntry:
+    unique_id: str = described("As dbt names it.")
+    mcon: str = described("Its node's MCON.")
+    node: LineageGraphNode = described("All else about its node.")
+    definition: str | None = described("Its SQL and fingerprints, encoded for `lineage-gql check`. Null from 0.1.")
+
+
+@strawberry.type
+class LookupQueries:
+    @resolver(list[LineageResource])
+    async def lineage_resources(self, info: Info) -> list[Resource]:
+        """The account's warehouses and tools, by name."""
+        return await info.context.repository.resources.listed()
+
+    @resolver(list[LineageGraphNode | None] | None)
+    async def lineage_nodes(
+        self, info: Info, nodes: Annotated[list[NodeInput], about("Found as an edge's ends are.")]
+    ) -> list[Node | None]:
+        """Many nodes by identity, in the order asked, with null for each that is missing."""
+        repository = info.context.repository
+        repository.settings.enforce("max_bulk_items", len(nodes), "nodes", "nodes")
+        return await repository.finder.live_by_refs([node_ref(node) for node in nodes])
+
+    @resolver(list[ImportedDbtEntry] | None)
+    async def dbt_import(
+        self,
+        info: Info,
+        project: Annotated[str, about("The project's name.")],
+        resource: Annotated[str | None, about("Needed only where it was imported into several.")] = None,
+        producer: Annotated[str | None, about("Needed only where the import named its own.")] = None,
+    ) -> list[ImportedEntry]:
+        """The entries of a dbt project's last import. Empty when there is none."""
+        repository = info.context.repository
+        return await imported_entries(repository.view, repository.nodes, project, resource, producer)
+
+    @resolver(ServerLimits)
+    def server_limits(self, info: Info) -> Settings:
+        """This server's limits."""
+        return info.context.repository.settings

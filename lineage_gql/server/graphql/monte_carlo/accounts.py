@@ -1,0 +1,188 @@
+"""The caller, and their warehouses and resources."""
+
+from enum import Enum
+from typing import Annotated
+
+import strawberry
+from strawberry import ID, Parent
+
+from lineage_gql.errors import BadInput, NotFound
+from lineage_gql.model import entities
+from lineage_gql.model.batch import ResourceRef
+from lineage_gql.model.dashboards import is_bi_tool
+from lineage_gql.model.entities import DEFAULT_NAME
+from lineage_gql.server.access import Caller
+from lineage_gql.server.graphql.context import Info
+from lineage_gql.server.graphql.declare import about, always_null, constant, derived, described, resolver
+from lineage_gql.server.graphql.monte_carlo.paging import opaque
+from lineage_gql.server.graphql.monte_carlo.placeholders import NEVER_RETURNED
+from lineage_gql.server.graphql.monte_carlo.placeholders.uncollected import UncollectedWarehouse
+from lineage_gql.server.graphql.scalars import UUID, DateTime
+
+_UPDATED = "When its name or type last changed, or another resource was merged into it. At first, its createdTime."
+
+
+@strawberry.enum(description="A warehouse's kind.")
+class WarehouseModelConnectionType(Enum):
+    BIGQUERY = "bigquery"
+    CLICKHOUSE = "clickhouse"
+    CUSTOM_INTEGRATION = "custom_integration"
+    DATA_LAKE = "data_lake"
+    DB2 = "db2"
+    DREMIO = "dremio"
+    MYSQL = "mysql"
+    ORACLE = "oracle"
+    REDSHIFT = "redshift"
+    SNOWFLAKE = "snowflake"
+    TERADATA = "teradata"
+    TRANSACTIONAL_DB = "transactional_db"
+
+
+def _connection_type(resource: entities.Resource) -> WarehouseModelConnectionType:
+    kinds = WarehouseModelConnectionType
+    return kinds.__members__.get((resource.type or "").upper().replace("-", "_"), kinds.CUSTOM_INTEGRATION)
+
+
+@strawberry.type
+class _Identified:
+    id: ID = derived(lambda resource: opaque("Resource", resource.uuid), "An opaque, stable id.")
+    uuid: UUID = described("As in its nodes' MCONs.")
+
+
+@strawberry.type(description="A resource whose type is a BI tool.")
+class BiContainer(_Identified):
+    name: str | None = described("Its name, else its UUID.")
+
+
+@strawberry.type(description="A resource that is not a BI tool.")
+class Warehouse(_Identified, UncollectedWarehouse):
+    name: str | None = described("Its name, else its UUID.")
+    connection_type: WarehouseModelConnectionType = derived(
+        _connection_type, "From its resource's type. CUSTOM_INTEGRATION where that is unknown or none of these."
+    )
+    created_time: DateTime = derived(lambda resource: resource.created_at, "When it was first named.")
+    created_on: DateTime = derived(lambda resource: resource.created_at, "The same as createdTime.")
+    updated_time: DateTime = derived(lambda resource: resource.updated_at, _UPDATED)
+
+
+@strawberry.type(description="A warehouse or a tool.")
+class Resource(_Identified):
+    name: str = described("Its name, else its UUID.")
+    type: str | None = described("Its kind, such as snowflake.")
+    is_default: bool = derived(
+        lambda resource: DEFAULT_NAME in (resource.name, *resource.aliases), "Whether a write that names none means it."
+    )
+    is_user_provided: bool = constant(True, "Always true: no collector makes resources here.")
+    created_time: DateTime | None = derived(lambda resource: resource.created_at, "When it was first named.")
+    last_update_time: DateTime | None = derived(lambda resource: resource.updated_at, _UPDATED)
+
+
+async def _resources(info: Info, bi: bool) -> list[entities.Resource]:
+    return [found for found in await info.context.repository.resources.listed() if is_bi_tool(found.type or "") == bi]
+
+
+@strawberry.type(description="A tenant.")
+class Account:
+    id: ID = derived(lambda account: opaque("Account", account.uuid), "An opaque, stable id.")
+    uuid: UUID = described("As in its nodes' MCONs.")
+    name: str | None = described("As given to `lineage-gql keys create --account`.")
+
+    @resolver(list[Warehouse])
+    async def warehouses(self, info: Info) -> list[entities.Resource]:
+        """Its resources that are not BI tools."""
+        return await _resources(info, bi=False)
+
+    @resolver(list[BiContainer])
+    async def bi(self, info: Info) -> list[entities.Resource]:
+        """Its resources whose type is a BI tool, such as looker or tableau."""
+        return await _resources(info, bi=True)
+
+
+@strawberry.enum(description="How far a user is in signing up.")
+class UserModelState(Enum):
+    NOT_AVAILABLE = "NOT_AVAILABLE"
+
+
+@strawberry.enum(description=NEVER_RETURNED)
+class UserModelPersona(Enum):
+    AI_ENGINEER = "AI_ENGINEER"
+
+
+@strawberry.enum(description=NEVER_RETURNED)
+class UserModelDeleteReason(Enum):
+    DELETED_BY_USER = "DELETED_BY_USER"
+
+
+@strawberry.type(description="The caller, which here is a key and not a person.")
+class User:
+    id: ID = derived(lambda caller: opaque("User", caller.key_id or ""), "An opaque id for the key.")
+    email: str = constant("", "Always empty: a key has no address.")
+    first_name: str | None = always_null("person behind a key")
+    last_name: str | None = always_null("person behind a key")
+    account: Account | None = described("The key's account.")
+    cognito_user_id: str = constant("", "Always empty: nobody signs in here.")
+    state: UserModelState = constant(UserModelState.NOT_AVAILABLE, "Always NOT_AVAILABLE: nobody signs up here.")
+    role: str | None = described("The key's role.")
+    token_id: str | None = derived(lambda caller: caller.key_id, "The key's id.")
+    display_name: str | None = always_null("person behind a key")
+    persona: UserModelPersona | None = always_null("person behind a key")
+    is_sso: bool = constant(False, "Always false: there is no single sign-on here.")
+    sso_groups: list[str] | None = always_null("single sign-on")
+    sso_groups_updated_at: DateTime | None = always_null("single sign-on")
+    is_deleted: bool = constant(False, "Always false: a revoked key cannot call.")
+    deleted_at: DateTime | None = always_null("deleted caller")
+    delete_reason: UserModelDeleteReason | None = always_null("deleted caller")
+    invalidated_at: DateTime | None = always_null("deleted caller")
+
+    @resolver(DateTime)
+    @staticmethod
+    async def created_on(caller: Parent[Caller], info: Info) -> int:
+        """When the key was made. An error on a server that is still open."""
+        for key in await info.context.database.keys.listed(caller.account):
+            if key.id == caller.key_id:
+                return key.created_at
+        raise NotFound("createdOn: this caller has no key")
+
+
+@strawberry.type(description="The result of createOrUpdateResource.")
+class CreateOrUpdateResource:
+    resource: Resource | None = derived(lambda resource: resource, "The resource as stored.")
+
+
+@strawberry.type
+class AccountQueries:
+    @resolver(User | None)
+    def get_user(self, info: Info) -> Caller:
+        """The caller and their account."""
+        return info.context.caller
+
+    @resolver(list[Warehouse])
+    async def get_warehouses(self, info: Info) -> list[entities.Resource]:
+        """The resources that are not BI tools."""
+        return await _resources(info, bi=False)
+
+    @resolver(list[Resource | None] | None)
+    async def get_resources(self, info: Info) -> list[entities.Resource]:
+        """Every warehouse and tool, by name."""
+        return await info.context.repository.resources.listed()
+
+
+@strawberry.type
+class AccountMutations:
+    @resolver(CreateOrUpdateResource | None)
+    async def create_or_update_resource(
+        self,
+        info: Info,
+        is_default: Annotated[bool | None, about("Cannot be changed: the default is the one named `default`.")] = None,
+        name: Annotated[str | None, about("Its name. An earlier one stays as an alias.")] = None,
+        type: Annotated[str | None, about("Its kind, such as snowflake.")] = None,
+        uuid: Annotated[UUID | None, about("Its id. Left out, it is made from the name.")] = None,
+    ) -> entities.Resource:
+        """Make a resource, or change its name or type."""
+        if not (name or uuid):
+            raise BadInput("give name or uuid")
+        if is_default is not None and is_default != (name == DEFAULT_NAME):
+            raise BadInput(
+                "the default resource is always the one named `default`; alias that name instead", "isDefault"
+            )
+        return await info.context.repository.resources.save(ResourceRef(uuid, name or None), type)

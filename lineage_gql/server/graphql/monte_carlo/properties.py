@@ -1,0 +1,201 @@
+"""Properties on their own. They are the same ones that the node mutation writes."""
+
+from enum import Enum
+from typing import Annotated
+
+import strawberry
+from strawberry import ID
+
+from lineage_gql.errors import BadInput, quoted
+from lineage_gql.model.entities import Node, Property, PropertyOfNode
+from lineage_gql.model.paging import Page
+from lineage_gql.server.graphql.context import Info
+from lineage_gql.server.graphql.declare import about, always_null, derived, described, optional, resolver
+from lineage_gql.server.graphql.monte_carlo import paging
+from lineage_gql.server.graphql.monte_carlo.paging import After, Connection, First, Offset, PageInfo
+from lineage_gql.server.graphql.scalars import JSONString
+
+_MCON, _NAME, _VALUE = "The node's MCON.", "The property's name.", "The property's value."
+_DEFAULT_TEXTS = 100
+_Limit = Annotated[int | None, about("The most on this page.")]
+_Holding = Annotated[str | None, about("Only those that hold this, in any letter case.")]
+_SOURCE, _DEFAULT_SOURCE = "Where it came from, such as dashboard or dbt.", "dashboard"
+
+
+@strawberry.enum(name="ObjectPropertyModelPropertySourceType", description="Where a property came from.")
+class PropertySource(Enum):
+    COLLECTION = "collection"
+    DASHBOARD = "dashboard"
+    DATA_PRODUCT = "data_product"
+    DBT = "dbt"
+    DOMAIN = "domain"
+    INGEST = "ingest"
+    LINEAGE_API = "lineage_api"
+    TAGS_COLLECTION = "tags_collection"
+    USE_CASE = "use_case"
+
+
+def _source(given: str | None) -> str:
+    if source := PropertySource.__members__.get((given or _DEFAULT_SOURCE).upper()):
+        return source.value
+    known = ", ".join(source.value for source in PropertySource)
+    raise BadInput(f"{quoted(given or '')} is not one of {known}", "propertySourceType")
+
+
+def _stored_source(fact: Property) -> PropertySource:
+    return PropertySource.__members__.get((fact.source or "").upper(), PropertySource.LINEAGE_API)
+
+
+@strawberry.type(description="A named value on a node.")
+class ObjectProperty:
+    id: ID = derived(
+        lambda p: paging.opaque("Property", f"{p.node.node_id}:{p.fact.property_name}"), "An opaque, stable id."
+    )
+    mcon_id: str = derived(lambda p: p.node.mcon, _MCON)
+    property_name: str = derived(lambda p: p.fact.property_name, _NAME)
+    property_value: str | None = derived(lambda p: p.fact.property_value, _VALUE)
+    property_source_type: PropertySource = derived(lambda p: _stored_source(p.fact), "Where it came from.")
+    property_source: str | None = always_null("finer record of a property's source")
+    property_extra: JSONString | None = always_null("extra data on a property")
+
+
+@strawberry.type(description="A property in a page.")
+class ObjectPropertyEdge:
+    node: ObjectProperty | None = described("The property.")
+    cursor: str = described(paging.CURSOR)
+
+
+@strawberry.type(description="A page of properties.")
+class ObjectPropertyConnection:
+    page_info: PageInfo = described(paging.PAGE_INFO)
+    edges: list[ObjectPropertyEdge | None] = described(paging.EDGES)
+
+
+@strawberry.input(description="A property to set.")
+class InputObjectProperty:
+    mcon_id: str = described(_MCON)
+    property_name: str = described(_NAME)
+    property_value: str | None = optional(_VALUE)
+    property_source_type: str | None = optional(_SOURCE, _DEFAULT_SOURCE)
+
+
+@strawberry.type(description="The result of createOrUpdateObjectProperty.")
+class CreateOrUpdateObjectProperty:
+    object_property: ObjectProperty | None = derived(lambda stored: stored[0], "The property as stored.")
+
+
+@strawberry.type(description="The result of bulkCreateOrUpdateObjectProperties.")
+class BulkCreateOrUpdateObjectProperties:
+    object_properties: list[ObjectProperty | None] | None = derived(lambda stored: stored, "The properties as stored.")
+
+
+@strawberry.type(description="The result of deleteObjectProperty.")
+class DeleteObjectProperty:
+    success: bool | None = derived(lambda deleted: deleted, "False when the node had no such property.")
+
+
+@strawberry.type(description="A page of the names of properties.")
+class PropertyNames:
+    property_names: list[str | None] | None = derived(lambda names: names, "In order.")
+
+
+@strawberry.type(description="A page of the values of properties.")
+class PropertyValues:
+    property_values: list[str | None] | None = derived(lambda values: values, "In order.")
+
+
+async def _texts(
+    info: Info, column: str, name: str | None, holding: str | None, limit: int | None, offset: int | None
+) -> list[str]:
+    repository = info.context.repository
+    page = Page(_DEFAULT_TEXTS if limit is None else limit, offset or 0).checked(repository.settings)
+    return await repository.catalog.property_texts(column, name, holding or "", page)
+
+
+async def properties_of(node: Node, info: Info) -> list[PropertyOfNode]:
+    return [PropertyOfNode(node, fact) for fact in (await info.context.details(node)).properties]
+
+
+@strawberry.type
+class PropertyQueries:
+    @resolver(ObjectPropertyConnection | None)
+    async def get_object_properties(
+        self,
+        info: Info,
+        offset: Offset = None,
+        after: After = None,
+        first: First = None,
+        mcon_id: Annotated[str | None, about("Only this node's.")] = None,
+    ) -> Connection:
+        """A node's properties, or all of the account's."""
+        repository = info.context.repository
+        size = paging.page_size(first, repository.settings)
+        start = paging.offset_in(after) + Page(0, offset or 0).checked(repository.settings).offset
+        if mcon_id is None:
+            found = await repository.catalog.properties(Page(size + 1, start))
+        else:
+            [node] = await repository.finder.all_by_mcon([mcon_id], "mconId")
+            found = (await properties_of(node, info))[start:]
+        return paging.numbered(found, size, start)
+
+    @resolver(PropertyNames | None)
+    async def get_object_property_names(
+        self, info: Info, limit: _Limit = _DEFAULT_TEXTS, offset: Offset = 0, search_string: _Holding = None
+    ) -> list[str]:
+        """The different names of the account's properties."""
+        return await _texts(info, "name", None, search_string, limit, offset)
+
+    @resolver(PropertyValues | None)
+    async def get_object_property_values(
+        self,
+        info: Info,
+        limit: _Limit = _DEFAULT_TEXTS,
+        offset: Offset = 0,
+        property_name: Annotated[str | None, about("Only of the properties with this name.")] = None,
+        search_string: _Holding = None,
+    ) -> list[str]:
+        """The different values of the account's properties."""
+        return await _texts(info, "value", property_name, search_string, limit, offset)
+
+
+@strawberry.type
+class PropertyMutations:
+    @resolver(CreateOrUpdateObjectProperty | None)
+    async def create_or_update_object_property(
+        self,
+        info: Info,
+        mcon_id: Annotated[str, about(_MCON)],
+        property_name: Annotated[str, about(_NAME)],
+        property_source_type: Annotated[str | None, about(_SOURCE)] = _DEFAULT_SOURCE,
+        property_value: Annotated[str | None, about(_VALUE)] = None,
+    ) -> list[PropertyOfNode]:
+        """Set a property on a node that exists. It lasts as long as the node."""
+        fact = Property(property_name, property_value, _source(property_source_type))
+        return await info.context.repository.properties.put([(mcon_id, fact)])
+
+    @resolver(BulkCreateOrUpdateObjectProperties | None)
+    async def bulk_create_or_update_object_properties(
+        self, info: Info, input_object_properties: Annotated[list[InputObjectProperty | None], about("What to set.")]
+    ) -> list[PropertyOfNode]:
+        """Set many properties in one transaction."""
+        given = [
+            (p.mcon_id, Property(p.property_name, p.property_value, _source(p.property_source_type)))
+            for p in filter(None, input_object_properties)
+        ]
+        return await info.context.repository.properties.put(given)
+
+    @resolver(DeleteObjectProperty | None)
+    async def delete_object_property(
+        self,
+        info: Info,
+        mcon_id: Annotated[str, about(_MCON)],
+        property_name: Annotated[str, about(_NAME)],
+        property_source_type: Annotated[
+            str | None, about("Delete it only where it came from there. `dashboard` means from anywhere.")
+        ] = _DEFAULT_SOURCE,
+    ) -> bool:
+        """Remove a property from a node."""
+        source = _source(property_source_type)
+        only_source = None if source == _DEFAULT_SOURCE else source
+        properties = info.context.repository.properties
+        return await properties.delete(mcon_id, property_name, only_source, PropertySource.LINEAGE_API.value)

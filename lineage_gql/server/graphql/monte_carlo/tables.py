@@ -1,0 +1,221 @@
+"""Relations as Monte Carlo's tables."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import strawberry
+from strawberry import ID, Parent
+
+from lineage_gql.errors import BadInput
+from lineage_gql.importers.push.batches import PRODUCER, QUERY_LOG_PRODUCER
+from lineage_gql.model.batch import NodeRef, ResourceRef
+from lineage_gql.model.entities import Node, PropertyOfNode, Resource
+from lineage_gql.model.names import TableName
+from lineage_gql.model.text import check_text
+from lineage_gql.repository.reading.catalog import Catalog, NodeFilter
+from lineage_gql.server.graphql.context import Info
+from lineage_gql.server.graphql.declare import about, constant, derived, described, resolver
+from lineage_gql.server.graphql.monte_carlo import paging, table_filters
+from lineage_gql.server.graphql.monte_carlo.accounts import Warehouse
+from lineage_gql.server.graphql.monte_carlo.paging import After, Connection, First, Offset, PageInfo, opaque
+from lineage_gql.server.graphql.monte_carlo.placeholders.uncollected import UncollectedTable
+from lineage_gql.server.graphql.monte_carlo.properties import ObjectProperty, properties_of
+from lineage_gql.server.graphql.monte_carlo.search import keys_of, resource_keys
+from lineage_gql.server.graphql.monte_carlo.versions import TableSchemaVersionConnection
+from lineage_gql.server.graphql.scalars import UUID, DateTime
+
+_SAME = "Only tables where it is this."
+_Text = Annotated[str | None, about("Only tables where it is this, in any letter case.")]
+_NeverTrue = Annotated[bool | None, about("True gives none: it is false for every table here.")]
+
+
+@strawberry.type
+class _Relation:
+    id: ID = derived(lambda node: opaque("WarehouseTable", node.node_id), "An opaque, stable id.")
+    mcon: str | None = described("Its full identifier.")
+    node_id: str | None = described("A UUID made from the MCON.")
+    object_id: str | None = described("The same as fullTableId.")
+    display_name: str | None = described("Its name, else its fullTableId.")
+    full_table_id: str = derived(lambda node: node.object_id, "`database:schema.table`, in lower case.")
+    project_name: str | None = derived(lambda node: TableName.parse(node.object_id).database, "Its database.")
+    dataset: str | None = derived(lambda node: TableName.parse(node.object_id).schema, "Its schema.")
+    table_id: str | None = derived(lambda node: TableName.parse(node.object_id).table, "Its bare name.")
+    table_type: str | None = derived(table_filters.table_type, "What it is today, such as TABLE or VIEW.")
+    dynamic_table: bool = derived(table_filters.is_dynamic, "Whether its tableType says so.")
+    friendly_name: str | None = derived(table_filters.friendly_name, "The name it was given.")
+
+    @resolver(DateTime)
+    @staticmethod
+    async def discovered_time(node: Parent[Node], info: Info) -> int:
+        """When one of its present producers first wrote it."""
+        return min(claim.first_seen for claim in await info.context.claims(node))
+
+    @resolver(DateTime)
+    @staticmethod
+    async def last_observed(node: Parent[Node], info: Info) -> int:
+        """When a producer last wrote it."""
+        return max(claim.last_seen for claim in await info.context.claims(node))
+
+    @resolver()
+    @staticmethod
+    async def description(node: Parent[Node], info: Info) -> str | None:
+        """What a person, dbt or pushed metadata says it is for."""
+        return (await info.context.details(node)).description
+
+    @resolver(Warehouse)
+    @staticmethod
+    async def warehouse(node: Parent[Node], info: Info) -> Resource:
+        """Its resource."""
+        return await info.context.resource(node.resource_id)
+
+    @resolver(list[ObjectProperty | None] | None)
+    @staticmethod
+    async def object_properties(node: Parent[Node], info: Info) -> list[PropertyOfNode]:
+        """Its properties, by name."""
+        return await properties_of(node, info)
+
+    @resolver(TableSchemaVersionConnection | None)
+    @staticmethod
+    def versions(
+        node: Parent[Node],
+        offset: Offset = None,
+        after: After = None,
+        first: First = None,
+        order_by: Annotated[str | None, about("Any order gives the same, since there is one.")] = None,
+    ) -> Connection:
+        """Its one version, which holds today's columns."""
+        return paging.slice_of([node], first, after, offset)
+
+
+@strawberry.type(description="A table, view or other relation.")
+class WarehouseTable(_Relation, UncollectedTable):
+    pass
+
+
+@strawberry.type(description="A table in a page.")
+class WarehouseTableEdge:
+    node: WarehouseTable | None = described("The table.")
+    cursor: str = described(paging.CURSOR)
+
+
+@strawberry.type(description="A page of tables.")
+class WarehouseTableConnection:
+    page_info: PageInfo = described(paging.PAGE_INFO)
+    edges: list[WarehouseTableEdge | None] = described(paging.EDGES)
+
+
+@strawberry.type(description="The result of deletePushIngestedTables.")
+class DeletePushIngestedTables:
+    success: bool | None = constant(True, "Always true: a failure is an error.")
+    deleted_count: int | None = derived(lambda count: count, "How many of the tables had been pushed.")
+
+
+@strawberry.type
+class TableQueries:
+    @resolver(WarehouseTable | None)
+    async def get_table(
+        self,
+        info: Info,
+        dw_id: Annotated[UUID | None, about("Its warehouse. Needed with fullTableId.")] = None,
+        full_table_id: Annotated[str | None, about("`database:schema.table`, in any letter case.")] = None,
+        mcon: Annotated[str | None, about("Its MCON, which wins over the other two.")] = None,
+    ) -> Node | None:
+        """One relation, or null when there is none."""
+        finder = info.context.repository.finder
+        if mcon:
+            [node] = await finder.by_mcons([mcon], "mcon")
+            return node if node and node.is_relation else None
+        if not (full_table_id and dw_id):
+            raise BadInput("give mcon, or fullTableId with dwId")
+        check_text(full_table_id, "fullTableId")
+        return (await finder.live_by_refs([NodeRef.of(ResourceRef(uuid=dw_id), "table", full_table_id)]))[0]
+
+    @resolver(WarehouseTableConnection | None)
+    async def get_tables(
+        self,
+        info: Info,
+        dw_id: Annotated[UUID | None, about("Only in this warehouse.")] = None,
+        search: Annotated[str | None, about("Only names that hold this, in any letter case.")] = None,
+        mcons: Annotated[list[str | None] | None, about("Only these tables.")] = None,
+        after: After = None,
+        first: First = None,
+        offset: Offset = None,
+        order_by: Annotated[
+            str | None, about("Fields, with commas between them and a - before a descending one.")
+        ] = None,
+        full_table_id: _Text = None,
+        project_name: _Text = None,
+        dataset: _Text = None,
+        table_id: _Text = None,
+        table_type: _Text = None,
+        friendly_name: _Text = None,
+        description: _Text = None,
+        mcon: Annotated[str | None, about("Only this table.")] = None,
+        warehouse: Annotated[ID | None, about("Only in the warehouse with this id.")] = None,
+        dynamic_table: Annotated[bool | None, about(_SAME)] = None,
+        discovered_time: Annotated[DateTime | None, about(_SAME)] = None,
+        last_observed: Annotated[DateTime | None, about(_SAME)] = None,
+        observed_after: Annotated[
+            DateTime | None, about("Only those written after this.", name="lastObserved_Gt")
+        ] = None,
+        priority: Annotated[int | None, about("Any but 0 gives none.")] = None,
+        is_deleted: _NeverTrue = None,
+        is_excluded: _NeverTrue = None,
+        is_monitored: _NeverTrue = None,
+        tracked: _NeverTrue = None,
+        freshness_anomaly: _NeverTrue = None,
+        size_anomaly: _NeverTrue = None,
+        freshness_size_anomaly: _NeverTrue = None,
+        metric_anomaly: _NeverTrue = None,
+        importance_score_is_custom: _NeverTrue = None,
+        is_important_is_custom: _NeverTrue = None,
+    ) -> Connection:
+        """Relations, by bare name. With no orderBy, offset or filter on a field, a cursor outlasts any write."""
+        repository = info.context.repository
+        size = paging.page_size(first, repository.settings)
+        keys = await keys_of(info, mcons)
+        if mcon is not None:
+            keys = [key for key in await keys_of(info, [mcon]) or () if keys is None or key in keys]
+        anomalies = freshness_anomaly, size_anomaly, freshness_size_anomaly, metric_anomaly
+        flags = is_deleted, is_excluded, is_monitored, tracked, importance_score_is_custom, is_important_is_custom
+        if priority or any(anomalies) or any(flags):
+            keys = []
+        wanted = NodeFilter(
+            (search or "").strip(), resources=await resource_keys(info, [dw_id] if dw_id else None), keys=keys
+        )
+        given = {
+            "full_table_id": full_table_id,
+            "project_name": project_name,
+            "dataset": dataset,
+            "table_id": table_id,
+            "table_type": table_type,
+            "friendly_name": friendly_name,
+            "description": description,
+            "warehouse": warehouse,
+            "dynamic_table": dynamic_table,
+            "discovered_time": discovered_time,
+            "last_observed": last_observed,
+        }
+        equal = {name: value for name, value in given.items() if value is not None}
+        if not (equal or order_by or offset or observed_after is not None or paging.is_numbered(after)):
+            uuid, _, id_key = (paging.position(after, "table") or "").partition(" ")
+            found = await repository.catalog.relations(wanted, (id_key, uuid), size + 1)
+            return paging.connection(found, size, _cursor, is_later_page=bool(after))
+        wanted = replace(wanted, text=wanted.text or table_id or full_table_id or dataset or project_name or "")
+        everything = await repository.catalog.relations(wanted, ("", ""), repository.settings.max_walked_nodes + 1)
+        repository.view.spend(len(everything))
+        tables = await table_filters.filtered(repository, everything, equal, observed_after, order_by or "")
+        return paging.slice_of(tables, size, after, offset)
+
+
+def _cursor(node: Node) -> str:
+    id_key, uuid = Catalog.position(node)
+    return opaque("table", f"{uuid} {id_key}")
+
+
+@strawberry.type
+class TableMutations:
+    @resolver(DeletePushIngestedTables | None)
+    async def delete_push_ingested_tables(self, info: Info, mcons: Annotated[list[str], about("The tables.")]) -> int:
+        """Remove all that was pushed about these tables, with their pushed edges. Other producers' claims stay."""
+        return await info.context.repository.withdraw(mcons, [PRODUCER, QUERY_LOG_PRODUCER])

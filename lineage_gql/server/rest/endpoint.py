@@ -1,0 +1,126 @@
+"""A REST route, declared once for serving it and for describing it."""
+
+import re
+from collections.abc import Awaitable, Callable, Collection, Sequence
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar, get_origin
+from urllib.parse import unquote
+
+from pydantic import BaseModel, ConfigDict
+from pydantic.alias_generators import to_camel
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Match, Route
+from starlette.types import Scope
+
+from lineage_gql.errors import BadInput, Forbidden, quoted
+from lineage_gql.model.batch import Batch, ResourceRef, Written
+from lineage_gql.model.kinds import Role
+from lineage_gql.model.text import check_strings, parse_json
+from lineage_gql.model.validation import LenientModel, validated
+from lineage_gql.repository import Repository
+from lineage_gql.server.access import READERS, Caller, authenticate, database_of
+from lineage_gql.server.transport import json_response, sized
+from lineage_gql.server.uploads import Uploads
+
+M = TypeVar("M", bound=BaseModel)
+
+
+class Parameters(LenientModel):
+    """A misspelt parameter is refused: ignored, it would change the answer in silence."""
+
+    model_config = ConfigDict(alias_generator=to_camel, extra="forbid")
+
+
+class Call(NamedTuple):
+    request: Request
+    caller: Caller
+    repository: Repository
+    held: AsyncExitStack  # closed before the answer is sent, so a slow reader holds none of it
+
+    async def body(self) -> bytes:
+        uploads: Uploads = self.request.app.state.uploads
+        return await uploads.read(self.request, self.caller.account, self.held)
+
+    async def write(
+        self, batches: Sequence[Batch], dry_run: bool = False, label: str | None = None, are_checked: bool = False
+    ) -> Written:
+        """Store what an ingestion route has read, within the bulk limit and the key's resources."""
+        self.repository.settings.enforce("max_bulk_items", sum(batch.size for batch in batches), "nodes and edges")
+        if self.caller.resource_ids:
+            await self.require_resources({resource for batch in batches for resource in batch.resources()})
+        return await self.repository.write(batches, dry_run=dry_run, label=label, are_checked=are_checked)
+
+    async def require_resources(self, refs: Collection[ResourceRef]) -> None:
+        if allowed := [ResourceRef(uuid) for uuid in self.caller.resource_ids]:
+            found = await self.repository.resources.find([*allowed, *refs])
+            keys = {row.key for ref in allowed if (row := found[ref])}
+            for ref in refs:
+                if not ((row := found[ref]) and row.key in keys):
+                    raise Forbidden(f"this key may not write to the resource {quoted(ref.label)}")
+
+    async def parameters(self, model: type[M]) -> M:
+        """From the body of a POST; otherwise from the URL."""
+        if self.request.method != "POST":
+            return self.url_parameters(model)
+        self.url_parameters(Parameters)  # there may be none
+        body = await self.body()
+        return await sized(len(body), lambda: _checked(model, parse_json(body, "the body")))
+
+    def url_parameters(self, model: type[M]) -> M:
+        """From the path and the query string."""
+        lists = {field.alias for field in model.model_fields.values() if get_origin(field.annotation) is list}
+        given: dict[str, Any] = dict(self.request.path_params)
+        for name, value in self.request.query_params.multi_items():
+            if name in lists:
+                given.setdefault(name, []).append(value)
+            elif name in given:
+                raise BadInput("may be given only once", name)
+            elif name != "tenantId":  # already checked, with the key
+                given[name] = value
+        return _checked(model, given)
+
+
+def _checked(model: type[M], given: Any) -> M:
+    check_strings(given)
+    return validated(model, given)
+
+
+class _RawPathRoute(Route):
+    """Matches before decoding, so that an id ending in `%2Fupstream` is not taken for that route."""
+
+    def matches(self, scope: Scope) -> tuple[Match, Scope]:
+        raw_path = (scope.get("raw_path") or b"").partition(b"?")[0].decode(errors="replace")
+        if not self.param_convertors or not raw_path.startswith(scope.get("root_path") or "/"):
+            return super().matches(scope)
+        match, found = super().matches({**scope, "path": raw_path})
+        if match is not Match.NONE:
+            found["path_params"] = {name: unquote(found["path_params"][name]) for name in self.param_convertors}
+        return match, found
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    method: str
+    path: str
+    summary: str
+    handle: Callable[[Call], Awaitable[Any]]  # returns a Response, or the JSON of one
+    parameters: Any = None  # their model; of a POST, its body's
+    answer: Any = None  # the type of that JSON
+    roles: Collection[Role] = READERS
+    status: int = 200
+
+    def route(self) -> Route:
+        async def serve(request: Request) -> Response:
+            caller = await authenticate(request, self.roles)
+            repository = database_of(request).repository(caller.account, caller.key_id)
+            with request.app.state.threads.working_for(caller.account.key):
+                async with AsyncExitStack() as held, repository:
+                    answer = await self.handle(Call(request, caller, repository, held))
+            return answer if isinstance(answer, Response) else json_response(answer, self.status)
+
+        # An entity may be named by an objectId, which may hold slashes.
+        return _RawPathRoute(
+            re.sub(r"\{(\w+)\}", r"{\1:path}", self.path), serve, methods=[self.method], name=self.path
+        )

@@ -1,0 +1,170 @@
+"""The script's own functions and procedures, and what calling them adds to a statement."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+
+from sqlglot import exp
+
+from lineage_gql.model.names import TableName
+from lineage_gql.sql.procedural.headers import Header
+from lineage_gql.sql.procedural.variables import Holder
+from lineage_gql.sql.syntax import is_marked_temporary, table_name
+from lineage_gql.sql.write import Effect, Statement, all_of, narrowed
+
+_FILLING = (Effect.DEFINES, Effect.INSERTS, Effect.INSERTS_BY_NAME, Effect.UPDATES)
+
+
+@dataclass(eq=False)
+class Routine:
+    header: Header
+    statements: list[Statement] = field(default_factory=list)
+    results: list[Holder] = field(default_factory=list)  # of what it may return
+    called: list[Sequence[str]] = field(default_factory=list)  # the names of the procedures that it calls
+    is_whole: bool = True  # every statement of it was understood
+
+    @property
+    def writes_tables(self) -> bool:
+        return not all(map(_is_private, self.statements))
+
+
+class Routines:
+    def __init__(self) -> None:
+        self._by_name: dict[str, dict[tuple[str, ...], Routine]] = {}
+        self._settled: set[Routine] = set()  # whose holders have all that they read
+        self._filled: set[Holder] = set()
+        self._doubts: dict[str, str] = {}  # why a holder may lack something, by its name
+
+    def define(self, routine: Routine) -> None:
+        """Add a routine in the place of any with the same name and parameters."""
+        *schema, name = routine.header.name
+        self._by_name.setdefault(name, {})[(*schema, routine.header.signature)] = routine
+
+    def named(self, name: Sequence[str]) -> list[Routine]:
+        """Return every routine that a name may mean. Overloads all count."""
+        return [
+            routine
+            for routine in self._by_name.get(name[-1], {}).values()
+            if all(a == b for a, b in zip(reversed(name), reversed(routine.header.name), strict=False))
+        ]
+
+    def calls_in(self, query: exp.Expr | None) -> list[tuple[exp.Expr, list[Routine]]]:
+        """Return the query's calls of the script's functions, innermost first."""
+        calls = list(query.find_all(exp.Func)) if query and self._by_name else []
+        meant = (
+            (call, [r for r in self.named(name_of_call(call)) if r.header.is_function]) for call in reversed(calls)
+        )
+        return [(call, routines) for call, routines in meant if routines]
+
+    def tables_written_by(self, routines: Sequence[Routine]) -> list[tuple[exp.Expr, TableName]]:
+        """Return the tables that routines fill, also through those that they call, each with its default names."""
+        seen, pending, targets = set(routines), list(routines), {}
+        while pending:
+            routine = pending.pop()
+            for statement in routine.statements:
+                write = statement.write
+                if write.effect in _FILLING and not _is_private(statement):
+                    targets[table_name(write.target, statement.default)] = write.target, statement.default
+            for callee in [*self._callees(routine), *(meant for name in routine.called for meant in self.named(name))]:
+                if callee not in seen:
+                    seen.add(callee)
+                    pending.append(callee)
+        return list(targets.values())
+
+    def linked(self, statements: Sequence[Statement]) -> Iterator[Statement]:
+        """Yield the statements, each after those that work out what its functions return."""
+        for statement in statements:
+            for _, routines in self.calls_in(statement.write.query):
+                for routine in routines:
+                    yield from self._worked_out(routine)
+            yield self._with_results(statement)
+
+    def _worked_out(self, first: Routine) -> Iterator[Statement]:
+        """Yield the private statements of a function, after those of the functions that it calls."""
+        if first in self._settled:
+            return
+        path, seen, has_cycle = [(first, self._callees(first))], {first}, False
+        while path:
+            routine, callees = path[-1]
+            callee = next(callees, None)
+            if callee is None:
+                path.pop()
+                yield from map(self._with_results, filter(_is_private, routine.statements))
+                self._filled.update(routine.results)
+            elif callee in seen:
+                has_cycle |= callee is not routine and any(callee is caller for caller, _ in path)
+            elif callee not in self._settled:
+                seen.add(callee)
+                path.append((callee, self._callees(callee)))
+        # In a cycle, only the function that was asked for has seen all the others.
+        self._settled |= {first} if has_cycle else seen
+
+    def _callees(self, routine: Routine) -> Iterator[Routine]:
+        for statement in routine.statements:
+            for _, routines in self.calls_in(statement.write.query):
+                yield from routines
+
+    def _with_results(self, statement: Statement) -> Statement:
+        """Return a statement that reads what its functions return, and takes on the doubts of its holders."""
+        write = statement.write
+        if not write.query:
+            return statement
+        query = write.query.copy() if self.calls_in(write.query) else write.query
+        doubts = [write.doubt]
+        for call, routines in self.calls_in(query):
+            doubts += [_doubt_of(routine, call) for routine in routines]
+            if results := [result for routine in routines for result in routine.results if result in self._filled]:
+                _read_results(call, results)
+        if self._doubts:
+            doubts += [self._doubts.get(table.name) for table in query.find_all(exp.Table)]
+        doubt = next(filter(None, doubts), None)
+        if doubt and write.target.name.startswith("@ "):
+            self._doubts[write.target.name], doubt = doubt, None
+        return statement._replace(write=write._replace(query=query, doubt=doubt))
+
+
+def _is_private(statement: Statement) -> bool:
+    return statement.write.is_temporary or is_marked_temporary(statement.write.target)
+
+
+def name_of_call(call: exp.Func) -> list[str]:
+    """Return the lower-case parts of a called function's name."""
+    name = call.name if isinstance(call, exp.Anonymous) else call.sql_name()
+    owner = call.parent
+    schema = owner.text("db") if isinstance(owner, exp.Table) else ""
+    if isinstance(owner, exp.Dot) and call.arg_key == "expression" and isinstance(owner.this, exp.Identifier):
+        schema = owner.this.name
+    return [part for part in f"{schema}.{name}".lower().split(".") if part]
+
+
+def _source_of(call: exp.Expr) -> exp.Expr | None:
+    """Return the item of a FROM clause that the call is, if it is one."""
+    node = call.parent if isinstance(call.parent, exp.Dot) else call
+    return node.parent if isinstance(node.parent, exp.Table | exp.TableFromRows | exp.Lateral) else None
+
+
+def _doubt_of(routine: Routine, call: exp.Expr) -> str | None:
+    name = ".".join(routine.header.name)
+    if not routine.is_whole:
+        return f"the function {name} was not read in full"
+    if routine.writes_tables and call.find(exp.Column):
+        return f"what the function {name} writes of its arguments is not followed"
+    if _source_of(call) and routine.results and not routine.header.names_its_columns:
+        return f"the function {name} does not name the columns that it returns"
+    return None
+
+
+def _read_results(call: exp.Expr, results: Sequence[Holder]) -> None:
+    """Make a call read its function's holders, beside its own arguments."""
+    arguments = [argument.copy() for argument in call.iter_expressions() if not isinstance(argument, exp.Identifier)]
+    source = _source_of(call)
+    if source is None:
+        whole = call.parent if isinstance(call.parent, exp.Dot) and call.arg_key == "expression" else call
+        whole.replace(exp.Tuple(expressions=[*arguments, *(result.value() for result in results)]))
+        return
+    if select := source.parent_select:
+        narrowed(select, arguments)
+    selects: list[exp.Query] = [all_of(result.table()) for result in results]
+    rows = reduce(lambda left, right: exp.Union(this=left, expression=right, distinct=False), selects)
+    alias = source.args.get("alias") or exp.TableAlias(this=exp.to_identifier(call.name or "_rows", quoted=True))
+    source.replace(exp.Subquery(this=rows, alias=alias, joins=source.args.get("joins")))

@@ -1,0 +1,142 @@
+"""Find what an expression does with its values that an engine refuses."""
+
+from collections.abc import Iterable, Iterator
+from itertools import combinations
+
+from sqlglot import exp
+
+from lineage_gql.sql.query.failures import Failure
+from lineage_gql.sql.query.types.kinds import Kind, kind_of
+from lineage_gql.sql.query.types.refusals import Meeting, Refusals, Use
+from lineage_gql.sql.query.types.values import Value, ValueOf, alternatives
+
+_MATHEMATICS = (
+    *(exp.Neg, exp.Abs, exp.Round, exp.Floor, exp.Ceil, exp.Sqrt, exp.Ln, exp.Exp, exp.Pow, exp.Mul, exp.Div),
+    *(exp.IntDiv, exp.SafeDivide, exp.Stddev, exp.StddevPop, exp.StddevSamp, exp.Variance, exp.VariancePop),
+)
+_DATE_PARTS = (
+    *(exp.DateTrunc, exp.TimestampTrunc, exp.DatetimeTrunc, exp.Year, exp.Quarter, exp.Month, exp.Week, exp.Day),
+    *(exp.DayOfWeek, exp.DayOfMonth, exp.DayOfYear, exp.Hour, exp.Minute, exp.Second),
+)
+_DATE_FUNCTIONS = (exp.DateAdd, exp.DateSub, exp.TimestampAdd, exp.TimestampSub, exp.LastDay, exp.TimeToUnix)
+_TEXT_FUNCTIONS = (
+    *(exp.Lower, exp.Upper, exp.Initcap, exp.Trim, exp.Length, exp.Substring, exp.Left, exp.Right, exp.Replace),
+    *(exp.Split, exp.SplitPart, exp.Pad, exp.StrPosition, exp.StartsWith, exp.MD5, exp.RegexpReplace),
+    *(exp.RegexpExtract, exp.StrToTime, exp.StrToDate),
+)
+_PATTERNS = (exp.Like, exp.ILike, exp.SimilarTo, exp.RegexpLike, exp.RegexpILike, exp.RegexpFullMatch)
+_USES: dict[type[exp.Expr], Use] = {
+    **dict.fromkeys(_MATHEMATICS, Use.ARITHMETIC),
+    **dict.fromkeys([*_DATE_PARTS, exp.Extract], Use.DATE_PART),
+    **dict.fromkeys([*_DATE_FUNCTIONS, exp.DateDiff, exp.TimestampDiff], Use.DATE_FUNCTION),
+    **dict.fromkeys(_TEXT_FUNCTIONS, Use.TEXT_FUNCTION),
+    **dict.fromkeys(_PATTERNS, Use.PATTERN),
+    **dict.fromkeys([exp.Where, exp.Having, exp.Qualify, exp.And, exp.Or, exp.Not, exp.If, exp.Join], Use.CONDITION),
+    **dict.fromkeys([exp.LogicalAnd, exp.LogicalOr], Use.TRUTH_AGGREGATE),
+    **dict.fromkeys([exp.Add, exp.Sub], Use.ADDITION),
+    **dict.fromkeys([exp.Min, exp.Max], Use.EXTREME),
+    exp.Sum: Use.SUM,
+    exp.Avg: Use.AVERAGE,
+    exp.Mod: Use.REMAINDER,
+    exp.TimeToStr: Use.FORMATTING,
+    exp.GroupConcat: Use.TEXT_AGGREGATE,
+}
+_MEETINGS: dict[type[exp.Expr], Meeting] = {
+    **dict.fromkeys([exp.EQ, exp.NEQ, exp.NullSafeEQ, exp.NullSafeNEQ, exp.Nullif], Meeting.EQUALITY),
+    **dict.fromkeys([exp.LT, exp.LTE, exp.GT, exp.GTE], Meeting.ORDERING),
+    exp.Add: Meeting.ADDITION,
+    exp.Sub: Meeting.SUBTRACTION,
+}
+_SPECIAL_DATES = {"epoch", "infinity", "-infinity", "now", "today", "tomorrow", "yesterday"}
+_SPECIAL_NUMBERS = {"nan", "inf", "-inf", "infinity", "-infinity"}
+_TRUTHS = {"t", "true", "y", "yes", "on", "f", "false", "n", "no", "off"}
+_WORDS_READ = {"time": _SPECIAL_DATES, "number": _SPECIAL_NUMBERS, "boolean": _TRUTHS, "uuid": set()}
+
+
+def clashes_in(node: exp.Expr, value_of: ValueOf, refusals: Refusals) -> Iterator[Failure]:
+    """Yield what is refused in one node, whose parts have been judged already."""
+    if use := _use_made_by(node):
+        for value in map(value_of, _operands(node, value_of)):
+            if value.kind in refusals.uses.get(use, ()):
+                yield _failure(f"{use.value} {_described(value)}", value)
+    for meeting, left, right in _meetings_in(node):
+        yield from clashes_between(meeting, value_of(left), value_of(right), refusals)
+    choices = [value_of(choice) for choice in alternatives(node)]
+    for one, other in combinations(_one_of_each_sort(choices), 2):
+        yield from clashes_between(Meeting.CHOICE, one, other, refusals)
+    if type(node) is exp.Cast:
+        yield from clashes_between(Meeting.CAST, value_of(node.this), Value(kind_of(node.to)), refusals)
+
+
+def clashes_between(meeting: Meeting, left: Value, right: Value, refusals: Refusals) -> Iterator[Failure]:
+    is_unreadable = meeting in refusals.reads_words_in and (_cannot_read(left, right) or _cannot_read(right, left))
+    if is_unreadable or (left.kind, right.kind) in refusals.meetings.get(meeting, ()):
+        yield _failure(meeting.value.format(_described(left), _described(right)), left, right)
+
+
+def _use_made_by(node: exp.Expr) -> Use | None:
+    if isinstance(node, exp.Round) and node.args.get("decimals"):
+        return Use.ROUNDING_TO_PLACES
+    if isinstance(node, exp.If) and isinstance(node.parent, exp.Case) and node.parent.this:
+        return None  # CASE x WHEN y compares
+    if isinstance(node, exp.Floor | exp.Ceil) and node.args.get("to"):
+        return None  # FLOOR(x TO day)
+    if isinstance(node, exp.Anonymous) and node.name.lower() in ("date_part", "datepart"):
+        return Use.DATE_PART
+    return _USES.get(type(node))
+
+
+def _operands(node: exp.Expr, value_of: ValueOf) -> list[exp.Expr | None]:
+    if isinstance(node, exp.Join):
+        return [node.args.get("on")]
+    if isinstance(node, exp.Anonymous):
+        return node.expressions[1:2]
+    if isinstance(node, exp.Extract):
+        return [node.expression]
+    if isinstance(node, exp.Sub) and value_of(node.this).kind in (None, Kind.JSON):
+        return []  # a key may be taken from JSON
+    if isinstance(node, exp.Binary | exp.DateDiff | exp.TimestampDiff):
+        return [node.this, node.expression]
+    return [node.this]
+
+
+def _meetings_in(node: exp.Expr) -> Iterator[tuple[Meeting, exp.Expr | None, exp.Expr | None]]:
+    if type(node) in _MEETINGS:
+        yield _MEETINGS[type(node)], node.this, node.expression
+    elif isinstance(node, exp.Between):
+        yield from ((Meeting.ORDERING, node.this, node.args[end]) for end in ("low", "high"))
+    elif isinstance(node, exp.In):
+        yield from ((Meeting.EQUALITY, node.this, member) for member in node.expressions)
+        yield Meeting.MEMBERSHIP, node.this, node.args.get("query")
+    elif isinstance(node, exp.Case) and node.this:
+        yield from ((Meeting.EQUALITY, node.this, branch.this) for branch in node.args["ifs"])
+
+
+def _one_of_each_sort(values: Iterable[Value]) -> list[Value]:
+    """Keep the first value of each kind and the first word, since a CASE may have thousands of branches."""
+    firsts: dict[tuple[Kind | None, bool], Value] = {}
+    for value in values:
+        firsts.setdefault((value.kind, _is_word(value)), value)
+    return list(firsts.values())
+
+
+def _is_word(value: Value) -> bool:
+    return value.literal is not None and not any(map(str.isdigit, value.literal))
+
+
+def _cannot_read(literal: Value, other: Value) -> bool:
+    """Say whether a string is surely no value of the type that it meets."""
+    if literal.literal is None or not other.kind or other.kind.family not in _WORDS_READ:
+        return False
+    return _is_word(literal) and literal.literal.strip().lower() not in _WORDS_READ[other.kind.family]
+
+
+def _described(value: Value) -> str:
+    phrase = value.kind.phrase if value.kind else "a word"
+    return f"{value.origin[1].lower()} ({phrase})" if value.origin else phrase
+
+
+def _failure(message: str, *values: Value) -> Failure:
+    origins = [value.origin for value in values if value.origin]
+    column = origins[0][1].lower() if origins else None
+    return Failure(message, column, tuple(dict.fromkeys(table for table, _ in origins)))

@@ -1,0 +1,126 @@
+"""The type of an expression, given those of its parts. What engines disagree on is left unknown."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from sqlglot import Dialect, exp
+
+from lineage_gql.sql.query.relation import Origin
+from lineage_gql.sql.query.types.kinds import Kind, kind_of
+
+
+class Value(NamedTuple):
+    kind: Kind | None = None
+    spelling: str | None = None  # of its type, where a table or a cast gives it
+    origin: Origin | None = None  # the real column that it has its type from
+    literal: str | None = None  # of a string, which takes the type that its place calls for
+    is_null: bool = False
+
+    @property
+    def is_adaptable(self) -> bool:
+        return self.is_null or self.literal is not None
+
+    def settled(self) -> "Value":
+        """Return it as a column of a result, where a literal is plain text."""
+        return Value(Kind.TEXT) if self.literal is not None else self
+
+
+ValueOf = Callable[[exp.Expr | None], Value]
+
+_KEEP_TYPE = (
+    *(exp.Alias, exp.Paren, exp.Window, exp.Filter, exp.IgnoreNulls, exp.RespectNulls, exp.Order, exp.Neg, exp.Abs),
+    *(exp.Min, exp.Max, exp.AnyValue, exp.First, exp.Last, exp.FirstValue, exp.LastValue, exp.NthValue, exp.Lag),
+    *(exp.Lead, exp.ArgMax, exp.ArgMin, exp.Nullif, exp.Any, exp.All),
+)
+_NUMBER_FOR_NUMBER = (exp.Sum, exp.Avg, exp.Round, exp.Floor, exp.Ceil)
+_ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div, exp.Mod)
+_TEXT_FOR_TEXT = (exp.Substring, exp.Trim, exp.Left, exp.Right, exp.Replace, exp.SplitPart, exp.Pad)
+_COUNTS = (exp.Count, exp.CountIf, exp.RowNumber, exp.Rank, exp.DenseRank, exp.Ntile, exp.Length)
+_FIXED_KINDS: dict[type[exp.Expr], Kind] = {
+    **dict.fromkeys([*_COUNTS, exp.Year, exp.Month, exp.Day, exp.Quarter, exp.Week, exp.DateDiff], Kind.INTEGER),
+    **dict.fromkeys([exp.Lower, exp.Upper, exp.Initcap, exp.MD5, exp.TimeToStr, exp.ToChar], Kind.TEXT),
+    **dict.fromkeys([exp.GroupConcat, exp.ConcatWs, exp.RegexpReplace, exp.JSONExtractScalar], Kind.TEXT),
+    **dict.fromkeys([exp.And, exp.Or, exp.Not, exp.Boolean, exp.LogicalAnd, exp.LogicalOr], Kind.BOOLEAN),
+    **dict.fromkeys([exp.CurrentDate, exp.StrToDate, exp.DateFromParts], Kind.DATE),
+    **dict.fromkeys([exp.CurrentTimestamp, exp.StrToTime, exp.UnixToTime], Kind.TIMESTAMP),
+    exp.Extract: Kind.DECIMAL,
+    exp.Interval: Kind.INTERVAL,
+}
+_DATES = (Kind.DATE, Kind.TIMESTAMP)
+
+
+def inferred(node: exp.Expr, value_of: ValueOf, dialect: Dialect) -> Value:
+    """Return what is known of an expression that is no column."""
+    if isinstance(node, exp.Literal):
+        return Value(literal=node.name) if node.is_string else Value(Kind.INTEGER if node.is_int else Kind.DECIMAL)
+    if isinstance(node, exp.Null):
+        return Value(is_null=True)
+    if isinstance(node, exp.Cast):
+        return Value(kind_of(node.to), node.to.sql(dialect))
+    if type(node) in _FIXED_KINDS:
+        return Value(_FIXED_KINDS[type(node)])
+    if isinstance(node, _KEEP_TYPE):
+        return value_of(node.this)
+    if isinstance(node, exp.Distinct) and len(node.expressions) == 1:
+        return value_of(node.expressions[0])
+    if isinstance(node, exp.Predicate):
+        return Value(Kind.BOOLEAN)
+    if choices := alternatives(node):
+        return common([value_of(choice) for choice in choices]).settled()
+    if isinstance(node, _ARITHMETIC):
+        return _arithmetic(node, value_of(node.this), value_of(node.expression))
+    if isinstance(node, exp.DPipe | exp.Concat):
+        parts = [value_of(part).settled().kind for part in node.iter_expressions()]
+        return Value(Kind.TEXT if Kind.TEXT in parts and not {None, Kind.ARRAY, Kind.JSON} & set(parts) else None)
+    return _of_function(node, value_of(node.this) if isinstance(node.this, exp.Expr) else Value())
+
+
+def alternatives(node: exp.Expr) -> list[exp.Expr]:
+    """Return the expressions of which a COALESCE, a CASE or the like gives one."""
+    if isinstance(node, exp.Coalesce | exp.Greatest | exp.Least):
+        choices = [node.this, *node.expressions]
+    elif isinstance(node, exp.Case):
+        choices = [*(branch.args["true"] for branch in node.args["ifs"]), node.args.get("default")]
+    elif isinstance(node, exp.If):
+        choices = [node.args.get("true"), node.args.get("false")]
+    else:
+        choices = []
+    return [choice for choice in choices if choice]
+
+
+def common(values: Sequence[Value]) -> Value:
+    """Return the value whose type can hold all of these, if they are of one family."""
+    typed = [value for value in values if not value.is_adaptable]
+    if not typed:
+        return next((value for value in values if not value.is_null), Value(is_null=True))
+    kinds = {value.kind for value in typed}
+    if len({kind.family if kind else None for kind in kinds}) > 1:
+        return Value()
+    widest = next((kind for kind in reversed(Kind) if kind in kinds), None)
+    return next(value for value in typed if value.kind is widest)
+
+
+def _arithmetic(node: exp.Expr, left: Value, right: Value) -> Value:
+    if not left.kind or not right.kind:
+        return Value()
+    if left.kind.family == right.kind.family == "number":
+        widest = common([left, right])
+        is_fraction = isinstance(node, exp.Div) and widest.kind is Kind.INTEGER and not node.args.get("typed")
+        return Value(Kind.DECIMAL if is_fraction else widest.kind, origin=widest.origin)
+    if left.kind in _DATES and right.kind is Kind.INTERVAL:
+        return Value(Kind.TIMESTAMP, origin=left.origin)
+    if left.kind is Kind.DATE and right.kind is Kind.INTEGER:
+        return left
+    return Value()
+
+
+def _of_function(node: exp.Expr, first: Value) -> Value:
+    if isinstance(node, _NUMBER_FOR_NUMBER) and first.kind and first.kind.family == "number":
+        is_fraction = isinstance(node, exp.Avg) and first.kind is Kind.INTEGER
+        return Value(Kind.DECIMAL if is_fraction else first.kind, origin=first.origin)
+    if isinstance(node, _TEXT_FOR_TEXT) and first.kind is Kind.TEXT:
+        return Value(Kind.TEXT, origin=first.origin)
+    if isinstance(node, exp.DateTrunc | exp.TimestampTrunc) and first.kind in _DATES:
+        keeps_dates = isinstance(node, exp.DateTrunc) and first.kind is Kind.DATE
+        return Value(Kind.DATE if keeps_dates else Kind.TIMESTAMP, origin=first.origin)
+    return Value()

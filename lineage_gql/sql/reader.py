@@ -1,0 +1,265 @@
+"""Texts of SQL as the writes that their statements make, in order. Every branch is read as if it ran."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+from sqlglot import Dialect, exp
+from sqlglot.dialects import DuckDB, Hive, MySQL, Postgres
+from sqlglot.errors import SqlglotError
+
+from lineage_gql.model.names import TableName
+from lineage_gql.secrets import mask
+from lineage_gql.sql.limits import PastLimit, StatementLimit
+from lineage_gql.sql.phrase import Phrase
+from lineage_gql.sql.procedural import steps
+from lineage_gql.sql.procedural.blocks import Blocks
+from lineage_gql.sql.procedural.evaluation import Evaluator
+from lineage_gql.sql.procedural.fragments import (
+    assigned_in_projections,
+    parse_statement,
+    parse_value,
+    returned_by,
+    single_value,
+)
+from lineage_gql.sql.procedural.frames import Frame, Frames
+from lineage_gql.sql.procedural.routines import Routine
+from lineage_gql.sql.procedural.row_counts import may_ask_row_count
+from lineage_gql.sql.procedural.steps import Nesting
+from lineage_gql.sql.procedural.variables import Holder, Variables
+from lineage_gql.sql.recorder import Recorder
+from lineage_gql.sql.salvage import write_in_words
+from lineage_gql.sql.statements.forms import writes_by_form
+from lineage_gql.sql.statements.kinds import writes_of
+from lineage_gql.sql.statements.session import after_search_path, after_use
+from lineage_gql.sql.templates import Templates
+from lineage_gql.sql.write import Effect, Unreadable, Write, target_and_columns
+
+_MOST_PASSES = 4  # of a loop whose variables carry values into its next turn
+
+
+class Source(NamedTuple):
+    """One text of SQL, with what its names mean."""
+
+    text: str
+    label: str = ""  # for warnings
+    default_database: str | None = None
+    default_schema: str | None = None
+    target: str | None = None  # the table that a bare SELECT defines
+    target_type: str | None = None  # makes the target an asset such as a dashboard, which all its SELECTs feed
+
+
+class Reader:
+    """Reads sources one after another, as one script, into its `recorder`."""
+
+    def __init__(self, dialect: Dialect, values: Mapping[str, str], most_characters: int) -> None:
+        self._dialect = dialect
+        self._most_characters = most_characters
+        self._templates = Templates(values, most_characters, reads_settings=isinstance(dialect, Hive))
+        self._variables = Variables(dialect, values)
+        self.recorder = Recorder(dialect, self._templates)
+        self._evaluator = Evaluator(dialect, self._templates, self._variables, self.recorder)
+        self._taken: list[tuple[int, steps.Step]] = []  # with their lines, for a loop to take again
+        self._source = Source("")
+        self._room = 0  # how many more characters of dynamic SQL the source may make
+        self._is_repeating = False
+
+    def read(self, source: Source) -> None:
+        """Add the statements of a source."""
+        recorder = self.recorder
+        recorder.label, recorder.line = source.label, 0
+        self._source, self._room, self._taken = source, self._most_characters, []
+        self._evaluator.counts_rows = may_ask_row_count(source.text)
+        database, schema = ((name or "").lower() or None for name in (source.default_database, source.default_schema))
+        with recorder.warning_on_failure():
+            with StatementLimit(f"render {source.label}"):
+                texts, faults = self._templates.render(mask(source.text))
+            for fault in faults:
+                recorder.give_up(recorder.place, source.label, Unreadable(fault))
+            recorder.is_alternative = len(texts) > 1
+            for text in texts:
+                recorder.default, recorder.frames = TableName(database, schema, ""), Frames()
+                self._variables.start_source()
+                self._read_text(text, first_line=1)
+            if not recorder.line:
+                recorder.warnings.append(f"{recorder.place}: holds no statement")
+
+    def _read_text(self, text: str, first_line: int) -> None:
+        blocks = Blocks(self._dialect, declared=self._variables.known)
+        for step in blocks.steps(text, first_line):
+            self._take(blocks.line, step)
+
+    def _take(self, line: int, step: steps.Step) -> None:
+        self.recorder.line = line
+        if self.recorder.frames.is_in_loop and not isinstance(step, steps.RunText):
+            self._taken.append((line, step))
+        with self.recorder.warning_on_failure():
+            try:
+                with StatementLimit(f"read {self.recorder.place}"):
+                    self._follow(step)
+            except PastLimit:
+                if isinstance(step, steps.Run):
+                    self._keep_tables(step.statement)
+                raise
+
+    def _keep_tables(self, phrase: Phrase) -> None:
+        with suppress(Unreadable, SqlglotError), StatementLimit(f"salvage {self.recorder.place}"):
+            if write := write_in_words(phrase, self._dialect):
+                self.recorder.add(write)
+
+    def _follow(self, step: steps.Step) -> None:
+        match step:
+            case steps.Run(statement):
+                self._run(statement)
+            case steps.RunText():
+                self._run_text(step)
+            case steps.Call(name, arguments):
+                self._evaluator.call(name, arguments)
+            case steps.Bind(arguments) if self._evaluator.passes_data(arguments):
+                raise Unreadable("what a prepared statement does with its arguments is not followed")
+            case steps.Declare(names):
+                for variable in names:
+                    self._variables.declare(variable)
+            case steps.Assign():
+                self._assign(step)
+            case steps.Perform(query):
+                self._evaluator.discard(self._evaluator.prepared(parse_value(query, self._dialect)))
+            case steps.Return(value):
+                self._evaluator.return_value(value)
+            case steps.Exit():
+                self._evaluator.exit(step)
+            case steps.Decide(condition):
+                self._evaluator.decide(condition)
+            case steps.Enter():
+                self._enter(step)
+            case steps.Leave():
+                self._leave()
+            case steps.EndBatch() if self.recorder.frames.is_at_top:
+                self.recorder.frames = Frames()
+            case steps.Skip(cause):
+                raise Unreadable(cause)
+
+    def _enter(self, step: steps.Enter) -> None:
+        header = step.header
+        self.recorder.frames.push(Frame(step.nesting, len(self._taken), header and Routine(header), step.label))
+        if step.nesting in (Nesting.BLOCK, Nesting.ROUTINE):
+            self._variables.known = self._variables.known.new_child()
+        if header and header.result_table:
+            table = Holder(header.result_table).table()
+            self.recorder.add(Write(table, Effect.DEFINES, None, header.outputs, is_temporary=True))
+        for name in [*header.parameters, *header.variable_outputs] if header else ():
+            self._variables.declare(name)
+
+    def _leave(self) -> None:
+        frame = self.recorder.frames.innermost
+        try:
+            if frame.routine:
+                self.recorder.routines.define(frame.routine)
+                self._evaluator.return_outputs(frame.routine)
+            if frame.nesting is Nesting.LOOP and not self._is_repeating:
+                self._repeat(frame)
+        finally:
+            self.recorder.frames.pop()
+            if frame.nesting in (Nesting.BLOCK, Nesting.ROUTINE):
+                self._variables.known = self._variables.known.parents
+            else:
+                self._variables.forget_texts(frame.assigned)
+
+    def _repeat(self, loop: Frame) -> None:
+        """Read a loop again, so that a variable or an exit of one turn reaches the statements of the next."""
+        taken, self._is_repeating = self._taken[loop.first_step : -1], True
+        end, carried = len(self._taken), steps.carried_assignments([step for _, step in taken])
+        may_stop_early = loop.may_be_left and loop.condition is not None
+        for _ in range(min(carried + may_stop_early, _MOST_PASSES - 1)):
+            for line, step in taken:
+                self._take(line, step)
+        del self._taken[end:]
+        self._is_repeating = False
+        if carried >= _MOST_PASSES:
+            raise Unreadable("the loop carries too many values from turn to turn")
+
+    def _run(self, phrase: Phrase) -> None:
+        recorder, prepared = self.recorder, self._evaluator.prepared
+        if changed := after_search_path(phrase.spelling, recorder.default):
+            recorder.default = changed
+        elif (writes := writes_by_form(phrase.tokens, phrase.text, self._dialect)) is not None:
+            for write in writes:
+                recorder.add(write)
+        elif phrase.is_query and (assignments := assigned_in_projections(phrase, self._dialect)):
+            names, query = assignments[0], prepared(assignments[1])
+            self._evaluator.store(names, query, keeps_old_value=False)
+            self._evaluator.count_rows([query] if query.args.get("from_") else [])
+        else:
+            for statement in parse_statement(phrase, self._dialect, is_decided=bool(recorder.frames.conditions())):
+                self._run_parsed(prepared(statement))
+
+    def _run_parsed(self, statement: exp.Expr) -> None:
+        recorder = self.recorder
+        if isinstance(statement, exp.Use):
+            recorder.default = after_use(statement, recorder.default, self._dialect)
+        elif not isinstance(statement, exp.Query) or statement.find(exp.Into, exp.DML):
+            self._run_write(statement)
+        else:
+            self._run_bare_query(statement)
+
+    def _run_write(self, statement: exp.Expr) -> None:
+        queries = []
+        for write in writes_of(statement):
+            self.recorder.add(write)
+            queries.append(write.query)
+        self._evaluator.count_rows(queries)
+        if isinstance(statement, exp.Insert) and not queries:
+            self.recorder.note_filled(target_and_columns(statement.this)[0])
+
+    def _run_bare_query(self, query: exp.Query) -> None:
+        routine = self.recorder.frames.routine
+        if routine and routine.header.is_function:
+            self._evaluator.add_result(routine, query)
+        elif routine:
+            if isinstance(self._dialect, Postgres | MySQL):  # elsewhere, a function in a query cannot write
+                self._evaluator.discard(query)
+        elif self._source.target:
+            database, schema, table = TableName.parse(self._source.target)
+            target = exp.table_(table, schema, database, quoted=True)
+            adds_up = self._source.target_type is not None
+            self.recorder.add(Write(target, Effect.DEFINES, query, takes_any_shape=True, is_conditional=adds_up))
+        else:
+            self.recorder.bare_queries.append(self.recorder.place)
+            if self.recorder.routines.calls_in(query):
+                self._evaluator.discard(query)
+
+    def _run_text(self, step: steps.RunText) -> None:
+        text, line = self._text_of(parse_value(step.expression, self._dialect)), self.recorder.line
+        passes_data = step.arguments is not None and self._evaluator.passes_data(step.arguments)
+        if text is None or passes_data:
+            self._evaluator.mark_unknown(step.into)
+            raise Unreadable("dynamic SQL is made only when it runs")
+        self._room -= len(text) + 100
+        if self._room < 0:
+            raise Unreadable("there is too much dynamic SQL")
+        if step.into:
+            self._take(line, steps.Assign(step.into, Phrase.of(text, self._dialect.tokenize(text))))
+        else:
+            self._read_text(
+                text, first_line=step.expression.line - text.count("\n") if step.expression.is_string(0) else line
+            )
+
+    def _text_of(self, query: exp.Expr) -> str | None:
+        value = single_value(query)
+        text = self._variables.text_of(value) if value else None
+        return text if len(text or "") <= self._most_characters else None
+
+    def _assign(self, step: steps.Assign) -> None:
+        names = [f"@{name}" for name in step.names] if isinstance(self._dialect, DuckDB) else step.names
+        try:
+            query = parse_value(step.value, self._dialect)
+            text = None if step.keeps_old_value else self._text_of(query)
+            query = self._evaluator.prepared(query)
+            if isinstance(query, exp.DML):
+                self._run_parsed(query.copy())
+                query = returned_by(query)
+        except Exception:
+            self._evaluator.mark_unknown(names)
+            raise
+        self._evaluator.store(names, query, step.keeps_old_value, text)
+        self._evaluator.count_rows([query] if query.args.get("from_") else [])

@@ -1,0 +1,154 @@
+"""The writes of each kind of statement."""
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+
+from lineage_gql.sql.statements import inserts, updates
+from lineage_gql.sql.syntax import is_marked_temporary
+from lineage_gql.sql.write import Effect, Unreadable, Write, all_of, selecting, target_and_columns, under
+
+_NO_LINEAGE = (
+    exp.Drop,
+    exp.Transaction,
+    exp.Commit,
+    exp.Rollback,
+    exp.Grant,
+    exp.Revoke,
+    exp.Comment,
+    exp.TruncateTable,
+    exp.Analyze,
+    exp.Describe,
+    exp.Show,
+    exp.Pragma,
+    exp.Refresh,
+    exp.Uncache,
+    exp.Semicolon,
+    exp.EndStatement,
+)
+_HARMLESS_COMMANDS = {"END", "OPTIMIZE", "REFRESH", "VACUUM"}
+_HARMLESS_OBJECTS = {"SCHEMA", "DATABASE", "INDEX", "SEQUENCE"}
+_CHANGES_ROWS = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
+
+
+def writes_of(statement: exp.Expr) -> Iterator[Write]:
+    """Raises `Unreadable` at the first part that may move data and is not understood."""
+    yield from _writes_inside_with(statement)
+    if isinstance(statement, exp.Create):
+        yield from _create(statement)
+    elif isinstance(statement, exp.Alter):
+        yield from _alter(statement)
+    elif isinstance(statement, exp.Insert):
+        yield from inserts.single(statement)
+    elif isinstance(statement, exp.MultitableInserts):
+        yield from inserts.multiple(statement)
+    elif isinstance(statement, exp.Merge):
+        yield from updates.merge(statement)
+    elif isinstance(statement, exp.Update | exp.Delete):
+        yield from updates.update(statement)
+    elif isinstance(statement, exp.Query):
+        yield from _select_into(statement)
+    elif isinstance(statement, exp.Cache):
+        if statement.expression:
+            query = statement.expression.unnest().copy()
+            yield Write(statement.this, Effect.DEFINES, query, is_temporary=True, takes_any_shape=True)
+    elif isinstance(statement, exp.Set | exp.Declare):
+        if statement.find(exp.Table):
+            raise Unreadable("what a variable takes from a table is not followed")
+        yield from _table_variables(statement)
+    elif not isinstance(statement, _NO_LINEAGE):
+        kind = (statement.name if isinstance(statement, exp.Command | exp.Column) else statement.key).upper()
+        if kind not in _HARMLESS_COMMANDS:
+            raise Unreadable(f"this kind of statement ({kind}) is not analysed")
+    if (returning := statement.args.get("returning")) and returning.args.get("into"):
+        raise Unreadable("where OUTPUT ... INTO puts its rows is not analysed")
+
+
+def _writes_inside_with(statement: exp.Expr) -> Iterator[Write]:
+    """Leaves in the place of each write the query that its RETURNING amounts to."""
+    for cte in [cte for cte in statement.find_all(exp.CTE) if isinstance(cte.this, _CHANGES_ROWS)]:
+        assert cte.parent
+        others = [other.copy() for other in cte.parent.expressions[: cte.index]]
+        earlier = exp.With(expressions=others, recursive=cte.parent.args.get("recursive"))
+        change = under(exp.Select(with_=earlier), cte.this)
+        yield from writes_of(change)
+        returning = change.args.get("returning")
+        if not returning:
+            cte.set("this", exp.select("1"))
+        elif isinstance(change, exp.Insert):
+            cte.set("this", selecting(returning.expressions, [target_and_columns(change.this)[0]]))
+        else:
+            conditions = [change.args.get("on"), change.args.get("where")]
+            cte.set("this", selecting(returning.expressions, updates.tables_of(change), conditions))
+
+
+def _create(create: exp.Create) -> Iterator[Write]:
+    query, clone = create.expression, create.args.get("clone")
+    if create.kind in _HARMLESS_OBJECTS and not clone:
+        return
+    if create.kind not in ("TABLE", "VIEW"):
+        raise Unreadable(f"CREATE {create.kind}{' ... CLONE' if clone else ''} is not analysed")
+    target, columns = target_and_columns(create.this)
+    if not query and (partitions := create.find(exp.PartitionedByProperty)):
+        columns += [column.name for column in partitions.find_all(exp.ColumnDef)]
+    query = all_of(clone.this) if clone else query and under(create, query)
+    is_view = create.kind == "VIEW" and not create.find(exp.MaterializedProperty)
+    is_temporary = bool(create.find(exp.TemporaryProperty)) or is_marked_temporary(target)
+    parent = create.find(exp.PartitionedOfProperty, exp.InheritsProperty)
+    model = parent or create.find(exp.LikeProperty)
+    like = model.find(exp.Table) if model else None
+    # A view and a dynamic table outlive a change to their source. A temporary view is made afresh each time.
+    is_lasting_query = (create.kind == "VIEW" and not is_temporary) or create.find(exp.DynamicProperty)
+    yield Write(
+        target,
+        Effect.DEFINES,
+        query,
+        columns,
+        "view" if is_view else "table",
+        is_temporary,
+        like=like,
+        takes_any_shape=not (columns or is_lasting_query),
+        may_exist=bool(create.args.get("exists")),
+    )
+    # A partition's rows are its parent's too, and ClickHouse's view keeps its rows in the table after TO.
+    holder = parent or create.find(exp.ToTableProperty)
+    for table in holder.find_all(exp.Table) if holder else ():
+        yield Write(table, Effect.INSERTS_BY_NAME, all_of(target))
+
+
+def _alter(alter: exp.Alter) -> Iterator[Write]:
+    table, kind = alter.this, alter.text("kind").lower()
+    for action in alter.args.get("actions") or ():
+        if isinstance(action, exp.Query):
+            yield Write(table, Effect.DEFINES, under(alter, action), table_type=kind)
+        elif isinstance(action, exp.AlterRename) and kind in ("table", "view"):
+            renamed = action.this.copy()
+            for part in ("catalog", "db"):  # a new name with no schema stays in the old one's
+                renamed.set(part, renamed.args.get(part) or table.copy().args.get(part))
+            yield Write(renamed, Effect.DEFINES, all_of(table), table_type=kind, is_rename=True)
+        elif isinstance(action, exp.SwapTable):
+            yield Write(table, Effect.INSERTS_BY_NAME, all_of(action.this))
+            yield Write(action.this, Effect.INSERTS_BY_NAME, all_of(table))
+        elif isinstance(action, exp.Drop) and action.kind == "COLUMN":
+            yield Write(table, Effect.DROPS_COLUMNS, None, [column.name for column in action.find_all(exp.Column)])
+        elif action.args.get("rename_from") or action.find(exp.ColumnPosition, exp.RenameColumn):
+            raise Unreadable("a column that is renamed or moved is not followed")
+        elif isinstance(action, exp.ColumnDef | exp.Schema):
+            added = [action] if isinstance(action, exp.ColumnDef) else action.expressions
+            yield Write(table, Effect.ADDS_COLUMNS, None, [column.name for column in added])
+
+
+def _table_variables(statement: exp.Expr) -> Iterator[Write]:
+    for item in statement.find_all(exp.DeclareItem):
+        if isinstance(schema := item.args.get("kind"), exp.Schema):
+            table = exp.Table(this=exp.Identifier(this=f"@{item.this[0].name}", temporary=True))
+            columns = [column.name for column in schema.find_all(exp.ColumnDef)]
+            yield Write(table, Effect.DEFINES, None, columns, is_temporary=True)
+
+
+def _select_into(query: exp.Query) -> Iterator[Write]:
+    if into := query.find(exp.Into):
+        into.pop()
+        target = target_and_columns(into.this)[0]
+        is_temporary = is_marked_temporary(target) or bool(into.args.get("temporary"))
+        yield Write(target, Effect.DEFINES, query, (), "table", is_temporary, takes_any_shape=True)

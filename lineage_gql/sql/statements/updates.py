@@ -1,0 +1,130 @@
+"""UPDATE, DELETE and MERGE, each as the query that finds its rows and their new values."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from lineage_gql.sql.write import Effect, Unreadable, Write, all_of, selecting, target_and_columns, under
+
+
+class _Change(NamedTuple):
+    target: exp.Expr  # a table, or a CTE or subquery over one
+    column: str | None = None  # None for whole rows
+    value: exp.Expr | None = None
+
+
+def tables_of(statement: exp.Expr) -> list[exp.Expr]:
+    """All that stands where a FROM clause would."""
+    using, from_ = statement.args.get("using") or [], statement.args.get("from_")
+    others = [*(using if isinstance(using, list) else [using]), *([from_.this] if from_ else ())]
+    first: exp.Expr = statement.this or statement.args["tables"][0]  # DELETE needs no FROM
+    # T-SQL updates a table of its FROM clause, by name or by alias. Elsewhere `UPDATE t FROM t AS old` is a self join.
+    same = _named(first.name, first.text("db"), others) if from_ and not first.alias else None
+    qualifiers = {column.table.lower() for column in statement.find_all(exp.Column)}
+    is_in_from = same and (same.alias_or_name.lower() == first.name.lower() or first.name.lower() not in qualifiers)
+    return others if is_in_from else [first, *others]
+
+
+def update(statement: exp.Update | exp.Delete) -> Iterator[Write]:
+    tables = tables_of(statement)
+    listed = statement.args.get("tables") or [statement.this]
+    targets = [_named(target.alias_or_name, target.text("db"), tables) or target for target in listed]
+    changes = list(_assignments(statement, targets[0], tables)) or [_Change(target) for target in targets]
+    return _writes(statement, changes, tables, [statement.args.get("where")])
+
+
+def merge(statement: exp.Merge) -> Iterator[Write]:
+    target, source = statement.this, statement.args["using"]
+    alias = exp.to_identifier(source.alias_or_name or "_source")
+    source = source if source.alias_or_name else exp.alias_(source, alias, table=True)
+    changes: list[_Change] = []
+    conditions = [statement.args.get("on"), *map(exp.column, statement.args.get("using_cond") or ())]
+    for when in statement.args["whens"].expressions:
+        action = when.args["then"]
+        conditions += [when.args.get("condition"), action.args.get("where")]
+        takes_all = isinstance(action.this, exp.Star) or any(e.is_star for e in action.expressions)
+        if isinstance(action, exp.Insert) and isinstance(action.this, exp.Var):  # BigQuery's INSERT ROW, by position
+            yield Write(target_and_columns(target)[0], Effect.INSERTS, under(statement, all_of(source)))
+        elif isinstance(action, exp.Insert) and isinstance(action.this, exp.Tuple) and action.expression:
+            for column in action.expression.find_all(exp.Column):
+                if not column.table and not column.find_ancestor(exp.Select):
+                    column.set("table", alias.copy())
+            pairs = zip(action.this.expressions, action.expression.expressions, strict=False)
+            changes += [_Change(target, column.name, value) for column, value in pairs]
+        elif isinstance(action, exp.Insert) and action.expression:
+            # With no column list, which value goes where is not in the statement.
+            conditions.append(action.expression)
+        elif isinstance(action, exp.Insert | exp.Update) and (takes_all or not action.expressions):
+            changes.append(_Change(target, value=exp.Column(this=exp.Star(), table=alias.copy())))
+        else:
+            changes += _assignments(action, target, [target])
+    yield from _writes(statement, changes or [_Change(target)], [target, source], conditions)
+
+
+def _assignments(update: exp.Expr, target: exp.Expr, tables: Sequence[exp.Expr]) -> Iterator[_Change]:
+    for assignment in update.expressions:
+        if not isinstance(assignment, exp.EQ):
+            raise Unreadable("a SET clause is not an assignment")
+        left, right = assignment.this, assignment.expression
+        places = left.expressions if isinstance(left, exp.Tuple) else [left]
+        values = right.expressions if isinstance(right, exp.Tuple) else [right] * len(places)
+        for place, value in zip(places, values, strict=False):
+            if not (column := place.find(exp.Column, bfs=False)):
+                raise Unreadable("a SET clause assigns to no column")
+            # MySQL may set a column of any joined table. A qualifier that is no table is a struct.
+            parts = [part.name for part in column.parts]
+            owners = [(table, parts[i + 1]) for i, part in enumerate(parts[:-1]) if (table := _named(part, "", tables))]
+            yield _Change(*(owners[0] if owners else (target, parts[0])), value)
+
+
+def _writes(
+    statement: exp.Expr, changes: Sequence[_Change], tables: Sequence[exp.Expr], conditions: Sequence[exp.Expr | None]
+) -> Iterator[Write]:
+    clause = statement.args.get("with_")
+    projections: dict[exp.Expr, list[exp.Expr]] = {}
+    for target, column, value in changes:
+        table, column = _stored(target, column, clause.expressions if clause else [])
+        made = projections.setdefault(table, [])
+        if value:
+            made.append(exp.alias_(value, column, quoted=True) if column else value)
+    for table, made in projections.items():
+        yield Write(table, Effect.UPDATES, under(statement, selecting(made, tables, conditions)))
+
+
+def _stored(target: exp.Expr, column: str | None, ctes: Sequence[exp.CTE]) -> tuple[exp.Expr, str | None]:
+    """The real table and column that a write changes, since T-SQL writes through CTEs and subqueries."""
+    names = [] if target.text("db") else [cte.alias.lower() for cte in ctes]
+    if isinstance(target, exp.Table) and target.name.lower() in names:
+        index = names.index(target.name.lower())
+        target, ctes = ctes[index], ctes[:index]
+    elif not isinstance(target, exp.Subquery):
+        return target_and_columns(target)[0], column
+    select = target.this.unnest()
+    sources = list(_sources(select.args["from_"].this, select)) if select.args.get("from_") else []
+    if column:
+        shown = [name.lower() for name in target.alias_column_names or select.named_selects]
+        name = column.lower() if column.lower() in shown else "*"
+        inner = select.selects[shown.index(name)].unalias() if shown.count(name) == 1 else None
+        if isinstance(inner, exp.Column | exp.Star):
+            column = column if inner.is_star else inner.name
+            sources = [s for s in sources if inner.text("table").lower() in ("", s.alias_or_name.lower())]
+        else:
+            sources = []
+    if len(sources) != 1:
+        raise Unreadable(f"it does not say which table of {target.alias} it changes; qualify the columns")
+    return _stored(sources[0], column, ctes)
+
+
+def _named(name: str, schema: str, tables: Sequence[exp.Expr]) -> exp.Expr | None:
+    """The table that goes by the name, else the one that has it beneath an alias."""
+    sources = [s for table in tables for s in _sources(table, table) if schema.lower() in ("", s.text("db").lower())]
+    by_name = {source.name.lower(): source for source in reversed(sources)}
+    by_alias = {source.alias_or_name.lower(): source for source in reversed(sources)}
+    return by_alias.get(name.lower()) or by_name.get(name.lower())
+
+
+def _sources(first: exp.Expr, holder_of_joins: exp.Expr) -> Iterator[exp.Expr]:
+    yield first
+    for join in holder_of_joins.args.get("joins") or ():
+        yield from _sources(join.this, join.this)
