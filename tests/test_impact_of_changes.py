@@ -15,8 +15,8 @@ from lineage_gql.graph.causes import flood
 from lineage_gql.graph.walk import descendants
 from lineage_gql.model.batch import Batch, EdgeWrite, NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.entities import DataTest
-from lineage_gql.model.jobs import DBT_MODEL_RUN
 from lineage_gql.model.kinds import ChangeType, Completeness, DataTestKind, EdgeType, Severity
+from lineage_gql.model.node_types import DBT_MODEL_RUN
 from lineage_gql.model.wire import ImportBody
 from tests.support.api import Refused, object_id, properties, ref
 from tests.test_losses import mapping, node, store

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping
 from lineage_gql.graph.causes import Children
 from lineage_gql.graph.ratings import Findings
 from lineage_gql.model.entities import EPHEMERAL, Node
-from lineage_gql.model.jobs import DBT_TEST_RUN, is_model_run, is_test_run, made_up_name
+from lineage_gql.model.node_types import DBT_TEST_RUN, is_model_run, is_test_run, made_up_name
 
 KnownNodes = Mapping[int, Node]
 Step = Callable[[int], Iterable[int]]

@@ -9,8 +9,8 @@ from lineage_gql.graph.hops import ColumnSource, Hop
 from lineage_gql.graph.ratings import Cause, Findings, Reason, Route
 from lineage_gql.graph.vocabulary import Names
 from lineage_gql.model.entities import EPHEMERAL, Node
-from lineage_gql.model.jobs import DBT_SEED_RUN, is_model_run, is_test_run, made_up_name
 from lineage_gql.model.kinds import Direction, Severity
+from lineage_gql.model.node_types import DBT_SEED_RUN, is_model_run, is_test_run, made_up_name
 
 LoadNodes = Callable[[Iterable[int]], Awaitable[Mapping[int, Node]]]
 

@@ -7,8 +7,8 @@ from lineage_gql.graph.causes import Children
 from lineage_gql.graph.dbt_jobs import KnownNodes, only_repeats, through_ephemerals
 from lineage_gql.graph.hops import ColumnSource, Hop
 from lineage_gql.graph.vocabulary import Names
-from lineage_gql.model.jobs import JOB, is_model_run
 from lineage_gql.model.kinds import Direction
+from lineage_gql.model.node_types import JOB, is_model_run
 
 Ends = tuple[int, int]
 

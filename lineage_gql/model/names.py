@@ -1,11 +1,20 @@
-"""The names that a node goes by, beside its MCON."""
+"""The names that a node goes by beside its MCON, and which stored node a name means."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Callable, Mapping
+from typing import NamedTuple, TypeVar
 
 from lineage_gql.mcon import RELATION_TYPES
 
 _SEPARATOR = re.compile("[:.]")
+
+_FOLDER = re.compile(r"[A-Za-z_][\w.-]*=[^=]+")
+_DATA_FILE = re.compile(r"\.(avro|csv|gz|json|jsonl|orc|parquet|pdf|tsv|txt|xlsx?|xml|zip)$", re.IGNORECASE)
+_DECORATOR = re.compile(r"(?<=.)\$(-?\d+|__NULL__|__UNPARTITIONED__)$", re.IGNORECASE)
+
+T = TypeVar("T")
+
+_OWN_TYPE_FIRST = {own: (own, *sorted(RELATION_TYPES - {own})) for own in RELATION_TYPES}
 
 
 class TableName(NamedTuple):
@@ -46,3 +55,38 @@ def common_name(object_type: str, object_id: str, display_name: str) -> str:
 
 def qualified_name(object_type: str, object_id: str) -> str:
     return TableName.parse(object_id).dotted if object_type in RELATION_TYPES else object_id
+
+
+def without_partition_folders(path: str) -> str:
+    """Cut a path's trailing slashes and `key=value` folders, unless nothing would be left."""
+    folders = path.split("/")
+    while folders and (not folders[-1] or (_FOLDER.fullmatch(folders[-1]) and not _DATA_FILE.search(folders[-1]))):
+        folders.pop()
+    return "/".join(folders) or path
+
+
+def without_decorator(table: str) -> str:
+    """Cut BigQuery's partition decorator, as in `t$20260101`."""
+    return _DECORATOR.sub("", table)
+
+
+def without_partition(name: str) -> str:
+    return without_decorator(without_partition_folders(name))
+
+
+def types_meant(object_type: str, exact: bool = False) -> tuple[str, ...]:
+    """Return the types that a reference may mean: its own, and then, for a relation, the other relations'."""
+    if exact or object_type not in RELATION_TYPES:
+        return (object_type,)
+    return _OWN_TYPE_FIRST[object_type]
+
+
+def resolve_reference(
+    object_type: str, namesakes: Mapping[str, T], is_live: Callable[[T], bool], exact: bool = False
+) -> T | None:
+    """Choose among the nodes, by type, that have the reference's resource and id. A live one comes first.
+
+    Reads and writes both ask here, so they always agree.
+    """
+    meant = [namesakes[kind] for kind in types_meant(object_type, exact) if kind in namesakes]
+    return next(filter(is_live, meant), meant[0]) if meant else None

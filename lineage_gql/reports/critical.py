@@ -5,8 +5,8 @@ from heapq import nlargest
 from typing import NamedTuple
 
 from lineage_gql.graph.below import Below, count_below
-from lineage_gql.model.dashboards import is_report
 from lineage_gql.model.entities import Node
+from lineage_gql.model.node_types import is_report
 from lineage_gql.model.paging import Page
 from lineage_gql.repository import Repository
 from lineage_gql.repository.reading.survey import Inputs

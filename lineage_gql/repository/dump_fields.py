@@ -5,8 +5,8 @@ from typing import Any
 from lineage_gql import mcon
 from lineage_gql.errors import BadInput, quoted
 from lineage_gql.model import dump
-from lineage_gql.model.definitions import without_analysis
 from lineage_gql.model.expiry import Basis
+from lineage_gql.model.facts import without_analysis
 from lineage_gql.model.kinds import Completeness, EdgeType, FactKind, LineageOrigin, LineageType
 from lineage_gql.model.outcomes import Outcome
 from lineage_gql.model.rules import PATTERN_FIELDS, Identity, Rule, Terms

@@ -11,7 +11,7 @@ import orjson
 
 from lineage_gql.errors import TooLarge
 from lineage_gql.model.batch import Batch, NodeWrite
-from lineage_gql.model.definitions import without_analysis
+from lineage_gql.model.facts import without_analysis
 from lineage_gql.model.masking import masked
 from lineage_gql.secrets import may_hold_secret
 

@@ -12,8 +12,8 @@ from lineage_gql.importers.dbt.definitions import ColumnDefinition, Definition
 from lineage_gql.importers.dbt.models import ModelLineage
 from lineage_gql.importers.dbt.packing import Packer, unpacked
 from lineage_gql.model.columnar import from_rows
-from lineage_gql.model.definitions import BEFORE_ANALYSIS, without_analysis
 from lineage_gql.model.entities import Column, ColumnMapping
+from lineage_gql.model.facts import BEFORE_ANALYSIS, without_analysis
 from lineage_gql.model.names import TableName
 from lineage_gql.model.text import parse_json
 from lineage_gql.model.validation import validated

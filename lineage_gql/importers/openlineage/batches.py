@@ -20,7 +20,7 @@ from lineage_gql.importers.sql.jobs import LookUp
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, RunWrite
 from lineage_gql.model.kinds import Completeness, EdgeType, LineageOrigin
 from lineage_gql.model.masking import masked
-from lineage_gql.model.partitions import without_partition
+from lineage_gql.model.names import without_partition
 from lineage_gql.model.times import EARLIEST
 from lineage_gql.model.validation import validated
 from lineage_gql.settings import Settings

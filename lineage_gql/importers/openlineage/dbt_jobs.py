@@ -2,7 +2,7 @@
 
 from lineage_gql.importers.openlineage.events import Entity, Event
 from lineage_gql.model.entities import EPHEMERAL
-from lineage_gql.model.jobs import DBT_MODEL_RUN, DBT_SEED_RUN, DBT_TEST_RUN
+from lineage_gql.model.node_types import DBT_MODEL_RUN, DBT_SEED_RUN, DBT_TEST_RUN
 
 _KINDS = {"MODEL": DBT_MODEL_RUN, "SNAPSHOT": DBT_MODEL_RUN, "SEED": DBT_SEED_RUN, "TEST": DBT_TEST_RUN}
 

@@ -16,8 +16,8 @@ from lineage_gql.importers.push.tool_bodies import (
 )
 from lineage_gql.model.batch import NodeRef, ResourceRef
 from lineage_gql.model.entities import Node
-from lineage_gql.model.jobs import JOB, TASK
 from lineage_gql.model.names import TableName
+from lineage_gql.model.node_types import JOB, TASK
 
 UNRESOLVED = "unresolved"  # the resource of the assets that a push names, and that no other resource has
 

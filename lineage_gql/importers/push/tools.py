@@ -18,8 +18,8 @@ from lineage_gql.importers.push.tool_bodies import (
 )
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef, RunWrite
 from lineage_gql.model.entities import Contact, Property
-from lineage_gql.model.jobs import BI_ASSET, BI_ASSET_TYPE, JOB, TASK, task_id
 from lineage_gql.model.kinds import EdgeType, LineageOrigin, RunState
+from lineage_gql.model.node_types import BI_ASSET, BI_ASSET_TYPE, JOB, TASK, task_id
 from lineage_gql.model.outcomes import Outcome, fitted, web_address
 from lineage_gql.model.times import parse_time
 from lineage_gql.settings import Settings

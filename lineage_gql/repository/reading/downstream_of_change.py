@@ -9,8 +9,8 @@ from lineage_gql.graph.impact import Reach, Scope
 from lineage_gql.graph.settled import Ends, settled_edges, without_edges
 from lineage_gql.graph.walk import Walk, descendants, walk_in_memory
 from lineage_gql.model.entities import Node
-from lineage_gql.model.jobs import is_model_run, is_test_run
 from lineage_gql.model.kinds import Direction, EdgeType
+from lineage_gql.model.node_types import is_model_run, is_test_run
 from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.lineage import Walks
 from lineage_gql.repository.reading.neighbours import Heading

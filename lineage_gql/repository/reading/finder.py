@@ -9,12 +9,10 @@ from lineage_gql import mcon
 from lineage_gql.errors import Ambiguous, BadInput, NotFound, quoted
 from lineage_gql.model.batch import NodeRef
 from lineage_gql.model.entities import Node
-from lineage_gql.model.jobs import without_stand_ins
 from lineage_gql.model.kinds import FactKind, RuleKind
 from lineage_gql.model.masking import masked
-from lineage_gql.model.names import name_parts
-from lineage_gql.model.partitions import without_partition
-from lineage_gql.model.references import resolve_reference, types_meant
+from lineage_gql.model.names import name_parts, resolve_reference, types_meant, without_partition
+from lineage_gql.model.node_types import without_stand_ins
 from lineage_gql.model.text import check_strings, check_text
 from lineage_gql.model.times import EARLIEST, format_time
 from lineage_gql.repository import lookup_keys

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from lineage_gql.model.entities import Node
-from lineage_gql.model.jobs import JOB, TASK, job_and_task
 from lineage_gql.model.kinds import Direction, EdgeType
+from lineage_gql.model.node_types import JOB, TASK, job_and_task
 from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.nodes import Nodes
 

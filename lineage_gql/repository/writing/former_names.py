@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.batch import producer_family
-from lineage_gql.model.partitions import without_partition
+from lineage_gql.model.names import without_partition
 from lineage_gql.repository.lookup_keys import end_of_range
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.writing.node_set import NodeState

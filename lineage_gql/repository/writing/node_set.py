@@ -7,7 +7,7 @@ from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.batch import NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.entities import Account
 from lineage_gql.model.expiry import Basis, Term
-from lineage_gql.model.references import resolve_reference
+from lineage_gql.model.names import resolve_reference
 from lineage_gql.model.rules import Identity
 from lineage_gql.model.times import EARLIEST, SECOND
 from lineage_gql.repository.directory import Directory, ResourceRow

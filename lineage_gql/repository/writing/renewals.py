@@ -1,6 +1,6 @@
 """Tell a change of meaning, which history keeps, from a renewal, which only moves times."""
 
-from lineage_gql.model.definitions import without_analysis
+from lineage_gql.model.facts import without_analysis
 from lineage_gql.model.kinds import FactKind
 from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.rows import EdgeRow, FactRow, GraphRow, NodeClaimRow, NodeRow

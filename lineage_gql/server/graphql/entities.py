@@ -8,8 +8,8 @@ from strawberry import Parent
 
 from lineage_gql.model import entities
 from lineage_gql.model.entities import Edge, Node
-from lineage_gql.model.jobs import BI_ASSET, BI_ASSET_TYPE
 from lineage_gql.model.kinds import Binding, ColumnRole, Direction, EdgeType, LineageOrigin, LineageType, RunKind
+from lineage_gql.model.node_types import BI_ASSET, BI_ASSET_TYPE
 from lineage_gql.model.paging import Page
 from lineage_gql.model.usage import Usage
 from lineage_gql.repository.reading.runs import Run, RunPage

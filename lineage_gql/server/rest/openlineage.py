@@ -11,7 +11,7 @@ from lineage_gql.importers.openlineage.batches import analyse_each, joined, read
 from lineage_gql.importers.openlineage.events import Event
 from lineage_gql.importers.openlineage.job_sql import carries_sql
 from lineage_gql.importers.openlineage.repeats import KnownEvents, Sighting, sighting_of
-from lineage_gql.model.jobs import JOB
+from lineage_gql.model.node_types import JOB
 from lineage_gql.model.text import parse_json
 from lineage_gql.server.access import INGESTERS
 from lineage_gql.server.rest.endpoint import Call, Endpoint

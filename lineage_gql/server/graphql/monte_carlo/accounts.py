@@ -9,8 +9,8 @@ from strawberry import ID, Parent
 from lineage_gql.errors import BadInput, NotFound
 from lineage_gql.model import entities
 from lineage_gql.model.batch import ResourceRef
-from lineage_gql.model.dashboards import is_bi_tool
 from lineage_gql.model.entities import DEFAULT_NAME
+from lineage_gql.model.node_types import is_bi_tool
 from lineage_gql.server.access import Caller
 from lineage_gql.server.graphql.context import Info
 from lineage_gql.server.graphql.declare import about, always_null, constant, derived, described, resolver

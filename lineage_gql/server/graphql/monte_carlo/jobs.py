@@ -10,8 +10,8 @@ from strawberry import Parent
 
 from lineage_gql.errors import BadInput
 from lineage_gql.model.entities import Node
-from lineage_gql.model.jobs import JOB, TASK, job_and_task
 from lineage_gql.model.kinds import Direction, EdgeType, RunState
+from lineage_gql.model.node_types import JOB, TASK, job_and_task
 from lineage_gql.model.paging import check_not_negative
 from lineage_gql.repository import Repository
 from lineage_gql.repository.reading.job_graphs import JobGraph, job_graph, neighbours, task_graph, tasks_of

@@ -7,9 +7,9 @@ import strawberry
 from strawberry import Parent
 
 from lineage_gql.errors import BadInput, quoted
-from lineage_gql.model.dashboards import is_report
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import Direction
+from lineage_gql.model.node_types import is_report
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page
 from lineage_gql.server.graphql.arguments import HAS_NEXT_PAGE
 from lineage_gql.server.graphql.context import Info

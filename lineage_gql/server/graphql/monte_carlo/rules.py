@@ -9,8 +9,7 @@ from lineage_gql.errors import BadInput, NotFound, quoted
 from lineage_gql.mcon import as_uuid
 from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.kinds import RuleKind
-from lineage_gql.model.patterns import replaced
-from lineage_gql.model.rules import Rule, Terms
+from lineage_gql.model.rules import Rule, Terms, replaced
 from lineage_gql.server.graphql.context import Info
 from lineage_gql.server.graphql.corrections import AUTHOR, REASON, term
 from lineage_gql.server.graphql.declare import about, always_null, derived, described, resolver

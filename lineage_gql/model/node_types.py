@@ -1,4 +1,4 @@
-"""Jobs, and those among them that dbt-ol reports for dbt's own work."""
+"""What a node's type and name say that it is: a job, one of dbt-ol's runs, or an asset of a BI tool."""
 
 import re
 
@@ -13,6 +13,11 @@ DBT_SEED_RUN = "dbt_seed_run"
 DBT_TEST_RUN = "dbt_test_run"
 
 _GENERIC_TEST = re.compile(r"test\.\w+\.\w+\.[0-9a-f]{10}")
+
+_BI_TOOLS = (
+    "looker|tableau|power[-_ ]?bi|periscope|sigma|metabase|mode|superset|quicksight|thoughtspot|hex|custom[-_]bi"
+)
+_BI_TYPE = re.compile(rf"({_BI_TOOLS})([-_ ].*)?", re.IGNORECASE)
 
 
 def task_id(job: str, task: str) -> str:
@@ -53,3 +58,11 @@ def without_stand_ins(namesakes: list[Node]) -> list[Node]:
 
 def _is_stand_in(node: Node) -> bool:
     return node.table_type in (DBT_MODEL_RUN, DBT_SEED_RUN) or (node.table_type == EPHEMERAL and node.is_relation)
+
+
+def is_bi_tool(kind: str) -> bool:
+    return bool(_BI_TYPE.fullmatch(kind))
+
+
+def is_report(object_type: str) -> bool:
+    return object_type.lower() in ("report", "dashboard") or is_bi_tool(object_type)
