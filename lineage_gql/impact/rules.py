@@ -1,0 +1,138 @@
+"""The rating rules: what one hop does to one loss or change, and the words for why.
+
+`impact`, `check dbt` and `check sql` all ask these functions, which know no graph and no database. Each takes the
+`Harm` that a source has, and returns the `Effect` on one of its readers. When `orders.total` is dropped:
+
+    recent, a table: select * from orders    LOST    -> AFFECTED, and recent.total is LOST
+    daily, a table: select total from recent LOST    -> BREAKING, and daily.total is CHANGED, since it goes stale
+    chart: select total from daily           CHANGED -> AFFECTED, and chart.total is CHANGED
+"""
+
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+from lineage_gql.model.entities import COPIES, EPHEMERAL, ColumnMapping
+from lineage_gql.model.kinds import Binding, ColumnRole, Severity
+
+
+class Harm(IntEnum):  # which hashes far faster than an Enum
+    """What is wrong with a column, or with an asset as a whole."""
+
+    LOST = auto()  # the column is gone; with no column, any may be
+    CHANGED = auto()  # the column's values differ; with no column, the rows do
+    FAILING = auto()  # no query of the asset works
+    UNTRACED = auto()  # nobody knows; with a column, the asset is not even known to have it
+
+
+class Effect(NamedTuple):
+    """What a hop does to its reader."""
+
+    severity: Severity
+    passes_on: Harm | None  # to the mapping's destination column; with none, to the reader as a whole
+    sentence: str  # why, for `explain`
+
+
+BREAKING, AFFECTED, POSSIBLE = Severity
+
+# A table whose build fails keeps its columns, so its readers still run, on stale values.
+NAMES_LOST_COLUMN = Effect(BREAKING, Harm.CHANGED, "names {column}")
+HAS_FIXED_SHAPE = Effect(BREAKING, Harm.CHANGED, "takes {column} through a *, and its shape is fixed")
+IS_INCREMENTAL = Effect(
+    BREAKING, Harm.LOST, "takes {column} through a *, and is incremental, so it fails until a full refresh"
+)
+READS_CHANGED_ASSET = Effect(BREAKING, None, "reads {parent}")
+READS_FAILING_VIEW = Effect(BREAKING, None, "reads the view {parent}, which fails")
+MAY_NAME_LOST_COLUMN = Effect(BREAKING, None, "reads {parent}, which may lose any column through a *")
+
+LOSES_COLUMN = Effect(AFFECTED, Harm.LOST, "takes {column} through a *, and loses it when it is rebuilt")
+DERIVES_VALUES = Effect(AFFECTED, Harm.CHANGED, "takes values from {column}")
+CHOOSES_ROWS = Effect(AFFECTED, Harm.CHANGED, "chooses rows by {column}")
+DERIVES = Effect(AFFECTED, Harm.CHANGED, "derives from {parent}")
+
+IS_UNTRACED = Effect(POSSIBLE, Harm.UNTRACED, "reads {parent} with no complete column lineage")
+IS_BELOW_UNTRACED = Effect(POSSIBLE, Harm.UNTRACED, "derives from {parent}, which may be hit")
+MAY_USE_UNKNOWN_COLUMN = Effect(POSSIBLE, Harm.UNTRACED, "may use {column}, of which the graph knows nothing")
+
+# A job that only restates complete edges is as badly hit as its output.
+WRITES = {
+    BREAKING: Effect(BREAKING, None, "reads {parent} to write an asset that breaks"),
+    AFFECTED: Effect(AFFECTED, None, "reads {parent} to write an asset that is affected"),
+    POSSIBLE: Effect(POSSIBLE, None, "reads {parent} to write an asset that may be hit"),
+}
+
+_EFFECT_OF_LOSS: dict[str, Effect] = {
+    Binding.NAMED: NAMES_LOST_COLUMN,
+    Binding.FIXED_STAR: HAS_FIXED_SHAPE,
+    Binding.INCREMENTAL_STAR: IS_INCREMENTAL,
+    Binding.STAR: LOSES_COLUMN,
+}
+_INLINES_FAILING_MODEL = "inlines the ephemeral model {parent}, which fails"
+_STARRED_VIEW = "takes {column} through a *, and must be rebuilt: on some warehouses the view fails until then"
+
+
+def through_mapping(
+    harm: Harm, mapping: ColumnMapping, source_fails: bool = False, copies_struct: bool = False
+) -> Effect | None:
+    """Rate a reader by one mapping from a column that is LOST or CHANGED. None: nothing happens to it.
+
+    A mere mention, as of `x` in `with c as (select id, x from t) select id from c`, counts only where it stops the
+    build: when `x` is lost, or with `source_fails`. Then the whole reader goes stale, and all that reads it is hit.
+
+    `copies_struct` says that the column is a field of a struct that the mapping copies whole, so the copy loses it too.
+    """
+    if harm is Harm.LOST and (effect := _EFFECT_OF_LOSS.get(mapping.binding)):
+        passes_on = Harm.LOST if copies_struct or mapping.passes_loss_on else Harm.CHANGED
+        return effect if effect.passes_on is passes_on else effect._replace(passes_on=passes_on)
+    role = mapping.role
+    if role is ColumnRole.VALUE:
+        return DERIVES_VALUES
+    return CHOOSES_ROWS if role is ColumnRole.ROWS or source_fails else None
+
+
+def may_be_one_side(mapping: ColumnMapping) -> bool:
+    """Say whether a * carries a column into one that another source may fill as well, as in a union.
+
+    `select * from a union all select * from b` fails when `a` alone loses a column. Its table keeps the column, and
+    whoever names it only goes stale. When `b` loses one too, it builds, and the effect is `LOSES_COLUMN` as well.
+    """
+    if mapping.binding not in (Binding.FIXED_STAR, Binding.WHOLE_ROW):
+        return False
+    return mapping.transformation in COPIES or mapping.source_column.lower() == mapping.destination_column
+
+
+def through_untraced_edge(any_column: bool = False) -> Effect:
+    """Rate a reader with no complete column lineage, of an asset that has something LOST or CHANGED.
+
+    Where `any_column` may be lost, the reader can hardly fail to name one.
+    """
+    return MAY_NAME_LOST_COLUMN if any_column else IS_UNTRACED
+
+
+def on_every_reader(harm: Harm, column: str | None = None) -> Effect | None:
+    """Rate any reader of a harmed asset, even a bare `count(*)`. None: it depends on the columns that it reads."""
+    if harm is Harm.FAILING:
+        return READS_FAILING_VIEW
+    if harm is Harm.UNTRACED:
+        return IS_BELOW_UNTRACED if column is None else MAY_USE_UNKNOWN_COLUMN
+    return DERIVES if harm is Harm.CHANGED and column is None else None
+
+
+def is_failing(severity: Severity, holds_data: bool) -> bool:
+    """Say whether an asset that is rated so is FAILING. A view or an ephemeral model has no old rows to serve."""
+    return severity is BREAKING and not holds_data
+
+
+def explain(
+    effect: Effect,
+    parent: str,
+    column: str | None = None,
+    parent_type: str | None = None,
+    reader_type: str | None = None,
+) -> str:
+    """Say why a reader is hit, such as `names orders.total`. The types are table types, or dbt's materializations."""
+    sentence = effect.sentence
+    if effect is READS_FAILING_VIEW and parent_type == EPHEMERAL:
+        sentence = _INLINES_FAILING_MODEL
+    elif sentence == LOSES_COLUMN.sentence and reader_type == "view":
+        sentence = _STARRED_VIEW
+    return sentence.format(parent=parent, column=f"{parent}.{column}" if column else f"columns of {parent}")
