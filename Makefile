@@ -20,16 +20,14 @@ test-compiled: $(COMPILED)/.installed
 	$(WITH_COMPILED) $(BIN)/python -c 'import sys, sqlglot.optimizer.qualify as q; sys.exit(q.__file__.endswith(".py") and "sqlglot is not compiled")'
 	$(WITH_COMPILED) $(BIN)/pytest -q -k 'not postgres or test_sql_analysis' tests/importing/test_sql*.py tests/importing/test_dbt*.py
 
-# The newest build within pyproject.toml's upper bound. It brings the sqlglot that it was compiled from.
 $(COMPILED)/.installed: $(VENV)/.installed-dev
-	rm -rf $(COMPILED)
-	$(BIN)/pip install --quiet --only-binary :all: --target $(COMPILED) 'sqlglotc<30.42'
+	bash scripts/compiled_sqlglot.sh $(BIN) $(COMPILED)
 	touch $@
 
-# The PostgreSQL half of the main tests, without the slow ones, once more through pgbouncer in transaction mode.
+# The PostgreSQL half of the main tests once more through pgbouncer in transaction mode.
 POOLED := access columns expiry identity impact rest walks writes
 test-pooled: $(VENV)/.installed-dev
-	LINEAGE_GQL_TEST_THROUGH_PGBOUNCER=1 $(BIN)/pytest -q -m 'postgres and not slow' $(POOLED:%=tests/test_%.py) tests/monte_carlo tests/history
+	LINEAGE_GQL_TEST_THROUGH_PGBOUNCER=1 $(BIN)/pytest -q -m postgres $(POOLED:%=tests/test_%.py) tests/monte_carlo tests/history
 
 test-quick: $(VENV)/.installed-dev
 	$(BIN)/pytest -q --numprocesses auto --maxprocesses 4 -m 'not (postgres or browser or slow)' $(ARGS)
@@ -40,10 +38,9 @@ hooks: $(VENV)/.installed-dev
 bench: $(VENV)/.installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
 
-# Only to see that the benchmark runs: every part on SQLite, and on PostgreSQL those whose baselines have SQL of their own.
+# Only to see that the benchmark runs.
 bench-tiny: $(VENV)/.installed-dev
-	$(BIN)/python -m benchmarks --tiny --databases SQLite
-	$(BIN)/python -m benchmarks --tiny --databases PostgreSQL --parts reads writes import
+	$(BIN)/python -m benchmarks --tiny
 
 check: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

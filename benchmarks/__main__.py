@@ -59,7 +59,6 @@ def main() -> None:
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--keep", type=Path, help="keep SQLite's graphs in this folder, and use those it holds")
     parser.add_argument("--postgres", help="a server to make and keep databases on, instead of a throwaway")
-    parser.add_argument("--baseline", type=Path, help="another checkout, for the part `history` to compare with")
     parser.add_argument(
         "--colibri", nargs=2, type=Path, metavar=("PROJECT", "PROGRAM"), help="a dbt target folder, and dbt-colibri"
     )
@@ -77,7 +76,7 @@ def main() -> None:
                     options.postgres or stack.enter_context(Throwaway("shared_buffers=2GB", "max_wal_size=8GB")).url
                 )
                 versions.append(f"PostgreSQL {run_sql(postgres, 'SHOW server_version')[0][0].split()[0]}")
-            stage = Stage(folder.resolve(), postgres, *((0.01, 0.2) if options.tiny else (1, 3)), options.baseline)
+            stage = Stage(folder.resolve(), postgres, *((0.01, 0.2) if options.tiny else (1, 3)))
             if "reads" in options.parts:
                 measure_reads(stage, results)
             if "walks" in options.parts:

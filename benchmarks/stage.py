@@ -1,7 +1,6 @@
 """The databases and servers that the measurements run on."""
 
 import asyncio
-import json
 import sqlite3
 import subprocess
 import sys
@@ -19,13 +18,9 @@ from benchmarks.graph import Graph
 from benchmarks.loading import load
 from lineage_gql import mcon
 from tests.support.postgres import free_port, run_sql
-from tests.support.processes import ROOT, Server, create_key, succeed, wait_until
+from tests.support.processes import ROOT, Server, create_key, wait_until
 
 PREFIX = mcon.mint(mcon.DEFAULT_ACCOUNT_ID, mcon.resource_id(mcon.DEFAULT_ACCOUNT_ID, "warehouse"), "", "")[:-2]
-_LOAD = """import asyncio
-from benchmarks.loading import load
-from benchmarks.stage import Stage
-asyncio.run(load({url!r}, Stage(None, None, {scale}, 0).graph({size})))"""
 
 
 def mcon_of(node: int) -> str:
@@ -40,7 +35,6 @@ class Stage:
     postgres: str | None
     scale: float
     seconds: float
-    baseline: Path | None = None  # another checkout of the project, to compare with
 
     def scaled(self, size: int) -> int:
         return max(size // 20 if size <= 1000 else 1, round(size * self.scale))
@@ -84,19 +78,6 @@ class Stage:
         with Server(self.folder, "--database", url, program=program, env={"PYTHONPATH": str(ROOT)}) as server:
             server.secret = secret
             server.connect = lambda: Connection(server.url, secret)
-            yield server
-
-    @contextmanager
-    def of_baseline(self, size: int) -> Iterator[Server]:
-        """Have the other checkout load a graph in its own format, and serve a copy of it."""
-        graph, env = self.graph(size), {"PYTHONPATH": str(self.baseline)}
-        url = self.database(f"baseline_{graph.size}")
-        script = _LOAD.format(url=url, size=size, scale=self.scale)
-        succeed("-c", script, program=[sys.executable], env=env, cwd=self.baseline, timeout=3600)
-        url = self.copy(url, "baseline_written")
-        key = succeed("keys", "create", "--role", "admin", "--json", "--database", url, env=env, cwd=self.baseline)
-        with Server(self.folder, "--database", url, env=env) as server:
-            server.connect = lambda: Connection(server.url, json.loads(key)["secret"])
             yield server
 
     @contextmanager

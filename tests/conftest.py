@@ -74,7 +74,9 @@ def postgres_server():
 
 def _is_opened_at_once(request):
     """Say whether a test never sees its database without tables, so that a copy can spare it the migrations."""
-    return not {"api", "database", "server"}.isdisjoint(request.fixturenames)
+    if request.node.get_closest_marker("empty_database"):
+        return False
+    return not {"api", "cli", "database", "server"}.isdisjoint(request.fixturenames)
 
 
 async def _migrate(database):

@@ -38,7 +38,7 @@ def play(api, clock, seed, steps):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", range(3))
 def test_every_past_answer_is_the_one_that_was_given_then(start, clock, seed):
     api = start(history_days=5000, run_days=5000)
     record = play(api, clock, seed, steps=90)

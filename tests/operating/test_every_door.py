@@ -114,7 +114,7 @@ def test_odd_input_never_gives_a_500_or_a_partial_write(api):
 
     mcon, before = furnish(admin), api.stored(everything)
 
-    @settings(max_examples=4)
+    @settings(max_examples=6)
     @given(st.data())
     def try_door(route, sent, need, data):
         nonlocal mcon, before

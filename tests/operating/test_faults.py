@@ -64,7 +64,7 @@ def test_kill_9_loses_no_acknowledged_write_and_leaves_no_half_batch(serve, data
                 api.graph(star(name))
                 acknowledged.append(name)
 
-    for _ in range(8):
+    for _ in range(20):
         server, enough = serve("--database", database_url), len(acknowledged) + 4
         with ThreadPoolExecutor(4) as threads:
             writers = [

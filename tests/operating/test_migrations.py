@@ -2,6 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import asyncpg
+import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import NullPool
@@ -12,6 +13,8 @@ from lineage_gql.repository.migrations import VERSION_TABLE
 from lineage_gql.repository.tables import Table
 from scripts.table_layout import layout_text
 from tests.support.api import stored
+
+pytestmark = pytest.mark.empty_database
 
 
 async def test_the_migrations_build_the_declared_tables(database, database_url):

@@ -19,6 +19,8 @@ from tests.support.api import stored
 from tests.support.postgres import run_apart
 from tests.support.processes import ROOT
 
+pytestmark = pytest.mark.empty_database
+
 RELEASE = ROOT / "tests/released/0.1.0"
 ON_SQLITE = pytest.mark.parametrize("database_url", ["sqlite_path"], indirect=True)
 ON_POSTGRES = pytest.mark.parametrize("database_url", ["postgres_url"], indirect=True)

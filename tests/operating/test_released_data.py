@@ -16,6 +16,8 @@ from tests.support.interface import interface
 from tests.support.postgres import run_apart
 from tests.support.processes import ROOT
 
+pytestmark = pytest.mark.empty_database
+
 RELEASES = sorted((ROOT / "tests/released").iterdir())
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 

@@ -20,6 +20,8 @@ from tests.support.dbt import model, source, write_project
 from tests.support.history import changes
 from tests.support.postgres import run_apart
 
+pytestmark = pytest.mark.empty_database
+
 FOLDER = Path(__file__).with_name("with_secrets")
 PASSWORDS = ("zqxfirst1", "zqxsecond2")
 MIGRATION = import_module("lineage_gql.repository.migrations.versions.0009_secrets")
