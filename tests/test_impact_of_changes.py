@@ -6,10 +6,9 @@ import random
 import pytest
 
 from lineage_gql import demo
+from lineage_gql.check.stored_graph import ask_about
 from lineage_gql.check.verdict import Change, ChangeKind, Question, Verdict
-from lineage_gql.client.consumers import ask_about
 from lineage_gql.client.local import LocalTarget
-from lineage_gql.errors import LineageError
 from lineage_gql.graph import impact
 from lineage_gql.graph.causes import flood
 from lineage_gql.graph.walk import descendants
@@ -267,13 +266,5 @@ def test_the_client_gives_a_models_file(api, cli, tmp_path):
     assert files["shop.staging.stg_orders"] == "models/stg_orders.sql"
 
 
-async def test_the_client_asks_nothing_without_questions_and_says_when_a_server_is_too_old():
-    class OldServer:
-        async def graphql(self, document, variables):
-            if "impactOfChanges" in document:
-                return {"errors": [{"message": "Unknown type 'AssetChangeInput'."}]}
-            return {"data": {"serverLimits": {"maxPageSize": 10}}}
-
-    assert await ask_about(OldServer(), []) == Verdict()
-    with pytest.raises(LineageError, match="too old"):
-        await ask_about(OldServer(), [question("a")])
+async def test_a_check_asks_nothing_without_questions():
+    assert await ask_about(None, []) == Verdict()

@@ -2,13 +2,14 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 
+from lineage_gql.client.target import Target
 from lineage_gql.model.batch import Batch, Written
 from lineage_gql.model.entities import Account
 from lineage_gql.model.kinds import Role
@@ -18,7 +19,8 @@ from lineage_gql.repository.migrations import NoDatabase
 from lineage_gql.settings import Settings
 
 
-class LocalTarget(NamedTuple):
+@dataclass
+class LocalTarget(Target):
     database: Database
     account: Account
     is_new: bool = False

@@ -7,14 +7,14 @@ import gzip
 import os
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlencode, urlsplit
 
 import httpx
 
-from lineage_gql.client.target import ask
+from lineage_gql.client.target import Target
 from lineage_gql.errors import BadInput, LineageError, TooLarge, Unauthenticated, Unavailable, error_with_code
 from lineage_gql.model.text import check_strings
 
@@ -25,11 +25,10 @@ _TIMEOUT = httpx.Timeout(600, connect=10)
 _SECONDS_BEFORE_RETRIES = (1, 2, 4)
 
 
-class RemoteTarget(NamedTuple):
+@dataclass
+class RemoteTarget(Target):
     http: httpx.AsyncClient
     url: str
-    is_new: bool = False
-    is_outdated: bool = False
 
     async def graphql(self, document: str, variables: dict[str, Any]) -> dict[str, Any]:
         check_strings(variables)
@@ -66,7 +65,7 @@ class RemoteTarget(NamedTuple):
                 yield chunk
 
     async def _require_within(self, limit: str, amount: int, unit: str) -> None:
-        most = int((await ask(self, f"{{ serverLimits {{ {limit} }} }}"))[limit])
+        most = await self.server_limit(limit)
         if amount > most:
             raise TooLarge(
                 f"{amount:,} {unit} is more than the server takes in one request ({most:,}); "

@@ -48,8 +48,8 @@ def check_dbt(
     account: AccountOption = None,
 ) -> None:
     """Find what a pull request changes in a dbt project, and say what that breaks. It writes nothing."""
+    from lineage_gql.check.dbt.run import WhichImport, check_alone, check_with_graph
     from lineage_gql.cli.commands.check.conclusion import conclude
-    from lineage_gql.client.check_dbt import WhichImport, check_alone, check_with_graph
 
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     after = _read(head, encoding)

@@ -6,52 +6,38 @@ from typing import Any
 
 from lineage_gql.check.migration.operations import Container
 from lineage_gql.check.migration.stored import Reader, StoredTable
-from lineage_gql.client.target import Target, ask, ask_for_page
-from lineage_gql.errors import BadInput, LineageError, quoted
+from lineage_gql.check.stored_graph import StoredGraph, resource_uuids
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.entities import ANY_COLUMN
 from lineage_gql.model.names import TableName
 
 _PAGE = 200
 _TABLE = "mcon objectId objectType tableType resourceName owners columns { name type } mappedColumns"
-_RESOURCES = "{ lineageResources { uuid name aliases } }"
 _SEARCH = f"""query ($text: String!, $types: [String], $resources: [String], $offset: Int!) {{
   search(query: $text, objectTypes: $types, resourceIds: $resources, offset: $offset, limit: {_PAGE}) {{
     results {{ objectId objectType resourceId }} }} }}"""
 _DETAILS = f"query ($nodes: [NodeInput!]!) {{ lineageNodes(nodes: $nodes) {{ {_TABLE} }} }}"
-_READERS = f"""query ($asset: String!, $limit: Int!) {{
-  downstream(asset: $asset, maxDepth: 1, limit: $limit) {{
+_READERS = f"""query ($asset: String!, $limit: Int!, $offset: Int!) {{
+  downstream(asset: $asset, maxDepth: 1, limit: $limit, offset: $offset) {{
     hasNextPage edges {{ source edge {{ columns {{ sourceColumn isStarred }} destination {{ {_TABLE} }} }} }} }} }}"""
-
-
-async def resource_uuids(target: Target, resource: str | None) -> list[str]:
-    """Return the resource that --resource names, or every resource without it."""
-    resources = await ask(target, _RESOURCES)
-    if not resource:
-        return [known["uuid"] for known in resources]
-    for known in resources:
-        if resource in (known["name"], *known["aliases"]) or resource.lower() == known["uuid"]:
-            return [known["uuid"]]
-    names = ", ".join(quoted(known["name"]) for known in resources[:20]) or "none"
-    raise BadInput(f"the graph has no resource {quoted(resource)}; it has {names}", "--resource")
 
 
 class StoredTables:
     """Holds one `StoredTable` for each node, however it was found."""
 
-    def __init__(self, target: Target) -> None:
-        self._target = target
+    def __init__(self, graph: StoredGraph) -> None:
+        self._graph = graph
         self.by_mcon: dict[str, StoredTable] = {}
 
     async def load(self, names: Iterable[TableName], containers: Iterable[Container], resource: str | None) -> None:
         """Load every table with one of the names, in whatever schema, and all those in the containers."""
-        resources = await resource_uuids(self._target, resource) if resource else None
+        resources = await resource_uuids(self._graph, resource) if resource else None
         found = []
         for table in dict.fromkeys(name.table for name in names):
             found += await self._called(table, resources)
         for container in dict.fromkeys(containers):
             found += await self._within(container, resources)
-        for node in filter(None, await ask(self._target, _DETAILS, nodes=found)):
+        for node in filter(None, await self._graph.ask(_DETAILS, nodes=found)):
             self._keep(node)
 
     async def load_readers(self, tables: Sequence[StoredTable], through_views: bool) -> None:
@@ -59,9 +45,7 @@ class StoredTables:
         pending, seen = list(tables), set(tables)
         while pending:
             table = pending.pop()
-            walk = await ask_for_page(self._target, _READERS, None, asset=table.mcon)
-            if walk["hasNextPage"]:
-                raise LineageError(f"{table.name.dotted} has more readers than one page holds")
+            walk = await self._graph.ask_for_all(_READERS, ["edges"], asset=table.mcon)
             table.readers = [self._reader(link["edge"]) for link in walk["edges"] if link["source"] == table.mcon]
             if through_views:
                 views = [reader.table for reader in table.readers if reader.table.is_view and reader.table not in seen]
@@ -88,7 +72,7 @@ class StoredTables:
 
     async def _search(self, text: str, resources: list[str] | None, offset: int) -> list[dict[str, str]]:
         types = sorted(RELATION_TYPES)
-        found = await ask(self._target, _SEARCH, text=text, types=types, resources=resources, offset=offset)
+        found = await self._graph.ask(_SEARCH, text=text, types=types, resources=resources, offset=offset)
         return list(found["results"])
 
     def _reader(self, edge: dict[str, Any]) -> Reader:

@@ -7,11 +7,8 @@ from lineage_gql.check.dbt.comparison import is_built
 from lineage_gql.check.dbt.questions import Questions
 from lineage_gql.check.dbt.review import Review
 from lineage_gql.check.dbt.versions import Artifacts, Version
+from lineage_gql.check.stored_graph import StoredGraph, ask_about, resource_uuids, warn_of_blocked
 from lineage_gql.check.verdict import HitAsset, Question, Verdict
-from lineage_gql.client.blocked import warn_of_blocked
-from lineage_gql.client.consumers import ask_about
-from lineage_gql.client.stored_tables import resource_uuids
-from lineage_gql.client.target import Target, ask
 from lineage_gql.errors import BadInput, NotFound, quoted
 from lineage_gql.importers.dbt.records import read_record
 from lineage_gql.model.kinds import ChangeType, Severity
@@ -33,12 +30,12 @@ def check_alone(head: Artifacts, base: Artifacts) -> Verdict:
     return Review(Version.of_artifacts(base), head).verdict(mcons={})
 
 
-async def check_with_graph(target: Target, head: Artifacts, base: Artifacts | None, which: WhichImport) -> Verdict:
+async def check_with_graph(graph: StoredGraph, head: Artifacts, base: Artifacts | None, which: WhichImport) -> Verdict:
     """Check against the base, or without one against the last import. Nothing is written."""
     project = head.manifest.project
     if not (project or which.producer or base):
         raise BadInput("the manifest does not name its project; give --producer")
-    imported = await ask(target, _IMPORTED, project=project or "", definitions=base is None, **which._asdict())
+    imported = await graph.ask(_IMPORTED, project=project or "", definitions=base is None, **which._asdict())
     mcons = {entry["uniqueId"]: entry["mcon"] for entry in imported}
     if base:
         review = Review(Version.of_artifacts(base), head)
@@ -50,24 +47,26 @@ async def check_with_graph(target: Target, head: Artifacts, base: Artifacts | No
         raise NotFound(f"{name} {cause}; run `lineage-gql import dbt` on the main branch, or give --base")
 
     if base and not mcons:
-        mcons = await _tables_in_graph(target, base, which.resource)
+        mcons = await _tables_in_graph(graph, base, which.resource)
     verdict, questions = review.verdict(mcons), Questions(review, mcons)
     tables = (entry.relation for entry in head.manifest.entries().values() if entry.relation)
-    verdict.warnings += await warn_of_blocked(target, tables)
+    verdict.warnings += await warn_of_blocked(graph, tables)
     settled = dict.fromkeys(questions.settled())
-    outside = await _ask(target, questions.certain(), questions.doubtful(), settled)
+    outside = await _ask(graph, questions.certain(), questions.doubtful(), settled)
     # A route that leaves the project and comes back through a source stops at the first model that it meets.
     met = [asset for asset in outside.assets if asset.mcon in settled]
     certain = [_on_data_of(asset) for asset in met if asset.severity is not Severity.POSSIBLE]
     doubtful = [_on_data_of(asset) for asset in met if asset.severity is Severity.POSSIBLE]
     verdict.add(outside)
-    verdict.add(await _ask(target, certain, doubtful, settled=()))
+    verdict.add(await _ask(graph, certain, doubtful, settled=()))
     return verdict
 
 
-async def _ask(target: Target, certain: list[Question], doubtful: list[Question], settled: Collection[str]) -> Verdict:
+async def _ask(
+    graph: StoredGraph, certain: list[Question], doubtful: list[Question], settled: Collection[str]
+) -> Verdict:
     """Return what the questions hit. What only a doubtful one hits is no more than possible."""
-    verdict, possible = await ask_about(target, certain, settled), await ask_about(target, doubtful, settled)
+    verdict, possible = await ask_about(graph, certain, settled), await ask_about(graph, doubtful, settled)
     possible.assets = [asset._replace(severity=Severity.POSSIBLE) for asset in possible.assets]
     verdict.add(possible)
     return verdict
@@ -77,13 +76,13 @@ def _on_data_of(asset: HitAsset) -> Question:
     return Question(asset.mcon or asset.object_id, ChangeType.DATA_CHANGE, None, asset.changes)
 
 
-async def _tables_in_graph(target: Target, base: Artifacts, resource: str | None) -> dict[str, str]:
+async def _tables_in_graph(graph: StoredGraph, base: Artifacts, resource: str | None) -> dict[str, str]:
     """Return the MCONs of the base's tables, by unique_id, in a graph that has no import of the project."""
     built = {key: entry.relation for key, entry in base.manifest.nodes.items() if is_built(entry) and entry.relation}
     mcons: dict[str, str] = {}
-    for uuid in await resource_uuids(target, resource):
+    for uuid in await resource_uuids(graph, resource):
         nodes = [{"objectId": table.object_id, "objectType": "table", "resourceId": uuid} for table in built.values()]
-        for key, node in zip(built, await ask(target, _NODES, nodes=nodes), strict=True):
+        for key, node in zip(built, await graph.ask(_NODES, nodes=nodes), strict=True):
             if node and mcons.setdefault(key, node["mcon"]) != node["mcon"]:
                 raise BadInput(f"{quoted(built[key].dotted)} is in several resources; say which with --resource")
     return mcons

@@ -4,18 +4,16 @@ from lineage_gql.check.migration.judgement import Judge
 from lineage_gql.check.migration.reader import Migration
 from lineage_gql.check.migration.rehearsal import Rehearsal
 from lineage_gql.check.migration.stored import containers_named, may_add_columns, may_drop_views, tables_named
+from lineage_gql.check.migration.stored_tables import StoredTables
+from lineage_gql.check.stored_graph import StoredGraph, ask_about, warn_of_blocked
 from lineage_gql.check.verdict import Verdict
-from lineage_gql.client.blocked import warn_of_blocked
-from lineage_gql.client.consumers import ask_about
-from lineage_gql.client.stored_tables import StoredTables
-from lineage_gql.client.target import Target
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.kinds import Severity
 
 
-async def check_sql(target: Target, migration: Migration, resource: str | None = None) -> Verdict:
+async def check_sql(graph: StoredGraph, migration: Migration, resource: str | None = None) -> Verdict:
     """Return what a migration changes and hits. With no resource, its tables are looked for in all."""
-    actions, stored = migration.actions, StoredTables(target)
+    actions, stored = migration.actions, StoredTables(graph)
     await stored.load(tables_named(actions), containers_named(actions), resource)
     if may_add_columns(actions) or may_drop_views(actions):
         await stored.load_readers(list(stored.by_mcon.values()), through_views=may_drop_views(actions))
@@ -27,11 +25,11 @@ async def check_sql(target: Target, migration: Migration, resource: str | None =
     judgement, consumers, asked = judge.judge(), Verdict(), 0
     while len(judgement.questions) > asked:
         asked = len(judgement.questions)
-        consumers = await ask_about(target, judgement.questions, judgement.settled)
+        consumers = await ask_about(graph, judgement.questions, judgement.settled)
         judgement = judge.judge([a for a in consumers.assets if a.severity is Severity.BREAKING and a.mcon in views])
 
     verdict = Verdict(warnings=list(migration.warnings), truncated=not migration.is_whole)
-    verdict.warnings += await warn_of_blocked(target, tables_named(actions))
+    verdict.warnings += await warn_of_blocked(graph, tables_named(actions))
     verdict.add(judgement.verdict)
     verdict.add(consumers)
     return verdict
