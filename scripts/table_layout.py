@@ -4,7 +4,7 @@ import json
 
 from sqlalchemy.dialects import postgresql
 
-from lineage_gql.repository import history_tables, tables, usage_tables  # noqa: F401
+from lineage_gql.repository import tables
 
 
 def layout_text():

@@ -14,7 +14,7 @@ from lineage_gql.model.kinds import EdgeType, LineageChangeKind
 from lineage_gql.model.names import common_name
 from lineage_gql.repository import Repository
 from lineage_gql.repository.pacing import chunks
-from lineage_gql.repository.reading.versions import Versions
+from lineage_gql.repository.reading.history import Versions
 from lineage_gql.repository.reading.view import PastView
 from lineage_gql.repository.rows import FactRow, GraphRow, NodeClaimRow, NodeRow, OutputMappingsRow, Version
 from lineage_gql.threads import in_thread

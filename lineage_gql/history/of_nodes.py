@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from lineage_gql.history.logic import logic_differences
 from lineage_gql.history.timeline import Difference, Turn
+from lineage_gql.model.details import columns_in, owners_in
 from lineage_gql.model.kinds import FactKind
 from lineage_gql.model.kinds import LineageChangeKind as Kind
-from lineage_gql.repository.reading.details import columns_in, owners_in
 from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.rows import FactRow, GraphRow, NodeClaimRow, NodeRow
 

@@ -13,7 +13,7 @@ from lineage_gql.model.entities import Node
 from lineage_gql.model.history import Span
 from lineage_gql.model.kinds import Direction, EdgeType, LineageChangeKind
 from lineage_gql.repository import Repository
-from lineage_gql.repository.reading.cuts import cut_warnings
+from lineage_gql.repository.reading.blocked import cut_warnings
 
 
 class Step(NamedTuple):

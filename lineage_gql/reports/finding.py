@@ -13,7 +13,7 @@ from lineage_gql.model.paging import Page
 from lineage_gql.model.text import check_name
 from lineage_gql.repository import Repository
 from lineage_gql.repository.pacing import chunks
-from lineage_gql.repository.reading.catalog import NodeFilter
+from lineage_gql.repository.reading.search import NodeFilter
 
 _MOST_WORDS = 20
 _NODES_AT_ONCE = 500

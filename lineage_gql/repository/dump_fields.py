@@ -6,13 +6,12 @@ from lineage_gql import mcon
 from lineage_gql.errors import BadInput, quoted
 from lineage_gql.model import dump
 from lineage_gql.model.expiry import Basis
-from lineage_gql.model.facts import without_analysis
+from lineage_gql.model.facts import check_value, without_analysis
 from lineage_gql.model.kinds import Completeness, EdgeType, FactKind, LineageOrigin, LineageType
 from lineage_gql.model.outcomes import Outcome
 from lineage_gql.model.rules import PATTERN_FIELDS, Identity, Rule, Terms
 from lineage_gql.model.times import format_time, parse_time
 from lineage_gql.model.usage import Tally
-from lineage_gql.repository.fact_values import check_value
 from lineage_gql.repository.reading.usage import WHOLE_TABLE
 from lineage_gql.repository.rows import EdgeRow, FactRow, NodeClaimRow
 from lineage_gql.settings import Settings

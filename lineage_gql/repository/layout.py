@@ -45,3 +45,17 @@ def given_rows(table: str, columns: Iterable[str], *more: str) -> str:
     """Return SQL for the parameter `given` as rows with some of a table's columns, and more that are declared."""
     declared = [*(f"{name} {_layouts()[table].types[name]}" for name in columns), *more]
     return f"ROWS(:given, {', '.join(declared)}) AS given"
+
+
+def unindexed(column: str) -> str:
+    """Hide a number column from the planner, so that it picks the index of another condition.
+
+    An unanalysed database would often prefer an index that begins with the account, the producer or the expiry,
+    and read every row of it to find a few.
+    """
+    return f"{column} + 0"
+
+
+def unindexed_text(column: str) -> str:
+    """Hide a text column from the planner, as `unindexed` does a number."""
+    return f"{column} || ''"

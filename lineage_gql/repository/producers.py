@@ -6,8 +6,8 @@ from typing import NamedTuple
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import EDGES, NODE_CLAIMS, NODES
 from lineage_gql.repository.writing.producers import require_producer
+from lineage_gql.repository.writing.removal import Removed, remove_producer
 from lineage_gql.repository.writing.transaction import Transaction
-from lineage_gql.repository.writing.wiping import Removed, remove_producer
 from lineage_gql.repository.writing.writer import Transact
 
 

@@ -15,8 +15,7 @@ from lineage_gql.model.text import check_name
 from lineage_gql.model.times import format_time
 from lineage_gql.repository.producers import Producers
 from lineage_gql.repository.properties import Properties
-from lineage_gql.repository.reading import whole_graph
-from lineage_gql.repository.reading.catalog import Catalog
+from lineage_gql.repository.reading import survey
 from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.expiring import ExpiringLineage, expiring
 from lineage_gql.repository.reading.export import export
@@ -26,6 +25,7 @@ from lineage_gql.repository.reading.impact import Impacts
 from lineage_gql.repository.reading.lineage import Walks
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.runs import Runs
+from lineage_gql.repository.reading.search import Catalog
 from lineage_gql.repository.reading.survey import Survey
 from lineage_gql.repository.reading.traces import Traces
 from lineage_gql.repository.reading.usage import Usages
@@ -145,10 +145,10 @@ class Repository:
         return await self._edit(withdraw)
 
     def live_nodes(self) -> AsyncIterator[list[Node]]:
-        return whole_graph.live_nodes(self.view, self.nodes)
+        return survey.live_nodes(self.view, self.nodes)
 
     def pairs_among(self, keys: Collection[int]) -> AsyncIterator[list[tuple[int, int]]]:
-        return whole_graph.pairs_among(self.view, keys)
+        return survey.pairs_among(self.view, keys)
 
     async def declared_columns(self, refs: Sequence[NodeRef]) -> dict[NodeRef, list[str]]:
         """Return the column names for each reference that means a live node with declared columns."""

@@ -12,10 +12,10 @@ from lineage_gql.model.masking import masked
 from lineage_gql.model.text import check_name
 from lineage_gql.repository.directory import Directory, ResourceRow, add_name
 from lineage_gql.repository.reading.view import ReadView
-from lineage_gql.repository.writing.aliasing import alias_resource
+from lineage_gql.repository.writing.merge import alias_resource
 from lineage_gql.repository.writing.producers import stored_producers
+from lineage_gql.repository.writing.removal import Removed, remove_resource
 from lineage_gql.repository.writing.transaction import Transaction
-from lineage_gql.repository.writing.wiping import Removed, remove_resource
 from lineage_gql.repository.writing.writer import Transact
 from lineage_gql.threads import in_thread
 

@@ -6,12 +6,13 @@ rows, so none can dangle, and PostgreSQL is spared a lookup and a row lock for e
 
 from typing import Any
 
+import sqlalchemy as sa
 from sqlalchemy import BigInteger, Double, Index, LargeBinary, PrimaryKeyConstraint, SmallInteger, Text, text
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
-from lineage_gql.repository.layout import EXPIRES, IS_WILDCARD
+from lineage_gql.repository.layout import EXPIRES, IS_WILDCARD, past_of
 
 # Compared byte by byte on both databases, so that ranges and orders agree.
 TEXT: Any = Text().with_variant(Text(collation="C"), "postgresql")
@@ -119,7 +120,7 @@ class RulesTable(Table, table=True):
 
 
 class Versioned(Table):
-    """One of the graph's tables. `history_tables.py` has a twin of each, for the rows that commits have replaced."""
+    """One of the graph's tables. `_declare_past` makes a twin of each, for the rows that commits have replaced."""
 
     # The number of the commit that gave the row its meaning, or 0 if that was before history began.
     since: int = column(BigInteger, sa_column_kwargs={"server_default": "0"})
@@ -241,3 +242,105 @@ class OutputColumnsTable(Versioned, table=True):
     producer_id: int = column(BigInteger, primary_key=True)
     output_id: int = column(BigInteger, primary_key=True)
     mappings: str = column(TEXT)  # as in `edge_columns`
+
+
+class CommitsTable(Table, table=True):
+    __tablename__ = "commits"
+    __table_args__ = (Index("commits_by_time", "account_id", "committed_at", "number"),)
+
+    account_id: int = column(BigInteger, primary_key=True)
+    number: int = column(BigInteger, primary_key=True)
+    committed_at: int = column(BigInteger)  # never before that of the last commit
+    key_id: str | None = column(TEXT)
+    label: str | None = column(TEXT)
+    # JSON: the nodes whose rows or inputs it changed, which spares the live tables an index on `since`.
+    nodes: str = column(TEXT)
+
+
+class RunsTable(Table, table=True):
+    """An `Outcome`. It stays with the node that it was reported for, even after a merge or a deletion."""
+
+    __tablename__ = "runs"
+    __table_args__ = (
+        Index("runs_in_order", "node_id", "kind", "began_at"),
+        Index("runs_by_age", "account_id", "recorded_at"),
+    )
+
+    node_id: int = column(BigInteger, primary_key=True)
+    digest: str = column(TEXT, primary_key=True)
+    account_id: int = column(BigInteger)
+    producer_id: int = column(BigInteger)
+    recorded_at: int = column(BigInteger)
+    began_at: int = column(BigInteger)
+    run_id: str = column(TEXT)
+    state: str = column(TEXT)
+    reported_at: int = column(BigInteger)
+    kind: str = column(TEXT)
+    name: str = column(TEXT)
+    started_at: int | None = column(BigInteger)
+    error: str | None = column(TEXT)
+    url: str | None = column(TEXT)
+    parent_run_id: str | None = column(TEXT)
+    parent_job: str | None = column(TEXT)
+
+
+def _declare_past(table: str, **indexes: tuple[str, ...]) -> None:
+    """Declare a table's twin. A row there stood from the commit `since` up to, but not with, the commit `until`."""
+    columns = {live.name: live for live in Table.metadata.tables[table].columns if live.name != "account_id"}
+    sa.Table(
+        past_of(table),
+        Table.metadata,
+        # An id is copied from the live row, so it is a plain number here.
+        *(
+            sa.Column(name, BigInteger if name == "id" else live.type, nullable=live.nullable)
+            for name, live in columns.items()
+        ),
+        sa.Column("until", BigInteger, nullable=False),
+        sa.Column("account_id", BigInteger, nullable=False),
+        sa.PrimaryKeyConstraint(*Table.metadata.tables[table].primary_key.columns.keys(), "since"),
+        Index(f"past_{table}_by_age", "account_id", "until"),
+        *(Index(f"past_{table}_{name}", *indexed) for name, indexed in indexes.items()),
+    )
+
+
+_declare_past(
+    "nodes",
+    by_uuid=("uuid",),
+    by_id_key=("account_id", "id_key"),
+    by_name_key=("account_id", "name_key"),
+    by_merge=("merged_into",),
+)
+_declare_past("node_claims")
+_declare_past("node_facts", by_name=("name", "kind"))
+_declare_past("edges", upstream=("destination_id", "source_id"))
+_declare_past("edge_columns")
+_declare_past("output_columns")
+
+
+class CountedQueriesTable(Table, table=True):
+    """The rows of logs that are already counted, so that an overlapping export adds nothing."""
+
+    __tablename__ = "counted_queries"
+    __table_args__ = (Index("counted_queries_by_age", "account_id", "recorded_at"),)
+
+    resource_id: int = column(BigInteger, primary_key=True)
+    digest: str = column(TEXT, primary_key=True)
+    account_id: int = column(BigInteger)
+    recorded_at: int = column(BigInteger)
+    calls: int = column(BigInteger)
+
+
+class TableReadsTable(Table, table=True):
+    """One person's reads of one table. It goes by the table's name, so a log may be imported before the table."""
+
+    __tablename__ = "table_reads"
+    __table_args__ = (Index("table_reads_by_age", "account_id", "recorded_at"),)
+
+    resource_id: int = column(BigInteger, primary_key=True)
+    bare_name: str = column(TEXT, primary_key=True)  # a query may leave out the database and the schema
+    digest: str = column(TEXT, primary_key=True)  # of the objectId and the person
+    account_id: int = column(BigInteger)
+    recorded_at: int = column(BigInteger)
+    object_id: str = column(TEXT)
+    person: str = column(TEXT)
+    tallies: str = column(TEXT)  # JSON: by column, and under "" for the table

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from lineage_gql.importers.query_logs.shapes import shape_of
-from lineage_gql.repository.reading import export_usage
+from lineage_gql.repository.reading import export
 from tests.support.api import WAREHOUSE, declared, places, severities
 
 USAGE = "usage { queries people lastReadAt columns { name queries people } }"
@@ -71,7 +71,7 @@ def test_running_totals_add_only_what_is_new(api, load):
 
 @pytest.mark.parametrize("flags", [[], ["--history"]])
 def test_a_dump_carries_usage_and_nothing_counts_twice(api, cli, load, tmp_path, monkeypatch, flags):
-    monkeypatch.setattr(export_usage, "_ROWS_AT_ONCE", 2)
+    monkeypatch.setattr(export, "_ROWS_AT_ONCE", 2)
     there, dump = ("--database", tmp_path / "source.db"), tmp_path / "dump.jsonl"
     rows = [row(1, "select a from t"), row(2, "select b from t", "BO"), row(3, "select a from t", "")]
     load([*rows, row(4, "create table t as select 1 as a, 2 as b")], *there)

@@ -9,7 +9,7 @@ from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import FactKind
 from lineage_gql.model.text import check_text
 from lineage_gql.repository.directory import Directory
-from lineage_gql.repository.hints import unindexed
+from lineage_gql.repository.layout import unindexed
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import NODE_CLAIMS, NODE_FACTS, NODES

@@ -18,9 +18,9 @@ from lineage_gql.model.times import EARLIEST, format_time
 from lineage_gql.repository import lookup_keys
 from lineage_gql.repository.directory import Directory
 from lineage_gql.repository.drivers.session import Row, Session
-from lineage_gql.repository.hints import unindexed
-from lineage_gql.repository.reading.near_names import near_names
+from lineage_gql.repository.layout import unindexed
 from lineage_gql.repository.reading.nodes import NODE_COLUMNS, WITH_RESOURCE, Nodes
+from lineage_gql.repository.reading.search import near_names
 from lineage_gql.repository.reading.view import PastView, ReadView
 from lineage_gql.repository.reading.visible import NODE_FACTS, NODES
 from lineage_gql.secrets import mask

@@ -15,8 +15,8 @@ from lineage_gql.model.kinds import ChangeType, Direction, RuleKind
 from lineage_gql.model.paging import Page
 from lineage_gql.model.text import check_name
 from lineage_gql.repository.reading import impact_warnings
+from lineage_gql.repository.reading.blocked import cut_warnings
 from lineage_gql.repository.reading.column_names import AskedColumn, MatchedColumn, match_columns
-from lineage_gql.repository.reading.cuts import cut_warnings
 from lineage_gql.repository.reading.downstream_of_change import Downstream, walk_downstream, with_roots_that_are_hit
 from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.finder import Finder, names_several

@@ -9,13 +9,13 @@ from typing import NamedTuple
 from lineage_gql import mcon
 from lineage_gql.graph.vocabulary import Names
 from lineage_gql.model.columnar import from_columns
+from lineage_gql.model.details import column_names_in, columns_in, contacts_in, details_in, owners_in
 from lineage_gql.model.entities import EPHEMERAL, OWNER_PROPERTY, Claim, Column, Contact, DataTest, Node, NodeDetails
+from lineage_gql.model.facts import parse_column_names, parse_tests
 from lineage_gql.model.kinds import LASTING_FACTS, Direction, FactKind
 from lineage_gql.repository.drivers.session import Row
-from lineage_gql.repository.fact_values import parse_column_names, parse_tests
-from lineage_gql.repository.hints import unindexed
+from lineage_gql.repository.layout import unindexed
 from lineage_gql.repository.pacing import chunks
-from lineage_gql.repository.reading.details import column_names_in, columns_in, contacts_in, details_in, owners_in
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import EDGES, NODE_CLAIMS, NODE_FACTS, NODES, live, standing
 from lineage_gql.repository.rows import FactRow, NodeClaimRow, as_claim, prefixed

@@ -1,25 +1,26 @@
-"""What the reports read of the whole graph."""
+"""What the reports and the graph's exports read of the whole graph."""
 
 import re
 from collections.abc import AsyncIterator, Collection, Iterable
 
 from lineage_gql.model.entities import OWNER_PROPERTY, Column, Node
 from lineage_gql.model.expiry import Basis
+from lineage_gql.model.facts import may_hold_tagged_columns, parse_column_tags, parse_columns
 from lineage_gql.model.kinds import Direction, FactKind
-from lineage_gql.repository.fact_values import may_hold_tagged_columns, parse_column_tags, parse_columns
-from lineage_gql.repository.hints import unindexed
+from lineage_gql.repository.layout import unindexed
 from lineage_gql.repository.pacing import chunks
-from lineage_gql.repository.reading.cuts import cut_warnings
+from lineage_gql.repository.reading.blocked import cut_warnings
 from lineage_gql.repository.reading.neighbours import is_complete
-from lineage_gql.repository.reading.nodes import Nodes
+from lineage_gql.repository.reading.nodes import NODE_COLUMNS, WITH_RESOURCE, Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import EDGES, NODE_FACTS, NODES, live
-from lineage_gql.repository.reading.whole_graph import live_nodes
 
 Inputs = dict[int, dict[int, bool]]  # by node, its sources, each with whether that edge's column lineage is complete
 
 OF_COLUMNS = (FactKind.COLUMNS, FactKind.COLUMN_NOTES, FactKind.COLUMN_TAGS)
 _NODES_AT_ONCE = 2500
+
+_AT_ONCE = 5000
 
 
 class Survey:
@@ -97,3 +98,21 @@ class Survey:
                 columns += [parse_column_tags(fact.name, fact.value)] if is_tags else parse_columns(fact.value)
             await self._view.pace(len(columns))
             yield key, columns
+
+
+async def live_nodes(view: ReadView, nodes: Nodes) -> AsyncIterator[list[Node]]:
+    source = view.visible.from_live(NODES, f"n.id > :after AND {unindexed('n.account_id')} = :account", WITH_RESOURCE)
+    sql = f"SELECT {', '.join(NODE_COLUMNS)} {source} ORDER BY n.id LIMIT {_AT_ONCE}"
+    after = 0
+    while found := nodes.from_rows(await view.fetch(sql, after=after)):
+        view.spend(len(found))
+        yield found
+        after = found[-1].key
+
+
+async def pairs_among(view: ReadView, keys: Collection[int]) -> AsyncIterator[list[tuple[int, int]]]:
+    """Yield the source and destination of each live edge between the nodes, once whatever its types."""
+    source = view.visible.from_live(EDGES, "e.source_id IN :keys")
+    for chunk in chunks(keys, _AT_ONCE):
+        rows = await view.rows(["source_id", "destination_id"], source, chunk)
+        yield sorted({(start, end) for start, end in rows if end in keys})

@@ -11,8 +11,8 @@ from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import ColumnRole, Direction
 from lineage_gql.model.paging import Page, check_not_negative
 from lineage_gql.model.text import check_name
+from lineage_gql.repository.reading.blocked import cut_warnings
 from lineage_gql.repository.reading.column_names import AskedColumn, match_columns
-from lineage_gql.repository.reading.cuts import cut_warnings
 from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView

@@ -7,14 +7,14 @@ from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontext
 from typing import Any, TypeVar
 
 from lineage_gql.errors import LimitExceeded, Unavailable
+from lineage_gql.fairness import FairPool
 from lineage_gql.model.columnar import from_columns
 from lineage_gql.model.entities import Account
 from lineage_gql.model.history import Span
 from lineage_gql.model.rules import Rule, RuleSet
 from lineage_gql.model.times import FOREVER
-from lineage_gql.repository.drivers.session import Row, Session
+from lineage_gql.repository.drivers.session import Driver, Row, Session
 from lineage_gql.repository.pacing import chunks
-from lineage_gql.repository.readers import Readers
 from lineage_gql.repository.reading.visible import NODES, Visible, VisibleInPast
 from lineage_gql.repository.stored_rules import load_rules
 from lineage_gql.settings import Settings, variable
@@ -25,6 +25,26 @@ _COLUMNS_FOR_ONE_NODE = 10  # in the request's budget
 _SECONDS_IN_A_TURN = 0.004  # before other requests get the event loop
 
 NamedRow = TypeVar("NamedRow", bound=tuple[Any, ...])
+
+
+class Readers:
+    """Leaves one connection free for checking keys, and lets no account take all of the others."""
+
+    def __init__(self, driver: Driver, settings: Settings) -> None:
+        self._driver = driver
+        shared = max(1, settings.read_connections - 1)
+        self._turns = FairPool(
+            shared,
+            share=max(1, shared * 3 // 4),
+            wait_seconds=settings.database_timeout_seconds,
+            refusal=f"every database connection that this account may use is busy ({variable('read_connections')})",
+        )
+
+    @asynccontextmanager
+    async def transaction(self, account_key: int | None) -> AsyncIterator[Session]:
+        """Lend a session whose reads all see one moment, at the account's turn."""
+        async with self._turns.hold(account_key), self._driver.read_transaction() as session:
+            yield session
 
 
 class ReadView:

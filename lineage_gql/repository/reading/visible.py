@@ -5,8 +5,7 @@ from typing import NamedTuple, Protocol
 
 from lineage_gql.model.entities import Claim
 from lineage_gql.model.history import STILL_STANDS, Span
-from lineage_gql.repository.hints import unindexed
-from lineage_gql.repository.layout import EXPIRES, column_names, past_of, primary_key
+from lineage_gql.repository.layout import EXPIRES, column_names, past_of, primary_key, unindexed
 
 
 class Expiring(Protocol):

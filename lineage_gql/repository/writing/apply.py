@@ -4,31 +4,26 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import groupby
 
-from lineage_gql.model.batch import EdgeWrite, Written
-from lineage_gql.model.entities import Account, ColumnMapping, Property
+from lineage_gql import mcon
+from lineage_gql.model.batch import EdgeWrite, Written, producer_family
+from lineage_gql.model.entities import Account, ColumnMapping, Node, Property
 from lineage_gql.model.expiry import Term, outlasting, renewed
 from lineage_gql.model.kinds import Completeness, Detail, FactKind, LineageOrigin, LineageType
 from lineage_gql.model.rules import RuleSet
 from lineage_gql.repository.pacing import Overlap, paced
-from lineage_gql.repository.reading.visible import is_live
-from lineage_gql.repository.rows import EdgeRow, NodeClaimRow
+from lineage_gql.repository.reading.visible import is_live, standing
+from lineage_gql.repository.rows import EdgeRow, NodeClaimRow, as_claim, as_edge
 from lineage_gql.repository.writing.changes import save_changes
-from lineage_gql.repository.writing.cuts import mark_cut, under_rules
-from lineage_gql.repository.writing.dropping import retire_inputs
-from lineage_gql.repository.writing.echo import echo
+from lineage_gql.repository.writing.derived_edges import link_locations, link_shards
+from lineage_gql.repository.writing.edge_set import JobInput
+from lineage_gql.repository.writing.enforcing import mark_cut, under_rules
 from lineage_gql.repository.writing.fact_set import has_facts
-from lineage_gql.repository.writing.forgetting import forget_details
-from lineage_gql.repository.writing.former_names import former_nodes
-from lineage_gql.repository.writing.locations import link_locations
-from lineage_gql.repository.writing.merge import merge_nodes, repoint
+from lineage_gql.repository.writing.merge import former_nodes, merge_nodes, repoint
 from lineage_gql.repository.writing.new_resources import warn_of_new_resources
 from lineage_gql.repository.writing.node_set import NodeState
-from lineage_gql.repository.writing.output_mappings import JobInput
 from lineage_gql.repository.writing.producers import producers_and_rules
-from lineage_gql.repository.writing.reports import claims_to_renew, record_report, settled_write
-from lineage_gql.repository.writing.runs import reports_in, save_runs
-from lineage_gql.repository.writing.shards import link_shards
-from lineage_gql.repository.writing.snapshots import load_holdings, retire_left_out
+from lineage_gql.repository.writing.retiring import load_holdings, retire_inputs, retire_left_out
+from lineage_gql.repository.writing.runs import claims_to_renew, record_report, reports_in, save_runs, settled_write
 from lineage_gql.repository.writing.steps import EdgeStep, NodeStep, Plan, Step, Work, WriteRequest
 from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.usage import save_usage
@@ -37,6 +32,14 @@ from lineage_gql.settings import Settings
 
 _STEPS_IN_A_TURN = 500  # before other requests get the event loop
 _CONFIDENCE_DIGITS = 9  # as many as come back the same through SQLite's JSON
+
+_FACTS = {
+    Detail.COLUMNS: FactKind.COLUMNS,
+    Detail.COLUMN_NOTES: FactKind.COLUMN_NOTES,
+    Detail.DESCRIPTION: FactKind.DESCRIPTION,
+    Detail.OWNERS: FactKind.OWNER,
+    Detail.PROPERTIES: FactKind.PROPERTY,
+}
 
 
 async def apply_writes(
@@ -251,3 +254,33 @@ def _claim_node(copy: WorkingCopy, node: NodeState, term: Term, work: Work) -> N
     first_seen, last_seen = (stored.first_seen, max(stored.last_seen, now)) if stored else (now, now)
     claim = NodeClaimRow(node.key, work.producer, *term, first_seen, last_seen, int(work.batch.is_custom))
     copy.nodes.put_claim(node, work.batch.producer, claim)
+
+
+def echo(copy: WorkingCopy, step: Step) -> None:
+    """Add what the step has just written to its request's answer."""
+    work = step.work
+    if isinstance(step, NodeStep):
+        work.written.nodes.append(_echo_node(copy, step.node, work))
+    else:
+        source, destination = _echo_node(copy, step.source, work), _echo_node(copy, step.destination, work)
+        work.written.edges.append(as_edge(source, destination, copy.edges.claims_to(step.key), work.request.now))
+
+
+def _echo_node(copy: WorkingCopy, node: NodeState, work: Work) -> Node:
+    claims = (as_claim(claim, producer) for producer, claim in node.claims.items())
+    work.written.node_claims[node.key] = standing(claims, work.request.now)
+    identity = node.resource_uuid, node.object_type, node.object_id
+    minted = mcon.mint(copy.account.uuid, *identity)
+    return Node(node.key, minted, *identity, node.name or node.object_id, node.table_type, node.expire_at)
+
+
+def forget_details(copy: WorkingCopy, step: NodeStep) -> None:
+    node, family = step.node, producer_family(step.work.batch.producer)
+    producers = {claim.producer_id: name for name, claim in node.claims.items() if producer_family(name) == family}
+    for detail in _FACTS.keys() & step.write.forgets:
+        for producer in producers:
+            copy.facts.replace(node.key, _FACTS[detail], [], producer)
+    if Detail.MAPPINGS in step.write.forgets:
+        for claim in copy.edges.touching(node.key):
+            if claim.destination_id == node.key and claim.producer_id in producers:
+                copy.edges.put(producers[claim.producer_id], claim._replace(completeness=Completeness.UNKNOWN), [])

@@ -9,11 +9,14 @@ from typing import NamedTuple, TypeVar
 
 from lineage_gql import mcon
 from lineage_gql.model.entities import Account
+from lineage_gql.model.facts import without_analysis
 from lineage_gql.model.history import STILL_STANDS
+from lineage_gql.model.kinds import FactKind
 from lineage_gql.repository import lookup_keys
 from lineage_gql.repository.drivers.session import Row
 from lineage_gql.repository.layout import column_names, given_rows, past_of, primary_key
 from lineage_gql.repository.pacing import Overlap, chunks
+from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.rows import (
     TABLE_OF,
     EdgeRow,
@@ -25,7 +28,6 @@ from lineage_gql.repository.rows import (
     OutputMappingsRow,
     Version,
 )
-from lineage_gql.repository.writing.renewals import changes_meaning
 from lineage_gql.repository.writing.transaction import THIS_COMMIT, Transaction
 
 ROWS_AT_ONCE = 5000
@@ -193,3 +195,16 @@ def _delete(table: str) -> str:
 def _copy_in(table: str, columns: tuple[str, ...]) -> str:
     return f"""INSERT INTO {table} ({", ".join(columns)})
         SELECT * FROM {given_rows(table, columns)} WHERE true ON CONFLICT DO NOTHING"""
+
+
+def changes_meaning(old: GraphRow | None, new: GraphRow | None, now: int) -> bool:
+    """Say whether a read of some moment could tell the two versions of a row apart, other than by their times."""
+    if isinstance(row := old or new, FactRow) and row.kind == FactKind.RUNS:
+        return False  # only writes read it, and every run alters it
+    if isinstance(old, FactRow) and isinstance(new, FactRow) and old.kind == FactKind.DEFINITION:
+        return old._replace(value=without_analysis(old.value)) != new._replace(value=without_analysis(new.value))
+    if isinstance(old, NodeClaimRow | EdgeRow) and isinstance(new, NodeClaimRow | EdgeRow):
+        return old.meaning != new.meaning or not (old.term == new.term or (is_live(old, now) and is_live(new, now)))
+    if isinstance(old, NodeRow) and isinstance(new, NodeRow) and is_live(old, now) and is_live(new, now):
+        return old._replace(expire_at=new.expire_at) != new
+    return old != new

@@ -1,19 +1,24 @@
-"""Apply a rule to what is already stored."""
+"""Apply an account's rules: to the requests of a write, and to what is already stored."""
 
 from collections.abc import AsyncIterator, Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 from lineage_gql.model.batch import NodeRef, ResourceRef
-from lineage_gql.model.entities import Account
-from lineage_gql.model.kinds import LASTING_KINDS, Direction, EdgeType, RuleKind
-from lineage_gql.model.rules import Rule, Terms
-from lineage_gql.repository.hints import unindexed
+from lineage_gql.model.entities import Account, Property
+from lineage_gql.model.kinds import LASTING_KINDS, Direction, EdgeType, FactKind, RuleKind
+from lineage_gql.model.rewriting import Rewriter
+from lineage_gql.model.rules import Rule, RuleSet, Terms
+from lineage_gql.repository.directory import Directory
+from lineage_gql.repository.drivers.session import Session
+from lineage_gql.repository.layout import unindexed
 from lineage_gql.repository.pacing import chunks
+from lineage_gql.repository.reading.blocked import cut_name
 from lineage_gql.repository.reading.visible import is_live
-from lineage_gql.repository.rows import EdgeRow
-from lineage_gql.repository.writing.cuts import mark_cut
+from lineage_gql.repository.rows import EdgeRow, FactKey
 from lineage_gql.repository.writing.merge import merge_nodes
+from lineage_gql.repository.writing.steps import ByRules, WriteRequest
 from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 from lineage_gql.settings import Settings
@@ -21,6 +26,8 @@ from lineage_gql.threads import in_thread
 
 _NODES_AT_ONCE = 5000
 _MOST_NAMED = 1000
+
+_MOST_REWRITTEN_ON_THE_LOOP = 1000  # nodes and edges, times rules
 
 
 class _StoredNode(NamedTuple):
@@ -153,3 +160,28 @@ class Enforcer(NamedTuple):
 
     def _copy(self) -> WorkingCopy:
         return WorkingCopy(self.session, self.account, self.session.began)
+
+
+async def under_rules(session: Session, account: Account, request: WriteRequest, rules: RuleSet) -> WriteRequest:
+    """Return a request as the rules leave it, with what they did counted in its answer."""
+    if not rules.has(RuleKind.BLOCK, RuleKind.RENAME, RuleKind.BLOCK_EDGE):
+        return request
+    batches = request.batches
+    resources = {ref for batch in batches for ref in (*batch.resources(), *(d.resource for d in batch.dropped))}
+    directory = await Directory.load(session, account, resources)
+    rewriter = Rewriter(rules, {ref: directory.uuid_of(ref) for ref in resources}, partial(is_live, now=request.now))
+
+    def rewrite() -> WriteRequest:
+        rewritten = list(map(rewriter.rewritten, batches))
+        counts = len(rewriter.blocked_nodes), len(rewriter.blocked_edges), len(rewriter.renamed_nodes)
+        return replace(request, batches=rewritten, by_rules=ByRules(*counts))
+
+    is_large = sum(batch.size for batch in batches) * len(rules.rules) > _MOST_REWRITTEN_ON_THE_LOOP
+    return await in_thread(rewrite) if is_large else rewrite()
+
+
+def mark_cut(copy: WorkingCopy, node: int, producer: int, rule: str, direction: Direction, other_end: str) -> FactKey:
+    """Note that a rule keeps out a neighbour. The first one's name stays, so that later ones add no history."""
+    name = cut_name(rule, direction)
+    example = copy.facts.value(node, FactKind.CUT, producer, name) or other_end
+    return copy.facts.say(node, FactKind.CUT, Property(name, example), producer)

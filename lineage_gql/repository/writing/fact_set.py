@@ -5,9 +5,9 @@ from itertools import starmap
 
 from lineage_gql.model.batch import NodeWrite
 from lineage_gql.model.entities import Property
+from lineage_gql.model.facts import columns_json, contact_json
 from lineage_gql.model.kinds import FactKind
 from lineage_gql.repository.drivers.session import Row, Session
-from lineage_gql.repository.fact_values import columns_json, contact_json
 from lineage_gql.repository.rows import FactKey, FactRow, prefixed, to_json
 from lineage_gql.repository.writing.changes import Change
 

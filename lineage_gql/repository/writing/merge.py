@@ -1,14 +1,21 @@
-"""Fold nodes that turn out to be one into one, with every producer's claims."""
+"""Fold nodes, or whole resources, that turn out to be one into one, with every producer's claims."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
+from lineage_gql.mcon import RELATION_TYPES
+from lineage_gql.model.batch import NodeRef, ResourceRef, producer_family
 from lineage_gql.model.entities import Account, ColumnMapping
+from lineage_gql.model.names import without_partition
 from lineage_gql.model.times import EARLIEST
+from lineage_gql.repository.directory import Directory, ResourceRow, add_name
+from lineage_gql.repository.lookup_keys import end_of_range
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.rows import EdgeRow, NodeClaimRow, parse_mappings
-from lineage_gql.repository.writing.edge_set import EdgeSet
-from lineage_gql.repository.writing.output_mappings import JobInput, rows_of_inputs, rows_of_outputs
+from lineage_gql.repository.writing.edge_set import EdgeSet, JobInput, rows_of_inputs, rows_of_outputs
+from lineage_gql.repository.writing.node_set import NodeState
+from lineage_gql.repository.writing.steps import Work
 from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 
@@ -16,6 +23,10 @@ ClaimRow = TypeVar("ClaimRow", NodeClaimRow, EdgeRow)
 Targets = dict[int, int]  # the key of each node that goes, with the key of the one that it becomes
 
 _MERGED_AT_ONCE = 1000
+
+_PARTITIONS = """SELECT n.id, n.object_id FROM ROWS(:ranges, low text, high text, resource_id bigint) AS wanted
+    JOIN_IN_ORDER nodes n ON n.object_id >= wanted.low AND n.object_id < wanted.high
+        AND n.resource_id = wanted.resource_id AND n.merged_into IS NULL"""
 
 
 async def merge_nodes(session: Transaction, account: Account, pairs: Iterable[tuple[int, int]], now: int) -> None:
@@ -119,3 +130,89 @@ async def _move_output_mappings(copy: WorkingCopy, targets: Targets, moved: Iter
         source, job, output = (targets.get(key, key) for key in (row.source_id, row.job_id, row.output_id))
         copy.edges.by_output.remove(row)
         copy.edges.by_output.add(JobInput(source, job, row.producer_id), output, parse_mappings(row.mappings))
+
+
+class _MovingNode(NamedTuple):
+    id: int
+    object_type: str
+    object_id: str
+    name: str | None
+    table_type: str | None
+
+
+async def alias_resource(
+    session: Transaction, account: Account, target: ResourceRow, alias: ResourceRef, now: int
+) -> None:
+    directory = await Directory.load(session, account, [alias])
+    found = directory.find(alias)
+    if alias.name and (found is None or found.removed_at):
+        await add_name(session, account, target.key, alias.name)
+        return
+    other = await directory.register(session, alias, now)
+    if other.key == target.key:
+        return
+    await _move_nodes(session, account, other, target, now)
+    for sql in (
+        "UPDATE resources SET merged_into = :new WHERE account_id = :account AND :old IN (id, merged_into)",
+        "UPDATE resource_names SET resource_id = :new WHERE account_id = :account AND resource_id = :old",
+        """UPDATE resources SET type = coalesce(type, (SELECT type FROM resources WHERE id = :old)), updated_at = :now
+            WHERE id = :new""",
+    ):
+        await session.fetch(sql, account=account.key, old=other.key, new=target.key, now=now)
+
+
+async def _move_nodes(session: Transaction, account: Account, old: ResourceRow, new: ResourceRow, now: int) -> None:
+    """Merge each node of the old resource into its namesake in the new one, which is made if it is missing."""
+    sql = f"""SELECT {", ".join(_MovingNode._fields)} FROM nodes
+        WHERE account_id = :account AND resource_id = :old AND merged_into IS NULL ORDER BY id"""
+    moving = list(map(_MovingNode._make, await session.fetch(sql, account=account.key, old=old.key)))
+    refs = [NodeRef(ResourceRef(uuid=new.uuid), node.object_type, node.object_id) for node in moving]
+    namesakes = Counter(ref.object_id for ref in refs)
+    copy = WorkingCopy(session, account, now)
+    await copy.nodes.load_refs(session, refs)
+    # A table and a view that were two stay two.
+    targets = [copy.nodes.resolve(ref, exact=namesakes[ref.object_id] > 1) for ref in refs]
+    for node, target in zip(moving, targets, strict=True):
+        implied_type = "view" if node.object_type == "view" and target.object_type != "view" else None
+        target.describe(target.name or node.name, target.table_type or node.table_type or implied_type)
+    await copy.nodes.assign_keys(session)
+    await copy.save()
+    pairs = [(node.id, target.key) for node, target in zip(moving, targets, strict=True)]
+    await merge_nodes(session, account, pairs, now)
+
+
+async def former_nodes(copy: WorkingCopy, works: Sequence[Work]) -> list[tuple[int, int]]:
+    """Return the key of each node to merge, with that of the node that it becomes."""
+    merges: list[tuple[int, int]] = []
+    wholes: dict[tuple[int, str], tuple[NodeState, str]] = {}  # by resource and id, with the writer's family
+    for work in works:
+        for write, node in zip(work.batch.nodes, work.nodes, strict=True):
+            if write.has_partitions:
+                whole = copy.nodes.resource_key(write.ref), write.ref.object_id
+                wholes[whole] = node, producer_family(work.batch.producer)
+            for former in filter(None, map(copy.nodes.stored_under, write.formerly)):
+                if not former.merged_into:
+                    merges.append((former.key, node.key))
+                elif node.stored is None and not write.same_as:
+                    merges.append((node.key, former.merged_into))
+    return [*merges, *await _partitions(copy, wholes)] if wholes else merges
+
+
+async def _partitions(copy: WorkingCopy, wholes: dict[tuple[int, str], tuple[NodeState, str]]) -> list[tuple[int, int]]:
+    ranges = [
+        (object_id + mark, end_of_range(object_id + mark), resource) for resource, object_id in wholes for mark in "/$"
+    ]
+    found: dict[int, str] = {}
+    for chunk in chunks(ranges):
+        for key, object_id in await copy.session.fetch(_PARTITIONS, ranges=chunk):
+            if without_partition(object_id) != object_id:
+                found[key] = without_partition(object_id)
+    await copy.nodes.load(copy.session, found)
+    merges = []
+    for key, whole_id in found.items():
+        part = copy.nodes[key]
+        if (part.resource_key, whole_id) in wholes and part.object_type in {"file", *RELATION_TYPES}:
+            whole, family = wholes[part.resource_key, whole_id]
+            if family in map(producer_family, part.claims):
+                merges.append((key, whole.key))
+    return merges

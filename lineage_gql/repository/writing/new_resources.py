@@ -9,7 +9,7 @@ from itertools import islice
 from lineage_gql.errors import quoted
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.repository.directory import ResourceRow
-from lineage_gql.repository.hints import unindexed
+from lineage_gql.repository.layout import unindexed
 from lineage_gql.repository.reading.visible import live_unindexed
 from lineage_gql.repository.writing.steps import Work
 from lineage_gql.repository.writing.working_copy import WorkingCopy

@@ -1,12 +1,23 @@
-"""Remove nodes, edges and claims for good."""
+"""Remove nodes, edges and claims for good, or a whole producer or resource."""
 
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
-from lineage_gql.model.entities import Node
+from lineage_gql.model.entities import Account, Node, Resource
 from lineage_gql.model.kinds import EdgeType
+from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.visible import is_live
+from lineage_gql.repository.writing.retiring import Named, named
+from lineage_gql.repository.writing.transaction import Transaction
+from lineage_gql.repository.writing.usage import forget_usage
 from lineage_gql.repository.writing.working_copy import WorkingCopy
+
+_NODES_AT_ONCE = 5000
+# A property, or an edge that follows from others, needs no claim to its node.
+_SPOKEN_OF = """SELECT n.id FROM nodes n WHERE n.account_id = :account AND coalesce(
+    (SELECT 1 FROM node_claims c WHERE c.node_id = n.id AND c.producer_id = :producer),
+    (SELECT 1 FROM node_facts f WHERE f.node_id = n.id AND f.producer_id = :producer LIMIT 1),
+    (SELECT 1 FROM edges e WHERE e.source_id = n.id AND e.producer_id = :producer LIMIT 1)) = 1"""
 
 
 class Deleted(NamedTuple):
@@ -55,3 +66,47 @@ async def withdraw_claims(copy: WorkingCopy, keys: set[int], producers: Collecti
         copy.nodes.remove_claims(copy.nodes[key], lambda claim: claim.producer_id in producers) for key in keys
     ]
     return sum(map(bool, withdrawn))
+
+
+class Removed(NamedTuple):
+    name: str
+    removed: Named  # what was live
+
+
+async def remove_producer(session: Transaction, account: Account, name: str, producer: int) -> Removed:
+    """Retire all its claims, mappings and facts. What others claim too stays."""
+    keys = sorted(key for (key,) in await session.fetch(_SPOKEN_OF, account=account.key, producer=producer))
+    removed = Named(0, 0, [], [])
+    for chunk in chunks(keys, _NODES_AT_ONCE):
+        copy = WorkingCopy(session, account, session.began)
+        await copy.load_around(chunk)
+        claims = (copy.nodes[key].claims.get(name) for key in chunk)
+        nodes = [claim.node_id for claim in claims if claim and is_live(claim, copy.now)]
+        edges = [claim.edge_key for claimant, claim in copy.edges if claimant == name and is_live(claim, copy.now)]
+        removed = removed.plus(await named(copy, nodes, edges))
+        await withdraw_claims(copy, set(chunk), {producer})
+        await copy.save()
+    return Removed(name, removed)
+
+
+async def remove_resource(session: Transaction, account: Account, resource: Resource) -> Removed:
+    """Delete its nodes with all their edges, and forget its names."""
+    sql = "SELECT id FROM nodes WHERE account_id = :account AND resource_id = :resource ORDER BY id"
+    keys = [key for (key,) in await session.fetch(sql, account=account.key, resource=resource.key)]
+    removed = Named(0, 0, [], [])
+    for chunk in chunks(keys, _NODES_AT_ONCE):
+        copy = WorkingCopy(session, account, session.began)
+        await copy.load_around(chunk)
+        stored = {key for key in chunk if key in copy.nodes}  # one that was merged into an earlier one went with it
+        nodes = [key for key in stored if is_live(copy.nodes[key], copy.now)]
+        removed = removed.plus(await named(copy, nodes, {c.edge_key for _, c in copy.edges if is_live(c, copy.now)}))
+        await remove_nodes(copy, stored)
+        await copy.save()
+    for sql in (
+        "DELETE FROM resource_names WHERE account_id = :account AND resource_id = :resource",
+        """UPDATE resources SET removed_at = :now, merged_into = NULL
+            WHERE account_id = :account AND :resource IN (id, merged_into)""",
+    ):
+        await session.fetch(sql, account=account.key, resource=resource.key, now=session.began)
+    await forget_usage(session, [resource.key])
+    return Removed(resource.name, removed)

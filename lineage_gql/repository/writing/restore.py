@@ -18,9 +18,8 @@ from lineage_gql.repository.keys import change_account_id
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.stored_rules import in_resources, insert_rules, load_rules
-from lineage_gql.repository.writing.aliasing import alias_resource
 from lineage_gql.repository.writing.enforcing import Enforcer
-from lineage_gql.repository.writing.merge import add_edge_claim, combined, merge_nodes
+from lineage_gql.repository.writing.merge import add_edge_claim, alias_resource, combined, merge_nodes
 from lineage_gql.repository.writing.node_set import NodeState
 from lineage_gql.repository.writing.producers import register_producers
 from lineage_gql.repository.writing.restore_history import HistoryRestorer

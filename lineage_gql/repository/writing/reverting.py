@@ -6,8 +6,7 @@ from typing import NamedTuple, TypeVar
 from lineage_gql.model.batch import NodeRef, ResourceRef
 from lineage_gql.model.history import STILL_STANDS
 from lineage_gql.model.kinds import FactKind, RuleKind
-from lineage_gql.repository.reading.history import History
-from lineage_gql.repository.reading.versions import Versions
+from lineage_gql.repository.reading.history import History, Versions
 from lineage_gql.repository.reading.view import PastView, ReadView
 from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.rows import (
@@ -22,11 +21,11 @@ from lineage_gql.repository.rows import (
     parse_mappings,
 )
 from lineage_gql.repository.stored_rules import load_rules
+from lineage_gql.repository.writing.edge_set import JobInput
 from lineage_gql.repository.writing.enforcing import Enforcer
 from lineage_gql.repository.writing.merge import add_edge_claim, combined
-from lineage_gql.repository.writing.output_mappings import JobInput
 from lineage_gql.repository.writing.producers import require_producer
-from lineage_gql.repository.writing.retired import Named, named
+from lineage_gql.repository.writing.retiring import Named, named
 from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 

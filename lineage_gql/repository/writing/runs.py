@@ -1,17 +1,36 @@
-"""Store how runs went. What is stored of a run is the same in whichever order its reports come."""
+"""Store reports of runs: how each went, and what it said of its job's edges. Their order does not matter."""
 
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from lineage_gql.model.entities import Account
+from lineage_gql.model.batch import EdgeWrite
+from lineage_gql.model.entities import Account, Property
+from lineage_gql.model.facts import parse_runs, runs_json
+from lineage_gql.model.kinds import Completeness, EdgeType, FactKind
 from lineage_gql.model.outcomes import Outcome
+from lineage_gql.model.runs import (
+    MOST_EDGES,
+    MOST_RUNS,
+    Run,
+    RunReport,
+    Word,
+    add_columns,
+    add_report,
+    edge_digest,
+    forget_oldest,
+    last_word,
+)
+from lineage_gql.model.times import EARLIEST
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.layout import given_rows
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.runs import OUTCOME_COLUMNS, as_outcome
-from lineage_gql.repository.writing.node_set import NodeSet
-from lineage_gql.repository.writing.steps import Work
+from lineage_gql.repository.reading.visible import is_live
+from lineage_gql.repository.rows import EdgeRow
+from lineage_gql.repository.writing.node_set import NodeSet, NodeState
+from lineage_gql.repository.writing.steps import EdgeStep, NodeStep, Work
+from lineage_gql.repository.writing.working_copy import WorkingCopy
 
 _RUNS_AT_ONCE = 5000
 _KEY = ("node_id", "digest")
@@ -66,3 +85,61 @@ async def save_runs(session: Session, account: Account, reports: Iterable[Report
                 news[key] = (*key, account.key, report.producer_id, report.recorded_at, outcome.began_at, *outcome)
         if news:
             await session.fetch(_upsert(), given=list(news.values()))
+
+
+def record_report(copy: WorkingCopy, step: NodeStep, report: RunReport) -> Run:
+    """Store the report, leave in `work.settled` the last word on each edge of its batch, and return its run."""
+    work, node = step.work, step.node.key
+    at = work.request.now if report.at is None else report.at
+    words: dict[str, Word] = {}
+    for edge in work.batch.edges:
+        digest = _digest(work.ends[edge.source], work.ends[edge.destination], edge.edge_type)
+        word = Word(edge.completeness, at, is_retired=edge.expire_at == EARLIEST)
+        words[digest] = words.get(digest, word).joined(word)
+
+    runs = parse_runs(copy.facts.value(node, FactKind.RUNS, work.producer))
+    run = add_report(runs, report, at, words)
+    for output in work.batch.nodes:
+        if output.columns or output.explained_columns is not None:
+            digest = _digest(step.node, work.ends[output.ref], EdgeType.MODIFIES)
+            if digest in words:
+                add_columns(run, digest, [column.name for column in output.columns or ()], output.explained_columns)
+    work.settled = {digest: last_word(runs, digest) for digest in words}
+    work.is_long_overtaken = len(runs) > MOST_RUNS and run is runs[0]
+    forget_oldest(runs)
+    copy.facts.replace(node, FactKind.RUNS, [Property("", runs_json(runs))], work.producer)
+    copy.facts.replace(node, FactKind.DOUBT, [] if runs[-1].vouches else [Property("", None)], work.producer)
+    return run
+
+
+def settled_write(step: EdgeStep, stored: EdgeRow | None) -> EdgeWrite | None:
+    """Return a reported edge as the latest run to name it has it, or None if there is nothing to write."""
+    work, write = step.work, step.write
+    word = work.settled[_digest(step.source, step.destination, write.edge_type)]
+    if stored and work.is_long_overtaken:
+        return None if word.is_retired else write._replace(expire_at=None, completeness=None)
+    if word.is_retired:
+        return write._replace(expire_at=EARLIEST) if stored else None
+    # A remembered word alone makes nothing complete, since the mappings may have lapsed or been deleted.
+    before = stored.completeness if stored and is_live(stored, work.request.now) else Completeness.UNKNOWN
+    completeness = min(word.completeness or Completeness.UNKNOWN, max(before, write.completeness or before))
+    expire_at = None if write.expire_at == EARLIEST else write.expire_at
+    return write._replace(expire_at=expire_at, completeness=Completeness(completeness))
+
+
+def claims_to_renew(copy: WorkingCopy, node: NodeState, run: Run, work: Work) -> list[EdgeRow]:
+    """Return the claims that a run has named or, where that is not known, the producer's live ones at the node."""
+    claims = [claim for claim in copy.edges.touching(node.key) if claim.producer_id == work.producer]
+    if not 0 < len(run.words) < MOST_EDGES:
+        return [claim for claim in claims if is_live(claim, work.request.now)]
+    standing = {digest for digest, word in run.words.items() if not word.is_retired}
+    return [
+        claim
+        for claim in claims
+        if _digest(copy.nodes[claim.source_id], copy.nodes[claim.destination_id], claim.edge_type) in standing
+    ]
+
+
+def _digest(source: NodeState, destination: NodeState, edge_type: int) -> str:
+    ends = source.resource_uuid, source.object_id, destination.resource_uuid, destination.object_id
+    return edge_digest(*ends, str(int(edge_type)))

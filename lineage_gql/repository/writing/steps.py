@@ -10,10 +10,9 @@ from lineage_gql.model.kinds import EdgeType
 from lineage_gql.model.runs import Word
 from lineage_gql.model.times import FOREVER, days_after
 from lineage_gql.repository.pacing import paced
-from lineage_gql.repository.rows import EdgeKey
+from lineage_gql.repository.rows import EdgeClaimKey, EdgeKey, FactKey
 from lineage_gql.repository.writing.changes import ROWS_AT_ONCE
 from lineage_gql.repository.writing.node_set import NodeState
-from lineage_gql.repository.writing.snapshots import Holdings, Snapshot
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 from lineage_gql.settings import Settings
 
@@ -32,6 +31,24 @@ class WriteRequest:
     now: int
     echo: bool = False  # return the nodes and edges as stored
     by_rules: ByRules = field(default_factory=ByRules)
+
+
+@dataclass(slots=True)
+class Holdings:
+    """What one producer claims."""
+
+    nodes: set[int] = field(default_factory=set)
+    edges: set[EdgeClaimKey] = field(default_factory=set)
+    facts: set[FactKey] = field(default_factory=set)
+
+
+@dataclass(slots=True)
+class Snapshot:
+    batch: Batch
+    written: Written
+    before: Holdings = field(default_factory=Holdings)  # without facts, which are loaded as they are retired
+    live_before: set[EdgeClaimKey] = field(default_factory=set)
+    kept: Holdings = field(default_factory=Holdings)  # what it has named so far
 
 
 @dataclass(slots=True)

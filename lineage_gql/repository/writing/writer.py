@@ -13,8 +13,7 @@ from lineage_gql.model.batch import Written
 from lineage_gql.model.entities import Account
 from lineage_gql.model.history import Author
 from lineage_gql.model.times import Clock, from_datetime
-from lineage_gql.repository.drivers.session import Driver
-from lineage_gql.repository.writing.account_locks import AccountLocks, LockIsHeld
+from lineage_gql.repository.drivers.session import Driver, Session
 from lineage_gql.repository.writing.apply import apply_writes
 from lineage_gql.repository.writing.steps import WriteRequest
 from lineage_gql.repository.writing.transaction import Transaction
@@ -76,6 +75,25 @@ class _Undo(Exception):
 
     def __init__(self, result: Any) -> None:
         self.result = result
+
+
+class LockIsHeld(Exception):
+    """Tells the writer to give its connection back, and to ask again in a moment."""
+
+
+class AccountLocks:
+    """Lets half of the connections wait in the database, whose queue is fair between replicas, and no more."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._places_to_wait = asyncio.Semaphore(settings.write_connections // 2)
+
+    async def take(self, session: Session, account_key: int) -> None:
+        if await session.try_lock_account(account_key):
+            return
+        if self._places_to_wait.locked():
+            raise LockIsHeld
+        async with self._places_to_wait:
+            await session.lock_account(account_key)
 
 
 class Writer:

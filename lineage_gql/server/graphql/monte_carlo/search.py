@@ -11,7 +11,7 @@ from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.entities import Node, Property
 from lineage_gql.model.names import TableName
 from lineage_gql.model.paging import Page
-from lineage_gql.repository.reading.catalog import NodeFilter
+from lineage_gql.repository.reading.search import NodeFilter
 from lineage_gql.server.graphql.context import Info
 from lineage_gql.server.graphql.declare import about, always_null, constant, derived, described, optional, resolver
 from lineage_gql.server.graphql.monte_carlo.placeholders.search import (

@@ -12,7 +12,7 @@ from lineage_gql.model.batch import NodeRef, ResourceRef
 from lineage_gql.model.entities import Node, PropertyOfNode, Resource
 from lineage_gql.model.names import TableName
 from lineage_gql.model.text import check_text
-from lineage_gql.repository.reading.catalog import Catalog, NodeFilter
+from lineage_gql.repository.reading.search import Catalog, NodeFilter
 from lineage_gql.server.graphql.context import Info
 from lineage_gql.server.graphql.declare import about, constant, derived, described, resolver
 from lineage_gql.server.graphql.monte_carlo import paging, table_filters

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from lineage_gql.model.entities import OWNER_PROPERTY, Column, Contact, NodeDetails, Property
+from lineage_gql.model.facts import parse_column_names, parse_column_tags, parse_columns, parse_contact
 from lineage_gql.model.kinds import FactKind
-from lineage_gql.repository.fact_values import parse_column_names, parse_column_tags, parse_columns, parse_contact
 from lineage_gql.repository.rows import FactRow
 
 

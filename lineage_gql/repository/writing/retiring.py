@@ -1,0 +1,139 @@
+"""Retire what a producer no longer says: all that its snapshot leaves out, and the inputs of a dropped relation."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from lineage_gql.errors import Conflict, quoted
+from lineage_gql.model.batch import Written
+from lineage_gql.model.entities import Account
+from lineage_gql.repository.drivers.session import Session
+from lineage_gql.repository.reading.visible import is_live, live
+from lineage_gql.repository.rows import EdgeKey
+from lineage_gql.repository.writing.steps import Snapshot, Work
+from lineage_gql.repository.writing.transaction import Transaction
+from lineage_gql.repository.writing.working_copy import WorkingCopy
+
+_MOST_NAMED = 1000
+
+
+async def load_holdings(session: Session, snapshots: dict[int, Snapshot], now: int) -> None:
+    """Note the nodes and edges that each snapshot's producer claims before it is applied."""
+    select = ["c.producer_id", "c.node_id", "e.destination_id", "e.edge_type", live("e")]
+    source = """FROM node_claims c LEFT JOIN edges e ON e.source_id = c.node_id AND e.producer_id = c.producer_id
+        WHERE c.producer_id IN :producers"""
+    rows = await session.rows(select, source, producers=list(snapshots), now=now)
+    for producer, node, destination, edge_type, was_live in rows:
+        snapshot = snapshots[producer]
+        snapshot.before.nodes.add(node)
+        if destination is not None:
+            edge = node, destination, edge_type, producer
+            snapshot.before.edges.add(edge)
+            if was_live:
+                snapshot.live_before.add(edge)
+
+
+async def retire_left_out(copy: WorkingCopy, snapshots: dict[int, Snapshot]) -> None:
+    """Remove the edges, facts and claims to nodes that the snapshots, by producer, did not name."""
+    for snapshot in snapshots.values():
+        await _count_retired(copy, snapshot)
+    await _retire_edges(copy, snapshots.values())
+    await _retire_facts(copy, snapshots)
+    await _retire_node_claims(copy, snapshots)
+
+
+async def _count_retired(copy: WorkingCopy, snapshot: Snapshot) -> None:
+    edges = [(source, destination, kind) for source, destination, kind, _ in snapshot.live_before - snapshot.kept.edges]
+    retired, had = len(edges), len(snapshot.live_before)
+    if snapshot.batch.guarded and retired * 2 > had:
+        raise Conflict(
+            f"this would retire {retired:,} of the {had:,} edges of {quoted(snapshot.batch.producer)}. "
+            "If it is another environment's lineage, give it its own --resource; if it is meant, add --force"
+        )
+    await name_retired(copy, snapshot.written, snapshot.before.nodes - snapshot.kept.nodes, edges)
+
+
+async def _retire_edges(copy: WorkingCopy, snapshots: Collection[Snapshot]) -> None:
+    stale = {claim for snapshot in snapshots for claim in snapshot.before.edges - snapshot.kept.edges}
+    await copy.edges.load(copy.session, ((source, destination, kind) for source, destination, kind, _ in stale))
+    copy.edges.remove_where(lambda claim: claim.key in stale)
+
+
+async def _retire_facts(copy: WorkingCopy, snapshots: dict[int, Snapshot]) -> None:
+    before = await copy.facts.load_said_by(copy.session, snapshots)
+    copy.facts.remove_where(lambda fact: fact.key in before and fact.key not in snapshots[fact.producer_id].kept.facts)
+
+
+async def _retire_node_claims(copy: WorkingCopy, snapshots: dict[int, Snapshot]) -> None:
+    stale = {
+        (node, producer)
+        for producer, snapshot in snapshots.items()
+        for node in snapshot.before.nodes - snapshot.kept.nodes
+    }
+    nodes = sorted({node for node, _ in stale})
+    await copy.nodes.load(copy.session, nodes)
+    for node in nodes:
+        copy.nodes.remove_claims(copy.nodes[node], lambda claim: claim.key in stale)
+
+
+async def retire_inputs(session: Transaction, account: Account, works: Sequence[Work], now: int) -> None:
+    """Remove the edges into each batch's dropped relations, but for those that the batches have just written."""
+    for work in works:
+        if work.batch.dropped:
+            copy = WorkingCopy(session, account, now)
+            await _retire_inputs(copy, work, works)
+            await copy.save()
+
+
+async def _retire_inputs(copy: WorkingCopy, work: Work, all_works: Sequence[Work]) -> None:
+    await copy.nodes.load_refs(copy.session, work.batch.dropped)
+    ids = {node.key: ref.object_id for ref in work.batch.dropped if (node := copy.nodes.find(ref))}
+    await copy.edges.load_touching(copy.session, ids)
+    written = {
+        (other.ends[edge.source].key, other.ends[edge.destination].key, edge.edge_type, other.producer)
+        for other in all_works
+        for edge in other.batch.edges
+    }
+    stale = {
+        claim.key
+        for producer, claim in copy.edges
+        if claim.destination_id in ids and _speaks_for(work.batch.producer, producer, ids[claim.destination_id])
+    } - written
+    removed = copy.edges.remove_where(lambda claim: claim.key in stale)
+    await name_retired(copy, work.written, (), {claim.edge_key for claim in removed if is_live(claim, copy.now)})
+
+
+def _speaks_for(producer: str, claimant: str, object_id: str) -> bool:
+    """Say whether the claimant is the producer, or the one that holds its definition: PRODUCER:RESOURCE:TABLE."""
+    return claimant == producer or (claimant.startswith(f"{producer}:") and claimant.endswith(f":{object_id}"))
+
+
+class Named(NamedTuple):
+    """Some nodes and edges: how many, and the objectIds of the first."""
+
+    node_count: int
+    edge_count: int
+    nodes: list[str]
+    edges: list[tuple[str, str]]
+
+    def plus(self, more: "Named") -> "Named":
+        names = (self.nodes + more.nodes)[:_MOST_NAMED], (self.edges + more.edges)[:_MOST_NAMED]
+        return Named(self.node_count + more.node_count, self.edge_count + more.edge_count, *names)
+
+
+async def named(copy: WorkingCopy, nodes: Collection[int], edges: Collection[EdgeKey]) -> Named:
+    first_nodes, first_edges, known = sorted(nodes)[:_MOST_NAMED], sorted(edges)[:_MOST_NAMED], copy.nodes
+    await known.load(copy.session, [*first_nodes, *(end for *ends, _ in first_edges for end in ends)])
+    return Named(
+        len(nodes),
+        len(edges),
+        sorted(known[key].object_id for key in first_nodes),
+        sorted((known[source].object_id, known[destination].object_id) for source, destination, _ in first_edges),
+    )
+
+
+async def name_retired(copy: WorkingCopy, written: Written, nodes: Collection[int], edges: Collection[EdgeKey]) -> None:
+    retired = await named(copy, nodes, edges)
+    written.nodes_retired += retired.node_count
+    written.edges_retired += retired.edge_count
+    written.retired_nodes += retired.nodes[: _MOST_NAMED - len(written.retired_nodes)]
+    written.retired_edges += retired.edges[: _MOST_NAMED - len(written.retired_edges)]
