@@ -9,6 +9,7 @@ from lineage_gql.importers.dbt.records import Record, read_record, settings_of
 from lineage_gql.model.entities import ANY_COLUMN
 from lineage_gql.model.kinds import FactKind, LineageChangeKind
 from lineage_gql.repository.rows import FactRow
+from lineage_gql.sql.comparison import ColumnChange, compare_columns
 
 _MOST_LINES_MATCHED = 5000  # past these, matching lines could take minutes, so the whole stretch is shown as replaced
 _LINES_OF_CONTEXT = 3
@@ -54,12 +55,14 @@ def _of_compiled_code(old: Record, new: Record, *codes: str) -> Difference | Non
         return _difference("changed its SQL", *codes)
     if was.rows != now.rows:
         return _difference("changed which rows it has", *codes)
-    before, after = ({column.name: column.digest for column in side.columns} for side in (was, now))
-    changed = [name for name in before | after if before.get(name) != after.get(name)]
+    before, after = ([column._replace(type=None) for column in side.columns] for side in (was, now))
+    found = list(compare_columns(before, after))
+    new_names = [detail for kind, _, detail in found if kind is ColumnChange.RENAMED]
+    changed = [name for name in (*(difference.column for difference in found), *new_names) if name]
     if ANY_COLUMN in changed:
         return _difference("changed its SQL", *codes)
     if not changed:
-        return None if list(before) == list(after) else _difference("changed the order of its columns", *codes)
+        return _difference("changed the order of its columns", *codes) if found else None
     return _difference(f"changed its SQL for {', '.join(changed)}", *codes)._replace(columns=set(changed))
 
 

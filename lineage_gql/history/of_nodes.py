@@ -10,6 +10,7 @@ from lineage_gql.model.kinds import FactKind
 from lineage_gql.model.kinds import LineageChangeKind as Kind
 from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.rows import FactRow, GraphRow, NodeClaimRow, NodeRow
+from lineage_gql.sql.comparison import ColumnChange, ColumnDefinition, compare_columns
 
 WATCHED_FACTS = (FactKind.PROPERTY, FactKind.OWNER, FactKind.COLUMNS, FactKind.DEFINITION, FactKind.SQL)
 
@@ -55,21 +56,23 @@ def node_differences(turn: Turn[NodeState]) -> Iterator[Difference]:
 
 
 def _column_differences(before: list[FactRow], after: list[FactRow]) -> Iterator[Difference]:
-    """Compare declared columns. Letter case alone is no change, since producers spell names and types differently."""
+    """Compare declared columns. Another spelling of a name or a type is no change, since producers differ in that."""
     if before == after:
         return
     old, new = ({column.name.lower(): column for column in columns_in(facts)} for facts in (before, after))
-    for key, column in (old | new).items():
-        was, now = (side[key].type if key in side else None for side in (old, new))
-        if key not in new:
-            kind, summary = Kind.COLUMN_REMOVED, f"lost the column {column.name}"
-        elif key not in old:
-            kind, summary = Kind.COLUMN_ADDED, f"gained the column {column.name}"
-        elif was and now and was.lower() != now.lower():
-            kind, summary = Kind.COLUMN_RETYPED, f"changed the type of {column.name} from {was} to {now}"
-        else:
+    typed = {key for key in old.keys() & new.keys() if old[key].type and new[key].type}
+    listed, relisted = ([ColumnDefinition(key, column.type) for key, column in side.items()] for side in (old, new))
+    for change, key, _ in compare_columns(listed, relisted, exactly_typed=typed):
+        if key is None:  # their order, which producers do not agree on
             continue
-        yield Difference(kind, summary, column.name, was, now, columns={key})
+        name = (new.get(key) or old[key]).name
+        was, now = (side[key].type if key in side else None for side in (old, new))
+        summary = {
+            ColumnChange.REMOVED: f"lost the column {name}",
+            ColumnChange.ADDED: f"gained the column {name}",
+            ColumnChange.RETYPED: f"changed the type of {name} from {was} to {now}",
+        }[change]
+        yield Difference(Kind[change.value], summary, name, was, now, columns={key})
 
 
 def _owner_differences(before: list[str], after: list[str]) -> Iterator[Difference]:

@@ -8,7 +8,7 @@ from lineage_gql.model.names import TableName
 from lineage_gql.sql.dialects import dialect_named
 from lineage_gql.sql.query.failures import Failure
 from lineage_gql.sql.query.types.check import Typed, check_types
-from lineage_gql.sql.query.types.kinds import family
+from lineage_gql.sql.types import family
 from tests.support import sql_engines
 
 pytestmark = pytest.mark.slow

@@ -16,7 +16,7 @@ from lineage_gql.model.entities import Column
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.query.failures import Failure
 from lineage_gql.sql.query.types.check import Typed, check_types
-from lineage_gql.sql.query.types.kinds import family
+from lineage_gql.sql.types import differ_in_family, is_same_type
 
 Lost = Mapping[str, Iterable[str]]  # the columns that each entry loses, by unique_id
 
@@ -103,11 +103,12 @@ def compare_types(comparison: Comparison, model: Entry) -> Retyping:
     retyping = Retyping([clash for clash in after.clashes if clash.message not in known], {}, set())
     for name, new_type in after.columns.items():
         old_name = former_names.get(name, name)
-        families = {family(before.columns.get(old_name) or listed.get(old_name), dialect), family(new_type, dialect)}
-        if len(families - {None}) > 1:
+        if differ_in_family(before.columns.get(old_name) or listed.get(old_name), new_type, dialect):
             retyping.across_families.add(name)
         # An inferred size is a guess, so within a family it is compared only with another guess.
-        if name in retyping.across_families or before.columns.get(old_name, new_type) != new_type:
+        if name in retyping.across_families or not is_same_type(
+            before.columns.get(old_name, new_type), new_type, dialect
+        ):
             retyping.new_types[name] = new_type
     return retyping
 

@@ -5,11 +5,17 @@ from typing import NamedTuple
 
 from sqlglot import Dialect
 
-from lineage_gql.check.migration import column_types
 from lineage_gql.check.migration.stored import StoredTable
-from lineage_gql.check.migration.tables import Column, Place, Table
+from lineage_gql.check.migration.tables import Place, Table
 from lineage_gql.check.verdict import Change, ChangeKind
 from lineage_gql.model.kinds import ChangeType
+from lineage_gql.sql.comparison import ColumnChange, ColumnDefinition, compare_columns
+
+_EFFECTS = {
+    **dict.fromkeys([ColumnChange.REMOVED, ColumnChange.RENAMED, ColumnChange.RETYPED], ChangeType.SCHEMA_CHANGE),
+    ColumnChange.LOGIC_CHANGED: ChangeType.DATA_CHANGE,
+    ColumnChange.ADDED: None,
+}
 
 
 class Difference(NamedTuple):
@@ -49,52 +55,38 @@ def _alterations(place: Place, stored: StoredTable, table: Table, dialect: Diale
     new_names = {column.origin: name for name, column in table.columns.items() if column.origin != name}
     kept = [column.origin for column in table.columns.values() if column.origin]
     old_names = dict.fromkeys([*stored.columns, *table.dropped_origins, *kept])
-    accounted_for = set(old_names)
-    for name in old_names:
-        if name in table.columns:
-            yield from _column_changes(place, name, stored.columns.get(name), table.columns[name], dialect)
-        elif new_name := new_names.get(name):
-            accounted_for.add(new_name)
-            change = _change(place, ChangeKind.COLUMN_RENAMED, name, new_name, table.lost.get(name))
-            yield Difference(change, ChangeType.SCHEMA_CHANGE)
-        else:
-            change = _change(place, ChangeKind.COLUMN_REMOVED, name, file=table.lost.get(name))
-            yield Difference(change, ChangeType.SCHEMA_CHANGE)
-    yield from _additions(place, table, accounted_for)
+    # A column's digest is the stored column whose values it holds.
+    before = [ColumnDefinition(name, stored.columns.get(name), digest=name) for name in old_names]
+    after = [
+        ColumnDefinition(name, column.type, None if column.is_updated and column.origin == name else column.origin)
+        for name, column in table.columns.items()
+    ]
+    altered = {name for name, column in table.columns.items() if column.is_retyped}
+    for kind, name, detail in compare_columns(before, after, dialect, exactly_typed=altered):
+        if name is None:  # their order: a column moves only by being made anew, which is reported
+            continue
+        column = table.columns.get(name)
+        if kind is ColumnChange.REMOVED and name in new_names:  # it took the name of one that was dropped
+            kind, detail = ColumnChange.RENAMED, new_names[name]
+        elif kind is ColumnChange.LOGIC_CHANGED and column:
+            detail = "UPDATE" if column.origin == name else "it is made anew"
+        file = column.file if column else table.lost.get(name)
+        yield Difference(_change(place, ChangeKind(kind), name, detail, file), _EFFECTS[kind])
     for verb, file in table.row_changes.items():
         yield Difference(_change(place, ChangeKind.ROW_LOGIC_CHANGED, None, verb, file), ChangeType.DATA_CHANGE)
 
 
-def _column_changes(
-    place: Place, name: str, old_type: str | None, column: Column, dialect: Dialect
-) -> Iterator[Difference]:
-    is_retyped = column.is_retyped and not column_types.are_equal(old_type, column.type, dialect)
-    if is_retyped or column_types.are_unlike(old_type, column.type, dialect):
-        change = _change(place, ChangeKind.COLUMN_RETYPED, name, column.type, column.file)
-        yield Difference(change, ChangeType.SCHEMA_CHANGE)
-    elif column.origin != name or column.is_updated:
-        detail = "UPDATE" if column.origin == name else "it is made anew"
-        change = _change(place, ChangeKind.COLUMN_LOGIC_CHANGED, name, detail, column.file)
-        yield Difference(change, ChangeType.DATA_CHANGE)
-
-
 def _replacement(place: Place, stored: StoredTable, table: Table, dialect: Dialect) -> Iterator[Difference]:
     """Compare a table with another that has taken its name."""
-    for name, old_type in stored.columns.items():
-        column = table.columns.get(name)
-        if column and column_types.are_unlike(old_type, column.type, dialect):
-            yield Difference(_change(place, ChangeKind.COLUMN_RETYPED, name, column.type), ChangeType.SCHEMA_CHANGE)
-        elif not column and (table.has_all_columns or name in table.lost):
-            yield Difference(_change(place, ChangeKind.COLUMN_REMOVED, name), ChangeType.SCHEMA_CHANGE)
-    if stored.has_all_columns:
-        yield from _additions(place, table, set(stored.columns))
+    before = [ColumnDefinition(name, column_type) for name, column_type in stored.columns.items()]
+    after = [ColumnDefinition(name, column.type) for name, column in table.columns.items()]
+    for kind, name, detail in compare_columns(before, after, dialect):
+        may_be_kept = kind is ColumnChange.REMOVED and not table.has_all_columns and name not in table.lost
+        may_be_old = kind is ColumnChange.ADDED and not stored.has_all_columns
+        if name is not None and not may_be_kept and not may_be_old:
+            file = table.columns[name].file if kind is ColumnChange.ADDED else None
+            yield Difference(_change(place, ChangeKind(kind), name, detail, file), _EFFECTS[kind])
     yield Difference(_change(place, ChangeKind.UNKNOWN, detail="it is replaced"), ChangeType.DATA_CHANGE)
-
-
-def _additions(place: Place, table: Table, old_names: set[str]) -> Iterator[Difference]:
-    for name, column in table.columns.items():
-        if name not in old_names:
-            yield Difference(_change(place, ChangeKind.COLUMN_ADDED, name, file=column.file), None)
 
 
 def _change(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sqlglot import Dialect
 
-from lineage_gql.check.migration import column_types, operations
+from lineage_gql.check.migration import operations
 from lineage_gql.check.migration.operations import Action, Define
 from lineage_gql.check.migration.queries import Result, run_query
 from lineage_gql.check.migration.stored import StoredTable
@@ -13,6 +13,7 @@ from lineage_gql.check.migration.tables import Column, Place, Places, Table
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.dialects import cause_of
 from lineage_gql.sql.limits import StatementLimit
+from lineage_gql.sql.types import is_same_type
 
 
 class Rehearsal:
@@ -160,7 +161,7 @@ class Rehearsal:
                 table.columns = _renamed(table, name, new_name, action)
             case operations.RetypeColumn(column=name, type=new_type):
                 column = _column_of(table, name)
-                if not column_types.are_equal(column.type, new_type, self.dialect):
+                if not is_same_type(column.type, new_type, self.dialect):
                     table.columns[name] = column._replace(type=new_type, is_retyped=True, file=action.file)
             case operations.ChangeValues(columns=names):
                 for name in names:

@@ -14,11 +14,12 @@ import lineage_gql.model
 import lineage_gql.sql
 from lineage_gql.importers.dbt import models
 from lineage_gql.importers.dbt.artifacts import Catalog, CatalogTable, Entry
-from lineage_gql.importers.dbt.definitions import ColumnDefinition, Definition, Definitions
+from lineage_gql.importers.dbt.definitions import Definition, Definitions
 from lineage_gql.importers.dbt.models import ModelLineage
 from lineage_gql.importers.dbt.tables import Tables
 from lineage_gql.model.entities import Column
 from lineage_gql.model.names import TableName
+from lineage_gql.sql.comparison import ColumnDefinition
 from lineage_gql.sql.dialects import dialect_named, known_name
 
 _OF_A_PARENT = {

@@ -8,20 +8,13 @@ from lineage_gql.importers.dbt.artifacts import Entry
 from lineage_gql.importers.dbt.tables import Tables
 from lineage_gql.model.entities import ANY_COLUMN, Column
 from lineage_gql.model.names import TableName
+from lineage_gql.sql.comparison import ColumnDefinition
 from lineage_gql.sql.dialects import cause_of
 from lineage_gql.sql.fingerprint.digest import KnownTable, Logic, fingerprint
 from lineage_gql.sql.query.relation import is_made_up
 from lineage_gql.sql.write import Unreadable
 
 Listed = Callable[[Entry], Sequence[Column]]  # the columns that a catalog, or the stored graph, gives an entry
-
-
-class ColumnDefinition(NamedTuple):
-    name: str  # in lower case; ANY_COLUMN for all that a * passes on from unknown columns
-    type: str | None = None  # as it is listed
-    digest: str | None = None  # None where no SQL shows how it is computed
-    cast: str | None = None
-    uncast: str | None = None  # the digest without that cast
 
 
 class Definition(NamedTuple):

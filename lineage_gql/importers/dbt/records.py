@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from lineage_gql.errors import BadInput
 from lineage_gql.importers.dbt.analysis import Analysis
 from lineage_gql.importers.dbt.artifacts import Entry
-from lineage_gql.importers.dbt.definitions import ColumnDefinition, Definition
+from lineage_gql.importers.dbt.definitions import Definition
 from lineage_gql.importers.dbt.models import ModelLineage
 from lineage_gql.importers.dbt.packing import Packer, unpacked
 from lineage_gql.model.columnar import from_rows
@@ -17,6 +17,7 @@ from lineage_gql.model.facts import BEFORE_ANALYSIS, without_analysis
 from lineage_gql.model.names import TableName
 from lineage_gql.model.text import parse_json
 from lineage_gql.model.validation import validated
+from lineage_gql.sql.comparison import ColumnDefinition
 from lineage_gql.sql.fingerprint import digest as fingerprint
 
 _ENTRY_FIELDS = {

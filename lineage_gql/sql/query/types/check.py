@@ -13,11 +13,11 @@ from lineage_gql.sql.query.failures import Failure
 from lineage_gql.sql.query.relation import STORED, Flow, Origin, Relation, is_made_up
 from lineage_gql.sql.query.scope import Findings
 from lineage_gql.sql.query.types.clashes import clashes_between, clashes_in
-from lineage_gql.sql.query.types.kinds import Kind, kind_named
 from lineage_gql.sql.query.types.refusals import Meeting, Refusals
 from lineage_gql.sql.query.types.values import Value, common, inferred
 from lineage_gql.sql.query.watcher import Watcher
 from lineage_gql.sql.syntax import own_nodes
+from lineage_gql.sql.types import Kind, kind_named
 
 TypesOf = Callable[[TableName], Mapping[str, str | None] | None]  # a table's columns in order, with their types
 

@@ -6,9 +6,9 @@ from itertools import combinations
 from sqlglot import exp
 
 from lineage_gql.sql.query.failures import Failure
-from lineage_gql.sql.query.types.kinds import Kind, kind_of
 from lineage_gql.sql.query.types.refusals import Meeting, Refusals, Use
 from lineage_gql.sql.query.types.values import Value, ValueOf, alternatives
+from lineage_gql.sql.types import Kind, kind_of
 
 _MATHEMATICS = (
     *(exp.Neg, exp.Abs, exp.Round, exp.Floor, exp.Ceil, exp.Sqrt, exp.Ln, exp.Exp, exp.Pow, exp.Mul, exp.Div),

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sqlglot import Dialect
 
-from lineage_gql.sql.query.types.kinds import Kind
+from lineage_gql.sql.types import Kind
 
 
 class Use(Enum):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlglot import Dialect, exp
 
 from lineage_gql.sql.query.relation import Origin
-from lineage_gql.sql.query.types.kinds import Kind, kind_of
+from lineage_gql.sql.types import Kind, kind_of
 
 
 class Value(NamedTuple):
