@@ -14,8 +14,8 @@ from lineage_gql.model.entities import Account
 from lineage_gql.model.kinds import Role
 from lineage_gql.server.access import Caller
 from lineage_gql.server.graphql.context import Context
-from lineage_gql.server.graphql.execution import documents, executor, long_lists
-from lineage_gql.server.graphql.execution.direct import ATTRIBUTE
+from lineage_gql.server.graphql.execution import documents, executor, lists
+from lineage_gql.server.graphql.execution.prepare import ATTRIBUTE
 from lineage_gql.server.graphql.root import schema, stock_schema
 from tests.support.api import mapped
 
@@ -84,7 +84,7 @@ def test_answers_are_the_stock_executors(api, cli, monkeypatch):
     monkeypatch.setattr(executor, "log_fallback", lambda *given: slow.append(given))
     monkeypatch.setattr(executor, "_ITEMS_AT_ONCE", 10)
     monkeypatch.setattr(executor, "_LOADED_AT_ONCE", 7)
-    monkeypatch.setattr(long_lists, "_ITEMS_IN_A_PIECE", 3)
+    monkeypatch.setattr(lists, "_ITEMS_IN_A_PIECE", 3)
 
     @settings(max_examples=150)
     @given(st.randoms(use_true_random=True), st.sampled_from(list(ROOTS)))

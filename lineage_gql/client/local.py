@@ -34,7 +34,7 @@ class LocalTarget(Target):
         from lineage_gql.server.access import Caller
         from lineage_gql.server.graphql import common_reads
         from lineage_gql.server.graphql.context import Context
-        from lineage_gql.server.graphql.execution.long_lists import encode
+        from lineage_gql.server.graphql.execution.lists import encode
         from lineage_gql.server.graphql.execution.run import Operation, run
 
         schema = common_reads.schema

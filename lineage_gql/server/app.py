@@ -19,11 +19,10 @@ from lineage_gql.model.times import Clock, system_clock
 from lineage_gql.repository import Database
 from lineage_gql.server import rest, web
 from lineage_gql.server.graphql.endpoint import graphql_endpoint
-from lineage_gql.server.observing import Metrics, Observe
-from lineage_gql.server.rest.spooling import OpenDumps
-from lineage_gql.server.sql_workers.analyst import turns_at_workers
-from lineage_gql.server.transport import error_response, json_response
-from lineage_gql.server.uploads import Uploads
+from lineage_gql.server.observing import Metrics, Observe, healthz, readyz
+from lineage_gql.server.rest.downloads import OpenDumps
+from lineage_gql.server.sql_workers.pool import turns_at_workers
+from lineage_gql.server.transport import Uploads, error_response, json_response
 from lineage_gql.settings import Settings
 from lineage_gql.threads import Threads
 
@@ -62,6 +61,8 @@ def create_app(settings: Settings | None = None, *, clock: Clock = system_clock)
     return Starlette(
         routes=[
             Route("/graphql", _graphql, methods=["GET", "POST"]),
+            Route("/healthz", healthz),
+            Route("/readyz", readyz),
             Route("/metrics", metrics.endpoint),
             *rest.routes,
             *web.routes,

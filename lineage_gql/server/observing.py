@@ -1,5 +1,6 @@
-"""One log line and a few metrics for each request."""
+"""What an operator watches: a log line and a few metrics for each request, and the probes of health."""
 
+import asyncio
 import logging
 import os
 import time
@@ -12,12 +13,16 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from lineage_gql.errors import Unavailable
 from lineage_gql.secrets import mask
+from lineage_gql.server.access import database_of
+from lineage_gql.server.transport import json_response
 
 logger = logging.getLogger("lineage_gql.requests")
 
 SHARED_METRICS_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"  # prometheus_client's own, read as it is imported
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
+_READY_WITHIN_SECONDS = 5
 
 
 class Metrics:
@@ -99,3 +104,19 @@ def configure_logging(log_format: str) -> None:
     handler.setFormatter(_JsonLines() if log_format == "json" else _TextLines("%(asctime)s %(levelname)s %(message)s"))
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("lineage_gql").setLevel(logging.WARNING if log_format == "off" else logging.INFO)
+
+
+async def healthz(request: Request) -> Response:
+    """The process answers. It stays so while the database is down, since a restart would not help."""
+    return json_response({"status": "ok"})
+
+
+async def readyz(request: Request) -> Response:
+    """Say whether a newcomer would be served: wait in the same queues, for a connection and for a thread."""
+    try:
+        async with asyncio.timeout(_READY_WITHIN_SECONDS):
+            await database_of(request).probe()
+            await request.app.state.threads.run(None, lambda: None)
+    except TimeoutError:
+        raise Unavailable(f"a read was not served within {_READY_WITHIN_SECONDS} seconds") from None
+    return json_response({"status": "ok"})

@@ -6,7 +6,7 @@ import tracemalloc
 import pytest
 from graphql import GraphQLError, parse
 
-from lineage_gql.server.graphql.execution.tokens import has_more_tokens
+from lineage_gql.server.graphql.execution.limits import has_more_tokens
 
 pytestmark = pytest.mark.slow
 

@@ -5,10 +5,9 @@ from contextlib import suppress
 import strawberry
 from graphql import FieldNode, GraphQLError, OperationDefinitionNode, OperationType, parse
 
-from lineage_gql.server.graphql.columns import ColumnQueries
 from lineage_gql.server.graphql.execution.prepare import CONFIG, prepare_schema
 from lineage_gql.server.graphql.impact import ImpactQueries
-from lineage_gql.server.graphql.lineage import LineageQueries
+from lineage_gql.server.graphql.lineage import ColumnQueries, LineageQueries
 from lineage_gql.server.graphql.lookups import LookupQueries
 
 

@@ -8,9 +8,11 @@ class here only declares a type, and a method's first parameter is the repositor
 
 import inspect
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import strawberry
+
+from lineage_gql.server.graphql.scalars import DateTime
 
 LIST_RESOLVER = "list resolver"
 # Takes many parents, the request's `Context` and the names of the subfields that are selected. No value may be null.
@@ -60,3 +62,19 @@ def resolver(graphql_type: Any = None, **options: Any) -> Callable[[Any], Any]:
 def for_lists(resolve: ListResolver) -> dict[str, ListResolver]:
     """Return the `metadata` that gives a field a second resolver, which answers alike for a whole list at once."""
     return {LIST_RESOLVER: resolve}
+
+
+ASSET = (
+    "An MCON or nodeId; else an objectId, `db.schema.table`, `schema.table` or dbt unique_id; "
+    "else a display name or bare table name."
+)
+Asset = Annotated[str, about(ASSET)]
+MaxDepth = Annotated[int | None, about("How many hops to follow. Null: the whole way.")]
+AsOf = Annotated[DateTime | None, about("Answer as at this past moment. Null: now.")]
+DryRun = Annotated[bool, about("Say what would change, and change nothing.")]
+Label = Annotated[str | None, about("Marks the write in the history: a commit of your own, say.")]
+Limit = Annotated[int, about("The most items on this page.")]
+Offset = Annotated[int, about("How many items to skip.")]
+
+HAS_NEXT_PAGE = "Whether a larger offset gives more."
+TRUNCATED = "Whether maxDepth or the page left something out."

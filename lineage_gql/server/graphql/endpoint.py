@@ -1,5 +1,6 @@
 """GraphQL over HTTP."""
 
+import re
 from contextlib import AsyncExitStack
 from typing import Any
 
@@ -10,12 +11,15 @@ from lineage_gql.errors import BadInput, TooLarge
 from lineage_gql.model.text import check_strings, parse_json
 from lineage_gql.server.access import READERS, Caller, authenticate, database_of
 from lineage_gql.server.graphql.context import Context
-from lineage_gql.server.graphql.execution.long_lists import encode
+from lineage_gql.server.graphql.execution.lists import encode
 from lineage_gql.server.graphql.execution.run import Operation, refusal, run
-from lineage_gql.server.graphql.media_types import GRAPHQL_RESPONSE, chosen_media_type
 from lineage_gql.server.graphql.root import schema
-from lineage_gql.server.transport import LARGE_INPUT, json_in_pieces, json_response, sized
-from lineage_gql.server.uploads import Uploads
+from lineage_gql.server.transport import LARGE_INPUT, Uploads, json_in_pieces, json_response, sized
+
+JSON = "application/json"
+GRAPHQL_RESPONSE = "application/graphql-response+json"
+
+_WEIGHT = re.compile(r";\s*q=([01](?:\.[0-9]*)?)")
 
 
 async def graphql_endpoint(request: Request) -> Response:
@@ -83,3 +87,14 @@ def _checked(given: Any) -> Operation:
     if not isinstance(name, str | None):
         raise BadInput("must be a string or null", "operationName")
     return Operation(query, variables, name or None)
+
+
+def chosen_media_type(accept: str) -> str:
+    """Choose GraphQL's own type only where it is named, and plain JSON is not preferred by weight or by order."""
+    weights: dict[str, float] = {}
+    for entry in accept.lower().split(","):
+        name = entry.partition(";")[0].strip()
+        weight = float(found[1]) if (found := _WEIGHT.search(entry)) else 1
+        if name in (JSON, GRAPHQL_RESPONSE) and weight > 0:
+            weights[name] = weight
+    return max(weights, key=weights.__getitem__, default=JSON)

@@ -10,9 +10,20 @@ from lineage_gql.model.paging import DEFAULT_LIMIT, Page
 from lineage_gql.repository.reading import failing_tests, lineage
 from lineage_gql.repository.reading import impact_answer as reading
 from lineage_gql.repository.reading.impact import NamedChange
-from lineage_gql.server.graphql.arguments import ASSET, HAS_NEXT_PAGE, TRUNCATED, AsOf, Limit, MaxDepth, Offset
 from lineage_gql.server.graphql.context import Info, repository_as_of
-from lineage_gql.server.graphql.declare import about, described, optional, resolver
+from lineage_gql.server.graphql.declare import (
+    ASSET,
+    HAS_NEXT_PAGE,
+    TRUNCATED,
+    AsOf,
+    Limit,
+    MaxDepth,
+    Offset,
+    about,
+    described,
+    optional,
+    resolver,
+)
 from lineage_gql.server.graphql.entities import LineageGraphNode
 from lineage_gql.server.graphql.lineage import ReachedNode
 

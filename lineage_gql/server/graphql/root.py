@@ -3,19 +3,32 @@
 import strawberry
 from graphql import print_schema
 
-from lineage_gql.server.graphql.columns import ColumnQueries
 from lineage_gql.server.graphql.corrections import CorrectionMutations, CorrectionQueries
 from lineage_gql.server.graphql.execution.prepare import CONFIG, prepare_schema
-from lineage_gql.server.graphql.finding import FindingQueries
 from lineage_gql.server.graphql.history import HistoryMutations, HistoryQueries
 from lineage_gql.server.graphql.impact import ImpactQueries
-from lineage_gql.server.graphql.importing import ImportMutations
-from lineage_gql.server.graphql.lineage import LineageQueries
+from lineage_gql.server.graphql.lineage import ColumnQueries, LineageQueries
 from lineage_gql.server.graphql.lookups import LookupQueries
-from lineage_gql.server.graphql.monte_carlo.root import MirroredMutations, MirroredQueries
-from lineage_gql.server.graphql.monte_carlo.unsupported import declare_unsupported_arguments
-from lineage_gql.server.graphql.mutations import LineageMutations
+from lineage_gql.server.graphql.monte_carlo.accounts import (
+    AccountMutations,
+    AccountQueries,
+    IntegrationKeyMutations,
+    IntegrationKeyQueries,
+)
+from lineage_gql.server.graphql.monte_carlo.columns import MirroredColumnQueries
+from lineage_gql.server.graphql.monte_carlo.descriptions import DescriptionMutations, DescriptionQueries
+from lineage_gql.server.graphql.monte_carlo.digraph import DigraphQueries
+from lineage_gql.server.graphql.monte_carlo.jobs import JobQueries
+from lineage_gql.server.graphql.monte_carlo.lineage import MirroredLineageQueries, SummaryQueries
+from lineage_gql.server.graphql.monte_carlo.placeholders.arguments import declare_unsupported_arguments
+from lineage_gql.server.graphql.monte_carlo.properties import PropertyMutations, PropertyQueries
+from lineage_gql.server.graphql.monte_carlo.reports import DownstreamReportQueries
+from lineage_gql.server.graphql.monte_carlo.rules import RuleMutations, RuleQueries
+from lineage_gql.server.graphql.monte_carlo.search import SearchQueries
+from lineage_gql.server.graphql.monte_carlo.tables import TableMutations, TableQueries
+from lineage_gql.server.graphql.mutations import ImportMutations, LineageMutations
 from lineage_gql.server.graphql.reports import ReportQueries, TagMutations
+from lineage_gql.server.graphql.search import AssetSearchQueries
 
 
 @strawberry.type(description="Reads. One request sees one moment of the graph.")
@@ -24,18 +37,42 @@ class Query(
     ColumnQueries,
     ImpactQueries,
     HistoryQueries,
-    FindingQueries,
+    AssetSearchQueries,
     ReportQueries,
     CorrectionQueries,
     LookupQueries,
-    MirroredQueries,
+    # Monte Carlo's
+    AccountQueries,
+    DescriptionQueries,
+    DigraphQueries,
+    JobQueries,
+    RuleQueries,
+    SummaryQueries,
+    IntegrationKeyQueries,
+    MirroredColumnQueries,
+    MirroredLineageQueries,
+    PropertyQueries,
+    DownstreamReportQueries,
+    SearchQueries,
+    TableQueries,
 ):
     pass
 
 
 @strawberry.type(description="Writes. Each is answered only once it is on disk.")
 class Mutation(
-    LineageMutations, TagMutations, HistoryMutations, CorrectionMutations, ImportMutations, MirroredMutations
+    LineageMutations,
+    TagMutations,
+    HistoryMutations,
+    CorrectionMutations,
+    ImportMutations,
+    # Monte Carlo's
+    AccountMutations,
+    DescriptionMutations,
+    RuleMutations,
+    IntegrationKeyMutations,
+    PropertyMutations,
+    TableMutations,
 ):
     pass
 

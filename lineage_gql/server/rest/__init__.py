@@ -1,4 +1,4 @@
-"""Every HTTP route but GraphQL and the pages."""
+"""Every HTTP route but GraphQL, the pages and what an operator watches."""
 
 from functools import cache
 from typing import Any
@@ -7,16 +7,16 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from lineage_gql.server.rest import columns, downloads, health, impact, importing, lineage, openapi, openlineage, push
+from lineage_gql.server.rest import downloads, impact, importing, lineage, openapi, openlineage, push
 from lineage_gql.server.transport import json_response
 
 endpoints = [
     *lineage.endpoints,
-    *columns.endpoints,
     *impact.endpoints,
     *openlineage.endpoints,
     *push.endpoints,
     *importing.endpoints,
+    *downloads.endpoints,
 ]
 
 
@@ -30,7 +30,6 @@ async def _openapi(request: Request) -> Response:
 
 
 routes = [
-    *health.routes,
     *downloads.routes,
     Route("/openapi.json", _openapi),
     *(endpoint.route() for endpoint in endpoints),

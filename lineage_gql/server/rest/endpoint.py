@@ -1,13 +1,13 @@
-"""A REST route, declared once for serving it and for describing it."""
+"""A REST route, declared once for serving it and for describing it, and the parameters that routes share."""
 
 import re
 from collections.abc import Awaitable, Callable, Collection, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar, get_origin
+from typing import Annotated, Any, NamedTuple, TypeVar, get_origin
 from urllib.parse import unquote
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 from pydantic.alias_generators import to_camel
 from starlette.requests import Request
 from starlette.responses import Response
@@ -16,15 +16,23 @@ from starlette.types import Scope
 
 from lineage_gql.errors import BadInput, Forbidden, quoted
 from lineage_gql.model.batch import Batch, ResourceRef, Written
+from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import Role
+from lineage_gql.model.names import TableName, qualified_name
+from lineage_gql.model.paging import DEFAULT_LIMIT, Page
 from lineage_gql.model.text import check_strings, parse_json
 from lineage_gql.model.validation import LenientModel, validated
 from lineage_gql.repository import Repository
 from lineage_gql.server.access import READERS, Caller, authenticate, database_of
-from lineage_gql.server.transport import json_response, sized
-from lineage_gql.server.uploads import Uploads
+from lineage_gql.server.transport import Uploads, json_response, sized
 
 M = TypeVar("M", bound=BaseModel)
+_LARGEST = 2**31 - 1
+
+Count = Annotated[int, Field(ge=0, le=_LARGEST)]
+Depth = Annotated[Count, Field(description="How many hops to follow.")]
+EntityId = Annotated[str, Field(description="A nodeId, or anything else that GraphQL's `asset` takes.")]
+AnyCase = BeforeValidator(lambda value: value.upper() if isinstance(value, str) else value)
 
 
 class Parameters(LenientModel):
@@ -124,3 +132,20 @@ class Endpoint:
         return _RawPathRoute(
             re.sub(r"\{(\w+)\}", r"{\1:path}", self.path), serve, methods=[self.method], name=self.path
         )
+
+
+class Paged(Parameters):
+    limit: Count = Field(DEFAULT_LIMIT, description="The most nodes in the answer.")
+    offset: Count = Field(0, description="How many nodes to skip.")
+
+    @property
+    def page(self) -> Page:
+        return Page(self.limit, self.offset)
+
+
+def fqn(node: Node) -> str:
+    return qualified_name(node.object_type, node.object_id)
+
+
+def graph_name(node: Node) -> str:
+    return TableName.parse(node.object_id).short if node.is_relation else node.display_name

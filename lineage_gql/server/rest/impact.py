@@ -12,8 +12,7 @@ from lineage_gql.model.kinds import ChangeType
 from lineage_gql.model.validation import Name
 from lineage_gql.repository import Repository
 from lineage_gql.repository.reading.impact_answer import ImpactedAsset
-from lineage_gql.server.rest.endpoint import Call, Endpoint
-from lineage_gql.server.rest.parameters import AnyCase, Depth, EntityId, Paged, fqn, graph_name
+from lineage_gql.server.rest.endpoint import AnyCase, Call, Depth, Endpoint, EntityId, Paged, fqn, graph_name
 
 _PATH = "/api/v1/lineage/visualization/impact-analysis"
 _SUMMARY = "What a change to the entity breaks or makes stale, and whose it is."

@@ -1,20 +1,17 @@
-"""What the command line needs of a server that GraphQL does not suit: imports and dumps."""
+"""What the command line needs of a server that GraphQL does not suit: storing batches and dumps."""
 
 import io
-from collections.abc import AsyncGenerator
 from dataclasses import asdict
 from typing import NotRequired
 
-from starlette.responses import Response
 from typing_extensions import TypedDict
 
 from lineage_gql.importers.dbt.packing import with_masked_definitions
 from lineage_gql.importers.dump import read_dump
 from lineage_gql.model.wire import ImportBody, ImportJson
 from lineage_gql.repository.writing.restore import Restored
-from lineage_gql.server.access import ADMINS, WRITERS, database_of
+from lineage_gql.server.access import ADMINS, WRITERS
 from lineage_gql.server.rest.endpoint import Call, Endpoint, Parameters
-from lineage_gql.server.rest.spooling import DumpResponse
 from lineage_gql.server.transport import sized
 
 
@@ -38,10 +35,6 @@ class DumpQuery(Parameters):
     label: str | None = None
 
 
-class ExportQuery(Parameters):
-    history: bool = False
-
-
 async def import_batches(call: Call) -> dict[str, object]:
     call.url_parameters(Parameters)  # its dry run is in the body, and one in the URL must not pass for it
     raw = await call.body()
@@ -50,18 +43,6 @@ async def import_batches(call: Call) -> dict[str, object]:
     written = await call.write(batches, body.dry_run, body.label)
     answer = {name: getattr(written, name) for name in Imported.__annotations__}
     return {name: value for name, value in answer.items() if value or name in Imported.__required_keys__}
-
-
-async def export_dump(call: Call) -> Response:
-    with_history = call.url_parameters(ExportQuery).history
-
-    async def lines() -> AsyncGenerator[bytes, None]:
-        # The call's own repository ends before the body is sent.
-        async with database_of(call.request).repository(call.caller.account) as repository:
-            async for chunk in repository.export(with_history):
-                yield chunk
-
-    return DumpResponse(lines(), call.caller.account, call.request.app.state.open_dumps)
 
 
 async def import_dump(call: Call) -> dict[str, object]:
@@ -78,9 +59,6 @@ endpoints = [
         ImportJson,
         Imported,
         WRITERS,
-    ),
-    Endpoint(
-        "GET", "/api/v1/dump", "The account's whole graph as JSON Lines; with ?history=true, its past too.", export_dump
     ),
     Endpoint(
         "POST", "/api/v1/dump", "Store a dump; with ?dryRun=true, only check it.", import_dump, None, Restored, ADMINS

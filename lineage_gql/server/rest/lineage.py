@@ -1,16 +1,16 @@
-"""An entity's edges, and the graph around it."""
+"""An entity's edges, the graph around it, and a column's trace."""
 
 from functools import cache, partial
 from typing import Annotated, Literal
 
+from pydantic import Field
 from starlette.responses import Response
 from typing_extensions import TypedDict
 
 from lineage_gql import mcon
 from lineage_gql.model.kinds import Direction
 from lineage_gql.repository.reading.lineage import Link, ReachedNode
-from lineage_gql.server.rest.endpoint import Call, Endpoint
-from lineage_gql.server.rest.parameters import AnyCase, Depth, EntityId, Paged, fqn, graph_name
+from lineage_gql.server.rest.endpoint import AnyCase, Call, Depth, Endpoint, EntityId, Paged, fqn, graph_name
 from lineage_gql.server.transport import json_response
 
 _GRAPH = "/api/v1/lineage/visualization/graph/{entityId}"
@@ -72,6 +72,37 @@ class GraphMetadata(TypedDict):
 class GraphAnswer(TypedDict):
     graph: Graph
     metadata: GraphMetadata
+
+
+class TraceQuery(Paged):
+    table_fqn: EntityId
+    column_name: str = Field(min_length=1, description="Matched exactly first, then in any letter case.")
+    depth: Depth = 5
+
+
+class TraceNode(TypedDict):
+    tableFqn: str
+    columnName: str | None
+    depth: int
+    transformation: str
+
+
+class TraceEdge(TypedDict):
+    sourceTable: str
+    sourceColumn: str
+    targetTable: str
+    targetColumn: str | None
+    transformation: str
+
+
+class TraceAnswer(TypedDict):
+    rootTable: str
+    rootColumn: str
+    nodes: list[TraceNode]
+    edges: list[TraceEdge]
+    untraced: list[str]
+    warnings: list[str]
+    truncated: bool
 
 
 async def direct_edges(direction: Direction, call: Call) -> Response:
@@ -146,14 +177,46 @@ def _entity_edge(link: Link) -> EntityEdge:
     }
 
 
+async def trace(direction: Direction, call: Call) -> TraceAnswer:
+    query = await call.parameters(TraceQuery)
+    root = await call.repository.finder.get(query.table_fqn, "tableFqn")
+    found = await call.repository.traces.trace(
+        root, query.column_name, direction, query.page, query.depth, "columnName"
+    )
+    return {
+        "rootTable": fqn(root),
+        "rootColumn": found.root_column,
+        "nodes": [
+            {"tableFqn": fqn(n.node), "columnName": n.column_name, "depth": n.depth, "transformation": n.transformation}
+            for n in found.nodes
+        ],
+        "edges": [
+            {
+                "sourceTable": fqn(link.source_node),
+                "sourceColumn": link.source_column,
+                "targetTable": fqn(link.destination_node),
+                "targetColumn": link.destination_column,
+                "transformation": link.transformation,
+            }
+            for link in found.edges
+        ],
+        "untraced": [fqn(node) for node in found.untraced_nodes],
+        "warnings": found.warnings,
+        "truncated": found.truncated,
+    }
+
+
 def _endpoints(direction: Direction) -> list[Endpoint]:
     way = direction.lower()
     edges = f"The entity's direct {way} edges. The header X-Truncated says whether the page left some out."
     walk = f"The graph {way} of the entity, which is in the edges but not in the nodes."
     edges_path = f"/v1/lineage/entity/{{entityId}}/{way}"
+    columns = f"The columns {way} of one, and the neighbours that could not be traced."
+    columns_path = f"/v1/catalog/lineage/column/{way}"
     return [
         Endpoint("GET", edges_path, edges, partial(direct_edges, direction), EdgesQuery, list[EntityEdge]),
         Endpoint("GET", f"{_GRAPH}/{way}", walk, partial(graph, direction), GraphQuery, GraphAnswer),
+        Endpoint("GET", columns_path, columns, partial(trace, direction), TraceQuery, TraceAnswer),
     ]
 
 

@@ -15,7 +15,7 @@ from lineage_gql.model.node_types import JOB
 from lineage_gql.model.text import parse_json
 from lineage_gql.server.access import INGESTERS
 from lineage_gql.server.rest.endpoint import Call, Endpoint
-from lineage_gql.server.sql_workers.analyst import Analyst
+from lineage_gql.server.sql_workers.pool import Analyst
 from lineage_gql.server.transport import sized
 from lineage_gql.settings import Settings
 

@@ -23,7 +23,7 @@ from lineage_gql.model.text import check_name, parse_json
 from lineage_gql.model.validation import validated
 from lineage_gql.server.access import INGESTERS
 from lineage_gql.server.rest.endpoint import Call, Endpoint
-from lineage_gql.server.sql_workers.analyst import Analyst
+from lineage_gql.server.sql_workers.pool import Analyst
 from lineage_gql.server.transport import printable, sized
 from lineage_gql.threads import in_thread
 

@@ -1,25 +1,188 @@
-"""The idle workers, which all apps of a process share, and the doing of a job whatever becomes of its worker."""
+"""The server's side of the workers: a request waits its turn, and its job is done whatever becomes of a worker.
 
+A worker is a plain subprocess, since multiprocessing would import the embedding script again, and no pool library
+says which statement a worker was at when it had to be killed.
+"""
+
+import asyncio
 import atexit
 import os
+import pickle
+import socket
+import subprocess
 import sys
+import tempfile
+import time
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
-from typing import TypeVar
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import nullcontext, suppress
+from typing import Any, NamedTuple, TypeVar
 
-from lineage_gql.errors import Unavailable
+import psutil
+from starlette.requests import Request
+
+from lineage_gql.errors import BadInput, Unavailable
+from lineage_gql.fairness import FairPool
 from lineage_gql.importers.sql.jobs import LookUp
-from lineage_gql.server.sql_workers.process import StoredColumns, Worker, WorkerLost
-from lineage_gql.server.sql_workers.protocol import NO_STATEMENT, Done, Job
-from lineage_gql.settings import Settings
+from lineage_gql.model.batch import NodeRef
+from lineage_gql.repository import Repository
+from lineage_gql.server.sql_workers.protocol import LENGTH, NO_STATEMENT, ColumnsWanted, Done, Job, Pulse, framed
+from lineage_gql.server.transport import sized
+from lineage_gql.settings import Settings, variable
+from lineage_gql.sql.limits import too_large, too_slow
+from lineage_gql.threads import in_thread
 
 T = TypeVar("T")
+StoredColumns = Callable[[Sequence[NodeRef]], Awaitable[Mapping[NodeRef, Sequence[str]]]]
 
-_idle: deque[Worker] = deque()
+_POLL_SECONDS = 0.05
+_GRACE_SECONDS = 2  # for a worker that is only waiting for a processor, or collecting garbage
 
 
-async def run_in_worker(work: Callable[[LookUp], T], settings: Settings, stored_columns: StoredColumns) -> T:
+def turns_at_workers(settings: Settings) -> FairPool:
+    """Make an app's queue for the workers, of which one account may use half."""
+    return FairPool(
+        settings.sql_workers,
+        share=max(settings.sql_workers // 2, 1),
+        wait_seconds=settings.sql_wait_seconds,
+        refusal=f"too much SQL is waiting to be analysed ({variable('sql_workers')}); try again",
+    )
+
+
+class Analyst(NamedTuple):
+    repository: Repository
+    request: Request | None = None  # whose body has been read; None on the command line
+
+    async def run(self, work: Callable[[LookUp], T]) -> T:
+        """Return what the work does, or raise what it raises. It and its result must be fit to pickle."""
+        if self.request is None:
+            return await self._in_turn(work)
+        analysis, hang_up = asyncio.create_task(self._in_turn(work)), asyncio.create_task(_hang_up(self.request))
+        try:
+            await asyncio.wait([analysis, hang_up], return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            hang_up.cancel()
+            if analysis.cancel():
+                await asyncio.wait([analysis])
+        if analysis.cancelled():
+            raise BadInput("the client went away before its SQL was analysed")
+        return analysis.result()
+
+    async def _in_turn(self, work: Callable[[LookUp], T]) -> T:
+        await self.repository.leave_view()  # no connection is held while it waits
+        turns: FairPool | None = self.request.app.state.turns_at_workers if self.request else None
+        async with turns.hold(self.repository.account.key) if turns else nullcontext():
+            if sys.platform == "win32":
+                return await self._in_thread(work)
+            return await _run_in_worker(work, self.repository.settings, self._stored_columns)
+
+    async def _in_thread(self, work: Callable[[LookUp], T]) -> T:
+        """Do the work with no limits, where there are no Unix signals and sockets to run workers with."""
+        loop = asyncio.get_running_loop()
+        return await asyncio.to_thread(
+            work, lambda tables: asyncio.run_coroutine_threadsafe(self._stored_columns(tables), loop).result()
+        )
+
+    async def _stored_columns(self, tables: Sequence[NodeRef]) -> Mapping[NodeRef, Sequence[str]]:
+        columns = await self.repository.declared_columns(tables)
+        await self.repository.leave_view()
+        return columns
+
+
+async def _hang_up(request: Request) -> None:
+    while (await request.receive())["type"] != "http.disconnect":
+        pass
+
+
+class WorkerLost(Exception):
+    """A worker died, or must be killed, at the statement with this key."""
+
+    def __init__(self, statement: int, cause: str) -> None:
+        super().__init__(cause)
+        self.statement = statement
+
+
+class Worker:
+    """Belongs to no event loop, so that every app of the process can use it in turn."""
+
+    def __init__(self) -> None:
+        self._socket, theirs = socket.socketpair()
+        self._socket.setblocking(False)
+        with theirs, tempfile.TemporaryFile(buffering=0) as shared:
+            shared.write(bytes(Pulse.LAYOUT.size))
+            self._pulse = Pulse(shared.fileno())
+            descriptors = theirs.fileno(), shared.fileno()
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", __package__, *map(str, (os.getpid(), *descriptors))],
+                stdin=subprocess.PIPE,  # never written: the worker ends when it closes
+                pass_fds=descriptors,
+                env={**os.environ, "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path))},
+                start_new_session=True,  # Ctrl-C is for the server, which first finishes its requests
+            )
+
+    @property
+    def is_alive(self) -> bool:
+        return self._process.poll() is None
+
+    def kill(self) -> None:
+        with self._process, self._socket:
+            self._process.kill()
+
+    async def do(self, job: Job, stored_columns: StoredColumns) -> Done:
+        """Return the job's outcome, or raise `WorkerLost`. After any exception, the worker is fit only to be killed."""
+        answer = await self._ask(job, job.settings)
+        while isinstance(answer, ColumnsWanted):
+            answer = await self._ask(await stored_columns(answer.tables), job.settings)
+        assert isinstance(answer, Done)
+        return answer
+
+    async def _ask(self, message: object, settings: Settings) -> Any:
+        exchange = asyncio.create_task(self._exchange(await in_thread(framed, message)))
+        try:
+            await self._supervise(exchange, settings)
+            pickled = exchange.result()
+        except ConnectionError:
+            raise WorkerLost(self._pulse.last().statement, "the process that analysed it died") from None
+        finally:
+            if exchange.cancel():
+                await asyncio.wait([exchange])  # so that the loop has let go of the socket before it closes
+        return await sized(len(pickled), lambda: pickle.loads(pickled))
+
+    async def _supervise(self, exchange: asyncio.Task[bytearray], settings: Settings) -> None:
+        """Wait for the answer. A worker holds itself to the limits, except in a C call, where its pulse stops."""
+        last, since, first_memory = None, 0.0, 0
+        while not (await asyncio.wait([exchange], timeout=_POLL_SECONDS))[0]:
+            beat = self._pulse.last()
+            if beat != last or beat.statement == NO_STATEMENT:
+                last, since, first_memory = beat, time.monotonic(), self._memory()
+            elif self._memory() - first_memory > settings.max_statement_memory_bytes:
+                raise WorkerLost(beat.statement, too_large(settings))
+            elif time.monotonic() - since > settings.max_statement_seconds + _GRACE_SECONDS:
+                raise WorkerLost(beat.statement, too_slow(settings))
+
+    def _memory(self) -> int:
+        with suppress(psutil.NoSuchProcess):
+            return int(psutil.Process(self._process.pid).memory_info().rss)
+        return 0
+
+    async def _exchange(self, message: bytes) -> bytearray:
+        await asyncio.get_running_loop().sock_sendall(self._socket, message)
+        return await self._read(*LENGTH.unpack(await self._read(LENGTH.size)))
+
+    async def _read(self, size: int) -> bytearray:
+        received = bytearray()
+        while len(received) < size:
+            chunk = await asyncio.get_running_loop().sock_recv(self._socket, min(size - len(received), 1 << 20))
+            if not chunk:
+                raise ConnectionResetError
+            received += chunk
+        return received
+
+
+_idle: deque[Worker] = deque()  # shared by all the apps of a process
+
+
+async def _run_in_worker(work: Callable[[LookUp], T], settings: Settings, stored_columns: StoredColumns) -> T:
     """Do the work in a worker. If that is lost at a statement, another does the work again without the statement."""
     refused: dict[int, str] = {}
     while True:

@@ -17,9 +17,8 @@ from graphql import (
 from lineage_gql.errors import BadInput, LimitExceeded
 from lineage_gql.model.text import check_text
 from lineage_gql.server.graphql.execution.fallbacks import log_fallback
-from lineage_gql.server.graphql.execution.limits import Shape, measure_operations
-from lineage_gql.server.graphql.execution.literals import SplitDocument, declare_placeholders, split_at_strings
-from lineage_gql.server.graphql.execution.tokens import has_more_tokens
+from lineage_gql.server.graphql.execution.limits import Shape, has_more_tokens, measure_operations
+from lineage_gql.server.graphql.execution.templates import SplitDocument, declare_placeholders, split_at_strings
 from lineage_gql.settings import Settings, variable
 from lineage_gql.threads import in_thread
 

@@ -14,9 +14,7 @@ from lineage_gql.errors import LineageError
 from lineage_gql.model.columnar import Columnar
 from lineage_gql.server.graphql.context import Context
 from lineage_gql.server.graphql.execution.fallbacks import log_fallback
-from lineage_gql.server.graphql.execution.loaded_lists import LoadingCompleter
-from lineage_gql.server.graphql.execution.long_lists import LongList
-from lineage_gql.server.graphql.execution.plain_lists import CompleterBuilder, NotPlain, Values
+from lineage_gql.server.graphql.execution.lists import CompleterBuilder, LoadingCompleter, LongList, NotPlain, Values
 
 _SHORTEST_FAST_LIST = 4
 _ITEMS_AT_ONCE = 5000

@@ -1,6 +1,8 @@
-"""Limits on a document's shape, checked before the costlier validation."""
+"""Limits on a document's length and shape, checked before the costlier parsing and validation."""
 
+import re
 from collections import Counter
+from functools import lru_cache
 from typing import NamedTuple
 
 from graphql import (
@@ -17,6 +19,18 @@ from lineage_gql.errors import LimitExceeded, quoted
 from lineage_gql.settings import Settings
 
 _MOST_REPEATS = 50  # validation compares each repeat with every other
+# A string need not be closed, so that no text is scanned twice. The parser refuses such a document anyway.
+_TOKEN = r"""
+    [ \t\r\n,\ufeff]*+
+    (?>   [_A-Za-z][_0-9A-Za-z]*
+        | -?[0-9]+ (?:\.[0-9]+)? (?:[eE][+-]?[0-9]+)?
+        | "{3} (?> [^"\\]+ | \\"{3} | \\ | "(?!"") )*+ (?:"{3})?  # a block string
+        | " (?> [^"\\\r\n]+ | \\. )*+ "?
+        | \#[^\r\n]*  # a comment counts, as it does for the parser
+        | \.{3}
+        | .
+    )"""
+_TOKENS_AT_ONCE = 10_000  # a match holds the GIL
 
 
 class Shape(NamedTuple):
@@ -81,3 +95,21 @@ def _count_repeat(field: FieldNode, repeats: Counter[str]) -> None:
     repeats[key] += 1
     if repeats[key] > _MOST_REPEATS:
         raise LimitExceeded(f"selects {quoted(key)} more than {_MOST_REPEATS} times in one place", "query")
+
+
+def has_more_tokens(document: str, most: int) -> bool:
+    """Tell whether a document has more than so many tokens, reading no further than it must."""
+    if len(document) <= most:
+        return False
+    position = 0
+    for remaining in range(most + 1, 0, -_TOKENS_AT_ONCE):
+        run = _run_of_tokens(min(remaining, _TOKENS_AT_ONCE)).match(document, position)
+        if run is None:
+            return False
+        position = run.end()
+    return True
+
+
+@lru_cache(maxsize=16)
+def _run_of_tokens(count: int) -> re.Pattern[str]:
+    return re.compile(f"(?:{_TOKEN}){{{count}}}+", re.VERBOSE)

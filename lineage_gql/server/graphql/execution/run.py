@@ -15,7 +15,6 @@ from lineage_gql.server.graphql.context import Context
 from lineage_gql.server.graphql.execution.documents import Document, Rejected, document_cache
 from lineage_gql.server.graphql.execution.executor import Executor
 from lineage_gql.server.graphql.execution.limits import operation_name
-from lineage_gql.server.graphql.roles import ADMIN_FIELDS
 from lineage_gql.server.transport import printable
 from lineage_gql.threads import in_thread
 
@@ -23,6 +22,20 @@ logger = logging.getLogger(__name__)
 
 _MOST_ERRORS = 1000
 _LONGEST_MESSAGE = 5000
+# Every other query needs a reader, and every other mutation a writer.
+_ADMIN_FIELDS = frozenset(
+    {
+        *("createIntegrationKey", "deleteIntegrationKey", "getIntegrationKeys"),
+        *("addLineageRule", "removeLineageRule"),
+        # Each acts on a whole producer or resource, whoever wrote it.
+        *("removeLineageProducer", "revertProducer", "removeLineageResource", "aliasLineageResource"),
+        *(
+            f"{verb}LineageNode{kind}"
+            for verb in ("createOrUpdate", "delete")
+            for kind in ("BlockPattern", "ReplacementRule", "CollapsingRule")
+        ),
+    }
+)
 
 
 class Operation(NamedTuple):
@@ -93,7 +106,7 @@ def _authorise(document: Document, operation: Operation, context: Context) -> fr
         if not operation.may_write:
             raise Forbidden("a mutation must be sent with POST")
         context.caller.require(WRITERS, "a mutation")
-    for field in fields & ADMIN_FIELDS:
+    for field in fields & _ADMIN_FIELDS:
         context.caller.require(ADMINS, field)
     return fields
 

@@ -14,7 +14,7 @@ from lineage_gql.server.graphql.context import Info
 from lineage_gql.server.graphql.declare import about, described, resolver
 from lineage_gql.server.graphql.entities import LineageGraphNode
 from lineage_gql.server.graphql.monte_carlo import paging
-from lineage_gql.server.graphql.monte_carlo.starts import starts
+from lineage_gql.server.graphql.monte_carlo.lineage import starts
 from lineage_gql.server.graphql.scalars import DateTime
 
 _DEFAULT_PAGE = 20

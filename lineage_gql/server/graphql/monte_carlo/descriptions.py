@@ -15,7 +15,7 @@ from lineage_gql.server.graphql.declare import about, always_null, derived, desc
 from lineage_gql.server.graphql.monte_carlo import paging
 from lineage_gql.server.graphql.monte_carlo.accounts import User
 from lineage_gql.server.graphql.monte_carlo.paging import After, Connection, First, Offset, PageInfo
-from lineage_gql.server.graphql.monte_carlo.placeholders import metadata
+from lineage_gql.server.graphql.monte_carlo.placeholders import catalog
 from lineage_gql.server.graphql.scalars import UUID, DateTime
 
 _MCON = "A node's MCON, or a column's: its table's with the type `field`, and `+++` and its name at the end."
@@ -77,10 +77,10 @@ class ObjectDocument:
     object_id: str | None = described("Its id within its resource.")
     object_type: str | None = described("Its type.")
     display_name: str | None = described("Its name, else its objectId.")
-    field_metadata: metadata.FieldMetadata | None = always_null("collector")
-    table_metadata: metadata.TableMetadata | None = always_null("collector")
-    bi_metadata: metadata.BiMetadata | None = always_null("collector")
-    vector_index_metadata: metadata.VectorIndexMetadata | None = always_null("collector")
+    field_metadata: catalog.FieldMetadata | None = always_null("collector")
+    table_metadata: catalog.TableMetadata | None = always_null("collector")
+    bi_metadata: catalog.BiMetadata | None = always_null("collector")
+    vector_index_metadata: catalog.VectorIndexMetadata | None = always_null("collector")
 
     @resolver(list[ObjectPropertyEntry | None] | None)
     @staticmethod

@@ -17,7 +17,8 @@ from lineage_gql.repository import Repository
 from lineage_gql.repository.reading.job_graphs import JobGraph, job_graph, neighbours, task_graph, tasks_of
 from lineage_gql.server.graphql.context import Info
 from lineage_gql.server.graphql.declare import about, derived, described, resolver
-from lineage_gql.server.graphql.monte_carlo.lineage import Way
+from lineage_gql.server.graphql.entities import LineageGraphNodeModelExecutionStatus, ModelRun, model_run
+from lineage_gql.server.graphql.monte_carlo.lineage import Way, starts
 from lineage_gql.server.graphql.monte_carlo.placeholders.jobs import (
     LineageBaseJobAttributes,
     LineageEdgeJob,
@@ -25,8 +26,6 @@ from lineage_gql.server.graphql.monte_carlo.placeholders.jobs import (
     LineageNodeJobDirectionType,
     LineageNodeJobType,
 )
-from lineage_gql.server.graphql.monte_carlo.starts import starts
-from lineage_gql.server.graphql.runs import LineageGraphNodeModelExecutionStatus, ModelRun, model_run
 from lineage_gql.server.graphql.scalars import DateTime
 
 _MOST_HOPS, _MOST_NODES = 30, 10_000

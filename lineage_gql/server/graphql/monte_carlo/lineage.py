@@ -1,5 +1,6 @@
 """Monte Carlo's lineage reads."""
 
+from collections import Counter
 from collections.abc import Sequence
 from enum import Enum
 from typing import Annotated, NamedTuple
@@ -7,6 +8,8 @@ from typing import Annotated, NamedTuple
 import strawberry
 
 from lineage_gql.errors import BadInput, quoted
+from lineage_gql.graph.impact import Reach
+from lineage_gql.graph.walk import descendants
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import Direction
 from lineage_gql.model.paging import Page, check_not_negative
@@ -16,12 +19,24 @@ from lineage_gql.server.graphql.context import Info, repository_as_of
 from lineage_gql.server.graphql.declare import about, always_null, constant, derived, described, resolver
 from lineage_gql.server.graphql.entities import LineageGraphNode
 from lineage_gql.server.graphql.monte_carlo.placeholders.jobs import LineageEdgeJob
-from lineage_gql.server.graphql.monte_carlo.starts import Mcons, starts
 from lineage_gql.server.graphql.scalars import DateTime
 
+Mcons = Annotated[list[str | None], about("The assets to start from. An unknown one is an error.")]
 _DEFAULT_NODES = 500
 _WARNINGS = "What rules hid on the way."
 _TRUNCATED = "Whether the hops or the page limit left something out."
+
+
+async def starts(repository: Repository, mcons: Sequence[str | None], field: str = "mcons") -> list[Node]:
+    """Return the nodes that the MCONs name, each once.
+
+    A null is refused: it is a look-up that failed in the caller's script, and skipped, would read as "no dependants".
+    """
+    if not any(mcons):
+        raise BadInput("must name at least one asset", field)
+    if None in mcons:
+        raise BadInput("must not hold null", field)
+    return list(dict.fromkeys(await repository.finder.all_by_mcon([m or "" for m in mcons], field)))
 
 
 @strawberry.enum(name="LineageGraphTraversalDirection", description="Which way to walk.")
@@ -239,3 +254,44 @@ class MirroredLineageQueries:
         return await _graph(
             info.context.repository, roots, direction or Way.UPSTREAM, 1 if levels is None else levels, None
         )
+
+
+@strawberry.type(description="How many nodes have one type.")
+class LineageNodeTypeStat:
+    object_type: str | None = described("The type.")
+    count: int | None = described("How many have it.")
+
+
+@strawberry.type(description="The types around an asset.")
+class LineageNodeTypeStats:
+    node_type_stats: list[LineageNodeTypeStat | None] | None = derived(lambda stats: stats, "The most common first.")
+
+
+@strawberry.type
+class SummaryQueries:
+    @resolver(LineageNodeTypeStats | None)
+    async def get_lineage_node_types(
+        self, info: Info, mcon: Annotated[str, about("The asset.")]
+    ) -> list[LineageNodeTypeStat]:
+        """Count all that is upstream or downstream of an asset, by type."""
+        repository = info.context.repository
+        roots = await starts(repository, [mcon], "mcon")
+        walks = [await repository.walks.walk(roots, direction) for direction in Direction]
+        types = await repository.nodes.types({key for walk in walks for key, depth in walk.depths.items() if depth})
+        counts = Counter(sorted(types.values())).most_common()
+        return [LineageNodeTypeStat(object_type=object_type, count=count) for object_type, count in counts]
+
+    @resolver()
+    async def get_reduced_downstream_lineage(self, info: Info, mcons: Mcons) -> list[str | None] | None:
+        """Keep those of some assets that have none of the others downstream. Those on one cycle stay or go together."""
+        repository = info.context.repository
+        roots = await starts(repository, mcons)
+        heading = repository.edges.heading(Direction.DOWNSTREAM)
+        reach = Reach.of((await repository.walks.follow(roots, heading)).depths, heading.followed.ends())
+        keys, below = {root.key for root in roots}, {}
+        for key in keys:
+            reached = descendants([key], reach.children)
+            below[key] = reached & keys
+            repository.view.spend(len(reached))
+            await repository.view.pace(0)
+        return [root.mcon for root in roots if all(root.key in below[other] for other in below[root.key])]

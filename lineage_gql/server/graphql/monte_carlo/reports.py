@@ -11,11 +11,10 @@ from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import Direction
 from lineage_gql.model.node_types import is_report
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page
-from lineage_gql.server.graphql.arguments import HAS_NEXT_PAGE
 from lineage_gql.server.graphql.context import Info
-from lineage_gql.server.graphql.declare import about, always_null, derived, described, resolver
-from lineage_gql.server.graphql.monte_carlo.placeholders.reports import TableauMetadata
-from lineage_gql.server.graphql.monte_carlo.starts import Mcons, starts
+from lineage_gql.server.graphql.declare import HAS_NEXT_PAGE, about, always_null, derived, described, resolver
+from lineage_gql.server.graphql.monte_carlo.lineage import Mcons, starts
+from lineage_gql.server.graphql.monte_carlo.placeholders.catalog import TableauMetadata
 
 Limit = Annotated[int | None, about("The most items on this page.")]
 Offset = Annotated[int | None, about("How many items to skip.")]
@@ -100,7 +99,7 @@ def _paged(items: Sequence[Any], limit: int | None, offset: int | None, info: In
 
 
 @strawberry.type
-class ReportQueries:
+class DownstreamReportQueries:
     @resolver(DownstreamReports | None)
     async def get_downstream_reports(
         self,

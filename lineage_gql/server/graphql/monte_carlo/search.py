@@ -14,7 +14,7 @@ from lineage_gql.model.paging import Page
 from lineage_gql.repository.reading.search import NodeFilter
 from lineage_gql.server.graphql.context import Info
 from lineage_gql.server.graphql.declare import about, always_null, constant, derived, described, optional, resolver
-from lineage_gql.server.graphql.monte_carlo.placeholders.search import (
+from lineage_gql.server.graphql.monte_carlo.placeholders.catalog import (
     EtlType,
     FacetResults,
     HighlightSnippets,

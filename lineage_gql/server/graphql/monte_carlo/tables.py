@@ -1,24 +1,28 @@
 """Relations as Monte Carlo's tables."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from typing import Annotated
+from functools import partial
+from typing import Annotated, Any, NamedTuple
 
 import strawberry
 from strawberry import ID, Parent
+from strawberry.utils.str_converters import to_camel_case, to_snake_case
 
-from lineage_gql.errors import BadInput
+from lineage_gql.errors import BadInput, quoted
 from lineage_gql.importers.push.batches import PRODUCER, QUERY_LOG_PRODUCER
 from lineage_gql.model.batch import NodeRef, ResourceRef
-from lineage_gql.model.entities import Node, PropertyOfNode, Resource
+from lineage_gql.model.entities import Claim, Node, PropertyOfNode, Resource
 from lineage_gql.model.names import TableName
 from lineage_gql.model.text import check_text
+from lineage_gql.repository import Repository
 from lineage_gql.repository.reading.search import Catalog, NodeFilter
 from lineage_gql.server.graphql.context import Info
 from lineage_gql.server.graphql.declare import about, constant, derived, described, resolver
-from lineage_gql.server.graphql.monte_carlo import paging, table_filters
+from lineage_gql.server.graphql.monte_carlo import paging
 from lineage_gql.server.graphql.monte_carlo.accounts import Warehouse
 from lineage_gql.server.graphql.monte_carlo.paging import After, Connection, First, Offset, PageInfo, opaque
-from lineage_gql.server.graphql.monte_carlo.placeholders.uncollected import UncollectedTable
+from lineage_gql.server.graphql.monte_carlo.placeholders.tables import UncollectedTable
 from lineage_gql.server.graphql.monte_carlo.properties import ObjectProperty, properties_of
 from lineage_gql.server.graphql.monte_carlo.search import keys_of, resource_keys
 from lineage_gql.server.graphql.monte_carlo.versions import TableSchemaVersionConnection
@@ -27,6 +31,89 @@ from lineage_gql.server.graphql.scalars import UUID, DateTime
 _SAME = "Only tables where it is this."
 _Text = Annotated[str | None, about("Only tables where it is this, in any letter case.")]
 _NeverTrue = Annotated[bool | None, about("True gives none: it is false for every table here.")]
+
+
+class _Table(NamedTuple):
+    node: Node
+    claims: Sequence[Claim]
+    description: str | None
+
+
+def _table_type(node: Node) -> str:
+    return (node.table_type or node.object_type).upper()
+
+
+def _friendly_name(node: Node) -> str | None:
+    return None if node.display_name == node.object_id else node.display_name
+
+
+def _is_dynamic(node: Node) -> bool:
+    return "dynamic" in (node.table_type or "")
+
+
+# What each table shows in the field of the same name.
+_VALUES: dict[str, Callable[[_Table], Any]] = {
+    "full_table_id": lambda table: table.node.object_id,
+    "project_name": lambda table: TableName.parse(table.node.object_id).database,
+    "dataset": lambda table: TableName.parse(table.node.object_id).schema,
+    "table_id": lambda table: TableName.parse(table.node.object_id).table,
+    "table_type": lambda table: _table_type(table.node),
+    "friendly_name": lambda table: _friendly_name(table.node),
+    "dynamic_table": lambda table: _is_dynamic(table.node),
+    "mcon": lambda table: table.node.mcon,
+    "warehouse": lambda table: opaque("Resource", table.node.resource_id),
+    "description": lambda table: table.description,
+    "discovered_time": lambda table: min(claim.first_seen for claim in table.claims),
+    "last_observed": lambda table: max(claim.last_seen for claim in table.claims),
+}
+_OF_CLAIMS = {"discovered_time", "last_observed"}
+
+
+async def _filtered(
+    repository: Repository,
+    nodes: Sequence[Node],
+    equal: Mapping[str, object],
+    observed_after: int | None,
+    order_by: str,
+) -> list[Node]:
+    """Apply the filters and the order of `getTables`, which no index serves.
+
+    Keep the tables that have these values, texts in any letter case, and sort them as `-dataset,tableId` says.
+    """
+    order = _order(order_by)
+    used = {*equal, *(name for name, _ in order), *(() if observed_after is None else ["last_observed"])}
+    keys = [node.key for node in nodes]
+    claims = await repository.nodes.claims(keys) if used & _OF_CLAIMS else {}
+    details = await repository.nodes.details(keys) if "description" in used else {}
+    tables = []
+    for node in nodes:
+        table = _Table(node, claims.get(node.key, ()), details[node.key].description if details else None)
+        is_recent = observed_after is None or _VALUES["last_observed"](table) > observed_after
+        if is_recent and all(_folded(_VALUES[name](table)) == _folded(value) for name, value in equal.items()):
+            tables.append(table)
+        await repository.view.pace(0)
+    for name, is_descending in reversed(order):
+        tables.sort(key=partial(_sort_key, name), reverse=is_descending)
+    return [table.node for table in tables]
+
+
+def _order(order_by: str) -> list[tuple[str, bool]]:
+    order = {}
+    for part in filter(None, map(str.strip, order_by.split(","))):
+        name = to_snake_case(part.removeprefix("-"))
+        if name not in _VALUES:
+            raise BadInput(f"{quoted(part)} is not one of {', '.join(map(to_camel_case, _VALUES))}", "orderBy")
+        order[name] = part.startswith("-")
+    return list(order.items())
+
+
+def _sort_key(name: str, table: _Table) -> tuple[bool, Any]:
+    value = _folded(_VALUES[name](table))
+    return value is None, value
+
+
+def _folded(value: object) -> Any:
+    return value.lower() if isinstance(value, str) else value
 
 
 @strawberry.type
@@ -40,9 +127,9 @@ class _Relation:
     project_name: str | None = derived(lambda node: TableName.parse(node.object_id).database, "Its database.")
     dataset: str | None = derived(lambda node: TableName.parse(node.object_id).schema, "Its schema.")
     table_id: str | None = derived(lambda node: TableName.parse(node.object_id).table, "Its bare name.")
-    table_type: str | None = derived(table_filters.table_type, "What it is today, such as TABLE or VIEW.")
-    dynamic_table: bool = derived(table_filters.is_dynamic, "Whether its tableType says so.")
-    friendly_name: str | None = derived(table_filters.friendly_name, "The name it was given.")
+    table_type: str | None = derived(_table_type, "What it is today, such as TABLE or VIEW.")
+    dynamic_table: bool = derived(_is_dynamic, "Whether its tableType says so.")
+    friendly_name: str | None = derived(_friendly_name, "The name it was given.")
 
     @resolver(DateTime)
     @staticmethod
@@ -204,7 +291,7 @@ class TableQueries:
         wanted = replace(wanted, text=wanted.text or table_id or full_table_id or dataset or project_name or "")
         everything = await repository.catalog.relations(wanted, ("", ""), repository.settings.max_walked_nodes + 1)
         repository.view.spend(len(everything))
-        tables = await table_filters.filtered(repository, everything, equal, observed_after, order_by or "")
+        tables = await _filtered(repository, everything, equal, observed_after, order_by or "")
         return paging.slice_of(tables, size, after, offset)
 
 

@@ -10,7 +10,7 @@ from lineage_gql.server.graphql.context import Info
 from lineage_gql.server.graphql.declare import about, constant, derived, described, resolver
 from lineage_gql.server.graphql.monte_carlo import paging
 from lineage_gql.server.graphql.monte_carlo.paging import After, Connection, First, Offset, PageInfo
-from lineage_gql.server.graphql.monte_carlo.placeholders.uncollected import UncollectedField
+from lineage_gql.server.graphql.monte_carlo.placeholders.tables import UncollectedField
 from lineage_gql.server.graphql.scalars import DateTime
 
 _SAME = "Only columns where it is this, in any letter case."

@@ -1,11 +1,56 @@
-"""Types that Monte Carlo's `getMetadata` refers to, which are never returned here."""
+"""Types that Monte Carlo's search, metadata and reports refer to, which are never returned here."""
 
+from enum import Enum
 from typing import Annotated, Any
 
 import strawberry
 
 from lineage_gql.server.graphql.declare import described
 from lineage_gql.server.graphql.monte_carlo.placeholders import NEVER_RETURNED
+
+
+@strawberry.enum(description=NEVER_RETURNED)
+class FacetType(Enum):
+    PROJECTS = "PROJECTS"
+    DATASETS = "DATASETS"
+    TAGS = "TAGS"
+    TAG_NAMES = "TAG_NAMES"
+    TAG_VALUES = "TAG_VALUES"
+    DATA_PRODUCTS = "DATA_PRODUCTS"
+    RESOURCE_TYPES = "RESOURCE_TYPES"
+    WAREHOUSE_TYPES = "WAREHOUSE_TYPES"
+    ETL_TYPES = "ETL_TYPES"
+    BI_TYPES = "BI_TYPES"
+
+
+@strawberry.enum(description=NEVER_RETURNED)
+class EtlType(Enum):
+    CUSTOM = "CUSTOM"
+
+
+@strawberry.type(description=NEVER_RETURNED)
+class FacetEntry:
+    key: str | None = described("A value.")
+    count: int | None = described("How many results have it.")
+    display: str | None = described("How to show it.")
+
+
+@strawberry.type(description=NEVER_RETURNED)
+class FacetResults:
+    facet_type: FacetType | None = described("What is counted.")
+    entries: list[FacetEntry | None] | None = described("The counts.")
+
+
+@strawberry.type(description=NEVER_RETURNED)
+class HighlightSnippets:
+    field_name: str | None = described("The field that matched.")
+    snippets: list[str | None] | None = described("Where it matched.")
+
+
+@strawberry.type(description=NEVER_RETURNED)
+class NestedHighlightSnippets:
+    offset: int | None = described("The property that matched.")
+    inner_hit_snippets: list[HighlightSnippets | None] | None = described("Where it matched.")
 
 
 def _never_returned(name: str, fields: dict[Any, str]) -> Any:
@@ -47,3 +92,10 @@ class UnknownVectorIndexMetadata:
 VectorIndexMetadata = Annotated[
     UnknownVectorIndexMetadata, strawberry.union("VectorIndexMetadata", description=NEVER_RETURNED)
 ]
+
+
+@strawberry.type(description=NEVER_RETURNED)
+class TableauMetadata:
+    tableau_luid: str | None = described("Tableau's id.")
+    tableau_asset_type: str | None = described("Tableau's type.")
+    tableau_warning_id: str | None = described("Tableau's data quality warning.")

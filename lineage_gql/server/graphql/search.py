@@ -9,9 +9,8 @@ from lineage_gql.errors import BadInput
 from lineage_gql.model.kinds import AssetFacet, MatchedBy
 from lineage_gql.model.paging import Page
 from lineage_gql.reports import browsing, finding
-from lineage_gql.server.graphql.arguments import HAS_NEXT_PAGE, Limit, Offset
 from lineage_gql.server.graphql.context import Info
-from lineage_gql.server.graphql.declare import about, described, resolver
+from lineage_gql.server.graphql.declare import HAS_NEXT_PAGE, Limit, Offset, about, described, resolver
 from lineage_gql.server.graphql.entities import LineageGraphNode
 
 
@@ -62,7 +61,7 @@ class BrowsedAssets:
 
 
 @strawberry.type
-class FindingQueries:
+class AssetSearchQueries:
     @resolver(FoundAssets | None)
     async def find_assets(
         self,

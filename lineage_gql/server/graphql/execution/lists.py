@@ -6,7 +6,7 @@ raises, and the stock executor does the list again, with its own errors.
 """
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import accumulate, chain, pairwise, repeat
 from math import isfinite
@@ -14,6 +14,7 @@ from operator import attrgetter, setitem
 from types import NoneType
 from typing import Any, NamedTuple
 
+import orjson
 from graphql import (
     GRAPHQL_MAX_INT,
     GRAPHQL_MIN_INT,
@@ -27,13 +28,17 @@ from graphql import (
 )
 
 from lineage_gql.model.columnar import Columnar, Groups
-from lineage_gql.server.graphql.execution.direct import ATTRIBUTE
+from lineage_gql.server.graphql.context import Context
+from lineage_gql.server.graphql.declare import LIST_RESOLVER, ListResolver
+from lineage_gql.server.graphql.execution.prepare import ATTRIBUTE
 
 Values = Sequence[Any]
 Completer = Callable[[Values], Values]
 _NonNullCompleter = Callable[[Values, set[type]], Values]  # takes values that are not null, and their Python types
 
 _NEEDS_NO_COERCION = {"String": str, "Boolean": bool, "Int": int, "Float": float}
+_ITEMS_IN_A_PIECE = 500  # few enough to stay in the processor's cache
+_GAP = b"\0"  # marks a long list's place in the JSON, which never holds this byte unescaped
 
 
 class NotPlain(Exception):
@@ -181,3 +186,72 @@ def _are_in_range(scalar: str, values: Values) -> bool:
     if scalar == "Int":
         return bool(min(values) >= GRAPHQL_MIN_INT and max(values) <= GRAPHQL_MAX_INT)
     return scalar != "Float" or all(map(isfinite, values))
+
+
+class LoadingCompleter(NamedTuple):
+    builder: CompleterBuilder
+    context: Context
+
+    def is_needed(self, item_type: GraphQLOutputType, fields: Any) -> bool:
+        """Say whether a field that has a list resolver is selected of a list's items."""
+        object_type = get_nullable_type(item_type)
+        if not isinstance(object_type, GraphQLObjectType):
+            return False
+        return any(_resolver(object_type, one) for one in self.builder.selection(object_type, fields).values())
+
+    async def complete(self, value_type: GraphQLOutputType, fields: Any, values: Values) -> Values:
+        if not self.is_needed(value_type, fields):
+            return self.builder.build(value_type, fields)(values)
+        object_type: Any = get_nullable_type(value_type)
+        columns = {}
+        for key, occurrences in self.builder.selection(object_type, fields).items():
+            if resolve := _resolver(object_type, occurrences):
+                field_type = object_type.fields[field_name(occurrences)].type
+                loaded = await resolve(values, self.context, self._subfields(field_type, occurrences))
+                columns[key] = await self.complete(field_type, occurrences, loaded)
+            else:
+                columns[key] = self.builder.plain_field(object_type, key, occurrences).of(values)
+        return CompletedObjects(columns, len(values))
+
+    def _subfields(self, field_type: GraphQLOutputType, occurrences: Any) -> set[str]:
+        object_type = get_nullable_type(field_type)
+        if not isinstance(object_type, GraphQLObjectType):
+            return set()
+        return set(map(field_name, self.builder.selection(object_type, occurrences).values()))
+
+
+def _resolver(object_type: GraphQLObjectType, occurrences: Any) -> ListResolver | None:
+    field = object_type.fields.get(field_name(occurrences))
+    return field.extensions.get(LIST_RESOLVER) if field else None
+
+
+class LongList:
+    """Stands for a list in an answer. Its items have been checked, so encoding them cannot fail."""
+
+    def __init__(self, parts: list[Sequence[Any]]) -> None:
+        self._parts = parts
+
+    def encode_in_pieces(self) -> Iterator[bytes]:
+        opening = b"["
+        for part in self._parts:
+            for start in range(0, len(part), _ITEMS_IN_A_PIECE):
+                encoded = orjson.dumps(part[start : start + _ITEMS_IN_A_PIECE])
+                without_brackets = memoryview(encoded)[1:-1]
+                yield opening + without_brackets
+                opening = b","
+        yield b"]"
+
+
+def encode(body: Any) -> Iterator[bytes]:
+    """Yield the body's JSON, in one piece unless it has long lists."""
+    long_lists: list[LongList] = []
+
+    def leave_gap(long_list: LongList) -> orjson.Fragment:
+        long_lists.append(long_list)
+        return orjson.Fragment(_GAP)
+
+    first, *rest = orjson.dumps(body, leave_gap).split(_GAP)
+    yield first
+    for long_list, after in zip(long_lists, rest, strict=True):
+        yield from long_list.encode_in_pieces()
+        yield after
