@@ -1,10 +1,12 @@
 """Fingerprints change with what a query computes, and not with how it is written."""
 
 import re
+from contextlib import suppress
 
 import pytest
 import sqlglot
 from sqlglot import Dialect
+from sqlglot.errors import SqlglotError
 
 from lineage_gql.sql.fingerprint.digest import VERSION, KnownTable, fingerprint
 from lineage_gql.sql.fingerprint.values import digest_of
@@ -254,3 +256,29 @@ def test_digests_change_only_with_the_version():
     """Digests are stored, so raise VERSION when this fails, unless only the cases above were edited."""
     everything = repr([versions(case) for case in SAME + DIFFERENT])
     assert (VERSION, digest_of(everything)) == (1, "ba0b1d985e047eb540134190")
+
+
+@pytest.mark.parametrize(
+    ("dialect", "digest"),
+    [
+        ("bigquery", "bf249ca1d3ca5fde2e1cf55f"),
+        ("clickhouse", "8eed50cfa4b57caf3bbfecf0"),
+        ("hive", "53e177979c7177e70460e637"),
+        ("mysql", "e1ee59353914f0bdf8750155"),
+        ("postgres", "cecfc91c49c645dcb6a34df2"),
+        ("redshift", "0efc3c1db274b1abd05752cf"),
+        ("snowflake", "75744c580cf97465b6a90ba0"),
+    ],
+)
+def test_each_dialects_digests_change_only_with_the_version(dialect, digest):
+    assert (VERSION, digest_in(dialect)) == (1, digest)
+
+
+def digest_in(dialect):
+    """Digest the cases above that name no dialect, as far as this one can read them."""
+    readable = []
+    for case in DIFFERENT:
+        with suppress(SqlglotError, Unreadable):
+            readable += [] if re.match(r"\w+: ", case) else versions(f"{dialect}: {case}")
+    assert len(readable) > 100
+    return digest_of(repr(readable))
