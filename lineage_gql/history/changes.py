@@ -4,19 +4,29 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from lineage_gql.history.of_edges import edge_differences, edge_state, mapping_differences, output_state
-from lineage_gql.history.of_nodes import WATCHED_FACTS, node_differences, node_state
-from lineage_gql.history.scope import Scope
+from lineage_gql.errors import BadInput
+from lineage_gql.history.differences import (
+    WATCHED_FACTS,
+    edge_differences,
+    edge_state,
+    mapping_differences,
+    node_differences,
+    node_state,
+    output_state,
+)
+from lineage_gql.history.scope import Scope, find_asset, scope_of
 from lineage_gql.history.timeline import Difference, Timeline, Turn, commits_in
 from lineage_gql.model.entities import Node
 from lineage_gql.model.history import Commit, Span
-from lineage_gql.model.kinds import EdgeType, LineageChangeKind
+from lineage_gql.model.kinds import Direction, EdgeType, LineageChangeKind
 from lineage_gql.model.names import common_name
+from lineage_gql.model.paging import Page
 from lineage_gql.repository import Repository
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.history import Versions
 from lineage_gql.repository.reading.view import PastView
 from lineage_gql.repository.rows import FactRow, GraphRow, NodeClaimRow, NodeRow, OutputMappingsRow, Version
+from lineage_gql.repository.writing.producers import require_producer
 from lineage_gql.threads import in_thread
 
 _NODES_AT_ONCE = 500
@@ -155,3 +165,42 @@ def _found(turn: Turn[Any], difference: Difference) -> Found:
         edge_type = EdgeType.IS_READ_BY if isinstance(row, OutputMappingsRow) else EdgeType(row.edge_type)
         difference = difference._replace(source=row.source_id, edge_type=edge_type)
     return Found(turn.at, turn.commit, row.node_id, producers, difference)
+
+
+class Filter(NamedTuple):
+    asset: str | None = None
+    direction: Direction | None = None
+    column: str | None = None
+    producer: str | None = None
+
+
+class ChangePage(NamedTuple):
+    changes: list[LineageChange]
+    total_changes: int
+    has_next_page: bool
+    since: int
+    warnings: list[str]
+
+
+async def list_changes(repository: Repository, span: Span, asked: Filter, page: Page) -> ChangePage:
+    page = page.checked(repository.settings)
+    view, changes, warnings = repository.view, Changes(repository, span), []
+    producer = None if asked.producer is None else await require_producer(view, view.account, asked.producer)
+    if asked.asset is None:
+        if asked.direction or asked.column is not None:
+            raise BadInput("needs an asset", "direction" if asked.direction else "column")
+        found = await changes.everywhere()
+    else:
+        root = await find_asset(repository, span, asked.asset)
+        if asked.direction:
+            scope = await scope_of(repository, span, root, asked.direction, asked.column)
+            found, warnings = await changes.within(scope), scope.warnings
+        elif asked.column is not None:
+            scope = await scope_of(repository, span, root, Direction.UPSTREAM, asked.column)
+            found, warnings = [one for one in await changes.within(scope) if one.node == root.key], scope.warnings
+        else:
+            found = await changes.of_asset(root.key)
+    if producer:
+        found = [change for change in found if producer in change.producers]
+    listed = await changes.described(page.of(found), producer)
+    return ChangePage(listed, len(found), page.end < len(found), span.start, warnings)

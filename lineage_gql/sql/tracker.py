@@ -11,8 +11,7 @@ from lineage_gql.sql.catalog import Catalog, Definition
 from lineage_gql.sql.feeds import Feed, Feeds, add_feeds, through
 from lineage_gql.sql.locations import part_meant
 from lineage_gql.sql.procedural.variables import prefer_columns
-from lineage_gql.sql.query.analysis import QueryLineage, analyse
-from lineage_gql.sql.query.mappings import mappings_by_table
+from lineage_gql.sql.query.analysis import QueryLineage, analyse, mappings_by_table
 from lineage_gql.sql.query.relation import ColumnsOf
 from lineage_gql.sql.syntax import table_name
 from lineage_gql.sql.write import Effect, Statement, Write

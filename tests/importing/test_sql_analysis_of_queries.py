@@ -7,8 +7,7 @@ import pytest
 
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.dialects import dialect_named
-from lineage_gql.sql.query.analysis import analyse
-from lineage_gql.sql.query.mappings import mappings_by_table
+from lineage_gql.sql.query.analysis import analyse, mappings_by_table
 
 STORED = {"s": "a b c", "u": "a d", "w": "e f", "hits": "id device device.os"}
 SUFFIXES = {"NAMED": "", "STAR": ":star", "FIXED_STAR": ":fixed", "WHOLE_ROW": ":row"}

@@ -12,9 +12,8 @@ from lineage_gql.model.entities import ColumnMapping
 from lineage_gql.model.kinds import Binding
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.dialects import dialect_named
-from lineage_gql.sql.query.analysis import analyse
-from lineage_gql.sql.query.failures import Failure
-from lineage_gql.sql.query.mappings import mappings_by_table
+from lineage_gql.sql.query.analysis import analyse, mappings_by_table
+from lineage_gql.sql.query.findings import Failure
 from tests.support import sql_engines, sql_projects
 from tests.support.shared import shared_path
 

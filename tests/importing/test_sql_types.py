@@ -6,8 +6,8 @@ import pytest
 
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.dialects import dialect_named
-from lineage_gql.sql.query.failures import Failure
-from lineage_gql.sql.query.types.check import Typed, check_types
+from lineage_gql.sql.query.findings import Failure
+from lineage_gql.sql.query.type_check import Typed, check_types
 from lineage_gql.sql.types import family
 from tests.support import sql_engines
 

@@ -14,8 +14,8 @@ from lineage_gql.importers.dbt.definitions import Definitions
 from lineage_gql.importers.dbt.models import ModelLineage
 from lineage_gql.model.entities import Column
 from lineage_gql.model.names import TableName
-from lineage_gql.sql.query.failures import Failure
-from lineage_gql.sql.query.types.check import Typed, check_types
+from lineage_gql.sql.query.findings import Failure
+from lineage_gql.sql.query.type_check import Typed, check_types
 from lineage_gql.sql.types import differ_in_family, is_same_type
 
 Lost = Mapping[str, Iterable[str]]  # the columns that each entry loses, by unique_id

@@ -14,7 +14,7 @@ from lineage_gql.importers.dbt.artifacts import Entry
 from lineage_gql.importers.dbt.models import ModelLineage
 from lineage_gql.model.kinds import Severity
 from lineage_gql.sql.limits import PastLimit
-from lineage_gql.sql.query.failures import Failure
+from lineage_gql.sql.query.findings import Failure
 
 _HOLD_NO_DATA = ("view", "ephemeral")
 _INHERITED = {

@@ -56,8 +56,7 @@ def openlineage(
     account: AccountOption = None,
 ) -> None:
     """OpenLineage events. They add to what is stored."""
-    from lineage_gql.importers.openlineage.batches import add_event
-    from lineage_gql.importers.openlineage.files import events_in
+    from lineage_gql.importers.openlineage.batches import add_event, events_in
 
     extracted, settings = Extracted(), Settings.from_environment()
     files = files_in(paths, [".json", ".jsonl", ".ndjson"])

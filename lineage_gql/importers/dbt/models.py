@@ -11,8 +11,8 @@ from lineage_gql.importers.dbt.tables import Tables
 from lineage_gql.model.entities import Column, ColumnMapping
 from lineage_gql.model.kinds import Binding
 from lineage_gql.model.names import TableName
-from lineage_gql.sql.query.failures import Failure
-from lineage_gql.sql.query.mappings import mappings_by_table
+from lineage_gql.sql.query.analysis import mappings_by_table
+from lineage_gql.sql.query.findings import Failure
 from lineage_gql.sql.write import Unreadable
 
 _MOST_NAMED = 5

@@ -1,26 +1,25 @@
-"""One event as one batch."""
+"""The events of a request or a file, each as one batch."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from lineage_gql.errors import within
+from lineage_gql.errors import BadInput, within
 from lineage_gql.importers.extracted import Extracted
-from lineage_gql.importers.openlineage import dbt_jobs
-from lineage_gql.importers.openlineage.declared import restate
-from lineage_gql.importers.openlineage.edges import Output, direct_edges, job_edges
+from lineage_gql.importers.openlineage.edges import Flow, Output, direct_edges, flow_of, job_edges, restate
 from lineage_gql.importers.openlineage.events import Entity, Event, Identity
-from lineage_gql.importers.openlineage.flows import Flow, flow_of
 from lineage_gql.importers.openlineage.job_sql import flows_in_sql
 from lineage_gql.importers.openlineage.naming import dataset_ref, job_ref, scope_memory
-from lineage_gql.importers.openlineage.nodes import dataset_nodes, described, named
+from lineage_gql.importers.openlineage.nodes import dataset_nodes, described, is_bare_statement, named
 from lineage_gql.importers.openlineage.outcomes import outcome_of, report_of, sql_of
 from lineage_gql.importers.sql.jobs import LookUp
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, RunWrite
 from lineage_gql.model.kinds import Completeness, EdgeType, LineageOrigin
 from lineage_gql.model.masking import masked
 from lineage_gql.model.names import without_partition
+from lineage_gql.model.text import parse_json
 from lineage_gql.model.times import EARLIEST
 from lineage_gql.model.validation import validated
 from lineage_gql.settings import Settings
@@ -28,7 +27,7 @@ from lineage_gql.settings import Settings
 
 def add_event(extracted: Extracted, document: Any, settings: Settings) -> None:
     event = validated(Event, masked(document))
-    if dbt_jobs.is_bare_statement(event):
+    if is_bare_statement(event):
         extracted.batches.append(Batch("openlineage"))  # it is received, and says nothing
         return
     reading = _Reading(event, settings)
@@ -177,3 +176,26 @@ class _Reading:
             if ref not in listed:
                 outputs.append(Output(ref, f"{ref.resource.label}/{ref.object_id.replace(':', '.')}", flow))
         return outputs
+
+
+def events_in(text: str) -> Iterator[tuple[str, Any]]:
+    """Each event, with its place in the file."""
+    lines = [(number, line) for number, line in enumerate(re.split("\r\n?|\n", text), 1) if line.strip()]
+    if not lines:
+        raise BadInput("is empty")
+    if len(lines) > 1 and _is_json(lines[0][1]):
+        yield from ((f"line {n}", parse_json(line, f"line {n}")) for n, line in lines)
+        return
+    document = parse_json(text, "it")
+    if isinstance(document, list):
+        yield from ((f"[{index}]", event) for index, event in enumerate(document))
+    else:
+        yield "", document
+
+
+def _is_json(line: str) -> bool:
+    try:
+        parse_json(line, "")
+    except BadInput:
+        return False
+    return True

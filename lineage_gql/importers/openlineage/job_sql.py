@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from lineage_gql.errors import LineageError
+from lineage_gql.importers.openlineage.edges import Flow
 from lineage_gql.importers.openlineage.events import Entity, Event
-from lineage_gql.importers.openlineage.flows import Flow
 from lineage_gql.importers.openlineage.naming import scheme_of
 from lineage_gql.importers.sql.script import Script
 from lineage_gql.model.batch import EdgeWrite, NodeRef

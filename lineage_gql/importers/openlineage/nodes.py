@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from lineage_gql.importers.openlineage import dbt_jobs
-from lineage_gql.importers.openlineage.events import Entity, Identity, SchemaField
+from lineage_gql.importers.openlineage.events import Entity, Event, Identity, SchemaField
 from lineage_gql.importers.openlineage.naming import dataset_ref, former_refs, has_partitions, scheme_of
 from lineage_gql.model.batch import NodeRef, NodeWrite
-from lineage_gql.model.entities import Column, Property
+from lineage_gql.model.entities import EPHEMERAL, Column, Property
 from lineage_gql.model.kinds import Detail
+from lineage_gql.model.node_types import DBT_MODEL_RUN, DBT_SEED_RUN, DBT_TEST_RUN
 
 _DETAILS_OF_FACETS = {
     "columnLineage": [Detail.MAPPINGS],
@@ -19,6 +19,7 @@ _DETAILS_OF_FACETS = {
     "schema": [Detail.COLUMNS],
     "tags": [Detail.PROPERTIES, Detail.COLUMN_NOTES],
 }
+_DBT_JOBS = {"MODEL": DBT_MODEL_RUN, "SNAPSHOT": DBT_MODEL_RUN, "SEED": DBT_SEED_RUN, "TEST": DBT_TEST_RUN}
 
 
 def described(node: NodeWrite, entity: Entity) -> NodeWrite:
@@ -29,7 +30,7 @@ def described(node: NodeWrite, entity: Entity) -> NodeWrite:
         columns=list(_columns(schema.fields)) if schema else None,
         owners=[owner.name for owner in ownership.owners if owner.name.strip()] if ownership else None,
         description=documentation.description if documentation else None,
-        table_type=dbt_jobs.table_type(entity) or node.table_type,
+        table_type=_dbt_table_type(entity) or node.table_type,
         properties=_properties(entity),
         explained_columns=list(facets.column_lineage.fields) if facets.column_lineage else None,
         column_notes=_tagged_columns(entity),
@@ -88,3 +89,19 @@ def _tagged_columns(entity: Entity) -> list[Column] | None:
         if tag.field.strip():
             tags[tag.field].append(tag.key if tag.text in ("", "true") else f"{tag.key}={tag.text}")
     return [Column(name, tags=tuple(found)) for name, found in tags.items()] if entity.facets.tags.named else None
+
+
+def _dbt_table_type(entity: Entity) -> str | None:
+    """Mark dbt-ol's jobs, and the table that it makes up for an ephemeral model, since none of them is a consumer."""
+    is_ephemeral = entity.facets.dbt_model.config.materialized == EPHEMERAL
+    return _DBT_JOBS.get(_dbt_job_type(entity), EPHEMERAL if is_ephemeral else None)
+
+
+def is_bare_statement(event: Event) -> bool:
+    """Say whether an event only logs one of the statements, such as a rename, by which dbt builds a model."""
+    return event.job is not None and _dbt_job_type(event.job) == "SQL" and not event.datasets
+
+
+def _dbt_job_type(job: Entity) -> str:
+    facet = job.facets.job_type
+    return facet.job_type.upper() if facet.integration.upper() == "DBT" else ""

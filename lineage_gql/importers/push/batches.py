@@ -4,8 +4,15 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from lineage_gql.errors import BadInput, quoted, within
-from lineage_gql.importers.push.bodies import Asset, LineageAsset, LineageBody, LineageEvent, MetadataBody, QueryLogBody
-from lineage_gql.importers.push.tool_bodies import ToolBody
+from lineage_gql.importers.push.bodies import (
+    Asset,
+    LineageAsset,
+    LineageBody,
+    LineageEvent,
+    MetadataBody,
+    QueryLogBody,
+    ToolBody,
+)
 from lineage_gql.importers.query_logs.exports import time_in
 from lineage_gql.importers.query_logs.log import LoggedQuery, QueryLog
 from lineage_gql.mcon import RELATION_TYPES

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import strawberry
 
-from lineage_gql.history.listing import ChangePage, Filter, list_changes
+from lineage_gql.history.changes import ChangePage, Filter, list_changes
 from lineage_gql.history.why import Explanation, explain
 from lineage_gql.model.kinds import Direction, EdgeType, LineageChangeKind
 from lineage_gql.model.paging import Page

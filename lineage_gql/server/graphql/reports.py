@@ -8,7 +8,7 @@ from lineage_gql.errors import NotFound, did_you_mean, quoted
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import EvidenceGap, FlowKind
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page
-from lineage_gql.reports import coverage, critical, flows, unused
+from lineage_gql.reports import flows, ranking, unused
 from lineage_gql.server.graphql.context import Info
 from lineage_gql.server.graphql.declare import HAS_NEXT_PAGE, Asset, Limit, Offset, about, described, resolver
 from lineage_gql.server.graphql.entities import LineageGraphNode
@@ -113,14 +113,14 @@ class ReportQueries:
         return await unused.unused(info.context.repository, Page(limit, offset))
 
     @resolver(CriticalReport | None)
-    async def critical_report(self, info: Info, limit: Limit = 100, offset: Offset = 0) -> critical.Critical:
+    async def critical_report(self, info: Info, limit: Limit = 100, offset: Offset = 0) -> ranking.Critical:
         """Assets, ranked by the dashboards, owners and assets below them. It reads the whole graph."""
-        return await critical.critical(info.context.repository, Page(limit, offset))
+        return await ranking.critical(info.context.repository, Page(limit, offset))
 
     @resolver(CoverageReport | None)
-    async def coverage_report(self, info: Info, limit: Limit = 100, offset: Offset = 0) -> coverage.Coverage:
+    async def coverage_report(self, info: Info, limit: Limit = 100, offset: Offset = 0) -> ranking.Coverage:
         """How much of each schema has complete column lineage, an owner and a description. It reads the whole graph."""
-        return await coverage.coverage(info.context.repository, Page(limit, offset))
+        return await ranking.coverage(info.context.repository, Page(limit, offset))
 
 
 @strawberry.type

@@ -8,7 +8,7 @@ from strawberry import Parent
 from lineage_gql.errors import BadInput
 from lineage_gql.model.kinds import AssetFacet, MatchedBy
 from lineage_gql.model.paging import Page
-from lineage_gql.reports import browsing, finding
+from lineage_gql.reports import finding
 from lineage_gql.server.graphql.context import Info
 from lineage_gql.server.graphql.declare import HAS_NEXT_PAGE, Limit, Offset, about, described, resolver
 from lineage_gql.server.graphql.entities import LineageGraphNode
@@ -48,7 +48,7 @@ class FacetValue:
 @strawberry.type(description="The values of one facet among the listed assets of all pages.")
 class FacetValues:
     facet: AssetFacet = described("Which.")
-    values: list[FacetValue] = described(f"The {browsing.MOST_VALUES:,} most common, in that order.")
+    values: list[FacetValue] = described(f"The {finding.MOST_VALUES:,} most common, in that order.")
     total_values: int = described("How many different ones there are.")
 
 
@@ -80,9 +80,9 @@ class AssetSearchQueries:
         where: Annotated[list[FacetInput] | None, about("At most one value for each facet.")] = None,
         limit: Limit = 50,
         offset: Offset = 0,
-    ) -> browsing.Browsed:
+    ) -> finding.Browsed:
         """List assets by resource, database, schema, type, owner and tag. It reads every node."""
         chosen = {choice.facet: choice.value for choice in where or ()}
         if len(chosen) < len(where or ()):
             raise BadInput("may name each facet only once", "where")
-        return await browsing.browse(info.context.repository, chosen, Page(limit, offset))
+        return await finding.browse(info.context.repository, chosen, Page(limit, offset))

@@ -12,10 +12,23 @@ from typing_extensions import TypedDict
 
 from lineage_gql.errors import NotFound
 from lineage_gql.importers.push import batches
-from lineage_gql.importers.push.bodies import LineageBody, MetadataBody, QueryLogBody
-from lineage_gql.importers.push.references import UNRESOLVED, References, may_be_meant, name_to_look_up, references_in
-from lineage_gql.importers.push.tool_bodies import BiMetadataBody, EtlMetadataBody, EtlRunsBody, ToolBody
-from lineage_gql.importers.push.tools import tool_batches
+from lineage_gql.importers.push.bodies import (
+    BiMetadataBody,
+    EtlMetadataBody,
+    EtlRunsBody,
+    LineageBody,
+    MetadataBody,
+    QueryLogBody,
+    ToolBody,
+)
+from lineage_gql.importers.push.tools import (
+    UNRESOLVED,
+    References,
+    may_be_meant,
+    name_to_look_up,
+    references_in,
+    tool_batches,
+)
 from lineage_gql.importers.sql.jobs import analyse_logs
 from lineage_gql.model.batch import Batch, ResourceRef
 from lineage_gql.model.masking import masked

@@ -11,8 +11,17 @@ from sqlglot.dialects.dialect import NormalizationStrategy
 from sqlglot.generator import Generator
 
 from lineage_gql.model.names import TableName
-from lineage_gql.sql.fingerprint.relation import Column, Entry, Matches, Relation, Trunk, Unlisted
-from lineage_gql.sql.fingerprint.values import Value, digest_of, one_of
+from lineage_gql.sql.fingerprint.relation import (
+    Column,
+    Entry,
+    Matches,
+    Relation,
+    Trunk,
+    Unlisted,
+    Value,
+    digest_of,
+    one_of,
+)
 from lineage_gql.sql.query.dialect_rules import Habits
 from lineage_gql.sql.write import Unreadable
 

@@ -1,13 +1,13 @@
 """Judge whether an engine would refuse a name. Where there is any doubt, it is taken to bind."""
 
+import re
 from collections.abc import Iterable, Sequence
 
-from sqlglot import exp
+from sqlglot import Dialect, exp
 
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.query.dialect_rules import Habits
-from lineage_gql.sql.query.failures import Failure
-from lineage_gql.sql.query.keywords import may_be_keyword
+from lineage_gql.sql.query.findings import Failure
 from lineage_gql.sql.query.relation import Relation
 from lineage_gql.sql.query.scope import Findings, Scope, Source
 from lineage_gql.sql.syntax import has_comma
@@ -18,6 +18,18 @@ _TAKE_VALUES = (exp.Explode, exp.Unnest, exp.Pivot, exp.Join, exp.Select)
 _SEQUENCE_VALUES = ("nextval", "currval")
 _CLAUSES_WITH_TRACED_ALIASES = ("expressions", "where", "group", "having", "qualify", "order")
 _CLAUSES_BEFORE_THE_RESULT = ("expressions", "where", "joins")
+_WITHOUT_BRACKETS = re.compile(
+    r"current_(catalog|database|date|datetime|path|role|schema|time|timestamp|user|user_id|aws_account|namespace)"
+    r"|(session|system)_user|user|localtime(stamp)?|sys(date|timestamp)|utc_(date|time|timestamp)"
+    r"|(db|session)timezone|rownum|default|all|true|false|[$@#:].*"
+)
+_NORMAL_FORMS = {"nfc", "nfd", "nfkc", "nfkd"}
+_DATE_PARTS = {part.lower() for pair in Dialect.DATE_PART_MAPPING.items() for part in pair}
+_OTHER_ARGUMENTS = re.compile(
+    r"(iso_?)?(week|year)|(mon|tues|wednes|thurs|fri|satur|sun)day|date|(date)?time|timestamp|n|ww|isowk|isoww|mcs"
+    r"|tz(offset)?|sql_tsi_\w+|(year|day|hour|minute|second)_(month|hour|minute|second|microsecond)|iso|eur|usa|jis"
+)
+_TAKE_ONLY_VALUES = (exp.AggFunc, exp.Binary, exp.Case, exp.If, exp.Cast, exp.Coalesce, exp.Concat)
 
 
 def require_column(name: str, relations: Sequence[Relation], findings: Findings) -> Failure | None:
@@ -143,3 +155,30 @@ def _result_names(query: exp.Query) -> set[str]:
 
 def _names_listed(select: exp.Select) -> set[str]:
     return {name.name.lower() for item in select.expressions for name in item.find_all(exp.Identifier, exp.Star)}
+
+
+def may_be_keyword(name: str, node: exp.Expr, habits: Habits) -> bool:
+    """Say whether a bare name may be something other than a column where it stands."""
+    if isinstance(node, exp.Column) and node.this.args.get("quoted"):
+        return habits.has_double_quoted_strings
+    if _WITHOUT_BRACKETS.fullmatch(name) or _is_parameter(name, node):
+        return True
+    call = node.parent
+    if not isinstance(call, exp.Func) or isinstance(call, _TAKE_ONLY_VALUES):
+        return False
+    is_date_part = name in _DATE_PARTS or bool(_OTHER_ARGUMENTS.fullmatch(name))
+    return name in _NORMAL_FORMS or (habits.has_bare_date_parts and is_date_part)
+
+
+def _is_parameter(name: str, node: exp.Expr) -> bool:
+    """Say whether a name is that of an argument, or of a lambda's parameter."""
+    if isinstance(node.parent, exp.Kwarg | exp.PropertyEQ) and node.arg_key == "this":
+        return True
+    while (holder := node.parent) and not isinstance(holder, exp.Select):
+        parameters = holder.expressions if isinstance(holder, exp.Lambda) else []
+        if isinstance(holder, exp.Comprehension):
+            parameters = [holder.expression, holder.args.get("position")]
+        if any(parameter and parameter.name.lower() == name for parameter in parameters):
+            return True
+        node = holder
+    return False

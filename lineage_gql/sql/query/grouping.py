@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from lineage_gql.sql.query.failures import Failure
-from lineage_gql.sql.query.keywords import may_be_keyword
+from lineage_gql.sql.query.binding import may_be_keyword
+from lineage_gql.sql.query.findings import Failure
 from lineage_gql.sql.query.scope import Scope
 from lineage_gql.sql.syntax import group_keys, is_star
 

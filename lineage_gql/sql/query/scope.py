@@ -9,9 +9,8 @@ from sqlglot import exp
 
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.query.dialect_rules import Habits
-from lineage_gql.sql.query.failures import Failure, counted
+from lineage_gql.sql.query.findings import Failure, Watcher, counted
 from lineage_gql.sql.query.relation import Flow, Origin, Relation
-from lineage_gql.sql.query.watcher import Watcher
 
 
 @dataclass

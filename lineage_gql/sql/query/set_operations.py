@@ -6,7 +6,7 @@ from itertools import groupby
 
 from sqlglot import exp
 
-from lineage_gql.sql.query.failures import Failure, counted
+from lineage_gql.sql.query.findings import Failure, counted
 from lineage_gql.sql.query.relation import Flow, Relation, either, merged
 from lineage_gql.sql.query.scope import Findings, Scope
 

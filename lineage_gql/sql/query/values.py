@@ -6,7 +6,7 @@ from dataclasses import replace
 from sqlglot import exp
 
 from lineage_gql.sql.query.binding import require_column
-from lineage_gql.sql.query.failures import Failure, counted
+from lineage_gql.sql.query.findings import Failure, counted
 from lineage_gql.sql.query.references import field_of, resolve, source_named
 from lineage_gql.sql.query.relation import Flow, Relation, computed
 from lineage_gql.sql.query.scope import Scope

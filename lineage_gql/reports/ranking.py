@@ -1,13 +1,68 @@
-"""How much of each schema has complete column lineage, an owner and a description."""
+"""The reports that rank assets by what lies below them: the critical ones, and the gaps in column lineage."""
 
 from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from heapq import nlargest
 from typing import NamedTuple
 
+from lineage_gql.graph.below import Below, count_below
+from lineage_gql.model.entities import Node
 from lineage_gql.model.names import TableName
+from lineage_gql.model.node_types import is_report
 from lineage_gql.model.paging import Page
-from lineage_gql.reports.critical import RankedAsset, WholeGraph
 from lineage_gql.repository import Repository
+from lineage_gql.repository.reading.survey import Inputs
+from lineage_gql.threads import in_thread
+
+
+class RankedAsset(NamedTuple):
+    node: Node
+    dashboards_below: int
+    owners_below: int
+    assets_below: int
+
+
+class Critical(NamedTuple):
+    assets: list[RankedAsset]
+    total: int
+    has_next_page: bool
+    warnings: list[str]
+
+
+class WholeGraph(NamedTuple):
+    nodes: dict[int, Node]
+    inputs: Inputs
+    owners: dict[int, list[str]]
+    below: dict[int, Below]
+
+    @classmethod
+    async def read(cls, repository: Repository) -> "WholeGraph":
+        nodes = await repository.survey.nodes()
+        inputs, owners = await repository.survey.inputs(nodes), await repository.nodes.owners(nodes)
+        report_types = set(filter(is_report, {node.object_type for node in nodes.values()}))
+        dashboards = {key for key, node in nodes.items() if node.object_type in report_types}
+        return cls(nodes, inputs, owners, await in_thread(count_below, inputs, dashboards, owners))
+
+    async def ranked(self, keys: Sequence[int], page: Page) -> list[RankedAsset]:
+        order = await in_thread(_highest, page.end, keys, self.nodes, self.below)
+        return [RankedAsset(self.nodes[key], *self.below[key]) for key in page.of(order)]
+
+
+async def critical(repository: Repository, page: Page) -> Critical:
+    page = page.checked(repository.settings)
+    graph = await WholeGraph.read(repository)
+    keys = [key for key, below in graph.below.items() if below.assets]
+    warnings = await repository.survey.what_rules_hide_below(graph.nodes)
+    return Critical(await graph.ranked(keys, page), len(keys), page.end < len(keys), warnings)
+
+
+def _highest(most: int, keys: Sequence[int], nodes: Mapping[int, Node], below: Mapping[int, Below]) -> list[int]:
+    """Return those that rank highest, equals by MCON. Only they and their equals are sorted."""
+    if not (ranks := nlargest(most, map(below.__getitem__, keys))):
+        return []
+    contenders = sorted((key for key in keys if below[key] >= ranks[-1]), key=lambda key: nodes[key].mcon)
+    return sorted(contenders, key=below.__getitem__, reverse=True)[:most]
 
 
 class _Place(NamedTuple):

@@ -1,4 +1,4 @@
-"""One query's types."""
+"""Follow types through a query, and find the uses of them that an engine refuses."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -9,13 +9,11 @@ from sqlglot import Dialect, exp
 
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.query.analysis import trace
-from lineage_gql.sql.query.failures import Failure
+from lineage_gql.sql.query.findings import Failure, Watcher
 from lineage_gql.sql.query.relation import STORED, Flow, Origin, Relation, is_made_up
 from lineage_gql.sql.query.scope import Findings
-from lineage_gql.sql.query.types.clashes import clashes_between, clashes_in
-from lineage_gql.sql.query.types.refusals import Meeting, Refusals
-from lineage_gql.sql.query.types.values import Value, common, inferred
-from lineage_gql.sql.query.watcher import Watcher
+from lineage_gql.sql.query.type_clashes import Meeting, Refusals, clashes_between, clashes_in
+from lineage_gql.sql.query.type_inference import Value, common, inferred
 from lineage_gql.sql.syntax import own_nodes
 from lineage_gql.sql.types import Kind, kind_named
 

@@ -1,10 +1,24 @@
-"""The points at which another analysis can ride on the tracer, and so need not resolve names itself."""
+"""What tracing a query finds out beside its result, and the points at which another analysis can listen in."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from sqlglot import exp
 
+from lineage_gql.model.names import TableName
 from lineage_gql.sql.query.relation import Flow, Relation
+
+
+class Failure(NamedTuple):
+    """One reason. It spells out no schema and no alias, so that it is equal in two versions of a query."""
+
+    message: str  # completes "the model ..."
+    column: str | None = None  # in lower case
+    tables: tuple[TableName, ...] = ()  # the real ones that the column could have come from
+
+
+def counted(columns: int) -> str:
+    return "1 column" if columns == 1 else f"{columns} columns"
 
 
 class Watcher:

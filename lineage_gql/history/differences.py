@@ -1,0 +1,214 @@
+"""How a node, its code or an edge differs from itself a turn earlier."""
+
+import difflib
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from lineage_gql.errors import BadInput
+from lineage_gql.history.timeline import Difference, Turn
+from lineage_gql.importers.dbt.records import Record, read_record, settings_of
+from lineage_gql.model.details import columns_in, owners_in
+from lineage_gql.model.entities import ANY_COLUMN, ColumnMapping
+from lineage_gql.model.kinds import FactKind, LineageChangeKind
+from lineage_gql.model.kinds import LineageChangeKind as Kind
+from lineage_gql.repository.reading.visible import is_live
+from lineage_gql.repository.rows import (
+    EdgeRow,
+    FactRow,
+    GraphRow,
+    MappingsRow,
+    NodeClaimRow,
+    NodeRow,
+    OutputMappingsRow,
+    parse_mappings,
+)
+from lineage_gql.sql.comparison import ColumnChange, ColumnDefinition, compare_columns
+
+WATCHED_FACTS = (FactKind.PROPERTY, FactKind.OWNER, FactKind.COLUMNS, FactKind.DEFINITION, FactKind.SQL)
+_MOST_LINES_MATCHED = 5000  # past these, matching lines could take minutes, so the whole stretch is shown as replaced
+_LINES_OF_CONTEXT = 3
+
+
+class NodeState(NamedTuple):
+    row: NodeRow | None
+    is_live: bool
+    facts: list[FactRow]  # those that count, the latest word first
+
+    def of_kind(self, *kinds: FactKind) -> list[FactRow]:
+        return [fact for fact in self.facts if fact.kind in kinds]
+
+    @property
+    def owners(self) -> list[str]:
+        return sorted({owner for fact in self.facts for owner in owners_in(fact.kind, fact.name, fact.value)})
+
+
+def node_state(rows: Iterable[GraphRow], now: int) -> NodeState:
+    standing = list(rows)
+    node = next((row for row in standing if isinstance(row, NodeRow)), None)
+    claimants = {row.producer_id for row in standing if isinstance(row, NodeClaimRow) and is_live(row, now)}
+    facts = [row for row in standing if isinstance(row, FactRow)]
+    counted = [fact for fact in facts if fact.kind == FactKind.PROPERTY or fact.producer_id in claimants]
+    counted.sort(key=lambda fact: (-fact.revision, fact.value or "", fact.key))
+    return NodeState(node, node is not None and is_live(node, now), counted)
+
+
+def node_differences(turn: Turn[NodeState]) -> Iterator[Difference]:
+    before, after = turn.before, turn.after
+    if before.is_live and after.is_live:
+        if before.facts != after.facts:
+            logic = (state.of_kind(FactKind.DEFINITION, FactKind.SQL) for state in (before, after))
+            yield from logic_differences(*logic)
+            yield from _column_differences(before.of_kind(FactKind.COLUMNS), after.of_kind(FactKind.COLUMNS))
+            yield from _owner_differences(before.owners, after.owners)
+    elif after.is_live:
+        yield Difference(Kind.NODE_ADDED, "came back" if before.row else "was added")
+    elif before.is_live and turn.commit is None:
+        yield Difference(Kind.NODE_LAPSED, "expired")
+    elif before.is_live:
+        how = "deleted" if after.row is None else "merged into another node" if after.row.merged_into else "retired"
+        yield Difference(Kind.NODE_REMOVED, f"was {how}")
+
+
+def _column_differences(before: list[FactRow], after: list[FactRow]) -> Iterator[Difference]:
+    """Compare declared columns. Another spelling of a name or a type is no change, since producers differ in that."""
+    if before == after:
+        return
+    old, new = ({column.name.lower(): column for column in columns_in(facts)} for facts in (before, after))
+    typed = {key for key in old.keys() & new.keys() if old[key].type and new[key].type}
+    listed, relisted = ([ColumnDefinition(key, column.type) for key, column in side.items()] for side in (old, new))
+    for change, key, _ in compare_columns(listed, relisted, exactly_typed=typed):
+        if key is None:  # their order, which producers do not agree on
+            continue
+        name = (new.get(key) or old[key]).name
+        was, now = (side[key].type if key in side else None for side in (old, new))
+        summary = {
+            ColumnChange.REMOVED: f"lost the column {name}",
+            ColumnChange.ADDED: f"gained the column {name}",
+            ColumnChange.RETYPED: f"changed the type of {name} from {was} to {now}",
+        }[change]
+        yield Difference(Kind[change.value], summary, name, was, now, columns={key})
+
+
+def _owner_differences(before: list[str], after: list[str]) -> Iterator[Difference]:
+    if before != after:
+        was, now = ", ".join(before), ", ".join(after)
+        summary = f"passed from {was or 'nobody'} to {now or 'nobody'}"
+        yield Difference(Kind.OWNERS_CHANGED, summary, before=was or None, after=now or None)
+
+
+def logic_differences(before: Sequence[FactRow], after: Sequence[FactRow]) -> Iterator[Difference]:
+    """Compare what each producer said with what it says now. A first word, or a last, has nothing to compare with."""
+    earlier = {fact.key: fact.value for fact in before}
+    for fact in after:
+        old, new = earlier.get(fact.key), fact.value
+        if not old or not new or old == new:
+            continue
+        if fact.kind == FactKind.SQL:
+            if old.split() != new.split():
+                yield _difference("changed its SQL", old, new)
+            continue
+        try:
+            yield from _of_dbt_entry(read_record(old), read_record(new))
+        except BadInput:
+            yield _difference("changed in a way that cannot be read", "", "")
+
+
+def _of_dbt_entry(old: Record, new: Record) -> Iterator[Difference]:
+    was, now = old.entry, new.entry
+    settings = settings_of(was), settings_of(now)
+    if changed := sorted(name for name in settings[0] | settings[1] if settings[0].get(name) != settings[1].get(name)):
+        yield _difference(f"changed its settings: {', '.join(changed)}", "", "")
+    if was.resource_type == "seed" and was.checksum.get("checksum") != now.checksum.get("checksum"):
+        yield _difference("changed its data", "", "")
+    codes = was.compiled_code or "", now.compiled_code or ""
+    if all(codes) and codes[0] != codes[1] and (meaning := _of_compiled_code(old, new, *codes)):
+        yield meaning
+    elif (was.raw_code or "").split() != (now.raw_code or "").split() and was.raw_code and now.raw_code:
+        yield _difference("changed its code", was.raw_code, now.raw_code)
+    elif old.macros != new.macros and was.hides_code and now.hides_code:
+        yield _difference("calls a macro that changed", "", "")
+
+
+def _of_compiled_code(old: Record, new: Record, *codes: str) -> Difference | None:
+    """Say what an edit does by the query's fingerprints, or return None if it only changes how the SQL is written."""
+    was, now = old.definition, new.definition
+    if not (was and now and was.rows and now.rows):
+        return _difference("changed its SQL", *codes)
+    if was.rows != now.rows:
+        return _difference("changed which rows it has", *codes)
+    before, after = ([column._replace(type=None) for column in side.columns] for side in (was, now))
+    found = list(compare_columns(before, after))
+    new_names = [detail for kind, _, detail in found if kind is ColumnChange.RENAMED]
+    changed = [name for name in (*(difference.column for difference in found), *new_names) if name]
+    if ANY_COLUMN in changed:
+        return _difference("changed its SQL", *codes)
+    if not changed:
+        return _difference("changed the order of its columns", *codes) if found else None
+    return _difference(f"changed its SQL for {', '.join(changed)}", *codes)._replace(columns=set(changed))
+
+
+def _difference(summary: str, before: str, after: str) -> Difference:
+    return Difference(LineageChangeKind.LOGIC_CHANGED, summary, diff=_diff(before.splitlines(), after.splitlines()))
+
+
+def _diff(before: list[str], after: list[str]) -> str | None:
+    if len(before) + len(after) > _MOST_LINES_MATCHED:
+        header = f"@@ -1,{len(before)} +1,{len(after)} @@"
+        return "\n".join([header, *(f"-{line}" for line in before), *(f"+{line}" for line in after)])
+    lines = list(difflib.unified_diff(before, after, n=_LINES_OF_CONTEXT, lineterm=""))
+    return "\n".join(lines[2:]) or None  # the first two name files
+
+
+class EdgeState(NamedTuple):
+    is_live: bool
+    mappings: frozenset[str]  # of each live claim, as they are stored
+
+
+def edge_state(rows: Iterable[GraphRow], now: int) -> EdgeState:
+    standing = list(rows)
+    claimants = {row.producer_id for row in standing if isinstance(row, EdgeRow) and is_live(row, now)}
+    mappings = (row.mappings for row in standing if isinstance(row, MappingsRow) and row.producer_id in claimants)
+    return EdgeState(bool(claimants), frozenset(mappings))
+
+
+def output_state(rows: Iterable[GraphRow], now: int) -> EdgeState:
+    """Return what a job's input feeds one output with."""
+    mappings = frozenset(row.mappings for row in rows if isinstance(row, OutputMappingsRow))
+    return EdgeState(bool(mappings), mappings)
+
+
+def edge_differences(turn: Turn[EdgeState]) -> Iterator[Difference]:
+    if turn.after.is_live and not turn.before.is_live:
+        yield Difference(Kind.EDGE_ADDED, "now reads {source}")
+    elif turn.before.is_live and not turn.after.is_live:
+        if turn.commit:
+            yield Difference(Kind.EDGE_REMOVED, "no longer reads {source}")
+        else:
+            yield Difference(Kind.EDGE_LAPSED, "has not been said to read {source} for so long that the edge expired")
+    else:
+        yield from mapping_differences(turn)
+
+
+def mapping_differences(turn: Turn[EdgeState]) -> Iterator[Difference]:
+    if not (turn.before.is_live and turn.after.is_live) or turn.before == turn.after:
+        return
+    old, new = ({m for stored in state.mappings for m in parse_mappings(stored)} for state in (turn.before, turn.after))
+    if changed := old ^ new:
+        lines = [*sorted(f"-{_in_words(m)}" for m in old - new), *sorted(f"+{_in_words(m)}" for m in new - old)]
+        yield Difference(
+            Kind.MAPPINGS_CHANGED,
+            "uses the columns of {source} differently",
+            diff="\n".join(lines),
+            columns=_named(mapping.destination_column for mapping in changed),
+            source_columns=_named(mapping.source_column for mapping in changed),
+        )
+
+
+def _named(columns: Iterable[str | None]) -> set[str] | None:
+    """Return the columns in lower case, or None if one of them stands for all."""
+    names = {(column or ANY_COLUMN).lower() for column in columns}
+    return None if any(name.endswith(ANY_COLUMN) for name in names) else names
+
+
+def _in_words(mapping: ColumnMapping) -> str:
+    return f"{mapping.source_column} > {mapping.destination_column or '(rows)'} ({mapping.transformation})"

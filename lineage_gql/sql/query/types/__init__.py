@@ -1,1 +1,0 @@
-"""Follow types through a query, and find the uses of them that an engine refuses."""
