@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.feeds import Feed, Feeds, add_feeds, through
+from lineage_gql.sql.operations import Effect, Write
 from lineage_gql.sql.query.relation import ColumnsOf
-from lineage_gql.sql.write import Effect, Write
 
 
 class Definition(NamedTuple):

@@ -13,7 +13,7 @@ from types import FrameType
 import psutil
 
 from lineage_gql.settings import Settings, variable
-from lineage_gql.sql.write import Unreadable
+from lineage_gql.sql.operations import Unreadable
 
 _TICK_SECONDS = 0.02
 

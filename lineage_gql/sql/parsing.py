@@ -1,13 +1,15 @@
-"""sqlglot's parser, kept from nesting that would crash its compiled build, and from names that it would misread."""
+"""Statements, expressions and conditions as sqlglot's trees, without the input that would crash or mislead it."""
 
 import re
 import unicodedata
 
 from sqlglot import Dialect, TokenType, exp
+from sqlglot.dialects import TSQL
 from sqlglot.tokenizer_core import Token
 
 from lineage_gql.errors import quoted
-from lineage_gql.sql.write import Unreadable
+from lineage_gql.sql.operations import Unreadable, selecting, target_and_columns
+from lineage_gql.sql.phrase import Phrase
 
 # The pure build stops well before this with a RecursionError. The compiled one goes on until the stack overflows.
 _MOST_LEVELS = 2000
@@ -30,3 +32,76 @@ def parse(tokens: list[Token], text: str, dialect: Dialect) -> list[exp.Expr]:
         if token.token_type is TokenType.VAR and (pasted := _PASTED.search(token.text)):
             raise Unreadable(f"{quoted(token.text, 60)} has a {unicodedata.name(pasted[0]).lower()}; type it again")
     return [statement for statement in dialect.parser().parse(tokens, text) if statement]
+
+
+_CATALOGS = ("information_schema", "pg_", "sys.", "svv_", "user_tab", "all_tab")
+
+
+def parse_statement(phrase: Phrase, dialect: Dialect, is_decided: bool) -> list[exp.Expr]:
+    """Parse a statement. With `is_decided`, a table decides whether it runs, so a row of VALUES has lineage too."""
+    first, *rest = tokens = phrase.tokens
+    if rest and first.token_type in dialect.tokenizer_class.COMMANDS:  # the parser expects the rest as one string
+        tokens = [
+            first,
+            Token(TokenType.STRING, phrase[1:].spelling, first.line, start=rest[0].start, end=rest[-1].end),
+        ]
+    statements = parse(tokens, phrase.text, dialect)
+    for statement in statements if is_decided else ():
+        rows = statement.expression if isinstance(statement, exp.Insert) else None
+        if isinstance(rows, exp.Values) and len(rows.expressions) == 1:
+            statement.set("expression", exp.select(*rows.expressions[0].expressions))
+    return statements
+
+
+def parse_value(phrase: Phrase, dialect: Dialect) -> exp.Expr:
+    """Parse an expression or a query as a query, and a write as itself."""
+    while phrase.word() == "(" and not phrase.bracketed()[1] and (phrase.is_query or phrase[1:].has(",")):
+        phrase = phrase.bracketed()[0]
+    if not phrase:
+        raise Unreadable("a value is missing")
+    first = phrase.tokens[0]
+    is_whole = phrase.word() in ("SELECT", "WITH", "FROM", "INSERT", "UPDATE", "DELETE", "MERGE")
+    is_whole |= phrase.word() == "(" and phrase.has("UNION", "INTERSECT", "EXCEPT")
+    select = [] if is_whole else [Token(TokenType.SELECT, "SELECT", first.line, start=first.start, end=first.start)]
+    tokens = phrase.tokens
+    if select and isinstance(dialect, TSQL):  # where `SELECT a = b` would name a column
+        tokens = [Token(TokenType.L_PAREN, "(", first.line), *tokens, Token(TokenType.R_PAREN, ")", first.line)]
+    return parse([*select, *tokens], phrase.text, dialect)[0]
+
+
+def single_value(query: exp.Expr) -> exp.Expr | None:
+    """Return the one expression of a SELECT that has no FROM."""
+    is_single = isinstance(query, exp.Select) and len(query.expressions) == 1 and not query.args.get("from_")
+    return query.expressions[0] if is_single else None
+
+
+def assigned_in_projections(phrase: Phrase, dialect: Dialect) -> tuple[list[str], exp.Expr] | None:
+    """Return the variables and the query of T-SQL's `SELECT @a = x`, or MySQL's `SELECT @a := x`."""
+    sign = "=" if isinstance(dialect, TSQL) else ":="
+    projections_end = phrase.find("FROM")
+    starts = [
+        index
+        for index, word in phrase[:projections_end].outside_brackets()
+        if word == "@" and phrase.word(index + 2) == sign
+    ]
+    if not starts or phrase.has("INSERT", "UPDATE", "DELETE", "MERGE"):
+        return None
+    if len(starts) != len(phrase[phrase.find("SELECT") : projections_end].items()):
+        raise Unreadable("a SELECT that sets variables among other columns is not followed")
+    names = [phrase[start:].name()[0][0] for start in starts]
+    for start in reversed(starts):
+        phrase = phrase[:start] + phrase[start + 3 :]
+    return names, parse_value(phrase, dialect)
+
+
+def returned_by(write: exp.Expr) -> exp.Expr:
+    """Return the query that a write's RETURNING amounts to."""
+    if not (returning := write.args.get("returning")):
+        raise Unreadable("what it returns is not followed")
+    return selecting(returning.expressions, [target_and_columns(write.this)[0]])
+
+
+def reads_only_catalog(query: exp.Expr) -> bool:
+    """Tell whether a condition only asks what the database has, as before a CREATE or DROP."""
+    names = [f"{table.db}.{table.name}".lower().lstrip(".") for table in query.find_all(exp.Table)]
+    return bool(names) and all(name.startswith(_CATALOGS) or "information_schema" in name for name in names)

@@ -1,10 +1,14 @@
-"""A run of tokens that can be searched and cut by its words."""
+"""A script cut into phrases: runs of tokens, one a statement, so that one that cannot be parsed spoils no other."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
+from itertools import groupby
 from typing import Self
 
-from sqlglot import TokenType
+from sqlglot import Dialect, Tokenizer, TokenType
+from sqlglot.dialects import TSQL, Hive, MySQL, Oracle
 from sqlglot.tokenizer_core import Token
 
 _STRINGS = {
@@ -109,3 +113,118 @@ class Phrase:
             end += 2  # a BigQuery project may have dashes
         spelled = "".join(token.text for token in self.tokens[:end]).removeprefix(":")
         return spelled.lower().split("."), self[end:]
+
+
+_GO = re.compile(r"^[ \t]*GO[ \t]*(?=\r?$)", re.IGNORECASE | re.MULTILINE)
+_SLASH = re.compile(r"^[ \t]*/[ \t]*(?=\r?$)", re.MULTILINE)
+_SQLPLUS_COMMAND = re.compile(
+    r"^(PROMPT|REM|SPOOL|WHENEVER|SHOW ERRORS|SET (SERVEROUTPUT|DEFINE|ECHO|FEEDBACK|VERIFY))\b(?![ \t]*[,=:]).*",
+    re.IGNORECASE | re.MULTILINE,
+)
+_NOTEBOOK_CELL = re.compile(r"^-- COMMAND -{10}", re.MULTILINE)
+_OTHER_CELL = re.compile(r"^-- MAGIC %(python|scala|r|run|sql)\b.*", re.MULTILINE)
+_DELIMITER = re.compile(r"^[ \t]*DELIMITER[ \t]+([^\w\s'\"]+)[ \t]*(?=\r?$)", re.IGNORECASE | re.MULTILINE)
+_QUOTE_OR_COMMENT = r"""('(?:[^'\\]|\\.)*+'?|"[^"]*"?|`[^`]*`?|--[^\n]*|#[^\n]*|/\*.*?(?:\*/|\Z))"""
+# mysqldump puts views, routines and triggers in comments that MySQL runs.
+_RUN_COMMENT = re.compile(r"/\*!50(?:001|003|013|017|020|106|117)((?:(?!/\*|\*/).)*+)\*/", re.DOTALL)
+_REFERENTIAL_ACTION = re.compile(r"ON (DELETE|UPDATE) (CASCADE|NO ACTION|SET NULL|SET DEFAULT)\b")
+
+_WRITES = {"INSERT", "UPDATE", "DELETE", "MERGE"}
+_CONTROL = {"BEGIN", "END", "IF", "ELSE", "WHILE", "GO", "PRINT", "RAISERROR", "THROW", "RETURN", "COMMIT", "ROLLBACK"}
+_JUMPS = {"BREAK", "CONTINUE", "GOTO"}
+_CURSOR_VERBS = {"OPEN", "FETCH", "CLOSE", "DEALLOCATE"}
+_OTHER_VERBS = {"SELECT", "SET", "CREATE", "ALTER", "DROP", "TRUNCATE", "DECLARE", "USE", "EXEC", "EXECUTE"}
+_VERBS = _WRITES | _CONTROL | _JUMPS | _CURSOR_VERBS | _OTHER_VERBS | {"BULK"}
+# After one of these, a verb is part of the same statement.
+_LEADS_ON = {"THEN", "UNION", "ALL", "EXCEPT", "INTERSECT", "FOR", "OR", "INNER", "LEFT", "GRANT", "DENY", ",", "ROWS"}
+
+
+def statements_in(text: str, dialect: Dialect, first_line: int = 1) -> Iterator[Phrase]:
+    """Yield what stands between semicolons. The words that open a block stay with its first statement."""
+    text = _with_semicolons(text, dialect)
+    tokens = _tokenizer_of_every_word(dialect.tokenizer_class)(dialect).tokenize(text)
+    for token in tokens:
+        token.line += first_line - 1
+    for is_semicolon, group in groupby(tokens, lambda token: token.token_type is TokenType.SEMICOLON):
+        if not is_semicolon:
+            phrase = Phrase.of(text, list(group))
+            yield from _tsql_statements(phrase) if isinstance(dialect, TSQL) else [_without_no_data(phrase)]
+
+
+@cache
+def _tokenizer_of_every_word(tokenizer: type[Tokenizer]) -> type[Tokenizer]:
+    """Return a tokenizer that does not take all from a word such as LOOP to the next semicolon as one string."""
+    return type("EveryWord", (tokenizer,), {"COMMANDS": set()})
+
+
+def _with_semicolons(text: str, dialect: Dialect) -> str:
+    """Put a semicolon wherever a client ends a statement in its own way. Lines keep their numbers."""
+    if isinstance(dialect, Oracle):
+        text = _SLASH.sub(";", _SQLPLUS_COMMAND.sub("", text))
+    if isinstance(dialect, Hive):  # a Databricks notebook hides some cells in comments, and each gets a warning
+        text = _OTHER_CELL.sub(r";MAGIC_\1;", _NOTEBOOK_CELL.sub(";", text))
+    if isinstance(dialect, MySQL):
+        text = _RUN_COMMENT.sub(r" \1 ", text)
+    first, *others = _DELIMITER.split(_GO.sub(";GO;", text))
+    sections = [first]
+    for delimiter, section in zip(others[::2], others[1::2], strict=True):
+        ends = re.compile(f"{re.escape(delimiter)}|{_QUOTE_OR_COMMENT}", re.DOTALL)
+        sections.append(ends.sub(lambda found: found[1] or ";", section))
+    return ";".join(sections)
+
+
+def _without_no_data(phrase: Phrase) -> Phrase:
+    """Cut what pg_dump ends every materialized view with, since sqlglot stumbles on it."""
+    return phrase[:-3] if phrase.words[-3:] == ["WITH", "NO", "DATA"] else phrase
+
+
+def _tsql_statements(phrase: Phrase) -> Iterator[Phrase]:
+    """Split T-SQL, which needs no semicolons."""
+    starts = list(_starts(phrase.words))
+    for start, end in zip(starts, [*starts[1:], len(phrase)], strict=True):
+        yield phrase[start:end]
+
+
+def _starts(words: Sequence[str]) -> Iterator[int]:
+    """Yield each verb outside brackets and CASE, unless the statement before awaits it, as INSERT does SELECT."""
+    depth, head, awaited = 0, "", set[str]()
+    for index, word in enumerate(words):
+        before, after = words[index - 1] if index else "", words[index + 1 : index + 4]
+        is_cte = word == "WITH" and "(" not in after[:1] and "(" in after and head in {"PROCEDURE", *_CONTROL}
+        is_verb = word in _VERBS and before not in _LEADS_ON and not (word == "IF" and _is_if_exists(after))
+        is_verb &= not (word == "EXECUTE" and before == "WITH")
+        is_label = ":" in after[:1]
+        is_verb &= not _is_in_foreign_key(words, index)
+        if not depth and word in awaited:
+            awaited = _awaited_after(word)
+        elif not index or (not depth and (is_verb or is_cte or is_label)):
+            yield index
+            head, awaited = word, _awaited_after(word)
+        elif word in ("PROC", "PROCEDURE", "FUNCTION"):
+            head, awaited = "PROCEDURE", set()
+        elif word == "AS" and not depth and head in ("CREATE", "ALTER"):
+            awaited = {"SELECT"}
+        elif word == "UPDATE" and before == "THEN":
+            awaited = {"SET"}
+        depth += (word in ("(", "CASE")) - (depth > 0 and word in (")", "END"))
+
+
+def _awaited_after(verb: str) -> set[str]:
+    return {
+        "WITH": {"SELECT", *_WRITES},
+        "INSERT": {"SELECT", "VALUES", "EXEC", "EXECUTE"},
+        "UPDATE": {"SET"},
+        "BULK": {"INSERT"},
+        "ALTER": {"ADD", "ALTER", "DROP", "SET"},
+    }.get(verb, set())
+
+
+def _is_in_foreign_key(words: Sequence[str], index: int) -> bool:
+    """Tell whether a verb is part of ON DELETE CASCADE, ON UPDATE SET NULL or the like."""
+    start = index - 1 - (words[index] == "SET")
+    return bool(_REFERENTIAL_ACTION.match(" ".join(words[max(start, 0) : index + 3])))
+
+
+def _is_if_exists(after: Sequence[str]) -> bool:
+    """Tell DROP TABLE IF EXISTS t from the statement IF EXISTS (SELECT ...)."""
+    return "EXISTS" in after[:2] and "(" not in after[: after.index("EXISTS") + 2]

@@ -11,29 +11,21 @@ from sqlglot.errors import SqlglotError
 from lineage_gql.model.names import TableName
 from lineage_gql.secrets import mask
 from lineage_gql.sql.limits import PastLimit, StatementLimit
+from lineage_gql.sql.operations import Effect, Unreadable, Write, target_and_columns
+from lineage_gql.sql.parsing import assigned_in_projections, parse_statement, parse_value, returned_by, single_value
 from lineage_gql.sql.phrase import Phrase
 from lineage_gql.sql.procedural import steps
 from lineage_gql.sql.procedural.blocks import Blocks
 from lineage_gql.sql.procedural.evaluation import Evaluator
-from lineage_gql.sql.procedural.fragments import (
-    assigned_in_projections,
-    parse_statement,
-    parse_value,
-    returned_by,
-    single_value,
-)
-from lineage_gql.sql.procedural.frames import Frame, Frames
 from lineage_gql.sql.procedural.routines import Routine
-from lineage_gql.sql.procedural.row_counts import may_ask_row_count
 from lineage_gql.sql.procedural.steps import Nesting
-from lineage_gql.sql.procedural.variables import Holder, Variables
-from lineage_gql.sql.recorder import Recorder
+from lineage_gql.sql.procedural.variables import Holder, Variables, may_ask_row_count
+from lineage_gql.sql.recorder import Frame, Frames, Recorder
 from lineage_gql.sql.salvage import write_in_words
 from lineage_gql.sql.statements.forms import writes_by_form
 from lineage_gql.sql.statements.kinds import writes_of
-from lineage_gql.sql.statements.session import after_search_path, after_use
+from lineage_gql.sql.statements.names import after_search_path, after_use
 from lineage_gql.sql.templates import Templates
-from lineage_gql.sql.write import Effect, Unreadable, Write, target_and_columns
 
 _MOST_PASSES = 4  # of a loop whose variables carry values into its next turn
 

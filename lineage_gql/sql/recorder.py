@@ -1,7 +1,8 @@
-"""The writes and warnings of a script so far, and the place that is being read."""
+"""The operations and warnings of a script so far, and the place that is being read."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from itertools import count
 
 from sqlglot import Dialect, exp
@@ -9,12 +10,11 @@ from sqlglot.dialects import TSQL
 
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.dialects import cause_of
-from lineage_gql.sql.procedural.calls import Call, fault_in, writes_of_call, writes_of_functions
-from lineage_gql.sql.procedural.frames import Frames
-from lineage_gql.sql.procedural.routines import Routines
+from lineage_gql.sql.operations import Effect, Statement, Unreadable, Write, narrowed
+from lineage_gql.sql.procedural.routines import Call, Routine, Routines, fault_in, writes_of_call, writes_of_functions
+from lineage_gql.sql.procedural.steps import Exit, Nesting
 from lineage_gql.sql.procedural.variables import VALUE, Holder
 from lineage_gql.sql.templates import Templates
-from lineage_gql.sql.write import Effect, Statement, Unreadable, Write, narrowed
 
 
 class Recorder:
@@ -114,3 +114,70 @@ class Recorder:
             yield
         except Exception as error:  # sqlglot raises more than its own errors on odd SQL
             self.give_up(self.place, self.label, error)
+
+
+@dataclass(eq=False)
+class Frame:
+    """A block, branch, loop or routine that is being read."""
+
+    nesting: Nesting
+    first_step: int = 0
+    routine: Routine | None = None
+    label: str | None = None
+    condition: Holder | None = None  # of all that decides whether the rest of it runs
+    assigned: set[str] = field(default_factory=set)
+    may_be_left: bool = False  # by a RETURN or the like that has been read
+
+
+class Frames:
+    """A stack whose first frame is the script itself."""
+
+    def __init__(self) -> None:
+        self._open = [Frame(Nesting.BLOCK)]
+
+    def __iter__(self) -> Iterator[Frame]:
+        return iter(self._open)
+
+    def push(self, frame: Frame) -> None:
+        self._open.append(frame)
+
+    def pop(self) -> None:
+        self._open.pop()
+
+    @property
+    def innermost(self) -> Frame:
+        return self._open[-1]
+
+    @property
+    def routine(self) -> Routine | None:
+        return next((frame.routine for frame in reversed(self._open) if frame.routine), None)
+
+    @property
+    def is_at_top(self) -> bool:
+        return len(self._open) == 1
+
+    @property
+    def is_in_loop(self) -> bool:
+        return any(frame.nesting is Nesting.LOOP for frame in self._open)
+
+    @property
+    def is_in_branch(self) -> bool:
+        return any(frame.nesting in (Nesting.BRANCH, Nesting.LOOP) for frame in self._open)
+
+    @property
+    def may_be_left(self) -> bool:
+        return any(frame.may_be_left for frame in self._open)
+
+    def conditions(self) -> list[exp.Expr]:
+        """Return the values that decide whether the statement at hand runs."""
+        return [frame.condition.value() for frame in self._open if frame.condition]
+
+    def left_by(self, step: Exit, may_end_script: bool) -> list[Frame]:
+        """Return the frames that an exit leaves, innermost first. One whose label is not known leaves all it can."""
+        left = []
+        for frame in reversed(self._open if may_end_script else self._open[1:]):
+            left.append(frame)
+            is_meant = frame.label == step.label if step.label else step.is_of_loop and frame.nesting is Nesting.LOOP
+            if is_meant or frame.routine:
+                break
+        return left

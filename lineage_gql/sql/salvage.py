@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from sqlglot import Dialect, exp
 
+from lineage_gql.sql.operations import Effect, Write
 from lineage_gql.sql.phrase import Phrase
 from lineage_gql.sql.statements.outline import NAME, Outline
 from lineage_gql.sql.syntax import is_marked_temporary, table_name
-from lineage_gql.sql.write import Effect, Write
 
 _TARGET = re.compile(
     r"(?:^CREATE (?P<options>(?:\w+ ){0,5}?)(?P<kind>TABLE|VIEW) (?P<may_exist>IF NOT EXISTS )?"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from sqlglot import exp
 
-from lineage_gql.sql.write import Unreadable, Write
+from lineage_gql.sql.operations import Unreadable, Write
 
 MOST_RENDERINGS = 16
 

@@ -10,11 +10,11 @@ from lineage_gql.model.names import TableName
 from lineage_gql.sql.catalog import Catalog, Definition
 from lineage_gql.sql.feeds import Feed, Feeds, add_feeds, through
 from lineage_gql.sql.locations import part_meant
+from lineage_gql.sql.operations import Effect, Statement, Write
 from lineage_gql.sql.procedural.variables import prefer_columns
 from lineage_gql.sql.query.analysis import QueryLineage, analyse, mappings_by_table
 from lineage_gql.sql.query.relation import ColumnsOf
 from lineage_gql.sql.syntax import table_name
-from lineage_gql.sql.write import Effect, Statement, Write
 
 
 class Tracker:

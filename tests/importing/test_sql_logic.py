@@ -10,7 +10,7 @@ from sqlglot.errors import SqlglotError
 
 from lineage_gql.sql.fingerprint.digest import VERSION, KnownTable, fingerprint
 from lineage_gql.sql.fingerprint.relation import digest_of
-from lineage_gql.sql.write import Unreadable
+from lineage_gql.sql.operations import Unreadable
 from tests.support.logic import changes, logic_of
 
 

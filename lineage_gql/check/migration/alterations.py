@@ -9,9 +9,9 @@ from lineage_gql.check.migration import operations
 from lineage_gql.check.migration.operations import Operation
 from lineage_gql.check.migration.wording import IF_EXISTS, Forms, Wording, harmless
 from lineage_gql.model.names import TableName
+from lineage_gql.sql.operations import Unreadable
 from lineage_gql.sql.phrase import Phrase
 from lineage_gql.sql.statements.outline import NAME
-from lineage_gql.sql.write import Unreadable
 
 # What a table may list among its columns.
 NO_COLUMN = (

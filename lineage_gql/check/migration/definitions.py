@@ -10,13 +10,12 @@ from lineage_gql.check.migration.alterations import NO_COLUMN, listed, type_in
 from lineage_gql.check.migration.operations import Operation
 from lineage_gql.check.migration.wording import Wording, harmless
 from lineage_gql.model.names import TableName
+from lineage_gql.sql.operations import Unreadable, target_and_columns, under
+from lineage_gql.sql.parsing import parse_statement
 from lineage_gql.sql.phrase import Phrase
-from lineage_gql.sql.procedural.fragments import parse_statement
+from lineage_gql.sql.statements.names import with_named_sources, with_plain_names
 from lineage_gql.sql.statements.outline import NAME
-from lineage_gql.sql.statements.restating import with_named_sources
-from lineage_gql.sql.statements.session import with_plain_names
 from lineage_gql.sql.syntax import is_marked_temporary
-from lineage_gql.sql.write import Unreadable, target_and_columns, under
 
 _MODEL = re.compile(rf"\b(?:LIKE|PARTITION OF|INHERITS) ?\(? ?({NAME})", re.IGNORECASE)
 _CLONED = re.compile(rf" ?(?:\w+ )?(?:CLONE|COPY(?! GRANTS)) ({NAME})(?: COPY GRANTS)?", re.IGNORECASE)

@@ -17,15 +17,15 @@ from lineage_gql.secrets import mask
 from lineage_gql.settings import Settings
 from lineage_gql.sql.dialects import cause_of, dialect_named
 from lineage_gql.sql.limits import StatementLimit
+from lineage_gql.sql.operations import Unreadable
+from lineage_gql.sql.parsing import parse_statement, parse_value, single_value
 from lineage_gql.sql.phrase import Phrase
 from lineage_gql.sql.procedural import steps
 from lineage_gql.sql.procedural.blocks import Blocks
-from lineage_gql.sql.procedural.fragments import parse_statement, parse_value, single_value
 from lineage_gql.sql.procedural.variables import Variable, Variables
 from lineage_gql.sql.reader import Source
-from lineage_gql.sql.statements.session import after_search_path, after_use
+from lineage_gql.sql.statements.names import after_search_path, after_use
 from lineage_gql.sql.templates import Templates
-from lineage_gql.sql.write import Unreadable
 
 _HARMLESS_CALL = re.compile(
     r"dbms_(output|stats|application_info)|raise_application_error|pg_\w+|set_config|(set|next|curr)val"

@@ -9,8 +9,8 @@ from lineage_gql.check.migration import alterations, definitions, operations
 from lineage_gql.check.migration.operations import Container, Operation
 from lineage_gql.check.migration.wording import IF_EXISTS, Forms, Wording, harmless
 from lineage_gql.model.names import TableName
+from lineage_gql.sql.operations import Unreadable
 from lineage_gql.sql.statements.outline import NAME, STRING
-from lineage_gql.sql.write import Unreadable
 
 _MODIFIER = (
     r"(?:OR REPLACE|OR ALTER|GLOBAL|LOCAL|TEMP|TEMPORARY|VOLATILE|TRANSIENT|UNLOGGED|SECURE|RECURSIVE|MATERIALIZED"

@@ -10,11 +10,11 @@ from sqlglot.dialects import Postgres
 
 from lineage_gql.check.migration.operations import Operation
 from lineage_gql.model.names import TableName
+from lineage_gql.sql.operations import Unreadable
 from lineage_gql.sql.phrase import Phrase
 from lineage_gql.sql.statements.outline import Outline
 from lineage_gql.sql.syntax import table_name
 from lineage_gql.sql.templates import Templates
-from lineage_gql.sql.write import Unreadable
 
 IF_EXISTS = r"(?:IF (?:NOT )?EXISTS )?"
 

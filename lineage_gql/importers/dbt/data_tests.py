@@ -9,8 +9,8 @@ from lineage_gql.importers.dbt.tables import Tables
 from lineage_gql.model.entities import DataTest
 from lineage_gql.model.kinds import Binding, DataTestKind
 from lineage_gql.model.names import TableName
+from lineage_gql.sql.operations import Unreadable
 from lineage_gql.sql.query.analysis import mappings_by_table
-from lineage_gql.sql.write import Unreadable
 
 _FAIL_WITHOUT_COLUMN = (Binding.NAMED, Binding.FIXED_STAR)
 

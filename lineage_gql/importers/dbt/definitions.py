@@ -11,8 +11,8 @@ from lineage_gql.model.names import TableName
 from lineage_gql.sql.comparison import ColumnDefinition
 from lineage_gql.sql.dialects import cause_of
 from lineage_gql.sql.fingerprint.digest import KnownTable, Logic, fingerprint
+from lineage_gql.sql.operations import Unreadable
 from lineage_gql.sql.query.relation import is_made_up
-from lineage_gql.sql.write import Unreadable
 
 Listed = Callable[[Entry], Sequence[Column]]  # the columns that a catalog, or the stored graph, gives an entry
 

@@ -11,7 +11,7 @@ from lineage_gql.importers.dbt.artifacts import Entry, Free, strings_in
 from lineage_gql.importers.dbt.tables import Tables
 from lineage_gql.model.entities import ANY_COLUMN
 from lineage_gql.model.names import TableName
-from lineage_gql.sql.write import Unreadable
+from lineage_gql.sql.operations import Unreadable
 
 _BUILT_IN = {"unique", "not_null", "accepted_values", "relationships"}
 # The tests of dbt_utils that name no column but those in the arguments below.

@@ -11,9 +11,9 @@ from lineage_gql.importers.dbt.tables import Tables
 from lineage_gql.model.entities import Column, ColumnMapping
 from lineage_gql.model.kinds import Binding
 from lineage_gql.model.names import TableName
+from lineage_gql.sql.operations import Unreadable
 from lineage_gql.sql.query.analysis import mappings_by_table
 from lineage_gql.sql.query.findings import Failure
-from lineage_gql.sql.write import Unreadable
 
 _MOST_NAMED = 5
 _FILE = re.compile(r"/|\.(csv|tsv|json|jsonl|parquet|gz)$")  # DuckDB and Spark read a path as they do a table

@@ -11,9 +11,9 @@ from lineage_gql.model.entities import Column
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.dialects import cause_of
 from lineage_gql.sql.limits import PastLimit, StatementLimit
+from lineage_gql.sql.operations import Unreadable
 from lineage_gql.sql.parsing import parse
 from lineage_gql.sql.query.analysis import QueryLineage, analyse
-from lineage_gql.sql.write import Unreadable
 
 T = TypeVar("T")
 StoredColumns = Mapping[TableName, Sequence[str]]  # what the graph already holds

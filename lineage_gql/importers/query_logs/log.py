@@ -1,4 +1,4 @@
-"""A log of queries as batches. Each shape of query is analysed once."""
+"""A log of queries as batches. Each shape of query, its text without the values, is analysed once."""
 
 import re
 from collections import Counter, defaultdict
@@ -6,9 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+import re2
+
 from lineage_gql.errors import BadInput
 from lineage_gql.importers.extracted import Extracted
-from lineage_gql.importers.query_logs.shapes import names_after_from, shape_of, temporary_tables_made_by
 from lineage_gql.importers.sql.script import Script
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, QueryShape, ResourceRef, TableRead
 from lineage_gql.model.entities import ANY_COLUMN
@@ -131,3 +132,52 @@ def _by_shape(queries: Iterable[LoggedQuery]) -> list[_Alike]:
             groups[key] = _Alike(source)
         groups[key].executions.append(Execution(digest, person, query.at, query.calls or 1))
     return list(groups.values())
+
+
+_SPACES = r"[[:space:]\pZ]*"
+# These make a string a name, a path or code, or make it unsure where a string ends.
+_SIGNS_OF_DOUBT = (
+    r"""\\|//|#|'''|\"\"\"|\$[a-z_]*\$|/\*!""",
+    r"\b(?:pivot|unpivot|exec|execute|call|copy|unload|declare|stage|location|procedure|function|identifier)\b",
+    rf"\b(?:columns|openquery|dblink|query|query_table|table|read_[\w\pL\pN]+){_SPACES}\(",
+    rf"(?:^|;){_SPACES}set\b",
+)
+_KEEPS_TEXT = re2.compile("|".join(_SIGNS_OF_DOUBT).encode())  # which finds nothing ten times as fast as `re` does
+_STRING = r"'(?:[^']|'')*+'"
+_NUMBER = r"\d++(?:\.\d*+)?(?:e[-+]?\d++)?"
+_VALUE = rf"(?:{_STRING}|-?{_NUMBER}|\$\d++|null)"
+_PIECE = re.compile(
+    rf"""(?=[-/"`\[,'\d]|\b[abfijo])  # how the pieces begin, which spares trying each of them at every character
+    (?:(?P<comment>--[^\n]*+|/\*.*?(?:\*/|\Z))
+    |(?P<list>\bin\s*+\(\s*+{_VALUE}(?:\s*+,\s*+{_VALUE})*+\s*+\))
+    |(?P<kept>"[^"]*+"|`[^`]*+`|\[[^][]*+\]
+        |\b(?:from|join|into|as)\s*+{_STRING}
+        |(?:\bby\s|\bon\s*+\(|,)\s*+\d{{1,3}}\b(?!\.))
+    |{_STRING}|(?<![\w$.-]){_NUMBER}\b)""",
+    re.VERBOSE | re.DOTALL,
+)
+_IN_PLACE_OF = {"comment": " ", "list": "in (?)", None: "?"}
+_NAME = r"""(?:[\w$]++|"[^"]++"|`[^`]++`|\[[^]]++\])"""
+_AFTER_FROM = re.compile(rf"(?:\bfrom|\bjoin|\bcopy)\s++({_NAME}(?:\.{_NAME}){{0,2}})")
+_TEMPORARY = re.compile(
+    r"""\b(?:temp|temporary|volatile)\s+(?:(?:table|view)\s+)?(?:if\s+not\s+exists\s+)?(?:[\w"`]+\.)*+["`]?(\w+)|\#(\w+)"""
+)
+
+
+def shape_of(text: str) -> str:
+    """Blank a query's values and comments. A small number that may be a position, as in GROUP BY 1, stays."""
+    lower = text.lower()
+    if _KEEPS_TEXT.search(lower.encode(errors="replace")):
+        return text
+    return " ".join(_PIECE.sub(lambda piece: _IN_PLACE_OF.get(piece.lastgroup, piece[0]), lower).split())
+
+
+def temporary_tables_made_by(shape: str) -> set[str]:
+    lower = shape.lower()
+    may_make_any = "temp" in lower or "volatile" in lower or "#" in lower
+    return {made or hashed for made, hashed in _TEMPORARY.findall(lower)} if may_make_any else set()
+
+
+def names_after_from(text: str) -> list[str]:
+    """Return the dotted names after FROM, JOIN and COPY, which is all that can be told of SQL that was not analysed."""
+    return list(dict.fromkeys(re.sub(r'["`\[\]]', "", name) for name in _AFTER_FROM.findall(text.lower())))

@@ -23,11 +23,11 @@ from lineage_gql.sql.dialects import dialect_named
 from lineage_gql.sql.feeds import Feed, Feeds
 from lineage_gql.sql.limits import PastLimit, StatementLimit
 from lineage_gql.sql.locations import LOCAL, Location, is_place
+from lineage_gql.sql.operations import Effect, Statement, Unreadable
 from lineage_gql.sql.reader import Reader, Source
 from lineage_gql.sql.salvage import without_columns
 from lineage_gql.sql.syntax import table_name
 from lineage_gql.sql.tracker import Tracker
-from lineage_gql.sql.write import Effect, Statement, Unreadable
 
 
 class Script:

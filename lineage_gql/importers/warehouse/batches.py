@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from lineage_gql.importers.extracted import Extracted
-from lineage_gql.importers.query_logs.shapes import names_after_from
+from lineage_gql.importers.query_logs.log import names_after_from
 from lineage_gql.importers.sql.script import Script
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.entities import Column, ColumnMapping

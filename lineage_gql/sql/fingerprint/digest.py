@@ -18,8 +18,8 @@ from lineage_gql.sql.fingerprint.relation import Column, Entry, Relation, Trunk,
 from lineage_gql.sql.fingerprint.scope import Context, Ctes, Scope, Source
 from lineage_gql.sql.fingerprint.selects import read_clauses, read_select
 from lineage_gql.sql.fingerprint.sources import column_names, pivoted, read_sources
+from lineage_gql.sql.operations import Unreadable
 from lineage_gql.sql.query.dialect_rules import Habits
-from lineage_gql.sql.write import Unreadable
 
 VERSION = 1  # goes up whenever a query's digests change, since they are stored
 _OF_SET_OPERATION = ("with_", "this", "expression", "distinct", "by_name", "side", "kind", "on")

@@ -9,8 +9,8 @@ from sqlglot import exp
 
 from lineage_gql.sql.fingerprint.relation import Value, digest_of, one_of
 from lineage_gql.sql.fingerprint.scope import Precedence, Scope
+from lineage_gql.sql.operations import Unreadable
 from lineage_gql.sql.syntax import depends_on_order, is_indirect_name, makes_rows
-from lineage_gql.sql.write import Unreadable
 
 _Parts = list[str | exp.Expr]
 

@@ -22,8 +22,8 @@ from lineage_gql.sql.fingerprint.relation import (
     digest_of,
     one_of,
 )
+from lineage_gql.sql.operations import Unreadable
 from lineage_gql.sql.query.dialect_rules import Habits
-from lineage_gql.sql.write import Unreadable
 
 Ctes = Mapping[str, Callable[[], Relation | None]]  # None where the name means a table after all
 

@@ -10,8 +10,8 @@ from lineage_gql.sql.fingerprint.expressions import digest_of_arguments, value_o
 from lineage_gql.sql.fingerprint.relation import Column, Entry, Relation, Unlisted, Value, as_set, digest_of, one_of
 from lineage_gql.sql.fingerprint.scope import Precedence, Scope, Source
 from lineage_gql.sql.fingerprint.sources import read_sources
+from lineage_gql.sql.operations import Unreadable
 from lineage_gql.sql.syntax import is_star
-from lineage_gql.sql.write import Unreadable
 
 _BEFORE_WINDOWS = ("joins", "laterals", "where", "group", "having")
 _CLAUSES = (

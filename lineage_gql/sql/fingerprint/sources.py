@@ -9,8 +9,8 @@ from sqlglot import exp
 from lineage_gql.sql.fingerprint.expressions import digest_of_arguments, value_of
 from lineage_gql.sql.fingerprint.relation import Column, Entry, Relation, Unlisted, Value, digest_of, one_of
 from lineage_gql.sql.fingerprint.scope import Scope, Source
+from lineage_gql.sql.operations import Unreadable
 from lineage_gql.sql.syntax import table_name
-from lineage_gql.sql.write import Unreadable
 
 _READ_APART = ("alias", "joins", "laterals", "pivots")
 _TABLE_NAME = ("this", "db", "catalog")

@@ -9,7 +9,7 @@ from sqlglot.dialects import TSQL, Hive, Oracle, Postgres, Snowflake
 from sqlglot.errors import TokenError
 
 from lineage_gql.sql.dialects import cause_of
-from lineage_gql.sql.phrase import Phrase
+from lineage_gql.sql.phrase import Phrase, statements_in
 from lineage_gql.sql.procedural.assignments import SimpleStatements
 from lineage_gql.sql.procedural.headers import Header, header_of, language_in
 from lineage_gql.sql.procedural.steps import (
@@ -24,7 +24,6 @@ from lineage_gql.sql.procedural.steps import (
     Step,
     exit_when,
 )
-from lineage_gql.sql.splitting import statements_in
 
 _SQL_LANGUAGES = (None, "sql", "plpgsql")
 _OF_TRANSACTIONS = {

@@ -5,15 +5,13 @@ from collections.abc import Sequence
 from sqlglot import Dialect, exp
 from sqlglot.dialects import TSQL, BigQuery
 
+from lineage_gql.sql.parsing import parse_value, reads_only_catalog
 from lineage_gql.sql.phrase import Phrase
-from lineage_gql.sql.procedural.fragments import parse_value, reads_only_catalog
 from lineage_gql.sql.procedural.routines import Routine, name_of_call
-from lineage_gql.sql.procedural.row_counts import ROW_COUNT, name_row_counts
 from lineage_gql.sql.procedural.steps import Exit
-from lineage_gql.sql.procedural.variables import VALUE, Holder, Variable, Variables
+from lineage_gql.sql.procedural.variables import ROW_COUNT, VALUE, Holder, Variable, Variables, name_row_counts
 from lineage_gql.sql.recorder import Recorder
-from lineage_gql.sql.statements.restating import with_named_sources
-from lineage_gql.sql.statements.session import with_plain_names
+from lineage_gql.sql.statements.names import with_named_sources, with_plain_names
 from lineage_gql.sql.syntax import is_users_function
 from lineage_gql.sql.templates import Templates
 

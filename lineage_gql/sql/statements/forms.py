@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Sequence
 from sqlglot import Dialect
 from sqlglot.tokenizer_core import Token
 
+from lineage_gql.sql.operations import Write
 from lineage_gql.sql.statements import objects, transfers
 from lineage_gql.sql.statements.outline import NAME, PLACES, STRING, Outline
-from lineage_gql.sql.write import Write
 
 _IF = r"(?:IF (?:NOT )?EXISTS )?"
 _MODIFIER = r"(?:OR REPLACE|OR ALTER|OR REFRESH|EXTERNAL|FOREIGN|GLOBAL|READABLE|SECURE|STREAMING|TEMP|TEMPORARY|WEB)"

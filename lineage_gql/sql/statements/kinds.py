@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from lineage_gql.sql.statements import inserts, updates
+from lineage_gql.sql.operations import Effect, Unreadable, Write, all_of, selecting, target_and_columns, under
+from lineage_gql.sql.statements import dml
 from lineage_gql.sql.syntax import is_marked_temporary
-from lineage_gql.sql.write import Effect, Unreadable, Write, all_of, selecting, target_and_columns, under
 
 _NO_LINEAGE = (
     exp.Drop,
@@ -39,13 +39,13 @@ def writes_of(statement: exp.Expr) -> Iterator[Write]:
     elif isinstance(statement, exp.Alter):
         yield from _alter(statement)
     elif isinstance(statement, exp.Insert):
-        yield from inserts.single(statement)
+        yield from dml.insert_into(statement)
     elif isinstance(statement, exp.MultitableInserts):
-        yield from inserts.multiple(statement)
+        yield from dml.multiple_inserts(statement)
     elif isinstance(statement, exp.Merge):
-        yield from updates.merge(statement)
+        yield from dml.merge(statement)
     elif isinstance(statement, exp.Update | exp.Delete):
-        yield from updates.update(statement)
+        yield from dml.update(statement)
     elif isinstance(statement, exp.Query):
         yield from _select_into(statement)
     elif isinstance(statement, exp.Cache):
@@ -79,7 +79,7 @@ def _writes_inside_with(statement: exp.Expr) -> Iterator[Write]:
             cte.set("this", selecting(returning.expressions, [target_and_columns(change.this)[0]]))
         else:
             conditions = [change.args.get("on"), change.args.get("where")]
-            cte.set("this", selecting(returning.expressions, updates.tables_of(change), conditions))
+            cte.set("this", selecting(returning.expressions, dml.tables_of(change), conditions))
 
 
 def _create(create: exp.Create) -> Iterator[Write]:

@@ -7,11 +7,10 @@ from sqlglot import Dialect, TokenType, exp
 from sqlglot.tokenizer_core import Token
 
 from lineage_gql.sql.locations import place
+from lineage_gql.sql.operations import Unreadable, Write
 from lineage_gql.sql.parsing import parse
 from lineage_gql.sql.statements.kinds import writes_of
-from lineage_gql.sql.statements.restating import with_named_sources
-from lineage_gql.sql.statements.session import with_plain_names
-from lineage_gql.sql.write import Unreadable, Write
+from lineage_gql.sql.statements.names import with_named_sources, with_plain_names
 
 _PART = r'(?:"[^"]*"|`[^`]*`|\[[^\]]*\]|[\w$#*-]+)'
 NAME = rf"(?:(?i:IDENTIFIER) ?\([^()]*\)|{_PART}(?:\.+{_PART})*(?![\w$#*.-]))"

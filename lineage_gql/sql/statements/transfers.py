@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from sqlglot import exp
 from sqlglot.dialects import Hive
 
+from lineage_gql.sql.operations import Effect, Unreadable, Write, all_of, selecting
 from lineage_gql.sql.statements.outline import NAME, PLACES, STRING, Outline, split_brackets
-from lineage_gql.sql.write import Effect, Unreadable, Write, all_of, selecting
 
 _CLIENT = re.compile(r" ?(FROM|TO) P?STD(IN|OUT)\b", re.IGNORECASE)
 _FROM_PLACES = re.compile(rf"\bFROM (?:LOCAL )?({PLACES})", re.IGNORECASE)
