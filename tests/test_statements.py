@@ -158,7 +158,7 @@ async def test_the_writer_waits_for_the_callers_it_has_just_answered_but_not_for
 async def test_the_chunks_of_a_large_load_look_up_their_resource_once(database, statements, monkeypatch):
     monkeypatch.setattr(nodes, "_NODES_AT_ONCE", 2)
     async with database.repository(await database.keys.account()) as repository:
-        written = await repository.write([Batch("api", [NodeWrite(asset(name)) for name in "abcdefg"])], echo=True)
+        written = await repository.write([Batch("api", [NodeWrite(asset(name)) for name in "abcdefg"])], returning=True)
         statements.clear()
         loaded = await repository.nodes.load(node.key for node in written.nodes)
     assert sorted(loaded.values()) == sorted(written.nodes)

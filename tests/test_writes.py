@@ -134,7 +134,7 @@ async def test_an_edge_written_while_its_end_is_deleted_never_dangles(database, 
     async with type(database)(database.settings, database.clock) as other:
         for _ in range(20):
             async with other.repository(account) as repository:
-                [end] = (await repository.write([Batch("api", [NodeWrite(asset("B"))])], echo=True)).nodes
+                [end] = (await repository.write([Batch("api", [NodeWrite(asset("B"))])], returning=True)).nodes
                 _, deleted = await asyncio.gather(
                     write(database, edges=[EdgeWrite(asset("A"), asset("B"))]), repository.delete_node(end.mcon)
                 )

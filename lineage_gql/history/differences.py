@@ -9,7 +9,8 @@ from lineage_gql.history.timeline import Difference, Turn
 from lineage_gql.importers.dbt.records import Record, read_record, settings_of
 from lineage_gql.model.details import columns_in, owners_in
 from lineage_gql.model.entities import ANY_COLUMN, ColumnMapping
-from lineage_gql.model.kinds import FactKind, LineageChangeKind
+from lineage_gql.model.facts import FactKind
+from lineage_gql.model.kinds import LineageChangeKind
 from lineage_gql.model.kinds import LineageChangeKind as Kind
 from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.rows import (

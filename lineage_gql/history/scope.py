@@ -13,7 +13,7 @@ from lineage_gql.model.entities import Node
 from lineage_gql.model.history import Span
 from lineage_gql.model.kinds import Direction, EdgeType, LineageChangeKind
 from lineage_gql.repository import Repository
-from lineage_gql.repository.reading.blocked import cut_warnings
+from lineage_gql.repository.reading.blocked import blocked_warnings
 
 
 class Step(NamedTuple):
@@ -70,7 +70,7 @@ async def scope_of(repository: Repository, span: Span, root: Node, direction: Di
     live = (await past.walks.follow([root], heading)).depths
     neighbours = _neighbours(ends for ends in heading.followed.ends() if ends[1] in live)
     steps = {root.key: Step(0, None)}
-    cuts = await cut_warnings(repository.view, repository.nodes, live, direction)
+    cuts = await blocked_warnings(repository.view, repository.nodes, live, direction)
     if column is None:
         _spread(steps, [root.key], neighbours)
         return Scope(root, direction, steps, {}, (), cuts)

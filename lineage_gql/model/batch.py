@@ -214,7 +214,7 @@ class QueryShape(NamedTuple):
                 raise BadInput("calls must be a count, and at must lie in the years 1 to 9999", "executions")
 
 
-class Cut(NamedTuple):
+class BlockedEnd(NamedTuple):
     """What is left of an edge that a rule kept out: one of its ends, which must say so."""
 
     ref: NodeRef
@@ -277,7 +277,7 @@ class Batch:
     scope: ResourceRef | None = None  # the resource whose label is the second part of the producer's name
     dropped: Sequence[NodeRef] = ()  # relations that lose the inputs which the producer gave them before
     runs: Sequence[RunWrite] = ()
-    cuts: Sequence[Cut] = ()
+    blocked_ends: Sequence[BlockedEnd] = ()
     queries: Sequence[QueryShape] = ()
 
     @property
@@ -306,8 +306,8 @@ class Batch:
         for edge in self.edges:
             yield edge.source
             yield edge.destination
-        for cut in self.cuts:
-            yield cut.ref
+        for blocked in self.blocked_ends:
+            yield blocked.ref
 
     def check(self, settings: Settings) -> None:
         if not self.producer.strip():

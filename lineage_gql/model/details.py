@@ -1,30 +1,49 @@
-"""What all of a node's producers say of it, made one. Facts come with the latest word first, and that one wins."""
+"""What all of a node's producers say of it, made one. Facts come with the latest first, and that one wins."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from lineage_gql.model.entities import OWNER_PROPERTY, Column, Contact, NodeDetails, Property
-from lineage_gql.model.facts import parse_column_names, parse_column_tags, parse_columns, parse_contact
-from lineage_gql.model.kinds import FactKind
-from lineage_gql.repository.rows import FactRow
+from lineage_gql.model.facts import (
+    ColumnNotesFact,
+    ColumnsFact,
+    ColumnTagsFact,
+    ContactFact,
+    DescriptionFact,
+    FactKind,
+    FileFact,
+    NoteFact,
+    PropertyFact,
+    StoredFact,
+)
+
+KINDS_OF_COLUMNS = (FactKind.COLUMNS, FactKind.COLUMN_NOTES, FactKind.COLUMN_TAGS)
+KINDS_OF_OWNERS = (FactKind.OWNER, FactKind.CONTACT, FactKind.PARENT)
+KINDS_IN_DETAILS = (
+    FactKind.PROPERTY,
+    FactKind.DESCRIPTION,
+    FactKind.NOTE,
+    FactKind.FILE,
+    *KINDS_OF_COLUMNS,
+    *KINDS_OF_OWNERS,
+)
 
 
-def details_in(facts: list[FactRow]) -> NodeDetails:
-    properties = [Property(fact.name, fact.value, fact.source) for fact in facts if fact.kind == FactKind.PROPERTY]
-    notes = {fact.name: fact.value for fact in reversed(facts) if fact.kind == FactKind.NOTE}
+def details_in(facts: Sequence[StoredFact]) -> NodeDetails:
+    notes = {note.name: note.text for note in NoteFact.among(reversed(facts))}
     columns = columns_in(facts)
     if notes:
         columns = [c._replace(description=notes.get(c.name.lower(), c.description)) for c in columns]
-    if tagged := {f.name: parse_column_tags(f.name, f.value) for f in facts if f.kind == FactKind.COLUMN_TAGS}:
+    if tagged := {fact.column.name: fact.column for fact in ColumnTagsFact.among(facts)}:
         columns = [_joined(column, tagged.get(column.name.lower(), column)) for column in columns]
-    imported = next((fact.value for fact in facts if fact.kind == FactKind.DESCRIPTION), None)
+    imported = next((fact.text for fact in DescriptionFact.among(facts)), None)
     return NodeDetails(
-        properties=_first_of_each_name(properties),
+        properties=_first_of_each_name([fact.given for fact in PropertyFact.among(facts)]),
         owners=sorted({owner for fact in facts for owner in owners_in(fact.kind, fact.name, fact.value)}),
-        contacts=contacts_in(facts),
+        contacts=contacts_in(ContactFact.among(facts)),
         columns=columns,
         description=notes.get("", imported),
-        file=next((fact.value for fact in facts if fact.kind == FactKind.FILE), None),
+        file=next((fact.text for fact in FileFact.among(facts)), None),
     )
 
 
@@ -36,27 +55,24 @@ def owners_in(kind: int, name: str, value: str | None) -> list[str]:
     return []
 
 
-def contacts_in(facts: Iterable[FactRow]) -> list[Contact]:
+def contacts_in(facts: Iterable[ContactFact]) -> list[Contact]:
     """Return one contact for each owner that has any, by name."""
     contacts: dict[str, Contact] = {}
-    for contact in (parse_contact(fact.name, fact.value) for fact in facts if fact.kind == FactKind.CONTACT):
+    for contact in (fact.contact for fact in facts):
         known = contacts.get(contact.owner, contact)
         contacts[known.owner] = Contact(known.owner, known.email or contact.email, known.slack or contact.slack)
     return [contacts[owner] for owner in sorted(contacts)]
 
 
-def columns_in(facts: list[FactRow]) -> list[Column]:
+def columns_in(facts: Sequence[StoredFact]) -> list[Column]:
     """Merge every producer's columns. Another's `ID` adds to this one's `id`; one's own `id` and `ID` are two."""
     columns: dict[str, Column] = {}
-    declarations = [fact for fact in facts if fact.kind == FactKind.COLUMNS]
-    notes = [fact for fact in facts if fact.kind == FactKind.COLUMN_NOTES]
-    for fact in [*declarations, *notes]:
+    for fact in [*ColumnsFact.among(facts), *ColumnNotesFact.among(facts)]:
         spellings = defaultdict(list)
         for name in columns:
             spellings[name.lower()].append(name)
-        given = parse_columns(fact.value)
-        own = Counter(column.name.lower() for column in given)
-        for column in given:
+        own = Counter(column.name.lower() for column in fact.columns)
+        for column in fact.columns:
             matches = spellings[column.name.lower()]
             is_respelt = column.name not in columns and len(matches) == own[column.name.lower()] == 1
             if known := columns.get(matches[0] if is_respelt else column.name):
@@ -66,9 +82,9 @@ def columns_in(facts: list[FactRow]) -> list[Column]:
     return list(columns.values())
 
 
-def column_names_in(declarations: list[FactRow]) -> list[str]:
+def column_names_in(declarations: Sequence[StoredFact]) -> list[str]:
     """Return the names of `columns_in`, which need no merging where all producers give the same."""
-    latest, *others = (parse_column_names(fact.value) for fact in declarations)
+    latest, *others = (ColumnsFact.names(fact.value) for fact in declarations)
     if all(names == latest for names in others):
         return list(dict.fromkeys(latest))
     return [column.name for column in columns_in(declarations)]

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, NamedTuple, NotRequired
 from pydantic import Field
 from typing_extensions import TypedDict
 
+from lineage_gql.model.facts import FactKind
 from lineage_gql.model.kinds import Binding, RuleKind, RunKind, RunState
 from lineage_gql.model.validation import Name, Text, Time
 
@@ -49,25 +50,7 @@ class ClaimRecord(TypedDict):
 
 class FactRecord(TypedDict):
     producer: Name
-    kind: Literal[
-        "PROPERTY",
-        "OWNER",
-        "ALIAS",
-        "COLUMNS",
-        "DESCRIPTION",
-        "COLUMN_NOTES",
-        "CONTACT",
-        "TESTS",
-        "DEFINITION",
-        "FILE",
-        "RUNS",
-        "DOUBT",
-        "PARENT",
-        "SQL",
-        "CUT",
-        "NOTE",
-        "COLUMN_TAGS",
-    ]
+    kind: Literal[tuple(FactKind.__members__)]  # type: ignore[valid-type]
     name: Text
     value: Text | None
     source: Text | None

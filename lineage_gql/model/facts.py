@@ -1,67 +1,218 @@
-"""A dbt entry's definition as text: its record, and perhaps an analysis that only saves the next import time."""
+"""What a producer says of a node: one small type for each kind of fact, which encodes and decodes itself.
 
-from collections.abc import Iterable
+A fact is stored as a name, a value and a source. A producer has one fact of each kind and name on a node.
+
+To add a kind, give it the next number in `FactKind` and a subclass of `Fact`. If a batch states it, add a line to
+`replaced_by`. Storage, history, merges, reverts and dumps need no edit, and `Nodes.facts` reads it back.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
 from itertools import starmap
-from typing import Any
+from typing import Any, ClassVar, Protocol, Self
 
 import orjson
 
+from lineage_gql.model.batch import NodeWrite
 from lineage_gql.model.entities import Column, Contact, DataTest, Property
-from lineage_gql.model.kinds import DataTestKind, FactKind
-from lineage_gql.model.runs import Run
+from lineage_gql.model.kinds import DataTestKind
+from lineage_gql.model.runs import RunEdges
 from lineage_gql.model.text import parse_json
 from lineage_gql.model.validation import Text, adapter, validated
 
-BEFORE_ANALYSIS = " "
+Encoded = tuple[str, str | None, str | None]  # name, value, source
 
-_PlainColumn = tuple[str, str | None, str | None]
-_TaggedColumn = tuple[Text, Text | None, Text | None, list[Text], list[tuple[Text, Text | None]]]
-_SHAPES: dict[FactKind, Any] = {
-    FactKind.COLUMNS: list[_PlainColumn | _TaggedColumn],
-    FactKind.COLUMN_NOTES: list[_PlainColumn | _TaggedColumn],
-    FactKind.COLUMN_TAGS: list[Text],
-    FactKind.CONTACT: tuple[Text | None, Text | None],
-    FactKind.TESTS: list[tuple[Text, Text, DataTestKind, Text | None, list[Text], bool]],
-    FactKind.RUNS: list[Run],
-}
+BEFORE_ANALYSIS = " "  # in a definition
+
+
+class FactKind(IntEnum):
+    """The numbers are stored, and the names are in dumps, so neither ever changes."""
+
+    PROPERTY = 0
+    OWNER = 1
+    ALIAS = 2
+    COLUMNS = 3
+    DESCRIPTION = 4
+    COLUMN_NOTES = 5
+    CONTACT = 6
+    TESTS = 7
+    DEFINITION = 8
+    FILE = 9
+    RUNS = 10
+    DOUBT = 11
+    PARENT = 12
+    SQL = 13
+    CUT = 14
+    NOTE = 15
+    COLUMN_TAGS = 16
+
+
+class StoredFact(Protocol):
+    @property
+    def kind(self) -> int: ...
+    @property
+    def name(self) -> str: ...
+    @property
+    def value(self) -> str | None: ...
+    @property
+    def source(self) -> str | None: ...
+
+
+FACT_TYPES: dict[int, type["Fact"]] = {}  # by kind
+
+
+class Fact(ABC):
+    kind: ClassVar[FactKind]
+    shape: ClassVar[Any] = None  # of the value, where that is JSON
+    outlasts_claim: ClassVar[bool] = False  # it lasts as long as its node, not only as its producer's claim to it
+    has_history: ClassVar[bool] = True
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            FACT_TYPES[cls.kind] = cls
+
+    @abstractmethod
+    def encode(self) -> Encoded: ...
+
+    @classmethod
+    @abstractmethod
+    def decode(cls, row: StoredFact) -> Self: ...
+
+    @classmethod
+    def among(cls, rows: Iterable[StoredFact]) -> list[Self]:
+        """Decode the rows that are of this kind."""
+        return [cls.decode(row) for row in rows if row.kind == cls.kind]
+
+    @classmethod
+    def check(cls, value: str | None) -> None:
+        """Refuse a value from a dump that could not be decoded."""
+        if cls.shape:
+            validated(cls.shape, parse_json(value or "", f"the value of a {cls.kind.name} fact"))
+
+    @staticmethod
+    def meaning(value: str | None) -> str | None:
+        """Return the part of a value that history and dumps keep."""
+        return value
+
+
+@dataclass
+class _NameFact(Fact):
+    name: str
+
+    def encode(self) -> Encoded:
+        return self.name, None, None
+
+    @classmethod
+    def decode(cls, row: StoredFact) -> Self:
+        return cls(row.name)
+
+
+@dataclass
+class _TextFact(Fact):
+    text: str | None
+    name: str = ""
+
+    def encode(self) -> Encoded:
+        return self.name, self.text, None
+
+    @classmethod
+    def decode(cls, row: StoredFact) -> Self:
+        return cls(row.value, row.name)
+
+
+class OwnerFact(_NameFact):
+    kind = FactKind.OWNER
+
+
+class AliasFact(_NameFact):
+    kind = FactKind.ALIAS
+
+
+class DescriptionFact(_TextFact):
+    kind = FactKind.DESCRIPTION
+
+
+class FileFact(_TextFact):
+    kind = FactKind.FILE
+
+
+class SqlFact(_TextFact):
+    """The statement that defines a relation, or that a job last ran."""
+
+    kind = FactKind.SQL
+
+
+class NoteFact(_TextFact):
+    """A description that a person gave: of the node or, if it has a name, of that column, in lower case."""
+
+    kind = FactKind.NOTE
+    outlasts_claim = True
+
+
+class DoubtFact(_TextFact):
+    """A job's latest run does not vouch for its column lineage. It has no text."""
+
+    kind = FactKind.DOUBT
 
 
 def without_analysis(definition: str | None) -> str:
-    """Return the part that means something, which is all that history and dumps keep."""
+    """Return a dbt entry's record, without the analysis behind it, which only saves the next import time."""
     return (definition or "").partition(BEFORE_ANALYSIS)[0]
 
 
-def check_value(kind: FactKind, value: str | None) -> None:
-    """Refuse a value from a dump that could not be read back."""
-    if kind in _SHAPES:
-        validated(_SHAPES[kind], parse_json(value or "", f"the value of a {kind.name} fact"))
+class DefinitionFact(_TextFact):
+    """A dbt entry's SQL and fingerprints, named by its unique_id."""
+
+    kind = FactKind.DEFINITION
+    meaning = staticmethod(without_analysis)  # type: ignore[assignment]
 
 
-def columns_json(columns: Iterable[Column]) -> str:
-    """Encode columns to store. One with no tags or meta has three fields, as all have that 0.1 stored."""
-    return orjson.dumps([_tagged_fields(c) if c.tags or c.meta else c[:3] for c in columns]).decode()
+@dataclass
+class PropertyFact(Fact):
+    kind = FactKind.PROPERTY
+    outlasts_claim = True
+
+    given: Property
+
+    def encode(self) -> Encoded:
+        return self.given
+
+    @classmethod
+    def decode(cls, row: StoredFact) -> Self:
+        return cls(Property(row.name, row.value, row.source))
 
 
-def _tagged_fields(column: Column) -> tuple[object, ...]:
-    meta = [(fact.property_name, fact.property_value) for fact in column.meta]
-    return column.name, column.type, column.description, column.tags, meta
+@dataclass
+class ColumnsFact(Fact):
+    """The columns that a node has: `[["id", "int", null], ["email", null, "Of work", ["pii"], [["owner", "ann"]]]]`."""
 
+    kind = FactKind.COLUMNS
+    shape = list[
+        tuple[str, str | None, str | None]
+        | tuple[Text, Text | None, Text | None, list[Text], list[tuple[Text, Text | None]]]
+    ]
+    # Only a column with tags or meta ends in a list, so a search can pass over a value that has neither of these.
+    SIGNS_OF_TAGS = ("]],", "]]]")
 
-def may_hold_tagged_columns(stored: str) -> str:
-    """Return SQL that rules out most lists with no tags. Only a column that has tags or meta ends in a list."""
-    return f"({stored} LIKE '%]],%' OR {stored} LIKE '%]]]')"
+    columns: Sequence[Column]
 
+    def encode(self) -> Encoded:
+        fields = [
+            (*column[:4], [meta[:2] for meta in column.meta]) if column.tags or column.meta else column[:3]
+            for column in self.columns
+        ]
+        return "", orjson.dumps(fields).decode(), None
 
-def parse_columns(stored: str | None) -> list[Column]:
-    return list(starmap(_column, orjson.loads(stored or "[]")))
+    @classmethod
+    def decode(cls, row: StoredFact) -> Self:
+        return cls(list(starmap(_column, orjson.loads(row.value or "[]"))))
 
-
-def parse_column_tags(column: str, stored: str | None) -> Column:
-    return Column(column, tags=tuple(orjson.loads(stored or "[]")))
-
-
-def parse_column_names(stored: str | None) -> list[str]:
-    return [fields[0] for fields in orjson.loads(stored or "[]")]  # by position, for a walk reads millions
+    @staticmethod
+    def names(value: str | None) -> list[str]:
+        """Decode only the names, since a walk reads millions."""
+        return [fields[0] for fields in orjson.loads(value or "[]")]
 
 
 def _column(
@@ -70,23 +221,135 @@ def _column(
     return Column(name, kind, description, tuple(tags), tuple(starmap(Property, meta)))
 
 
-def runs_json(runs: list[Run]) -> str:
-    return orjson.dumps(runs, default=tuple).decode()
+class ColumnNotesFact(ColumnsFact):
+    """Adds to the columns that any producer declares, and declares none."""
+
+    kind = FactKind.COLUMN_NOTES
 
 
-def parse_runs(stored: str | None) -> list[Run]:
-    runs: list[Run] = adapter(list[Run]).validate_json(stored or "[]")
-    return runs
+@dataclass
+class ColumnTagsFact(Fact):
+    """The tags that a person gave a column."""
+
+    kind = FactKind.COLUMN_TAGS
+    shape = list[Text]
+    outlasts_claim = True
+
+    column: Column  # with its name in lower case
+
+    def encode(self) -> Encoded:
+        return self.column.name, orjson.dumps(self.column.tags).decode(), None
+
+    @classmethod
+    def decode(cls, row: StoredFact) -> Self:
+        return cls(Column(row.name, tags=tuple(orjson.loads(row.value or "[]"))))
 
 
-def contact_json(contact: Contact) -> str:
-    return orjson.dumps([contact.email, contact.slack]).decode()
+@dataclass
+class ContactFact(Fact):
+    kind = FactKind.CONTACT
+    shape = tuple[Text | None, Text | None]
+
+    contact: Contact
+
+    def encode(self) -> Encoded:
+        return self.contact.owner, orjson.dumps([self.contact.email, self.contact.slack]).decode(), None
+
+    @classmethod
+    def decode(cls, row: StoredFact) -> Self:
+        return cls(Contact(row.name, *orjson.loads(row.value or "[]")))
 
 
-def parse_contact(owner: str, stored: str | None) -> Contact:
-    return Contact(owner, *orjson.loads(stored or "[]"))
+@dataclass
+class DataTestsFact(Fact):
+    kind = FactKind.TESTS
+    shape = list[tuple[Text, Text, DataTestKind, Text | None, list[Text], bool]]
+
+    tests: Sequence[DataTest]
+
+    def encode(self) -> Encoded:
+        return "", orjson.dumps(list(map(tuple, self.tests))).decode(), None
+
+    @classmethod
+    def decode(cls, row: StoredFact) -> Self:
+        tests = starmap(DataTest, orjson.loads(row.value or "[]"))
+        return cls([test._replace(kind=DataTestKind(test.kind)) for test in tests])
 
 
-def parse_tests(stored: str | None) -> list[DataTest]:
-    tests = starmap(DataTest, orjson.loads(stored or "[]"))
-    return [test._replace(kind=DataTestKind(test.kind)) for test in tests]
+@dataclass
+class RunsFact(Fact):
+    """What a job's last runs said of its edges."""
+
+    kind = FactKind.RUNS
+    shape = list[RunEdges]
+    has_history = False  # only writes read it, and every run alters it
+
+    runs: list[RunEdges]
+
+    def encode(self) -> Encoded:
+        return "", orjson.dumps(self.runs, default=tuple).decode(), None
+
+    @classmethod
+    def decode(cls, row: StoredFact) -> Self:
+        return cls(adapter(cls.shape).validate_json(row.value or "[]"))
+
+
+@dataclass
+class ParentFact(Fact):
+    """The node whose owners this one has, while it has none."""
+
+    kind = FactKind.PARENT
+
+    resource_id: str
+    object_type: str
+    object_id: str
+
+    def encode(self) -> Encoded:
+        return self.object_id, self.resource_id, self.object_type
+
+    @classmethod
+    def decode(cls, row: StoredFact) -> Self:
+        return cls(row.value or "", row.source or "", row.name)
+
+
+@dataclass
+class BlockedFact(Fact):
+    """A rule kept out this node's neighbours on one side."""
+
+    kind = FactKind.CUT
+
+    rule: str  # its UUID
+    direction: str  # a `Direction`
+    example: str  # the objectId of the first of them
+
+    def encode(self) -> Encoded:
+        return f"{self.rule} {self.direction}", self.example, None
+
+    @classmethod
+    def decode(cls, row: StoredFact) -> Self:
+        rule, _, direction = row.name.rpartition(" ")
+        return cls(rule, direction, row.value or "")
+
+
+LASTING_KINDS = tuple(fact.kind for fact in FACT_TYPES.values() if fact.outlasts_claim)
+
+
+def replaced_by(write: NodeWrite) -> Iterator[tuple[FactKind, Sequence[Fact]]]:
+    """Yield each kind of fact that a write replaces whole. Properties are not among them: they merge by name."""
+    if write.owners is not None:
+        yield FactKind.OWNER, list(map(OwnerFact, write.owners))
+    if write.aliases is not None:
+        yield FactKind.ALIAS, list(map(AliasFact, write.aliases))
+    for of_columns, given in ((ColumnsFact, write.columns), (ColumnNotesFact, write.column_notes)):
+        if given is not None:
+            columns = list({column.name: column for column in given}.values())
+            yield of_columns.kind, [of_columns(columns)] if columns else []
+    if write.contacts is not None:
+        yield FactKind.CONTACT, list(map(ContactFact, write.contacts))
+    if write.tests is not None:
+        yield FactKind.TESTS, [DataTestsFact(write.tests)] if write.tests else []
+    if write.definitions is not None:
+        yield FactKind.DEFINITION, [DefinitionFact(text, unique_id) for unique_id, text in write.definitions.items()]
+    for of_text, text in ((SqlFact, write.sql), (FileFact, write.file), (DescriptionFact, write.description)):
+        if text is not None:
+            yield of_text.kind, [of_text(text)] if text else []

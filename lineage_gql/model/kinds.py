@@ -47,31 +47,6 @@ class ColumnRole(StrEnum):
     NAMED = "NAMED"
 
 
-class FactKind(IntEnum):
-    PROPERTY = 0
-    OWNER = 1
-    ALIAS = 2
-    COLUMNS = 3
-    DESCRIPTION = 4
-    COLUMN_NOTES = 5
-    CONTACT = 6
-    TESTS = 7
-    DEFINITION = 8  # a dbt entry's SQL and fingerprints, by its unique_id
-    FILE = 9
-    RUNS = 10  # what a job's last runs said of its edges
-    DOUBT = 11  # a job's latest run does not vouch for its column lineage
-    PARENT = 12  # the name is the parent's id, the source its type, and the value its resource's UUID
-    SQL = 13  # the statement that defines a relation, or that a job last ran
-    CUT = 14  # a rule kept a neighbour out. The name is the rule's UUID and the direction, and the value an example
-    NOTE = 15  # a description that a person gave: of the node, or of the column that the name is in lower case
-    COLUMN_TAGS = 16  # that a person gave the column that the name is, in lower case
-
-
-# These last as long as their node, and all others as long as their producer's claim to it.
-LASTING_KINDS = (FactKind.PROPERTY, FactKind.NOTE, FactKind.COLUMN_TAGS)
-LASTING_FACTS = str(tuple(map(int, LASTING_KINDS)))  # as SQL
-
-
 class RuleKind(StrEnum):
     BLOCK = "BLOCK"
     RENAME = "RENAME"

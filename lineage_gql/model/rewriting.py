@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-from lineage_gql.model.batch import Batch, Cut, EdgeWrite, NodeRef, NodeWrite, ResourceRef
+from lineage_gql.model.batch import Batch, BlockedEnd, EdgeWrite, NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.expiry import Basis, Term
 from lineage_gql.model.kinds import Direction
 from lineage_gql.model.rules import Identity, Rule, RuleSet
@@ -13,7 +13,7 @@ from lineage_gql.model.rules import Identity, Rule, RuleSet
 _LISTS = ("properties", "columns", "owners", "aliases", "column_notes", "contacts", "tests", "explained_columns")
 
 
-class _Fate(NamedTuple):
+class _Ruling(NamedTuple):
     ref: NodeRef  # after renaming
     identity: Identity
     blocked_by: Rule | None
@@ -28,57 +28,57 @@ class Rewriter:
         self._rules = rules
         self._resource_ids = resource_ids
         self._is_live = is_live
-        self._fates: dict[NodeRef, _Fate] = {}
+        self._rulings: dict[NodeRef, _Ruling] = {}
         self.blocked_edges: set[tuple[Identity, Identity]] = set()
 
     @property
     def blocked_nodes(self) -> set[Identity]:
-        return {fate.identity for fate in self._fates.values() if fate.blocked_by}
+        return {ruling.identity for ruling in self._rulings.values() if ruling.blocked_by}
 
     @property
     def renamed_nodes(self) -> set[NodeRef]:
-        return {ref for ref, fate in self._fates.items() if fate.ref != ref and not fate.blocked_by}
+        return {ref for ref, ruling in self._rulings.items() if ruling.ref != ref and not ruling.blocked_by}
 
     def rewritten(self, batch: Batch) -> Batch:
-        cuts: list[Cut] = []
-        edges = [kept for edge in batch.edges if (kept := self._edge(edge, cuts))]
+        blocked_ends: list[BlockedEnd] = []
+        edges = [kept for edge in batch.edges if (kept := self._edge(edge, blocked_ends))]
         return replace(
             batch,
             nodes=list(self._nodes(batch.nodes)),
             edges=sorted(edges, key=lambda edge: edge.adds_up),  # or an edge's own write would replace those
-            cuts=cuts,
+            blocked_ends=blocked_ends,
             # The end of one of the nodes that go by a name is not the end of them all.
             dropped=[ref for ref in batch.dropped if self._kept(ref) == ref],
             runs=[run._replace(ref=ref) for run in batch.runs if (ref := self._kept(run.ref))],
             queries=[
-                shape._replace(reads=[read._replace(ref=self._fate(read.ref).ref) for read in shape.reads])
+                shape._replace(reads=[read._replace(ref=self._ruling(read.ref).ref) for read in shape.reads])
                 for shape in batch.queries
             ],
         )
 
-    def _fate(self, ref: NodeRef) -> _Fate:
-        if ref not in self._fates:
+    def _ruling(self, ref: NodeRef) -> _Ruling:
+        if ref not in self._rulings:
             given = Identity(self._resource_ids[ref.resource], ref.object_type, ref.object_id)
             identity = given._replace(object_id=self._rules.renamed(given))
             rule = self._rules.blocking(given) or self._rules.blocking(identity)
-            self._fates[ref] = _Fate(ref._replace(object_id=identity.object_id), Identity.of(identity), rule)
-        return self._fates[ref]
+            self._rulings[ref] = _Ruling(ref._replace(object_id=identity.object_id), Identity.of(identity), rule)
+        return self._rulings[ref]
 
     def _kept(self, ref: NodeRef | None) -> NodeRef | None:
-        return None if ref is None or self._fate(ref).blocked_by else self._fate(ref).ref
+        return None if ref is None or self._ruling(ref).blocked_by else self._ruling(ref).ref
 
     def _retires(self, write: NodeWrite | EdgeWrite) -> bool:
         return write.expire_at is not None and not self._is_live(Term(write.expire_at, Basis.GIVEN))
 
-    def _edge(self, edge: EdgeWrite, cuts: list[Cut]) -> EdgeWrite | None:
-        source, destination = self._fate(edge.source), self._fate(edge.destination)
+    def _edge(self, edge: EdgeWrite, blocked_ends: list[BlockedEnd]) -> EdgeWrite | None:
+        source, destination = self._ruling(edge.source), self._ruling(edge.destination)
         rule = source.blocked_by or destination.blocked_by
         if rule := rule or self._rules.blocking_edge(source.identity, destination.identity):
             self.blocked_edges.add((source.identity, destination.identity))
             sides = (source, destination, Direction.DOWNSTREAM), (destination, source, Direction.UPSTREAM)
             for end, other, direction in sides:
                 if not (end.blocked_by or self._retires(edge)):
-                    cuts.append(Cut(end.ref, direction, rule.uuid, other.ref.object_id, edge.expire_at))
+                    blocked_ends.append(BlockedEnd(end.ref, direction, rule.uuid, other.ref.object_id, edge.expire_at))
             return None
         if (source.ref, destination.ref) == (edge.source, edge.destination):
             return edge

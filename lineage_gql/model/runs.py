@@ -31,15 +31,15 @@ class RunReport(NamedTuple):
             raise BadInput("must lie in the years 1 to 9999", "run.at")
 
 
-class Word(NamedTuple):
+class EdgeReport(NamedTuple):
     """What a run has said of one edge."""
 
     completeness: Completeness | None
     at: int
     is_retired: bool
 
-    def joined(self, other: "Word") -> "Word":
-        """Keep the more doubtful completeness, and the later word on whether the edge stands."""
+    def joined(self, other: "EdgeReport") -> "EdgeReport":
+        """Keep the more doubtful completeness, and the later report on whether the edge stands."""
         stated = [word.completeness for word in (self, other) if word.completeness is not None]
         later = other if other.at >= self.at else self
         return later._replace(completeness=min(stated, default=None))
@@ -69,11 +69,13 @@ class Coverage:
 
 
 @dataclass(slots=True)
-class Run:
+class RunEdges:
+    """What all the reports of one run have said of its edges. The names of its fields are stored."""
+
     run_id: str
     started: int
     is_whole: bool = True
-    words: dict[str, Word] = field(default_factory=dict)  # by `edge_digest`
+    words: dict[str, EdgeReport] = field(default_factory=dict)  # by `edge_digest`
     outputs: dict[str, Coverage] = field(default_factory=dict)  # by the digest of the edge that writes each
 
     @property
@@ -87,11 +89,11 @@ def edge_digest(*names: str) -> str:
     return hashlib.blake2b("\0".join(names).encode(), digest_size=8).hexdigest()
 
 
-def add_report(runs: list[Run], report: RunReport, at: int, words: dict[str, Word]) -> Run:
+def add_report(runs: list[RunEdges], report: RunReport, at: int, words: dict[str, EdgeReport]) -> RunEdges:
     """Add a report to its run, keep the runs in the order in which they started, and return that run."""
     run = next((run for run in runs if run.run_id == report.run_id), None)
     if run is None:
-        run = Run(report.run_id, at)
+        run = RunEdges(report.run_id, at)
         runs.append(run)
     run.started = min(run.started, at)
     run.is_whole &= report.is_whole
@@ -101,7 +103,7 @@ def add_report(runs: list[Run], report: RunReport, at: int, words: dict[str, Wor
     return run
 
 
-def add_columns(run: Run, edge: str, declared: Iterable[str], explained: Iterable[str] | None) -> None:
+def add_columns(run: RunEdges, edge: str, declared: Iterable[str], explained: Iterable[str] | None) -> None:
     """Add to what a run has said of an output's columns, and doubt the edge to it if one is unexplained."""
     coverage = run.outputs.setdefault(edge, Coverage())
     coverage.add(declared, explained)
@@ -109,14 +111,14 @@ def add_columns(run: Run, edge: str, declared: Iterable[str], explained: Iterabl
         run.words[edge] = run.words[edge]._replace(completeness=Completeness.PARTIAL)
 
 
-def last_word(runs: list[Run], edge: str) -> Word:
+def latest_report(runs: list[RunEdges], edge: str) -> EdgeReport:
     """Return what the latest run that names an edge says of it."""
     run = next(run for run in reversed(runs) if edge in run.words)
     word = run.words[edge]
     return word if run.is_whole else word._replace(completeness=Completeness.PARTIAL)
 
 
-def forget_oldest(runs: list[Run]) -> None:
+def forget_oldest(runs: list[RunEdges]) -> None:
     del runs[:-MOST_RUNS]
     for run in runs[:-_RUNS_WITH_COLUMNS]:
         run.outputs.clear()
@@ -131,7 +133,7 @@ def _structs_around(name: str) -> list[str]:
     return [name[:index] for index, character in enumerate(name) if character == "."]
 
 
-def _start_order(run: Run) -> tuple[int, str]:
+def _start_order(run: RunEdges) -> tuple[int, str]:
     """Order runs that started together by their ids, if those are UUIDv7s, which begin with a time."""
     is_timed = len(run.run_id) == 36 and run.run_id[14] == "7"
     return run.started, run.run_id.lower() if is_timed else ""

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from lineage_gql.errors import BadInput
 from lineage_gql.model.entities import Node
-from lineage_gql.model.kinds import AssetFacet, Direction, FactKind, MatchedBy
+from lineage_gql.model.facts import FactKind
+from lineage_gql.model.kinds import AssetFacet, Direction, MatchedBy
 from lineage_gql.model.names import TableName
 from lineage_gql.model.paging import Page
 from lineage_gql.model.text import check_name, check_text
@@ -70,7 +71,7 @@ async def _matches(repository: Repository, query: str, most: int) -> AsyncGenera
     phrases = dict.fromkeys([query, "_".join(words), " ".join(words)])
     for wanted in [*map(NodeFilter, phrases), NodeFilter(longest, words=words)]:
         for offset in count(0, size):
-            nodes = await repository.catalog.search(wanted, Page(size, offset))
+            nodes = await repository.search.nodes(wanted, Page(size, offset))
             for node in nodes:
                 yield FoundAsset(node, MatchedBy.NAME)
             if len(nodes) < size:

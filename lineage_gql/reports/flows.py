@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from lineage_gql.errors import quoted
 from lineage_gql.graph.columns import ColumnGraph, Move, Place
+from lineage_gql.model.details import KINDS_OF_COLUMNS
 from lineage_gql.model.entities import COPIES, Column, Node
 from lineage_gql.model.kinds import ColumnRole, Direction, FlowKind
 from lineage_gql.model.paging import Page
 from lineage_gql.model.text import check_name
 from lineage_gql.repository import Repository
-from lineage_gql.repository.reading.survey import OF_COLUMNS
 
 _KINDS = list(FlowKind)
 _DENIALS = ("false", "no")
@@ -91,8 +91,8 @@ def _has_tag(column: Column, wanted: str) -> bool:
 
 async def _tagged(repository: Repository, graph: ColumnGraph, tag: str) -> list[Place]:
     names: dict[int, list[str]] = {}
-    candidates = await repository.survey.may_mention(tag, OF_COLUMNS)
-    async for key, columns in repository.survey.every_word_on_columns(candidates):
+    candidates = await repository.survey.may_mention(tag, KINDS_OF_COLUMNS)
+    async for key, columns in repository.survey.unmerged_columns(candidates):
         if found := [column.name for column in columns if _has_tag(column, tag)]:
             names[key] = found
     await graph.load_mapped_names(names)

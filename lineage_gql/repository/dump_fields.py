@@ -6,8 +6,8 @@ from lineage_gql import mcon
 from lineage_gql.errors import BadInput, quoted
 from lineage_gql.model import dump
 from lineage_gql.model.expiry import Basis
-from lineage_gql.model.facts import check_value, without_analysis
-from lineage_gql.model.kinds import Completeness, EdgeType, FactKind, LineageOrigin, LineageType
+from lineage_gql.model.facts import FACT_TYPES, FactKind
+from lineage_gql.model.kinds import Completeness, EdgeType, LineageOrigin, LineageType
 from lineage_gql.model.outcomes import Outcome
 from lineage_gql.model.rules import PATTERN_FIELDS, Identity, Rule, Terms
 from lineage_gql.model.times import format_time, parse_time
@@ -57,7 +57,7 @@ def fact_fields(producer: str, row: FactRow) -> Fields:
         "producer": producer,
         "kind": FactKind(row.kind).name,
         "name": row.name,
-        "value": without_analysis(row.value) if row.kind == FactKind.DEFINITION else row.value,
+        "value": FACT_TYPES[row.kind].meaning(row.value),
         "source": row.source,
         "revision": row.revision,
     }
@@ -66,10 +66,9 @@ def fact_fields(producer: str, row: FactRow) -> Fields:
 def fact_row(node: int, producer: int, fact: dump.FactRecord, settings: Settings) -> FactRow:
     """Make a fact's row, or refuse one that could not be stored or read back."""
     settings.enforce("max_name_bytes", len(fact["name"].encode()), "bytes", "facts.name")
-    check_value(FactKind[fact["kind"]], fact["value"])
-    return FactRow(
-        node, FactKind[fact["kind"]], fact["name"], producer, fact["revision"], fact["source"], fact["value"]
-    )
+    kind = FactKind[fact["kind"]]
+    FACT_TYPES[kind].check(fact["value"])
+    return FactRow(node, kind, fact["name"], producer, fact["revision"], fact["source"], fact["value"])
 
 
 def outcome_fields(outcome: Outcome) -> Fields:

@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 
-import orjson
-
 from lineage_gql.errors import within
 from lineage_gql.model.batch import API_PRODUCER, check_property
-from lineage_gql.model.entities import Node, Property, PropertyOfNode
-from lineage_gql.model.kinds import FactKind
+from lineage_gql.model.entities import Column, Node, Property, PropertyOfNode
+from lineage_gql.model.facts import ColumnTagsFact, Fact, FactKind, NoteFact, PropertyFact
 from lineage_gql.model.masking import masked
 from lineage_gql.model.text import check_name, check_text
 from lineage_gql.repository.reading.finder import Finder
@@ -39,7 +37,7 @@ class Properties:
             copy = await self._load_facts(session, nodes)
             stored = [PropertyOfNode(node, fact) for node, (_, fact) in zip(nodes, given, strict=True)]
             for node, fact in stored:
-                copy.facts.say(node.key, FactKind.PROPERTY, fact, producers[API_PRODUCER])
+                copy.facts.say(node.key, PropertyFact(fact), producers[API_PRODUCER])
             await copy.save()
             return stored
 
@@ -70,7 +68,7 @@ class Properties:
         """Set what a person says of a node, or of a column, or with None take it back. Say whether there was any."""
         check_text(description or "", "description")
         self._view.settings.enforce("max_name_bytes", len(column.encode()), "bytes", "mcon")
-        return await self._say(mcon, FactKind.NOTE, column.lower(), masked(description))
+        return await self._say(mcon, NoteFact(masked(description), column.lower()), is_kept=description is not None)
 
     async def tag_column(self, mcon: str, column: str, tags: Sequence[str]) -> None:
         """Replace the tags that people gave a column."""
@@ -78,20 +76,19 @@ class Properties:
         self._view.settings.enforce("max_bulk_items", len(tags), "tags", "tags")
         for tag in tags:
             check_name(tag, "tags", self._view.settings)
-        await self._say(
-            mcon, FactKind.COLUMN_TAGS, column.lower(), orjson.dumps(masked(tags)).decode() if tags else None
-        )
+        await self._say(mcon, ColumnTagsFact(Column(column.lower(), tags=masked(tags))), is_kept=bool(tags))
 
-    async def _say(self, mcon: str, kind: FactKind, name: str, value: str | None) -> bool:
-        """Put one fact in the place of all of its kind and name, or with None only remove those."""
+    async def _say(self, mcon: str, fact: Fact, is_kept: bool) -> bool:
+        """Put one fact in the place of all of its kind and name, or only remove those."""
+        name, _, _ = fact.encode()
 
         async def say(session: Transaction) -> bool:
             [node] = await Finder.inside(self._view, session).all_by_mcon([mcon], "mcon")
             producers = await register_producers(session, self._view.account, [API_PRODUCER])
             copy = await self._load_facts(session, [node])
-            removed = copy.facts.remove_where(lambda fact: fact.kind == kind and fact.name == name)
-            if value is not None:
-                copy.facts.say(node.key, kind, Property(name, value), producers[API_PRODUCER])
+            removed = copy.facts.remove_where(lambda row: row.kind == fact.kind and row.name == name)
+            if is_kept:
+                copy.facts.say(node.key, fact, producers[API_PRODUCER])
             await copy.save()
             return bool(removed)
 

@@ -25,7 +25,7 @@ from lineage_gql.repository.reading.impact import Impacts
 from lineage_gql.repository.reading.lineage import Walks
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.runs import Runs
-from lineage_gql.repository.reading.search import Catalog
+from lineage_gql.repository.reading.search import Search
 from lineage_gql.repository.reading.survey import Survey
 from lineage_gql.repository.reading.traces import Traces
 from lineage_gql.repository.reading.usage import Usages
@@ -68,7 +68,7 @@ class Repository:
         self.usage = Usages(view)
         self.survey = Survey(view, self.nodes)
         self.history = History(view)
-        self.catalog = Catalog(view, self.nodes)
+        self.search = Search(view, self.nodes)
         self.properties = Properties(view, self.transact)
         self.producers = Producers(view, self.transact)
         self.rules = Rules(view, self.transact)
@@ -90,7 +90,7 @@ class Repository:
     async def write(
         self,
         batches: Sequence[Batch],
-        echo: bool = False,
+        returning: bool = False,
         dry_run: bool = False,
         label: str | None = None,
         are_checked: bool = False,
@@ -106,7 +106,7 @@ class Repository:
             batches = self._admitted(batches, are_checked)
         batches = await self.resources.with_stored_producers(batches)
         await self.leave_view()
-        return await self._writer.write(self.account, WriteRequest(batches, self.now, echo), author, dry_run)
+        return await self._writer.write(self.account, WriteRequest(batches, self.now, returning), author, dry_run)
 
     def _admitted(self, batches: Sequence[Batch], are_checked: bool) -> Sequence[Batch]:
         """Mask the batches' secrets, whichever door they came by, and check what is left."""

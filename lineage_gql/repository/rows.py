@@ -174,6 +174,11 @@ def prefixed(alias: str, columns: Iterable[str]) -> list[str]:
     return [f"{alias}.{column}" for column in columns]
 
 
+def is_of_kind(*kinds: int) -> str:
+    """Return SQL that says whether the fact `f` is of any of these kinds."""
+    return f"f.kind IN ({', '.join(map(str, kinds))})"
+
+
 def as_claim(row: NodeClaimRow | EdgeRow, producer: str) -> Claim:
     return Claim(producer, bool(row.is_custom), row.first_seen, row.last_seen, row.expire_at)
 
@@ -205,10 +210,6 @@ def as_edge(source: Node, destination: Node, rows: Mapping[str, EdgeRow], now: i
     best = best_claim(rows[claim.producer] for claim in claims)
     kinds = EdgeType(best.edge_type), LineageType(best.lineage_type), LineageOrigin(best.origin)
     return Edge(source, destination, *kinds, float(best.confidence), claims)
-
-
-def to_json(rows: Iterable[Iterable[object]]) -> str:
-    return orjson.dumps([tuple(row) for row in rows]).decode()
 
 
 def mappings_json(mappings: Iterable[ColumnMapping]) -> str:

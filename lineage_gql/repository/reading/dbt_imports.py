@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lineage_gql.errors import Ambiguous, quoted
 from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.entities import Node
-from lineage_gql.model.kinds import FactKind
+from lineage_gql.model.facts import FactKind
 from lineage_gql.model.text import check_text
 from lineage_gql.repository.directory import Directory
 from lineage_gql.repository.layout import unindexed

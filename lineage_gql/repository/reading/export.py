@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import orjson
 
 from lineage_gql.model import dump
+from lineage_gql.model.facts import FactKind
 from lineage_gql.model.history import STILL_STANDS, Span
-from lineage_gql.model.kinds import EdgeType, FactKind
+from lineage_gql.model.kinds import EdgeType
 from lineage_gql.model.times import EARLIEST, FOREVER, format_time
 from lineage_gql.repository.dump_fields import (
     Fields,

@@ -9,7 +9,8 @@ from lineage_gql import mcon
 from lineage_gql.errors import Ambiguous, BadInput, NotFound, quoted
 from lineage_gql.model.batch import NodeRef
 from lineage_gql.model.entities import Node
-from lineage_gql.model.kinds import FactKind, RuleKind
+from lineage_gql.model.facts import FactKind
+from lineage_gql.model.kinds import RuleKind
 from lineage_gql.model.masking import masked
 from lineage_gql.model.names import name_parts, resolve_reference, types_meant, without_partition
 from lineage_gql.model.node_types import without_stand_ins

@@ -15,7 +15,7 @@ from lineage_gql.model.kinds import ChangeType, Direction, RuleKind
 from lineage_gql.model.paging import Page
 from lineage_gql.model.text import check_name
 from lineage_gql.repository.reading import impact_warnings
-from lineage_gql.repository.reading.blocked import cut_warnings
+from lineage_gql.repository.reading.blocked import blocked_warnings
 from lineage_gql.repository.reading.column_names import AskedColumn, MatchedColumn, match_columns
 from lineage_gql.repository.reading.downstream_of_change import Downstream, walk_downstream, with_roots_that_are_hit
 from lineage_gql.repository.reading.edges import Edges
@@ -158,7 +158,7 @@ class Impacts(NamedTuple):
             warnings.append(impact_warnings.below_breakage(len(unrated)))
         warnings += await self._warn_of_twins(roots)
         warnings += await self._warn_of_lapsed_lineage(below, by_column)
-        warnings += await cut_warnings(self.view, self.nodes, below.reach.children, Direction.DOWNSTREAM)
+        warnings += await blocked_warnings(self.view, self.nodes, below.reach.children, Direction.DOWNSTREAM)
         if listed.is_cut:
             warnings.append(impact_warnings.stopped_at(max_depth))
         unknown = [name for column in doubted if column.is_unknown for name in column.names]

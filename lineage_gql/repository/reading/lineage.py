@@ -14,7 +14,7 @@ from lineage_gql.model.paging import Page, check_not_negative
 from lineage_gql.model.rules import RuleSet
 from lineage_gql.model.text import check_name
 from lineage_gql.repository.lookup_keys import search_form, search_text
-from lineage_gql.repository.reading.blocked import cut_warnings
+from lineage_gql.repository.reading.blocked import blocked_warnings
 from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.impact_warnings import collapsed_on_the_way
 from lineage_gql.repository.reading.neighbours import Heading
@@ -169,7 +169,7 @@ class Lineage:
         """Say what rules hid on the way."""
         heading, walks = self._heading, self._walks
         collapsed = heading.collapsed if isinstance(heading, CollapsingHeading) else []
-        warnings = await cut_warnings(walks.view, walks.nodes, [*self._depths, *collapsed], heading.direction)
+        warnings = await blocked_warnings(walks.view, walks.nodes, [*self._depths, *collapsed], heading.direction)
         known = await walks.nodes.load(collapsed)
         return warnings + ([collapsed_on_the_way([known[key] for key in collapsed])] if collapsed else [])
 

@@ -14,7 +14,8 @@ from lineage_gql.graph.vocabulary import Names
 from lineage_gql.graph.walk import Level
 from lineage_gql.model.entities import ColumnMapping, distinct_mappings
 from lineage_gql.model.expiry import Basis
-from lineage_gql.model.kinds import Binding, Completeness, Direction, EdgeType, FactKind
+from lineage_gql.model.facts import FactKind
+from lineage_gql.model.kinds import Binding, Completeness, Direction, EdgeType
 from lineage_gql.model.node_types import JOB
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.mappings import EDGES_AT_ONCE, StoredMappings, claim_mappings, claimed_mappings

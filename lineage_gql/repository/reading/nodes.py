@@ -4,21 +4,21 @@ import asyncio
 import sys
 from collections import defaultdict
 from collections.abc import AsyncIterator, Collection, Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from lineage_gql import mcon
 from lineage_gql.graph.vocabulary import Names
 from lineage_gql.model.columnar import from_columns
-from lineage_gql.model.details import column_names_in, columns_in, contacts_in, details_in, owners_in
+from lineage_gql.model.details import KINDS_IN_DETAILS, column_names_in, columns_in, contacts_in, details_in, owners_in
 from lineage_gql.model.entities import EPHEMERAL, OWNER_PROPERTY, Claim, Column, Contact, DataTest, Node, NodeDetails
-from lineage_gql.model.facts import parse_column_names, parse_tests
-from lineage_gql.model.kinds import LASTING_FACTS, Direction, FactKind
+from lineage_gql.model.facts import LASTING_KINDS, ColumnsFact, ContactFact, DataTestsFact, Fact, FactKind, ParentFact
+from lineage_gql.model.kinds import Direction
 from lineage_gql.repository.drivers.session import Row
 from lineage_gql.repository.layout import unindexed
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import EDGES, NODE_CLAIMS, NODE_FACTS, NODES, live, standing
-from lineage_gql.repository.rows import FactRow, NodeClaimRow, as_claim, prefixed
+from lineage_gql.repository.rows import FactRow, NodeClaimRow, as_claim, is_of_kind, prefixed
 
 NODE_COLUMNS = ["n.id", "r.uuid", "n.object_type", "n.object_id", "n.name", "n.table_type", "n.expire_at"]
 WITH_RESOURCE = "JOIN_IN_ORDER resources r ON r.id = n.resource_id"
@@ -26,6 +26,8 @@ MAY_BE_DBT_JOB = "(n.table_type IS NOT NULL OR lower(n.object_id) LIKE 'test.%' 
 _NODES_AT_ONCE = 2500
 _NODES_IN_A_TURN = 50  # before other requests may run
 _MOST_GENERATIONS = 10  # also ends a ring of parents
+
+AnyFact = TypeVar("AnyFact", bound=Fact)
 
 
 class Ends(NamedTuple):
@@ -98,7 +100,7 @@ class Nodes:
     async def details(self, keys: Collection[int]) -> dict[int, NodeDetails]:
         details = dict.fromkeys(keys, details_in([]))
         heirs = []
-        shown = f"kind NOT IN ({FactKind.TESTS}, {FactKind.RUNS}, {FactKind.DEFINITION}, {FactKind.SQL})"
+        shown = f"{unindexed('f.kind')} IN {tuple(map(int, KINDS_IN_DETAILS))}"
         async for key, facts in self.facts_by_node(keys, shown):
             details[key] = details_in(facts)
             if not details[key].owners and any(fact.kind == FactKind.PARENT for fact in facts):
@@ -133,11 +135,13 @@ class Nodes:
         source = f"{self._from_standing_facts()} AND (kind IN ({FactKind.OWNER}, {FactKind.PARENT}) OR ({is_property}))"
         owners: dict[int, list[str]] = {}
         parents: dict[int, set[str]] = defaultdict(set)
-        rows = await self._view.rows(["node_id", "kind", "name", "value", "f.source"], source, keys)
-        for key, kind, name, value, parent_type in rows:
-            if kind == FactKind.PARENT:
-                parents[key].add(mcon.node_id(mcon.mint(self._view.account.uuid, value, parent_type, name)))
-            elif named := owners_in(kind, name, value):
+        for row in await self._view.named_rows(FactRow, FactRow._fields, source, keys):
+            key = row.node_id
+            if row.kind == FactKind.PARENT:
+                parent = ParentFact.decode(row)
+                minted = mcon.mint(self._view.account.uuid, parent.resource_id, parent.object_type, parent.object_id)
+                parents[key].add(mcon.node_id(minted))
+            elif named := owners_in(row.kind, row.name, row.value):
                 owners[key] = sorted({*owners[key], *named}) if key in owners else named
         return owners, parents
 
@@ -168,23 +172,27 @@ class Nodes:
                     if key in declared:
                         disputed.append(key)
                     else:
-                        declared[key] = Names(list(dict.fromkeys(parse_column_names(value))))
+                        declared[key] = Names(list(dict.fromkeys(ColumnsFact.names(value))))
                 await self._view.pace(sum(len(declared[key]) for key, _ in some))
         async for key, facts in self.facts_by_node(dict.fromkeys(disputed), is_declaration):
             declared[key] = Names(column_names_in(facts))
             await self._view.pace(len(declared[key]))
         return declared
 
+    async def facts(self, keys: Iterable[int], fact_type: type[AnyFact]) -> dict[int, list[AnyFact]]:
+        """Return the facts of one kind, the latest first, of each node that has some."""
+        return {key: fact_type.among(rows) async for key, rows in self.facts_by_node(keys, is_of_kind(fact_type.kind))}
+
     async def contacts(self, keys: Iterable[int]) -> dict[str, Contact]:
         """Return how to reach each owner of these nodes, where one of them says."""
-        facts = await self._facts(keys, f"kind = {FactKind.CONTACT}")
+        facts = await self.facts(keys, ContactFact)
         return {contact.owner: contact for contact in contacts_in(f for key in sorted(facts) for f in facts[key])}
 
     async def tests(self, keys: Iterable[int]) -> dict[int, list[tuple[int, DataTest]]]:
         """Return the tests that read each node that has some, each after the key of its producer."""
         facts = await self._facts(keys, f"kind = {FactKind.TESTS}")
         return {
-            key: [(fact.producer_id, test) for fact in found for test in parse_tests(fact.value)]
+            key: [(fact.producer_id, test) for fact in found for test in DataTestsFact.decode(fact).tests]
             for key, found in facts.items()
         }
 
@@ -225,7 +233,7 @@ class Nodes:
         visible = self._view.visible
         claim = visible.from_stored(NODE_CLAIMS, "c.node_id = f.node_id AND c.producer_id = f.producer_id")
         facts = visible.from_stored(NODE_FACTS, "f.node_id IN :keys")
-        return f"{facts} AND (f.kind IN {LASTING_FACTS} OR (SELECT {live('c')} {claim}))"
+        return f"{facts} AND ({is_of_kind(*LASTING_KINDS)} OR (SELECT {live('c')} {claim}))"
 
     async def facts_by_node(self, keys: Iterable[int], where: str) -> AsyncIterator[tuple[int, list[FactRow]]]:
         """Yield the nodes that have such facts, with only a chunk of them in memory."""
@@ -234,7 +242,7 @@ class Nodes:
                 yield key, facts
 
     async def _facts(self, keys: Iterable[int], where: str) -> dict[int, list[FactRow]]:
-        """Return the facts by node, the latest word first."""
+        """Return the facts by node, the latest first."""
         source = f"{self._from_standing_facts()} AND {where}"
         rows = await self._view.named_rows(FactRow, FactRow._fields, source, keys)
         facts = defaultdict(list)

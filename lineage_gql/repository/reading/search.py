@@ -8,7 +8,7 @@ from typing import Any
 
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.entities import Node, PropertyOfNode
-from lineage_gql.model.kinds import FactKind
+from lineage_gql.model.facts import FactKind
 from lineage_gql.model.names import name_parts
 from lineage_gql.model.paging import Page
 from lineage_gql.model.text import check_text
@@ -124,12 +124,12 @@ def _is_shown(visible: Visible) -> str:
     return f"NOT EXISTS (SELECT 1 {later})"
 
 
-class Catalog:
+class Search:
     def __init__(self, view: ReadView, nodes: Nodes) -> None:
         self._view = view
         self._nodes = nodes
 
-    async def search(self, wanted: NodeFilter, page: Page) -> list[Node]:
+    async def nodes(self, wanted: NodeFilter, page: Page) -> list[Node]:
         """Match in any letter case: exact matches first, then names that begin with the text, then the rest."""
         page = page.checked(self._view.settings)
         keys = await self._indexed_matches(wanted, page.end) if wanted.text and wanted.keys is None else []

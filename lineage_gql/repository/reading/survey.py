@@ -3,21 +3,22 @@
 import re
 from collections.abc import AsyncIterator, Collection, Iterable
 
+from lineage_gql.model.details import KINDS_OF_COLUMNS
 from lineage_gql.model.entities import OWNER_PROPERTY, Column, Node
 from lineage_gql.model.expiry import Basis
-from lineage_gql.model.facts import may_hold_tagged_columns, parse_column_tags, parse_columns
-from lineage_gql.model.kinds import Direction, FactKind
+from lineage_gql.model.facts import BlockedFact, ColumnsFact, ColumnTagsFact, FactKind
+from lineage_gql.model.kinds import Direction
 from lineage_gql.repository.layout import unindexed
 from lineage_gql.repository.pacing import chunks
-from lineage_gql.repository.reading.blocked import cut_warnings
+from lineage_gql.repository.reading.blocked import blocked_warnings
 from lineage_gql.repository.reading.neighbours import is_complete
 from lineage_gql.repository.reading.nodes import NODE_COLUMNS, WITH_RESOURCE, Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import EDGES, NODE_FACTS, NODES, live
+from lineage_gql.repository.rows import is_of_kind
 
 Inputs = dict[int, dict[int, bool]]  # by node, its sources, each with whether that edge's column lineage is complete
 
-OF_COLUMNS = (FactKind.COLUMNS, FactKind.COLUMN_NOTES, FactKind.COLUMN_TAGS)
 _NODES_AT_ONCE = 2500
 
 _AT_ONCE = 5000
@@ -55,11 +56,11 @@ class Survey:
         return set(found)
 
     async def with_blocked_readers(self, keys: Iterable[int]) -> set[int]:
-        where = f"kind = {FactKind.CUT} AND name LIKE '% {Direction.DOWNSTREAM}'"
-        return {key async for key, _ in self._nodes.facts_by_node(keys, where)}
+        blocked = await self._nodes.facts(keys, BlockedFact)
+        return {key for key, facts in blocked.items() if any(f.direction == Direction.DOWNSTREAM for f in facts)}
 
     async def what_rules_hide_below(self, keys: Iterable[int]) -> list[str]:
-        return await cut_warnings(self._view, self._nodes, keys, Direction.DOWNSTREAM)
+        return await blocked_warnings(self._view, self._nodes, keys, Direction.DOWNSTREAM)
 
     async def may_mention(self, text: str, kinds: Iterable[FactKind]) -> list[int]:
         """Return the live nodes with a fact that may hold the text. SQL folds only ASCII, and JSON escapes more."""
@@ -81,21 +82,22 @@ class Survey:
         return tags
 
     async def column_tags(self, keys: Iterable[int]) -> dict[int, set[str]]:
-        may_be_tagged = f"(kind = {FactKind.COLUMN_TAGS} OR {may_hold_tagged_columns('value')})"
+        has_sign = " OR ".join(f"value LIKE '%{sign}%'" for sign in ColumnsFact.SIGNS_OF_TAGS)
+        may_be_tagged = f"(kind = {FactKind.COLUMN_TAGS} OR {has_sign})"
         return {
             key: {tag for column in columns for tag in column.tags}
-            async for key, columns in self.every_word_on_columns(keys, may_be_tagged)
+            async for key, columns in self.unmerged_columns(keys, may_be_tagged)
         }
 
-    async def every_word_on_columns(
+    async def unmerged_columns(
         self, keys: Iterable[int], where: str = "1 = 1"
     ) -> AsyncIterator[tuple[int, list[Column]]]:
         """Yield what each producer says of a node's columns, unmerged, and of columns that none declares too."""
-        async for key, facts in self._nodes.facts_by_node(keys, f"kind IN {tuple(map(int, OF_COLUMNS))} AND {where}"):
-            columns = []
+        async for key, facts in self._nodes.facts_by_node(keys, f"{is_of_kind(*KINDS_OF_COLUMNS)} AND {where}"):
+            columns: list[Column] = []
             for fact in facts:
                 is_tags = fact.kind == FactKind.COLUMN_TAGS
-                columns += [parse_column_tags(fact.name, fact.value)] if is_tags else parse_columns(fact.value)
+                columns += [ColumnTagsFact.decode(fact).column] if is_tags else ColumnsFact.decode(fact).columns
             await self._view.pace(len(columns))
             yield key, columns
 

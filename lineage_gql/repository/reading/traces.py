@@ -11,7 +11,7 @@ from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import ColumnRole, Direction
 from lineage_gql.model.paging import Page, check_not_negative
 from lineage_gql.model.text import check_name
-from lineage_gql.repository.reading.blocked import cut_warnings
+from lineage_gql.repository.reading.blocked import blocked_warnings
 from lineage_gql.repository.reading.column_names import AskedColumn, match_columns
 from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.nodes import Nodes
@@ -80,7 +80,7 @@ class Traces:
         found = await trace(start, graph, max_depth, weakest)
 
         reached = {root.key, *(place.node for place in found.arrivals)}
-        warnings += await cut_warnings(self._view, self._nodes, reached, direction)
+        warnings += await blocked_warnings(self._view, self._nodes, reached, direction)
 
         places = page.of(list(found.arrivals))
         on_page = {*places, *([start] if page.offset == 0 else [])}

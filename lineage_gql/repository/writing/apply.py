@@ -6,9 +6,10 @@ from itertools import groupby
 
 from lineage_gql import mcon
 from lineage_gql.model.batch import EdgeWrite, Written, producer_family
-from lineage_gql.model.entities import Account, ColumnMapping, Node, Property
+from lineage_gql.model.entities import Account, ColumnMapping, Node
 from lineage_gql.model.expiry import Term, outlasting, renewed
-from lineage_gql.model.kinds import Completeness, Detail, FactKind, LineageOrigin, LineageType
+from lineage_gql.model.facts import FactKind, ParentFact
+from lineage_gql.model.kinds import Completeness, Detail, LineageOrigin, LineageType
 from lineage_gql.model.rules import RuleSet
 from lineage_gql.repository.pacing import Overlap, paced
 from lineage_gql.repository.reading.visible import is_live, standing
@@ -16,7 +17,7 @@ from lineage_gql.repository.rows import EdgeRow, NodeClaimRow, as_claim, as_edge
 from lineage_gql.repository.writing.changes import save_changes
 from lineage_gql.repository.writing.derived_edges import link_locations, link_shards
 from lineage_gql.repository.writing.edge_set import JobInput
-from lineage_gql.repository.writing.enforcing import mark_cut, under_rules
+from lineage_gql.repository.writing.enforcing import note_blocked, under_rules
 from lineage_gql.repository.writing.fact_set import has_facts
 from lineage_gql.repository.writing.merge import former_nodes, merge_nodes, repoint
 from lineage_gql.repository.writing.new_resources import warn_of_new_resources
@@ -58,7 +59,7 @@ async def apply_writes(
     merges = [*await former_nodes(copy, plan.works), *plan.merges()]
     await warn_of_new_resources(copy, plan.works)
     await _apply_in_chunks(copy, plan)
-    await _apply_cuts(copy, plan.works)
+    await _keep_blocked_ends(copy, plan.works)
     if plan.snapshots:
         await retire_left_out(copy, plan.snapshots)
     await copy.save()
@@ -97,15 +98,17 @@ async def _apply_in_chunks(copy: WorkingCopy, plan: Plan) -> None:
             previous = steps
 
 
-async def _apply_cuts(copy: WorkingCopy, works: Sequence[Work]) -> None:
+async def _keep_blocked_ends(copy: WorkingCopy, works: Sequence[Work]) -> None:
     """Keep each end of a blocked edge as the edge would have, with a note of what is missing."""
-    await copy.facts.load(copy.session, {work.ends[cut.ref].key for work in works for cut in work.batch.cuts})
+    await copy.facts.load(
+        copy.session, {work.ends[blocked.ref].key for work in works for blocked in work.batch.blocked_ends}
+    )
     for work in works:
-        async for cuts in paced(work.batch.cuts, _STEPS_IN_A_TURN):
-            for cut in cuts:
-                end = work.ends[cut.ref]
-                _keep_alive(copy, end, renewed(None, cut.expire_at, work.default_term), work)
-                note = mark_cut(copy, end.key, work.producer, cut.rule, cut.direction, cut.other_end)
+        async for blocked_ends in paced(work.batch.blocked_ends, _STEPS_IN_A_TURN):
+            for blocked in blocked_ends:
+                end = work.ends[blocked.ref]
+                _keep_alive(copy, end, renewed(None, blocked.expire_at, work.default_term), work)
+                note = note_blocked(copy, end.key, work.producer, blocked.rule, blocked.direction, blocked.other_end)
                 if work.kept is not None:
                     work.kept.facts.add(note)
 
@@ -141,8 +144,8 @@ def _apply_step(copy: WorkingCopy, step: Step) -> None:
         term = _write_edge(copy, step)
         _keep_alive(copy, step.source, term, step.work)
         _keep_alive(copy, step.destination, term, step.work)
-    if step.work.request.echo:
-        echo(copy, step)
+    if step.work.request.returning:
+        _return_written(copy, step)
 
 
 def _write_edge(copy: WorkingCopy, step: EdgeStep) -> Term:
@@ -216,11 +219,11 @@ def _write_node(copy: WorkingCopy, step: NodeStep) -> None:
     stored = node.claims.get(work.batch.producer)
     _claim_node(copy, node, renewed(stored.term if stored else None, write.expire_at, work.default_term), work)
     if write.forgets:
-        forget_details(copy, step)
+        _forget_details(copy, step)
     stated = copy.facts.write(node.key, write, work.producer)
     if write.parent:
         parent = work.ends[write.parent]
-        fact = Property(parent.object_id, parent.resource_uuid, parent.object_type)
+        fact = ParentFact(*parent.identity)
         stated += copy.facts.replace(node.key, FactKind.PARENT, [fact], work.producer)
     if write.run:
         run = record_report(copy, step, write.run)
@@ -256,17 +259,17 @@ def _claim_node(copy: WorkingCopy, node: NodeState, term: Term, work: Work) -> N
     copy.nodes.put_claim(node, work.batch.producer, claim)
 
 
-def echo(copy: WorkingCopy, step: Step) -> None:
-    """Add what the step has just written to its request's answer."""
+def _return_written(copy: WorkingCopy, step: Step) -> None:
+    """Add what the step has just written to its request's answer, with no further query."""
     work = step.work
     if isinstance(step, NodeStep):
-        work.written.nodes.append(_echo_node(copy, step.node, work))
+        work.written.nodes.append(_as_returned(copy, step.node, work))
     else:
-        source, destination = _echo_node(copy, step.source, work), _echo_node(copy, step.destination, work)
+        source, destination = _as_returned(copy, step.source, work), _as_returned(copy, step.destination, work)
         work.written.edges.append(as_edge(source, destination, copy.edges.claims_to(step.key), work.request.now))
 
 
-def _echo_node(copy: WorkingCopy, node: NodeState, work: Work) -> Node:
+def _as_returned(copy: WorkingCopy, node: NodeState, work: Work) -> Node:
     claims = (as_claim(claim, producer) for producer, claim in node.claims.items())
     work.written.node_claims[node.key] = standing(claims, work.request.now)
     identity = node.resource_uuid, node.object_type, node.object_id
@@ -274,7 +277,8 @@ def _echo_node(copy: WorkingCopy, node: NodeState, work: Work) -> Node:
     return Node(node.key, minted, *identity, node.name or node.object_id, node.table_type, node.expire_at)
 
 
-def forget_details(copy: WorkingCopy, step: NodeStep) -> None:
+def _forget_details(copy: WorkingCopy, step: NodeStep) -> None:
+    """Remove details of a node, whichever producer of the writer's family stated them."""
     node, family = step.node, producer_family(step.work.batch.producer)
     producers = {claim.producer_id: name for name, claim in node.claims.items() if producer_family(name) == family}
     for detail in _FACTS.keys() & step.write.forgets:

@@ -9,9 +9,8 @@ from typing import NamedTuple, TypeVar
 
 from lineage_gql import mcon
 from lineage_gql.model.entities import Account
-from lineage_gql.model.facts import without_analysis
+from lineage_gql.model.facts import FACT_TYPES
 from lineage_gql.model.history import STILL_STANDS
-from lineage_gql.model.kinds import FactKind
 from lineage_gql.repository import lookup_keys
 from lineage_gql.repository.drivers.session import Row
 from lineage_gql.repository.layout import column_names, given_rows, past_of, primary_key
@@ -199,10 +198,11 @@ def _copy_in(table: str, columns: tuple[str, ...]) -> str:
 
 def changes_meaning(old: GraphRow | None, new: GraphRow | None, now: int) -> bool:
     """Say whether a read of some moment could tell the two versions of a row apart, other than by their times."""
-    if isinstance(row := old or new, FactRow) and row.kind == FactKind.RUNS:
-        return False  # only writes read it, and every run alters it
-    if isinstance(old, FactRow) and isinstance(new, FactRow) and old.kind == FactKind.DEFINITION:
-        return old._replace(value=without_analysis(old.value)) != new._replace(value=without_analysis(new.value))
+    if isinstance(row := old or new, FactRow) and not FACT_TYPES[row.kind].has_history:
+        return False
+    if isinstance(old, FactRow) and isinstance(new, FactRow) and old.value != new.value:
+        meaning = FACT_TYPES[old.kind].meaning
+        return meaning(old.value) != meaning(new.value) or old._replace(value=new.value) != new
     if isinstance(old, NodeClaimRow | EdgeRow) and isinstance(new, NodeClaimRow | EdgeRow):
         return old.meaning != new.meaning or not (old.term == new.term or (is_live(old, now) and is_live(new, now)))
     if isinstance(old, NodeRow) and isinstance(new, NodeRow) and is_live(old, now) and is_live(new, now):

@@ -6,15 +6,15 @@ from functools import partial
 from typing import NamedTuple
 
 from lineage_gql.model.batch import NodeRef, ResourceRef
-from lineage_gql.model.entities import Account, Property
-from lineage_gql.model.kinds import LASTING_KINDS, Direction, EdgeType, FactKind, RuleKind
+from lineage_gql.model.entities import Account
+from lineage_gql.model.facts import LASTING_KINDS, BlockedFact, FactKind
+from lineage_gql.model.kinds import Direction, EdgeType, RuleKind
 from lineage_gql.model.rewriting import Rewriter
 from lineage_gql.model.rules import Rule, RuleSet, Terms
 from lineage_gql.repository.directory import Directory
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.layout import unindexed
 from lineage_gql.repository.pacing import chunks
-from lineage_gql.repository.reading.blocked import cut_name
 from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.rows import EdgeRow, FactKey
 from lineage_gql.repository.writing.merge import merge_nodes
@@ -89,7 +89,7 @@ class Enforcer(NamedTuple):
             copy, keys = self._copy(), set(chunk)
             await copy.load_around(keys)
             copy.facts.remove_where(lambda fact: fact.kind not in LASTING_KINDS)
-            await self._cut(copy, rule, copy.edges.remove_where(lambda claim: True), blocked, matched)
+            await self._note_blocked_ends(copy, rule, copy.edges.remove_where(lambda claim: True), blocked, matched)
             for key in keys:
                 copy.nodes.remove_claims(copy.nodes[key], lambda claim: True)
             await copy.save()
@@ -101,11 +101,11 @@ class Enforcer(NamedTuple):
         source, destination = map(copy.nodes.find, refs)
         if source and destination:
             await copy.edges.load(self.session, [(source.key, destination.key, kind) for kind in EdgeType])
-            await self._cut(copy, rule, copy.edges.remove_where(lambda claim: True), (), matched)
+            await self._note_blocked_ends(copy, rule, copy.edges.remove_where(lambda claim: True), (), matched)
             matched.add_names([f"{source.object_id} > {destination.object_id}"] if matched.edge_count else [])
             await copy.save()
 
-    async def _cut(
+    async def _note_blocked_ends(
         self, copy: WorkingCopy, rule: Rule, removed: list[EdgeRow], blocked: Collection[int], matched: Matched
     ) -> None:
         """Mark the ends that stay of the edges that went."""
@@ -116,7 +116,7 @@ class Enforcer(NamedTuple):
         await copy.facts.load(self.session, {end for end, *_ in sides if end not in blocked})
         for end, other, producer, direction in sorted(sides):
             if end not in blocked:
-                mark_cut(copy, end, producer, rule.uuid, direction, copy.nodes[other].object_id)
+                note_blocked(copy, end, producer, rule.uuid, direction, copy.nodes[other].object_id)
 
     async def _rename(self, terms: Terms, matched: Matched) -> None:
         moving = await self._stored(lambda node: not node.merged_into and self._new_id(terms, node) != node.object_id)
@@ -180,8 +180,11 @@ async def under_rules(session: Session, account: Account, request: WriteRequest,
     return await in_thread(rewrite) if is_large else rewrite()
 
 
-def mark_cut(copy: WorkingCopy, node: int, producer: int, rule: str, direction: Direction, other_end: str) -> FactKey:
+def note_blocked(
+    copy: WorkingCopy, node: int, producer: int, rule: str, direction: Direction, other_end: str
+) -> FactKey:
     """Note that a rule keeps out a neighbour. The first one's name stays, so that later ones add no history."""
-    name = cut_name(rule, direction)
-    example = copy.facts.value(node, FactKind.CUT, producer, name) or other_end
-    return copy.facts.say(node, FactKind.CUT, Property(name, example), producer)
+    for known in BlockedFact.among(copy.facts.said_by(node, FactKind.CUT, producer)):
+        if (known.rule, known.direction) == (rule, direction):
+            other_end = known.example or other_end
+    return copy.facts.say(node, BlockedFact(rule, direction, other_end), producer)

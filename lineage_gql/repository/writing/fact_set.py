@@ -1,14 +1,11 @@
 """A working copy of what producers say of some nodes: properties, owners, columns, tests and the like."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
-from itertools import starmap
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from lineage_gql.model.batch import NodeWrite
-from lineage_gql.model.entities import Property
-from lineage_gql.model.facts import columns_json, contact_json
-from lineage_gql.model.kinds import FactKind
+from lineage_gql.model.facts import Fact, FactKind, PropertyFact, replaced_by
 from lineage_gql.repository.drivers.session import Row, Session
-from lineage_gql.repository.rows import FactKey, FactRow, prefixed, to_json
+from lineage_gql.repository.rows import FactKey, FactRow, prefixed
 from lineage_gql.repository.writing.changes import Change
 
 _SELECT = prefixed("f", FactRow._fields)
@@ -16,7 +13,7 @@ _SELECT = prefixed("f", FactRow._fields)
 
 def has_facts(write: NodeWrite) -> bool:
     return bool(write.properties or write.parent or write.run or write.forgets or write.columns) or any(
-        _replaced_kinds(write)
+        replaced_by(write)
     )
 
 
@@ -53,27 +50,27 @@ class FactSet:
 
     def write(self, node: int, write: NodeWrite, producer: int) -> list[FactKey]:
         """Apply what a write says of its node, and return the keys of the facts that it states."""
-        stated = [self.say(node, FactKind.PROPERTY, fact, producer) for fact in write.properties]
-        for kind, facts in _replaced_kinds(write):
+        stated = [self.say(node, PropertyFact(given), producer) for given in write.properties]
+        for kind, facts in replaced_by(write):
             stated += self.replace(node, kind, facts, producer)
         return stated
 
-    def replace(self, node: int, kind: FactKind, facts: list[Property], producer: int) -> list[FactKey]:
+    def replace(self, node: int, kind: FactKind, facts: Sequence[Fact], producer: int) -> list[FactKey]:
         """Make these a producer's only facts of a kind, and return their keys."""
-        names = {fact.property_name for fact in facts}
+        stated = [self.say(node, fact, producer) for fact in facts]
+        names = {name for _, _, name, _ in stated}
         for name, by_producer in self._facts.get((node, kind), {}).items():
             if name not in names and producer in by_producer:
                 self._remove(by_producer[producer])
-        return [self.say(node, kind, fact, producer) for fact in facts]
+        return stated
 
-    def value(self, node: int, kind: FactKind, producer: int, name: str = "") -> str | None:
-        """Return the value of a producer's fact."""
-        fact = self._by_producer(node, kind, name).get(producer)
-        return fact.value if fact else None
+    def said_by(self, node: int, kind: FactKind, producer: int) -> list[FactRow]:
+        by_name = self._facts.get((node, kind), {})
+        return [by_producer[producer] for by_producer in by_name.values() if producer in by_producer]
 
-    def say(self, node: int, kind: FactKind, fact: Property, producer: int) -> FactKey:
-        """Make a producer's word the latest, which is the one shown. Saying the same again changes nothing."""
-        name, value, source = fact
+    def say(self, node: int, fact: Fact, producer: int) -> FactKey:
+        """Make a producer's fact the latest, which is the one shown. Saying the same again changes nothing."""
+        kind, (name, value, source) = fact.kind, fact.encode()
         by_producer = self._by_producer(node, kind, name)
         disagreeing = (row for other, row in by_producer.items() if other != producer and row.value != value)
         revision_to_beat = max((row.revision for row in disagreeing), default=0)
@@ -103,27 +100,3 @@ class FactSet:
 
     def _by_producer(self, node: int, kind: int, name: str) -> dict[int, FactRow]:
         return self._facts.setdefault((node, kind), {}).setdefault(name, {})
-
-
-def _replaced_kinds(write: NodeWrite) -> Iterator[tuple[FactKind, list[Property]]]:
-    """Yield each kind of fact that the write replaces whole. Properties are not among them: they merge by name."""
-    if write.owners is not None:
-        yield FactKind.OWNER, [Property(owner, None) for owner in write.owners]
-    if write.aliases is not None:
-        yield FactKind.ALIAS, [Property(alias, None) for alias in write.aliases]
-    for kind, given in ((FactKind.COLUMNS, write.columns), (FactKind.COLUMN_NOTES, write.column_notes)):
-        if given is not None:
-            columns = {column.name: column for column in given}.values()
-            yield kind, [Property("", columns_json(columns))] if columns else []
-    if write.contacts is not None:
-        yield FactKind.CONTACT, [Property(contact.owner, contact_json(contact)) for contact in write.contacts]
-    if write.tests is not None:
-        yield FactKind.TESTS, [Property("", to_json(write.tests))] if write.tests else []
-    if write.definitions is not None:
-        yield FactKind.DEFINITION, list(starmap(Property, write.definitions.items()))
-    if write.sql is not None:
-        yield FactKind.SQL, [Property("", write.sql)] if write.sql else []
-    if write.file is not None:
-        yield FactKind.FILE, [Property("", write.file)] if write.file else []
-    if write.description is not None:
-        yield FactKind.DESCRIPTION, [Property("", write.description)] if write.description else []

@@ -1,11 +1,12 @@
 """Free the rows that expired long ago, and the history, runs and usage that are older than their settings allow."""
 
 from lineage_gql.model.entities import Account
-from lineage_gql.model.kinds import LASTING_FACTS, EdgeType
+from lineage_gql.model.facts import LASTING_KINDS
+from lineage_gql.model.kinds import EdgeType
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.layout import EXPIRES, USAGE_TABLES, VERSIONED_TABLES, past_of, primary_key
 from lineage_gql.repository.reading.history import last_commit_by
-from lineage_gql.repository.rows import EdgeClaimKey
+from lineage_gql.repository.rows import EdgeClaimKey, is_of_kind
 from lineage_gql.repository.writing.edge_set import rows_of_outputs
 from lineage_gql.repository.writing.removal import remove_nodes
 from lineage_gql.repository.writing.transaction import Transaction
@@ -26,7 +27,7 @@ _OLD_NODE_CLAIMS = f"""SELECT c.node_id, c.producer_id FROM node_claims c JOIN_I
         AND NOT EXISTS (SELECT 1 FROM edges e WHERE e.source_id = n.id AND e.producer_id = c.producer_id)
         AND NOT EXISTS (SELECT 1 FROM edges e WHERE e.destination_id = n.id AND e.producer_id = c.producer_id)
         AND NOT EXISTS (SELECT 1 FROM node_facts f WHERE f.node_id = n.id AND f.producer_id = c.producer_id
-            AND f.kind IN {LASTING_FACTS})
+            AND {is_of_kind(*LASTING_KINDS)})
     LIMIT :most"""
 
 

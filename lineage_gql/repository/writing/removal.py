@@ -7,7 +7,7 @@ from lineage_gql.model.entities import Account, Node, Resource
 from lineage_gql.model.kinds import EdgeType
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.visible import is_live
-from lineage_gql.repository.writing.retiring import Named, named
+from lineage_gql.repository.writing.retiring import Listing, listing
 from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.usage import forget_usage
 from lineage_gql.repository.writing.working_copy import WorkingCopy
@@ -70,20 +70,20 @@ async def withdraw_claims(copy: WorkingCopy, keys: set[int], producers: Collecti
 
 class Removed(NamedTuple):
     name: str
-    removed: Named  # what was live
+    removed: Listing  # what was live
 
 
 async def remove_producer(session: Transaction, account: Account, name: str, producer: int) -> Removed:
     """Retire all its claims, mappings and facts. What others claim too stays."""
     keys = sorted(key for (key,) in await session.fetch(_SPOKEN_OF, account=account.key, producer=producer))
-    removed = Named(0, 0, [], [])
+    removed = Listing(0, 0, [], [])
     for chunk in chunks(keys, _NODES_AT_ONCE):
         copy = WorkingCopy(session, account, session.began)
         await copy.load_around(chunk)
         claims = (copy.nodes[key].claims.get(name) for key in chunk)
         nodes = [claim.node_id for claim in claims if claim and is_live(claim, copy.now)]
         edges = [claim.edge_key for claimant, claim in copy.edges if claimant == name and is_live(claim, copy.now)]
-        removed = removed.plus(await named(copy, nodes, edges))
+        removed = removed.plus(await listing(copy, nodes, edges))
         await withdraw_claims(copy, set(chunk), {producer})
         await copy.save()
     return Removed(name, removed)
@@ -93,13 +93,13 @@ async def remove_resource(session: Transaction, account: Account, resource: Reso
     """Delete its nodes with all their edges, and forget its names."""
     sql = "SELECT id FROM nodes WHERE account_id = :account AND resource_id = :resource ORDER BY id"
     keys = [key for (key,) in await session.fetch(sql, account=account.key, resource=resource.key)]
-    removed = Named(0, 0, [], [])
+    removed = Listing(0, 0, [], [])
     for chunk in chunks(keys, _NODES_AT_ONCE):
         copy = WorkingCopy(session, account, session.began)
         await copy.load_around(chunk)
         stored = {key for key in chunk if key in copy.nodes}  # one that was merged into an earlier one went with it
         nodes = [key for key in stored if is_live(copy.nodes[key], copy.now)]
-        removed = removed.plus(await named(copy, nodes, {c.edge_key for _, c in copy.edges if is_live(c, copy.now)}))
+        removed = removed.plus(await listing(copy, nodes, {c.edge_key for _, c in copy.edges if is_live(c, copy.now)}))
         await remove_nodes(copy, stored)
         await copy.save()
     for sql in (

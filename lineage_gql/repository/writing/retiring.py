@@ -107,7 +107,7 @@ def _speaks_for(producer: str, claimant: str, object_id: str) -> bool:
     return claimant == producer or (claimant.startswith(f"{producer}:") and claimant.endswith(f":{object_id}"))
 
 
-class Named(NamedTuple):
+class Listing(NamedTuple):
     """Some nodes and edges: how many, and the objectIds of the first."""
 
     node_count: int
@@ -115,15 +115,15 @@ class Named(NamedTuple):
     nodes: list[str]
     edges: list[tuple[str, str]]
 
-    def plus(self, more: "Named") -> "Named":
+    def plus(self, more: "Listing") -> "Listing":
         names = (self.nodes + more.nodes)[:_MOST_NAMED], (self.edges + more.edges)[:_MOST_NAMED]
-        return Named(self.node_count + more.node_count, self.edge_count + more.edge_count, *names)
+        return Listing(self.node_count + more.node_count, self.edge_count + more.edge_count, *names)
 
 
-async def named(copy: WorkingCopy, nodes: Collection[int], edges: Collection[EdgeKey]) -> Named:
+async def listing(copy: WorkingCopy, nodes: Collection[int], edges: Collection[EdgeKey]) -> Listing:
     first_nodes, first_edges, known = sorted(nodes)[:_MOST_NAMED], sorted(edges)[:_MOST_NAMED], copy.nodes
     await known.load(copy.session, [*first_nodes, *(end for *ends, _ in first_edges for end in ends)])
-    return Named(
+    return Listing(
         len(nodes),
         len(edges),
         sorted(known[key].object_id for key in first_nodes),
@@ -132,7 +132,7 @@ async def named(copy: WorkingCopy, nodes: Collection[int], edges: Collection[Edg
 
 
 async def name_retired(copy: WorkingCopy, written: Written, nodes: Collection[int], edges: Collection[EdgeKey]) -> None:
-    retired = await named(copy, nodes, edges)
+    retired = await listing(copy, nodes, edges)
     written.nodes_retired += retired.node_count
     written.edges_retired += retired.edge_count
     written.retired_nodes += retired.nodes[: _MOST_NAMED - len(written.retired_nodes)]

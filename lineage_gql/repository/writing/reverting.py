@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple, TypeVar
 
 from lineage_gql.model.batch import NodeRef, ResourceRef
+from lineage_gql.model.facts import FACT_TYPES
 from lineage_gql.model.history import STILL_STANDS
-from lineage_gql.model.kinds import FactKind, RuleKind
+from lineage_gql.model.kinds import RuleKind
 from lineage_gql.repository.reading.history import History, Versions
 from lineage_gql.repository.reading.view import PastView, ReadView
 from lineage_gql.repository.reading.visible import is_live
@@ -25,19 +26,19 @@ from lineage_gql.repository.writing.edge_set import JobInput
 from lineage_gql.repository.writing.enforcing import Enforcer
 from lineage_gql.repository.writing.merge import add_edge_claim, combined
 from lineage_gql.repository.writing.producers import require_producer
-from lineage_gql.repository.writing.retiring import Named, named
+from lineage_gql.repository.writing.retiring import Listing, listing
 from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 
 ProducersRow = TypeVar("ProducersRow", NodeClaimRow, FactRow, EdgeRow, MappingsRow, OutputMappingsRow)
 
-_KINDS_WITH_HISTORY = [kind for kind in FactKind if kind is not FactKind.RUNS]
+_KINDS_WITH_HISTORY = [kind for kind, fact in FACT_TYPES.items() if fact.has_history]
 _MOST_IN_A_WARNING = 10
 
 
 class Reverted(NamedTuple):
-    restored: Named
-    retired: Named
+    restored: Listing
+    retired: Listing
     nodes_changed: int  # in any way: their inputs, mappings, columns and owners too
     warnings: list[str]
 
@@ -96,8 +97,8 @@ class _Reverter:
                 copy.facts.put(fact._replace(node_id=self._today[fact.node_id]))
         await self._put_edges(edges)
         after = self._live_among(changed | {self._today[key] for key in changed if key in self._today})
-        restored = await named(copy, after.nodes - before.nodes, after.edges - before.edges)
-        retired = await named(copy, before.nodes - after.nodes, before.edges - after.edges)
+        restored = await listing(copy, after.nodes - before.nodes, after.edges - before.edges)
+        retired = await listing(copy, before.nodes - after.nodes, before.edges - after.edges)
         await copy.save()
         return Reverted(restored, retired, len(copy.session.changed_nodes), self._warnings())
 
@@ -130,7 +131,7 @@ class _Reverter:
     def _clear(self, keys: Collection[int]) -> None:
         copy, producer = self._copy, self._producer_key
         copy.edges.remove_where(lambda claim: claim.producer_id == producer and claim.destination_id in keys)
-        copy.facts.remove_where(lambda fact: fact.producer_id == producer and fact.kind != FactKind.RUNS)
+        copy.facts.remove_where(lambda fact: fact.producer_id == producer and fact.kind in _KINDS_WITH_HISTORY)
         for node in copy.nodes.all():
             if node.key in keys:
                 copy.nodes.remove_claims(node, lambda claim: claim.producer_id == producer)

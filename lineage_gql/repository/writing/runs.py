@@ -5,21 +5,21 @@ from functools import cache
 from typing import NamedTuple
 
 from lineage_gql.model.batch import EdgeWrite
-from lineage_gql.model.entities import Account, Property
-from lineage_gql.model.facts import parse_runs, runs_json
-from lineage_gql.model.kinds import Completeness, EdgeType, FactKind
+from lineage_gql.model.entities import Account
+from lineage_gql.model.facts import DoubtFact, FactKind, RunsFact
+from lineage_gql.model.kinds import Completeness, EdgeType
 from lineage_gql.model.outcomes import Outcome
 from lineage_gql.model.runs import (
     MOST_EDGES,
     MOST_RUNS,
-    Run,
+    EdgeReport,
+    RunEdges,
     RunReport,
-    Word,
     add_columns,
     add_report,
     edge_digest,
     forget_oldest,
-    last_word,
+    latest_report,
 )
 from lineage_gql.model.times import EARLIEST
 from lineage_gql.repository.drivers.session import Session
@@ -87,28 +87,28 @@ async def save_runs(session: Session, account: Account, reports: Iterable[Report
             await session.fetch(_upsert(), given=list(news.values()))
 
 
-def record_report(copy: WorkingCopy, step: NodeStep, report: RunReport) -> Run:
-    """Store the report, leave in `work.settled` the last word on each edge of its batch, and return its run."""
+def record_report(copy: WorkingCopy, step: NodeStep, report: RunReport) -> RunEdges:
+    """Store the report, leave in `work.settled` what holds of each edge of its batch, and return its run."""
     work, node = step.work, step.node.key
     at = work.request.now if report.at is None else report.at
-    words: dict[str, Word] = {}
+    words: dict[str, EdgeReport] = {}
     for edge in work.batch.edges:
         digest = _digest(work.ends[edge.source], work.ends[edge.destination], edge.edge_type)
-        word = Word(edge.completeness, at, is_retired=edge.expire_at == EARLIEST)
+        word = EdgeReport(edge.completeness, at, is_retired=edge.expire_at == EARLIEST)
         words[digest] = words.get(digest, word).joined(word)
 
-    runs = parse_runs(copy.facts.value(node, FactKind.RUNS, work.producer))
+    runs = [run for fact in RunsFact.among(copy.facts.said_by(node, FactKind.RUNS, work.producer)) for run in fact.runs]
     run = add_report(runs, report, at, words)
     for output in work.batch.nodes:
         if output.columns or output.explained_columns is not None:
             digest = _digest(step.node, work.ends[output.ref], EdgeType.MODIFIES)
             if digest in words:
                 add_columns(run, digest, [column.name for column in output.columns or ()], output.explained_columns)
-    work.settled = {digest: last_word(runs, digest) for digest in words}
+    work.settled = {digest: latest_report(runs, digest) for digest in words}
     work.is_long_overtaken = len(runs) > MOST_RUNS and run is runs[0]
     forget_oldest(runs)
-    copy.facts.replace(node, FactKind.RUNS, [Property("", runs_json(runs))], work.producer)
-    copy.facts.replace(node, FactKind.DOUBT, [] if runs[-1].vouches else [Property("", None)], work.producer)
+    copy.facts.replace(node, FactKind.RUNS, [RunsFact(runs)], work.producer)
+    copy.facts.replace(node, FactKind.DOUBT, [] if runs[-1].vouches else [DoubtFact(None)], work.producer)
     return run
 
 
@@ -127,7 +127,7 @@ def settled_write(step: EdgeStep, stored: EdgeRow | None) -> EdgeWrite | None:
     return write._replace(expire_at=expire_at, completeness=Completeness(completeness))
 
 
-def claims_to_renew(copy: WorkingCopy, node: NodeState, run: Run, work: Work) -> list[EdgeRow]:
+def claims_to_renew(copy: WorkingCopy, node: NodeState, run: RunEdges, work: Work) -> list[EdgeRow]:
     """Return the claims that a run has named or, where that is not known, the producer's live ones at the node."""
     claims = [claim for claim in copy.edges.touching(node.key) if claim.producer_id == work.producer]
     if not 0 < len(run.words) < MOST_EDGES:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, Written
 from lineage_gql.model.expiry import Basis, Term
 from lineage_gql.model.kinds import EdgeType
-from lineage_gql.model.runs import Word
+from lineage_gql.model.runs import EdgeReport
 from lineage_gql.model.times import FOREVER, days_after
 from lineage_gql.repository.pacing import paced
 from lineage_gql.repository.rows import EdgeClaimKey, EdgeKey, FactKey
@@ -29,7 +29,7 @@ class ByRules(NamedTuple):
 class WriteRequest:
     batches: Sequence[Batch]
     now: int
-    echo: bool = False  # return the nodes and edges as stored
+    returning: bool = False  # return the nodes and edges as stored
     by_rules: ByRules = field(default_factory=ByRules)
 
 
@@ -63,7 +63,7 @@ class Work:
     kept: Holdings | None  # what its snapshot has named so far, if it is part of one
     nodes: list[NodeState] = field(default_factory=list)  # one for each of `batch.nodes`
     ends: dict[NodeRef, NodeState] = field(default_factory=dict)
-    settled: dict[str, Word] = field(default_factory=dict)  # the last word on each edge, if it reports on a run
+    settled: dict[str, EdgeReport] = field(default_factory=dict)  # by edge, if it reports on a run
     is_long_overtaken: bool = False  # that run is older than all that are remembered
     _outputs: dict[tuple[int, str | None], int | None] | None = None
 

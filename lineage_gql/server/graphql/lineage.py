@@ -186,7 +186,7 @@ class LineageQueries:
     @resolver()
     async def lineage_types(self, info: Info) -> list[TypeCount]:
         """The types in use, the most common first. It reads every node."""
-        counts = await info.context.repository.catalog.type_counts()
+        counts = await info.context.repository.search.type_counts()
         return [TypeCount(object_type=object_type, count=count) for object_type, count in counts]
 
     @resolver(ExpiringLineage | None)

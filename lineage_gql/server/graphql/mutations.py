@@ -105,7 +105,7 @@ class LineageMutations:
         node = _node_write(given)
         node.check(repository.settings)  # here, so that an error names the argument and not `nodes[0]`
         batch = Batch(API_PRODUCER, nodes=[node], is_custom=True)
-        return await repository.write([batch], echo=True)
+        return await repository.write([batch], returning=True)
 
     @resolver(CreateOrUpdateLineageEdge | None)
     async def create_or_update_lineage_edge(
@@ -137,7 +137,7 @@ class LineageMutations:
         edge = _edge_write(given)
         edge.check(repository.settings, checked_ends=set())  # here, so that an error names the argument
         batch = Batch(API_PRODUCER, edges=[edge], is_custom=True)
-        return await repository.write([batch], echo=True)
+        return await repository.write([batch], returning=True)
 
     @resolver(BulkLineageResult | None)
     async def bulk_create_or_update_lineage(
@@ -267,7 +267,7 @@ class ImportMutations:
         extracted = await Analyst(repository, info.context.request).run(
             partial(analyse_script, read=read, expire_at=expire_at)
         )
-        written = await repository.write(extracted.batches, echo=True, label=label)
+        written = await repository.write(extracted.batches, returning=True, label=label)
         return _SqlLineage(
             list({edge.key: edge for edge in written.edges}.values()), [*extracted.warnings, *written.remarks]
         )

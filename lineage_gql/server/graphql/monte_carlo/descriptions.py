@@ -128,7 +128,7 @@ class DescriptionQueries:
             found = await _described(info, mcon, *await _subject(info, mcon))
             return paging.slice_of([] if found.description is None else [found], size, after, offset)
         start = paging.offset_in(after) + Page(0, offset or 0).checked(repository.settings).offset
-        nodes = await repository.catalog.described(Page(size + 1, start))
+        nodes = await repository.search.described(Page(size + 1, start))
         return paging.numbered(
             await asyncio.gather(*(_described(info, node.mcon, node) for node in nodes)), size, start
         )

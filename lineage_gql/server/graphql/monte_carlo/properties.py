@@ -109,7 +109,7 @@ async def _texts(
 ) -> list[str]:
     repository = info.context.repository
     page = Page(_DEFAULT_TEXTS if limit is None else limit, offset or 0).checked(repository.settings)
-    return await repository.catalog.property_texts(column, name, holding or "", page)
+    return await repository.search.property_texts(column, name, holding or "", page)
 
 
 async def properties_of(node: Node, info: Info) -> list[PropertyOfNode]:
@@ -132,7 +132,7 @@ class PropertyQueries:
         size = paging.page_size(first, repository.settings)
         start = paging.offset_in(after) + Page(0, offset or 0).checked(repository.settings).offset
         if mcon_id is None:
-            found = await repository.catalog.properties(Page(size + 1, start))
+            found = await repository.search.properties(Page(size + 1, start))
         else:
             [node] = await repository.finder.all_by_mcon([mcon_id], "mconId")
             found = (await properties_of(node, info))[start:]

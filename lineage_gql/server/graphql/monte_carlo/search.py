@@ -112,7 +112,7 @@ class SearchResponse:
         """How many match, over all pages."""
         if found.is_last_page:
             return found.offset + len(found.results)
-        return await info.context.repository.catalog.count(found.wanted)
+        return await info.context.repository.search.count(found.wanted)
 
 
 @strawberry.input(description="A property that results must have.")
@@ -232,5 +232,5 @@ class SearchQueries:
             properties=[(f.tag_name, [v for v in f.tag_values or () if v is not None]) for f in tag_filters or () if f],
         )
         page = Page(_DEFAULT_RESULTS if limit is None else limit, offset or 0).checked(info.context.repository.settings)
-        results = await info.context.repository.catalog.search(wanted, page)
+        results = await info.context.repository.search.nodes(wanted, page)
         return _Found(wanted, page.offset, results, len(results) < page.limit and bool(results or not page.offset))

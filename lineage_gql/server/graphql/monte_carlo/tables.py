@@ -16,7 +16,7 @@ from lineage_gql.model.entities import Claim, Node, PropertyOfNode, Resource
 from lineage_gql.model.names import TableName
 from lineage_gql.model.text import check_text
 from lineage_gql.repository import Repository
-from lineage_gql.repository.reading.search import Catalog, NodeFilter
+from lineage_gql.repository.reading.search import NodeFilter, Search
 from lineage_gql.server.graphql.context import Info
 from lineage_gql.server.graphql.declare import about, constant, derived, described, resolver
 from lineage_gql.server.graphql.monte_carlo import paging
@@ -286,17 +286,17 @@ class TableQueries:
         equal = {name: value for name, value in given.items() if value is not None}
         if not (equal or order_by or offset or observed_after is not None or paging.is_numbered(after)):
             uuid, _, id_key = (paging.position(after, "table") or "").partition(" ")
-            found = await repository.catalog.relations(wanted, (id_key, uuid), size + 1)
+            found = await repository.search.relations(wanted, (id_key, uuid), size + 1)
             return paging.connection(found, size, _cursor, is_later_page=bool(after))
         wanted = replace(wanted, text=wanted.text or table_id or full_table_id or dataset or project_name or "")
-        everything = await repository.catalog.relations(wanted, ("", ""), repository.settings.max_walked_nodes + 1)
+        everything = await repository.search.relations(wanted, ("", ""), repository.settings.max_walked_nodes + 1)
         repository.view.spend(len(everything))
         tables = await _filtered(repository, everything, equal, observed_after, order_by or "")
         return paging.slice_of(tables, size, after, offset)
 
 
 def _cursor(node: Node) -> str:
-    id_key, uuid = Catalog.position(node)
+    id_key, uuid = Search.position(node)
     return opaque("table", f"{uuid} {id_key}")
 
 
