@@ -9,9 +9,8 @@ from lineage_gql import demo
 from lineage_gql.check.stored_graph import ask_about
 from lineage_gql.check.verdict import Change, ChangeKind, Question, Verdict
 from lineage_gql.client.local import LocalTarget
-from lineage_gql.graph import impact
-from lineage_gql.graph.causes import flood
-from lineage_gql.graph.walk import descendants
+from lineage_gql.graph.walk import descendants, flood
+from lineage_gql.impact import spread
 from lineage_gql.model.batch import Batch, EdgeWrite, NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.entities import DataTest
 from lineage_gql.model.kinds import ChangeType, Completeness, DataTestKind, EdgeType, Severity
@@ -90,7 +89,7 @@ def store_random_graph(api, rng, prefix):
 @pytest.mark.parametrize("seed", range(2))
 def test_the_answer_is_the_worst_of_each_changes_own(api, seed, monkeypatch):
     rng = random.Random(seed)
-    monkeypatch.setattr(impact, "_MOST_TOGETHER", 3 if seed else 100)
+    monkeypatch.setattr(spread, "_MOST_TOGETHER", 3 if seed else 100)
     for number in range(10):
         names = store_random_graph(api, rng, number)
         changes = [

@@ -1,15 +1,14 @@
-"""Following columns along the mappings of edges."""
+"""Following columns along the mappings of edges: one step, or the whole trace of a column."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from lineage_gql.graph.hops import ColumnSource, Hop, Pace, near_column, near_names
-from lineage_gql.graph.uses import Use, Uses
+from lineage_gql.graph.hops import ColumnSource, Hop, Pace, Use, Uses, near_column
 from lineage_gql.graph.vocabulary import NO_NAMES, Names, Vocabulary
 from lineage_gql.model.columnar import chunks
 from lineage_gql.model.entities import ANY_COLUMN, COPIES, ColumnMapping
-from lineage_gql.model.kinds import Direction
+from lineage_gql.model.kinds import ColumnRole, Direction
 
 # Between two chances for other requests to run. A hop may have thousands of mappings.
 _STEPS_IN_A_TURN = 200
@@ -36,8 +35,10 @@ class Move(NamedTuple):
 class ColumnGraph:
     """Loads mappings and declared columns as a walk comes to need them."""
 
-    def __init__(self, source: ColumnSource, pace: Pace) -> None:
+    def __init__(self, source: ColumnSource, pace: Pace, left_out: Collection[tuple[int, int]] = ()) -> None:
+        """`left_out` are edges not to follow, as (near end, far end)."""
         self.pace = pace
+        self._left_out = left_out
         self._source = source
         self._direction = source.direction
         self._way_back = source.direction.opposite
@@ -104,7 +105,7 @@ class ColumnGraph:
     async def starred_columns(self, nodes: Collection[int]) -> list[tuple[int, Place]]:
         """Return each node with every column that a reader copies from it through a *, and would lose with it."""
         copies: list[tuple[int, int, list[str | None]]] = []
-        for node, hops in (await self._source.hops(sorted(nodes), starred_only=True)).items():
+        for node, hops in (await self._read_hops(sorted(nodes), starred_only=True)).items():
             for hop in hops:
                 names = [None if m.is_wildcard else m.destination_column for m in hop.mappings if m.passes_loss_on]
                 copies.append((node, hop.far, names))
@@ -121,7 +122,7 @@ class ColumnGraph:
         if not missing:
             return
         await self.load_vocabularies(missing)
-        found = await self._source.hops(missing)
+        found = await self._read_hops(missing)
         for some in chunks(missing, _STEPS_IN_A_TURN):
             for node in some:
                 self._hops[node] = hops = found.get(node, ())
@@ -129,12 +130,23 @@ class ColumnGraph:
                 self._uses[node] = Uses(hops, self._vocabularies[node], self._direction)
             await self.pace(len(some))
 
+    async def _read_hops(self, nodes: list[int], starred_only: bool = False) -> Mapping[int, Sequence[Hop]]:
+        found = await self._source.hops(nodes, starred_only)
+        if not self._left_out:
+            return found
+        return {near: [hop for hop in hops if (near, hop.far) not in self._left_out] for near, hops in found.items()}
+
     async def load_mapped_names(self, nodes: Iterable[int]) -> None:
         """Load the nodes' hops, and teach their vocabularies every name that those have at this end."""
         missing = [node for node in dict.fromkeys(nodes) if node not in self._have_mapped_names]
         await self.load_hops(missing)
         for node in missing:
-            self._vocabularies[node].mapped = Names(await near_names(self._hops[node], self._direction, self.pace))
+            distinct: dict[str, None] = {}
+            for hop in self._hops[node]:
+                names = hop.mappings.near_names(self._direction)
+                distinct |= dict.fromkeys(names)
+                await self.pace(len(names))
+            self._vocabularies[node].mapped = Names(list(distinct))
         self._have_mapped_names.update(missing)
 
     def _moves_by(self, near: Place, use: Use) -> Iterator[Move]:
@@ -163,3 +175,77 @@ class ColumnGraph:
         if missing := sorted({node for node in nodes if node not in self._vocabularies}):
             declared = await self._source.declared(missing)
             self._vocabularies.update({node: Vocabulary(declared.get(node, NO_NAMES)) for node in missing})
+
+
+class Arrival(NamedTuple):
+    depth: int
+    transformation: str
+
+
+class Trace(NamedTuple):
+    arrivals: dict[Place, Arrival]  # in order of depth; never the start
+    moves: list[Move]
+    untraced: list[int]  # neighbours on the way whose column lineage is missing or incomplete
+    is_cut: bool
+    roles: dict[Place, ColumnRole]
+    unfollowed: list[Move]  # the steps whose roles were too weak
+
+
+async def trace(
+    start: Place, graph: ColumnGraph, max_depth: int | None = None, weakest: ColumnRole = ColumnRole.NAMED
+) -> Trace:
+    followed_roles = list(ColumnRole)[: list(ColumnRole).index(weakest) + 1]
+    unfollowed: list[Move] = []
+    arrivals: dict[Place, Arrival] = {}
+    moves: list[Move] = []
+    untraced: set[int] = set()
+    is_cut = False
+    frontier = [start]
+    depth = 0
+    while frontier:
+        depth += 1
+        is_past_limit = max_depth is not None and depth > max_depth
+        found = sorted(await graph.moves(frontier), key=_order)
+        if weakest is not ColumnRole.NAMED:
+            unfollowed += [move for move in found if move.mapping.role not in followed_roles]
+            found = [move for move in found if move.mapping.role in followed_roles]
+        doubtful = {far for node in {place.node for place in frontier} for far in graph.untraced(node)}
+        if is_past_limit:
+            is_cut = not doubtful <= untraced
+        else:
+            untraced |= doubtful
+        frontier = []
+        for move in found:
+            await graph.pace(0)
+            is_new = move.far != start and move.far not in arrivals
+            if is_new and is_past_limit:
+                is_cut = True
+                continue
+            moves.append(move)
+            if is_new:
+                arrivals[move.far] = Arrival(depth, move.mapping.transformation)
+                frontier.append(move.far)
+    return Trace(arrivals, moves, sorted(untraced), is_cut, await _roles(start, moves, graph.pace), unfollowed)
+
+
+async def _roles(start: Place, moves: list[Move], pace: Pace) -> dict[Place, ColumnRole]:
+    """Give each place the role of its strongest route. A route is as strong as its weakest step."""
+    moves_from: dict[Place, list[Move]] = defaultdict(list)
+    for move in moves:
+        moves_from[move.near].append(move)
+    roles = {start: ColumnRole.VALUE}
+    allowed = set()
+    for role in ColumnRole:
+        allowed.add(role)
+        pending = list(roles)
+        while pending:
+            await pace(0)
+            for move in moves_from[pending.pop()]:
+                if move.far not in roles and move.mapping.role in allowed:
+                    roles[move.far] = role
+                    pending.append(move.far)
+    return roles
+
+
+def _order(move: Move) -> tuple[int, str, int, str, str]:
+    return move.far.node, move.far.column or "", move.near.node, move.source_column, move.mapping.transformation

@@ -3,22 +3,15 @@
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 
-from lineage_gql.graph.causes import Causes
-from lineage_gql.graph.dbt_jobs import only_repeats, through_ephemerals
 from lineage_gql.graph.hops import ColumnSource, Hop
-from lineage_gql.graph.ratings import Cause, Findings, Reason, Route
 from lineage_gql.graph.vocabulary import Names
 from lineage_gql.model.entities import EPHEMERAL, Node
-from lineage_gql.model.kinds import Direction, Severity
-from lineage_gql.model.node_types import DBT_SEED_RUN, is_model_run, is_test_run, made_up_name
+from lineage_gql.model.kinds import Direction
+from lineage_gql.model.node_types import DBT_SEED_RUN, DBT_TEST_RUN, is_model_run, is_test_run, made_up_name
 
-LoadNodes = Callable[[Iterable[int]], Awaitable[Mapping[int, Node]]]
-
-_CAUSE_BY_OUTPUT = {
-    Severity.BREAKING: Cause.WRITES_BROKEN_ASSET,
-    Severity.AFFECTED: Cause.WRITES_AFFECTED_ASSET,
-    Severity.POSSIBLE: Cause.WRITES_POSSIBLE_ASSET,
-}
+KnownNodes = Mapping[int, Node]
+LoadNodes = Callable[[Iterable[int]], Awaitable[KnownNodes]]
+Step = Callable[[int], Iterable[int]]
 
 
 class WithoutRestatements:
@@ -29,7 +22,7 @@ class WithoutRestatements:
         self._load_nodes = load_nodes
         self._hops: dict[int, Sequence[Hop]] = {}
         self._nodes: dict[int, Node] = {}
-        self._restated: dict[int, list[int]] = defaultdict(list)  # by job, the nodes whose hops to it were left out
+        self.restated: dict[int, list[int]] = defaultdict(list)  # by job, the nodes whose hops to it were left out
         self._ephemerals: set[str | None] = set()  # the names of those met
         self.direction = source.direction
 
@@ -44,21 +37,6 @@ class WithoutRestatements:
         await self._load_surroundings(beside_jobs)
         return {key: self._hops[key] for key in keys} | {key: self._telling_hops(key) for key in beside_jobs}
 
-    def rate_jobs(self, findings: Findings) -> None:
-        """Give each restating job that a change has come to the worst rating of its outputs."""
-        for job, tables in self._restated.items():
-            for table in filter(findings.traced.__contains__, tables):
-                own = findings.traced[table] & findings.roots.get(table, 0)
-                self._rate_job(findings, job, (table, None), own)
-                if others := findings.traced[table] & ~own:
-                    self._rate_job(findings, job, findings.routes.get(table, (table, None)), others)
-
-    def _rate_job(self, findings: Findings, job: int, route_to_input: Route, causes: Causes) -> None:
-        for output in self._far_side(job):
-            for severity, cause in _CAUSE_BY_OUTPUT.items():
-                hitting_output = findings.by_severity[severity].get(output, 0)
-                findings.rate(job, Reason(cause), (job, route_to_input), causes & hitting_output)
-
     def _telling_hops(self, near: int) -> list[Hop]:
         described = through_ephemerals(near, self._complete_ends, self._nodes)
         kept = []
@@ -66,7 +44,7 @@ class WithoutRestatements:
             if not hop.is_to_job:
                 kept.append(hop)
             elif self._restates(near, hop, described):
-                self._restated[hop.far].append(near)
+                self.restated[hop.far].append(near)
             elif not self._leads_nowhere(hop.far, near):
                 kept.append(hop)
         return kept
@@ -78,13 +56,13 @@ class WithoutRestatements:
         if is_model_run(self._nodes[hop.far]):
             # An incremental model reads itself, for which dbt has no edge.
             return only_repeats(hop.far, {near, *described}, self._beyond_dbt_node, self._nodes)
-        ends = self._far_side(hop.far)
+        ends = self.far_side(hop.far)
         return not hop.is_complete and bool(ends) and ends <= described
 
     def _beyond_dbt_node(self, near: int) -> list[int]:
         if self.direction is Direction.UPSTREAM:
             # dbt-ol may take the name of a CTE for an input.
-            return [key for key in self._far_side(near) if self._nodes[key].object_type != "dataset"]
+            return [key for key in self.far_side(near) if self._nodes[key].object_type != "dataset"]
         return [hop.far for hop in self._hops[near]]
 
     def _leads_nowhere(self, job: int, near: int) -> bool:
@@ -92,9 +70,9 @@ class WithoutRestatements:
         if self.direction is Direction.UPSTREAM:
             return self._nodes[job].table_type == DBT_SEED_RUN
         is_test = is_test_run(self._nodes[job], self._nodes[near])
-        return is_test and not any(self._hops[output] for output in self._far_side(job))
+        return is_test and not any(self._hops[output] for output in self.far_side(job))
 
-    def _far_side(self, job: int) -> set[int]:
+    def far_side(self, job: int) -> set[int]:
         """Return a job's outputs, or upstream its inputs."""
         found: set[int] = set()
         pending, seen = [job], {job}
@@ -135,3 +113,34 @@ class WithoutRestatements:
         if missing := sorted(key for key in keys if key not in self._hops):
             found = await self._source.hops(missing)
             self._hops |= {key: found.get(key, ()) for key in missing}
+
+
+def through_ephemerals(start: int, step: Step, nodes: KnownNodes) -> set[int]:
+    """Return what is one step from a node, where a step goes on through any ephemeral model."""
+    return _steps_from(start, step, passes=lambda key: nodes[key].table_type == EPHEMERAL)
+
+
+def only_repeats(run: int, described: Collection[int], step: Step, nodes: KnownNodes) -> bool:
+    """Say whether a model's run leads only to what other edges describe.
+
+    dbt-ol gives an ephemeral model a table and a run, so what counts is where those lead in turn.
+    """
+    models = (nodes[key] for key in described if not nodes[key].is_relation)
+    ephemerals = {made_up_name(model) for model in models if model.table_type == EPHEMERAL}
+
+    def is_made_up(key: int) -> bool:
+        return key not in described and (is_model_run(nodes[key]) or made_up_name(nodes[key]) in ephemerals)
+
+    met = _steps_from(run, step, passes=is_made_up)
+    others = (key for key in met if key not in described and not is_made_up(key))
+    return bool(met) and all(nodes[key].table_type == DBT_TEST_RUN for key in others)
+
+
+def _steps_from(start: int, step: Step, passes: Callable[[int], bool]) -> set[int]:
+    found: set[int] = set()
+    pending = [start]
+    while pending:
+        new = set(step(pending.pop())) - found
+        found |= new
+        pending += filter(passes, new)
+    return found

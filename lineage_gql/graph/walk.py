@@ -1,7 +1,10 @@
-"""Breadth-first walks, a level at a time, so the cost follows the answer and never the number of paths."""
+"""Walks of the stored graph, or of a part in memory. Their cost follows the answer, never the number of paths."""
 
-from collections.abc import Collection, Mapping, Sequence
+import heapq
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple, Protocol
+
+Children = Mapping[int, Sequence[int]]  # a graph that is already in memory
 
 
 class Level(NamedTuple):
@@ -70,29 +73,6 @@ class _Side:
         return True
 
 
-def descendants(starts: Collection[int], children: Mapping[int, Sequence[int]]) -> set[int]:
-    """Return the starts and all below them, in a graph that is already in memory."""
-    found = set(starts)
-    pending = list(found)
-    while pending:
-        new = set(children.get(pending.pop(), ())) - found
-        found |= new
-        pending.extend(new)
-    return found
-
-
-def walk_in_memory(roots: Collection[int], children: Mapping[int, Sequence[int]], max_depth: int | None = None) -> Walk:
-    """Walk a graph that is already loaded."""
-    depths: dict[int, int] = {}
-    frontier = set(roots)
-    depth = 0
-    while frontier and (max_depth is None or depth <= max_depth):
-        depths.update(dict.fromkeys(sorted(frontier), depth))
-        frontier = {child for key in frontier for child in children[key] if child not in depths}
-        depth += 1
-    return Walk(depths, is_cut=bool(frontier))
-
-
 async def _advance(graph: Neighbourhood, frontier: list[int], seen: set[int]) -> Level:
     """Take a step, and keep only the neighbours that are new."""
     level = await graph.step(frontier)
@@ -112,3 +92,88 @@ class Within(NamedTuple):
 
     async def any_live(self, keys: list[int]) -> bool:
         return await self.graph.any_live([key for key in keys if key in self.allowed])
+
+
+def children_among(reached: Iterable[int], edges: Iterable[tuple[int, int]]) -> dict[int, list[int]]:
+    """Put what a walk reached into memory. The edges that lead out of it are left out."""
+    children: dict[int, list[int]] = {key: [] for key in reached}
+    for parent, child in edges:
+        if child in children:
+            children[parent].append(child)
+    return children
+
+
+def descendants(starts: Collection[int], children: Children) -> set[int]:
+    """Return the starts and all below them."""
+    found = set(starts)
+    pending = list(found)
+    while pending:
+        new = set(children.get(pending.pop(), ())) - found
+        found |= new
+        pending.extend(new)
+    return found
+
+
+def walk_in_memory(roots: Collection[int], children: Children, max_depth: int | None = None) -> Walk:
+    depths: dict[int, int] = {}
+    frontier = set(roots)
+    depth = 0
+    while frontier and (max_depth is None or depth <= max_depth):
+        depths.update(dict.fromkeys(sorted(frontier), depth))
+        frontier = {child for key in frontier for child in children[key] if child not in depths}
+        depth += 1
+    return Walk(depths, is_cut=bool(frontier))
+
+
+def flood(starts: Mapping[int, int], children: Children) -> dict[int, int]:
+    """Give each node the bits of the starts at or above it. Parents go first, so only a cycle visits a node twice."""
+    order = parents_first(starts, children)
+    rank = {node: place for place, node in enumerate(order)}
+    reached = dict.fromkeys(order, 0) | dict(starts)
+    pending = [(0, place) for place in range(len(order))]  # the round, and the node's rank
+    is_pending = set(order)
+    while pending:
+        this_round, place = heapq.heappop(pending)
+        node = order[place]
+        is_pending.remove(node)
+        for child in children[node]:
+            if reached[node] & ~reached[child]:
+                reached[child] |= reached[node]
+                if child not in is_pending:
+                    is_pending.add(child)
+                    heapq.heappush(pending, (this_round if rank[child] > place else this_round + 1, rank[child]))
+    return reached
+
+
+def parents_first(starts: Iterable[int], children: Children) -> list[int]:
+    """Order the starts and all below them so that, outside a cycle, each node comes before its children."""
+    finished: list[int] = []
+    seen: set[int] = set()
+    stack: list[tuple[int | None, Iterator[int]]] = [(None, iter(starts))]
+    while stack:
+        node, unvisited = stack[-1]
+        child = next((key for key in unvisited if key not in seen), None)
+        if child is not None:
+            seen.add(child)
+            stack.append((child, iter(children[child])))
+            continue
+        stack.pop()
+        if node is not None:
+            finished.append(node)
+    return finished[::-1]
+
+
+def hops_from_another_root(roots: Collection[int], children: Children) -> dict[int, int]:
+    """Return the fewest hops to each root that lies below another. A node need only pass on its two nearest."""
+    nearest = {root: [root] for root in roots}
+    found = {}
+    queue = [(root, root, 0) for root in roots]
+    for node, origin, hops in queue:
+        for child in children[node]:
+            origins = nearest.setdefault(child, [])
+            if len(origins) < 2 and origin not in origins:
+                origins.append(origin)
+                queue.append((child, origin, hops + 1))
+                if child in roots:
+                    found[child] = hops + 1
+    return found

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from lineage_gql.errors import NotFound
-from lineage_gql.graph.trace import Trace
+from lineage_gql.graph.columns import Trace
 from lineage_gql.graph.vocabulary import overlap
 from lineage_gql.history.timeline import Difference
 from lineage_gql.model.entities import Node

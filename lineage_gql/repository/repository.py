@@ -21,7 +21,6 @@ from lineage_gql.repository.reading.expiring import ExpiringLineage, expiring
 from lineage_gql.repository.reading.export import export
 from lineage_gql.repository.reading.finder import Finder
 from lineage_gql.repository.reading.history import History
-from lineage_gql.repository.reading.impact import Impacts
 from lineage_gql.repository.reading.lineage import Walks
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.runs import Runs
@@ -63,7 +62,6 @@ class Repository:
         self.finder = Finder(view, self.nodes)
         self.walks = Walks(view, self.nodes, self.edges)
         self.traces = Traces(view, self.nodes, self.edges)
-        self.impact = Impacts(view, self.nodes, self.edges, self.finder, self.walks)
         self.runs = Runs(view)
         self.usage = Usages(view)
         self.survey = Survey(view, self.nodes)

@@ -1,10 +1,11 @@
 """Where rules have kept lineage out of a walk's way."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
+from lineage_gql.model.entities import Node
 from lineage_gql.model.facts import BlockedFact, FactKind
-from lineage_gql.model.kinds import Direction, RuleKind
+from lineage_gql.model.kinds import Direction, RuleKind, Severity
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import NODE_CLAIMS, NODE_FACTS
@@ -39,3 +40,11 @@ async def blocked_warnings(view: ReadView, nodes: Nodes, keys: Iterable[int], di
         hides = "hides" if rule.holds_at(view.until) else "was removed, but until the next import still hides"
         warnings.append(f"{rule.in_words} {hides} lineage on the way, such as {edges}, and whatever lies beyond it")
     return sorted(warnings)
+
+
+def collapsed_on_the_way(collapsed: Sequence[Node], worst: Severity | None = None) -> str:
+    assets = "1 asset on the way is" if len(collapsed) == 1 else f"{len(collapsed):,} assets on the way are"
+    more = f" and {len(collapsed) - _MOST_NAMED:,} more" if len(collapsed) > _MOST_NAMED else ""
+    rating = "" if worst is None else f"; the worst is {worst.name}"
+    names = ", ".join(sorted(node.object_id for node in collapsed)[:_MOST_NAMED])
+    return f"{assets} collapsed by a rule, and not listed or counted: {names}{more}{rating}"

@@ -1,15 +1,16 @@
-"""What is about to expire."""
+"""What is about to expire, and what has lapsed."""
 
 from typing import NamedTuple
 
 from lineage_gql.model.entities import Edge, Node
+from lineage_gql.model.expiry import Basis
 from lineage_gql.model.paging import Page, check_not_negative
 from lineage_gql.model.times import days_after
 from lineage_gql.repository.layout import EXPIRES
 from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.nodes import NODE_COLUMNS, WITH_RESOURCE, Nodes
 from lineage_gql.repository.reading.view import ReadView
-from lineage_gql.repository.reading.visible import EDGES, NODES, Visible
+from lineage_gql.repository.reading.visible import EDGES, NODE_CLAIMS, NODES, Visible
 
 
 class ExpiringLineage(NamedTuple):
@@ -53,3 +54,23 @@ def _expiring_edges(visible: Visible) -> str:
     columns = "e.expire_at, e.source_id, e.destination_id, e.edge_type"
     return f"""SELECT DISTINCT {columns} {claims} AND NOT EXISTS (SELECT 1 {longer_claims})
         ORDER BY {columns} LIMIT :limit OFFSET :offset"""
+
+
+class _ClaimedNode(NamedTuple):
+    key: int
+    expire_at: int  # the node's
+    basis: int  # of one of its claims
+
+
+async def lapsed_nodes(view: ReadView, not_reached: set[int], behind_lapsed_edges: set[int]) -> list[int]:
+    """Return the nodes that a walk missed only because nobody gave an expiry, as opposed to those that were retired."""
+    visible = view.visible
+    source = visible.from_stored(NODES, "n.id IN :keys", visible.join_stored(NODE_CLAIMS, "c.node_id = n.id"))
+    select = ["n.id", "n.expire_at", "c.basis"]
+    found = set()
+    for node in await view.named_rows(_ClaimedNode, select, source, not_reached | behind_lapsed_edges):
+        has_lapsed = not visible.is_live(node) and node.basis == Basis.DEFAULT
+        was_retired = not visible.is_live(node) and node.basis == Basis.GIVEN
+        if has_lapsed or (node.key in behind_lapsed_edges and not was_retired):
+            found.add(node.key)
+    return sorted(found)

@@ -14,9 +14,8 @@ from lineage_gql.model.paging import Page, check_not_negative
 from lineage_gql.model.rules import RuleSet
 from lineage_gql.model.text import check_name
 from lineage_gql.repository.lookup_keys import search_form, search_text
-from lineage_gql.repository.reading.blocked import blocked_warnings
+from lineage_gql.repository.reading.blocked import blocked_warnings, collapsed_on_the_way
 from lineage_gql.repository.reading.edges import Edges
-from lineage_gql.repository.reading.impact_warnings import collapsed_on_the_way
 from lineage_gql.repository.reading.neighbours import Heading
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView

@@ -3,16 +3,15 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from lineage_gql.graph.columns import ColumnGraph, Move, Place
+from lineage_gql.graph.column_names import AskedColumn, match_columns
+from lineage_gql.graph.columns import ColumnGraph, Move, Place, Trace, trace
 from lineage_gql.graph.hops import near_column
 from lineage_gql.graph.restating import WithoutRestatements
-from lineage_gql.graph.trace import Trace, trace
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import ColumnRole, Direction
 from lineage_gql.model.paging import Page, check_not_negative
 from lineage_gql.model.text import check_name
 from lineage_gql.repository.reading.blocked import blocked_warnings
-from lineage_gql.repository.reading.column_names import AskedColumn, match_columns
 from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView

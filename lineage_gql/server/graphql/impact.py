@@ -5,11 +5,10 @@ from typing import Annotated
 import strawberry
 from strawberry import Parent
 
+from lineage_gql.impact import answer, failing_tests, questions
 from lineage_gql.model.kinds import ChangeType, DataTestKind, Severity
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page
-from lineage_gql.repository.reading import failing_tests, lineage
-from lineage_gql.repository.reading import impact_answer as reading
-from lineage_gql.repository.reading.impact import NamedChange
+from lineage_gql.repository.reading import lineage
 from lineage_gql.server.graphql.context import Info, repository_as_of
 from lineage_gql.server.graphql.declare import (
     ASSET,
@@ -54,13 +53,13 @@ class OwnerImpact:
 
     @resolver()
     @staticmethod
-    async def email(group: Parent[reading.OwnerImpact]) -> str | None:
+    async def email(group: Parent[answer.OwnerImpact]) -> str | None:
         """Their address, where dbt gives one."""
         return (await group.impact.contact(group.owner)).email
 
     @resolver()
     @staticmethod
-    async def slack(group: Parent[reading.OwnerImpact]) -> str | None:
+    async def slack(group: Parent[answer.OwnerImpact]) -> str | None:
         """Their name or channel in Slack, where dbt gives one."""
         return (await group.impact.contact(group.owner)).slack
 
@@ -91,25 +90,25 @@ class _ImpactFields:
 
     @resolver()
     @staticmethod
-    async def warnings(found: Parent[reading.Impact]) -> list[str]:
+    async def warnings(found: Parent[answer.Impact]) -> list[str]:
         """Reasons why the change may be less safe than it looks."""
         return await found.warnings()
 
     @resolver(list[ImpactStep])
     @staticmethod
-    async def steps(found: Parent[reading.Impact]) -> list[reading.ImpactStep]:
+    async def steps(found: Parent[answer.Impact]) -> list[answer.ImpactStep]:
         """The paths of this page's assets, with what they share listed once: far shorter than each one's `path`."""
         return await found.steps()
 
     @resolver(list[ReachedNode])
     @staticmethod
-    async def unaffected(found: Parent[reading.Impact]) -> list[lineage.ReachedNode]:
+    async def unaffected(found: Parent[answer.Impact]) -> list[lineage.ReachedNode]:
         """Those that `unaffectedCount` counts, by depth. `limit` and `offset` apply to this list as to `assets`."""
         return await found.unaffected()
 
     @resolver(list[OwnerImpact])
     @staticmethod
-    async def owners(found: Parent[reading.Impact]) -> list[reading.OwnerImpact]:
+    async def owners(found: Parent[answer.Impact]) -> list[answer.OwnerImpact]:
         """Over all pages, worst first."""
         return await found.owners()
 
@@ -125,13 +124,13 @@ class Impact(_ImpactFields):
 
     @resolver(list[ImpactedTest])
     @staticmethod
-    async def tests(found: Parent[reading.Impact]) -> list[failing_tests.FailingTest]:
+    async def tests(found: Parent[answer.Impact]) -> list[failing_tests.FailingTest]:
         """The dbt tests that would fail to run, by id: all of them, whatever `maxDepth`, `limit` and `offset` are."""
         return await found.tests()
 
     @resolver(list[ImpactedAsset])
     @staticmethod
-    async def assets(found: Parent[reading.Impact]) -> list[reading.ImpactedAsset]:
+    async def assets(found: Parent[answer.Impact]) -> list[answer.ImpactedAsset]:
         """Worst first, then by depth."""
         return await found.assets()
 
@@ -162,13 +161,13 @@ class ImpactOfChanges(_ImpactFields):
 
     @resolver(list[TestHitByChanges])
     @staticmethod
-    async def tests(found: Parent[reading.Impact]) -> list[failing_tests.FailingTest]:
+    async def tests(found: Parent[answer.Impact]) -> list[failing_tests.FailingTest]:
         """The dbt tests that would fail to run, by id, on every page alike."""
         return await found.tests()
 
     @resolver(list[AssetHitByChanges])
     @staticmethod
-    async def assets(found: Parent[reading.Impact]) -> list[reading.ImpactedAsset]:
+    async def assets(found: Parent[answer.Impact]) -> list[answer.ImpactedAsset]:
         """Worst first, then by depth. An asset that changes is among them if another change hits it."""
         return await found.assets()
 
@@ -188,12 +187,12 @@ class ImpactQueries:
         limit: Limit = DEFAULT_LIMIT,
         offset: Offset = 0,
         as_of: AsOf = None,
-    ) -> reading.Impact:
+    ) -> answer.Impact:
         """What a change breaks or makes stale, by which route, and whose it is."""
         repository = await repository_as_of(info, as_of)
         repository.settings.enforce("max_bulk_items", len(assets), "assets", "assets")
         roots = [await repository.finder.get(asset, "assets") for asset in assets]
-        return await repository.impact.of(roots, change_type, Page(limit, offset), columns, max_depth)
+        return await questions.impact_of(repository, roots, change_type, Page(limit, offset), columns, max_depth)
 
     @resolver(ImpactOfChanges | None)
     async def impact_of_changes(
@@ -211,8 +210,8 @@ class ImpactQueries:
         limit: Limit = DEFAULT_LIMIT,
         offset: Offset = 0,
         as_of: AsOf = None,
-    ) -> reading.Impact:
+    ) -> answer.Impact:
         """What several changes break or make stale: the worst of each one's `impact`, and which of them cause it."""
-        named = [NamedChange(change.asset, change.change_type, change.columns) for change in changes]
-        impacts = (await repository_as_of(info, as_of)).impact
-        return await impacts.of_changes(named, settled or (), skip_unknown, Page(limit, offset), max_depth)
+        named = [questions.NamedChange(change.asset, change.change_type, change.columns) for change in changes]
+        repository, page = await repository_as_of(info, as_of), Page(limit, offset)
+        return await questions.impact_of_changes(repository, named, settled or (), skip_unknown, page, max_depth)

@@ -8,10 +8,11 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from lineage_gql import mcon
+from lineage_gql.impact.answer import ImpactedAsset
+from lineage_gql.impact.questions import impact_of
 from lineage_gql.model.kinds import ChangeType
 from lineage_gql.model.validation import Name
 from lineage_gql.repository import Repository
-from lineage_gql.repository.reading.impact_answer import ImpactedAsset
 from lineage_gql.server.rest.endpoint import AnyCase, Call, Depth, Endpoint, EntityId, Paged, fqn, graph_name
 
 _PATH = "/api/v1/lineage/visualization/impact-analysis"
@@ -80,7 +81,7 @@ async def _analyse(
     repository: Repository, change: Change, columns: list[str] | None, field: str, depth: int
 ) -> ImpactAnswer:
     root = await repository.finder.get(change.entity_id, "entityId")
-    impact = await repository.impact.of([root], change.change_type, change.page, columns or None, depth, field)
+    impact = await impact_of(repository, [root], change.change_type, change.page, columns or None, depth, field)
     node_id = cache(mcon.node_id)
     entities = []
     for asset in await impact.assets():

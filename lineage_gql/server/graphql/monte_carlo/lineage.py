@@ -8,8 +8,7 @@ from typing import Annotated, NamedTuple
 import strawberry
 
 from lineage_gql.errors import BadInput, quoted
-from lineage_gql.graph.impact import Reach
-from lineage_gql.graph.walk import descendants
+from lineage_gql.graph.walk import children_among, descendants
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import Direction
 from lineage_gql.model.paging import Page, check_not_negative
@@ -287,10 +286,10 @@ class SummaryQueries:
         repository = info.context.repository
         roots = await starts(repository, mcons)
         heading = repository.edges.heading(Direction.DOWNSTREAM)
-        reach = Reach.of((await repository.walks.follow(roots, heading)).depths, heading.followed.ends())
+        children = children_among((await repository.walks.follow(roots, heading)).depths, heading.followed.ends())
         keys, below = {root.key for root in roots}, {}
         for key in keys:
-            reached = descendants([key], reach.children)
+            reached = descendants([key], children)
             below[key] = reached & keys
             repository.view.spend(len(reached))
             await repository.view.pace(0)

@@ -8,8 +8,8 @@ from lineage_gql.errors import Ambiguous, LineageError, NotFound, quoted
 from lineage_gql.graph.columns import ColumnGraph
 from lineage_gql.graph.hops import Pace
 from lineage_gql.graph.vocabulary import Vocabulary
+from lineage_gql.model.columnar import chunks
 from lineage_gql.model.entities import ANY_COLUMN, Node
-from lineage_gql.repository.pacing import chunks
 
 _NAMES_COMPARED_AT_ONCE = 100
 

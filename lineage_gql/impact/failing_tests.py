@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
-from lineage_gql.graph.causes import Causes
-from lineage_gql.graph.ratings import Cause, Findings, Reason
+from lineage_gql.impact import rules
+from lineage_gql.impact.findings import Findings, reason
 from lineage_gql.model.entities import ANY_COLUMN, DataTest, Node
 from lineage_gql.model.kinds import DataTestKind
-from lineage_gql.repository.reading.impact_reasons import explain
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.rows import FactRow
 
@@ -40,7 +41,7 @@ class _Package(NamedTuple):
 
 
 class _Failure(NamedTuple):
-    reason: Reason
+    reason: str
     columns: list[str]
     changes: list[int]
 
@@ -60,12 +61,23 @@ async def tests_hit(nodes: Nodes, found: Sequence[Findings], settled: Collection
             package = _Package(producer_id, _package_name(test.unique_id))
             if key in settled and package in settled_packages:
                 continue
-            if failures := [failure for findings in found if (failure := _failure(test, key, findings))]:
+            if failures := [failure for findings in found if (failure := _failure(test, node, findings))]:
                 changes[test.unique_id].update(*(failure.changes for failure in failures))
                 lost = list(dict.fromkeys(column for failure in failures for column in failure.columns))
-                described = test.unique_id, test.name, test.kind, test.file, explain(failures[0].reason, None, node)
-                place = node.mcon, owners.get(key, []), node
-                failing.setdefault(test.unique_id, FailingTest(*described, lost, *place, [], package in builders))
+                hit = FailingTest(
+                    unique_id=test.unique_id,
+                    name=test.name,
+                    kind=test.kind,
+                    file=test.file,
+                    reason=failures[0].reason,
+                    columns=lost,
+                    mcon=node.mcon,
+                    owners=owners.get(key, []),
+                    node=node,
+                    changes=[],
+                    is_own=package in builders,
+                )
+                failing.setdefault(test.unique_id, hit)
             elif not test.columns_complete:
                 in_doubt[test.unique_id] = test.name
     return TestsHit(
@@ -85,23 +97,19 @@ def _package_name(unique_id: str) -> str:
     return rest.partition(".")[0]
 
 
-def _failure(test: DataTest, node: int, findings: Findings) -> _Failure | None:
-    lost = _lost_columns(test, node, findings)
-    causes = findings.failing.get(node, 0)
-    for its_causes in lost.values():
-        causes |= its_causes
-    return _Failure(_reason(list(lost), node, findings), list(lost), findings.indexes(causes)) if causes else None
-
-
-def _lost_columns(test: DataTest, node: int, findings: Findings) -> dict[str, Causes]:
+def _failure(test: DataTest, node: Node, findings: Findings) -> _Failure | None:
+    failing, lost = findings.failing.get(node.key, 0), findings.lost.get(node.key, {})
     if ANY_COLUMN in test.columns:
-        return dict(sorted((column or ANY_COLUMN, causes) for column, causes in findings.lost.get(node, {}).items()))
-    return {column: causes for column in test.columns if (causes := findings.losing(node, column))}
-
-
-def _reason(lost: list[str], node: int, findings: Findings) -> Reason:
-    if findings.failing.get(node, 0) & findings.roots.get(node, 0):
-        return Reason(Cause.READS_CHANGED_ASSET)
-    if lost and None not in findings.lost[node]:
-        return Reason(Cause.NAMES_LOST_COLUMN, lost[0])
-    return Reason(Cause.READS_FAILING_VIEW if node in findings.failing else Cause.MAY_NAME_LOST_COLUMN)
+        named = dict(sorted((column or ANY_COLUMN, causes) for column, causes in lost.items()))
+    else:
+        named = {column: causes for column in test.columns if (causes := findings.losing(node.key, column))}
+    if failing & findings.roots.get(node.key, 0):
+        effect = rules.READS_CHANGED_ASSET
+    elif named and None not in lost:
+        effect = rules.NAMES_LOST_COLUMN
+    elif failing or named:
+        effect = rules.READS_FAILING_VIEW if failing else rules.MAY_NAME_LOST_COLUMN
+    else:
+        return None
+    changes = findings.indexes(reduce(or_, named.values(), failing))
+    return _Failure(reason(effect, node, next(iter(named), None)), list(named), changes)

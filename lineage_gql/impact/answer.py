@@ -1,43 +1,25 @@
 """The answer to an impact question: its counts, its page of assets and its owners."""
 
 import asyncio
-from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from operator import countOf
 from typing import NamedTuple
 
-from lineage_gql.graph.ratings import Findings, Ratings, SharedPaths
 from lineage_gql.graph.walk import Walk
+from lineage_gql.impact.failing_tests import FailingTest, TestsHit, tests_hit
+from lineage_gql.impact.findings import Change, Findings, Hit, reason
 from lineage_gql.model.entities import Contact, Node
 from lineage_gql.model.kinds import ChangeType, Severity
 from lineage_gql.model.paging import Page
-from lineage_gql.repository.reading import impact_warnings
-from lineage_gql.repository.reading.failing_tests import FailingTest, TestsHit, tests_hit
-from lineage_gql.repository.reading.impact_reasons import explain
+from lineage_gql.repository import Repository
 from lineage_gql.repository.reading.lineage import ReachedNode
-from lineage_gql.repository.reading.nodes import Nodes
-from lineage_gql.repository.reading.view import ReadView
 
 _NOBODY: Sequence[str | None] = [None]
+MOST_NAMED = 5  # in a warning
 _CAUSES_FOR_ONE_NODE = 10  # in the request's budget
-
-
-class AssetChange(NamedTuple):
-    assets: Sequence[Node]  # none where a change was passed over
-    change_type: ChangeType
-    columns: Sequence[str] | None = None
-
-
-class Rated(NamedTuple):
-    """What working out an impact leaves for its answer."""
-
-    listed: Walk
-    ratings: Ratings
-    findings: Sequence[Findings]
-    warnings: list[str]
-    unknown_columns: list[str]
-    worst_collapsed: Severity | None = None  # of the assets that rules leave out of `listed`
 
 
 class ImpactedAsset(NamedTuple):
@@ -53,7 +35,7 @@ class ImpactedAsset(NamedTuple):
 
     @property
     def columns(self) -> list[str]:
-        return sorted(self.impact.ratings.columns.get(self.node.key, ()))
+        return sorted({name for found in self.impact.findings for name in found.columns.get(self.node.key, ())})
 
     @property
     def changes(self) -> list[int]:
@@ -61,15 +43,18 @@ class ImpactedAsset(NamedTuple):
 
     @property
     def through(self) -> Node:
-        return self.impact.known[self.impact.ratings.before(self.node.key)]
+        previous = self.impact.hits[self.node.key].previous
+        assert previous, "a change does not rate its own root"
+        return self.impact.known[previous.node]
 
     @property
     def reason(self) -> str:
-        return explain(self.impact.ratings.reason(self.node.key), self.node, self.through)
+        hit = self.impact.hits[self.node.key]
+        return reason(hit.effect, self.through, hit.column, self.node)
 
     @property
     def path_nodes(self) -> list[Node]:
-        return [self.impact.known[key] for key in self.impact.ratings.path(self.node.key)]
+        return [self.impact.known[key] for key in self.impact.hits[self.node.key].path()]
 
     @property
     def path(self) -> list[str]:
@@ -77,7 +62,7 @@ class ImpactedAsset(NamedTuple):
 
     @property
     def last_step(self) -> int:
-        return self.impact.shared_paths.last_steps[self.node.key]
+        return self.impact.places[self.impact.hits[self.node.key]]
 
 
 class ImpactStep(NamedTuple):
@@ -96,66 +81,59 @@ class OwnerImpact(NamedTuple):
         return len(self.mcons)
 
 
+@dataclass(kw_only=True, eq=False)
 class Impact:
-    def __init__(
-        self,
-        view: ReadView,
-        nodes: Nodes,
-        changes: Sequence[AssetChange],
-        settled: Collection[int],
-        rated: Rated,
-        page: Page,
-    ) -> None:
-        found, ratings = rated.listed, rated.ratings
-        severities = ratings.severities
-        if found.is_cut or rated.worst_collapsed is not None:
-            severities = {key: severity for key, severity in severities.items() if key in found.depths}
-        self._view = view
-        self._nodes = nodes
-        self._changes = changes
-        self._settled = settled
-        self._findings = rated.findings
-        self._depths = found.depths
-        self._page = page
-        self._ordered = sorted(filter(severities.__contains__, found.depths), key=severities.__getitem__)
-        self._on_page = page.of(self._ordered)
+    """The counts are ready. All else is loaded only when it is asked for."""
+
+    repository: Repository
+    changes: Sequence[Change]
+    settled: Collection[int]
+    page: Page
+    findings: Sequence[Findings]
+    hits: Mapping[int, Hit]  # each asset's worst
+    listed: Walk  # what lies within maxDepth, less what rules collapse
+    collapsed_severity: Severity | None
+    unknown_columns: list[str]
+    known_warnings: list[str]
+
+    def __post_init__(self) -> None:
+        depths, hits = self.listed.depths, self.hits
+        by_severity: dict[Severity, list[int]] = {severity: [] for severity in Severity}
+        for key in filter(hits.__contains__, depths):
+            by_severity[hits[key].effect.severity].append(key)
+        self._nodes = self.repository.nodes
+        self._ordered = list(chain(*by_severity.values()))
+        self._on_page = self.page.of(self._ordered)
         self._owners: dict[int, list[str]] | None = None
         self._contacts: dict[str, Contact] | None = None
         self._tests: TestsHit | None = None
-        self._warnings = rated.warnings
         self._loading = asyncio.Lock()
-        self.ratings = ratings
-        self.collapsed_severity = rated.worst_collapsed
-        self.unknown_columns = rated.unknown_columns
         self.known: dict[int, Node] = {}
-        self.roots = list(dict.fromkeys(asset for change in changes for asset in change.assets))
-        counts = Counter(severities.values())
-        self.breaking_count = counts[Severity.BREAKING]
-        self.affected_count = counts[Severity.AFFECTED]
-        self.possible_count = counts[Severity.POSSIBLE]
-        self.unaffected_count = len(found.depths) - countOf(found.depths.values(), 0) - len(severities)
-        self.has_next_page = page.end < len(severities)
-        self.truncated = found.is_cut or len(self._on_page) < len(severities)
+        self.roots = list(dict.fromkeys(asset for change in self.changes for asset in change.assets))
+        self.breaking_count, self.affected_count, self.possible_count = map(len, by_severity.values())
+        self.unaffected_count = len(depths) - countOf(depths.values(), 0) - len(self._ordered)
+        self.has_next_page = self.page.end < len(self._ordered)
+        self.truncated = self.listed.is_cut or len(self._on_page) < len(self._ordered)
 
     @property
     def change_type(self) -> ChangeType:
-        [change] = self._changes
+        [change] = self.changes
         return change.change_type
 
     @property
     def changed(self) -> list[Node | None]:
-        return [change.assets[0] if change.assets else None for change in self._changes]
+        return [change.assets[0] if change.assets else None for change in self.changes]
 
     def changes_that_hit(self, key: int) -> list[int]:
         indexes: list[int] = []
-        for findings in self._findings:
+        for findings in self.findings:
             indexes += findings.indexes(findings.listing(key, findings.hitting(key)))
-        self._view.spend(len(indexes) // _CAUSES_FOR_ONE_NODE)
+        self.repository.view.spend(len(indexes) // _CAUSES_FOR_ONE_NODE)
         return sorted(indexes)
 
     async def assets(self) -> list[ImpactedAsset]:
-        self.known = known = await self._nodes.load(self.ratings.nodes_on_routes(self._on_page))
-        owners, depths, severities = await self._owners_by_node(), self._depths, self.ratings.severities
+        self.known = known = await self._nodes.load({hit.node for hit in self.places})
+        owners, depths, hits = await self._owners_by_node(), self.listed.depths, self.hits
         return [
             ImpactedAsset(
                 node.mcon,
@@ -163,7 +141,7 @@ class Impact:
                 node.object_type,
                 node.display_name,
                 depths[key],
-                severities[key],
+                hits[key].effect.severity,
                 owners.get(key, []),
                 node,
                 self,
@@ -172,19 +150,28 @@ class Impact:
         ]
 
     @cached_property
-    def shared_paths(self) -> SharedPaths:
-        return self.ratings.shared_paths(self._on_page)
+    def places(self) -> dict[Hit, int]:
+        """Number the steps of this page's paths. A beginning that paths share comes once, before what follows it."""
+        places: dict[Hit, int] = {}
+        for key in self._on_page:
+            new = []
+            hit: Hit | None = self.hits[key]
+            while hit and hit not in places:
+                new.append(hit)
+                hit = hit.previous
+            for hit in reversed(new):
+                places[hit] = len(places)
+        return places
 
     async def steps(self) -> list[ImpactStep]:
-        """List the steps of this page's paths."""
-        steps = self.shared_paths.steps
-        known = await self._nodes.load({step.node for step in steps})
-        return [ImpactStep(known[step.node].mcon, step.previous) for step in steps]
+        places = self.places
+        known = await self._nodes.load({hit.node for hit in places})
+        return [ImpactStep(known[hit.node].mcon, places[hit.previous] if hit.previous else None) for hit in places]
 
     async def unaffected(self) -> list[ReachedNode]:
         """List this page of the assets that are downstream, but shown not to use the columns."""
-        depths = self._depths
-        keys = self._page.of([key for key, depth in depths.items() if depth and key not in self.ratings.severities])
+        depths = self.listed.depths
+        keys = self.page.of([key for key, depth in depths.items() if depth and key not in self.hits])
         nodes = map((await self._nodes.load(keys)).__getitem__, keys)
         return [ReachedNode(n.mcon, n.object_id, n.object_type, n.display_name, depths[n.key], n) for n in nodes]
 
@@ -195,7 +182,7 @@ class Impact:
         for key in self._ordered:
             for owner in owners.get(key) or _NOBODY:
                 if owner not in groups:
-                    groups[owner] = OwnerImpact(owner, self.ratings.severities[key], [], self)
+                    groups[owner] = OwnerImpact(owner, self.hits[key].effect.severity, [], self)
                 groups[owner].mcons.append(known[key].mcon)
         return sorted(groups.values(), key=lambda group: (group.owner is None, group.severity, group.owner))
 
@@ -212,15 +199,15 @@ class Impact:
 
     async def warnings(self) -> list[str]:
         # Tests are loaded only if one could be in doubt: all those of a failing node fail.
-        may_doubt = any(findings.lost.keys() - findings.failing.keys() for findings in self._findings)
+        may_doubt = any(findings.lost.keys() - findings.failing.keys() for findings in self.findings)
         if may_doubt and (names := (await self._tests_hit()).in_doubt):
-            return [*self._warnings, impact_warnings.tests_in_doubt(names)]
-        return self._warnings
+            return [*self.known_warnings, _tests_in_doubt(names)]
+        return self.known_warnings
 
     async def _tests_hit(self) -> TestsHit:
         async with self._loading:
             if self._tests is None:
-                self._tests = await tests_hit(self._nodes, self._findings, self._settled)
+                self._tests = await tests_hit(self._nodes, self.findings, self.settled)
         return self._tests
 
     async def _owners_by_node(self) -> dict[int, list[str]]:
@@ -228,3 +215,16 @@ class Impact:
             if self._owners is None:
                 self._owners = await self._nodes.owners(sorted(self._ordered))
         return self._owners
+
+
+def some_of(names: Sequence[str], total: int) -> str:
+    """Name the first few, as in `a, b, c, d, e and 12 more`."""
+    return ", ".join(names[:MOST_NAMED]) + (f" and {total - MOST_NAMED:,} more" if total > MOST_NAMED else "")
+
+
+def _tests_in_doubt(names: Sequence[str]) -> str:
+    tests, read = ("1 dbt test", "reads") if len(names) == 1 else (f"{len(names):,} dbt tests", "read")
+    return (
+        f"{tests} whose columns are not known {read} a table that loses a column, and may fail too: "
+        f"{some_of(names, len(names))}"
+    )

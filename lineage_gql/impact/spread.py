@@ -1,0 +1,261 @@
+"""Follow some changes downstream a level at a time, and ask `rules` what each hop does."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
+from typing import NamedTuple
+
+from lineage_gql.graph.columns import Move, Place
+from lineage_gql.graph.walk import Children, flood, parents_first
+from lineage_gql.impact import rules
+from lineage_gql.impact.downstream import Downstream
+from lineage_gql.impact.findings import Causes, Change, Findings, Hit, include
+from lineage_gql.impact.rules import Effect, Harm
+from lineage_gql.model.columnar import chunks
+from lineage_gql.model.kinds import ChangeType, Severity
+from lineage_gql.repository.reading.nodes import Nodes
+
+_MOST_TOGETHER = 4096  # keeps a set of causes within 512 bytes
+_HOPS_IN_A_TURN = 200  # before other requests may run
+_TRACED = (Harm.LOST, Harm.CHANGED)  # the harms that follow mappings
+
+
+class Taint(NamedTuple):
+    place: Place
+    harm: Harm
+
+
+Level = dict[Taint, Causes]
+# A taint, where it arrives, what it does there, and for which changes. A plain tuple, since this is the hot loop.
+_Step = tuple[Taint, Place, Effect, Causes]
+
+
+async def rate(changes: Sequence[Change], below: Downstream, nodes: Nodes) -> list[Findings]:
+    """Rate the changes in as few groups as can be followed together."""
+    whole = [index for index, change in enumerate(changes) if change.assets and not change.columns]
+    by_column = [index for index, change in enumerate(changes) if change.assets and change.columns]
+    found = []
+    for group in (*chunks(whole, _MOST_TOGETHER), *chunks(by_column, _MOST_TOGETHER)):
+        findings = await Spread({index: changes[index] for index in group}, below, nodes).run()
+        found.append(findings)
+        # A changed asset in a cycle may have a route from itself. Give it that of a change that rates it.
+        alone: dict[int, Findings] = {}
+        for root in findings.roots.keys() & findings.worst.keys():
+            if (hit := findings.worst[root]).path()[0] == root:
+                index = min(findings.indexes(findings.listing(root, findings.by_severity[hit.effect.severity][root])))
+                if index not in alone:
+                    alone[index] = await Spread({index: changes[index]}, below, nodes).run()
+                findings.worst[root] = alone[index].worst[root]
+    return found
+
+
+class Spread:
+    """Walks breadth first over taints, so that a node's first route at each severity is a shortest.
+
+    Several changes walk together, and each finds what it would alone. One that comes late to a taint waits, to go on
+    with all the other latecomers. So no rule may depend on the order in which taints are met.
+    """
+
+    def __init__(self, changes: Mapping[int, Change], below: Downstream, nodes: Nodes) -> None:
+        """The changes are given by index. Either all of them name columns, or none does."""
+        self._changes = {1 << position: change for position, change in enumerate(changes.values())}
+        self._below = below
+        self._graph = below.graph
+        self._nodes = nodes
+        roots = _by_root(self._changes)
+        self._found = Findings(list(changes), roots, _unlisted(roots, sum(self._changes), below))
+        # Where any column may change, all that is downstream is affected, and only what breaks is left to find.
+        self._any_column = not any(change.columns for change in changes.values())
+        # What breaks an asset within maxDepth may reach it by a route that leaves it. Then `_graph` has the readers.
+        self._children = {} if self._any_column and below.listed.is_cut else below.children
+        self._routes: dict[Taint, Hit] = {}
+        self._causes: Level = {}  # of every taint that has been met
+        self._next: Level = {}  # those that nothing has followed yet
+        self._late: dict[int, Level] = defaultdict(dict)  # by node
+        self._is_view: dict[int, bool] = {}  # or an ephemeral model. Known for each reader that may break
+        self._mentions: dict[int, dict[tuple[Taint, Move], None]] = defaultdict(dict)  # by the node that is mentioned
+        # By the node that combines sides: the changes that have come in, and the side on which each did so first.
+        self._one_side_loses: dict[int, Causes] = {}
+        self._first_sides: dict[int, list[tuple[Place, Causes]]] = defaultdict(list)
+
+    async def run(self) -> Findings:
+        for place, harm, route, causes in await self._starts():
+            self._add(Taint(place, harm), route, causes)
+            await self._graph.pace(1)
+        while self._next or self._late:
+            while self._next:
+                level, self._next = self._next, {}
+                await self._follow(level)
+            for node in self._tainted_nodes_in_order() if self._late else ():
+                if node in self._late:
+                    await self._follow(self._late.pop(node))
+        if self._any_column:
+            _rate_as_derived(self._found, self._below.children)
+        _rate_by_jobs(self._found, self._below)
+        return self._found
+
+    async def _starts(self) -> list[tuple[Place, Harm, Hit, Causes]]:
+        breaking = {bit: c for bit, c in self._changes.items() if c.change_type is not ChangeType.DATA_CHANGE}
+        if self._any_column:
+            roots = _by_root(breaking)
+            starts = [(Place(root, None), Harm.FAILING, Hit(root), causes) for root, causes in roots.items()]
+            starred = await self._graph.starred_columns(roots)
+            return starts + [(place, Harm.LOST, Hit(place.node, Hit(root)), roots[root]) for root, place in starred]
+        starts = []
+        for bit, change in self._changes.items():
+            root, harm = change.assets[0].key, Harm.LOST if bit in breaking else Harm.CHANGED
+            starts += [(Place(root, name), harm, Hit(root), bit) for name in change.columns or ()]
+            starts += [(Place(root, name), Harm.UNTRACED, Hit(root), bit) for name in change.unknown_columns]
+        return starts
+
+    async def _follow(self, level: Level) -> None:
+        """Load all that a level needs, rate its readers, and put what they pass on into the next."""
+        moves: dict[Place, list[Move]] = {place: [] for place, harm in level if harm in _TRACED}
+        for move in await self._graph.moves(moves):
+            moves[move.near].append(move)
+        await self._graph.load_hops(place.node for place, _ in level if place.node not in self._children)
+        await self._load_views(level, moves)
+        for steps in chunks(self._steps(level, moves), _HOPS_IN_A_TURN):
+            for near, far, effect, causes in steps:
+                hit = Hit(far.node, self._routes[near], effect, near.place.column)
+                self._found.rate(hit, causes)
+                if effect.passes_on:
+                    self._add(Taint(far, effect.passes_on), hit, causes)
+                if rules.is_failing(effect.severity, holds_data=not self._is_view.get(far.node)):
+                    self._add(Taint(Place(far.node, None), Harm.FAILING), hit, causes)
+            await self._graph.pace(len(steps))
+
+    async def _load_views(self, level: Level, moves: Mapping[Place, list[Move]]) -> None:
+        may_break: set[int] = set()
+        for place, harm in level:
+            if harm is Harm.FAILING:
+                may_break.update(self._readers(place.node))
+            elif harm is Harm.LOST:
+                may_break.update((move.far.node for move in moves[place]), self._graph.untraced(place.node))
+        if new := sorted(node for node in may_break if node not in self._is_view):
+            views = await self._nodes.see_through(new)
+            self._is_view |= {node: node in views for node in new}
+
+    def _add(self, taint: Taint, route: Hit, causes: Causes) -> None:
+        """Record a taint, to be followed for those of the changes that have not brought it before."""
+        (node, column), harm = taint
+        known = self._causes.get(taint, 0)
+        new = causes & ~known
+        if not new or (self._any_column and harm is Harm.CHANGED):
+            return
+        self._routes.setdefault(taint, route)
+        self._causes[taint] = known | new
+        waiting = self._late[node] if known and taint not in self._next else self._next
+        waiting[taint] = waiting.get(taint, 0) | new
+        if harm is Harm.LOST:
+            self._found.lost[node][column] = known | new
+        elif harm is Harm.FAILING:
+            self._found.failing[node] = known | new
+        if column is not None and not self._any_column and self._found.listing(node, new):
+            self._found.columns[node].add(column)
+
+    def _steps(self, level: Level, moves: Mapping[Place, list[Move]]) -> Iterator[_Step]:
+        for near, causes in level.items():
+            (node, column), harm = near
+            if harm in _TRACED or node not in self._children:
+                include(self._found.traced, node, causes)
+            if effect := rules.on_every_reader(harm, column):
+                if self._any_column and causes & self._found.roots.get(node, 0):
+                    effect = rules.READS_CHANGED_ASSET
+                yield from ((near, Place(reader, None), effect, causes) for reader in self._readers(node))
+            if harm in _TRACED:
+                for move in moves[near.place]:
+                    if harm is Harm.LOST and rules.may_be_one_side(move.mapping):
+                        yield from self._lose_on_every_side(near, move.far, causes)
+                    if effect := rules.through_mapping(harm, move.mapping, False, move.copies_struct):
+                        yield near, move.far, effect, causes
+                    else:
+                        self._mentions[node][near, move] = None
+                        yield from _mention(near, move, causes & self._found.failing.get(node, 0))
+                for reader in self._graph.untraced(node):
+                    yield near, Place(reader, None), rules.through_untraced_edge(self._any_column), causes
+            elif harm is Harm.FAILING:
+                for mentioned, move in self._mentions.get(node, ()):
+                    yield from _mention(mentioned, move, causes & self._causes[mentioned])
+
+    def _lose_on_every_side(self, near: Taint, far: Place, causes: Causes) -> Iterator[_Step]:
+        """Pass a loss on through a union or a natural join once it has come in twice, as it may have on every side."""
+        again = causes & self._one_side_loses.get(far.node, 0)
+        include(self._one_side_loses, far.node, causes)
+        if again:
+            for side, its_causes in (*self._first_sides[far.node], (far, again)):
+                if its_causes & again:
+                    yield near, side, rules.LOSES_COLUMN, its_causes & again
+        if causes != again:
+            self._first_sides[far.node].append((far, causes & ~again))
+
+    def _readers(self, node: int) -> Sequence[int]:
+        return self._children[node] if node in self._children else [hop.far for hop in self._graph.hops(node)]
+
+    def _tainted_nodes_in_order(self) -> list[int]:
+        tainted = dict.fromkeys(taint.place.node for taint in self._routes)
+        children = {node: [key for key in self._readers(node) if key in tainted] for node in tainted}
+        return parents_first(tainted, children)
+
+
+def _mention(near: Taint, move: Move, failing: Causes) -> Iterator[_Step]:
+    """Follow the mere mention of a tainted column, for the changes that also make its node fail."""
+    if failing and (effect := rules.through_mapping(near.harm, move.mapping, source_fails=True)):
+        yield near, move.far, effect, failing
+
+
+def _by_root(changes: Mapping[Causes, Change]) -> dict[int, Causes]:
+    roots: dict[int, Causes] = {}
+    for bit, change in changes.items():
+        for asset in change.assets:
+            include(roots, asset.key, bit)
+    return roots
+
+
+def _unlisted(roots: Mapping[int, Causes], every_change: Causes, below: Downstream) -> dict[int, Causes]:
+    """Return for each node the changes that reach it by no edge between assets."""
+    if below.children is below.walked:
+        return {}
+    reached = flood(roots, below.children)
+    return {key: missing for key in below.walked if (missing := every_change & ~reached.get(key, 0))}
+
+
+def _rate_as_derived(found: Findings, children: Children) -> None:
+    """Rate all that is downstream as AFFECTED, by a shortest route, where nothing more particular is known of it."""
+    roots = found.roots
+    queue = [Hit(root) for root in roots]
+    hits: dict[int, Hit] = {}
+    for parent in queue:
+        for child in children[parent.node]:
+            if child not in hits:
+                hits[child] = hit = Hit(child, parent)
+                if child not in roots:
+                    queue.append(hit)
+    if len(distinct := set(roots.values())) == 1:  # one change, which spares the flood
+        causes = dict.fromkeys(hits, distinct.pop())
+    else:
+        causes = flood(roots, children)
+    for root, own in roots.items():
+        causes[root] = causes.get(root, 0) & ~own
+        if not causes[root]:
+            hits.pop(root, None)
+    found.worst = hits | found.worst
+    for node, particular in found.by_severity[Severity.AFFECTED].items():
+        include(causes, node, particular)
+    found.by_severity[Severity.AFFECTED] = causes
+
+
+def _rate_by_jobs(found: Findings, below: Downstream) -> None:
+    # A model is as badly hit as its run, which may know more where the model's own lineage is incomplete.
+    for run in below.model_runs.keys() & found.set_aside.keys():
+        for hit, causes in list(found.set_aside[run]):
+            for model in below.model_runs[run]:
+                found.rate(Hit(model, hit.previous, hit.effect, hit.column), causes & found.hitting(model))
+    # A restating job that a change has come to is as badly hit as its outputs.
+    for job, tables in below.restatements.restated.items():
+        outputs = below.restatements.far_side(job)
+        for table in filter(found.traced.__contains__, tables):
+            own = found.traced[table] & found.roots.get(table, 0)
+            for route, causes in ((Hit(table), own), (found.route_to(table), found.traced[table] & ~own)):
+                for output, (severity, effect) in product(outputs, rules.WRITES.items()):
+                    found.rate(Hit(job, route, effect), causes & found.by_severity[severity].get(output, 0))
