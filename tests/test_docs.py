@@ -9,6 +9,7 @@ from dataclasses import fields
 import pytest
 
 from lineage_gql import Settings, demo
+from lineage_gql.model import wire
 from lineage_gql.settings import variable
 from tests.support.api import severities
 from tests.support.processes import ROOT, succeed
@@ -45,6 +46,13 @@ def test_the_readmes_and_the_moving_guides_operations_run(api):
 
 def test_the_import_body_is_taken_as_written(api):
     assert api.http.post("/api/v1/import", content=blocks("docs/api.md", "json")[0]).json()["edges_written"] == 1
+
+
+def test_every_field_of_the_import_body_is_documented():
+    shapes = [shape for name, shape in vars(wire).items() if name.endswith("Json")]
+    named = set(re.findall(r"`(\w+)`", (ROOT / "docs/api.md").read_text().partition("## The import body")[2]))
+    assert wire.NodeJson in shapes
+    assert {field for shape in shapes for field in shape.__annotations__} - named == set()
 
 
 def test_the_worked_example_of_impact_is_what_the_server_says(api):
