@@ -1,9 +1,11 @@
 """What is taken for a secret, and what is not."""
 
+import doctest
 import random
 
 import pytest
 
+from lineage_gql import secrets
 from lineage_gql.secrets import mask, mask_value
 
 # § stands for the secret.
@@ -135,3 +137,8 @@ def test_masking_twice_changes_nothing_more():
         parts = chance.choices([*TEXTS, *INNOCENT], k=3)
         masked = mask(chance.choice([" ", ";\n", "\n"]).join(parts).replace("§", "MadeUp9Secret"))
         assert mask(masked) == masked
+
+
+def test_the_examples_in_the_code_hold():
+    failed, tried = doctest.testmod(secrets)
+    assert (failed, tried > 0) == (0, True)

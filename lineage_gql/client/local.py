@@ -7,13 +7,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import orjson
-
 from lineage_gql.client.target import Target
 from lineage_gql.model.batch import Batch, Written
 from lineage_gql.model.entities import Account
-from lineage_gql.model.kinds import Role
-from lineage_gql.model.text import check_strings
 from lineage_gql.repository import Database
 from lineage_gql.repository.migrations import NoDatabase
 from lineage_gql.settings import Settings
@@ -31,22 +27,9 @@ class LocalTarget(Target):
 
     async def graphql(self, document: str, variables: dict[str, Any]) -> dict[str, Any]:
         # Most imports ask nothing, and the schema is slow to build.
-        from lineage_gql.server.access import Caller
-        from lineage_gql.server.graphql import common_reads
-        from lineage_gql.server.graphql.context import Context
-        from lineage_gql.server.graphql.execution.lists import encode
-        from lineage_gql.server.graphql.execution.run import Operation, run
+        from lineage_gql.server.graphql.in_process import answer
 
-        schema = common_reads.schema
-        if not common_reads.can_answer(document):
-            from lineage_gql.server.graphql.root import schema
-
-        check_strings(variables)
-        async with self.database.repository(self.account) as repository:
-            context = Context(repository, Caller(self.account, Role.ADMIN), self.database, base_url=str)
-            answer = await run(schema, Operation(document, variables), context)
-        body: dict[str, Any] = orjson.loads(b"".join(encode(answer.body)))
-        return body
+        return await answer(self.database, self.account, document, variables)
 
     async def write(self, batches: Sequence[Batch], dry_run: bool, label: str | None = None) -> Written:
         async with self.database.repository(self.account) as repository:

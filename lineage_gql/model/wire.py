@@ -248,7 +248,7 @@ class ImportBody(NamedTuple):
         return cls(**validated(ImportJson, parse_json(body, "the body")))
 
     def to_json(self) -> bytes:
-        """Encode the body without the fields that hold their default, which an older server may not know."""
+        """Encode the body without the fields that hold their default, which would fill most of it."""
         return orjson.dumps(self, default=_without_defaults, option=orjson.OPT_PASSTHROUGH_DATACLASS)
 
 

@@ -21,7 +21,7 @@ from lineage_gql.server import rest, web
 from lineage_gql.server.graphql.endpoint import graphql_endpoint
 from lineage_gql.server.observing import Metrics, Observe, healthz, readyz
 from lineage_gql.server.rest.downloads import OpenDumps
-from lineage_gql.server.sql_workers.pool import turns_at_workers
+from lineage_gql.server.sql_workers.pool import sql_queue
 from lineage_gql.server.transport import Uploads, error_response, json_response
 from lineage_gql.settings import Settings
 from lineage_gql.threads import Threads
@@ -42,7 +42,7 @@ def create_app(settings: Settings | None = None, *, clock: Clock = system_clock)
             app.state.known_events = KnownEvents()
             app.state.uploads = Uploads(settings)
             app.state.threads = Threads(settings)
-            app.state.turns_at_workers = turns_at_workers(settings)
+            app.state.sql_queue = sql_queue(settings)
             purge = asyncio.create_task(database.purge_forever())
             try:
                 yield

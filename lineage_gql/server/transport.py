@@ -29,7 +29,7 @@ _UNZIPPED_AT_ONCE = 1 << 20
 _GZIP = 16 + zlib.MAX_WBITS
 
 
-async def sized(input_bytes: int, work: Callable[[], T]) -> T:
+async def in_thread_if_large(input_bytes: int, work: Callable[[], T]) -> T:
     """Do the work here, or in a thread when its input is large enough to hold up other requests."""
     return await in_thread(work) if input_bytes > LARGE_INPUT else work()
 

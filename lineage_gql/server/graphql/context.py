@@ -66,6 +66,12 @@ class Context:
         """Return a node's live claims, with no query where the last mutation handed them back."""
         return self._written_claims.get(node.key) or await self.load(self.repository.nodes.claims, node.key)
 
+    async def last_written(self, node: Node) -> int:
+        return max(claim.last_seen for claim in await self.claims(node))
+
+    async def is_custom(self, node: Node) -> bool:
+        return any(claim.is_custom for claim in await self.claims(node))
+
     def details(self, node: Node) -> Awaitable[NodeDetails]:
         return self.load(self.repository.nodes.details, node.key)
 

@@ -1,4 +1,4 @@
-"""Short ways to declare described fields.
+"""Short ways to declare described fields, and the arguments that several queries share.
 
 Resolvers return the repository's own values, whose attributes a type's plain fields read by name. So a
 class here only declares a type, and a method's first parameter is the repository's value.
@@ -11,12 +11,15 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Annotated, Any
 
 import strawberry
+from strawberry import Parent
 
+from lineage_gql.model.entities import Node
+from lineage_gql.server.graphql.context import Context, Info
 from lineage_gql.server.graphql.scalars import DateTime
 
 LIST_RESOLVER = "list resolver"
-# Takes many parents, the request's `Context` and the names of the subfields that are selected. No value may be null.
-ListResolver = Callable[[Sequence[Any], Any, set[str]], Awaitable[Sequence[Any]]]
+# Takes many parents, the request's context and the names of the subfields that are selected. No value may be null.
+ListResolver = Callable[[Sequence[Any], Context, set[str]], Awaitable[Sequence[Any]]]
 
 
 def described(description: str, **options: Any) -> Any:
@@ -39,13 +42,13 @@ def constant(value: Any, description: str, **options: Any) -> Any:
     return strawberry.field(resolver=lambda: value, description=description, **options)
 
 
-def always_null(what: str) -> Any:
+def always_null(what: str, **options: Any) -> Any:
     """Declare a field of Monte Carlo's that has no meaning here."""
-    return constant(None, f"Always null: there is no {what} here.")
+    return constant(None, f"Always null: there is no {what} here.", **options)
 
 
 def derived(read: Callable[[Any], Any], description: str, **options: Any) -> Any:
-    """Declare a field whose value `read` works out from its parent."""
+    """Declare a field whose value `read` works out from its parent. `read` may return an awaitable."""
     return strawberry.field(resolver=lambda root: read(root), description=description, **options)
 
 
@@ -57,6 +60,29 @@ def resolver(graphql_type: Any = None, **options: Any) -> Callable[[Any], Any]:
         return strawberry.field(function, description=description, graphql_type=graphql_type, **options)
 
     return declare
+
+
+def detail(attribute: str, graphql_type: Any, description: str) -> Any:
+    """Declare a field of a node that is one of its `NodeDetails`, which load only when a query selects one."""
+
+    async def resolve(node: Parent[Node], info: Info) -> Any:
+        return getattr(await info.context.details(node), attribute)
+
+    return described(description, resolver=resolve, graphql_type=graphql_type)
+
+
+def object_type(name: str, description: str, /, **fields: Any) -> Any:
+    """Declare a type without a class, for those that follow a pattern. Each field must have its `graphql_type`."""
+    return strawberry.type(type(name, (), fields), description=description)
+
+
+def result_of(mutation: str, field: str, field_type: Any, description: str) -> Any:
+    """Declare a mutation's result type, whose one field is what the resolver returns. Both may be null.
+
+    `result_of("deleteKey", "deleted", bool, ...)` is `type DeleteKey { deleted: Boolean }`.
+    """
+    only_field = derived(lambda value: value, description, graphql_type=field_type | None)
+    return object_type(mutation[0].upper() + mutation[1:], f"The result of {mutation}.", **{field: only_field}) | None
 
 
 def for_lists(resolve: ListResolver) -> dict[str, ListResolver]:

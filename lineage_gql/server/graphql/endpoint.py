@@ -14,7 +14,7 @@ from lineage_gql.server.graphql.context import Context
 from lineage_gql.server.graphql.execution.lists import encode
 from lineage_gql.server.graphql.execution.run import Operation, refusal, run
 from lineage_gql.server.graphql.root import schema
-from lineage_gql.server.transport import LARGE_INPUT, Uploads, json_in_pieces, json_response, sized
+from lineage_gql.server.transport import LARGE_INPUT, Uploads, in_thread_if_large, json_in_pieces, json_response
 
 JSON = "application/json"
 GRAPHQL_RESPONSE = "application/graphql-response+json"
@@ -65,7 +65,7 @@ async def _operation(request: Request, caller: Caller, held: AsyncExitStack) -> 
         return _checked(given)._replace(may_write=False)
     uploads: Uploads = request.app.state.uploads
     body = await uploads.read(request, caller.account, held)
-    return await sized(len(body), lambda: _from_body(body))
+    return await in_thread_if_large(len(body), lambda: _from_body(body))
 
 
 def _from_body(body: bytes) -> Operation:

@@ -33,6 +33,7 @@ from lineage_gql.server.graphql.declare import (
     constant,
     derived,
     described,
+    detail,
     for_lists,
     resolver,
 )
@@ -186,7 +187,7 @@ class LineageGraphNode:
     @staticmethod
     async def is_custom(node: Parent[Node], info: Info) -> bool | None:
         """Whether a GraphQL mutation, and not only an importer, claims it."""
-        return any(claim.is_custom for claim in await info.context.claims(node))
+        return await info.context.is_custom(node)
 
     @resolver(DateTime | None)
     @staticmethod
@@ -224,17 +225,8 @@ class LineageGraphNode:
         """How many other nodes feed it directly."""
         return await info.context.degree(node, Direction.UPSTREAM)
 
-    @resolver()
-    @staticmethod
-    async def description(node: Parent[Node], info: Info) -> str | None:
-        """What an import says it is for."""
-        return (await info.context.details(node)).description
-
-    @resolver()
-    @staticmethod
-    async def file(node: Parent[Node], info: Info) -> str | None:
-        """The file of a dbt project that defines it."""
-        return (await info.context.details(node)).file
+    description = detail("description", str | None, "What an import says it is for.")
+    file = detail("file", str | None, "The file of a dbt project that defines it.")
 
     @resolver(TableUsage | None)
     @staticmethod
@@ -242,29 +234,12 @@ class LineageGraphNode:
         """How much it is queried, as of today whatever `asOf` says. Null: no logged query reads it."""
         return await info.context.load(info.context.repository.usage.of, node.key)
 
-    @resolver(list[NodeProperty])
-    @staticmethod
-    async def properties(node: Parent[Node], info: Info) -> list[entities.Property]:
-        """Every producer's properties, by name."""
-        return (await info.context.details(node)).properties
-
-    @resolver()
-    @staticmethod
-    async def owners(node: Parent[Node], info: Info) -> list[str]:
-        """From the property `owner`, split at commas, and from dbt and OpenLineage."""
-        return (await info.context.details(node)).owners
-
-    @resolver(list[OwnerContact])
-    @staticmethod
-    async def owner_contacts(node: Parent[Node], info: Info) -> list[entities.Contact]:
-        """The email and Slack names of those owners for whom dbt gives any."""
-        return (await info.context.details(node)).contacts
-
-    @resolver(list[NodeColumn])
-    @staticmethod
-    async def columns(node: Parent[Node], info: Info) -> list[entities.Column]:
-        """The columns that its producers declare."""
-        return (await info.context.details(node)).columns
+    properties = detail("properties", list[NodeProperty], "Every producer's properties, by name.")
+    owners = detail("owners", list[str], "From the property `owner`, split at commas, and from dbt and OpenLineage.")
+    owner_contacts = detail(
+        "contacts", list[OwnerContact], "The email and Slack names of those owners for whom dbt gives any."
+    )
+    columns = detail("columns", list[NodeColumn], "The columns that its producers declare.")
 
     @resolver()
     @staticmethod

@@ -20,6 +20,7 @@ from lineage_gql.server.graphql.declare import (
     MaxDepth,
     Offset,
     about,
+    derived,
     described,
     for_lists,
     resolver,
@@ -74,11 +75,11 @@ class Lineage:
     has_next_page: bool = described(HAS_NEXT_PAGE)
     truncated: bool = described(TRUNCATED)
 
-    @resolver(list[ReachedNode])
-    @staticmethod
-    async def nodes(found: Parent[lineage.Lineage]) -> Sequence[lineage.ReachedNode]:
-        """Never the root; each once, at its least depth; ordered by depth, stably."""
-        return await found.nodes()
+    nodes = derived(
+        lambda found: found.nodes(),
+        "Never the root; each once, at its least depth; ordered by depth, stably.",
+        graphql_type=list[ReachedNode],
+    )
 
     @resolver(list[LineageLink])
     @staticmethod
@@ -86,17 +87,10 @@ class Lineage:
         """Those whose far end is on this page. The root is on the first, so pages add up to the whole."""
         return await found.edges(with_claims=selects_any(info, {"lineageType", "lineageSource", "confidence"}))
 
-    @resolver()
-    @staticmethod
-    async def warnings(found: Parent[lineage.Lineage]) -> list[str]:
-        """What rules hid on the way."""
-        return await found.warnings()
-
-    @resolver()
-    @staticmethod
-    async def total_edges(found: Parent[lineage.Lineage]) -> int:
-        """How many edges there are over all pages."""
-        return await found.total_edges()
+    warnings = derived(lambda found: found.warnings(), "What rules hid on the way.", graphql_type=list[str])
+    total_edges = derived(
+        lambda found: found.total_edges(), "How many edges there are over all pages.", graphql_type=int
+    )
 
 
 @strawberry.type(description="One page of what is about to expire, soonest first.")

@@ -29,7 +29,7 @@ from lineage_gql.server.graphql.inputs import (
 )
 from lineage_gql.server.graphql.lookups import LineageResource
 from lineage_gql.server.graphql.scalars import UUID, DateTime
-from lineage_gql.server.sql_workers.pool import Analyst
+from lineage_gql.server.sql_workers.pool import analyse_sql
 from lineage_gql.sql.reader import Source
 from lineage_gql.threads import in_thread
 
@@ -264,9 +264,8 @@ class ImportMutations:
         source = Source(sql, "", default_database, default_schema, target_table, target_type)
         values = {variable.name: variable.value for variable in variables or ()}
         read = partial(Script, [source], dialect, resource, repository.settings, values)
-        extracted = await Analyst(repository, info.context.request).run(
-            partial(analyse_script, read=read, expire_at=expire_at)
-        )
+        work = partial(analyse_script, read=read, expire_at=expire_at)
+        extracted = await analyse_sql(work, repository, info.context.request)
         written = await repository.write(extracted.batches, returning=True, label=label)
         return _SqlLineage(
             list({edge.key: edge for edge in written.edges}.values()), [*extracted.warnings, *written.remarks]

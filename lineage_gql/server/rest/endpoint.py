@@ -24,7 +24,7 @@ from lineage_gql.model.text import check_strings, parse_json
 from lineage_gql.model.validation import LenientModel, validated
 from lineage_gql.repository import Repository
 from lineage_gql.server.access import READERS, Caller, authenticate, database_of
-from lineage_gql.server.transport import Uploads, json_response, sized
+from lineage_gql.server.transport import Uploads, in_thread_if_large, json_response
 
 M = TypeVar("M", bound=BaseModel)
 _LARGEST = 2**31 - 1
@@ -74,7 +74,7 @@ class Call(NamedTuple):
             return self.url_parameters(model)
         self.url_parameters(Parameters)  # there may be none
         body = await self.body()
-        return await sized(len(body), lambda: _checked(model, parse_json(body, "the body")))
+        return await in_thread_if_large(len(body), lambda: _checked(model, parse_json(body, "the body")))
 
     def url_parameters(self, model: type[M]) -> M:
         """From the path and the query string."""

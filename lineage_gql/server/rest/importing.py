@@ -12,7 +12,7 @@ from lineage_gql.model.wire import ImportBody, ImportJson
 from lineage_gql.repository.writing.restore import Restored
 from lineage_gql.server.access import ADMINS, WRITERS
 from lineage_gql.server.rest.endpoint import Call, Endpoint, Parameters
-from lineage_gql.server.transport import sized
+from lineage_gql.server.transport import in_thread_if_large
 
 
 class Imported(TypedDict):
@@ -38,8 +38,8 @@ class DumpQuery(Parameters):
 async def import_batches(call: Call) -> dict[str, object]:
     call.url_parameters(Parameters)  # its dry run is in the body, and one in the URL must not pass for it
     raw = await call.body()
-    body = await sized(len(raw), lambda: ImportBody.from_json(raw))
-    batches = await sized(len(raw), lambda: with_masked_definitions(body.batches))
+    body = await in_thread_if_large(len(raw), lambda: ImportBody.from_json(raw))
+    batches = await in_thread_if_large(len(raw), lambda: with_masked_definitions(body.batches))
     written = await call.write(batches, body.dry_run, body.label)
     answer = {name: getattr(written, name) for name in Imported.__annotations__}
     return {name: value for name, value in answer.items() if value or name in Imported.__required_keys__}

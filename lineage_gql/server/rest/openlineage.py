@@ -15,8 +15,8 @@ from lineage_gql.model.node_types import JOB
 from lineage_gql.model.text import parse_json
 from lineage_gql.server.access import INGESTERS
 from lineage_gql.server.rest.endpoint import Call, Endpoint
-from lineage_gql.server.sql_workers.pool import Analyst
-from lineage_gql.server.transport import sized
+from lineage_gql.server.sql_workers.pool import analyse_sql
+from lineage_gql.server.transport import in_thread_if_large
 from lineage_gql.settings import Settings
 
 
@@ -58,20 +58,20 @@ async def _leave_out_foreign_parents(call: Call, extracted: Extracted) -> None:
 
 async def _read(call: Call, is_batch: bool) -> Extracted:
     body, settings = await call.body(), call.repository.settings
-    document = await sized(len(body), lambda: parse_json(body, "the body"))
+    document = await in_thread_if_large(len(body), lambda: parse_json(body, "the body"))
     if is_batch and not isinstance(document, list):
         raise BadInput("the body must be a JSON array of events")
     events = document if is_batch else [document]
     settings.enforce("max_bulk_items", len(events), "events")
     known: KnownEvents = call.request.app.state.known_events
     account = call.caller.account.key
-    sightings, read = await sized(len(body), lambda: _recall(events, known, account, settings))
+    sightings, read = await in_thread_if_large(len(body), lambda: _recall(events, known, account, settings))
     new = {index: event for index, event in enumerate(events) if index not in read}
     if any(map(carries_sql, new.values())):
         job = partial(analyse_each, events=new, is_batch=is_batch, settings=settings)
-        fresh = await Analyst(call.repository, call.request).run(job)
+        fresh = await analyse_sql(job, call.repository, call.request)
     else:
-        fresh = await sized(len(body), lambda: read_each(new, is_batch, settings))
+        fresh = await in_thread_if_large(len(body), lambda: read_each(new, is_batch, settings))
 
     def remember() -> None:
         for index, extracted in fresh.items():
@@ -79,7 +79,7 @@ async def _read(call: Call, is_batch: bool) -> Extracted:
             if (sighting := sightings[index]) and not extracted.warnings:
                 known.remember(account, sighting, *extracted.batches)
 
-    await sized(len(body), remember)
+    await in_thread_if_large(len(body), remember)
     return joined(read | fresh)
 
 

@@ -36,8 +36,8 @@ from lineage_gql.model.text import check_name, parse_json
 from lineage_gql.model.validation import validated
 from lineage_gql.server.access import INGESTERS
 from lineage_gql.server.rest.endpoint import Call, Endpoint
-from lineage_gql.server.sql_workers.pool import Analyst
-from lineage_gql.server.transport import printable, sized
+from lineage_gql.server.sql_workers.pool import analyse_sql
+from lineage_gql.server.transport import in_thread_if_large, printable
 from lineage_gql.threads import in_thread
 
 Body = TypeVar("Body", bound=batches.PushBody)
@@ -71,7 +71,7 @@ async def push_query_logs(call: Call) -> LogsAccepted:
     body = await _read(call, QueryLogBody)
     read = await in_thread(batches.query_log_reading, body, call.repository.settings)
     analysis = partial(analyse_logs, read=read, producer=batches.QUERY_LOG_PRODUCER)
-    extracted, unread = await Analyst(call.repository, call.request).run(analysis)
+    extracted, unread = await analyse_sql(analysis, call.repository, call.request)
     accepted = await _store(call, body, extracted.batches, extracted.warnings)
     return {
         "invocation_id": accepted["invocation_id"],
@@ -110,7 +110,7 @@ async def _references(call: Call, body: ToolBody) -> References:
 
 async def _read(call: Call, shape: type[Body]) -> Body:
     raw, settings = await call.body(), call.repository.settings
-    body = await sized(len(raw), lambda: validated(shape, masked(parse_json(raw, "the body"))))
+    body = await in_thread_if_large(len(raw), lambda: validated(shape, masked(parse_json(raw, "the body"))))
     settings.enforce("max_bulk_items", len(body.events), "events", "events")
     for kind in batches.resource_types(body).values():
         check_name(kind, "resource_type", settings, "max_type_bytes")

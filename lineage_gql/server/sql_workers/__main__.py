@@ -17,19 +17,19 @@ import psutil
 from lineage_gql.errors import LineageError
 from lineage_gql.model.batch import NodeRef
 from lineage_gql.server.sql_workers import protocol
-from lineage_gql.server.sql_workers.protocol import ColumnsWanted, Done, Job, Pulse
+from lineage_gql.server.sql_workers.protocol import ColumnsWanted, Done, Heartbeat, Job
 from lineage_gql.sql.limits import PastLimit, StatementLimit, Watch
 
 _MOST_IDLE_BYTES = 256 * 1024 * 1024
 
 
 class _SupervisedWatch(Watch):
-    """Keeps the pulse going, and skips the statements that earlier workers did not survive."""
+    """Keeps the heartbeat going, and skips the statements that earlier workers did not survive."""
 
-    def __init__(self, job: Job, pulse: Pulse, server_id: int) -> None:
+    def __init__(self, job: Job, heartbeat: Heartbeat, server_id: int) -> None:
         super().__init__(job.settings)
         self._refused = job.refused
-        self._pulse = pulse
+        self._heartbeat = heartbeat
         self._server_id = server_id
         self._seen: Counter[str] = Counter()
         self._keys: WeakKeyDictionary[StatementLimit, int] = WeakKeyDictionary()
@@ -44,7 +44,7 @@ class _SupervisedWatch(Watch):
     def report(self, statement: StatementLimit | None) -> None:
         if os.getppid() != self._server_id:
             os._exit(0)
-        self._pulse.beat(self._keys[statement] if statement else protocol.NO_STATEMENT)
+        self._heartbeat.beat(self._keys[statement] if statement else protocol.NO_STATEMENT)
 
 
 class _Server:
@@ -72,8 +72,8 @@ def _end_when_input_closes() -> None:
     fcntl.fcntl(sys.stdin, fcntl.F_SETFL, os.O_ASYNC)
 
 
-def _do(job: Job, server: _Server, pulse: Pulse, server_id: int) -> Done:
-    watch, result = _SupervisedWatch(job, pulse, server_id), None
+def _do(job: Job, server: _Server, heartbeat: Heartbeat, server_id: int) -> Done:
+    watch, result = _SupervisedWatch(job, heartbeat, server_id), None
     failure: Exception | None = None
     try:
         with watch.on():
@@ -82,15 +82,15 @@ def _do(job: Job, server: _Server, pulse: Pulse, server_id: int) -> Done:
         failure = error
     except Exception:
         failure = RuntimeError(f"in a SQL worker: {traceback.format_exc()}")
-    return Done(result, failure, is_spent=psutil.Process().memory_info().rss > _MOST_IDLE_BYTES)
+    return Done(result, failure, is_bloated=psutil.Process().memory_info().rss > _MOST_IDLE_BYTES)
 
 
-def main(server_id: int, socket_descriptor: int, pulse_descriptor: int) -> None:
+def main(server_id: int, socket_descriptor: int, heartbeat_descriptor: int) -> None:
     _end_when_input_closes()
-    server, pulse = _Server(socket_descriptor), Pulse(pulse_descriptor)
+    server, heartbeat = _Server(socket_descriptor), Heartbeat(heartbeat_descriptor)
     with suppress(ConnectionError):
         while True:
-            server.send(_do(server.receive(), server, pulse, server_id))
+            server.send(_do(server.receive(), server, heartbeat, server_id))
 
 
 if __name__ == "__main__":

@@ -15,8 +15,8 @@ import tempfile
 import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from contextlib import nullcontext, suppress
-from typing import Any, NamedTuple, TypeVar
+from contextlib import suppress
+from typing import Any, TypeVar
 
 import psutil
 from starlette.requests import Request
@@ -26,8 +26,8 @@ from lineage_gql.fairness import FairPool
 from lineage_gql.importers.sql.jobs import LookUp
 from lineage_gql.model.batch import NodeRef
 from lineage_gql.repository import Repository
-from lineage_gql.server.sql_workers.protocol import LENGTH, NO_STATEMENT, ColumnsWanted, Done, Job, Pulse, framed
-from lineage_gql.server.transport import sized
+from lineage_gql.server.sql_workers.protocol import LENGTH, NO_STATEMENT, ColumnsWanted, Done, Heartbeat, Job, framed
+from lineage_gql.server.transport import in_thread_if_large
 from lineage_gql.settings import Settings, variable
 from lineage_gql.sql.limits import too_large, too_slow
 from lineage_gql.threads import in_thread
@@ -39,7 +39,7 @@ _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 2  # for a worker that is only waiting for a processor, or collecting garbage
 
 
-def turns_at_workers(settings: Settings) -> FairPool:
+def sql_queue(settings: Settings) -> FairPool:
     """Make an app's queue for the workers, of which one account may use half."""
     return FairPool(
         settings.sql_workers,
@@ -49,44 +49,43 @@ def turns_at_workers(settings: Settings) -> FairPool:
     )
 
 
-class Analyst(NamedTuple):
-    repository: Repository
-    request: Request | None = None  # whose body has been read; None on the command line
+async def analyse_sql(work: Callable[[LookUp], T], repository: Repository, request: Request | None) -> T:
+    """Return what the work does in a worker, or raise what it raises. It and its result must be fit to pickle.
 
-    async def run(self, work: Callable[[LookUp], T]) -> T:
-        """Return what the work does, or raise what it raises. It and its result must be fit to pickle."""
-        if self.request is None:
-            return await self._in_turn(work)
-        analysis, hang_up = asyncio.create_task(self._in_turn(work)), asyncio.create_task(_hang_up(self.request))
-        try:
-            await asyncio.wait([analysis, hang_up], return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            hang_up.cancel()
-            if analysis.cancel():
-                await asyncio.wait([analysis])
-        if analysis.cancelled():
-            raise BadInput("the client went away before its SQL was analysed")
-        return analysis.result()
+    With a request, whose body must have been read, it waits for its account's turn, and stops if the caller hangs up.
+    """
+    await repository.leave_view()  # no connection is held while it waits
+    if request is None:
+        return await _analyse(work, repository)
 
-    async def _in_turn(self, work: Callable[[LookUp], T]) -> T:
-        await self.repository.leave_view()  # no connection is held while it waits
-        turns: FairPool | None = self.request.app.state.turns_at_workers if self.request else None
-        async with turns.hold(self.repository.account.key) if turns else nullcontext():
-            if sys.platform == "win32":
-                return await self._in_thread(work)
-            return await _run_in_worker(work, self.repository.settings, self._stored_columns)
+    async def in_turn() -> T:
+        async with request.app.state.sql_queue.hold(repository.account.key):
+            return await _analyse(work, repository)
 
-    async def _in_thread(self, work: Callable[[LookUp], T]) -> T:
-        """Do the work with no limits, where there are no Unix signals and sockets to run workers with."""
+    analysis, hang_up = asyncio.create_task(in_turn()), asyncio.create_task(_hang_up(request))
+    try:
+        await asyncio.wait([analysis, hang_up], return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        hang_up.cancel()
+        if analysis.cancel():
+            await asyncio.wait([analysis])
+    if analysis.cancelled():
+        raise BadInput("the client went away before its SQL was analysed")
+    return analysis.result()
+
+
+async def _analyse(work: Callable[[LookUp], T], repository: Repository) -> T:
+    async def stored_columns(tables: Sequence[NodeRef]) -> Mapping[NodeRef, Sequence[str]]:
+        columns = await repository.declared_columns(tables)
+        await repository.leave_view()
+        return columns
+
+    if sys.platform == "win32":  # workers need Unix signals and sockets, so there the work has no limits
         loop = asyncio.get_running_loop()
         return await asyncio.to_thread(
-            work, lambda tables: asyncio.run_coroutine_threadsafe(self._stored_columns(tables), loop).result()
+            work, lambda tables: asyncio.run_coroutine_threadsafe(stored_columns(tables), loop).result()
         )
-
-    async def _stored_columns(self, tables: Sequence[NodeRef]) -> Mapping[NodeRef, Sequence[str]]:
-        columns = await self.repository.declared_columns(tables)
-        await self.repository.leave_view()
-        return columns
+    return await _run_in_worker(work, repository.settings, stored_columns)
 
 
 async def _hang_up(request: Request) -> None:
@@ -109,8 +108,8 @@ class Worker:
         self._socket, theirs = socket.socketpair()
         self._socket.setblocking(False)
         with theirs, tempfile.TemporaryFile(buffering=0) as shared:
-            shared.write(bytes(Pulse.LAYOUT.size))
-            self._pulse = Pulse(shared.fileno())
+            shared.write(bytes(Heartbeat.LAYOUT.size))
+            self._heartbeat = Heartbeat(shared.fileno())
             descriptors = theirs.fileno(), shared.fileno()
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", __package__, *map(str, (os.getpid(), *descriptors))],
@@ -142,17 +141,17 @@ class Worker:
             await self._supervise(exchange, settings)
             pickled = exchange.result()
         except ConnectionError:
-            raise WorkerLost(self._pulse.last().statement, "the process that analysed it died") from None
+            raise WorkerLost(self._heartbeat.last().statement, "the process that analysed it died") from None
         finally:
             if exchange.cancel():
                 await asyncio.wait([exchange])  # so that the loop has let go of the socket before it closes
-        return await sized(len(pickled), lambda: pickle.loads(pickled))
+        return await in_thread_if_large(len(pickled), lambda: pickle.loads(pickled))
 
     async def _supervise(self, exchange: asyncio.Task[bytearray], settings: Settings) -> None:
-        """Wait for the answer. A worker holds itself to the limits, except in a C call, where its pulse stops."""
+        """Wait for the answer. A worker holds itself to the limits, except in a C call, where its heartbeat stops."""
         last, since, first_memory = None, 0.0, 0
         while not (await asyncio.wait([exchange], timeout=_POLL_SECONDS))[0]:
-            beat = self._pulse.last()
+            beat = self._heartbeat.last()
             if beat != last or beat.statement == NO_STATEMENT:
                 last, since, first_memory = beat, time.monotonic(), self._memory()
             elif self._memory() - first_memory > settings.max_statement_memory_bytes:
@@ -206,7 +205,7 @@ async def _attempt(job: Job, stored_columns: StoredColumns) -> Done:
     except BaseException:  # cancellation too, which is how work stops when its caller leaves
         worker.kill()
         raise
-    if done.is_spent or len(_idle) >= job.settings.sql_workers:
+    if done.is_bloated or len(_idle) >= job.settings.sql_workers:
         worker.kill()
     else:
         _idle.append(worker)

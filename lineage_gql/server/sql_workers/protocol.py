@@ -1,4 +1,4 @@
-"""What the server and a worker tell each other: pickled messages on a socket, and a pulse in shared memory."""
+"""What the server and a worker tell each other: pickled messages on a socket, and a heartbeat in shared memory."""
 
 import hashlib
 import mmap
@@ -28,7 +28,7 @@ class ColumnsWanted(NamedTuple):
 class Done(NamedTuple):
     result: Any
     error: Exception | None
-    is_spent: bool  # the worker has grown, and should give way to a fresh one
+    is_bloated: bool  # the worker has grown, and should give way to a fresh one
 
 
 def framed(message: object) -> bytes:
@@ -46,7 +46,7 @@ class Beat(NamedTuple):
     number: int
 
 
-class Pulse:
+class Heartbeat:
     """Shows which statement a worker is at, and that it still runs Python there, even when it can answer nothing."""
 
     LAYOUT = struct.Struct("QQ")

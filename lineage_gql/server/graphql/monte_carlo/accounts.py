@@ -15,7 +15,7 @@ from lineage_gql.model.node_types import is_bi_tool
 from lineage_gql.repository.keys import NewKey
 from lineage_gql.server.access import Caller
 from lineage_gql.server.graphql.context import Info
-from lineage_gql.server.graphql.declare import about, always_null, constant, derived, described, resolver
+from lineage_gql.server.graphql.declare import about, always_null, constant, derived, described, resolver, result_of
 from lineage_gql.server.graphql.monte_carlo.paging import opaque
 from lineage_gql.server.graphql.monte_carlo.placeholders import NEVER_RETURNED
 from lineage_gql.server.graphql.monte_carlo.placeholders.tables import UncollectedWarehouse
@@ -146,11 +146,6 @@ class User:
         raise NotFound("createdOn: this caller has no key")
 
 
-@strawberry.type(description="The result of createOrUpdateResource.")
-class CreateOrUpdateResource:
-    resource: Resource | None = derived(lambda resource: resource, "The resource as stored.")
-
-
 @strawberry.type
 class AccountQueries:
     @resolver(User | None)
@@ -171,7 +166,7 @@ class AccountQueries:
 
 @strawberry.type
 class AccountMutations:
-    @resolver(CreateOrUpdateResource | None)
+    @resolver(result_of("createOrUpdateResource", "resource", Resource, "The resource as stored."))
     async def create_or_update_resource(
         self,
         info: Info,
@@ -230,16 +225,6 @@ class IntegrationKeyMetadata:
         return await _resources_of(key, info)
 
 
-@strawberry.type(description="The result of createIntegrationKey.")
-class CreateIntegrationKey:
-    key: IntegrationKey | None = derived(lambda key: key, "The new key.")
-
-
-@strawberry.type(description="The result of deleteIntegrationKey.")
-class DeleteIntegrationKey:
-    deleted: bool | None = derived(lambda deleted: deleted, "False when there was no such key.")
-
-
 async def _resources_of(key: ApiKey, info: Info) -> list[entities.Resource]:
     resources = info.context.repository.resources
     found = await resources.find([ResourceRef(uuid) for uuid in key.resource_ids])
@@ -268,7 +253,7 @@ class IntegrationKeyQueries:
 
 @strawberry.type
 class IntegrationKeyMutations:
-    @resolver(CreateIntegrationKey | None)
+    @resolver(result_of("createIntegrationKey", "key", IntegrationKey, "The new key."))
     async def create_integration_key(
         self,
         info: Info,
@@ -285,7 +270,7 @@ class IntegrationKeyMutations:
         uuids = [(await resources.save(ResourceRef(uuid), None)).uuid for uuid in dict.fromkeys(warehouse_ids or ())]
         return await info.context.database.keys.create(info.context.caller.account, Role.INGEST, description, uuids)
 
-    @resolver(DeleteIntegrationKey | None)
+    @resolver(result_of("deleteIntegrationKey", "deleted", bool, "False when there was no such key."))
     async def delete_integration_key(self, info: Info, key_id: Annotated[str, about("The key's id.")]) -> bool:
         """Revoke an ingest key. Needs an admin."""
         key = next((key for key in await _ingest_keys(info) if key.id == key_id), None)

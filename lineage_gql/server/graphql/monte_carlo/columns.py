@@ -14,7 +14,7 @@ from lineage_gql.server.graphql.context import Info
 from lineage_gql.server.graphql.declare import about, described, resolver
 from lineage_gql.server.graphql.entities import LineageGraphNode
 from lineage_gql.server.graphql.monte_carlo import paging
-from lineage_gql.server.graphql.monte_carlo.lineage import starts
+from lineage_gql.server.graphql.monte_carlo.lineage import find_roots
 from lineage_gql.server.graphql.scalars import DateTime
 
 _DEFAULT_PAGE = 20
@@ -91,7 +91,7 @@ class MirroredColumnQueries:
         self, info: Info, mcon: Annotated[str | None, about("The destination.")] = None
     ) -> TableColumnsLineageResult | None:
         """What each column of a table is made from."""
-        repository, [node] = info.context.repository, await starts(info.context.repository, [mcon], "mcon")
+        repository, [node] = info.context.repository, await find_roots(info.context.repository, [mcon], "mcon")
         links, untraced = await repository.traces.links_into(node)
         types = await _declared_types(repository, (link.source_node for link in links))
         read: dict[str | None, dict[Node, set[str]]] = defaultdict(lambda: defaultdict(set))
@@ -110,7 +110,7 @@ class MirroredColumnQueries:
                 ColumnLineage(selected_column=c, lineage_sources=sources(c)) for c in sorted(filter(None, read))
             ],
             non_selected_source_columns=sources(None),
-            timestamp=DateTime(max(claim.last_seen for claim in await info.context.claims(node))),
+            timestamp=DateTime(await info.context.last_written(node)),
             untraced=[neighbour.mcon for neighbour in untraced],
         )
 
@@ -124,7 +124,7 @@ class MirroredColumnQueries:
         page_size: Annotated[int | None, about("The most destinations on this page.")] = _DEFAULT_PAGE,
     ) -> DerivedTablesLineageResult | None:
         """The assets that read a column directly, and what they make of it."""
-        repository, [node] = info.context.repository, await starts(info.context.repository, [mcon], "mcon")
+        repository, [node] = info.context.repository, await find_roots(info.context.repository, [mcon], "mcon")
         if page_size == 0:
             raise BadInput("must be more than zero", "pageSize")
         page = Page(page_size or _DEFAULT_PAGE, paging.offset_in(cursor, "cursor")).checked(

@@ -4,17 +4,17 @@ import asyncio
 from typing import Annotated, NamedTuple
 
 import strawberry
-from strawberry import ID, Parent
+from strawberry import ID
 
 from lineage_gql import mcon as mcons
 from lineage_gql.errors import NotFound, quoted
-from lineage_gql.model.entities import Node, Property
+from lineage_gql.model.entities import Node
 from lineage_gql.model.paging import Page
 from lineage_gql.server.graphql.context import Info
-from lineage_gql.server.graphql.declare import about, always_null, derived, described, resolver
+from lineage_gql.server.graphql.declare import about, always_null, derived, described, detail, resolver, result_of
 from lineage_gql.server.graphql.monte_carlo import paging
 from lineage_gql.server.graphql.monte_carlo.accounts import User
-from lineage_gql.server.graphql.monte_carlo.paging import After, Connection, First, Offset, PageInfo
+from lineage_gql.server.graphql.monte_carlo.paging import After, Connection, First, Offset
 from lineage_gql.server.graphql.monte_carlo.placeholders import catalog
 from lineage_gql.server.graphql.scalars import UUID, DateTime
 
@@ -42,26 +42,7 @@ class CatalogObjectMetadata:
     last_update_user: User | None = always_null("person behind a key")
 
 
-@strawberry.type(description="A description in a page.")
-class CatalogObjectMetadataEdge:
-    node: CatalogObjectMetadata | None = described("The description.")
-    cursor: str = described(paging.CURSOR)
-
-
-@strawberry.type(description="A page of descriptions.")
-class CatalogObjectMetadataConnection:
-    page_info: PageInfo = described(paging.PAGE_INFO)
-    edges: list[CatalogObjectMetadataEdge | None] = described(paging.EDGES)
-
-
-@strawberry.type(description="The result of createOrUpdateCatalogObjectMetadata.")
-class CreateOrUpdateCatalogObjectMetadata:
-    catalog_object_metadata: CatalogObjectMetadata | None = derived(lambda found: found, "The description as stored.")
-
-
-@strawberry.type(description="The result of deleteCatalogObjectMetadata.")
-class DeleteCatalogObjectMetadata:
-    success: bool | None = derived(lambda deleted: deleted, "False when no person had given one.")
+CatalogObjectMetadataConnection = paging.connection_type(CatalogObjectMetadata, "description", "descriptions")
 
 
 @strawberry.type(description="A named value on a node.")
@@ -82,11 +63,7 @@ class ObjectDocument:
     bi_metadata: catalog.BiMetadata | None = always_null("collector")
     vector_index_metadata: catalog.VectorIndexMetadata | None = always_null("collector")
 
-    @resolver(list[ObjectPropertyEntry | None] | None)
-    @staticmethod
-    async def properties(node: Parent[Node], info: Info) -> list[Property]:
-        """Its properties, by name."""
-        return (await info.context.details(node)).properties
+    properties = detail("properties", list[ObjectPropertyEntry | None] | None, "Its properties, by name.")
 
 
 async def _subject(info: Info, text: str) -> tuple[Node, str]:
@@ -127,7 +104,7 @@ class DescriptionQueries:
         if mcon is not None:
             found = await _described(info, mcon, *await _subject(info, mcon))
             return paging.slice_of([] if found.description is None else [found], size, after, offset)
-        start = paging.offset_in(after) + Page(0, offset or 0).checked(repository.settings).offset
+        start = paging.first_index(after, offset, repository.settings)
         nodes = await repository.search.described(Page(size + 1, start))
         return paging.numbered(
             await asyncio.gather(*(_described(info, node.mcon, node) for node in nodes)), size, start
@@ -145,7 +122,14 @@ class DescriptionQueries:
 
 @strawberry.type
 class DescriptionMutations:
-    @resolver(CreateOrUpdateCatalogObjectMetadata | None)
+    @resolver(
+        result_of(
+            "createOrUpdateCatalogObjectMetadata",
+            "catalog_object_metadata",
+            CatalogObjectMetadata,
+            "The description as stored.",
+        )
+    )
     async def create_or_update_catalog_object_metadata(
         self, info: Info, description: Annotated[str, about("The text.")], mcon: Annotated[str, about(_MCON)]
     ) -> _Described:
@@ -154,7 +138,7 @@ class DescriptionMutations:
         await info.context.repository.properties.describe(node.mcon, column, description)
         return _Described(mcon, info.context.repository.account.uuid, node.resource_id, description)
 
-    @resolver(DeleteCatalogObjectMetadata | None)
+    @resolver(result_of("deleteCatalogObjectMetadata", "success", bool, "False when no person had given one."))
     async def delete_catalog_object_metadata(self, info: Info, mcon: Annotated[str, about(_MCON)]) -> bool:
         """Take back a person's description, so that an import's shows again."""
         node, column = await _subject(info, mcon)

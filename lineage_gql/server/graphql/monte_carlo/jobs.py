@@ -18,7 +18,7 @@ from lineage_gql.repository.reading.job_graphs import JobGraph, job_graph, neigh
 from lineage_gql.server.graphql.context import Info
 from lineage_gql.server.graphql.declare import about, derived, described, resolver
 from lineage_gql.server.graphql.entities import LineageGraphNodeModelExecutionStatus, ModelRun, model_run
-from lineage_gql.server.graphql.monte_carlo.lineage import Way, starts
+from lineage_gql.server.graphql.monte_carlo.lineage import Way, find_roots
 from lineage_gql.server.graphql.monte_carlo.placeholders.jobs import (
     LineageBaseJobAttributes,
     LineageEdgeJob,
@@ -140,14 +140,10 @@ class _Jobs(NamedTuple):
 
 
 async def _job(repository: Repository, mcon: str, field: str) -> Node:
-    [node] = await starts(repository, [mcon], field)
+    [node] = await find_roots(repository, [mcon], field)
     if node.object_type != JOB:
         raise BadInput(f"must name a job, not a {node.object_type}", field)
     return node
-
-
-def _directions(way: Way) -> list[Direction]:
-    return list(Direction) if way is Way.BOTH else [Direction(way.value)]
 
 
 def _flattened(graph: JobGraph) -> JobGraph:
@@ -194,7 +190,7 @@ class JobQueries:
         job = await _job(repository, mcon, "mcon")
         hops, limit = min(_MOST_HOPS if hops is None else hops, _MOST_HOPS), min(limit or _MOST_NODES, _MOST_NODES)
         graph = await job_graph(
-            repository.nodes, repository.edges, job, _directions(direction or Way.BOTH), hops, limit
+            repository.nodes, repository.edges, job, (direction or Way.BOTH).directions, hops, limit
         )
         return _AroundJob(graph, limit, bool(await tasks_of(repository.nodes, repository.edges, job)))
 
@@ -205,7 +201,7 @@ class JobQueries:
         """The jobs and assets one hop from a job, with every edge as IS_DOWNSTREAM."""
         repository = info.context.repository
         job, most = await _job(repository, job_mcon, "jobMcon"), repository.settings.max_page_size
-        graph = await job_graph(repository.nodes, repository.edges, job, _directions(direction), 1, most)
+        graph = await job_graph(repository.nodes, repository.edges, job, direction.directions, 1, most)
         return _flattened(graph)._replace(truncated=graph.truncated and len(graph.nodes) >= most)
 
     @resolver(JobLineageGraph | None)
@@ -227,7 +223,7 @@ class JobQueries:
         repository, pairs = info.context.repository, list(filter(None, edges or ()))
         if not (node_mcons or pairs):
             raise BadInput("give nodeMcons or edges")
-        assets = await starts(repository, node_mcons, "nodeMcons") if node_mcons else []
+        assets = await find_roots(repository, node_mcons, "nodeMcons") if node_mcons else []
         sources = await repository.finder.all_by_mcon([pair.source_mcon for pair in pairs], "edges")
         destinations = await repository.finder.all_by_mcon([pair.destination_mcon for pair in pairs], "edges")
         readers = await _jobs_beside(repository, [*assets, *sources], Direction.DOWNSTREAM)

@@ -26,7 +26,7 @@ _WARNINGS = "What rules hid on the way."
 _TRUNCATED = "Whether the hops or the page limit left something out."
 
 
-async def starts(repository: Repository, mcons: Sequence[str | None], field: str = "mcons") -> list[Node]:
+async def find_roots(repository: Repository, mcons: Sequence[str | None], field: str = "mcons") -> list[Node]:
     """Return the nodes that the MCONs name, each once.
 
     A null is refused: it is a look-up that failed in the caller's script, and skipped, would read as "no dependants".
@@ -43,6 +43,10 @@ class Way(Enum):
     DOWNSTREAM = "DOWNSTREAM"
     UPSTREAM = "UPSTREAM"
     BOTH = "BOTH"
+
+    @property
+    def directions(self) -> list[Direction]:
+        return list(Direction) if self is Way.BOTH else [Direction(self.value)]
 
 
 @strawberry.enum(description="What a filter looks at.")
@@ -177,9 +181,8 @@ async def _graph(
     filters: Filters = None,
 ) -> _Graph:
     page = Page(repository.settings.max_page_size if limit is None else limit)
-    directions = list(Direction) if way is Way.BOTH else [Direction(way.value)]
     types = _types(filters or [])
-    walks = [await repository.walks.lineage(roots, direction, page, hops, *types) for direction in directions]
+    walks = [await repository.walks.lineage(roots, direction, page, hops, *types) for direction in way.directions]
     nodes = {reached.mcon: reached.node for walk in walks for reached in await walk.nodes()}
     shown = {*nodes, *(root.mcon for root in roots)}
     links = {
@@ -228,7 +231,7 @@ class MirroredLineageQueries:
         limit = most if limit in (None, _DEFAULT_NODES) else limit
         named = [mcon, *(mcons or ())] if mcon else mcons or ()
         repository = await _repository_between(info, start_time, end_time)
-        roots = await starts(repository, named, "mcons" if mcons else "mcon")
+        roots = await find_roots(repository, named, "mcons" if mcons else "mcon")
         return await _graph(repository, roots, Way(direction.upper()), 1 if hops is None else hops, limit, filters)
 
     @resolver(NodeEdgeGraph | None)
@@ -237,7 +240,7 @@ class MirroredLineageQueries:
     ) -> _Graph:
         """The assets' whole lineage, up to the largest page."""
         repository = info.context.repository
-        return await _graph(repository, await starts(repository, mcons), direction, None, None, filters)
+        return await _graph(repository, await find_roots(repository, mcons), direction, None, None, filters)
 
     @resolver(ConnectedMcons | None)
     async def get_connected_mcon_lineage(
@@ -249,7 +252,7 @@ class MirroredLineageQueries:
     ) -> _Graph:
         """The MCONs some hops from the assets."""
         check_not_negative(levels, "levels")
-        roots = await starts(info.context.repository, mcons)
+        roots = await find_roots(info.context.repository, mcons)
         return await _graph(
             info.context.repository, roots, direction or Way.UPSTREAM, 1 if levels is None else levels, None
         )
@@ -274,7 +277,7 @@ class SummaryQueries:
     ) -> list[LineageNodeTypeStat]:
         """Count all that is upstream or downstream of an asset, by type."""
         repository = info.context.repository
-        roots = await starts(repository, [mcon], "mcon")
+        roots = await find_roots(repository, [mcon], "mcon")
         walks = [await repository.walks.walk(roots, direction) for direction in Direction]
         types = await repository.nodes.types({key for walk in walks for key, depth in walk.depths.items() if depth})
         counts = Counter(sorted(types.values())).most_common()
@@ -284,7 +287,7 @@ class SummaryQueries:
     async def get_reduced_downstream_lineage(self, info: Info, mcons: Mcons) -> list[str | None] | None:
         """Keep those of some assets that have none of the others downstream. Those on one cycle stay or go together."""
         repository = info.context.repository
-        roots = await starts(repository, mcons)
+        roots = await find_roots(repository, mcons)
         heading = repository.edges.heading(Direction.DOWNSTREAM)
         children = children_among((await repository.walks.follow(roots, heading)).depths, heading.followed.ends())
         keys, below = {root.key for root in roots}, {}

@@ -11,15 +11,12 @@ import strawberry
 from lineage_gql.errors import BadInput, quoted
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page, check_not_negative
 from lineage_gql.model.text import check_text
-from lineage_gql.server.graphql.declare import about, described
+from lineage_gql.server.graphql.declare import about, described, object_type
 from lineage_gql.settings import Settings
 
 Offset = Annotated[int | None, about("How many to skip.")]
 First = Annotated[int | None, about("The most items on this page.")]
 After = Annotated[str | None, about("The `endCursor` of the page before.")]
-CURSOR = "Pass it as `after` to go on from here."
-PAGE_INFO = "Where this page stands."
-EDGES = "This page's items."
 
 
 @strawberry.type(description="Where a page stands in its list.")
@@ -28,6 +25,23 @@ class PageInfo:
     has_previous_page: bool = described("Whether this page was asked for with `after` or `offset`.")
     start_cursor: str | None = described("The first item's cursor.")
     end_cursor: str | None = described("The last item's cursor.")
+
+
+def connection_type(item_type: Any, one: str, many: str) -> Any:
+    """Declare a type's `...Connection` and `...Edge`. `one` and `many` name its items in their descriptions."""
+    name = item_type.__name__
+    edge = object_type(
+        f"{name}Edge",
+        f"A {one} in a page.",
+        node=described(f"The {one}.", graphql_type=item_type | None),
+        cursor=described("Pass it as `after` to go on from here.", graphql_type=str),
+    )
+    return object_type(
+        f"{name}Connection",
+        f"A page of {many}.",
+        page_info=described("Where this page stands.", graphql_type=PageInfo),
+        edges=described("This page's items.", graphql_type=list[edge | None]),  # type: ignore[valid-type]
+    )
 
 
 class Item(NamedTuple):
@@ -69,6 +83,16 @@ def offset_in(cursor: str | None, field: str = "after") -> int:
     if not (text.isascii() and text.isdigit() and len(text) < 10):
         raise BadInput(f"{quoted(cursor or '')} is not a cursor of this list", field)
     return int(text)
+
+
+def checked_page(limit: int | None, offset: int | None, settings: Settings, default: int = DEFAULT_LIMIT) -> Page:
+    """Return the page that Monte Carlo's arguments ask for, where null means left out."""
+    return Page(default if limit is None else limit, offset or 0).checked(settings)
+
+
+def first_index(after: str | None, offset: int | None, settings: Settings) -> int:
+    """Return where a page begins in a list whose cursors are numbered."""
+    return offset_in(after) + checked_page(0, offset, settings).offset
 
 
 def page_size(first: int | None, settings: Settings) -> int:

@@ -10,9 +10,9 @@ from lineage_gql.errors import BadInput, quoted
 from lineage_gql.model.entities import Node, Property, PropertyOfNode
 from lineage_gql.model.paging import Page
 from lineage_gql.server.graphql.context import Info
-from lineage_gql.server.graphql.declare import about, always_null, derived, described, optional, resolver
+from lineage_gql.server.graphql.declare import about, always_null, derived, described, optional, resolver, result_of
 from lineage_gql.server.graphql.monte_carlo import paging
-from lineage_gql.server.graphql.monte_carlo.paging import After, Connection, First, Offset, PageInfo
+from lineage_gql.server.graphql.monte_carlo.paging import After, Connection, First, Offset
 from lineage_gql.server.graphql.scalars import JSONString
 
 _MCON, _NAME, _VALUE = "The node's MCON.", "The property's name.", "The property's value."
@@ -59,16 +59,7 @@ class ObjectProperty:
     property_extra: JSONString | None = always_null("extra data on a property")
 
 
-@strawberry.type(description="A property in a page.")
-class ObjectPropertyEdge:
-    node: ObjectProperty | None = described("The property.")
-    cursor: str = described(paging.CURSOR)
-
-
-@strawberry.type(description="A page of properties.")
-class ObjectPropertyConnection:
-    page_info: PageInfo = described(paging.PAGE_INFO)
-    edges: list[ObjectPropertyEdge | None] = described(paging.EDGES)
+ObjectPropertyConnection = paging.connection_type(ObjectProperty, "property", "properties")
 
 
 @strawberry.input(description="A property to set.")
@@ -79,19 +70,9 @@ class InputObjectProperty:
     property_source_type: str | None = optional(_SOURCE, _DEFAULT_SOURCE)
 
 
-@strawberry.type(description="The result of createOrUpdateObjectProperty.")
-class CreateOrUpdateObjectProperty:
-    object_property: ObjectProperty | None = derived(lambda stored: stored[0], "The property as stored.")
-
-
 @strawberry.type(description="The result of bulkCreateOrUpdateObjectProperties.")
 class BulkCreateOrUpdateObjectProperties:
     object_properties: list[ObjectProperty | None] | None = derived(lambda stored: stored, "The properties as stored.")
-
-
-@strawberry.type(description="The result of deleteObjectProperty.")
-class DeleteObjectProperty:
-    success: bool | None = derived(lambda deleted: deleted, "False when the node had no such property.")
 
 
 @strawberry.type(description="A page of the names of properties.")
@@ -108,7 +89,7 @@ async def _texts(
     info: Info, column: str, name: str | None, holding: str | None, limit: int | None, offset: int | None
 ) -> list[str]:
     repository = info.context.repository
-    page = Page(_DEFAULT_TEXTS if limit is None else limit, offset or 0).checked(repository.settings)
+    page = paging.checked_page(limit, offset, repository.settings, _DEFAULT_TEXTS)
     return await repository.search.property_texts(column, name, holding or "", page)
 
 
@@ -130,7 +111,7 @@ class PropertyQueries:
         """A node's properties, or all of the account's."""
         repository = info.context.repository
         size = paging.page_size(first, repository.settings)
-        start = paging.offset_in(after) + Page(0, offset or 0).checked(repository.settings).offset
+        start = paging.first_index(after, offset, repository.settings)
         if mcon_id is None:
             found = await repository.search.properties(Page(size + 1, start))
         else:
@@ -160,7 +141,7 @@ class PropertyQueries:
 
 @strawberry.type
 class PropertyMutations:
-    @resolver(CreateOrUpdateObjectProperty | None)
+    @resolver(result_of("createOrUpdateObjectProperty", "object_property", ObjectProperty, "The property as stored."))
     async def create_or_update_object_property(
         self,
         info: Info,
@@ -168,10 +149,11 @@ class PropertyMutations:
         property_name: Annotated[str, about(_NAME)],
         property_source_type: Annotated[str | None, about(_SOURCE)] = _DEFAULT_SOURCE,
         property_value: Annotated[str | None, about(_VALUE)] = None,
-    ) -> list[PropertyOfNode]:
+    ) -> PropertyOfNode:
         """Set a property on a node that exists. It lasts as long as the node."""
         fact = Property(property_name, property_value, _source(property_source_type))
-        return await info.context.repository.properties.put([(mcon_id, fact)])
+        [stored] = await info.context.repository.properties.put([(mcon_id, fact)])
+        return stored
 
     @resolver(BulkCreateOrUpdateObjectProperties | None)
     async def bulk_create_or_update_object_properties(
@@ -184,7 +166,7 @@ class PropertyMutations:
         ]
         return await info.context.repository.properties.put(given)
 
-    @resolver(DeleteObjectProperty | None)
+    @resolver(result_of("deleteObjectProperty", "success", bool, "False when the node had no such property."))
     async def delete_object_property(
         self,
         info: Info,

@@ -10,10 +10,10 @@ from lineage_gql.errors import BadInput, quoted
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import Direction
 from lineage_gql.model.node_types import is_report
-from lineage_gql.model.paging import DEFAULT_LIMIT, Page
 from lineage_gql.server.graphql.context import Info
 from lineage_gql.server.graphql.declare import HAS_NEXT_PAGE, about, always_null, derived, described, resolver
-from lineage_gql.server.graphql.monte_carlo.lineage import Mcons, starts
+from lineage_gql.server.graphql.monte_carlo.lineage import Mcons, find_roots
+from lineage_gql.server.graphql.monte_carlo.paging import checked_page
 from lineage_gql.server.graphql.monte_carlo.placeholders.catalog import TableauMetadata
 
 Limit = Annotated[int | None, about("The most items on this page.")]
@@ -53,7 +53,7 @@ class DownstreamReport:
     @staticmethod
     async def is_custom(report: Parent[_Report], info: Info) -> bool | None:
         """Whether a GraphQL mutation, and not only an importer, claims it."""
-        return any(claim.is_custom for claim in await info.context.claims(report.node))
+        return await info.context.is_custom(report.node)
 
 
 @strawberry.type
@@ -86,7 +86,7 @@ class DownstreamReportTypes:
 
 async def _reports(info: Info, mcons: list[str | None]) -> list[_Report]:
     repository = info.context.repository
-    found = await repository.walks.walk(await starts(info.context.repository, mcons), Direction.DOWNSTREAM)
+    found = await repository.walks.walk(await find_roots(info.context.repository, mcons), Direction.DOWNSTREAM)
     types = await repository.nodes.types(found.depths)
     keys = [key for key, depth in found.depths.items() if depth and is_report(types[key])]
     known, owners = await repository.nodes.load(keys), await repository.nodes.owners(keys)
@@ -94,7 +94,7 @@ async def _reports(info: Info, mcons: list[str | None]) -> list[_Report]:
 
 
 def _paged(items: Sequence[Any], limit: int | None, offset: int | None, info: Info) -> _Paged:
-    page = Page(DEFAULT_LIMIT if limit is None else limit, offset or 0).checked(info.context.repository.settings)
+    page = checked_page(limit, offset, info.context.repository.settings)
     return _Paged(page.of(items), *page, has_next_page=page.end < len(items))
 
 

@@ -1,6 +1,6 @@
 """Monte Carlo's three kinds of rule. They are the same rules that `lineageRules` lists."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import strawberry
 from strawberry import ID
@@ -12,7 +12,7 @@ from lineage_gql.model.kinds import RuleKind
 from lineage_gql.model.rules import Rule, Terms, replaced
 from lineage_gql.server.graphql.context import Info
 from lineage_gql.server.graphql.corrections import AUTHOR, REASON, term
-from lineage_gql.server.graphql.declare import about, always_null, derived, described, resolver
+from lineage_gql.server.graphql.declare import about, always_null, derived, described, resolver, result_of
 from lineage_gql.server.graphql.monte_carlo.accounts import User
 from lineage_gql.server.graphql.monte_carlo.paging import opaque
 from lineage_gql.server.graphql.scalars import UUID, DateTime
@@ -21,6 +21,7 @@ from lineage_gql.threads import in_thread
 _CHARACTERS_FOR_ONE_NODE = 10  # in the request's budget
 _RESOURCE, _CASE = "The resource that it acts in.", "Ignore letter case. In a relation's id it is always ignored."
 _PATTERN, _REPLACEMENT = "Searched for in an objectId, in RE2's syntax.", "Put in the place of each match."
+_RULE = "The rule."
 _Reason = Annotated[str | None, about(REASON)]
 _ToUpdate = Annotated[UUID | None, about("The rule to update. Left out: a new one.")]
 _Uuid = Annotated[UUID, about("The rule's id.")]
@@ -79,12 +80,6 @@ class LineageNodeCollapsingRule(_AnyRule):
 class LineageNodeReplacementRuleResult:
     test_input_string: str | None = described("The text.")
     replaced_string: str | None = described("What becomes of it.")
-
-
-def _payload(name: str, field: str, rule_type: type) -> Any:
-    """Declare the result of a mutation, whose one field is the rule."""
-    namespace = {"__annotations__": {field: rule_type | None}, field: derived(lambda rule: rule, "The rule.")}
-    return strawberry.type(type(name, (), namespace), description=f"The result of {name[0].lower()}{name[1:]}.") | None
 
 
 async def _listed(info: Info, kind: RuleKind, resource: str | None = None) -> list[Rule]:
@@ -179,7 +174,7 @@ class RuleQueries:
 
 @strawberry.type
 class RuleMutations:
-    @resolver(_payload("CreateOrUpdateLineageNodeBlockPattern", "pattern", LineageNodeBlockPattern))
+    @resolver(result_of("createOrUpdateLineageNodeBlockPattern", "pattern", LineageNodeBlockPattern, _RULE))
     async def create_or_update_lineage_node_block_pattern(
         self,
         info: Info,
@@ -196,7 +191,7 @@ class RuleMutations:
             raise BadInput("give projectRegexp, datasetRegexp or tableRegexp")
         return await _save(info, Terms(RuleKind.BLOCK, resource_id, None, *patterns), reason, uuid)
 
-    @resolver(_payload("CreateOrUpdateLineageNodeReplacementRule", "rule", LineageNodeReplacementRule))
+    @resolver(result_of("createOrUpdateLineageNodeReplacementRule", "rule", LineageNodeReplacementRule, _RULE))
     async def create_or_update_lineage_node_replacement_rule(
         self,
         info: Info,
@@ -213,7 +208,7 @@ class RuleMutations:
         )
         return await _save(info, terms, reason, uuid)
 
-    @resolver(_payload("CreateOrUpdateLineageNodeCollapsingRule", "rule", LineageNodeCollapsingRule))
+    @resolver(result_of("createOrUpdateLineageNodeCollapsingRule", "rule", LineageNodeCollapsingRule, _RULE))
     async def create_or_update_lineage_node_collapsing_rule(
         self,
         info: Info,
@@ -227,17 +222,17 @@ class RuleMutations:
             info, Terms(RuleKind.COLLAPSE, pattern=pattern, ignores_case=bool(case_insensitive)), reason, uuid
         )
 
-    @resolver(_payload("DeleteLineageNodeBlockPattern", "pattern", LineageNodeBlockPattern))
+    @resolver(result_of("deleteLineageNodeBlockPattern", "pattern", LineageNodeBlockPattern, _RULE))
     async def delete_lineage_node_block_pattern(self, info: Info, uuid: _Uuid) -> Rule:
         """Remove a rule. What it kept out comes back with the next import. Needs an admin."""
         return await _remove(info, RuleKind.BLOCK, uuid)
 
-    @resolver(_payload("DeleteLineageNodeReplacementRule", "rule", LineageNodeReplacementRule))
+    @resolver(result_of("deleteLineageNodeReplacementRule", "rule", LineageNodeReplacementRule, _RULE))
     async def delete_lineage_node_replacement_rule(self, info: Info, uuid: _Uuid) -> Rule:
         """Remove a rule. The old names come back with the next import. Needs an admin."""
         return await _remove(info, RuleKind.RENAME, uuid)
 
-    @resolver(_payload("DeleteLineageNodeCollapsingRule", "rule", LineageNodeCollapsingRule))
+    @resolver(result_of("deleteLineageNodeCollapsingRule", "rule", LineageNodeCollapsingRule, _RULE))
     async def delete_lineage_node_collapsing_rule(self, info: Info, uuid: _Uuid) -> Rule:
         """Remove a rule. Needs an admin."""
         return await _remove(info, RuleKind.COLLAPSE, uuid)

@@ -8,12 +8,21 @@ from strawberry import Parent
 from lineage_gql.errors import BadInput
 from lineage_gql.mcon import parse as parse_mcon
 from lineage_gql.model.batch import ResourceRef
-from lineage_gql.model.entities import Node, Property
+from lineage_gql.model.entities import Node
 from lineage_gql.model.names import TableName
-from lineage_gql.model.paging import Page
 from lineage_gql.repository.reading.search import NodeFilter
 from lineage_gql.server.graphql.context import Info
-from lineage_gql.server.graphql.declare import about, always_null, constant, derived, described, optional, resolver
+from lineage_gql.server.graphql.declare import (
+    about,
+    always_null,
+    constant,
+    derived,
+    described,
+    detail,
+    optional,
+    resolver,
+)
+from lineage_gql.server.graphql.monte_carlo.paging import checked_page
 from lineage_gql.server.graphql.monte_carlo.placeholders.catalog import (
     EtlType,
     FacetResults,
@@ -68,17 +77,8 @@ class SearchResult:
     dbt_project_name: str | None = always_null("ETL catalog")
     job_name: str | None = always_null("ETL catalog")
 
-    @resolver(list[SearchResultProperty | None] | None)
-    @staticmethod
-    async def properties(node: Parent[Node], info: Info) -> list[Property]:
-        """Its properties, by name."""
-        return (await info.context.details(node)).properties
-
-    @resolver()
-    @staticmethod
-    async def description(node: Parent[Node], info: Info) -> str | None:
-        """What an import says it is for."""
-        return (await info.context.details(node)).description
+    properties = detail("properties", list[SearchResultProperty | None] | None, "Its properties, by name.")
+    description = detail("description", str | None, "What an import says it is for.")
 
     @resolver(Texts)
     @staticmethod
@@ -231,6 +231,6 @@ class SearchQueries:
             keys=await keys_of(info, [mcon, *(mcons or ())] if mcon or mcons else None),
             properties=[(f.tag_name, [v for v in f.tag_values or () if v is not None]) for f in tag_filters or () if f],
         )
-        page = Page(_DEFAULT_RESULTS if limit is None else limit, offset or 0).checked(info.context.repository.settings)
+        page = checked_page(limit, offset, info.context.repository.settings, _DEFAULT_RESULTS)
         results = await info.context.repository.search.nodes(wanted, page)
         return _Found(wanted, page.offset, results, len(results) < page.limit and bool(results or not page.offset))

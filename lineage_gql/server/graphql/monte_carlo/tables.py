@@ -18,10 +18,10 @@ from lineage_gql.model.text import check_text
 from lineage_gql.repository import Repository
 from lineage_gql.repository.reading.search import NodeFilter, Search
 from lineage_gql.server.graphql.context import Info
-from lineage_gql.server.graphql.declare import about, constant, derived, described, resolver
+from lineage_gql.server.graphql.declare import about, constant, derived, described, detail, resolver
 from lineage_gql.server.graphql.monte_carlo import paging
 from lineage_gql.server.graphql.monte_carlo.accounts import Warehouse
-from lineage_gql.server.graphql.monte_carlo.paging import After, Connection, First, Offset, PageInfo, opaque
+from lineage_gql.server.graphql.monte_carlo.paging import After, Connection, First, Offset, opaque
 from lineage_gql.server.graphql.monte_carlo.placeholders.tables import UncollectedTable
 from lineage_gql.server.graphql.monte_carlo.properties import ObjectProperty, properties_of
 from lineage_gql.server.graphql.monte_carlo.search import keys_of, resource_keys
@@ -141,13 +141,9 @@ class _Relation:
     @staticmethod
     async def last_observed(node: Parent[Node], info: Info) -> int:
         """When a producer last wrote it."""
-        return max(claim.last_seen for claim in await info.context.claims(node))
+        return await info.context.last_written(node)
 
-    @resolver()
-    @staticmethod
-    async def description(node: Parent[Node], info: Info) -> str | None:
-        """What a person, dbt or pushed metadata says it is for."""
-        return (await info.context.details(node)).description
+    description = detail("description", str | None, "What a person, dbt or pushed metadata says it is for.")
 
     @resolver(Warehouse)
     @staticmethod
@@ -179,16 +175,7 @@ class WarehouseTable(_Relation, UncollectedTable):
     pass
 
 
-@strawberry.type(description="A table in a page.")
-class WarehouseTableEdge:
-    node: WarehouseTable | None = described("The table.")
-    cursor: str = described(paging.CURSOR)
-
-
-@strawberry.type(description="A page of tables.")
-class WarehouseTableConnection:
-    page_info: PageInfo = described(paging.PAGE_INFO)
-    edges: list[WarehouseTableEdge | None] = described(paging.EDGES)
+WarehouseTableConnection = paging.connection_type(WarehouseTable, "table", "tables")
 
 
 @strawberry.type(description="The result of deletePushIngestedTables.")

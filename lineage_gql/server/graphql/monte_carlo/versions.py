@@ -7,9 +7,9 @@ from strawberry import ID, Parent
 
 from lineage_gql.model.entities import Column, Node
 from lineage_gql.server.graphql.context import Info
-from lineage_gql.server.graphql.declare import about, constant, derived, described, resolver
+from lineage_gql.server.graphql.declare import about, constant, derived, resolver
 from lineage_gql.server.graphql.monte_carlo import paging
-from lineage_gql.server.graphql.monte_carlo.paging import After, Connection, First, Offset, PageInfo
+from lineage_gql.server.graphql.monte_carlo.paging import After, Connection, First, Offset
 from lineage_gql.server.graphql.monte_carlo.placeholders.tables import UncollectedField
 from lineage_gql.server.graphql.scalars import DateTime
 
@@ -37,16 +37,7 @@ class TableField(_Declared, UncollectedField):
     pass
 
 
-@strawberry.type(description="A column in a page.")
-class TableFieldEdge:
-    node: TableField | None = described("The column.")
-    cursor: str = described(paging.CURSOR)
-
-
-@strawberry.type(description="A page of columns.")
-class TableFieldConnection:
-    page_info: PageInfo = described(paging.PAGE_INFO)
-    edges: list[TableFieldEdge | None] = described(paging.EDGES)
+TableFieldConnection = paging.connection_type(TableField, "column", "columns")
 
 
 @strawberry.type(description="A table's columns today.")
@@ -58,7 +49,7 @@ class TableSchemaVersion:
     @staticmethod
     async def timestamp(node: Parent[Node], info: Info) -> int:
         """When a producer last wrote the table."""
-        return max(claim.last_seen for claim in await info.context.claims(node))
+        return await info.context.last_written(node)
 
     @resolver(TableFieldConnection | None)
     @staticmethod
@@ -86,13 +77,4 @@ class TableSchemaVersion:
         return paging.slice_of([_Field(node, column) for column in columns], first, after, offset)
 
 
-@strawberry.type(description="A version in a page.")
-class TableSchemaVersionEdge:
-    node: TableSchemaVersion | None = described("The version.")
-    cursor: str = described(paging.CURSOR)
-
-
-@strawberry.type(description="A page of versions.")
-class TableSchemaVersionConnection:
-    page_info: PageInfo = described(paging.PAGE_INFO)
-    edges: list[TableSchemaVersionEdge | None] = described(paging.EDGES)
+TableSchemaVersionConnection = paging.connection_type(TableSchemaVersion, "version", "versions")

@@ -1,12 +1,12 @@
 """Types that Monte Carlo's search, metadata and reports refer to, which are never returned here."""
 
 from enum import Enum
-from typing import Annotated, Any
+from typing import Annotated
 
 import strawberry
 
 from lineage_gql.server.graphql.declare import described
-from lineage_gql.server.graphql.monte_carlo.placeholders import NEVER_RETURNED
+from lineage_gql.server.graphql.monte_carlo.placeholders import NEVER_RETURNED, never_returned
 
 
 @strawberry.enum(description=NEVER_RETURNED)
@@ -53,20 +53,13 @@ class NestedHighlightSnippets:
     inner_hit_snippets: list[HighlightSnippets | None] | None = described("Where it matched.")
 
 
-def _never_returned(name: str, fields: dict[Any, str]) -> Any:
-    """Declare a type by the names of its fields of each type, all of which may be null."""
-    types = {field: kind | None for kind, names in fields.items() for field in names.split()}
-    namespace = {"__annotations__": types} | {field: described(NEVER_RETURNED, name=field) for field in types}
-    return strawberry.type(type(name, (), namespace), description=NEVER_RETURNED)
-
-
 _Texts = list[str | None]
 
-FieldMetadata = _never_returned("FieldMetadata", {str: "fieldType"})
-TableMetadata = _never_returned(
+FieldMetadata = never_returned("FieldMetadata", {str: "fieldType"})
+TableMetadata = never_returned(
     "TableMetadata", {str: "viewQuery createdOn", bool: "isWildcard", _Texts: "tablePath externalDataSources"}
 )
-BiMetadata = _never_returned(
+BiMetadata = never_returned(
     "BiMetadata",
     {
         str: """uri viewPath workbookId workbookName viewId luid name extractLastRefreshTime containerName

@@ -6,7 +6,7 @@ import strawberry
 from strawberry import ID
 
 from lineage_gql.server.graphql.declare import always_null, constant, described
-from lineage_gql.server.graphql.monte_carlo.placeholders import NEVER_RETURNED
+from lineage_gql.server.graphql.monte_carlo.placeholders import NEVER_RETURNED, never_returned
 from lineage_gql.server.graphql.scalars import UUID, DateTime, JSONString
 
 _UNMONITORED = "Always false: nothing is monitored here."
@@ -77,45 +77,20 @@ class TablePartitionKeys:
     checksum: str | None = described(NEVER_RETURNED)
 
 
-@strawberry.type(description=NEVER_RETURNED)
-class TableCapabilitiesResponse:
-    supports_agent_monitor: bool | None = described(NEVER_RETURNED)
-    supports_bytes: bool | None = described(NEVER_RETURNED)
-    supports_cardinality_rule: bool | None = described(NEVER_RETURNED)
-    supports_categories_monitor: bool | None = described(NEVER_RETURNED)
-    supports_comparison_monitor: bool | None = described(NEVER_RETURNED)
-    supports_cross_db_comparison_rule: bool | None = described(NEVER_RETURNED)
-    supports_custom_sql_rule: bool | None = described(NEVER_RETURNED)
-    supports_data_explorer: bool | None = described(NEVER_RETURNED)
-    supports_delta_logs: bool | None = described(NEVER_RETURNED)
-    supports_dynamic_schedule: bool | None = described(NEVER_RETURNED)
-    supports_field_lineage: bool | None = described(NEVER_RETURNED)
-    supports_field_quality_rule: bool | None = described(NEVER_RETURNED)
-    supports_freshness: bool | None = described(NEVER_RETURNED)
-    supports_freshness_slo: bool | None = described(NEVER_RETURNED)
-    supports_hourly_stats_monitor: bool | None = described(NEVER_RETURNED)
-    supports_json_schema_monitor: bool | None = described(NEVER_RETURNED)
-    supports_lineage: bool | None = described(NEVER_RETURNED)
-    supports_lineage_pipeline: bool | None = described(NEVER_RETURNED)
-    supports_non_metadata_size_collection: bool | None = described(NEVER_RETURNED)
-    supports_objects_deleted: bool | None = described(NEVER_RETURNED)
-    supports_query_logs: bool | None = described(NEVER_RETURNED)
-    supports_referential_integrity_rule: bool | None = described(NEVER_RETURNED)
-    supports_rows: bool | None = described(NEVER_RETURNED)
-    supports_schema: bool | None = described(NEVER_RETURNED)
-    supports_stats_monitor: bool | None = described(NEVER_RETURNED)
-    supports_total_row_count_change: bool | None = described(NEVER_RETURNED)
-    supports_validation_monitor: bool | None = described(NEVER_RETURNED)
-    supports_volume: bool | None = described(NEVER_RETURNED)
-    supports_volume_slo: bool | None = described(NEVER_RETURNED)
-    supports_write_throughput: bool | None = described(NEVER_RETURNED)
-    has_bytes: bool | None = described(NEVER_RETURNED)
-    has_freshness: bool | None = described(NEVER_RETURNED)
-    has_non_metadata_size_collection: bool | None = described(NEVER_RETURNED)
-    has_objects_deleted: bool | None = described(NEVER_RETURNED)
-    has_rows: bool | None = described(NEVER_RETURNED)
-    has_total_row_count_change: bool | None = described(NEVER_RETURNED)
-    has_write_throughput: bool | None = described(NEVER_RETURNED)
+TableCapabilitiesResponse = never_returned(
+    "TableCapabilitiesResponse",
+    {
+        bool: """supportsAgentMonitor supportsBytes supportsCardinalityRule supportsCategoriesMonitor
+        supportsComparisonMonitor supportsCrossDbComparisonRule supportsCustomSqlRule supportsDataExplorer
+        supportsDeltaLogs supportsDynamicSchedule supportsFieldLineage supportsFieldQualityRule supportsFreshness
+        supportsFreshnessSlo supportsHourlyStatsMonitor supportsJsonSchemaMonitor supportsLineage
+        supportsLineagePipeline supportsNonMetadataSizeCollection supportsObjectsDeleted supportsQueryLogs
+        supportsReferentialIntegrityRule supportsRows supportsSchema supportsStatsMonitor
+        supportsTotalRowCountChange supportsValidationMonitor supportsVolume supportsVolumeSlo
+        supportsWriteThroughput hasBytes hasFreshness hasNonMetadataSizeCollection hasObjectsDeleted hasRows
+        hasTotalRowCountChange hasWriteThroughput"""
+    },
+)
 
 
 @strawberry.type(description="A table's Fivetran connectors.")
@@ -215,7 +190,7 @@ class UncollectedTable:
     is_muted: bool | None = constant(False, "Always false: there are no alerts to mute.")
     muted_event_types: list[MutedEventType | None] | None = constant((), _NONE_MONITORED)
     data_source_tables: list[MonitorDataSource] = constant((), _NONE_MONITORED)
-    table_capabilities: TableCapabilitiesResponse | None = always_null("monitoring")
+    table_capabilities = always_null("monitoring", graphql_type=TableCapabilitiesResponse | None)
 
 
 @strawberry.type
