@@ -42,9 +42,9 @@ def constant(value: Any, description: str, **options: Any) -> Any:
     return strawberry.field(resolver=lambda: value, description=description, **options)
 
 
-def always_null(what: str, **options: Any) -> Any:
+def always_null(what: str) -> Any:
     """Declare a field of Monte Carlo's that has no meaning here."""
-    return constant(None, f"Always null: there is no {what} here.", **options)
+    return constant(None, f"Always null: there is no {what} here.")
 
 
 def derived(read: Callable[[Any], Any], description: str, **options: Any) -> Any:

@@ -1,7 +1,7 @@
 """Types that Monte Carlo's search, metadata and reports refer to, which are never returned here."""
 
 from enum import Enum
-from typing import Annotated
+from typing import Annotated, Any
 
 import strawberry
 
@@ -55,11 +55,11 @@ class NestedHighlightSnippets:
 
 _Texts = list[str | None]
 
-FieldMetadata = never_returned("FieldMetadata", {str: "fieldType"})
-TableMetadata = never_returned(
+FieldMetadata: Any = never_returned("FieldMetadata", {str: "fieldType"})
+TableMetadata: Any = never_returned(
     "TableMetadata", {str: "viewQuery createdOn", bool: "isWildcard", _Texts: "tablePath externalDataSources"}
 )
-BiMetadata = never_returned(
+BiMetadata: Any = never_returned(
     "BiMetadata",
     {
         str: """uri viewPath workbookId workbookName viewId luid name extractLastRefreshTime containerName

@@ -1,6 +1,7 @@
 """What Monte Carlo's collector and monitors know of a warehouse, table or column: constant here, or never returned."""
 
 from enum import Enum
+from typing import Any
 
 import strawberry
 from strawberry import ID
@@ -77,7 +78,7 @@ class TablePartitionKeys:
     checksum: str | None = described(NEVER_RETURNED)
 
 
-TableCapabilitiesResponse = never_returned(
+TableCapabilitiesResponse: Any = never_returned(
     "TableCapabilitiesResponse",
     {
         bool: """supportsAgentMonitor supportsBytes supportsCardinalityRule supportsCategoriesMonitor
@@ -190,7 +191,7 @@ class UncollectedTable:
     is_muted: bool | None = constant(False, "Always false: there are no alerts to mute.")
     muted_event_types: list[MutedEventType | None] | None = constant((), _NONE_MONITORED)
     data_source_tables: list[MonitorDataSource] = constant((), _NONE_MONITORED)
-    table_capabilities = always_null("monitoring", graphql_type=TableCapabilitiesResponse | None)
+    table_capabilities: TableCapabilitiesResponse | None = always_null("monitoring")
 
 
 @strawberry.type
