@@ -14,7 +14,7 @@ import asyncpg
 
 from benchmarks.warehouse import Outcome, Warehouse
 from lineage_gql.cli.commands import importing
-from lineage_gql.client import Target, Where, ask
+from lineage_gql.client import Target, Where
 from tests.support.postgres import shared_server
 
 _IMPACT = """query ($asset: String!, $column: String!) {
@@ -62,11 +62,11 @@ async def rate_columns(lineage: Target, columns: list[Dropped], judged: set[str]
     """Return the severity that each column's deletion has for each of the judged, by unique_id."""
     unique_ids = {}
     for key in (key for key in judged if _kind(key) == "models"):
-        [root] = (await ask(lineage, _FIND, asset=key))["roots"]
+        [root] = (await lineage.ask(_FIND, asset=key))["roots"]
         unique_ids[root["mcon"]] = key
     ratings = {}
     for key, column in columns:
-        impact = await ask(lineage, _IMPACT, asset=key, column=column)
+        impact = await lineage.ask(_IMPACT, asset=key, column=column)
         assets = (asset for asset in impact["assets"] if asset["mcon"] in unique_ids)
         ratings[key, column] = {unique_ids[asset["mcon"]]: asset["severity"] for asset in assets}
         ratings[key, column] |= {test["uniqueId"]: "BREAKING" for test in impact["tests"] if test["uniqueId"] in judged}

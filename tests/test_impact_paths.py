@@ -13,6 +13,14 @@ def chain(api, hops):
     api.graph(">".join(f"n{n}" for n in range(hops + 1)))
 
 
+def paths(printed):
+    """Spell out each asset's path from the steps that the paths share."""
+    spelt = []
+    for step in printed["steps"]:
+        spelt.append([*([] if step["previous"] is None else spelt[step["previous"]]), step["mcon"]])
+    return [spelt[asset["lastStep"]] for asset in printed["assets"]]
+
+
 @pytest.mark.parametrize("columns", [None, ["x"]])
 def test_the_steps_spell_each_assets_path(api, cli, columns):
     rng = random.Random(0)
@@ -24,7 +32,7 @@ def test_the_steps_spell_each_assets_path(api, cli, columns):
     document = 'query ($columns: [String!]) { impact(assets: ["n0"], columns: $columns) { assets { mcon path } } }'
     expected = api.query(document, columns=columns)["assets"]
     printed = json.loads(cli("impact", "n0", "--format", "json", *(["--column", "x"] if columns else [])))
-    assert [{"mcon": asset["mcon"], "path": asset["path"]} for asset in printed["assets"]] == expected
+    assert paths(printed) == [asset["path"] for asset in expected]
     assert len(expected) > 5
 
 
@@ -43,7 +51,7 @@ def test_json_and_csv_have_every_path_whole(api, cli, monkeypatch):
     chain(api, 300)
     monkeypatch.setenv("LINEAGE_GQL_MAX_WALKED_NODES", "3000")
     expected = [[f"n{n}" for n in range(depth + 1)] for depth in range(1, 301)]
-    assets = json.loads(cli("impact", "n0", "--format", "json"))["assets"]
-    assert [[step.rpartition("++")[2] for step in asset["path"]] for asset in assets] == expected
+    printed = json.loads(cli("impact", "n0", "--format", "json"))
+    assert [[step.rpartition("++")[2] for step in path] for path in paths(printed)] == expected
     rows = csv.DictReader(cli("impact", "n0", "--format", "csv").splitlines())
     assert [row["path"].split(" > ") for row in rows] == expected

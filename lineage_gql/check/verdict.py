@@ -1,11 +1,21 @@
 """What a check finds: the changes, and what they hit."""
 
+import re
+import shlex
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lineage_gql.model.kinds import ChangeType, Severity
+
+_CUT_SHORT = "the answer is cut short, so more may be hit than it lists"
+# Thousands of changes may each cause thousands of assets, so the assets share a number of causes out.
+_MOST_CAUSES_IN_ALL = 100_000
+_FEWEST_CAUSES_EACH = 10
+# dbt has no quoting for its operators, so each gives way to the wildcard for one character.
+_OPERATOR = re.compile(r"[\s,:@+*\[\]/\\\x00-\x1f\x7f]|^-")
 
 
 class ChangeKind(StrEnum):
@@ -79,6 +89,15 @@ class Verdict:
     truncated: bool = False
     rebuild: list[str] = field(default_factory=list)  # the names of the dbt models, seeds and snapshots to build
 
+    @property
+    def all_warnings(self) -> list[str]:
+        return [_CUT_SHORT, *self.warnings] if self.truncated else self.warnings
+
+    @property
+    def severities(self) -> set[Severity]:
+        """Return the ratings that a gate goes by. A test that would fail to run is broken."""
+        return {asset.severity for asset in self.assets} | ({Severity.BREAKING} if self.tests else set())
+
     def add(self, other: "Verdict") -> None:
         """Take in another's findings. An asset that both name keeps its worse rating, and the causes from both."""
         self.changes = _distinct([*self.changes, *other.changes])
@@ -94,3 +113,69 @@ class Verdict:
 
 def _distinct(changes: Iterable[Change]) -> list[Change]:
     return list(dict.fromkeys(changes))
+
+
+def selector(names: Sequence[str]) -> str:
+    """Write what to rebuild as dbt's --select takes it."""
+    return " ".join(_OPERATOR.sub("?", name) for name in names)
+
+
+def rebuild_command(names: Sequence[str]) -> str:
+    return shlex.join(["dbt", "build", "--select", *selector(names).split()])
+
+
+def verdict_json(verdict: Verdict) -> dict[str, Any]:
+    """Return a verdict as programs read it."""
+    counts = Counter(asset.severity for asset in verdict.assets)
+    most_causes = max(_FEWEST_CAUSES_EACH, _MOST_CAUSES_IN_ALL // max(1, len(verdict.assets)))
+    return {
+        "changes": [_change_json(change) for change in verdict.changes],
+        "assets": [_asset_json(asset, most_causes) for asset in verdict.assets],
+        "tests": [_test_json(test) for test in verdict.tests],
+        **{f"{severity.name.lower()}Count": counts[severity] for severity in Severity},
+        "rebuild": verdict.rebuild,
+        "selector": selector(verdict.rebuild),
+        "warnings": verdict.all_warnings,
+        "truncated": verdict.truncated,
+    }
+
+
+def _change_json(change: Change) -> dict[str, Any]:
+    return {
+        "asset": change.asset,
+        "name": change.name,
+        "kind": change.kind,
+        "column": change.column,
+        "detail": change.detail,
+        "file": change.file,
+    }
+
+
+def _asset_json(asset: HitAsset, most_causes: int) -> dict[str, Any]:
+    return {
+        "objectId": asset.object_id,
+        "objectType": asset.object_type,
+        "displayName": asset.display_name,
+        "name": asset.name,
+        "mcon": asset.mcon,
+        "severity": asset.severity.name,
+        "reason": asset.reason,
+        "owners": list(asset.owners),
+        "columns": list(asset.columns),
+        "file": asset.file,
+        "through": asset.through,
+        "changes": [_change_json(change) for change in asset.changes[:most_causes]],
+        "changeCount": len(asset.changes),
+    }
+
+
+def _test_json(test: FailingTest) -> dict[str, Any]:
+    return {
+        "uniqueId": test.unique_id,
+        "name": test.name,
+        "kind": test.kind,
+        "reason": test.reason,
+        "asset": test.asset,
+        "owners": list(test.owners),
+        "file": test.file,
+    }

@@ -32,10 +32,10 @@ _SUBCOMMANDS = {
     "report": "report.app",
     "tag": "report.tag",
     "mcp": "mcp.mcp",
-    "export": "export.export",
-    "backup": "backup.backup",
-    "upgrade": "upgrade.upgrade",
-    "schema": "schema.schema",
+    "export": "upkeep.export",
+    "backup": "upkeep.backup",
+    "upgrade": "upkeep.upgrade",
+    "schema": "serve.schema",
     "resources": "resources.app",
     "producers": "producers.app",
     "rules": "rules.app",
@@ -71,13 +71,6 @@ def build_app(subcommands: Iterable[str] = _SUBCOMMANDS) -> typer.Typer:
         else:
             app.command(name)(subcommand)
     return app
-
-
-def __getattr__(name: str) -> typer.Typer:
-    """Make `app`, the whole command, when a program asks for it."""
-    if name == "app":
-        return build_app()
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def _print_version(is_asked: bool) -> None:

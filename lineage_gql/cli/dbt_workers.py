@@ -9,7 +9,7 @@ from concurrent.futures import ProcessPoolExecutor
 from threading import Thread
 from typing import Self
 
-from lineage_gql.cli.limits import statement_limits
+from lineage_gql.cli.options import statement_limits
 from lineage_gql.importers.dbt.analysis import Analysis, Question, answer
 from lineage_gql.importers.dbt.scheduler import when_asked
 

@@ -7,9 +7,10 @@ from typing import Literal
 import typer
 
 from lineage_gql.cli.terminal import offer
-from lineage_gql.cli.webhook import Message, WebhookFailed, post_messages
 from lineage_gql.errors import LineageError
 from lineage_gql.model.kinds import Severity
+from lineage_gql.notify.messages import Message
+from lineage_gql.notify.webhook import WebhookFailed, post_messages
 
 FailOn = Literal["breaking", "affected", "possible"]
 

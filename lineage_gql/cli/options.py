@@ -1,14 +1,20 @@
-"""Options that several subcommands share."""
+"""The options and decorators that several subcommands share."""
 
-from typing import Annotated
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from typing import Annotated, Any
 
 import typer
 
 from lineage_gql.cli.gate import FailOn
 from lineage_gql.cli.output import Format
-from lineage_gql.client.urls import check_url
+from lineage_gql.client.where import Where, check_url
 from lineage_gql.errors import BadInput, quoted
-from lineage_gql.model.times import format_time, from_datetime, parse_when, system_clock
+from lineage_gql.settings import Settings
+
+ASSET = "A table's name, an objectId, a dbt unique_id or an MCON."
 
 _WHEN = "A date or a time, in UTC unless it has an offset, or an age such as 3d."
 _SHORTEST_MAX_LENGTH = 1_000  # room for the verdict, and for saying what is left out
@@ -41,7 +47,10 @@ AccountOption = Annotated[
     str | None, typer.Option("--account", metavar="NAME", help="With --database: an account other than the default.")
 ]
 DepthOption = Annotated[int | None, typer.Option(min=0, help="How many hops to follow. Default: the whole way.")]
-LimitOption = Annotated[int | None, typer.Option(min=1, help="The most assets to list. Default: the largest page.")]
+LimitOption = Annotated[int | None, typer.Option(min=1, help="The most to list. Default: all.")]
+TopOption = Annotated[int, typer.Option(min=1, help="The most to list.")]
+AssetArgument = Annotated[str, typer.Argument(help=ASSET)]
+YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the answer.")]
 FailOnOption = Annotated[
     FailOn | None,
@@ -92,6 +101,26 @@ def name_and_value(assignment: str) -> tuple[str, str]:
     return name, value
 
 
-def moment(when: str | None, option: str) -> str | None:
-    """Turn the argument of an option such as --since into a time, as GraphQL takes it."""
-    return None if when is None else format_time(parse_when(when, from_datetime(system_clock()), option))
+def takes_where(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command --database, --url and --account, which it gets as its first parameter, a `Where`."""
+
+    @wraps(command)
+    def with_options(*arguments: Any, **options: Any) -> None:
+        command(Where(*(options.pop(name, None) for name in Where._fields)), *arguments, **options)
+
+    _, *own = inspect.signature(command).parameters.values()
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
+        for name, option in {"database": DatabaseOption, "url": UrlOption, "account": AccountOption}.items()
+    ]
+    with_options.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    return with_options
+
+
+@contextmanager
+def statement_limits() -> Iterator[None]:
+    """Hold each statement to the time and memory that a server would give it."""
+    from lineage_gql.sql.limits import Watch
+
+    with Watch(Settings.from_environment()).on():
+        yield

@@ -1,6 +1,6 @@
-"""The client, which works alike on a database and on a server."""
+"""The one path to a graph, on a server or in a database: `Where` opens a `Target`, which is asked `fields`."""
 
-from lineage_gql.client.target import Target, ask, ask_for_page
-from lineage_gql.client.where import Where, with_database
+from lineage_gql.client.target import Target
+from lineage_gql.client.where import Where
 
-__all__ = ["Target", "Where", "ask", "ask_for_page", "with_database"]
+__all__ = ["Target", "Where"]

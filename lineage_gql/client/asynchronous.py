@@ -5,11 +5,11 @@ import os
 import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from typing import Any, Literal, Self, TypeVar, cast
+from typing import Any, Literal, Self, TypeVar
 
-from lineage_gql.client import answers
-from lineage_gql.client.asking import Field, When
-from lineage_gql.client.target import Target, ask
+from lineage_gql.client import answers, fields
+from lineage_gql.client.fields import Field, When
+from lineage_gql.client.target import Target
 from lineage_gql.client.where import Where
 from lineage_gql.errors import BadInput, quoted
 
@@ -17,7 +17,6 @@ T = TypeVar("T")
 Way = Literal["downstream", "upstream"]
 Change = Literal["SCHEMA_CHANGE", "DELETION", "DATA_CHANGE"]
 
-_GRAPH = ["nodes", "edges"]
 _STRING_OR_COMMENT = re.compile(r'(?s)""".*?(?<!\\)"""|"(?:\\.|[^"\\])*+"|#[^\r\n]*')
 _MUTATION = re.compile(r"(?:\A|\})[\s,\ufeff]*+mutation\b")
 
@@ -59,7 +58,7 @@ class AsyncClient:
         """Run any GraphQL operation of one field, and return that field's value."""
         is_mutation = _has_mutation(document)
         async with self._target(writes=is_mutation, may_create=is_mutation) as target:
-            return await ask(target, document, **variables)
+            return await target.ask(document, **variables)
 
     async def write(
         self,
@@ -70,43 +69,35 @@ class AsyncClient:
         replace: bool = False,
     ) -> answers.Stored:
         """Store nodes and edges, whole or not at all. With `replace`, the producer's others retire."""
-        field = Field("bulkCreateOrUpdateLineage", answers.Stored, operation="mutation")
-        async with self._target(writes=True, may_create=True) as target:
-            stored = await field.ask(target, nodes=list(nodes), edges=list(edges), producer=producer, replace=replace)
-        return cast(answers.Stored, stored)
+        return await self._ask(fields.WRITE, nodes=list(nodes), edges=list(edges), producer=producer, replace=replace)
 
     async def tag_column(self, asset: str, column: str, tags: Sequence[str]) -> answers.Asset:
         """Replace the tags that people gave a column."""
-        field = Field("setColumnTags", answers.Asset, operation="mutation")
-        async with self._target(writes=True) as target:
-            return cast(answers.Asset, await field.ask(target, asset=asset, column=column, tags=_many(tags)))
+        return await self._ask(fields.TAG_COLUMN, asset=asset, column=column, tags=_many(tags))
 
     async def describe(self, asset: str, *, as_of: When | None = None) -> answers.Description | None:
         """Return an asset's columns, owners, last run and usage, or None if there is no such asset."""
-        async with self._target() as target:
-            found = await Field("lineageNode", answers.Description).ask(target, asset=asset, asOf=as_of)
-        return cast(answers.Description | None, found)
+        return await self._ask(fields.DESCRIBE, asset=asset, asOf=as_of)
 
     async def search(self, query: str, *, limit: int | None = None) -> answers.Found:
         """Find assets by name, MCON, dbt id, column or owner."""
-        return await self._all("findAssets", answers.Found, ["assets"], limit, query=query)
+        return await self._ask(fields.SEARCH, limit, query=query)
 
     async def browse(self, /, *, limit: int | None = None, **where: str | None) -> answers.Listed:
         """List the assets with a `resource`, `database`, `schema`, `type`, `owner`, `tag` or `column_tag`."""
-        chosen = [{"facet": facet.upper(), "value": value} for facet, value in where.items() if value is not None]
-        return await self._all("browseAssets", answers.Listed, ["assets"], limit, where=chosen)
+        return await self._ask(fields.BROWSE, limit, where=fields.facets(**where))
 
     async def downstream(
         self, asset: str, *, depth: int | None = None, limit: int | None = None, as_of: When | None = None
     ) -> answers.Lineage:
         """Return what an asset feeds."""
-        return await self._all("downstream", answers.Lineage, _GRAPH, limit, asset=asset, maxDepth=depth, asOf=as_of)
+        return await self._ask(fields.WALK["downstream"], limit, asset=asset, maxDepth=depth, asOf=as_of)
 
     async def upstream(
         self, asset: str, *, depth: int | None = None, limit: int | None = None, as_of: When | None = None
     ) -> answers.Lineage:
         """Return what feeds an asset."""
-        return await self._all("upstream", answers.Lineage, _GRAPH, limit, asset=asset, maxDepth=depth, asOf=as_of)
+        return await self._ask(fields.WALK["upstream"], limit, asset=asset, maxDepth=depth, asOf=as_of)
 
     async def trace(
         self,
@@ -121,7 +112,7 @@ class AsyncClient:
     ) -> answers.Trace:
         """Return where a column's data goes, or comes from."""
         arguments = {"asset": asset, "column": column, "valuesOnly": values_only, "maxDepth": depth, "asOf": as_of}
-        return await self._all(f"{_checked(direction)}Columns", answers.Trace, _GRAPH, limit, **arguments)
+        return await self._ask(fields.TRACE[_checked(direction)], limit, **arguments)
 
     async def impact(
         self,
@@ -135,7 +126,7 @@ class AsyncClient:
     ) -> answers.Impact:
         """Rate what a change to some assets, or to only some of their columns, would hit."""
         arguments = {"assets": _many(assets), "columns": _many(columns) if columns else None, "changeType": change}
-        return await self._all("impact", answers.Impact, ["assets"], limit, maxDepth=depth, asOf=as_of, **arguments)
+        return await self._ask(fields.IMPACT, limit, maxDepth=depth, asOf=as_of, **arguments)
 
     async def changes(
         self,
@@ -150,31 +141,31 @@ class AsyncClient:
         """List what came, went or changed, the latest first."""
         way = _checked(direction).upper() if direction else None
         arguments = {"asset": asset, "since": since, "until": until, "direction": way, "column": column}
-        return await self._all("lineageChanges", answers.Changes, ["changes"], limit, **arguments)
+        return await self._ask(fields.CHANGES, limit, **arguments)
 
     async def why(self, asset: str, *, since: When, column: str | None = None, limit: int | None = None) -> answers.Why:
         """List the failed runs and the changes upstream of an asset, the likeliest cause of its trouble first."""
-        return await self._all("why", answers.Why, ["suspects"], limit, asset=asset, since=since, column=column)
+        return await self._ask(fields.WHY, limit, asset=asset, since=since, column=column)
 
     async def flows(self, tag: str, *, limit: int | None = None) -> answers.Flows:
         """Return every column and asset that the columns with a tag reach."""
-        return await self._all("flowsReport", answers.Flows, ["flows"], limit, tag=tag)
+        return await self._ask(fields.FLOWS, limit, tag=tag)
 
     async def unused(self, *, limit: int | None = None) -> answers.Unused:
         """Return the tables and columns that nothing recorded reads, tests or queries."""
-        return await self._all("unusedReport", answers.Unused, ["assets"], limit)
+        return await self._ask(fields.UNUSED, limit)
 
     async def critical(self, *, limit: int | None = None) -> answers.Critical:
         """Rank assets by the dashboards, owners and assets below them."""
-        return await self._all("criticalReport", answers.Critical, ["assets"], limit)
+        return await self._ask(fields.CRITICAL, limit)
 
     async def coverage(self, *, limit: int | None = None) -> answers.Coverage:
         """Return how well each schema is known, and the gaps that hide the most."""
-        return await self._all("coverageReport", answers.Coverage, ["gaps"], limit)
+        return await self._ask(fields.COVERAGE, limit)
 
-    async def _all(self, name: str, answer: type[T], paged: Sequence[str], limit: int | None, **arguments: Any) -> T:
-        async with self._target() as target:
-            return cast(T, await Field(name, answer, paged).ask_for_all(target, limit, **arguments))
+    async def _ask(self, field: Field[T], limit: int | None = None, **arguments: Any) -> T:
+        async with self._target(field.writes, field.may_create) as target:
+            return await field.ask(target, limit, **arguments)
 
     @asynccontextmanager
     async def _target(self, writes: bool = False, may_create: bool = False) -> AsyncIterator[Target]:

@@ -90,11 +90,3 @@ def _add_page(whole: Any, page: Any, paged: Sequence[str], has_depth: bool) -> N
         whole["warnings"] = list(dict.fromkeys([*whole["warnings"], *more]))
     if whole.get("truncated"):  # a page cannot tell its own cut from one by depth
         whole["truncated"] = page["hasNextPage"] or has_depth
-
-
-async def ask(target: Target, document: str, /, **variables: Any) -> Any:
-    return await target.ask(document, **variables)
-
-
-async def ask_for_page(target: Target, document: str, limit: int | None, **variables: Any) -> Any:
-    return await target.ask(document, limit=limit or await target.server_limit("maxPageSize"), **variables)

@@ -4,16 +4,14 @@ import asyncio
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
+from urllib.parse import urlsplit
 
+from lineage_gql.client.fields import Field
 from lineage_gql.client.target import Target
-from lineage_gql.client.urls import check_url
 from lineage_gql.errors import BadInput
 from lineage_gql.model.entities import DEFAULT_NAME
 from lineage_gql.settings import Settings
-
-if TYPE_CHECKING:
-    from lineage_gql.repository import Database
 
 T = TypeVar("T")
 
@@ -30,6 +28,11 @@ class Where(NamedTuple):
         """Say whether an option or a variable names a graph. The default file does not count."""
         variables = ("LINEAGE_GQL_URL", "LINEAGE_GQL_DATABASE")
         return any(option is not None for option in self) or any(map(os.environ.get, variables))
+
+    def ask(self, field: Field[T], **arguments: Any) -> T:
+        """Open the graph, ask it one field, and close it."""
+        is_dry_run = bool(arguments.get("dryRun"))
+        return self.run(lambda target: field.ask(target, **arguments), field.may_create, is_dry_run, field.writes)
 
     def run(
         self,
@@ -80,15 +83,12 @@ class Where(NamedTuple):
         return None
 
 
-def with_database(
-    database: str | None, work: Callable[["Database"], Awaitable[T]], must_exist: bool = True, reads_only: bool = False
-) -> T:
-    """Do work that no server offers, such as making keys, on the database itself."""
-    from lineage_gql.repository import Database
-
-    async def opened() -> T:
-        settings = Settings.from_environment(database=database)
-        async with Database(settings, must_exist=must_exist, reads_only=reads_only) as db:
-            return await work(db)
-
-    return asyncio.run(opened())
+def check_url(url: str, field: str) -> None:
+    """Refuse what is not an HTTP URL. A URL may hold a secret, so the error does not repeat it."""
+    try:
+        parts = urlsplit(url)
+        is_usable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:  # such as a port out of range
+        is_usable = False
+    if not is_usable:
+        raise BadInput("must read http://HOST[:PORT] or https://HOST[:PORT], with a path or without", field)

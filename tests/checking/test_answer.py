@@ -9,12 +9,11 @@ import subprocess
 import pytest
 from markdown_it import MarkdownIt
 
-from lineage_gql.check.verdict import Change, ChangeKind, Verdict
+from lineage_gql.check.verdict import Change, ChangeKind, Verdict, verdict_json
 from lineage_gql.cli.output import Format
 from lineage_gql.cli.output.markdown import as_markdown
-from lineage_gql.cli.output.verdicts import print_verdict
+from lineage_gql.cli.output.verdicts import VerdictReport
 from lineage_gql.cli.output.verdicts.comment import verdict_comment
-from lineage_gql.cli.output.verdicts.data import verdict_json
 from lineage_gql.cli.output.verdicts.text import verdict_text
 from lineage_gql.cli.output.verdicts.wording import describe
 from lineage_gql.model.kinds import Severity
@@ -62,7 +61,7 @@ def huge(size):
 @pytest.fixture
 def printed(capsys):
     def run(verdict, chosen):
-        print_verdict(verdict, Format(chosen), None)
+        VerdictReport(verdict).print(Format(chosen))
         return capsys.readouterr()
 
     return run

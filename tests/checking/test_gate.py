@@ -8,7 +8,7 @@ import pytest
 import typer
 
 from lineage_gql.check.verdict import Verdict
-from lineage_gql.cli.commands.check.conclusion import conclude
+from lineage_gql.cli.commands.check import conclude
 from lineage_gql.cli.output import Format
 from lineage_gql.errors import LineageError
 from lineage_gql.model.kinds import Severity
@@ -19,7 +19,7 @@ from tests.support.webhooks import HANG_UP
 @pytest.fixture
 def waits(monkeypatch):
     seconds = []
-    monkeypatch.setattr("lineage_gql.cli.webhook.time", SimpleNamespace(sleep=seconds.append))
+    monkeypatch.setattr("lineage_gql.notify.webhook.time", SimpleNamespace(sleep=seconds.append))
     return seconds
 
 

@@ -5,10 +5,10 @@ import json
 import pytest
 
 from lineage_gql.cli.output import Format
-from lineage_gql.cli.output.impacts import owner_messages
 from lineage_gql.importers.dbt import artifacts, project
 from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.wire import ImportBody
+from lineage_gql.notify.messages import about_impact
 from tests.support.dbt import generic, model, singular, source, write_project
 
 TESTS = """query ($columns: [String!], $change: ChangeType! = DELETION, $depth: Int, $limit: Int! = 100) {
@@ -96,8 +96,8 @@ def test_a_failing_test_closes_the_gate_and_shows_in_every_format(cli, shop):
         assert (outcome.code, "deep_y" in outcome.out) == (1, True), outcome
     assert "1 test would fail to run" in cli("impact", "kept", "--fail-on", "breaking")
     answer = json.loads(cli("impact", "a", "--column", "z", "--format", "json"))
-    *_, to_ann = owner_messages(answer, ["z"])
-    assert "assets of ann:\n• BREAKING: a_z (test in models/schema.yml)" in to_ann["text"]
+    *_, to_ann = about_impact(answer, "A change")
+    assert "assets of ann:\n• BREAKING: a_z (test in models/schema.yml)" in to_ann.text
 
 
 def test_tests_survive_the_wire_a_dump_and_a_merge(api, cli, shop):

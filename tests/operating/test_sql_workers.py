@@ -71,7 +71,7 @@ def test_the_command_line_has_the_same_limit(sqlite_path, tmp_path):
 
 def test_a_tick_of_the_limit_that_comes_late_is_harmless():
     script = """import signal
-from lineage_gql.cli.limits import statement_limits
+from lineage_gql.cli.options import statement_limits
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGPROF])
 with statement_limits():
     while signal.SIGPROF not in signal.sigpending():

@@ -14,7 +14,7 @@ def routes():
 
 
 def flags(command=None, path="lineage-gql"):
-    command = command or typer.main.get_command(cli.app)
+    command = command or typer.main.get_command(cli.build_app())
     spellings = [spelling for parameter in command.params for spelling in (*parameter.opts, *parameter.secondary_opts)]
     lines = [path, *(f"{path} {spelling}" for spelling in spellings if spelling.startswith("-"))]
     for name, subcommand in getattr(command, "commands", {}).items():

@@ -1,19 +1,15 @@
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from lineage_gql.cli.options import DatabaseOption, JsonOption
 from lineage_gql.cli.terminal import print_json, print_table
-from lineage_gql.client import with_database
-from lineage_gql.errors import BadInput, NotFound, quoted
-from lineage_gql.model.batch import ResourceRef
+from lineage_gql.client import admin
+from lineage_gql.errors import BadInput
 from lineage_gql.model.entities import DEFAULT_NAME, ApiKey
 from lineage_gql.model.kinds import Role
 from lineage_gql.model.text import plain
 from lineage_gql.model.times import SECOND, format_time
-
-if TYPE_CHECKING:
-    from lineage_gql.repository import Database
 
 app = typer.Typer(help="Make, list and revoke API keys. Running servers follow at once.", no_args_is_help=True)
 
@@ -33,16 +29,7 @@ def create(
     """Make a key. From the first one on, every request needs a key."""
     if resource and role is not Role.INGEST:
         raise BadInput("only a key with the role ingest can be limited to resources", "--resource")
-
-    async def make(db: "Database") -> dict[str, str]:
-        owner = await db.keys.ensure_account(account)
-        async with db.repository(owner) as repository:
-            refs = map(ResourceRef.parse, resource or ())
-            resource_ids = [(await repository.resources.save(ref, None)).uuid for ref in refs]
-        key = await db.keys.create(owner, role, description, resource_ids)
-        return {"id": key.id, "secret": key.secret, "role": role, "account": owner.name, "account_id": owner.uuid}
-
-    made = with_database(database, make, must_exist=False)
+    made = admin.create_key(database, account, role, description, resource or ())
     if as_json:
         print_json(made)
         return
@@ -54,7 +41,7 @@ def create(
 @app.command("list")
 def list_keys(database: DatabaseOption = None, as_json: JsonOption = False) -> None:
     """List every account's keys, without their secrets."""
-    listed = [_described(key) for key in with_database(database, lambda db: db.keys.listed(), reads_only=True)]
+    listed = [_described(key) for key in admin.list_keys(database)]
     if as_json:
         print_json(listed)
     elif listed:
@@ -68,14 +55,7 @@ def revoke(
     key_id: Annotated[str, typer.Argument(metavar="ID", help="The key's id.")], database: DatabaseOption = None
 ) -> None:
     """Revoke a key for good."""
-
-    async def find_and_revoke(db: "Database") -> None:
-        key = next((key for key in await db.keys.listed() if key.id == key_id), None)
-        if key is None:
-            raise NotFound(f"no key has the id {quoted(key_id)}")
-        await db.keys.revoke(key)
-
-    with_database(database, find_and_revoke)
+    admin.revoke_key(database, key_id)
     print(f"Revoked {key_id}.")
 
 

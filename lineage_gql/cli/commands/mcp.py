@@ -3,7 +3,11 @@
 import asyncio
 from importlib.util import find_spec
 
-from lineage_gql.cli.options import AccountOption, DatabaseOption, UrlOption
+from lineage_gql.cli.options import (
+    AccountOption,
+    DatabaseOption,
+    UrlOption,
+)
 from lineage_gql.client.asynchronous import AsyncClient
 from lineage_gql.errors import CannotStart
 

@@ -2,26 +2,26 @@ from typing import Annotated
 
 import typer
 
-from lineage_gql.cli.options import AccountOption, DatabaseOption, DryRunOption, JsonOption, UrlOption
-from lineage_gql.cli.removing import YesOption, remove_after_asking
+from lineage_gql.cli.options import (
+    DryRunOption,
+    JsonOption,
+    YesOption,
+    takes_where,
+)
 from lineage_gql.cli.terminal import print_json, print_table
-from lineage_gql.client import Where, ask
+from lineage_gql.cli.writing import remove_after_asking
+from lineage_gql.client import Where, fields
 from lineage_gql.model.text import plain
 from lineage_gql.secrets import mask
 
 app = typer.Typer(help="List warehouses and tools, make two names mean one, or remove one.", no_args_is_help=True)
 
-_LIST = "{ lineageResources { name uuid type aliases } }"
-_ALIAS = """mutation ($resource: String!, $alias: String!) {
-  aliasLineageResource(resource: $resource, alias: $alias) { name uuid } }"""
-
 
 @app.command("list")
-def list_resources(
-    as_json: JsonOption = False, database: DatabaseOption = None, url: UrlOption = None, account: AccountOption = None
-) -> None:
+@takes_where
+def list_resources(where: Where, as_json: JsonOption = False) -> None:
     """List the resources, with their aliases."""
-    resources = Where(database, url, account).run(lambda target: ask(target, _LIST))
+    resources = where.ask(fields.RESOURCES)
     if as_json:
         print_json(resources)
     else:
@@ -30,27 +30,24 @@ def list_resources(
 
 
 @app.command()
+@takes_where
 def alias(
+    where: Where,
     resource: Annotated[str, typer.Argument(help="The name or UUID of the resource that stays.")],
     alias: Annotated[str, typer.Argument(help="A further name or UUID for it.")],
-    database: DatabaseOption = None,
-    url: UrlOption = None,
-    account: AccountOption = None,
 ) -> None:
     """Make ALIAS mean RESOURCE. Nodes under ALIAS are merged in for good; their old MCONs still resolve."""
-    where = Where(database, url, account)
-    kept = where.run(lambda target: ask(target, _ALIAS, resource=resource, alias=alias), may_create=True)
+    kept = where.ask(fields.ALIAS, resource=resource, alias=alias)
     print(plain(f"{mask(alias)} now means {kept['name']} ({kept['uuid']})"))
 
 
 @app.command()
+@takes_where
 def remove(
+    where: Where,
     resource: Annotated[str, typer.Argument(help="Its name or UUID.")],
     yes: YesOption = False,
     dry_run: DryRunOption = False,
-    database: DatabaseOption = None,
-    url: UrlOption = None,
-    account: AccountOption = None,
 ) -> None:
     """Delete a resource for good, with its nodes and all their edges."""
-    remove_after_asking(Where(database, url, account), "resource", resource, yes, dry_run)
+    remove_after_asking(where, "resource", resource, yes, dry_run)

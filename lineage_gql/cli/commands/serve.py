@@ -1,3 +1,5 @@
+"""`lineage-gql serve` and `schema`, the only commands that use the server itself."""
+
 import asyncio
 from dataclasses import replace
 from pathlib import Path
@@ -45,3 +47,10 @@ def serve(
             settings = replace(settings, database=str(Path(folder) / "demo.db"))
             asyncio.run(play_story(settings))
             run(settings)
+
+
+def schema() -> None:
+    """Print the GraphQL schema."""
+    from lineage_gql.server.graphql.root import schema_text
+
+    print(schema_text(), end="")

@@ -2,9 +2,14 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from lineage_gql.model.text import plain
+
+
+class Graph(NamedTuple):
+    labels: dict[Any, str]  # by whatever tells the nodes apart
+    arrows: list[tuple[Any, Any]]
 
 
 def as_mermaid(labels: Mapping[Any, str], arrows: Sequence[tuple[Any, Any]]) -> str:

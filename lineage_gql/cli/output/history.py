@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby, pairwise
 from typing import Any
 
-from lineage_gql.cli.output import Report, label
+from lineage_gql.cli.output import TableReport, label
 from lineage_gql.cli.terminal import counted, short_time
 
 Answer = Mapping[str, Any]
@@ -14,7 +14,7 @@ _CHANGE_HEADER = ["at", "asset", "kind", "summary", "producer", "key", "label"]
 _SUSPECT_HEADER = ["at", "asset", "summary", "owners", "path", "untraced", "detail"]
 
 
-def changes_report(answer: Answer) -> Report:
+def changes_report(answer: Answer) -> TableReport:
     changes = answer["changes"]
     title = f"{counted(answer['totalChanges'], 'change')} since {short_time(answer['since'])}"
     text = []
@@ -27,10 +27,10 @@ def changes_report(answer: Answer) -> Report:
     labels = {node["mcon"]: label(node) for change in changes for node in (change["node"], change["source"]) if node}
     arrows = list(dict.fromkeys((c["source"]["mcon"], c["node"]["mcon"]) for c in changes if c["source"]))
     warnings = [*answer["warnings"], *_warn_if_cut(answer, len(changes))]
-    return Report(answer, title, [*text, title], _CHANGE_HEADER, rows, labels, arrows, warnings)
+    return TableReport(answer, title, [*text, title], _CHANGE_HEADER, rows, labels, arrows, warnings)
 
 
-def why_report(answer: Answer, column: str | None) -> Report:
+def why_report(answer: Answer, column: str | None) -> TableReport:
     suspects = answer["suspects"]
     subject = ".".join(filter(None, [label(answer["root"]), column]))
     title = f"{counted(answer['totalSuspects'], 'suspect')} for {subject} since {short_time(answer['since'])}"
@@ -46,7 +46,7 @@ def why_report(answer: Answer, column: str | None) -> Report:
     warnings = [*answer["warnings"], *_warn_if_cut(answer, len(suspects))]
     if untraced := ", ".join(map(label, answer["untracedNodes"])):
         warnings.append(f"column lineage is incomplete from {untraced}, so everything from there up was searched")
-    return Report(answer, title, [*text, title], _SUSPECT_HEADER, rows, labels, arrows, warnings)
+    return TableReport(answer, title, [*text, title], _SUSPECT_HEADER, rows, labels, arrows, warnings)
 
 
 def _suspect_lines(place: int, suspect: Answer) -> Iterator[str]:

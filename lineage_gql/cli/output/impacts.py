@@ -1,19 +1,16 @@
-"""An impact as a report, and as messages to its owners."""
+"""An impact as a report."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from lineage_gql import mcon
-from lineage_gql.cli.output import Report, label
-from lineage_gql.cli.output.messages import bullets, failing_test_line, owner_message
-from lineage_gql.cli.output.paths import Path, paths_of
+from lineage_gql.cli.output import TableReport, label
 from lineage_gql.cli.terminal import counted, table_lines
-from lineage_gql.cli.webhook import Message
 from lineage_gql.model.kinds import Severity
 
 _SHOWN_AS_TEXT = ("severity", "asset", "type", "depth", "columns", "owners", "reason")
+_MOST_NAMES_IN_BRIEF = 20
 
 
 class _Row(NamedTuple):
@@ -30,19 +27,17 @@ class _Row(NamedTuple):
     file: str = ""
 
 
-def impact_report(answer: Any, columns: Sequence[str]) -> Report:
-    paths = paths_of(answer["steps"])
-    answer = _with_paths(answer, paths)
-    assets, tests = answer["assets"], answer["tests"]
+def impact_report(answer: Any, columns: Sequence[str]) -> TableReport:
+    assets, tests, steps = answer["assets"], answer["tests"], answer["steps"]
     names = {node["mcon"]: label(node) for node in [*answer["roots"], *assets]}
-    names |= {path.end: mcon.parse(path.end).object_id for path in paths if path.end not in names}
-    names |= {test["mcon"]: mcon.parse(test["mcon"]).object_id for test in tests if test["mcon"] not in names}
+    names |= {one["mcon"]: mcon.parse(one["mcon"]).object_id for one in [*steps, *tests] if one["mcon"] not in names}
+    paths = _Paths(steps, names)
     others = [_test_row(test, names) for test in tests]
     others += [_Row("unaffected", label(a), a["objectType"], str(a["depth"])) for a in answer.get("unaffected", ())]
-    rows = [_hit_row(asset, names, asset["path"].in_brief(names)) for asset in assets] + others
-    full_rows = chain((_hit_row(asset, names, asset["path"].in_full(names)) for asset in assets), others)
+    rows = [_hit_row(asset, names, paths.in_brief(asset["lastStep"])) for asset in assets] + others
+    full_rows = chain((_hit_row(asset, names, paths.in_full(asset["lastStep"])) for asset in assets), others)
     counts = [f"{answer[f'{name.lower()}Count']:,} {name.lower()}" for name in [*Severity.__members__, "unaffected"]]
-    title = f"{_change(answer, columns)}: {', '.join(counts if columns else counts[:2])}"
+    title = f"{changed_subject(answer, columns)}: {', '.join(counts if columns else counts[:2])}"
     if tests:
         title += f"; {counted(len(tests), 'test')} would fail to run"
 
@@ -50,21 +45,41 @@ def impact_report(answer: Any, columns: Sequence[str]) -> Report:
     cells = [[getattr(row, name) for name in shown] for row in rows]
     table = [*table_lines([name.upper() for name in shown], cells), ""] if rows else []
     labels = names | {asset["mcon"]: f"{names[asset['mcon']]} ({asset['severity']})" for asset in assets}
-    arrows = [(path.before.end, path.end) for path in paths if path.before]
+    arrows = [(steps[step["previous"]]["mcon"], step["mcon"]) for step in steps if step["previous"] is not None]
     labels |= {test["uniqueId"]: f"{test['name']} (test, BREAKING)" for test in tests}
     arrows += [(test["mcon"], test["uniqueId"]) for test in tests]
     warnings = list(answer["warnings"])
     if answer["hasNextPage"] or ("unaffected" in answer and len(answer["unaffected"]) < answer["unaffectedCount"]):
         warnings.append("--limit left some assets unlisted")
-    return Report(answer, title, [*table, title], _Row._fields, rows, labels, arrows, warnings, full_rows)
+    return TableReport(answer, title, [*table, title], _Row._fields, rows, labels, arrows, warnings, full_rows)
 
 
-def _with_paths(answer: Any, paths: Sequence[Path]) -> Any:
-    """Return the answer as scripts read it, with a `path` for each asset in place of the shared steps."""
-    assets = [dict(asset) for asset in answer["assets"]]
-    for asset in assets:
-        asset["path"] = paths[asset.pop("lastStep")]
-    return {field: value for field, value in answer.items() if field != "steps"} | {"assets": assets}
+class _Paths:
+    """Paths, kept as the steps that they share. Written out, those of a chain grow as its length squared."""
+
+    def __init__(self, steps: Sequence[Any], names: Mapping[str, str]) -> None:
+        self._previous = [step["previous"] for step in steps]
+        self._names = [names[step["mcon"]] for step in steps]
+        self._starts: list[tuple[str, int]] = []  # for each step, its path's root and length
+        for name, previous in zip(self._names, self._previous, strict=True):
+            root, length = (name, 0) if previous is None else self._starts[previous]
+            self._starts.append((root, length + 1))
+
+    def in_full(self, last_step: int) -> str:
+        return " > ".join(reversed(list(self._backwards(last_step))))
+
+    def in_brief(self, last_step: int) -> str:
+        """Name the root and the last assets, and count those between."""
+        root, length = self._starts[last_step]
+        if length <= _MOST_NAMES_IN_BRIEF:
+            return self.in_full(last_step)
+        last = list(islice(self._backwards(last_step), _MOST_NAMES_IN_BRIEF - 2))
+        return " > ".join([root, f"({length - 1 - len(last):,} more)", *reversed(last)])
+
+    def _backwards(self, step: int | None) -> Iterator[str]:
+        while step is not None:
+            yield self._names[step]
+            step = self._previous[step]
 
 
 def _hit_row(asset: Any, names: Mapping[str, str], path: str) -> _Row:
@@ -94,25 +109,6 @@ def _test_row(test: Any, names: Mapping[str, str]) -> _Row:
     )
 
 
-def owner_messages(answer: Any, columns: Sequence[str]) -> Iterator[Message]:
-    """Yield a message for each owner of an asset or a test."""
-    assets = {asset["mcon"]: asset for asset in answer["assets"]}
-    mcons = {group["owner"]: group["mcons"] for group in answer["owners"]}
-    tests = defaultdict(list)
-    for test in answer["tests"]:
-        for owner in test["owners"] or [None]:
-            tests[owner].append(test)
-    for owner in dict.fromkeys([*mcons, *tests]):
-        keys = mcons.get(owner, [])
-        listed = bullets([_asset_line(assets[key]) for key in keys if key in assets], len(keys))
-        listed += bullets([failing_test_line(test["name"], test["file"]) for test in tests[owner]], len(tests[owner]))
-        yield owner_message(_change(answer, columns), owner, listed, answer["warnings"])
-
-
-def _asset_line(asset: Any) -> str:
-    return f"{asset['severity']}: {label(asset)} ({asset['objectType']})"
-
-
-def _change(answer: Any, columns: Sequence[str]) -> str:
+def changed_subject(answer: Any, columns: Sequence[str]) -> str:
     subject = ", ".join(map(label, answer["roots"])) + (f" ({', '.join(columns)})" if columns else "")
     return f"{answer['changeType'].replace('_', ' ').capitalize()} of {subject}"

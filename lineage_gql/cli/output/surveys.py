@@ -1,9 +1,10 @@
 """The reports on the whole graph, and a search, as tables."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from lineage_gql.cli.output import Report, label
+from lineage_gql.cli.output import TableReport, label
 from lineage_gql.cli.terminal import counted, table_lines
 from lineage_gql.client import answers
 from lineage_gql.model.kinds import EvidenceGap
@@ -23,7 +24,7 @@ _GAPS_IN_WORDS = {
 }
 
 
-def flows_report(answer: answers.Flows, tag: str) -> Report:
+def flows_report(answer: answers.Flows, tag: str) -> TableReport:
     rows, arrows = [], []
     for flow in answer["flows"]:
         node, origin = flow["node"], _column(flow["origin"])
@@ -35,10 +36,10 @@ def flows_report(answer: answers.Flows, tag: str) -> Report:
         arrows.append((source, f"{label(reader)} (untraced)"))
     title = f"{counted(len(answer['tagged']), 'column')} tagged {tag}, reaching {counted(answer['total'], 'place')}"
     report = _table(answer, title, ("how", "asset", "column", "type", "from"), rows)
-    return report._replace(labels={end: end for arrow in arrows for end in arrow}, arrows=arrows)
+    return replace(report, labels={end: end for arrow in arrows for end in arrow}, arrows=arrows)
 
 
-def unused_report(answer: answers.Unused) -> Report:
+def unused_report(answer: answers.Unused) -> TableReport:
     rows = []
     for asset in answer["assets"]:
         lacking = "; ".join(_GAPS_IN_WORDS[EvidenceGap(gap)] for gap in asset["evidenceLacking"]) or "none known"
@@ -47,11 +48,11 @@ def unused_report(answer: answers.Unused) -> Report:
     return _table(answer, title, ("asset", "unused", "evidence lacking"), rows)
 
 
-def critical_report(answer: answers.Critical) -> Report:
+def critical_report(answer: answers.Critical) -> TableReport:
     return _table(answer, f"{counted(answer['total'], 'asset')} with others below", _RANKS, _ranks(answer["assets"]))
 
 
-def coverage_report(answer: answers.Coverage, lists_gaps: bool) -> Report:
+def coverage_report(answer: answers.Coverage, lists_gaps: bool) -> TableReport:
     """Show both tables as text. The other formats hold one."""
     rows = [
         [
@@ -66,10 +67,10 @@ def coverage_report(answer: answers.Coverage, lists_gaps: bool) -> Report:
     ]
     gaps = _table(answer, f"{counted(answer['total'], 'asset')} with an untraced input", _RANKS, _ranks(answer["gaps"]))
     schemas = _table(answer, "Coverage", _COVERAGE, rows)
-    return gaps if lists_gaps else schemas._replace(text=[*schemas.text, "", *gaps.text])
+    return gaps if lists_gaps else replace(schemas, text=[*schemas.text, "", *gaps.text])
 
 
-def search_report(answer: answers.Found) -> Report:
+def search_report(answer: answers.Found) -> TableReport:
     rows = [
         [label(one["node"]), one["node"]["objectType"], one["matchedBy"].lower(), ", ".join(one["matches"])]
         for one in answer["assets"]
@@ -77,7 +78,7 @@ def search_report(answer: answers.Found) -> Report:
     return _table(answer, f"Found {counted(len(rows), 'asset')}", ("asset", "type", "by", "matches"), rows)
 
 
-def list_report(answer: answers.Listed) -> Report:
+def list_report(answer: answers.Listed) -> TableReport:
     rows = [[label(a), a["objectType"], a["resourceName"] or "", ", ".join(a["owners"])] for a in answer["assets"]]
     return _table(answer, counted(answer["total"], "asset"), ("asset", "type", "resource", "owners"), rows)
 
@@ -97,7 +98,9 @@ def _ranks(assets: Sequence[answers.RankedAsset]) -> Rows:
     ]
 
 
-def _table(answer: Mapping[str, Any], title: str, header: Sequence[str], rows: Rows) -> Report:
+def _table(answer: Mapping[str, Any], title: str, header: Sequence[str], rows: Rows) -> TableReport:
     warnings = [*answer.get("warnings", ()), *(["there are more; raise --limit"] if answer["hasNextPage"] else [])]
     text = [title, *(table_lines([heading.upper() for heading in header], rows) if rows else ())]
-    return Report(answer, title, text, header, rows, {n: " ".join(row[:2]) for n, row in enumerate(rows)}, [], warnings)
+    return TableReport(
+        answer, title, text, header, rows, {n: " ".join(row[:2]) for n, row in enumerate(rows)}, [], warnings
+    )

@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from lineage_gql.cli.output import Report, label
+from lineage_gql.cli.output import TableReport, label
 from lineage_gql.model.kinds import ColumnRole, Direction
 
 CUT_SHORT = "the answer is cut short by --depth or --limit"
 
 
-def walk_report(answer: Any, direction: Direction) -> Report:
+def walk_report(answer: Any, direction: Direction) -> TableReport:
     root, nodes = answer["root"], answer["nodes"]
     labels = {node["mcon"]: f"{label(node)} ({node['objectType']})" for node in [root, *nodes]}
     depths = {root["mcon"]: 0} | {node["mcon"]: node["depth"] for node in nodes}
@@ -19,12 +19,12 @@ def walk_report(answer: Any, direction: Direction) -> Report:
     title = f"{direction.capitalize()} of {label(root)}"
     warnings = [*answer["warnings"], *([CUT_SHORT] if answer["truncated"] else [])]
     text = _tree(labels, depths, arrows, direction) + _if_empty(nodes, direction, warnings)
-    return Report(
+    return TableReport(
         answer, title, text, ("depth", "asset", "type", "mcon"), rows, labels, _among(labels, arrows), warnings
     )
 
 
-def trace_report(answer: Any, direction: Direction) -> Report:
+def trace_report(answer: Any, direction: Direction) -> TableReport:
     root, nodes = answer["root"], answer["nodes"]
     start = (root["mcon"], answer["rootColumn"])
     labels = {start: f"{label(root)}.{answer['rootColumn']}"}
@@ -60,7 +60,7 @@ def trace_report(answer: Any, direction: Direction) -> Report:
         warnings.append(f"no complete column lineage for {', '.join(map(label, untraced))}")
     text = _tree(labels, depths, arrows, direction) + _if_empty(nodes, direction, warnings)
     title = f"{direction.capitalize()} of {labels[start]}"
-    return Report(answer, title, text, header, rows, labels, _among(labels, arrows), warnings)
+    return TableReport(answer, title, text, header, rows, labels, _among(labels, arrows), warnings)
 
 
 def _if_empty(nodes: Sequence[Any], direction: Direction, warnings: Sequence[str]) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import TypeVar
 
-from lineage_gql.check.verdict import Change, ChangeKind, FailingTest, HitAsset, Verdict
+from lineage_gql.check.verdict import Change, ChangeKind, FailingTest, HitAsset, Verdict, rebuild_command
 from lineage_gql.cli.output.diagrams import as_mermaid
 from lineage_gql.cli.output.markdown import (
     Section,
@@ -17,13 +17,12 @@ from lineage_gql.cli.output.markdown import (
     shortened,
     table,
 )
-from lineage_gql.cli.output.messages import NO_OWNER
 from lineage_gql.cli.output.verdicts.graph import small_graph
-from lineage_gql.cli.output.verdicts.selector import rebuild_command
-from lineage_gql.cli.output.verdicts.wording import all_warnings, describe, is_empty, summary
+from lineage_gql.cli.output.verdicts.wording import describe, is_empty, summary
 from lineage_gql.cli.terminal import counted
 from lineage_gql.model.kinds import Severity
 from lineage_gql.model.text import plain
+from lineage_gql.notify.messages import NO_OWNER
 
 _MOST_UNFOLDED = 15  # items of a section
 _MOST_DRAWN = 12  # assets
@@ -42,7 +41,7 @@ def verdict_comment(verdict: Verdict, max_length: int) -> str:
     top = paragraphs(f"### {_headline(verdict, len(broken))}", f"{summary(verdict)}.")
     most_important_first = [
         _listing("What breaks", "breaking item", [*broken, *verdict.tests], _breaking_table),
-        _listing("Warnings", "warning", all_warnings(verdict), _warning_list),
+        _listing("Warnings", "warning", verdict.all_warnings, _warning_list),
         _listing("Changes", "change", verdict.changes, _change_table),
         _rebuild_section(verdict.rebuild),
         _unbroken_section(unbroken),

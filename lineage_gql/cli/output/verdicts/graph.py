@@ -1,13 +1,7 @@
 """A verdict as a graph, from the changes to what they hit."""
 
-from typing import NamedTuple
-
 from lineage_gql.check.verdict import Verdict
-
-
-class Graph(NamedTuple):
-    labels: dict[str, str]  # by objectId, or by a test's unique id
-    arrows: list[tuple[str, str]]
+from lineage_gql.cli.output.diagrams import Graph
 
 
 def whole_graph(verdict: Verdict) -> Graph:

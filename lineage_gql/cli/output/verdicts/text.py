@@ -4,8 +4,7 @@ import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lineage_gql.check.verdict import FailingTest, HitAsset, Verdict
-from lineage_gql.cli.output.verdicts.selector import rebuild_command
+from lineage_gql.check.verdict import FailingTest, HitAsset, Verdict, rebuild_command
 from lineage_gql.cli.output.verdicts.wording import describe, summary
 from lineage_gql.model.kinds import Severity
 from lineage_gql.model.text import plain

@@ -7,8 +7,6 @@ from lineage_gql.check.verdict import Change, ChangeKind, Verdict
 from lineage_gql.cli.terminal import counted
 from lineage_gql.model.kinds import Severity
 
-_CUT_SHORT = "the answer is cut short, so more may be hit than it lists"
-
 # What happened, and the words that bring in a detail which is a name or a type. Any other detail is a remark.
 _PHRASES = {
     ChangeKind.ADDED: ("added", None),
@@ -42,10 +40,6 @@ def is_empty(verdict: Verdict) -> bool:
     return not (verdict.changes or verdict.assets or verdict.tests or verdict.truncated)
 
 
-def all_warnings(verdict: Verdict) -> list[str]:
-    return [_CUT_SHORT, *verdict.warnings] if verdict.truncated else verdict.warnings
-
-
 def summary(verdict: Verdict) -> str:
     """Count all that was found, in one line."""
     counts = Counter(asset.severity for asset in verdict.assets)
@@ -59,6 +53,6 @@ def summary(verdict: Verdict) -> str:
         parts.append(f"{counted(len(verdict.tests), 'test')} would fail to run")
     if verdict.truncated:
         parts.append("cut short")
-    if warnings := all_warnings(verdict):
+    if warnings := verdict.all_warnings:
         parts.append(counted(len(warnings), "warning"))
     return "; ".join(parts)

@@ -1,18 +1,18 @@
 """Posting to a Slack-compatible webhook. Its URL is its secret, so no error repeats it."""
 
+import html
 import time
 from collections import Counter
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from http import HTTPStatus
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from lineage_gql.errors import LineageError
+from lineage_gql.notify.messages import Message
 
 if TYPE_CHECKING:
     import httpx
-
-Message = dict[str, Any]
 
 _MOST_RETRIES = 3  # of one message
 _MOST_SECONDS_WAITED = 120  # over all messages
@@ -61,7 +61,9 @@ class _PatientPoster:
 
     def post(self, message: Message) -> int:
         """Post a message, and return the last status that it got."""
-        response = self._http.post(self._url, json=message)
+        # Escaped, a name cannot become a link or a mention such as <!channel>.
+        body = {"text": html.escape(message.text, quote=False), "mrkdwn": False, "unfurl_links": False}
+        response = self._http.post(self._url, json=body)
         for _ in range(_MOST_RETRIES):
             if response.status_code != HTTPStatus.TOO_MANY_REQUESTS:
                 break
@@ -70,7 +72,7 @@ class _PatientPoster:
                 break
             self._seconds_left -= seconds
             time.sleep(seconds)
-            response = self._http.post(self._url, json=message)
+            response = self._http.post(self._url, json=body)
         return response.status_code
 
 

@@ -1,0 +1,134 @@
+"""`lineage-gql check`: find what a pull request or a migration changes, and say what that breaks."""
+
+import gc
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lineage_gql.check.migration.files import running_order, undoes_a_migration
+from lineage_gql.check.verdict import Verdict
+from lineage_gql.cli.files import files_in, read_text, reading
+from lineage_gql.cli.gate import FailOn, notify_and_exit
+from lineage_gql.cli.options import (
+    DefaultNameOption,
+    DialectOption,
+    EncodingOption,
+    FailOnOption,
+    FormatOption,
+    MaxLengthOption,
+    VariablesOption,
+    WebhookOption,
+    name_and_value,
+    statement_limits,
+    takes_where,
+)
+from lineage_gql.cli.output import Format
+from lineage_gql.cli.output.verdicts import VerdictReport
+from lineage_gql.client import Where
+from lineage_gql.errors import BadInput, CannotStart, quoted
+from lineage_gql.notify.messages import about_verdict
+from lineage_gql.settings import Settings
+
+if TYPE_CHECKING:
+    from lineage_gql.check.dbt.versions import Artifacts
+
+# Two versions of a large project are millions of objects, which the collector would scan again and again.
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
+_ARTIFACTS = "A manifest.json, a target folder or a project folder"
+
+app = typer.Typer(help="Say what a pull request or a migration breaks, and whose it is.", no_args_is_help=True)
+
+
+@app.command("dbt")
+@statement_limits()
+@takes_where
+def check_dbt(
+    where: Where,
+    head: Annotated[Path, typer.Argument(help=f"{_ARTIFACTS}, after `dbt compile` on the pull request.")],
+    base: Annotated[
+        Path | None, typer.Option(help=f"{_ARTIFACTS}, of the main branch. Default: the last import.")
+    ] = None,
+    resource: Annotated[str | None, typer.Option(help="Where the project was imported, if in several.")] = None,
+    producer: Annotated[str | None, typer.Option(help="The import's --producer, if it had one.")] = None,
+    fail_on: FailOnOption = None,
+    webhook: WebhookOption = None,
+    output: FormatOption = Format.TEXT,
+    max_length: MaxLengthOption = None,
+    encoding: EncodingOption = None,
+) -> None:
+    """Find what a pull request changes in a dbt project, and say what that breaks. It writes nothing."""
+    from lineage_gql.check.dbt.run import WhichImport, check_alone, check_with_graph
+
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    after = _read(head, encoding)
+    before = None if base is None else _read(base, encoding)
+    if before and len({after.manifest.project, before.manifest.project} - {None}) > 1:
+        names = (quoted(version.manifest.project or "") for version in (before, after))
+        raise BadInput("is the project {}, but the head is {}".format(*names), "--base")
+    if before and not where.is_given:
+        verdict = check_alone(after, before)
+    else:
+        which = WhichImport(resource, producer)
+        try:
+            verdict = where.run(lambda target: check_with_graph(target, after, before, which))
+        except CannotStart as error:
+            raise error if where.is_given else CannotStart(f"give --base to compare with, since {error}") from None
+    conclude(verdict, output, fail_on, webhook, max_length)
+
+
+def _read(path: Path, encoding: str | None) -> "Artifacts":
+    from lineage_gql.check.dbt.versions import Artifacts
+    from lineage_gql.cli.dbt_files import read_artifacts, seed_headers
+    from lineage_gql.importers.dbt.artifacts import Catalog
+
+    manifest, catalog = read_artifacts(path, encoding)
+    artifacts = Artifacts(manifest, catalog or Catalog(), seed_headers(manifest, path, encoding))
+    with reading(path):
+        artifacts.require_compiled()
+    return artifacts
+
+
+@app.command("sql")
+@statement_limits()
+@takes_where
+def check_sql(
+    where: Where,
+    paths: Annotated[list[Path], typer.Argument(metavar="FILE|FOLDER...", help="Read in order, as one migration.")],
+    dialect: DialectOption = None,
+    resource: Annotated[
+        str | None, typer.Option(metavar="NAME|UUID", help="The warehouse that holds the tables. Default: any.")
+    ] = None,
+    default_database: DefaultNameOption = None,
+    default_schema: DefaultNameOption = None,
+    var: VariablesOption = None,
+    encoding: EncodingOption = None,
+    fail_on: FailOnOption = None,
+    webhook: WebhookOption = None,
+    output: FormatOption = Format.TEXT,
+    max_length: MaxLengthOption = None,
+) -> None:
+    """A migration, against the stored graph. Exits 0, 1 when --fail-on is reached, or 2 for an error."""
+    from lineage_gql.check.migration import run as checking
+    from lineage_gql.check.migration.reader import Migration
+    from lineage_gql.sql.reader import Source
+
+    files = [file for path in paths for file in sorted(files_in([path], [".sql"]), key=running_order)]
+    forward = [file for file in files if not undoes_a_migration(file)] or files
+    sources = [Source(read_text(file, encoding), str(file), default_database, default_schema) for file in forward]
+    migration = Migration(sources, dialect, dict(map(name_and_value, var or ())), Settings.from_environment())
+
+    verdict = where.run(lambda target: checking.check_sql(target, migration, resource))
+    verdict.warnings += [f"{file} was skipped, since it undoes a migration" for file in files if file not in forward]
+    if not (dialect or migration.is_whole):
+        verdict.warnings.append("no --dialect was given, which may be why a statement was not read")
+    conclude(verdict, output, fail_on, webhook, max_length)
+
+
+def conclude(
+    verdict: Verdict, output: Format, fail_on: FailOn | None, webhook: str | None, max_length: int | None
+) -> None:
+    """Print a verdict, tell the owners, and exit as --fail-on asks."""
+    VerdictReport(verdict).print(output, max_length)
+    why_incomplete = "see the warnings" if verdict.truncated else None
+    notify_and_exit(verdict.severities, fail_on, why_incomplete, webhook, about_verdict(verdict))

@@ -1,0 +1,35 @@
+"""What an import looks up in the stored graph before it writes."""
+
+from collections.abc import Sequence
+
+from lineage_gql.client.target import Target
+from lineage_gql.errors import Ambiguous, BadInput
+from lineage_gql.model.batch import NodeRef
+
+_COLUMNS = "query ($nodes: [NodeInput!]!) { lineageNodes(nodes: $nodes) { columns { name } } }"
+_LAST_IMPORT = """query ($resource: String, $producer: String) {
+  dbtImport(project: "", resource: $resource, producer: $producer) { definition } }"""
+
+
+async def stored_columns(target: Target, refs: Sequence[NodeRef]) -> dict[NodeRef, list[str]]:
+    """Return the columns of each of these tables that the graph holds."""
+    if target.is_new or not refs:
+        return {}
+    nodes = await target.ask(_COLUMNS, nodes=list(map(_as_input, refs)))
+    return {ref: [c["name"] for c in node["columns"]] for ref, node in zip(refs, nodes, strict=True) if node}
+
+
+def _as_input(ref: NodeRef) -> dict[str, str | None]:
+    uuid, name = ref.resource
+    return {"objectType": ref.object_type, "objectId": ref.object_id, "resourceId": uuid, "resourceName": name}
+
+
+async def last_dbt_records(target: Target, resource: str | None, producer: str) -> list[str]:
+    """Return what the producer's last import kept of each entry."""
+    if target.is_new:
+        return []
+    try:
+        entries = await target.ask(_LAST_IMPORT, resource=resource, producer=producer)
+    except (Ambiguous, BadInput):  # they only save time, and the write will say what is wrong
+        return []
+    return [entry["definition"] for entry in entries if entry["definition"]]

@@ -1,0 +1,85 @@
+"""The messages to owners, as plain text that any channel can carry."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from lineage_gql.check.verdict import Verdict
+from lineage_gql.model.names import common_name
+from lineage_gql.model.text import plain
+
+NO_OWNER = "no known owner"
+
+_MOST_BULLETS = 40
+_MOST_NAMED = 5  # changed assets
+
+
+class Message(NamedTuple):
+    owner: str | None  # None: about all that has no owner
+    text: str  # holds users' names, which a channel must escape
+
+
+class _Bullet(NamedTuple):
+    owners: Sequence[str]
+    text: str
+
+
+def about_verdict(verdict: Verdict) -> Iterator[Message]:
+    names = list(dict.fromkeys(change.name for change in verdict.changes))
+    others = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    subject = f"A change to {', '.join(names[:_MOST_NAMED])}{others}" if names else "A change"
+    assets = [_asset(a.owners, a.severity.name, a.name, a.object_type, a.reason) for a in verdict.assets]
+    tests = [_test(test.owners, test.name, test.file) for test in verdict.tests]
+    yield from _messages(subject, assets, tests, verdict.all_warnings, totals={})
+
+
+def about_impact(impact: Mapping[str, Any], subject: str) -> Iterator[Message]:
+    """Take GraphQL's answer. Its `owners` count even the assets that a limit left out."""
+    assets = [
+        _asset(asset["owners"], asset["severity"], name, asset["objectType"], asset["reason"])
+        for asset in impact["assets"]
+        for name in [common_name(asset["objectType"], asset["objectId"], asset["displayName"])]
+    ]
+    tests = [_test(test["owners"], test["name"], test["file"]) for test in impact["tests"]]
+    totals = {group["owner"]: len(group["mcons"]) for group in impact["owners"]}
+    yield from _messages(subject, assets, tests, impact["warnings"], totals)
+
+
+def _messages(
+    subject: str,
+    assets: Iterable[_Bullet],
+    tests: Iterable[_Bullet],
+    warnings: Sequence[str],
+    totals: Mapping[str | None, int],
+) -> Iterator[Message]:
+    """Yield a message for each owner of an asset or a test, and one for all that has no owner."""
+    assets_of, tests_of = _by_owner(assets), _by_owner(tests)
+    for owner in dict.fromkeys([*totals, *assets_of, *tests_of]):
+        lines = [
+            f"{subject} hits assets of {owner or NO_OWNER}:",
+            *_listed(assets_of[owner], totals.get(owner, len(assets_of[owner]))),
+            *_listed(tests_of[owner], len(tests_of[owner])),
+            *(f"Warning: {warning}" for warning in warnings),
+        ]
+        yield Message(owner, "\n".join(map(plain, lines)))
+
+
+def _asset(owners: Sequence[str], severity: str, name: str, object_type: str, reason: str) -> _Bullet:
+    return _Bullet(owners, f"{severity}: {name} ({object_type}): {reason}")
+
+
+def _test(owners: Sequence[str], name: str, file: str | None) -> _Bullet:
+    return _Bullet(owners, f"BREAKING: {name} (test in {file})" if file else f"BREAKING: {name} (test)")
+
+
+def _by_owner(bullets: Iterable[_Bullet]) -> defaultdict[str | None, list[str]]:
+    texts: defaultdict[str | None, list[str]] = defaultdict(list)
+    for bullet in bullets:
+        for owner in bullet.owners or [None]:
+            texts[owner].append(bullet.text)
+    return texts
+
+
+def _listed(texts: Sequence[str], total: int) -> list[str]:
+    lines = [f"• {text}" for text in texts[:_MOST_BULLETS]]
+    return [*lines, f"and {total - len(lines):,} more"] if total > len(lines) else lines
