@@ -104,9 +104,12 @@ def test_names_stay_text_and_warnings_show_in_every_format(api, cli):
 def test_the_webhook_gets_one_message_an_owner(shop, cli, webhook):
     cli("impact", "raw", "--webhook", webhook.url)
     assert [message["text"].splitlines()[:2] for message in webhook.messages] == [
-        ["Schema change of db.s.raw hits assets of &lt;!channel&gt;:", "• AFFECTED: sales (dashboard)"],
-        ["Schema change of db.s.raw hits assets of ann:", "• AFFECTED: sales (dashboard)"],
-        ["Schema change of db.s.raw hits assets of no known owner:", "• BREAKING: db.s.daily (table)"],
+        [
+            "Schema change of db.s.raw hits assets of &lt;!channel&gt;:",
+            "• AFFECTED: sales (dashboard): derives from db.s.daily",
+        ],
+        ["Schema change of db.s.raw hits assets of ann:", "• AFFECTED: sales (dashboard): derives from db.s.daily"],
+        ["Schema change of db.s.raw hits assets of no known owner:", "• BREAKING: db.s.daily (table): reads db.s.raw"],
     ]
 
 
