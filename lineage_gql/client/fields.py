@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any, Generic, TypeVar, cast
 
 from lineage_gql.client import answers
+from lineage_gql.client.answers import selection_of
 from lineage_gql.client.target import Target
 from lineage_gql.model.times import format_time, from_datetime, parse_when, system_clock
 
@@ -48,7 +49,8 @@ class Field(Generic[T]):
         )
 
     def _document(self, arguments: Sequence[str]) -> str:
-        selection = f" {{ {self.answer} }}" if isinstance(self.answer, str) else answers.selection_of(self.answer)
+        answer: type | str = self.answer
+        selection = f" {{ {answer} }}" if isinstance(answer, str) else selection_of(answer)
         declared = ", ".join(f"${name}: {_ARGUMENT_TYPES[name]}" for name in arguments)
         passed = ", ".join(f"{name}: ${name}" for name in arguments)
         operation = "mutation" if self.writes else "query"

@@ -75,7 +75,8 @@ def _test(owners: Sequence[str], name: str, file: str | None) -> _Bullet:
 def _by_owner(bullets: Iterable[_Bullet]) -> defaultdict[str | None, list[str]]:
     texts: defaultdict[str | None, list[str]] = defaultdict(list)
     for bullet in bullets:
-        for owner in bullet.owners or [None]:
+        recipients: Sequence[str | None] = bullet.owners or [None]
+        for owner in recipients:
             texts[owner].append(bullet.text)
     return texts
 
