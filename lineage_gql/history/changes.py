@@ -14,11 +14,12 @@ from lineage_gql.history.differences import (
     node_state,
     output_state,
 )
-from lineage_gql.history.scope import Scope, find_asset, scope_of
+from lineage_gql.history.scope import Neighbourhood, find_asset, neighbourhood_of
 from lineage_gql.history.timeline import Difference, Timeline, Turn, commits_in
 from lineage_gql.model.entities import Node
 from lineage_gql.model.history import Commit, Span
-from lineage_gql.model.kinds import Direction, EdgeType, LineageChangeKind
+from lineage_gql.model.kinds import Direction, EdgeType
+from lineage_gql.model.kinds import LineageChangeKind as Kind
 from lineage_gql.model.names import common_name
 from lineage_gql.model.paging import Page
 from lineage_gql.repository import Repository
@@ -30,11 +31,11 @@ from lineage_gql.repository.writing.producers import require_producer
 from lineage_gql.threads import in_thread
 
 _NODES_AT_ONCE = 500
-_KINDS = list(LineageChangeKind)
-_TELL_OF_MAPPINGS = (LineageChangeKind.LOGIC_CHANGED, LineageChangeKind.COLUMN_ADDED, LineageChangeKind.COLUMN_REMOVED)
+_KINDS = list(Kind)
+_TELL_OF_MAPPINGS = (Kind.LOGIC_CHANGED, Kind.COLUMN_ADDED, Kind.COLUMN_REMOVED)
 
 
-class Found(NamedTuple):
+class KeyedChange(NamedTuple):
     """A change, by the keys of its rows."""
 
     at: int
@@ -52,7 +53,7 @@ class Found(NamedTuple):
 
 
 class LineageChange(NamedTuple):
-    kind: LineageChangeKind
+    kind: Kind
     at: int
     summary: str
     node: Node
@@ -74,19 +75,19 @@ class Changes:
         self._versions = Versions(PastView(repository.view, span))
         self._past = repository.during(span)
 
-    async def everywhere(self) -> list[Found]:
+    async def everywhere(self) -> list[KeyedChange]:
         changed = await self._repository.history.changed_nodes(self._span)
         return await self._of_nodes(changed | await self._versions.nodes_with_expiries())
 
-    async def of_asset(self, key: int) -> list[Found]:
+    async def of_asset(self, key: int) -> list[KeyedChange]:
         """Return the changes to one node, and to the edges into and out of it."""
         outputs = [edge for edge in await self._versions.edges([key], "source_id") if edge.row.destination_id != key]
         return sorted([*await self._of_nodes([key]), *await self._of_edges(outputs)], key=lambda found: found.order)
 
-    async def within(self, scope: Scope) -> list[Found]:
+    async def within(self, scope: Neighbourhood) -> list[KeyedChange]:
         return [found for found in await self._of_nodes(scope.steps) if scope.covers(found.node, found.difference)]
 
-    async def described(self, changes: Sequence[Found], producer: int | None = None) -> list[LineageChange]:
+    async def described(self, changes: Sequence[KeyedChange], producer: int | None = None) -> list[LineageChange]:
         """Name the changes' nodes and producers. Of several that made one change, prefer the given producer."""
         ends = (key for found in changes for key in (found.node, found.difference.source) if key)
         nodes = await self._past.nodes.load(ends)
@@ -94,14 +95,15 @@ class Changes:
         described = []
         for at, commit, key, producers, what in changes:
             source = nodes[what.source] if what.source else None
-            summary = what.summary.replace("{source}", name_of(source)) if source else what.summary
+            name = common_name(source.object_type, source.object_id, source.display_name) if source else ""
+            summary = what.summary.replace("{source}", name) if source else what.summary
             values = what.edge_type, what.column, what.before, what.after, what.diff
             by = names[producer] if producer else min((names[key] for key in producers), default=None)
             author = (commit.key_id, commit.label) if commit else (None, None)
             described.append(LineageChange(what.kind, at, summary, nodes[key], source, *values, by, *author))
         return described
 
-    async def _of_nodes(self, keys: Collection[int]) -> list[Found]:
+    async def _of_nodes(self, keys: Collection[int]) -> list[KeyedChange]:
         versions, changes = self._versions, []
         for chunk in chunks(sorted(keys), _NODES_AT_ONCE):
             self._repository.view.spend(len(chunk))
@@ -110,16 +112,14 @@ class Changes:
             own = await self._replay(rows, lambda row: row.node_id, node_state, node_differences)
             # New SQL says more than the mappings that follow from it.
             told = {(found.node, found.commit) for found in own if found.difference.kind in _TELL_OF_MAPPINGS}
-            changes += own
-            for found in await self._of_edges(await versions.edges(chunk)):
-                if (
-                    found.difference.kind is not LineageChangeKind.MAPPINGS_CHANGED
-                    or (found.node, found.commit) not in told
-                ):
-                    changes.append(found)
+            changes += own + [
+                found
+                for found in await self._of_edges(await versions.edges(chunk))
+                if found.difference.kind is not Kind.MAPPINGS_CHANGED or (found.node, found.commit) not in told
+            ]
         return sorted(changes, key=lambda found: found.order)
 
-    async def _of_edges(self, claims: list[Version[Any]]) -> list[Found]:
+    async def _of_edges(self, claims: list[Version[Any]]) -> list[KeyedChange]:
         rows = [*claims, *await self._versions.mappings(claims)]
         by_output = await self._versions.output_mappings(claims)
         return [
@@ -133,7 +133,7 @@ class Changes:
         subject_of: Callable[[Any], Hashable],
         state_of: Callable[[Iterable[GraphRow], int], Any],
         differences_of: Callable[[Turn[Any]], Iterator[Difference]],
-    ) -> list[Found]:
+    ) -> list[KeyedChange]:
         """Replay each subject's versions on their own, and return what differs at each turn."""
         numbers = {number for version in versions for number in commits_in(self._span, version)}
         timeline = Timeline(self._span, await self._repository.history.commits(numbers))
@@ -141,7 +141,7 @@ class Changes:
         for version in versions:
             by_subject[subject_of(version.row)].append(version)
 
-        def replay() -> list[Found]:
+        def replay() -> list[KeyedChange]:
             turns = (turn for own in by_subject.values() for turn in timeline.turns(own, state_of) if turn.rows)
             return [_found(turn, difference) for turn in turns for difference in differences_of(turn)]
 
@@ -150,21 +150,17 @@ class Changes:
         return changes
 
 
-def name_of(node: Node) -> str:
-    return common_name(node.object_type, node.object_id, node.display_name)
-
-
 def _edge_of(row: Any) -> tuple[int, int, int]:
     return row.source_id, row.destination_id, row.edge_type
 
 
-def _found(turn: Turn[Any], difference: Difference) -> Found:
+def _found(turn: Turn[Any], difference: Difference) -> KeyedChange:
     row = turn.rows[0]
     producers = frozenset(row.producer_id for row in turn.rows if not isinstance(row, NodeRow))
     if not isinstance(row, NodeRow | NodeClaimRow | FactRow):
         edge_type = EdgeType.IS_READ_BY if isinstance(row, OutputMappingsRow) else EdgeType(row.edge_type)
         difference = difference._replace(source=row.source_id, edge_type=edge_type)
-    return Found(turn.at, turn.commit, row.node_id, producers, difference)
+    return KeyedChange(turn.at, turn.commit, row.node_id, producers, difference)
 
 
 class Filter(NamedTuple):
@@ -193,10 +189,10 @@ async def list_changes(repository: Repository, span: Span, asked: Filter, page: 
     else:
         root = await find_asset(repository, span, asked.asset)
         if asked.direction:
-            scope = await scope_of(repository, span, root, asked.direction, asked.column)
+            scope = await neighbourhood_of(repository, span, root, asked.direction, asked.column)
             found, warnings = await changes.within(scope), scope.warnings
         elif asked.column is not None:
-            scope = await scope_of(repository, span, root, Direction.UPSTREAM, asked.column)
+            scope = await neighbourhood_of(repository, span, root, Direction.UPSTREAM, asked.column)
             found, warnings = [one for one in await changes.within(scope) if one.node == root.key], scope.warnings
         else:
             found = await changes.of_asset(root.key)

@@ -10,7 +10,6 @@ from lineage_gql.importers.dbt.records import Record, read_record, settings_of
 from lineage_gql.model.details import columns_in, owners_in
 from lineage_gql.model.entities import ANY_COLUMN, ColumnMapping
 from lineage_gql.model.facts import FactKind
-from lineage_gql.model.kinds import LineageChangeKind
 from lineage_gql.model.kinds import LineageChangeKind as Kind
 from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.rows import (
@@ -57,8 +56,8 @@ def node_differences(turn: Turn[NodeState]) -> Iterator[Difference]:
     before, after = turn.before, turn.after
     if before.is_live and after.is_live:
         if before.facts != after.facts:
-            logic = (state.of_kind(FactKind.DEFINITION, FactKind.SQL) for state in (before, after))
-            yield from logic_differences(*logic)
+            code = (state.of_kind(FactKind.DEFINITION, FactKind.SQL) for state in (before, after))
+            yield from _code_differences(*code)
             yield from _column_differences(before.of_kind(FactKind.COLUMNS), after.of_kind(FactKind.COLUMNS))
             yield from _owner_differences(before.owners, after.owners)
     elif after.is_live:
@@ -97,7 +96,7 @@ def _owner_differences(before: list[str], after: list[str]) -> Iterator[Differen
         yield Difference(Kind.OWNERS_CHANGED, summary, before=was or None, after=now or None)
 
 
-def logic_differences(before: Sequence[FactRow], after: Sequence[FactRow]) -> Iterator[Difference]:
+def _code_differences(before: Sequence[FactRow], after: Sequence[FactRow]) -> Iterator[Difference]:
     """Compare what each producer said with what it says now. A first word, or a last, has nothing to compare with."""
     earlier = {fact.key: fact.value for fact in before}
     for fact in after:
@@ -106,50 +105,50 @@ def logic_differences(before: Sequence[FactRow], after: Sequence[FactRow]) -> It
             continue
         if fact.kind == FactKind.SQL:
             if old.split() != new.split():
-                yield _difference("changed its SQL", old, new)
+                yield _code_change("changed its SQL", old, new)
             continue
         try:
             yield from _of_dbt_entry(read_record(old), read_record(new))
         except BadInput:
-            yield _difference("changed in a way that cannot be read", "", "")
+            yield _code_change("changed in a way that cannot be read")
 
 
 def _of_dbt_entry(old: Record, new: Record) -> Iterator[Difference]:
     was, now = old.entry, new.entry
     settings = settings_of(was), settings_of(now)
     if changed := sorted(name for name in settings[0] | settings[1] if settings[0].get(name) != settings[1].get(name)):
-        yield _difference(f"changed its settings: {', '.join(changed)}", "", "")
+        yield _code_change(f"changed its settings: {', '.join(changed)}")
     if was.resource_type == "seed" and was.checksum.get("checksum") != now.checksum.get("checksum"):
-        yield _difference("changed its data", "", "")
+        yield _code_change("changed its data")
     codes = was.compiled_code or "", now.compiled_code or ""
     if all(codes) and codes[0] != codes[1] and (meaning := _of_compiled_code(old, new, *codes)):
         yield meaning
     elif (was.raw_code or "").split() != (now.raw_code or "").split() and was.raw_code and now.raw_code:
-        yield _difference("changed its code", was.raw_code, now.raw_code)
+        yield _code_change("changed its code", was.raw_code, now.raw_code)
     elif old.macros != new.macros and was.hides_code and now.hides_code:
-        yield _difference("calls a macro that changed", "", "")
+        yield _code_change("calls a macro that changed")
 
 
 def _of_compiled_code(old: Record, new: Record, *codes: str) -> Difference | None:
     """Say what an edit does by the query's fingerprints, or return None if it only changes how the SQL is written."""
     was, now = old.definition, new.definition
     if not (was and now and was.rows and now.rows):
-        return _difference("changed its SQL", *codes)
+        return _code_change("changed its SQL", *codes)
     if was.rows != now.rows:
-        return _difference("changed which rows it has", *codes)
+        return _code_change("changed which rows it has", *codes)
     before, after = ([column._replace(type=None) for column in side.columns] for side in (was, now))
     found = list(compare_columns(before, after))
     new_names = [detail for kind, _, detail in found if kind is ColumnChange.RENAMED]
     changed = [name for name in (*(difference.column for difference in found), *new_names) if name]
     if ANY_COLUMN in changed:
-        return _difference("changed its SQL", *codes)
+        return _code_change("changed its SQL", *codes)
     if not changed:
-        return _difference("changed the order of its columns", *codes) if found else None
-    return _difference(f"changed its SQL for {', '.join(changed)}", *codes)._replace(columns=set(changed))
+        return _code_change("changed the order of its columns", *codes) if found else None
+    return _code_change(f"changed its SQL for {', '.join(changed)}", *codes)._replace(columns=set(changed))
 
 
-def _difference(summary: str, before: str, after: str) -> Difference:
-    return Difference(LineageChangeKind.LOGIC_CHANGED, summary, diff=_diff(before.splitlines(), after.splitlines()))
+def _code_change(summary: str, before: str = "", after: str = "") -> Difference:
+    return Difference(Kind.LOGIC_CHANGED, summary, diff=_diff(before.splitlines(), after.splitlines()))
 
 
 def _diff(before: list[str], after: list[str]) -> str | None:

@@ -24,7 +24,7 @@ class Step(NamedTuple):
     untraced: int | None = None  # the first node on the way that was reached by a hop with no complete column lineage
 
 
-class Scope(NamedTuple):
+class Neighbourhood(NamedTuple):
     root: Node
     direction: Direction
     steps: Mapping[int, Step]
@@ -62,7 +62,9 @@ async def find_asset(repository: Repository, span: Span, asset: str) -> Node:
     return await repository.finder.find(asset) or await past.find(asset) or await repository.finder.get(asset)
 
 
-async def scope_of(repository: Repository, span: Span, root: Node, direction: Direction, column: str | None) -> Scope:
+async def neighbourhood_of(
+    repository: Repository, span: Span, root: Node, direction: Direction, column: str | None
+) -> Neighbourhood:
     """Walk the graph as it was at any time from the span's start until now, so that what was removed is reached too."""
     ever = await repository.history.span(span.start, None, "since", "until")
     past = repository.during(ever)
@@ -73,7 +75,7 @@ async def scope_of(repository: Repository, span: Span, root: Node, direction: Di
     cuts = await blocked_warnings(repository.view, repository.nodes, live, direction)
     if column is None:
         _spread(steps, [root.key], neighbours)
-        return Scope(root, direction, steps, {}, (), cuts)
+        return Neighbourhood(root, direction, steps, {}, (), cuts)
 
     traces, warnings = await _traces(repository, ever, root, column, direction)
     moves = [move for trace in traces for move in trace.moves]
@@ -90,7 +92,7 @@ async def scope_of(repository: Repository, span: Span, root: Node, direction: Di
     for node, name in places:
         if name and node not in whole:
             columns[node].add(name)
-    return Scope(root, direction, steps, dict(columns), untraced, [*warnings, *cuts])
+    return Neighbourhood(root, direction, steps, dict(columns), untraced, [*warnings, *cuts])
 
 
 async def _traces(

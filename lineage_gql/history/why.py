@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from lineage_gql.history.changes import Changes, Found, LineageChange
-from lineage_gql.history.scope import Scope, find_asset, scope_of
+from lineage_gql.history.changes import Changes, KeyedChange, LineageChange
+from lineage_gql.history.scope import Neighbourhood, find_asset, neighbourhood_of
 from lineage_gql.model.entities import Node
 from lineage_gql.model.history import Span
 from lineage_gql.model.kinds import Direction, RunKind, RunState
@@ -47,7 +47,7 @@ class _Lead(NamedTuple):
     weight: _Weight
     node: int
     at: int
-    cause: Found | Run
+    cause: KeyedChange | Run
     summary: str = ""  # of a run
 
 
@@ -80,7 +80,7 @@ class Explanation(NamedTuple):
 async def explain(repository: Repository, span: Span, asset: str, column: str | None, page: Page) -> Explanation:
     page = page.checked(repository.settings)
     root = await find_asset(repository, span, asset)
-    scope = await scope_of(repository, span, root, Direction.UPSTREAM, column)
+    scope = await neighbourhood_of(repository, span, root, Direction.UPSTREAM, column)
     changes = Changes(repository, span)
     leads = [*await _failures(repository, span, scope), *_causes_among(await changes.within(scope))]
 
@@ -90,7 +90,7 @@ async def explain(repository: Repository, span: Span, asset: str, column: str | 
 
     leads.sort(key=likeliness)
     listed = page.of(leads)
-    described = iter(await changes.described([lead.cause for lead in listed if isinstance(lead.cause, Found)]))
+    described = iter(await changes.described([lead.cause for lead in listed if isinstance(lead.cause, KeyedChange)]))
     paths = {lead.node: scope.path_from(lead.node) for lead in listed}
     repository.view.spend(sum(map(len, paths.values())))
     untraced = sorted(scope.untraced)
@@ -101,9 +101,19 @@ async def explain(repository: Repository, span: Span, asset: str, column: str | 
     for lead in listed:
         step, run = scope.steps[lead.node], lead.cause if isinstance(lead.cause, Run) else None
         change = None if run else next(described)
-        what = lead.at, change.summary if change else lead.summary, change, run
-        where = step.depth, [nodes[key] for key in paths[lead.node]], owners.get(lead.node, [])
-        suspects.append(Suspect(nodes[lead.node], *what, *where, nodes[step.untraced] if step.untraced else None))
+        suspects.append(
+            Suspect(
+                node=nodes[lead.node],
+                at=lead.at,
+                summary=change.summary if change else lead.summary,
+                change=change,
+                run=run,
+                depth=step.depth,
+                path_nodes=[nodes[key] for key in paths[lead.node]],
+                owners=owners.get(lead.node, []),
+                untraced_node=nodes[step.untraced] if step.untraced else None,
+            )
+        )
     warnings = [*scope.warnings, *_warn_of_forgotten_runs(repository, span)]
     has_next_page = page.end < len(leads)
     return Explanation(
@@ -111,7 +121,7 @@ async def explain(repository: Repository, span: Span, asset: str, column: str | 
     )
 
 
-def _causes_among(changes: Sequence[Found]) -> Iterator[_Lead]:
+def _causes_among(changes: Sequence[KeyedChange]) -> Iterator[_Lead]:
     """Keep the changes that can alter data. The edges of a node that comes or goes say no more than that."""
     whole = (Kind.NODE_ADDED, Kind.NODE_REMOVED, Kind.NODE_LAPSED)
     came_or_went = {(found.node, found.at) for found in changes if found.difference.kind in whole}
@@ -121,7 +131,7 @@ def _causes_among(changes: Sequence[Found]) -> Iterator[_Lead]:
             yield _Lead(_WEIGHTS[what.kind], found.node, found.at, found)
 
 
-async def _failures(repository: Repository, span: Span, scope: Scope) -> list[_Lead]:
+async def _failures(repository: Repository, span: Span, scope: Neighbourhood) -> list[_Lead]:
     """Return the last failure of each job, model, test and check, also an older one that no run has made good."""
     runs = repository.runs
     trouble = await runs.reported_after(scope.steps, span.start, _TROUBLE)

@@ -12,11 +12,10 @@ from lineage_gql import mcon
 from lineage_gql.errors import BadInput, quoted
 from lineage_gql.importers.delimited import CsvFile
 from lineage_gql.importers.extracted import Extracted
-from lineage_gql.importers.quoting import unquoted
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, ResourceRef
 from lineage_gql.model.entities import ColumnMapping
 from lineage_gql.model.kinds import EdgeType
-from lineage_gql.model.names import TableName
+from lineage_gql.model.names import TableName, unquoted
 from lineage_gql.model.times import from_datetime, parse_time
 from lineage_gql.settings import Settings
 

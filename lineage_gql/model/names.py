@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 from lineage_gql.mcon import RELATION_TYPES
 
 _SEPARATOR = re.compile("[:.]")
+_QUOTED_PART = re.compile(r"""(?<![^.])(?:"([^"]+)"|`([^`]+)`|\[([^][]+)])(?![^.])""")
 
 _FOLDER = re.compile(r"[A-Za-z_][\w.-]*=[^=]+")
 _DATA_FILE = re.compile(r"\.(avro|csv|gz|json|jsonl|orc|parquet|pdf|tsv|txt|xlsx?|xml|zip)$", re.IGNORECASE)
@@ -42,6 +43,11 @@ class TableName(NamedTuple):
     @property
     def short(self) -> str:
         return f"{self.schema}.{self.table}" if self.schema else self.table
+
+
+def unquoted(name: str) -> str:
+    """`"DB"."s".t` and `[db].[s].[t]` are the table that dbt and the SQL importer call db.s.t."""
+    return _QUOTED_PART.sub(r"\1\2\3", name)
 
 
 def name_parts(name: str) -> list[str]:

@@ -132,7 +132,7 @@ async def browse(repository: Repository, chosen: Mapping[AssetFacet, str], page:
 
 
 async def _values_by_facet(repository: Repository, nodes: Mapping[int, Node]) -> dict[AssetFacet, _Values]:
-    names = {resource.uuid: resource.name or resource.uuid for resource in await repository.resources.listed()}
+    names = {resource.uuid: resource.name for resource in await repository.resources.listed()}
     values: dict[AssetFacet, dict[int, Collection[str]]] = {facet: {} for facet in AssetFacet}
     for key, node in nodes.items():
         values[AssetFacet.RESOURCE][key] = (names.get(node.resource_id, node.resource_id),)

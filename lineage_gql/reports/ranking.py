@@ -94,7 +94,7 @@ class Coverage(NamedTuple):
 async def coverage(repository: Repository, page: Page) -> Coverage:
     page = page.checked(repository.settings)
     graph = await WholeGraph.read(repository)
-    resources = {resource.uuid: resource.name or resource.uuid for resource in await repository.resources.listed()}
+    resources = {resource.uuid: resource.name for resource in await repository.resources.listed()}
     tables: dict[_Place, list[int]] = defaultdict(list)
     for key, node in graph.nodes.items():
         if node.is_relation:

@@ -139,3 +139,21 @@ def has_comma(query: exp.Expr) -> bool:
     """Say whether a FROM clause lists tables with a comma, which a join after it does not see past."""
     joins = query.args.get("joins") or ()
     return any(not any(join.args.get(key) for key in ("on", "using", "kind", "side", "method")) for join in joins)
+
+
+def without_brackets(node: exp.Expr) -> exp.Expr:
+    while isinstance(node, exp.Paren):
+        node = node.this
+    return node
+
+
+def reads_cte(query: exp.Expr, cte: exp.Expr) -> bool:
+    return any(table.name.lower() == cte.alias.lower() and not table.db for table in query.find_all(exp.Table))
+
+
+def set_operation_chain(last: exp.SetOperation) -> list[exp.SetOperation]:
+    """Return the steps of `a UNION b EXCEPT c` from the left. Generated SQL may have too many for recursion."""
+    steps = [last]
+    while isinstance(left := steps[-1].this, exp.SetOperation) and not left.args.get("with_"):
+        steps.append(left)
+    return steps[::-1]

@@ -57,6 +57,13 @@ _NO_TYPES = (_Type.NULL, _Type.UNKNOWN, _Type.USERDEFINED)
 _STAND_IN_DIALECTS = ("postgres", "duckdb")
 _COUNTS_BITS = re.compile(r"\bu?int(16|32|64|128|256)\b")  # beside these, int8 has eight bits and not eight bytes
 _MOST_BITS_OF_A_REAL = 24
+_UNKNOWN_TO_SQLGLOT = {
+    r" array$": "[]",
+    r"^pg_catalog\.": "",
+    r"^serial4$": "serial",
+    r"^serial8$": "bigserial",
+    r"^varbit\b": "bit varying",
+}
 
 
 def is_same_type(one: str | None, other: str | None, dialect: Dialect | None = None) -> bool:
@@ -99,7 +106,7 @@ def kind_of(data_type: exp.Expr) -> Kind | None:
 
 def _leading_type(text: str | None, dialect: Dialect | None) -> exp.DataType | None:
     """Read the built-in type that a text begins with, passing over what follows, such as a collation."""
-    return _built(text, type(dialect) if dialect else Dialect) if text else None
+    return _built(_plain(text), type(dialect) if dialect else Dialect) if text else None
 
 
 @lru_cache(maxsize=1024)
@@ -112,8 +119,11 @@ def _built(text: str, dialect: type[Dialect]) -> exp.DataType | None:
 
 
 def _plain(text: str) -> str:
-    """Drop letter case and needless spaces: `NUMERIC (10, 2)` is `numeric(10,2)`."""
-    return re.sub(r" ?([(,<:\[]) ?| (?=[)>\]])", r"\1", " ".join(text.lower().split()))
+    """Drop letter case and needless spaces: `NUMERIC (10, 2) ARRAY` is `numeric(10,2)[]`."""
+    text = " ".join(text.lower().split())
+    for pattern, synonym in _UNKNOWN_TO_SQLGLOT.items():
+        text = re.sub(pattern, synonym, text)
+    return re.sub(r" ?([(,<:\[]) ?| (?=[)>\]])", r"\1", text)
 
 
 @lru_cache(maxsize=1024)
@@ -133,13 +143,17 @@ def _respell(data_type: exp.DataType, dialect: str) -> None:
     name, sizes = data_type.this, [size.name for size in data_type.expressions]
     if name in _SERIALS:
         name = _SERIALS[name]
+    elif dialect == "duckdb" and _KINDS.get(name) is Kind.TEXT:  # it has one, and ignores a length
+        name, sizes = _Type.TEXT, []
     elif name is _Type.BPCHAR and sizes:  # with no length it is unbounded, which `char` is not
         name = _Type.CHAR
     elif name in (_Type.CHAR, _Type.BIT) and not sizes and dialect == "postgres":
         sizes = ["1"]
+    elif dialect == "bigquery" and _KINDS.get(name) is Kind.INTEGER:  # all are names of INT64
+        name = _Type.BIGINT
     elif name is _Type.DECIMAL and len(sizes) == 1:
         sizes = [*sizes, "0"]
-    elif name in exp.DataType.FLOAT_TYPES and len(sizes) == 1 and sizes[0].isdecimal():
+    elif name in exp.DataType.FLOAT_TYPES and len(sizes) == 1 and sizes[0].isdecimal() and dialect != "oracle":
         name, sizes = _Type.FLOAT if int(sizes[0]) <= _MOST_BITS_OF_A_REAL else _Type.DOUBLE, []
     else:
         return

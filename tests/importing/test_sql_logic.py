@@ -252,22 +252,26 @@ def test_the_query_is_left_as_it_is():
     assert repr(query) == before
 
 
+def as_stored(case):
+    return [([(c.name, c.digest, c.cast, c.uncast) for c in one.columns], one.rows) for one in versions(case)]
+
+
 def test_digests_change_only_with_the_version():
     """Digests are stored, so raise VERSION when this fails, unless only the cases above were edited."""
-    everything = repr([versions(case) for case in SAME + DIFFERENT])
-    assert (VERSION, digest_of(everything)) == (1, "ba0b1d985e047eb540134190")
+    everything = repr([as_stored(case) for case in SAME + DIFFERENT])
+    assert (VERSION, digest_of(everything)) == (1, "6782f1cb9efa63e9d7294ab3")
 
 
 @pytest.mark.parametrize(
     ("dialect", "digest"),
     [
-        ("bigquery", "bf249ca1d3ca5fde2e1cf55f"),
-        ("clickhouse", "8eed50cfa4b57caf3bbfecf0"),
-        ("hive", "53e177979c7177e70460e637"),
-        ("mysql", "e1ee59353914f0bdf8750155"),
-        ("postgres", "cecfc91c49c645dcb6a34df2"),
-        ("redshift", "0efc3c1db274b1abd05752cf"),
-        ("snowflake", "75744c580cf97465b6a90ba0"),
+        ("bigquery", "a9b4293c86d6e63b30ddf590"),
+        ("clickhouse", "5e9aca53cfea638f9f18ea90"),
+        ("hive", "c0c1d995b0b3113299d78158"),
+        ("mysql", "d1f2f5f4673f41cb10cab634"),
+        ("postgres", "2e7498ec26b5ffa3a3b61284"),
+        ("redshift", "75e32daaa2710eec07949914"),
+        ("snowflake", "ba9fd75ceb775a8ffa2f6069"),
     ],
 )
 def test_each_dialects_digests_change_only_with_the_version(dialect, digest):
@@ -279,6 +283,6 @@ def digest_in(dialect):
     readable = []
     for case in DIFFERENT:
         with suppress(SqlglotError, Unreadable):
-            readable += [] if re.match(r"\w+: ", case) else versions(f"{dialect}: {case}")
+            readable += [] if re.match(r"\w+: ", case) else as_stored(f"{dialect}: {case}")
     assert len(readable) > 100
     return digest_of(repr(readable))

@@ -10,7 +10,7 @@ from lineage_gql.model.entities import ANY_COLUMN, Column
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.comparison import ColumnDefinition
 from lineage_gql.sql.dialects import cause_of
-from lineage_gql.sql.fingerprint.digest import KnownTable, Logic, fingerprint
+from lineage_gql.sql.fingerprint.digest import Fingerprint, KnownTable, fingerprint
 from lineage_gql.sql.operations import Unreadable
 from lineage_gql.sql.query.relation import is_made_up
 
@@ -66,7 +66,7 @@ class Definitions:
         """Return the entry that a name in the reader's SQL means, if any."""
         return next(iter(self.tables.meant_by(table, reader)), None)
 
-    def own_logic(self, model: Entry, follows_renames: bool = False) -> Logic | None:
+    def own_logic(self, model: Entry, follows_renames: bool = False) -> Fingerprint | None:
         """Fingerprint a model's text alone, whatever columns its sources have."""
         try:
             return self._fingerprint(model, self.former_names if follows_renames else {}, with_columns=False)
@@ -89,7 +89,9 @@ class Definitions:
         added = [ColumnDefinition(name, types.get(name), digest=name) for name in building.added_columns(entry)]
         return Definition([*columns, *added], logic.rows)
 
-    def _fingerprint(self, model: Entry, former_names: Mapping[str, Mapping[str, str]], with_columns: bool) -> Logic:
+    def _fingerprint(
+        self, model: Entry, former_names: Mapping[str, Mapping[str, str]], with_columns: bool
+    ) -> Fingerprint:
         tables = self.tables
 
         def table_called(table: TableName) -> KnownTable:

@@ -8,9 +8,9 @@ from typing import Any
 
 from lineage_gql.errors import BadInput, within
 from lineage_gql.importers.extracted import Extracted
-from lineage_gql.importers.openlineage.edges import Flow, Output, direct_edges, flow_of, job_edges, restate
+from lineage_gql.importers.openlineage.edges import DatasetLineage, Output, direct_edges, job_edges, lineage_of, restate
 from lineage_gql.importers.openlineage.events import Entity, Event, Identity
-from lineage_gql.importers.openlineage.job_sql import flows_in_sql
+from lineage_gql.importers.openlineage.job_sql import lineage_in_sql
 from lineage_gql.importers.openlineage.naming import dataset_ref, job_ref, scope_memory
 from lineage_gql.importers.openlineage.nodes import dataset_nodes, described, is_bare_statement, named
 from lineage_gql.importers.openlineage.outcomes import outcome_of, report_of, sql_of
@@ -86,7 +86,7 @@ class _Reading:
         edges += self._renamings()
         # An input's own facet `lineage`, as a view's would, tells of lineage that is not the job's work.
         for dataset in filter(None, [event.dataset, *(read for read in event.inputs if read.facets.lineage)]):
-            edges += direct_edges(self._ref(dataset), self._flow(dataset))
+            edges += direct_edges(self._ref(dataset), self._lineage(dataset))
         if event.job:
             report = report_of(event, renews=event.is_heartbeat)
             job = NodeWrite(job_ref(event.job), parent=self._parent, run=report, sql=sql_of(event))
@@ -128,11 +128,11 @@ class _Reading:
             self._refs[name] = self._main_refs.setdefault(ref, ref)
         return self._refs[name]
 
-    def _flow(self, dataset: Entity) -> Flow:
-        flow = flow_of(dataset, self._ref)
-        if flow.has_unplaced_field:
+    def _lineage(self, dataset: Entity) -> DatasetLineage:
+        lineage = lineage_of(dataset, self._ref)
+        if lineage.has_unplaced_field:
             self._warn(f"a column of {without_partition(dataset.name)} comes from a dataset with no name")
-        return flow
+        return lineage
 
     def _renamings(self) -> Iterator[EdgeWrite]:
         for dataset in self._event.datasets:
@@ -155,7 +155,7 @@ class _Reading:
         # A view goes on reading its sources after the job that made it has ended.
         views = {self._ref(dataset) for dataset in event.outputs if dataset.facets.dataset_type.is_view}
         for view in (output for output in outputs if output.ref in views):
-            yield from direct_edges(view.ref, view.flow, inputs if len(outputs) == 1 else ())
+            yield from direct_edges(view.ref, view.lineage, inputs if len(outputs) == 1 else ())
         written = {output.ref for output in outputs}
         for ref in dropped if event.run else ():
             if ref not in written:
@@ -164,17 +164,17 @@ class _Reading:
     def _outputs(self, dropped: Collection[NodeRef]) -> list[Output]:
         event = self._event
         datasets = {self._ref(dataset): dataset for dataset in [*event.outputs, *event.inputs]}
-        from_sql, warnings = flows_in_sql(event, datasets, self._settings)
+        from_sql, warnings = lineage_in_sql(event, datasets, self._settings)
         self.warnings += warnings
         outputs = []
         for dataset in event.outputs:
             if not dataset.is_dropped:
                 ref, label = self._ref(dataset), f"{dataset.namespace}/{without_partition(dataset.name)}"
-                outputs.append(Output(ref, label, from_sql.get(ref) or self._flow(dataset)))
+                outputs.append(Output(ref, label, from_sql.get(ref) or self._lineage(dataset)))
         listed = {*dropped, *(output.ref for output in outputs)}
-        for ref, flow in from_sql.items():
+        for ref, lineage in from_sql.items():
             if ref not in listed:
-                outputs.append(Output(ref, f"{ref.resource.label}/{ref.object_id.replace(':', '.')}", flow))
+                outputs.append(Output(ref, f"{ref.resource.label}/{ref.object_id.replace(':', '.')}", lineage))
         return outputs
 
 

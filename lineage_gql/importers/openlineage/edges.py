@@ -26,7 +26,7 @@ _OF_ONE_COLUMN = {"CONDITIONAL", "WINDOW"}  # any other indirect use chooses the
 _PIPELINE = LineageOrigin.PIPELINE
 
 
-class Flow(NamedTuple):
+class DatasetLineage(NamedTuple):
     """The lineage of one dataset."""
 
     uses: Sequence[tuple[NodeRef, ColumnMapping | None]] = ()  # each source, with a mapping if it has one
@@ -34,10 +34,10 @@ class Flow(NamedTuple):
     has_unplaced_field: bool = False  # which any input may hold
 
 
-def flow_of(dataset: Entity, node_of: Callable[[Identity], NodeRef]) -> Flow:
+def lineage_of(dataset: Entity, node_of: Callable[[Identity], NodeRef]) -> DatasetLineage:
     lineage = dataset.facets.column_lineage
     if lineage is None:
-        return Flow()
+        return DatasetLineage()
     uses = [(used, ColumnMapping.of(used.field, None)) for used in lineage.dataset]
     for column, made in lineage.fields.items():
         uses += _uses(column if column.strip() else None, made)
@@ -46,7 +46,7 @@ def flow_of(dataset: Entity, node_of: Callable[[Identity], NodeRef]) -> Flow:
     schema = dataset.facets.schema_facet.fields if dataset.facets.schema_facet else []
     is_explained = _explains({column.lower() for column in lineage.fields}, schema)
     is_complete = lineage.reports_indirect_use and is_explained and not has_unplaced_field
-    return Flow(placed, Completeness.COMPLETE if is_complete else Completeness.PARTIAL, has_unplaced_field)
+    return DatasetLineage(placed, Completeness.COMPLETE if is_complete else Completeness.PARTIAL, has_unplaced_field)
 
 
 def _uses(column: str | None, made: OutputField) -> list[tuple[InputField, ColumnMapping]]:
@@ -87,35 +87,35 @@ def _explains(columns: set[str], fields: Sequence[SchemaField], prefix: str = ""
 class Output(NamedTuple):
     ref: NodeRef
     label: str  # begins the names of the job's columns for it, so that two outputs' `id` never cross
-    flow: Flow
+    lineage: DatasetLineage
 
 
 def job_edges(job: NodeRef, inputs: Iterable[NodeRef], outputs: Sequence[Output]) -> Iterator[EdgeWrite]:
     read: dict[NodeRef, list[ColumnMapping]] = defaultdict(list, {ref: [] for ref in inputs})
-    for ref, label, flow in outputs:
+    for ref, label, lineage in outputs:
         written = []
-        for source, mapping in flow.uses:
+        for source, mapping in lineage.uses:
             read_from_source = read[source]
             if mapping:
                 between = f"{label}.{mapping.destination_column or WHOLE}"
                 made = None if mapping.is_wildcard else mapping.destination_column
                 read_from_source.append(mapping._replace(destination_column=between))
                 written.append(mapping._replace(source_column=between, destination_column=made))
-        yield EdgeWrite(job, ref, EdgeType.MODIFIES, None, written, flow.completeness, origin=_PIPELINE)
-    any_complete = any(output.flow.completeness is Completeness.COMPLETE for output in outputs)
-    any_unplaced = any(output.flow.has_unplaced_field for output in outputs)
+        yield EdgeWrite(job, ref, EdgeType.MODIFIES, None, written, lineage.completeness, origin=_PIPELINE)
+    any_complete = any(output.lineage.completeness is Completeness.COMPLETE for output in outputs)
+    any_unplaced = any(output.lineage.has_unplaced_field for output in outputs)
     for source, mappings in read.items():
         completeness = _accounted(Completeness.WITH_OUTPUTS, mappings) if any_complete and mappings else None
         completeness = Completeness.PARTIAL if any_unplaced else completeness
         yield EdgeWrite(source, job, EdgeType.IS_READ_BY, None, mappings, completeness, origin=_PIPELINE)
 
 
-def direct_edges(dataset: NodeRef, flow: Flow, sources: Iterable[NodeRef] = ()) -> Iterator[EdgeWrite]:
+def direct_edges(dataset: NodeRef, lineage: DatasetLineage, sources: Iterable[NodeRef] = ()) -> Iterator[EdgeWrite]:
     read: dict[NodeRef, list[ColumnMapping]] = defaultdict(list, {ref: [] for ref in sources if ref != dataset})
-    for source, mapping in flow.uses:
+    for source, mapping in lineage.uses:
         read[source] += [mapping] if mapping else []
     for source, mappings in read.items():
-        completeness = _accounted(flow.completeness, mappings) if flow.completeness else None
+        completeness = _accounted(lineage.completeness, mappings) if lineage.completeness else None
         yield EdgeWrite(source, dataset, columns=mappings, completeness=completeness, origin=_PIPELINE)
 
 
@@ -178,6 +178,6 @@ def _edges_of_jobs(target: NodeRef, lineages: Sequence[Lineage], own_job: NodeRe
         if source and is_job:
             kind = EdgeType.IS_DOWNSTREAM if member.is_job else EdgeType.IS_READ_BY
             columns = [] if member.field == WHOLE else [ColumnMapping.of(member.field, None)]
-            yield EdgeWrite(source, target, kind, None, columns, Completeness.PARTIAL, origin=LineageOrigin.PIPELINE)
+            yield EdgeWrite(source, target, kind, None, columns, Completeness.PARTIAL, origin=_PIPELINE)
         elif source and member.is_job and source != own_job:
-            yield EdgeWrite(source, target, EdgeType.MODIFIES, origin=LineageOrigin.PIPELINE)
+            yield EdgeWrite(source, target, EdgeType.MODIFIES, origin=_PIPELINE)

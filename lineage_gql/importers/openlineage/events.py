@@ -232,11 +232,8 @@ class Ancestor(Part):
     def _without_nameless_job(cls, given: Any) -> Any:
         """Pass over a parent that a scheduler's template left unnamed, since the rest of the event is good."""
         job = given.get("job") if isinstance(given, dict) else None
-        return (
-            {**given, "job": None}
-            if isinstance(job, dict) and not (job.get("namespace") and job.get("name"))
-            else given
-        )
+        is_nameless = isinstance(job, dict) and not (job.get("namespace") and job.get("name"))
+        return {**given, "job": None} if is_nameless else given
 
 
 class Parent(Ancestor):

@@ -2,10 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from typing import Any
 
 from lineage_gql.errors import LineageError
-from lineage_gql.importers.openlineage.edges import Flow
+from lineage_gql.importers.openlineage.edges import DatasetLineage
 from lineage_gql.importers.openlineage.events import Entity, Event
 from lineage_gql.importers.openlineage.naming import scheme_of
 from lineage_gql.importers.sql.script import Script
@@ -17,16 +16,9 @@ from lineage_gql.sql.dialects import known_name
 from lineage_gql.sql.reader import Source
 
 
-def carries_sql(document: Any) -> bool:
-    """Say whether an event that has not been validated yet has the facet `sql`."""
-    for key in ("job", "facets", "sql"):
-        document = document.get(key) if isinstance(document, dict) else None
-    return document is not None
-
-
-def flows_in_sql(
+def lineage_in_sql(
     event: Event, datasets: Mapping[NodeRef, Entity], settings: Settings
-) -> tuple[dict[NodeRef, Flow], list[str]]:
+) -> tuple[dict[NodeRef, DatasetLineage], list[str]]:
     """Return the lineage of each table that the SQL writes, and warnings. `datasets` has the outputs first."""
     if not (event.job and event.job.facets.sql) or any(output.facets.column_lineage for output in event.outputs):
         return {}, []
@@ -59,11 +51,11 @@ def flows_in_sql(
     edges: dict[NodeRef, list[EdgeWrite]] = defaultdict(list)
     for edge in (edge for batch in extracted.batches for edge in batch.edges):
         edges[node_of(edge.destination)].append(edge._replace(source=node_of(edge.source)))
-    return {ref: _flow(found, not script.unread) for ref, found in edges.items()}, extracted.warnings
+    return {ref: _lineage(found, not script.unread) for ref, found in edges.items()}, extracted.warnings
 
 
-def _flow(edges: list[EdgeWrite], is_all_read: bool) -> Flow:
+def _lineage(edges: list[EdgeWrite], is_all_read: bool) -> DatasetLineage:
     is_complete = is_all_read and all(edge.completeness is Completeness.COMPLETE for edge in edges)
     mapped = [(edge.source, mapping) for edge in edges for mapping in edge.columns or ()]
     unmapped = [(edge.source, None) for edge in edges if not edge.columns]
-    return Flow([*mapped, *unmapped], Completeness.COMPLETE if is_complete else Completeness.PARTIAL)
+    return DatasetLineage([*mapped, *unmapped], Completeness.COMPLETE if is_complete else Completeness.PARTIAL)

@@ -3,9 +3,8 @@
 import re
 
 from lineage_gql.importers.openlineage.events import Event, Identity
-from lineage_gql.importers.quoting import unquoted
 from lineage_gql.model.batch import NodeRef, ResourceRef
-from lineage_gql.model.names import TableName, without_decorator, without_partition_folders
+from lineage_gql.model.names import TableName, unquoted, without_decorator, without_partition_folders
 
 _FILE_STORES = {"file", "s3", "s3a", "s3n", "gs", "hdfs", "dbfs", "abfs", "abfss", "wasb", "wasbs", "ftp", "sftp"}
 _DOCUMENT_STORES = {"box", "filenet", "mssharepoint"}

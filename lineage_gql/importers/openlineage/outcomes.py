@@ -46,6 +46,11 @@ def outcome_of(event: RunNews) -> Outcome | None:
     )
 
 
+def carries_sql(document: Any) -> bool:
+    """Say whether an event that has not been validated yet has the facet `sql`."""
+    return _at(document, "job", "facets", "sql") is not None
+
+
 def sql_of(event: Event) -> str | None:
     """Return the job's SQL without what differs from run to run. Before a run ends, it may be a part or a template."""
     facet = event.job.facets.sql if event.job else None

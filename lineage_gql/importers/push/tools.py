@@ -86,18 +86,17 @@ class References:
         known = [node for node in found if node.resource_id != self._fallback_id]
         if len(known) > 1:
             listed = ", ".join(sorted(node.mcon for node in known)[:_MOST_LISTED])
-            self.warnings[
-                f"{quoted(name)} could be {len(known)} assets, and is linked to all; give its mcon: {listed}"
-            ] = None
+            self._warn(name, f"could be {len(known)} assets, and is linked to all; give its mcon: {listed}")
         if known:
             return [NodeRef(ResourceRef(node.resource_id), node.object_type, node.object_id) for node in known]
         where = quoted(self._fallback.label)
-        self.warnings[f"{quoted(name)} is not known, so it is kept in the resource {where}; push again once it is"] = (
-            None
-        )
+        self._warn(name, f"is not known, so it is kept in the resource {where}; push again once it is")
         if _is_relation(reference):
             return [NodeRef.of(self._fallback, reference.asset_type, TableName.parse(name).object_id)]
         return [NodeRef(self._fallback, reference.asset_type.lower(), name)]
+
+    def _warn(self, name: str, warning: str) -> None:
+        self.warnings[f"{quoted(name)} {warning}"] = None
 
 
 def _is_relation(reference: AssetReference) -> bool:

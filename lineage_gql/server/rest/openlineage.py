@@ -9,7 +9,7 @@ from lineage_gql.errors import BadInput, Forbidden
 from lineage_gql.importers.extracted import Extracted
 from lineage_gql.importers.openlineage.batches import analyse_each, joined, read_each, without_parents
 from lineage_gql.importers.openlineage.events import Event
-from lineage_gql.importers.openlineage.job_sql import carries_sql
+from lineage_gql.importers.openlineage.outcomes import carries_sql
 from lineage_gql.importers.openlineage.repeats import KnownEvents, Sighting, sighting_of
 from lineage_gql.model.node_types import JOB
 from lineage_gql.model.text import parse_json

@@ -13,13 +13,15 @@ from typing import NamedTuple
 from sqlglot import Dialect, exp
 
 from lineage_gql.model.names import TableName
+from lineage_gql.sql.comparison import ColumnDefinition
 from lineage_gql.sql.fingerprint.expressions import digest_of_arguments
 from lineage_gql.sql.fingerprint.relation import Column, Entry, Relation, Trunk, Unlisted, Value, as_set, digest_of
 from lineage_gql.sql.fingerprint.scope import Context, Ctes, Scope, Source
-from lineage_gql.sql.fingerprint.selects import read_clauses, read_select
+from lineage_gql.sql.fingerprint.selects import SelectReader
 from lineage_gql.sql.fingerprint.sources import column_names, pivoted, read_sources
 from lineage_gql.sql.operations import Unreadable
-from lineage_gql.sql.query.dialect_rules import Habits
+from lineage_gql.sql.query.dialect_rules import DialectRules
+from lineage_gql.sql.syntax import reads_cte, set_operation_chain
 
 VERSION = 1  # goes up whenever a query's digests change, since they are stored
 _OF_SET_OPERATION = ("with_", "this", "expression", "distinct", "by_name", "side", "kind", "on")
@@ -33,30 +35,23 @@ class KnownTable(NamedTuple):
     former_names: Mapping[str, str] = {}  # by lower-case new name; a renamed column is digested by its old one
 
 
-class ColumnLogic(NamedTuple):
-    name: str  # in lower case; "*" for all that a * passes on from unknown columns
-    digest: str  # of how the value is computed, and not of its name
-    cast: str | None = None  # the type of the outermost cast
-    uncast: str | None = None  # the digest without that cast
-
-
-class Logic(NamedTuple):
-    columns: list[ColumnLogic]
+class Fingerprint(NamedTuple):
+    columns: list[ColumnDefinition]  # with no types. A digest is of how the value is computed, and not of its name
     rows: str  # the digest of all that decides which rows there are
 
 
-def fingerprint(query: exp.Expr, dialect: Dialect, table_called: Callable[[TableName], KnownTable]) -> Logic:
+def fingerprint(query: exp.Expr, dialect: Dialect, table_called: Callable[[TableName], KnownTable]) -> Fingerprint:
     """Digest a query's columns and rows, leaving it as it is. Raise Unreadable where a change could be missed."""
 
     def read(part: exp.Expr, outer: Scope | None, ctes: Ctes) -> Relation:
-        return read_query(context, part, outer, ctes)
+        return _read_query(context, part, outer, ctes)
 
-    context = Context(dialect, Habits.of(dialect), cache(lambda name: _stored(table_called(name))), read)
+    context = Context(dialect, DialectRules(dialect), cache(lambda name: _stored(table_called(name))), read)
     try:
         result = read(query, None, {})
     except RecursionError:
         raise Unreadable("it is nested too deeply") from None
-    return Logic(_columns(result), result.rows)
+    return Fingerprint(_columns(result), result.rows)
 
 
 def _stored(table: KnownTable) -> Relation:
@@ -69,29 +64,31 @@ def _stored(table: KnownTable) -> Relation:
     return Relation(columns, identity, trunk=Trunk(identity), undeclared=[any_column])
 
 
-def _columns(result: Relation) -> list[ColumnLogic]:
+def _columns(result: Relation) -> list[ColumnDefinition]:
     unlisted = [entry for entry in result.columns if isinstance(entry, Unlisted)]
     columns = []
     for entry in result.columns:
         if isinstance(entry, Column):
-            columns.append(ColumnLogic(entry.name.lower(), entry.digest, entry.value.cast, entry.value.uncast))
+            columns.append(
+                ColumnDefinition(entry.name.lower(), None, entry.digest, entry.value.cast, entry.value.uncast)
+            )
         elif unlisted:
-            columns.append(ColumnLogic("*", digest_of(*(each.digest for each in unlisted))))
+            columns.append(ColumnDefinition("*", digest=digest_of(*(each.digest for each in unlisted))))
             unlisted = []
     return columns
 
 
-def read_query(context: Context, query: exp.Expr, outer: Scope | None, ctes: Ctes) -> Relation:
+def _read_query(context: Context, query: exp.Expr, outer: Scope | None, ctes: Ctes) -> Relation:
     if clause := query.args.get("with_"):
         ctes = _with_ctes(clause, Scope(context, outer, ctes))
     scope = Scope(context, outer, ctes)
     if isinstance(query, exp.Select):
-        return read_select(query, scope)
+        return SelectReader(query, scope).read()
     if isinstance(query, exp.SetOperation):
         return _set_operations(query, scope)
     if isinstance(query, exp.Subquery) and not _has_unread_joins(query):
         inner = query.this
-        relation = _all_of(inner, scope) if _is_source(inner) else read_query(context, inner, outer, ctes)
+        relation = _all_of(inner, scope) if _is_source(inner) else _read_query(context, inner, outer, ctes)
         return _with_clauses(relation, query, _OF_BRACKETS, scope)
     if isinstance(query, exp.Pivot) and query.this:
         return pivoted(_all_of(query.this, scope), query.this.alias_or_name.lower(), query, scope)
@@ -124,7 +121,7 @@ def _with_clauses(relation: Relation, query: exp.Expr, without: tuple[str, ...],
     scope = Scope(around.context, around.outer, around.ctes, [source], relation.trunk, relation.order)
     if (order := query.args.get("order")) and any(column.table for column in order.find_all(exp.Column)):
         raise Unreadable("it sorts a union or a query in brackets by a table's column")
-    return read_clauses(query, scope, relation.rows, without=without)
+    return SelectReader(query, scope).read_trailing(relation.rows, without)
 
 
 def _with_ctes(clause: exp.Expr, scope: Scope) -> Ctes:
@@ -139,13 +136,13 @@ def _with_ctes(clause: exp.Expr, scope: Scope) -> Ctes:
         raise Unreadable("its WITH defines a name twice")
     own: dict[str, Callable[[], Relation | None]] = {name: partial(_refuse_early_use, name) for name in names}
     ctes = ChainMap(own, scope.ctes)  # type: ignore[arg-type]
-    may_recur = clause.args.get("recursive") or not context.habits.needs_recursive_keyword
+    may_recur = clause.args.get("recursive") or not context.rules.needs_recursive_keyword
     for name, cte in zip(names, clause.expressions, strict=True):
         own[name] = scope.ctes.get(name, lambda: None)
-        if may_recur and isinstance(cte.this.unnest(), exp.SetOperation) and _names_itself(cte):
+        if may_recur and isinstance(cte.this.unnest(), exp.SetOperation) and reads_cte(cte.this, cte):
             relation = _recursive(cte, name, own, replace(scope, ctes=ctes))
         else:
-            relation = read_query(context, cte.this, scope.outer, ctes).renamed(column_names(cte, scope))
+            relation = _read_query(context, cte.this, scope.outer, ctes).renamed(column_names(cte, scope))
         own[name] = partial(_given, relation)
     return ctes
 
@@ -158,11 +155,6 @@ def _refuse_early_use(name: str) -> Relation:
     raise Unreadable(f"it reads {name} before the CTE of that name, and may mean either")
 
 
-def _names_itself(cte: exp.Expr) -> bool:
-    name = cte.alias.lower()
-    return any(table.name.lower() == name and not table.db for table in cte.this.find_all(exp.Table))
-
-
 def _recursive(cte: exp.Expr, name: str, own: dict[str, Callable[[], Relation | None]], scope: Scope) -> Relation:
     """Read a CTE that reads itself. Any of its columns may feed any other in a later round."""
     if cte.args.get("key_expressions"):
@@ -172,7 +164,7 @@ def _recursive(cte: exp.Expr, name: str, own: dict[str, Callable[[], Relation | 
         if first.args.get("with_"):
             raise Unreadable("it has a recursive CTE with CTEs of its own")
         first = first.this
-    start = read_query(scope.context, first, scope.outer, scope.ctes).renamed(names)
+    start = _read_query(scope.context, first, scope.outer, scope.ctes).renamed(names)
 
     def like_start(whole: str) -> Relation:
         if start.is_listed:
@@ -180,18 +172,15 @@ def _recursive(cte: exp.Expr, name: str, own: dict[str, Callable[[], Relation | 
         return Relation.opaque(digest_of(whole, start.whole))
 
     own[name] = partial(like_start, digest_of("earlier round", start.by_position))
-    rounds = read_query(scope.context, cte.this, scope.outer, scope.ctes)
+    rounds = _read_query(scope.context, cte.this, scope.outer, scope.ctes)
     return like_start(digest_of("recursive", rounds.by_position))
 
 
-def _set_operations(query: exp.Expr, scope: Scope) -> Relation:
-    """Read a chain of set operations in a loop, as it may be too long for recursion."""
-    chain = [query]
-    while isinstance(first := chain[-1].this, exp.SetOperation) and not first.args.get("with_"):
-        chain.append(first)
-    result = read_query(scope.context, first, scope.outer, scope.ctes)
-    for operation in reversed(chain):
-        other = read_query(scope.context, operation.expression, scope.outer, scope.ctes)
+def _set_operations(query: exp.SetOperation, scope: Scope) -> Relation:
+    chain = set_operation_chain(query)
+    result = _read_query(scope.context, chain[0].this, scope.outer, scope.ctes)
+    for operation in chain:
+        other = _read_query(scope.context, operation.expression, scope.outer, scope.ctes)
         result = _with_clauses(_combine(operation, result, other, scope), operation, _OF_SET_OPERATION, scope)
     return result
 

@@ -10,7 +10,7 @@ from sqlglot import exp
 from lineage_gql.sql.fingerprint.relation import Value, digest_of, one_of
 from lineage_gql.sql.fingerprint.scope import Precedence, Scope
 from lineage_gql.sql.operations import Unreadable
-from lineage_gql.sql.syntax import depends_on_order, is_indirect_name, makes_rows
+from lineage_gql.sql.syntax import depends_on_order, is_indirect_name, makes_rows, without_brackets
 
 _Parts = list[str | exp.Expr]
 
@@ -21,7 +21,6 @@ _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div)
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE)
 _TIME_UNIT = re.compile(r"(year|quarter|month|week|day|hour|minute|(milli|micro|nano)?second|date|epoch)s?", re.I)
 _ROW_MAKERS = {"unlist", "arrayjoin"}  # beside those of makes_rows
-_WITH_USERS_ROW_MAKERS = {"postgres", "hive"}
 
 
 def value_of(node: exp.Expr, scope: Scope) -> Value:
@@ -37,12 +36,6 @@ def value_of(node: exp.Expr, scope: Scope) -> Value:
 def digest_of_arguments(node: exp.Expr, scope: Scope, *, without: tuple[str, ...]) -> str:
     """Digest a node, leaving out some of its arguments."""
     return _digest(_arguments(node, without), scope)
-
-
-def without_brackets(node: exp.Expr) -> exp.Expr:
-    while isinstance(node, exp.Paren):
-        node = node.this
-    return node
 
 
 def _digest(parts: _Parts, scope: Scope) -> str:
@@ -217,7 +210,7 @@ def _struct(node: exp.Struct, _: Scope) -> _Parts:
 
 
 def _alias(node: exp.Alias, scope: Scope) -> _Parts:
-    if scope.context.habits.aliases_hide_columns:
+    if scope.context.rules.aliases_hide_columns:
         raise Unreadable("it defines an alias inside an expression")
     return _arguments(node)
 
@@ -261,7 +254,7 @@ def _unknown_function(node: exp.Expr, scope: Scope) -> _Parts:
     """Read a call of what may be an aggregate, or may make rows."""
     name, parts = node.key, _arguments(node)
     if isinstance(node, exp.Anonymous):
-        keeps_case = isinstance(node.this, exp.Expr) or scope.context.engine in ("bigquery", "clickhouse")
+        keeps_case = isinstance(node.this, exp.Expr) or scope.context.rules.engine in ("bigquery", "clickhouse")
         is_users = isinstance(node.this, exp.Expr) or isinstance(node.parent, exp.Dot)
         name = node.name if keeps_case and is_users else node.name.lower()
         parts = [repr(name), *_arguments(node, ("this",))]
@@ -271,7 +264,7 @@ def _unknown_function(node: exp.Expr, scope: Scope) -> _Parts:
         return parts
     scope.unknown_calls.append(repr(name))
     call = _digest([*parts, f"grouping {scope.trunk.groupings}", scope.order], scope)
-    may_be_users = isinstance(node, exp.Anonymous) and scope.context.engine in _WITH_USERS_ROW_MAKERS
+    may_be_users = isinstance(node, exp.Anonymous) and scope.context.rules.has_users_row_makers
     if makes_rows(node) or name in _ROW_MAKERS or may_be_users:
         scope.row_makers.append(call)
     return [call]

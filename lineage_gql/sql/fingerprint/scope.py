@@ -23,11 +23,10 @@ from lineage_gql.sql.fingerprint.relation import (
     one_of,
 )
 from lineage_gql.sql.operations import Unreadable
-from lineage_gql.sql.query.dialect_rules import Habits
+from lineage_gql.sql.query.dialect_rules import MOST_QUALIFIERS, DialectRules
 
 Ctes = Mapping[str, Callable[[], Relation | None]]  # None where the name means a table after all
 
-_MOST_QUALIFIERS = 3  # database, schema and table
 _Entry = TypeVar("_Entry", Entry, Unlisted)
 
 
@@ -36,14 +35,10 @@ class Context:
     """What holds for the whole of a query."""
 
     dialect: Dialect
-    habits: Habits
+    rules: DialectRules
     table_called: Callable[[TableName], Relation]
     read: "Callable[[exp.Expr, Scope | None, Ctes], Relation]"
     type_names: dict[str, str] = field(default_factory=dict)  # by digest
-
-    @cached_property
-    def engine(self) -> str:
-        return type(self.dialect).__name__.lower()
 
     @cached_property
     def generator(self) -> Generator:
@@ -52,7 +47,7 @@ class Context:
     def name(self, identifier: exp.Expr) -> str:
         """Return a name in lower case, unless its case sets it apart from the name without quotes."""
         text = identifier.this if isinstance(identifier, exp.Identifier) else identifier.name
-        if self.engine == "clickhouse":
+        if self.rules.engine == "clickhouse":
             return text
         if identifier.args.get("quoted"):
             if self.dialect.normalization_strategy is NormalizationStrategy.LOWERCASE:
@@ -154,7 +149,7 @@ class Scope:
         if len(path) == 1:
             return self.unqualified(self.context.name(path[0]))
         found: list[Value] = []
-        for length in range(1, min(len(path) - 1, _MOST_QUALIFIERS) + 1):
+        for length in range(1, min(len(path) - 1, MOST_QUALIFIERS) + 1):
             values, is_sure = self._qualified(self.context.name(path[length - 1]), self.context.name(path[length]))
             found += _with_fields(values, path[length + 1 :])
             if is_sure and length == 1 and len(path) == 2:
@@ -168,7 +163,7 @@ class Scope:
         """Return what a name may mean in some sources, or else in all of this query's."""
         if sources is None and name in self.join_keys:
             return Matches([self.join_keys[name]], [], [])
-        sources, first_wins = self.sources if sources is None else sources, self.context.habits.numbers_repeated_names
+        sources, first_wins = self.sources if sources is None else sources, self.context.rules.numbers_repeated_names
         if len(sources) == 1 and not sources[0].step:
             return sources[0].relation.matches(name, first_wins=first_wins)
         # One sure match makes all that the other sources might have needless, and those are dear to digest.
@@ -208,7 +203,7 @@ class Scope:
         matches = self.in_sources(name)
         if self.precedence is Precedence.NO_ALIASES:
             return matches
-        hides_columns = self.context.habits.aliases_hide_columns
+        hides_columns = self.context.rules.aliases_hide_columns
         if name.lower() in self.later_aliases and (hides_columns or not (matches.sure or matches.possible)):
             raise Unreadable(f"it uses the alias {name} before defining it")
         aliases = self.aliases.get(name.lower())
@@ -224,7 +219,7 @@ class Scope:
         return name in self.aliases or any(source.relation.lists(name) for source in self.sources)
 
     def _rows_called(self, name: str) -> list[Value]:
-        has_row_values = self.context.habits.has_row_values
+        has_row_values = self.context.rules.has_row_values
         return [s.row for s in self.sources if s.alias == name and (has_row_values or s.is_function)]
 
     def _qualified(self, alias: str, name: str) -> tuple[list[Value], bool]:

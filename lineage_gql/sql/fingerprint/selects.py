@@ -6,43 +6,22 @@ from functools import cached_property
 
 from sqlglot import exp
 
-from lineage_gql.sql.fingerprint.expressions import digest_of_arguments, value_of, without_brackets
+from lineage_gql.sql.fingerprint.expressions import digest_of_arguments, value_of
 from lineage_gql.sql.fingerprint.relation import Column, Entry, Relation, Unlisted, Value, as_set, digest_of, one_of
 from lineage_gql.sql.fingerprint.scope import Precedence, Scope, Source
 from lineage_gql.sql.fingerprint.sources import read_sources
 from lineage_gql.sql.operations import Unreadable
-from lineage_gql.sql.syntax import is_star
+from lineage_gql.sql.syntax import is_star, without_brackets
 
 _BEFORE_WINDOWS = ("joins", "laterals", "where", "group", "having")
-_CLAUSES = (
-    *_BEFORE_WINDOWS,
-    "with_",
-    "expressions",
-    "from_",
-    "windows",
-    "qualify",
-    "distinct",
-    "order",
-    "limit",
-    "offset",
-)
-_NAMING_CASTS_BY_OPERAND = {"postgres", "redshift"}
-_WITH_BARE_COLUMNS_IN_AGGREGATES = {"mysql", "sqlite"}
+_AFTER_WINDOWS = ("qualify", "distinct", "order", "limit", "offset")
+_CLAUSES = ("with_", "expressions", "from_", *_BEFORE_WINDOWS, "windows", *_AFTER_WINDOWS)
 _MOST_COLUMNS = 20_000  # a chain of `select * from a, a` doubles them at each step
 _MOST_UNDECLARED = 32
 _SUBTOTALS = (exp.Rollup, exp.Cube, exp.GroupingSets, exp.Tuple)
 
 
-def read_select(select: exp.Expr, scope: Scope) -> Relation:
-    return _Select(select, scope).read()
-
-
-def read_clauses(query: exp.Expr, scope: Scope, rows: str, *, without: tuple[str, ...]) -> Relation:
-    """Apply the clauses that follow a union or a query in brackets, which is the scope's only source."""
-    return _Select(query, scope).finish(rows, without)
-
-
-class _Select:
+class SelectReader:
     def __init__(self, select: exp.Expr, scope: Scope) -> None:
         self._select, self._scope = select, scope
         self._columns: list[Entry] = []
@@ -64,7 +43,7 @@ class _Select:
         if has_subtotals:
             _set_apart_for_subtotals(scope)
         self._read_list()
-        if scope.context.habits.has_early_aliases:  # a join's condition may name a result column
+        if scope.context.rules.has_early_aliases:  # a join's condition may name a result column
             for name in sorted(early_names - scope.proven):
                 if name.lower() in scope.aliases:
                     rows = digest_of(rows, repr(name), one_of(scope.aliases[name.lower()]).digest)
@@ -73,22 +52,19 @@ class _Select:
             result.columns = [entry._replace(value=entry.value.through("subtotalled")) for entry in result.columns]
         return result
 
-    def finish(self, rows: str, without: tuple[str, ...]) -> Relation:
+    def read_trailing(self, rows: str, without: tuple[str, ...]) -> Relation:
+        """Apply the clauses that follow a union or a query in brackets, which is the scope's only source."""
         self._columns, self._has_bare_column = self._scope.star(), True
         self._undeclared = [entry for source in self._scope.sources for entry in source.relation.undeclared]
         return self._read_rest(rows, without)
 
     def _read_list(self) -> None:
         scope, items = self._scope, self._select.expressions
-        scope.precedence = Precedence.COLUMN if scope.context.habits.has_early_aliases else Precedence.NO_ALIASES
+        scope.precedence = Precedence.COLUMN if scope.context.rules.has_early_aliases else Precedence.NO_ALIASES
         scope.later_aliases = {item.alias.lower() for item in items if isinstance(item, exp.Alias)}
         for item in items:
-            aggregates, calls, reads, doubts = (
-                scope.aggregates,
-                len(scope.unknown_calls),
-                scope.own_reads,
-                scope.doubtful_reads,
-            )
+            aggregates, calls = scope.aggregates, len(scope.unknown_calls)
+            reads, doubts = scope.own_reads, scope.doubtful_reads
             entries = self._read_item(item)
             self._columns += entries
             self._listed += sum(isinstance(entry, Column) for entry in entries)
@@ -103,7 +79,7 @@ class _Select:
 
     def _read_item(self, item: exp.Expr) -> list[Entry]:
         scope = self._scope
-        if (sources := starred_sources(item, scope)) and (entries := expand(item, sources, scope)) is not None:
+        if (sources := _starred_sources(item, scope)) and (entries := _expand(item, sources, scope)) is not None:
             self._has_bare_column = True
             self._undeclared += [entry for source in sources for entry in source.entries(source.relation.undeclared)]
             star = item if isinstance(item, exp.Star) else item.this
@@ -139,15 +115,16 @@ class _Select:
         steps = []
         if where := clauses.get("where"):
             steps += ["where", value_of(where.this, scope).digest]
-        scope.precedence = Precedence.EITHER if scope.context.habits.groups_by_alias_first else Precedence.COLUMN
+        scope.precedence = Precedence.EITHER if scope.context.rules.groups_by_alias_first else Precedence.COLUMN
         if group := clauses.get("group"):
             steps += ["group", self._grouping(group)]
         scope.precedence = Precedence.EITHER
-        for key in ("having", "qualify"):
-            if key in clauses:
-                steps += [key, value_of(clauses[key].this, scope).digest]
+        if having := clauses.get("having"):
+            steps += ["having", value_of(having.this, scope).digest]
+        steps_before_windows = len(steps)
+        if qualify := clauses.get("qualify"):
+            steps += ["qualify", value_of(qualify.this, scope).digest]
         order = self._ordering(clauses["order"]) if "order" in clauses else scope.order
-        early_steps = len(steps) - 2 * ("qualify" in clauses)
         if distinct := clauses.get("distinct"):
             steps += self._distinct(distinct, order)
         for key in ("limit", "offset"):
@@ -158,7 +135,7 @@ class _Select:
         if not clauses.keys() <= set(_CLAUSES) or _limits_by_column(clauses.get("limit")):
             order = self._other_clauses(without, order)
             steps += ["other", order]
-        is_per_row = self._has_bare_column and scope.context.engine not in _WITH_BARE_COLUMNS_IN_AGGREGATES
+        is_per_row = self._has_bare_column and not scope.context.rules.allows_bare_columns_in_aggregates
         may_aggregate = bool(scope.unknown_calls) and not is_per_row
         if not group and (scope.aggregates or may_aggregate):
             steps += ["aggregate"] if scope.aggregates else ["perhaps aggregate", *sorted(set(scope.unknown_calls))]
@@ -166,7 +143,7 @@ class _Select:
             steps += ["more rows", *sorted(set(scope.row_makers))]
         trunk = scope.trunk._replace(
             groupings=scope.trunk.groupings + bool(group or scope.aggregates or may_aggregate),
-            steps=scope.trunk.steps + (len(steps) > early_steps),
+            steps=scope.trunk.steps + (len(steps) > steps_before_windows),
         )
         return Relation(self._columns, digest_of(rows, *steps) if steps else rows, order, trunk, self._undeclared)
 
@@ -207,7 +184,7 @@ class _Select:
             if key.name.lower() == "all":
                 return Value(digest_of(self._result.by_position, value_of(key, self._scope).digest))
             name = self._scope.context.name(key.this if isinstance(key, exp.Column) else key)
-            matches = self._result.matches(name, first_wins=self._scope.context.habits.numbers_repeated_names)
+            matches = self._result.matches(name, first_wins=self._scope.context.rules.numbers_repeated_names)
             return one_of(matches.sure or [*matches.possible, value_of(key, self._scope)])
         return self._key(key)
 
@@ -230,7 +207,7 @@ class _Select:
 
 def _own_name(expression: exp.Expr, scope: Scope) -> exp.Expr | None:
     """Return the name that an item with no alias is sure to have."""
-    while isinstance(expression, exp.Cast) and scope.context.engine in _NAMING_CASTS_BY_OPERAND:
+    while isinstance(expression, exp.Cast) and scope.context.rules.names_casts_by_operand:
         expression = without_brackets(expression.this)
     return expression.this if isinstance(expression, exp.Column) else None
 
@@ -257,7 +234,7 @@ def _limits_by_column(limit: exp.Expr | None) -> bool:
     return limit is not None and bool(limit.expressions)  # ClickHouse's LIMIT 1 BY 2
 
 
-def starred_sources(item: exp.Expr, scope: Scope) -> list[Source]:
+def _starred_sources(item: exp.Expr, scope: Scope) -> list[Source]:
     """Return the sources whose columns `*` or `t.*` gives. Anything else has none."""
     if isinstance(item, exp.Star):
         return scope.sources
@@ -267,7 +244,7 @@ def starred_sources(item: exp.Expr, scope: Scope) -> list[Source]:
     return []
 
 
-def expand(item: exp.Expr, sources: list[Source], scope: Scope) -> list[Entry] | None:
+def _expand(item: exp.Expr, sources: list[Source], scope: Scope) -> list[Entry] | None:
     """Return the columns of a star, or None where its options are not understood."""
     star = item if isinstance(item, exp.Star) else item.this
     excluded, replaced, renamed = (star.args.get(key) or [] for key in ("except_", "replace", "rename"))

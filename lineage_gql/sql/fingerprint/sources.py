@@ -14,7 +14,6 @@ from lineage_gql.sql.syntax import table_name
 
 _READ_APART = ("alias", "joins", "laterals", "pivots")
 _TABLE_NAME = ("this", "db", "catalog")
-_WITH_IMPLICIT_LATERAL = {"duckdb", "dialect"}
 
 
 def read_sources(select: exp.Expr, scope: Scope) -> str:
@@ -99,7 +98,7 @@ def _merge_keys(join: exp.Join, left: list[Source], right: Source, scope: Scope)
         merged[name] = {"RIGHT": theirs, "FULL": Value(pair)}.get(join.side, ours)
     scope.join_keys.update(merged)
     keys: list[Entry] = [Column(name, value) for name, value in merged.items()]
-    if scope.context.habits.puts_join_keys_first or not all(isinstance(entry, Column) for entry in left_entries):
+    if scope.context.rules.puts_join_keys_first or not all(isinstance(entry, Column) for entry in left_entries):
         left_entries = keys + _without(names, left_entries)
     else:
         left_entries = [Column(e.name, merged[e.name]) if e.name in merged else e for e in left_entries]
@@ -175,7 +174,7 @@ def _relation(node: exp.Expr, scope: Scope) -> tuple[Relation, bool]:
         relation = scope.context.read(node.this, scope, scope.ctes).renamed(column_names(node.this, scope))
         return _with_options(relation, node, ("this",), scope), False
     if isinstance(node, exp.Subquery):
-        sees_neighbours = scope.sources and scope.context.engine in _WITH_IMPLICIT_LATERAL
+        sees_neighbours = scope.sources and scope.context.rules.has_implicit_lateral
         return scope.context.read(node, scope if sees_neighbours else scope.outer, scope.ctes), False
     beside = Scope(scope.context, scope, scope.ctes)
     whole = digest_of_arguments(node, beside, without=_READ_APART)

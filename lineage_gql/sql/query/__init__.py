@@ -1,1 +1,1 @@
-"""One query's columns and rows, followed back to real tables. `analysis.py` is the way in."""
+"""The lineage of one query. Begin at `analysis.py`; `type_check.py` follows types along the same trace."""

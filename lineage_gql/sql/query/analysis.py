@@ -10,14 +10,14 @@ from sqlglot import Dialect, exp
 from lineage_gql.model.entities import ANY_COLUMN, UNUSED, ColumnMapping
 from lineage_gql.model.kinds import Binding
 from lineage_gql.model.names import TableName
-from lineage_gql.sql.query.dialect_rules import Habits
-from lineage_gql.sql.query.findings import Failure
+from lineage_gql.sql.query.dialect_rules import DialectRules
+from lineage_gql.sql.query.findings import Failure, Findings
 from lineage_gql.sql.query.relation import ColumnsOf, Flow, Link, Origin, Relation, is_made_up, merged
-from lineage_gql.sql.query.scope import Cte, Findings, Scope
+from lineage_gql.sql.query.scope import Cte, Scope
 from lineage_gql.sql.query.selects import Select, sort_keys
 from lineage_gql.sql.query.set_operations import combined
 from lineage_gql.sql.query.sources import pivoted, read_source
-from lineage_gql.sql.syntax import loop_variables, table_name, unnest_outer_arrays
+from lineage_gql.sql.syntax import loop_variables, reads_cte, set_operation_chain, table_name, unnest_outer_arrays
 
 
 class QueryLineage(NamedTuple):
@@ -52,8 +52,8 @@ def trace(query: exp.Expr, dialect: Dialect, columns_of: ColumnsOf, default: Tab
     if dialect.parser_class.SUPPORTS_IMPLICIT_UNNEST:
         unnest_outer_arrays(query)
     findings.loop_variables = set(map(id, loop_variables(query)))
-    tracer = Tracer(columns_of, default)
-    return tracer.follow(query, Scope(findings, Habits.of(dialect), tracer.follow))
+    tracer = _Tracer(columns_of, default)
+    return tracer.follow(query, Scope(findings, DialectRules(dialect), tracer.follow))
 
 
 def mappings_by_table(lineage: QueryLineage, star: Binding = Binding.STAR) -> dict[TableName, list[ColumnMapping]]:
@@ -93,7 +93,7 @@ def _losses_passed_on(flow: Flow) -> set[Origin]:
     return flow.vital_origins() | (flow.fields.vital_origins() if flow.fields else set())
 
 
-class Tracer:
+class _Tracer:
     def __init__(self, columns_of: ColumnsOf, default: TableName) -> None:
         self._columns_of = columns_of
         self._default = default
@@ -104,11 +104,12 @@ class Tracer:
         scope = self._with_ctes(node, outer).inner()
         if isinstance(node, exp.Select):
             relation = Select(node, scope).trace()
-            return _with_repeats_numbered(relation) if scope.habits.numbers_repeated_names else relation
+            return _with_repeats_numbered(relation) if scope.rules.numbers_repeated_names else relation
         if isinstance(node, exp.Table) and isinstance(node.this, exp.Identifier):
             return self._table(node, scope)
         if isinstance(node, exp.SetOperation):
-            relation = self._set_operation(node, scope)
+            steps = set_operation_chain(node)
+            relation = combined(self.follow(steps[0].this, scope), steps, scope)
         elif isinstance(node, exp.Subquery) and not isinstance(node.this, exp.Table | exp.Subquery):
             relation = self.follow(node.this, scope)
         elif isinstance(node, exp.Subquery):
@@ -138,7 +139,7 @@ class Tracer:
             return outer
         ctes = dict(outer.ctes)
         scope = replace(outer, ctes=ctes)
-        may_recur = clause.args.get("recursive") or not scope.habits.needs_recursive_keyword
+        may_recur = clause.args.get("recursive") or not scope.rules.needs_recursive_keyword
         for cte in clause.expressions:
             if cte.args.get("scalar") and isinstance(node, exp.Select):
                 continue
@@ -151,7 +152,7 @@ class Tracer:
                 if len(traced.relation.columns) > len(ctes[name].relation.columns):
                     break
             ctes[name] = traced
-            if scope.habits.binds_unused_ctes:
+            if scope.rules.binds_unused_ctes:
                 scope.findings.failures.update(traced.failures)
         return scope
 
@@ -160,7 +161,7 @@ class Tracer:
         findings = scope.findings
         earlier, findings.failures = findings.failures, {}
         relation, names = self.follow(body, scope), cte.alias_column_names
-        is_forgiven = scope.habits.ignores_spare_cte_names and len(names) > len(relation.columns)
+        is_forgiven = scope.rules.ignores_spare_cte_names and len(names) > len(relation.columns)
         is_extended = cte.parent is not None and cte.parent.args.get("search")  # SEARCH and CYCLE add columns
         if is_forgiven or is_extended:
             relation = replace(relation, is_rough=True)
@@ -168,25 +169,14 @@ class Tracer:
         findings.failures = earlier
         return traced
 
-    def _set_operation(self, node: exp.SetOperation, scope: Scope) -> Relation:
-        # A loop, since generated SQL may chain hundreds of unions.
-        steps = [node]
-        while isinstance(left := steps[-1].this, exp.SetOperation) and not left.args.get("with_"):
-            steps.append(left)
-        return combined(self.follow(steps[-1].this, scope), reversed(steps), scope)
-
 
 def _anchor_of(cte: exp.CTE) -> exp.Expr | None:
     """Return the first branch of a CTE whose later branches read the CTE itself."""
-
-    def reads_itself(query: exp.Expr) -> bool:
-        return any(table.name.lower() == cte.alias.lower() and not table.db for table in query.find_all(exp.Table))
-
     body = cte.this.unnest()
     anchor: exp.Expr = body
     while isinstance(anchor, exp.SetOperation):
         anchor = anchor.this
-    return anchor if anchor is not body and reads_itself(body) and not reads_itself(anchor) else None
+    return anchor if anchor is not body and reads_cte(body, cte) and not reads_cte(anchor, cte) else None
 
 
 def _ordered(node: exp.Expr, relation: Relation, scope: Scope) -> Relation:

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from sqlglot import Dialect, exp
 
 from lineage_gql.model.names import TableName
-from lineage_gql.sql.query.dialect_rules import Habits
-from lineage_gql.sql.query.findings import Failure
+from lineage_gql.sql.query.dialect_rules import DialectRules
+from lineage_gql.sql.query.findings import Failure, Findings
 from lineage_gql.sql.query.relation import Relation
-from lineage_gql.sql.query.scope import Findings, Scope, Source
+from lineage_gql.sql.query.scope import Scope, Source
 from lineage_gql.sql.syntax import has_comma
 
 # A table function's argument may be the name of an option, a table or a model.
@@ -43,29 +43,29 @@ def require_column(name: str, relations: Sequence[Relation], findings: Findings)
 
 def refuse_qualified(path: Sequence[str], source: Source, name: str, scope: Scope) -> None:
     """Note the failure of a `table.column` that its table is not known to have."""
-    if scope.habits.has_dotted_fields and any(level.known(path[0]) for level in scope.outwards()):
+    if scope.rules.has_dotted_fields and any(level.known(path[0]) for level in scope.outwards()):
         return
     namesakes = [other for level in scope.outwards() for other in level.sources if other.alias == source.alias]
-    if not scope.habits.looks_past_inner_tables or all(other.relation.lacks(name) for other in namesakes):
+    if not scope.rules.looks_past_inner_tables or all(other.relation.lacks(name) for other in namesakes):
         require_column(name, [source.relation], scope.findings)
 
 
 def refuse_unknown(path: Sequence[str], node: exp.Expr, scope: Scope) -> TableName | None:
     """Note the failure of a name that nothing in sight has. Return the table that lacks it, if only one can."""
-    name, habits = path[0], scope.habits
+    name, rules = path[0], scope.rules
     sources = [source for level in scope.outwards() for source in level.sources]
     relations = [source.relation for source in sources]
-    if _may_be_result_column(name, node, habits) or any(source.alias in path[:-1] for source in sources):
+    if _may_be_result_column(name, node, rules) or any(source.alias in path[:-1] for source in sources):
         return None
     if isinstance(node.find_ancestor(*_TAKE_ANY_WORDS, *_TAKE_VALUES), _TAKE_ANY_WORDS):
         return None
     if len(path) == 1 and not node.is_star:
-        failure = None if may_be_keyword(name, node, habits) else require_column(name, relations, scope.findings)
+        failure = None if may_be_keyword(name, node, rules) else require_column(name, relations, scope.findings)
         return failure.tables[0] if failure and len(failure.tables) == 1 else None
-    if path[-1] in _SEQUENCE_VALUES or habits.has_packages or not all(each.lacks(name) for each in relations):
+    if path[-1] in _SEQUENCE_VALUES or rules.has_packages or not all(each.lacks(name) for each in relations):
         return None
     wanted = "all the columns" if node.is_star else f"the column {path[-1]}"
-    if habits.has_dotted_fields:
+    if rules.has_dotted_fields:
         tables = _tables_without(name, relations)
         scope.findings.fail(Failure(f"names {wanted} of a table or struct that is not there", name, tables))
     else:
@@ -76,7 +76,7 @@ def refuse_unknown(path: Sequence[str], node: exp.Expr, scope: Scope) -> TableNa
 def refuse_sideways(name: str, node: exp.Expr, scope: Scope) -> None:
     """Note the failure of a name that a subquery in a FROM clause finds only in a table beside it."""
     is_own_alias = isinstance(node.parent, exp.Alias) and node.parent.alias.lower() == name  # DuckDB sees a loop
-    if scope.habits.needs_lateral_keyword or (is_own_alias and scope.habits.weighs_sources_first):
+    if scope.rules.needs_lateral_keyword or (is_own_alias and scope.rules.weighs_sources_first):
         in_sight = [source.relation for level in scope.outwards() if not level.is_beside for source in level.sources]
         require_column(name, in_sight, scope.findings)
 
@@ -84,12 +84,12 @@ def refuse_sideways(name: str, node: exp.Expr, scope: Scope) -> None:
 def refuse_ambiguous(name: str, node: exp.Expr, level: Scope) -> None:
     """Note the failure of a bare name, if the sources of the query that has it have it twice."""
     relation = level.sources[0].relation if len(level.sources) == 1 else level.star
-    if not relation.repeats(name) or not level.habits.refuses_ambiguous_names:
+    if not relation.repeats(name) or not level.rules.refuses_ambiguous_names:
         return
-    if name in level.join_keys and level.habits.prefers_join_keys:
+    if name in level.join_keys and level.rules.prefers_join_keys:
         return
     clause, select = _clause_around(node)
-    is_sources_first = clause in _CLAUSES_BEFORE_THE_RESULT or (clause == "group" and level.habits.weighs_sources_first)
+    is_sources_first = clause in _CLAUSES_BEFORE_THE_RESULT or (clause == "group" and level.rules.weighs_sources_first)
     if select and not is_sources_first and name in _result_names(select):
         return
     if select and clause == "joins" and has_comma(select):
@@ -102,7 +102,7 @@ def refuse_ambiguous(name: str, node: exp.Expr, level: Scope) -> None:
 
 def require_single(name: str, relation: Relation, scope: Scope) -> None:
     """Note the failure to choose, if one subquery has two columns of this name."""
-    if relation.repeats(name) and scope.habits.refuses_repeated_names:
+    if relation.repeats(name) and scope.rules.refuses_repeated_names:
         _note_ambiguity(name, relation, scope)
 
 
@@ -124,7 +124,7 @@ def _clause_around(node: exp.Expr) -> tuple[str | None, exp.Query | None]:
     return node.arg_key, node.parent if isinstance(node.parent, exp.Query) else None
 
 
-def _may_be_result_column(name: str, node: exp.Expr, habits: Habits) -> bool:
+def _may_be_result_column(name: str, node: exp.Expr, rules: DialectRules) -> bool:
     """Say whether a name may be a result column's, in a place where the tracer does not offer those."""
     clause, query = _clause_around(node)
     if query and clause == "order" and not isinstance(query, exp.Select):
@@ -134,8 +134,8 @@ def _may_be_result_column(name: str, node: exp.Expr, habits: Habits) -> bool:
         return (
             isinstance(query, exp.Subquery) or not is_bare or any(_names_listed(side) & {name, "*"} for side in sides)
         )
-    while query and habits.has_early_aliases:
-        if habits.has_forward_aliases or clause not in _CLAUSES_WITH_TRACED_ALIASES:
+    while query and rules.has_early_aliases:
+        if rules.has_forward_aliases or clause not in _CLAUSES_WITH_TRACED_ALIASES:
             items = query.expressions if isinstance(query, exp.Select) and clause != "with_" else []
             if any(item.alias.lower() == name and not _holds(item, node) for item in items):
                 return True
@@ -157,17 +157,17 @@ def _names_listed(select: exp.Select) -> set[str]:
     return {name.name.lower() for item in select.expressions for name in item.find_all(exp.Identifier, exp.Star)}
 
 
-def may_be_keyword(name: str, node: exp.Expr, habits: Habits) -> bool:
+def may_be_keyword(name: str, node: exp.Expr, rules: DialectRules) -> bool:
     """Say whether a bare name may be something other than a column where it stands."""
     if isinstance(node, exp.Column) and node.this.args.get("quoted"):
-        return habits.has_double_quoted_strings
+        return rules.has_double_quoted_strings
     if _WITHOUT_BRACKETS.fullmatch(name) or _is_parameter(name, node):
         return True
     call = node.parent
     if not isinstance(call, exp.Func) or isinstance(call, _TAKE_ONLY_VALUES):
         return False
     is_date_part = name in _DATE_PARTS or bool(_OTHER_ARGUMENTS.fullmatch(name))
-    return name in _NORMAL_FORMS or (habits.has_bare_date_parts and is_date_part)
+    return name in _NORMAL_FORMS or (rules.has_bare_date_parts and is_date_part)
 
 
 def _is_parameter(name: str, node: exp.Expr) -> bool:

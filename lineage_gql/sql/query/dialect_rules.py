@@ -1,7 +1,5 @@
 """Where dialects differ in what a name in a query means."""
 
-from typing import NamedTuple
-
 from sqlglot import Dialect
 
 _SPARK = "_metadata input__file__name block__offset__inside__file grouping__id"
@@ -27,80 +25,58 @@ _PSEUDO_COLUMNS = {
     "trino": _TRINO,
     "tsql": "$action $identity $rowguid",
 }
-_HIERARCHY_COLUMNS = frozenset({"level", "connect_by_isleaf", "connect_by_iscycle"})
+HIERARCHY_COLUMNS = {"level", "connect_by_isleaf", "connect_by_iscycle"}  # which CONNECT BY adds
+MOST_QUALIFIERS = 3  # database, schema and table
 _WITHOUT_EARLY_ALIASES = {"athena", "bigquery", "fabric", "oracle", "postgres", "presto", "trino", "tsql"}
 _WITH_RECURSIVE_KEYWORD = {"bigquery", "databricks", "duckdb", "mysql", "postgres", "redshift", "spark", "trino"}
 _WITHOUT_DOTTED_FIELDS = {"fabric", "mysql", "oracle", "postgres", "snowflake", "sqlite", "tsql"}
 _REFUSING_REPEATED_NAMES = {"athena", "bigquery", "duckdb", "postgres", "presto", "redshift", "snowflake", "trino"}
 
 
-class Habits(NamedTuple):
-    pseudo_columns: frozenset[str]  # which every table has, and none declares
-    hierarchy_columns: frozenset[str]  # which CONNECT BY adds
-    has_early_aliases: bool  # WHERE, ON and the select list may name a result column
-    groups_by_alias_first: bool
-    aliases_hide_columns: bool  # in every clause
-    has_row_values: bool  # a table's name stands for its row
-    has_method_calls: bool  # name.upper()
-    unnests_fields: bool  # the fields of an unnested struct are columns
-    needs_recursive_keyword: bool
-    puts_join_keys_first: bool  # in a * over USING
-    needs_natural_key: bool  # a NATURAL JOIN with no common column fails
-    numbers_repeated_names: bool  # a second x becomes x_1
-    unites_same_names_only: bool  # UNION BY NAME fails unless both sides have the same columns
-    has_dotted_fields: bool  # a.b may be a field of the column a
-    has_packages: bool  # a.b may be a call
-    has_bare_date_parts: bool  # dateadd(day, ...)
-    has_double_quoted_strings: bool  # "x" is a string if there is no such column
-    has_forward_aliases: bool  # the select list may name a result column that comes later
-    looks_past_inner_tables: bool  # t.x may be an outer t's, if the inner t has no x
-    binds_unused_ctes: bool
-    refuses_ambiguous_names: bool
-    refuses_repeated_names: bool  # x cannot be named if a subquery has two
-    needs_lateral_keyword: bool  # for a subquery to read the tables beside it
-    weighs_sources_first: bool  # a name that two sources have is ambiguous, although a result column has it
-    prefers_join_keys: bool  # the column that USING makes is meant, although a further table has one too
-    refuses_wide_values: bool  # a subquery that stands for a value must have one column
-    refuses_ungrouped_columns: bool
-    groups_by_primary_keys: bool  # which lets the table's other columns be selected
-    ignores_spare_cte_names: bool  # WITH q(a, b) may have one column
-    ignores_missing_renames: bool  # in * RENAME
-    ignores_missing_exclusions: bool  # in * EXCEPT and * REPLACE
+class DialectRules:
+    """One dialect's rules. "dialect" is the name of sqlglot's generic one, which is used where none is given."""
 
-    @classmethod
-    def of(cls, dialect: Dialect) -> "Habits":
-        name = type(dialect).__name__.lower()
+    def __init__(self, dialect: Dialect) -> None:
+        self.engine = name = type(dialect).__name__.lower()
         pseudo_columns = {*map(str.lower, dialect.PSEUDOCOLUMNS), *_PSEUDO_COLUMNS.get(name, "").split()}
-        return cls(
-            pseudo_columns=frozenset(pseudo_columns - _HIERARCHY_COLUMNS),
-            hierarchy_columns=_HIERARCHY_COLUMNS,
-            has_early_aliases=name not in _WITHOUT_EARLY_ALIASES,
-            groups_by_alias_first=name == "bigquery",
-            aliases_hide_columns=name == "clickhouse",
-            has_row_values=dialect.TABLES_REFERENCEABLE_AS_COLUMNS or name == "dialect",
-            has_method_calls=name == "duckdb",
-            unnests_fields=dialect.UNNEST_COLUMN_ONLY,
-            needs_recursive_keyword=name in _WITH_RECURSIVE_KEYWORD,
-            puts_join_keys_first=name not in ("clickhouse", "duckdb", "sqlite"),
-            needs_natural_key=name == "duckdb",
-            numbers_repeated_names=name == "duckdb",
-            unites_same_names_only=name == "bigquery",
-            has_dotted_fields=name not in _WITHOUT_DOTTED_FIELDS,
-            has_packages=name == "oracle",
-            has_bare_date_parts=name not in ("duckdb", "postgres", "sqlite"),
-            has_double_quoted_strings=name in ("dialect", "sqlite"),
-            has_forward_aliases=name in ("clickhouse", "dialect", "snowflake", "teradata"),
-            looks_past_inner_tables=name != "postgres",
-            binds_unused_ctes=name in ("athena", "postgres", "presto", "trino"),
-            refuses_ambiguous_names=name != "clickhouse",
-            refuses_repeated_names=name in _REFUSING_REPEATED_NAMES,
-            needs_lateral_keyword=name in ("athena", "bigquery", "postgres", "presto", "trino"),
-            weighs_sources_first=name in ("duckdb", "postgres"),
-            prefers_join_keys=name != "postgres",
-            refuses_wide_values=name not in ("athena", "clickhouse", "dialect", "presto", "trino"),
-            refuses_ungrouped_columns=name not in ("clickhouse", "dialect", "mysql", "sqlite"),
-            groups_by_primary_keys=name == "postgres",
-            ignores_spare_cte_names=name == "duckdb",
-            ignores_missing_renames=name == "duckdb",
-            ignores_missing_exclusions=name == "clickhouse",
-        )
+        self.pseudo_columns = pseudo_columns - HIERARCHY_COLUMNS  # which every table has, and none declares
+        # WHERE, ON and the select list may name a result column
+        self.has_early_aliases = name not in _WITHOUT_EARLY_ALIASES
+        self.groups_by_alias_first = name == "bigquery"
+        self.aliases_hide_columns = name == "clickhouse"  # in every clause
+        # a table's name stands for its row
+        self.has_row_values = dialect.TABLES_REFERENCEABLE_AS_COLUMNS or name == "dialect"
+        self.has_method_calls = name == "duckdb"  # name.upper()
+        self.unnests_fields = dialect.UNNEST_COLUMN_ONLY  # the fields of an unnested struct are columns
+        self.needs_recursive_keyword = name in _WITH_RECURSIVE_KEYWORD
+        self.puts_join_keys_first = name not in ("clickhouse", "duckdb", "sqlite")  # in a * over USING
+        self.needs_natural_key = name == "duckdb"  # a NATURAL JOIN with no common column fails
+        self.numbers_repeated_names = name == "duckdb"  # a second x becomes x_1
+        self.unites_same_names_only = name == "bigquery"  # UNION BY NAME fails unless both sides have the same columns
+        self.has_dotted_fields = name not in _WITHOUT_DOTTED_FIELDS  # a.b may be a field of the column a
+        self.has_packages = name == "oracle"  # a.b may be a call
+        self.has_bare_date_parts = name not in ("duckdb", "postgres", "sqlite")  # dateadd(day, ...)
+        self.has_double_quoted_strings = name in ("dialect", "sqlite")  # "x" is a string if there is no such column
+        # the select list may name a result column that comes later
+        self.has_forward_aliases = name in ("clickhouse", "dialect", "snowflake", "teradata")
+        self.looks_past_inner_tables = name != "postgres"  # t.x may be an outer t's, if the inner t has no x
+        self.binds_unused_ctes = name in ("athena", "postgres", "presto", "trino")
+        self.refuses_ambiguous_names = name != "clickhouse"
+        self.refuses_repeated_names = name in _REFUSING_REPEATED_NAMES  # x cannot be named if a subquery has two
+        # for a subquery to read the tables beside it
+        self.needs_lateral_keyword = name in ("athena", "bigquery", "postgres", "presto", "trino")
+        # a name that two sources have is ambiguous, although a result column has it
+        self.weighs_sources_first = name in ("duckdb", "postgres")
+        # the column that USING makes is meant, although a further table has one too
+        self.prefers_join_keys = name != "postgres"
+        # a subquery that stands for a value must have one column
+        self.refuses_wide_values = name not in ("athena", "clickhouse", "dialect", "presto", "trino")
+        self.refuses_ungrouped_columns = name not in ("clickhouse", "dialect", "mysql", "sqlite")
+        self.groups_by_primary_keys = name == "postgres"  # which lets the table's other columns be selected
+        self.ignores_spare_cte_names = name == "duckdb"  # WITH q(a, b) may have one column
+        self.ignores_missing_renames = name == "duckdb"  # in * RENAME
+        self.ignores_missing_exclusions = name == "clickhouse"  # in * EXCEPT and * REPLACE
+        self.names_casts_by_operand = name in ("postgres", "redshift")  # a::int is called a
+        self.has_implicit_lateral = name in ("dialect", "duckdb")  # a subquery in FROM sees the tables before it
+        self.allows_bare_columns_in_aggregates = name in ("mysql", "sqlite")
+        self.has_users_row_makers = name in ("hive", "postgres")  # any unknown function may return several rows

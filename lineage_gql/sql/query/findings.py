@@ -1,12 +1,13 @@
 """What tracing a query finds out beside its result, and the points at which another analysis can listen in."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from sqlglot import exp
 
 from lineage_gql.model.names import TableName
-from lineage_gql.sql.query.relation import Flow, Relation
+from lineage_gql.sql.query.relation import Flow, Origin, Relation
 
 
 class Failure(NamedTuple):
@@ -41,3 +42,41 @@ class Watcher:
 
     def finished(self, select: exp.Select) -> None:
         """Hear that all the names in a SELECT are resolved."""
+
+
+@dataclass
+class Findings:
+    tables: dict[TableName, None] = field(default_factory=dict)
+    named: set[Origin] = field(default_factory=set)  # by the text, whether or not they reach the result
+    fixed: set[Origin] = field(default_factory=set)  # taken by a * into a shape that cannot change
+    doubts: dict[str, None] = field(default_factory=dict)  # why some use of a source may be missing
+    failures: dict[Failure, None] = field(default_factory=dict)
+    loop_variables: set[int] = field(default_factory=set)  # the ids of the names that are no columns
+    watcher: Watcher = field(default_factory=Watcher)
+
+    def doubt(self, reason: str) -> None:
+        self.doubts[reason] = None
+
+    def fail(self, failure: Failure) -> None:
+        self.failures[failure] = None
+
+    def name(self, flow: Flow) -> Flow:
+        """Note that the text names a column, and return its flow."""
+        self.named.update(origin for origin, link in flow.items() if link.lends_name)
+        return flow
+
+    def rename(self, relation: Relation, names: Sequence[str]) -> Relation:
+        """Return a relation with its first columns called by these names, which fixes their places."""
+        if not names:
+            return relation
+        if relation.open_tables:
+            self.doubt(f"the unknown columns of {relation.open_tables[0].dotted} are taken by position")
+            self.fixed |= relation.vital_origins()
+            return replace(relation, columns=[(name.lower(), relation.everything()) for name in names])
+        if relation.width is not None and relation.width < len(names):
+            message = f"gives {len(names)} names to {counted(relation.width)}"
+            self.fail(Failure(message, tables=tuple(relation.starred)))
+        flows = [flow for _, flow in relation.columns] + [relation.any_column or Flow()] * len(names)
+        renamed = [(name.lower(), flow) for name, flow in zip(names, flows, strict=False)]
+        self.fixed |= Relation(renamed).vital_origins()
+        return replace(relation, columns=[*renamed, *relation.columns[len(names) :]])

@@ -29,7 +29,7 @@ class Selected(NamedTuple):
 def refuse_ungrouped(select: exp.Select, columns: Sequence[Selected], scope: Scope) -> None:
     """Note a failure for each column that a grouping query selects without grouping by it."""
     group = select.args.get("group")
-    if not scope.habits.refuses_ungrouped_columns or (group and group.args.get("all")):
+    if not scope.rules.refuses_ungrouped_columns or (group and group.args.get("all")):
         return
     if not (group or _has_aggregate(select, scope)) or any(map(_changes_columns, select.expressions)):
         return
@@ -40,7 +40,7 @@ def refuse_ungrouped(select: exp.Select, columns: Sequence[Selected], scope: Sco
         ]
         if not sources or name in grouped or any(source.alias in grouped for source in sources):
             continue
-        if group and scope.habits.groups_by_primary_keys and any(source.relation.table for source in sources):
+        if group and scope.rules.groups_by_primary_keys and any(source.relation.table for source in sources):
             continue
         starred = [pair for source in sources for pair in source.relation.starred.items()]
         tables = tuple(dict.fromkeys(table for table, stored in starred if stored.known(name) is not None))
@@ -91,6 +91,6 @@ def _names_selected(columns: Sequence[Selected], scope: Scope) -> Iterator[tuple
             if not isinstance(node, exp.Column) or node.db:
                 continue
             name = node.name.lower()
-            if node.table or not (name in aliases or may_be_keyword(name, node, scope.habits)):
+            if node.table or not (name in aliases or may_be_keyword(name, node, scope.rules)):
                 yield name, node.table.lower()
         aliases.add(column.item.alias.lower())

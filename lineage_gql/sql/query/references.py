@@ -13,11 +13,11 @@ from lineage_gql.sql.query.binding import (
     require_column,
     require_single,
 )
+from lineage_gql.sql.query.dialect_rules import HIERARCHY_COLUMNS, MOST_QUALIFIERS
+from lineage_gql.sql.query.findings import Findings
 from lineage_gql.sql.query.relation import STORED, Flow, Relation, computed, merged
-from lineage_gql.sql.query.scope import Findings, Meaning, Scope, Source
+from lineage_gql.sql.query.scope import Meaning, Scope, Source
 from lineage_gql.sql.syntax import is_compared_with_column
-
-_MOST_QUALIFIERS = 3  # database, schema and table
 
 
 def resolve(path: Sequence[str], node: exp.Expr, scope: Scope) -> Flow:
@@ -41,7 +41,7 @@ def source_named(path: Sequence[str], scope: Scope) -> tuple[Source, int] | None
     for level in scope.outwards() if path else ():
         matches = [
             (source, length)
-            for length in range(min(len(path), _MOST_QUALIFIERS), 0, -1)
+            for length in range(min(len(path), MOST_QUALIFIERS), 0, -1)
             for source in level.sources
             if source.alias == path[length - 1]
         ]
@@ -78,7 +78,7 @@ def _column_of(path: Sequence[str], source: Source, name: str, scope: Scope) -> 
     if (flow := source.relation.known(name)) is not None:
         require_single(name, source.relation, scope)
         return flow
-    if name in scope.habits.pseudo_columns:
+    if name in scope.rules.pseudo_columns:
         return Flow()
     if source.is_function:
         return source.relation.everything()
@@ -117,7 +117,7 @@ def _alias_or_column(name: str, node: exp.Expr, scope: Scope) -> Flow:
     if meaning is Meaning.ALIAS:
         return flow
     if known := scope.known(name):
-        if meaning is Meaning.COLUMN and scope.habits.weighs_sources_first:
+        if meaning is Meaning.COLUMN and scope.rules.weighs_sources_first:
             refuse_ambiguous(name, node, scope)
         return merged(known if meaning is Meaning.COLUMN else [*known, flow])
     if meaning is Meaning.KNOWN_COLUMN_TOO:
@@ -126,9 +126,9 @@ def _alias_or_column(name: str, node: exp.Expr, scope: Scope) -> Flow:
 
 
 def _is_pseudo_column(name: str, node: exp.Expr, scope: Scope) -> bool:
-    if name in scope.habits.hierarchy_columns:
+    if name in HIERARCHY_COLUMNS:
         return bool(node.parent_select and node.parent_select.args.get("connect"))
-    return name in scope.habits.pseudo_columns
+    return name in scope.rules.pseudo_columns
 
 
 def _row_called(name: str, scope: Scope) -> Flow | None:
@@ -138,7 +138,7 @@ def _row_called(name: str, scope: Scope) -> Flow | None:
         return None
     if source.is_function:
         return source.relation.everything()
-    if scope.open_relations() and not scope.habits.has_row_values:
+    if scope.open_relations() and not scope.rules.has_row_values:
         return None
     row = source.relation.as_struct()
     for table in source.relation.open_tables:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from lineage_gql.sql.query.findings import Failure, counted
+from lineage_gql.sql.query.findings import Failure, Findings, counted
 from lineage_gql.sql.query.grouping import Selected, refuse_ungrouped
 from lineage_gql.sql.query.relation import Flow, Origin, Relation, computed, merged
-from lineage_gql.sql.query.scope import Alias, Findings, Meaning, Scope, Source
+from lineage_gql.sql.query.scope import Alias, Meaning, Scope, Source
 from lineage_gql.sql.query.sources import FromClause
 from lineage_gql.sql.query.values import columns_of_star, result_column, value_of, without
 from lineage_gql.sql.syntax import depends_on_order, group_keys, is_star, is_summary, makes_rows, own_nodes
@@ -64,7 +64,7 @@ class Select:
         return self._result
 
     def _project_all(self) -> None:
-        habits = self._scope.habits
+        rules = self._scope.rules
         earlier: dict[str, Alias] = {}
         scope = replace(self._scope, aliases=earlier)
         with_ = self._select.args.get("with_")
@@ -79,8 +79,8 @@ class Select:
                 flow = value_of(item.this, scope) if isinstance(item, exp.CTE) else self._project(item, scope)
                 if name := item.alias.lower():
                     self._items[name] = _Item(item.this, flow)
-                if name and habits.has_early_aliases:
-                    earlier[name] = Alias(flow, Meaning.BOTH if habits.aliases_hide_columns else Meaning.COLUMN)
+                if name and rules.has_early_aliases:
+                    earlier[name] = Alias(flow, Meaning.BOTH if rules.aliases_hide_columns else Meaning.COLUMN)
             self._selected += [Selected(name, item) for name, _ in self._result.columns[len(self._selected) :]]
             if not self._result.is_open:
                 self._placed = len(self._result.columns)
@@ -107,7 +107,7 @@ class Select:
 
     def _aliases(self, meaning_of: Callable[[exp.Expr], Meaning | None]) -> dict[str, Alias]:
         """Return the result columns that a clause can name, by what it makes of each one's expression."""
-        if self._scope.habits.aliases_hide_columns:
+        if self._scope.rules.aliases_hide_columns:
             return {name: Alias(item.flow, Meaning.BOTH) for name, item in self._items.items()}
         # A * may give a column a name that no source has, by RENAME or from a struct.
         aliases = {
@@ -121,7 +121,7 @@ class Select:
         return aliases
 
     def _early_aliases(self) -> dict[str, Alias]:
-        if not self._scope.habits.has_early_aliases:
+        if not self._scope.rules.has_early_aliases:
             return {}
         return self._aliases(lambda expression: None if is_summary(expression) else Meaning.COLUMN)
 
@@ -154,14 +154,14 @@ class Select:
         def meaning_of(expression: exp.Expr) -> Meaning | None:
             if is_summary(expression):
                 return None
-            if self._scope.habits.groups_by_alias_first:
+            if self._scope.rules.groups_by_alias_first:
                 return Meaning.ALIAS
             # Were a source's column meant, the aliased expression would have to be grouped by other keys.
             may_be_column = all(column.name.lower() in bare for column in expression.find_all(exp.Column))
             return Meaning.COLUMN if may_be_column or not self._scope.open_relations() else Meaning.KNOWN_COLUMN_TOO
 
         scope = replace(self._scope, aliases=self._aliases(meaning_of))
-        positions = Positions(self._result, self._placed, scope.findings)
+        positions = _Positions(self._result, self._placed, scope.findings)
         for key in keys:
             yield positions.at(key.to_py()) if key.is_int else value_of(key, scope)
         if group.args.get("all"):
@@ -191,7 +191,7 @@ class Select:
 
 def sort_keys(clause: exp.Expr, result: Relation, placed: int, scope: Scope) -> Flow:
     """Return what an ORDER BY or the like reads. A bare name or number there is a column of the result."""
-    flows, positions = [], Positions(result, placed, scope.findings)
+    flows, positions = [], _Positions(result, placed, scope.findings)
     for item in clause.expressions or [clause]:
         key = item.this if isinstance(item, exp.Ordered | exp.Paren) else item
         is_bare = isinstance(key, exp.Column | exp.Var) and not key.text("table")
@@ -211,7 +211,7 @@ def _is_star_with_pattern(item: exp.Expr) -> bool:
     return isinstance(test, exp.Binary) and is_star(test.this)
 
 
-class Positions:
+class _Positions:
     """The numbers in one clause. The clause reads what all of them do, so none repeats what an earlier one gave."""
 
     def __init__(self, result: Relation, placed: int, findings: Findings) -> None:

@@ -6,9 +6,9 @@ from itertools import groupby
 
 from sqlglot import exp
 
-from lineage_gql.sql.query.findings import Failure, counted
+from lineage_gql.sql.query.findings import Failure, Findings, counted
 from lineage_gql.sql.query.relation import Flow, Relation, either, merged
-from lineage_gql.sql.query.scope import Findings, Scope
+from lineage_gql.sql.query.scope import Scope
 
 
 def combined(first: Relation, steps: Iterable[exp.SetOperation], scope: Scope) -> Relation:
@@ -113,7 +113,7 @@ def _all_by_name(steps: Sequence[exp.SetOperation], sides: Sequence[Relation], s
         return united(steps[middle], in_halves(first, middle), in_halves(middle + 1, last))
 
     only_stacks = not any(_compares_rows(step) or _has_modifiers(step) for step in steps)
-    if only_stacks and not (scope.habits.unites_same_names_only or any(side.is_open for side in sides)):
+    if only_stacks and not (scope.rules.unites_same_names_only or any(side.is_open for side in sides)):
         return in_halves(0, len(steps))
     relation = sides[0]
     for step, side in zip(steps, sides[1:], strict=True):
@@ -132,7 +132,7 @@ def _by_name(step: exp.SetOperation, sides: Sequence[Relation], scope: Scope) ->
     relation.extend(right)
     relation.columns = [(name, _named(name, left, right)) for name in dict(relation.columns)]
     relation.is_rough |= _has_modifiers(step)
-    if scope.habits.unites_same_names_only and not (step.args.get("side") or step.args.get("kind")):
+    if scope.rules.unites_same_names_only and not (step.args.get("side") or step.args.get("kind")):
         scope.findings.fixed |= left.vital_origins() ^ right.vital_origins()
         if left.width and right.width and set(left.names or ()) != set(right.names or ()):
             scope.findings.fail(Failure("unites columns of different names", tables=tuple(relation.starred)))

@@ -93,7 +93,7 @@ class FromClause:
         keys = self._scope.findings.watcher.joined(join, keys, left, right)
         star = self._scope.star
         in_place = [(name, keys.get(name, flow)) for name, flow in left.columns]
-        if self._scope.habits.puts_join_keys_first or any(left.known(name) is None for name in keys):
+        if self._scope.rules.puts_join_keys_first or any(left.known(name) is None for name in keys):
             in_place = [*keys.items(), *(column for column in left.columns if column[0] not in keys)]
         star.columns = in_place + [(name, flow) for name, flow in right.columns if name not in keys]
         star.rows.update(*keys.values())
@@ -103,10 +103,10 @@ class FromClause:
         if left.is_open or right.is_open:
             self._scope.findings.doubt("a NATURAL JOIN is over unknown columns")
         pairs = {name: (ours, theirs) for name, ours in left.columns if (theirs := right.known(name)) is not None}
-        if not pairs and self._scope.habits.needs_natural_key and left.width and right.width:
+        if not pairs and self._scope.rules.needs_natural_key and left.width and right.width:
             tables = tuple(left.starred | right.starred)
             self._scope.findings.fail(Failure("has a NATURAL JOIN with no common column", tables=tables))
-        if len(pairs) == 1 and self._scope.habits.needs_natural_key:
+        if len(pairs) == 1 and self._scope.rules.needs_natural_key:
             [only_pair] = pairs.values()
             self._scope.findings.fixed |= merged(only_pair).vital_origins()
         return {name: either(*pair).altered() for name, pair in pairs.items()}
@@ -159,7 +159,7 @@ def _function(node: exp.Expr, scope: Scope) -> Source:
     if not names and isinstance(node, exp.TableFromRows) and isinstance(node.this, exp.Explode):
         names = list(_FLATTEN_COLUMNS)
     # The names of a function's columns are all there if they are listed, unless they name a struct.
-    is_open = not names or scope.habits.unnests_fields
+    is_open = not names or scope.rules.unnests_fields
     if isinstance(position := aliased.args.get("offset"), exp.Identifier):
         names.append(position.name)
     relation = Relation([(name.lower(), flow) for name in names], set(flow), any_column=flow if is_open else None)

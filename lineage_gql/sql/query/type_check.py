@@ -9,11 +9,10 @@ from sqlglot import Dialect, exp
 
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.query.analysis import trace
-from lineage_gql.sql.query.findings import Failure, Watcher
+from lineage_gql.sql.query.findings import Failure, Findings, Watcher
 from lineage_gql.sql.query.relation import STORED, Flow, Origin, Relation, is_made_up
-from lineage_gql.sql.query.scope import Findings
 from lineage_gql.sql.query.type_clashes import Meeting, Refusals, clashes_between, clashes_in
-from lineage_gql.sql.query.type_inference import Value, common, inferred
+from lineage_gql.sql.query.type_inference import ValueType, common, inferred
 from lineage_gql.sql.syntax import own_nodes
 from lineage_gql.sql.types import Kind, kind_named
 
@@ -43,7 +42,7 @@ def check_types(query: exp.Expr, dialect: Dialect, types_of: TypesOf) -> Typed:
     return Typed(columns, [failure for failure in findings.failures if failure in typist.clashes])
 
 
-def _spelled(value: Value, dialect: Dialect) -> str | None:
+def _spelled(value: ValueType, dialect: Dialect) -> str | None:
     if value.spelling or not value.kind:
         return value.spelling
     return exp.DataType.build(_SPELLINGS.get(value.kind, value.kind.name)).sql(dialect)
@@ -58,8 +57,8 @@ class _Typist(Watcher):
         self._refusals = Refusals.of(dialect)
         self._types_of = types_of
         self._findings = findings
-        self._computed: dict[Origin, Value] = {}
-        self._resolved: dict[int, Value] = {}  # by the node's id, since equal nodes may stand in different scopes
+        self._computed: dict[Origin, ValueType] = {}
+        self._resolved: dict[int, ValueType] = {}  # by the node's id, since equal nodes may stand in different scopes
 
     def resolved(self, node: exp.Expr, flow: Flow) -> None:
         self._resolved[id(node)] = self.value_in(flow)
@@ -78,7 +77,7 @@ class _Typist(Watcher):
         for place, (name, _) in enumerate(result.columns):
             if step.args.get("by_name"):
                 values = [
-                    Value(is_null=True) if side.lacks(name) else self.value_in(side.known(name)) for side in sides
+                    ValueType(is_null=True) if side.lacks(name) else self.value_in(side.known(name)) for side in sides
                 ]
             else:
                 values = [self._value_at(place, side, sides[0].width) for side in sides]
@@ -89,32 +88,32 @@ class _Typist(Watcher):
     def finished(self, select: exp.Select) -> None:
         self._judge(select)
 
-    def value_in(self, flow: Flow | None) -> Value:
+    def value_in(self, flow: Flow | None) -> ValueType:
         """Return what is known of a column, which is nothing unless it is a plain copy of one thing."""
         if not flow or len(flow) > 1:
-            return Value()
+            return ValueType()
         [(origin, link)] = flow.items()
         if not link.is_copy:
-            return Value()
+            return ValueType()
         if origin in self._computed:
             return self._computed[origin]
         table, column = origin
         spelling = (self._types_of(table) or {}).get(column)
-        return Value(kind_named(spelling, self._dialect), spelling, origin)
+        return ValueType(kind_named(spelling, self._dialect), spelling, origin)
 
-    def _value_at(self, place: int, side: Relation, width: int | None) -> Value:
+    def _value_at(self, place: int, side: Relation, width: int | None) -> ValueType:
         """Return what is known of a branch's column, which is nothing unless the branch has the union's width."""
         if width is None or side.width != width:
-            return Value()
+            return ValueType()
         _, flow = side.columns[place]
         return self.value_in(flow)
 
-    def _stand_in(self, maker: exp.Expr, name: str, value: Value) -> Flow:
+    def _stand_in(self, maker: exp.Expr, name: str, value: ValueType) -> Flow:
         origin = (_NO_TABLE, f"{id(maker)} {name}")  # the same in each pass over a recursive CTE
         self._computed[origin] = value
         return Flow({origin: STORED})
 
-    def _meet(self, meeting: Meeting, left: Value, right: Value) -> Value:
+    def _meet(self, meeting: Meeting, left: ValueType, right: ValueType) -> ValueType:
         self._note(clashes_between(meeting, left, right, self._refusals))
         if meeting is Meeting.UNION and self._refusals.unites_as_text:
             left, right = left.settled(), right.settled()
@@ -122,12 +121,12 @@ class _Typist(Watcher):
                 return texts[0]
         return common([left, right])
 
-    def _judge(self, root: exp.Expr) -> Value:
+    def _judge(self, root: exp.Expr) -> ValueType:
         """Note the clashes in an expression and return its value. It is a loop, since a sum may have 1,000 terms."""
-        values: dict[int, Value] = {}
+        values: dict[int, ValueType] = {}
 
-        def value_of(node: exp.Expr | None) -> Value:
-            return values.get(id(node), Value())
+        def value_of(node: exp.Expr | None) -> ValueType:
+            return values.get(id(node), ValueType())
 
         for node in reversed(list(own_nodes(root))):
             if id(node) in self._resolved:

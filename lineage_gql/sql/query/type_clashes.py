@@ -8,7 +8,7 @@ from typing import NamedTuple
 from sqlglot import Dialect, exp
 
 from lineage_gql.sql.query.findings import Failure
-from lineage_gql.sql.query.type_inference import Value, ValueOf, alternatives
+from lineage_gql.sql.query.type_inference import TypeOfNode, ValueType, alternatives
 from lineage_gql.sql.types import Kind, kind_of
 
 
@@ -176,7 +176,7 @@ _TRUTHS = {"t", "true", "y", "yes", "on", "f", "false", "n", "no", "off"}
 _WORDS_READ = {"time": _SPECIAL_DATES, "number": _SPECIAL_NUMBERS, "boolean": _TRUTHS, "uuid": set()}
 
 
-def clashes_in(node: exp.Expr, value_of: ValueOf, refusals: Refusals) -> Iterator[Failure]:
+def clashes_in(node: exp.Expr, value_of: TypeOfNode, refusals: Refusals) -> Iterator[Failure]:
     """Yield what is refused in one node, whose parts have been judged already."""
     if use := _use_made_by(node):
         for value in map(value_of, _operands(node, value_of)):
@@ -188,10 +188,10 @@ def clashes_in(node: exp.Expr, value_of: ValueOf, refusals: Refusals) -> Iterato
     for one, other in combinations(_one_of_each_sort(choices), 2):
         yield from clashes_between(Meeting.CHOICE, one, other, refusals)
     if type(node) is exp.Cast:
-        yield from clashes_between(Meeting.CAST, value_of(node.this), Value(kind_of(node.to)), refusals)
+        yield from clashes_between(Meeting.CAST, value_of(node.this), ValueType(kind_of(node.to)), refusals)
 
 
-def clashes_between(meeting: Meeting, left: Value, right: Value, refusals: Refusals) -> Iterator[Failure]:
+def clashes_between(meeting: Meeting, left: ValueType, right: ValueType, refusals: Refusals) -> Iterator[Failure]:
     is_unreadable = meeting in refusals.reads_words_in and (_cannot_read(left, right) or _cannot_read(right, left))
     if is_unreadable or (left.kind, right.kind) in refusals.meetings.get(meeting, ()):
         yield _failure(meeting.value.format(_described(left), _described(right)), left, right)
@@ -209,7 +209,7 @@ def _use_made_by(node: exp.Expr) -> Use | None:
     return _USES.get(type(node))
 
 
-def _operands(node: exp.Expr, value_of: ValueOf) -> list[exp.Expr | None]:
+def _operands(node: exp.Expr, value_of: TypeOfNode) -> list[exp.Expr | None]:
     if isinstance(node, exp.Join):
         return [node.args.get("on")]
     if isinstance(node, exp.Anonymous):
@@ -235,31 +235,31 @@ def _meetings_in(node: exp.Expr) -> Iterator[tuple[Meeting, exp.Expr | None, exp
         yield from ((Meeting.EQUALITY, node.this, branch.this) for branch in node.args["ifs"])
 
 
-def _one_of_each_sort(values: Iterable[Value]) -> list[Value]:
+def _one_of_each_sort(values: Iterable[ValueType]) -> list[ValueType]:
     """Keep the first value of each kind and the first word, since a CASE may have thousands of branches."""
-    firsts: dict[tuple[Kind | None, bool], Value] = {}
+    firsts: dict[tuple[Kind | None, bool], ValueType] = {}
     for value in values:
         firsts.setdefault((value.kind, _is_word(value)), value)
     return list(firsts.values())
 
 
-def _is_word(value: Value) -> bool:
+def _is_word(value: ValueType) -> bool:
     return value.literal is not None and not any(map(str.isdigit, value.literal))
 
 
-def _cannot_read(literal: Value, other: Value) -> bool:
+def _cannot_read(literal: ValueType, other: ValueType) -> bool:
     """Say whether a string is surely no value of the type that it meets."""
     if literal.literal is None or not other.kind or other.kind.family not in _WORDS_READ:
         return False
     return _is_word(literal) and literal.literal.strip().lower() not in _WORDS_READ[other.kind.family]
 
 
-def _described(value: Value) -> str:
+def _described(value: ValueType) -> str:
     phrase = value.kind.phrase if value.kind else "a word"
     return f"{value.origin[1].lower()} ({phrase})" if value.origin else phrase
 
 
-def _failure(message: str, *values: Value) -> Failure:
+def _failure(message: str, *values: ValueType) -> Failure:
     origins = [value.origin for value in values if value.origin]
     column = origins[0][1].lower() if origins else None
     return Failure(message, column, tuple(dict.fromkeys(table for table, _ in origins)))

@@ -9,7 +9,7 @@ from lineage_gql.sql.query.relation import Origin
 from lineage_gql.sql.types import Kind, kind_of
 
 
-class Value(NamedTuple):
+class ValueType(NamedTuple):
     kind: Kind | None = None
     spelling: str | None = None  # of its type, where a table or a cast gives it
     origin: Origin | None = None  # the real column that it has its type from
@@ -20,12 +20,12 @@ class Value(NamedTuple):
     def is_adaptable(self) -> bool:
         return self.is_null or self.literal is not None
 
-    def settled(self) -> "Value":
+    def settled(self) -> "ValueType":
         """Return it as a column of a result, where a literal is plain text."""
-        return Value(Kind.TEXT) if self.literal is not None else self
+        return ValueType(Kind.TEXT) if self.literal is not None else self
 
 
-ValueOf = Callable[[exp.Expr | None], Value]
+TypeOfNode = Callable[[exp.Expr | None], ValueType]
 
 _KEEP_TYPE = (
     *(exp.Alias, exp.Paren, exp.Window, exp.Filter, exp.IgnoreNulls, exp.RespectNulls, exp.Order, exp.Neg, exp.Abs),
@@ -49,30 +49,32 @@ _FIXED_KINDS: dict[type[exp.Expr], Kind] = {
 _DATES = (Kind.DATE, Kind.TIMESTAMP)
 
 
-def inferred(node: exp.Expr, value_of: ValueOf, dialect: Dialect) -> Value:
+def inferred(node: exp.Expr, value_of: TypeOfNode, dialect: Dialect) -> ValueType:
     """Return what is known of an expression that is no column."""
     if isinstance(node, exp.Literal):
-        return Value(literal=node.name) if node.is_string else Value(Kind.INTEGER if node.is_int else Kind.DECIMAL)
+        return (
+            ValueType(literal=node.name) if node.is_string else ValueType(Kind.INTEGER if node.is_int else Kind.DECIMAL)
+        )
     if isinstance(node, exp.Null):
-        return Value(is_null=True)
+        return ValueType(is_null=True)
     if isinstance(node, exp.Cast):
-        return Value(kind_of(node.to), node.to.sql(dialect))
+        return ValueType(kind_of(node.to), node.to.sql(dialect))
     if type(node) in _FIXED_KINDS:
-        return Value(_FIXED_KINDS[type(node)])
+        return ValueType(_FIXED_KINDS[type(node)])
     if isinstance(node, _KEEP_TYPE):
         return value_of(node.this)
     if isinstance(node, exp.Distinct) and len(node.expressions) == 1:
         return value_of(node.expressions[0])
     if isinstance(node, exp.Predicate):
-        return Value(Kind.BOOLEAN)
+        return ValueType(Kind.BOOLEAN)
     if choices := alternatives(node):
         return common([value_of(choice) for choice in choices]).settled()
     if isinstance(node, _ARITHMETIC):
         return _arithmetic(node, value_of(node.this), value_of(node.expression))
     if isinstance(node, exp.DPipe | exp.Concat):
         parts = [value_of(part).settled().kind for part in node.iter_expressions()]
-        return Value(Kind.TEXT if Kind.TEXT in parts and not {None, Kind.ARRAY, Kind.JSON} & set(parts) else None)
-    return _of_function(node, value_of(node.this) if isinstance(node.this, exp.Expr) else Value())
+        return ValueType(Kind.TEXT if Kind.TEXT in parts and not {None, Kind.ARRAY, Kind.JSON} & set(parts) else None)
+    return _of_function(node, value_of(node.this) if isinstance(node.this, exp.Expr) else ValueType())
 
 
 def alternatives(node: exp.Expr) -> list[exp.Expr]:
@@ -88,39 +90,39 @@ def alternatives(node: exp.Expr) -> list[exp.Expr]:
     return [choice for choice in choices if choice]
 
 
-def common(values: Sequence[Value]) -> Value:
+def common(values: Sequence[ValueType]) -> ValueType:
     """Return the value whose type can hold all of these, if they are of one family."""
     typed = [value for value in values if not value.is_adaptable]
     if not typed:
-        return next((value for value in values if not value.is_null), Value(is_null=True))
+        return next((value for value in values if not value.is_null), ValueType(is_null=True))
     kinds = {value.kind for value in typed}
     if len({kind.family if kind else None for kind in kinds}) > 1:
-        return Value()
+        return ValueType()
     widest = next((kind for kind in reversed(Kind) if kind in kinds), None)
     return next(value for value in typed if value.kind is widest)
 
 
-def _arithmetic(node: exp.Expr, left: Value, right: Value) -> Value:
+def _arithmetic(node: exp.Expr, left: ValueType, right: ValueType) -> ValueType:
     if not left.kind or not right.kind:
-        return Value()
+        return ValueType()
     if left.kind.family == right.kind.family == "number":
         widest = common([left, right])
         is_fraction = isinstance(node, exp.Div) and widest.kind is Kind.INTEGER and not node.args.get("typed")
-        return Value(Kind.DECIMAL if is_fraction else widest.kind, origin=widest.origin)
+        return ValueType(Kind.DECIMAL if is_fraction else widest.kind, origin=widest.origin)
     if left.kind in _DATES and right.kind is Kind.INTERVAL:
-        return Value(Kind.TIMESTAMP, origin=left.origin)
+        return ValueType(Kind.TIMESTAMP, origin=left.origin)
     if left.kind is Kind.DATE and right.kind is Kind.INTEGER:
         return left
-    return Value()
+    return ValueType()
 
 
-def _of_function(node: exp.Expr, first: Value) -> Value:
+def _of_function(node: exp.Expr, first: ValueType) -> ValueType:
     if isinstance(node, _NUMBER_FOR_NUMBER) and first.kind and first.kind.family == "number":
         is_fraction = isinstance(node, exp.Avg) and first.kind is Kind.INTEGER
-        return Value(Kind.DECIMAL if is_fraction else first.kind, origin=first.origin)
+        return ValueType(Kind.DECIMAL if is_fraction else first.kind, origin=first.origin)
     if isinstance(node, _TEXT_FOR_TEXT) and first.kind is Kind.TEXT:
-        return Value(Kind.TEXT, origin=first.origin)
+        return ValueType(Kind.TEXT, origin=first.origin)
     if isinstance(node, exp.DateTrunc | exp.TimestampTrunc) and first.kind in _DATES:
         keeps_dates = isinstance(node, exp.DateTrunc) and first.kind is Kind.DATE
-        return Value(Kind.DATE if keeps_dates else Kind.TIMESTAMP, origin=first.origin)
-    return Value()
+        return ValueType(Kind.DATE if keeps_dates else Kind.TIMESTAMP, origin=first.origin)
+    return ValueType()

@@ -10,7 +10,7 @@ from lineage_gql.sql.query.findings import Failure, counted
 from lineage_gql.sql.query.references import field_of, resolve, source_named
 from lineage_gql.sql.query.relation import Flow, Relation, computed
 from lineage_gql.sql.query.scope import Scope
-from lineage_gql.sql.syntax import dotted_path, is_indirect_name, is_star, receiver_path
+from lineage_gql.sql.syntax import dotted_path, is_indirect_name, is_star, receiver_path, without_brackets
 
 # What these give is their first argument, an element of it or an array of it, so a struct keeps its fields.
 _KEEP_FIELDS = (
@@ -21,9 +21,7 @@ _TRACED_APART = (exp.Column, exp.Star, exp.Dot, exp.Query, exp.Table, exp.Struct
 
 
 def value_of(expression: exp.Expr, scope: Scope) -> Flow:
-    node = expression.unalias()
-    while isinstance(node, exp.Paren):
-        node = node.this
+    node = without_brackets(expression.unalias())
     if is_star(node):
         return Flow() if isinstance(node.parent, exp.Count) and isinstance(node, exp.Star) else _whole_row(node, scope)
     if isinstance(node, exp.Column | exp.Dot) and (path := dotted_path(node)):
@@ -65,8 +63,8 @@ def columns_of_star(node: exp.Expr, scope: Scope) -> Relation:
         flow = scope.findings.name(relation.possible(name) or Flow())
         if relation.known(name) is None:
             columns.append((name, flow))
-            habits = scope.habits
-            if not (habits.ignores_missing_exclusions if name in replaced else habits.ignores_missing_renames):
+            rules = scope.rules
+            if not (rules.ignores_missing_exclusions if name in replaced else rules.ignores_missing_renames):
                 require_column(name, [relation], scope.findings)
     return replace(relation, columns=[(renamed.get(name, name), replaced.get(name, flow)) for name, flow in columns])
 
@@ -81,7 +79,7 @@ def without(relation: Relation, excluded: Iterable[exp.Expr], scope: Scope) -> R
             qualified.setdefault(name, []).append(value_of(column, scope))
             continue
         scope.findings.name(relation.possible(name) or Flow())
-        if not scope.habits.ignores_missing_exclusions:
+        if not scope.rules.ignores_missing_exclusions:
             require_column(name, [relation], scope.findings)
         bare.add(name)
     kept = []
@@ -142,9 +140,9 @@ def _require_width(subquery: exp.Expr, inner: Relation, scope: Scope) -> None:
         return
     row = next((side for side in sides if isinstance(side, exp.Tuple | exp.Struct | exp.Anonymous)), None)
     if isinstance(row, exp.Tuple):
-        wanted, may_fit = len(row.expressions), inner.width == 1 and scope.habits.has_dotted_fields  # as a struct
+        wanted, may_fit = len(row.expressions), inner.width == 1 and scope.rules.has_dotted_fields  # as a struct
     else:
-        wanted, may_fit = 1, row is not None or not scope.habits.refuses_wide_values
+        wanted, may_fit = 1, row is not None or not scope.rules.refuses_wide_values
     if inner.width != wanted and not may_fit:
         message = f"has a subquery of {counted(inner.width)} in place of {wanted}"
         scope.findings.fail(Failure(message, tables=tuple(inner.starred)))
@@ -210,5 +208,5 @@ def _receiver(call: exp.Dot, scope: Scope) -> Flow:
     if not (path := receiver_path(call)):
         return Flow()
     is_column = any(level.known(path[0]) for level in scope.outwards()) or source_named(path[:-1], scope)
-    may_be_column = scope.habits.has_method_calls and scope.open_relations()
+    may_be_column = scope.rules.has_method_calls and scope.open_relations()
     return resolve(path, call, scope) if is_column or may_be_column else Flow()
