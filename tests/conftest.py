@@ -30,7 +30,7 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
-gc.set_threshold(100_000, 50, 100)  # as the server does
+gc.set_threshold(100_000)  # as the server does
 
 
 def _missing():

@@ -1,7 +1,9 @@
 """Request headers -> who is calling, and for which account."""
 
 import ipaddress
-from collections.abc import Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -17,6 +19,8 @@ READERS = (Role.READER, Role.WRITER, Role.ADMIN)
 WRITERS = (Role.WRITER, Role.ADMIN)
 INGESTERS = (Role.INGEST, Role.WRITER, Role.ADMIN)
 ADMINS = (Role.ADMIN,)
+
+ReadBody = Callable[[], Awaitable[bytes]]
 
 _MAKE_A_KEY = "make one with `lineage-gql keys create --role admin`"
 _TEST_CLIENT = "testserver"  # Starlette's, which calls the application with no socket between
@@ -40,7 +44,20 @@ def database_of(request: Request) -> Database:
     return database
 
 
-async def authenticate(request: Request, roles: Collection[Role]) -> Caller:
+@asynccontextmanager
+async def admitted(request: Request, roles: Collection[Role]) -> AsyncIterator[tuple[Caller, ReadBody]]:
+    """Let a request in at any door, and give its caller and the way to read its body.
+
+    The threads and the body count against the caller's account until the block ends. End it before the answer is
+    sent, so that a slow reader holds none of them.
+    """
+    caller, state = await _authenticate(request, roles), request.app.state
+    with state.threads.working_for(caller.account.key):
+        async with AsyncExitStack() as held:
+            yield caller, partial(state.uploads.read, request, caller.account, held)
+
+
+async def _authenticate(request: Request, roles: Collection[Role]) -> Caller:
     caller = await _identify(request, database_of(request))
     request.state.key_id = caller.key_id
     named = request.headers.getlist("x-tenant-id")

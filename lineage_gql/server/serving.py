@@ -74,7 +74,7 @@ def _run_workers(settings: Settings, listener: socket.socket) -> None:
 def tune_interpreter() -> None:
     # A large answer is millions of objects with no cycles, which the collector would scan again and again.
     gc.freeze()
-    gc.set_threshold(100_000, 50, 100)
+    gc.set_threshold(100_000)
     # A small request waits for the GIL at every turn while a thread reads a large one.
     sys.setswitchinterval(0.001)
 

@@ -10,7 +10,6 @@ from strawberry.dataloader import DataLoader
 from strawberry.types.nodes import SelectedField
 
 from lineage_gql.model.entities import Claim, Node, NodeDetails, Resource
-from lineage_gql.model.kinds import Direction
 from lineage_gql.repository import Database, Repository
 from lineage_gql.server.access import Caller
 
@@ -74,9 +73,6 @@ class Context:
 
     def details(self, node: Node) -> Awaitable[NodeDetails]:
         return self.load(self.repository.nodes.details, node.key)
-
-    def degree(self, node: Node, direction: Direction) -> Awaitable[int]:
-        return self.load(self.repository.nodes.degrees, node.key, direction)
 
     def resource(self, uuid: str) -> Awaitable[Resource]:
         return self.load(self._resources, uuid)

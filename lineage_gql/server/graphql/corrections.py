@@ -14,8 +14,9 @@ from lineage_gql.repository.producers import Producer
 from lineage_gql.repository.rules import SavedRule
 from lineage_gql.repository.writing.removal import Removed
 from lineage_gql.server.graphql.context import Info
-from lineage_gql.server.graphql.declare import ASSET, DryRun, about, derived, described, optional, resolver
+from lineage_gql.server.graphql.declare import about, derived, described, optional, resolver
 from lineage_gql.server.graphql.history import NamedLineage
+from lineage_gql.server.graphql.inputs import ASSET, DryRun
 from lineage_gql.server.graphql.scalars import UUID, DateTime
 
 REASON, AUTHOR = "Why it is there.", "The id of the key that wrote it, or whoever did so without a key."

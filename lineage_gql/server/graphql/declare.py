@@ -1,4 +1,4 @@
-"""Short ways to declare described fields, and the arguments that several queries share.
+"""Short ways to declare described fields.
 
 Resolvers return the repository's own values, whose attributes a type's plain fields read by name. So a
 class here only declares a type, and a method's first parameter is the repository's value.
@@ -8,14 +8,14 @@ class here only declares a type, and a method's first parameter is the repositor
 
 import inspect
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Annotated, Any
+from operator import methodcaller
+from typing import Any
 
 import strawberry
 from strawberry import Parent
 
 from lineage_gql.model.entities import Node
 from lineage_gql.server.graphql.context import Context, Info
-from lineage_gql.server.graphql.scalars import DateTime
 
 LIST_RESOLVER = "list resolver"
 # Takes many parents, the request's context and the names of the subfields that are selected. No value may be null.
@@ -48,7 +48,7 @@ def always_null(what: str) -> Any:
 
 
 def derived(read: Callable[[Any], Any], description: str, **options: Any) -> Any:
-    """Declare a field whose value `read` works out from its parent. `read` may return an awaitable."""
+    """Declare a field whose value `read` works out from its parent."""
     return strawberry.field(resolver=lambda root: read(root), description=description, **options)
 
 
@@ -60,6 +60,11 @@ def resolver(graphql_type: Any = None, **options: Any) -> Callable[[Any], Any]:
         return strawberry.field(function, description=description, graphql_type=graphql_type, **options)
 
     return declare
+
+
+def awaited(method: str, graphql_type: Any, description: str) -> Any:
+    """Declare a costly field, which its parent works out in an async method, and only when a query selects it."""
+    return derived(methodcaller(method), description, graphql_type=graphql_type)
 
 
 def detail(attribute: str, graphql_type: Any, description: str) -> Any:
@@ -88,19 +93,3 @@ def result_of(mutation: str, field: str, field_type: Any, description: str) -> A
 def for_lists(resolve: ListResolver) -> dict[str, ListResolver]:
     """Return the `metadata` that gives a field a second resolver, which answers alike for a whole list at once."""
     return {LIST_RESOLVER: resolve}
-
-
-ASSET = (
-    "An MCON or nodeId; else an objectId, `db.schema.table`, `schema.table` or dbt unique_id; "
-    "else a display name or bare table name."
-)
-Asset = Annotated[str, about(ASSET)]
-MaxDepth = Annotated[int | None, about("How many hops to follow. Null: the whole way.")]
-AsOf = Annotated[DateTime | None, about("Answer as at this past moment. Null: now.")]
-DryRun = Annotated[bool, about("Say what would change, and change nothing.")]
-Label = Annotated[str | None, about("Marks the write in the history: a commit of your own, say.")]
-Limit = Annotated[int, about("The most items on this page.")]
-Offset = Annotated[int, about("How many items to skip.")]
-
-HAS_NEXT_PAGE = "Whether a larger offset gives more."
-TRUNCATED = "Whether maxDepth or the page left something out."

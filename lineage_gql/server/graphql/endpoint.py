@@ -1,7 +1,6 @@
 """GraphQL over HTTP."""
 
 import re
-from contextlib import AsyncExitStack
 from typing import Any
 
 from starlette.requests import Request
@@ -9,12 +8,12 @@ from starlette.responses import Response
 
 from lineage_gql.errors import BadInput, TooLarge
 from lineage_gql.model.text import check_strings, parse_json
-from lineage_gql.server.access import READERS, Caller, authenticate, database_of
+from lineage_gql.server.access import READERS, Caller, ReadBody, admitted, database_of
 from lineage_gql.server.graphql.context import Context
 from lineage_gql.server.graphql.execution.lists import encode
 from lineage_gql.server.graphql.execution.run import Operation, refusal, run
 from lineage_gql.server.graphql.root import schema
-from lineage_gql.server.transport import LARGE_INPUT, Uploads, in_thread_if_large, json_in_pieces, json_response
+from lineage_gql.server.transport import LARGE_INPUT, in_thread_if_large, json_in_pieces, json_response
 
 JSON = "application/json"
 GRAPHQL_RESPONSE = "application/graphql-response+json"
@@ -23,16 +22,14 @@ _WEIGHT = re.compile(r";\s*q=([01](?:\.[0-9]*)?)")
 
 
 async def graphql_endpoint(request: Request) -> Response:
-    caller = await authenticate(request, READERS)
-    with request.app.state.threads.working_for(caller.account.key):
-        async with AsyncExitStack() as held:
-            return await _answer(request, caller, held)
+    async with admitted(request, READERS) as (caller, read_body):
+        return await _answer(request, caller, read_body)
 
 
-async def _answer(request: Request, caller: Caller, held: AsyncExitStack) -> Response:
+async def _answer(request: Request, caller: Caller, read_body: ReadBody) -> Response:
     database = database_of(request)
     try:
-        operation = await _operation(request, caller, held)
+        operation = await _operation(request, read_body)
     except TooLarge:
         raise
     except BadInput as error:
@@ -50,21 +47,20 @@ async def _answer(request: Request, caller: Caller, held: AsyncExitStack) -> Res
 
 def _as_accepted(request: Request, response: Response, has_run: bool) -> Response:
     """Give a JSON answer GraphQL's own media type, and the status that goes with it, if the client asks for that."""
-    if chosen_media_type(",".join(request.headers.getlist("accept"))) == GRAPHQL_RESPONSE:
+    if _chosen_media_type(",".join(request.headers.getlist("accept"))) == GRAPHQL_RESPONSE:
         response.status_code = 200 if has_run else 400
         response.headers["Content-Type"] = f"{GRAPHQL_RESPONSE}; charset=utf-8"
         response.headers.add_vary_header("Accept")
     return response
 
 
-async def _operation(request: Request, caller: Caller, held: AsyncExitStack) -> Operation:
+async def _operation(request: Request, read_body: ReadBody) -> Operation:
     if request.method != "POST":
         given: dict[str, Any] = dict(request.query_params)
         given["variables"] = parse_json(given.get("variables") or "null", "variables")
         check_strings(given)
         return _checked(given)._replace(may_write=False)
-    uploads: Uploads = request.app.state.uploads
-    body = await uploads.read(request, caller.account, held)
+    body = await read_body()
     return await in_thread_if_large(len(body), lambda: _from_body(body))
 
 
@@ -89,7 +85,7 @@ def _checked(given: Any) -> Operation:
     return Operation(query, variables, name or None)
 
 
-def chosen_media_type(accept: str) -> str:
+def _chosen_media_type(accept: str) -> str:
     """Choose GraphQL's own type only where it is named, and plain JSON is not preferred by weight or by order."""
     weights: dict[str, float] = {}
     for entry in accept.lower().split(","):

@@ -25,9 +25,6 @@ from lineage_gql.model.usage import Usage
 from lineage_gql.repository.reading.runs import Run, RunPage
 from lineage_gql.server.graphql.context import Context, Info
 from lineage_gql.server.graphql.declare import (
-    HAS_NEXT_PAGE,
-    Limit,
-    Offset,
     about,
     always_null,
     constant,
@@ -37,6 +34,7 @@ from lineage_gql.server.graphql.declare import (
     for_lists,
     resolver,
 )
+from lineage_gql.server.graphql.inputs import HAS_NEXT_PAGE, Limit, Offset
 from lineage_gql.server.graphql.monte_carlo.placeholders.jobs import LineageNodeJob, ModelExecutionTypes
 from lineage_gql.server.graphql.scalars import UUID, DateTime
 
@@ -159,6 +157,15 @@ class Claim:
     expire_at: DateTime = described("When its word runs out.")
 
 
+def _degree(direction: Direction, graphql_type: Any, description: str) -> Any:
+    """Declare a field that counts a node's neighbours. As a Boolean, GraphQL makes any count but 0 true."""
+
+    async def resolve(node: Parent[Node], info: Info) -> int:
+        return await info.context.load(info.context.repository.nodes.degrees, node.key, direction)
+
+    return described(description, resolver=resolve, graphql_type=graphql_type)
+
+
 @strawberry.type(description="A table, job, dashboard or any other asset.")
 class LineageGraphNode:
     mcon: str = described("Its full identifier, the same on every database and replica.")
@@ -201,30 +208,10 @@ class LineageGraphNode:
         """Each producer's live claim to it."""
         return await info.context.claims(node)
 
-    @resolver()
-    @staticmethod
-    async def has_downstream_nodes(node: Parent[Node], info: Info) -> bool | None:
-        """Whether it feeds another node."""
-        return await info.context.degree(node, Direction.DOWNSTREAM) > 0
-
-    @resolver()
-    @staticmethod
-    async def has_upstream_nodes(node: Parent[Node], info: Info) -> bool | None:
-        """Whether another node feeds it."""
-        return await info.context.degree(node, Direction.UPSTREAM) > 0
-
-    @resolver()
-    @staticmethod
-    async def downstream_count(node: Parent[Node], info: Info) -> int:
-        """How many other nodes it feeds directly."""
-        return await info.context.degree(node, Direction.DOWNSTREAM)
-
-    @resolver()
-    @staticmethod
-    async def upstream_count(node: Parent[Node], info: Info) -> int:
-        """How many other nodes feed it directly."""
-        return await info.context.degree(node, Direction.UPSTREAM)
-
+    has_downstream_nodes = _degree(Direction.DOWNSTREAM, bool | None, "Whether it feeds another node.")
+    has_upstream_nodes = _degree(Direction.UPSTREAM, bool | None, "Whether another node feeds it.")
+    downstream_count = _degree(Direction.DOWNSTREAM, int, "How many other nodes it feeds directly.")
+    upstream_count = _degree(Direction.UPSTREAM, int, "How many other nodes feed it directly.")
     description = detail("description", str | None, "What an import says it is for.")
     file = detail("file", str | None, "The file of a dbt project that defines it.")
 
@@ -290,9 +277,18 @@ async def _mappings(edges: Sequence[Edge], context: Context, _subfields: set[str
     return await context.repository.edges.mappings_by_column([edge.key for edge in edges])
 
 
-async def completeness(edges: Sequence[Edge], context: Context, _subfields: set[str]) -> Sequence[bool]:
+async def _completeness(edges: Sequence[Edge], context: Context, _subfields: set[str]) -> Sequence[bool]:
     keys = [edge.key for edge in edges]
     return list(map((await context.repository.edges.completeness(keys)).__getitem__, keys))
+
+
+def columns_complete_field() -> Any:
+    @resolver(metadata=for_lists(_completeness))
+    async def columns_complete(edge: Parent[Edge], info: Info) -> bool:
+        """Whether a live claim's mappings name every use of the source, filters and joins included."""
+        return await info.context.load(info.context.repository.edges.completeness, edge.key)
+
+    return columns_complete
 
 
 @strawberry.type(description="Data flows from the source to the destination.")
@@ -310,11 +306,7 @@ class LineageGraphEdge:
     job_ts: DateTime | None = described("When a producer last wrote it.")
     expire_at: DateTime | None = described("When its longest claim runs out.")
 
-    @resolver(metadata=for_lists(completeness))
-    @staticmethod
-    async def columns_complete(edge: Parent[Edge], info: Info) -> bool:
-        """Whether a live claim's mappings name every use of the source, filters and joins included."""
-        return await info.context.load(info.context.repository.edges.completeness, edge.key)
+    columns_complete = columns_complete_field()
 
     @resolver(list[ColumnMapping], metadata=for_lists(_mappings))
     @staticmethod

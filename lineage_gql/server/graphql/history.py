@@ -10,20 +10,9 @@ from lineage_gql.model.kinds import Direction, EdgeType, LineageChangeKind
 from lineage_gql.model.paging import Page
 from lineage_gql.repository.writing.reverting import Reverted
 from lineage_gql.server.graphql.context import Info
-from lineage_gql.server.graphql.declare import (
-    ASSET,
-    HAS_NEXT_PAGE,
-    Asset,
-    DryRun,
-    Label,
-    Limit,
-    Offset,
-    about,
-    derived,
-    described,
-    resolver,
-)
+from lineage_gql.server.graphql.declare import about, derived, described, resolver
 from lineage_gql.server.graphql.entities import LineageGraphNode, LineageRun
+from lineage_gql.server.graphql.inputs import ASSET, HAS_NEXT_PAGE, Asset, DryRun, Label, Limit, Offset
 from lineage_gql.server.graphql.scalars import DateTime
 
 _DEFAULT_LIMIT = 100

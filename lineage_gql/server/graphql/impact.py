@@ -5,25 +5,13 @@ from typing import Annotated
 import strawberry
 from strawberry import Parent
 
-from lineage_gql.impact import answer, failing_tests, questions
+from lineage_gql.impact import answer, questions
 from lineage_gql.model.kinds import ChangeType, DataTestKind, Severity
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page
-from lineage_gql.repository.reading import lineage
 from lineage_gql.server.graphql.context import Info, repository_as_of
-from lineage_gql.server.graphql.declare import (
-    ASSET,
-    HAS_NEXT_PAGE,
-    TRUNCATED,
-    AsOf,
-    Limit,
-    MaxDepth,
-    Offset,
-    about,
-    described,
-    optional,
-    resolver,
-)
+from lineage_gql.server.graphql.declare import about, awaited, described, optional, resolver
 from lineage_gql.server.graphql.entities import LineageGraphNode
+from lineage_gql.server.graphql.inputs import ASSET, HAS_NEXT_PAGE, TRUNCATED, AsOf, Limit, MaxDepth, Offset
 from lineage_gql.server.graphql.lineage import ReachedNode
 
 
@@ -88,29 +76,18 @@ class _ImpactFields:
     has_next_page: bool = described(HAS_NEXT_PAGE)
     truncated: bool = described(TRUNCATED)
 
-    @resolver()
-    @staticmethod
-    async def warnings(found: Parent[answer.Impact]) -> list[str]:
-        """Reasons why the change may be less safe than it looks."""
-        return await found.warnings()
-
-    @resolver(list[ImpactStep])
-    @staticmethod
-    async def steps(found: Parent[answer.Impact]) -> list[answer.ImpactStep]:
-        """The paths of this page's assets, with what they share listed once: far shorter than each one's `path`."""
-        return await found.steps()
-
-    @resolver(list[ReachedNode])
-    @staticmethod
-    async def unaffected(found: Parent[answer.Impact]) -> list[lineage.ReachedNode]:
-        """Those that `unaffectedCount` counts, by depth. `limit` and `offset` apply to this list as to `assets`."""
-        return await found.unaffected()
-
-    @resolver(list[OwnerImpact])
-    @staticmethod
-    async def owners(found: Parent[answer.Impact]) -> list[answer.OwnerImpact]:
-        """Over all pages, worst first."""
-        return await found.owners()
+    warnings = awaited("warnings", list[str], "Reasons why the change may be less safe than it looks.")
+    steps = awaited(
+        "steps",
+        list[ImpactStep],
+        "The paths of this page's assets, with what they share listed once: far shorter than each one's `path`.",
+    )
+    unaffected = awaited(
+        "unaffected",
+        list[ReachedNode],
+        "Those that `unaffectedCount` counts, by depth. `limit` and `offset` apply to this list as to `assets`.",
+    )
+    owners = awaited("owners", list[OwnerImpact], "Over all pages, worst first.")
 
 
 @strawberry.type(description="One page of what a change hits.")
@@ -122,17 +99,12 @@ class Impact(_ImpactFields):
         "The worst among the assets that rules collapse, which no count has."
     )
 
-    @resolver(list[ImpactedTest])
-    @staticmethod
-    async def tests(found: Parent[answer.Impact]) -> list[failing_tests.FailingTest]:
-        """The dbt tests that would fail to run, by id: all of them, whatever `maxDepth`, `limit` and `offset` are."""
-        return await found.tests()
-
-    @resolver(list[ImpactedAsset])
-    @staticmethod
-    async def assets(found: Parent[answer.Impact]) -> list[answer.ImpactedAsset]:
-        """Worst first, then by depth."""
-        return await found.assets()
+    tests = awaited(
+        "tests",
+        list[ImpactedTest],
+        "The dbt tests that would fail to run, by id: all of them, whatever `maxDepth`, `limit` and `offset` are.",
+    )
+    assets = awaited("assets", list[ImpactedAsset], "Worst first, then by depth.")
 
 
 @strawberry.input(description="A change to one asset.")
@@ -159,17 +131,14 @@ class ImpactOfChanges(_ImpactFields):
     changed: list[LineageGraphNode | None] = described("Each change's asset, in order. Null where it was skipped.")
     roots: list[LineageGraphNode] = described("The assets that change, each once.")
 
-    @resolver(list[TestHitByChanges])
-    @staticmethod
-    async def tests(found: Parent[answer.Impact]) -> list[failing_tests.FailingTest]:
-        """The dbt tests that would fail to run, by id, on every page alike."""
-        return await found.tests()
-
-    @resolver(list[AssetHitByChanges])
-    @staticmethod
-    async def assets(found: Parent[answer.Impact]) -> list[answer.ImpactedAsset]:
-        """Worst first, then by depth. An asset that changes is among them if another change hits it."""
-        return await found.assets()
+    tests = awaited(
+        "tests", list[TestHitByChanges], "The dbt tests that would fail to run, by id, on every page alike."
+    )
+    assets = awaited(
+        "assets",
+        list[AssetHitByChanges],
+        "Worst first, then by depth. An asset that changes is among them if another change hits it.",
+    )
 
 
 @strawberry.type

@@ -1,11 +1,28 @@
-"""The input types of the lineage mutations."""
+"""The arguments and input types that several operations share."""
+
+from typing import Annotated
 
 import strawberry
 
 from lineage_gql.model.batch import NodeRef, ResourceRef
 from lineage_gql.model.kinds import EdgeType, LineageOrigin, LineageType
-from lineage_gql.server.graphql.declare import described, optional
+from lineage_gql.server.graphql.declare import about, described, optional
 from lineage_gql.server.graphql.scalars import UUID, DateTime
+
+ASSET = (
+    "An MCON or nodeId; else an objectId, `db.schema.table`, `schema.table` or dbt unique_id; "
+    "else a display name or bare table name."
+)
+Asset = Annotated[str, about(ASSET)]
+MaxDepth = Annotated[int | None, about("How many hops to follow. Null: the whole way.")]
+AsOf = Annotated[DateTime | None, about("Answer as at this past moment. Null: now.")]
+DryRun = Annotated[bool, about("Say what would change, and change nothing.")]
+Label = Annotated[str | None, about("Marks the write in the history: a commit of your own, say.")]
+Limit = Annotated[int, about("The most items on this page.")]
+Offset = Annotated[int, about("How many items to skip.")]
+
+HAS_NEXT_PAGE = "Whether a larger offset gives more."
+TRUNCATED = "Whether maxDepth or the page left something out."
 
 # Each describes an input's field and the single mutation's argument of the same name.
 OBJECT_TYPE = "Any text, such as table, view, job or dashboard. A relation's type and id are folded to lower case."

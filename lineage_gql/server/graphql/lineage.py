@@ -11,21 +11,9 @@ from lineage_gql.model.kinds import ColumnRole, Direction, EdgeType, LineageOrig
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page
 from lineage_gql.repository.reading import expiring, lineage, traces
 from lineage_gql.server.graphql.context import Context, Info, repository_as_of, selects_any
-from lineage_gql.server.graphql.declare import (
-    HAS_NEXT_PAGE,
-    TRUNCATED,
-    AsOf,
-    Asset,
-    Limit,
-    MaxDepth,
-    Offset,
-    about,
-    derived,
-    described,
-    for_lists,
-    resolver,
-)
-from lineage_gql.server.graphql.entities import LineageGraphEdge, LineageGraphNode, completeness
+from lineage_gql.server.graphql.declare import about, awaited, described, for_lists, resolver
+from lineage_gql.server.graphql.entities import LineageGraphEdge, LineageGraphNode, columns_complete_field
+from lineage_gql.server.graphql.inputs import HAS_NEXT_PAGE, TRUNCATED, AsOf, Asset, Limit, MaxDepth, Offset
 
 
 @strawberry.type(description="A node that a walk reached.")
@@ -54,11 +42,7 @@ class LineageLink:
     lineage_source: LineageOrigin = described("Its most confident claim's source.")
     confidence: float = described("Its highest confidence, from 0 to 1.")
 
-    @resolver(metadata=for_lists(completeness))
-    @staticmethod
-    async def columns_complete(link: Parent[lineage.Link], info: Info) -> bool:
-        """Whether a live claim's mappings name every use of the source, filters and joins included."""
-        return await info.context.load(info.context.repository.edges.completeness, link.key)
+    columns_complete = columns_complete_field()
 
     @resolver(LineageGraphEdge, metadata=for_lists(_edges))
     @staticmethod
@@ -75,10 +59,8 @@ class Lineage:
     has_next_page: bool = described(HAS_NEXT_PAGE)
     truncated: bool = described(TRUNCATED)
 
-    nodes = derived(
-        lambda found: found.nodes(),
-        "Never the root; each once, at its least depth; ordered by depth, stably.",
-        graphql_type=list[ReachedNode],
+    nodes = awaited(
+        "nodes", list[ReachedNode], "Never the root; each once, at its least depth; ordered by depth, stably."
     )
 
     @resolver(list[LineageLink])
@@ -87,10 +69,8 @@ class Lineage:
         """Those whose far end is on this page. The root is on the first, so pages add up to the whole."""
         return await found.edges(with_claims=selects_any(info, {"lineageType", "lineageSource", "confidence"}))
 
-    warnings = derived(lambda found: found.warnings(), "What rules hid on the way.", graphql_type=list[str])
-    total_edges = derived(
-        lambda found: found.total_edges(), "How many edges there are over all pages.", graphql_type=int
-    )
+    warnings = awaited("warnings", list[str], "What rules hid on the way.")
+    total_edges = awaited("total_edges", int, "How many edges there are over all pages.")
 
 
 @strawberry.type(description="One page of what is about to expire, soonest first.")

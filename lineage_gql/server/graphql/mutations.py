@@ -14,13 +14,14 @@ from lineage_gql.model.text import check_name
 from lineage_gql.repository.writing.removal import Deleted
 from lineage_gql.server.graphql import inputs
 from lineage_gql.server.graphql.context import Info
-from lineage_gql.server.graphql.declare import Label, about, derived, described, resolver
+from lineage_gql.server.graphql.declare import about, derived, described, resolver
 from lineage_gql.server.graphql.entities import LineageGraphEdge, LineageGraphNode
 from lineage_gql.server.graphql.inputs import (
     RESOURCE_ID,
     RESOURCE_NAME,
     ColumnMappingInput,
     EdgeUpsert,
+    Label,
     NodeColumnInput,
     NodeInput,
     NodeUpsert,

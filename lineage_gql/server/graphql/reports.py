@@ -10,8 +10,9 @@ from lineage_gql.model.kinds import EvidenceGap, FlowKind
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page
 from lineage_gql.reports import flows, ranking, unused
 from lineage_gql.server.graphql.context import Info
-from lineage_gql.server.graphql.declare import HAS_NEXT_PAGE, Asset, Limit, Offset, about, described, resolver
+from lineage_gql.server.graphql.declare import about, described, resolver
 from lineage_gql.server.graphql.entities import LineageGraphNode
+from lineage_gql.server.graphql.inputs import HAS_NEXT_PAGE, Asset, Limit, Offset
 
 _COUNTED = "It counts other assets at any depth, each once."
 

@@ -10,8 +10,9 @@ from lineage_gql.model.kinds import AssetFacet, MatchedBy
 from lineage_gql.model.paging import Page
 from lineage_gql.reports import finding
 from lineage_gql.server.graphql.context import Info
-from lineage_gql.server.graphql.declare import HAS_NEXT_PAGE, Limit, Offset, about, described, resolver
+from lineage_gql.server.graphql.declare import about, described, resolver
 from lineage_gql.server.graphql.entities import LineageGraphNode
+from lineage_gql.server.graphql.inputs import HAS_NEXT_PAGE, Limit, Offset
 
 
 @strawberry.type(description="An asset that a search found.")

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Awaitable, Callable, Collection, Sequence
-from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from typing import Annotated, Any, NamedTuple, TypeVar, get_origin
 from urllib.parse import unquote
@@ -23,8 +22,8 @@ from lineage_gql.model.paging import DEFAULT_LIMIT, Page
 from lineage_gql.model.text import check_strings, parse_json
 from lineage_gql.model.validation import LenientModel, validated
 from lineage_gql.repository import Repository
-from lineage_gql.server.access import READERS, Caller, authenticate, database_of
-from lineage_gql.server.transport import Uploads, in_thread_if_large, json_response
+from lineage_gql.server.access import READERS, Caller, ReadBody, admitted, database_of
+from lineage_gql.server.transport import in_thread_if_large, json_response
 
 M = TypeVar("M", bound=BaseModel)
 _LARGEST = 2**31 - 1
@@ -45,11 +44,7 @@ class Call(NamedTuple):
     request: Request
     caller: Caller
     repository: Repository
-    held: AsyncExitStack  # closed before the answer is sent, so a slow reader holds none of it
-
-    async def body(self) -> bytes:
-        uploads: Uploads = self.request.app.state.uploads
-        return await uploads.read(self.request, self.caller.account, self.held)
+    body: ReadBody
 
     async def write(
         self, batches: Sequence[Batch], dry_run: bool = False, label: str | None = None, are_checked: bool = False
@@ -121,11 +116,11 @@ class Endpoint:
 
     def route(self) -> Route:
         async def serve(request: Request) -> Response:
-            caller = await authenticate(request, self.roles)
-            repository = database_of(request).repository(caller.account, caller.key_id)
-            with request.app.state.threads.working_for(caller.account.key):
-                async with AsyncExitStack() as held, repository:
-                    answer = await self.handle(Call(request, caller, repository, held))
+            async with (
+                admitted(request, self.roles) as (caller, read_body),
+                database_of(request).repository(caller.account, caller.key_id) as repository,
+            ):
+                answer = await self.handle(Call(request, caller, repository, read_body))
             return answer if isinstance(answer, Response) else json_response(answer, self.status)
 
         # An entity may be named by an objectId, which may hold slashes.

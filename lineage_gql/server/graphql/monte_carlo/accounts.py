@@ -1,7 +1,7 @@
 """The caller's account, with its warehouses and its keys for ingestion."""
 
 from enum import Enum
-from typing import Annotated
+from typing import Annotated, Any
 
 import strawberry
 from strawberry import ID, Parent
@@ -17,7 +17,7 @@ from lineage_gql.server.access import Caller
 from lineage_gql.server.graphql.context import Info
 from lineage_gql.server.graphql.declare import about, always_null, constant, derived, described, resolver, result_of
 from lineage_gql.server.graphql.monte_carlo.paging import opaque
-from lineage_gql.server.graphql.monte_carlo.placeholders import NEVER_RETURNED
+from lineage_gql.server.graphql.monte_carlo.placeholders import never_returned_enum
 from lineage_gql.server.graphql.monte_carlo.placeholders.tables import UncollectedWarehouse
 from lineage_gql.server.graphql.scalars import UUID, DateTime
 
@@ -105,14 +105,8 @@ class UserModelState(Enum):
     NOT_AVAILABLE = "NOT_AVAILABLE"
 
 
-@strawberry.enum(description=NEVER_RETURNED)
-class UserModelPersona(Enum):
-    AI_ENGINEER = "AI_ENGINEER"
-
-
-@strawberry.enum(description=NEVER_RETURNED)
-class UserModelDeleteReason(Enum):
-    DELETED_BY_USER = "DELETED_BY_USER"
+UserModelPersona: Any = never_returned_enum("UserModelPersona", "AI_ENGINEER")
+UserModelDeleteReason: Any = never_returned_enum("UserModelDeleteReason", "DELETED_BY_USER")
 
 
 @strawberry.type(description="The caller, which here is a key and not a person.")

@@ -1,7 +1,7 @@
 """The whole graph as two files, which scripts read by position."""
 
 from collections.abc import AsyncIterator
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 import strawberry
 
@@ -10,21 +10,16 @@ from lineage_gql.model.names import TableName
 from lineage_gql.model.text import csv_text
 from lineage_gql.repository import Repository
 from lineage_gql.server.graphql.context import Info
-from lineage_gql.server.graphql.declare import about, derived, resolver
+from lineage_gql.server.graphql.declare import about, described, resolver
 
 _LAYOUT = "v2"
 _HEADER = ["row", "node_id", "type", "object_id", "database", "dataset", "table", "name", "resource_id", "mcon"]
 
 
-class _Urls(NamedTuple):
-    vertices: str
-    edges: str
-
-
 @strawberry.type(description="Two signed URLs that need no key, last ten minutes, and show one moment of the graph.")
 class DirectedGraph:
-    vertices: str | None = derived(lambda urls: urls.vertices, f"CSV with the header {','.join(_HEADER)}.")
-    edges: str | None = derived(lambda urls: urls.edges, 'One "<source row>","<destination row>" a line.')
+    vertices: str | None = described(f"CSV with the header {','.join(_HEADER)}.")
+    edges: str | None = described('One "<source row>","<destination row>" a line.')
 
 
 async def _vertices(repository: Repository, row_of: dict[int, int]) -> AsyncIterator[str]:
@@ -46,10 +41,10 @@ async def _edges(repository: Repository, row_of: dict[int, int]) -> AsyncIterato
 
 @strawberry.type
 class DigraphQueries:
-    @resolver(DirectedGraph | None)
+    @resolver()
     async def get_digraph(
         self, info: Info, metadata_version: Annotated[str | None, about("v2, the only layout.")] = None
-    ) -> _Urls:
+    ) -> DirectedGraph | None:
         """Every live node and edge, as files to download."""
         if (metadata_version or _LAYOUT).lower() != _LAYOUT:
             raise BadInput(f"only {_LAYOUT} is offered, not {quoted(metadata_version or '')}", "metadataVersion")
@@ -59,4 +54,4 @@ class DigraphQueries:
         tickets = await info.context.database.downloads.offer(repository.account, files, repository.now)
         base = info.context.base_url()
         urls = [f"{base}downloads/{t.id}/{t.name}?expires={t.expires}&signature={t.signature}" for t in tickets]
-        return _Urls(*urls)
+        return DirectedGraph(vertices=urls[0], edges=urls[1])

@@ -11,7 +11,8 @@ from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import Direction
 from lineage_gql.model.node_types import is_report
 from lineage_gql.server.graphql.context import Info
-from lineage_gql.server.graphql.declare import HAS_NEXT_PAGE, about, always_null, derived, described, resolver
+from lineage_gql.server.graphql.declare import about, always_null, derived, described, resolver
+from lineage_gql.server.graphql.inputs import HAS_NEXT_PAGE
 from lineage_gql.server.graphql.monte_carlo.lineage import Mcons, find_roots
 from lineage_gql.server.graphql.monte_carlo.paging import checked_page
 from lineage_gql.server.graphql.monte_carlo.placeholders.catalog import TableauMetadata

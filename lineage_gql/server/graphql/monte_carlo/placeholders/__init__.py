@@ -3,7 +3,10 @@
 pycarlo selects every field of a type unless it is told otherwise, so they must exist for its documents to be valid.
 """
 
+from enum import Enum
 from typing import Any
+
+import strawberry
 
 from lineage_gql.server.graphql.declare import described, object_type
 
@@ -18,3 +21,8 @@ def never_returned(name: str, names_by_type: dict[Any, str]) -> Any:
         for field in names.split()
     }
     return object_type(name, NEVER_RETURNED, **fields)
+
+
+def never_returned_enum(name: str, members: str) -> Any:
+    declared: Any = Enum(name, members)  # type: ignore[misc]
+    return strawberry.enum(declared, description=NEVER_RETURNED)

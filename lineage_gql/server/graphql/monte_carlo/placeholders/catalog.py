@@ -1,31 +1,17 @@
 """Types that Monte Carlo's search, metadata and reports refer to, which are never returned here."""
 
-from enum import Enum
 from typing import Annotated, Any
 
 import strawberry
 
 from lineage_gql.server.graphql.declare import described
-from lineage_gql.server.graphql.monte_carlo.placeholders import NEVER_RETURNED, never_returned
+from lineage_gql.server.graphql.monte_carlo.placeholders import NEVER_RETURNED, never_returned, never_returned_enum
 
-
-@strawberry.enum(description=NEVER_RETURNED)
-class FacetType(Enum):
-    PROJECTS = "PROJECTS"
-    DATASETS = "DATASETS"
-    TAGS = "TAGS"
-    TAG_NAMES = "TAG_NAMES"
-    TAG_VALUES = "TAG_VALUES"
-    DATA_PRODUCTS = "DATA_PRODUCTS"
-    RESOURCE_TYPES = "RESOURCE_TYPES"
-    WAREHOUSE_TYPES = "WAREHOUSE_TYPES"
-    ETL_TYPES = "ETL_TYPES"
-    BI_TYPES = "BI_TYPES"
-
-
-@strawberry.enum(description=NEVER_RETURNED)
-class EtlType(Enum):
-    CUSTOM = "CUSTOM"
+FacetType: Any = never_returned_enum(
+    "FacetType",
+    "PROJECTS DATASETS TAGS TAG_NAMES TAG_VALUES DATA_PRODUCTS RESOURCE_TYPES WAREHOUSE_TYPES ETL_TYPES BI_TYPES",
+)
+EtlType: Any = never_returned_enum("EtlType", "CUSTOM")
 
 
 @strawberry.type(description=NEVER_RETURNED)

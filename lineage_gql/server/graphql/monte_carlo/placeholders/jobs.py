@@ -1,12 +1,12 @@
 """Monte Carlo's types for the jobs of a node or an edge. Those of particular tools are never returned here."""
 
 from enum import Enum
-from typing import Annotated
+from typing import Annotated, Any
 
 import strawberry
 
 from lineage_gql.server.graphql.declare import described
-from lineage_gql.server.graphql.monte_carlo.placeholders import NEVER_RETURNED
+from lineage_gql.server.graphql.monte_carlo.placeholders import NEVER_RETURNED, never_returned_enum
 from lineage_gql.server.graphql.scalars import DateTime
 
 
@@ -26,9 +26,7 @@ class ModelExecutionTypes(Enum):
     DBT = "DBT"
 
 
-@strawberry.enum(description=NEVER_RETURNED)
-class InformaticaActivityType(Enum):
-    UNKNOWN = "UNKNOWN"
+InformaticaActivityType: Any = never_returned_enum("InformaticaActivityType", "UNKNOWN")
 
 
 @strawberry.type

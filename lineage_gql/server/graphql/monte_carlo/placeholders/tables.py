@@ -1,13 +1,12 @@
 """What Monte Carlo's collector and monitors know of a warehouse, table or column: constant here, or never returned."""
 
-from enum import Enum
 from typing import Any
 
 import strawberry
 from strawberry import ID
 
 from lineage_gql.server.graphql.declare import always_null, constant, described
-from lineage_gql.server.graphql.monte_carlo.placeholders import NEVER_RETURNED, never_returned
+from lineage_gql.server.graphql.monte_carlo.placeholders import NEVER_RETURNED, never_returned, never_returned_enum
 from lineage_gql.server.graphql.scalars import UUID, DateTime, JSONString
 
 _UNMONITORED = "Always false: nothing is monitored here."
@@ -18,20 +17,9 @@ _UNSCORED = "Always false: nothing is scored here."
 _UNCOUNTED = "Always null: ask `{}` for its totalNodes."
 
 
-@strawberry.enum(description=NEVER_RETURNED)
-class WarehouseTableModelStatus(Enum):
-    G = "G"
-
-
-@strawberry.enum(description=NEVER_RETURNED)
-class MutedEventType(Enum):
-    SCHEMA_CHANGE = "SCHEMA_CHANGE"
-
-
-@strawberry.enum(description=NEVER_RETURNED)
-class DataSourceType(Enum):
-    SQL = "SQL"
-    TABLE = "TABLE"
+WarehouseTableModelStatus: Any = never_returned_enum("WarehouseTableModelStatus", "G")
+MutedEventType: Any = never_returned_enum("MutedEventType", "SCHEMA_CHANGE")
+DataSourceType: Any = never_returned_enum("DataSourceType", "SQL TABLE")
 
 
 @strawberry.type(description=NEVER_RETURNED)
