@@ -8,7 +8,7 @@ import pytest
 import lineage_gql
 from lineage_gql import demo
 from lineage_gql.repository.rows import EdgeRow, FactRow, MappingsRow, NodeClaimRow, NodeRow, OutputMappingsRow
-from lineage_gql.repository.writing import changes, purge, usage
+from lineage_gql.repository.writing import changes, purge, transaction
 from tests.support.api import FOREVER, PAST, declared, mapped, properties, ref
 
 PACKAGE = Path(lineage_gql.__file__).parent
@@ -32,8 +32,8 @@ def test_one_module_writes_the_tables_of_the_graph():
         p for p in PACKAGE.rglob("*.py") if not {"migrations", "importers", "sql"} & set(p.relative_to(PACKAGE).parts)
     ]
     writers = [path for path in sources if GRAPH_WRITE.search(path.read_text(encoding="utf-8"))]
-    # The others name their tables the same way, and touch only those of history and of usage.
-    assert sorted(writers) == [Path(changes.__file__), Path(purge.__file__), Path(usage.__file__)]
+    # The others name their tables the same way, and touch only those of history, runs and usage.
+    assert sorted(writers) == [Path(changes.__file__), Path(purge.__file__), Path(transaction.__file__)]
     assert len(GRAPH_WRITE.findall(Path(purge.__file__).read_text(encoding="utf-8"))) == 1  # in `_delete_some`
 
 

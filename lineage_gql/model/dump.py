@@ -11,6 +11,7 @@ from lineage_gql.model.validation import Name, Text, Time
 
 FORMAT = "lineage-gql-dump"
 VERSION = 3  # every older version is read too, so a field that is added to a record must be optional
+NODE_NUMBERS = ("node", "sourceNode", "output", "mergedInto")  # the fields that hold one, in a dump with history
 
 NodeName = tuple[Name, Name, Name]  # resource UUID, objectType, objectId
 Number = Annotated[int, Field(ge=0, lt=2**62)]

@@ -90,6 +90,18 @@ class Terms(NamedTuple):
         _, name = mcon.fold(node.object_type, name)
         return name if name.strip() and len(name.encode()) <= most_bytes else node.object_id
 
+    def in_resources(self, uuids: dict[str | None, str]) -> "Terms":
+        """Restate it with other UUIDs in the place of some resources'."""
+
+        def moved(end: Identity | None) -> Identity | None:
+            return end and end._replace(resource_id=uuids.get(end.resource_id, end.resource_id))
+
+        resource = uuids.get(self.resource, self.resource)
+        return self._replace(resource=resource, source=moved(self.source), destination=moved(self.destination))
+
+    def resources(self) -> Iterable[str]:
+        return filter(None, [self.resource, *(end.resource_id for end in (self.source, self.destination) if end)])
+
     def without_secrets(self) -> "Terms":
         """Return the terms that mean the same among masked names."""
         patterns: dict[str, Any] = {field: _masked_pattern(getattr(self, field)) for field in PATTERN_FIELDS}

@@ -46,28 +46,19 @@ Text = Annotated[str, _as_validator(lambda text: check_text(text, ""))]
 Time = Annotated[str, _as_validator(parse_time)]
 
 
-class LenientModel(BaseModel):
-    """Takes null for "left out", as other tools' documents do."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _without_nulls(cls, given: Any) -> Any:
-        return _drop_nulls(given)
-
-
 class LenientRecord:
-    """Does the same for a dataclass with slots, which takes an eighth of a model's memory."""
+    """Takes null for "left out", as other tools' documents do. It suits a dataclass with slots, which saves memory."""
 
     __slots__ = ()
 
     @model_validator(mode="before")
     @classmethod
     def _without_nulls(cls, given: Any) -> Any:
-        return _drop_nulls(given)
+        return {key: value for key, value in given.items() if value is not None} if isinstance(given, dict) else given
 
 
-def _drop_nulls(given: Any) -> Any:
-    return {key: value for key, value in given.items() if value is not None} if isinstance(given, dict) else given
+class LenientModel(BaseModel, LenientRecord):
+    pass
 
 
 @cache

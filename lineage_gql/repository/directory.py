@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 from lineage_gql import mcon
 from lineage_gql.errors import BadInput, quoted
 from lineage_gql.model.batch import ResourceRef
-from lineage_gql.model.entities import DEFAULT_NAME, Account
+from lineage_gql.model.entities import DEFAULT_NAME, Account, Resource
 from lineage_gql.repository.drivers.session import Fetches, Session
 from lineage_gql.secrets import mask
 
@@ -16,6 +16,27 @@ class ResourceRow(NamedTuple):
     uuid: str
     name: str | None
     removed_at: int | None = None
+
+
+class StoredResource(NamedTuple):
+    id: int
+    uuid: str
+    name: str | None
+    type: str | None
+    created_at: int
+    updated_at: int | None
+    merged_into: int | None
+    removed_at: int | None
+
+    def as_resource(self, names: set[str]) -> Resource:
+        aliases = tuple(sorted(names - {self.name}))
+        times = self.created_at, self.updated_at or self.created_at
+        return Resource(self.id, self.uuid, self.name or self.uuid, self.type, *times, aliases)
+
+
+async def stored_resources(session: Fetches, account: Account) -> list[StoredResource]:
+    sql = f"SELECT {', '.join(StoredResource._fields)} FROM resources WHERE account_id = :account ORDER BY id"
+    return list(map(StoredResource._make, await session.fetch(sql, account=account.key)))
 
 
 class Directory:

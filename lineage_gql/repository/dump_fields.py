@@ -11,13 +11,20 @@ from lineage_gql.model.kinds import Completeness, EdgeType, LineageOrigin, Linea
 from lineage_gql.model.outcomes import Outcome
 from lineage_gql.model.rules import PATTERN_FIELDS, Identity, Rule, Terms
 from lineage_gql.model.times import format_time, parse_time
-from lineage_gql.model.usage import Tally
-from lineage_gql.repository.reading.usage import WHOLE_TABLE
+from lineage_gql.model.usage import WHOLE_TABLE, Tally
+from lineage_gql.repository.directory import StoredResource
 from lineage_gql.repository.rows import EdgeRow, FactRow, NodeClaimRow
 from lineage_gql.settings import Settings
 
 Fields = dict[str, Any]
 Records = list[tuple[str, Fields]]  # each after its kind
+
+
+def resource_fields(row: StoredResource) -> Fields:
+    fields = {"uuid": row.uuid, "name": row.name, "type": row.type, "createdAt": format_time(row.created_at)}
+    fields["updatedAt"] = format_time(row.updated_at or row.created_at)
+    # Another resource may have taken its name since.
+    return fields | {"name": None, "removedAt": format_time(row.removed_at)} if row.removed_at else fields
 
 
 def claim_fields(producer: str, row: NodeClaimRow | EdgeRow) -> Fields:
@@ -126,8 +133,8 @@ def rule_of(record: dump.RuleRecord, settings: Settings) -> Rule:
         destination,
     )
     terms.check(settings)
-    for uuid in (record["uuid"], terms.resource, *(end.resource_id for end in (source, destination) if end)):
-        if uuid is not None and mcon.as_uuid(uuid) != uuid:
+    for uuid in (record["uuid"], *terms.resources()):
+        if mcon.as_uuid(uuid) != uuid:
             raise BadInput(f"{quoted(uuid)} is not a UUID in lower case")
     times = parse_time(record["createdAt"]), parse_time(record["updatedAt"])
     removed_at = None if record["removedAt"] is None else parse_time(record["removedAt"])

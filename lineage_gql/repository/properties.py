@@ -1,6 +1,7 @@
 """Properties on their own: set on a node that is already there, without claiming it."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TypeVar
 
 from lineage_gql.errors import within
 from lineage_gql.model.batch import API_PRODUCER, check_property
@@ -17,6 +18,8 @@ from lineage_gql.repository.writing.working_copy import WorkingCopy
 from lineage_gql.repository.writing.writer import Transact
 from lineage_gql.secrets import mask
 
+T = TypeVar("T")
+
 
 class Properties:
     def __init__(self, view: ReadView, transact: Transact) -> None:
@@ -31,17 +34,14 @@ class Properties:
             with within(f"[{index}]" if len(given) > 1 else ""):
                 check_property(fact, self._view.settings)
 
-        async def put(session: Transaction) -> list[PropertyOfNode]:
-            nodes = await Finder.inside(self._view, session).all_by_mcon([mcon for mcon, _ in given], "mconId")
-            producers = await register_producers(session, self._view.account, [API_PRODUCER])
-            copy = await self._load_facts(session, nodes)
+        async def put(copy: WorkingCopy, nodes: list[Node]) -> list[PropertyOfNode]:
             stored = [PropertyOfNode(node, fact) for node, (_, fact) in zip(nodes, given, strict=True)]
+            producer = await _api_producer(copy)
             for node, fact in stored:
-                copy.facts.say(node.key, PropertyFact(fact), producers[API_PRODUCER])
-            await copy.save()
+                copy.facts.say(node.key, PropertyFact(fact), producer)
             return stored
 
-        return await self._transact(put)
+        return await self._edit([mcon for mcon, _ in given], "mconId", put)
 
     async def delete(self, mcon: str, name: str, only_source: str | None, default_source: str) -> bool:
         """Delete a property, whoever set it or only from one source, and say whether there was any."""
@@ -49,20 +49,12 @@ class Properties:
 
         def is_meant(fact: FactRow) -> bool:
             source = default_source if fact.source is None else fact.source
-            return (
-                fact.kind == FactKind.PROPERTY
-                and fact.name == mask(name)
-                and (not only_source or source == only_source)
-            )
+            return (fact.kind, fact.name) == (FactKind.PROPERTY, mask(name)) and only_source in (None, "", source)
 
-        async def delete(session: Transaction) -> bool:
-            nodes = await Finder.inside(self._view, session).all_by_mcon([mcon], "mconId")
-            copy = await self._load_facts(session, nodes)
-            removed = copy.facts.remove_where(is_meant)
-            await copy.save()
-            return bool(removed)
+        async def delete(copy: WorkingCopy, _: list[Node]) -> bool:
+            return bool(copy.facts.remove_where(is_meant))
 
-        return await self._transact(delete)
+        return await self._edit([mcon], "mconId", delete)
 
     async def describe(self, mcon: str, column: str, description: str | None) -> bool:
         """Set what a person says of a node, or of a column, or with None take it back. Say whether there was any."""
@@ -82,19 +74,27 @@ class Properties:
         """Put one fact in the place of all of its kind and name, or only remove those."""
         name, _, _ = fact.encode()
 
-        async def say(session: Transaction) -> bool:
-            [node] = await Finder.inside(self._view, session).all_by_mcon([mcon], "mcon")
-            producers = await register_producers(session, self._view.account, [API_PRODUCER])
-            copy = await self._load_facts(session, [node])
+        async def say(copy: WorkingCopy, nodes: list[Node]) -> bool:
             removed = copy.facts.remove_where(lambda row: row.kind == fact.kind and row.name == name)
             if is_kept:
-                copy.facts.say(node.key, fact, producers[API_PRODUCER])
-            await copy.save()
+                copy.facts.say(nodes[0].key, fact, await _api_producer(copy))
             return bool(removed)
 
-        return await self._transact(say)
+        return await self._edit([mcon], "mcon", say)
 
-    async def _load_facts(self, session: Transaction, nodes: Sequence[Node]) -> WorkingCopy:
-        copy = WorkingCopy(session, self._view.account, self._view.now)
-        await copy.facts.load(session, {node.key for node in nodes})
-        return copy
+    async def _edit(self, mcons: list[str], field: str, change: Callable[[WorkingCopy, list[Node]], Awaitable[T]]) -> T:
+        """Find the nodes, and change their facts, in one transaction."""
+
+        async def edit(session: Transaction) -> T:
+            nodes = await Finder.inside(self._view, session).all_by_mcon(mcons, field)
+            copy = WorkingCopy(session, self._view.account, self._view.now)
+            await copy.facts.load(session, {node.key for node in nodes})
+            result = await change(copy, nodes)
+            await copy.save()
+            return result
+
+        return await self._transact(edit)
+
+
+async def _api_producer(copy: WorkingCopy) -> int:
+    return (await register_producers(copy.session, copy.account, [API_PRODUCER]))[API_PRODUCER]

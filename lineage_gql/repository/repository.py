@@ -1,12 +1,11 @@
 """One account's lineage, for one request."""
 
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
 from typing import Self, TypeVar
 
 from lineage_gql.errors import within
 from lineage_gql.model.batch import Batch, NodeRef, Written
 from lineage_gql.model.dump import Record
-from lineage_gql.model.entities import Node
 from lineage_gql.model.history import Author, Span
 from lineage_gql.model.kinds import EdgeType
 from lineage_gql.model.masking import masked
@@ -15,7 +14,6 @@ from lineage_gql.model.text import check_name
 from lineage_gql.model.times import format_time
 from lineage_gql.repository.producers import Producers
 from lineage_gql.repository.properties import Properties
-from lineage_gql.repository.reading import survey
 from lineage_gql.repository.reading.edges import Edges
 from lineage_gql.repository.reading.expiring import ExpiringLineage, expiring
 from lineage_gql.repository.reading.export import export
@@ -141,12 +139,6 @@ class Repository:
             return await withdraw_claims(copy, {node.key for node in nodes if node}, set(stored.values()))
 
         return await self._edit(withdraw)
-
-    def live_nodes(self) -> AsyncIterator[list[Node]]:
-        return survey.live_nodes(self.view, self.nodes)
-
-    def pairs_among(self, keys: Collection[int]) -> AsyncIterator[list[tuple[int, int]]]:
-        return survey.pairs_among(self.view, keys)
 
     async def declared_columns(self, refs: Sequence[NodeRef]) -> dict[NodeRef, list[str]]:
         """Return the column names for each reference that means a live node with declared columns."""

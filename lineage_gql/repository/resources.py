@@ -3,14 +3,13 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from lineage_gql.errors import BadInput, NotFound, did_you_mean, quoted, within
 from lineage_gql.model.batch import Batch, ResourceRef
 from lineage_gql.model.entities import Resource
 from lineage_gql.model.masking import masked
 from lineage_gql.model.text import check_name
-from lineage_gql.repository.directory import Directory, ResourceRow, add_name
+from lineage_gql.repository.directory import Directory, ResourceRow, add_name, stored_resources
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.writing.merge import alias_resource
 from lineage_gql.repository.writing.producers import stored_producers
@@ -18,22 +17,6 @@ from lineage_gql.repository.writing.removal import Removed, remove_resource
 from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.writer import Transact
 from lineage_gql.threads import in_thread
-
-
-class _StoredResource(NamedTuple):
-    id: int
-    uuid: str
-    name: str | None
-    type: str | None
-    created_at: int
-    updated_at: int | None
-    merged_into: int | None
-    removed_at: int | None
-
-    def as_resource(self, names: set[str]) -> Resource:
-        aliases = tuple(sorted(names - {self.name}))
-        times = self.created_at, self.updated_at or self.created_at
-        return Resource(self.id, self.uuid, self.name or self.uuid, self.type, *times, aliases)
 
 
 class Resources:
@@ -44,8 +27,7 @@ class Resources:
 
     async def listed(self, with_former: bool = False) -> list[Resource]:
         """List the resources by name. One that has no name goes by its UUID. Former ones were merged or removed."""
-        sql = f"SELECT {', '.join(_StoredResource._fields)} FROM resources WHERE account_id = :account"
-        stored = list(map(_StoredResource._make, await self._view.fetch(sql)))
+        stored = await stored_resources(self._view, self._account)
         names: dict[int, set[str]] = defaultdict(set)
         sql = "SELECT resource_id, name FROM resource_names WHERE account_id = :account"
         for key, name in await self._view.fetch(sql):

@@ -9,6 +9,7 @@ import orjson
 from lineage_gql.model.entities import Claim, ColumnMapping, Edge, Node, distinct_mappings
 from lineage_gql.model.expiry import Term
 from lineage_gql.model.kinds import Binding, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.rules import Identity
 from lineage_gql.repository.reading.visible import standing
 
 R = TypeVar("R", covariant=True)
@@ -42,6 +43,14 @@ class NodeRow(NamedTuple):
     @property
     def node_id(self) -> int:
         return self.id
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.resource_uuid, self.object_type, self.object_id)
+
+
+# Given the node `n` and its resource `r`.
+NODE_ROW_COLUMNS = ["r.uuid" if name == "resource_uuid" else f"n.{name}" for name in NodeRow._fields]
 
 
 class NodeClaimRow(NamedTuple):

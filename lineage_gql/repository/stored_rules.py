@@ -6,7 +6,7 @@ import orjson
 
 from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.entities import Account
-from lineage_gql.model.rules import Identity, Rule, Terms
+from lineage_gql.model.rules import Rule, Terms
 from lineage_gql.model.validation import adapter
 from lineage_gql.repository.directory import Directory
 from lineage_gql.repository.drivers.session import Fetches, Session
@@ -22,12 +22,12 @@ async def load_rules(session: Fetches, account: Account, with_removed: bool = Fa
     rules = [
         Rule(uuid, _parse_terms(terms), *rest) for uuid, terms, *rest in await session.fetch(sql, account=account.key)
     ]
-    refs = {ResourceRef(uuid) for rule in rules for uuid in _resources_of(rule.terms)}
+    refs = {ResourceRef(uuid) for rule in rules for uuid in rule.terms.resources()}
     if not refs:
         return rules
     directory = await Directory.load(session, account, refs)
     today = {ref.uuid: directory.uuid_of(ref) for ref in refs}
-    return [rule._replace(terms=in_resources(rule.terms, today)) for rule in rules]
+    return [rule._replace(terms=rule.terms.in_resources(today)) for rule in rules]
 
 
 async def insert_rules(session: Session, account: Account, rules: Iterable[Rule]) -> None:
@@ -40,20 +40,6 @@ async def insert_rules(session: Session, account: Account, rules: Iterable[Rule]
 async def end_rule(session: Session, account: Account, uuid: str, now: int) -> None:
     sql = "UPDATE rules SET removed_at = :now WHERE account_id = :account AND uuid = :uuid AND removed_at IS NULL"
     await session.fetch(sql, account=account.key, uuid=uuid, now=now)
-
-
-def in_resources(terms: Terms, uuids: dict[str | None, str]) -> Terms:
-    """Restate terms with other UUIDs in the place of some resources'."""
-
-    def moved(end: Identity | None) -> Identity | None:
-        return end and end._replace(resource_id=uuids.get(end.resource_id, end.resource_id))
-
-    resource = uuids.get(terms.resource, terms.resource)
-    return terms._replace(resource=resource, source=moved(terms.source), destination=moved(terms.destination))
-
-
-def _resources_of(terms: Terms) -> Iterable[str]:
-    return filter(None, [terms.resource, *(end.resource_id for end in (terms.source, terms.destination) if end)])
 
 
 def _terms_json(terms: Terms) -> str:

@@ -1,6 +1,8 @@
 """Which format a database has. Revisions are `versions/NNNN_name.py`, in order, and `upgrading.py` applies them."""
 
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from lineage_gql.errors import CannotStart
 
@@ -15,6 +17,12 @@ class NoDatabase(CannotStart):
 
     def __init__(self, place: object) -> None:
         super().__init__(f"there is no database at {place}; name one with --database")
+
+
+def load_revision(revision: str) -> ModuleType:
+    """Import a revision, whose name is no identifier. That loads Alembic, which is too slow for every start."""
+    [path] = (FOLDER / "versions").glob(f"{revision}_*.py")
+    return import_module(f"{__name__}.versions.{path.stem}")
 
 
 def is_current(revision: str | None) -> bool:

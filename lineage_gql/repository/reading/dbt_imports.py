@@ -13,6 +13,7 @@ from lineage_gql.repository.layout import unindexed
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import NODE_CLAIMS, NODE_FACTS, NODES
+from lineage_gql.repository.rows import FactRow, prefixed
 
 
 class ImportedEntry(NamedTuple):
@@ -20,14 +21,6 @@ class ImportedEntry(NamedTuple):
     mcon: str
     definition: str | None  # None where 0.1 imported it
     node: Node
-
-
-class _Fact(NamedTuple):
-    producer_id: int
-    node_id: int
-    kind: int
-    name: str
-    value: str | None
 
 
 async def imported_entries(
@@ -38,7 +31,7 @@ async def imported_entries(
     facts = await _facts(view, list(producers))
     view.spend(len(facts))
     known = await nodes.load(fact.node_id for fact in facts)
-    imports: dict[int, list[_Fact]] = defaultdict(list)
+    imports: dict[int, list[FactRow]] = defaultdict(list)
     for fact in facts:
         imports[fact.producer_id].append(fact)
 
@@ -66,7 +59,7 @@ async def _producers(view: ReadView, project: str, producer: str | None) -> dict
     return {key: name for key, name in rows if producer or name.endswith(f":{project}")}
 
 
-async def _facts(view: ReadView, producers: list[int]) -> list[_Fact]:
+async def _facts(view: ReadView, producers: list[int]) -> list[FactRow]:
     visible = view.visible
     is_theirs = f"f.node_id = c.node_id AND f.producer_id = c.producer_id AND {unindexed('f.kind')} IN"
     source = visible.from_live(
@@ -75,10 +68,10 @@ async def _facts(view: ReadView, producers: list[int]) -> list[_Fact]:
         visible.join_live(NODES, "n.id = c.node_id"),
         visible.join_stored(NODE_FACTS, f"{is_theirs} ({FactKind.ALIAS}, {FactKind.DEFINITION})"),
     )
-    return list(await view.named_rows(_Fact, [f"f.{name}" for name in _Fact._fields], source, producers))
+    return list(await view.named_rows(FactRow, prefixed("f", FactRow._fields), source, producers))
 
 
-def _entries(facts: list[_Fact], known: dict[int, Node]) -> list[ImportedEntry]:
+def _entries(facts: list[FactRow], known: dict[int, Node]) -> list[ImportedEntry]:
     definitions = {fact.name: fact.value for fact in facts if fact.kind == FactKind.DEFINITION}
     nodes = {fact.name: known[fact.node_id] for fact in facts if fact.kind == FactKind.ALIAS}
     return [ImportedEntry(key, nodes[key].mcon, definitions.get(key), nodes[key]) for key in sorted(nodes)]

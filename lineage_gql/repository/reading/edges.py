@@ -12,14 +12,7 @@ from lineage_gql.repository.reading.neighbours import Heading, is_complete
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import EDGES
-from lineage_gql.repository.rows import (
-    EdgeKey,
-    EdgeRow,
-    Provenance,
-    as_edge,
-    best_claim,
-    prefixed,
-)
+from lineage_gql.repository.rows import EdgeKey, EdgeRow, Provenance, as_edge, best_claim, prefixed
 
 _EDGE_KEY = ["e.source_id", "e.destination_id", "e.edge_type"]
 # By their stored numbers. A look-up costs far less than calling the enum.

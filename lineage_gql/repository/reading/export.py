@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import orjson
 
@@ -11,6 +11,7 @@ from lineage_gql.model.facts import FactKind
 from lineage_gql.model.history import STILL_STANDS, Span
 from lineage_gql.model.kinds import EdgeType
 from lineage_gql.model.times import EARLIEST, FOREVER, format_time
+from lineage_gql.repository.directory import StoredResource, stored_resources
 from lineage_gql.repository.dump_fields import (
     Fields,
     Records,
@@ -18,6 +19,7 @@ from lineage_gql.repository.dump_fields import (
     edge_fields,
     fact_fields,
     outcome_fields,
+    resource_fields,
     rule_fields,
     tally_fields,
 )
@@ -31,6 +33,7 @@ from lineage_gql.repository.reading.usage import parse_tallies
 from lineage_gql.repository.reading.view import PastView, ReadView
 from lineage_gql.repository.reading.visible import EDGES, NODE_CLAIMS, NODE_FACTS, NODES
 from lineage_gql.repository.rows import (
+    NODE_ROW_COLUMNS,
     EdgeRow,
     FactRow,
     GraphRow,
@@ -57,44 +60,6 @@ _COUNTED = """SELECT digest, recorded_at, calls FROM counted_queries
     WHERE resource_id = :resource AND digest > :digest ORDER BY digest LIMIT :most"""
 
 
-class _ResourceRecord(NamedTuple):
-    id: int
-    uuid: str
-    name: str | None
-    type: str | None
-    created_at: int
-    updated_at: int | None
-    merged_into: int | None
-    removed_at: int | None
-
-    @property
-    def fields(self) -> Fields:
-        fields = {"uuid": self.uuid, "name": self.name, "type": self.type, "createdAt": format_time(self.created_at)}
-        fields["updatedAt"] = format_time(self.updated_at or self.created_at)
-        # Another resource may have taken its name since.
-        return fields | {"name": None, "removedAt": format_time(self.removed_at)} if self.removed_at else fields
-
-
-class _NodeRecord(NamedTuple):
-    key: int
-    resource_uuid: str
-    object_type: str
-    object_id: str
-    name: str | None
-    table_type: str | None
-    merged_into: int | None
-
-    @property
-    def identity(self) -> dump.NodeName:
-        return self.resource_uuid, self.object_type, self.object_id
-
-
-class _EdgeRecord(NamedTuple):
-    row: EdgeRow
-    producer: str
-    mappings: str | None
-
-
 async def export(view: ReadView, nodes: Nodes, with_history: bool = False) -> AsyncIterator[bytes]:
     view.lift_time_limit()
     header: dict[str, object] = {"format": dump.FORMAT, "version": dump.VERSION, "account": view.account.uuid}
@@ -115,9 +80,8 @@ def _line(value: object) -> bytes:
 
 async def _records(view: ReadView, nodes: Nodes, with_history: bool) -> AsyncIterator[Records]:
     """Yield the records in an order in which each names only what earlier ones have introduced."""
-    sql = f"SELECT {', '.join(_ResourceRecord._fields)} FROM resources WHERE account_id = :account ORDER BY id"
-    resources = list(map(_ResourceRecord._make, await view.fetch(sql)))
-    yield [("resource", row.fields) for row in resources if with_history or not row.removed_at]
+    resources = await stored_resources(view, view.account)
+    yield [("resource", resource_fields(row)) for row in resources if with_history or not row.removed_at]
     async for records in history_records(view) if with_history else _graph_records(view, nodes):
         yield records
     for resource in (row for row in resources if not row.removed_at):
@@ -136,10 +100,10 @@ async def _graph_records(view: ReadView, nodes: Nodes) -> AsyncIterator[Records]
     async for page in _pages(view, "n.merged_into IS NOT NULL"):
         merges = {row.identity: row.merged_into for row in page if row.merged_into}
         targets = await _names(nodes, merges.values())
-        yield [("merge", {"node": identity, "into": targets[target]}) for identity, target in merges.items()]
+        yield [("merge", {"node": tuple(identity), "into": targets[target]}) for identity, target in merges.items()]
 
 
-async def _alias_records(view: ReadView, resources: list[_ResourceRecord]) -> Records:
+async def _alias_records(view: ReadView, resources: list[StoredResource]) -> Records:
     uuids = {row.id: row.uuid for row in resources}
     own_names = {row.name for row in resources if not row.removed_at}
     names = await view.fetch("SELECT name, resource_id FROM resource_names WHERE account_id = :account ORDER BY name")
@@ -150,14 +114,14 @@ async def _alias_records(view: ReadView, resources: list[_ResourceRecord]) -> Re
     return [("alias", {"resource": uuids[key], "uuid": uuid, "name": name}) for key, uuid, name in aliases]
 
 
-async def _pages(view: ReadView, where: str = "true") -> AsyncIterator[list[_NodeRecord]]:
+async def _pages(view: ReadView, where: str = "true") -> AsyncIterator[list[NodeRow]]:
     on_page = f"n.id > :after AND {unindexed('n.account_id')} = :account AND {where}"
-    sql = f"""SELECT n.id, r.uuid, n.object_type, n.object_id, n.name, n.table_type, n.merged_into
+    sql = f"""SELECT {", ".join(NODE_ROW_COLUMNS)}
         {view.visible.from_stored(NODES, on_page, WITH_RESOURCE)} ORDER BY n.id LIMIT {_NODES_AT_ONCE}"""
     after = 0
-    while page := list(map(_NodeRecord._make, await view.fetch(sql, after=after))):
+    while page := list(map(NodeRow._make, await view.fetch(sql, after=after))):
         yield page
-        after = page[-1].key
+        after = page[-1].id
 
 
 async def _names(nodes: Nodes, keys: Iterable[int]) -> dict[int, dump.NodeName]:
@@ -165,8 +129,8 @@ async def _names(nodes: Nodes, keys: Iterable[int]) -> dict[int, dump.NodeName]:
     return {key: (n.resource_id, n.object_type, n.object_id) for key, n in (await nodes.load(keys)).items()}
 
 
-async def _node_records(view: ReadView, page: list[_NodeRecord]) -> Records:
-    keys = [row.key for row in page]
+async def _node_records(view: ReadView, page: list[NodeRow]) -> Records:
+    keys = [row.id for row in page]
     claims, facts = defaultdict(list), defaultdict(list)
     select = ["p.name", *prefixed("e", NodeClaimRow._fields)]
     source = view.visible.from_stored(NODE_CLAIMS.called("e"), "e.node_id IN :keys", _WITH_PRODUCER)
@@ -178,40 +142,25 @@ async def _node_records(view: ReadView, page: list[_NodeRecord]) -> Records:
     for producer, *fields in sorted(map(tuple, await view.rows(select, source, keys))):
         fact = FactRow._make(fields)
         facts[fact.node_id].append(fact_fields(producer, fact))
-    return [
-        (
-            "node",
-            {
-                "id": row.identity,
-                "name": row.name,
-                "tableType": row.table_type,
-                "claims": claims[row.key],
-                "facts": facts[row.key],
-            },
-        )
-        for row in page
-    ]
+    records: Records = []
+    for row in page:
+        described = {"id": tuple(row.identity), "name": row.name, "tableType": row.table_type}
+        records.append(("node", {**described, "claims": claims[row.id], "facts": facts[row.id]}))
+    return records
 
 
-async def _edge_records(view: ReadView, nodes: Nodes, page: list[_NodeRecord]) -> Records:
+async def _edge_records(view: ReadView, nodes: Nodes, page: list[NodeRow]) -> Records:
     select = [*prefixed("e", EdgeRow._fields), "p.name", claim_mappings(view.visible)]
     source = view.visible.from_stored(EDGES, "e.source_id IN :keys", _WITH_PRODUCER)
-    rows = await view.rows(select, source, [row.key for row in page])
-    claims = [_EdgeRecord(EdgeRow._make(fields), producer, mappings) for *fields, producer, mappings in rows]
-    claims.sort(key=lambda claim: (claim.row.source_id, claim.row.destination_id, claim.row.edge_type, claim.producer))
-    names = await _names(nodes, (end for claim in claims for end in (claim.row.source_id, claim.row.destination_id)))
-    return [
-        (
-            "edge",
-            {
-                "source": names[row.source_id],
-                "destination": names[row.destination_id],
-                **edge_fields(producer, row),
-                "columns": orjson.Fragment(as_one_list(mappings)),
-            },
-        )
-        for row, producer, mappings in claims
-    ]
+    rows = await view.rows(select, source, [row.id for row in page])
+    claims = [(EdgeRow._make(fields), producer, mappings) for *fields, producer, mappings in rows]
+    names = await _names(nodes, (end for row, _, _ in claims for end in (row.source_id, row.destination_id)))
+    records: Records = []
+    for row, producer, mappings in sorted(claims, key=lambda claim: (claim[0].edge_key, claim[1])):
+        ends = {"source": names[row.source_id], "destination": names[row.destination_id]}
+        columns = orjson.Fragment(as_one_list(mappings))
+        records.append(("edge", {**ends, **edge_fields(producer, row), "columns": columns}))
+    return records
 
 
 async def history_records(view: ReadView) -> AsyncIterator[Records]:
@@ -258,7 +207,7 @@ class _Encoder:
     def _record(self, row: GraphRow) -> tuple[str, Fields]:
         if isinstance(row, NodeRow):
             return "nodeVersion", {
-                "id": (row.resource_uuid, row.object_type, row.object_id),
+                "id": tuple(row.identity),
                 "name": row.name,
                 "tableType": row.table_type,
                 "expireAt": format_time(row.expire_at),
@@ -284,18 +233,11 @@ class _Encoder:
 async def _run_records(view: ReadView, keys: list[int], encoder: _Encoder) -> Records:
     select = ["r.node_id", "r.digest", "r.producer_id", "r.recorded_at", *OUTCOME_COLUMNS]
     rows = sorted(map(tuple, await view.rows(select, "FROM runs r WHERE r.node_id IN :keys", keys)))
-    return [
-        (
-            "run",
-            {
-                "node": encoder.number(node),
-                "producer": encoder.producers[producer],
-                "recordedAt": format_time(recorded_at),
-                **outcome_fields(as_outcome(fields)),
-            },
-        )
-        for node, _, producer, recorded_at, *fields in rows
-    ]
+    records: Records = []
+    for node, _, producer, at, *fields in rows:
+        report = {"node": encoder.number(node), "producer": encoder.producers[producer], "recordedAt": format_time(at)}
+        records.append(("run", report | outcome_fields(as_outcome(fields))))
+    return records
 
 
 async def usage_records(view: ReadView, resource: int, uuid: str) -> AsyncIterator[Records]:

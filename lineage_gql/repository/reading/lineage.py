@@ -26,12 +26,7 @@ _EDGE_TYPES = {kind.value: kind for kind in EdgeType}
 _EDGES_FOR_ONE_NODE = 10
 
 
-class _EdgeKeys(NamedTuple):
-    """The keys of some edges, as one list for each field."""
-
-    sources: Sequence[int]
-    destinations: Sequence[int]
-    edge_types: Sequence[int]
+_EdgeKeys = tuple[Sequence[int], Sequence[int], Sequence[int]]  # sources, destinations, edge types
 
 
 class ReachedNode(NamedTuple):
@@ -141,8 +136,7 @@ class Lineage:
         self.truncated = found.is_cut or len(self._on_page) < len(listed)
 
     async def nodes(self) -> Sequence[ReachedNode]:
-        known = await self._walks.nodes.load(self._on_page)
-        nodes = list(map(known.__getitem__, self._on_page))
+        nodes = await self._walks.nodes.listed(self._on_page)
         named = (Mapped(attrgetter(name), nodes) for name in ("mcon", "object_id", "object_type", "display_name"))
         return Columnar(ReachedNode, *named, Mapped(self._depths.__getitem__, self._on_page), nodes)
 
@@ -169,15 +163,15 @@ class Lineage:
         heading, walks = self._heading, self._walks
         collapsed = heading.collapsed if isinstance(heading, CollapsingHeading) else []
         warnings = await blocked_warnings(walks.view, walks.nodes, [*self._depths, *collapsed], heading.direction)
-        known = await walks.nodes.load(collapsed)
-        return warnings + ([collapsed_on_the_way([known[key] for key in collapsed])] if collapsed else [])
+        return warnings + ([collapsed_on_the_way(await walks.nodes.listed(collapsed))] if collapsed else [])
 
     async def edge_keys(self) -> Iterator[EdgeKey]:
         """Return the keys of the edges of all pages."""
         return zip(*await self._all_edges(), strict=True)
 
     async def total_edges(self) -> int:
-        return len((await self._all_edges()).sources)
+        sources, _, _ = await self._all_edges()
+        return len(sources)
 
     async def _all_edges(self) -> _EdgeKeys:
         return await self._edges_into({*self.listed, *(root.key for root in self.roots)})
@@ -186,8 +180,8 @@ class Lineage:
         edges = await self._heading.followed.into(far_ends)
         self._walks.view.spend(len(edges.edge_types) // _EDGES_FOR_ONE_NODE)
         if self._heading.direction is Direction.DOWNSTREAM:
-            return _EdgeKeys(edges.near_ends, edges.far_ends, edges.edge_types)
-        return _EdgeKeys(edges.far_ends, edges.near_ends, edges.edge_types)
+            return edges
+        return edges.far_ends, edges.near_ends, edges.edge_types
 
 
 class Walks:

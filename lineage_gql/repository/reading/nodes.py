@@ -3,7 +3,7 @@
 import asyncio
 import sys
 from collections import defaultdict
-from collections.abc import AsyncIterator, Collection, Iterable
+from collections.abc import AsyncIterator, Collection, Iterable, Sequence
 from typing import NamedTuple, TypeVar
 
 from lineage_gql import mcon
@@ -70,6 +70,9 @@ class Nodes:
                 await self._load(first)  # alone, or every chunk would look up the same resources
                 await asyncio.gather(*map(self._load, missing))
         return self._known
+
+    async def listed(self, keys: Sequence[int]) -> list[Node]:
+        return list(map((await self.load(keys)).__getitem__, keys))
 
     async def _load(self, chunk: list[int]) -> None:
         """Load column by column, and with no join, since this is most of the cost of a large answer."""

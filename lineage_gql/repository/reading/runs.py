@@ -41,17 +41,18 @@ class Runs:
 
     async def last(self, keys: Collection[int]) -> dict[int, Run | None]:
         """Return each node's last run. Tests and checks of freshness do not count."""
-        return {key: next(iter(runs), None) for key, runs in (await self._latest(keys, [RunKind.RUN], 1)).items()}
+        return await self._last(keys, "true")
 
     async def last_success(self, keys: Collection[int]) -> dict[int, Run | None]:
-        succeeded = f"r.state = '{RunState.SUCCEEDED}' AND r.reported_at <= :until"
-        found = await self._latest(keys, [RunKind.RUN], 1, succeeded)
-        return {key: next(iter(runs), None) for key, runs in found.items()}
+        return await self._last(keys, f"r.state = '{RunState.SUCCEEDED}' AND r.reported_at <= :until")
 
     async def last_attempt(self, keys: Collection[int]) -> dict[int, Run | None]:
         """Return each node's last run that came to an end of its own: one that was skipped tells nothing."""
         ended = f"r.state NOT IN ('{RunState.SKIPPED}', '{RunState.RUNNING}') AND r.reported_at <= :until"
-        found = await self._latest(keys, [RunKind.RUN], 1, ended)
+        return await self._last(keys, ended)
+
+    async def _last(self, keys: Collection[int], where: str) -> dict[int, Run | None]:
+        found = await self._latest(keys, [RunKind.RUN], 1, where)
         return {key: next(iter(runs), None) for key, runs in found.items()}
 
     async def pages(self, keys: Collection[int], kind: RunKind | None, page: Page) -> dict[int, RunPage]:

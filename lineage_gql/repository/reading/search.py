@@ -139,9 +139,7 @@ class Search:
             sql = f"SELECT n.id {source} ORDER BY {order} LIMIT :most"
             keys += [key for (key,) in await self._view.fetch(sql, most=page.end + len(keys), **parameters)]
         self._view.spend(len(keys))
-        on_page = page.of(list(dict.fromkeys(keys)))
-        known = await self._nodes.load(on_page)
-        return [known[key] for key in on_page]
+        return await self._nodes.listed(page.of(list(dict.fromkeys(keys))))
 
     async def count(self, wanted: NodeFilter) -> int:
         source, parameters = await self._source(wanted)
@@ -155,9 +153,7 @@ class Search:
 
     async def properties(self, page: Page) -> list[PropertyOfNode]:
         """List the account's properties, by node and then by name."""
-        visible = self._view.visible
-        with_node = visible.join_live(NODES, "n.id = f.node_id AND n.account_id = :account")
-        source = visible.from_stored(NODE_FACTS, f"f.kind = {FactKind.PROPERTY}", with_node)
+        source = self._view.visible.from_facts_of_account(f"f.kind = {FactKind.PROPERTY}")
         sql = f"SELECT DISTINCT f.node_id, f.name {source} ORDER BY f.node_id, f.name LIMIT :limit OFFSET :offset"
         rows = await self._view.fetch(sql, limit=page.limit, offset=page.offset)
         keys = {key for key, _ in rows}
@@ -167,10 +163,8 @@ class Search:
 
     async def property_texts(self, column: str, name: str | None, holding: str, page: Page) -> list[str]:
         """List the different names or values of the properties, or of those with one name."""
-        visible = self._view.visible
-        with_node = visible.join_live(NODES, "n.id = f.node_id AND n.account_id = :account")
-        source = visible.from_stored(NODE_FACTS, f"f.kind = {FactKind.PROPERTY} AND f.{column} <> ''", with_node)
-        conditions = [_is_shown(visible), *(["f.name = :name"] if name else [])]
+        source = self._view.visible.from_facts_of_account(f"f.kind = {FactKind.PROPERTY} AND f.{column} <> ''")
+        conditions = [_is_shown(self._view.visible), *(["f.name = :name"] if name else [])]
         conditions += [_holds(f"f.{column}", "holding")] if holding else []
         sql = (
             f"SELECT DISTINCT f.{column} {source} AND {' AND '.join(conditions)} ORDER BY 1 LIMIT :limit OFFSET :offset"
@@ -180,13 +174,9 @@ class Search:
 
     async def described(self, page: Page) -> list[Node]:
         """List the nodes that a person has described."""
-        visible = self._view.visible
-        with_node = visible.join_live(NODES, "n.id = f.node_id AND n.account_id = :account")
-        source = visible.from_stored(NODE_FACTS, f"f.name = '' AND f.kind = {FactKind.NOTE}", with_node)
+        source = self._view.visible.from_facts_of_account(f"f.name = '' AND f.kind = {FactKind.NOTE}")
         sql = f"SELECT DISTINCT f.node_id {source} ORDER BY 1 LIMIT :limit OFFSET :offset"
-        keys = [key for (key,) in await self._view.fetch(sql, **page._asdict())]
-        known = await self._nodes.load(keys)
-        return [known[key] for key in keys]
+        return await self._nodes.listed([key for (key,) in await self._view.fetch(sql, **page._asdict())])
 
     async def relations(self, wanted: NodeFilter, after: tuple[str, str], most: int) -> list[Node]:
         """List relations in the order of `position`, which a node keeps whatever is written or deleted around it."""
@@ -195,8 +185,7 @@ class Search:
         is_after = f"n.id_key >= :id_key AND (n.id_key > :id_key OR {unindexed_text('n.uuid')} > :uuid)"
         sql = f"SELECT n.id {source} AND {is_after} ORDER BY n.id_key, n.uuid LIMIT :most"
         keys = [key for (key,) in await self._view.fetch(sql, id_key=id_key, uuid=uuid, most=most, **parameters)]
-        known = await self._nodes.load(keys)
-        return [known[key] for key in keys]
+        return await self._nodes.listed(keys)
 
     @staticmethod
     def position(node: Node) -> tuple[str, str]:

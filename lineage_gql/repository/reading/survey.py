@@ -14,7 +14,7 @@ from lineage_gql.repository.reading.blocked import blocked_warnings
 from lineage_gql.repository.reading.neighbours import is_complete
 from lineage_gql.repository.reading.nodes import NODE_COLUMNS, WITH_RESOURCE, Nodes
 from lineage_gql.repository.reading.view import ReadView
-from lineage_gql.repository.reading.visible import EDGES, NODE_FACTS, NODES, live
+from lineage_gql.repository.reading.visible import EDGES, NODES, live
 from lineage_gql.repository.rows import is_of_kind
 
 Inputs = dict[int, dict[int, bool]]  # by node, its sources, each with whether that edge's column lineage is complete
@@ -30,7 +30,25 @@ class Survey:
         self._nodes = nodes
 
     async def nodes(self) -> dict[int, Node]:
-        return {node.key: node async for found in live_nodes(self._view, self._nodes) for node in found}
+        return {node.key: node async for found in self.live_nodes() for node in found}
+
+    async def live_nodes(self) -> AsyncIterator[list[Node]]:
+        source = self._view.visible.from_live(
+            NODES, f"n.id > :after AND {unindexed('n.account_id')} = :account", WITH_RESOURCE
+        )
+        sql = f"SELECT {', '.join(NODE_COLUMNS)} {source} ORDER BY n.id LIMIT {_AT_ONCE}"
+        after = 0
+        while found := self._nodes.from_rows(await self._view.fetch(sql, after=after)):
+            self._view.spend(len(found))
+            yield found
+            after = found[-1].key
+
+    async def pairs_among(self, keys: Collection[int]) -> AsyncIterator[list[tuple[int, int]]]:
+        """Yield the source and destination of each live edge between the nodes, once whatever its types."""
+        source = self._view.visible.from_live(EDGES, "e.source_id IN :keys")
+        for chunk in chunks(keys, _AT_ONCE):
+            rows = await self._view.rows(["source_id", "destination_id"], source, chunk)
+            yield sorted({(start, end) for start, end in rows if end in keys})
 
     async def inputs(self, keys: Collection[int]) -> Inputs:
         """Return the live edges among the nodes, but for those from a node to itself."""
@@ -68,8 +86,7 @@ class Survey:
         visible, whole = self._view.visible, "lower(f.name || ' ' || coalesce(f.value, ''))"
         where = f"{unindexed('f.kind')} IN ({', '.join(str(int(kind)) for kind in kinds)})"
         where += f" AND replace({whole}, :piece, '') <> {whole}" if piece else ""
-        with_node = visible.join_live(NODES, "n.id = f.node_id AND n.account_id = :account")
-        sql = f"SELECT DISTINCT f.node_id {visible.from_stored(NODE_FACTS, where, with_node)} ORDER BY 1"
+        sql = f"SELECT DISTINCT f.node_id {visible.from_facts_of_account(where)} ORDER BY 1"
         return [key for (key,) in await self._view.fetch(sql, piece=piece)]
 
     async def tags(self, keys: Iterable[int]) -> dict[int, set[str]]:
@@ -100,21 +117,3 @@ class Survey:
                 columns += [ColumnTagsFact.decode(fact).column] if is_tags else ColumnsFact.decode(fact).columns
             await self._view.pace(len(columns))
             yield key, columns
-
-
-async def live_nodes(view: ReadView, nodes: Nodes) -> AsyncIterator[list[Node]]:
-    source = view.visible.from_live(NODES, f"n.id > :after AND {unindexed('n.account_id')} = :account", WITH_RESOURCE)
-    sql = f"SELECT {', '.join(NODE_COLUMNS)} {source} ORDER BY n.id LIMIT {_AT_ONCE}"
-    after = 0
-    while found := nodes.from_rows(await view.fetch(sql, after=after)):
-        view.spend(len(found))
-        yield found
-        after = found[-1].key
-
-
-async def pairs_among(view: ReadView, keys: Collection[int]) -> AsyncIterator[list[tuple[int, int]]]:
-    """Yield the source and destination of each live edge between the nodes, once whatever its types."""
-    source = view.visible.from_live(EDGES, "e.source_id IN :keys")
-    for chunk in chunks(keys, _AT_ONCE):
-        rows = await view.rows(["source_id", "destination_id"], source, chunk)
-        yield sorted({(start, end) for start, end in rows if end in keys})

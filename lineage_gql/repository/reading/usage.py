@@ -1,6 +1,5 @@
 """How much the tables are queried."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
@@ -9,15 +8,11 @@ import orjson
 
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.names import TableName
-from lineage_gql.model.usage import Tally, Usage
+from lineage_gql.model.usage import WHOLE_TABLE, Tally, Usage, may_lie_together, spellings_in_queries
 from lineage_gql.repository.lookup_keys import text_key
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import NODES
 
-WHOLE_TABLE = ""  # among the tallies of columns
-
-_SHARD = re.compile(r"\d{4}$")
-_LONGEST_SUFFIX = 16
 _READS = """FROM ROWS(:keys, resource_id bigint, bare_name text) AS given
     JOIN_IN_ORDER table_reads t ON t.resource_id = given.resource_id AND t.bare_name = given.bare_name"""
 _LOGGED = """SELECT r.uuid, t.object_id, max(t.recorded_at) FROM table_reads t JOIN_IN_ORDER resources r
@@ -59,12 +54,12 @@ class Usages:
             source = self._view.visible.from_stored(NODES, f"n.{column} IN :keys")
             for name in await self._view.named_rows(_Name, select, source, keys):
                 if name.object_type in RELATION_TYPES:
-                    for spelling in _spellings_in_queries(bare_name(name.object_id)):
+                    for spelling in spellings_in_queries(bare_name(name.object_id)):
                         names[name.resource_id, spelling].append(name)
         found: dict[int, dict[str, list[tuple[str, Tally]]]] = defaultdict(lambda: defaultdict(list))
         for reads in await self._view.named_rows(_Reads, [f"t.{field}" for field in _Reads._fields], _READS, names):
             namesakes, tallies = names[reads.resource_id, reads.bare_name], parse_tallies(reads.tallies)
-            for node in {name.node for name in namesakes if _may_lie_together(name.object_id, reads.object_id)}:
+            for node in {name.node for name in namesakes if may_lie_together(name.object_id, reads.object_id)}:
                 for column, tally in tallies.items():
                     found[node][column].append((reads.person, tally))
                 await self._view.pace(len(tallies))
@@ -81,16 +76,3 @@ class Usages:
             place = resource, TableName.parse(object_id).database
             latest[place] = max(int(recorded_at), latest.get(place, 0))
         return latest
-
-
-def _spellings_in_queries(table: str) -> list[str]:
-    """Return a bare name, and for a numbered shard the wildcards that take it in, as BigQuery's `events_*` does."""
-    stem = table.rstrip("0123456789_")
-    ends = range(len(stem), min(len(table), len(stem) + _LONGEST_SUFFIX)) if _SHARD.search(table) else ()
-    return [table, *(f"{table[:end]}*" for end in ends)]
-
-
-def _may_lie_together(first: str, second: str) -> bool:
-    ours, theirs = TableName.parse(first), TableName.parse(second)
-    places = (ours.database, theirs.database), (ours.schema, theirs.schema)
-    return all(one is None or other is None or one == other for one, other in places)

@@ -72,6 +72,12 @@ class Visible:
     def from_live(self, table: GraphTable, where: str, *joins: str) -> str:
         return self.from_stored(table, f"{where} AND {live(table.alias)}", *joins)
 
+    def from_facts_of_account(self, where: str) -> str:
+        """Select the facts `f` of all the account's live nodes."""
+        return self.from_stored(
+            NODE_FACTS, where, self.join_live(NODES, "n.id = f.node_id AND n.account_id = :account")
+        )
+
     def from_expired_nodes(self, where: str) -> str:
         """Select the expired nodes `n` through a narrow index, which spares a walk the table's wide rows."""
         return f"FROM nodes n INDEXED BY nodes_that_expire WHERE {where} AND n.{EXPIRES} AND n.expire_at <= :now"

@@ -27,9 +27,7 @@ from lineage_gql.repository.rows import (
     OutputMappingsRow,
     Version,
 )
-from lineage_gql.repository.writing.transaction import THIS_COMMIT, Transaction
-
-ROWS_AT_ONCE = 5000
+from lineage_gql.repository.writing.transaction import ROWS_AT_ONCE, THIS_COMMIT, Transaction
 
 _NODE_IDENTITY = ("account_id", "resource_id", "object_type", "object_id", "uuid", "id_key")
 _NODE_STANDING = ("expire_at", "merged_into")

@@ -1,6 +1,6 @@
 """Apply an account's rules: to the requests of a write, and to what is already stored."""
 
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -16,8 +16,9 @@ from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.layout import unindexed
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.visible import is_live
-from lineage_gql.repository.rows import EdgeRow, FactKey
-from lineage_gql.repository.writing.merge import merge_nodes
+from lineage_gql.repository.rows import NODE_ROW_COLUMNS, EdgeRow, FactKey, NodeRow
+from lineage_gql.repository.writing.merge import move_nodes
+from lineage_gql.repository.writing.node_set import NodeSet, NodeState
 from lineage_gql.repository.writing.steps import ByRules, WriteRequest
 from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.working_copy import WorkingCopy
@@ -28,16 +29,6 @@ _NODES_AT_ONCE = 5000
 _MOST_NAMED = 1000
 
 _MOST_REWRITTEN_ON_THE_LOOP = 1000  # nodes and edges, times rules
-
-
-class _StoredNode(NamedTuple):
-    key: int
-    resource_id: str
-    object_type: str
-    object_id: str
-    table_type: str | None
-    expire_at: int
-    merged_into: int | None
 
 
 @dataclass
@@ -64,12 +55,12 @@ class Enforcer(NamedTuple):
         elif terms.kind is RuleKind.RENAME:
             await self._rename(terms, matched)
         else:
-            found = await self._stored(lambda node: not node.merged_into and terms.matches(node))
+            found = await self._stored(lambda node: not node.merged_into and terms.matches(node.identity))
             live = [node.object_id for node in found if is_live(node, self.session.began)]
             matched.node_count = len(live)
             matched.add_names(live)
             if terms.kind is RuleKind.BLOCK:
-                await self._block_nodes(rule, {node.key for node in found}, matched)
+                await self._block_nodes(rule, {node.id for node in found}, matched)
         return matched
 
     async def free_old_names(self, terms: Terms) -> None:
@@ -77,10 +68,10 @@ class Enforcer(NamedTuple):
         merged = await self._stored(lambda node: bool(node.merged_into) and self._new_id(terms, node) != node.object_id)
         for nodes in chunks(merged, _NODES_AT_ONCE):
             copy = self._copy()
-            await copy.nodes.load(self.session, [key for node in nodes for key in (node.key, node.merged_into) if key])
+            await copy.nodes.load(self.session, [key for node in nodes for key in (node.id, node.merged_into) if key])
             for node in nodes:
                 if node.merged_into and copy.nodes[node.merged_into].object_id == self._new_id(terms, node):
-                    copy.nodes[node.key].merged_into = None
+                    copy.nodes[node.id].merged_into = None
             await copy.save()
 
     async def _block_nodes(self, rule: Rule, blocked: set[int], matched: Matched) -> None:
@@ -120,46 +111,34 @@ class Enforcer(NamedTuple):
 
     async def _rename(self, terms: Terms, matched: Matched) -> None:
         moving = await self._stored(lambda node: not node.merged_into and self._new_id(terms, node) != node.object_id)
-        names = [self._new_id(terms, node) for node in moving]
-        live = [
-            f"{n.object_id} -> {new}" for n, new in zip(moving, names, strict=True) if is_live(n, self.session.began)
-        ]
+        moves = {n: NodeRef(ResourceRef(n.resource_uuid), n.object_type, self._new_id(terms, n)) for n in moving}
+        live = [f"{n.object_id} -> {ref.object_id}" for n, ref in moves.items() if is_live(n, self.session.began)]
         matched.node_count = len(live)
         matched.add_names(live)
-        copy = self._copy()
-        refs = [NodeRef(ResourceRef(n.resource_id), n.object_type, new) for n, new in zip(moving, names, strict=True)]
-        await copy.nodes.load_refs(self.session, refs)
-        targets = [copy.nodes.resolve(ref) for ref in refs]
-        for node, target in zip(moving, targets, strict=True):
-            target.describe(None, target.table_type or node.table_type)
-        await copy.nodes.assign_keys(self.session)
-        await copy.save()
-        pairs = [(node.key, target.key) for node, target in zip(moving, targets, strict=True)]
-        await merge_nodes(self.session, self.account, pairs, copy.now)
+        await move_nodes(self._copy(), moves, _renamed_node)
 
-    def _new_id(self, terms: Terms, node: _StoredNode) -> str:
-        return terms.renamed(node, self.settings.max_name_bytes)
+    def _new_id(self, terms: Terms, node: NodeRow) -> str:
+        return terms.renamed(node.identity, self.settings.max_name_bytes)
 
-    async def _stored(self, is_wanted: Callable[[_StoredNode], bool]) -> list[_StoredNode]:
+    async def _stored(self, is_wanted: Callable[[NodeRow], bool]) -> list[NodeRow]:
         """Read all the account's nodes, since no index serves a pattern, and return some."""
-        found: list[_StoredNode] = []
-        async for page in self._pages():
-            found += await in_thread(list, filter(is_wanted, page))
-        return found
-
-    async def _pages(self) -> AsyncIterator[list[_StoredNode]]:
-        sql = f"""SELECT n.id, r.uuid, n.object_type, n.object_id, n.table_type, n.expire_at, n.merged_into
-            FROM nodes n JOIN_IN_ORDER resources r ON r.id = n.resource_id
+        sql = f"""SELECT {", ".join(NODE_ROW_COLUMNS)} FROM nodes n JOIN_IN_ORDER resources r ON r.id = n.resource_id
             WHERE n.id > :after AND {unindexed("n.account_id")} = :account ORDER BY n.id LIMIT {_NODES_AT_ONCE}"""
+        found: list[NodeRow] = []
         after = 0
-        while page := list(
-            map(_StoredNode._make, await self.session.fetch(sql, after=after, account=self.account.key))
-        ):
-            yield page
-            after = page[-1].key
+        while page := list(map(NodeRow._make, await self.session.fetch(sql, after=after, account=self.account.key))):
+            found += await in_thread(list, filter(is_wanted, page))
+            after = page[-1].id
+        return found
 
     def _copy(self) -> WorkingCopy:
         return WorkingCopy(self.session, self.account, self.session.began)
+
+
+def _renamed_node(nodes: NodeSet, node: NodeRow, ref: NodeRef) -> NodeState:
+    target = nodes.resolve(ref)
+    target.describe(None, target.table_type or node.table_type)
+    return target
 
 
 async def under_rules(session: Session, account: Account, request: WriteRequest, rules: RuleSet) -> WriteRequest:

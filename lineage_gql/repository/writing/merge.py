@@ -1,8 +1,8 @@
 """Fold nodes, or whole resources, that turn out to be one into one, with every producer's claims."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.batch import NodeRef, ResourceRef, producer_family
@@ -12,9 +12,9 @@ from lineage_gql.model.times import EARLIEST
 from lineage_gql.repository.directory import Directory, ResourceRow, add_name
 from lineage_gql.repository.lookup_keys import end_of_range
 from lineage_gql.repository.pacing import chunks
-from lineage_gql.repository.rows import EdgeRow, NodeClaimRow, parse_mappings
+from lineage_gql.repository.rows import NODE_ROW_COLUMNS, EdgeRow, NodeClaimRow, NodeRow, parse_mappings
 from lineage_gql.repository.writing.edge_set import EdgeSet, JobInput, rows_of_inputs, rows_of_outputs
-from lineage_gql.repository.writing.node_set import NodeState
+from lineage_gql.repository.writing.node_set import NodeSet, NodeState
 from lineage_gql.repository.writing.steps import Work
 from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.working_copy import WorkingCopy
@@ -38,6 +38,17 @@ async def merge_nodes(session: Transaction, account: Account, pairs: Iterable[tu
         await _move_facts(copy, targets)
         await _move_edges(copy, targets)
         await copy.save()
+
+
+async def move_nodes(
+    copy: WorkingCopy, moves: dict[NodeRow, NodeRef], make_target: Callable[[NodeSet, NodeRow, NodeRef], NodeState]
+) -> None:
+    """Merge each node into the one that its reference means, which `make_target` finds or makes."""
+    await copy.nodes.load_refs(copy.session, moves.values())
+    targets = {node.id: make_target(copy.nodes, node, ref) for node, ref in moves.items()}
+    await copy.nodes.assign_keys(copy.session)
+    await copy.save()
+    await merge_nodes(copy.session, copy.account, ((key, target.key) for key, target in targets.items()), copy.now)
 
 
 async def repoint(session: Transaction, account: Account, targets: Targets, now: int) -> None:
@@ -132,17 +143,10 @@ async def _move_output_mappings(copy: WorkingCopy, targets: Targets, moved: Iter
         copy.edges.by_output.add(JobInput(source, job, row.producer_id), output, parse_mappings(row.mappings))
 
 
-class _MovingNode(NamedTuple):
-    id: int
-    object_type: str
-    object_id: str
-    name: str | None
-    table_type: str | None
-
-
 async def alias_resource(
     session: Transaction, account: Account, target: ResourceRow, alias: ResourceRef, now: int
 ) -> None:
+    """Give a resource a further name. Each node that the name already holds is merged into its namesake."""
     directory = await Directory.load(session, account, [alias])
     found = directory.find(alias)
     if alias.name and (found is None or found.removed_at):
@@ -151,7 +155,19 @@ async def alias_resource(
     other = await directory.register(session, alias, now)
     if other.key == target.key:
         return
-    await _move_nodes(session, account, other, target, now)
+    sql = f"""SELECT {", ".join(NODE_ROW_COLUMNS)} FROM nodes n JOIN_IN_ORDER resources r ON r.id = n.resource_id
+        WHERE n.account_id = :account AND n.resource_id = :old AND n.merged_into IS NULL ORDER BY n.id"""
+    moving = list(map(NodeRow._make, await session.fetch(sql, account=account.key, old=other.key)))
+    refs = [NodeRef(ResourceRef(target.uuid), node.object_type, node.object_id) for node in moving]
+    namesakes = Counter(ref.object_id for ref in refs)
+
+    def namesake(nodes: NodeSet, node: NodeRow, ref: NodeRef) -> NodeState:
+        found = nodes.resolve(ref, exact=namesakes[ref.object_id] > 1)  # a table and a view that were two stay two
+        implied_type = "view" if node.object_type == "view" and found.object_type != "view" else None
+        found.describe(found.name or node.name, found.table_type or node.table_type or implied_type)
+        return found
+
+    await move_nodes(WorkingCopy(session, account, now), dict(zip(moving, refs, strict=True)), namesake)
     for sql in (
         "UPDATE resources SET merged_into = :new WHERE account_id = :account AND :old IN (id, merged_into)",
         "UPDATE resource_names SET resource_id = :new WHERE account_id = :account AND resource_id = :old",
@@ -159,26 +175,6 @@ async def alias_resource(
             WHERE id = :new""",
     ):
         await session.fetch(sql, account=account.key, old=other.key, new=target.key, now=now)
-
-
-async def _move_nodes(session: Transaction, account: Account, old: ResourceRow, new: ResourceRow, now: int) -> None:
-    """Merge each node of the old resource into its namesake in the new one, which is made if it is missing."""
-    sql = f"""SELECT {", ".join(_MovingNode._fields)} FROM nodes
-        WHERE account_id = :account AND resource_id = :old AND merged_into IS NULL ORDER BY id"""
-    moving = list(map(_MovingNode._make, await session.fetch(sql, account=account.key, old=old.key)))
-    refs = [NodeRef(ResourceRef(uuid=new.uuid), node.object_type, node.object_id) for node in moving]
-    namesakes = Counter(ref.object_id for ref in refs)
-    copy = WorkingCopy(session, account, now)
-    await copy.nodes.load_refs(session, refs)
-    # A table and a view that were two stay two.
-    targets = [copy.nodes.resolve(ref, exact=namesakes[ref.object_id] > 1) for ref in refs]
-    for node, target in zip(moving, targets, strict=True):
-        implied_type = "view" if node.object_type == "view" and target.object_type != "view" else None
-        target.describe(target.name or node.name, target.table_type or node.table_type or implied_type)
-    await copy.nodes.assign_keys(session)
-    await copy.save()
-    pairs = [(node.id, target.key) for node, target in zip(moving, targets, strict=True)]
-    await merge_nodes(session, account, pairs, now)
 
 
 async def former_nodes(copy: WorkingCopy, works: Sequence[Work]) -> list[tuple[int, int]]:

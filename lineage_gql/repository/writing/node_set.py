@@ -14,13 +14,12 @@ from lineage_gql.repository.directory import Directory, ResourceRow
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.visible import is_live
-from lineage_gql.repository.rows import NodeClaimRow, NodeRow, prefixed
+from lineage_gql.repository.rows import NODE_ROW_COLUMNS, NodeClaimRow, NodeRow, prefixed
 from lineage_gql.repository.writing.changes import Change
 
 _CLOCK_SKEW = 60 * SECOND  # so that a replica whose clock is behind sees a retirement too
 _NO_KEY_YET = 0
 
-_NODE_COLUMNS = ["r.uuid" if name == "resource_uuid" else f"n.{name}" for name in NodeRow._fields]
 _BY_ID = """ROWS(:keys, object_id text, resource_id bigint) AS wanted
     JOIN_IN_ORDER nodes n ON n.object_id = wanted.object_id AND n.resource_id = wanted.resource_id"""
 _BY_KEY_OR_MERGE = """(
@@ -100,19 +99,19 @@ class NodeSet:
             await self._load(session, _BY_KEY_OR_MERGE, chunk)
 
     async def _load(self, session: Session, wanted: str, keys: list[tuple[str, int]] | list[int]) -> None:
-        select = ["p.name", *_NODE_COLUMNS, *prefixed("c", NodeClaimRow._fields)]
+        select = ["p.name", *NODE_ROW_COLUMNS, *prefixed("c", NodeClaimRow._fields)]
         source = f"""FROM {wanted} JOIN_IN_ORDER resources r ON r.id = n.resource_id
             LEFT JOIN node_claims c ON c.node_id = n.id LEFT JOIN producers p ON p.id = c.producer_id"""
         loaded: dict[int, NodeState] = {}
         for producer, *fields in await session.rows(select, source, keys=keys):
-            row = NodeRow._make(fields[: len(_NODE_COLUMNS)])
+            row = NodeRow._make(fields[: len(NODE_ROW_COLUMNS)])
             if row.id in self._stored:
                 continue
             if row.id not in loaded:
                 loaded[row.id] = NodeState(*row, stored=row)
                 self._namesakes.setdefault((row.resource_id, row.object_id), {})[row.object_type] = loaded[row.id]
             if producer is not None:
-                loaded[row.id].claims[producer] = NodeClaimRow._make(fields[len(_NODE_COLUMNS) :])
+                loaded[row.id].claims[producer] = NodeClaimRow._make(fields[len(NODE_ROW_COLUMNS) :])
         self._stored |= loaded
 
     def __getitem__(self, key: int) -> NodeState:

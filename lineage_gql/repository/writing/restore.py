@@ -17,7 +17,7 @@ from lineage_gql.repository.dump_fields import claim_row, edge_row, fact_row, ru
 from lineage_gql.repository.keys import change_account_id
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.view import ReadView
-from lineage_gql.repository.stored_rules import in_resources, insert_rules, load_rules
+from lineage_gql.repository.stored_rules import insert_rules, load_rules
 from lineage_gql.repository.writing.enforcing import Enforcer
 from lineage_gql.repository.writing.merge import add_edge_claim, alias_resource, combined, merge_nodes
 from lineage_gql.repository.writing.node_set import NodeState
@@ -201,7 +201,7 @@ class _Restorer:
         for line, _, record in chunk:
             with within(f"line {line}"):
                 rule = rule_of(record, self._settings)
-            self._rules.append(rule._replace(terms=in_resources(rule.terms, uuids)))
+            self._rules.append(rule._replace(terms=rule.terms.in_resources(uuids)))
 
     async def store_rules(self) -> None:
         """Add the dump's rules that are new here, and hold the dump's graph and the account's to each other's."""

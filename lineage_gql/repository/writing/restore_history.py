@@ -9,23 +9,19 @@ import orjson
 from lineage_gql.errors import BadInput, Conflict, within
 from lineage_gql.model import dump
 from lineage_gql.model.batch import NodeRef, ResourceRef
+from lineage_gql.model.dump import NODE_NUMBERS
 from lineage_gql.model.entities import Account, ColumnMapping
 from lineage_gql.model.history import STILL_STANDS, Commit
 from lineage_gql.model.kinds import EdgeType
 from lineage_gql.model.times import parse_time
 from lineage_gql.repository.directory import ResourceRow
 from lineage_gql.repository.dump_fields import claim_row, edge_row, fact_row, outcome_of
-from lineage_gql.repository.layout import given_rows
-from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.rows import GraphRow, MappingsRow, NodeRow, OutputMappingsRow, Version, mappings_json
-from lineage_gql.repository.writing.changes import ROWS_AT_ONCE, save_versions
+from lineage_gql.repository.writing.changes import save_versions
 from lineage_gql.repository.writing.producers import register_producers
 from lineage_gql.repository.writing.runs import Report, save_runs
-from lineage_gql.repository.writing.transaction import Transaction
+from lineage_gql.repository.writing.transaction import Transaction, put_rows
 from lineage_gql.settings import Settings
-
-_NODE_FIELDS = ("node", "sourceNode", "output", "mergedInto")
-_COMMIT_COLUMNS = ("account_id", *Commit._fields, "nodes")
 
 
 class HistoryRestorer:
@@ -62,7 +58,7 @@ class HistoryRestorer:
             self._note_commits(chunk)
             return
         records = [record.fields for record in chunk]
-        numbers = {record[name] for record in records for name in _NODE_FIELDS if record.get(name) is not None}
+        numbers = {record[name] for record in records for name in NODE_NUMBERS if record.get(name) is not None}
         new = sorted(number for number in numbers if number not in self._keys)
         self._keys.update(zip(new, await self._session.reserve_node_keys(len(new)), strict=True))
         names = {record["producer"] for record in records if "producer" in record}
@@ -82,16 +78,10 @@ class HistoryRestorer:
         """Store the commits, and return how many nodes and edges stand."""
         for key, until in self._merge_targets:
             self._require_node(key, until)
-        if len({(row.resource_id, row.object_type, row.object_id) for row in self._standing.values()}) < len(
-            self._standing
-        ):
+        if len({row.identity for row in self._standing.values()}) < len(self._standing):
             raise BadInput("two of the dump's nodes have one id")
-        sql = (
-            f"INSERT INTO commits ({', '.join(_COMMIT_COLUMNS)}) SELECT * FROM {given_rows('commits', _COMMIT_COLUMNS)}"
-        )
-        for commits in chunks(self._commits, ROWS_AT_ONCE):
-            rows = [(self._account.key, *c, orjson.dumps(sorted(self._changed[c.number])).decode()) for c in commits]
-            await self._session.fetch(sql, given=rows)
+        rows = ((self._account.key, *c, orjson.dumps(sorted(self._changed[c.number])).decode()) for c in self._commits)
+        await put_rows(self._session, "commits", rows)
         return sum(not row.merged_into for row in self._standing.values()), len(self._edges)
 
     def _note_commits(self, chunk: Sequence[dump.Record]) -> None:

@@ -2,21 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from importlib import import_module
 from itertools import groupby
 from typing import Any
 
-from lineage_gql.model.dump import Record
+from lineage_gql.model.dump import NODE_NUMBERS, Record
 from lineage_gql.model.kinds import Completeness
 from lineage_gql.model.outcomes import LONGEST_TEXT
+from lineage_gql.model.rules import PATTERN_FIELDS
 from lineage_gql.model.times import EARLIEST, format_time, parse_time
 from lineage_gql.repository import migrations
+from lineage_gql.repository.dump_fields import Fields
 from lineage_gql.secrets import MASK, mask
 
-Fields = dict[str, Any]
-
-_PATTERNS = ("pattern", "projectRegexp", "datasetRegexp", "tableRegexp")
-_NODE_NUMBERS = ("node", "sourceNode", "output", "mergedInto")
 # What tells a row from the others of its kind, whichever its version.
 _VERSION_KEYS = {
     "claimVersion": ("node", "producer"),
@@ -47,8 +44,7 @@ class _Masker:
     """The restore itself joins the twins of a plain dump. Versions must be woven here."""
 
     def __init__(self) -> None:
-        # The one home of masking what old releases stored. It loads Alembic, which is too slow for every start.
-        self._old = import_module(f"{migrations.__name__}.versions.0009_secrets")
+        self._migration = migrations.load_revision("0009")  # the one home of masking what old releases stored
         self._named: dict[str, str] = {}  # the UUID of the first resource of each masked name
         self._given_names: set[str | None] = set()  # of resources, before masking
         self._aliases: set[str] = set()
@@ -67,23 +63,23 @@ class _Masker:
             if name in ("facts", "claims"):
                 new[name] = [self.masked(name, part) for part in value]
             elif name == "producer":
-                new[name] = self._old.masked_producer(value, self._given_names)
+                new[name] = self._migration.masked_producer(value, self._given_names)
             elif name == "value":
-                new[name] = self._old.masked_fact(fields["kind"], fields["name"], value)
+                new[name] = self._migration.masked_fact(fields["kind"], fields["name"], value)
                 if fields["kind"] == "PARENT":
                     new[name] = self._resources.get(value, new[name])
-            elif name in _PATTERNS:
-                new[name] = self._old.masked_pattern(value)
-            elif name in _NODE_NUMBERS and isinstance(value, int):
+            elif name in PATTERN_FIELDS.values():
+                new[name] = self._migration.masked_pattern(value)
+            elif name in NODE_NUMBERS and isinstance(value, int):
                 new[name] = self._nodes.get(value, value)
             elif type(value) is tuple:  # a node's name
-                new[name] = tuple(self._old.masked(value))
+                new[name] = tuple(self._migration.masked(value))
             elif kind == "run" and isinstance(value, str) and len(value) <= LONGEST_TEXT:
                 new[name] = mask(value, is_message=True)[:LONGEST_TEXT]  # the mask may be longer than the secret
             elif name == "resource":
                 new[name] = self._resources.get(value, value)
             else:
-                new[name] = self._old.masked(value)
+                new[name] = self._migration.masked(value)
         return new
 
     def resource(self, record: Record) -> Record:
@@ -143,14 +139,14 @@ class _Masker:
     def _woven(self, versions: list[Record]) -> list[Record]:
         if any(fields["until"] is not None and fields["until"] <= fields["since"] for _, _, fields in versions):
             return versions  # for the restore to refuse
-        woven = self._old.weave([version.fields for version in versions], self._joined)
+        woven = self._migration.weave([version.fields for version in versions], self._joined)
         return [versions[0]._replace(fields=fields) for fields in woven]
 
     def _joined(self, rows: list[Fields]) -> Fields:
         """Join versions that stand together, given the oldest first."""
         last = rows[-1]
         if "columns" in last:
-            return last | {"columns": self._old.joined_mappings(row["columns"] for row in rows)}
+            return last | {"columns": self._migration.joined_mappings(row["columns"] for row in rows)}
         if "expireAt" not in last:  # a fact
             return last
         rows = [row for row in rows if row.get("mergedInto") is None] or rows

@@ -1,7 +1,6 @@
 """Store reports of runs: how each went, and what it said of its job's edges. Their order does not matter."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 from typing import NamedTuple
 
 from lineage_gql.model.batch import EdgeWrite
@@ -23,31 +22,14 @@ from lineage_gql.model.runs import (
 )
 from lineage_gql.model.times import EARLIEST
 from lineage_gql.repository.drivers.session import Session
-from lineage_gql.repository.layout import given_rows
 from lineage_gql.repository.pacing import chunks
-from lineage_gql.repository.reading.runs import OUTCOME_COLUMNS, as_outcome
+from lineage_gql.repository.reading.runs import as_outcome
 from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.rows import EdgeRow
 from lineage_gql.repository.writing.node_set import NodeSet, NodeState
 from lineage_gql.repository.writing.steps import EdgeStep, NodeStep, Work
+from lineage_gql.repository.writing.transaction import ROWS_AT_ONCE, put_rows, rows_by_key
 from lineage_gql.repository.writing.working_copy import WorkingCopy
-
-_RUNS_AT_ONCE = 5000
-_KEY = ("node_id", "digest")
-_VALUES = ("account_id", "producer_id", "recorded_at", "began_at", *Outcome._fields)
-
-
-@cache
-def _stored() -> str:
-    return f"""FROM {given_rows("runs", _KEY)}
-        JOIN_IN_ORDER runs r ON r.node_id = given.node_id AND r.digest = given.digest"""
-
-
-@cache
-def _upsert() -> str:
-    return f"""INSERT INTO runs ({", ".join([*_KEY, *_VALUES])})
-        SELECT * FROM {given_rows("runs", [*_KEY, *_VALUES])} WHERE true
-        ON CONFLICT (node_id, digest) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _VALUES)}"""
 
 
 class Report(NamedTuple):
@@ -73,18 +55,17 @@ def reports_in(works: Sequence[Work], nodes: NodeSet) -> list[Report]:
 
 
 async def save_runs(session: Session, account: Account, reports: Iterable[Report]) -> None:
-    for chunk in chunks(reports, _RUNS_AT_ONCE):
+    for chunk in chunks(reports, ROWS_AT_ONCE):
         keys = [report.key for report in chunk]
-        rows = await session.rows(["r.node_id", "r.digest", *OUTCOME_COLUMNS], _stored(), given=list(set(keys)))
-        known = {(node, digest): as_outcome(fields) for node, digest, *fields in rows}
+        rows = await rows_by_key(session, "runs", Outcome._fields, list(set(keys)))
+        known = {key: as_outcome(fields) for key, fields in rows.items()}
         news = {}
         for key, report in zip(keys, chunk, strict=True):
             outcome = known.get(key, report.outcome).joined(report.outcome)
             if outcome != known.get(key):
                 known[key] = outcome
                 news[key] = (*key, account.key, report.producer_id, report.recorded_at, outcome.began_at, *outcome)
-        if news:
-            await session.fetch(_upsert(), given=list(news.values()))
+        await put_rows(session, "runs", list(news.values()))
 
 
 def record_report(copy: WorkingCopy, step: NodeStep, report: RunReport) -> RunEdges:

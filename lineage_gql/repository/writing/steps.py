@@ -11,8 +11,8 @@ from lineage_gql.model.runs import EdgeReport
 from lineage_gql.model.times import FOREVER, days_after
 from lineage_gql.repository.pacing import paced
 from lineage_gql.repository.rows import EdgeClaimKey, EdgeKey, FactKey
-from lineage_gql.repository.writing.changes import ROWS_AT_ONCE
 from lineage_gql.repository.writing.node_set import NodeState
+from lineage_gql.repository.writing.transaction import ROWS_AT_ONCE
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 from lineage_gql.settings import Settings
 

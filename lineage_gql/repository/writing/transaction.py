@@ -1,12 +1,16 @@
 """A session that writes, and that ends by logging a commit if it changed what the graph means."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import orjson
 
 from lineage_gql.model.history import Author
 from lineage_gql.repository.drivers.session import Row, Session
+from lineage_gql.repository.layout import VERSIONED_TABLES, column_names, given_rows, primary_key
+from lineage_gql.repository.pacing import chunks
+
+ROWS_AT_ONCE = 5000
 
 # The same all through a transaction, which holds its account's lock and logs its commit last.
 THIS_COMMIT = "(SELECT coalesce(max(number), 0) + 1 FROM commits WHERE account_id = :account)"
@@ -45,3 +49,26 @@ class Transaction(Session):
 
     def nodes_containing(self, text: str, sample: str) -> tuple[str, dict[str, Any]]:
         return self._session.nodes_containing(text, sample)
+
+
+async def rows_by_key(session: Session, table: str, columns: Sequence[str], keys: Sequence[Row]) -> dict[Row, Row]:
+    """Return some columns of the rows that have these primary keys."""
+    names = primary_key(table)
+    same_key = " AND ".join(f"t.{name} = given.{name}" for name in names)
+    source = f"FROM {given_rows(table, names)} JOIN_IN_ORDER {table} t ON {same_key}"
+    found: dict[Row, Row] = {}
+    for chunk in chunks(keys, ROWS_AT_ONCE):
+        rows = await session.rows([f"t.{name}" for name in (*names, *columns)], source, given=chunk)
+        found |= {tuple(row[: len(names)]): row[len(names) :] for row in rows}
+    return found
+
+
+async def put_rows(session: Session, table: str, rows: Iterable[Row]) -> None:
+    """Insert or replace whole rows of a table that lies beside the graph. Only `changes.py` writes the graph's."""
+    assert table not in VERSIONED_TABLES
+    names, key = column_names(table), primary_key(table)
+    updates = ", ".join(f"{name} = excluded.{name}" for name in names if name not in key)
+    sql = f"""INSERT INTO {table} ({", ".join(names)}) SELECT * FROM {given_rows(table, names)} WHERE true
+        ON CONFLICT ({", ".join(key)}) DO UPDATE SET {updates}"""
+    for chunk in chunks(rows, ROWS_AT_ONCE):
+        await session.fetch(sql, given=chunk)

@@ -8,22 +8,18 @@ import orjson
 
 from lineage_gql.model.batch import QueryShape
 from lineage_gql.model.entities import Account
-from lineage_gql.model.usage import Tally, digest_of
+from lineage_gql.model.usage import WHOLE_TABLE, Tally, digest_of
 from lineage_gql.repository.drivers.session import Row, Session
 from lineage_gql.repository.layout import (
     COUNTED_QUERIES,
     TABLE_READS,
-    USAGE_TABLES,
-    column_names,
-    given_rows,
-    primary_key,
 )
 from lineage_gql.repository.pacing import chunks, paced
-from lineage_gql.repository.reading.usage import WHOLE_TABLE, bare_name, parse_tallies
+from lineage_gql.repository.reading.usage import bare_name, parse_tallies
 from lineage_gql.repository.writing.node_set import NodeSet
 from lineage_gql.repository.writing.steps import Work
+from lineage_gql.repository.writing.transaction import ROWS_AT_ONCE, put_rows, rows_by_key
 
-_ROWS_AT_ONCE = 5000
 _SHAPES_IN_A_TURN = 20
 _MOST_NAMED = 5
 
@@ -44,7 +40,7 @@ async def save_usage(session: Session, account: Account, works: Sequence[Work], 
     for work in works:
         if shapes := [shape for shape in work.batch.queries if shape.reads]:
             added = await _new_tallies(session, account, shapes, nodes, work)
-            for chunk in chunks(added, _ROWS_AT_ONCE):
+            for chunk in chunks(added, ROWS_AT_ONCE):
                 await _add(session, account, {reader: added[reader] for reader in chunk}, work.request.now)
             if unknown := sorted({ref.object_id for s in shapes for ref, _ in s.reads if not nodes.find(ref)}):
                 work.written.warnings.append(
@@ -68,24 +64,24 @@ async def restore_reads(
         times[key] = max(recorded_at, times.get(key, recorded_at))
         texts[key] = orjson.dumps(joined, default=tuple).decode()
         rows[key] = (*key, account.key, times[key], reader.object_id, reader.person, texts[key])
-    await _put(session, TABLE_READS, list(rows.values()))
+    await put_rows(session, TABLE_READS, list(rows.values()))
 
 
 async def restore_counted(session: Session, account: Account, counted: Iterable[tuple[int, str, int, int]]) -> None:
     """Mark rows of a log as counted. Each is its resource, its digest, when it was recorded, and its calls."""
-    for chunk in chunks(counted, _ROWS_AT_ONCE):
+    for chunk in chunks(counted, ROWS_AT_ONCE):
         known = await _stored(session, COUNTED_QUERIES, "calls", [row[:2] for row in chunk])
         rows = {}
         for resource, digest, recorded_at, calls in chunk:
             if calls > known.get((resource, digest), 0):
                 known[resource, digest] = calls
                 rows[resource, digest] = resource, digest, account.key, recorded_at, calls
-        await _put(session, COUNTED_QUERIES, list(rows.values()))
+        await put_rows(session, COUNTED_QUERIES, list(rows.values()))
 
 
 async def forget_usage(session: Session, resources: Sequence[int]) -> None:
-    for table in USAGE_TABLES:
-        await session.fetch(f"DELETE FROM {table} WHERE resource_id IN :keys", keys=list(resources))
+    await session.fetch("DELETE FROM counted_queries WHERE resource_id IN :keys", keys=list(resources))
+    await session.fetch("DELETE FROM table_reads WHERE resource_id IN :keys", keys=list(resources))
 
 
 async def _new_tallies(
@@ -111,7 +107,7 @@ async def _new_tallies(
                     tallies = added[Reader(its_resource, ref.object_id, person)]
                     for name in names:
                         tallies[name] = tallies[name].plus(tally)
-    await _put(session, COUNTED_QUERIES, [(*key, account.key, work.request.now, news[key]) for key in sorted(news)])
+    await put_rows(session, COUNTED_QUERIES, [(*key, account.key, work.request.now, news[key]) for key in sorted(news)])
     return added
 
 
@@ -135,25 +131,8 @@ async def _add(session: Session, account: Account, added: dict[Reader, dict[str,
             tallies[column] = tallies[column].plus(earlier)
         text = orjson.dumps(tallies, default=tuple).decode()
         rows.append((*keys[reader], account.key, now, reader.object_id, reader.person, text))
-    await _put(session, TABLE_READS, rows)
+    await put_rows(session, TABLE_READS, rows)
 
 
 async def _stored(session: Session, table: str, column: str, keys: Sequence[Row]) -> dict[Row, Any]:
-    """Return one column of the rows that have these primary keys."""
-    names = primary_key(table)
-    same_key = " AND ".join(f"t.{name} = given.{name}" for name in names)
-    source = f"FROM {given_rows(table, names)} JOIN_IN_ORDER {table} t ON {same_key}"
-    found: dict[Row, Any] = {}
-    for chunk in chunks(keys, _ROWS_AT_ONCE):
-        rows = await session.rows([f"t.{name}" for name in (*names, column)], source, given=chunk)
-        found |= {tuple(key): value for *key, value in rows}
-    return found
-
-
-async def _put(session: Session, table: str, rows: Sequence[Row]) -> None:
-    names, key = column_names(table), primary_key(table)
-    updates = ", ".join(f"{name} = excluded.{name}" for name in names if name not in key)
-    sql = f"""INSERT INTO {table} ({", ".join(names)}) SELECT * FROM {given_rows(table, names)} WHERE true
-        ON CONFLICT ({", ".join(key)}) DO UPDATE SET {updates}"""
-    for chunk in chunks(rows, _ROWS_AT_ONCE):
-        await session.fetch(sql, given=chunk)
+    return {key: value for key, (value,) in (await rows_by_key(session, table, [column], keys)).items()}

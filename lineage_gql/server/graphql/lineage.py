@@ -153,7 +153,7 @@ class LineageQueries:
         nodes = {node.key: node for node in await repository.finder.by_mcons(mcons, "mcons") if node}
         return [
             LineagePair(source=nodes[source].mcon, destination=nodes[destination].mcon)
-            async for pairs in repository.pairs_among(nodes)
+            async for pairs in repository.survey.pairs_among(nodes)
             for source, destination in pairs
         ]
 

@@ -24,7 +24,7 @@ class DirectedGraph:
 
 async def _vertices(repository: Repository, row_of: dict[int, int]) -> AsyncIterator[str]:
     yield csv_text([_HEADER], "\n")
-    async for nodes in repository.live_nodes():
+    async for nodes in repository.survey.live_nodes():
         rows = []
         for node in nodes:
             row_of[node.key] = len(row_of) + 1
@@ -35,7 +35,7 @@ async def _vertices(repository: Repository, row_of: dict[int, int]) -> AsyncIter
 
 
 async def _edges(repository: Repository, row_of: dict[int, int]) -> AsyncIterator[str]:
-    async for pairs in repository.pairs_among(row_of):
+    async for pairs in repository.survey.pairs_among(row_of):
         yield "".join(f'"{row_of[source]}","{row_of[destination]}"\n' for source, destination in pairs)
 
 
