@@ -1,11 +1,12 @@
 """Finding one column's mappings in their stored text gives what decoding them all does."""
 
+import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from lineage_gql.graph.hops import Wanted
 from lineage_gql.model.entities import ColumnMapping
-from lineage_gql.model.kinds import Direction
+from lineage_gql.model.kinds import Direction, Transformation
 from lineage_gql.repository.reading.mappings import StoredMappings
 from lineage_gql.repository.rows import mappings_json
 
@@ -23,3 +24,18 @@ def test_the_wanted_mappings_are_found(some, column, direction):
     expected = [m for m, end in ends if end is None or end.lower() == name or end.lower().startswith(f"{name}.")]
     wanted = Wanted(frozenset([name]), (f"{name}.",))
     assert StoredMappings(mappings_json(stored)).starting_at(wanted, direction) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "how", "is_copy", "role"),
+    [
+        ("DIRECT_COPY", Transformation.DIRECT_COPY, True, "VALUE"),
+        ("RENAME", Transformation.RENAME, True, "VALUE"),
+        ("INDIRECT", Transformation.INDIRECT, False, "ROWS"),
+        ("UNUSED", Transformation.UNUSED, False, "NAMED"),
+        ("unused, I think", Transformation.EXPRESSION, False, "VALUE"),
+    ],
+)
+def test_free_text_is_an_expression_unless_it_is_one_of_our_words(text, how, is_copy, role):
+    mapping = ColumnMapping.of("a", "b", text)
+    assert (mapping.how, mapping.is_copy, mapping.role) == (how, is_copy, role)

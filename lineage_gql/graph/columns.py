@@ -7,8 +7,8 @@ from typing import NamedTuple
 from lineage_gql.graph.hops import ColumnSource, Hop, Pace, Use, Uses, near_column
 from lineage_gql.graph.vocabulary import NO_NAMES, Names, Vocabulary
 from lineage_gql.model.columnar import chunks
-from lineage_gql.model.entities import ANY_COLUMN, COPIES, ColumnMapping
-from lineage_gql.model.kinds import ColumnRole, Direction
+from lineage_gql.model.entities import ANY_COLUMN, ColumnMapping
+from lineage_gql.model.kinds import ColumnRole, Direction, Transformation
 
 # Between two chances for other requests to run. A hop may have thousands of mappings.
 _STEPS_IN_A_TURN = 200
@@ -154,8 +154,8 @@ class ColumnGraph:
         if use.field and name is not None:
             # A field keeps its name inside a copy of its struct. Of any other use, it may be in the whole result.
             is_declared = self._vocabularies[use.far].declares(name + use.field)
-            copies_struct = is_declared or use.mapping.transformation in COPIES
-            if is_declared or use.mapping.transformation == "DIRECT_COPY":
+            copies_struct = is_declared or use.mapping.is_copy
+            if is_declared or use.mapping.how is Transformation.DIRECT_COPY:
                 name += use.field
         for column in self._meanings(use.far, name):
             far = Place(use.far, column)

@@ -68,9 +68,9 @@ async def neighbourhood_of(
     """Walk the graph as it was at any time from the span's start until now, so that what was removed is reached too."""
     ever = await repository.history.span(span.start, None, "since", "until")
     past = repository.during(ever)
-    heading = past.edges.heading(direction)
-    live = (await past.walks.follow([root], heading)).depths
-    neighbours = _neighbours(ends for ends in heading.followed.ends() if ends[1] in live)
+    walked = past.edges.neighbours(direction)
+    live = (await past.walks.follow([root], walked)).depths
+    neighbours = _neighbours(ends for ends in walked.followed.ends() if ends[1] in live)
     steps = {root.key: Step(0, None)}
     cuts = await blocked_warnings(repository.view, repository.nodes, live, direction)
     if column is None:
@@ -85,7 +85,7 @@ async def neighbourhood_of(
     untraced = {node for trace in traces for node in trace.untraced}
     whole |= _add_untraced(steps, untraced, neighbours)
     # A trace passes over a job that only restates a model, but that job's failure is the model's.
-    for near, far in sorted(heading.followed.ends_of_type(EdgeType.MODIFIES)):
+    for near, far in sorted(walked.followed.ends_of_type(EdgeType.MODIFIES)):
         if direction is Direction.UPSTREAM and near in steps and far in live:
             steps.setdefault(far, Step(steps[near].depth + 1, near, steps[near].untraced))
     columns = defaultdict(set)

@@ -11,7 +11,7 @@ from lineage_gql.model.kinds import Direction, EdgeType
 from lineage_gql.model.node_types import JOB, is_model_run, is_test_run
 from lineage_gql.repository import Repository
 from lineage_gql.repository.reading.expiring import lapsed_nodes
-from lineage_gql.repository.reading.neighbours import Heading
+from lineage_gql.repository.reading.neighbours import Neighbours
 from lineage_gql.repository.reading.nodes import Nodes
 
 Ends = tuple[int, int]
@@ -37,16 +37,16 @@ async def walk_downstream(
 ) -> Downstream:
     """Walk as far as the ratings need, which may be further than is listed."""
     nodes, keys = repository.nodes, [root.key for root in roots]
-    heading = repository.edges.heading(Direction.DOWNSTREAM, notes_lapsed=True)
-    whole = listed = await repository.walks.follow(roots, heading, max_depth)
-    has_dbt_jobs = await _has_met_dbt_jobs(heading, nodes)
+    neighbours = repository.edges.neighbours(Direction.DOWNSTREAM, notes_lapsed=True)
+    whole = listed = await repository.walks.follow(roots, neighbours, max_depth)
+    has_dbt_jobs = await _has_met_dbt_jobs(neighbours, nodes)
     if listed.is_cut and (by_column or has_several_changes or settled or has_dbt_jobs):
         # A column may reach an asset within maxDepth by a route that leaves it, and a run's model may lie past it.
-        heading = repository.edges.heading(Direction.DOWNSTREAM, notes_lapsed=True)
-        whole = await repository.walks.follow(roots, heading)
-        has_dbt_jobs = await _has_met_dbt_jobs(heading, nodes)
+        neighbours = repository.edges.neighbours(Direction.DOWNSTREAM, notes_lapsed=True)
+        whole = await repository.walks.follow(roots, neighbours)
+        has_dbt_jobs = await _has_met_dbt_jobs(neighbours, nodes)
 
-    walked: Children = children_among(whole.depths, heading.followed.ends())
+    walked: Children = children_among(whole.depths, neighbours.followed.ends())
     children, runs, judged = walked, {}, set()
     reached: Collection[int] = walked
     if has_dbt_jobs or settled:
@@ -55,28 +55,30 @@ async def walk_downstream(
         if has_dbt_jobs:
             children = {parent: _consumers(parent, walked, known) for parent in walked}
         if settled:
-            judged = await _judged_edges(settled, keys, walked, known, heading)
+            judged = await _judged_edges(settled, keys, walked, known, neighbours)
             children = _without(judged, children)
             reached = descendants(keys, _without(judged, walked))
         listed = walk_in_memory(keys, children, max_depth)
 
-    restatements = WithoutRestatements(heading, nodes.load)
+    restatements = WithoutRestatements(neighbours, nodes.load)
     graph = ColumnGraph(restatements, repository.view.pace, left_out=judged)
-    lapsed = await lapsed_nodes(repository.view, *_missed(heading, walked, reached, by_column))
+    lapsed = await lapsed_nodes(repository.view, *_missed(neighbours, walked, reached, by_column))
     return Downstream(listed, walked, children, runs, graph, restatements, lapsed)
 
 
-def _missed(heading: Heading, walked: Children, reached: Collection[int], by_column: bool) -> tuple[set[int], set[int]]:
+def _missed(
+    neighbours: Neighbours, walked: Children, reached: Collection[int], by_column: bool
+) -> tuple[set[int], set[int]]:
     """Return the far ends of the live edges that the walk did not reach, and those of the lapsed edges."""
-    outside = {child for parent, child in heading.followed.ends() if child not in walked and parent in reached}
-    lapsed = [(parent, child) for parent, child in heading.followed.lapsed if parent in reached]
+    outside = {child for parent, child in neighbours.followed.ends() if child not in walked and parent in reached}
+    lapsed = [(parent, child) for parent, child in neighbours.followed.lapsed if parent in reached]
     still_reached = {parent: {parent, *walked[parent]} for parent in {parent for parent, _ in lapsed}}
     # Another claim keeps an edge alive, but not the lapsed one's column mappings.
     return outside, {child for parent, child in lapsed if by_column or child not in still_reached[parent]}
 
 
-async def _has_met_dbt_jobs(heading: Heading, nodes: Nodes) -> bool:
-    readings = heading.followed.ends_of_type(EdgeType.IS_READ_BY)
+async def _has_met_dbt_jobs(neighbours: Neighbours, nodes: Nodes) -> bool:
+    readings = neighbours.followed.ends_of_type(EdgeType.IS_READ_BY)
     jobs = await nodes.maybe_dbt_jobs({job for _, job in readings})
     readings = {(table, job) for table, job in readings if job in jobs}
     known = await nodes.load(key for ends in readings for key in ends)
@@ -96,7 +98,7 @@ def _consumers(parent: int, children: Children, nodes: KnownNodes) -> list[int]:
 
 
 async def _judged_edges(
-    settled: Collection[int], changed: Collection[int], children: Children, nodes: KnownNodes, heading: Heading
+    settled: Collection[int], changed: Collection[int], children: Children, nodes: KnownNodes, neighbours: Neighbours
 ) -> set[Ends]:
     """Return the edges from settled or changed assets into settled ones, and into the jobs that only restate those."""
     edges: set[Ends] = set()
@@ -112,7 +114,7 @@ async def _judged_edges(
             elif children[job] and parent not in children[job] and judged.issuperset(children[job]):
                 into_other_jobs.add((parent, job))
     # A job with complete column lineage speaks for itself.
-    hops = await heading.hops(sorted({parent for parent, _ in into_other_jobs}))
+    hops = await neighbours.hops(sorted({parent for parent, _ in into_other_jobs}))
     complete = {(parent, hop.far) for parent, found in hops.items() for hop in found if hop.is_complete}
     return edges | (into_other_jobs - complete)
 

@@ -140,7 +140,7 @@ async def _with_own_spellings(
     asked = [
         [AskedColumn(asset, name) for asset in change.assets for name in change.columns or ()] for change in changes
     ]
-    upstream = ColumnGraph(repository.edges.heading(Direction.UPSTREAM), repository.view.pace)
+    upstream = ColumnGraph(repository.edges.neighbours(Direction.UPSTREAM), repository.view.pace)
     matched = match_columns(list(chain(*asked)), graph, upstream)
     spelled, doubted = [], []
     for index, change in enumerate(changes):

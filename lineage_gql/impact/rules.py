@@ -11,7 +11,7 @@
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from lineage_gql.model.entities import COPIES, EPHEMERAL, ColumnMapping
+from lineage_gql.model.entities import EPHEMERAL, ColumnMapping
 from lineage_gql.model.kinds import Binding, ColumnRole, Severity
 
 
@@ -97,7 +97,7 @@ def may_be_one_side(mapping: ColumnMapping) -> bool:
     """
     if mapping.binding not in (Binding.FIXED_STAR, Binding.WHOLE_ROW):
         return False
-    return mapping.transformation in COPIES or mapping.source_column.lower() == mapping.destination_column
+    return mapping.is_copy or mapping.source_column.lower() == mapping.destination_column
 
 
 def through_untraced_edge(any_column: bool = False) -> Effect:

@@ -4,15 +4,24 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from lineage_gql import mcon
-from lineage_gql.model.kinds import Binding, ColumnRole, DataTestKind, EdgeType, LineageOrigin, LineageType, Role
+from lineage_gql.model.kinds import (
+    Binding,
+    ColumnRole,
+    DataTestKind,
+    EdgeType,
+    LineageOrigin,
+    LineageType,
+    Role,
+    Transformation,
+)
 
 DEFAULT_NAME = "default"  # of the first account, and of the resource of a write that names none
 EPHEMERAL = "ephemeral"
 OWNER_PROPERTY = "owner"  # in any letter case, its value names owners
-# The transformation of a column that a query names but makes nothing of: it can break the query, not its data.
-UNUSED = "UNUSED"
-INDIRECT = "INDIRECT"  # the transformation of a column that filters, joins or groups
-COPIES = ("DIRECT_COPY", "RENAME")
+# As plain text, which is cheaper to store than a member of the enum.
+UNUSED, INDIRECT = Transformation.UNUSED.value, Transformation.INDIRECT.value
+_DIRECT_COPY, _RENAME = Transformation.DIRECT_COPY.value, Transformation.RENAME.value
+_TRANSFORMATIONS = {known.value: known for known in Transformation}
 EXTERNAL = "external"  # the tableType of a table that keeps its rows in files
 # In a mapping that is not NAMED, every column that a * passes on from a source whose columns are not known.
 ANY_COLUMN = "*"
@@ -156,11 +165,23 @@ class ColumnMapping(NamedTuple):
             return cls(source, destination, transformation, binding)
         if destination is None:
             return cls(source, None, INDIRECT, binding)
-        return cls(source, destination, "DIRECT_COPY" if source.lower() == destination.lower() else "RENAME", binding)
+        return cls(source, destination, _DIRECT_COPY if source.lower() == destination.lower() else _RENAME, binding)
 
     @property
     def pair(self) -> tuple[str, str | None]:
         return self.source_column, self.destination_column
+
+    @property
+    def how(self) -> Transformation:
+        return _TRANSFORMATIONS.get(self.transformation) or Transformation.EXPRESSION
+
+    @property
+    def is_copy(self) -> bool:
+        return self.transformation in (_DIRECT_COPY, _RENAME)
+
+    @property
+    def is_unused(self) -> bool:
+        return self.transformation == UNUSED
 
     @property
     def role(self) -> ColumnRole:

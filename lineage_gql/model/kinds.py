@@ -39,6 +39,16 @@ class Binding(StrEnum):
     WHOLE_ROW = "WHOLE_ROW"  # the column is part of a row that it uses whole, so it works and its data changes
 
 
+class Transformation(StrEnum):
+    """What a mapping's `transformation` means. That is free text, and any but these counts as an EXPRESSION."""
+
+    DIRECT_COPY = "DIRECT_COPY"
+    RENAME = "RENAME"
+    EXPRESSION = "EXPRESSION"
+    INDIRECT = "INDIRECT"  # the column filters, joins or groups
+    UNUSED = "UNUSED"  # a query names the column but makes nothing of it: it can break the query, not its data
+
+
 class ColumnRole(StrEnum):
     """What a mapping does with its source column. Strongest first."""
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from lineage_gql.errors import quoted
 from lineage_gql.graph.columns import ColumnGraph, Move, Place
 from lineage_gql.model.details import KINDS_OF_COLUMNS
-from lineage_gql.model.entities import COPIES, Column, Node
+from lineage_gql.model.entities import Column, Node
 from lineage_gql.model.kinds import ColumnRole, Direction, FlowKind
 from lineage_gql.model.paging import Page
 from lineage_gql.model.text import check_name
@@ -130,5 +130,5 @@ async def _strongest_routes(graph: ColumnGraph, starts: list[Place]) -> dict[Pla
 def _kind_of(move: Move) -> FlowKind | None:
     """Return how a step passes data on. One that only names the column passes none."""
     if move.mapping.role is ColumnRole.VALUE:
-        return FlowKind.COPY if move.mapping.transformation in COPIES else FlowKind.EXPRESSION
+        return FlowKind.COPY if move.mapping.is_copy else FlowKind.EXPRESSION
     return FlowKind.INDIRECT if move.mapping.role is ColumnRole.ROWS else None

@@ -83,7 +83,7 @@ async def _unused_among(
     tests, usage = await repository.nodes.tests(keys), await repository.usage.of(keys)
     declared = await repository.nodes.declared_names(keys)
     reader_counts = await repository.nodes.degrees(keys, Direction.DOWNSTREAM)
-    readers = await repository.edges.heading(Direction.DOWNSTREAM).hops(list(declared))
+    readers = await repository.edges.neighbours(Direction.DOWNSTREAM).hops(list(declared))
     unseen = {
         EvidenceGap.LAPSED_READER: await repository.survey.with_lapsed_readers(keys),
         EvidenceGap.BLOCKED_READER: await repository.survey.with_blocked_readers(keys),

@@ -54,12 +54,12 @@ def _without_needless_mentions(mappings: Sequence[ColumnMapping]) -> list[Column
     """Drop an UNUSED mapping where a use of the same column binds it as strictly."""
     used: dict[str, Binding] = {}
     for mapping in mappings:
-        if mapping.transformation != UNUSED:
+        if not mapping.is_unused:
             used[mapping.source_column] = strictest(mapping.binding, used.get(mapping.source_column, mapping.binding))
     return [
         mapping
         for mapping in mappings
-        if mapping.transformation != UNUSED
+        if not mapping.is_unused
         or mapping.source_column not in used
         or strictest(mapping.binding, used[mapping.source_column]) != used[mapping.source_column]
     ]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from sqlglot import Dialect, exp
 
-from lineage_gql.model.entities import UNUSED, ColumnMapping
+from lineage_gql.model.entities import ColumnMapping
 from lineage_gql.model.kinds import Binding
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.catalog import Catalog, Definition
@@ -117,5 +117,5 @@ def _star_binding(write: Write) -> Binding:
 def _moves_data_within(mapping: ColumnMapping, has_other_tables: bool) -> bool:
     """Of an update's use of its own table. Matching its rows to another table's would give every MERGE a self edge."""
     if mapping.destination_column is None:
-        return mapping.transformation != UNUSED and not has_other_tables
+        return not mapping.is_unused and not has_other_tables
     return mapping.destination_column != mapping.source_column.lower()

@@ -38,7 +38,7 @@ def as_built(model: Entry, mappings: list[ColumnMapping], read_back: list[Column
     keys = _columns_in(model, _ROW_SETTINGS if _is_merged(model) else ())
     keys |= {use.source_column.lower() for use in read_back if use.binding == Binding.NAMED}
     named = keys | named_in_settings(model)
-    deciding = keys | {use.source_column.lower() for use in read_back if use.transformation != UNUSED}
+    deciding = keys | {use.source_column.lower() for use in read_back if not use.is_unused}
 
     built = []
     for mapping in mappings:

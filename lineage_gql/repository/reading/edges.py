@@ -8,7 +8,7 @@ from lineage_gql.model.columnar import Groups, from_columns
 from lineage_gql.model.entities import ColumnMapping, Edge
 from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType
 from lineage_gql.repository.reading.mappings import GIVEN_EDGES, IS_GIVEN, mappings_by_column
-from lineage_gql.repository.reading.neighbours import Heading, is_complete
+from lineage_gql.repository.reading.neighbours import Neighbours, is_complete
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import EDGES
@@ -27,8 +27,8 @@ class Edges:
         # Each edge that a walk made up to pass collapsed nodes, with a stored one on its way, whose claims it shows.
         self.bridges: dict[EdgeKey, EdgeKey] = {}
 
-    def heading(self, direction: Direction, notes_lapsed: bool = False) -> Heading:
-        return Heading(self._view, self._nodes, direction, notes_lapsed)
+    def neighbours(self, direction: Direction, notes_lapsed: bool = False) -> Neighbours:
+        return Neighbours(self._view, self._nodes, direction, notes_lapsed)
 
     async def load(self, keys: Collection[EdgeKey]) -> dict[EdgeKey, Edge]:
         """Return the edges whole, with their ends and their claims."""

@@ -22,20 +22,20 @@ class JobGraph(NamedTuple):
     truncated: bool = False
 
 
-async def neighbours(
+async def adjacent(
     nodes: Nodes, edges: Edges, keys: list[int], direction: Direction
 ) -> list[tuple[Node, Node, EdgeType]]:
     """Return the near end, the far end and the type of each live edge of some nodes."""
-    heading = edges.heading(direction)
-    level = await heading.step(sorted(set(keys)))
-    live = set((await edges.heading(direction).step(sorted(set(level.neighbours)))).live)
+    neighbours = edges.neighbours(direction)
+    level = await neighbours.step(sorted(set(keys)))
+    live = set((await edges.neighbours(direction).step(sorted(set(level.neighbours)))).live)
     known = await nodes.load([*keys, *live])
-    found = sorted(zip(*await heading.followed.into(live), strict=True))
+    found = sorted(zip(*await neighbours.followed.into(live), strict=True))
     return [(known[near], known[far], EdgeType(edge_type)) for near, far, edge_type in found]
 
 
 async def tasks_of(nodes: Nodes, edges: Edges, job: Node) -> list[Node]:
-    inputs = (far for _, far, _ in await neighbours(nodes, edges, [job.key], Direction.UPSTREAM))
+    inputs = (far for _, far, _ in await adjacent(nodes, edges, [job.key], Direction.UPSTREAM))
     own = (node for node in inputs if node.object_type == TASK and node.resource_id == job.resource_id)
     return list(dict.fromkeys(task for task in own if job_and_task(task.object_id)[0] == job.object_id))
 
@@ -43,7 +43,7 @@ async def tasks_of(nodes: Nodes, edges: Edges, job: Node) -> list[Node]:
 async def task_graph(nodes: Nodes, edges: Edges, job: Node) -> JobGraph:
     tasks = await tasks_of(nodes, edges, job)
     keys = {task.key for task in tasks}
-    onward = await neighbours(nodes, edges, list(keys), Direction.DOWNSTREAM)
+    onward = await adjacent(nodes, edges, list(keys), Direction.DOWNSTREAM)
     return JobGraph(tasks, [JobEdge(near, far, edge_type) for near, far, edge_type in onward if far.key in keys])
 
 
@@ -57,7 +57,7 @@ async def job_graph(
     for direction in directions:
         seen, frontier = {job}, [job]
         for depth in range(hops + 1):
-            onward = await neighbours(nodes, edges, [node.key for node in frontier], direction) if frontier else []
+            onward = await adjacent(nodes, edges, [node.key for node in frontier], direction) if frontier else []
             frontier = []
             for near, far, edge_type in onward:
                 types = near.object_type, far.object_type

@@ -16,7 +16,7 @@ from lineage_gql.model.text import check_name
 from lineage_gql.repository.lookup_keys import search_form, search_text
 from lineage_gql.repository.reading.blocked import blocked_warnings, collapsed_on_the_way
 from lineage_gql.repository.reading.edges import Edges
-from lineage_gql.repository.reading.neighbours import Heading
+from lineage_gql.repository.reading.neighbours import Neighbours
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.rows import EdgeKey, Provenance
@@ -53,7 +53,7 @@ class Link(NamedTuple):
         return self.source_node.key, self.destination_node.key, self.edge_type
 
 
-class CollapsingHeading(Heading):
+class CollapsingNeighbours(Neighbours):
     """Passes through the nodes that rules collapse, as if edges led straight past them.
 
     It serves walks alone: its `hops` are those of the graph as it is stored.
@@ -83,7 +83,7 @@ class CollapsingHeading(Heading):
 
     async def _read(self, keys: list[int]) -> tuple[list[int], list[int]]:
         """Load the edges out of some nodes. Return the live ones, and the collapsed nodes that are met first now."""
-        stored = self._edges.heading(self.direction)
+        stored = self._edges.neighbours(self.direction)
         level = await stored.step(keys)
         for near, far, edge_type in zip(*await stored.followed.into(set(level.neighbours)), strict=True):
             self._out_of[near].append((far, edge_type))
@@ -120,10 +120,10 @@ class CollapsingHeading(Heading):
 
 class Lineage:
     def __init__(
-        self, walks: "Walks", roots: Sequence[Node], heading: Heading, found: Walk, listed: list[int], page: Page
+        self, walks: "Walks", roots: Sequence[Node], neighbours: Neighbours, found: Walk, listed: list[int], page: Page
     ) -> None:
         self._walks = walks
-        self._heading = heading
+        self._neighbours = neighbours
         self._depths = found.depths
         self.listed = listed
         self._page = page
@@ -160,9 +160,9 @@ class Lineage:
 
     async def warnings(self) -> list[str]:
         """Say what rules hid on the way."""
-        heading, walks = self._heading, self._walks
-        collapsed = heading.collapsed if isinstance(heading, CollapsingHeading) else []
-        warnings = await blocked_warnings(walks.view, walks.nodes, [*self._depths, *collapsed], heading.direction)
+        neighbours, walks = self._neighbours, self._walks
+        collapsed = neighbours.collapsed if isinstance(neighbours, CollapsingNeighbours) else []
+        warnings = await blocked_warnings(walks.view, walks.nodes, [*self._depths, *collapsed], neighbours.direction)
         return warnings + ([collapsed_on_the_way(await walks.nodes.listed(collapsed))] if collapsed else [])
 
     async def edge_keys(self) -> Iterator[EdgeKey]:
@@ -177,9 +177,9 @@ class Lineage:
         return await self._edges_into({*self.listed, *(root.key for root in self.roots)})
 
     async def _edges_into(self, far_ends: set[int]) -> _EdgeKeys:
-        edges = await self._heading.followed.into(far_ends)
+        edges = await self._neighbours.followed.into(far_ends)
         self._walks.view.spend(len(edges.edge_types) // _EDGES_FOR_ONE_NODE)
-        if self._heading.direction is Direction.DOWNSTREAM:
+        if self._neighbours.direction is Direction.DOWNSTREAM:
             return edges
         return edges.far_ends, edges.near_ends, edges.edge_types
 
@@ -201,8 +201,8 @@ class Walks:
         matching: str | None = None,
     ) -> Lineage:
         page = page.checked(self.view.settings)
-        heading = await self._listing_heading(direction, roots)
-        found = await self.follow(roots, heading, max_depth)
+        neighbours = await self._listing_neighbours(direction, roots)
+        found = await self.follow(roots, neighbours, max_depth)
         listed = _beyond_roots(found)
         if object_types is not None or not_types:
             types = await self.nodes.types(listed)
@@ -211,7 +211,7 @@ class Walks:
             listed = [key for key in listed if types[key].lower() in wanted]
         if matching and matching.strip():
             listed = await self._with_words(listed, matching)
-        return Lineage(self, roots, heading, found, listed, page)
+        return Lineage(self, roots, neighbours, found, listed, page)
 
     async def _with_words(self, keys: list[int], text: str) -> list[int]:
         check_name(text, "matching", self.view.settings)
@@ -226,26 +226,26 @@ class Walks:
 
     async def between(self, source: Node, destination: Node, page: Page) -> Lineage:
         page = page.checked(self.view.settings)
-        down, up = map(self.edges.heading, (Direction.DOWNSTREAM, Direction.UPSTREAM))
+        down, up = map(self.edges.neighbours, (Direction.DOWNSTREAM, Direction.UPSTREAM))
         on_route = await between(source.key, destination.key, down, up)
-        heading = await self._listing_heading(Direction.DOWNSTREAM, [source, destination])
-        found = await walk([source.key], Within(heading, on_route))
-        return Lineage(self, [source], heading, found, _beyond_roots(found), page)
+        neighbours = await self._listing_neighbours(Direction.DOWNSTREAM, [source, destination])
+        found = await walk([source.key], Within(neighbours, on_route))
+        return Lineage(self, [source], neighbours, found, _beyond_roots(found), page)
 
-    async def _listing_heading(self, direction: Direction, kept: Sequence[Node]) -> Heading:
-        """Return a heading that passes over collapsed nodes, but for these."""
+    async def _listing_neighbours(self, direction: Direction, kept: Sequence[Node]) -> Neighbours:
+        """Return neighbours that pass over collapsed nodes, but for these."""
         rules = await self.view.rules()
         if not rules.has(RuleKind.COLLAPSE):
-            return self.edges.heading(direction)
-        return CollapsingHeading(self.view, self.nodes, self.edges, direction, rules, [node.key for node in kept])
+            return self.edges.neighbours(direction)
+        return CollapsingNeighbours(self.view, self.nodes, self.edges, direction, rules, [node.key for node in kept])
 
     async def walk(self, roots: Sequence[Node], direction: Direction, max_depth: int | None = None) -> Walk:
-        return await self.follow(roots, self.edges.heading(direction), max_depth)
+        return await self.follow(roots, self.edges.neighbours(direction), max_depth)
 
-    async def follow(self, roots: Sequence[Node], heading: Heading, max_depth: int | None = None) -> Walk:
-        """Walk along a heading that the caller keeps, for the edges that it followed."""
+    async def follow(self, roots: Sequence[Node], neighbours: Neighbours, max_depth: int | None = None) -> Walk:
+        """Walk along neighbours that the caller keeps, for the edges that were followed."""
         check_not_negative(max_depth, "maxDepth")
-        return await walk([root.key for root in roots], heading, max_depth)
+        return await walk([root.key for root in roots], neighbours, max_depth)
 
 
 def _beyond_roots(found: Walk) -> list[int]:

@@ -47,7 +47,7 @@ class Followed:
 
     def __init__(self) -> None:
         self._levels: list[FollowedEdges] = []
-        # The near and far end of each claim that expired by default, if the heading notes them.
+        # The near and far end of each claim that expired by default, if the walk notes them.
         self.lapsed: list[tuple[int, int]] = []
 
     def add_level(self, near_ends: list[int], far_ends: list[int], edge_types: list[int]) -> None:
@@ -95,7 +95,7 @@ class _Claimed(NamedTuple):
     is_complete: bool
 
 
-class Heading:
+class Neighbours:
     """Serves one walk, and keeps in `followed` the edges that it read."""
 
     def __init__(self, view: ReadView, nodes: Nodes, direction: Direction, notes_lapsed: bool = False) -> None:

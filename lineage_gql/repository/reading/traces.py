@@ -113,7 +113,7 @@ class Traces:
     async def mapped_columns(self, keys: list[int]) -> dict[int, list[str]]:
         spellings: dict[int, dict[str, str]] = {key: {} for key in keys}
         for direction in Direction:
-            for key, hops in (await self._edges.heading(direction).hops(keys)).items():
+            for key, hops in (await self._edges.neighbours(direction).hops(keys)).items():
                 for hop in hops:
                     names = [near_column(mapping, direction) for mapping in hop.mappings if not mapping.is_wildcard]
                     spellings[key] |= {name.lower(): name for name in names if name}
@@ -138,7 +138,7 @@ class Traces:
         return name, *await self._one_hop(graph, node, await graph.moves([Place(node.key, name)]), Direction.DOWNSTREAM)
 
     def graph(self, direction: Direction) -> ColumnGraph:
-        return ColumnGraph(WithoutRestatements(self._edges.heading(direction), self._nodes.load), self._view.pace)
+        return ColumnGraph(WithoutRestatements(self._edges.neighbours(direction), self._nodes.load), self._view.pace)
 
     async def _one_hop(
         self, graph: ColumnGraph, node: Node, moves: list[Move], direction: Direction
@@ -163,7 +163,7 @@ class Traces:
     ) -> tuple[str, list[str]]:
         """Return the root's own spelling of the column, and a warning if nothing is known of it."""
         check_name(column, field, self._view.settings)
-        opposite = ColumnGraph(self._edges.heading(direction.opposite), self._view.pace)
+        opposite = ColumnGraph(self._edges.neighbours(direction.opposite), self._view.pace)
         [matched] = [one async for one in match_columns([AskedColumn(root, column)], graph, opposite)]
         matched.require(field)
         return matched.names[0], [matched.doubt] if matched.doubt else []

@@ -1,1 +1,1 @@
-"""The one write path: `writer` queues batches, and `apply` stores them."""
+"""The one way in: `writer` queues batches, `apply` edits a `WorkingCopy` of their rows, and `changes` saves it."""

@@ -14,7 +14,7 @@ from lineage_gql.model.kinds import Direction, EdgeType, RunState
 from lineage_gql.model.node_types import JOB, TASK, job_and_task
 from lineage_gql.model.paging import check_not_negative
 from lineage_gql.repository import Repository
-from lineage_gql.repository.reading.job_graphs import JobGraph, job_graph, neighbours, task_graph, tasks_of
+from lineage_gql.repository.reading.job_graphs import JobGraph, adjacent, job_graph, task_graph, tasks_of
 from lineage_gql.server.graphql.context import Info
 from lineage_gql.server.graphql.declare import about, derived, described, resolver
 from lineage_gql.server.graphql.entities import LineageGraphNodeModelExecutionStatus, ModelRun, model_run
@@ -166,7 +166,7 @@ async def _attributes(repository: Repository, found: Collection[Node]) -> dict[N
 
 async def _jobs_beside(repository: Repository, assets: Sequence[Node], direction: Direction) -> dict[Node, list[Node]]:
     beside: dict[Node, dict[Node, None]] = defaultdict(dict)
-    for near, far, _ in await neighbours(repository.nodes, repository.edges, [node.key for node in assets], direction):
+    for near, far, _ in await adjacent(repository.nodes, repository.edges, [node.key for node in assets], direction):
         if far.object_type == JOB:
             beside[near][far] = None
     return {asset: list(beside[asset]) for asset in assets}

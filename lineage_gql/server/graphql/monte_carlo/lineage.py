@@ -288,8 +288,8 @@ class SummaryQueries:
         """Keep those of some assets that have none of the others downstream. Those on one cycle stay or go together."""
         repository = info.context.repository
         roots = await find_roots(repository, mcons)
-        heading = repository.edges.heading(Direction.DOWNSTREAM)
-        children = children_among((await repository.walks.follow(roots, heading)).depths, heading.followed.ends())
+        neighbours = repository.edges.neighbours(Direction.DOWNSTREAM)
+        children = children_among((await repository.walks.follow(roots, neighbours)).depths, neighbours.followed.ends())
         keys, below = {root.key for root in roots}, {}
         for key in keys:
             reached = descendants([key], children)
