@@ -33,7 +33,10 @@ def is_marked_temporary(table: exp.Expr) -> bool:
 
 def makes_rows(node: exp.Expr) -> bool:
     is_known = isinstance(node, exp.UDTF | exp.Aliases | exp.ExplodingGenerateSeries | exp.GenerateSeries)
-    return is_known or (isinstance(node, exp.Anonymous) and bool(_MAKES_ROWS.fullmatch(node.name.lower())))
+    if is_known or not isinstance(node, exp.Anonymous):
+        return is_known
+    is_built_in = isinstance(node.this, str) and not isinstance(node.parent, exp.Dot)  # no quotes and no schema
+    return bool(_MAKES_ROWS.fullmatch(node.name.lower())) or (is_built_in and node.name.lower() == "unlist")
 
 
 def is_users_function(node: exp.Expr) -> bool:

@@ -3,6 +3,7 @@
 `s.a>x` is a mapping, `s.a>` an indirect use and `s.a>?` an unused one. A binding other than NAMED follows a colon.
 """
 
+import duckdb
 import pytest
 
 from lineage_gql.model.names import TableName
@@ -138,3 +139,12 @@ def test_aliases_that_each_use_the_last_twice_are_not_expanded():
     steps = ", ".join(f"case when v{n} > 1 then v{n} else 0 end as v{n + 1}" for n in range(200))
     [mappings] = mappings_by_table(traced(f"select a as v0, {steps} from s", "snowflake")).values()
     assert [mapping.pair for mapping in mappings] == [("a", f"v{n}") for n in range(201)]
+
+
+@pytest.mark.parametrize("function", ["unnest", "UNLIST"])
+def test_a_list_that_is_spread_over_rows_decides_them(function):
+    sql = f"select {function}(a) as x, b from t"
+    assert len(duckdb.sql(f"with t as (select [1, 2] as a, 0 as b) {sql}").fetchall()) == 2
+    dialect = dialect_named("duckdb")
+    lineage = analyse(dialect.parse(sql)[0], dialect, lambda _: ["a", "b"], TableName(None, None, ""))
+    assert [column for _, column in lineage.result.rows] == ["a"]

@@ -20,7 +20,7 @@ _OPERATORS = (exp.Binary, exp.Unary, exp.Predicate, exp.AtTimeZone, exp.Interval
 _ARITHMETIC = (exp.Add, exp.Sub, exp.Mul, exp.Div)
 _COMPARISONS = (exp.EQ, exp.NEQ, exp.GT, exp.GTE, exp.LT, exp.LTE)
 _TIME_UNIT = re.compile(r"(year|quarter|month|week|day|hour|minute|(milli|micro|nano)?second|date|epoch)s?", re.I)
-_ROW_MAKERS = {"unlist", "arrayjoin"}  # beside those of makes_rows
+_ROW_MAKERS = {"unlist", "arrayjoin"}  # even with a schema or in quotes
 
 
 def value_of(node: exp.Expr, scope: Scope) -> Value:
