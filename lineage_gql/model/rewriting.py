@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
-from lineage_gql.model.batch import Batch, BlockedEnd, EdgeWrite, NodeRef, NodeWrite, ResourceRef
+from lineage_gql.model.batch import Batch, BlockedEnd, EdgeWrite, NodeRef, NodeWrite, ResourceRef, Written
 from lineage_gql.model.expiry import Basis, Term
 from lineage_gql.model.kinds import Direction
 from lineage_gql.model.rules import Identity, Rule, RuleSet
@@ -29,15 +29,15 @@ class Rewriter:
         self._resource_ids = resource_ids
         self._is_live = is_live
         self._rulings: dict[NodeRef, _Ruling] = {}
-        self.blocked_edges: set[tuple[Identity, Identity]] = set()
+        self._blocked_edges: set[tuple[Identity, Identity]] = set()
 
-    @property
-    def blocked_nodes(self) -> set[Identity]:
-        return {ruling.identity for ruling in self._rulings.values() if ruling.blocked_by}
-
-    @property
-    def renamed_nodes(self) -> set[NodeRef]:
-        return {ref for ref, ruling in self._rulings.items() if ruling.ref != ref and not ruling.blocked_by}
+    def counts(self) -> Written:
+        """Return an answer that counts what the rules have done so far."""
+        return Written(
+            nodes_blocked=len({ruling.identity for ruling in self._rulings.values() if ruling.blocked_by}),
+            edges_blocked=len(self._blocked_edges),
+            nodes_renamed=sum(ruling.ref != ref and not ruling.blocked_by for ref, ruling in self._rulings.items()),
+        )
 
     def rewritten(self, batch: Batch) -> Batch:
         blocked_ends: list[BlockedEnd] = []
@@ -74,7 +74,7 @@ class Rewriter:
         source, destination = self._ruling(edge.source), self._ruling(edge.destination)
         rule = source.blocked_by or destination.blocked_by
         if rule := rule or self._rules.blocking_edge(source.identity, destination.identity):
-            self.blocked_edges.add((source.identity, destination.identity))
+            self._blocked_edges.add((source.identity, destination.identity))
             sides = (source, destination, Direction.DOWNSTREAM), (destination, source, Direction.UPSTREAM)
             for end, other, direction in sides:
                 if not (end.blocked_by or self._retires(edge)):

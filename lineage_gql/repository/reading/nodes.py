@@ -138,13 +138,13 @@ class Nodes:
         source = f"{self._from_standing_facts()} AND (kind IN ({FactKind.OWNER}, {FactKind.PARENT}) OR ({is_property}))"
         owners: dict[int, list[str]] = {}
         parents: dict[int, set[str]] = defaultdict(set)
-        for row in await self._view.named_rows(FactRow, FactRow._fields, source, keys):
-            key = row.node_id
-            if row.kind == FactKind.PARENT:
-                parent = ParentFact.decode(row)
+        rows = await self._view.rows(["node_id", "kind", "name", "value", "f.source"], source, keys)
+        for key, kind, name, value, its_source in rows:  # by position, since an impact reads those of every node
+            if kind == FactKind.PARENT:
+                parent = ParentFact.decode(FactRow(key, kind, name, 0, 0, its_source, value))
                 minted = mcon.mint(self._view.account.uuid, parent.resource_id, parent.object_type, parent.object_id)
                 parents[key].add(mcon.node_id(minted))
-            elif named := owners_in(row.kind, row.name, row.value):
+            elif named := owners_in(kind, name, value):
                 owners[key] = sorted({*owners[key], *named}) if key in owners else named
         return owners, parents
 

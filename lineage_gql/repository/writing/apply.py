@@ -19,7 +19,7 @@ from lineage_gql.repository.writing.derived_edges import link_locations, link_sh
 from lineage_gql.repository.writing.edge_set import JobInput
 from lineage_gql.repository.writing.enforcing import note_blocked, under_rules
 from lineage_gql.repository.writing.fact_set import has_facts
-from lineage_gql.repository.writing.merge import former_nodes, merge_nodes, repoint
+from lineage_gql.repository.writing.merge import former_nodes, merge_nodes, repoint_locations
 from lineage_gql.repository.writing.new_resources import warn_of_new_resources
 from lineage_gql.repository.writing.node_set import NodeState
 from lineage_gql.repository.writing.producers import producers_and_rules
@@ -51,8 +51,8 @@ async def apply_writes(
     names = {batch.producer for request in requests for batch in request.batches}
     producers, stored_rules = await producers_and_rules(session, account, names)
     rules = RuleSet(stored_rules, settings)
-    plan = Plan([await under_rules(session, account, request, rules) for request in requests], producers, settings)
     copy = WorkingCopy(session, account, now)
+    plan = Plan([await under_rules(copy, request, rules) for request in requests], producers, settings)
     if plan.snapshots:
         await load_holdings(session, plan.snapshots, now)
     await plan.resolve(copy)
@@ -63,14 +63,14 @@ async def apply_writes(
     if plan.snapshots:
         await retire_left_out(copy, plan.snapshots)
     await copy.save()
+    # What lies beside the graph, and what follows from it as it is now stored.
     await save_runs(session, account, reports_in(plan.works, copy.nodes))
     await save_usage(session, account, plan.works, copy.nodes)
-    await retire_inputs(session, account, plan.works, now)
-    await link_shards(session, account, copy.nodes.all(), rules, now)
-    await link_locations(session, account, copy.nodes.all(), rules, now)
+    await retire_inputs(copy, plan.works)
+    await link_shards(copy, rules)
+    await link_locations(copy, rules)
     await merge_nodes(session, account, merges, now)
-    if relocated := {location.key: relation.key for location, relation in copy.nodes.relocated.items()}:
-        await repoint(session, account, relocated, now)
+    await repoint_locations(copy)
     return plan.results
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from lineage_gql.mcon import RELATION_TYPES
-from lineage_gql.model.entities import ANY_COLUMN, EXTERNAL, Account, ColumnMapping
+from lineage_gql.model.entities import ANY_COLUMN, EXTERNAL, ColumnMapping
 from lineage_gql.model.expiry import Basis, Term
 from lineage_gql.model.kinds import Binding, Completeness, EdgeType, LineageOrigin, LineageType, RuleKind
 from lineage_gql.model.rules import RuleSet
@@ -50,22 +50,22 @@ async def _add_derived_edges(
     await copy.save()
 
 
-async def link_locations(
-    session: Transaction, account: Account, written: Collection[NodeState], rules: RuleSet, now: int
-) -> None:
+async def link_locations(saved: WorkingCopy, rules: RuleSet) -> None:
     """Link each stage and external table among some saved nodes to its files, if a table or a job fills it.
 
     What fills a stage fills its files, and so reaches whatever else reads them.
     """
     keys = {
-        node.key for node in written if node.object_type == "stage" or EXTERNAL in (node.table_type, node.object_type)
+        node.key
+        for node in saved.nodes.all()
+        if node.object_type == "stage" or EXTERNAL in (node.table_type, node.object_type)
     }
     if not keys:
         return
-    copy = WorkingCopy(session, account, now)
-    await copy.edges.load_touching(session, keys)
-    edges = {(claim.source_id, claim.destination_id) for _, claim in copy.edges if is_live(claim, now)}
-    await copy.nodes.load(session, {end for edge in edges for end in edge})
+    copy = saved.afresh()
+    await copy.edges.load_touching(saved.session, keys)
+    edges = {(claim.source_id, claim.destination_id) for _, claim in copy.edges if is_live(claim, copy.now)}
+    await copy.nodes.load(saved.session, {end for edge in edges for end in edge})
     places = {end for edge in edges for end in edge if copy.nodes[end].object_type in _PLACES}
     filled = {destination for source, destination in edges if source not in places} & keys
     # An import that holds both the CREATE and the write has linked the very folder that is meant.
@@ -82,23 +82,21 @@ class _Named(NamedTuple):
     object_id: str
 
 
-async def link_shards(
-    session: Transaction, account: Account, written: Collection[NodeState], rules: RuleSet, now: int
-) -> None:
+async def link_shards(saved: WorkingCopy, rules: RuleSet) -> None:
     """Link the wildcards among some saved nodes to all their shards, and the new shards to their wildcards.
 
     `visits_*` is fed by `visits_20260101` and by every other table that it matches.
     """
-    relations = [node for node in written if node.object_type in RELATION_TYPES]
+    relations = [node for node in saved.nodes.all() if node.object_type in RELATION_TYPES]
     new = [node for node in relations if node.stored is None]
     wildcards = [node for node in relations if node.object_id.endswith("*")]
     pairs: set[tuple[int, int]] = set()
     if new:
-        pairs.update(_matches(new, await _stored_wildcards(session, {node.resource_key for node in new})))
+        pairs.update(_matches(new, await _stored_wildcards(saved.session, {node.resource_key for node in new})))
     if wildcards:
-        pairs.update(_matches(await _stored_under(session, wildcards), wildcards))
+        pairs.update(_matches(await _stored_under(saved.session, wildcards), wildcards))
     if pairs:
-        await _add_derived_edges(WorkingCopy(session, account, now), WILDCARD_PRODUCER, pairs, [_EVERY_COLUMN], rules)
+        await _add_derived_edges(saved.afresh(), WILDCARD_PRODUCER, pairs, [_EVERY_COLUMN], rules)
 
 
 async def _stored_wildcards(session: Transaction, resources: set[int]) -> list[_Named]:

@@ -5,21 +5,20 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
-from lineage_gql.model.batch import NodeRef, ResourceRef
+from lineage_gql.model.batch import NodeRef, ResourceRef, Written
 from lineage_gql.model.entities import Account
 from lineage_gql.model.facts import LASTING_KINDS, BlockedFact, FactKind
 from lineage_gql.model.kinds import Direction, EdgeType, RuleKind
 from lineage_gql.model.rewriting import Rewriter
 from lineage_gql.model.rules import Rule, RuleSet, Terms
 from lineage_gql.repository.directory import Directory
-from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.layout import unindexed
 from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.rows import NODE_ROW_COLUMNS, EdgeRow, FactKey, NodeRow
 from lineage_gql.repository.writing.merge import move_nodes
 from lineage_gql.repository.writing.node_set import NodeSet, NodeState
-from lineage_gql.repository.writing.steps import ByRules, WriteRequest
+from lineage_gql.repository.writing.steps import WriteRequest
 from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 from lineage_gql.settings import Settings
@@ -141,22 +140,17 @@ def _renamed_node(nodes: NodeSet, node: NodeRow, ref: NodeRef) -> NodeState:
     return target
 
 
-async def under_rules(session: Session, account: Account, request: WriteRequest, rules: RuleSet) -> WriteRequest:
-    """Return a request as the rules leave it, with what they did counted in its answer."""
+async def under_rules(copy: WorkingCopy, request: WriteRequest, rules: RuleSet) -> tuple[WriteRequest, Written]:
+    """Return a request as the rules leave it, and its answer so far, which counts what they did."""
     if not rules.has(RuleKind.BLOCK, RuleKind.RENAME, RuleKind.BLOCK_EDGE):
-        return request
+        return request, Written()
     batches = request.batches
     resources = {ref for batch in batches for ref in (*batch.resources(), *(d.resource for d in batch.dropped))}
-    directory = await Directory.load(session, account, resources)
+    directory = await Directory.load(copy.session, copy.account, resources)
     rewriter = Rewriter(rules, {ref: directory.uuid_of(ref) for ref in resources}, partial(is_live, now=request.now))
-
-    def rewrite() -> WriteRequest:
-        rewritten = list(map(rewriter.rewritten, batches))
-        counts = len(rewriter.blocked_nodes), len(rewriter.blocked_edges), len(rewriter.renamed_nodes)
-        return replace(request, batches=rewritten, by_rules=ByRules(*counts))
-
+    pending = map(rewriter.rewritten, batches)
     is_large = sum(batch.size for batch in batches) * len(rules.rules) > _MOST_REWRITTEN_ON_THE_LOOP
-    return await in_thread(rewrite) if is_large else rewrite()
+    return replace(request, batches=await in_thread(list, pending) if is_large else list(pending)), rewriter.counts()
 
 
 def note_blocked(

@@ -51,10 +51,12 @@ async def move_nodes(
     await merge_nodes(copy.session, copy.account, ((key, target.key) for key, target in targets.items()), copy.now)
 
 
-async def repoint(session: Transaction, account: Account, targets: Targets, now: int) -> None:
-    """Make merged nodes stand for others. What was stored through them stays where it is."""
-    copy = WorkingCopy(session, account, now)
-    await copy.nodes.load(session, [*targets, *targets.values()])
+async def repoint_locations(saved: WorkingCopy) -> None:
+    """Make each path that has passed to another relation stand for that one. What was stored through it stays."""
+    copy, targets = saved.afresh(), {path.key: relation.key for path, relation in saved.nodes.relocated.items()}
+    if not targets:
+        return
+    await copy.nodes.load(copy.session, [*targets, *targets.values()])
     for key, target in targets.items():
         if copy.nodes[key].merged_into:
             copy.nodes[key].merged_into = copy.nodes[target].merged_into or target

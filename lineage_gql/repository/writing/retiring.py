@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 from lineage_gql.errors import Conflict, quoted
 from lineage_gql.model.batch import Written
-from lineage_gql.model.entities import Account
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.reading.visible import is_live, live
 from lineage_gql.repository.rows import EdgeKey
 from lineage_gql.repository.writing.steps import Snapshot, Work
-from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 
 _MOST_NAMED = 1000
@@ -49,7 +47,7 @@ async def _count_retired(copy: WorkingCopy, snapshot: Snapshot) -> None:
             f"this would retire {retired:,} of the {had:,} edges of {quoted(snapshot.batch.producer)}. "
             "If it is another environment's lineage, give it its own --resource; if it is meant, add --force"
         )
-    await name_retired(copy, snapshot.written, snapshot.before.nodes - snapshot.kept.nodes, edges)
+    await _name_retired(copy, snapshot.written, snapshot.before.nodes - snapshot.kept.nodes, edges)
 
 
 async def _retire_edges(copy: WorkingCopy, snapshots: Collection[Snapshot]) -> None:
@@ -75,13 +73,11 @@ async def _retire_node_claims(copy: WorkingCopy, snapshots: dict[int, Snapshot])
         copy.nodes.remove_claims(copy.nodes[node], lambda claim: claim.key in stale)
 
 
-async def retire_inputs(session: Transaction, account: Account, works: Sequence[Work], now: int) -> None:
+async def retire_inputs(saved: WorkingCopy, works: Sequence[Work]) -> None:
     """Remove the edges into each batch's dropped relations, but for those that the batches have just written."""
     for work in works:
         if work.batch.dropped:
-            copy = WorkingCopy(session, account, now)
-            await _retire_inputs(copy, work, works)
-            await copy.save()
+            await _retire_inputs(saved.afresh(), work, works)
 
 
 async def _retire_inputs(copy: WorkingCopy, work: Work, all_works: Sequence[Work]) -> None:
@@ -99,7 +95,8 @@ async def _retire_inputs(copy: WorkingCopy, work: Work, all_works: Sequence[Work
         if claim.destination_id in ids and _speaks_for(work.batch.producer, producer, ids[claim.destination_id])
     } - written
     removed = copy.edges.remove_where(lambda claim: claim.key in stale)
-    await name_retired(copy, work.written, (), {claim.edge_key for claim in removed if is_live(claim, copy.now)})
+    await _name_retired(copy, work.written, (), {claim.edge_key for claim in removed if is_live(claim, copy.now)})
+    await copy.save()
 
 
 def _speaks_for(producer: str, claimant: str, object_id: str) -> bool:
@@ -131,7 +128,9 @@ async def listing(copy: WorkingCopy, nodes: Collection[int], edges: Collection[E
     )
 
 
-async def name_retired(copy: WorkingCopy, written: Written, nodes: Collection[int], edges: Collection[EdgeKey]) -> None:
+async def _name_retired(
+    copy: WorkingCopy, written: Written, nodes: Collection[int], edges: Collection[EdgeKey]
+) -> None:
     retired = await listing(copy, nodes, edges)
     written.nodes_retired += retired.node_count
     written.edges_retired += retired.edge_count

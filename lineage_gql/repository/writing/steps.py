@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, Written
 from lineage_gql.model.expiry import Basis, Term
@@ -19,18 +18,11 @@ from lineage_gql.settings import Settings
 _STEPS_AT_ONCE = ROWS_AT_ONCE * 4 // 5  # leaves room to finish a source's edges in the same statement
 
 
-class ByRules(NamedTuple):
-    nodes_blocked: int = 0
-    edges_blocked: int = 0
-    nodes_renamed: int = 0
-
-
 @dataclass(frozen=True, slots=True)
 class WriteRequest:
     batches: Sequence[Batch]
     now: int
     returning: bool = False  # return the nodes and edges as stored
-    by_rules: ByRules = field(default_factory=ByRules)
 
 
 @dataclass(slots=True)
@@ -102,11 +94,13 @@ Step = NodeStep | EdgeStep
 class Plan:
     """The work of some requests that share a transaction."""
 
-    def __init__(self, requests: Sequence[WriteRequest], producers: dict[str, int], settings: Settings) -> None:
-        self.results = [Written(**request.by_rules._asdict()) for request in requests]
+    def __init__(
+        self, requests: list[tuple[WriteRequest, Written]], producers: dict[str, int], settings: Settings
+    ) -> None:
+        self.results = [written for _, written in requests]
         self.snapshots: dict[int, Snapshot] = {}  # by producer
         self._by_request: list[list[Work]] = []
-        for request, written in zip(requests, self.results, strict=True):
+        for request, written in requests:
             works = [self._work(b, request, written, producers[b.producer], settings) for b in request.batches]
             self._by_request.append(works)
         self.works = [work for works in self._by_request for work in works]

@@ -21,6 +21,10 @@ class WorkingCopy:
         self.edges = EdgeSet()
         self.facts = FactSet()
 
+    def afresh(self) -> "WorkingCopy":
+        """Return an empty copy, for a further step of the same transaction."""
+        return WorkingCopy(self.session, self.account, self.now)
+
     async def load_around(self, keys: Collection[int]) -> None:
         """Load these nodes whole: their facts, their edges, and the nodes at the other ends."""
         await self.facts.load(self.session, keys)
