@@ -11,7 +11,7 @@ from typing import Annotated, Any, NamedTuple, NotRequired
 
 import orjson
 from pydantic import ConfigDict, GetPydanticSchema, with_config
-from pydantic_core import CoreSchema, core_schema
+from pydantic_core import core_schema
 from typing_extensions import TypedDict
 
 from lineage_gql.model.batch import (
@@ -49,24 +49,11 @@ class _Closed(TypedDict):
     """An object that refuses unknown fields: ignored, a misspelt one would change the write in silence."""
 
 
-def _read_as(shape: type, build: Callable[..., object], may_be_array: bool = False) -> GetPydanticSchema:
-    """Check a value against `shape`, then pass its fields to `build`. An array gives the fields in their order."""
-    names = list(shape.__annotations__)
-
-    def name_items(given: Any) -> Any:
-        if not isinstance(given, list):
-            return given
-        if len(given) > len(names):
-            raise ValueError(f"has {len(given)} items, but only these fields: {', '.join(names)}")
-        return dict(zip(names, given, strict=False))
-
-    def make_schema(_annotated: Any, schema_of: Callable[[type], CoreSchema]) -> CoreSchema:
-        schema = schema_of(shape)
-        if may_be_array:
-            schema = core_schema.no_info_before_validator_function(name_items, schema)
-        return core_schema.no_info_after_validator_function(lambda checked: build(**checked), schema)
-
-    return GetPydanticSchema(make_schema)
+def _read_as(shape: type, build: Callable[..., object]) -> GetPydanticSchema:
+    """Check a value against `shape`, then pass its fields to `build`."""
+    return GetPydanticSchema(
+        lambda _, schema_of: core_schema.no_info_after_validator_function(lambda got: build(**got), schema_of(shape))
+    )
 
 
 class ResourceJson(_Closed):
@@ -74,7 +61,7 @@ class ResourceJson(_Closed):
     name: NotRequired[str | None]
 
 
-_Resource = Annotated[ResourceRef, _read_as(ResourceJson, ResourceRef, may_be_array=True)]
+_Resource = Annotated[ResourceRef, _read_as(ResourceJson, ResourceRef)]
 
 
 class ReferenceJson(_Closed):
@@ -83,7 +70,7 @@ class ReferenceJson(_Closed):
     object_id: str
 
 
-_Reference = Annotated[NodeRef, _read_as(ReferenceJson, NodeRef, may_be_array=True)]
+_Reference = Annotated[NodeRef, _read_as(ReferenceJson, NodeRef)]
 
 
 class PropertyJson(_Closed):
@@ -92,7 +79,7 @@ class PropertyJson(_Closed):
     source: NotRequired[str | None]
 
 
-_Property = Annotated[Property, _read_as(PropertyJson, Property, may_be_array=True)]
+_Property = Annotated[Property, _read_as(PropertyJson, Property)]
 
 
 class ColumnJson(_Closed):
@@ -125,10 +112,10 @@ class MappingJson(_Closed):
     binding: NotRequired[Binding]
 
 
-_Column = Annotated[Column, _read_as(ColumnJson, Column, may_be_array=True)]
+_Column = Annotated[Column, _read_as(ColumnJson, Column)]
 _Contact = Annotated[Contact, _read_as(ContactJson, Contact)]
 _DataTest = Annotated[DataTest, _read_as(DataTestJson, DataTest)]
-_Mapping = Annotated[ColumnMapping, _read_as(MappingJson, ColumnMapping, may_be_array=True)]
+_Mapping = Annotated[ColumnMapping, _read_as(MappingJson, ColumnMapping)]
 
 
 class RunJson(_Closed):
@@ -212,7 +199,7 @@ class QueryShapeJson(_Closed):
 
 
 _Node = Annotated[NodeWrite, _read_as(NodeJson, NodeWrite)]
-_Edge = Annotated[EdgeWrite, _read_as(EdgeJson, EdgeWrite, may_be_array=True)]
+_Edge = Annotated[EdgeWrite, _read_as(EdgeJson, EdgeWrite)]
 
 
 class BatchJson(_Closed):

@@ -11,7 +11,7 @@ from lineage_gql.model.batch import Batch, EdgeWrite, NodeRef, NodeWrite, Resour
 from lineage_gql.model.wire import ImportBody
 from tests.support.processes import ROOT
 
-RELEASED = json.loads((ROOT / "tests/released/0.1.0-06b730c/import.json").read_text())
+RELEASED = json.loads((ROOT / "tests/released/0.2.0-d6e6044/import.json").read_text())
 A, B = ({"resource": {}, "object_type": "asset", "object_id": name} for name in "AB")
 LEAST = {"batches": [{"producer": "p", "nodes": [{"ref": A}], "edges": [{"source": A, "destination": B}]}]}
 
@@ -50,6 +50,8 @@ def test_a_misspelt_field_writes_and_retires_nothing(api):
 def test_every_field_at_every_level_is_refused_when_misspelt_and_is_suggested():
     body = copy.deepcopy(RELEASED)
     for path, fields in list(objects_in(body)):
+        if path.endswith(".definitions."):
+            continue  # its keys are dbt's names
         for name in list(fields):
             fields[f"{name}z"] = fields.pop(name)
             with pytest.raises(BadInput) as refusal:
@@ -64,12 +66,9 @@ def test_every_field_at_every_level_is_refused_when_misspelt_and_is_suggested():
         ({**LEAST, "dryRun": True}, "dryRun: is not known here; did you mean dry_run?"),
         ({**LEAST, "DRY-RUN": None}, "DRY-RUN: is not known here; did you mean dry_run?"),
         ({**LEAST, "test": True}, "test: is not known here; the known names are batches, dry_run, label"),
-        (edge(source=[{"Name": "x"}, "a", "b"]), "source.resource.Name: is not known here; did you mean name?"),
-        (
-            edge(source=[[], "a", "b", "c"]),
-            "source: has 4 items, but only these fields: resource, object_type, object_id",
-        ),
-        (edge(source=[[], "a"]), "batches[0].edges[0].source.object_id: is missing"),
+        (edge(source={**A, "resource": {"Name": "x"}}), "source.resource.Name: is not known here; did you mean name?"),
+        (edge(source={"resource": {}, "object_type": "a"}), "batches[0].edges[0].source.object_id: is missing"),
+        (edge(source=[{}, "asset", "A"]), "batches[0].edges[0].source: must be a JSON object"),
         (edge(source="A"), "batches[0].edges[0].source: must be a JSON object"),
         (edge(edge_type=3), "batches[0].edges[0].edge_type: must be 0, 1 or 2"),
         (batch(edges=None), "batches[0].edges: must be a valid list"),
@@ -79,22 +78,6 @@ def test_a_refusal_names_the_path_and_the_cause(body, message):
     with pytest.raises(BadInput) as refusal:
         read(body)
     assert str(refusal.value).endswith(message)
-
-
-def test_arrays_give_the_fields_in_order():
-    a, b = [[None, "wh"], "asset", "A"], [[], "asset", "B"]
-    node = {"ref": a, "properties": [["k", "v", "DBT"]], "columns": [["id", "int", "The key."]]}
-    body = read(batch(nodes=[node], edges=[[a, b, 1, 5, [["x", "y", "RENAME"]], 2, 0, 1, 0.5]]))
-    source = {**A, "resource": {"name": "wh"}}
-    named_node = {
-        "ref": source,
-        "properties": [{"property_name": "k", "property_value": "v", "source": "DBT"}],
-        "columns": [{"name": "id", "type": "int", "description": "The key."}],
-    }
-    mapping = {"source_column": "x", "destination_column": "y", "transformation": "RENAME"}
-    named_edge = {"source": source, "destination": B, "edge_type": 1, "expire_at": 5, "columns": [mapping]}
-    named_edge |= {"completeness": 2, "lineage_type": 0, "origin": 1, "confidence": 0.5}
-    assert body == read(batch(nodes=[named_node], edges=[named_edge]))
 
 
 def test_what_is_left_out_means_what_it_meant_in_the_release():
@@ -118,6 +101,7 @@ def test_only_defaults_are_left_out_of_what_is_sent():
     assert [list(fields) for _, fields in objects_in(json.loads(sent)) if "producer" in fields] == [
         ["producer", "nodes", "edges", "lifetime", "replace", "guarded", "scope"],
         ["producer", "nodes", "edges", "lifetime", "is_custom", "accumulate"],
+        ["producer", "nodes", "edges", "dropped", "runs", "queries"],
     ]
 
 

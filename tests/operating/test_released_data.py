@@ -9,6 +9,8 @@ import asyncpg
 import pytest
 from graphql import build_schema, find_breaking_changes
 
+from lineage_gql.model.batch import EdgeWrite, NodeRef, ResourceRef
+from lineage_gql.model.entities import Column, ColumnMapping, Property
 from lineage_gql.server.graphql.root import schema
 from tests.support.api import Refused, places, severities
 from tests.support.history import changes, everything_about
@@ -142,9 +144,31 @@ def test_its_routes_flags_settings_and_functions_are_all_still_there(release):
     assert {part: sorted(set(lines) - set(now[part])) for part, lines in then.items()} == {part: [] for part in then}
 
 
+# 0.1 sent these as arrays of their fields, and the changelog has programs name the fields instead.
+ARRAYS = {
+    **dict.fromkeys(["ref", "same_as", "source", "destination"], NodeRef),
+    **{"resource": ResourceRef, "scope": ResourceRef, "edges": EdgeWrite, "properties": Property},
+}
+
+
+def with_named_fields(value, kind=None):
+    if isinstance(value, list) and kind:
+        value = dict(zip(kind._fields, value, strict=False))
+    if not isinstance(value, dict):
+        return value
+    kinds = ARRAYS | {"columns": ColumnMapping if kind is EdgeWrite else Column}
+    return {
+        name: [with_named_fields(one, kinds.get(name)) for one in item]
+        if name.endswith("s") and isinstance(item, list)
+        else with_named_fields(item, kinds.get(name))
+        for name, item in value.items()
+    }
+
+
 @each_release_with("import.json")
 def test_its_import_body_stores_what_it_stored_then(api, cli, tmp_path, release):
     as_then = ["--database", str(tmp_path / "then.db")]
     cli("import", "dump", release / "imported.jsonl", *as_then)
-    assert api.post("/api/v1/import", json.loads((release / "import.json").read_text())).status_code == 200
+    body = with_named_fields(json.loads((release / "import.json").read_text()))
+    assert api.post("/api/v1/import", body).status_code == 200
     assert cli.graph() == cli.graph(*as_then) != []
