@@ -55,7 +55,7 @@ def test_how_a_model_is_built_decides_what_its_star_does(api, cli, tmp_path, col
         "plain": (model(star), A, B),
         "inc": (model(star, "incremental"), B, B),
         "synced": (model(star, "incremental", on_schema_change="sync_all_columns"), A, B),
-        "snap": (model(star, "snapshot") | {"resource_type": "snapshot"}, B, B),
+        "snap": (model(star, "snapshot") | {"resource_type": "snapshot"}, A, B),
         "contract": (model(star, contract={"enforced": True}), B, A),
         "clustered": (model(star, cluster_by=["X"]), B, None),
         "hooked": (model(star, post_hook=[{"sql": "create index on {{ this }} (id, x)"}]), B, None),

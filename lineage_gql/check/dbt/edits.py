@@ -1,29 +1,36 @@
-"""What a pull request itself changes in one model, seed or snapshot, and what the model inherits through a *."""
+"""What a pull request itself changes in one model, seed or snapshot. A new kind of change is found here."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 
-from lineage_gql.check.dbt import texts
-from lineage_gql.check.dbt.comparison import Comparison
-from lineage_gql.check.dbt.differences import Difference, differences
+from sqlglot import TokenType
+from sqlglot.errors import SqlglotError
+
+from lineage_gql.check.dbt import targets
+from lineage_gql.check.dbt.effects import Difference
+from lineage_gql.check.dbt.versions import PullRequest
 from lineage_gql.check.verdict import ChangeKind
 from lineage_gql.importers.dbt.artifacts import Entry
+from lineage_gql.importers.dbt.definitions import Definition, Definitions
 from lineage_gql.importers.dbt.records import settings_of
+from lineage_gql.model.entities import ANY_COLUMN
+from lineage_gql.sql.comparison import ColumnChange, ColumnDefinition, compare_columns
 
 # Each of these is compared by itself, or changes only how a table is brought up to date with its SQL.
-_SETTINGS_APART = {
-    "alias",
-    "database",
-    "schema",
-    "target_database",
-    "target_schema",
-    "materialized",
-    "on_schema_change",
+_SETTINGS_APART = {*targets.PLACE_SETTINGS, "alias", "materialized", "on_schema_change"}
+_ORDER = {
+    **dict.fromkeys([ColumnChange.REMOVED, ColumnChange.RENAMED], 0),
+    ColumnChange.ADDED: 1,
+    **dict.fromkeys([ColumnChange.RETYPED, ColumnChange.LOGIC_CHANGED, ColumnChange.REORDERED], 2),
 }
+_INCREMENTAL_BRANCH = re.compile(r"\{%[^%]*is_incremental.*(?=\{%[-\s]*endif)", re.DOTALL)
+_STRING_OR_COMMENT_OR_WORD = re.compile(r"('[^']*')|\{#.*?#\}|/\*.*?\*/|--[^\n]*|(\w+|\S)", re.DOTALL)
+_CASE_MATTERS = (TokenType.IDENTIFIER, TokenType.STRING, TokenType.RAW_STRING, TokenType.NATIONAL_STRING)
 
 
-def outward_differences(comparison: Comparison, old: Entry, entry: Entry) -> Iterator[Difference]:
+def outward_differences(pr: PullRequest, old: Entry, entry: Entry) -> Iterator[Difference]:
     """Compare all but the code: the name, the place, the materialization and the settings."""
-    relation = comparison.relation(entry)
+    relation = pr.relation(entry)
     if old.unique_id != entry.unique_id:
         yield Difference(ChangeKind.RENAMED, detail=entry.versioned_name)
     elif old.relation and relation and old.relation != relation:
@@ -35,7 +42,7 @@ def outward_differences(comparison: Comparison, old: Entry, entry: Entry) -> Ite
         yield Difference(ChangeKind.UNKNOWN, detail=f"its settings changed: {', '.join(names)}")
 
 
-def content_differences(comparison: Comparison, old: Entry, entry: Entry) -> Iterator[Difference]:
+def content_differences(pr: PullRequest, old: Entry, entry: Entry) -> Iterator[Difference]:
     """Compare a seed or a Python model, which has no SQL to say how it changed."""
     if not (old.checksum or entry.checksum or old.content_digest or entry.content_digest):
         return  # no dbt wrote these manifests, and they state no content to compare
@@ -45,70 +52,134 @@ def content_differences(comparison: Comparison, old: Entry, entry: Entry) -> Ite
         yield Difference(ChangeKind.UNKNOWN, detail="dbt keeps no checksum of its content")
     elif old.content_digest != entry.content_digest:
         yield Difference(ChangeKind.WHOLLY_CHANGED)
-        before, after = comparison.before(entry), comparison.after(entry)
+        before, after = pr.before(entry), pr.after(entry)
         if before.names and after.names:
-            yield from differences(before._replace(rows=None), after._replace(rows=None))
+            yield from _definition_differences(before._replace(rows=None), after._replace(rows=None))
 
 
-def is_rewritten(comparison: Comparison, old: Entry, entry: Entry) -> bool:
+def is_rewritten(pr: PullRequest, old: Entry, entry: Entry) -> bool:
     """Say whether a model's code may differ, which is all that can be told without parsing it."""
     if not (old.compiled_code or entry.compiled_code):
-        return not _has_same_template(comparison, old, entry)
-    if texts.incremental_branch(old) != texts.incremental_branch(entry):
+        return not _has_same_template(pr, old, entry)
+    if _incremental_branch(old) != _incremental_branch(entry):
         return True
     if (old.compiled_code, old.depends_on.nodes) == (entry.compiled_code, entry.depends_on.nodes):
         return False
-    return texts.portable_sql(old, comparison.base.definitions) != texts.portable_sql(
-        entry, comparison.head.definitions
-    )
+    return _portable_sql(old, pr.base.definitions) != _portable_sql(entry, pr.head.definitions)
 
 
-def only_inherits(comparison: Comparison, old: Entry, entry: Entry) -> bool:
+def only_inherits(pr: PullRequest, old: Entry, entry: Entry) -> bool:
     """Say whether a model's own logic stands, so that whatever differs comes from its sources."""
-    before = comparison.base.definitions.own_logic(old)
-    after = (comparison.head.definitions.own_logic(entry, follows_renames) for follows_renames in (False, True))
+    before = pr.base.definitions.own_logic(old)
+    after = (pr.head.definitions.own_logic(entry, follows_renames) for follows_renames in (False, True))
     is_same_logic = before is not None and before in after
-    return is_same_logic and texts.incremental_branch(old) == texts.incremental_branch(entry)
+    return is_same_logic and _incremental_branch(old) == _incremental_branch(entry)
 
 
-def logic_differences(comparison: Comparison, old: Entry, entry: Entry) -> list[Difference]:
+def logic_differences(pr: PullRequest, old: Entry, entry: Entry) -> list[Difference]:
     """Compare what two versions of a model compute."""
-    before, after = comparison.before(entry), comparison.after(entry)
+    before, after = pr.before(entry), pr.after(entry)
     if fault := after.fault or before.fault:
-        tokens = texts.sql_tokens(old, comparison.base.definitions)
-        is_same = tokens and tokens == texts.sql_tokens(entry, comparison.head.definitions)
+        tokens = _sql_tokens(old, pr.base.definitions)
+        is_same = tokens and tokens == _sql_tokens(entry, pr.head.definitions)
         found = [] if is_same else [Difference(ChangeKind.UNKNOWN, detail=fault)]
     else:
-        listed = [column.name.lower() for column in comparison.base.definitions.listed(old)]
-        found = list(differences(before, after, listed))
-    return _with_incremental_branch(comparison, old, entry, found)
+        listed = [column.name.lower() for column in pr.base.definitions.listed(old)]
+        found = list(_definition_differences(before, after, listed))
+    return _with_incremental_branch(pr, old, entry, found)
 
 
-def _with_incremental_branch(
-    comparison: Comparison, old: Entry, entry: Entry, found: list[Difference]
-) -> list[Difference]:
+def _with_incremental_branch(pr: PullRequest, old: Entry, entry: Entry, found: list[Difference]) -> list[Difference]:
     """Allow for `is_incremental()`, which is false in a pull request's own, empty schema."""
-    if texts.reads_itself(old) and texts.reads_itself(entry):
+    if _reads_itself(old) and _reads_itself(entry):
         return found
-    if texts.incremental_branch(old) != texts.incremental_branch(entry):
-        return [
-            *found,
-            Difference(ChangeKind.UNKNOWN, detail="its is_incremental() branch changed, and is not compiled"),
-        ]
-    is_compiled_differently = (
-        texts.reads_itself(old) != texts.reads_itself(entry) and entry.hides_code and entry.raw_code
-    )
-    if is_compiled_differently and _has_same_template(comparison, old, entry):
+    if _incremental_branch(old) != _incremental_branch(entry):
+        why = "its is_incremental() branch changed, and is not compiled"
+        return [*found, Difference(ChangeKind.UNKNOWN, detail=why)]
+    is_compiled_differently = _reads_itself(old) != _reads_itself(entry) and entry.hides_code and entry.raw_code
+    if is_compiled_differently and _has_same_template(pr, old, entry):
         return [difference for difference in found if difference.kind is not ChangeKind.ROW_LOGIC_CHANGED]
     return found
 
 
-def lacks_branch_of_base(comparison: Comparison, old: Entry, entry: Entry) -> bool:
+def lacks_branch_of_base(pr: PullRequest, old: Entry, entry: Entry) -> bool:
     """Say whether the same code was compiled with its `is_incremental()` branch only in the base."""
-    is_left_out = texts.reads_itself(old) and not texts.reads_itself(entry)
-    return is_left_out and bool(entry.raw_code) and _has_same_template(comparison, old, entry)
+    is_left_out = _reads_itself(old) and not _reads_itself(entry)
+    return is_left_out and bool(entry.raw_code) and _has_same_template(pr, old, entry)
 
 
-def _has_same_template(comparison: Comparison, old: Entry, entry: Entry) -> bool:
-    has_same_macros = comparison.base.macros_digest(old) == comparison.head.macros_digest(entry)
-    return has_same_macros and texts.template_words(old.raw_code) == texts.template_words(entry.raw_code)
+def _has_same_template(pr: PullRequest, old: Entry, entry: Entry) -> bool:
+    has_same_macros = pr.base.macros_digest(old) == pr.head.macros_digest(entry)
+    return has_same_macros and _template_words(old.raw_code) == _template_words(entry.raw_code)
+
+
+def _definition_differences(
+    before: Definition, after: Definition, listed_before: Sequence[str] = ()
+) -> Iterator[Difference]:
+    """Compare two definitions. `listed_before` has the catalog's columns, which a * over unknown ones stood for."""
+    # A catalog may be older than the code, so its types are left out. Types are followed through the queries instead.
+    old, new = ({column.name: column._replace(type=None) for column in side.columns} for side in (before, after))
+    old_star, new_star = old.pop(ANY_COLUMN, None), new.pop(ANY_COLUMN, None)
+    if old_star != new_star:
+        yield Difference(ChangeKind.UNKNOWN, detail="it changes a * over columns that are not known")
+    if old_star and not new_star:
+        old |= {name: ColumnDefinition(name) for name in listed_before if name not in old}
+    may_be_in_star = new_star and not old_star
+    if may_be_in_star:
+        old = {name: column for name, column in old.items() if name in new}
+    for kind, column, detail in sorted(compare_columns(old.values(), new.values()), key=lambda d: _ORDER[d.kind]):
+        yield Difference(ChangeKind(kind), column, detail)
+    if before.rows != after.rows:
+        yield Difference(ChangeKind.ROW_LOGIC_CHANGED)
+
+
+def former_names(found: Sequence[Difference]) -> dict[str, str]:
+    """Return the old name of each renamed column, by its new one."""
+    return {new: old for kind, old, new in found if kind is ChangeKind.COLUMN_RENAMED and old and new}
+
+
+# These compare a model's code without parsing it, so that the unchanged models cost almost nothing.
+
+
+def _portable_sql(model: Entry, definitions: Definitions) -> str | None:
+    """Return the compiled SQL with each relation's identity in place of its name, which depends on the target."""
+    sql = model.compiled_code
+    read, pending = {model.unique_id: model}, [model]
+    while pending:
+        for parent in definitions.tables.parents(pending.pop()):
+            if parent.is_ephemeral and parent.unique_id not in read:  # its SQL is inlined
+                pending.append(parent)
+            read[parent.unique_id] = parent
+    # The longest first, since one name may begin with another.
+    for entry in sorted(read.values(), key=lambda entry: len(entry.relation_name or ""), reverse=True):
+        if sql and entry.relation_name:
+            sql = sql.replace(entry.relation_name, definitions.identity(entry))
+    return sql
+
+
+def _sql_tokens(model: Entry, definitions: Definitions) -> list[str] | None:
+    """Return the SQL without comments, layout and letter case, for one that cannot be parsed."""
+    try:
+        tokens = definitions.tables.dialect.tokenize(_portable_sql(model, definitions) or "")
+    except SqlglotError:
+        return None
+    return [repr(token.text) if token.token_type in _CASE_MATTERS else token.text.lower() for token in tokens]
+
+
+def _template_words(code: str | None) -> list[str]:
+    """Return a model's Jinja without comments, layout and letter case."""
+    found = _STRING_OR_COMMENT_OR_WORD.findall(code or "")
+    return [string or word.lower() for string, word in found if string or word]
+
+
+def _incremental_branch(model: Entry) -> list[str]:
+    """Return the code that is compiled only where the model's table exists."""
+    found = _INCREMENTAL_BRANCH.search(model.raw_code or "")
+    return _template_words(found[0]) if found else []
+
+
+def _reads_itself(model: Entry) -> bool:
+    """Say whether the SQL has the model's whole name, and not only another that begins or ends with it."""
+    name = model.relation_name or (model.relation.dotted if model.relation else None)
+    sql = model.compiled_code or ""
+    return bool(name and name in sql and re.search(rf"(?<![\w.]){re.escape(name)}(?![\w$])", sql))

@@ -1,24 +1,34 @@
-"""What a pull request does to one asset, as its readers meet it."""
+"""What a pull request does to one entry, and how that passes to its readers, by the rules in `impact/rules.py`."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from lineage_gql.check.dbt.differences import Difference
 from lineage_gql.check.verdict import Change, ChangeKind
 from lineage_gql.graph.vocabulary import overlap
+from lineage_gql.impact import rules
+from lineage_gql.impact.rules import Effect, Harm
 from lineage_gql.importers.dbt.artifacts import Entry
+from lineage_gql.importers.dbt.models import ModelLineage
+from lineage_gql.model.entities import ANY_COLUMN, ColumnMapping
 from lineage_gql.model.kinds import Severity
 
 Causes = set[Change]
 CausesByColumn = dict[str, Causes]
 
+LOSSES = (ChangeKind.COLUMN_REMOVED, ChangeKind.COLUMN_RENAMED)
 _CHANGE_EVERY_ROW = (ChangeKind.ROW_LOGIC_CHANGED, ChangeKind.WHOLLY_CHANGED, ChangeKind.UNKNOWN)
 
 
 def _by_column() -> CausesByColumn:
     return defaultdict(set)
+
+
+class Difference(NamedTuple):
+    kind: ChangeKind
+    column: str | None = None
+    detail: str | None = None
 
 
 @dataclass
@@ -30,8 +40,8 @@ class Rating:
 
 
 @dataclass
-class Fate:
-    """Each harm has the changes that cause it, and is empty where there is none."""
+class Effects:
+    """All that the pull request does to one entry. Each harm holds the changes that cause it, if any."""
 
     own: list[Change] = field(default_factory=list)  # what the pull request changes in the entry itself
     rating: Rating | None = None
@@ -57,7 +67,7 @@ class Fate:
             self.rows.update(causes)
         elif kind in (ChangeKind.COLUMN_RETYPED, ChangeKind.COLUMN_LOGIC_CHANGED):
             self.changed[column].update(causes)
-        elif kind in (ChangeKind.COLUMN_REMOVED, ChangeKind.COLUMN_RENAMED):
+        elif kind in LOSSES:
             self.lost[column].update(causes)
             self.reshaped.update(causes)
         elif kind is ChangeKind.COLUMN_ADDED:
@@ -73,16 +83,30 @@ class Fate:
         if self.rating is None or severity < self.rating.severity:
             self.rating = Rating(severity, reason, through, every_cause)
 
+    def suffer(
+        self, effect: Effect, causes: Causes, parent: "TouchedParent", mapping: ColumnMapping | None = None
+    ) -> None:
+        """Note what the rating rules say of one hop from a parent, along a mapping or to the entry as a whole."""
+        source, made = (mapping.source_column.lower(), mapping.destination_column) if mapping else (None, None)
+        reason = rules.explain(effect, parent.entry.name, source, parent_type=parent.entry.materialized)
+        self.rate(effect.severity, reason, causes, parent.key)
+        if effect.passes_on is Harm.UNTRACED:
+            self.untraced |= causes
+        elif effect.passes_on is Harm.LOST and made:
+            self.take(Difference(ChangeKind.COLUMN_REMOVED, made), causes)
+        elif effect.passes_on is Harm.CHANGED:
+            (self.changed[made] if made else self.rows).update(causes)
+
     @property
     def breaks(self) -> bool:
         return self.rating is not None and self.rating.severity is Severity.BREAKING
 
 
-class Parent(NamedTuple):
+class TouchedParent(NamedTuple):
     """Something that an entry reads, and that the pull request touches."""
 
     entry: Entry
-    fate: Fate
+    effects: Effects
     follows_it: bool  # through ref(), which finds it wherever it moves
 
     @property
@@ -97,3 +121,52 @@ def causes_at(by_column: CausesByColumn, column: str) -> Causes:
 
 def all_causes(by_column: CausesByColumn) -> Causes:
     return set().union(*by_column.values())
+
+
+def follow(effects: Effects, parent: TouchedParent, lineage: Callable[[], ModelLineage]) -> None:
+    """Ask the rating rules what a parent's harms do to a reader, whose SQL is read only where single columns matter."""
+    theirs = parent.effects
+    if theirs.lost or (theirs.changed and not theirs.rows):
+        _follow_columns(effects, parent, lineage())
+    if theirs.rows:
+        effects.rows |= all_causes(theirs.changed)
+    if theirs.gained:
+        _follow_gains(effects, parent, lineage())
+    for harm, causes in {
+        Harm.FAILING: theirs.failing,
+        Harm.CHANGED: theirs.rows,
+        Harm.UNTRACED: theirs.untraced,
+    }.items():
+        if causes and (effect := rules.on_every_reader(harm)):
+            effects.suffer(effect, causes, parent)
+
+
+def _follow_columns(effects: Effects, parent: TouchedParent, lineage: ModelLineage) -> None:
+    theirs = parent.effects
+    for mapping in _spelled_out(parent, lineage):
+        for harm, by_column in ((Harm.LOST, theirs.lost), (Harm.CHANGED, theirs.changed)):
+            causes = causes_at(by_column, mapping.source_column)
+            if causes and (effect := rules.through_mapping(harm, mapping, source_fails=bool(theirs.failing))):
+                effects.suffer(effect, causes, parent, mapping)
+    if lineage.fault or parent.key in lineage.unread:
+        effects.suffer(rules.through_untraced_edge(), all_causes(theirs.lost) | all_causes(theirs.changed), parent)
+
+
+def _spelled_out(parent: TouchedParent, lineage: ModelLineage) -> Iterator[ColumnMapping]:
+    """Yield the mappings from a parent. A wildcard is repeated for each column that is lost or changed."""
+    for mapping in lineage.mappings.get(parent.entry.node_key, ()):
+        if not mapping.is_wildcard:
+            yield mapping
+            continue
+        for column in [*parent.effects.lost, *parent.effects.changed]:
+            made = column if mapping.destination_column == ANY_COLUMN else mapping.destination_column
+            yield mapping._replace(source_column=column, destination_column=made)
+
+
+def _follow_gains(effects: Effects, parent: TouchedParent, lineage: ModelLineage) -> None:
+    """Pass new columns through a * over unknown ones, where comparing two versions of the reader shows nothing."""
+    mappings = lineage.mappings.get(parent.entry.node_key, ())
+    if any(mapping.is_wildcard and mapping.destination_column == ANY_COLUMN for mapping in mappings):
+        for column, causes in parent.effects.gained.items():
+            effects.take(Difference(ChangeKind.COLUMN_ADDED, column), causes)
+            effects.rate(Severity.AFFECTED, f"gains the column {column} through a *", causes, parent.key)

@@ -1,4 +1,4 @@
-"""Why a model of the head would fail to build, where the base's did not."""
+"""Why a model of the head would fail to build, where the base's did not. A new rule of dbt's own goes here."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -6,8 +6,10 @@ from itertools import takewhile
 from types import MappingProxyType
 from typing import NamedTuple
 
-from lineage_gql.check.dbt.comparison import Comparison
-from lineage_gql.check.dbt.effects import Fate
+from lineage_gql.check.dbt.effects import (
+    Effects,
+)
+from lineage_gql.check.dbt.versions import PullRequest
 from lineage_gql.importers.dbt import building, models
 from lineage_gql.importers.dbt.artifacts import Entry
 from lineage_gql.importers.dbt.definitions import Definitions
@@ -18,9 +20,9 @@ from lineage_gql.sql.query.findings import Failure
 from lineage_gql.sql.query.type_check import Typed, check_types
 from lineage_gql.sql.types import differ_in_family, is_same_type
 
-Lost = Mapping[str, Iterable[str]]  # the columns that each entry loses, by unique_id
+Kept = Mapping[str, Iterable[str]]  # columns that some entries are taken to have all the same, by unique_id
 
-_NONE_LOST: Lost = MappingProxyType({})
+_NONE_KEPT: Kept = MappingProxyType({})
 _RENAME_REPEATS = ("duckdb", "sqlite")  # where others refuse a table with two columns of one name
 
 
@@ -30,36 +32,36 @@ class Retyping(NamedTuple):
     across_families: set[str]  # the columns that go from numbers to text, say
 
 
-def lineage_of(model: Entry, definitions: Definitions, lost: Lost = _NONE_LOST) -> ModelLineage:
+def lineage_of(model: Entry, definitions: Definitions, kept: Kept = _NONE_KEPT) -> ModelLineage:
     """Trace a model against the columns that its sources have in its own version, and any that they are to keep."""
-    teach_parents(model, definitions, lost)
+    teach_parents(model, definitions, kept)
     return models.resolve(model, definitions.tables)
 
 
-def teach_parents(reader: Entry, definitions: Definitions, lost: Lost = _NONE_LOST) -> None:
+def teach_parents(reader: Entry, definitions: Definitions, kept: Kept = _NONE_KEPT) -> None:
     for parent in definitions.tables.parents(reader):
         names = definitions.of(parent).names
-        kept = dict.fromkeys([*names, *lost.get(parent.unique_id, ())]) if names else {}
-        definitions.tables.learn(parent, list(map(Column, kept)))
+        columns = dict.fromkeys([*kept.get(parent.unique_id, ()), *names]) if names else {}
+        definitions.tables.learn(parent, list(map(Column, columns)))
 
 
-def binding_failures(comparison: Comparison, model: Entry, lineage: ModelLineage) -> list[Failure]:
+def binding_failures(pr: PullRequest, model: Entry, lineage: ModelLineage) -> list[Failure]:
     """Return the names and shapes that an engine would refuse."""
-    failures = [failure for failure in lineage.failures if not _may_be_unlisted(comparison, model, failure)]
-    parents = [comparison.fates[key] for key in model.depends_on.nodes if key in comparison.fates]
+    failures = [failure for failure in lineage.failures if not _may_be_unlisted(pr, model, failure)]
+    parents = [pr.effects[key] for key in model.depends_on.nodes if key in pr.effects]
     is_explained = all(any(failure.column in parent.lost for parent in parents) for failure in failures)
-    if not is_explained and (old := comparison.old(model)) and old.has_sql:
-        comparison.before(model)
-        known = {failure.message for failure in lineage_of(old, comparison.base.definitions).failures}
+    if not is_explained and (old := pr.old(model)) and old.has_sql:
+        pr.before(model)
+        known = {failure.message for failure in lineage_of(old, pr.base.definitions).failures}
         return [failure for failure in failures if failure.message not in known]
     return failures
 
 
-def _may_be_unlisted(comparison: Comparison, model: Entry, failure: Failure) -> bool:
+def _may_be_unlisted(pr: PullRequest, model: Entry, failure: Failure) -> bool:
     """Say whether the head itself vouches for a column that the base's catalog lacks, as of a source that has grown."""
-    definitions, column = comparison.head.definitions, failure.column or ""
-    holders = set(comparison.unlisted_columns.get(column, ()))
-    for entry in takewhile(lambda entry: entry is not model, comparison.in_order) if holders else ():
+    definitions, column = pr.head.definitions, failure.column or ""
+    holders = set(pr.unlisted_columns.get(column, ()))
+    for entry in takewhile(lambda entry: entry is not model, pr.in_order) if holders else ():
         if entry.has_sql and (parents := holders.intersection(entry.depends_on.nodes)):
             by_table = lineage_of(entry, definitions, {parent: [column] for parent in parents}).mappings
             if any(mapping.destination_column == column for mappings in by_table.values() for mapping in mappings):
@@ -68,20 +70,25 @@ def _may_be_unlisted(comparison: Comparison, model: Entry, failure: Failure) -> 
     return any(entry.unique_id in holders for entry in read)
 
 
-def shape_failures(comparison: Comparison, model: Entry, fate: Fate) -> Iterator[str]:
-    """Yield the reasons why dbt itself refuses the model's columns."""
-    old, names = comparison.old(model), comparison.after(model).names
-    if needed := sorted(building.named_in_settings(model).intersection(fate.lost)):
-        yield f"loses {needed[0]}, which its settings name"
+def incremental_failures(pr: PullRequest, model: Entry, effects: Effects) -> Iterator[str]:
+    """Yield the reasons why the model does not fit the table that its last run left."""
+    old = pr.old(model)
     if old and old.materialized == model.materialized == "incremental":
         policy = model.config.get("on_schema_change") or "ignore"
-        if (fate.lost and policy in ("ignore", "fail")) or (fate.gained and policy == "fail"):
+        if (effects.lost and policy in ("ignore", "fail")) or (effects.gained and policy == "fail"):
             yield "is incremental and its columns change, so it fails until a full refresh"
+
+
+def shape_failures(pr: PullRequest, model: Entry, lost: Iterable[str]) -> Iterator[str]:
+    """Yield the reasons why dbt itself refuses the model's columns, even in a full refresh."""
+    old, names = pr.old(model), pr.after(model).names
+    if needed := sorted(building.named_in_settings(model).intersection(lost)):
+        yield f"loses {needed[0]}, which its settings name"
     if names is None:
         return
     repeated = [name for name, count in Counter(names).items() if count > 1]
-    was_repeated = old and old.has_sql and len(set(before := comparison.before(model).names or ())) < len(before)
-    allows_repeats = model.is_ephemeral or comparison.artifacts.manifest.metadata.adapter_type in _RENAME_REPEATS
+    was_repeated = old and old.has_sql and len(set(before := pr.before(model).names or ())) < len(before)
+    allows_repeats = model.is_ephemeral or pr.artifacts.manifest.metadata.adapter_type in _RENAME_REPEATS
     if repeated and not (was_repeated or allows_repeats):
         yield f"has two columns called {repeated[0]}"
     if model.has_enforced_contract and model.columns:
@@ -90,16 +97,16 @@ def shape_failures(comparison: Comparison, model: Entry, fate: Fate) -> Iterator
             yield f"its columns and its enforced contract differ in {', '.join(differing)}"
 
 
-def compare_types(comparison: Comparison, model: Entry) -> Retyping:
+def compare_types(pr: PullRequest, model: Entry) -> Retyping:
     """Work out the types in both versions, and return what is new in the head."""
-    head, old = comparison.head.definitions, comparison.old(model)
-    after = _typed(model, head, lambda entry: comparison.fates.get(entry.unique_id, Fate()).new_types)
-    if not (old and old.has_sql) or comparison.before(model).fault:
-        return Retyping(after.clashes, {}, set())
-    before = _typed(old, comparison.base.definitions, lambda entry: {})
+    head, old = pr.head.definitions, pr.old(model)
+    after = _typed(model, head, lambda entry: pr.effects.get(entry.unique_id, Effects()).new_types)
+    if not (old and old.has_sql) or pr.before(model).fault:
+        return Retyping(after.clashes, new_types={}, across_families=set())
+    before = _typed(old, pr.base.definitions, lambda entry: {})
     known = {clash.message for clash in before.clashes}
     former_names, dialect = head.former_names.get(model.unique_id, {}), head.tables.dialect
-    listed = {column.name: column.type for column in comparison.before(model).columns}
+    listed = {column.name: column.type for column in pr.before(model).columns}
     retyping = Retyping([clash for clash in after.clashes if clash.message not in known], {}, set())
     for name, new_type in after.columns.items():
         old_name = former_names.get(name, name)

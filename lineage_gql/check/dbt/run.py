@@ -1,14 +1,15 @@
-"""Check a dbt project against its base or its last import, and ask a stored graph who else is hit."""
+"""The way in: check a dbt project against its base or its last import, and ask a stored graph who else is hit."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from lineage_gql.check.dbt.comparison import is_built
-from lineage_gql.check.dbt.questions import Questions
-from lineage_gql.check.dbt.review import Review
-from lineage_gql.check.dbt.versions import Artifacts, Version
+from lineage_gql.check.dbt import parents
+from lineage_gql.check.dbt.effects import Effects
+from lineage_gql.check.dbt.rating import compare
+from lineage_gql.check.dbt.report import verdict_of
+from lineage_gql.check.dbt.versions import Artifacts, PullRequest, Version, is_built
 from lineage_gql.check.stored_graph import StoredGraph, ask_about, resource_uuids, warn_of_blocked
-from lineage_gql.check.verdict import HitAsset, Question, Verdict
+from lineage_gql.check.verdict import Change, HitAsset, Question, Verdict
 from lineage_gql.errors import BadInput, NotFound, quoted
 from lineage_gql.importers.dbt.records import read_record
 from lineage_gql.model.kinds import ChangeType, Severity
@@ -27,7 +28,7 @@ class WhichImport(NamedTuple):
 
 
 def check_alone(head: Artifacts, base: Artifacts) -> Verdict:
-    return Review(Version.of_artifacts(base), head).verdict(mcons={})
+    return verdict_of(compare(Version.of_artifacts(base), head), mcons={})
 
 
 async def check_with_graph(graph: StoredGraph, head: Artifacts, base: Artifacts | None, which: WhichImport) -> Verdict:
@@ -38,9 +39,9 @@ async def check_with_graph(graph: StoredGraph, head: Artifacts, base: Artifacts 
     imported = await graph.ask(_IMPORTED, project=project or "", definitions=base is None, **which._asdict())
     mcons = {entry["uniqueId"]: entry["mcon"] for entry in imported}
     if base:
-        review = Review(Version.of_artifacts(base), head)
+        pr = compare(Version.of_artifacts(base), head)
     elif records := [read_record(entry["definition"]) for entry in imported if entry["definition"]]:
-        review = Review(Version.of_records(records, head.dialect), head)
+        pr = compare(Version.of_records(records, head.dialect), head)
     else:
         cause = "was imported before its SQL was kept" if imported else "has not been imported there"
         name = quoted(which.producer or project or "")
@@ -48,11 +49,13 @@ async def check_with_graph(graph: StoredGraph, head: Artifacts, base: Artifacts 
 
     if base and not mcons:
         mcons = await _tables_in_graph(graph, base, which.resource)
-    verdict, questions = review.verdict(mcons), Questions(review, mcons)
+    verdict = verdict_of(pr, mcons)
     tables = (entry.relation for entry in head.manifest.entries().values() if entry.relation)
     verdict.warnings += await warn_of_blocked(graph, tables)
-    settled = dict.fromkeys(questions.settled())
-    outside = await _ask(graph, questions.certain(), questions.doubtful(), settled)
+    names = _stored_names(pr.base, mcons)
+    # The project itself has the last word on what it builds.
+    settled = dict.fromkeys(name for key, name in names.items() if not pr.base.entries[key].is_stub)
+    outside = await _ask(graph, *_questions(pr, names), settled)
     # A route that leaves the project and comes back through a source stops at the first model that it meets.
     met = [asset for asset in outside.assets if asset.mcon in settled]
     certain = [_on_data_of(asset) for asset in met if asset.severity is not Severity.POSSIBLE]
@@ -86,3 +89,43 @@ async def _tables_in_graph(graph: StoredGraph, base: Artifacts, resource: str | 
             if node and mcons.setdefault(key, node["mcon"]) != node["mcon"]:
                 raise BadInput(f"{quoted(built[key].dotted)} is in several resources; say which with --resource")
     return mcons
+
+
+def _stored_names(base: Version, mcons: Mapping[str, str]) -> dict[str, str]:
+    """Return what the graph finds each entry but a source by. With no import of the project, it may know the tables."""
+    own = {key: old for key, old in base.entries.items() if old.resource_type != "source"}
+    names = {key: mcons.get(key) or (old.relation.dotted if old.relation else None) for key, old in own.items()}
+    return {key: name for key, name in names.items() if name}
+
+
+def _questions(pr: PullRequest, names: Mapping[str, str]) -> tuple[list[Question], list[Question]]:
+    """Return what happens to each of the base's tables for certain, and the tables that only may be hit."""
+    certain, doubtful = [], []
+    for entry in map(pr.entry, pr.effects):
+        old = pr.in_base(entry)
+        if old and old.relation and (name := names.get(old.unique_id)):
+            effects = parents.effects_on_old_table(pr, entry)
+            for change_type, columns, causes in _harms(effects):
+                certain.append(Question(name, change_type, columns, pr.as_listed(causes)))
+            if effects.untraced and not effects.rows:
+                doubtful.append(Question(name, ChangeType.DATA_CHANGE, None, pr.as_listed(effects.untraced)))
+    return certain, doubtful
+
+
+def _harms(effects: Effects) -> Iterator[tuple[ChangeType, list[str] | None, Collection[Change]]]:
+    """Yield a table's harms in `impact`'s terms. The columns that have the same causes go together."""
+    if causes := effects.gone | effects.failing:
+        yield ChangeType.DELETION, None, causes
+    if effects.rows:
+        yield ChangeType.DATA_CHANGE, None, effects.rows
+    retyped = {column: effects.retyped[column] for column in sorted(effects.across_families)}
+    harms = {
+        ChangeType.DELETION: effects.lost,
+        ChangeType.SCHEMA_CHANGE: retyped,
+        ChangeType.DATA_CHANGE: effects.changed,
+    }
+    for change_type, by_column in harms.items():
+        by_causes: dict[frozenset[Change], list[str]] = {}
+        for column, causes in by_column.items():
+            by_causes.setdefault(frozenset(causes), []).append(column)
+        yield from ((change_type, columns, shared) for shared, columns in by_causes.items())

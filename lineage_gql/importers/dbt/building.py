@@ -13,20 +13,22 @@ _KEY_COLUMNS = re.compile(r"(?i)\b(?:index|key|unique)\b[^(;]{0,500}\(([^)]{0,20
 _READS_TABLE = re.compile(r"(?i)\bfrom\b")
 _HEADER_BLOCK = re.compile(r"(?s)set_sql_header\b(.*?)(?:endcall|\Z)")
 _KEEP_THEIR_SHAPE = ("incremental", "materialized_view", "dynamic_table", "streaming_table")
+_ADAPTING_POLICIES = ("sync_all_columns", "append_new_columns")
 _ROW_SETTINGS = ("unique_key", "partition_by", "incremental_predicates", "event_time")
 _LAYOUT_SETTINGS = ("partition_by", "partitioned_by", "cluster_by", "clustered_by", "indexes", "sort", "dist")
 _UPDATE_SETTINGS = ("updated_at", "check_cols", "merge_update_columns")
 _SNAPSHOT_COLUMNS = ["dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to"]
 
 
-def star_binding(model: Entry) -> Binding:
-    """Say what becomes of the model when a column that its * copies is gone."""
-    if model.has_enforced_contract:
+def star_binding(model: Entry, heeds_contract: bool = True) -> Binding:
+    """Say what becomes of the model when a column that its * copies is gone.
+
+    A snapshot, and a model that appends new columns, build and fill it with NULL. To their readers it counts as lost.
+    """
+    if heeds_contract and model.has_enforced_contract:
         return Binding.FIXED_STAR
-    if model.resource_type == "snapshot":
-        return Binding.INCREMENTAL_STAR
-    drops_columns = model.materialized == "incremental" and model.config.get("on_schema_change") == "sync_all_columns"
-    return Binding.INCREMENTAL_STAR if model.materialized in _KEEP_THEIR_SHAPE and not drops_columns else Binding.STAR
+    adapts = model.materialized == "incremental" and model.config.get("on_schema_change") in _ADAPTING_POLICIES
+    return Binding.INCREMENTAL_STAR if model.materialized in _KEEP_THEIR_SHAPE and not adapts else Binding.STAR
 
 
 def as_built(model: Entry, mappings: list[ColumnMapping], read_back: list[ColumnMapping]) -> list[ColumnMapping]:

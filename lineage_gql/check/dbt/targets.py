@@ -1,13 +1,21 @@
-"""Where the head's relations will stand once it is merged, without the pull request's own database and schema."""
+"""Undo what the pull request's own dbt target does to the head, which is no change to the project.
 
+CI compiles `prod_marts.orders` as `pr_12_marts.orders`, and may write the schema or the run's id into a string.
+"""
+
+import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
-from lineage_gql.importers.dbt.artifacts import Entry
+from lineage_gql.importers.dbt.artifacts import Entry, Metadata
 from lineage_gql.model.names import TableName
 
-_PLACE_SETTINGS = ("database", "schema", "target_database", "target_schema")
+PLACE_SETTINGS = ("database", "schema", "target_database", "target_schema")
+_STRING = re.compile(r"'[\w.]+'")  # one that could name a schema or a relation
+# What `invocation_id` and `run_started_at` compile to.
+_STAMP = re.compile(r"(?<=')(?:[\da-f]{8}-[\da-f-]{27}|(?P<time>\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d\.\d{6}))")
 
 
 class _Place(NamedTuple):
@@ -25,11 +33,16 @@ class _Pair(NamedTuple):
 
 
 class Places:
+    """Where the head's relations will stand after the merge, told from how the unchanged models have shifted."""
+
     def __init__(self, base: Mapping[str, Entry], head: Mapping[str, Entry]) -> None:
         pairs = [
-            _Pair(_place(base[key]), _place(entry), _asked(entry), entry.resource_type == "model")
+            _Pair(_place(base[key]), _place(entry), _asked(entry), is_model=entry.resource_type == "model")
             for key, entry in head.items()
-            if key in base and _is_built(entry) and _is_built(base[key]) and _asked(base[key]) == _asked(entry)
+            if key in base
+            and _has_own_relation(entry)
+            and _has_own_relation(base[key])
+            and _asked(base[key]) == _asked(entry)
             if not entry.deferred
         ]
         self._has_own_target = _has_own_target(pairs)
@@ -62,7 +75,7 @@ class Places:
 
     def _place_after_merge(self, entry: Entry, old: Entry | None) -> _Place:
         place = _place(entry)
-        if not _is_built(entry):
+        if not _has_own_relation(entry):
             return _place(old) if old and self._explains(_place(old), place) else place
         if old and _asked(old) == _asked(entry) and self._shifts.get(_place(old), place) == place:
             return _place(old)
@@ -101,13 +114,14 @@ def _is_renamed_alike(old: str | None, new: str | None, model_old: str | None, m
 
 
 def _targets(old: str, new: str) -> tuple[list[str], list[str]]:
+    """Drop the ending that two schemas share: `prod_marts` and `pr_12_marts` give [prod] and [pr, 12]."""
     old_words, new_words = old.split("_"), new.split("_")
     while old_words and new_words and old_words[-1] == new_words[-1]:
         del old_words[-1], new_words[-1]
     return old_words, new_words
 
 
-def _is_built(entry: Entry) -> bool:
+def _has_own_relation(entry: Entry) -> bool:
     return entry.relation is not None and entry.resource_type != "source" and not entry.is_stub
 
 
@@ -117,4 +131,45 @@ def _place(entry: Entry) -> _Place:
 
 
 def _asked(entry: Entry) -> tuple[object, ...]:
-    return tuple(str(entry.config.get(name) or "").lower() for name in _PLACE_SETTINGS)
+    return tuple(str(entry.config.get(name) or "").lower() for name in PLACE_SETTINGS)
+
+
+def with_base_literals(sql: str, base_sql: str, own_names: Collection[tuple[str, str]]) -> str:
+    """Give back the base's spelling to each string that differs from it only by the name of the target."""
+    if not own_names:
+        return sql
+    base_literals = set(_STRING.findall(base_sql))
+
+    def restored(literal: re.Match[str]) -> str:
+        text = literal[0]
+        if text not in base_literals:
+            for own, base in sorted(own_names, key=lambda pair: len(pair[0]), reverse=True):
+                text = text.replace(own, base).replace(own.upper(), base.upper())
+        return text if text in base_literals else literal[0]
+
+    return _STRING.sub(restored, sql)
+
+
+def with_base_stamps(sql: str, base_sql: str, run: Metadata) -> str:
+    """Give back the base's value to each string that holds the id or the time of the run that compiled the head."""
+    if sql == base_sql or not (stamps := _STAMP.findall(sql)):
+        return sql
+    base_stamps = [stamp[0] for stamp in _STAMP.finditer(base_sql)]
+    if len(stamps) != len(base_stamps):
+        return sql
+    in_base = iter(base_stamps)
+
+    def restored(stamp: re.Match[str]) -> str:
+        base_stamp = next(in_base)
+        return base_stamp if stamp[0] == run.invocation_id or _is_near(stamp["time"], run.generated_at) else stamp[0]
+
+    return _STAMP.sub(restored, sql)
+
+
+def _is_near(time: str | None, other: str | None) -> bool:
+    """Say whether two times are within a day, which covers any time zone."""
+    try:
+        first, second = (datetime.fromisoformat(text or "").replace(tzinfo=None) for text in (time, other))
+    except ValueError:
+        return False
+    return abs(first - second) < timedelta(days=1)

@@ -1,0 +1,132 @@
+"""Put what is found inside the project into a verdict: the changes, the assets, the failing tests and the warnings."""
+
+from collections.abc import Iterator, Mapping
+
+from lineage_gql.check.dbt import failures
+from lineage_gql.check.dbt.effects import Effects, Rating, causes_at
+from lineage_gql.check.dbt.versions import PullRequest, is_built
+from lineage_gql.check.verdict import ChangeKind, FailingTest, HitAsset, Verdict
+from lineage_gql.importers.dbt import describing
+from lineage_gql.importers.dbt.artifacts import Entry
+from lineage_gql.importers.dbt.data_tests import tests_by_node
+from lineage_gql.importers.dbt.project import identity_of
+from lineage_gql.model.batch import ResourceRef
+from lineage_gql.model.entities import ANY_COLUMN, DataTest
+
+_NOT_COMPARED = (ChangeKind.UNKNOWN, ChangeKind.WHOLLY_CHANGED)
+
+
+def verdict_of(pr: PullRequest, mcons: Mapping[str, str]) -> Verdict:
+    """`mcons` has the stored nodes, by the base's unique_id."""
+    entries = (entry for entry in pr.in_order if entry.resource_type != "source")
+    reached = [(entry, effects) for entry in entries if (effects := pr.effects.get(entry.unique_id))]
+    assets = [_asset(pr, entry, effects.rating, mcons) for entry, effects in reached if effects.rating]
+    # A new order of columns is listed only where it hits something.
+    reorderings = {change for change in pr.changes if change.kind is ChangeKind.COLUMNS_REORDERED}
+    harmless = reorderings.difference(*(asset.changes for asset in assets))
+    rebuild = [entry for entry, effects in reached if effects.rating or not harmless.issuperset(effects.own)]
+    verdict = Verdict(
+        changes=[change for change in pr.changes if change not in harmless],
+        assets=sorted(assets, key=lambda asset: asset.severity),
+        warnings=list(_warnings(pr)),
+        truncated=bool(pr.past_limit),
+        rebuild=[entry.versioned_name for entry in rebuild if is_built(entry)],
+    )
+    _add_failing_tests(pr, verdict)
+    return verdict
+
+
+def _asset(pr: PullRequest, entry: Entry, rating: Rating, mcons: Mapping[str, str]) -> HitAsset:
+    effects = pr.effects[entry.unique_id]
+    ref, display_name, _ = identity_of(entry, pr.artifacts.catalog, ResourceRef())
+    object_id, old = pr.object_id(entry), pr.old(entry)
+    return HitAsset(
+        object_id=object_id,
+        object_type=ref.object_type,
+        display_name=display_name or object_id,
+        name=display_name or entry.versioned_name,
+        severity=rating.severity,
+        reason=rating.reason,
+        changes=pr.as_listed(rating.causes),
+        owners=sorted({contact.owner for contact in describing.owners_of(entry, pr.artifacts.manifest)}),
+        columns=sorted({*effects.lost, *effects.changed}),
+        file=entry.original_file_path,
+        through=pr.object_id(pr.entry(rating.through)) if rating.through else None,
+        mcon=mcons.get(old.unique_id) if old else None,
+    )
+
+
+def _add_failing_tests(pr: PullRequest, verdict: Verdict) -> None:
+    for test in pr.artifacts.manifest.tests():
+        is_new = test.signature not in pr.base.tests  # or edited
+        for parent, use in _tables_of_test(pr, test, is_new):
+            if reason := _why_test_fails(pr, parent, use, is_new):
+                owners = [contact.owner for contact in describing.owners_of(parent, pr.artifacts.manifest)]
+                named = FailingTest(use.unique_id, use.name, use.kind, reason, asset=pr.object_id(parent))
+                verdict.tests.append(named._replace(owners=owners, file=use.file))
+                break
+            if not use.columns_complete and pr.effects.get(parent.unique_id, Effects()).lost:
+                verdict.warnings.append(
+                    f"the test {use.name} reads {parent.name}, which loses a column, and may name it"
+                )
+
+
+def _tables_of_test(pr: PullRequest, test: Entry, is_new: bool) -> Iterator[tuple[Entry, DataTest]]:
+    """Yield each table that a test reads, with the columns that it names there, unless nothing can have broken it."""
+    definitions = pr.head.definitions
+    parents = definitions.tables.parents(test)
+    of_parents = [pr.effects.get(parent.unique_id) for parent in parents]
+    if is_new or any(effects and (effects.lost or effects.failing or effects.reshaped) for effects in of_parents):
+        failures.teach_parents(test, definitions)
+        by_node = tests_by_node([test], definitions.tables)
+        yield from ((parent, use) for parent in parents for use in by_node.get(parent.node_key, ()))
+
+
+def _why_test_fails(pr: PullRequest, parent: Entry, use: DataTest, is_new: bool) -> str | None:
+    effects, names = pr.effects.get(parent.unique_id, Effects()), pr.after(parent).names
+    for column in use.columns:
+        is_missing = parent.has_sql and names is not None and column.partition(".")[0].lower() not in names
+        if causes_at(effects.lost, column) or (is_missing and (is_new or effects.reshaped) and column != ANY_COLUMN):
+            return f"names {parent.name}.{column}"
+    return f"reads {parent.name}, which fails" if effects.failing else None
+
+
+def _warnings(pr: PullRequest) -> Iterator[str]:
+    if doubt := pr.artifacts.manifest.metadata.dialect_doubt:
+        yield doubt
+    yield from (f"{key}: not read: {cause}" for key, cause in pr.past_limit.items())
+    yield from _of_unknown_columns(pr)
+    yield from _of_exposures(pr)
+    yield from _of_access(pr)
+    broken = {key for key, effects in pr.effects.items() if effects.breaks}
+    unlisted = (entry for key, entry in pr.head.entries.items() if key not in pr.effects)
+    if any(broken.intersection(entry.depends_on.nodes) for entry in unlisted):
+        yield "dbt skips all that lies below a failing model, so more goes stale than is listed"
+
+
+def _of_unknown_columns(pr: PullRequest) -> Iterator[str]:
+    for key, effects in pr.effects.items():
+        if any(change.kind in _NOT_COMPARED for change in effects.own):
+            entry = pr.head.entries[key]
+            is_shown = entry.has_sql or key in pr.artifacts.seed_headers
+            if not (is_shown and pr.after(entry).names):
+                yield f"the columns of {entry.name} could not be compared, so what reads it may also break"
+            elif pr.old(entry) and not pr.before(entry).names:
+                yield f"the base's columns of {entry.name} are not known, so readers outside the project may break"
+
+
+def _of_access(pr: PullRequest) -> Iterator[str]:
+    for entry in pr.head.entries.values():
+        old = pr.old(entry)
+        if old and is_built(entry) and old.access == "public" and entry.access != "public":
+            yield f"{entry.name} is not public any more, so another dbt project that refs it will not compile"
+
+
+def _of_exposures(pr: PullRequest) -> Iterator[str]:
+    """Name the exposures that no longer list a removed model. dbt forces that edit, even on an unchanged dashboard."""
+    for key, old in pr.base.entries.items():
+        if old.resource_type == "exposure" and key in pr.head.entries:
+            still_read = pr.head.entries[key].depends_on.nodes
+            dropped = [parent for parent in old.depends_on.nodes if parent not in still_read]
+            for removed in filter(None, map(pr.removed.get, dropped)):
+                yield f"the exposure {old.name} read {removed.name}, which is removed; make sure that it no longer does"
