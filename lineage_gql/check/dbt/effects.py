@@ -138,6 +138,9 @@ def follow(effects: Effects, parent: TouchedParent, lineage: Callable[[], ModelL
         Harm.UNTRACED: theirs.untraced,
     }.items():
         if causes and (effect := rules.on_every_reader(harm)):
+            if harm is Harm.CHANGED:
+                how = "which breaks" if theirs.breaks else "whose rows may change"
+                effect = effect._replace(sentence=f"{effect.sentence}, {how}")
             effects.suffer(effect, causes, parent)
 
 
