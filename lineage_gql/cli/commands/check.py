@@ -1,6 +1,5 @@
 """`lineage-gql check`: find what a pull request or a migration changes, and say what that breaks."""
 
-import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -33,8 +32,6 @@ from lineage_gql.settings import Settings
 if TYPE_CHECKING:
     from lineage_gql.check.dbt.versions import Artifacts
 
-# Two versions of a large project are millions of objects, which the collector would scan again and again.
-_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 _ARTIFACTS = "A manifest.json, a target folder or a project folder"
 
 app = typer.Typer(help="Say what a pull request or a migration breaks, and whose it is.", no_args_is_help=True)
@@ -60,7 +57,6 @@ def check_dbt(
     """Find what a pull request changes in a dbt project, and say what that breaks. It writes nothing."""
     from lineage_gql.check.dbt.run import WhichImport, check_alone, check_with_graph
 
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     after = _read(head, encoding)
     before = None if base is None else _read(base, encoding)
     if before and len({after.manifest.project, before.manifest.project} - {None}) > 1:

@@ -4,14 +4,7 @@ from typing import Annotated
 
 import typer
 
-from lineage_gql.cli.options import (
-    ASSET,
-    AssetArgument,
-    FormatOption,
-    LimitOption,
-    SinceOption,
-    takes_where,
-)
+from lineage_gql.cli.options import ASSET, AssetArgument, FormatOption, LimitOption, SinceOption, takes_where
 from lineage_gql.cli.output import Format
 from lineage_gql.cli.output.history import changes_report, why_report
 from lineage_gql.client import Where, fields

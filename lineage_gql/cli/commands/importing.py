@@ -36,7 +36,6 @@ from lineage_gql.secrets import mask
 from lineage_gql.settings import Settings
 
 _NO_RESULTS = "there are no results beside the manifest; `dbt compile` and `dbt docs generate` overwrite a run's"
-_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 _SCHEMAS = "A schema's name, in which * stands for any text. Repeatable."
 _QUERY_LOG_PRODUCER = "query-log"
 
@@ -68,8 +67,6 @@ def dbt(
     from lineage_gql.importers.dbt.packing import Packer
     from lineage_gql.importers.dbt.records import read_analysis
 
-    # A large project is millions of objects that all stay, which the collector would scan again and again.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     manifest, found_catalog = read_artifacts(path, encoding)
     catalog = found_catalog or artifacts.Catalog()
     warehouse = ResourceRef.parse(resource)

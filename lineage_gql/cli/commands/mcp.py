@@ -3,19 +3,17 @@
 import asyncio
 from importlib.util import find_spec
 
-from lineage_gql.cli.options import (
-    AccountOption,
-    DatabaseOption,
-    UrlOption,
-)
+from lineage_gql.cli.options import takes_where
+from lineage_gql.client import Where
 from lineage_gql.client.asynchronous import AsyncClient
 from lineage_gql.errors import CannotStart
 
 
-def mcp(database: DatabaseOption = None, url: UrlOption = None, account: AccountOption = None) -> None:
+@takes_where
+def mcp(where: Where) -> None:
     """Serve read-only tools to a language model, over standard input and output."""
     if not find_spec("mcp"):
         raise CannotStart('this needs the extra `mcp`: pip install "lineage-gql[mcp]"')
     from lineage_gql.mcp.server import serve
 
-    asyncio.run(serve(AsyncClient(url, database=database, account=account)))
+    asyncio.run(serve(AsyncClient(where.url, database=where.database, account=where.account)))

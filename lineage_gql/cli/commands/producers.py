@@ -4,13 +4,7 @@ from typing import Annotated
 
 import typer
 
-from lineage_gql.cli.options import (
-    DryRunOption,
-    JsonOption,
-    LabelOption,
-    YesOption,
-    takes_where,
-)
+from lineage_gql.cli.options import DryRunOption, JsonOption, LabelOption, YesOption, takes_where
 from lineage_gql.cli.terminal import counted, print_json, print_table, short_time
 from lineage_gql.cli.writing import amounts_of, print_lineage, remove_after_asking
 from lineage_gql.client import Where, fields

@@ -4,13 +4,7 @@ from typing import Annotated
 
 import typer
 
-from lineage_gql.cli.options import (
-    AssetArgument,
-    FormatOption,
-    LimitOption,
-    TopOption,
-    takes_where,
-)
+from lineage_gql.cli.options import AssetArgument, FormatOption, LimitOption, TopOption, takes_where
 from lineage_gql.cli.output import Format, label, surveys
 from lineage_gql.client import Where, fields
 from lineage_gql.errors import BadInput

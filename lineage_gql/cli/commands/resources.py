@@ -2,12 +2,7 @@ from typing import Annotated
 
 import typer
 
-from lineage_gql.cli.options import (
-    DryRunOption,
-    JsonOption,
-    YesOption,
-    takes_where,
-)
+from lineage_gql.cli.options import DryRunOption, JsonOption, YesOption, takes_where
 from lineage_gql.cli.terminal import print_json, print_table
 from lineage_gql.cli.writing import remove_after_asking
 from lineage_gql.client import Where, fields

@@ -6,12 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from lineage_gql.cli.options import (
-    AssetArgument,
-    DryRunOption,
-    JsonOption,
-    takes_where,
-)
+from lineage_gql.cli.options import AssetArgument, DryRunOption, JsonOption, takes_where
 from lineage_gql.cli.terminal import print_json, print_table, short_time
 from lineage_gql.cli.writing import amounts_of, print_named
 from lineage_gql.client import Where, fields

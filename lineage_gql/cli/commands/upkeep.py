@@ -7,10 +7,7 @@ from typing import Annotated, BinaryIO
 import typer
 
 from lineage_gql.cli.files import replacing
-from lineage_gql.cli.options import (
-    DatabaseOption,
-    takes_where,
-)
+from lineage_gql.cli.options import DatabaseOption, takes_where
 from lineage_gql.cli.terminal import working
 from lineage_gql.client import Target, Where, admin
 from lineage_gql.model.text import plain

@@ -5,14 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lineage_gql.cli.options import (
-    AsOfOption,
-    AssetArgument,
-    DepthOption,
-    FormatOption,
-    LimitOption,
-    takes_where,
-)
+from lineage_gql.cli.options import AsOfOption, AssetArgument, DepthOption, FormatOption, LimitOption, takes_where
 from lineage_gql.cli.output import Format
 from lineage_gql.cli.output.walks import trace_report, walk_report
 from lineage_gql.client import Where, fields
