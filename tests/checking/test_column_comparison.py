@@ -146,6 +146,8 @@ def test_each_kind_of_difference_is_found():
         ("int4", "INTEGER", False),
         ("bool", "boolean", False),
         ("timestamp with time zone", "timestamptz", False),
+        ("character varying(20)", "VARCHAR(20)", False),
+        ("bpchar(3)", "character(3)", False),
         ("int", "bigint", True),
         ("bpchar(3)", "int", True),
         ("boolean", "uuid", True),

@@ -54,7 +54,7 @@ def content_differences(pr: PullRequest, old: Entry, entry: Entry) -> Iterator[D
         yield Difference(ChangeKind.WHOLLY_CHANGED)
         before, after = pr.before(entry), pr.after(entry)
         if before.names and after.names:
-            yield from _definition_differences(before._replace(rows=None), after._replace(rows=None))
+            yield from _definition_differences(pr, before._replace(rows=None), after._replace(rows=None))
 
 
 def is_rewritten(pr: PullRequest, old: Entry, entry: Entry) -> bool:
@@ -85,7 +85,7 @@ def logic_differences(pr: PullRequest, old: Entry, entry: Entry) -> list[Differe
         found = [] if is_same else [Difference(ChangeKind.UNKNOWN, detail=fault)]
     else:
         listed = [column.name.lower() for column in pr.base.definitions.listed(old)]
-        found = list(_definition_differences(before, after, listed))
+        found = list(_definition_differences(pr, before, after, listed))
     return _with_incremental_branch(pr, old, entry, found)
 
 
@@ -114,7 +114,7 @@ def _has_same_template(pr: PullRequest, old: Entry, entry: Entry) -> bool:
 
 
 def _definition_differences(
-    before: Definition, after: Definition, listed_before: Sequence[str] = ()
+    pr: PullRequest, before: Definition, after: Definition, listed_before: Sequence[str] = ()
 ) -> Iterator[Difference]:
     """Compare two definitions. `listed_before` has the catalog's columns, which a * over unknown ones stood for."""
     # A catalog may be older than the code, so its types are left out. Types are followed through the queries instead.
@@ -127,7 +127,8 @@ def _definition_differences(
     may_be_in_star = new_star and not old_star
     if may_be_in_star:
         old = {name: column for name, column in old.items() if name in new}
-    for kind, column, detail in sorted(compare_columns(old.values(), new.values()), key=lambda d: _ORDER[d.kind]):
+    found = compare_columns(old.values(), new.values(), pr.head.definitions.tables.dialect)
+    for kind, column, detail in sorted(found, key=lambda d: _ORDER[d.kind]):
         yield Difference(ChangeKind(kind), column, detail)
     if before.rows != after.rows:
         yield Difference(ChangeKind.ROW_LOGIC_CHANGED)
