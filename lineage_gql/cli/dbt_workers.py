@@ -10,15 +10,14 @@ from threading import Thread
 from typing import Self
 
 from lineage_gql.cli.options import statement_limits
-from lineage_gql.importers.dbt.analysis import Analysis, Question, answer
-from lineage_gql.importers.dbt.scheduler import when_asked
+from lineage_gql.importers.dbt.analysis import Analysis, ModelInput, analyse_model, when_asked
 
-_ANSWERED_ALONE = 8  # a few models are done sooner than processes start
+_ANALYSED_ALONE = 8  # a few models are done sooner than processes start
 _MOST_WORKERS = 8
 
 
 class Workers:
-    """Starts its processes only once enough questions have come."""
+    """Starts its processes only once enough models have come."""
 
     def __init__(self) -> None:
         cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
@@ -33,20 +32,20 @@ class Workers:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def begin(self, question: Question) -> Callable[[], Analysis]:
+    def begin(self, given: ModelInput) -> Callable[[], Analysis]:
         self._asked += 1
-        if self._count == 1 or self._asked <= _ANSWERED_ALONE:
-            return when_asked(question)
+        if self._count == 1 or self._asked <= _ANALYSED_ALONE:
+            return when_asked(given)
         if self._pool is None:
             # A forked worker has the libraries loaded already. Elsewhere, forking is not safe.
             context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
             self._pool = ProcessPoolExecutor(self._count, context, initializer=_serve_only_the_parent)
-        return self._pool.submit(_answer_within_limits, question).result
+        return self._pool.submit(_analyse_within_limits, given).result
 
 
-def _answer_within_limits(question: Question) -> Analysis:
+def _analyse_within_limits(given: ModelInput) -> Analysis:
     with statement_limits():
-        return answer(question)
+        return analyse_model(given)
 
 
 def _serve_only_the_parent() -> None:

@@ -2,12 +2,14 @@
 
 import json
 import os
+from importlib.util import find_spec
 
+import grimp
 import pytest
 
 from benchmarks.dbt_project import Project
 from lineage_gql import demo
-from lineage_gql.importers.dbt import analysis, artifacts, project, scheduler
+from lineage_gql.importers.dbt import analysis, artifacts, project
 from lineage_gql.importers.dbt.packing import Packer
 from lineage_gql.importers.dbt.records import read_analysis
 from lineage_gql.model.batch import ResourceRef
@@ -59,6 +61,12 @@ def test_another_version_of_the_analyser_starts_afresh_and_adds_no_history(api, 
     assert api.count("commits") == 1
 
 
+def test_the_version_of_the_analyser_covers_every_module_that_it_imports():
+    imported = grimp.build_graph("lineage_gql", cache_dir=None).find_upstream_modules(analysis.__name__)
+    assert "lineage_gql.sql.query.analysis" in imported
+    assert {find_spec(module).origin for module in imported} - set(map(str, analysis.analyser_files())) == set()
+
+
 def test_records_are_packed_as_they_would_be_afresh(tmp_path):
     def records(models, packer):
         manifest = json.loads((write_project(tmp_path, **models) / "manifest.json").read_text())
@@ -102,7 +110,7 @@ def test_a_model_read_beside_only_its_parents_is_as_in_the_whole_project(monkeyp
         return project.read_project(artifacts.read_manifest(manifest), artifacts.read_catalog(catalog))
 
     apart = read()
-    monkeypatch.setattr(scheduler.Analyser, "_self_contained", lambda *_: [])
+    monkeypatch.setattr(analysis.Scheduler, "_self_contained", lambda *_: [])
     together = read()
     assert (bool(apart.analyses), together.analyses) == (True, {})
     assert project.extract(apart._replace(analyses={}), ResourceRef()) == project.extract(together, ResourceRef())

@@ -132,11 +132,8 @@ def follow(effects: Effects, parent: TouchedParent, lineage: Callable[[], ModelL
         effects.rows |= all_causes(theirs.changed)
     if theirs.gained:
         _follow_gains(effects, parent, lineage())
-    for harm, causes in {
-        Harm.FAILING: theirs.failing,
-        Harm.CHANGED: theirs.rows,
-        Harm.UNTRACED: theirs.untraced,
-    }.items():
+    of_whole_table = {Harm.FAILING: theirs.failing, Harm.CHANGED: theirs.rows, Harm.UNTRACED: theirs.untraced}
+    for harm, causes in of_whole_table.items():
         if causes and (effect := rules.on_every_reader(harm)):
             if harm is Harm.CHANGED:
                 how = "which breaks" if theirs.breaks else "whose rows may change"

@@ -1,11 +1,15 @@
-"""One model's analysis as a pure function of a question, so that it can be done elsewhere, or remembered."""
+"""Analyse a project's models, from memory where nothing has changed, and else on every core.
+
+A model's analysis is a pure function of its `ModelInput`. So any process can do it, and a digest finds it again.
+"""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import orjson
 
@@ -28,25 +32,25 @@ _OF_A_PARENT = {
 }
 
 
-class Parent(NamedTuple):
+class ParentInput(NamedTuple):
     """All that a model's analysis may know of one of its dependencies."""
 
-    entry: str  # as `described_as_parent` gives it
+    entry: str  # as `_described_as_parent` gives it
     columns: Sequence[str] | None
     defined_names: Sequence[str] | None
 
 
-class Question(NamedTuple):
+class ModelInput(NamedTuple):
     adapter: str | None
     model: str  # its entry, as JSON
     catalogued: Sequence[tuple[str, str | None]]  # its columns' names and types
     own_columns: Sequence[str] | None  # what is known of its table before it is read
-    parents: Sequence[Parent]  # in the manifest's order
+    parents: Sequence[ParentInput]  # in the manifest's order
     place: int  # the model's own among them, which decides what a name that fits several means
 
     def digest(self) -> str:
-        asked = orjson.dumps(self, default=tuple)
-        return hashlib.blake2b(asked, key=analyser_version(), digest_size=16).hexdigest()
+        encoded = orjson.dumps(self, default=tuple)
+        return hashlib.blake2b(encoded, key=analyser_version(), digest_size=16).hexdigest()
 
 
 class Analysis(NamedTuple):
@@ -57,41 +61,47 @@ class Analysis(NamedTuple):
     is_repeatable: bool = True  # false where a limit of time or memory cut it short
 
 
+def analyser_files() -> list[Path]:
+    """List the code that an analysis may run. A test holds that it imports no other."""
+    packages = (lineage_gql.importers.dbt, lineage_gql.sql, lineage_gql.model)
+    inside = (path for package in packages for path in Path(package.__path__[0]).rglob("*.py"))
+    return sorted([*Path(lineage_gql.__path__[0]).glob("*.py"), *inside])
+
+
 @cache
 def analyser_version() -> bytes:
     """Digest the analyser's own code, so that no edit of it can forget to start afresh."""
     digest = hashlib.blake2b(version("sqlglot").encode(), digest_size=32)
-    for package in (lineage_gql.importers.dbt, lineage_gql.sql, lineage_gql.model):
-        for path in sorted(Path(package.__path__[0]).rglob("*.py")):
-            digest.update(path.read_bytes())
+    for path in analyser_files():
+        digest.update(path.read_bytes())
     return digest.digest()
 
 
-def described_as_parent(entry: Entry) -> str:
+def _described_as_parent(entry: Entry) -> str:
     return entry.model_dump_json(include=_OF_A_PARENT, by_alias=True, exclude_defaults=True)
 
 
-def described_as_model(entry: Entry) -> str:
+def _described_as_model(entry: Entry) -> str:
     return entry.model_dump_json(
         exclude={"description", "columns", "tags", "meta"}, by_alias=True, exclude_defaults=True
     )
 
 
-def answer(question: Question) -> Analysis:
+def analyse_model(given: ModelInput) -> Analysis:
     """Analyse a model in a project of only itself and its dependencies."""
-    model = Entry.model_validate_json(question.model)
-    parents = [(Entry.model_validate_json(parent.entry), parent) for parent in question.parents]
+    model = Entry.model_validate_json(given.model)
+    parents = [(Entry.model_validate_json(parent.entry), parent) for parent in given.parents]
     ordered = [entry for entry, _ in parents]
-    ordered.insert(question.place, model)
+    ordered.insert(given.place, model)
     entries = {entry.unique_id: entry for entry in ordered}
-    listed = {str(n): {"name": name, "type": kind, "index": n} for n, (name, kind) in enumerate(question.catalogued)}
+    listed = {str(n): {"name": name, "type": kind, "index": n} for n, (name, kind) in enumerate(given.catalogued)}
     catalog = Catalog(nodes={model.unique_id: CatalogTable.model_validate({"columns": listed})})
-    tables = _WatchedTables(entries, catalog, question.adapter)
+    tables = _WatchedTables(entries, catalog, given.adapter)
     definitions = Definitions(entries, tables, lambda entry: catalog.columns(entry.unique_id))
     for entry, parent in parents:
         tables.learn(entry, list(map(Column, parent.columns or ())))
         definitions.known[entry.unique_id] = Definition(list(map(ColumnDefinition, parent.defined_names or ())))
-    tables.learn(model, before := list(map(Column, question.own_columns or ())))
+    tables.learn(model, before := list(map(Column, given.own_columns or ())))
 
     definition = definitions.of(model)  # first, so that the two share one parse
     lineage = models.resolve(model, tables)._replace(failures=())
@@ -112,3 +122,103 @@ class _WatchedTables(Tables):
         if not meant:
             self.outside[table] = None
         return meant
+
+
+Track = Callable[[Sequence[Entry]], Iterable[Entry]]  # shows progress over the models
+Remembered = Mapping[str, Analysis]  # by the digest of the input
+
+
+class Begin(Protocol):
+    def __call__(self, given: ModelInput, /) -> Callable[[], Analysis]:
+        """Begin to analyse a model, and return what waits for the result."""
+
+
+def when_asked(given: ModelInput) -> Callable[[], Analysis]:
+    """Analyse in this process, and only once the result is needed."""
+    return lambda: analyse_model(given)
+
+
+class Scheduler:
+    """Takes the models' analyses in order. Each is begun as soon as its parents are read, unless it is remembered."""
+
+    def __init__(self, definitions: Definitions, adapter: str | None, remembered: Remembered, begin: Begin) -> None:
+        self._definitions = definitions
+        self._tables = definitions.tables
+        self._adapter = adapter
+        self._remembered = remembered
+        self._begin = begin
+        self._places = {key: place for place, key in enumerate(definitions.entries)}
+        self._as_parents: dict[str, ParentInput] = {}
+        self._begun: dict[str, tuple[str, Callable[[], Analysis]]] = {}
+        self.lineages: dict[str, ModelLineage] = {}
+        self.to_remember: dict[str, tuple[str, Analysis]] = {}  # by unique_id, with its input's digest
+        self.reused = 0
+
+    def read(self, ordered: Sequence[Entry], track: Track) -> None:
+        unread_parents, children = {}, defaultdict(list)
+        keys = {model.unique_id for model in ordered}
+        for model in self._self_contained(ordered):
+            parents = keys.intersection(model.depends_on.nodes)
+            unread_parents[model.unique_id] = len(parents)
+            for parent in parents:
+                children[parent].append(model)
+            if not parents:
+                self._start(model)
+        for model in track(ordered):
+            self.lineages[model.unique_id] = self._take_analysis(model) or self._read_in_whole_project(model)
+            for child in children[model.unique_id]:
+                unread_parents[child.unique_id] -= 1
+                if not unread_parents[child.unique_id] and child.unique_id not in self.lineages:
+                    self._start(child)
+
+    def _self_contained(self, ordered: Sequence[Entry]) -> list[Entry]:
+        """Leave out the models that meet one table under two entries, whose columns then depend on the order."""
+        entries_of = Counter(entry.node_key for entry in self._definitions.entries.values())
+        shared = {model.node_key for model in ordered if entries_of[model.node_key] > 1}
+
+        def is_self_contained(model: Entry) -> bool:
+            keys = [entry.node_key for entry in (model, *self._tables.parents(model))]
+            return shared.isdisjoint(keys) and len(set(keys)) == len(keys)
+
+        return list(filter(is_self_contained, ordered))
+
+    def _start(self, model: Entry) -> None:
+        parents = sorted(self._tables.parents(model), key=lambda parent: self._places[parent.unique_id])
+        given = ModelInput(
+            adapter=self._adapter,
+            model=_described_as_model(model),
+            catalogued=[(column.name, column.type) for column in self._tables.catalog.columns(model.unique_id)],
+            own_columns=self._tables.column_names(model),
+            parents=list(map(self._as_parent, parents)),
+            place=sum(self._places[parent.unique_id] < self._places[model.unique_id] for parent in parents),
+        )
+        digest = given.digest()
+        known = self._remembered.get(digest)
+        self._begun[model.unique_id] = digest, (lambda: known) if known else self._begin(given)
+
+    def _as_parent(self, entry: Entry) -> ParentInput:
+        if entry.unique_id not in self._as_parents:
+            columns, defined_names = self._tables.column_names(entry), self._definitions.of(entry).names
+            self._as_parents[entry.unique_id] = ParentInput(_described_as_parent(entry), columns, defined_names)
+        return self._as_parents[entry.unique_id]
+
+    def _take_analysis(self, model: Entry) -> ModelLineage | None:
+        """Teach the project a model's analysis, unless its SQL reads an entry without ref()."""
+        if model.unique_id not in self._begun:
+            return None
+        digest, wait = self._begun.pop(model.unique_id)
+        analysis = wait()
+        if any(self._tables.meant_by(table, model) for table in analysis.outside):
+            return None
+        self._definitions.known[model.unique_id] = analysis.definition
+        if analysis.columns is not None:
+            catalogued = {column.name: column for column in self._tables.catalog.columns(model.unique_id)}
+            self._tables.learn(model, [catalogued.get(name) or Column(name) for name in analysis.columns])
+        if analysis.is_repeatable:
+            self.to_remember[model.unique_id] = digest, analysis
+        self.reused += digest in self._remembered
+        return analysis.lineage
+
+    def _read_in_whole_project(self, model: Entry) -> ModelLineage:
+        self._definitions.of(model)  # first, so that the two share one parse
+        return models.resolve(model, self._tables)

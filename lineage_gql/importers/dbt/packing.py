@@ -46,7 +46,10 @@ def with_masked_definitions(batches: Sequence[Batch]) -> list[Batch]:
 
 
 class Packer:
-    """Remembers what it unpacks, since an import packs most of the last one's documents again."""
+    """Remembers what it unpacks, since an import packs most of the last one's documents again.
+
+    Compressing them all anew would double the time that a second import takes to build its batch.
+    """
 
     def __init__(self) -> None:
         self._texts: dict[bytes, str] = {}

@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 from lineage_gql.errors import BadInput
 from lineage_gql.importers.dbt import describing
-from lineage_gql.importers.dbt.analysis import Analysis
+from lineage_gql.importers.dbt.analysis import Analysis, Begin, Remembered, Scheduler, Track, when_asked
 from lineage_gql.importers.dbt.artifacts import NEWEST_SCHEMA, Catalog, Entry, Manifest
 from lineage_gql.importers.dbt.data_tests import tests_by_node
 from lineage_gql.importers.dbt.definitions import Definitions
 from lineage_gql.importers.dbt.models import ModelLineage
 from lineage_gql.importers.dbt.packing import Packer
 from lineage_gql.importers.dbt.records import Record, encode_record
-from lineage_gql.importers.dbt.scheduler import Analyser, Begin, Remembered, Track, when_asked
 from lineage_gql.importers.dbt.tables import StoredColumns, Tables
 from lineage_gql.importers.extracted import Extracted
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
@@ -37,7 +36,7 @@ class Project(NamedTuple):
     definitions: Definitions
     lineages: Mapping[str, ModelLineage]  # of each model and snapshot, by unique_id
     tests: Mapping[TableName | str, list[DataTest]]  # by the `node_key` of what they read
-    analyses: Mapping[str, tuple[str, Analysis]]  # for the next import: by unique_id, with the question's digest
+    analyses: Mapping[str, tuple[str, Analysis]]  # for the next import: by unique_id, with its input's digest
     reused: int  # how many of those the last import left
 
 
@@ -58,12 +57,11 @@ def read_project(
     entries, adapter = manifest.entries(), manifest.metadata.adapter_type
     tables = Tables(entries, catalog, dialect_named(known_name(adapter)), stored)
     definitions = Definitions(entries, tables, lambda entry: catalog.columns(entry.unique_id))
-    analyser = Analyser(definitions, adapter, remembered, begin)
-    analyser.read(_models_in_order(entries), track)
+    scheduler = Scheduler(definitions, adapter, remembered, begin)
+    scheduler.read(_models_in_order(entries), track)
     tests = tests_by_node(manifest.tests(), tables)
-    return Project(
-        manifest, entries, tables, definitions, analyser.lineages, tests, analyser.to_remember, analyser.reused
-    )
+    lineages, analyses = scheduler.lineages, scheduler.to_remember
+    return Project(manifest, entries, tables, definitions, lineages, tests, analyses, reused=scheduler.reused)
 
 
 def extract(
@@ -73,6 +71,7 @@ def extract(
     force: bool = False,
     packer: Packer | None = None,
 ) -> Extracted:
+    packer = packer or Packer()
     own = empty_batch(project.manifest, resource, producer)
     by_node: dict[TableName | str, list[Entry]] = {}
     for entry in project.entries.values():
@@ -101,7 +100,7 @@ def _models_in_order(entries: dict[str, Entry]) -> list[Entry]:
     return [entry for entry in described if entry.resource_type in ("model", "snapshot") and not entry.is_stub]
 
 
-def _node(same: Sequence[Entry], project: Project, resource: ResourceRef, packer: Packer | None) -> NodeWrite:
+def _node(same: Sequence[Entry], project: Project, resource: ResourceRef, packer: Packer) -> NodeWrite:
     """Describe the node that these entries share. A stub says only that its table exists."""
     aliases, tests = [entry.unique_id for entry in same], project.tests.get(same[0].node_key)
     definitions = {entry.unique_id: _record(entry, project, tests or (), packer) for entry in same}
@@ -129,14 +128,14 @@ def _node(same: Sequence[Entry], project: Project, resource: ResourceRef, packer
     )
 
 
-def _record(entry: Entry, project: Project, tests: Sequence[DataTest], packer: Packer | None) -> str:
+def _record(entry: Entry, project: Project, tests: Sequence[DataTest], packer: Packer) -> str:
     listed = project.definitions.listed(entry)
     signatures = [project.manifest.nodes[test.unique_id].signature for test in tests]
     lineage = project.lineages.get(entry.unique_id, ModelLineage({}))
     used = {parent.unique_id: lineage.named_columns(parent.node_key) for parent in project.tables.parents(entry)}
     named = {parent: columns for parent, columns in used.items() if columns}
     macros = project.manifest.macros_digest(entry)
-    record = Record(entry, listed, signatures, macros, named, project.definitions.of(entry))
+    record = Record(entry, listed, signatures, macros, named_columns=named, definition=project.definitions.of(entry))
     return encode_record(record, project.analyses.get(entry.unique_id), packer)
 
 

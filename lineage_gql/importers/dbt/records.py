@@ -49,7 +49,7 @@ def settings_of(entry: Entry) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value}
 
 
-def encode_record(record: Record, analysis: tuple[str, Analysis] | None = None, packer: Packer | None = None) -> str:
+def encode_record(record: Record, analysis: tuple[str, Analysis] | None, packer: Packer) -> str:
     """Encode a record as compressed JSON. Plain, the SQL would double the size of an import.
 
     The analysis follows after a space, so a reader of the record never unpacks it.
@@ -67,7 +67,7 @@ def encode_record(record: Record, analysis: tuple[str, Analysis] | None = None, 
         **record.definition._asdict(),
     }
     parts = [document, _analysis_as_lists(*analysis)] if analysis else [document]
-    return BEFORE_ANALYSIS.join(map((packer or Packer()).pack, parts))
+    return BEFORE_ANALYSIS.join(map(packer.pack, parts))
 
 
 def _analysis_as_lists(digest: str, analysis: Analysis) -> list[object]:
@@ -76,7 +76,7 @@ def _analysis_as_lists(digest: str, analysis: Analysis) -> list[object]:
 
 
 def read_analysis(text: str, packer: Packer) -> tuple[str, Analysis] | None:
-    """Return the analysis that follows a record, with its question's digest. One that cannot be read is done again."""
+    """Return the analysis that follows a record, with its input's digest. One that cannot be read is done again."""
     try:
         record, rest = map(packer.unpack, text.split(BEFORE_ANALYSIS))
         digest, by_table, fault, undeclared, unread, columns, outside = rest
