@@ -1,16 +1,27 @@
-"""A statement that writes a table, restated as its target and one query."""
+"""What statements do to tables, whichever dialect says it. Names are in lower case, and as short as they were written.
 
-from collections.abc import Iterable, Sequence
+ALTER TABLE t DROP a, RENAME TO u   ->   DropColumn(t, "a"), Rename(t, u)
+UPDATE t SET a = s.b FROM s         ->   Write(t, UPDATES, `SELECT s.b AS a FROM t, s`)
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from typing import NamedTuple
+from types import MappingProxyType
+from typing import Generic, NamedTuple, TypeVar
 
 from sqlglot import exp
 
 from lineage_gql.model.names import TableName
+from lineage_gql.sql.syntax import table_name, with_defaults
 
 
 class Unreadable(Exception):
     pass
+
+
+class Untraceable(Unreadable):
+    """Where a statement's data goes is not followed, though what it does to tables is known."""
 
 
 class Effect(Enum):
@@ -18,13 +29,12 @@ class Effect(Enum):
     INSERTS = auto()  # the query's columns go to the table's by position
     INSERTS_BY_NAME = auto()
     UPDATES = auto()  # by name, and the table reads itself to find its rows
-    ADDS_COLUMNS = auto()
-    DROPS_COLUMNS = auto()
-    DROPS = auto()
     LOCATES = auto()  # the target keeps its rows in the sources, so what fills it fills them
 
 
 class Write(NamedTuple):
+    """A table is made or filled. Whatever the statement, it is restated as its target and one query."""
+
     target: exp.Expr
     effect: Effect
     query: exp.Expr | None
@@ -32,21 +42,201 @@ class Write(NamedTuple):
     table_type: str | None = None
     is_temporary: bool = False
     doubt: str | None = None  # why its column lineage is incomplete
-    is_rename: bool = False
     like: exp.Expr | None = None  # the table whose columns it takes, without the rows
     sources: Sequence[exp.Expr] = ()  # what feeds it in a way that names no columns, as files do
     takes_any_shape: bool = False  # it has whatever columns its query gives, so a * follows its source
     may_exist: bool = False  # IF NOT EXISTS
-    is_conditional: bool = False  # it stands in a branch, a loop or a routine, so it may not run
+    is_materialized: bool = False  # a table that keeps its query, as a view does
+    types: Mapping[str, str | None] = MappingProxyType({})  # of its columns, by their names in lower case
+    verb: str | None = "INSERT"  # None where no row changes, as when a table gains an empty partition
+
+    @property
+    def is_view(self) -> bool:
+        return self.table_type == "view" or self.is_materialized
+
+    @property
+    def is_plain_values(self) -> bool:
+        """Say whether it changes rows with nothing that comes from a table or a file."""
+        return self.effect is not Effect.DEFINES and not (self.query or self.sources)
 
 
-class Statement(NamedTuple):
-    """A write, with where it stands and the database and schema in use there."""
+@dataclass(frozen=True)
+class Drop:
+    table: TableName
+    drops_views: bool = False  # that read it, as PostgreSQL's CASCADE does
+    only_if_temporary: bool = False
+
+
+@dataclass(frozen=True)
+class Rename:
+    table: TableName
+    new_name: TableName
+    is_view: bool = False
+
+
+@dataclass(frozen=True)
+class RenameTableOrColumn:
+    """sp_rename's `a.b` is the table b of the schema a if there is one, and else the column b of the table a."""
+
+    table: TableName
+    column_owner: TableName
+    new_name: str
+
+
+@dataclass(frozen=True)
+class Swap:
+    table: TableName
+    other: TableName
+
+
+@dataclass(frozen=True)
+class AddColumn:
+    table: TableName
+    column: str  # as it is spelt
+    type: str | None
+    is_required: bool = False  # NOT NULL, with no default
+
+
+@dataclass(frozen=True)
+class DropColumn:
+    table: TableName
+    column: str
+    drops_views: bool = False
+
+
+@dataclass(frozen=True)
+class RenameColumn:
+    table: TableName
+    column: str
+    new_name: str
+
+
+@dataclass(frozen=True)
+class RetypeColumn:
+    table: TableName
+    column: str
+    type: str
+
+
+@dataclass(frozen=True)
+class MoveColumn:
+    table: TableName
+    column: str
+    after: str | None  # None puts it first
+
+
+@dataclass(frozen=True)
+class ChangeValues:
+    table: TableName
+    columns: Sequence[str]
+
+
+@dataclass(frozen=True)
+class ChangeRows:
+    """Rows come or go, and no other table has a part in it."""
+
+    table: TableName
+    verb: str
+
+
+@dataclass(frozen=True)
+class ChangeSomehow:
+    """A statement about the table could not be read."""
+
+    table: TableName
+    cause: str
+
+
+class Container(NamedTuple):
+    """A schema, or with no schema a whole database."""
+
+    database: str | None
+    schema: str | None
+
+    @property
+    def dotted(self) -> str:
+        return ".".join(filter(None, self))
+
+    def holds(self, table: TableName) -> bool:
+        """Say whether a table is in it, as far as both names tell."""
+        if not self.schema:
+            return table.database == self.database
+        return table.schema == self.schema and (
+            self.database == table.database or not (self.database and table.database)
+        )
+
+
+@dataclass(frozen=True)
+class DropContainer:
+    container: Container
+    drops_views: bool = False
+
+
+@dataclass(frozen=True)
+class RenameContainer:
+    container: Container
+    new_name: str
+
+
+@dataclass(frozen=True)
+class DefineRoutine:
+    name: str
+    body: list["Statement[Operation]"] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class CallRoutine:
+    name: Sequence[str]
+    may_be_built_in: bool = False
+
+
+@dataclass(frozen=True)
+class Unread:
+    """What a statement does to tables is not known."""
+
+    cause: str
+
+
+ColumnOperation = AddColumn | DropColumn | RenameColumn | RetypeColumn | MoveColumn | ChangeValues
+Alteration = ColumnOperation | ChangeRows | ChangeSomehow  # of one table, which keeps its name
+NameOperation = Drop | Rename | RenameTableOrColumn | Swap | DropContainer | RenameContainer
+Operation = Write | Alteration | NameOperation | DefineRoutine | CallRoutine | Unread
+
+Kind_co = TypeVar("Kind_co", bound=Operation, covariant=True)
+
+
+class Statement(NamedTuple, Generic[Kind_co]):
+    """An operation, with where it stands and the database and schema in use there."""
 
     place: str
-    label: str
+    label: str  # of its source, such as a file's name
     default: TableName
-    write: Write
+    operation: Kind_co
+    is_conditional: bool = False  # it stands in a branch, a loop or a routine, so it may not run
+    is_fallback: bool = False  # it stands after an ELSE, so it cannot be counted on to mend what came before
+
+
+def with_full_names(operation: Operation, default: TableName) -> Operation:
+    """Return an operation with the database and schema in use put into its names. A write's trees stay as they are."""
+    if isinstance(operation, Write):
+        return operation
+    if isinstance(operation, DropContainer | RenameContainer):
+        database, schema = operation.container
+        return replace(operation, container=Container(database or default.database, schema))
+    names = {key: with_defaults(name, default) for key, name in vars(operation).items() if isinstance(name, TableName)}
+    return replace(operation, **names)  # type: ignore[arg-type]
+
+
+def tables_named(statements: Iterable[Statement[Operation]]) -> Iterator[TableName]:
+    """Yield every table that the statements change or read."""
+    for statement in statements:
+        operation = with_full_names(statement.operation, statement.default)
+        if isinstance(operation, Write):
+            read = operation.query.find_all(exp.Table) if operation.query else ()
+            mentions = [operation.target, operation.like, *read]
+            yield from (table_name(table, statement.default) for table in mentions if table and table.name)
+        else:
+            yield from (name for name in vars(operation).values() if isinstance(name, TableName))
 
 
 def target_and_columns(target: exp.Expr) -> tuple[exp.Expr, list[str]]:

@@ -121,6 +121,8 @@ _SQLPLUS_COMMAND = re.compile(
     r"^(PROMPT|REM|SPOOL|WHENEVER|SHOW ERRORS|SET (SERVEROUTPUT|DEFINE|ECHO|FEEDBACK|VERIFY))\b(?![ \t]*[,=:]).*",
     re.IGNORECASE | re.MULTILINE,
 )
+_HARMLESS_PSQL = re.compile(r"^[ \t]*\\(set|unset|echo|timing|pset|restrict|unrestrict|encoding)\b.*", re.MULTILINE)
+_OTHER_PSQL = re.compile(r"^[ \t]*\\(?:i|ir|include|c|connect|copy|gexec|gset|if|elif|else|endif)\b.*", re.MULTILINE)
 _NOTEBOOK_CELL = re.compile(r"^-- COMMAND -{10}", re.MULTILINE)
 _OTHER_CELL = re.compile(r"^-- MAGIC %(python|scala|r|run|sql)\b.*", re.MULTILINE)
 _DELIMITER = re.compile(r"^[ \t]*DELIMITER[ \t]+([^\w\s'\"]+)[ \t]*(?=\r?$)", re.IGNORECASE | re.MULTILINE)
@@ -159,6 +161,7 @@ def _tokenizer_of_every_word(tokenizer: type[Tokenizer]) -> type[Tokenizer]:
 
 def _with_semicolons(text: str, dialect: Dialect) -> str:
     """Put a semicolon wherever a client ends a statement in its own way. Lines keep their numbers."""
+    text = _OTHER_PSQL.sub(r";\g<0>;", _HARMLESS_PSQL.sub("", text))
     if isinstance(dialect, Oracle):
         text = _SLASH.sub(";", _SQLPLUS_COMMAND.sub("", text))
     if isinstance(dialect, Hive):  # a Databricks notebook hides some cells in comments, and each gets a warning

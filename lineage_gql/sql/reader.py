@@ -1,5 +1,6 @@
-"""Texts of SQL as the writes that their statements make, in order. Every branch is read as if it ran."""
+"""Texts of SQL as the operations of their statements, in order. Every branch is read as if it ran."""
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
@@ -10,8 +11,18 @@ from sqlglot.errors import SqlglotError
 
 from lineage_gql.model.names import TableName
 from lineage_gql.secrets import mask
+from lineage_gql.sql.dialects import cause_of
 from lineage_gql.sql.limits import PastLimit, StatementLimit
-from lineage_gql.sql.operations import Effect, Unreadable, Write, target_and_columns
+from lineage_gql.sql.operations import (
+    CallRoutine,
+    ChangeSomehow,
+    DefineRoutine,
+    Effect,
+    Unread,
+    Unreadable,
+    Untraceable,
+    Write,
+)
 from lineage_gql.sql.parsing import assigned_in_projections, parse_statement, parse_value, returned_by, single_value
 from lineage_gql.sql.phrase import Phrase
 from lineage_gql.sql.procedural import steps
@@ -22,12 +33,17 @@ from lineage_gql.sql.procedural.steps import Nesting
 from lineage_gql.sql.procedural.variables import Holder, Variables, may_ask_row_count
 from lineage_gql.sql.recorder import Frame, Frames, Recorder
 from lineage_gql.sql.salvage import write_in_words
-from lineage_gql.sql.statements.forms import writes_by_form
+from lineage_gql.sql.statements.definitions import parse_definition
+from lineage_gql.sql.statements.forms import operations_by_form, plain_insert, sp_rename, subject_of
 from lineage_gql.sql.statements.kinds import writes_of
 from lineage_gql.sql.statements.names import after_search_path, after_use
+from lineage_gql.sql.statements.outline import Outline
 from lineage_gql.sql.templates import Templates
 
 _MOST_PASSES = 4  # of a loop whose variables carry values into its next turn
+_WRITES = ("INSERT", "UPDATE", "DELETE", "MERGE")
+# How Alembic and Prisma drop a default in SQL Server, whose name they must look up.
+_DROPS_CONSTRAINT = re.compile(r"\(?\s*N?'alter table [^';]+ drop constraint ?'\s*\+\s*@\w+\s*\)?", re.IGNORECASE)
 
 
 class Source(NamedTuple):
@@ -54,7 +70,7 @@ class Reader:
         self._taken: list[tuple[int, steps.Step]] = []  # with their lines, for a loop to take again
         self._source = Source("")
         self._room = 0  # how many more characters of dynamic SQL the source may make
-        self._is_repeating = False
+        self._defines_routines = False
 
     def read(self, source: Source) -> None:
         """Add the statements of a source."""
@@ -69,11 +85,15 @@ class Reader:
             for fault in faults:
                 recorder.give_up(recorder.place, source.label, Unreadable(fault))
             recorder.is_alternative = len(texts) > 1
+            if recorder.is_alternative:
+                recorder.add_step(Unread("which branch of the template runs is not known"))
             for text in texts:
                 recorder.default, recorder.frames = TableName(database, schema, ""), Frames()
                 self._variables.start_source()
                 self._read_text(text, first_line=1)
-            if not recorder.line:
+            # A statement such as COMMIT makes no step.
+            if not (recorder.line or faults or self._dialect.tokenize(" ".join(texts).replace(";", " "))):
+                recorder.empty.append(source.label)
                 recorder.warnings.append(f"{recorder.place}: holds no statement")
 
     def _read_text(self, text: str, first_line: int) -> None:
@@ -93,6 +113,10 @@ class Reader:
                 if isinstance(step, steps.Run):
                     self._keep_tables(step.statement)
                 raise
+            except Exception as error:
+                if isinstance(step, steps.Decide | steps.Return | steps.Bind | steps.Exit | steps.Leave):
+                    raise Untraceable(cause_of(error)) from error  # these change no table
+                raise
 
     def _keep_tables(self, phrase: Phrase) -> None:
         with suppress(Unreadable, SqlglotError), StatementLimit(f"salvage {self.recorder.place}"):
@@ -105,7 +129,11 @@ class Reader:
                 self._run(statement)
             case steps.RunText():
                 self._run_text(step)
+            case steps.Call(name, arguments) if name[-1] == "sp_rename":
+                for operation in list(sp_rename(Outline(arguments, self._dialect))):
+                    self.recorder.add(operation)
             case steps.Call(name, arguments):
+                self.recorder.add_step(CallRoutine(name))
                 self._evaluator.call(name, arguments)
             case steps.Bind(arguments) if self._evaluator.passes_data(arguments):
                 raise Unreadable("what a prepared statement does with its arguments is not followed")
@@ -115,12 +143,17 @@ class Reader:
             case steps.Assign():
                 self._assign(step)
             case steps.Perform(query):
-                self._evaluator.discard(self._evaluator.prepared(parse_value(query, self._dialect)))
+                parsed = self._evaluator.prepared(parse_value(query, self._dialect))
+                self._note_calls(query, parsed)
+                self._evaluator.discard(parsed)
             case steps.Return(value):
+                self._note_calls(value)
                 self._evaluator.return_value(value)
             case steps.Exit():
                 self._evaluator.exit(step)
             case steps.Decide(condition):
+                self.recorder.frames.innermost.start_arm(bool(condition))
+                self._note_calls(condition)
                 self._evaluator.decide(condition)
             case steps.Enter():
                 self._enter(step)
@@ -132,8 +165,11 @@ class Reader:
                 raise Unreadable(cause)
 
     def _enter(self, step: steps.Enter) -> None:
-        header = step.header
-        self.recorder.frames.push(Frame(step.nesting, len(self._taken), header and Routine(header), step.label))
+        header, routine = step.header, step.header and Routine(step.header)
+        if routine:
+            self._defines_routines = True
+            self.recorder.add_step(DefineRoutine(routine.header.name[-1], routine.body))
+        self.recorder.frames.push(Frame(step.nesting, len(self._taken), routine, step.label))
         if step.nesting in (Nesting.BLOCK, Nesting.ROUTINE):
             self._variables.known = self._variables.known.new_child()
         if header and header.result_table:
@@ -148,7 +184,7 @@ class Reader:
             if frame.routine:
                 self.recorder.routines.define(frame.routine)
                 self._evaluator.return_outputs(frame.routine)
-            if frame.nesting is Nesting.LOOP and not self._is_repeating:
+            if frame.nesting is Nesting.LOOP and not self.recorder.is_repeating:
                 self._repeat(frame)
         finally:
             self.recorder.frames.pop()
@@ -159,31 +195,61 @@ class Reader:
 
     def _repeat(self, loop: Frame) -> None:
         """Read a loop again, so that a variable or an exit of one turn reaches the statements of the next."""
-        taken, self._is_repeating = self._taken[loop.first_step : -1], True
+        taken, self.recorder.is_repeating = self._taken[loop.first_step : -1], True
         end, carried = len(self._taken), steps.carried_assignments([step for _, step in taken])
         may_stop_early = loop.may_be_left and loop.condition is not None
         for _ in range(min(carried + may_stop_early, _MOST_PASSES - 1)):
             for line, step in taken:
                 self._take(line, step)
         del self._taken[end:]
-        self._is_repeating = False
+        self.recorder.is_repeating = False
         if carried >= _MOST_PASSES:
             raise Unreadable("the loop carries too many values from turn to turn")
 
     def _run(self, phrase: Phrase) -> None:
-        recorder, prepared = self.recorder, self._evaluator.prepared
+        recorder = self.recorder
         if changed := after_search_path(phrase.spelling, recorder.default):
             recorder.default = changed
-        elif (writes := writes_by_form(phrase.tokens, phrase.text, self._dialect)) is not None:
-            for write in writes:
-                recorder.add(write)
-        elif phrase.is_query and (assignments := assigned_in_projections(phrase, self._dialect)):
-            names, query = assignments[0], prepared(assignments[1])
-            self._evaluator.store(names, query, keeps_old_value=False)
-            self._evaluator.count_rows([query] if query.args.get("from_") else [])
+        elif phrase.word() == "SP_RENAME":  # the first statement of a batch needs no EXEC
+            self._follow(steps.Call(*phrase.name()))
         else:
-            for statement in parse_statement(phrase, self._dialect, is_decided=bool(recorder.frames.conditions())):
+            outline = Outline(phrase, self._dialect)
+            try:
+                self._run_statement(outline)
+            except Exception as error:
+                if not isinstance(error, Untraceable) and (table := subject_of(outline)):
+                    recorder.add(ChangeSomehow(table, recorder.doubt))
+                raise
+
+    def _run_statement(self, outline: Outline) -> None:
+        recorder, prepared, phrase = self.recorder, self._evaluator.prepared, outline.phrase
+        is_decided, query = bool(recorder.frames.conditions()), None
+        if (operations := operations_by_form(outline)) is not None:
+            for operation in operations:
+                recorder.add(operation)
+        elif definition := parse_definition(outline):
+            self._run_write(prepared(definition))
+        elif not (is_decided or self._variables.hold_data) and (insert := plain_insert(outline)):
+            recorder.add(insert._replace(target=prepared(insert.target)))
+        elif phrase.is_query and (assignments := assigned_in_projections(phrase, self._dialect)):
+            names, values = assignments[0], prepared(assignments[1])
+            self._evaluator.store(names, values, keeps_old_value=False)
+            self._evaluator.count_rows([values] if values.args.get("from_") else [])
+        else:
+            for statement in parse_statement(phrase, self._dialect, is_decided):
+                query = statement if phrase.word() == "SELECT" and not phrase.has("INTO") else None
                 self._run_parsed(prepared(statement))
+        if phrase.is_query or phrase.word() in _WRITES:
+            self._note_calls(phrase, query)
+
+    def _note_calls(self, phrase: Phrase, run_for_effect: exp.Expr | None = None) -> None:
+        """Record the functions that a phrase may call. Where its rows go nowhere, an unknown one may do anything."""
+        unknown = {call.name.lower() for call in run_for_effect.find_all(exp.Anonymous)} if run_for_effect else set()
+        if unknown or self._defines_routines:
+            for token, after in zip(phrase.tokens, phrase.words[1:], strict=False):
+                if after == "(":
+                    name = token.text.lower()
+                    self.recorder.add_step(CallRoutine([name], may_be_built_in=name not in unknown))
 
     def _run_parsed(self, statement: exp.Expr) -> None:
         recorder = self.recorder
@@ -200,8 +266,6 @@ class Reader:
             self.recorder.add(write)
             queries.append(write.query)
         self._evaluator.count_rows(queries)
-        if isinstance(statement, exp.Insert) and not queries:
-            self.recorder.note_filled(target_and_columns(statement.this)[0])
 
     def _run_bare_query(self, query: exp.Query) -> None:
         routine = self.recorder.frames.routine
@@ -214,18 +278,22 @@ class Reader:
             database, schema, table = TableName.parse(self._source.target)
             target = exp.table_(table, schema, database, quoted=True)
             adds_up = self._source.target_type is not None
-            self.recorder.add(Write(target, Effect.DEFINES, query, takes_any_shape=True, is_conditional=adds_up))
+            self.recorder.add(Write(target, Effect.DEFINES, query, takes_any_shape=True), adds_up)
         else:
             self.recorder.bare_queries.append(self.recorder.place)
             if self.recorder.routines.calls_in(query):
                 self._evaluator.discard(query)
 
     def _run_text(self, step: steps.RunText) -> None:
+        if _DROPS_CONSTRAINT.fullmatch(step.expression.spelling):
+            return
         text, line = self._text_of(parse_value(step.expression, self._dialect)), self.recorder.line
         passes_data = step.arguments is not None and self._evaluator.passes_data(step.arguments)
         if text is None or passes_data:
             self._evaluator.mark_unknown(step.into)
             raise Unreadable("dynamic SQL is made only when it runs")
+        if self.recorder.frames.is_in_loop and not (len(step.expression) == 1 and step.expression.is_string(0)):
+            self.recorder.add_step(Unread("dynamic SQL may differ in each turn of the loop"))
         self._room -= len(text) + 100
         if self._room < 0:
             raise Unreadable("there is too much dynamic SQL")
@@ -243,6 +311,7 @@ class Reader:
 
     def _assign(self, step: steps.Assign) -> None:
         names = [f"@{name}" for name in step.names] if isinstance(self._dialect, DuckDB) else step.names
+        self._note_calls(step.value)
         try:
             query = parse_value(step.value, self._dialect)
             text = None if step.keeps_old_value else self._text_of(query)

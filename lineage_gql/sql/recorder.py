@@ -4,116 +4,36 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
+from typing import cast
 
 from sqlglot import Dialect, exp
 from sqlglot.dialects import TSQL
 
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.dialects import cause_of
-from lineage_gql.sql.operations import Effect, Statement, Unreadable, Write, narrowed
-from lineage_gql.sql.procedural.routines import Call, Routine, Routines, fault_in, writes_of_call, writes_of_functions
+from lineage_gql.sql.operations import (
+    ChangeSomehow,
+    Drop,
+    Effect,
+    Operation,
+    Statement,
+    Unread,
+    Untraceable,
+    Write,
+    narrowed,
+)
+from lineage_gql.sql.procedural.routines import (
+    Call,
+    Routine,
+    Routines,
+    fault_in,
+    with_calls_made,
+    writes_of_call,
+    writes_of_functions,
+)
 from lineage_gql.sql.procedural.steps import Exit, Nesting
 from lineage_gql.sql.procedural.variables import VALUE, Holder
 from lineage_gql.sql.templates import Templates
-
-
-class Recorder:
-    def __init__(self, dialect: Dialect, templates: Templates) -> None:
-        self._dialect = dialect
-        self._templates = templates
-        self._numbers = count()
-        self._statements: list[Statement] = []
-        self._calls: list[Call] = []
-        self.routines = Routines()
-        self.frames = Frames()
-        self.label, self.line = "", 0
-        self.default = TableName(None, None, "")  # has the database and schema in use
-        self.is_alternative = False  # the text is one of several that a template may give
-        self.warnings: list[str] = []
-        self.unread: set[str] = set()  # the labels of sources with a statement that was not understood
-        self.bare_queries: list[str] = []  # the places of SELECTs that write nothing
-
-    @property
-    def place(self) -> str:
-        return f"{self.label}, line {self.line}".removeprefix(", ") if self.line else self.label or "sql"
-
-    def add(self, write: Write) -> None:
-        """Record a write, under the conditions that decide whether it runs."""
-        frames, routine = self.frames, self.frames.routine
-        if name := self._templates.unknown_in(write):
-            cause = f"${{{name}}} has no known value; give it with --var {name}=VALUE, or in `variables`"
-            write = write._replace(doubt=cause)
-        if write.query:
-            narrowed(write.query, frames.conditions())
-        elif write.doubt:
-            self.warnings.append(f"{self.place}: {write.doubt}")
-        # T-SQL's `IF OBJECT_ID(...) IS NOT NULL DROP TABLE #t` is as good as a plain drop.
-        is_scratch_drop = isinstance(self._dialect, TSQL) and write.effect is Effect.DROPS and write.is_temporary
-        may_be_skipped = (routine is not None or frames.may_be_left) and not write.is_temporary
-        may_not_run = write.is_conditional or self.is_alternative or frames.is_in_branch or may_be_skipped
-        write = write._replace(is_conditional=may_not_run and not is_scratch_drop)
-        statement = Statement(self.place, self.label, self.default, write)
-        self._statements.append(statement)
-        if routine:
-            own_query = write.query and write.query.copy()  # the analysis changes a query in place
-            routine.statements.append(statement._replace(write=write._replace(query=own_query)))
-        if write.sources and write.effect is Effect.INSERTS and (decided := self.hold_conditions()):
-            self.add(Write(write.target, Effect.INSERTS_BY_NAME, exp.Select().from_(decided.table())))
-
-    def note_filled(self, table: exp.Expr) -> None:
-        """Remember that the routine at hand fills a table with plain values, which its callers may give it."""
-        if routine := self.frames.routine:
-            routine.statements.append(
-                Statement(self.place, self.label, self.default, Write(table, Effect.INSERTS, None))
-            )
-
-    def add_call(self, name: Sequence[str], passes_data: bool, given: Holder | None) -> None:
-        """Record a call, whose routine may be defined later."""
-        self._calls.append(Call(self.place, self.label, name, passes_data, given))
-        if caller := self.frames.routine:
-            caller.called.append(name)
-
-    def hold(self, query: exp.Expr, columns: Sequence[str], doubt: str | None = None) -> Holder | None:
-        """Keep a query's result in a new holder, unless it can take nothing from a table."""
-        may_read = query.find(exp.Table, exp.Anonymous) or self.routines.calls_in(query)
-        if not (may_read or doubt or self.frames.conditions()):
-            return None
-        fields = columns or (query.named_selects if isinstance(query, exp.Query) else ())
-        holder = Holder(f"@ {next(self._numbers)}", None, tuple(name.lower() for name in fields))
-        write = Write(holder.table(), Effect.DEFINES, query, columns, is_temporary=True, doubt=doubt)
-        self.add(write._replace(takes_any_shape=not columns))
-        return holder
-
-    def hold_conditions(self) -> Holder | None:
-        """Keep all that decides whether the statement at hand runs in one holder, if a table has a part in it."""
-        holder = self.hold(exp.select("1"), [VALUE])
-        return holder and holder._replace(column=VALUE)
-
-    def finish(self) -> list[Statement]:
-        """Return the statements, once every routine that they may call is known."""
-        statements = []
-        for statement in self._statements:
-            statements += [*writes_of_functions(statement, self.routines), statement]
-        for call in self._calls:
-            statements += writes_of_call(call, self.routines)
-            if fault := fault_in(call, self.routines.named(call.name)):
-                self.give_up(call.place, call.label, Unreadable(fault))
-        return list(self.routines.linked(statements))
-
-    def give_up(self, place: str, label: str, error: Exception) -> None:
-        """Record that a statement was not understood."""
-        self.unread.add(label)
-        self.warnings.append(f"{place}: not read: {self._templates.spelled(cause_of(error))}")
-        if routine := self.frames.routine:
-            routine.is_whole = False
-
-    @contextmanager
-    def warning_on_failure(self) -> Iterator[None]:
-        """Give up on the statement at hand, whatever goes wrong in it."""
-        try:
-            yield
-        except Exception as error:  # sqlglot raises more than its own errors on odd SQL
-            self.give_up(self.place, self.label, error)
 
 
 @dataclass(eq=False)
@@ -127,6 +47,17 @@ class Frame:
     condition: Holder | None = None  # of all that decides whether the rest of it runs
     assigned: set[str] = field(default_factory=set)
     may_be_left: bool = False  # by a RETURN or the like that has been read
+    has_condition: bool = False
+    has_reached_else: bool = False
+
+    @property
+    def is_fallback(self) -> bool:
+        """Say whether it runs only if something else did not, as an ELSE or an exception handler does."""
+        return self.nesting is Nesting.BRANCH and (self.has_reached_else or not self.has_condition)
+
+    def start_arm(self, has_condition: bool) -> None:
+        self.has_reached_else = self.has_condition
+        self.has_condition |= has_condition
 
 
 class Frames:
@@ -181,3 +112,139 @@ class Frames:
             if is_meant or frame.routine:
                 break
         return left
+
+
+class Recorder:
+    """Keeps each operation once, and gives them in two orders: `as_written` and `as_run`."""
+
+    def __init__(self, dialect: Dialect, templates: Templates) -> None:
+        self._dialect = dialect
+        self._templates = templates
+        self._numbers = count()
+        self._written: list[Statement[Operation]] = []
+        self._script: list[Statement[Operation]] = []  # what stands outside any routine
+        self._calls: list[Call] = []
+        self.routines = Routines()
+        self.frames = Frames()
+        self.label, self.line = "", 0
+        self.default = TableName(None, None, "")  # has the database and schema in use
+        self.is_alternative = False  # the text is one of several that a template may give
+        self.is_repeating = False  # a loop is being read again
+        self.warnings: list[str] = []
+        self.unread: set[str] = set()  # the labels of sources with a statement that was not understood
+        self.empty: list[str] = []  # those of sources with no statement
+        self.bare_queries: list[str] = []  # the places of SELECTs that write nothing
+
+    @property
+    def place(self) -> str:
+        return f"{self.label}, line {self.line}".removeprefix(", ") if self.line else self.label or "sql"
+
+    @property
+    def doubt(self) -> str:
+        """Return what to say of a table that the statement at hand changes in an unknown way."""
+        return f"line {self.line} could not be read"
+
+    def add(self, operation: Operation, adds_up: bool = False) -> None:
+        """Record an operation, under the conditions that decide whether it runs."""
+        frames, operation = self.frames, self._templates.restored(operation)
+        is_temporary = isinstance(operation, Write) and operation.is_temporary
+        is_scratch_drop = isinstance(operation, Drop) and operation.only_if_temporary
+        may_be_skipped = (frames.routine is not None or frames.may_be_left) and not (is_temporary or is_scratch_drop)
+        may_not_run = adds_up or self.is_alternative or frames.is_in_branch or may_be_skipped
+        # T-SQL's `IF OBJECT_ID(...) IS NOT NULL DROP TABLE #t` is as good as a plain drop.
+        is_conditional = may_not_run and not (is_scratch_drop and isinstance(self._dialect, TSQL))
+        if isinstance(operation, Write):
+            self._add_write(operation, is_conditional)
+        else:
+            self._written.append(Statement(self.place, self.label, self.default, operation, is_conditional))
+            self.add_step(operation)
+
+    def _add_write(self, write: Write, is_conditional: bool) -> None:
+        write = write._replace(doubt=self._templates.unknown_in(write) or write.doubt)
+        if write.query:
+            narrowed(write.query, self.frames.conditions())
+        elif write.doubt and not write.is_plain_values:
+            self.warnings.append(f"{self.place}: {write.doubt}")
+        self.add_step(write)
+        statement = Statement(self.place, self.label, self.default, write, is_conditional)
+        if not write.is_plain_values:
+            self._written.append(statement)
+        if routine := self.frames.routine:  # plain values too, which its callers may give it
+            own_query = write.query and write.query.copy()  # the analysis changes a query in place
+            routine.statements.append(statement._replace(operation=write._replace(query=own_query)))
+        if write.sources and write.effect is Effect.INSERTS and (decided := self.hold_conditions()):
+            self.add(Write(write.target, Effect.INSERTS_BY_NAME, exp.Select().from_(decided.table())))
+
+    def add_step(self, operation: Operation) -> None:
+        """Record an operation for `as_run` alone. One that names what a placeholder hides cannot be run."""
+        if self.is_repeating:
+            return
+        steps = [operation]
+        if not isinstance(operation, Unread) and (cause := self._templates.unknown_in(operation, only_tables=True)):
+            table = getattr(operation, "table", None)
+            is_known = table and "${" not in table.dotted
+            steps = [ChangeSomehow(table, self.doubt), Unread(cause)] if table and is_known else [Unread(cause)]
+        is_fallback, routine = any(frame.is_fallback for frame in self.frames), self.frames.routine
+        for step in steps:
+            statement = Statement(self.place, self.label, self.default, step, is_fallback=is_fallback)
+            (routine.body if routine else self._script).append(statement)
+
+    def add_call(self, name: Sequence[str], passes_data: bool, given: Holder | None) -> None:
+        """Record a call, whose routine may be defined later."""
+        self._calls.append(Call(self.place, self.label, name, passes_data, given))
+        if caller := self.frames.routine:
+            caller.called.append(name)
+
+    def hold(self, query: exp.Expr, columns: Sequence[str], doubt: str | None = None) -> Holder | None:
+        """Keep a query's result in a new holder, unless it can take nothing from a table."""
+        may_read = query.find(exp.Table, exp.Anonymous) or self.routines.calls_in(query)
+        if not (may_read or doubt or self.frames.conditions()):
+            return None
+        fields = columns or (query.named_selects if isinstance(query, exp.Query) else ())
+        holder = Holder(f"@ {next(self._numbers)}", None, tuple(name.lower() for name in fields))
+        write = Write(holder.table(), Effect.DEFINES, query, columns, is_temporary=True, doubt=doubt)
+        self.add(write._replace(takes_any_shape=not columns))
+        return holder
+
+    def hold_conditions(self) -> Holder | None:
+        """Keep all that decides whether the statement at hand runs in one holder, if a table has a part in it."""
+        holder = self.hold(exp.select("1"), [VALUE])
+        return holder and holder._replace(column=VALUE)
+
+    def as_written(self) -> list[Statement[Operation]]:
+        """Return all that the script may do, for lineage: a routine's statements count whether or not it is called."""
+        statements: list[Statement[Operation]] = []
+        for statement in self._written:
+            if isinstance(statement.operation, Write):
+                write = cast("Statement[Write]", statement)
+                for each in [*writes_of_functions(write, self.routines), write]:
+                    statements += self.routines.linked(each)
+            else:
+                statements.append(statement)
+        for call in self._calls:
+            statements += writes_of_call(call, self.routines)
+            if fault := fault_in(call, self.routines.named(call.name)):
+                self.give_up(call.place, call.label, Untraceable(fault))
+        return statements
+
+    def as_run(self) -> list[Statement[Operation]]:
+        """Return what running the script once does to tables, with an `Unread` wherever that is not known."""
+        return list(with_calls_made(self._script))
+
+    def give_up(self, place: str, label: str, error: Exception) -> None:
+        """Record that a statement was not understood."""
+        cause = self._templates.spelled(cause_of(error))
+        self.unread.add(label)
+        self.warnings.append(f"{place}: not read: {cause}")
+        if not isinstance(error, Untraceable):
+            self.add_step(Unread(cause))
+        if routine := self.frames.routine:
+            routine.is_whole = False
+
+    @contextmanager
+    def warning_on_failure(self) -> Iterator[None]:
+        """Give up on the statement at hand, whatever goes wrong in it."""
+        try:
+            yield
+        except Exception as error:  # sqlglot raises more than its own errors on odd SQL
+            self.give_up(self.place, self.label, error)

@@ -43,7 +43,7 @@ def without_columns(write: Write) -> Write:
 
 def write_in_words(phrase: Phrase, dialect: Dialect) -> Write | None:
     """Return the write of a statement that cannot be parsed in time, if its words show one."""
-    outline = Outline(phrase.tokens, phrase.text, dialect)
+    outline = Outline(phrase, dialect)
     if not (found := _TARGET.search(outline.text)):
         return None
     ctes = {name.lower() for name in _CTE.findall(outline.text)}

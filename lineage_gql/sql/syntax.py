@@ -27,6 +27,13 @@ def table_name(table: exp.Expr, default: TableName | None = None) -> TableName:
     return TableName(database or None, schema or None, table.name.lower())
 
 
+def with_defaults(name: TableName, default: TableName) -> TableName:
+    """Complete a name that was read with no default."""
+    if name.table.startswith("#"):
+        return name
+    return name._replace(database=name.database or default.database, schema=name.schema or default.schema)
+
+
 def is_marked_temporary(table: exp.Expr) -> bool:
     return table.this is not None and any(table.this.args.get(flag) for flag in ("temporary", "global_"))
 

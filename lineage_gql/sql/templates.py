@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from sqlglot import exp
 
-from lineage_gql.sql.operations import Unreadable, Write
+from lineage_gql.model.names import TableName
+from lineage_gql.sql.operations import Container, Operation, Unreadable, Write
 
 MOST_RENDERINGS = 16
 
@@ -70,11 +72,30 @@ class Templates:
         """Return a text with `${name}` for each stand-in."""
         return _STAND_IN.sub(lambda found: self._spellings.get(found[0].lower(), found[0]), text)
 
-    def unknown_in(self, write: Write) -> str | None:
-        """Return a name with no value that the write's tables or columns are named by."""
-        trees = [tree for tree in (write.target, write.like, write.query) if tree] if self._unknown else []
-        names = (node.name for tree in trees for node in tree.find_all(exp.Identifier))
-        return next((found[1] for name in names if (found := _SPELLED.search(name))), None)
+    def restored(self, operation: Operation) -> Operation:
+        """Return an operation with `${name}` for each stand-in in its names."""
+        if not self._unknown or isinstance(operation, Write):
+            return operation
+        changes: dict[str, Any] = {}
+        for key, value in vars(operation).items():
+            if isinstance(value, TableName | Container):
+                changes[key] = type(value)._make(part and self.spelled(part) for part in value)
+            elif isinstance(value, str) and key != "type":
+                changes[key] = self.spelled(value)
+        return replace(operation, **changes)
+
+    def unknown_in(self, operation: Operation, only_tables: bool = False) -> str | None:
+        """Say which name with no value an operation's tables or columns are named by, if any."""
+        if not self._unknown:
+            return None
+        if isinstance(operation, Write):
+            trees = filter(None, (operation.target, operation.like, operation.query))
+            nodes = (node for tree in trees for node in tree.find_all(exp.Identifier))
+            names = [node.name for node in nodes if isinstance(node.parent, exp.Table) or not only_tables]
+        else:
+            names = list(map(str, vars(operation).values()))
+        found = _SPELLED.search(" ".join(names))
+        return found and f"{found[0]} has no known value; give it with --var {found[1]}=VALUE, or in `variables`"
 
     def _pieces(self, text: str) -> tuple[list[str | _If], list[str]]:
         whole = _If()

@@ -7,13 +7,12 @@ import pytest
 
 from lineage_gql.check.migration.files import running_order, undoes_a_migration
 from lineage_gql.check.migration.judgement import Judge
-from lineage_gql.check.migration.reader import Migration
-from lineage_gql.check.migration.rehearsal import Rehearsal
-from lineage_gql.check.migration.stored import StoredTable
+from lineage_gql.check.migration.rehearsal import Migration, Rehearsal
 from lineage_gql.errors import BadInput
 from lineage_gql.model.names import TableName
 from lineage_gql.settings import Settings
 from lineage_gql.sql.reader import Source
+from lineage_gql.sql.tables import StoredTable
 
 TABLES = {
     "db:app.t": {"a": "int", "b": "varchar(10)", "comment": None},
@@ -33,7 +32,7 @@ def judged(sql, dialect="postgres", **values):
         StoredTable(TableName.parse(name), name, columns=columns, has_all_columns=bool(columns))
         for name, columns in TABLES.items()
     ]
-    verdict = Judge(Rehearsal(migration.actions, stored, migration.dialect)).judge().verdict
+    verdict = Judge(Rehearsal(migration, stored)).judge().verdict
     verdict.warnings += migration.warnings
     verdict.truncated |= not migration.is_whole
     return verdict

@@ -5,11 +5,10 @@ from typing import NamedTuple
 
 from sqlglot import Dialect
 
-from lineage_gql.check.migration.stored import StoredTable
-from lineage_gql.check.migration.tables import Place, Table
 from lineage_gql.check.verdict import Change, ChangeKind
 from lineage_gql.model.kinds import ChangeType
 from lineage_gql.sql.comparison import ColumnChange, ColumnDefinition, compare_columns
+from lineage_gql.sql.tables import Place, StoredTable, Table
 
 _EFFECTS = {
     **dict.fromkeys([ColumnChange.REMOVED, ColumnChange.RENAMED, ColumnChange.RETYPED], ChangeType.SCHEMA_CHANGE),

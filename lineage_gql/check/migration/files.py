@@ -10,7 +10,6 @@ _SECTION = re.compile(
     r"^[ \t]*(?:--|#)[- \t]*(?:migrate:[ \t]*|\+goose[ \t]+|\+migrate[ \t]+|!|//[ \t]*@)(?P<way>up|down|undo)s?\b",
     re.IGNORECASE | re.MULTILINE,
 )
-_HARMLESS_PSQL = re.compile(r"^[ \t]*\\(set|unset|echo|timing|pset|restrict|unrestrict|encoding)\b.*", re.MULTILINE)
 
 
 def undoes_a_migration(file: PurePath) -> bool:
@@ -38,4 +37,4 @@ def forward_part(text: str) -> tuple[str, bool]:
         else:
             pieces.append("\n" * section.count("\n"))
             was_cut = True
-    return _HARMLESS_PSQL.sub("", "".join(pieces)), was_cut
+    return "".join(pieces), was_cut

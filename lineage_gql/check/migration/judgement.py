@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from lineage_gql.check.migration.comparison import Difference, differences
-from lineage_gql.check.migration.queries import Lack
-from lineage_gql.check.migration.rehearsal import Rehearsal
-from lineage_gql.check.migration.tables import Place
+from lineage_gql.check.migration.rehearsal import Lack, Rehearsal
 from lineage_gql.check.verdict import Change, ChangeKind, HitAsset, Question, Verdict
 from lineage_gql.model.kinds import ChangeType, Severity
+from lineage_gql.sql.tables import Place
 
 # Where migration tools and SQLite keep their own records.
 _BOOKKEEPING = {
@@ -29,7 +28,7 @@ class Judgement:
 class Judge:
     def __init__(self, rehearsal: Rehearsal) -> None:
         self._rehearsal = rehearsal
-        places = [place for place in rehearsal.places if not (place.is_temporary or _is_bookkeeping(place))]
+        places = [place for place in rehearsal.places if not _is_bookkeeping(place)]
         homes = {place.table.origin: place for place in places if place.table and not place.table.is_copy}
         self._differences = {
             place: list(differences(place, homes.get(place.stored) if place.stored else None, rehearsal.dialect))
@@ -80,7 +79,7 @@ class Judge:
                 if hit := failing.get(source) or (source.stored and broken.get(source.stored.mcon)):
                     reason = f"its new query reads {source.name.short}, which fails"
                     failing.setdefault(place, _breaking(place, reason, hit.changes, source))
-        return {place: hit for place, hit in failing.items() if not place.is_temporary}
+        return failing
 
     def _changes_at(self, lack: Lack) -> list[Change]:
         changes = [difference.change for difference in self._differences.get(lack.place, ())]

@@ -1,9 +1,7 @@
 """Checking a migration against a stored graph, which it only reads."""
 
 from lineage_gql.check.migration.judgement import Judge
-from lineage_gql.check.migration.reader import Migration
-from lineage_gql.check.migration.rehearsal import Rehearsal
-from lineage_gql.check.migration.stored import containers_named, may_add_columns, may_drop_views, tables_named
+from lineage_gql.check.migration.rehearsal import Migration, Rehearsal
 from lineage_gql.check.migration.stored_tables import StoredTables
 from lineage_gql.check.stored_graph import StoredGraph, ask_about, warn_of_blocked
 from lineage_gql.check.verdict import Verdict
@@ -13,12 +11,12 @@ from lineage_gql.model.kinds import Severity
 
 async def check_sql(graph: StoredGraph, migration: Migration, resource: str | None = None) -> Verdict:
     """Return what a migration changes and hits. With no resource, its tables are looked for in all."""
-    actions, stored = migration.actions, StoredTables(graph)
-    await stored.load(tables_named(actions), containers_named(actions), resource)
-    if may_add_columns(actions) or may_drop_views(actions):
-        await stored.load_readers(list(stored.by_mcon.values()), through_views=may_drop_views(actions))
+    stored = StoredTables(graph)
+    await stored.load(migration.tables, migration.containers, resource)
+    if migration.may_add_columns or migration.may_drop_views:
+        await stored.load_readers(list(stored.by_mcon.values()), through_views=migration.may_drop_views)
     relations = [table for table in stored.by_mcon.values() if table.object_type in RELATION_TYPES]
-    judge = Judge(Rehearsal(actions, relations, migration.dialect))
+    judge = Judge(Rehearsal(migration, relations))
 
     # A view that the migration defines may read a stored one that it breaks, and be read by others in turn.
     views = {table.mcon for table in relations if table.is_view}
@@ -29,7 +27,7 @@ async def check_sql(graph: StoredGraph, migration: Migration, resource: str | No
         judgement = judge.judge([a for a in consumers.assets if a.severity is Severity.BREAKING and a.mcon in views])
 
     verdict = Verdict(warnings=list(migration.warnings), truncated=not migration.is_whole)
-    verdict.warnings += await warn_of_blocked(graph, tables_named(actions))
+    verdict.warnings += await warn_of_blocked(graph, migration.tables)
     verdict.add(judgement.verdict)
     verdict.add(consumers)
     return verdict

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Sequence
 from itertools import count
 from typing import Any
 
-from lineage_gql.check.migration.operations import Container
-from lineage_gql.check.migration.stored import Reader, StoredTable
 from lineage_gql.check.stored_graph import StoredGraph, resource_uuids
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.entities import ANY_COLUMN
 from lineage_gql.model.names import TableName
+from lineage_gql.sql.operations import Container
+from lineage_gql.sql.tables import Reader, StoredTable
 
 _PAGE = 200
 _TABLE = "mcon objectId objectType tableType resourceName owners columns { name type } mappedColumns"

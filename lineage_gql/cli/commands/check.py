@@ -106,7 +106,7 @@ def check_sql(
 ) -> None:
     """A migration, against the stored graph. Exits 0, 1 when --fail-on is reached, or 2 for an error."""
     from lineage_gql.check.migration import run as checking
-    from lineage_gql.check.migration.reader import Migration
+    from lineage_gql.check.migration.rehearsal import Migration
     from lineage_gql.sql.reader import Source
 
     files = [file for path in paths for file in sorted(files_in([path], [".sql"]), key=running_order)]

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from sqlglot import exp
 from sqlglot.errors import ErrorLevel
 
 from lineage_gql.errors import BadInput, LimitExceeded
@@ -18,15 +17,15 @@ from lineage_gql.model.kinds import Completeness, LineageOrigin
 from lineage_gql.model.names import TableName
 from lineage_gql.model.text import check_text
 from lineage_gql.settings import Settings
-from lineage_gql.sql.catalog import Definition
 from lineage_gql.sql.dialects import dialect_named
-from lineage_gql.sql.feeds import Feed, Feeds
+from lineage_gql.sql.feeds import Definition, Feed, Feeds
 from lineage_gql.sql.limits import PastLimit, StatementLimit
 from lineage_gql.sql.locations import LOCAL, Location, is_place
-from lineage_gql.sql.operations import Effect, Statement, Unreadable
+from lineage_gql.sql.operations import Drop, Effect, Operation, Statement, Unreadable, Write, tables_named
 from lineage_gql.sql.reader import Reader, Source
 from lineage_gql.sql.salvage import without_columns
 from lineage_gql.sql.syntax import table_name
+from lineage_gql.sql.tables import StoredTable
 from lineage_gql.sql.tracker import Tracker
 
 
@@ -58,7 +57,9 @@ class Script:
                 reader.read(self._with_stand_in(source))
         self._assets = {table: ref for ref, table in self._stand_ins.items()}
         self._recorder = reader.recorder
-        self._statements = self._recorder.finish()
+        self._statements = self._recorder.as_written()
+        named = dict.fromkeys(tables_named(self._statements))
+        self._relations = [name for name in named if not (is_place(name) or name in self._assets)]
         self.warnings = self._recorder.warnings
         self.unread = self._recorder.unread
 
@@ -74,18 +75,14 @@ class Script:
     @property
     def has_writes(self) -> bool:
         """Tell whether any statement that was read writes or drops a table."""
-        return any(not statement.write.is_temporary for statement in self._statements)
+        return any(not (op.is_temporary if isinstance(op, Write) else op.only_if_temporary) for op in self._writes())
+
+    def _writes(self) -> list[Write | Drop]:
+        return [s.operation for s in self._statements if isinstance(s.operation, Write | Drop)]
 
     def tables(self) -> list[NodeRef]:
         """Every relation that the statements may mean."""
-        names = (
-            table_name(table, default)
-            for _, _, default, write in self._statements
-            for table in [write.target, write.like, *(write.query.find_all(exp.Table) if write.query else ())]
-            if table and table.name
-        )
-        refs = (self._ref(name) for name in dict.fromkeys(names) if not (is_place(name) or name in self._assets))
-        return [ref for ref in refs if self._fault_in(NodeWrite(ref)) is None]
+        return [ref for ref in map(self._ref, self._relations) if self._fault_in(NodeWrite(ref)) is None]
 
     def extract(
         self,
@@ -99,7 +96,9 @@ class Script:
 
         With `as_events` they all do, for logs, which come in no sure order.
         """
-        tracker = Tracker(self._dialect, lambda table: stored_columns.get(self._ref(table)), as_events)
+        known = {name: columns for name in self._relations if (columns := stored_columns.get(self._ref(name)))}
+        stored = (StoredTable(name, columns=dict.fromkeys(known[name]), has_all_columns=True) for name in known)
+        tracker = Tracker(self._dialect, stored, as_events)
         defining_sql = {} if as_events else self._defining_sql()  # first, since tracing may rewrite a query
         tracker.foresee_places(self._statements)
         for statement in self._statements:
@@ -110,8 +109,8 @@ class Script:
             else:
                 self.warnings += [f"{statement.place}: column lineage is incomplete: {d}" for d in doubts[:1]]
 
-        catalog = tracker.catalog
-        catalog.finish()
+        ledger = tracker.ledger
+        ledger.finish()
 
         def batch(name: str, nodes: list[NodeWrite], feeds: Mapping[TableName, Feeds]) -> Batch:
             edges = [self._edge(s, t, feed, expire_at) for t, sources in feeds.items() for s, feed in sources.items()]
@@ -119,45 +118,40 @@ class Script:
             return Batch(name, *usable, Lifetime.PERMANENT, is_custom, accumulate=True)
 
         batches, described = [], []
-        for target, definition in (catalog.declarations | catalog.definitions).items():
-            node = self._node(target, definition, expire_at)
-            if as_events or target not in catalog.definitions:
+        for target, definition in (ledger.declarations | ledger.definitions).items():
+            node = self._node(target, definition, tracker.catalog.columns_of(target), expire_at)
+            if as_events or target not in ledger.definitions:
                 described.append(node)
                 continue
             subject = f"{node.ref.object_type}++{node.ref.object_id}" if target in self._assets else target.object_id
             name = f"{producer}:{self._resource.label}:{subject}"
             snapshot = batch(name, [replace(node, sql=defining_sql.get(target))], {target: definition.feeds})
             batches.append(replace(snapshot, replace=True, scope=self._resource))
-        dropped = self._surely_dropped(catalog.dropped)
-        refilled = {target: catalog.additions.pop(target, {}) for target in dropped}
-        batches.append(batch(producer, described, catalog.additions))
+        dropped = self._surely_dropped(tracker)
+        refilled = {target: ledger.additions.pop(target, {}) for target in dropped}
+        batches.append(batch(producer, described, ledger.additions))
         batches.append(replace(batch(producer, [], refilled), accumulate=False, dropped=list(map(self._ref, dropped))))
-        notes = [f"writes to a table: {len(self._statements):,}"]
+        notes = [f"writes to a table: {len(self._writes()):,}"]
         return Extracted([batch for batch in batches if batch.size], notes, list(dict.fromkeys(self.warnings)))
 
     def _defining_sql(self) -> dict[TableName, str]:
         """Return the query of each table's last definition, laid out afresh so that only its meaning can differ."""
         queries = {}
-        for _, _, default, write in self._statements:
-            if write.effect is Effect.DEFINES and write.query and not write.is_temporary:
+        for statement in self._statements:
+            write = statement.operation
+            if isinstance(write, Write) and write.effect is Effect.DEFINES and write.query and not write.is_temporary:
                 with suppress(Exception):  # sqlglot cannot write all that it reads
                     sql = write.query.sql(
                         self._dialect, pretty=True, comments=False, unsupported_level=ErrorLevel.IGNORE
                     )
                     check_text(sql, "sql")
-                    queries[table_name(write.target, default)] = sql
+                    queries[table_name(write.target, statement.default)] = sql
         return queries
 
-    def _surely_dropped(self, dropped: set[TableName]) -> list[TableName]:
+    def _surely_dropped(self, tracker: Tracker) -> list[TableName]:
         """Leave out the tables that a statement which was not read, in the same source, may have made again."""
-        sure = {
-            table_name(statement.write.target, statement.default): statement.label not in self.unread
-            for statement in self._statements
-            if statement.write.effect is Effect.DROPS
-        }
-        return [
-            table for table in sure if sure[table] and table in dropped and self._is_usable(NodeWrite(self._ref(table)))
-        ]
+        sure = (table for table, label in tracker.left_in.items() if label not in self.unread)
+        return [t for t in sure if t in tracker.ledger.dropped and self._is_usable(NodeWrite(self._ref(t)))]
 
     def bare_query_warnings(self, option: str) -> list[str]:
         return [
@@ -172,9 +166,11 @@ class Script:
             return place_ref(table, self._resource)
         return NodeRef.of(self._resource, "table", table.object_id)
 
-    def _node(self, table: TableName, definition: Definition, expire_at: int | None) -> NodeWrite:
+    def _node(
+        self, table: TableName, definition: Definition, names: Sequence[str] | None, expire_at: int | None
+    ) -> NodeWrite:
         ref, table_type = self._ref(table), None if is_place(table) else definition.table_type
-        columns = [Column(name) for name in definition.columns] if definition.columns else None
+        columns = [Column(name) for name in names] if names else None
         ref = ref._replace(object_type="view") if table_type == "view" else ref
         return NodeWrite(ref, expire_at=expire_at, columns=columns, table_type=table_type)
 
@@ -201,14 +197,14 @@ class Script:
         return fault is None
 
 
-def _track(statement: Statement, tracker: Tracker) -> list[str]:
+def _track(statement: Statement[Operation], tracker: Tracker) -> list[str]:
     """Enter a statement in the tracker, and return its doubts. Of one that is past a limit, enter the tables alone."""
     try:
         with StatementLimit(f"trace {statement.place}"):
-            return tracker.take(statement.write, statement.default)
+            return tracker.take(statement)
     except PastLimit:
-        if statement.write.query:
-            tracker.take(without_columns(statement.write), statement.default)
+        if isinstance(write := statement.operation, Write) and write.query:
+            tracker.take(statement._replace(operation=without_columns(write)))
         raise
 
 

@@ -7,15 +7,13 @@ from sqlglot.dialects import TSQL, BigQuery
 
 from lineage_gql.sql.parsing import parse_value, reads_only_catalog
 from lineage_gql.sql.phrase import Phrase
-from lineage_gql.sql.procedural.routines import Routine, name_of_call
+from lineage_gql.sql.procedural.routines import Routine, is_harmless, name_of_call
 from lineage_gql.sql.procedural.steps import Exit
 from lineage_gql.sql.procedural.variables import ROW_COUNT, VALUE, Holder, Variable, Variables, name_row_counts
 from lineage_gql.sql.recorder import Recorder
 from lineage_gql.sql.statements.names import with_named_sources, with_plain_names
 from lineage_gql.sql.syntax import is_users_function
 from lineage_gql.sql.templates import Templates
-
-_HARMLESS_CALLS = ("dbms_output", "dbms_stats", "dbms_application_info", "pg_", "set_config", "setval")
 
 
 class Evaluator:
@@ -66,7 +64,7 @@ class Evaluator:
 
     def call(self, name: Sequence[str], arguments: Phrase) -> None:
         """Record a call of a procedure, with what its variables hold."""
-        if not name[0].startswith(_HARMLESS_CALLS):
+        if not is_harmless(name):
             values = [holder.value() for holder in self._holders_in(arguments)]
             given = self._recorder.hold(exp.select(exp.Tuple(expressions=values or [exp.Null()])), [VALUE])
             self._recorder.add_call(name, self.passes_data(arguments), given)
@@ -74,7 +72,7 @@ class Evaluator:
     def discard(self, query: exp.Expr) -> None:
         """Record a query that is run only for what its functions do."""
         names = [name_of_call(call) for call in query.find_all(exp.Anonymous) if is_users_function(call)]
-        names = [name for name in names if not name[0].startswith(_HARMLESS_CALLS)]
+        names = [name for name in names if not is_harmless(name)]
         passes_data = query.find(exp.Table) is not None
         self.count_rows([query])
         if names:

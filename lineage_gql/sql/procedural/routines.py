@@ -1,5 +1,6 @@
 """The script's own functions and procedures, and what calling them adds to a statement."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
@@ -8,20 +9,37 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from lineage_gql.model.names import TableName
-from lineage_gql.sql.operations import Effect, Statement, Write, all_of, narrowed
+from lineage_gql.sql.operations import (
+    CallRoutine,
+    DefineRoutine,
+    Effect,
+    Operation,
+    Statement,
+    Unread,
+    Write,
+    all_of,
+    narrowed,
+)
 from lineage_gql.sql.procedural.headers import Header
 from lineage_gql.sql.procedural.variables import Holder
 from lineage_gql.sql.syntax import is_marked_temporary, table_name
 
+_MOST_NESTED_CALLS = 16
+_MOST_STATEMENTS_CALLED = 50_000  # since calls can multiply
+_HARMLESS = re.compile(
+    r"dbms_(output|stats|application_info)|raise_application_error|pg_\w+|set_config|(set|next|curr)val"
+    r"|sp_\w+extendedproperty|sp_refresh\w+|sp_(get|release)applock|create_hypertable"
+)
 _FILLING = (Effect.DEFINES, Effect.INSERTS, Effect.INSERTS_BY_NAME, Effect.UPDATES)
 
 
 @dataclass(eq=False)
 class Routine:
     header: Header
-    statements: list[Statement] = field(default_factory=list)
+    statements: list[Statement[Write]] = field(default_factory=list)  # those that move data
     results: list[Holder] = field(default_factory=list)  # of what it may return
     called: list[Sequence[str]] = field(default_factory=list)  # the names of the procedures that it calls
+    body: list[Statement[Operation]] = field(default_factory=list)  # all that a call does, in order
     is_whole: bool = True  # every statement of it was understood
 
     @property
@@ -63,7 +81,7 @@ class Routines:
         while pending:
             routine = pending.pop()
             for statement in routine.statements:
-                write = statement.write
+                write = statement.operation
                 if write.effect in _FILLING and not _is_private(statement):
                     targets[table_name(write.target, statement.default)] = write.target, statement.default
             for callee in [*self._callees(routine), *(meant for name in routine.called for meant in self.named(name))]:
@@ -72,15 +90,14 @@ class Routines:
                     pending.append(callee)
         return list(targets.values())
 
-    def linked(self, statements: Sequence[Statement]) -> Iterator[Statement]:
-        """Yield the statements, each after those that work out what its functions return."""
-        for statement in statements:
-            for _, routines in self.calls_in(statement.write.query):
-                for routine in routines:
-                    yield from self._worked_out(routine)
-            yield self._with_results(statement)
+    def linked(self, statement: Statement[Write]) -> Iterator[Statement[Write]]:
+        """Yield a statement, after those that work out what its functions return."""
+        for _, routines in self.calls_in(statement.operation.query):
+            for routine in routines:
+                yield from self._worked_out(routine)
+        yield self._with_results(statement)
 
-    def _worked_out(self, first: Routine) -> Iterator[Statement]:
+    def _worked_out(self, first: Routine) -> Iterator[Statement[Write]]:
         """Yield the private statements of a function, after those of the functions that it calls."""
         if first in self._settled:
             return
@@ -102,12 +119,12 @@ class Routines:
 
     def _callees(self, routine: Routine) -> Iterator[Routine]:
         for statement in routine.statements:
-            for _, routines in self.calls_in(statement.write.query):
+            for _, routines in self.calls_in(statement.operation.query):
                 yield from routines
 
-    def _with_results(self, statement: Statement) -> Statement:
+    def _with_results(self, statement: Statement[Write]) -> Statement[Write]:
         """Return a statement that reads what its functions return, and takes on the doubts of its holders."""
-        write = statement.write
+        write = statement.operation
         if not write.query:
             return statement
         query = write.query.copy() if self.calls_in(write.query) else write.query
@@ -121,11 +138,11 @@ class Routines:
         doubt = next(filter(None, doubts), None)
         if doubt and write.target.name.startswith("@ "):
             self._doubts[write.target.name], doubt = doubt, None
-        return statement._replace(write=write._replace(query=query, doubt=doubt))
+        return statement._replace(operation=write._replace(query=query, doubt=doubt))
 
 
-def _is_private(statement: Statement) -> bool:
-    return statement.write.is_temporary or is_marked_temporary(statement.write.target)
+def _is_private(statement: Statement[Write]) -> bool:
+    return statement.operation.is_temporary or is_marked_temporary(statement.operation.target)
 
 
 def name_of_call(call: exp.Func) -> list[str]:
@@ -189,26 +206,62 @@ def fault_in(call: Call, routines: Sequence[Routine]) -> str | None:
     return None
 
 
-def writes_of_call(call: Call, routines: Routines) -> Iterator[Statement]:
+def writes_of_call(call: Call, routines: Routines) -> Iterator[Statement[Write]]:
     """Yield a write from what a procedure is given to each table that it writes."""
     if call.given:
         targets = routines.tables_written_by(routines.named(call.name))
         yield from _feeding(targets, call.given, call.place, call.label)
 
 
-def writes_of_functions(statement: Statement, routines: Routines) -> Iterator[Statement]:
+def writes_of_functions(statement: Statement[Write], routines: Routines) -> Iterator[Statement[Write]]:
     """Yield a write from what a statement reads to each table that its functions write."""
-    query = statement.write.query
+    query = statement.operation.query
     called = [routine for _, meant in routines.calls_in(query) for routine in meant]
     targets = routines.tables_written_by(called)
     if query and targets and query.find(exp.Table):
         given = Holder("@ arguments")
-        yield statement._replace(write=Write(given.table(), Effect.DEFINES, query.copy(), is_temporary=True))
+        yield statement._replace(operation=Write(given.table(), Effect.DEFINES, query.copy(), is_temporary=True))
         yield from _feeding(targets, given, statement.place, statement.label)
 
 
 def _feeding(
     targets: Iterable[tuple[exp.Expr, TableName]], given: Holder, place: str, label: str
-) -> Iterator[Statement]:
+) -> Iterator[Statement[Write]]:
     for target, default in targets:
         yield Statement(place, label, default, Write(target, Effect.INSERTS, None, sources=[given.table()]))
+
+
+def is_harmless(name: Sequence[str]) -> bool:
+    """Say whether a routine is one of the database's own that change no table."""
+    return any(map(_HARMLESS.fullmatch, name))
+
+
+def with_calls_made(script: Iterable[Statement[Operation]]) -> Iterator[Statement[Operation]]:
+    """Yield the statements as they would run: a routine's body where it is called, and not where it is defined."""
+    bodies: dict[str, list[tuple[TableName, Statement[Operation]]]] = {}
+    room = _MOST_STATEMENTS_CALLED
+
+    def run(statement: Statement[Operation], depth: int) -> Iterator[Statement[Operation]]:
+        nonlocal room
+        match statement.operation:
+            case DefineRoutine(name, body):  # overloads all count
+                bodies.setdefault(name, []).extend((statement.default, inner) for inner in body)
+            case CallRoutine(name) if name[-1] in bodies:
+                room -= len(bodies[name[-1]])
+                if room < 0 or depth >= _MOST_NESTED_CALLS:
+                    yield statement._replace(operation=Unread("there are too many calls"))
+                    return
+                for default_then, inner in list(bodies[name[-1]]):
+                    # Its names mean what the caller's do, unless it has chosen a schema itself.
+                    default = statement.default if inner.default == default_then else inner.default
+                    is_fallback = statement.is_fallback or inner.is_fallback
+                    called = inner._replace(label=statement.label, default=default, is_fallback=is_fallback)
+                    yield from run(called, depth + 1)
+            case CallRoutine(name, may_be_built_in):
+                if not (may_be_built_in or is_harmless(name)):
+                    yield statement._replace(operation=Unread(f"it calls {'.'.join(name)}, which is not in the script"))
+            case _:
+                yield statement
+
+    for statement in script:
+        yield from run(statement, 0)

@@ -45,6 +45,11 @@ class Variables:
         self._session = {f"@{name.lower()}": Variable(text=text) for name, text in given.items()}
         self.known = ChainMap({}, self._session)
 
+    @property
+    def hold_data(self) -> bool:
+        """Say whether any variable may have taken a value from a table."""
+        return any(variable.holders for variable in self.known.values())
+
     def start_source(self) -> None:
         """Forget all but the session's variables."""
         self.known = ChainMap({}, self._session)

@@ -6,7 +6,16 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from lineage_gql.sql.locations import is_place
-from lineage_gql.sql.operations import Effect, Unreadable, Write, all_of, selecting, target_and_columns, under
+from lineage_gql.sql.operations import (
+    Effect,
+    Unreadable,
+    Untraceable,
+    Write,
+    all_of,
+    selecting,
+    target_and_columns,
+    under,
+)
 from lineage_gql.sql.syntax import table_name
 
 
@@ -15,8 +24,10 @@ def insert_into(insert: exp.Expr) -> Iterator[Write]:
     query = all_of(insert.args["source"]) if insert.args.get("source") else insert.expression
     conflict = insert.args.get("conflict")
     if any(clause and clause.find(exp.Select) for clause in (conflict, insert.args.get("where"))):
-        raise Unreadable("a subquery in ON CONFLICT or REPLACE WHERE is not analysed")
+        yield Write(target, Effect.INSERTS, None)
+        raise Untraceable("a subquery in ON CONFLICT or REPLACE WHERE is not analysed")
     if query is None or not query.find(exp.Select):
+        yield Write(target, Effect.INSERTS, None)
         return
     is_cte = any(cte.alias.lower() == target.name.lower() for cte in insert.find_all(exp.CTE)) and not target.text("db")
     if is_cte and not any(table.name == target.name for table in insert.find_all(exp.Table) if table is not target):
@@ -85,7 +96,12 @@ def update(statement: exp.Update | exp.Delete) -> Iterator[Write]:
     listed = statement.args.get("tables") or [statement.this]
     targets = [_named(target.alias_or_name, target.text("db"), tables) or target for target in listed]
     changes = list(_assignments(statement, targets[0], tables)) or [_Change(target) for target in targets]
-    return _writes(statement, changes, tables, [statement.args.get("where")])
+    yield from _writes(statement, changes, tables, [statement.args.get("where")])
+    # In MySQL's `UPDATE a JOIN b SET c = 1`, the column may be either table's.
+    if bare := [item.this.name for item in statement.expressions if not item.this.text("table")]:
+        for joined in list(_sources(statement.this, statement.this))[1:]:
+            if isinstance(joined, exp.Table):
+                yield Write(joined, Effect.UPDATES, None, bare, verb="UPDATE")
 
 
 def merge(statement: exp.Merge) -> Iterator[Write]:
@@ -143,7 +159,9 @@ def _writes(
         if value:
             made.append(exp.alias_(value, column, quoted=True) if column else value)
     for table, made in projections.items():
-        yield Write(table, Effect.UPDATES, under(statement, selecting(made, tables, conditions)))
+        yield Write(
+            table, Effect.UPDATES, under(statement, selecting(made, tables, conditions)), verb=statement.key.upper()
+        )
 
 
 def _stored(target: exp.Expr, column: str | None, ctes: Sequence[exp.CTE]) -> tuple[exp.Expr, str | None]:

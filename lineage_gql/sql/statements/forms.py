@@ -1,32 +1,186 @@
-"""The statements that are known by their outline, each with the function that reads it."""
+"""The statements that are known by their outline, each with the function that reads it. sqlglot parses the rest."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
-from sqlglot import Dialect
-from sqlglot.tokenizer_core import Token
+from sqlglot.dialects import ClickHouse, Hive, MySQL
 
-from lineage_gql.sql.operations import Write
-from lineage_gql.sql.statements import objects, transfers
-from lineage_gql.sql.statements.outline import NAME, PLACES, STRING, Outline
+from lineage_gql.model.names import TableName
+from lineage_gql.sql import operations
+from lineage_gql.sql.operations import Container, Effect, Operation, Unreadable, Untraceable, Write
+from lineage_gql.sql.statements import alterations, objects, transfers
+from lineage_gql.sql.statements.definitions import MODIFIER
+from lineage_gql.sql.statements.outline import (
+    IF_EXISTS,
+    NAME,
+    PLACES,
+    STRING,
+    Forms,
+    Outline,
+    column_name,
+    harmless,
+    not_understood,
+)
 
-_IF = r"(?:IF (?:NOT )?EXISTS )?"
-_MODIFIER = r"(?:OR REPLACE|OR ALTER|OR REFRESH|EXTERNAL|FOREIGN|GLOBAL|READABLE|SECURE|STREAMING|TEMP|TEMPORARY|WEB)"
-_CREATE = rf"CREATE (?:{_MODIFIER} )*"
-_ALTER = rf"ALTER TABLE {_IF}(?:ONLY )?"
+_CREATE = (
+    r"CREATE (?:(?:OR REPLACE|OR ALTER|OR REFRESH|EXTERNAL|FOREIGN|GLOBAL|READABLE|SECURE|STREAMING|TEMP|TEMPORARY|WEB)"
+    r" )*"
+)
+_ALTER = rf"ALTER TABLE {IF_EXISTS}(?:ONLY )?"
 _CLUSTER = r"(?:ON CLUSTER \S+ )?"
 _PROXY = "(?:Distributed|Buffer|Merge|Dictionary)"
 _PIPE = rf"(?:{_CREATE}PIPE .*?\bAS ?\(? ?)?"
-_RELATION = r"(?:TABLE|VIEW|STREAM|DICTIONARY)"
 _QUERY = r"(?P<query>[( ]*\b(?:SELECT|WITH|FROM)\b.*)"
+_RELATION = rf"(?:{MODIFIER} )*(?:TABLE|VIEW) {IF_EXISTS}"
+_NAMES = rf"(?P<names>(?:ONLY )?{NAME}(?: ?, ?(?:ONLY )?{NAME})*)"
+_DROP_OPTIONS = r"(?: (?:CASCADE|CONSTRAINTS|RESTRICT|PURGE|SYNC|NO DELAY|ON CLUSTER \S+|FORCE|WITH ?\( ?FORCE ?\)))*"
+_CONTAINER = rf"(?P<kind>SCHEMA|DATABASE) {IF_EXISTS}"
+_INSERT = r"(?:INSERT|REPLACE)(?: OR \w+| IGNORE)? INTO"
+_OTHER_MODIFIERS = (
+    r"(?:OR \w+ |UNIQUE |(?:NON)?CLUSTERED |COLUMNSTORE |FULLTEXT |SPATIAL |BITMAP |SEARCH |VECTOR |CONSTRAINT "
+    r"|TEMP\w* |PERSISTENT |DEFAULT )*"
+)
+# Without CASCADE, the database refuses to drop one of these objects while a table or a view needs it.
+_HOLDS_LOGIC = r"FUNCTION|PROCEDURE|PROC|PACKAGE|AGGREGATE|MACRO|TRIGGER|(?:\w+ ){0,2}POLICY|PUBLICATION"
+_HOLDS_NO_LOGIC = (
+    r"INDEX|SEQUENCE|TYPE|DOMAIN|EXTENSION|ROLE|USER|LOGIN|GROUP|PRIVILEGES|STATISTICS|COLLATION|TABLESPACE|WAREHOUSE"
+    r"|FILE FORMAT|STAGE|TAG|SESSION|SYSTEM|(?:STORAGE )?INTEGRATION|SECRET"
+)
+_PLAIN_ROWS = re.compile(
+    rf"{_INSERT} (?P<name>{NAME}) ?(?:\([^()]*\) ?)?VALUES?\b(?!.*\b(?:SELECT|WITH|INTO)\b)", re.IGNORECASE
+)
+_SUBJECT = re.compile(
+    rf"(?:(?:ALTER|CREATE|DROP) {_RELATION}|{_INSERT} |UPDATE |DELETE FROM |MERGE INTO )"
+    rf"(?:ONLY )?({NAME})",
+    re.IGNORECASE,
+)
 
 
-def _nothing(outline: Outline) -> Iterable[Write]:
-    return ()
+def operations_by_form(outline: Outline) -> list[Operation] | None:
+    """Return what a statement does, or None if it has none of the forms. Raise if it is understood only in part."""
+    return _STATEMENTS.read(outline)
 
 
-# The first form that the statement starts with is its own. A form's groups are its function's arguments.
-_FORMS: dict[str, Callable[..., Iterable[Write] | None]] = {
+def plain_insert(outline: Outline) -> Write | None:
+    """Read INSERT ... VALUES without parsing its rows, of which a seed may have thousands."""
+    if not (found := _PLAIN_ROWS.match(outline.text)):
+        return None
+    harmless(outline)
+    return Write(outline.table(found["name"]), Effect.INSERTS, None)
+
+
+def subject_of(outline: Outline) -> TableName | None:
+    """Return the table that a statement is about, if its first words tell."""
+    found = _SUBJECT.match(outline.text)
+    return outline.name(found[1]) if found else None
+
+
+def sp_rename(arguments: Outline) -> Iterator[Operation]:
+    """Read the arguments of SQL Server's procedure for renaming."""
+    given = {}
+    for parameter, item in zip(("objname", "newname", "objtype"), arguments.phrase.items(), strict=False):
+        if item.word(len(item) - 2) == "@":
+            raise Unreadable("what sp_rename renames is known only when it runs")
+        given[item.tokens[1].text.lower() if item.word() == "@" else parameter] = item.tokens[-1].text
+    if not {"objname", "newname"} <= given.keys():
+        raise Unreadable("sp_rename needs two names")
+    *owner, last = parts = re.findall(r'\[[^\]]*\]|"[^"]*"|[^.]+', given["objname"])
+    kind, new_name = given.get("objtype", "").upper(), given["newname"].lower()  # brackets in it are kept
+    if kind == "COLUMN":
+        yield operations.RenameColumn(arguments.name(".".join(owner)), column_name(last), new_name)
+    elif kind in ("", "NULL") and owner:
+        tables = arguments.name(".".join(parts[-3:])), arguments.name(".".join(owner))
+        yield operations.RenameTableOrColumn(*tables, new_name)
+    elif kind in ("", "NULL", "OBJECT"):
+        table = arguments.name(".".join(parts))
+        yield operations.Rename(table, table._replace(table=new_name))
+    elif kind == "DATABASE":
+        yield operations.RenameContainer(Container(column_name(last), None), new_name)
+
+
+def _tables(outline: Outline, names: str) -> list[TableName]:
+    return [outline.name(name) for name in re.findall(NAME, names) if name.upper() != "ONLY"]
+
+
+def _alter(outline: Outline, name: str, clauses: str) -> Iterator[Operation]:
+    phrase, table = outline.phrase, outline.name(name)
+    head = outline.text.removesuffix(clauses).strip()
+    start = next(end for end in range(len(phrase)) if len(outline.part(phrase[: end + 1]).text) > len(head))
+    is_view = phrase.word(1) == "VIEW"
+    for operation in alterations.alter(outline, table, phrase[start:]):
+        yield replace(operation, is_view=is_view) if isinstance(operation, operations.Rename) else operation
+
+
+def _drop(outline: Outline, modifiers: str, names: str) -> Iterator[Operation]:
+    for name in re.findall(NAME, names):
+        table = outline.name(name)
+        if "$" in name and "$" not in table.dotted:  # BigQuery's name for one partition
+            yield operations.ChangeRows(table, "a change of partitions")
+        else:
+            only_if_temporary = "TEMP" in modifiers.upper() or table.table.startswith("#")
+            yield operations.Drop(table, outline.drops_views, only_if_temporary)
+
+
+def _rename(outline: Outline, pairs: str) -> Iterator[Operation]:
+    for old, new in re.findall(rf"({NAME}) TO ({NAME})", pairs, re.IGNORECASE):
+        yield from alterations.renamed(outline, outline.name(old), new)
+
+
+def _swap(outline: Outline, name: str, other: str) -> Iterator[Operation]:
+    yield operations.Swap(outline.name(name), outline.name(other))
+
+
+def _transfer(outline: Outline, schema: str, name: str) -> Iterator[Operation]:
+    table = outline.name(name)
+    yield operations.Rename(table, table._replace(schema=column_name(schema)))
+
+
+def _change_rows(outline: Outline, verb: str, names: str) -> Iterator[Operation]:
+    harmless(outline)
+    return (operations.ChangeRows(table, verb.upper().split()[0]) for table in _tables(outline, names))
+
+
+def _container(outline: Outline, kind: str, name: str) -> Container:
+    *database, last = column_name(name).split(".")
+    if kind.upper() == "DATABASE" and not isinstance(outline.dialect, MySQL | Hive | ClickHouse):
+        return Container(last, None)
+    return Container(database[0] if database else None, last)
+
+
+def _drop_containers(outline: Outline, kind: str, names: str) -> Iterator[Operation]:
+    for name in re.findall(NAME, names):
+        yield operations.DropContainer(_container(outline, kind, name), outline.drops_views)
+
+
+def _rename_container(outline: Outline, kind: str, name: str, new_name: str) -> Iterator[Operation]:
+    yield operations.RenameContainer(_container(outline, kind, name), column_name(new_name).rpartition(".")[-1])
+
+
+def _reaches_unnamed_tables(outline: Outline) -> Iterable[Operation]:
+    raise Unreadable("it changes the tables that need this object, and the graph does not know which they are")
+
+
+def _untraceable(outline: Outline) -> Iterable[Operation]:
+    harmless(outline)
+    raise Untraceable(f"this kind of statement ({' '.join(outline.phrase.words[:2])}) is not analysed")
+
+
+def _clone_container(outline: Outline) -> Iterable[Operation]:
+    raise Untraceable("the tables that a CLONE of a schema or a database makes are not followed")
+
+
+def _left_to_sqlglot(outline: Outline) -> None:
+    harmless(outline)
+
+
+def _grant(outline: Outline) -> Iterable[Operation]:
+    """Read a GRANT or a REVOKE, whose privileges may be worded as statements are."""
+    return harmless(outline.part(outline.phrase[outline.phrase.find("TO", "FROM") :]))
+
+
+# Files, and tables whose rows lie elsewhere. These are known by how they start.
+_OPENINGS: dict[str, Callable[..., Iterable[Operation] | None]] = {
     rf"COPY INTO (?P<files>{PLACES}) FROM ?(?P<rest>.*)": transfers.copy_into_files,
     rf"{_PIPE}COPY ?(?:INTO )?(?P<rest>.*)": transfers.copy,
     r"UNLOAD ?(?P<rest>.*)": transfers.unload,
@@ -43,42 +197,54 @@ _FORMS: dict[str, Callable[..., Iterable[Write] | None]] = {
     rf"BULK INSERT (?P<table>{NAME}) FROM (?P<files>{STRING})": transfers.load,
     rf"(?=.*\bOPENROWSET ?\( ?BULK {STRING})(?=INSERT |MERGE |CREATE |.*\bINTO )": transfers.with_bulk_rowsets,
     rf"INSERT INTO (?:TABLE )?(?P<table>{NAME})(?: ?\([^)]*\))? FROM INFILE (?P<files>{STRING})": transfers.load,
-    rf"{_ALTER}(?P<target>{NAME}) {_CLUSTER}(?:(?:REPLACE|ATTACH) PARTITION .*|APPEND) FROM (?P<source>{NAME})"
-    r"(?: IGNOREEXTRA| FILLTARGET)?$": transfers.move,
+    rf"{_ALTER}(?P<target>{NAME}) {_CLUSTER}(?:REPLACE|ATTACH) PARTITION .* FROM (?P<source>{NAME})$": transfers.move,
+    rf"{_ALTER}(?P<target>{NAME}) APPEND FROM (?P<source>{NAME})": transfers.move_out,
     rf"{_ALTER}(?P<target>{NAME}) ATTACH PARTITION (?P<source>{NAME}) (?:FOR VALUES|DEFAULT)": transfers.move,
-    rf"{_ALTER}(?P<source>{NAME}) {_CLUSTER}MOVE PARTITION .* TO TABLE (?P<target>{NAME})": transfers.move,
-    rf"{_ALTER}(?P<source>{NAME}) SWITCH (?:PARTITION .*? )?TO (?P<target>{NAME})": transfers.move,
+    rf"{_ALTER}(?P<source>{NAME}) {_CLUSTER}MOVE PARTITION .* TO TABLE (?P<target>{NAME})": transfers.move_out,
+    rf"{_ALTER}(?P<source>{NAME}) SWITCH (?:PARTITION .*? )?TO (?P<target>{NAME})": transfers.move_out,
     rf"{_ALTER}(?P<target>{NAME}) EXCHANGE (?:SUB)?PARTITION\b.* WITH TABLE (?P<source>{NAME})": (
         transfers.exchange_partition
     ),
-    rf"EXCHANGE (?:TABLES|DICTIONARIES) (?P<source>{NAME}) AND (?P<target>{NAME})": transfers.swap,
     rf"{_ALTER}(?P<name>{NAME})(?P<rest> .*\bLOCATION {STRING}.*)": objects.relocate,
-    rf"(?P<modifiers>(?:{_CREATE}|ALTER )(?:STAGE|DATA SOURCE) {_IF})(?P<name>{NAME})(?P<rest>.*)": objects.stage,
-    rf"{_CREATE}STREAM {_IF}(?P<name>{NAME}).*? ON (?:\w+ )??(?P<kind>TABLE|VIEW|STAGE) (?P<source>{NAME})": (
+    rf"(?P<modifiers>(?:{_CREATE}|ALTER )(?:STAGE|DATA SOURCE) {IF_EXISTS})(?P<name>{NAME})(?P<rest>.*)": objects.stage,
+    rf"{_CREATE}STREAM {IF_EXISTS}(?P<name>{NAME}).*? ON (?:\w+ )??(?P<kind>TABLE|VIEW|STAGE) (?P<source>{NAME})": (
         objects.stream
     ),
-    rf"{_CREATE}SEMANTIC VIEW {_IF}(?P<name>{NAME}) TABLES(?P<rest>.*)": objects.semantic_view,
-    rf"{_CREATE}DICTIONARY {_IF}(?P<name>{NAME})(?P<rest>.*)": objects.dictionary,
-    rf"{_CREATE}TABLE {_IF}(?P<name>{NAME})(?P<rest>.*?)\bENGINE ?=? ?(?P<arguments>{_PROXY} ?\(.*)": (
+    rf"{_CREATE}SEMANTIC VIEW {IF_EXISTS}(?P<name>{NAME}) TABLES(?P<rest>.*)": objects.semantic_view,
+    rf"{_CREATE}DICTIONARY {IF_EXISTS}(?P<name>{NAME})(?P<rest>.*)": objects.dictionary,
+    rf"{_CREATE}TABLE {IF_EXISTS}(?P<name>{NAME})(?P<rest>.*?)\bENGINE ?=? ?(?P<arguments>{_PROXY} ?\(.*)": (
         objects.distributed
     ),
-    rf"(?P<modifiers>{_CREATE}(?:TABLE|VIEW) {_IF})(?P<name>{NAME})(?P<rest>.*)": objects.table,
-    rf"DROP (?P<modifiers>(?:\w+ ){{0,2}}?){_RELATION} {_IF}(?P<names>{NAME}(?: ?, ?{NAME})*)"
-    r"(?: (?:CASCADE|RESTRICT|PURGE|SYNC|ON CLUSTER)\b.*)?$": objects.drop,
-    r"REPLACE (?:LOW_PRIORITY |DELAYED )?(?:INTO )?(?!TABLE |VIEW )(?P<rest>.*)": transfers.replace_rows,
-    r"RENAME TABLES? (?P<pairs>.*)": objects.rename,
-    r"(?:CREATE (?:OR \w+ )?(?:TEMP\w* |PERSISTENT )?|ALTER |DROP )(?:FILE FORMAT|(?:STORAGE )?INTEGRATION|SECRET) "
-    r"|(?:ALTER|DROP) (?:PIPE|STREAM|STAGE) |DROP TASK |ALTER TASK \S+ (?:RESUME|SUSPEND)$|MSCK REPAIR "
-    r"|(?:LIST|LS|REMOVE|RM) ?@": _nothing,
+    rf"(?P<modifiers>{_CREATE}(?:TABLE|VIEW) {IF_EXISTS})(?P<name>{NAME})(?P<rest>.*)": objects.table,
 }
-_COMPILED = [(re.compile(form, re.IGNORECASE), read) for form, read in _FORMS.items()]
-
-
-def writes_by_form(tokens: Sequence[Token], text: str, dialect: Dialect) -> list[Write] | None:
-    """Return the writes of a statement that has one of the forms, or None for any other."""
-    outline = Outline(tokens, text, dialect)
-    for form, read in _COMPILED:
-        if found := form.match(outline.text):
-            writes = read(outline, **found.groupdict())
-            return None if writes is None else list(writes)
-    return None
+_STATEMENTS = Forms(
+    {
+        **{f"(?:{opening}).*": read for opening, read in _OPENINGS.items()},
+        rf"ALTER (?:{MODIFIER} )*VIEW {NAME}(?: ?\([^()]*\))?(?: WITH \w+)? AS\b.*": _left_to_sqlglot,
+        rf"ALTER {_RELATION}(?:ONLY )?(?P<name>{NAME})(?: \*| ON CLUSTER \S+)? (?P<clauses>.+)": _alter,
+        rf"DROP (?P<modifiers>(?:{MODIFIER} )*)(?:TABLE|VIEW|STREAM|DICTIONARY) {IF_EXISTS}"
+        rf"{_NAMES}{_DROP_OPTIONS}": _drop,
+        rf"RENAME (?:TABLES? )?(?P<pairs>{NAME} TO {NAME}(?: ?, ?{NAME} TO {NAME})*)(?: ON CLUSTER \S+)?": _rename,
+        rf"EXCHANGE (?:TABLES|DICTIONARIES) (?P<name>{NAME}) AND (?P<other>{NAME})(?: ON CLUSTER \S+)?": _swap,
+        rf"ALTER SCHEMA (?P<schema>{NAME}) TRANSFER (?:OBJECT ?:: ?)?(?P<name>{NAME})": _transfer,
+        rf"DROP {_CONTAINER}{_NAMES}{_DROP_OPTIONS}": _drop_containers,
+        rf"CREATE OR REPLACE (?:TRANSIENT )?{_CONTAINER}(?P<names>{NAME})": _drop_containers,
+        rf"ALTER {_CONTAINER}(?P<name>{NAME}) (?:RENAME TO|MODIFY NAME ?=) ?(?P<new_name>{NAME})": _rename_container,
+        rf"(?P<verb>TRUNCATE) (?:TABLE )?{IF_EXISTS}{_NAMES}.*": _change_rows,
+        r"REPLACE (?:LOW_PRIORITY |DELAYED )?(?:INTO )?(?!TABLE |VIEW )(?P<rest>.*)": transfers.replace_rows,
+        r"DROP (?:TYPE|DOMAIN|EXTENSION|FUNCTION|AGGREGATE|COLLATION|USER)\b.* CASCADE": _reaches_unnamed_tables,
+        r"DROP TABLESPACE .* INCLUDING .*": _reaches_unnamed_tables,
+        r"ALTER TYPE .* (?:RENAME VALUE|(?:RENAME|DROP|ALTER) ATTRIBUTE) .*": _reaches_unnamed_tables,
+        rf"(?:CREATE|ALTER) {_OTHER_MODIFIERS}(?:{_HOLDS_LOGIC})\b.*": _untraceable,
+        r"CREATE (?:\w+ )?(?:SCHEMA|DATABASE) .* CLONE .*": _clone_container,
+        rf"(?:CREATE|ALTER|DROP) {_OTHER_MODIFIERS}(?:{_HOLDS_LOGIC}|{_HOLDS_NO_LOGIC})\b.*": harmless,
+        r"(?:ALTER|DROP) (?:PIPE|STREAM) .*|DROP TASK .*|ALTER TASK \S+ (?:RESUME|SUSPEND)": harmless,
+        rf"CREATE {IF_EXISTS}(?:TRANSIENT )?(?:SCHEMA|DATABASE) .*": harmless,
+        rf"ALTER (?:SCHEMA|DATABASE) {NAME} (?:OWNER|SET|UNSET|RESET|DEFAULT|CHARACTER|COLLATE)\b.*": harmless,
+        r"(?:GRANT|REVOKE|DENY)\b.*": _grant,
+        r"(?:SET|DECLARE)\b.*\b(?:SELECT|TABLE)\b.*": _left_to_sqlglot,
+        r"(?:COMMENT|SET|RESET|START|RELEASE|SAVE|LOCK|UNLOCK|ANALYZE|VACUUM|REINDEX|CLUSTER|OPTIMIZE|REFRESH|CHECKPOINT"
+        r"|SHOW|DESCRIBE|NOTIFY|DISCARD|FLUSH|INSTALL|DECLARE|MSCK REPAIR)\b.*|(?:LIST|LS|REMOVE|RM) ?@.*": harmless,
+        r"(?:ALTER|DROP|RENAME) .*|\\.*": not_understood,
+    }
+)

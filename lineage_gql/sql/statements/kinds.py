@@ -4,30 +4,30 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from lineage_gql.sql.operations import Effect, Unreadable, Write, all_of, selecting, target_and_columns, under
+from lineage_gql.sql.operations import (
+    Effect,
+    Unreadable,
+    Untraceable,
+    Write,
+    all_of,
+    selecting,
+    target_and_columns,
+    under,
+)
 from lineage_gql.sql.statements import dml
 from lineage_gql.sql.syntax import is_marked_temporary
 
+COLUMN_TYPES, DOUBT = "column_types", "doubt"  # what the tree of a CREATE may carry in its `meta`
 _NO_LINEAGE = (
-    exp.Drop,
     exp.Transaction,
     exp.Commit,
     exp.Rollback,
-    exp.Grant,
-    exp.Revoke,
-    exp.Comment,
-    exp.TruncateTable,
-    exp.Analyze,
     exp.Describe,
-    exp.Show,
     exp.Pragma,
-    exp.Refresh,
     exp.Uncache,
     exp.Semicolon,
     exp.EndStatement,
 )
-_HARMLESS_COMMANDS = {"END", "OPTIMIZE", "REFRESH", "VACUUM"}
-_HARMLESS_OBJECTS = {"SCHEMA", "DATABASE", "INDEX", "SEQUENCE"}
 _CHANGES_ROWS = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
 
 
@@ -36,8 +36,8 @@ def writes_of(statement: exp.Expr) -> Iterator[Write]:
     yield from _writes_inside_with(statement)
     if isinstance(statement, exp.Create):
         yield from _create(statement)
-    elif isinstance(statement, exp.Alter):
-        yield from _alter(statement)
+    elif isinstance(statement, exp.Alter) and isinstance(query := statement.args["actions"][0], exp.Query):
+        yield Write(statement.this, Effect.DEFINES, under(statement, query), table_type="view")
     elif isinstance(statement, exp.Insert):
         yield from dml.insert_into(statement)
     elif isinstance(statement, exp.MultitableInserts):
@@ -54,12 +54,11 @@ def writes_of(statement: exp.Expr) -> Iterator[Write]:
             yield Write(statement.this, Effect.DEFINES, query, is_temporary=True, takes_any_shape=True)
     elif isinstance(statement, exp.Set | exp.Declare):
         if statement.find(exp.Table):
-            raise Unreadable("what a variable takes from a table is not followed")
+            raise Untraceable("what a variable takes from a table is not followed")
         yield from _table_variables(statement)
     elif not isinstance(statement, _NO_LINEAGE):
         kind = (statement.name if isinstance(statement, exp.Command | exp.Column) else statement.key).upper()
-        if kind not in _HARMLESS_COMMANDS:
-            raise Unreadable(f"this kind of statement ({kind}) is not analysed")
+        raise Unreadable(f"this kind of statement ({kind}) is not analysed")
     if (returning := statement.args.get("returning")) and returning.args.get("into"):
         raise Unreadable("where OUTPUT ... INTO puts its rows is not analysed")
 
@@ -84,8 +83,6 @@ def _writes_inside_with(statement: exp.Expr) -> Iterator[Write]:
 
 def _create(create: exp.Create) -> Iterator[Write]:
     query, clone = create.expression, create.args.get("clone")
-    if create.kind in _HARMLESS_OBJECTS and not clone:
-        return
     if create.kind not in ("TABLE", "VIEW"):
         raise Unreadable(f"CREATE {create.kind}{' ... CLONE' if clone else ''} is not analysed")
     target, columns = target_and_columns(create.this)
@@ -106,36 +103,17 @@ def _create(create: exp.Create) -> Iterator[Write]:
         columns,
         "view" if is_view else "table",
         is_temporary,
+        create.meta.get(DOUBT),
         like=like,
         takes_any_shape=not (columns or is_lasting_query),
         may_exist=bool(create.args.get("exists")),
+        is_materialized=bool(create.find(exp.MaterializedProperty, exp.DynamicProperty)),
+        types=create.meta.get(COLUMN_TYPES, {}),
     )
     # A partition's rows are its parent's too, and ClickHouse's view keeps its rows in the table after TO.
     holder = parent or create.find(exp.ToTableProperty)
     for table in holder.find_all(exp.Table) if holder else ():
-        yield Write(table, Effect.INSERTS_BY_NAME, all_of(target))
-
-
-def _alter(alter: exp.Alter) -> Iterator[Write]:
-    table, kind = alter.this, alter.text("kind").lower()
-    for action in alter.args.get("actions") or ():
-        if isinstance(action, exp.Query):
-            yield Write(table, Effect.DEFINES, under(alter, action), table_type=kind)
-        elif isinstance(action, exp.AlterRename) and kind in ("table", "view"):
-            renamed = action.this.copy()
-            for part in ("catalog", "db"):  # a new name with no schema stays in the old one's
-                renamed.set(part, renamed.args.get(part) or table.copy().args.get(part))
-            yield Write(renamed, Effect.DEFINES, all_of(table), table_type=kind, is_rename=True)
-        elif isinstance(action, exp.SwapTable):
-            yield Write(table, Effect.INSERTS_BY_NAME, all_of(action.this))
-            yield Write(action.this, Effect.INSERTS_BY_NAME, all_of(table))
-        elif isinstance(action, exp.Drop) and action.kind == "COLUMN":
-            yield Write(table, Effect.DROPS_COLUMNS, None, [column.name for column in action.find_all(exp.Column)])
-        elif action.args.get("rename_from") or action.find(exp.ColumnPosition, exp.RenameColumn):
-            raise Unreadable("a column that is renamed or moved is not followed")
-        elif isinstance(action, exp.ColumnDef | exp.Schema):
-            added = [action] if isinstance(action, exp.ColumnDef) else action.expressions
-            yield Write(table, Effect.ADDS_COLUMNS, None, [column.name for column in added])
+        yield Write(table, Effect.INSERTS_BY_NAME, all_of(target), verb=None)
 
 
 def _table_variables(statement: exp.Expr) -> Iterator[Write]:

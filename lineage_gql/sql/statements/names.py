@@ -12,11 +12,14 @@ from lineage_gql.sql.parsing import parse
 from lineage_gql.sql.syntax import table_name
 
 _SEARCH_PATH = re.compile(r"set\s+(?:(?:local|session)\s+)?search_path\s*(?:to\b|=)(.*)", re.IGNORECASE | re.DOTALL)
+_CURRENT_SCHEMA = re.compile(r"(?:set\s+schema|alter\s+session\s+set\s+current_schema)\b\W+([\w$]+)\W*", re.IGNORECASE)
 _TEMPORARY_SCHEMAS = {"pg_temp", "_session", "global_temp"}
 
 
 def after_search_path(text: str, default: TableName) -> TableName | None:
     """None for another statement. Of several schemas, the first is where tables are made."""
+    if schema := _CURRENT_SCHEMA.fullmatch(text):
+        return default._replace(schema=schema[1].lower())
     found = _SEARCH_PATH.fullmatch(text)
     if not found:
         return None

@@ -1,4 +1,4 @@
-"""Stages, streams, dictionaries and tables whose rows lie elsewhere, and the dropping and renaming of relations."""
+"""Stages, streams, dictionaries and tables whose rows lie elsewhere."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,7 +10,6 @@ from lineage_gql.model.entities import EXTERNAL
 from lineage_gql.sql.locations import place
 from lineage_gql.sql.operations import Effect, Unreadable, Write, all_of, selecting
 from lineage_gql.sql.statements.outline import NAME, Outline, listed, split_brackets
-from lineage_gql.sql.syntax import is_marked_temporary
 
 _PLACE_OPTIONS = ("location", "external_location", "path", "uris", "filename")
 _FILE_ENGINE = re.compile(r"ENGINE ?=? ?(?:S3|S3Queue|HDFS|URL|DeltaLake|Iceberg\w*|Hudi) ?\( ?('\d+')", re.IGNORECASE)
@@ -104,20 +103,6 @@ def relocate(outline: Outline, name: str, rest: str) -> Iterator[Write]:
     """Read ALTER TABLE ... SET LOCATION and ADD PARTITION ... LOCATION."""
     files = re.findall(r"\bLOCATION ('\d+')", rest, re.IGNORECASE)
     yield Write(outline.table(name), Effect.INSERTS, None, sources=outline.places(",".join(files)))
-
-
-def drop(outline: Outline, modifiers: str, names: str) -> Iterator[Write]:
-    for name in listed(names):
-        target = outline.table(name)
-        is_partition = "$" in name and "$" not in target.sql()
-        if not is_partition:
-            is_temporary = "TEMP" in modifiers.upper() or is_marked_temporary(target)
-            yield Write(target, Effect.DROPS, None, is_temporary=is_temporary)
-
-
-def rename(outline: Outline, pairs: str) -> Iterator[Write]:
-    for old, new in re.findall(rf"({NAME}) TO ({NAME})", pairs, re.IGNORECASE):
-        yield Write(outline.table(new), Effect.DEFINES, all_of(outline.table(old)), table_type="table", is_rename=True)
 
 
 def _kept_in(target: exp.Table, places: list[exp.Table], columns: list[str], modifiers: str) -> Iterator[Write]:

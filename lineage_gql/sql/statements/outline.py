@@ -1,32 +1,39 @@
 """A statement's text, made safe for regular expressions: for the kinds that sqlglot parses in part or not at all."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from sqlglot import Dialect, TokenType, exp
+from sqlglot.dialects import Postgres
 from sqlglot.tokenizer_core import Token
 
+from lineage_gql.model.names import TableName
 from lineage_gql.sql.locations import place
-from lineage_gql.sql.operations import Unreadable, Write
+from lineage_gql.sql.operations import Operation, Unreadable, Write
 from lineage_gql.sql.parsing import parse
+from lineage_gql.sql.phrase import Phrase
 from lineage_gql.sql.statements.kinds import writes_of
 from lineage_gql.sql.statements.names import with_named_sources, with_plain_names
+from lineage_gql.sql.syntax import table_name
 
 _PART = r'(?:"[^"]*"|`[^`]*`|\[[^\]]*\]|[\w$#*-]+)'
 NAME = rf"(?:(?i:IDENTIFIER) ?\([^()]*\)|{_PART}(?:\.+{_PART})*(?![\w$#*.-]))"
+IF_EXISTS = r"(?:IF (?:NOT )?EXISTS )?"
 STRING = r"'\d+'"
 STAGE = r'@(?:"[^"]*"|[^\s,()"])+'
 PLACES = rf"(?:{STRING}(?: ?, ?{STRING})*|{STAGE})"
+_INNER_STATEMENT = re.compile(r" (ALTER TABLE|DROP (TABLE|VIEW|COLUMN|SCHEMA)|RENAME (TABLE|COLUMN)) ", re.IGNORECASE)
 _OPTION = re.compile(rf"(?<![\w'])(?=(\w+|{STRING}) ?=? ?(?:[(\[] ?)?({PLACES}|(?<=[ =]){NAME}))")
 
 
 class Outline:
     """`text` has no comments and single spaces, and each string is replaced by its number, as in `FROM '0'`."""
 
-    def __init__(self, tokens: Sequence[Token], source: str, dialect: Dialect) -> None:
+    def __init__(self, phrase: Phrase, dialect: Dialect) -> None:
+        self.phrase = phrase
         self.dialect = dialect
         self._strings: list[tuple[str, str]] = []  # each one's value, and how it was written
-        pieces = []
+        tokens, source, pieces = phrase.tokens, phrase.text, []
         if len(tokens) == 2 and tokens[0].token_type in dialect.tokenizer_class.COMMANDS:
             # sqlglot has taken all after the first word as one string.
             pieces, source = [tokens[0].text], tokens[1].text
@@ -42,6 +49,18 @@ class Outline:
             pieces.append(written if token.start == end else f" {written}")
             end = token.end + 1
         self.text = "".join(pieces).strip()
+
+    @property
+    def drops_views(self) -> bool:
+        """Say whether it ends in a CASCADE that takes views with it. With no dialect, assume so."""
+        return self.phrase.has("CASCADE") and (isinstance(self.dialect, Postgres) or type(self.dialect) is Dialect)
+
+    def part(self, phrase: Phrase) -> "Outline":
+        """Return the outline of a clause of the statement."""
+        return Outline(phrase, self.dialect)
+
+    def name(self, fragment: str) -> TableName:
+        return table_name(self.table(fragment))
 
     def values(self, fragment: str) -> list[str]:
         """Return the values of the strings in a fragment, or else the fragment itself."""
@@ -70,6 +89,41 @@ class Outline:
 
     def writes(self, fragment: str) -> Iterator[Write]:
         return writes_of(self.parsed(fragment))
+
+
+class Forms:
+    """Patterns, each with the function that reads what it matches. A pattern's groups are that function's arguments."""
+
+    def __init__(self, readings: Mapping[str, Callable[..., Iterable[Operation] | None]]) -> None:
+        self._readings = [(re.compile(form, re.IGNORECASE | re.DOTALL), read) for form, read in readings.items()]
+
+    def read(self, outline: Outline, *context: TableName) -> list[Operation] | None:
+        """Return the operations of the first form that the whole text has, unless its function leaves it to sqlglot."""
+        for form, read in self._readings:
+            if found := form.fullmatch(outline.text):
+                operations = read(outline, *context, **found.groupdict())
+                return None if operations is None else list(operations)
+        return None
+
+
+def harmless(outline: Outline, *_: TableName) -> Iterable[Operation]:
+    """Read what changes no table, unless a statement that does is hidden in it for want of a semicolon."""
+    if _INNER_STATEMENT.search(outline.text):
+        raise Unreadable("another statement begins inside it")
+    return ()
+
+
+def not_understood(outline: Outline, *_: TableName) -> Iterable[Operation]:
+    opening = " ".join(outline.text.split()[:3])
+    raise Unreadable(f"`{opening[:60]} ...` is not understood")
+
+
+def unquoted(identifier: str) -> str:
+    return re.sub(r'["`\[\]]', "", identifier)
+
+
+def column_name(identifier: str) -> str:
+    return unquoted(identifier).lower()
 
 
 def _is_keyword(token: Token) -> bool:

@@ -9,6 +9,7 @@ from sqlglot.dialects import Hive
 from lineage_gql.sql.operations import Effect, Unreadable, Write, all_of, selecting
 from lineage_gql.sql.statements.outline import NAME, PLACES, STRING, Outline, split_brackets
 
+_OF_PARTITIONS = "a change of partitions"
 _CLIENT = re.compile(r" ?(FROM|TO) P?STD(IN|OUT)\b", re.IGNORECASE)
 _FROM_PLACES = re.compile(rf"\bFROM (?:LOCAL )?({PLACES})", re.IGNORECASE)
 _TO_PLACE = re.compile(rf" ?TO ({STRING})", re.IGNORECASE)
@@ -24,12 +25,14 @@ def copy_into_files(outline: Outline, files: str, rest: str) -> Iterator[Write]:
 def copy(outline: Outline, rest: str) -> Iterator[Write]:
     """Read COPY table FROM files, COPY INTO table FROM files, and COPY table or query TO a file."""
     rows, after = _rows_and_rest(outline, rest)
-    if _CLIENT.match(after):
+    if client := _CLIENT.match(after):
+        if client[1].upper() == "FROM" and (table := rows.find(exp.Table)):
+            yield Write(table, Effect.INSERTS, None, verb="COPY")
         return
     if destination := _TO_PLACE.match(after):
         yield _export(outline, destination[1], rows)
     elif (sources := _FROM_PLACES.search(after)) and (table := rows.find(exp.Table)):
-        yield Write(table, Effect.INSERTS, None, sources=outline.places(sources[1]))
+        yield Write(table, Effect.INSERTS, None, sources=outline.places(sources[1]), verb="COPY")
     else:
         raise Unreadable("this COPY names no file or stage")
 
@@ -77,21 +80,28 @@ def select_into_file(outline: Outline, before: str, files: str, after: str) -> I
 def replace_rows(outline: Outline, rest: str) -> Iterator[Write]:
     """Read MySQL's REPLACE, an INSERT that first deletes the rows whose keys it brings."""
     for write in outline.writes(f"INSERT INTO {rest}"):
-        yield write._replace(doubt="which rows REPLACE deletes depends on keys that are not known")
+        yield (
+            write._replace(doubt="which rows REPLACE deletes depends on keys that are not known")
+            if write.query
+            else write
+        )
 
 
 def move(outline: Outline, source: str, target: str) -> Iterator[Write]:
-    yield Write(outline.table(target), Effect.INSERTS_BY_NAME, all_of(outline.table(source)))
+    yield Write(outline.table(target), Effect.INSERTS_BY_NAME, all_of(outline.table(source)), verb=_OF_PARTITIONS)
 
 
-def swap(outline: Outline, source: str, target: str) -> Iterator[Write]:
+def move_out(outline: Outline, source: str, target: str) -> Iterator[Write]:
+    """Read a move after which the source no longer has the rows."""
     yield from move(outline, source, target)
-    yield from move(outline, target, source)
+    yield Write(outline.table(source), Effect.UPDATES, None, verb=_OF_PARTITIONS)
 
 
 def exchange_partition(outline: Outline, source: str, target: str) -> Iterator[Write]:
     """Read EXCHANGE PARTITION, which is a move in Hive and a swap elsewhere."""
-    return (move if isinstance(outline.dialect, Hive) else swap)(outline, source, target)
+    yield from move_out(outline, source, target)
+    if not isinstance(outline.dialect, Hive):
+        yield from move(outline, target, source)
 
 
 def _export(outline: Outline, files: str, rows: exp.Expr) -> Write:

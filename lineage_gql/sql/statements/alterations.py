@@ -3,15 +3,23 @@
 import re
 from collections.abc import Iterator
 
-from sqlglot.dialects import MySQL, Oracle, Postgres, Snowflake
+from sqlglot.dialects import ClickHouse, MySQL, Oracle, Postgres, Snowflake
 
-from lineage_gql.check.migration import operations
-from lineage_gql.check.migration.operations import Operation
-from lineage_gql.check.migration.wording import IF_EXISTS, Forms, Wording, harmless
 from lineage_gql.model.names import TableName
-from lineage_gql.sql.operations import Unreadable
+from lineage_gql.sql import operations
+from lineage_gql.sql.operations import Operation, Unreadable
 from lineage_gql.sql.phrase import Phrase
-from lineage_gql.sql.statements.outline import NAME
+from lineage_gql.sql.statements.outline import (
+    IF_EXISTS,
+    NAME,
+    Forms,
+    Outline,
+    column_name,
+    harmless,
+    not_understood,
+    unquoted,
+)
+from lineage_gql.sql.syntax import with_defaults
 
 # What a table may list among its columns.
 NO_COLUMN = (
@@ -37,32 +45,32 @@ _SETTINGS = (
 )
 
 
-def alter(wording: Wording, table: TableName, clauses: Phrase) -> Iterator[Operation]:
+def alter(outline: Outline, table: TableName, clauses: Phrase) -> Iterator[Operation]:
     """Read each clause. One that starts with no verb goes on with the one before, as `b` does in `DROP a, b`."""
     verb = clauses[:0]
-    for clause in listed(_without_check_option(clauses)):
-        if not verb or clause.word() in _VERBS or _is_setting(wording.part(clause), verb):
+    for clause in list_items(_without_check_option(clauses)):
+        if not verb or clause.word() in _VERBS or _is_setting(outline.part(clause), verb):
             verb, whole = clause[: 1 + (clause.word(1) == "CONSTRAINT")], clause
         elif clause.word() in ("COLUMN", "CONSTRAINT"):
             verb, whole = verb[:1] + clause[:1], verb[:1] + clause
         else:
             whole = verb + clause
-        yield from _read_clause(wording, table, whole)
+        yield from _read_clause(outline, table, whole)
 
 
-def _read_clause(wording: Wording, table: TableName, clause: Phrase) -> Iterator[Operation]:
+def _read_clause(outline: Outline, table: TableName, clause: Phrase) -> Iterator[Operation]:
     """Read one clause, which may list its columns in brackets. Oracle lets another follow those with no comma."""
     inside, after = clause[1:].without("COLUMN", "COLUMNS").bracketed()
     if not (inside and clause.word() in _VERBS):
-        yield from _CLAUSES.read(wording.part(clause), table)
+        yield from _CLAUSES.read(outline.part(clause), table) or ()
         return
-    for item in listed(inside):
-        yield from _CLAUSES.read(wording.part(clause[:1] + item), table)
+    for item in list_items(inside):
+        yield from _CLAUSES.read(outline.part(clause[:1] + item), table) or ()
     if after.word() in _VERBS:
-        yield from alter(wording, table, after)
+        yield from alter(outline, table, after)
 
 
-def listed(phrase: Phrase) -> list[Phrase]:
+def list_items(phrase: Phrase) -> list[Phrase]:
     """Split a list at its commas, but for those inside a type such as STRUCT<a INT64, b INT64>."""
     items: list[Phrase] = []
     depth = 0
@@ -84,11 +92,13 @@ def type_in(definition: str) -> str | None:
     return _AFTER_TYPE.split(definition.strip(), maxsplit=1)[0].strip() or None
 
 
-def renamed(wording: Wording, table: TableName, name: str) -> Iterator[Operation]:
+def renamed(outline: Outline, table: TableName, name: str) -> Iterator[Operation]:
     """Read a new name. With no schema it stays in the old one's, except where the one in use takes it."""
-    goes_to_schema_in_use = isinstance(wording.dialect, MySQL | Snowflake) and wording.default.schema
-    new_name = wording.table(name, wording.default if goes_to_schema_in_use else table)
-    if new_name == table and _heeds_case(wording) and '"' in wording.outline.text:
+    new_name = outline.name(name)
+    beside = with_defaults(new_name, table)
+    if not isinstance(outline.dialect, MySQL | Snowflake | ClickHouse):
+        new_name = beside
+    if beside == table and _heeds_case(outline) and '"' in outline.text:
         yield operations.ChangeSomehow(table, "only the letter case of its name changes, which is not followed")
     else:
         yield operations.Rename(table, new_name)
@@ -98,77 +108,85 @@ def _without_check_option(clauses: Phrase) -> Phrase:
     return clauses[2:] if clauses.words[:2] in (["WITH", "CHECK"], ["WITH", "NOCHECK"]) else clauses
 
 
-def _is_setting(clause: Wording, verb_before: Phrase) -> bool:
+def _is_setting(clause: Outline, verb_before: Phrase) -> bool:
     """Tell a setting from a column that is called `comment` or `engine`, in a list of columns."""
     lists_columns = verb_before.word() in _VERBS and not isinstance(clause.dialect, MySQL | Postgres)
-    return not lists_columns and bool(re.fullmatch(_SETTINGS, clause.outline.text, re.IGNORECASE))
+    return not lists_columns and bool(re.fullmatch(_SETTINGS, clause.text, re.IGNORECASE))
 
 
-def _heeds_case(wording: Wording) -> bool:
-    return isinstance(wording.dialect, Postgres | Snowflake | Oracle)
+def _heeds_case(outline: Outline) -> bool:
+    return isinstance(outline.dialect, Postgres | Snowflake | Oracle)
 
 
-def _add(wording: Wording, table: TableName, column: str, definition: str) -> Iterator[Operation]:
-    _require_one_clause(wording)
+def _add(outline: Outline, table: TableName, column: str, definition: str) -> Iterator[Operation]:
+    _require_one_clause(outline)
     is_required = "NOT NULL" in definition.upper() and not _FILLS_ITSELF.search(definition)
-    yield operations.AddColumn(table, wording.column(column), type_in(definition), is_required)
+    yield operations.AddColumn(table, unquoted(column), type_in(definition), is_required)
+    yield from _position(table, column, definition)
 
 
-def _drop(wording: Wording, table: TableName, column: str) -> Iterator[Operation]:
-    yield operations.DropColumn(table, wording.column(column), wording.drops_views)
+def _position(table: TableName, column: str, definition: str) -> Iterator[Operation]:
+    """Read the FIRST or AFTER that ends a column's definition in MySQL."""
+    if found := re.search(rf" (?:FIRST|AFTER ({NAME}))$", definition, re.IGNORECASE):
+        yield operations.MoveColumn(table, column_name(column), found[1] and column_name(found[1]))
 
 
-def _drop_unused(wording: Wording, table: TableName, columns: str) -> Iterator[Operation]:
+def _drop(outline: Outline, table: TableName, column: str) -> Iterator[Operation]:
+    yield operations.DropColumn(table, column_name(column), outline.drops_views)
+
+
+def _drop_unused(outline: Outline, table: TableName, columns: str) -> Iterator[Operation]:
     for column in re.findall(NAME, columns):
-        yield from _drop(wording, table, column)
+        yield from _drop(outline, table, column)
 
 
-def _rename_column(wording: Wording, table: TableName, column: str, name: str) -> Iterator[Operation]:
-    old, new = wording.column(column), wording.column(name)
+def _rename_column(outline: Outline, table: TableName, column: str, name: str) -> Iterator[Operation]:
+    old, new = column_name(column), column_name(name)
     if old != new:
         yield operations.RenameColumn(table, old, new)
-    elif _heeds_case(wording) and _as_stored(wording, column) != _as_stored(wording, name):
-        yield operations.RenameColumn(table, old, f'"{_as_stored(wording, name)}"')  # quoted, to stay another name
+    elif _heeds_case(outline) and _as_stored(outline, column) != _as_stored(outline, name):
+        yield operations.RenameColumn(table, old, f'"{_as_stored(outline, name)}"')  # quoted, to stay another name
 
 
-def _as_stored(wording: Wording, identifier: str) -> str:
+def _as_stored(outline: Outline, identifier: str) -> str:
     if identifier.startswith('"'):
         return identifier.strip('"')
-    return identifier.lower() if isinstance(wording.dialect, Postgres) else identifier.upper()
+    return identifier.lower() if isinstance(outline.dialect, Postgres) else identifier.upper()
 
 
-def _retype(wording: Wording, table: TableName, column: str, definition: str) -> Iterator[Operation]:
-    _require_one_clause(wording)
+def _retype(outline: Outline, table: TableName, column: str, definition: str) -> Iterator[Operation]:
+    _require_one_clause(outline)
     if new_type := type_in(definition):
-        yield operations.RetypeColumn(table, wording.column(column), new_type)
+        yield operations.RetypeColumn(table, column_name(column), new_type)
     if re.search(r"\b(USING|AS)\b", definition, re.IGNORECASE):
-        yield from _recompute(wording, table, column)
+        yield from _recompute(outline, table, column)
+    yield from _position(table, column, definition)
 
 
-def _change(wording: Wording, table: TableName, column: str, name: str, definition: str) -> Iterator[Operation]:
-    yield from _rename_column(wording, table, column, name)
-    yield from _retype(wording, table, name, definition)
+def _change(outline: Outline, table: TableName, column: str, name: str, definition: str) -> Iterator[Operation]:
+    yield from _rename_column(outline, table, column, name)
+    yield from _retype(outline, table, name, definition)
 
 
-def _recompute(wording: Wording, table: TableName, column: str) -> Iterator[Operation]:
-    yield operations.ChangeValues(table, [wording.column(column)])
+def _recompute(outline: Outline, table: TableName, column: str) -> Iterator[Operation]:
+    yield operations.ChangeValues(table, [column_name(column)])
 
 
-def _set_schema(wording: Wording, table: TableName, schema: str) -> Iterator[Operation]:
-    yield operations.Rename(table, table._replace(schema=wording.column(schema)))
+def _set_schema(outline: Outline, table: TableName, schema: str) -> Iterator[Operation]:
+    yield operations.Rename(table, table._replace(schema=column_name(schema)))
 
 
-def _swap(wording: Wording, table: TableName, other: str) -> Iterator[Operation]:
-    yield operations.Swap(table, wording.table(other))
+def _swap(outline: Outline, table: TableName, other: str) -> Iterator[Operation]:
+    yield operations.Swap(table, outline.name(other))
 
 
-def _move_rows(wording: Wording, table: TableName, other: str | None = None) -> Iterator[Operation]:
-    for name in [table, wording.table(other)] if other else [table]:
+def _move_rows(outline: Outline, table: TableName, other: str | None = None) -> Iterator[Operation]:
+    for name in [table, outline.name(other)] if other else [table]:
         yield operations.ChangeRows(name, "a change of partitions")
 
 
-def _require_one_clause(wording: Wording) -> None:
-    if wording.phrase[2:].has("DROP", "RENAME", "ALTER", "MODIFY"):
+def _require_one_clause(outline: Outline) -> None:
+    if outline.phrase[2:].has("DROP", "RENAME", "ALTER", "MODIFY"):
         raise Unreadable("another clause begins inside it")
 
 
@@ -193,5 +211,6 @@ _CLAUSES = Forms(
         rf"SET SCHEMA (?P<schema>{NAME})": _set_schema,
         rf"SWAP WITH (?P<other>{NAME})": _swap,
         _SETTINGS: harmless,
+        r".*": not_understood,
     }
 )

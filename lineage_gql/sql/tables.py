@@ -1,13 +1,31 @@
-"""The tables of a database as a migration goes along, and which of them a name means."""
+"""The tables of a database as a script goes along, and which of them a name means."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
-from lineage_gql.check.migration.operations import Action, Container
-from lineage_gql.check.migration.stored import StoredTable
 from lineage_gql.model.names import TableName
+from lineage_gql.sql.operations import Container, Statement, Write
+
+
+@dataclass(eq=False)
+class StoredTable:
+    name: TableName
+    mcon: str | None = None  # None: the script expects it, and the graph does not know it
+    resource: str | None = None
+    object_type: str = "table"
+    is_view: bool = False
+    columns: Mapping[str, str | None] = field(default_factory=dict)  # with their types
+    has_all_columns: bool = False  # they are declared, and not merely named by mappings
+    owners: Sequence[str] = ()
+    readers: Sequence["Reader"] = ()  # loaded only where they matter
+
+
+class Reader(NamedTuple):
+    table: StoredTable
+    columns: set[str]  # that it is known to use
+    has_star: bool
 
 
 class Column(NamedTuple):
@@ -17,6 +35,7 @@ class Column(NamedTuple):
     is_updated: bool = False
     is_required: bool = False  # it was added as NOT NULL, with no default
     file: str | None = None  # that last changed it
+    spelling: str | None = None  # of its name, where that is not in lower case
 
 
 @dataclass
@@ -25,6 +44,7 @@ class Table:
 
     columns: dict[str, Column] = field(default_factory=dict)
     has_all_columns: bool = True
+    has_unnamed_columns: bool = False  # besides these, which each database calls something else
     origin: StoredTable | None = None  # whose rows it holds
     is_copy: bool = False  # of its origin, and not that table itself
     is_empty: bool = False
@@ -32,12 +52,17 @@ class Table:
     dropped_origins: tuple[str, ...] = ()  # its origin's columns that were dropped, even if the graph lists none
     row_changes: dict[str, str] = field(default_factory=dict)  # each verb, with its file
     doubts: dict[str, str] = field(default_factory=dict)  # each statement that was not read, with its file
-    view: Action | None = None  # that defined it, if the migration did
+    view: Statement[Write] | None = None  # that defined it, if the script did
+    identity: object = field(default_factory=object)  # which it keeps under any name
+    dependents: dict[object, set[str]] = field(default_factory=dict)  # the script's views of it, and what each uses
 
     @classmethod
     def as_stored(cls, stored: StoredTable) -> Self:
-        columns = {name: Column(name, column_type) for name, column_type in stored.columns.items()}
-        return cls(columns, stored.has_all_columns, stored)
+        columns = {
+            name.lower(): Column(name.lower(), column_type, spelling=name)
+            for name, column_type in stored.columns.items()
+        }
+        return cls(columns, stored.has_all_columns, origin=stored)
 
     def copy(self) -> Self:
         return replace(
@@ -46,6 +71,7 @@ class Table:
             lost=dict(self.lost),
             row_changes=dict(self.row_changes),
             doubts=dict(self.doubts),
+            dependents=dict(self.dependents),
         )
 
 
@@ -54,7 +80,7 @@ class Place:
     """A name that a table had, has or will have."""
 
     name: TableName
-    stored: StoredTable | None  # what it held before the migration
+    stored: StoredTable | None  # what it held before the script
     table: Table | None  # what it holds
     resource: str | None = None
     file: str | None = None  # that last changed what it holds
@@ -63,31 +89,37 @@ class Place:
 
 
 class Places:
-    def __init__(self, stored_tables: Iterable[StoredTable]) -> None:
-        self._by_table_name: dict[str, list[Place]] = defaultdict(list)
+    """A name means every table that agrees with it in the parts that both give: `t` may be `a.t` or `b.t`.
+
+    With `exact_names` it means only the table that is spelt the same, as an import stores it.
+    """
+
+    def __init__(self, stored_tables: Iterable[StoredTable], exact_names: bool) -> None:
+        self._exact_names = exact_names
+        self._namesakes: dict[object, list[Place]] = defaultdict(list)
+        self.temporary: dict[TableName, Place] = {}  # each hides any other of its name
         self.of_stored: dict[StoredTable, Place] = {}
         self.warnings: dict[str, None] = {}
         for stored in stored_tables:
             self.of_stored[stored] = self._add(Place(stored.name, stored, Table.as_stored(stored), stored.resource))
 
     def __iter__(self) -> Iterator[Place]:
-        return iter([place for places in self._by_table_name.values() for place in places])
+        return iter([place for places in self._namesakes.values() for place in places])
 
     def within(self, container: Container) -> list[Place]:
         """Return the places in a schema or database that hold a table."""
         return [place for place in self if place.table and container.holds(place.name)]
 
-    def meant_by(self, name: TableName, resource: str | None = None) -> list[Place]:
+    def meant_by(self, name: TableName) -> list[Place]:
         """Return the places with this very name, or else all that agree with it in every part that both give."""
-        namesakes = self._by_table_name.get(name.table, [])
-        if temporary := [place for place in namesakes if place.is_temporary and place.table and place.name == name]:
-            return temporary
-        possible = [
-            place
-            for place in namesakes
-            if not place.is_temporary and _agree(name, place.name) and _is_same_or_unknown(resource, place.resource)
-        ]
-        # What the graph knows is never hidden by a name that only the migration has used.
+        if (temporary := self.temporary.get(name)) and temporary.table:
+            return [temporary]
+        return self._lasting(name, None)
+
+    def _lasting(self, name: TableName, resource: str | None) -> list[Place]:
+        namesakes = self._namesakes_of(name)
+        possible = [p for p in namesakes if _agree(name, p.name) and _is_same_or_unknown(resource, p.resource)]
+        # What the graph knows is never hidden by a name that only the script has used.
         stored = [place for place in possible if place.stored and place.stored.mcon]
         return [place for place in stored if place.name == name] or stored or possible
 
@@ -101,22 +133,24 @@ class Places:
         return places
 
     def to_fill(self, name: TableName, resource: str | None = None) -> list[Place]:
-        """Return the places where a table that is given this name goes."""
-        places = self.meant_by(name, resource)
+        """Return the places where a lasting table that is given this name goes."""
+        places = self._lasting(name, resource)
         self._warn_of_other_meanings(name, places)
         return places or [self._add(Place(name, None, None, resource))]
 
-    def add_temporary(self, name: TableName) -> Place:
-        """Make a place that hides any other of its name."""
-        return self._add(Place(name, None, None, is_temporary=True))
+    def to_fill_temporary(self, name: TableName) -> Place:
+        return self.temporary.setdefault(name, Place(name, None, None, is_temporary=True))
 
     def _add(self, place: Place) -> Place:
-        self._by_table_name[place.name.table].append(place)
+        self._namesakes_of(place.name).append(place)
         return place
+
+    def _namesakes_of(self, name: TableName) -> list[Place]:
+        return self._namesakes[name if self._exact_names else name.table]
 
     def _warn_of_other_meanings(self, name: TableName, places: list[Place]) -> None:
         advice = "--resource, --default-database or --default-schema says which"
-        others = [p for p in self._by_table_name[name.table] if p not in places and p.stored and _agree(name, p.name)]
+        others = [p for p in self._namesakes_of(name) if p not in places and p.stored and _agree(name, p.name)]
         if len(places) > 1:
             self.warnings[f"{name.dotted} may be {_listed(places)}, so all were checked; {advice}"] = None
         elif places and others and not places[0].is_temporary:
