@@ -1,14 +1,15 @@
 """How what a name holds after a migration differs from what it held before."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
-
-from sqlglot import Dialect
+from typing import TYPE_CHECKING, NamedTuple
 
 from lineage_gql.check.verdict import Change, ChangeKind
 from lineage_gql.model.kinds import ChangeType
 from lineage_gql.sql.comparison import ColumnChange, ColumnDefinition, compare_columns
 from lineage_gql.sql.tables import Place, StoredTable, Table
+
+if TYPE_CHECKING:
+    from sqlglot import Dialect
 
 _EFFECTS = {
     **dict.fromkeys([ColumnChange.REMOVED, ColumnChange.RENAMED, ColumnChange.RETYPED], ChangeType.SCHEMA_CHANGE),
@@ -22,7 +23,7 @@ class Difference(NamedTuple):
     effect: ChangeType | None  # on readers; None where it has none
 
 
-def differences(place: Place, new_home: Place | None, dialect: Dialect) -> Iterator[Difference]:
+def differences(place: Place, new_home: Place | None, dialect: "Dialect") -> Iterator[Difference]:
     """Yield the changes at a place. `new_home` is where the table that it held has gone, if anywhere."""
     stored, table = place.stored, place.table
     if not table:
@@ -49,7 +50,7 @@ def _departure(place: Place, new_home: Place | None) -> Change:
     return _change(place, kind, detail=new_home.name.dotted)
 
 
-def _alterations(place: Place, stored: StoredTable, table: Table, dialect: Dialect) -> Iterator[Difference]:
+def _alterations(place: Place, stored: StoredTable, table: Table, dialect: "Dialect") -> Iterator[Difference]:
     """Compare a table with itself, or with a copy of its rows."""
     new_names = {column.origin: name for name, column in table.columns.items() if column.origin != name}
     kept = [column.origin for column in table.columns.values() if column.origin]
@@ -75,7 +76,7 @@ def _alterations(place: Place, stored: StoredTable, table: Table, dialect: Diale
         yield Difference(_change(place, ChangeKind.ROW_LOGIC_CHANGED, None, verb, file), ChangeType.DATA_CHANGE)
 
 
-def _replacement(place: Place, stored: StoredTable, table: Table, dialect: Dialect) -> Iterator[Difference]:
+def _replacement(place: Place, stored: StoredTable, table: Table, dialect: "Dialect") -> Iterator[Difference]:
     """Compare a table with another that has taken its name."""
     before = [ColumnDefinition(name, column_type) for name, column_type in stored.columns.items()]
     after = [ColumnDefinition(name, column.type) for name, column in table.columns.items()]
