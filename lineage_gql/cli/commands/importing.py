@@ -1,6 +1,5 @@
 """`lineage-gql import`. Each command reads its whole input, hands it to its importer, and ends in `store`."""
 
-import gc
 from collections import Counter
 from dataclasses import replace
 from functools import partial
@@ -274,8 +273,6 @@ def csv(
     """A spreadsheet of edges."""
     from lineage_gql.importers import spreadsheet
 
-    # A large file becomes millions of objects with no cycles, which the collector would scan again and again.
-    gc.set_threshold(10_000_000)
     text = read_text(path, encoding)
     with reading(path), working("Reading rows"):
         settings = Settings.from_environment()
