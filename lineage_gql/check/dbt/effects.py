@@ -83,6 +83,23 @@ class Effects:
         if self.rating is None or severity < self.rating.severity:
             self.rating = Rating(severity, reason, through, every_cause)
 
+    def follow(self, parent: "TouchedParent", lineage: Callable[[], ModelLineage]) -> None:
+        """Ask the rules what a parent's harms do to this reader. Its SQL is read only if single columns matter."""
+        theirs = parent.effects
+        if theirs.lost or (theirs.changed and not theirs.rows):
+            _follow_columns(self, parent, lineage())
+        if theirs.rows:
+            self.rows |= all_causes(theirs.changed)
+        if theirs.gained:
+            _follow_gains(self, parent, lineage())
+        of_whole_table = {Harm.FAILING: theirs.failing, Harm.CHANGED: theirs.rows, Harm.UNTRACED: theirs.untraced}
+        for harm, causes in of_whole_table.items():
+            if causes and (effect := rules.on_every_reader(harm)):
+                if harm is Harm.CHANGED:
+                    how = "which breaks" if theirs.breaks else "whose rows may change"
+                    effect = effect._replace(sentence=f"{effect.sentence}, {how}")
+                self.suffer(effect, causes, parent)
+
     def suffer(
         self, effect: Effect, causes: Causes, parent: "TouchedParent", mapping: ColumnMapping | None = None
     ) -> None:
@@ -121,24 +138,6 @@ def causes_at(by_column: CausesByColumn, column: str) -> Causes:
 
 def all_causes(by_column: CausesByColumn) -> Causes:
     return set().union(*by_column.values())
-
-
-def follow(effects: Effects, parent: TouchedParent, lineage: Callable[[], ModelLineage]) -> None:
-    """Ask the rating rules what a parent's harms do to a reader, whose SQL is read only where single columns matter."""
-    theirs = parent.effects
-    if theirs.lost or (theirs.changed and not theirs.rows):
-        _follow_columns(effects, parent, lineage())
-    if theirs.rows:
-        effects.rows |= all_causes(theirs.changed)
-    if theirs.gained:
-        _follow_gains(effects, parent, lineage())
-    of_whole_table = {Harm.FAILING: theirs.failing, Harm.CHANGED: theirs.rows, Harm.UNTRACED: theirs.untraced}
-    for harm, causes in of_whole_table.items():
-        if causes and (effect := rules.on_every_reader(harm)):
-            if harm is Harm.CHANGED:
-                how = "which breaks" if theirs.breaks else "whose rows may change"
-                effect = effect._replace(sentence=f"{effect.sentence}, {how}")
-            effects.suffer(effect, causes, parent)
 
 
 def _follow_columns(effects: Effects, parent: TouchedParent, lineage: ModelLineage) -> None:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import takewhile
 from types import MappingProxyType
-from typing import NamedTuple
 
 from lineage_gql.check.dbt.effects import (
     Effects,
@@ -24,12 +23,6 @@ Kept = Mapping[str, Iterable[str]]  # columns that some entries are taken to hav
 
 _NONE_KEPT: Kept = MappingProxyType({})
 _RENAME_REPEATS = ("duckdb", "sqlite")  # where others refuse a table with two columns of one name
-
-
-class Retyping(NamedTuple):
-    clashes: list[Failure]  # that the base did not have
-    new_types: dict[str, str]
-    across_families: set[str]  # the columns that go from numbers to text, say
 
 
 def lineage_of(model: Entry, definitions: Definitions, kept: Kept = _NONE_KEPT) -> ModelLineage:
@@ -97,27 +90,25 @@ def shape_failures(pr: PullRequest, model: Entry, lost: Iterable[str]) -> Iterat
             yield f"its columns and its enforced contract differ in {', '.join(differing)}"
 
 
-def compare_types(pr: PullRequest, model: Entry) -> Retyping:
-    """Work out the types in both versions, and return what is new in the head."""
+def compare_types(pr: PullRequest, model: Entry, effects: Effects) -> list[Failure]:
+    """Work out the types in both versions. Note the new ones in `effects`, and return the clashes that are new."""
     head, old = pr.head.definitions, pr.old(model)
     after = _typed(model, head, lambda entry: pr.effects.get(entry.unique_id, Effects()).new_types)
     if not (old and old.has_sql) or pr.before(model).fault:
-        return Retyping(after.clashes, new_types={}, across_families=set())
+        return after.clashes
     before = _typed(old, pr.base.definitions, lambda entry: {})
-    known = {clash.message for clash in before.clashes}
     former_names, dialect = head.former_names.get(model.unique_id, {}), head.tables.dialect
     listed = {column.name: column.type for column in pr.before(model).columns}
-    retyping = Retyping([clash for clash in after.clashes if clash.message not in known], {}, set())
     for name, new_type in after.columns.items():
         old_name = former_names.get(name, name)
-        if differ_in_family(before.columns.get(old_name) or listed.get(old_name), new_type, dialect):
-            retyping.across_families.add(name)
+        inferred = before.columns.get(old_name)
+        if differ_in_family(inferred or listed.get(old_name), new_type, dialect):
+            effects.across_families.add(name)
         # An inferred size is a guess, so within a family it is compared only with another guess.
-        if name in retyping.across_families or not is_same_type(
-            before.columns.get(old_name, new_type), new_type, dialect
-        ):
-            retyping.new_types[name] = new_type
-    return retyping
+        if name in effects.across_families or not is_same_type(inferred or new_type, new_type, dialect):
+            effects.new_types[name] = new_type
+    known = {clash.message for clash in before.clashes}
+    return [clash for clash in after.clashes if clash.message not in known]
 
 
 def _typed(model: Entry, definitions: Definitions, new_types: Callable[[Entry], Mapping[str, str]]) -> Typed:

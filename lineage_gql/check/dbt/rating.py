@@ -6,16 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from lineage_gql.check.dbt import edits, failures, parents
-from lineage_gql.check.dbt.effects import (
-    LOSSES,
-    Causes,
-    Difference,
-    Effects,
-    TouchedParent,
-    all_causes,
-    causes_at,
-    follow,
-)
+from lineage_gql.check.dbt.effects import LOSSES, Causes, Difference, Effects, TouchedParent, all_causes, causes_at
 from lineage_gql.check.dbt.renames import pair_renamed
 from lineage_gql.check.dbt.versions import Artifacts, PullRequest, Version, is_built
 from lineage_gql.check.verdict import ChangeKind
@@ -99,7 +90,7 @@ class _EntryRater:
             with suppress(PastLimit):  # it is rated below
                 self._check_types()
         for parent in self._parents:
-            follow(effects, parent, lambda: self._lineage_to_follow)
+            effects.follow(parent, lambda: self._lineage_to_follow)
         if must_bind:  # last, since following a * may have cost it columns
             refusals = failures.shape_failures(self._pr, entry, effects.lost)
             for reason in (*refusals, *failures.incremental_failures(self._pr, entry, effects)):
@@ -172,7 +163,7 @@ class _EntryRater:
         for reason in refusals:
             self._fail(Failure(reason))
         self._stays_as_built = bool(self._new_failures or refusals)
-        # What does not build has no new logic. `follow` finds what it loses, and what goes stale in it.
+        # What does not build has no new logic. `Effects.follow` finds what it loses, and what goes stale in it.
         only_losses = all(change.kind is ChangeKind.COLUMN_REMOVED for change in self._reshaping)
         is_left_to_follow = self._stays_as_built or (only_losses and self._is_blind_to_losses)
         reshaped = [parent for parent in self._parents if parent.effects.reshaped]
@@ -192,7 +183,7 @@ class _EntryRater:
                 self._effects.rate(Severity.AFFECTED, reason, causes, through.key)
 
     def _lose_through_star(self, column: str, causes: Causes, parent: TouchedParent) -> None:
-        # A contract fixes the shape no longer, since `shape_failures` has found that it lets the column go.
+        # Any contract lets the column go, or `shape_failures` would have refused the model.
         copy = ColumnMapping.of(column, column, binding=building.star_binding(self._entry, heeds_contract=False))
         if effect := rules.through_mapping(Harm.LOST, copy):
             self._effects.suffer(effect, causes, parent, copy)
@@ -222,12 +213,10 @@ class _EntryRater:
             if effects.own:
                 effects.rate(Severity.POSSIBLE, f"may not build, since its SQL cannot be read: {fault}", effects.own)
         elif causes := self._retyping or set(effects.own):
-            found = failures.compare_types(self._pr, self._entry)
             through = next((parent.key for parent in self._parents if parent.effects.retyped), None)
-            for clash in found.clashes:
+            for clash in failures.compare_types(self._pr, self._entry, effects):
                 effects.rate(Severity.BREAKING, clash.message, causes, through)
-            effects.new_types, effects.across_families = found.new_types, found.across_families
-            effects.retyped |= {name: effects.changed.get(name) or causes for name in found.new_types}
+            effects.retyped |= {name: effects.changed.get(name) or causes for name in effects.new_types}
 
     def _fail(self, failure: Failure) -> None:
         """Rate the entry as breaking, and blame the loss of the column at fault, or else all that touches it."""
