@@ -169,7 +169,7 @@ class Reader:
         if routine:
             self._defines_routines = True
             self.recorder.add_step(DefineRoutine(routine.header.name[-1], routine.body))
-        self.recorder.frames.push(Frame(step.nesting, len(self._taken), routine, step.label))
+        self.recorder.frames.push(Frame(step.nesting, len(self._taken), routine, step.label, self.recorder.default))
         if step.nesting in (Nesting.BLOCK, Nesting.ROUTINE):
             self._variables.known = self._variables.known.new_child()
         if header and header.result_table:
@@ -181,6 +181,9 @@ class Reader:
     def _leave(self) -> None:
         frame = self.recorder.frames.innermost
         try:
+            if frame.routine and frame.default and frame.default != self.recorder.default:
+                self.recorder.add_step(Unread("the routine changes the schema in use, perhaps for its caller too"))
+                self.recorder.default = frame.default  # defining it changes nothing
             if frame.routine:
                 self.recorder.routines.define(frame.routine)
                 self._evaluator.return_outputs(frame.routine)
@@ -229,7 +232,7 @@ class Reader:
                 recorder.add(operation)
         elif definition := parse_definition(outline):
             self._run_write(prepared(definition))
-        elif not (is_decided or self._variables.hold_data) and (insert := plain_insert(outline)):
+        elif (insert := plain_insert(outline)) and not (is_decided or self._variables.hold_data):
             recorder.add(insert._replace(target=prepared(insert.target)))
         elif phrase.is_query and (assignments := assigned_in_projections(phrase, self._dialect)):
             names, values = assignments[0], prepared(assignments[1])

@@ -44,6 +44,7 @@ class Frame:
     first_step: int = 0
     routine: Routine | None = None
     label: str | None = None
+    default: TableName | None = None  # the database and schema in use where it begins
     condition: Holder | None = None  # of all that decides whether the rest of it runs
     assigned: set[str] = field(default_factory=set)
     may_be_left: bool = False  # by a RETURN or the like that has been read

@@ -74,7 +74,10 @@ class Templates:
 
     def restored(self, operation: Operation) -> Operation:
         """Return an operation with `${name}` for each stand-in in its names."""
-        if not self._unknown or isinstance(operation, Write):
+        if not self._unknown:
+            return operation
+        if isinstance(operation, Write):
+            self.restore(operation.target)
             return operation
         changes: dict[str, Any] = {}
         for key, value in vars(operation).items():

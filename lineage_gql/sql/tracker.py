@@ -96,6 +96,8 @@ class Tracker:
         table = operation.table
         if isinstance(operation, operations.RenameColumn) and operation.new_name.strip('"').lower() == operation.column:
             return  # lineage does not heed letter case
+        if isinstance(operation, operations.RenameColumn) and not is_sure:
+            raise Unreadable("a column's rename is not followed in a log, or where it may not run")
         is_followed = is_sure and self.ledger.knows_all_of(table) and self.catalog.columns_of(table)
         dropped_views = self.catalog.play(statement)
         if is_sure:

@@ -12,6 +12,7 @@ from lineage_gql.sql.phrase import Phrase
 from lineage_gql.sql.statements.outline import (
     IF_EXISTS,
     NAME,
+    STRING,
     Forms,
     Outline,
     column_name,
@@ -203,6 +204,7 @@ _CLAUSES = Forms(
         rf"SET UNUSED ?(?:COLUMN |\()(?P<columns>{NAME}(?: ?, ?{NAME})*).*": _drop_unused,
         rf"RENAME (?:TO |AS )?(?P<name>{NAME})": renamed,
         rf"RENAME {_COLUMN} TO (?P<name>{NAME})": _rename_column,
+        rf"CHANGE (?:COLUMN )?+{NAME} COMMENT {STRING}": harmless,
         rf"CHANGE {_COLUMN} (?P<name>{NAME})(?P<definition> .+)": _change,
         rf"(?:ALTER|MODIFY) {_COLUMN} (?:SET DATA )?TYPE(?P<definition> .+)": _retype,
         rf"(?:ALTER|MODIFY) {_COLUMN} SET (?:EXPRESSION|MASKING POLICY)\b.*": _recompute,

@@ -86,16 +86,22 @@ def _create(create: exp.Create) -> Iterator[Write]:
     if create.kind not in ("TABLE", "VIEW"):
         raise Unreadable(f"CREATE {create.kind}{' ... CLONE' if clone else ''} is not analysed")
     target, columns = target_and_columns(create.this)
-    if not query and (partitions := create.find(exp.PartitionedByProperty)):
+    head = create.walk(prune=lambda node: node is create.expression)
+    properties = [node for node in head if isinstance(node, exp.Property)]
+
+    def given(*kinds: type[exp.Property]) -> exp.Property | None:
+        return next((each for each in properties if isinstance(each, kinds)), None)
+
+    if not query and (partitions := given(exp.PartitionedByProperty)):
         columns += [column.name for column in partitions.find_all(exp.ColumnDef)]
     query = all_of(clone.this) if clone else query and under(create, query)
-    is_view = create.kind == "VIEW" and not create.find(exp.MaterializedProperty)
-    is_temporary = bool(create.find(exp.TemporaryProperty)) or is_marked_temporary(target)
-    parent = create.find(exp.PartitionedOfProperty, exp.InheritsProperty)
-    model = parent or create.find(exp.LikeProperty)
+    is_view = create.kind == "VIEW" and not given(exp.MaterializedProperty)
+    is_temporary = bool(given(exp.TemporaryProperty)) or is_marked_temporary(target)
+    parent = given(exp.PartitionedOfProperty, exp.InheritsProperty)
+    model = parent or given(exp.LikeProperty)
     like = model.find(exp.Table) if model else None
     # A view and a dynamic table outlive a change to their source. A temporary view is made afresh each time.
-    is_lasting_query = (create.kind == "VIEW" and not is_temporary) or create.find(exp.DynamicProperty)
+    is_lasting_query = (create.kind == "VIEW" and not is_temporary) or given(exp.DynamicProperty)
     yield Write(
         target,
         Effect.DEFINES,
@@ -107,11 +113,11 @@ def _create(create: exp.Create) -> Iterator[Write]:
         like=like,
         takes_any_shape=not (columns or is_lasting_query),
         may_exist=bool(create.args.get("exists")),
-        is_materialized=bool(create.find(exp.MaterializedProperty, exp.DynamicProperty)),
+        is_materialized=bool(given(exp.MaterializedProperty, exp.DynamicProperty)),
         types=create.meta.get(COLUMN_TYPES, {}),
     )
     # A partition's rows are its parent's too, and ClickHouse's view keeps its rows in the table after TO.
-    holder = parent or create.find(exp.ToTableProperty)
+    holder = parent or given(exp.ToTableProperty)
     for table in holder.find_all(exp.Table) if holder else ():
         yield Write(table, Effect.INSERTS_BY_NAME, all_of(target), verb=None)
 
