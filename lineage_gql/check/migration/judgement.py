@@ -3,12 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
 
-from lineage_gql.check.migration.comparison import Difference, differences
 from lineage_gql.check.migration.rehearsal import Lack, Rehearsal
 from lineage_gql.check.verdict import Change, ChangeKind, HitAsset, Question, Verdict
 from lineage_gql.model.kinds import ChangeType, Severity
-from lineage_gql.sql.tables import Place
+from lineage_gql.sql.comparison import ColumnChange, ColumnDefinition, compare_columns
+from lineage_gql.sql.tables import Place, StoredTable, Table
+
+if TYPE_CHECKING:
+    from sqlglot import Dialect
 
 # Where migration tools and SQLite keep their own records.
 _BOOKKEEPING = {
@@ -16,6 +20,16 @@ _BOOKKEEPING = {
     *("_prisma_migrations", "databasechangelog", "databasechangeloglock", "__efmigrationshistory", "sqlite_sequence"),
 }
 _MOST_NAMED = 5
+_EFFECTS = {
+    **dict.fromkeys([ColumnChange.REMOVED, ColumnChange.RENAMED, ColumnChange.RETYPED], ChangeType.SCHEMA_CHANGE),
+    ColumnChange.LOGIC_CHANGED: ChangeType.DATA_CHANGE,
+    ColumnChange.ADDED: None,
+}
+
+
+class Difference(NamedTuple):
+    change: Change
+    effect: ChangeType | None  # on readers; None where it has none
 
 
 @dataclass
@@ -139,3 +153,75 @@ def _warnings(place: Place, changes: list[Change]) -> Iterator[str]:
     if added and (starred := [reader.table.name.dotted for reader in stored.readers if reader.has_star]):
         listed = ", ".join(starred[:_MOST_NAMED]) + (" and others" if starred[_MOST_NAMED:] else "")
         yield f"{name} gains a column, and is read with * by {listed}; a positional INSERT or a UNION there fails"
+
+
+def differences(place: Place, new_home: Place | None, dialect: "Dialect") -> Iterator[Difference]:
+    """Yield the changes at a place. `new_home` is where the table that it held has gone, if anywhere."""
+    stored, table = place.stored, place.table
+    if not table:
+        if stored:
+            yield Difference(_departure(place, new_home), ChangeType.DELETION)
+        return
+    if not stored or (not stored.mcon and table.origin is not stored and not new_home):
+        if not table.origin or table.is_copy:
+            yield Difference(_change(place, ChangeKind.ADDED), None)
+        return
+    for cause, file in table.doubts.items():
+        yield Difference(_change(place, ChangeKind.UNKNOWN, None, cause, file), ChangeType.SCHEMA_CHANGE)
+    if table.origin is stored:
+        yield from _alterations(place, stored, table, dialect)
+    else:
+        yield from _replacement(place, stored, table, dialect)
+
+
+def _departure(place: Place, new_home: Place | None) -> Change:
+    if not new_home:
+        detail = f"by CASCADE from {place.dropped_with.name.dotted}" if place.dropped_with else None
+        return _change(place, ChangeKind.REMOVED, detail=detail)
+    kind = ChangeKind.MOVED if new_home.name.table == place.name.table else ChangeKind.RENAMED
+    return _change(place, kind, detail=new_home.name.dotted)
+
+
+def _alterations(place: Place, stored: StoredTable, table: Table, dialect: "Dialect") -> Iterator[Difference]:
+    """Compare a table with itself, or with a copy of its rows."""
+    new_names = {column.origin: name for name, column in table.columns.items() if column.origin != name}
+    kept = [column.origin for column in table.columns.values() if column.origin]
+    old_names = dict.fromkeys([*stored.columns, *table.dropped_origins, *kept])
+    # A column's digest is the stored column whose values it holds.
+    before = [ColumnDefinition(name, stored.columns.get(name), digest=name) for name in old_names]
+    after = [
+        ColumnDefinition(name, column.type, None if column.is_updated and column.origin == name else column.origin)
+        for name, column in table.columns.items()
+    ]
+    altered = {name for name, column in table.columns.items() if column.is_retyped}
+    for kind, name, detail in compare_columns(before, after, dialect, exactly_typed=altered):
+        if name is None:  # their order: a column moves only by being made anew, which is reported
+            continue
+        column = table.columns.get(name)
+        if kind is ColumnChange.REMOVED and name in new_names:  # it took the name of one that was dropped
+            kind, detail = ColumnChange.RENAMED, new_names[name]
+        elif kind is ColumnChange.LOGIC_CHANGED and column:
+            detail = "UPDATE" if column.origin == name else "it is made anew"
+        file = column.file if column else table.lost.get(name)
+        yield Difference(_change(place, ChangeKind(kind), name, detail, file), _EFFECTS[kind])
+    for verb, file in table.row_changes.items():
+        yield Difference(_change(place, ChangeKind.ROW_LOGIC_CHANGED, None, verb, file), ChangeType.DATA_CHANGE)
+
+
+def _replacement(place: Place, stored: StoredTable, table: Table, dialect: "Dialect") -> Iterator[Difference]:
+    """Compare a table with another that has taken its name."""
+    before = [ColumnDefinition(name, column_type) for name, column_type in stored.columns.items()]
+    after = [ColumnDefinition(name, column.type) for name, column in table.columns.items()]
+    for kind, name, detail in compare_columns(before, after, dialect):
+        may_be_kept = kind is ColumnChange.REMOVED and not table.has_all_columns and name not in table.lost
+        may_be_old = kind is ColumnChange.ADDED and not stored.has_all_columns
+        if name is not None and not may_be_kept and not may_be_old:
+            file = table.columns[name].file if kind is ColumnChange.ADDED else None
+            yield Difference(_change(place, ChangeKind(kind), name, detail, file), _EFFECTS[kind])
+    yield Difference(_change(place, ChangeKind.UNKNOWN, detail="it is replaced"), ChangeType.DATA_CHANGE)
+
+
+def _change(
+    place: Place, kind: ChangeKind, column: str | None = None, detail: str | None = None, file: str | None = None
+) -> Change:
+    return Change(place.name.object_id, place.name.dotted, kind, column, detail, file or place.file)
