@@ -185,6 +185,13 @@ def test_a_star_that_dbt_cannot_rebuild(rate, config, own, below):
     assert found == {way: {"m": own, "reader": below} for way in found}
 
 
+def test_a_loss_is_followed_through_a_pivot_that_is_built_another_way(cli_alone, tmp_path):
+    pivot = "select * from {a} pivot (sum(y) for id in (1 as one))"
+    base, head = (Project(m=(pivot, kind), reader=("select x from {m}", "table")) for kind in ("view", "table"))
+    folders = head.write(tmp_path / "head", a=source_sql("a", without="x")), "--base", base.write(tmp_path / "base")
+    assert severities(cli_alone, "check", "dbt", *folders) == head.earned("a", "x") == {"m": A, "reader": B}
+
+
 @pytest.mark.slow
 def test_real_dbt_decides_which_stars_survive_a_loss(dbt, sqlite_path, tmp_path, capsys):
     star, policies = "select * from {{ ref('a') }}", ("ignore", "fail", "append_new_columns", "sync_all_columns")

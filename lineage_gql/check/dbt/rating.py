@@ -76,7 +76,8 @@ class _EntryRater:
         self._reshaping: Causes = set().union(*(parent.effects.reshaped for parent in touched))
         self._retyping: Causes = set().union(*(all_causes(parent.effects.retyped) for parent in touched))
         self._effects = Effects()
-        self._stays_as_built = False  # it is not edited, and its parents' new columns keep it from building
+        self._only_inherits = False  # its SQL is as it was, and its parents have other columns
+        self._stays_as_built = False  # and those keep it from building
 
     def rate(self) -> Effects:
         """Find what is edited, whether it still builds, and what it takes on from its parents."""
@@ -136,6 +137,7 @@ class _EntryRater:
         pr, entry = self._pr, self._entry
         found = edits.logic_differences(pr, old, entry)
         if not is_rewritten or (self._reshaping and edits.only_inherits(pr, old, entry)):
+            self._only_inherits = True
             self._inherit(found)
         else:
             self._own(found)
@@ -257,7 +259,7 @@ class _EntryRater:
     def _is_blind_to_losses(self) -> bool:
         """Say whether an unedited model meets columns that are not known, as a pivot's, where binding proves little."""
         entry = self._entry
-        if self._effects.own or not (entry.has_sql and any(parent.effects.lost for parent in self._parents)):
+        if not (self._only_inherits and any(parent.effects.lost for parent in self._parents)):
             return False
         shapes = [self._pr.after(table).names for table in (entry, *self._pr.head.definitions.tables.parents(entry))]
         # An engine that allows a name twice makes up another for the second, such as `id_1`.
