@@ -78,3 +78,10 @@ def test_getting_started_runs_as_written(tmp_path):
     printed = [succeed("-m", "lineage_gql", *shlex.split(line)[1:], cwd=tmp_path, program=isolated) for line in lines]
     assert "2 breaking" in printed[2]
     succeed("-c", *blocks("docs/getting-started.md", "python"), cwd=tmp_path, program=isolated)
+
+
+def test_the_architecture_names_only_files_that_exist():
+    paths = [path.as_posix() + "/" * path.is_dir() for path in (ROOT / "lineage_gql").rglob("*")]
+    named = re.findall(r"`([\w/]+(?:\.py|/))`", (ROOT / "docs/architecture.md").read_text())
+    missing = [name for name in named if not ((ROOT / name).exists() or any(p.endswith(f"/{name}") for p in paths))]
+    assert (missing, len(named) > 50) == ([], True)

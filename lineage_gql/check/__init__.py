@@ -1,1 +1,1 @@
-"""Pure functions from two versions of a project, or from a migration, to its changes and what they hit."""
+"""Two versions of something -> the changes between them, and a verdict on what those hit."""

@@ -1,1 +1,1 @@
-"""Lineage from SQL. `reader.py` finds a text's writes, `tracker.py` adds them up, and `script.py` makes batches."""
+"""Reading SQL. `reader.py` turns a text into operations, `catalog.py` plays them, and `query/` traces one query."""
