@@ -8,6 +8,7 @@ from typing import Self
 
 from lineage_gql.secrets import mask
 
+MOST_NAMED = 5  # in a warning
 _LONGEST_COMPARED = 200
 
 
@@ -106,6 +107,12 @@ def quoted(text: str, most: int = 200) -> str:
     """A caller's text, fit to stand in a message."""
     text = mask(text)  # before it is cut, which could leave a part of a secret that nothing marks
     return repr(text) if len(text) <= most else f"{text[:most]!r}..."
+
+
+def some_of(names: Sequence[str], total: int | None = None) -> str:
+    """Name the first few, as in `a, b, c, d, e and 12 more`. Give the `total` where only the first are at hand."""
+    more = (total or len(names)) - MOST_NAMED
+    return ", ".join(names[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 from lineage_gql.check.verdict import Change, FailingTest, HitAsset, Question, Verdict
-from lineage_gql.errors import BadInput, quoted
+from lineage_gql.errors import BadInput, quoted, some_of
 from lineage_gql.model.kinds import RuleKind, Severity
 from lineage_gql.model.names import TableName, common_name
 from lineage_gql.model.rules import Identity, Terms
@@ -19,7 +19,6 @@ _IMPACT = """query ($changes: [AssetChangeInput!]!, $settled: [String!], $limit:
     changed { mcon } warnings breakingCount affectedCount possibleCount hasNextPage } }"""
 _RESOURCES = "{ lineageResources { uuid name aliases } }"
 _RULES = "{ lineageRules { kind summary resourceId pattern projectRegexp datasetRegexp tableRegexp } }"
-_MOST_NAMED = 5
 
 
 class StoredGraph(Protocol):
@@ -68,11 +67,8 @@ async def warn_of_blocked(graph: StoredGraph, tables: Iterable[TableName]) -> li
             RuleKind.BLOCK, None, rule["pattern"], rule["projectRegexp"], rule["datasetRegexp"], rule["tableRegexp"]
         )
         if blocked := [table.dotted for table in names if terms.matches(Identity("", "table", table.object_id))]:
-            more = f" and {len(blocked) - _MOST_NAMED:,} more" if len(blocked) > _MOST_NAMED else ""
-            listed = ", ".join(blocked[:_MOST_NAMED]) + more
-            warnings.append(
-                f"the rule {rule['summary']} keeps {listed} out of the graph, which cannot say who reads there"
-            )
+            kept_out = f"the rule {rule['summary']} keeps {some_of(blocked)} out of the graph"
+            warnings.append(f"{kept_out}, which cannot say who reads there")
     return warnings
 
 

@@ -8,6 +8,7 @@ from itertools import chain
 from operator import countOf
 from typing import NamedTuple
 
+from lineage_gql.errors import some_of
 from lineage_gql.graph.walk import Walk
 from lineage_gql.impact.failing_tests import FailingTest, TestsHit, tests_hit
 from lineage_gql.impact.findings import Change, Findings, Hit, reason
@@ -18,7 +19,6 @@ from lineage_gql.repository import Repository
 from lineage_gql.repository.reading.lineage import ReachedNode
 
 _NOBODY: Sequence[str | None] = [None]
-MOST_NAMED = 5  # in a warning
 _CAUSES_FOR_ONE_NODE = 10  # in the request's budget
 
 
@@ -201,7 +201,9 @@ class Impact:
         # Tests are loaded only if one could be in doubt: all those of a failing node fail.
         may_doubt = any(findings.lost.keys() - findings.failing.keys() for findings in self.findings)
         if may_doubt and (names := (await self._tests_hit()).in_doubt):
-            return [*self.known_warnings, _tests_in_doubt(names)]
+            tests, read = ("1 dbt test", "reads") if len(names) == 1 else (f"{len(names):,} dbt tests", "read")
+            doubt = f"{tests} whose columns are not known {read} a table that loses a column, and may fail too"
+            return [*self.known_warnings, f"{doubt}: {some_of(names)}"]
         return self.known_warnings
 
     async def _tests_hit(self) -> TestsHit:
@@ -215,16 +217,3 @@ class Impact:
             if self._owners is None:
                 self._owners = await self._nodes.owners(sorted(self._ordered))
         return self._owners
-
-
-def some_of(names: Sequence[str], total: int) -> str:
-    """Name the first few, as in `a, b, c, d, e and 12 more`."""
-    return ", ".join(names[:MOST_NAMED]) + (f" and {total - MOST_NAMED:,} more" if total > MOST_NAMED else "")
-
-
-def _tests_in_doubt(names: Sequence[str]) -> str:
-    tests, read = ("1 dbt test", "reads") if len(names) == 1 else (f"{len(names):,} dbt tests", "read")
-    return (
-        f"{tests} whose columns are not known {read} a table that loses a column, and may fail too: "
-        f"{some_of(names, len(names))}"
-    )

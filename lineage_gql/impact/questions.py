@@ -4,11 +4,11 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from lineage_gql.errors import BadInput, NotFound, quoted
+from lineage_gql.errors import MOST_NAMED, BadInput, NotFound, quoted, some_of
 from lineage_gql.graph.column_names import AskedColumn, MatchedColumn, match_columns
 from lineage_gql.graph.columns import ColumnGraph
 from lineage_gql.graph.walk import Walk, descendants, hops_from_another_root
-from lineage_gql.impact.answer import MOST_NAMED, Impact, some_of
+from lineage_gql.impact.answer import Impact
 from lineage_gql.impact.downstream import Downstream, walk_downstream
 from lineage_gql.impact.findings import Change, Hit, worst_hits
 from lineage_gql.impact.spread import rate

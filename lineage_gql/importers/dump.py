@@ -34,16 +34,12 @@ def _header(line: bytes) -> dump.Header:
         header = None
     if not isinstance(header, dict) or header.get("format") != dump.FORMAT:
         raise BadInput("this is not a dump: `lineage-gql export` writes UTF-8 JSON Lines that begin with a header")
-    _check_version(header.get("version"))
-    return validated(dump.Header, header)
-
-
-def _check_version(version: Any) -> None:
-    """Accept this release's format and every older one."""
+    version = header.get("version")
     if isinstance(version, bool) or not isinstance(version, int) or version < 1:
         raise BadInput("must be a whole number, 1 or more", "line 1: version")
-    if version > dump.VERSION:
+    if version > dump.VERSION:  # every older format is read
         raise BadInput(f"the dump has format {version}, from a newer release; upgrade lineage-gql")
+    return validated(dump.Header, header)
 
 
 def _record(document: Any) -> tuple[str, Any]:

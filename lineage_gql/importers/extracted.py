@@ -10,6 +10,3 @@ class Extracted:
     batches: list[Batch] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what was read
     warnings: list[str] = field(default_factory=list)  # what could not be
-
-    def drop_repeated_warnings(self) -> None:
-        self.warnings = list(dict.fromkeys(self.warnings))

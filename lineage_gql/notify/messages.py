@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from lineage_gql.check.verdict import Verdict
+from lineage_gql.errors import some_of
 from lineage_gql.model.names import common_name
 from lineage_gql.model.text import plain
 
 NO_OWNER = "no known owner"
 
 _MOST_BULLETS = 40
-_MOST_NAMED = 5  # changed assets
 
 
 class Message(NamedTuple):
@@ -26,8 +26,7 @@ class _Bullet(NamedTuple):
 
 def about_verdict(verdict: Verdict) -> Iterator[Message]:
     names = list(dict.fromkeys(change.name for change in verdict.changes))
-    others = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-    subject = f"A change to {', '.join(names[:_MOST_NAMED])}{others}" if names else "A change"
+    subject = f"A change to {some_of(names)}" if names else "A change"
     assets = [_asset(a.owners, a.severity.name, a.name, a.object_type, a.reason) for a in verdict.assets]
     tests = [_test(test.owners, test.name, test.file) for test in verdict.tests]
     yield from _messages(subject, assets, tests, verdict.all_warnings, totals={})

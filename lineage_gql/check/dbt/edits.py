@@ -134,11 +134,6 @@ def _definition_differences(
         yield Difference(ChangeKind.ROW_LOGIC_CHANGED)
 
 
-def former_names(found: Sequence[Difference]) -> dict[str, str]:
-    """Return the old name of each renamed column, by its new one."""
-    return {new: old for kind, old, new in found if kind is ChangeKind.COLUMN_RENAMED and old and new}
-
-
 # These compare a model's code without parsing it, so that the unchanged models cost almost nothing.
 
 

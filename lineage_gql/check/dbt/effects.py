@@ -21,10 +21,6 @@ LOSSES = (ChangeKind.COLUMN_REMOVED, ChangeKind.COLUMN_RENAMED)
 _CHANGE_EVERY_ROW = (ChangeKind.ROW_LOGIC_CHANGED, ChangeKind.WHOLLY_CHANGED, ChangeKind.UNKNOWN)
 
 
-def _by_column() -> CausesByColumn:
-    return defaultdict(set)
-
-
 class Difference(NamedTuple):
     kind: ChangeKind
     column: str | None = None
@@ -50,10 +46,10 @@ class Effects:
     reshaped: Causes = field(default_factory=set)  # it has other columns, or has them in another order
     rows: Causes = field(default_factory=set)  # it may have other rows
     untraced: Causes = field(default_factory=set)  # it may be hit, by a route with no column lineage
-    gained: CausesByColumn = field(default_factory=_by_column)
-    lost: CausesByColumn = field(default_factory=_by_column)
-    changed: CausesByColumn = field(default_factory=_by_column)  # the columns that get other values
-    retyped: CausesByColumn = field(default_factory=_by_column)
+    gained: CausesByColumn = field(default_factory=lambda: defaultdict(set))
+    lost: CausesByColumn = field(default_factory=lambda: defaultdict(set))
+    changed: CausesByColumn = field(default_factory=lambda: defaultdict(set))  # the columns that get other values
+    retyped: CausesByColumn = field(default_factory=lambda: defaultdict(set))
     new_types: dict[str, str] = field(default_factory=dict)
     across_families: set[str] = field(default_factory=set)  # the retyped columns that go from numbers to text, say
 

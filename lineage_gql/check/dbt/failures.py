@@ -5,9 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import takewhile
 from types import MappingProxyType
 
-from lineage_gql.check.dbt.effects import (
-    Effects,
-)
+from lineage_gql.check.dbt.effects import Effects
 from lineage_gql.check.dbt.versions import PullRequest
 from lineage_gql.importers.dbt import building, models
 from lineage_gql.importers.dbt.artifacts import Entry

@@ -141,7 +141,8 @@ class _EntryRater:
             self._inherit(found)
         else:
             self._own(found)
-        pr.head.definitions.former_names[entry.unique_id] = edits.former_names(found)
+        renames = {new: former for kind, former, new in found if kind is ChangeKind.COLUMN_RENAMED and former and new}
+        pr.head.definitions.former_names[entry.unique_id] = renames
 
     def _note_newly_known_shape(self) -> None:
         """Have its readers bound again where only one version's columns are known, so that no difference shows."""

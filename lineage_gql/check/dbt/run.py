@@ -41,7 +41,7 @@ async def check_with_graph(graph: StoredGraph, head: Artifacts, base: Artifacts 
     if base:
         pr = compare(Version.of_artifacts(base), head)
     elif records := [read_record(entry["definition"]) for entry in imported if entry["definition"]]:
-        pr = compare(Version.of_records(records, head.dialect), head)
+        pr = compare(Version.of_records(records, head.manifest.metadata.adapter_type), head)
     else:
         cause = "was imported before its SQL was kept" if imported else "has not been imported there"
         name = quoted(which.producer or project or "")

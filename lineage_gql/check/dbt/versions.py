@@ -4,8 +4,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from sqlglot import Dialect
-
 from lineage_gql.check.dbt import targets
 from lineage_gql.check.dbt.effects import Effects
 from lineage_gql.check.verdict import Change, ChangeKind
@@ -16,20 +14,12 @@ from lineage_gql.importers.dbt.records import Record
 from lineage_gql.importers.dbt.tables import Tables
 from lineage_gql.model.entities import Column
 from lineage_gql.model.names import TableName
-from lineage_gql.sql.dialects import dialect_named, known_name
 
 
 class Artifacts(NamedTuple):
     manifest: Manifest
     catalog: Catalog
     seed_headers: Mapping[str, Sequence[str]]  # by unique_id, where the seeds' files are at hand
-
-    @property
-    def dialect(self) -> Dialect:
-        return dialect_named(known_name(self.manifest.metadata.adapter_type))
-
-    def listed(self, entry: Entry) -> Sequence[Column]:
-        return self.catalog.columns(entry.unique_id)
 
     def require_compiled(self) -> None:
         models = [entry for entry in self.manifest.nodes.values() if entry.has_sql]
@@ -50,23 +40,24 @@ class Version(NamedTuple):
     @classmethod
     def of_artifacts(cls, artifacts: Artifacts, listed: Listed | None = None) -> "Version":
         manifest = artifacts.manifest
-        definitions = _definitions(manifest.entries(), artifacts.dialect, listed or artifacts.listed)
+        listed = listed or artifacts.catalog.columns
+        definitions = _definitions(manifest.entries(), manifest.metadata.adapter_type, listed)
         return cls(definitions, {test.signature for test in manifest.tests()}, manifest.macros_digest, {})
 
     @classmethod
-    def of_records(cls, records: Iterable[Record], dialect: Dialect) -> "Version":
+    def of_records(cls, records: Iterable[Record], adapter: str | None) -> "Version":
         by_id = {record.entry.unique_id: record for record in records}
         entries = {key: record.entry for key, record in by_id.items()}
-        definitions = _definitions(entries, dialect, lambda entry: by_id[entry.unique_id].listed)
+        definitions = _definitions(entries, adapter, lambda entry: by_id[entry.unique_id].listed)
         definitions.known |= {key: record.definition for key, record in by_id.items() if record.definition}
         tests = {test for record in by_id.values() for test in record.tests}
         named_columns = {key: record.named_columns for key, record in by_id.items()}
         return cls(definitions, tests, lambda entry: by_id[entry.unique_id].macros, named_columns)
 
 
-def _definitions(entries: Mapping[str, Entry], dialect: Dialect, listed: Listed) -> Definitions:
+def _definitions(entries: Mapping[str, Entry], adapter: str | None, listed: Listed) -> Definitions:
     # The tables get no catalog: a stale one would keep alive the very columns that a change removes.
-    return Definitions(entries, Tables(entries, Catalog(), dialect, {}), listed)
+    return Definitions(Tables(entries, Catalog(), adapter, stored={}), listed)
 
 
 def is_built(entry: Entry) -> bool:
@@ -141,7 +132,7 @@ class PullRequest:
         tables: dict[str, list[str]] = {}
         for key, entry in self.head.entries.items():
             if not (entry.has_sql or key in self.artifacts.seed_headers):
-                vouched = {column.name.lower() for column in self.artifacts.listed(entry)}
+                vouched = {column.name.lower() for column in self.artifacts.catalog.columns(entry)}
                 vouched |= {column.name.lower() for column in entry.columns.values()}
                 for name in vouched - {column.name.lower() for column in self._listed(entry)}:
                     tables.setdefault(name, []).append(key)
@@ -197,10 +188,10 @@ class PullRequest:
         """Return the columns that a head's entry is listed with. Its own catalog may be missing, or the base's."""
         old = self.old(entry)
         if old is None:
-            return self.artifacts.listed(entry) or self._seed_header(entry, ())
+            return self.artifacts.catalog.columns(entry) or self._seed_header(entry, ())
         before = self.base.definitions.listed(old)
         if entry.resource_type == "seed" and old.content_digest != entry.content_digest:
-            return self._seed_header(entry, before) or self.artifacts.listed(entry) or before
+            return self._seed_header(entry, before) or self.artifacts.catalog.columns(entry) or before
         is_elsewhere = entry.resource_type == "source" and old.relation != self.relation(entry)
         return () if is_elsewhere else before
 

@@ -192,9 +192,9 @@ def openlineage(
     label: LabelOption = None,
 ) -> None:
     """OpenLineage events. They add to what is stored."""
-    from lineage_gql.importers.openlineage.batches import add_event, events_in
+    from lineage_gql.importers.openlineage.batches import events_in, joined, read_event
 
-    extracted, settings = Extracted(), Settings.from_environment()
+    read, settings = [], Settings.from_environment()
     files = files_in(paths, [".json", ".jsonl", ".ndjson"])
     for path in tracked(files, "Reading events"):
         text = read_text(path, encoding)
@@ -202,8 +202,8 @@ def openlineage(
             events = list(events_in(text))
         for place, event in events:
             with reading(path, place):
-                add_event(extracted, event, settings)
-    extracted.drop_repeated_warnings()
+                read.append(read_event(event, settings))
+    extracted = joined(dict(enumerate(read)))
     extracted.notes.append(f"read {counted(len(extracted.batches), 'event')} from {counted(len(files), 'file')}")
     store(where, extracted, dry_run, label)
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import orjson
 
@@ -24,18 +24,18 @@ from lineage_gql.importers.dbt.tables import Tables
 from lineage_gql.model.entities import Column
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.comparison import ColumnDefinition
-from lineage_gql.sql.dialects import dialect_named, known_name
 
 _OF_A_PARENT = {
     *("unique_id", "resource_type", "name", "is_stub", "config"),
     *("database", "schema_name", "alias", "identifier"),
 }
+_DOCUMENTATION = {"description", "columns", "tags", "meta"}  # which no analysis reads
 
 
 class ParentInput(NamedTuple):
     """All that a model's analysis may know of one of its dependencies."""
 
-    entry: str  # as `_described_as_parent` gives it
+    entry: str  # its fields in `_OF_A_PARENT`, as JSON
     columns: Sequence[str] | None
     defined_names: Sequence[str] | None
 
@@ -77,16 +77,6 @@ def analyser_version() -> bytes:
     return digest.digest()
 
 
-def _described_as_parent(entry: Entry) -> str:
-    return entry.model_dump_json(include=_OF_A_PARENT, by_alias=True, exclude_defaults=True)
-
-
-def _described_as_model(entry: Entry) -> str:
-    return entry.model_dump_json(
-        exclude={"description", "columns", "tags", "meta"}, by_alias=True, exclude_defaults=True
-    )
-
-
 def analyse_model(given: ModelInput) -> Analysis:
     """Analyse a model in a project of only itself and its dependencies."""
     model = Entry.model_validate_json(given.model)
@@ -96,8 +86,8 @@ def analyse_model(given: ModelInput) -> Analysis:
     entries = {entry.unique_id: entry for entry in ordered}
     listed = {str(n): {"name": name, "type": kind, "index": n} for n, (name, kind) in enumerate(given.catalogued)}
     catalog = Catalog(nodes={model.unique_id: CatalogTable.model_validate({"columns": listed})})
-    tables = _WatchedTables(entries, catalog, given.adapter)
-    definitions = Definitions(entries, tables, lambda entry: catalog.columns(entry.unique_id))
+    tables = Tables(entries, catalog, given.adapter, stored={})
+    definitions = Definitions(tables, catalog.columns)
     for entry, parent in parents:
         tables.learn(entry, list(map(Column, parent.columns or ())))
         definitions.known[entry.unique_id] = Definition(list(map(ColumnDefinition, parent.defined_names or ())))
@@ -110,27 +100,9 @@ def analyse_model(given: ModelInput) -> Analysis:
     return Analysis(definition, lineage, columns, list(tables.outside), is_repeatable=not tables.past_limit)
 
 
-class _WatchedTables(Tables):
-    """Notes the names that it cannot place, which the whole project may."""
-
-    def __init__(self, entries: Mapping[str, Entry], catalog: Catalog, adapter: str | None) -> None:
-        super().__init__(entries, catalog, dialect_named(known_name(adapter)), {})
-        self.outside: dict[TableName, None] = {}
-
-    def meant_by(self, table: TableName, reader: Entry) -> list[Entry]:
-        meant = super().meant_by(table, reader)
-        if not meant:
-            self.outside[table] = None
-        return meant
-
-
 Track = Callable[[Sequence[Entry]], Iterable[Entry]]  # shows progress over the models
 Remembered = Mapping[str, Analysis]  # by the digest of the input
-
-
-class Begin(Protocol):
-    def __call__(self, given: ModelInput, /) -> Callable[[], Analysis]:
-        """Begin to analyse a model, and return what waits for the result."""
+Begin = Callable[[ModelInput], Callable[[], Analysis]]  # begins an analysis, and returns what waits for the result
 
 
 def when_asked(given: ModelInput) -> Callable[[], Analysis]:
@@ -141,10 +113,9 @@ def when_asked(given: ModelInput) -> Callable[[], Analysis]:
 class Scheduler:
     """Takes the models' analyses in order. Each is begun as soon as its parents are read, unless it is remembered."""
 
-    def __init__(self, definitions: Definitions, adapter: str | None, remembered: Remembered, begin: Begin) -> None:
+    def __init__(self, definitions: Definitions, remembered: Remembered, begin: Begin) -> None:
         self._definitions = definitions
         self._tables = definitions.tables
-        self._adapter = adapter
         self._remembered = remembered
         self._begin = begin
         self._places = {key: place for place, key in enumerate(definitions.entries)}
@@ -185,9 +156,9 @@ class Scheduler:
     def _start(self, model: Entry) -> None:
         parents = sorted(self._tables.parents(model), key=lambda parent: self._places[parent.unique_id])
         given = ModelInput(
-            adapter=self._adapter,
-            model=_described_as_model(model),
-            catalogued=[(column.name, column.type) for column in self._tables.catalog.columns(model.unique_id)],
+            adapter=self._tables.adapter,
+            model=model.model_dump_json(exclude=_DOCUMENTATION, by_alias=True, exclude_defaults=True),
+            catalogued=[(column.name, column.type) for column in self._tables.catalog.columns(model)],
             own_columns=self._tables.column_names(model),
             parents=list(map(self._as_parent, parents)),
             place=sum(self._places[parent.unique_id] < self._places[model.unique_id] for parent in parents),
@@ -199,7 +170,8 @@ class Scheduler:
     def _as_parent(self, entry: Entry) -> ParentInput:
         if entry.unique_id not in self._as_parents:
             columns, defined_names = self._tables.column_names(entry), self._definitions.of(entry).names
-            self._as_parents[entry.unique_id] = ParentInput(_described_as_parent(entry), columns, defined_names)
+            described = entry.model_dump_json(include=_OF_A_PARENT, by_alias=True, exclude_defaults=True)
+            self._as_parents[entry.unique_id] = ParentInput(described, columns, defined_names)
         return self._as_parents[entry.unique_id]
 
     def _take_analysis(self, model: Entry) -> ModelLineage | None:
@@ -212,7 +184,7 @@ class Scheduler:
             return None
         self._definitions.known[model.unique_id] = analysis.definition
         if analysis.columns is not None:
-            catalogued = {column.name: column for column in self._tables.catalog.columns(model.unique_id)}
+            catalogued = {column.name: column for column in self._tables.catalog.columns(model)}
             self._tables.learn(model, [catalogued.get(name) or Column(name) for name in analysis.columns])
         if analysis.is_repeatable:
             self.to_remember[model.unique_id] = digest, analysis

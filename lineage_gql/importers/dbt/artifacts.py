@@ -276,11 +276,11 @@ class Catalog(BaseModel):
     nodes: dict[str, CatalogTable] = {}
     sources: dict[str, CatalogTable] = {}
 
-    def table(self, unique_id: str) -> CatalogTable:
-        return self.nodes.get(unique_id) or self.sources.get(unique_id) or CatalogTable()
+    def table(self, entry: Entry) -> CatalogTable:
+        return self.nodes.get(entry.unique_id) or self.sources.get(entry.unique_id) or CatalogTable()
 
-    def columns(self, unique_id: str) -> list[Column]:
-        return self.table(unique_id).listed
+    def columns(self, entry: Entry) -> list[Column]:
+        return self.table(entry).listed
 
 
 def schema_version(document: Any, kind: str) -> int:

@@ -11,12 +11,10 @@ from sqlglot.errors import SqlglotError
 from lineage_gql.importers.dbt.artifacts import Entry, Free, strings_in
 from lineage_gql.importers.dbt.tables import Tables
 from lineage_gql.model.entities import ANY_COLUMN, DataTest
-from lineage_gql.model.kinds import Binding, DataTestKind
+from lineage_gql.model.kinds import DataTestKind
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.operations import Unreadable
-from lineage_gql.sql.query.analysis import mappings_by_table
 
-_FAIL_WITHOUT_COLUMN = (Binding.NAMED, Binding.FIXED_STAR)
 _BUILT_IN = {"unique", "not_null", "accepted_values", "relationships"}
 # The tests of dbt_utils that name no column but those in the arguments below.
 _OF_DBT_UTILS = {
@@ -64,10 +62,13 @@ def _uses(test: Entry, tables: Tables) -> _Uses:
     except Unreadable:
         return uses
 
+    needed: dict[TableName, set[str]] = {table: set() for table in lineage.tables}
+    for table, column in lineage.named | lineage.fixed:
+        needed[table].add(column)
     in_sql: dict[TableName | str, set[str]] = defaultdict(set)
-    for table, mappings in mappings_by_table(lineage).items():
+    for table, columns in needed.items():
         for entry in tables.meant_by(table, test):
-            in_sql[entry.node_key].update(m.source_column for m in mappings if m.binding in _FAIL_WITHOUT_COLUMN)
+            in_sql[entry.node_key] |= columns
     for key, columns in in_sql.items():
         if lineage.doubts:
             declared = uses.get(key, _ColumnUse(set(), is_complete=False))

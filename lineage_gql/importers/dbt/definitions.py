@@ -32,8 +32,8 @@ class Definition(NamedTuple):
 class Definitions:
     """The definitions of one version of a project. Its public mappings let a comparison tell it of the other."""
 
-    def __init__(self, entries: Mapping[str, Entry], tables: Tables, listed: Listed) -> None:
-        self.entries = entries
+    def __init__(self, tables: Tables, listed: Listed) -> None:
+        self.entries = tables.entries
         self.tables = tables
         self.listed = listed
         self.known: dict[str, Definition] = {}

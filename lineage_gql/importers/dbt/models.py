@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from lineage_gql.errors import some_of
 from lineage_gql.importers.dbt import building
 from lineage_gql.importers.dbt.artifacts import Entry
 from lineage_gql.importers.dbt.tables import Tables
@@ -15,7 +16,6 @@ from lineage_gql.sql.operations import Unreadable
 from lineage_gql.sql.query.analysis import mappings_by_table
 from lineage_gql.sql.query.findings import Failure
 
-_MOST_NAMED = 5
 _FILE = re.compile(r"/|\.(csv|tsv|json|jsonl|parquet|gz)$")  # DuckDB and Spark read a path as they do a table
 
 
@@ -61,7 +61,9 @@ def resolve(model: Entry, tables: Tables) -> ModelLineage:
         if parent.node_key in built:
             built[parent.node_key] += building.batch_filter(model, parent)
     unexplained = _learn_columns(model, lineage.result.names, tables) if lineage.result.names else []
-    faults = [*lineage.doubts, building.unseen_sql(model, reads_itself), _unexplained_fault(unexplained)]
+    faults = [*lineage.doubts, building.unseen_sql(model, reads_itself)]
+    if unexplained:
+        faults.append(f"the catalog has columns that its SQL does not make: {some_of(unexplained)}")
     faults += [f"it reads the file {table.table}" for table in lineage.tables if not _node_keys(table, model, tables)]
     return ModelLineage(
         built,
@@ -81,15 +83,8 @@ def _node_keys(table: TableName, model: Entry, tables: Tables) -> list[TableName
 
 def _learn_columns(model: Entry, made: list[str], tables: Tables) -> list[str]:
     """Join the SQL's columns to the catalog's, which may be older or newer. Return those that only the catalog has."""
-    catalogued = {column.name.lower(): column for column in tables.catalog.columns(model.unique_id)}
+    catalogued = {column.name.lower(): column for column in tables.catalog.columns(model)}
     added = [name for name in building.added_columns(model) if name in catalogued or not catalogued]
     explained = dict.fromkeys(filter(None, [*made, *added]))
     tables.learn(model, [catalogued.get(name) or Column(name) for name in dict.fromkeys([*explained, *catalogued])])
     return [name for name in catalogued if name not in explained and name.partition(".")[0] not in explained]
-
-
-def _unexplained_fault(columns: Sequence[str]) -> str | None:
-    if not columns:
-        return None
-    more = f" and {len(columns) - _MOST_NAMED:,} more" if len(columns) > _MOST_NAMED else ""
-    return f"the catalog has columns that its SQL does not make: {', '.join(columns[:_MOST_NAMED])}{more}"

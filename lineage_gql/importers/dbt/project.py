@@ -21,7 +21,6 @@ from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWri
 from lineage_gql.model.entities import EPHEMERAL, DataTest
 from lineage_gql.model.kinds import Completeness, LineageOrigin
 from lineage_gql.model.names import TableName
-from lineage_gql.sql.dialects import dialect_named, known_name
 
 _NOTHING_STORED: StoredColumns = MappingProxyType({})
 _NOTHING_REMEMBERED: Remembered = MappingProxyType({})
@@ -43,7 +42,7 @@ class Project(NamedTuple):
 def tables_to_look_up(manifest: Manifest, catalog: Catalog) -> list[TableName]:
     """List the tables that others build and the catalog lacks, whose stored columns would expand a *."""
     foreign = (entry for entry in manifest.entries().values() if entry.is_stub or entry.resource_type == "source")
-    return [entry.relation for entry in foreign if entry.relation and not catalog.columns(entry.unique_id)]
+    return [entry.relation for entry in foreign if entry.relation and not catalog.columns(entry)]
 
 
 def read_project(
@@ -54,10 +53,10 @@ def read_project(
     remembered: Remembered = _NOTHING_REMEMBERED,
     begin: Begin = when_asked,
 ) -> Project:
-    entries, adapter = manifest.entries(), manifest.metadata.adapter_type
-    tables = Tables(entries, catalog, dialect_named(known_name(adapter)), stored)
-    definitions = Definitions(entries, tables, lambda entry: catalog.columns(entry.unique_id))
-    scheduler = Scheduler(definitions, adapter, remembered, begin)
+    entries = manifest.entries()
+    tables = Tables(entries, catalog, manifest.metadata.adapter_type, stored)
+    definitions = Definitions(tables, catalog.columns)
+    scheduler = Scheduler(definitions, remembered, begin)
     scheduler.read(_models_in_order(entries), track)
     tests = tests_by_node(manifest.tests(), tables)
     lineages, analyses = scheduler.lineages, scheduler.to_remember
@@ -142,7 +141,7 @@ def _record(entry: Entry, project: Project, tests: Sequence[DataTest], packer: P
 def identity_of(entry: Entry, catalog: Catalog, resource: ResourceRef) -> tuple[NodeRef, str | None, str | None]:
     """Return the node's reference, and its name and table type where it has them."""
     if entry.relation:
-        kind = entry.materialized or str(catalog.table(entry.unique_id).metadata.get("type")).lower()
+        kind = entry.materialized or str(catalog.table(entry).metadata.get("type")).lower()
         table_type = "view" if kind == "view" else None if kind == "none" else "table"
         return NodeRef.of(resource, table_type or "table", entry.relation.object_id), None, table_type
     if entry.is_ephemeral:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lineage_gql.errors import BadInput
-from lineage_gql.importers.dbt.artifacts import Catalog, Entry, Free, Manifest
+from lineage_gql.importers.dbt.artifacts import Catalog, Free, Manifest
 from lineage_gql.importers.dbt.project import identity_of
 from lineage_gql.model.batch import ResourceRef, RunWrite
 from lineage_gql.model.kinds import RunKind, RunState
@@ -80,14 +80,11 @@ def runs_in(results: Results, manifest: Manifest, catalog: Catalog, resource: Re
             continue
         is_test = entry.resource_type == "test"
         kind = RunKind.FRESHNESS if results.is_of_freshness else RunKind.TEST if is_test else RunKind.RUN
-        for key in _tested_by(entry) if is_test else [entry.unique_id]:
+        tested = [entry.attached_node] if entry.attached_node else entry.depends_on.nodes
+        for key in tested if is_test else [entry.unique_id]:
             if key in entries and (entries[key].relation or not entries[key].is_stub):
                 ref, _, _ = identity_of(entries[key], catalog, resource)
                 yield RunWrite(ref, _outcome(result, kind, results.metadata))
-
-
-def _tested_by(test: Entry) -> list[str]:
-    return [test.attached_node] if test.attached_node else test.depends_on.nodes
 
 
 def _outcome(result: _Result, kind: RunKind, metadata: _Metadata) -> Outcome:

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
-from sqlglot import Dialect, exp
+from sqlglot import exp
 
 from lineage_gql.importers.dbt.artifacts import Catalog, Entry
 from lineage_gql.model.entities import Column
 from lineage_gql.model.names import TableName
-from lineage_gql.sql.dialects import cause_of
+from lineage_gql.sql.dialects import cause_of, dialect_named, known_name
 from lineage_gql.sql.limits import PastLimit, StatementLimit
 from lineage_gql.sql.operations import Unreadable
 from lineage_gql.sql.parsing import parse
@@ -22,24 +22,28 @@ _INLINED = "__dbt__cte__"
 
 
 class Tables:
-    def __init__(self, entries: Mapping[str, Entry], catalog: Catalog, dialect: Dialect, stored: StoredColumns) -> None:
+    def __init__(
+        self, entries: Mapping[str, Entry], catalog: Catalog, adapter: str | None, stored: StoredColumns
+    ) -> None:
+        self.entries = entries
         self.catalog = catalog
-        self.dialect = dialect
+        self.adapter = adapter
+        self.dialect = dialect_named(known_name(adapter))
         self.also_at: dict[TableName, Entry] = {}  # where entries stand outside a pull request's own schema
         self.past_limit: dict[str, str] = {}  # why the SQL of each of these entries was given up, by unique_id
-        self._entries = entries
+        self.outside: dict[TableName, None] = {}  # the names that were asked for, and mean no entry
         self._stored = stored
         self._columns: dict[TableName | str, list[Column]] = {}
         self._last_parsed: tuple[Entry, exp.Expr] | None = None
         self._by_table_name: dict[str, list[Entry]] = defaultdict(list)
         for entry in entries.values():
-            if listed := catalog.columns(entry.unique_id):
+            if listed := catalog.columns(entry):
                 self._columns[entry.node_key] = listed
             for name in _table_names(entry):
                 self._by_table_name[name].append(entry)
 
     def parents(self, entry: Entry) -> list[Entry]:
-        return [self._entries[key] for key in dict.fromkeys(entry.depends_on.nodes) if key in self._entries]
+        return [self.entries[key] for key in dict.fromkeys(entry.depends_on.nodes) if key in self.entries]
 
     def columns(self, entry: Entry) -> list[Column] | None:
         """Return the columns that the project itself shows. A YAML file's list is no proof: it may leave some out."""
@@ -53,6 +57,8 @@ class Tables:
         matches = [entry for entry in self._by_table_name.get(table.table, ()) if _fits(table, entry)]
         if not matches and table in self.also_at:
             return [self.also_at[table]]
+        if not matches:
+            self.outside[table] = None
         own = [entry for entry in matches if entry is reader or entry.unique_id in reader.depends_on.nodes]
         return own or [entry for entry in matches if entry.relation == reader.placed(table)] or matches
 

@@ -25,24 +25,22 @@ from lineage_gql.model.validation import validated
 from lineage_gql.settings import Settings
 
 
-def add_event(extracted: Extracted, document: Any, settings: Settings) -> None:
+def read_event(document: Any, settings: Settings) -> Extracted:
     event = validated(Event, masked(document))
     if is_bare_statement(event):
-        extracted.batches.append(Batch("openlineage"))  # it is received, and says nothing
-        return
+        return Extracted([Batch("openlineage")])  # it is received, and says nothing
     reading = _Reading(event, settings)
     batch = reading.batch()
     batch.check(settings)
-    extracted.batches.append(batch)
-    extracted.warnings += reading.warnings
+    return Extracted([batch], warnings=reading.warnings)
 
 
 def read_each(events: Mapping[int, Any], is_batch: bool, settings: Settings) -> dict[int, Extracted]:
     """Read some events of one request, by their indexes. An error in a batch names its event by that."""
-    read = {index: Extracted() for index in events}
+    read = {}
     for index, event in events.items():
         with within(f"[{index}]" if is_batch else ""):
-            add_event(read[index], event, settings)
+            read[index] = read_event(event, settings)
     return read
 
 

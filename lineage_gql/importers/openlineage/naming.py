@@ -42,10 +42,6 @@ def former_refs(dataset: Identity, is_table: bool = False) -> list[NodeRef]:
     return [] if literal == dataset_ref(dataset, is_table) or scheme_of(dataset) == "inmemory" else [literal]
 
 
-def has_partitions(dataset: Identity, ref: NodeRef) -> bool:
-    return ref.object_type == "file" or scheme_of(dataset) == "bigquery"
-
-
 def scope_memory(event: Event) -> None:
     """Name in-memory datasets for the process that holds them: the job's parent, or else the job."""
     holder = event.parent.job if event.parent and event.parent.job else event.job

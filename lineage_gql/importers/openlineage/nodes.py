@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from lineage_gql.importers.openlineage.events import Entity, Event, Identity, SchemaField
-from lineage_gql.importers.openlineage.naming import dataset_ref, former_refs, has_partitions, scheme_of
+from lineage_gql.importers.openlineage.naming import dataset_ref, former_refs, scheme_of
 from lineage_gql.model.batch import NodeRef, NodeWrite
 from lineage_gql.model.entities import EPHEMERAL, Column, Property
 from lineage_gql.model.kinds import Detail
@@ -31,7 +31,7 @@ def described(node: NodeWrite, entity: Entity) -> NodeWrite:
         owners=[owner.name for owner in ownership.owners if owner.name.strip()] if ownership else None,
         description=documentation.description if documentation else None,
         table_type=_dbt_table_type(entity) or node.table_type,
-        properties=_properties(entity),
+        properties=[Property(tag.key, tag.text) for tag in facets.tags.named if not tag.field.strip()],
         explained_columns=list(facets.column_lineage.fields) if facets.column_lineage else None,
         column_notes=_tagged_columns(entity),
         forgets=[detail for facet in facets.deleted for detail in _DETAILS_OF_FACETS.get(facet, ())],
@@ -47,7 +47,7 @@ def named(dataset: Identity, is_table: bool = False) -> NodeWrite:
         name=dataset.name.rpartition("/")[2] if scheme_of(dataset) == "inmemory" else None,
         aliases=[dataset.name] if is_respelt else None,
         formerly=formerly,
-        has_partitions=has_partitions(dataset, ref),
+        has_partitions=ref.object_type == "file" or scheme_of(dataset) == "bigquery",
     )
 
 
@@ -77,10 +77,6 @@ def _columns(fields: Sequence[SchemaField], prefix: str = "") -> Iterator[Column
         if field.name.strip():
             yield Column(prefix + field.name, field.type, field.description)
             yield from _columns(field.fields, f"{prefix}{field.name}.")
-
-
-def _properties(entity: Entity) -> list[Property]:
-    return [Property(tag.key, tag.text) for tag in entity.facets.tags.named if not tag.field.strip()]
 
 
 def _tagged_columns(entity: Entity) -> list[Column] | None:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+from lineage_gql.errors import MOST_NAMED, some_of
 from lineage_gql.model.entities import Node
 from lineage_gql.model.facts import BlockedFact, FactKind
 from lineage_gql.model.kinds import Direction, RuleKind, Severity
@@ -10,8 +11,6 @@ from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import NODE_CLAIMS, NODE_FACTS
 from lineage_gql.repository.rows import FactRow, prefixed
-
-_MOST_NAMED = 5
 
 
 async def blocked_warnings(view: ReadView, nodes: Nodes, keys: Iterable[int], direction: Direction) -> list[str]:
@@ -33,7 +32,7 @@ async def blocked_warnings(view: ReadView, nodes: Nodes, keys: Iterable[int], di
             by_rule[rule].add((row.node_id, blocked.example))
     warnings = []
     for rule, examples in by_rule.items():
-        first = sorted(examples)[:_MOST_NAMED]
+        first = sorted(examples)[:MOST_NAMED]
         known = await nodes.load(key for key, _ in first)
         pairs = ((known[key].object_id, other) for key, other in first)
         edges = ", ".join(" > ".join(pair if direction is Direction.DOWNSTREAM else pair[::-1]) for pair in pairs)
@@ -44,7 +43,6 @@ async def blocked_warnings(view: ReadView, nodes: Nodes, keys: Iterable[int], di
 
 def collapsed_on_the_way(collapsed: Sequence[Node], worst: Severity | None = None) -> str:
     assets = "1 asset on the way is" if len(collapsed) == 1 else f"{len(collapsed):,} assets on the way are"
-    more = f" and {len(collapsed) - _MOST_NAMED:,} more" if len(collapsed) > _MOST_NAMED else ""
     rating = "" if worst is None else f"; the worst is {worst.name}"
-    names = ", ".join(sorted(node.object_id for node in collapsed)[:_MOST_NAMED])
-    return f"{assets} collapsed by a rule, and not listed or counted: {names}{more}{rating}"
+    names = some_of(sorted(node.object_id for node in collapsed))
+    return f"{assets} collapsed by a rule, and not listed or counted: {names}{rating}"

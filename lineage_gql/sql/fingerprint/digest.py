@@ -7,7 +7,7 @@ The converse is only an aim: what is not understood counts with all that it may 
 from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache
 from typing import NamedTuple
 
 from sqlglot import Dialect, exp
@@ -16,7 +16,7 @@ from lineage_gql.model.names import TableName
 from lineage_gql.sql.comparison import ColumnDefinition
 from lineage_gql.sql.fingerprint.expressions import digest_of_arguments
 from lineage_gql.sql.fingerprint.relation import Column, Entry, Relation, Trunk, Unlisted, Value, as_set, digest_of
-from lineage_gql.sql.fingerprint.scope import Context, Ctes, Scope, Source
+from lineage_gql.sql.fingerprint.scope import Context, Cte, Ctes, Scope, Source
 from lineage_gql.sql.fingerprint.selects import SelectReader
 from lineage_gql.sql.fingerprint.sources import column_names, pivoted, read_sources
 from lineage_gql.sql.operations import Unreadable
@@ -65,7 +65,7 @@ def _stored(table: KnownTable) -> Relation:
 
 
 def _columns(result: Relation) -> list[ColumnDefinition]:
-    unlisted = [entry for entry in result.columns if isinstance(entry, Unlisted)]
+    unlisted = result.unlisted
     columns = []
     for entry in result.columns:
         if isinstance(entry, Column):
@@ -134,28 +134,20 @@ def _with_ctes(clause: exp.Expr, scope: Scope) -> Ctes:
     names = [context.name(cte.args["alias"].this) for cte in clause.expressions]
     if len(set(names)) < len(names):
         raise Unreadable("its WITH defines a name twice")
-    own: dict[str, Callable[[], Relation | None]] = {name: partial(_refuse_early_use, name) for name in names}
+    too_early = "it reads {} before the CTE of that name, and may mean either"
+    own: dict[str, Cte] = {name: Unreadable(too_early.format(name)) for name in names}
     ctes = ChainMap(own, scope.ctes)  # type: ignore[arg-type]
     may_recur = clause.args.get("recursive") or not context.rules.needs_recursive_keyword
     for name, cte in zip(names, clause.expressions, strict=True):
-        own[name] = scope.ctes.get(name, lambda: None)
+        own[name] = scope.ctes.get(name)
         if may_recur and isinstance(cte.this.unnest(), exp.SetOperation) and reads_cte(cte.this, cte):
-            relation = _recursive(cte, name, own, replace(scope, ctes=ctes))
+            own[name] = _recursive(cte, name, own, replace(scope, ctes=ctes))
         else:
-            relation = _read_query(context, cte.this, scope.outer, ctes).renamed(column_names(cte, scope))
-        own[name] = partial(_given, relation)
+            own[name] = _read_query(context, cte.this, scope.outer, ctes).renamed(column_names(cte, scope))
     return ctes
 
 
-def _given(relation: Relation) -> Relation:
-    return relation
-
-
-def _refuse_early_use(name: str) -> Relation:
-    raise Unreadable(f"it reads {name} before the CTE of that name, and may mean either")
-
-
-def _recursive(cte: exp.Expr, name: str, own: dict[str, Callable[[], Relation | None]], scope: Scope) -> Relation:
+def _recursive(cte: exp.Expr, name: str, own: dict[str, Cte], scope: Scope) -> Relation:
     """Read a CTE that reads itself. Any of its columns may feed any other in a later round."""
     if cte.args.get("key_expressions"):
         raise Unreadable("it has a recursive CTE with a key")
@@ -167,11 +159,11 @@ def _recursive(cte: exp.Expr, name: str, own: dict[str, Callable[[], Relation | 
     start = _read_query(scope.context, first, scope.outer, scope.ctes).renamed(names)
 
     def like_start(whole: str) -> Relation:
-        if start.is_listed:
+        if not start.unlisted:
             return Relation.opaque(whole, [column.name for column in start.columns], is_complete=True)
         return Relation.opaque(digest_of(whole, start.whole))
 
-    own[name] = partial(like_start, digest_of("earlier round", start.by_position))
+    own[name] = like_start(digest_of("earlier round", start.by_position))
     rounds = _read_query(scope.context, cte.this, scope.outer, scope.ctes)
     return like_start(digest_of("recursive", rounds.by_position))
 
@@ -195,21 +187,17 @@ def _combine(operation: exp.Expr, left: Relation, right: Relation, scope: Scope)
     if columns is None:
         by_name = repr([options.get("by_name"), options.get("side"), options.get("kind")])
         keys = [digest_of_arguments(key, scope, without=()) for key in options.get("on") or ()]
-        whole = digest_of(by_name, *keys, _all_columns(left), _all_columns(right))
+        whole = digest_of(by_name, *keys, *(Relation(side.columns, "").whole for side in (left, right)))
         names = [column.name for column in left.columns if isinstance(column, Column)]
-        columns = list(Relation.opaque(whole, names, is_complete=left.is_listed and not options.get("by_name")).columns)
+        columns = list(Relation.opaque(whole, names, is_complete=not (left.unlisted or options.get("by_name"))).columns)
     rows = digest_of(kind, left.rows, right.rows, "" if keeps_all else as_set(columns))
     order = digest_of(left.order, right.order) if left.order or right.order else ""
     return Relation(columns, rows, order, Trunk(left.trunk.table))
 
 
-def _all_columns(relation: Relation) -> str:
-    return Relation(relation.columns, "").whole
-
-
 def _paired(operation: exp.Expr, left: Relation, right: Relation) -> list[Entry] | None:
     """Return the columns of a set operation, or None where it is not known which of the two sides' go together."""
-    if not (left.is_listed and right.is_listed) or any(map(operation.args.get, ("side", "kind", "on"))):
+    if left.unlisted or right.unlisted or any(map(operation.args.get, ("side", "kind", "on"))):
         return None
     if not operation.args.get("by_name"):
         if len(left.columns) != len(right.columns):

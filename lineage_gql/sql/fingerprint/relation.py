@@ -121,10 +121,6 @@ class Relation:
         return cls(columns if is_complete else [*columns, Unlisted(Value(whole))], whole)
 
     @cached_property
-    def is_listed(self) -> bool:
-        return all(isinstance(column, Column) for column in self.columns)
-
-    @cached_property
     def placed(self) -> int:
         """Count the columns that stand before any that are not listed."""
         return next((at for at, entry in enumerate(self.columns) if isinstance(entry, Unlisted)), len(self.columns))
@@ -137,7 +133,7 @@ class Relation:
     @cached_property
     def whole(self) -> str:
         """Digest the rows with every column in its place, and their names."""
-        renames = [sorted(column.former_names.items()) for column in self.columns if isinstance(column, Unlisted)]
+        renames = [sorted(column.former_names.items()) for column in self.unlisted]
         return digest_of(self.by_position, repr([column.name for column in self.columns]), repr(renames))
 
     @cached_property
@@ -149,7 +145,7 @@ class Relation:
         return found
 
     @cached_property
-    def _unlisted(self) -> list[Unlisted]:
+    def unlisted(self) -> list[Unlisted]:
         return [column for column in self.columns if isinstance(column, Unlisted)]
 
     @cached_property
@@ -163,13 +159,13 @@ class Relation:
         alike = self._by_name.get(name.lower(), ())
         sure = [column.value for column in alike if column.name == name and column.is_named]
         if sure:
-            if first_wins and self._unlisted:
-                sure += [entry.called(name) for entry in self._unlisted if name not in entry.without]
+            if first_wins and self.unlisted:
+                sure += [entry.called(name) for entry in self.unlisted if name not in entry.without]
             if len(alike) > 1:
                 sure += [column.value for column in alike]
             return Matches(sure, [], [])
         possible = [column.value.through(digest_of("spelled", repr(name))) for column in alike]
-        possible += [entry.called(name) for entry in self._unlisted if name not in entry.without]
+        possible += [entry.called(name) for entry in self.unlisted if name not in entry.without]
         if not possible and not self._strays:
             return Matches([], [], [entry.called(name) for entry in self.undeclared])
         if self._strays:
@@ -183,7 +179,7 @@ class Relation:
         """Give the first columns these names."""
         if not names:
             return self
-        if not self.is_listed or len(names) > len(self.columns):
+        if self.unlisted or len(names) > len(self.columns):
             columns = Relation.opaque(self.whole, names).columns
             return replace(self, columns=columns, undeclared=())
         first = [Column(name, column.value) for name, column in zip(names, self.columns, strict=False)]

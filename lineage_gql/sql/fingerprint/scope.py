@@ -25,7 +25,8 @@ from lineage_gql.sql.fingerprint.relation import (
 from lineage_gql.sql.operations import Unreadable
 from lineage_gql.sql.query.dialect_rules import MOST_QUALIFIERS, DialectRules
 
-Ctes = Mapping[str, Callable[[], Relation | None]]  # None where the name means a table after all
+Cte = Relation | Unreadable | None  # an error where it is not defined yet; None where the name means a table after all
+Ctes = Mapping[str, Cte]
 
 _Entry = TypeVar("_Entry", Entry, Unlisted)
 
@@ -120,6 +121,11 @@ class Scope:
         while level:
             yield level
             level = level.outer
+
+    def cte(self, name: str) -> Relation | None:
+        if isinstance(found := self.ctes.get(name), Unreadable):
+            raise found
+        return found
 
     def everything(self) -> str:
         """Digest all that a name could refer to here."""

@@ -132,7 +132,8 @@ class SelectReader:
                 steps += [key, value_of(clauses[key], scope).digest, order]
         if "order" in clauses and any(key.args.get("with_fill") for key in clauses["order"].expressions):
             steps += ["fill", order]
-        if not clauses.keys() <= set(_CLAUSES) or _limits_by_column(clauses.get("limit")):
+        limits_by_column = "limit" in clauses and clauses["limit"].expressions  # ClickHouse's LIMIT 1 BY 2
+        if not clauses.keys() <= set(_CLAUSES) or limits_by_column:
             order = self._other_clauses(without, order)
             steps += ["other", order]
         is_per_row = self._has_bare_column and not scope.context.rules.allows_bare_columns_in_aggregates
@@ -228,10 +229,6 @@ def _set_apart_for_subtotals(scope: Scope) -> None:
         scope.sources[at] = source._replace(relation=replace(source.relation, columns=by_name(source.relation.columns)))
     scope.join_keys = {name: value.through(f"{step} {name!r}") for name, value in scope.join_keys.items()}
     scope.stars = scope.stars and by_name(scope.stars)
-
-
-def _limits_by_column(limit: exp.Expr | None) -> bool:
-    return limit is not None and bool(limit.expressions)  # ClickHouse's LIMIT 1 BY 2
 
 
 def _starred_sources(item: exp.Expr, scope: Scope) -> list[Source]:

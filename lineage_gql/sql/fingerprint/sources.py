@@ -192,15 +192,13 @@ def _named_ctes(function: exp.Expr, scope: Scope) -> list[str]:
     """Digest the CTEs that a function may be given by name, as in `query_table('a')`."""
     texts = [node.name.lower() for node in function.find_all(exp.Identifier, exp.Literal)]
     words = {word for text in texts for word in re.findall(r"\w+", text)}
-    relations = [scope.ctes[word]() for word in sorted(words) if word in scope.ctes]
-    return [relation.whole for relation in relations if relation]
+    return [relation.whole for relation in map(scope.cte, sorted(words)) if relation]
 
 
 def _table(node: exp.Table, scope: Scope) -> Relation:
     context = scope.context
     if not node.args.get("db"):
-        cte = scope.ctes.get(context.name(node.this))
-        if cte and (relation := cte()):
+        if relation := scope.cte(context.name(node.this)):
             return relation
     elif context.dialect.parser_class.SUPPORTS_IMPLICIT_UNNEST:
         owner = context.name(node.parts[0])

@@ -1,14 +1,14 @@
 """Judge whether an engine would refuse a name. Where there is any doubt, it is taken to bind."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from sqlglot import Dialect, exp
 
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.query.dialect_rules import DialectRules
 from lineage_gql.sql.query.findings import Failure, Findings
-from lineage_gql.sql.query.relation import Relation
+from lineage_gql.sql.query.relation import Relation, starred_tables
 from lineage_gql.sql.query.scope import Scope, Source
 from lineage_gql.sql.syntax import has_comma
 
@@ -36,7 +36,8 @@ def require_column(name: str, relations: Sequence[Relation], findings: Findings)
     """Note and return the failure to find a column, if none of the relations can have it."""
     if not all(relation.lacks(name) for relation in relations):
         return None
-    failure = Failure(f"names the column {name}, which is not there", name, _tables_without(name, relations))
+    tables = starred_tables(relations, name, have_it=False)
+    failure = Failure(f"names the column {name}, which is not there", name, tables)
     findings.fail(failure)
     return failure
 
@@ -66,7 +67,7 @@ def refuse_unknown(path: Sequence[str], node: exp.Expr, scope: Scope) -> TableNa
         return None
     wanted = "all the columns" if node.is_star else f"the column {path[-1]}"
     if rules.has_dotted_fields:
-        tables = _tables_without(name, relations)
+        tables = starred_tables(relations, name, have_it=False)
         scope.findings.fail(Failure(f"names {wanted} of a table or struct that is not there", name, tables))
     else:
         scope.findings.fail(Failure(f"names {wanted} of a table that is not there", None if node.is_star else path[-1]))
@@ -90,7 +91,7 @@ def refuse_ambiguous(name: str, node: exp.Expr, level: Scope) -> None:
         return
     clause, select = _clause_around(node)
     is_sources_first = clause in _CLAUSES_BEFORE_THE_RESULT or (clause == "group" and level.rules.weighs_sources_first)
-    if select and not is_sources_first and name in _result_names(select):
+    if select and not is_sources_first and name in map(str.lower, select.named_selects):
         return
     if select and clause == "joins" and has_comma(select):
         return
@@ -108,13 +109,8 @@ def require_single(name: str, relation: Relation, scope: Scope) -> None:
 
 def _note_ambiguity(name: str, relation: Relation, scope: Scope) -> None:
     if relation.width is not None:
-        tables = tuple(table for table, stored in relation.starred.items() if stored.known(name) is not None)
+        tables = starred_tables([relation], name, have_it=True)
         scope.findings.fail(Failure(f"names {name}, which is ambiguous between two of its tables", name, tables))
-
-
-def _tables_without(name: str, relations: Iterable[Relation]) -> tuple[TableName, ...]:
-    starred = {table: stored for relation in relations for table, stored in relation.starred.items()}
-    return tuple(table for table, stored in starred.items() if stored.known(name) is None)
 
 
 def _clause_around(node: exp.Expr) -> tuple[str | None, exp.Query | None]:
@@ -147,10 +143,6 @@ def _holds(item: exp.Expr, node: exp.Expr | None) -> bool:
     while node and node is not item:
         node = node.parent
     return node is item
-
-
-def _result_names(query: exp.Query) -> set[str]:
-    return {name.lower() for name in query.named_selects}
 
 
 def _names_listed(select: exp.Select) -> set[str]:

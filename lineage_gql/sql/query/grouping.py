@@ -7,6 +7,7 @@ from sqlglot import exp
 
 from lineage_gql.sql.query.binding import may_be_keyword
 from lineage_gql.sql.query.findings import Failure
+from lineage_gql.sql.query.relation import starred_tables
 from lineage_gql.sql.query.scope import Scope
 from lineage_gql.sql.syntax import group_keys, is_star
 
@@ -42,8 +43,7 @@ def refuse_ungrouped(select: exp.Select, columns: Sequence[Selected], scope: Sco
             continue
         if group and scope.rules.groups_by_primary_keys and any(source.relation.table for source in sources):
             continue
-        starred = [pair for source in sources for pair in source.relation.starred.items()]
-        tables = tuple(dict.fromkeys(table for table, stored in starred if stored.known(name) is not None))
+        tables = starred_tables((source.relation for source in sources), name, have_it=True)
         scope.findings.fail(Failure(f"selects {name}, which is neither grouped nor aggregated", name, tables))
 
 

@@ -5,14 +5,7 @@ from collections.abc import Sequence
 from sqlglot import exp
 
 from lineage_gql.model.entities import ANY_COLUMN
-from lineage_gql.sql.query.binding import (
-    refuse_ambiguous,
-    refuse_qualified,
-    refuse_sideways,
-    refuse_unknown,
-    require_column,
-    require_single,
-)
+from lineage_gql.sql.query import binding
 from lineage_gql.sql.query.dialect_rules import HIERARCHY_COLUMNS, MOST_QUALIFIERS
 from lineage_gql.sql.query.findings import Findings
 from lineage_gql.sql.query.relation import STORED, Flow, Relation, computed, merged
@@ -62,7 +55,7 @@ def field_of(struct: Flow, name: str, findings: Findings) -> Flow:
         findings.name(flow)
         return merged([flow.altered(), computed([struct.fields.rows])])
     if struct.fields and struct.fields.starred:
-        require_column(name, [struct.fields], findings)
+        binding.require_column(name, [struct.fields], findings)
     # The value may hold a table's row, whose column of this name is then the field.
     findings.named.update((table, column) for table, column in struct if column.lower() == name)
     findings.named.update((table, name) for table, column in struct if column == ANY_COLUMN)
@@ -76,13 +69,13 @@ def _is_in(source: Source, container: str) -> bool:
 
 def _column_of(path: Sequence[str], source: Source, name: str, scope: Scope) -> Flow:
     if (flow := source.relation.known(name)) is not None:
-        require_single(name, source.relation, scope)
+        binding.require_single(name, source.relation, scope)
         return flow
     if name in scope.rules.pseudo_columns:
         return Flow()
     if source.is_function:
         return source.relation.everything()
-    refuse_qualified(path, source, name, scope)
+    binding.refuse_qualified(path, source, name, scope)
     return _assumed(name, [source.relation], scope.findings)
 
 
@@ -92,9 +85,9 @@ def _unqualified(path: Sequence[str], node: exp.Expr, scope: Scope) -> Flow:
         if name in level.aliases:
             return _alias_or_column(name, node, level)
         if known := level.known(name):
-            refuse_ambiguous(name, node, level)
+            binding.refuse_ambiguous(name, node, level)
             if level.is_beside:
-                refuse_sideways(name, node, scope)
+                binding.refuse_sideways(name, node, scope)
             return merged(known)
         if _is_pseudo_column(name, node, scope):
             return Flow()
@@ -104,7 +97,7 @@ def _unqualified(path: Sequence[str], node: exp.Expr, scope: Scope) -> Flow:
             return merged([_assumed(name, relations, scope.findings), _of_outer_query(name, node, level)])
     if any(level.sources for level in scope.outwards()):
         scope.findings.doubt(f"no table is known to have the column {name}")
-    table = refuse_unknown(path, node, scope)
+    table = binding.refuse_unknown(path, node, scope)
     return Flow({(table, name): STORED}) if table else Flow()
 
 
@@ -118,7 +111,7 @@ def _alias_or_column(name: str, node: exp.Expr, scope: Scope) -> Flow:
         return flow
     if known := scope.known(name):
         if meaning is Meaning.COLUMN and scope.rules.weighs_sources_first:
-            refuse_ambiguous(name, node, scope)
+            binding.refuse_ambiguous(name, node, scope)
         return merged(known if meaning is Meaning.COLUMN else [*known, flow])
     if meaning is Meaning.KNOWN_COLUMN_TOO:
         return flow

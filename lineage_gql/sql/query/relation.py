@@ -170,3 +170,9 @@ class Relation:
         self.open_tables = list(dict.fromkeys([*self.open_tables, *other.open_tables]))
         if other.any_column is not None:
             self.any_column = merged([self.any_column or Flow(), other.any_column])
+
+
+def starred_tables(relations: Iterable[Relation], name: str, have_it: bool) -> tuple[TableName, ...]:
+    """Return the real tables that a * passes on into these relations, and that have a column or that do not."""
+    starred = {table: stored for relation in relations for table, stored in relation.starred.items()}
+    return tuple(table for table, stored in starred.items() if (stored.known(name) is not None) == have_it)

@@ -11,7 +11,7 @@ from lineage_gql.model.names import TableName
 from lineage_gql.sql.query.analysis import trace
 from lineage_gql.sql.query.findings import Failure, Findings, Watcher
 from lineage_gql.sql.query.relation import STORED, Flow, Origin, Relation, is_made_up
-from lineage_gql.sql.query.type_clashes import Meeting, Refusals, clashes_between, clashes_in
+from lineage_gql.sql.query.type_clashes import REFUSALS_BY_ENGINE, Meeting, Refusals, clashes_between, clashes_in
 from lineage_gql.sql.query.type_inference import ValueType, common, inferred
 from lineage_gql.sql.syntax import own_nodes
 from lineage_gql.sql.types import Kind, kind_named
@@ -54,7 +54,7 @@ class _Typist(Watcher):
     def __init__(self, dialect: Dialect, types_of: TypesOf, findings: Findings) -> None:
         self.clashes: set[Failure] = set()
         self._dialect = dialect
-        self._refusals = Refusals.of(dialect)
+        self._refusals = REFUSALS_BY_ENGINE.get(type(dialect).__name__.lower(), Refusals({}, {}))
         self._types_of = types_of
         self._findings = findings
         self._computed: dict[Origin, ValueType] = {}

@@ -5,7 +5,7 @@ from enum import Enum
 from itertools import combinations, product
 from typing import NamedTuple
 
-from sqlglot import Dialect, exp
+from sqlglot import exp
 
 from lineage_gql.sql.query.findings import Failure
 from lineage_gql.sql.query.type_inference import TypeOfNode, ValueType, alternatives
@@ -53,10 +53,6 @@ class Refusals(NamedTuple):
     meetings: Mapping[Meeting, Pairs]
     reads_words_in: frozenset[Meeting] = frozenset()  # where a string that is no number fails, if it meets one
     unites_as_text: bool = False
-
-    @classmethod
-    def of(cls, dialect: Dialect) -> "Refusals":
-        return _BY_DIALECT.get(type(dialect).__name__.lower(), cls({}, {}))
 
 
 def _apart(*groups: Iterable[Kind]) -> Pairs:
@@ -124,7 +120,7 @@ _SPARK = Refusals(
     uses={**dict.fromkeys([Use.SUM, Use.AVERAGE], _BOOLEAN | {Kind.DATE}), Use.DATE_PART: _NUMBERS | _BOOLEAN},
     meetings=dict.fromkeys([Meeting.CHOICE, Meeting.UNION], _apart(_NUMBERS, _DATES)),
 )
-_BY_DIALECT = {
+REFUSALS_BY_ENGINE = {
     **dict.fromkeys(["athena", "bigquery", "presto", "trino"], _STRICT),
     **dict.fromkeys(["databricks", "spark"], _SPARK),
     "duckdb": _DUCKDB,
