@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from lineage_gql.cli.gate import FailOn
+from lineage_gql.cli import gate
 from lineage_gql.cli.output import Format
 from lineage_gql.client.where import Where, check_url
 from lineage_gql.errors import BadInput, quoted
@@ -26,7 +26,7 @@ def _checked_webhook(url: str | None) -> str | None:
     return url
 
 
-DatabaseOption = Annotated[
+Database = Annotated[
     str | None,
     typer.Option(
         "--database",
@@ -34,8 +34,8 @@ DatabaseOption = Annotated[
         help="A SQLite file or a postgresql:// URL. Default: LINEAGE_GQL_DATABASE, else lineage.db.",
     ),
 ]
-JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-UrlOption = Annotated[
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Url = Annotated[
     str | None,
     typer.Option(
         "--url",
@@ -43,28 +43,28 @@ UrlOption = Annotated[
         help="Use this server instead, with the key in LINEAGE_GQL_KEY. Default: LINEAGE_GQL_URL.",
     ),
 ]
-AccountOption = Annotated[
+Account = Annotated[
     str | None, typer.Option("--account", metavar="NAME", help="With --database: an account other than the default.")
 ]
-DepthOption = Annotated[int | None, typer.Option(min=0, help="How many hops to follow. Default: the whole way.")]
-LimitOption = Annotated[int | None, typer.Option(min=1, help="The most to list. Default: all.")]
-TopOption = Annotated[int, typer.Option(min=1, help="The most to list.")]
-AssetArgument = Annotated[str, typer.Argument(help=ASSET)]
-YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
-FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the answer.")]
-FailOnOption = Annotated[
-    FailOn | None,
+Depth = Annotated[int | None, typer.Option(min=0, help="How many hops to follow. Default: the whole way.")]
+Limit = Annotated[int | None, typer.Option(min=1, help="The most to list. Default: all.")]
+Top = Annotated[int, typer.Option(min=1, help="The most to list.")]
+Asset = Annotated[str, typer.Argument(help=ASSET)]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")]
+Output = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the answer.")]
+FailOn = Annotated[
+    gate.FailOn | None,
     typer.Option(
         "--fail-on",
         case_sensitive=False,
         help="Exit 1 when an asset is hit this badly or worse, or a column's change breaks a test.",
     ),
 ]
-WebhookOption = Annotated[
+Webhook = Annotated[
     str | None,
     typer.Option("--webhook", metavar="URL", callback=_checked_webhook, help="Post a Slack message for each owner."),
 ]
-MaxLengthOption = Annotated[
+MaxLength = Annotated[
     int | None,
     typer.Option(
         "--max-length",
@@ -73,22 +73,20 @@ MaxLengthOption = Annotated[
         help="The most characters of Markdown. Default: all for impact, and a GitHub comment's 65,536 for check.",
     ),
 ]
-EncodingOption = Annotated[
+Encoding = Annotated[
     str | None, typer.Option(metavar="NAME", help="The files' encoding, such as cp1250. Default: UTF-8.")
 ]
-AsOfOption = Annotated[str | None, typer.Option("--as-of", metavar="WHEN", help=f"Answer as at a past moment. {_WHEN}")]
-SinceOption = Annotated[str, typer.Option("--since", metavar="WHEN", help=f"Look at what came after this. {_WHEN}")]
-DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")]
-ForceOption = Annotated[
-    bool, typer.Option("--force", help="Go on even if more than half of the producer's edges retire.")
-]
-LabelOption = Annotated[str | None, typer.Option("--label", help="Marks the write in the history: a git commit, say.")]
-ResourceOption = Annotated[
+AsOf = Annotated[str | None, typer.Option("--as-of", metavar="WHEN", help=f"Answer as at a past moment. {_WHEN}")]
+Since = Annotated[str, typer.Option("--since", metavar="WHEN", help=f"Look at what came after this. {_WHEN}")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")]
+Force = Annotated[bool, typer.Option("--force", help="Go on even if more than half of the producer's edges retire.")]
+Label = Annotated[str | None, typer.Option("--label", help="Marks the write in the history: a git commit, say.")]
+Resource = Annotated[
     str | None, typer.Option(metavar="NAME|UUID", help="The warehouse that holds the tables. Default: `default`.")
 ]
-DialectOption = Annotated[str | None, typer.Option(help="Such as snowflake, bigquery or postgres.")]
-DefaultNameOption = Annotated[str | None, typer.Option(help="For table names that give none.")]
-VariablesOption = Annotated[
+Dialect = Annotated[str | None, typer.Option(help="Such as snowflake, bigquery or postgres.")]
+DefaultName = Annotated[str | None, typer.Option(help="For table names that give none.")]
+Variables = Annotated[
     list[str] | None, typer.Option(metavar="NAME=VALUE", help="The value of {{ NAME }} or ${NAME}. Repeatable.")
 ]
 
@@ -111,7 +109,7 @@ def takes_where(command: Callable[..., None]) -> Callable[..., None]:
     _, *own = inspect.signature(command).parameters.values()
     added = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=option)
-        for name, option in {"database": DatabaseOption, "url": UrlOption, "account": AccountOption}.items()
+        for name, option in {"database": Database, "url": Url, "account": Account}.items()
     ]
     with_options.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
     return with_options

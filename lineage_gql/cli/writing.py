@@ -20,15 +20,12 @@ def store(
 ) -> None:
     """End an import. One that needs to look up what is stored gives a function, which is called on the open graph."""
 
-    async def extract_and_write(target: Target) -> None:
-        await _write(target, read if isinstance(read, Extracted) else await read(target), dry_run, label)
+    async def extract_and_write(target: Target) -> tuple[Extracted, Written]:
+        extracted = read if isinstance(read, Extracted) else await read(target)
+        with working("Writing"):
+            return extracted, await target.write(extracted.batches, dry_run, label)
 
-    where.run(extract_and_write, may_create=True, dry_run=dry_run)
-
-
-async def _write(target: Target, extracted: Extracted, dry_run: bool, label: str | None) -> None:
-    with working("Writing"):
-        written = await target.write(extracted.batches, dry_run, label)
+    extracted, written = where.run(extract_and_write, may_create=True, dry_run=dry_run)
     extracted.warnings += written.warnings
     if written.nodes_blocked or written.edges_blocked or written.nodes_renamed:
         blocked = amounts(written.nodes_blocked, written.edges_blocked)

@@ -7,21 +7,9 @@ import typer
 
 from lineage_gql.check.migration.files import running_order, undoes_a_migration
 from lineage_gql.check.verdict import Verdict
+from lineage_gql.cli import options
 from lineage_gql.cli.files import files_in, read_text, reading
 from lineage_gql.cli.gate import FailOn, notify_and_exit
-from lineage_gql.cli.options import (
-    DefaultNameOption,
-    DialectOption,
-    EncodingOption,
-    FailOnOption,
-    FormatOption,
-    MaxLengthOption,
-    VariablesOption,
-    WebhookOption,
-    name_and_value,
-    statement_limits,
-    takes_where,
-)
 from lineage_gql.cli.output import Format
 from lineage_gql.cli.output.verdicts import VerdictReport
 from lineage_gql.client import Where
@@ -38,8 +26,8 @@ app = typer.Typer(help="Say what a pull request or a migration breaks, and whose
 
 
 @app.command("dbt")
-@statement_limits()
-@takes_where
+@options.statement_limits()
+@options.takes_where
 def check_dbt(
     where: Where,
     head: Annotated[Path, typer.Argument(help=f"{_ARTIFACTS}, after `dbt compile` on the pull request.")],
@@ -48,11 +36,11 @@ def check_dbt(
     ] = None,
     resource: Annotated[str | None, typer.Option(help="Where the project was imported, if in several.")] = None,
     producer: Annotated[str | None, typer.Option(help="The import's --producer, if it had one.")] = None,
-    fail_on: FailOnOption = None,
-    webhook: WebhookOption = None,
-    output: FormatOption = Format.TEXT,
-    max_length: MaxLengthOption = None,
-    encoding: EncodingOption = None,
+    fail_on: options.FailOn = None,
+    webhook: options.Webhook = None,
+    output: options.Output = Format.TEXT,
+    max_length: options.MaxLength = None,
+    encoding: options.Encoding = None,
 ) -> None:
     """Find what a pull request changes in a dbt project, and say what that breaks. It writes nothing."""
     from lineage_gql.check.dbt.run import WhichImport, check_alone, check_with_graph
@@ -86,23 +74,23 @@ def _read(path: Path, encoding: str | None) -> "Artifacts":
 
 
 @app.command("sql")
-@statement_limits()
-@takes_where
+@options.statement_limits()
+@options.takes_where
 def check_sql(
     where: Where,
     paths: Annotated[list[Path], typer.Argument(metavar="FILE|FOLDER...", help="Read in order, as one migration.")],
-    dialect: DialectOption = None,
+    dialect: options.Dialect = None,
     resource: Annotated[
         str | None, typer.Option(metavar="NAME|UUID", help="The warehouse that holds the tables. Default: any.")
     ] = None,
-    default_database: DefaultNameOption = None,
-    default_schema: DefaultNameOption = None,
-    var: VariablesOption = None,
-    encoding: EncodingOption = None,
-    fail_on: FailOnOption = None,
-    webhook: WebhookOption = None,
-    output: FormatOption = Format.TEXT,
-    max_length: MaxLengthOption = None,
+    default_database: options.DefaultName = None,
+    default_schema: options.DefaultName = None,
+    var: options.Variables = None,
+    encoding: options.Encoding = None,
+    fail_on: options.FailOn = None,
+    webhook: options.Webhook = None,
+    output: options.Output = Format.TEXT,
+    max_length: options.MaxLength = None,
 ) -> None:
     """A migration, against the stored graph. Exits 0, 1 when --fail-on is reached, or 2 for an error."""
     from lineage_gql.check.migration import run as checking
@@ -112,7 +100,7 @@ def check_sql(
     files = [file for path in paths for file in sorted(files_in([path], [".sql"]), key=running_order)]
     forward = [file for file in files if not undoes_a_migration(file)] or files
     sources = [Source(read_text(file, encoding), str(file), default_database, default_schema) for file in forward]
-    migration = Migration(sources, dialect, dict(map(name_and_value, var or ())), Settings.from_environment())
+    migration = Migration(sources, dialect, dict(map(options.name_and_value, var or ())), Settings.from_environment())
 
     verdict = where.run(lambda target: checking.check_sql(target, migration, resource))
     verdict.warnings += [f"{file} was skipped, since it undoes a migration" for file in files if file not in forward]

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from lineage_gql.cli.options import ASSET, AssetArgument, FormatOption, LimitOption, SinceOption, takes_where
+from lineage_gql.cli import options
 from lineage_gql.cli.output import Format
 from lineage_gql.cli.output.history import changes_report, why_report
 from lineage_gql.client import Where, fields
@@ -13,18 +13,18 @@ from lineage_gql.errors import BadInput
 from lineage_gql.model.kinds import Direction
 
 
-@takes_where
+@options.takes_where
 def changes(
     where: Where,
-    since: SinceOption,
-    asset: Annotated[str | None, typer.Argument(help=f"{ASSET} Default: the whole graph.")] = None,
+    since: options.Since,
+    asset: Annotated[str | None, typer.Argument(help=f"{options.ASSET} Default: the whole graph.")] = None,
     upstream: Annotated[bool, typer.Option("--upstream", help="Add what fed it then, or does now.")] = False,
     downstream: Annotated[bool, typer.Option("--downstream", help="Add what it fed then, or does now.")] = False,
     columns: Annotated[list[str] | None, typer.Option("--column", help="Only what has to do with this column.")] = None,
     until: Annotated[str | None, typer.Option(metavar="WHEN", help="Stop at this moment. Default: now.")] = None,
     producer: Annotated[str | None, typer.Option(help="Only changes to this producer's claims.")] = None,
-    limit: LimitOption = None,
-    output: FormatOption = Format.TEXT,
+    limit: options.Limit = None,
+    output: options.Output = Format.TEXT,
 ) -> None:
     """List what came, went, lapsed or changed, the latest first."""
     if upstream and downstream:
@@ -41,14 +41,14 @@ def changes(
     changes_report(answer).print(output)
 
 
-@takes_where
+@options.takes_where
 def why(
     where: Where,
-    asset: AssetArgument,
-    since: SinceOption,
+    asset: options.Asset,
+    since: options.Since,
     columns: Annotated[list[str] | None, typer.Option("--column", help="Only what can reach this column.")] = None,
-    limit: LimitOption = None,
-    output: FormatOption = Format.TEXT,
+    limit: options.Limit = None,
+    output: options.Output = Format.TEXT,
 ) -> None:
     """List the failed runs and the changes upstream of an asset, the likeliest cause of its trouble first."""
     column = _only_one(columns)

@@ -2,17 +2,8 @@ from typing import Annotated
 
 import typer
 
+from lineage_gql.cli import options
 from lineage_gql.cli.gate import notify_and_exit
-from lineage_gql.cli.options import (
-    AsOfOption,
-    DepthOption,
-    FailOnOption,
-    FormatOption,
-    LimitOption,
-    MaxLengthOption,
-    WebhookOption,
-    takes_where,
-)
 from lineage_gql.cli.output import Format
 from lineage_gql.cli.output.impacts import changed_subject, impact_report
 from lineage_gql.client import Where, fields
@@ -21,22 +12,22 @@ from lineage_gql.model.kinds import ChangeType, Severity
 from lineage_gql.notify.messages import about_impact
 
 
-@takes_where
+@options.takes_where
 def impact(
     where: Where,
     assets: Annotated[list[str], typer.Argument(metavar="ASSET...", help="What changes.")],
     column: Annotated[list[str] | None, typer.Option(help="A column that changes. May be repeated.")] = None,
     change: Annotated[ChangeType, typer.Option(case_sensitive=False, help="How.")] = ChangeType.SCHEMA_CHANGE,
-    fail_on: FailOnOption = None,
-    webhook: WebhookOption = None,
+    fail_on: options.FailOn = None,
+    webhook: options.Webhook = None,
     unaffected: Annotated[
         bool, typer.Option("--unaffected", help="Also list what is downstream, but does not use the columns.")
     ] = False,
-    depth: DepthOption = None,
-    limit: LimitOption = None,
-    as_of: AsOfOption = None,
-    output: FormatOption = Format.TEXT,
-    max_length: MaxLengthOption = None,
+    depth: options.Depth = None,
+    limit: options.Limit = None,
+    as_of: options.AsOf = None,
+    output: options.Output = Format.TEXT,
+    max_length: options.MaxLength = None,
 ) -> None:
     """Say what a change breaks and whose it is. Exits 0, 1 when --fail-on is reached, or 2 for an error."""
     field = fields.IMPACT_AND_UNAFFECTED if unaffected else fields.FULL_IMPACT

@@ -8,20 +8,8 @@ from typing import Annotated
 
 import typer
 
+from lineage_gql.cli import options
 from lineage_gql.cli.files import files_in, read_text, reading
-from lineage_gql.cli.options import (
-    DefaultNameOption,
-    DialectOption,
-    DryRunOption,
-    EncodingOption,
-    ForceOption,
-    LabelOption,
-    ResourceOption,
-    VariablesOption,
-    name_and_value,
-    statement_limits,
-    takes_where,
-)
 from lineage_gql.cli.terminal import counted, tracked, working
 from lineage_gql.cli.writing import store, summarise
 from lineage_gql.client import Target, Where, fields
@@ -44,20 +32,20 @@ app = typer.Typer(
 
 
 @app.command()
-@statement_limits()
-@takes_where
+@options.statement_limits()
+@options.takes_where
 def dbt(
     where: Where,
     path: Annotated[Path, typer.Argument(help="A manifest.json, a target folder or a project folder.")],
-    resource: ResourceOption = None,
+    resource: options.Resource = None,
     producer: Annotated[str | None, typer.Option(help="Whose snapshot this is. Default: dbt:RESOURCE:PROJECT.")] = None,
-    force: ForceOption = False,
+    force: options.Force = False,
     runs_only: Annotated[
         bool, typer.Option("--runs-only", help="Record run_results.json and sources.json, and leave the lineage.")
     ] = False,
-    encoding: EncodingOption = None,
-    dry_run: DryRunOption = False,
-    label: LabelOption = None,
+    encoding: options.Encoding = None,
+    dry_run: options.DryRun = False,
+    label: options.Label = None,
 ) -> None:
     """A dbt project, with column lineage and how its last run went. It replaces the project's last import."""
     from lineage_gql.cli.dbt_files import read_artifacts, read_runs
@@ -99,8 +87,8 @@ def dbt(
 
 
 @app.command()
-@statement_limits()
-@takes_where
+@options.statement_limits()
+@options.takes_where
 def warehouse(
     where: Where,
     source: Annotated[
@@ -111,9 +99,9 @@ def warehouse(
     ],
     included: Annotated[list[str] | None, typer.Option("--schema", help=f"Read only this. {_SCHEMAS}")] = None,
     excluded: Annotated[list[str] | None, typer.Option("--exclude-schema", help=f"Leave out. {_SCHEMAS}")] = None,
-    resource: ResourceOption = None,
-    dry_run: DryRunOption = False,
-    label: LabelOption = None,
+    resource: options.Resource = None,
+    dry_run: options.DryRun = False,
+    label: options.Label = None,
 ) -> None:
     """A live database's tables, views and routines, read-only. Each schema replaces its last import."""
     from lineage_gql.importers.warehouse.batches import WarehouseReader, vanished_schemas
@@ -143,19 +131,19 @@ def warehouse(
 
 
 @app.command()
-@statement_limits()
-@takes_where
+@options.statement_limits()
+@options.takes_where
 def query_log(
     where: Where,
     path: Annotated[Path, typer.Argument(metavar="FILE", help="CSV or JSON Lines, as the warehouse exports it.")],
-    dialect: DialectOption = None,
-    resource: ResourceOption = None,
-    default_database: DefaultNameOption = None,
-    default_schema: DefaultNameOption = None,
+    dialect: options.Dialect = None,
+    resource: options.Resource = None,
+    default_database: options.DefaultName = None,
+    default_schema: options.DefaultName = None,
     days: Annotated[int | None, typer.Option(min=1, help="How long the lineage of writes lasts. Default: 90.")] = None,
-    encoding: EncodingOption = None,
-    dry_run: DryRunOption = False,
-    label: LabelOption = None,
+    encoding: options.Encoding = None,
+    dry_run: options.DryRun = False,
+    label: options.Label = None,
 ) -> None:
     """Snowflake's QUERY_HISTORY, BigQuery's JOBS or pg_stat_statements. Writes become lineage, and reads usage."""
     from lineage_gql.importers.query_logs.exports import read_export
@@ -182,14 +170,14 @@ def query_log(
 
 
 @app.command()
-@statement_limits()
-@takes_where
+@options.statement_limits()
+@options.takes_where
 def openlineage(
     where: Where,
     paths: Annotated[list[Path], typer.Argument(metavar="FILE|FOLDER...", help="An event, an array or JSON Lines.")],
-    encoding: EncodingOption = None,
-    dry_run: DryRunOption = False,
-    label: LabelOption = None,
+    encoding: options.Encoding = None,
+    dry_run: options.DryRun = False,
+    label: options.Label = None,
 ) -> None:
     """OpenLineage events. They add to what is stored."""
     from lineage_gql.importers.openlineage.batches import events_in, joined, read_event
@@ -209,15 +197,15 @@ def openlineage(
 
 
 @app.command()
-@statement_limits()
-@takes_where
+@options.statement_limits()
+@options.takes_where
 def sql(
     where: Where,
     paths: Annotated[list[Path], typer.Argument(metavar="FILE|FOLDER...", help="Read in order, as one script.")],
-    dialect: DialectOption = None,
-    resource: ResourceOption = None,
-    default_database: DefaultNameOption = None,
-    default_schema: DefaultNameOption = None,
+    dialect: options.Dialect = None,
+    resource: options.Resource = None,
+    default_database: options.DefaultName = None,
+    default_schema: options.DefaultName = None,
     target_table: Annotated[str | None, typer.Option(help="The table that a bare SELECT defines.")] = None,
     target_type: Annotated[
         str | None,
@@ -225,10 +213,10 @@ def sql(
             help="Make SELECTs feed an asset of this type, such as dashboard, named as its file or the table."
         ),
     ] = None,
-    var: VariablesOption = None,
-    encoding: EncodingOption = None,
-    dry_run: DryRunOption = False,
-    label: LabelOption = None,
+    var: options.Variables = None,
+    encoding: options.Encoding = None,
+    dry_run: options.DryRun = False,
+    label: options.Label = None,
 ) -> None:
     """SQL statements, with column lineage. A table's definition replaces its last one."""
     from lineage_gql.importers.sql.script import Script
@@ -242,7 +230,7 @@ def sql(
         Source(read_text(path, encoding), str(path), default_database, default_schema, target, target_type)
         for path, target in zip(files, targets, strict=True)
     ]
-    settings, variables = Settings.from_environment(), dict(map(name_and_value, var or ()))
+    settings, variables = Settings.from_environment(), dict(map(options.name_and_value, var or ()))
     script = Script(tracked(sources, "Parsing"), dialect, ResourceRef.parse(resource), settings, variables)
 
     async def extract(target: Target) -> Extracted:
@@ -258,17 +246,17 @@ def sql(
 
 
 @app.command()
-@takes_where
+@options.takes_where
 def csv(
     where: Where,
     path: Annotated[Path, typer.Argument(metavar="FILE", help="With the columns `source` and `destination`.")],
-    resource: ResourceOption = None,
+    resource: options.Resource = None,
     producer: Annotated[str, typer.Option(help="Whose claims these are.")] = "csv",
     replace: Annotated[bool, typer.Option("--replace", help="Retire the producer's edges that it leaves out.")] = False,
-    force: ForceOption = False,
-    encoding: EncodingOption = None,
-    dry_run: DryRunOption = False,
-    label: LabelOption = None,
+    force: options.Force = False,
+    encoding: options.Encoding = None,
+    dry_run: options.DryRun = False,
+    label: options.Label = None,
 ) -> None:
     """A spreadsheet of edges."""
     from lineage_gql.importers import spreadsheet
@@ -281,12 +269,12 @@ def csv(
 
 
 @app.command()
-@takes_where
+@options.takes_where
 def dump(
     where: Where,
     path: Annotated[Path, typer.Argument(metavar="FILE", help="Written by `lineage-gql export`.")],
-    dry_run: DryRunOption = False,
-    label: LabelOption = None,
+    dry_run: options.DryRun = False,
+    label: options.Label = None,
 ) -> None:
     """A dump, with its MCONs, claims and expiries."""
     with reading(path):

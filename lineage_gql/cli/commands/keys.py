@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from lineage_gql.cli.options import DatabaseOption, JsonOption
+from lineage_gql.cli import options
 from lineage_gql.cli.terminal import print_json, print_table
 from lineage_gql.client import admin
 from lineage_gql.errors import BadInput
@@ -23,8 +23,8 @@ def create(
         list[str] | None,
         typer.Option(metavar="NAME|UUID", help="Limit an ingest key to this resource. May be repeated."),
     ] = None,
-    database: DatabaseOption = None,
-    as_json: JsonOption = False,
+    database: options.Database = None,
+    as_json: options.Json = False,
 ) -> None:
     """Make a key. From the first one on, every request needs a key."""
     if resource and role is not Role.INGEST:
@@ -39,7 +39,7 @@ def create(
 
 
 @app.command("list")
-def list_keys(database: DatabaseOption = None, as_json: JsonOption = False) -> None:
+def list_keys(database: options.Database = None, as_json: options.Json = False) -> None:
     """List every account's keys, without their secrets."""
     listed = [_described(key) for key in admin.list_keys(database)]
     if as_json:
@@ -52,7 +52,7 @@ def list_keys(database: DatabaseOption = None, as_json: JsonOption = False) -> N
 
 @app.command()
 def revoke(
-    key_id: Annotated[str, typer.Argument(metavar="ID", help="The key's id.")], database: DatabaseOption = None
+    key_id: Annotated[str, typer.Argument(metavar="ID", help="The key's id.")], database: options.Database = None
 ) -> None:
     """Revoke a key for good."""
     admin.revoke_key(database, key_id)

@@ -3,13 +3,13 @@
 import asyncio
 from importlib.util import find_spec
 
-from lineage_gql.cli.options import takes_where
+from lineage_gql.cli import options
 from lineage_gql.client import Where
 from lineage_gql.client.asynchronous import AsyncClient
 from lineage_gql.errors import CannotStart
 
 
-@takes_where
+@options.takes_where
 def mcp(where: Where) -> None:
     """Serve read-only tools to a language model, over standard input and output."""
     if not find_spec("mcp"):

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from lineage_gql.cli.options import DryRunOption, JsonOption, LabelOption, YesOption, takes_where
+from lineage_gql.cli import options
 from lineage_gql.cli.terminal import counted, print_json, print_table, short_time
 from lineage_gql.cli.writing import amounts_of, print_lineage, remove_after_asking
 from lineage_gql.client import Where, fields
@@ -15,8 +15,8 @@ app = typer.Typer(help="Work on all that one import, job or script claims.", no_
 
 
 @app.command("list")
-@takes_where
-def list_producers(where: Where, as_json: JsonOption = False) -> None:
+@options.takes_where
+def list_producers(where: Where, as_json: options.Json = False) -> None:
     """List the producers, with how much each claims and when it last wrote."""
     producers = where.ask(fields.PRODUCERS)
     if as_json:
@@ -29,25 +29,25 @@ def list_producers(where: Where, as_json: JsonOption = False) -> None:
 
 
 @app.command()
-@takes_where
+@options.takes_where
 def remove(
     where: Where,
     name: Annotated[str, typer.Argument(help="As `producers list` shows it.")],
-    yes: YesOption = False,
-    dry_run: DryRunOption = False,
+    yes: options.Yes = False,
+    dry_run: options.DryRun = False,
 ) -> None:
     """Retire all that a producer claims. What others claim too stays."""
     remove_after_asking(where, "producer", name, yes, dry_run)
 
 
 @app.command()
-@takes_where
+@options.takes_where
 def revert(
     where: Where,
     name: Annotated[str, typer.Argument(help="As `producers list` shows it.")],
     to: Annotated[str, typer.Option(metavar="WHEN", help="A date, a time, or an age such as 3d.")],
-    dry_run: DryRunOption = False,
-    label: LabelOption = None,
+    dry_run: options.DryRun = False,
+    label: options.Label = None,
 ) -> None:
     """Put a producer's claims back as they were. That is itself a change, and touches no other producer."""
     answer = where.ask(fields.REVERT, producer=name, to=moment(to, "--to"), dryRun=dry_run, label=label)

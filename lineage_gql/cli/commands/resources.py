@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from lineage_gql.cli.options import DryRunOption, JsonOption, YesOption, takes_where
+from lineage_gql.cli import options
 from lineage_gql.cli.terminal import print_json, print_table
 from lineage_gql.cli.writing import remove_after_asking
 from lineage_gql.client import Where, fields
@@ -13,8 +13,8 @@ app = typer.Typer(help="List warehouses and tools, make two names mean one, or r
 
 
 @app.command("list")
-@takes_where
-def list_resources(where: Where, as_json: JsonOption = False) -> None:
+@options.takes_where
+def list_resources(where: Where, as_json: options.Json = False) -> None:
     """List the resources, with their aliases."""
     resources = where.ask(fields.RESOURCES)
     if as_json:
@@ -25,7 +25,7 @@ def list_resources(where: Where, as_json: JsonOption = False) -> None:
 
 
 @app.command()
-@takes_where
+@options.takes_where
 def alias(
     where: Where,
     resource: Annotated[str, typer.Argument(help="The name or UUID of the resource that stays.")],
@@ -37,12 +37,12 @@ def alias(
 
 
 @app.command()
-@takes_where
+@options.takes_where
 def remove(
     where: Where,
     resource: Annotated[str, typer.Argument(help="Its name or UUID.")],
-    yes: YesOption = False,
-    dry_run: DryRunOption = False,
+    yes: options.Yes = False,
+    dry_run: options.DryRun = False,
 ) -> None:
     """Delete a resource for good, with its nodes and all their edges."""
     remove_after_asking(where, "resource", resource, yes, dry_run)

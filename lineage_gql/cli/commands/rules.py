@@ -1,12 +1,13 @@
 """`lineage-gql rules`."""
 
 import getpass
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Annotated, Any
 
 import typer
 
-from lineage_gql.cli.options import AssetArgument, DryRunOption, JsonOption, takes_where
+from lineage_gql.cli import options
 from lineage_gql.cli.terminal import print_json, print_table, short_time
 from lineage_gql.cli.writing import amounts_of, print_named
 from lineage_gql.client import Where, fields
@@ -25,23 +26,30 @@ Resource = Annotated[str | None, typer.Option("--resource", metavar="NAME|UUID",
 IgnoreCase = Annotated[bool, typer.Option("--ignore-case", help="In a table's id, case is always ignored.")]
 
 
-@add.command("block")
-@takes_where
-def block(
-    where: Where,
-    pattern: Pattern,
-    reason: Reason,
-    resource: Resource = None,
-    ignore_case: IgnoreCase = False,
-    dry_run: DryRunOption = False,
-) -> None:
-    """Keep out the nodes that match, with their edges."""
-    rule = {"kind": RuleKind.BLOCK, "pattern": pattern, "resource": resource, "caseInsensitive": ignore_case}
-    _add(rule, reason, dry_run, where)
+def _pattern_command(kind: RuleKind) -> Callable[..., None]:
+    @options.takes_where
+    def command(
+        where: Where,
+        pattern: Pattern,
+        reason: Reason,
+        resource: Resource = None,
+        ignore_case: IgnoreCase = False,
+        dry_run: options.DryRun = False,
+    ) -> None:
+        rule = {"kind": kind, "pattern": pattern, "resource": resource, "caseInsensitive": ignore_case}
+        _add(rule, reason, dry_run, where)
+
+    return command
+
+
+add.command("block", help="Keep out the nodes that match, with their edges.")(_pattern_command(RuleKind.BLOCK))
+add.command("collapse", help="Have walks pass through the nodes that match, without listing them.")(
+    _pattern_command(RuleKind.COLLAPSE)
+)
 
 
 @add.command("rename")
-@takes_where
+@options.takes_where
 def rename(
     where: Where,
     pattern: Pattern,
@@ -49,32 +57,17 @@ def rename(
     reason: Reason,
     resource: Resource = None,
     ignore_case: IgnoreCase = False,
-    dry_run: DryRunOption = False,
+    dry_run: options.DryRun = False,
 ) -> None:
     """Rewrite ids, so that events_20260101 becomes events. Old MCONs still resolve."""
     rule = {"kind": RuleKind.RENAME, "pattern": pattern, "resource": resource, "caseInsensitive": ignore_case}
     _add(rule | {"replacement": replacement}, reason, dry_run, where)
 
 
-@add.command("collapse")
-@takes_where
-def collapse(
-    where: Where,
-    pattern: Pattern,
-    reason: Reason,
-    resource: Resource = None,
-    ignore_case: IgnoreCase = False,
-    dry_run: DryRunOption = False,
-) -> None:
-    """Have walks pass through the nodes that match, without listing them."""
-    rule = {"kind": RuleKind.COLLAPSE, "pattern": pattern, "resource": resource, "caseInsensitive": ignore_case}
-    _add(rule, reason, dry_run, where)
-
-
 @add.command("block-edge")
-@takes_where
+@options.takes_where
 def block_edge(
-    where: Where, source: AssetArgument, destination: AssetArgument, reason: Reason, dry_run: DryRunOption = False
+    where: Where, source: options.Asset, destination: options.Asset, reason: Reason, dry_run: options.DryRun = False
 ) -> None:
     """Keep out the edge from one asset to another, whoever claims it."""
     rule = {"kind": RuleKind.BLOCK_EDGE, "source": source, "destination": destination}
@@ -82,8 +75,8 @@ def block_edge(
 
 
 @app.command("list")
-@takes_where
-def list_rules(where: Where, as_json: JsonOption = False) -> None:
+@options.takes_where
+def list_rules(where: Where, as_json: options.Json = False) -> None:
     """List the rules, in the order in which they apply."""
     rules = where.ask(fields.RULES)
     if as_json:
@@ -99,7 +92,7 @@ def list_rules(where: Where, as_json: JsonOption = False) -> None:
 
 
 @app.command()
-@takes_where
+@options.takes_where
 def remove(where: Where, uuid: Annotated[str, typer.Argument(metavar="ID", help="As `rules list` shows it.")]) -> None:
     """Remove a rule. What it kept out or renamed comes back with the next import."""
     if not as_uuid(uuid):

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from lineage_gql.cli.options import DatabaseOption
+from lineage_gql.cli import options
 from lineage_gql.errors import BadInput
 from lineage_gql.settings import Settings
 
@@ -20,7 +20,7 @@ def serve(
     port: Annotated[
         int | None, typer.Option(help="The port, or 0 for a free one. Default: LINEAGE_GQL_PORT, else 8086.")
     ] = None,
-    database: DatabaseOption = None,
+    database: options.Database = None,
     workers: Annotated[
         int | None, typer.Option(help="How many processes serve. Default: LINEAGE_GQL_WORKERS, else 1.")
     ] = None,

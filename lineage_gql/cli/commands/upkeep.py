@@ -6,14 +6,14 @@ from typing import Annotated, BinaryIO
 
 import typer
 
+from lineage_gql.cli import options
 from lineage_gql.cli.files import replacing
-from lineage_gql.cli.options import DatabaseOption, takes_where
 from lineage_gql.cli.terminal import working
 from lineage_gql.client import Target, Where, admin
 from lineage_gql.model.text import plain
 
 
-@takes_where
+@options.takes_where
 def export(
     where: Where,
     path: Annotated[Path, typer.Argument(metavar="FILE", help="Where to write it; - for standard output.")],
@@ -37,14 +37,14 @@ def export(
 
 
 def backup(
-    path: Annotated[Path, typer.Argument(metavar="FILE", help="The copy to make.")], database: DatabaseOption = None
+    path: Annotated[Path, typer.Argument(metavar="FILE", help="The copy to make.")], database: options.Database = None
 ) -> None:
     """Copy a SQLite database, keys and all, while a server runs on it. The copy is itself a database."""
     with replacing(path) as draft, working("Copying"):
         admin.back_up(database, draft)
 
 
-def upgrade(database: DatabaseOption = None) -> None:
+def upgrade(database: options.Database = None) -> None:
     """Bring a database up to this release, as `serve` and any write do. An older release cannot open it afterwards."""
     with working("Upgrading"):
         description = admin.upgrade(database)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lineage_gql.cli.options import AsOfOption, AssetArgument, DepthOption, FormatOption, LimitOption, takes_where
+from lineage_gql.cli import options
 from lineage_gql.cli.output import Format
 from lineage_gql.cli.output.walks import trace_report, walk_report
 from lineage_gql.client import Where, fields
@@ -15,18 +15,18 @@ from lineage_gql.model.kinds import Direction
 
 
 def _command(direction: Direction, description: str) -> Callable[..., None]:
-    @takes_where
+    @options.takes_where
     def walk(
         where: Where,
-        asset: AssetArgument,
+        asset: options.Asset,
         columns: Annotated[list[str] | None, typer.Option("--column", help="Trace this one column of it.")] = None,
         values_only: Annotated[
             bool, typer.Option("--values-only", help="With --column, leave out filters, joins and mere mentions.")
         ] = False,
-        depth: DepthOption = None,
-        limit: LimitOption = None,
-        as_of: AsOfOption = None,
-        output: FormatOption = Format.TREE,
+        depth: options.Depth = None,
+        limit: options.Limit = None,
+        as_of: options.AsOf = None,
+        output: options.Output = Format.TREE,
     ) -> None:
         if columns and len(columns) > 1:
             raise BadInput("may be given only once; `impact` takes several", "--column")

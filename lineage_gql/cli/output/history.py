@@ -38,7 +38,7 @@ def why_report(answer: Answer, column: str | None) -> TableReport:
     if not suspects:
         text.append("No failed run or change was recorded here. A tool that does not report may still have had one.")
     rows = [
-        [s["at"], label(s["node"]), s["summary"], ", ".join(s["owners"]), _path(s), _untraced(s), _detail(s) or ""]
+        [s["at"], label(s["node"]), s["summary"], ", ".join(s["owners"]), _path(s), _untraced(s), _detail(s)]
         for s in suspects
     ]
     labels = {node["mcon"]: label(node) for s in suspects for node in s["pathNodes"]}
@@ -64,9 +64,8 @@ def _suspect_lines(place: int, suspect: Answer) -> Iterator[str]:
     yield ""
 
 
-def _detail(suspect: Answer) -> str | None:
-    detail: str | None = suspect["run"]["error"] if suspect["run"] else suspect["change"]["diff"]
-    return detail
+def _detail(suspect: Answer) -> str:
+    return (suspect["run"]["error"] if suspect["run"] else suspect["change"]["diff"]) or ""
 
 
 def _path(suspect: Answer) -> str:

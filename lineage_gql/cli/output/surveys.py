@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any
 
 from lineage_gql.cli.output import TableReport, label
@@ -88,14 +89,8 @@ def _column(place: answers.TaggedColumn) -> str:
 
 
 def _ranks(assets: Sequence[answers.RankedAsset]) -> Rows:
-    return [
-        [
-            label(a["node"]),
-            a["node"]["objectType"],
-            *map(str, (a["dashboardsBelow"], a["ownersBelow"], a["assetsBelow"])),
-        ]
-        for a in assets
-    ]
+    counts = itemgetter("dashboardsBelow", "ownersBelow", "assetsBelow")
+    return [[label(asset["node"]), asset["node"]["objectType"], *map(str, counts(asset))] for asset in assets]
 
 
 def _table(answer: Mapping[str, Any], title: str, header: Sequence[str], rows: Rows) -> TableReport:

@@ -74,8 +74,11 @@ class Context:
     def details(self, node: Node) -> Awaitable[NodeDetails]:
         return self.load(self.repository.nodes.details, node.key)
 
-    def resource(self, uuid: str) -> Awaitable[Resource]:
-        return self.load(self._resources, uuid)
+    def resource(self, node: Node) -> Awaitable[Resource]:
+        return self.load(self._resources, node.resource_id)
+
+    async def resource_name(self, node: Node) -> str:
+        return (await self.resource(node)).name
 
     async def _resources(self, uuids: list[str]) -> dict[str, Resource]:
         return {resource.uuid: resource for resource in await self.repository.resources.listed(with_former=True)}

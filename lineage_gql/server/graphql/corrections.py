@@ -1,7 +1,6 @@
 """Corrections that last: rules, and removing a whole producer or resource."""
 
-from operator import attrgetter
-from typing import Annotated, Any
+from typing import Annotated
 
 import strawberry
 
@@ -22,10 +21,6 @@ from lineage_gql.server.graphql.scalars import UUID, DateTime
 REASON, AUTHOR = "Why it is there.", "The id of the key that wrote it, or whoever did so without a key."
 
 
-def term(name: str, description: str) -> Any:
-    return derived(attrgetter(f"terms.{name}"), description)
-
-
 @strawberry.type(description="An end of a blocked edge.")
 class LineageRuleEnd:
     resource_id: UUID = described("Its resource.")
@@ -36,17 +31,19 @@ class LineageRuleEnd:
 @strawberry.type(description="A correction that outlives every import.")
 class LineageRule:
     uuid: UUID = described("Its id.")
-    kind: RuleKind = term("kind", "What it does.")
-    summary: str = term("summary", "What it does, in words.")
-    resource_id: UUID | None = term("resource", "The resource that it acts in. Null: all of them.")
-    pattern: str | None = term("pattern", "Searched for in an objectId.")
-    project_regexp: str | None = term("project_pattern", "Searched for in a relation's database.")
-    dataset_regexp: str | None = term("dataset_pattern", "Searched for in a relation's schema.")
-    table_regexp: str | None = term("table_pattern", "Searched for in a relation's bare name.")
-    replacement: str | None = term("replacement", "What a RENAME puts in the place of each match.")
-    case_insensitive: bool = term("ignores_case", "Whether it ignores letter case. In a relation's id it always does.")
-    source: LineageRuleEnd | None = term("source", "The upstream end of a blocked edge.")
-    destination: LineageRuleEnd | None = term("destination", "Its downstream end.")
+    kind: RuleKind = derived("terms.kind", "What it does.")
+    summary: str = derived("terms.summary", "What it does, in words.")
+    resource_id: UUID | None = derived("terms.resource", "The resource that it acts in. Null: all of them.")
+    pattern: str | None = derived("terms.pattern", "Searched for in an objectId.")
+    project_regexp: str | None = derived("terms.project_pattern", "Searched for in a relation's database.")
+    dataset_regexp: str | None = derived("terms.dataset_pattern", "Searched for in a relation's schema.")
+    table_regexp: str | None = derived("terms.table_pattern", "Searched for in a relation's bare name.")
+    replacement: str | None = derived("terms.replacement", "What a RENAME puts in the place of each match.")
+    case_insensitive: bool = derived(
+        "terms.ignores_case", "Whether it ignores letter case. In a relation's id it always does."
+    )
+    source: LineageRuleEnd | None = derived("terms.source", "The upstream end of a blocked edge.")
+    destination: LineageRuleEnd | None = derived("terms.destination", "Its downstream end.")
     reason: str | None = described(REASON)
     author: str | None = described(AUTHOR)
     created_at: DateTime = described("When it was added.")
@@ -69,11 +66,9 @@ class LineageRuleInput:
 @strawberry.type(description="The result of addLineageRule.")
 class AddedLineageRule:
     rule: LineageRule = described("The rule as stored.")
-    node_count: int = derived(attrgetter("matched.node_count"), "How many live nodes it matched.")
-    edge_count: int = derived(attrgetter("matched.edge_count"), "How many live edges it removed.")
-    matches: list[str] = derived(
-        attrgetter("matched.names"), "The first 1,000, as `node`, `old -> new` or `source > destination`."
-    )
+    node_count: int = derived("matched.node_count", "How many live nodes it matched.")
+    edge_count: int = derived("matched.edge_count", "How many live edges it removed.")
+    matches: list[str] = derived("matched.names", "The first 1,000, as `node`, `old -> new` or `source > destination`.")
 
 
 @strawberry.type(description="An import, a job or a script that claims some lineage.")

@@ -7,8 +7,8 @@ class here only declares a type, and a method's first parameter is the repositor
 """
 
 import inspect
-from collections.abc import Awaitable, Callable, Sequence
-from operator import methodcaller
+from collections.abc import Awaitable, Callable, Hashable, Sequence
+from operator import attrgetter, methodcaller
 from typing import Any
 
 import strawberry
@@ -47,9 +47,10 @@ def always_null(what: str) -> Any:
     return constant(None, f"Always null: there is no {what} here.")
 
 
-def derived(read: Callable[[Any], Any], description: str, **options: Any) -> Any:
-    """Declare a field whose value `read` works out from its parent."""
-    return strawberry.field(resolver=lambda root: read(root), description=description, **options)
+def derived(read: Callable[[Any], Any] | str, description: str, **options: Any) -> Any:
+    """Declare a field that is worked out from its parent, by a function or by a path such as `node.mcon`."""
+    value_of = attrgetter(read) if isinstance(read, str) else read
+    return strawberry.field(resolver=lambda root: value_of(root), description=description, **options)
 
 
 def resolver(graphql_type: Any = None, **options: Any) -> Callable[[Any], Any]:
@@ -65,6 +66,25 @@ def resolver(graphql_type: Any = None, **options: Any) -> Callable[[Any], Any]:
 def awaited(method: str, graphql_type: Any, description: str) -> Any:
     """Declare a costly field, which its parent works out in an async method, and only when a query selects it."""
     return derived(methodcaller(method), description, graphql_type=graphql_type)
+
+
+def fetched(fetch: Callable[[Context, Any], Awaitable[Any]], graphql_type: Any, description: str) -> Any:
+    """Declare a field whose value `fetch` gets from the request's context and the parent."""
+
+    async def resolve(root: Any, info: Info) -> Any:
+        return await fetch(info.context, root)
+
+    return described(description, resolver=resolve, graphql_type=graphql_type)
+
+
+def loaded(method: str, graphql_type: Any, description: str, *arguments: Hashable, **options: Any) -> Any:
+    """Declare a field that a repository's method, such as `runs.last`, loads for many nodes or edges by their keys."""
+    method_of = attrgetter(method)
+
+    async def resolve(root: Any, info: Info) -> Any:
+        return await info.context.load(method_of(info.context.repository), root.key, *arguments)
+
+    return described(description, resolver=resolve, graphql_type=graphql_type, **options)
 
 
 def detail(attribute: str, graphql_type: Any, description: str) -> Any:

@@ -1,13 +1,11 @@
 """Nodes and edges, with their runs and usage."""
 
 from collections.abc import Sequence
-from operator import attrgetter
 from typing import Annotated, Any, NamedTuple
 
 import strawberry
 from strawberry import Parent
 
-from lineage_gql.model import entities
 from lineage_gql.model.entities import ANY_COLUMN, Edge, Node
 from lineage_gql.model.kinds import (
     Binding,
@@ -21,7 +19,6 @@ from lineage_gql.model.kinds import (
 )
 from lineage_gql.model.node_types import BI_ASSET, BI_ASSET_TYPE
 from lineage_gql.model.paging import Page
-from lineage_gql.model.usage import Usage
 from lineage_gql.repository.reading.runs import Run, RunPage
 from lineage_gql.server.graphql.context import Context, Info
 from lineage_gql.server.graphql.declare import (
@@ -31,7 +28,9 @@ from lineage_gql.server.graphql.declare import (
     derived,
     described,
     detail,
+    fetched,
     for_lists,
+    loaded,
     resolver,
 )
 from lineage_gql.server.graphql.inputs import HAS_NEXT_PAGE, Limit, Offset
@@ -39,29 +38,23 @@ from lineage_gql.server.graphql.monte_carlo.placeholders.jobs import LineageNode
 from lineage_gql.server.graphql.scalars import UUID, DateTime
 
 _DBT_STATUSES = {RunState.SUCCEEDED: "success", RunState.FAILED: "error"}
-_QUERIES, _PEOPLE = (
-    "How many logged SELECTs read it. It may be too large for an Int.",
-    "How many different users ran them, where the logs say.",
-)
+_QUERIES = "How many logged SELECTs read it. It may be too large for an Int."
+_PEOPLE = "How many different users ran them, where the logs say."
 _LAST = "When the last one began, where the logs say."
-
-
-def _outcome(name: str, description: str, within: str = "outcome") -> Any:
-    return derived(attrgetter(f"{within}.{name}"), description)
 
 
 @strawberry.type(description="A run of a job, a build of a dbt model, a dbt test or a check of a source's freshness.")
 class LineageRun:
-    run_id: str = _outcome("run_id", "OpenLineage's runId, or dbt's invocation_id.")
-    kind: RunKind = _outcome("kind", "What ran.")
+    run_id: str = derived("outcome.run_id", "OpenLineage's runId, or dbt's invocation_id.")
+    kind: RunKind = derived("outcome.kind", "What ran.")
     name: str | None = derived(lambda run: run.outcome.name or None, "dbt's unique_id of the model, test or source.")
-    state: RunState = _outcome("state", "By the times of its events, not by their order of arrival.")
-    started_at: DateTime | None = _outcome("started_at", "Null if its start was never reported.")
-    ended_at: DateTime | None = _outcome("ended_at", "Null while it runs.")
-    error: str | None = _outcome("error", "The first 4,000 characters of what went wrong.")
-    url: str | None = _outcome("url", "Its page or log in the tool that ran it.")
-    parent_run_id: str | None = _outcome("parent_run_id", "The run that started it.")
-    parent_job: str | None = _outcome("parent_job", "The name of that run's job.")
+    state: RunState = derived("outcome.state", "By the times of its events, not by their order of arrival.")
+    started_at: DateTime | None = derived("outcome.started_at", "Null if its start was never reported.")
+    ended_at: DateTime | None = derived("outcome.ended_at", "Null while it runs.")
+    error: str | None = derived("outcome.error", "The first 4,000 characters of what went wrong.")
+    url: str | None = derived("outcome.url", "Its page or log in the tool that ran it.")
+    parent_run_id: str | None = derived("outcome.parent_run_id", "The run that started it.")
+    parent_job: str | None = derived("outcome.parent_job", "The name of that run's job.")
     producer: str = described("Who reported it.")
 
 
@@ -83,23 +76,22 @@ class ModelRun(NamedTuple):
 
 @strawberry.type(description="The last time that dbt built a table.")
 class LineageGraphNodeModelExecutionStatus:
-    created_time: DateTime = derived(attrgetter("run.recorded_at"), "When the run was recorded here.")
-    updated_time: DateTime = derived(attrgetter("run.recorded_at"), "The same.")
+    created_time: DateTime = derived("run.recorded_at", "When the run was recorded here.")
+    updated_time: DateTime = derived("run.recorded_at", "The same.")
     mcon: str = described("The table.")
     account_id: UUID | None = described("Its account.")
     model_type: ModelExecutionTypes = constant(ModelExecutionTypes.DBT, "The tool that ran the model.")
     status: str = described("How the run ended, in dbt's words: success, error or skipped.")
-    run_at: DateTime | None = _outcome("started_at", "When it began.", "run.outcome")
-    completed_at: DateTime | None = _outcome("ended_at", "When it ended.", "run.outcome")
-    execution_time: float | None = _outcome("seconds", "How many seconds it took.", "run.outcome")
-    model_id: str | None = _outcome("name", "The model's unique_id.", "run.outcome")
+    run_at: DateTime | None = derived("run.outcome.started_at", "When it began.")
+    completed_at: DateTime | None = derived("run.outcome.ended_at", "When it ended.")
+    execution_time: float | None = derived("run.outcome.seconds", "How many seconds it took.")
+    model_id: str | None = derived("run.outcome.name", "The model's unique_id.")
 
 
-async def model_run(node: Node, info: Info) -> ModelRun | None:
+async def model_run(context: Context, node: Node) -> ModelRun | None:
     """Return a node's last run if dbt made it. No other tool's runs have names."""
-    repository = info.context.repository
-    run = await info.context.load(repository.runs.last, node.key)
-    return ModelRun(node.mcon, repository.account.uuid, run) if run and run.outcome.name else None
+    run = await context.load(context.repository.runs.last, node.key)
+    return ModelRun(node.mcon, context.repository.account.uuid, run) if run and run.outcome.name else None
 
 
 @strawberry.type(description="How much a column is queried.")
@@ -157,15 +149,6 @@ class Claim:
     expire_at: DateTime = described("When its word runs out.")
 
 
-def _degree(direction: Direction, graphql_type: Any, description: str) -> Any:
-    """Declare a field that counts a node's neighbours. As a Boolean, GraphQL makes any count but 0 true."""
-
-    async def resolve(node: Parent[Node], info: Info) -> int:
-        return await info.context.load(info.context.repository.nodes.degrees, node.key, direction)
-
-    return described(description, resolver=resolve, graphql_type=graphql_type)
-
-
 @strawberry.type(description="A table, job, dashboard or any other asset.")
 class LineageGraphNode:
     mcon: str = described("Its full identifier, the same on every database and replica.")
@@ -184,17 +167,11 @@ class LineageGraphNode:
     agent_name: str | None = always_null("agent tracing")
     tool_call: str | None = always_null("agent tracing")
 
-    @resolver()
-    @staticmethod
-    async def resource_name(node: Parent[Node], info: Info) -> str | None:
-        """The name of its resource, else the resource's UUID."""
-        return (await info.context.resource(node.resource_id)).name
+    resource_name = fetched(Context.resource_name, str | None, "The name of its resource, else the resource's UUID.")
 
-    @resolver()
-    @staticmethod
-    async def is_custom(node: Parent[Node], info: Info) -> bool | None:
-        """Whether a GraphQL mutation, and not only an importer, claims it."""
-        return await info.context.is_custom(node)
+    is_custom = fetched(
+        Context.is_custom, bool | None, "Whether a GraphQL mutation, and not only an importer, claims it."
+    )
 
     @resolver(DateTime | None)
     @staticmethod
@@ -202,24 +179,21 @@ class LineageGraphNode:
         """When a producer last wrote it."""
         return max((claim.last_seen for claim in await info.context.claims(node)), default=None)
 
-    @resolver(list[Claim])
-    @staticmethod
-    async def claims(node: Parent[Node], info: Info) -> list[entities.Claim]:
-        """Each producer's live claim to it."""
-        return await info.context.claims(node)
+    claims = fetched(Context.claims, list[Claim], "Each producer's live claim to it.")
 
-    has_downstream_nodes = _degree(Direction.DOWNSTREAM, bool | None, "Whether it feeds another node.")
-    has_upstream_nodes = _degree(Direction.UPSTREAM, bool | None, "Whether another node feeds it.")
-    downstream_count = _degree(Direction.DOWNSTREAM, int, "How many other nodes it feeds directly.")
-    upstream_count = _degree(Direction.UPSTREAM, int, "How many other nodes feed it directly.")
+    # As a Boolean, GraphQL makes any count but 0 true.
+    has_downstream_nodes = loaded("nodes.degrees", bool | None, "Whether it feeds another node.", Direction.DOWNSTREAM)
+    has_upstream_nodes = loaded("nodes.degrees", bool | None, "Whether another node feeds it.", Direction.UPSTREAM)
+    downstream_count = loaded("nodes.degrees", int, "How many other nodes it feeds directly.", Direction.DOWNSTREAM)
+    upstream_count = loaded("nodes.degrees", int, "How many other nodes feed it directly.", Direction.UPSTREAM)
     description = detail("description", str | None, "What an import says it is for.")
     file = detail("file", str | None, "The file of a dbt project that defines it.")
 
-    @resolver(TableUsage | None)
-    @staticmethod
-    async def usage(node: Parent[Node], info: Info) -> Usage | None:
-        """How much it is queried, as of today whatever `asOf` says. Null: no logged query reads it."""
-        return await info.context.load(info.context.repository.usage.of, node.key)
+    usage = loaded(
+        "usage.of",
+        TableUsage | None,
+        "How much it is queried, as of today whatever `asOf` says. Null: no logged query reads it.",
+    )
 
     properties = detail("properties", list[NodeProperty], "Every producer's properties, by name.")
     owners = detail("owners", list[str], "From the property `owner`, split at commas, and from dbt and OpenLineage.")
@@ -228,11 +202,9 @@ class LineageGraphNode:
     )
     columns = detail("columns", list[NodeColumn], "The columns that its producers declare.")
 
-    @resolver()
-    @staticmethod
-    async def mapped_columns(node: Parent[Node], info: Info) -> list[str]:
-        """The columns that its edges' mappings name, declared or not."""
-        return await info.context.load(info.context.repository.traces.mapped_columns, node.key)
+    mapped_columns = loaded(
+        "traces.mapped_columns", list[str], "The columns that its edges' mappings name, declared or not."
+    )
 
     @resolver()
     @staticmethod
@@ -241,11 +213,9 @@ class LineageGraphNode:
         properties = (await info.context.details(node)).properties if node.object_type == BI_ASSET else ()
         return next((fact.property_value for fact in properties if fact.property_name == BI_ASSET_TYPE), None)
 
-    @resolver(LineageRun | None)
-    @staticmethod
-    async def last_run(node: Parent[Node], info: Info) -> Run | None:
-        """The run of it that began last. Tests and checks of freshness do not count."""
-        return await info.context.load(info.context.repository.runs.last, node.key)
+    last_run = loaded(
+        "runs.last", LineageRun | None, "The run of it that began last. Tests and checks of freshness do not count."
+    )
 
     @resolver(LineageRuns)
     @staticmethod
@@ -266,11 +236,11 @@ class LineageGraphNode:
         run = await info.context.load(info.context.repository.runs.last_success, node.key)
         return run.outcome.ended_at if run else None
 
-    @resolver(LineageGraphNodeModelExecutionStatus | None)
-    @staticmethod
-    async def model_execution_status(node: Parent[Node], info: Info) -> ModelRun | None:
-        """Its last run, where that came from dbt's run_results.json."""
-        return await model_run(node, info)
+    model_execution_status = fetched(
+        model_run,
+        LineageGraphNodeModelExecutionStatus | None,
+        "Its last run, where that came from dbt's run_results.json.",
+    )
 
 
 async def _mappings(edges: Sequence[Edge], context: Context, _subfields: set[str]) -> Sequence[object]:
@@ -283,12 +253,8 @@ async def _completeness(edges: Sequence[Edge], context: Context, _subfields: set
 
 
 def columns_complete_field() -> Any:
-    @resolver(metadata=for_lists(_completeness))
-    async def columns_complete(edge: Parent[Edge], info: Info) -> bool:
-        """Whether a live claim's mappings name every use of the source, filters and joins included."""
-        return await info.context.load(info.context.repository.edges.completeness, edge.key)
-
-    return columns_complete
+    description = "Whether a live claim's mappings name every use of the source, filters and joins included."
+    return loaded("edges.completeness", bool, description, metadata=for_lists(_completeness))
 
 
 @strawberry.type(description="Data flows from the source to the destination.")
@@ -308,8 +274,9 @@ class LineageGraphEdge:
 
     columns_complete = columns_complete_field()
 
-    @resolver(list[ColumnMapping], metadata=for_lists(_mappings))
-    @staticmethod
-    async def columns(edge: Parent[Edge], info: Info) -> list[entities.ColumnMapping]:
-        """The column mappings of all its live claims."""
-        return await info.context.load(info.context.repository.edges.mappings, edge.key)
+    columns = loaded(
+        "edges.mappings",
+        list[ColumnMapping],
+        "The column mappings of all its live claims.",
+        metadata=for_lists(_mappings),
+    )

@@ -17,12 +17,12 @@ from lineage_gql.server.graphql.execution.lists import encode
 from lineage_gql.server.graphql.execution.prepare import CONFIG, prepare_schema
 from lineage_gql.server.graphql.execution.run import Operation, run
 from lineage_gql.server.graphql.impact import ImpactQueries
-from lineage_gql.server.graphql.lineage import ColumnQueries, LineageQueries
+from lineage_gql.server.graphql.lineage import LineageQueries
 from lineage_gql.server.graphql.lookups import LookupQueries
 
 
 @strawberry.type
-class Query(LineageQueries, ColumnQueries, ImpactQueries, LookupQueries):
+class Query(LineageQueries, ImpactQueries, LookupQueries):
     """What the commonest commands ask. Building the whole schema would cost each a third of a second more."""
 
 

@@ -42,7 +42,7 @@ class CreateOrUpdateLineageNode:
     node: LineageGraphNode | None = derived(
         lambda written: next(iter(written.nodes), None), "The node as stored. Null if a rule kept it out."
     )
-    warnings: list[str] = derived(lambda written: written.remarks, _REMARKS)
+    warnings: list[str] = derived("remarks", _REMARKS)
 
 
 @strawberry.type(description="The result of createOrUpdateLineageEdge.")
@@ -50,12 +50,12 @@ class CreateOrUpdateLineageEdge:
     edge: LineageGraphEdge | None = derived(
         lambda written: next(iter(written.edges), None), "The edge as stored. Null if a rule kept it out."
     )
-    warnings: list[str] = derived(lambda written: written.remarks, _REMARKS)
+    warnings: list[str] = derived("remarks", _REMARKS)
 
 
 @strawberry.type(description="The result of bulkCreateOrUpdateLineage.")
 class BulkLineageResult:
-    nodes_written: int = derived(lambda written: written.nodes_named, "How many different nodes `nodes` named.")
+    nodes_written: int = derived("nodes_named", "How many different nodes `nodes` named.")
     edges_written: int = described("How many different edges `edges` named.")
     edges_retired: int = described("How many of the producer's live edges `replace` retired.")
     nodes_blocked: int = described("How many nodes rules kept out.")

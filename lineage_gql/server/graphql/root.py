@@ -7,7 +7,7 @@ from lineage_gql.server.graphql.corrections import CorrectionMutations, Correcti
 from lineage_gql.server.graphql.execution.prepare import CONFIG, prepare_schema
 from lineage_gql.server.graphql.history import HistoryMutations, HistoryQueries
 from lineage_gql.server.graphql.impact import ImpactQueries
-from lineage_gql.server.graphql.lineage import ColumnQueries, LineageQueries
+from lineage_gql.server.graphql.lineage import LineageQueries
 from lineage_gql.server.graphql.lookups import LookupQueries
 from lineage_gql.server.graphql.monte_carlo.accounts import (
     AccountMutations,
@@ -34,7 +34,6 @@ from lineage_gql.server.graphql.search import AssetSearchQueries
 @strawberry.type(description="Reads. One request sees one moment of the graph.")
 class Query(
     LineageQueries,
-    ColumnQueries,
     ImpactQueries,
     HistoryQueries,
     AssetSearchQueries,

@@ -72,21 +72,16 @@ class Executor(StockExecutor[Any]):
                 return await await_maybe(complete(items[start : start + part_size]))
 
         tasks = [asyncio.create_task(complete_part(start)) for start in range(0, len(items), part_size)]
+        # Wait for every task, so that none is still reading when the first failure is raised.
+        await asyncio.gather(*tasks, return_exceptions=True)
         try:
-            parts = await _all_or_none(tasks)
+            parts = [task.result() for task in tasks]
         except LineageError:
             raise
         except Exception as error:
             _log_slow_list(info, error)
-            completed = complete_by_stock()
-            return await completed if self.is_awaitable(completed) else completed
+            return await await_maybe(complete_by_stock())
         return LongList(parts) if len(parts) > 1 else parts[0][:]
-
-
-async def _all_or_none(tasks: list[asyncio.Task[Values]]) -> list[Values]:
-    """Wait for every task, so that none is still reading when the first failure is raised."""
-    await asyncio.gather(*tasks, return_exceptions=True)
-    return [task.result() for task in tasks]
 
 
 def _log_slow_list(info: GraphQLResolveInfo[Context], error: Exception) -> None:

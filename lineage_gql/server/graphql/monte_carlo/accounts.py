@@ -62,9 +62,9 @@ class Warehouse(_Identified, UncollectedWarehouse):
     connection_type: WarehouseModelConnectionType = derived(
         _connection_type, "From its resource's type. CUSTOM_INTEGRATION where that is unknown or none of these."
     )
-    created_time: DateTime = derived(lambda resource: resource.created_at, "When it was first named.")
-    created_on: DateTime = derived(lambda resource: resource.created_at, "The same as createdTime.")
-    updated_time: DateTime = derived(lambda resource: resource.updated_at, _UPDATED)
+    created_time: DateTime = derived("created_at", "When it was first named.")
+    created_on: DateTime = derived("created_at", "The same as createdTime.")
+    updated_time: DateTime = derived("updated_at", _UPDATED)
 
 
 @strawberry.type(description="A warehouse or a tool.")
@@ -75,8 +75,8 @@ class Resource(_Identified):
         lambda resource: DEFAULT_NAME in (resource.name, *resource.aliases), "Whether a write that names none means it."
     )
     is_user_provided: bool = constant(True, "Always true: no collector makes resources here.")
-    created_time: DateTime | None = derived(lambda resource: resource.created_at, "When it was first named.")
-    last_update_time: DateTime | None = derived(lambda resource: resource.updated_at, _UPDATED)
+    created_time: DateTime | None = derived("created_at", "When it was first named.")
+    last_update_time: DateTime | None = derived("updated_at", _UPDATED)
 
 
 async def _resources(info: Info, bi: bool) -> list[entities.Resource]:
@@ -119,7 +119,7 @@ class User:
     cognito_user_id: str = constant("", "Always empty: nobody signs in here.")
     state: UserModelState = constant(UserModelState.NOT_AVAILABLE, "Always NOT_AVAILABLE: nobody signs up here.")
     role: str | None = described("The key's role.")
-    token_id: str | None = derived(lambda caller: caller.key_id, "The key's id.")
+    token_id: str | None = derived("key_id", "The key's id.")
     display_name: str | None = always_null("person behind a key")
     persona: UserModelPersona | None = always_null("person behind a key")
     is_sso: bool = constant(False, "Always false: there is no single sign-on here.")
@@ -209,21 +209,17 @@ class IntegrationKeyMetadata:
     id: str | None = described("Its id.")
     description: str | None = described("What it is for.")
     scope: str | None = constant(_SCOPE.value, "Always Ingestion.")
-    created_time: DateTime | None = derived(lambda key: key.created_at, "When it was made.")
+    created_time: DateTime | None = derived("created_at", "When it was made.")
     created_by: User | None = always_null("person behind a key")
 
     @resolver(list[Warehouse | None] | None)
     @staticmethod
     async def warehouses(key: Parent[ApiKey], info: Info) -> list[entities.Resource]:
         """The resources that it may write to. Empty: all of them."""
-        return await _resources_of(key, info)
-
-
-async def _resources_of(key: ApiKey, info: Info) -> list[entities.Resource]:
-    resources = info.context.repository.resources
-    found = await resources.find([ResourceRef(uuid) for uuid in key.resource_ids])
-    allowed = {row.key for row in found.values() if row}
-    return [resource for resource in await resources.listed() if resource.key in allowed]
+        resources = info.context.repository.resources
+        found = await resources.find([ResourceRef(uuid) for uuid in key.resource_ids])
+        allowed = {row.key for row in found.values() if row}
+        return [resource for resource in await resources.listed() if resource.key in allowed]
 
 
 async def _ingest_keys(info: Info) -> list[ApiKey]:

@@ -47,8 +47,8 @@ CatalogObjectMetadataConnection = paging.connection_type(CatalogObjectMetadata, 
 
 @strawberry.type(description="A named value on a node.")
 class ObjectPropertyEntry:
-    name: str | None = derived(lambda fact: fact.property_name, "Its name.")
-    value: str | None = derived(lambda fact: fact.property_value, "Its value.")
+    name: str | None = derived("property_name", "Its name.")
+    value: str | None = derived("property_value", "Its value.")
 
 
 @strawberry.type(description="A node with its properties.")

@@ -67,9 +67,9 @@ class JobLineageNode:
 
 @strawberry.type(description="Data or control flows from upstream to downstream.")
 class JobLineageEdge:
-    upstream_mcon: str = derived(lambda edge: edge.source.mcon, "The upstream end.")
-    downstream_mcon: str = derived(lambda edge: edge.destination.mcon, "The downstream end.")
-    relationship_type: EdgeType = derived(lambda edge: edge.edge_type, "How the ends relate.")
+    upstream_mcon: str = derived("source.mcon", "The upstream end.")
+    downstream_mcon: str = derived("destination.mcon", "The downstream end.")
+    relationship_type: EdgeType = derived("edge_type", "How the ends relate.")
 
 
 @strawberry.type(description="A graph of jobs or tasks.")
@@ -81,7 +81,7 @@ class JobLineageGraph:
 
 @strawberry.type(description="Whether a graph is whole.")
 class AssetLineageTruncation:
-    truncated: bool = derived(lambda found: found.graph.truncated, "Whether a limit left something out.")
+    truncated: bool = derived("graph.truncated", "Whether a limit left something out.")
     limit: int = described("The most nodes.")
 
 
@@ -111,14 +111,14 @@ class _JobsOfNode(NamedTuple):
 
 @strawberry.type(description="An asset with its jobs.")
 class LineageGraphNodeJobs:
-    mcon: str = derived(lambda found: found.node.mcon, "The asset.")
+    mcon: str = derived("node.mcon", "The asset.")
     jobs: list[LineageNodeJob | None] | None = described("Those that write it, and those that read it.")
 
     @resolver(LineageGraphNodeModelExecutionStatus | None)
     @staticmethod
     async def model_execution_status(found: Parent[_JobsOfNode], info: Info) -> ModelRun | None:
         """Its last run, where that came from dbt's run_results.json."""
-        return await model_run(found.node, info)
+        return await model_run(info.context, found.node)
 
 
 @strawberry.type(description="Two assets with the jobs between them.")

@@ -81,13 +81,9 @@ class LineageGraphEdgeNode:
 
 @strawberry.type(description="A node with its neighbours in the direction walked.")
 class FlattenedLineageGraphEdges:
-    mcon: str = derived(lambda entry: entry.mcon, "The node's MCON.")
-    directly_connected_mcons: list[str | None] | None = derived(
-        lambda entry: entry.neighbours, "The neighbours' MCONs."
-    )
-    directly_connected_nodes: list[LineageGraphEdgeNode | None] | None = derived(
-        lambda entry: entry.neighbours, "The same."
-    )
+    mcon: str = derived("mcon", "The node's MCON.")
+    directly_connected_mcons: list[str | None] | None = derived("neighbours", "The neighbours' MCONs.")
+    directly_connected_nodes: list[LineageGraphEdgeNode | None] | None = derived("neighbours", "The same.")
     agent_name: str | None = always_null("agent tracing")
     tool_call: str | None = always_null("agent tracing")
 
@@ -128,7 +124,7 @@ class LineageMconNode:
 @strawberry.type(description="The nodes some hops from the given ones.")
 class ConnectedMcons:
     connected_mcons: list[LineageMconNode | None] | None = derived(
-        lambda graph: graph.connected_nodes, "What the walk reached, without the given nodes."
+        "connected_nodes", "What the walk reached, without the given nodes."
     )
     truncated: bool = described(_TRUNCATED)
 

@@ -9,7 +9,7 @@ from strawberry import ID
 from lineage_gql.errors import BadInput, quoted
 from lineage_gql.model.entities import Node, Property, PropertyOfNode
 from lineage_gql.model.paging import Page
-from lineage_gql.server.graphql.context import Info
+from lineage_gql.server.graphql.context import Context, Info
 from lineage_gql.server.graphql.declare import about, always_null, derived, described, optional, resolver, result_of
 from lineage_gql.server.graphql.monte_carlo import paging
 from lineage_gql.server.graphql.monte_carlo.paging import After, Connection, First, Offset
@@ -51,9 +51,9 @@ class ObjectProperty:
     id: ID = derived(
         lambda p: paging.opaque("Property", f"{p.node.node_id}:{p.fact.property_name}"), "An opaque, stable id."
     )
-    mcon_id: str = derived(lambda p: p.node.mcon, _MCON)
-    property_name: str = derived(lambda p: p.fact.property_name, _NAME)
-    property_value: str | None = derived(lambda p: p.fact.property_value, _VALUE)
+    mcon_id: str = derived("node.mcon", _MCON)
+    property_name: str = derived("fact.property_name", _NAME)
+    property_value: str | None = derived("fact.property_value", _VALUE)
     property_source_type: PropertySource = derived(lambda p: _stored_source(p.fact), "Where it came from.")
     property_source: str | None = always_null("finer record of a property's source")
     property_extra: JSONString | None = always_null("extra data on a property")
@@ -93,8 +93,8 @@ async def _texts(
     return await repository.search.property_texts(column, name, holding or "", page)
 
 
-async def properties_of(node: Node, info: Info) -> list[PropertyOfNode]:
-    return [PropertyOfNode(node, fact) for fact in (await info.context.details(node)).properties]
+async def properties_of(context: Context, node: Node) -> list[PropertyOfNode]:
+    return [PropertyOfNode(node, fact) for fact in (await context.details(node)).properties]
 
 
 @strawberry.type
@@ -116,7 +116,7 @@ class PropertyQueries:
             found = await repository.search.properties(Page(size + 1, start))
         else:
             [node] = await repository.finder.all_by_mcon([mcon_id], "mconId")
-            found = (await properties_of(node, info))[start:]
+            found = (await properties_of(info.context, node))[start:]
         return paging.numbered(found, size, start)
 
     @resolver(PropertyNames | None)

@@ -4,14 +4,13 @@ from collections.abc import Callable, Sequence
 from typing import Annotated, Any, NamedTuple
 
 import strawberry
-from strawberry import Parent
 
 from lineage_gql.errors import BadInput, quoted
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import Direction
 from lineage_gql.model.node_types import is_report
 from lineage_gql.server.graphql.context import Info
-from lineage_gql.server.graphql.declare import about, always_null, derived, described, resolver
+from lineage_gql.server.graphql.declare import about, always_null, derived, described, fetched, resolver
 from lineage_gql.server.graphql.inputs import HAS_NEXT_PAGE
 from lineage_gql.server.graphql.monte_carlo.lineage import Mcons, find_roots
 from lineage_gql.server.graphql.monte_carlo.paging import checked_page
@@ -42,19 +41,19 @@ _ORDERS: dict[str, Callable[[_Report], Any]] = {
 
 @strawberry.type(description="A report, a dashboard or a BI tool's asset.")
 class DownstreamReport:
-    mcon: str = derived(lambda report: report.node.mcon, "Its full identifier.")
-    display_name: str = derived(lambda report: report.node.display_name, "Its name, else its objectId.")
-    report_type: str | None = derived(lambda report: report.node.object_type, "Its objectType.")
-    object_id: str | None = derived(lambda report: report.node.object_id, "Its id within its resource.")
+    mcon: str = derived("node.mcon", "Its full identifier.")
+    display_name: str = derived("node.display_name", "Its name, else its objectId.")
+    report_type: str | None = derived("node.object_type", "Its objectType.")
+    object_id: str | None = derived("node.object_id", "Its id within its resource.")
     owner_id: str | None = derived(lambda report: next(iter(report.owners), None), "The first of its owners.")
     importance_score: float | None = always_null("usage scoring")
     tableau_metadata: TableauMetadata | None = always_null("Tableau collector")
 
-    @resolver()
-    @staticmethod
-    async def is_custom(report: Parent[_Report], info: Info) -> bool | None:
-        """Whether a GraphQL mutation, and not only an importer, claims it."""
-        return await info.context.is_custom(report.node)
+    is_custom = fetched(
+        lambda context, report: context.is_custom(report.node),
+        bool | None,
+        "Whether a GraphQL mutation, and not only an importer, claims it.",
+    )
 
 
 @strawberry.type
@@ -66,12 +65,12 @@ class _PageFields:
 
 @strawberry.type(description="A page of reports.")
 class DownstreamReports(_PageFields):
-    downstream_reports: list[DownstreamReport | None] | None = derived(lambda page: page.items, "Nearest first.")
+    downstream_reports: list[DownstreamReport | None] | None = derived("items", "Nearest first.")
 
 
 @strawberry.type(description="A page of reports' owners.")
 class DownstreamReportOwners(_PageFields):
-    owner_ids: list[str | None] = derived(lambda page: page.items, "By name.")
+    owner_ids: list[str | None] = derived("items", "By name.")
 
 
 @strawberry.type(description="How far a change reaches.")

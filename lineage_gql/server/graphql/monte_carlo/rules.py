@@ -11,7 +11,7 @@ from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.kinds import RuleKind
 from lineage_gql.model.rules import Rule, Terms, replaced
 from lineage_gql.server.graphql.context import Info
-from lineage_gql.server.graphql.corrections import AUTHOR, REASON, term
+from lineage_gql.server.graphql.corrections import AUTHOR, REASON
 from lineage_gql.server.graphql.declare import about, always_null, derived, described, resolver, result_of
 from lineage_gql.server.graphql.monte_carlo.accounts import User
 from lineage_gql.server.graphql.monte_carlo.paging import opaque
@@ -47,33 +47,35 @@ class _AnyRule:
 @strawberry.type
 class _RuleOfResource(_AnyRule):
     id: ID = derived(lambda rule: opaque("Rule", rule.uuid), "An opaque, stable id.")
-    resource_id: UUID = term("resource", _RESOURCE)
-    last_update_time: DateTime | None = derived(lambda rule: rule.updated_at, "When it was last written.")
+    resource_id: UUID = derived("terms.resource", _RESOURCE)
+    last_update_time: DateTime | None = derived("updated_at", "When it was last written.")
 
 
 @strawberry.type(description="A rule that keeps out the relations in whose names all its patterns are found.")
 class LineageNodeBlockPattern(_RuleOfResource):
-    project_regexp: str | None = term("project_pattern", "Searched for in the database.")
-    dataset_regexp: str | None = term("dataset_pattern", "Searched for in the schema.")
-    table_regexp: str | None = term("table_pattern", "Searched for in the bare name.")
-    pattern: str | None = term("pattern", "Searched for in the whole objectId, where `addLineageRule` made the rule.")
-    created_time: DateTime | None = derived(lambda rule: rule.created_at, "When it was added.")
+    project_regexp: str | None = derived("terms.project_pattern", "Searched for in the database.")
+    dataset_regexp: str | None = derived("terms.dataset_pattern", "Searched for in the schema.")
+    table_regexp: str | None = derived("terms.table_pattern", "Searched for in the bare name.")
+    pattern: str | None = derived(
+        "terms.pattern", "Searched for in the whole objectId, where `addLineageRule` made the rule."
+    )
+    created_time: DateTime | None = derived("created_at", "When it was added.")
 
 
 @strawberry.type(description="A rule that rewrites objectIds.")
 class LineageNodeReplacementRule(_RuleOfResource):
-    pattern: str = term("pattern", _PATTERN)
-    replacement: str = term("replacement", _REPLACEMENT)
-    case_insensitive: bool = term("ignores_case", _CASE)
+    pattern: str = derived("terms.pattern", _PATTERN)
+    replacement: str = derived("terms.replacement", _REPLACEMENT)
+    case_insensitive: bool = derived("terms.ignores_case", _CASE)
 
 
 @strawberry.type(description="A rule that has walks pass through some nodes without listing them.")
 class LineageNodeCollapsingRule(_AnyRule):
-    pattern: str = term("pattern", _PATTERN)
-    case_insensitive: bool = term("ignores_case", _CASE)
+    pattern: str = derived("terms.pattern", _PATTERN)
+    case_insensitive: bool = derived("terms.ignores_case", _CASE)
     created_by: User | None = always_null("person behind a key")
-    created_time: DateTime = derived(lambda rule: rule.created_at, "When it was added.")
-    updated_time: DateTime = derived(lambda rule: rule.updated_at, "When it was last written.")
+    created_time: DateTime = derived("created_at", "When it was added.")
+    updated_time: DateTime = derived("updated_at", "When it was last written.")
 
 
 @strawberry.type(description="What a replacement makes of one text.")

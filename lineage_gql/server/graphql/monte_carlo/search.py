@@ -11,7 +11,7 @@ from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.entities import Node
 from lineage_gql.model.names import TableName
 from lineage_gql.repository.reading.search import NodeFilter
-from lineage_gql.server.graphql.context import Info
+from lineage_gql.server.graphql.context import Context, Info
 from lineage_gql.server.graphql.declare import (
     about,
     always_null,
@@ -19,6 +19,7 @@ from lineage_gql.server.graphql.declare import (
     derived,
     described,
     detail,
+    fetched,
     optional,
     resolver,
 )
@@ -39,8 +40,8 @@ _OfTypes = Annotated[Texts, about("Only in resources of a type in this list, or 
 
 @strawberry.type(description="A named value on a node.")
 class SearchResultProperty:
-    name: str = derived(lambda fact: fact.property_name, "Its name.")
-    value: str | None = derived(lambda fact: fact.property_value, "Its value.")
+    name: str = derived("property_name", "Its name.")
+    value: str | None = derived("property_value", "Its value.")
 
 
 def _name_part(part: str, description: str) -> Any:
@@ -52,7 +53,7 @@ def _name_part(part: str, description: str) -> Any:
 @strawberry.type(description="A node that a search found.")
 class SearchResult:
     mcon: str = described("Its full identifier.")
-    lineage_node_id: str | None = derived(lambda node: node.node_id, "Its nodeId.")
+    lineage_node_id: str | None = derived("node_id", "Its nodeId.")
     object_type: str = described("Its type.")
     object_id: str = described("Its id within its resource.")
     display_name: str = described("Its name, else its objectId.")
@@ -86,11 +87,7 @@ class SearchResult:
         """Its declared columns."""
         return [column.name for column in (await info.context.details(node)).columns]
 
-    @resolver()
-    @staticmethod
-    async def warehouse_display_name(node: Parent[Node], info: Info) -> str | None:
-        """Its resource's name."""
-        return (await info.context.resource(node.resource_id)).name
+    warehouse_display_name = fetched(Context.resource_name, str | None, "Its resource's name.")
 
 
 class _Found(NamedTuple):

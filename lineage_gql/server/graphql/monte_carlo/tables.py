@@ -12,13 +12,13 @@ from strawberry.utils.str_converters import to_camel_case, to_snake_case
 from lineage_gql.errors import BadInput, quoted
 from lineage_gql.importers.push.batches import PRODUCER, QUERY_LOG_PRODUCER
 from lineage_gql.model.batch import NodeRef, ResourceRef
-from lineage_gql.model.entities import Claim, Node, PropertyOfNode, Resource
+from lineage_gql.model.entities import Claim, Node
 from lineage_gql.model.names import TableName
 from lineage_gql.model.text import check_text
 from lineage_gql.repository import Repository
 from lineage_gql.repository.reading.search import NodeFilter, Search
-from lineage_gql.server.graphql.context import Info
-from lineage_gql.server.graphql.declare import about, constant, derived, described, detail, resolver
+from lineage_gql.server.graphql.context import Context, Info
+from lineage_gql.server.graphql.declare import about, constant, derived, described, detail, fetched, resolver
 from lineage_gql.server.graphql.monte_carlo import paging
 from lineage_gql.server.graphql.monte_carlo.accounts import Warehouse
 from lineage_gql.server.graphql.monte_carlo.paging import After, Connection, First, Offset, opaque
@@ -123,7 +123,7 @@ class _Relation:
     node_id: str | None = described("A UUID made from the MCON.")
     object_id: str | None = described("The same as fullTableId.")
     display_name: str | None = described("Its name, else its fullTableId.")
-    full_table_id: str = derived(lambda node: node.object_id, "`database:schema.table`, in lower case.")
+    full_table_id: str = derived("object_id", "`database:schema.table`, in lower case.")
     project_name: str | None = derived(lambda node: TableName.parse(node.object_id).database, "Its database.")
     dataset: str | None = derived(lambda node: TableName.parse(node.object_id).schema, "Its schema.")
     table_id: str | None = derived(lambda node: TableName.parse(node.object_id).table, "Its bare name.")
@@ -137,25 +137,13 @@ class _Relation:
         """When one of its present producers first wrote it."""
         return min(claim.first_seen for claim in await info.context.claims(node))
 
-    @resolver(DateTime)
-    @staticmethod
-    async def last_observed(node: Parent[Node], info: Info) -> int:
-        """When a producer last wrote it."""
-        return await info.context.last_written(node)
+    last_observed = fetched(Context.last_written, DateTime, "When a producer last wrote it.")
 
     description = detail("description", str | None, "What a person, dbt or pushed metadata says it is for.")
 
-    @resolver(Warehouse)
-    @staticmethod
-    async def warehouse(node: Parent[Node], info: Info) -> Resource:
-        """Its resource."""
-        return await info.context.resource(node.resource_id)
+    warehouse = fetched(Context.resource, Warehouse, "Its resource.")
 
-    @resolver(list[ObjectProperty | None] | None)
-    @staticmethod
-    async def object_properties(node: Parent[Node], info: Info) -> list[PropertyOfNode]:
-        """Its properties, by name."""
-        return await properties_of(node, info)
+    object_properties = fetched(properties_of, list[ObjectProperty | None] | None, "Its properties, by name.")
 
     @resolver(TableSchemaVersionConnection | None)
     @staticmethod

@@ -6,8 +6,8 @@ import strawberry
 from strawberry import ID, Parent
 
 from lineage_gql.model.entities import Column, Node
-from lineage_gql.server.graphql.context import Info
-from lineage_gql.server.graphql.declare import about, constant, derived, resolver
+from lineage_gql.server.graphql.context import Context, Info
+from lineage_gql.server.graphql.declare import about, constant, derived, fetched, resolver
 from lineage_gql.server.graphql.monte_carlo import paging
 from lineage_gql.server.graphql.monte_carlo.paging import After, Connection, First, Offset
 from lineage_gql.server.graphql.monte_carlo.placeholders.tables import UncollectedField
@@ -26,10 +26,10 @@ class _Declared:
     id: ID = derived(
         lambda f: paging.opaque("TableField", f"{f.node.node_id}:{f.column.name}"), "An opaque, stable id."
     )
-    name: str = derived(lambda f: f.column.name, "Its name.")
-    original_name: str | None = derived(lambda f: f.column.name, "The same: a column keeps its spelling here.")
+    name: str = derived("column.name", "Its name.")
+    original_name: str | None = derived("column.name", "The same: a column keeps its spelling here.")
     field_type: str = derived(lambda f: f.column.type or "", "Its data type; empty where none was declared.")
-    description: str | None = derived(lambda f: f.column.description, "What it holds.")
+    description: str | None = derived("column.description", "What it holds.")
 
 
 @strawberry.type(description="A declared column.")
@@ -45,11 +45,7 @@ class TableSchemaVersion:
     id: ID = derived(lambda node: paging.opaque("TableSchemaVersion", node.node_id), "An opaque, stable id.")
     version_id: str = constant("current", "Always `current`: `asOf` has the earlier ones.")
 
-    @resolver(DateTime)
-    @staticmethod
-    async def timestamp(node: Parent[Node], info: Info) -> int:
-        """When a producer last wrote the table."""
-        return await info.context.last_written(node)
+    timestamp = fetched(Context.last_written, DateTime, "When a producer last wrote the table.")
 
     @resolver(TableFieldConnection | None)
     @staticmethod

@@ -13,11 +13,11 @@ from lineage_gql.server.graphql.declare import described, object_type
 NEVER_RETURNED = "Monte Carlo's; never returned here."
 
 
-def never_returned(name: str, names_by_type: dict[Any, str]) -> Any:
-    """Declare a type by the names of its fields of each type, all of which may be null."""
+def never_returned(name: str, types: dict[str, Any]) -> Any:
+    """Declare a type from its fields' types. Fields in a row that have the same one share a key."""
     fields = {
-        field: described(NEVER_RETURNED, name=field, graphql_type=kind | None)
-        for kind, names in names_by_type.items()
+        field: described(NEVER_RETURNED, name=field, graphql_type=kind)
+        for names, kind in types.items()
         for field in names.split()
     }
     return object_type(name, NEVER_RETURNED, **fields)

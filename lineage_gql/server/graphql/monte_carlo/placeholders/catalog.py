@@ -41,24 +41,25 @@ class NestedHighlightSnippets:
 
 _Texts = list[str | None]
 
-FieldMetadata: Any = never_returned("FieldMetadata", {str: "fieldType"})
+FieldMetadata: Any = never_returned("FieldMetadata", {"fieldType": str | None})
 TableMetadata: Any = never_returned(
-    "TableMetadata", {str: "viewQuery createdOn", bool: "isWildcard", _Texts: "tablePath externalDataSources"}
+    "TableMetadata",
+    {"viewQuery createdOn": str | None, "isWildcard": bool | None, "tablePath externalDataSources": _Texts | None},
 )
 BiMetadata: Any = never_returned(
     "BiMetadata",
     {
-        str: """uri viewPath workbookId workbookName viewId luid name extractLastRefreshTime containerName
+        """uri viewPath workbookId workbookName viewId luid name extractLastRefreshTime containerName
         containerType modelName sourceFile viewName connectionName lookmlModelId exploreId exploreName
         userId hidden deletedAt lastAccessedAt lastViewedAt description preferredViewer refreshInterval
         loadConfiguration editUri dashboardFolder modelId chartTitle reason isManual aggregation dateRange
         createdBy modifiedAt modifiedBy reportType workbook url email org kind projectName creationTime
-        createdAt""",
-        bool: """isCertified hasExtracts hasActiveWarning hasUserReference containsUnsupportedCustomSql isDeleted
-        readonly""",
-        int: "favoriteCount viewCount totalViewsSinceCreation",
-        float: "importanceScore avgDailyViewsLast30Days",
-        _Texts: "lookIds userEmails",
+        createdAt""": str | None,
+        """isCertified hasExtracts hasActiveWarning hasUserReference containsUnsupportedCustomSql isDeleted
+        readonly""": bool | None,
+        "favoriteCount viewCount totalViewsSinceCreation": int | None,
+        "importanceScore avgDailyViewsLast30Days": float | None,
+        "lookIds userEmails": _Texts | None,
     },
 )
 

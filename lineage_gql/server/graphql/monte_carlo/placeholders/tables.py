@@ -5,8 +5,8 @@ from typing import Any
 import strawberry
 from strawberry import ID
 
-from lineage_gql.server.graphql.declare import always_null, constant, described
-from lineage_gql.server.graphql.monte_carlo.placeholders import NEVER_RETURNED, never_returned, never_returned_enum
+from lineage_gql.server.graphql.declare import always_null, constant
+from lineage_gql.server.graphql.monte_carlo.placeholders import never_returned, never_returned_enum
 from lineage_gql.server.graphql.scalars import UUID, DateTime, JSONString
 
 _UNMONITORED = "Always false: nothing is monitored here."
@@ -22,54 +22,39 @@ MutedEventType: Any = never_returned_enum("MutedEventType", "SCHEMA_CHANGE")
 DataSourceType: Any = never_returned_enum("DataSourceType", "SQL TABLE")
 
 
-@strawberry.type(description=NEVER_RETURNED)
-class MonitorDataSource:
-    uuid: UUID = described(NEVER_RETURNED)
-    connection_uuid: UUID | None = described(NEVER_RETURNED)
-    custom_sql: str | None = described(NEVER_RETURNED)
-    type: DataSourceType = described(NEVER_RETURNED)
-
-
-@strawberry.type(description=NEVER_RETURNED)
-class TableCollectionStatus:
-    is_active: bool = described(NEVER_RETURNED)
-    interval_in_seconds: float | None = described(NEVER_RETURNED)
-    last_run: DateTime | None = described(NEVER_RETURNED)
-    next_run: DateTime | None = described(NEVER_RETURNED)
-
-
-@strawberry.type(description=NEVER_RETURNED)
-class TableStats:
-    id: ID = described(NEVER_RETURNED)
-    resource_uuid: UUID = described(NEVER_RETURNED)
-    full_table_id: str = described(NEVER_RETURNED)
-    project_name: str | None = described(NEVER_RETURNED)
-    dataset_name: str | None = described(NEVER_RETURNED)
-    table_name: str | None = described(NEVER_RETURNED)
-    is_important: bool = described(NEVER_RETURNED)
-    importance_score: float | None = described(NEVER_RETURNED)
-    total_users: float | None = described(NEVER_RETURNED)
-    degree_out: float | None = described(NEVER_RETURNED)
-    avg_reads_per_active_day: float | None = described(NEVER_RETURNED)
-    avg_writes_per_active_day: float | None = described(NEVER_RETURNED)
-
-
-@strawberry.type(description=NEVER_RETURNED)
-class TablePartitionKeys:
-    id: ID = described(NEVER_RETURNED)
-    mcon: str = described(NEVER_RETURNED)
-    created_time: DateTime = described(NEVER_RETURNED)
-    updated_time: DateTime = described(NEVER_RETURNED)
-    keys: JSONString | None = described(NEVER_RETURNED)
-    template: str | None = described(NEVER_RETURNED)
-    template_keys: list[str] | None = described(NEVER_RETURNED)
-    checksum: str | None = described(NEVER_RETURNED)
-
-
+MonitorDataSource: Any = never_returned(
+    "MonitorDataSource", {"uuid": UUID, "connectionUuid": UUID | None, "customSql": str | None, "type": DataSourceType}
+)
+TableCollectionStatus: Any = never_returned(
+    "TableCollectionStatus", {"isActive": bool, "intervalInSeconds": float | None, "lastRun nextRun": DateTime | None}
+)
+TableStats: Any = never_returned(
+    "TableStats",
+    {
+        "id": ID,
+        "resourceUuid": UUID,
+        "fullTableId": str,
+        "projectName datasetName tableName": str | None,
+        "isImportant": bool,
+        "importanceScore totalUsers degreeOut avgReadsPerActiveDay avgWritesPerActiveDay": float | None,
+    },
+)
+TablePartitionKeys: Any = never_returned(
+    "TablePartitionKeys",
+    {
+        "id": ID,
+        "mcon": str,
+        "createdTime updatedTime": DateTime,
+        "keys": JSONString | None,
+        "template": str | None,
+        "templateKeys": list[str] | None,
+        "checksum": str | None,
+    },
+)
 TableCapabilitiesResponse: Any = never_returned(
     "TableCapabilitiesResponse",
     {
-        bool: """supportsAgentMonitor supportsBytes supportsCardinalityRule supportsCategoriesMonitor
+        """supportsAgentMonitor supportsBytes supportsCardinalityRule supportsCategoriesMonitor
         supportsComparisonMonitor supportsCrossDbComparisonRule supportsCustomSqlRule supportsDataExplorer
         supportsDeltaLogs supportsDynamicSchedule supportsFieldLineage supportsFieldQualityRule supportsFreshness
         supportsFreshnessSlo supportsHourlyStatsMonitor supportsJsonSchemaMonitor supportsLineage
@@ -77,7 +62,7 @@ TableCapabilitiesResponse: Any = never_returned(
         supportsReferentialIntegrityRule supportsRows supportsSchema supportsStatsMonitor
         supportsTotalRowCountChange supportsValidationMonitor supportsVolume supportsVolumeSlo
         supportsWriteThroughput hasBytes hasFreshness hasNonMetadataSizeCollection hasObjectsDeleted hasRows
-        hasTotalRowCountChange hasWriteThroughput"""
+        hasTotalRowCountChange hasWriteThroughput""": bool | None
     },
 )
 
