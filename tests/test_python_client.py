@@ -33,9 +33,18 @@ def test_it_pages_by_itself(serve, database_url, monkeypatch, is_served):
         assert len(client.impact("a", "x")["assets"]) == len(client.search("b")["assets"]) == 7
         changes = client.changes(since="1d")
         assert len(changes["changes"]) == changes["totalChanges"] > 7
+        assert not client.downstream("a", depth=1)["truncated"]
+        assert not client.trace("a", "x", depth=1)["truncated"]
+        assert not client.impact("a", "x", depth=1)["truncated"]
         cut = client.downstream("a", limit=4)
         assert (len(cut["nodes"]), cut["hasNextPage"], cut["truncated"]) == (4, True, True)
         assert client.critical()["assets"][0]["assetsBelow"] == 7
+
+        beyond = {"source": FAN[0]["destination"], "destination": FAN[0]["source"] | {"objectId": "z"}}
+        client.write(edges=[FAN[0] | beyond])
+        assert client.downstream("a", depth=1)["truncated"]
+        assert client.trace("a", "x", depth=1)["truncated"]
+        assert client.impact("a", depth=1)["truncated"]
 
 
 async def test_it_raises_coded_errors(serve, sqlite_path, tmp_path):

@@ -1,6 +1,6 @@
 """What every check asks of the stored graph, which it only reads: who is hit, and what rules hide."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
 from lineage_gql.check.verdict import Change, FailingTest, HitAsset, Question, Verdict
@@ -27,8 +27,11 @@ class StoredGraph(Protocol):
     async def ask(self, document: str, /, **variables: Any) -> Any:
         """Return the value of a query's one field."""
 
+    def pages(self, document: str, /, *, page_size: int, **variables: Any) -> AsyncIterator[Any]:
+        """Yield that value for each page. The query takes `$limit` and `$offset`."""
+
     async def ask_for_all(self, document: str, paged: Sequence[str], /, **variables: Any) -> Any:
-        """Likewise, with the `paged` lists of every page. The query takes `$limit` and `$offset`."""
+        """Return those pages as one, whose `paged` lists hold the items of all."""
 
 
 async def ask_about(graph: StoredGraph, questions: Sequence[Question], settled: Collection[str] = ()) -> Verdict:

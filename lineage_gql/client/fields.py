@@ -16,9 +16,10 @@ When = datetime | str  # a text is a date, a time, or an age such as `3d`
 _ARGUMENT_TYPES = {
     **dict.fromkeys(["asset", "column", "query", "tag", "producer", "resource", "alias", "label"], "String!"),
     **dict.fromkeys(["assets", "columns", "tags"], "[String!]!"),
-    **dict.fromkeys(["limit", "offset", "maxDepth"], "Int!"),
+    **dict.fromkeys(["limit", "offset"], "Int!"),
     **dict.fromkeys(["asOf", "since", "until", "to"], "DateTime!"),
     **dict.fromkeys(["valuesOnly", "replace", "dryRun"], "Boolean!"),
+    "maxDepth": "Int",
     "changeType": "ChangeType!",
     "direction": "LineageDirection!",
     "where": "[FacetInput!]",

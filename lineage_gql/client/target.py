@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from lineage_gql.errors import error_with_code
+from lineage_gql.errors import LineageError, error_with_code
 
 if TYPE_CHECKING:  # a command that only asks starts sooner without these
     from lineage_gql.model.batch import Batch, Written
@@ -48,32 +50,52 @@ class Target(ABC):
     async def server_limit(self, name: str) -> int:
         return int((await self.ask(f"{{ serverLimits {{ {name} }} }}"))[name])
 
+    async def pages(
+        self, document: str, /, limit: int | None = None, page_size: int | None = None, **variables: Any
+    ) -> AsyncIterator[Any]:
+        """Yield the pages of a query that takes `$limit` and `$offset`, up to `limit` items in all."""
+        size = await self.server_limit("maxPageSize")
+        size = min(size, page_size or size)
+        for offset in count(step=size):
+            most = size if limit is None else min(size, limit - offset)
+            ask = partial(self.ask, document, limit=most, offset=offset, **variables)
+            page = await ask()
+            is_last = not _has_more(page, offset, size) or (limit is not None and offset + size >= limit)
+            # The server calls every later page truncated, since it lacks the earlier ones.
+            if is_last and offset and page.get("truncated"):
+                has_depth = variables.get("maxDepth") is not None
+                page["truncated"] = page["hasNextPage"] or (has_depth and await _is_cut_by_depth(page, ask))
+            yield page
+            if is_last:
+                return
+
     async def ask_for_all(
         self, document: str, paged: Sequence[str], /, limit: int | None = None, **variables: Any
     ) -> Any:
-        """Return the first `limit` items, or all of them, as if they were one page.
-
-        The query takes `$limit` and `$offset`. `paged` names the lists that go on from page to page.
-        """
-        size = await self.server_limit("maxPageSize")
-
-        def page_from(offset: int) -> Any:
-            most = size if limit is None else min(size, limit - offset)
-            return self.ask(document, limit=most, offset=offset, **variables)
-
-        whole, offset = await page_from(0), size
-        while _has_more(whole, offset) and (limit is None or offset < limit):
-            _add_page(whole, await page_from(offset), paged, has_depth=variables.get("maxDepth") is not None)
-            offset += size
+        """Return the first `limit` items, or all, as one page. `paged` names the lists that go on from page to page."""
+        pages = self.pages(document, limit, **variables)
+        whole = await anext(pages)
+        async for page in pages:
+            _add_page(whole, page, paged)
         return whole
 
 
-def _has_more(answer: Any, offset: int) -> bool:
-    """An impact's `hasNextPage` speaks only of the assets that are hit."""
-    return bool(answer["hasNextPage"] or ("unaffected" in answer and offset < answer["unaffectedCount"]))
+def _has_more(page: Any, offset: int, size: int) -> bool:
+    if "hasNextPage" not in page:  # Monte Carlo's `search` does not say
+        return len(page["results"]) == size
+    # An impact's `hasNextPage` speaks only of the assets that are hit.
+    return bool(page["hasNextPage"] or ("unaffected" in page and offset + size < page["unaffectedCount"]))
 
 
-def _add_page(whole: Any, page: Any, paged: Sequence[str], has_depth: bool) -> None:
+async def _is_cut_by_depth(last_page: Any, ask: Callable[..., Awaitable[Any]]) -> bool:
+    """The depth left nothing out if the last page, with its totals and warnings, is the same without it."""
+    try:
+        return bool(await ask(maxDepth=None) != last_page)
+    except LineageError:  # such as a walk that is too long for the server
+        return True
+
+
+def _add_page(whole: Any, page: Any, paged: Sequence[str]) -> None:
     if "steps" in page:  # an impact numbers its steps anew on each page
         earlier = len(whole["steps"])
         for asset in page["assets"]:
@@ -88,5 +110,5 @@ def _add_page(whole: Any, page: Any, paged: Sequence[str], has_depth: bool) -> N
         has_changed = any(type(value) is int and value != whole[name] for name, value in page.items())
         more = [*page["warnings"], *([_CHANGED_MEANWHILE] if has_changed else [])]
         whole["warnings"] = list(dict.fromkeys([*whole["warnings"], *more]))
-    if whole.get("truncated"):  # a page cannot tell its own cut from one by depth
-        whole["truncated"] = page["hasNextPage"] or has_depth
+    if whole.get("truncated"):
+        whole["truncated"] = page["truncated"]

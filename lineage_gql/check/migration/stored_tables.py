@@ -1,7 +1,6 @@
 """Looking up the stored tables that a migration is about."""
 
-from collections.abc import Iterable, Sequence
-from itertools import count
+from collections.abc import AsyncIterator, Iterable, Sequence
 from typing import Any
 
 from lineage_gql.check.stored_graph import StoredGraph, resource_uuids
@@ -13,9 +12,9 @@ from lineage_gql.sql.tables import Reader, StoredTable
 
 _PAGE = 200
 _TABLE = "mcon objectId objectType tableType resourceName owners columns { name type } mappedColumns"
-_SEARCH = f"""query ($text: String!, $types: [String], $resources: [String], $offset: Int!) {{
-  search(query: $text, objectTypes: $types, resourceIds: $resources, offset: $offset, limit: {_PAGE}) {{
-    results {{ objectId objectType resourceId }} }} }}"""
+_SEARCH = """query ($text: String!, $types: [String], $resources: [String], $limit: Int!, $offset: Int!) {
+  search(query: $text, objectTypes: $types, resourceIds: $resources, offset: $offset, limit: $limit) {
+    results { objectId objectType resourceId } } }"""
 _DETAILS = f"query ($nodes: [NodeInput!]!) {{ lineageNodes(nodes: $nodes) {{ {_TABLE} }} }}"
 _READERS = f"""query ($asset: String!, $limit: Int!, $offset: Int!) {{
   downstream(asset: $asset, maxDepth: 1, limit: $limit, offset: $offset) {{
@@ -54,26 +53,20 @@ class StoredTables:
 
     async def _called(self, table: str, resources: list[str] | None) -> list[dict[str, str]]:
         found: list[dict[str, str]] = []
-        while True:  # a search lists exact matches first
-            page = await self._search(table, resources, offset=len(found))
-            exact = [node for node in page if TableName.parse(node["objectId"]).table == table]
-            found += page
-            if len(page) < _PAGE or not exact:
-                return [node for node in found if TableName.parse(node["objectId"]).table == table]
-
-    async def _within(self, container: Container, resources: list[str] | None) -> list[dict[str, str]]:
-        found = []
-        for offset in count(step=_PAGE):
-            page = await self._search(f"{container.schema or container.database}.", resources, offset)
-            found += [node for node in page if container.holds(TableName.parse(node["objectId"]))]
-            if len(page) < _PAGE:
+        async for page in self._search(table, resources):
+            exact = [node for node in page["results"] if TableName.parse(node["objectId"]).table == table]
+            if not exact:  # a search lists exact matches first
                 break
+            found += exact
         return found
 
-    async def _search(self, text: str, resources: list[str] | None, offset: int) -> list[dict[str, str]]:
-        types = sorted(RELATION_TYPES)
-        found = await self._graph.ask(_SEARCH, text=text, types=types, resources=resources, offset=offset)
-        return list(found["results"])
+    async def _within(self, container: Container, resources: list[str] | None) -> list[dict[str, str]]:
+        pages = self._search(f"{container.schema or container.database}.", resources)
+        found = [node async for page in pages for node in page["results"]]
+        return [node for node in found if container.holds(TableName.parse(node["objectId"]))]
+
+    def _search(self, text: str, resources: list[str] | None) -> AsyncIterator[Any]:
+        return self._graph.pages(_SEARCH, page_size=_PAGE, text=text, types=sorted(RELATION_TYPES), resources=resources)
 
     def _reader(self, edge: dict[str, Any]) -> Reader:
         mappings = edge["columns"]

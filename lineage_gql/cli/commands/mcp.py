@@ -16,4 +16,5 @@ def mcp(where: Where) -> None:
         raise CannotStart('this needs the extra `mcp`: pip install "lineage-gql[mcp]"')
     from lineage_gql.mcp.server import serve
 
+    where.run(lambda target: target.server_limit("maxPageSize"))  # a wrong place fails now, where a person sees it
     asyncio.run(serve(AsyncClient(where.url, database=where.database, account=where.account)))

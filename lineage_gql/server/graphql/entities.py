@@ -168,7 +168,6 @@ class LineageGraphNode:
     tool_call: str | None = always_null("agent tracing")
 
     resource_name = fetched(Context.resource_name, str | None, "The name of its resource, else the resource's UUID.")
-
     is_custom = fetched(
         Context.is_custom, bool | None, "Whether a GraphQL mutation, and not only an importer, claims it."
     )
@@ -188,7 +187,6 @@ class LineageGraphNode:
     upstream_count = loaded("nodes.degrees", int, "How many other nodes feed it directly.", Direction.UPSTREAM)
     description = detail("description", str | None, "What an import says it is for.")
     file = detail("file", str | None, "The file of a dbt project that defines it.")
-
     usage = loaded(
         "usage.of",
         TableUsage | None,
@@ -201,7 +199,6 @@ class LineageGraphNode:
         "contacts", list[OwnerContact], "The email and Slack names of those owners for whom dbt gives any."
     )
     columns = detail("columns", list[NodeColumn], "The columns that its producers declare.")
-
     mapped_columns = loaded(
         "traces.mapped_columns", list[str], "The columns that its edges' mappings name, declared or not."
     )

@@ -16,18 +16,7 @@ from lineage_gql.server.graphql import inputs
 from lineage_gql.server.graphql.context import Info
 from lineage_gql.server.graphql.declare import about, derived, described, resolver
 from lineage_gql.server.graphql.entities import LineageGraphEdge, LineageGraphNode
-from lineage_gql.server.graphql.inputs import (
-    RESOURCE_ID,
-    RESOURCE_NAME,
-    ColumnMappingInput,
-    EdgeUpsert,
-    Label,
-    NodeColumnInput,
-    NodeInput,
-    NodeUpsert,
-    ObjectPropertyInput,
-    node_ref,
-)
+from lineage_gql.server.graphql.inputs import EdgeUpsert, Label, NodeInput, NodeUpsert, node_ref
 from lineage_gql.server.graphql.lookups import LineageResource
 from lineage_gql.server.graphql.scalars import UUID, DateTime
 from lineage_gql.server.sql_workers.pool import analyse_sql
@@ -87,8 +76,8 @@ class LineageMutations:
         resource_id: Annotated[UUID | None, about(inputs.RESOURCE_ID)] = None,
         resource_name: Annotated[str | None, about(inputs.RESOURCE_NAME)] = None,
         name: Annotated[str | None, about(inputs.NAME)] = None,
-        properties: Annotated[list[ObjectPropertyInput | None] | None, about(inputs.PROPERTIES)] = None,
-        columns: Annotated[list[NodeColumnInput] | None, about(inputs.COLUMNS)] = None,
+        properties: Annotated[list[inputs.ObjectPropertyInput | None] | None, about(inputs.PROPERTIES)] = None,
+        columns: Annotated[list[inputs.NodeColumnInput] | None, about(inputs.COLUMNS)] = None,
         expire_at: Annotated[DateTime | None, about(inputs.EXPIRE_AT)] = None,
     ) -> Written:
         """Make a node, or change what the arguments name."""
@@ -116,7 +105,7 @@ class LineageMutations:
         destination: Annotated[NodeInput, about(inputs.DESTINATION)],
         edge_type: Annotated[EdgeType | None, about(inputs.EDGE_TYPE)] = EdgeType.IS_DOWNSTREAM,
         expire_at: Annotated[DateTime | None, about(inputs.EXPIRE_AT)] = None,
-        columns: Annotated[list[ColumnMappingInput] | None, about(inputs.MAPPINGS)] = None,
+        columns: Annotated[list[inputs.ColumnMappingInput] | None, about(inputs.MAPPINGS)] = None,
         columns_complete: Annotated[bool | None, about(inputs.COLUMNS_COMPLETE)] = None,
         lineage_type: Annotated[LineageType | None, about(inputs.LINEAGE_TYPE)] = None,
         lineage_source: Annotated[LineageOrigin | None, about(inputs.LINEAGE_SOURCE)] = None,
@@ -225,8 +214,8 @@ class _SqlLineage(NamedTuple):
 
 @strawberry.input(description="The value of a variable in a SQL template.")
 class SqlVariableInput:
-    name: str = strawberry.field(description="As the template names it.")
-    value: str = strawberry.field(description="Put in as it is.")
+    name: str = described("As the template names it.")
+    value: str = described("Put in as it is.")
 
 
 @strawberry.type
@@ -250,8 +239,8 @@ class ImportMutations:
         target_table: Annotated[str | None, about("The table that a bare SELECT defines.")] = None,
         default_database: Annotated[str | None, about("For names that give none.")] = None,
         default_schema: Annotated[str | None, about("For names that give none.")] = None,
-        resource_id: Annotated[UUID | None, about(RESOURCE_ID)] = None,
-        resource_name: Annotated[str | None, about(RESOURCE_NAME)] = None,
+        resource_id: Annotated[UUID | None, about(inputs.RESOURCE_ID)] = None,
+        resource_name: Annotated[str | None, about(inputs.RESOURCE_NAME)] = None,
         expire_at: Annotated[DateTime | None, about("Left out: the lineage is permanent.")] = None,
         variables: Annotated[list[SqlVariableInput] | None, about("The values of {{ name }} and ${name}.")] = None,
         label: Label = None,

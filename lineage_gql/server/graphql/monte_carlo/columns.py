@@ -91,7 +91,8 @@ class MirroredColumnQueries:
         self, info: Info, mcon: Annotated[str | None, about("The destination.")] = None
     ) -> TableColumnsLineageResult | None:
         """What each column of a table is made from."""
-        repository, [node] = info.context.repository, await find_roots(info.context.repository, [mcon], "mcon")
+        repository = info.context.repository
+        [node] = await find_roots(repository, [mcon], "mcon")
         links, untraced = await repository.traces.links_into(node)
         types = await _declared_types(repository, (link.source_node for link in links))
         read: dict[str | None, dict[Node, set[str]]] = defaultdict(lambda: defaultdict(set))
@@ -124,7 +125,8 @@ class MirroredColumnQueries:
         page_size: Annotated[int | None, about("The most destinations on this page.")] = _DEFAULT_PAGE,
     ) -> DerivedTablesLineageResult | None:
         """The assets that read a column directly, and what they make of it."""
-        repository, [node] = info.context.repository, await find_roots(info.context.repository, [mcon], "mcon")
+        repository = info.context.repository
+        [node] = await find_roots(repository, [mcon], "mcon")
         if page_size == 0:
             raise BadInput("must be more than zero", "pageSize")
         page = Page(page_size or _DEFAULT_PAGE, paging.offset_in(cursor, "cursor")).checked(

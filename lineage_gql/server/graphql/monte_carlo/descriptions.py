@@ -19,6 +19,7 @@ from lineage_gql.server.graphql.monte_carlo.placeholders import catalog
 from lineage_gql.server.graphql.scalars import UUID, DateTime
 
 _MCON = "A node's MCON, or a column's: its table's with the type `field`, and `+++` and its name at the end."
+_STORED = "The description as stored."
 _BEFORE_A_COLUMN = "+++"
 
 
@@ -123,12 +124,7 @@ class DescriptionQueries:
 @strawberry.type
 class DescriptionMutations:
     @resolver(
-        result_of(
-            "createOrUpdateCatalogObjectMetadata",
-            "catalog_object_metadata",
-            CatalogObjectMetadata,
-            "The description as stored.",
-        )
+        result_of("createOrUpdateCatalogObjectMetadata", "catalog_object_metadata", CatalogObjectMetadata, _STORED)
     )
     async def create_or_update_catalog_object_metadata(
         self, info: Info, description: Annotated[str, about("The text.")], mcon: Annotated[str, about(_MCON)]

@@ -81,7 +81,7 @@ class LineageGraphEdgeNode:
 
 @strawberry.type(description="A node with its neighbours in the direction walked.")
 class FlattenedLineageGraphEdges:
-    mcon: str = derived("mcon", "The node's MCON.")
+    mcon: str = described("The node's MCON.")
     directly_connected_mcons: list[str | None] | None = derived("neighbours", "The neighbours' MCONs.")
     directly_connected_nodes: list[LineageGraphEdgeNode | None] | None = derived("neighbours", "The same.")
     agent_name: str | None = always_null("agent tracing")

@@ -16,6 +16,7 @@ from lineage_gql.server.graphql.monte_carlo.paging import After, Connection, Fir
 from lineage_gql.server.graphql.scalars import JSONString
 
 _MCON, _NAME, _VALUE = "The node's MCON.", "The property's name.", "The property's value."
+_STORED = "The properties as stored."
 _DEFAULT_TEXTS = 100
 _Limit = Annotated[int | None, about("The most on this page.")]
 _Holding = Annotated[str | None, about("Only those that hold this, in any letter case.")]
@@ -68,11 +69,6 @@ class InputObjectProperty:
     property_name: str = described(_NAME)
     property_value: str | None = optional(_VALUE)
     property_source_type: str | None = optional(_SOURCE, _DEFAULT_SOURCE)
-
-
-@strawberry.type(description="The result of bulkCreateOrUpdateObjectProperties.")
-class BulkCreateOrUpdateObjectProperties:
-    object_properties: list[ObjectProperty | None] | None = derived(lambda stored: stored, "The properties as stored.")
 
 
 @strawberry.type(description="A page of the names of properties.")
@@ -155,7 +151,9 @@ class PropertyMutations:
         [stored] = await info.context.repository.properties.put([(mcon_id, fact)])
         return stored
 
-    @resolver(BulkCreateOrUpdateObjectProperties | None)
+    @resolver(
+        result_of("bulkCreateOrUpdateObjectProperties", "object_properties", list[ObjectProperty | None], _STORED)
+    )
     async def bulk_create_or_update_object_properties(
         self, info: Info, input_object_properties: Annotated[list[InputObjectProperty | None], about("What to set.")]
     ) -> list[PropertyOfNode]:

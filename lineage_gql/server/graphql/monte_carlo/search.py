@@ -24,12 +24,7 @@ from lineage_gql.server.graphql.declare import (
     resolver,
 )
 from lineage_gql.server.graphql.monte_carlo.paging import checked_page
-from lineage_gql.server.graphql.monte_carlo.placeholders.catalog import (
-    EtlType,
-    FacetResults,
-    HighlightSnippets,
-    NestedHighlightSnippets,
-)
+from lineage_gql.server.graphql.monte_carlo.placeholders import catalog
 
 _DEFAULT_RESULTS = 50
 _MOST_TAG_FILTERS = 50
@@ -68,13 +63,13 @@ class SearchResult:
     path: str | None = always_null("folder of assets")
     object_path: str | None = always_null("folder of assets")
     field_type: str | None = always_null("search for columns")
-    highlight: list[HighlightSnippets | None] | None = always_null("highlighting")
-    highlight_properties: list[NestedHighlightSnippets | None] | None = always_null("highlighting")
+    highlight: list[catalog.HighlightSnippets | None] | None = always_null("highlighting")
+    highlight_properties: list[catalog.NestedHighlightSnippets | None] | None = always_null("highlighting")
     is_important: bool | None = always_null("usage scoring")
     importance_score: float | None = always_null("usage scoring")
     upstream_resource_ids: Texts = always_null("index of upstream resources")
     bi_parent_name: str | None = always_null("BI catalog")
-    etl_type: EtlType | None = always_null("ETL catalog")
+    etl_type: catalog.EtlType | None = always_null("ETL catalog")
     dbt_project_name: str | None = always_null("ETL catalog")
     job_name: str | None = always_null("ETL catalog")
 
@@ -101,7 +96,7 @@ class _Found(NamedTuple):
 class SearchResponse:
     offset: int | None = described("How many results were skipped.")
     results: list[SearchResult | None] = described("Exact matches first, then those that begin with the text.")
-    facet_results: list[FacetResults | None] | None = constant((), "Always empty: facets are not offered.")
+    facet_results: list[catalog.FacetResults | None] | None = constant((), "Always empty: facets are not offered.")
 
     @resolver()
     @staticmethod
@@ -157,9 +152,8 @@ async def keys_of(info: Info, mcons: Texts) -> list[int] | None:
     """Return the keys of the nodes that the MCONs name, or None for no filter."""
     if mcons is None:
         return None
-    return [
-        node.key for node in await info.context.repository.finder.by_mcons(list(filter(None, mcons)), "mcons") if node
-    ]
+    found = await info.context.repository.finder.by_mcons(list(filter(None, mcons)), "mcons")
+    return [node.key for node in found if node]
 
 
 async def resource_keys(info: Info, uuids: Texts) -> list[int] | None:

@@ -138,11 +138,8 @@ class _Relation:
         return min(claim.first_seen for claim in await info.context.claims(node))
 
     last_observed = fetched(Context.last_written, DateTime, "When a producer last wrote it.")
-
     description = detail("description", str | None, "What a person, dbt or pushed metadata says it is for.")
-
     warehouse = fetched(Context.resource, Warehouse, "Its resource.")
-
     object_properties = fetched(properties_of, list[ObjectProperty | None] | None, "Its properties, by name.")
 
     @resolver(TableSchemaVersionConnection | None)
