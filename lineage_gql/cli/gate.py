@@ -10,7 +10,7 @@ from lineage_gql.cli.terminal import offer
 from lineage_gql.errors import LineageError
 from lineage_gql.model.kinds import Severity
 from lineage_gql.notify.messages import Message
-from lineage_gql.notify.webhook import WebhookFailed, post_messages
+from lineage_gql.notify.webhook import post_messages
 
 FailOn = Literal["breaking", "affected", "possible"]
 
@@ -29,7 +29,7 @@ def notify_and_exit(
     if webhook:
         try:
             post_messages(webhook, messages)
-        except WebhookFailed as failure:
+        except LineageError as failure:
             problems.append(str(failure))
     if fail_on and any(severity <= Severity[fail_on.upper()] for severity in found):
         offer("".join(f"lineage-gql: {problem}\n" for problem in problems), sys.stderr)

@@ -40,8 +40,7 @@ def store(
 def summarise(written: Written, extracted: Extracted, dry_run: bool) -> None:
     for note in extracted.notes:
         print(plain(mask(note)))
-    for warning in extracted.warnings:
-        print(f"warning: {plain(mask(warning))}")
+    print_warnings(extracted.warnings)
     wrote, retired = ("dry run: would write", "retire") if dry_run else ("wrote", "retired")
     total = written.nodes_retired + written.edges_retired
     print_named("would retire" if dry_run else "retired", written.retired_nodes, written.retired_edges, total, dry_run)
@@ -68,6 +67,11 @@ def remove_after_asking(where: Where, kind: str, name: str, is_confirmed: bool, 
     if is_confirmed:
         print_lineage("removed", done["removed"], is_whole=False)
     print(f"removed the {kind} {plain(done['name'])}, with {amounts_of(done['removed'])}")
+
+
+def print_warnings(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        print(f"warning: {plain(mask(warning))}")
 
 
 def print_named(verb: str, nodes: Iterable[str], edges: Iterable[Sequence[str]], total: int, is_whole: bool) -> None:

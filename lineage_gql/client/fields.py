@@ -45,9 +45,8 @@ class Field(Generic[T]):
         given = {name: _as_variable(name, value) for name, value in arguments.items() if value is not None}
         if not self.paged:
             return cast(T, await target.ask(self._document(list(given)), **given))
-        return cast(
-            T, await target.ask_for_all(self._document([*given, "limit", "offset"]), self.paged, limit, **given)
-        )
+        document = self._document([*given, "limit", "offset"])
+        return cast(T, await target.ask_for_all(document, self.paged, limit, **given))
 
     def _document(self, arguments: Sequence[str]) -> str:
         answer: type | str = self.answer

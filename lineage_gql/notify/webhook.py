@@ -21,10 +21,6 @@ _TIMEOUT_SECONDS = 30
 _USUAL_WAIT_SECONDS = 1  # Slack takes one message a second
 
 
-class WebhookFailed(LineageError):
-    """Some messages were not delivered."""
-
-
 def post_messages(url: str, messages: Iterable[Message]) -> None:
     """Post every message, even after one is refused, and then raise if any was not delivered."""
     import httpx  # slow to import, and seldom needed
@@ -48,7 +44,7 @@ def post_messages(url: str, messages: Iterable[Message]) -> None:
     if unanswered:
         faults.append(f"could not be reached ({unanswered[0]}) for {len(messages) - len(statuses)} {of_all}")
     if faults:
-        raise WebhookFailed(f"the webhook {', and '.join(faults)}")
+        raise LineageError(f"the webhook {', and '.join(faults)}")
 
 
 class _PatientPoster:

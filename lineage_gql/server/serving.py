@@ -7,7 +7,7 @@ import os
 import signal
 import socket
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from tempfile import TemporaryDirectory
@@ -17,7 +17,6 @@ from starlette.applications import Starlette
 from uvicorn.supervisors import Multiprocess
 
 from lineage_gql.errors import CannotStart
-from lineage_gql.model.batch import Batch
 from lineage_gql.repository import Database
 from lineage_gql.server.access import is_loopback
 from lineage_gql.server.app import create_app
@@ -25,9 +24,9 @@ from lineage_gql.server.observing import SHARED_METRICS_VARIABLE, configure_logg
 from lineage_gql.settings import Settings
 
 
-def run(settings: Settings, first_batches: Sequence[Batch] = ()) -> None:
+def run(settings: Settings) -> None:
     family, address = _resolve(settings)
-    description, is_open = asyncio.run(_prepare_database(settings, first_batches))
+    description, is_open = asyncio.run(_prepare_database(settings))
     if is_open and not is_loopback(address[0]):
         raise CannotStart(
             f"refusing to listen on {settings.host} with no keys, since anyone could read and write; "
@@ -79,10 +78,8 @@ def tune_interpreter() -> None:
     sys.setswitchinterval(0.001)
 
 
-async def _prepare_database(settings: Settings, batches: Sequence[Batch]) -> tuple[str, bool]:
+async def _prepare_database(settings: Settings) -> tuple[str, bool]:
     async with Database(settings) as database:
-        async with database.repository(await database.keys.account()) as repository:
-            await repository.write(batches)
         return database.driver.description, await database.keys.open_account() is not None
 
 

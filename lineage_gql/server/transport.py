@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from contextlib import AsyncExitStack
 from itertools import chain, islice
 from tempfile import TemporaryFile
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 import orjson
 from starlette.requests import ClientDisconnect, Request
@@ -95,21 +95,15 @@ class Uploads:
         async with self._files.hold(account.key):
             try:
                 with TemporaryFile() as file:
-                    size = await _save(beginning, chunks, file)
+                    size = file.write(beginning)
+                    async for chunk in chunks:
+                        size += file.write(chunk)
+                    file.seek(0)
                     pool = self._medium if size <= self._largest_medium else self._large
                     await held.enter_async_context(pool.hold(account.key, size))
                     return file.read()
             except OSError as error:
                 raise Unavailable(f"the server cannot keep the body in a temporary file: {error.strerror}") from error
-
-
-async def _save(beginning: bytearray, rest: AsyncIterator[bytes], file: IO[bytes]) -> int:
-    """Write the body, rewind the file, and return its size."""
-    size = file.write(beginning)
-    async for chunk in rest:
-        size += file.write(chunk)
-    file.seek(0)
-    return size
 
 
 async def _body(request: Request, settings: Settings) -> AsyncIterator[bytes]:

@@ -11,15 +11,13 @@ import typer
 from lineage_gql.cli import options
 from lineage_gql.cli.files import files_in, read_text, reading
 from lineage_gql.cli.terminal import counted, tracked, working
-from lineage_gql.cli.writing import store, summarise
+from lineage_gql.cli.writing import print_warnings, store, summarise
 from lineage_gql.client import Target, Where, fields
 from lineage_gql.client.lookups import last_dbt_records, stored_columns
 from lineage_gql.errors import BadInput
 from lineage_gql.importers.extracted import Extracted
 from lineage_gql.model.batch import Batch, Lifetime, NodeRef, ResourceRef
-from lineage_gql.model.text import plain
 from lineage_gql.model.times import days_after, from_datetime, system_clock
-from lineage_gql.secrets import mask
 from lineage_gql.settings import Settings
 
 _NO_RESULTS = "there are no results beside the manifest; `dbt compile` and `dbt docs generate` overwrite a run's"
@@ -239,7 +237,9 @@ def sql(
             extracted = script.extract(stored)
         extracted.warnings += script.bare_query_warnings("--target-table")
         if extracted.warnings and not script.has_writes:
-            _refuse_as_unread(extracted)
+            # An import that read nothing at all fails, so that a scheduled one does not pass unnoticed.
+            print_warnings(extracted.warnings)
+            raise BadInput("nothing was imported: no statement that writes a table could be read")
         return extracted
 
     store(where, extract, dry_run, label)
@@ -284,10 +284,3 @@ def dump(
             lambda target: target.restore(path, dry_run, label), may_create=True, dry_run=dry_run
         )
     summarise(written, Extracted(warnings=warnings), dry_run)
-
-
-def _refuse_as_unread(extracted: Extracted) -> None:
-    """Fail an import that read nothing at all, so that a scheduled one does not pass unnoticed."""
-    for warning in extracted.warnings:
-        print(f"warning: {plain(mask(warning))}")
-    raise BadInput("nothing was imported: no statement that writes a table could be read")

@@ -6,10 +6,9 @@ import typer
 
 from lineage_gql.cli import options
 from lineage_gql.cli.terminal import counted, print_json, print_table, short_time
-from lineage_gql.cli.writing import amounts_of, print_lineage, remove_after_asking
+from lineage_gql.cli.writing import amounts_of, print_lineage, print_warnings, remove_after_asking
 from lineage_gql.client import Where, fields
 from lineage_gql.client.fields import moment
-from lineage_gql.model.text import plain
 
 app = typer.Typer(help="Work on all that one import, job or script claims.", no_args_is_help=True)
 
@@ -54,8 +53,7 @@ def revert(
     restored, retired = answer["restored"], answer["retired"]
     print_lineage("would restore" if dry_run else "restored", restored, dry_run)
     print_lineage("would retire" if dry_run else "retired", retired, dry_run)
-    for warning in answer["warnings"]:
-        print(f"warning: {plain(warning)}")
+    print_warnings(answer["warnings"])
     first, second = ("dry run: would restore", "retire") if dry_run else ("restored", "retired")
     changed = counted(answer["nodesChanged"], "node")
     print(f"{first} {amounts_of(restored)}, {second} {amounts_of(retired)}; {changed} changed in all")

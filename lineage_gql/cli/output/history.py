@@ -25,7 +25,7 @@ def changes_report(answer: Answer) -> TableReport:
         text.append("")
     rows = [[c["at"], label(c["node"]), *(c[name] or "" for name in _CHANGE_HEADER[2:])] for c in changes]
     labels = {node["mcon"]: label(node) for change in changes for node in (change["node"], change["source"]) if node}
-    arrows = list(dict.fromkeys((c["source"]["mcon"], c["node"]["mcon"]) for c in changes if c["source"]))
+    arrows = [(c["source"]["mcon"], c["node"]["mcon"]) for c in changes if c["source"]]
     warnings = [*answer["warnings"], *_warn_if_cut(answer, len(changes))]
     return TableReport(answer, title, [*text, title], _CHANGE_HEADER, rows, labels, arrows, warnings)
 
@@ -42,7 +42,7 @@ def why_report(answer: Answer, column: str | None) -> TableReport:
         for s in suspects
     ]
     labels = {node["mcon"]: label(node) for s in suspects for node in s["pathNodes"]}
-    arrows = list(dict.fromkeys((a["mcon"], b["mcon"]) for s in suspects for a, b in pairwise(s["pathNodes"])))
+    arrows = [(a["mcon"], b["mcon"]) for s in suspects for a, b in pairwise(s["pathNodes"])]
     warnings = [*answer["warnings"], *_warn_if_cut(answer, len(suspects))]
     if untraced := ", ".join(map(label, answer["untracedNodes"])):
         warnings.append(f"column lineage is incomplete from {untraced}, so everything from there up was searched")

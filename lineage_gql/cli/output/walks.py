@@ -14,14 +14,12 @@ def walk_report(answer: Any, direction: Direction) -> TableReport:
     root, nodes = answer["root"], answer["nodes"]
     labels = {node["mcon"]: f"{label(node)} ({node['objectType']})" for node in [root, *nodes]}
     depths = {root["mcon"]: 0} | {node["mcon"]: node["depth"] for node in nodes}
-    arrows = [(edge["source"], edge["destination"]) for edge in answer["edges"]]
+    arrows = _among(labels, [(edge["source"], edge["destination"]) for edge in answer["edges"]])
     rows = [(str(node["depth"]), label(node), node["objectType"], node["mcon"]) for node in nodes]
     title = f"{direction.capitalize()} of {label(root)}"
     warnings = [*answer["warnings"], *([CUT_SHORT] if answer["truncated"] else [])]
     text = _tree(labels, depths, arrows, direction) + _if_empty(nodes, direction, warnings)
-    return TableReport(
-        answer, title, text, ("depth", "asset", "type", "mcon"), rows, labels, _among(labels, arrows), warnings
-    )
+    return TableReport(answer, title, text, ("depth", "asset", "type", "mcon"), rows, labels, arrows, warnings)
 
 
 def trace_report(answer: Any, direction: Direction) -> TableReport:
@@ -45,10 +43,9 @@ def trace_report(answer: Any, direction: Direction) -> TableReport:
     for edge in answer["edges"]:
         source, destination = (edge["source"], edge["sourceColumn"]), (edge["destination"], edge["destinationColumn"])
         # A step from or to an asset as a whole is drawn at the places of it that the trace reached.
-        sources = [source] if source in labels else [(source[0], None)]
-        arrows += [
-            (s, d) for s in sources for d in ([destination] if destination in labels else columns[destination[0]])
-        ]
+        start_of_arrow = source if source in labels else (source[0], None)
+        ends = [destination] if destination in labels else columns[destination[0]]
+        arrows += _among(labels, [(start_of_arrow, end) for end in ends])
 
     header = ("depth", "asset", "column", "transformation", "mcon", "role")
     rows = [
@@ -60,7 +57,7 @@ def trace_report(answer: Any, direction: Direction) -> TableReport:
         warnings.append(f"no complete column lineage for {', '.join(map(label, untraced))}")
     text = _tree(labels, depths, arrows, direction) + _if_empty(nodes, direction, warnings)
     title = f"{direction.capitalize()} of {labels[start]}"
-    return TableReport(answer, title, text, header, rows, labels, _among(labels, arrows), warnings)
+    return TableReport(answer, title, text, header, rows, labels, arrows, warnings)
 
 
 def _if_empty(nodes: Sequence[Any], direction: Direction, warnings: Sequence[str]) -> list[str]:
@@ -81,7 +78,7 @@ def _tree(
     """Each node once, under a parent on one of its shortest routes."""
     root, *others = labels
     parents: dict[Any, Any] = {}
-    for arrow in _among(labels, arrows):
+    for arrow in arrows:
         near, far = arrow if direction is Direction.DOWNSTREAM else arrow[::-1]
         if depths[near] < depths[far] and (far not in parents or depths[near] < depths[parents[far]]):
             parents[far] = near

@@ -9,12 +9,7 @@ from lineage_gql.server.graphql.history import HistoryMutations, HistoryQueries
 from lineage_gql.server.graphql.impact import ImpactQueries
 from lineage_gql.server.graphql.lineage import LineageQueries
 from lineage_gql.server.graphql.lookups import LookupQueries
-from lineage_gql.server.graphql.monte_carlo.accounts import (
-    AccountMutations,
-    AccountQueries,
-    IntegrationKeyMutations,
-    IntegrationKeyQueries,
-)
+from lineage_gql.server.graphql.monte_carlo.accounts import AccountMutations, AccountQueries, KeyMutations, KeyQueries
 from lineage_gql.server.graphql.monte_carlo.columns import MirroredColumnQueries
 from lineage_gql.server.graphql.monte_carlo.descriptions import DescriptionMutations, DescriptionQueries
 from lineage_gql.server.graphql.monte_carlo.digraph import DigraphQueries
@@ -47,7 +42,7 @@ class Query(
     JobQueries,
     RuleQueries,
     SummaryQueries,
-    IntegrationKeyQueries,
+    KeyQueries,
     MirroredColumnQueries,
     MirroredLineageQueries,
     PropertyQueries,
@@ -69,7 +64,7 @@ class Mutation(
     AccountMutations,
     DescriptionMutations,
     RuleMutations,
-    IntegrationKeyMutations,
+    KeyMutations,
     PropertyMutations,
     TableMutations,
 ):

@@ -11,24 +11,7 @@ from starlette.routing import Route
 from typing_extensions import TypedDict
 
 from lineage_gql.errors import NotFound
-from lineage_gql.importers.push import batches
-from lineage_gql.importers.push.bodies import (
-    BiMetadataBody,
-    EtlMetadataBody,
-    EtlRunsBody,
-    LineageBody,
-    MetadataBody,
-    QueryLogBody,
-    ToolBody,
-)
-from lineage_gql.importers.push.tools import (
-    UNRESOLVED,
-    References,
-    may_be_meant,
-    name_to_look_up,
-    references_in,
-    tool_batches,
-)
+from lineage_gql.importers.push import batches, bodies, tools
 from lineage_gql.importers.sql.jobs import analyse_logs
 from lineage_gql.model.batch import Batch, ResourceRef
 from lineage_gql.model.masking import masked
@@ -58,17 +41,17 @@ class LogsAccepted(TypedDict):
 
 
 async def push_lineage(call: Call) -> Accepted:
-    body = await _read(call, LineageBody)
+    body = await _read(call, bodies.LineageBody)
     return await _store(call, body, [await in_thread(batches.lineage_batch, body, call.repository.settings)])
 
 
 async def push_metadata(call: Call) -> Accepted:
-    body = await _read(call, MetadataBody)
+    body = await _read(call, bodies.MetadataBody)
     return await _store(call, body, [await in_thread(batches.metadata_batch, body, call.repository.settings)])
 
 
 async def push_query_logs(call: Call) -> LogsAccepted:
-    body = await _read(call, QueryLogBody)
+    body = await _read(call, bodies.QueryLogBody)
     read = await in_thread(batches.query_log_reading, body, call.repository.settings)
     analysis = partial(analyse_logs, read=read, producer=batches.QUERY_LOG_PRODUCER)
     extracted, unread = await analyse_sql(analysis, call.repository, call.request)
@@ -81,10 +64,10 @@ async def push_query_logs(call: Call) -> LogsAccepted:
     }
 
 
-async def push_from_tool(call: Call, shape: type[ToolBody]) -> Accepted:
+async def push_from_tool(call: Call, shape: type[bodies.ToolBody]) -> Accepted:
     body = await _read(call, shape)
     references = await _references(call, body)
-    written = await in_thread(tool_batches, body, references, call.repository.settings)
+    written = await in_thread(tools.tool_batches, body, references, call.repository.settings)
     return await _store(call, body, written, list(references.warnings))
 
 
@@ -92,20 +75,20 @@ async def not_offered(request: Request) -> Response:
     raise NotFound(f"{request.url.path} is not offered: only etl/metadata, etl/runs and bi/metadata are")
 
 
-async def _references(call: Call, body: ToolBody) -> References:
+async def _references(call: Call, body: bodies.ToolBody) -> tools.References:
     """Look up the names in a body. A key that is held to some resources sees no other."""
     repository, allowed = call.repository, call.caller.resource_ids
-    names = list({name for reference in references_in(body) if (name := name_to_look_up(reference))})
+    names = list({name for reference in tools.references_in(body) if (name := tools.name_to_look_up(reference))})
     repository.settings.enforce("max_bulk_items", len(names), "names")
-    fallback = ResourceRef(body.resource.uuid) if allowed else ResourceRef(name=UNRESOLVED)
+    fallback = ResourceRef(body.resource.uuid) if allowed else ResourceRef(name=tools.UNRESOLVED)
     resources = await repository.resources.find([fallback, *map(ResourceRef, allowed)])
     seen = {row.uuid for row in resources.values() if row}
     found = await repository.finder.meanings_among(
-        names, lambda node: may_be_meant(node) and (not allowed or node.resource_id in seen)
+        names, lambda node: tools.may_be_meant(node) and (not allowed or node.resource_id in seen)
     )
     fallback_row = resources[fallback]
     stored = dict(zip(names, found, strict=True))
-    return References(repository.account.uuid, stored, fallback, fallback_row.uuid if fallback_row else "")
+    return tools.References(repository.account.uuid, stored, fallback, fallback_row.uuid if fallback_row else "")
 
 
 async def _read(call: Call, shape: type[Body]) -> Body:
@@ -132,12 +115,12 @@ async def _store(call: Call, body: batches.PushBody, given: Sequence[Batch], war
 endpoints = [
     Endpoint("POST", f"/ingest/v1/{name}", f"Push {name}, as to Monte Carlo.", handle, body, answer, INGESTERS, 202)
     for name, handle, body, answer in (
-        ("lineage", push_lineage, LineageBody, Accepted),
-        ("metadata", push_metadata, MetadataBody, Accepted),
-        ("querylogs", push_query_logs, QueryLogBody, LogsAccepted),
-        ("etl/metadata", partial(push_from_tool, shape=EtlMetadataBody), EtlMetadataBody, Accepted),
-        ("etl/runs", partial(push_from_tool, shape=EtlRunsBody), EtlRunsBody, Accepted),
-        ("bi/metadata", partial(push_from_tool, shape=BiMetadataBody), BiMetadataBody, Accepted),
+        ("lineage", push_lineage, bodies.LineageBody, Accepted),
+        ("metadata", push_metadata, bodies.MetadataBody, Accepted),
+        ("querylogs", push_query_logs, bodies.QueryLogBody, LogsAccepted),
+        ("etl/metadata", partial(push_from_tool, shape=bodies.EtlMetadataBody), bodies.EtlMetadataBody, Accepted),
+        ("etl/runs", partial(push_from_tool, shape=bodies.EtlRunsBody), bodies.EtlRunsBody, Accepted),
+        ("bi/metadata", partial(push_from_tool, shape=bodies.BiMetadataBody), bodies.BiMetadataBody, Accepted),
     )
 ]
 routes = [Route(f"/ingest/v1/{kind}/{{rest:path}}", not_offered, methods=["POST"]) for kind in ("etl", "bi")]

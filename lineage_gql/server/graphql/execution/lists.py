@@ -110,7 +110,8 @@ class CompleterBuilder(NamedTuple):
         if isinstance(nullable_type, GraphQLList):
             complete = partial(_complete_lists, self.build(nullable_type.of_type, fields), self.spend)
         elif isinstance(nullable_type, GraphQLObjectType) and not nullable_type.is_type_of:
-            complete = partial(_complete_objects, self._selected_fields(nullable_type, fields))
+            selected = [self.plain_field(nullable_type, *one) for one in self.selection(nullable_type, fields).items()]
+            complete = partial(_complete_objects, selected)
         elif is_leaf_type(nullable_type):
             complete = partial(_complete_leaves, nullable_type)
         else:
@@ -123,9 +124,6 @@ class CompleterBuilder(NamedTuple):
         if collected.new_defer_usages or not collected.grouped_field_set:
             raise NotPlain(f"the fields of {object_type} are deferred or all skipped")
         return dict(collected.grouped_field_set)
-
-    def _selected_fields(self, object_type: GraphQLObjectType, fields: Any) -> list[SelectedField]:
-        return [self.plain_field(object_type, *selected) for selected in self.selection(object_type, fields).items()]
 
     def plain_field(self, object_type: GraphQLObjectType, key: str, occurrences: Any) -> SelectedField:
         name = field_name(occurrences)

@@ -46,7 +46,7 @@ def prepare_schema(declared: strawberry.Schema) -> GraphQLSchema:
             raise TypeError(f"our executor does not run a schema's `{option}`; give the fields extensions instead")
     schema = declared._schema
     _remove_null_defaults(schema)
-    use_direct_resolvers(schema)
+    _use_direct_resolvers(schema)
     if schema.mutation_type:
         for field in schema.mutation_type.fields.values():
             assert field.resolve
@@ -81,7 +81,7 @@ def _with_fresh_loaders(mutate: Callable[..., Any]) -> Callable[..., Any]:
     return resolve
 
 
-def use_direct_resolvers(schema: GraphQLSchema) -> None:
+def _use_direct_resolvers(schema: GraphQLSchema) -> None:
     """Replace the resolvers of a schema that Strawberry built, and have its inputs coerced to our classes."""
     for name, named_type in schema.type_map.items():
         if name.startswith("__"):

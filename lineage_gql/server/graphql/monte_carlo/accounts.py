@@ -228,7 +228,7 @@ async def _ingest_keys(info: Info) -> list[ApiKey]:
 
 
 @strawberry.type
-class IntegrationKeyQueries:
+class KeyQueries:
     @resolver(list[IntegrationKeyMetadata | None] | None)
     async def get_integration_keys(
         self,
@@ -242,7 +242,7 @@ class IntegrationKeyQueries:
 
 
 @strawberry.type
-class IntegrationKeyMutations:
+class KeyMutations:
     @resolver(result_of("createIntegrationKey", "key", IntegrationKey, "The new key."))
     async def create_integration_key(
         self,

@@ -116,9 +116,8 @@ class DescriptionQueries:
         self, info: Info, mcons: Annotated[list[str | None] | None, about("Unknown ones are passed over.")] = None
     ) -> list[Node]:
         """Some nodes with their properties, in the order asked."""
-        return list(
-            filter(None, await info.context.repository.finder.by_mcons(list(filter(None, mcons or ())), "mcons"))
-        )
+        found = await info.context.repository.finder.by_mcons(list(filter(None, mcons or ())), "mcons")
+        return list(filter(None, found))
 
 
 @strawberry.type

@@ -19,13 +19,7 @@ from lineage_gql.server.graphql.context import Info
 from lineage_gql.server.graphql.declare import about, derived, described, resolver
 from lineage_gql.server.graphql.entities import LineageGraphNodeModelExecutionStatus, ModelRun, model_run
 from lineage_gql.server.graphql.monte_carlo.lineage import Way, find_roots
-from lineage_gql.server.graphql.monte_carlo.placeholders.jobs import (
-    LineageBaseJobAttributes,
-    LineageEdgeJob,
-    LineageNodeJob,
-    LineageNodeJobDirectionType,
-    LineageNodeJobType,
-)
+from lineage_gql.server.graphql.monte_carlo.placeholders import jobs as job_types
 from lineage_gql.server.graphql.scalars import DateTime
 
 _MOST_HOPS, _MOST_NODES = 30, 10_000
@@ -106,13 +100,13 @@ class LineageEdgeInput:
 
 class _JobsOfNode(NamedTuple):
     node: Node
-    jobs: list[LineageNodeJob]
+    jobs: list[job_types.LineageNodeJob]
 
 
 @strawberry.type(description="An asset with its jobs.")
 class LineageGraphNodeJobs:
     mcon: str = derived("node.mcon", "The asset.")
-    jobs: list[LineageNodeJob | None] | None = described("Those that write it, and those that read it.")
+    jobs: list[job_types.LineageNodeJob | None] | None = described("Those that write it, and those that read it.")
 
     @resolver(LineageGraphNodeModelExecutionStatus | None)
     @staticmethod
@@ -125,7 +119,7 @@ class LineageGraphNodeJobs:
 class LineageGraphEdgeJobs:
     source_mcon: str = described("The upstream one.")
     destination_mcon: str = described("The downstream one.")
-    jobs: list[LineageEdgeJob | None] = described("Those that read the one and write the other.")
+    jobs: list[job_types.LineageEdgeJob | None] = described("Those that read the one and write the other.")
 
 
 @strawberry.type(description="The jobs of some nodes and edges.")
@@ -151,11 +145,13 @@ def _flattened(graph: JobGraph) -> JobGraph:
     return graph._replace(edges=list(edges))
 
 
-async def _attributes(repository: Repository, found: Collection[Node]) -> dict[Node, LineageBaseJobAttributes]:
+async def _attributes(
+    repository: Repository, found: Collection[Node]
+) -> dict[Node, job_types.LineageBaseJobAttributes]:
     runs, attributes = await repository.runs.last_attempt([job.key for job in found]), {}
     for job in found:
         outcome = run.outcome if (run := runs[job.key]) else None
-        attributes[job] = LineageBaseJobAttributes(
+        attributes[job] = job_types.LineageBaseJobAttributes(
             display_name=job.display_name,
             mcon=job.mcon,
             status=EtlRunStatus(outcome.state).name.lower() if outcome else None,
@@ -231,12 +227,13 @@ class JobQueries:
         known = await _attributes(
             repository, {job for found in (*readers.values(), *writers.values()) for job in found}
         )
-        kind, sides = LineageNodeJobType.UNKNOWN, LineageNodeJobDirectionType
+        kind, sides = job_types.LineageNodeJobType.UNKNOWN, job_types.LineageNodeJobDirectionType
 
         def of_node(asset: Node) -> _JobsOfNode:
             roles = [*((job, sides.dest) for job in writers[asset]), *((job, sides.source) for job in readers[asset])]
             return _JobsOfNode(
-                asset, [LineageNodeJob(job_type=kind, job_attributes=known[j], direction=side) for j, side in roles]
+                asset,
+                [job_types.LineageNodeJob(job_type=kind, job_attributes=known[j], direction=side) for j, side in roles],
             )
 
         def of_edge(source: Node, destination: Node) -> LineageGraphEdgeJobs:
@@ -244,7 +241,7 @@ class JobQueries:
             return LineageGraphEdgeJobs(
                 source_mcon=source.mcon,
                 destination_mcon=destination.mcon,
-                jobs=[LineageEdgeJob(job_type=kind, job_attributes=known[job]) for job in between],
+                jobs=[job_types.LineageEdgeJob(job_type=kind, job_attributes=known[job]) for job in between],
             )
 
         return _Jobs(list(map(of_node, assets)), list(map(of_edge, sources, destinations)))
