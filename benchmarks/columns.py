@@ -12,7 +12,7 @@ from benchmarks.client import Connection, request
 from benchmarks.reads import DOWNSTREAM, LOOKUP, PAGE
 from benchmarks.results import Results, interleaved, ms, same
 from benchmarks.stage import Stage
-from lineage_gql.repository.pacing import chunks
+from lineage_gql.model.columnar import chunks
 from tests.support.heavy import peak_memory
 from tests.support.postgres import run_sql
 

@@ -15,7 +15,7 @@ from benchmarks import graph as shape
 from benchmarks.graph import Graph
 from benchmarks.results import Results, same
 from benchmarks.stage import Stage
-from lineage_gql.repository.pacing import chunks
+from lineage_gql.model.columnar import chunks
 from lineage_gql.repository.tables import Table
 from tests.support.api import stored
 from tests.support.processes import COMMAND, create_key

@@ -7,7 +7,8 @@ import pytest
 
 import lineage_gql
 from lineage_gql import demo
-from lineage_gql.repository.rows import EdgeRow, FactRow, MappingsRow, NodeClaimRow, NodeRow, OutputMappingsRow
+from lineage_gql.model.facts import FactRow
+from lineage_gql.repository.rows import EdgeRow, MappingsRow, NodeClaimRow, NodeRow, OutputMappingsRow
 from lineage_gql.repository.writing import changes, purge, transaction
 from tests.support.api import FOREVER, PAST, declared, mapped, properties, ref
 

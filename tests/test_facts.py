@@ -5,9 +5,9 @@ import pytest
 from lineage_gql.errors import BadInput
 from lineage_gql.model import facts
 from lineage_gql.model.entities import Column, Contact, DataTest, Property
+from lineage_gql.model.facts import FactRow
 from lineage_gql.model.kinds import Completeness, DataTestKind, Direction
 from lineage_gql.model.runs import EdgeReport, RunEdges
-from lineage_gql.repository.rows import FactRow
 
 TAGGED = Column("email", None, "Of work", ("pii",), (Property("owner", "ann"),))
 RUN = RunEdges("r1", 5, words={"e": EdgeReport(Completeness.COMPLETE, 6, False)})

@@ -4,11 +4,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from lineage_gql.graph.hops import Wanted
+from lineage_gql.graph.mappings import StoredMappings, Wanted, mappings_json
 from lineage_gql.model.entities import ColumnMapping
 from lineage_gql.model.kinds import Direction, Transformation
-from lineage_gql.repository.reading.mappings import StoredMappings
-from lineage_gql.repository.rows import mappings_json
 
 names = st.text("aA.[],*", min_size=1, max_size=3) | st.sampled_from(["a", "A.a", 'a"', "a\\", "É", "K", '["a"'])
 mappings = st.builds(ColumnMapping, names, st.none() | names, names)

@@ -40,7 +40,7 @@ class ColumnGraph:
         self.pace = pace
         self._left_out = left_out
         self._source = source
-        self._direction = source.direction
+        self.direction = source.direction
         self._way_back = source.direction.opposite
         self._hops: dict[int, Sequence[Hop]] = {}
         self._untraced: dict[int, list[int]] = {}
@@ -127,7 +127,7 @@ class ColumnGraph:
             for node in some:
                 self._hops[node] = hops = found.get(node, ())
                 self._untraced[node] = [hop.far for hop in hops if not hop.is_complete]
-                self._uses[node] = Uses(hops, self._vocabularies[node], self._direction)
+                self._uses[node] = Uses(hops, self._vocabularies[node], self.direction)
             await self.pace(len(some))
 
     async def _read_hops(self, nodes: list[int], starred_only: bool = False) -> Mapping[int, Sequence[Hop]]:
@@ -143,7 +143,7 @@ class ColumnGraph:
         for node in missing:
             distinct: dict[str, None] = {}
             for hop in self._hops[node]:
-                names = hop.mappings.near_names(self._direction)
+                names = hop.mappings.near_names(self.direction)
                 distinct |= dict.fromkeys(names)
                 await self.pace(len(names))
             self._vocabularies[node].mapped = Names(list(distinct))
@@ -159,7 +159,7 @@ class ColumnGraph:
                 name += use.field
         for column in self._meanings(use.far, name):
             far = Place(use.far, column)
-            source = near if self._direction is Direction.DOWNSTREAM else far
+            source = near if self.direction is Direction.DOWNSTREAM else far
             source_column = source.column or self._vocabularies[source.node].meanings(use.mapping.source_column)[0]
             yield Move(near, far, use.mapping, source_column, copies_struct)
 

@@ -1,11 +1,13 @@
 """Edges with their column mappings, as a walk meets them, and an index of one node's mappings by column."""
 
-from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple, Protocol
 
-from lineage_gql.graph.vocabulary import Names, Vocabulary, structs_around
+from lineage_gql.graph.mappings import StoredMappings, Wanted
+from lineage_gql.graph.vocabulary import Names, Vocabulary
 from lineage_gql.model.entities import ANY_COLUMN, ColumnMapping
 from lineage_gql.model.kinds import Direction
+from lineage_gql.model.names import structs_around
 
 # Takes the number of columns or mappings just handled. It lets other requests run, and stops one that is over budget.
 Pace = Callable[[int], Awaitable[None]]
@@ -15,32 +17,11 @@ _MOST_PARTIAL_INDEXES = 4
 _MOST_COLUMNS_IN_PART = 16
 
 
-class Wanted(NamedTuple):
-    """Names of columns in lower case: some whole, and the beginnings of others."""
-
-    names: frozenset[str]
-    beginnings: tuple[str, ...] = ()
-
-
-class Mappings(Protocol):
-    """The mappings of one edge. Each use decodes them anew, since a walk follows few of those that it meets."""
-
-    def __iter__(self) -> Iterator[ColumnMapping]: ...
-
-    def near_names(self, direction: Direction) -> list[str]:
-        """Return the column that each mapping names at the near end. A wildcard names none."""
-
-    def wildcards(self) -> list[ColumnMapping]: ...
-
-    def starting_at(self, wanted: Wanted, direction: Direction) -> list[ColumnMapping]:
-        """Return the mappings whose `near_column` is wanted, in any letter case, or is None."""
-
-
 class Hop(NamedTuple):
     """A live edge, seen from the node that a walk stands on."""
 
     far: int
-    mappings: Mappings
+    mappings: StoredMappings
     is_complete: bool
     is_to_job: bool = False
     may_restate: bool = False  # it leads to a job, and either is incomplete or may be dbt-ol's

@@ -4,16 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
+from lineage_gql.model.names import structs_around
+
 _MOST_SCANS = 8  # together they cost about as much as an index
 _JOINT = "\0"  # which no name can hold
-
-
-def structs_around(column: str) -> Iterator[str]:
-    """Yield the structs that hold a nested field, outermost first: `a` and `a.b` for `a.b.c`."""
-    place = column.find(".", 1)
-    while place > 0:
-        yield column[:place]
-        place = column.find(".", place + 1)
 
 
 def overlap(first: str, second: str) -> bool:

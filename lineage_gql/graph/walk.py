@@ -43,7 +43,7 @@ async def between(source: int, destination: int, down: Neighbourhood, up: Neighb
     """Find every node on any route. Only the smaller side is walked whole: a hub at one end costs little."""
     below_source, above_destination = sides = _Side(source, down), _Side(destination, up)
     while True:
-        cheaper = min(sides, key=lambda side: side.cost)
+        cheaper = min(sides, key=lambda side: len(side.seen))
         if not await cheaper.advance():
             break
     other = above_destination if cheaper is below_source else below_source
@@ -57,18 +57,14 @@ class _Side:
         self.root = root
         self.graph = graph
         self.reached: set[int] = set()
-        self._seen = {root}
+        self.seen = {root}
         self._frontier = [root]
-
-    @property
-    def cost(self) -> int:
-        return len(self._seen)
 
     async def advance(self) -> bool:
         """Walk one more level, and say whether there was one."""
         if not self._frontier:
             return False
-        live, self._frontier = await _advance(self.graph, self._frontier, self._seen)
+        live, self._frontier = await _advance(self.graph, self._frontier, self.seen)
         self.reached.update(live)
         return True
 

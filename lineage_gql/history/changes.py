@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from lineage_gql.errors import BadInput
@@ -16,22 +17,24 @@ from lineage_gql.history.differences import (
 )
 from lineage_gql.history.scope import Neighbourhood, find_asset, neighbourhood_of
 from lineage_gql.history.timeline import Difference, Timeline, Turn, commits_in
+from lineage_gql.model.columnar import chunks
 from lineage_gql.model.entities import Node
+from lineage_gql.model.facts import FactRow
 from lineage_gql.model.history import Commit, Span
 from lineage_gql.model.kinds import Direction, EdgeType
 from lineage_gql.model.kinds import LineageChangeKind as Kind
 from lineage_gql.model.names import common_name
 from lineage_gql.model.paging import Page
 from lineage_gql.repository import Repository
-from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.history import Versions
 from lineage_gql.repository.reading.view import PastView
-from lineage_gql.repository.rows import FactRow, GraphRow, NodeClaimRow, NodeRow, OutputMappingsRow, Version
+from lineage_gql.repository.rows import GraphRow, NodeClaimRow, NodeRow, OutputMappingsRow, Version
 from lineage_gql.repository.writing.producers import require_producer
 from lineage_gql.threads import in_thread
 
 _NODES_AT_ONCE = 500
 _KINDS = list(Kind)
+_EDGE_OF = attrgetter("source_id", "destination_id", "edge_type")
 _TELL_OF_MAPPINGS = (Kind.LOGIC_CHANGED, Kind.COLUMN_ADDED, Kind.COLUMN_REMOVED)
 
 
@@ -123,7 +126,7 @@ class Changes:
         rows = [*claims, *await self._versions.mappings(claims)]
         by_output = await self._versions.output_mappings(claims)
         return [
-            *await self._replay(rows, _edge_of, edge_state, edge_differences),
+            *await self._replay(rows, _EDGE_OF, edge_state, edge_differences),
             *await self._replay(by_output, lambda row: row.key, output_state, mapping_differences),
         ]
 
@@ -148,10 +151,6 @@ class Changes:
         changes = await in_thread(replay) if versions else []
         self._repository.view.spend(len(changes))
         return changes
-
-
-def _edge_of(row: Any) -> tuple[int, int, int]:
-    return row.source_id, row.destination_id, row.edge_type
 
 
 def _found(turn: Turn[Any], difference: Difference) -> KeyedChange:

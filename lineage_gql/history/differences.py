@@ -5,23 +5,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from lineage_gql.errors import BadInput
+from lineage_gql.graph.mappings import parse_mappings
 from lineage_gql.history.timeline import Difference, Turn
 from lineage_gql.importers.dbt.records import Record, read_record, settings_of
 from lineage_gql.model.details import columns_in, owners_in
 from lineage_gql.model.entities import ANY_COLUMN, ColumnMapping
-from lineage_gql.model.facts import FactKind
+from lineage_gql.model.facts import FactKind, FactRow
 from lineage_gql.model.kinds import LineageChangeKind as Kind
 from lineage_gql.repository.reading.visible import is_live
-from lineage_gql.repository.rows import (
-    EdgeRow,
-    FactRow,
-    GraphRow,
-    MappingsRow,
-    NodeClaimRow,
-    NodeRow,
-    OutputMappingsRow,
-    parse_mappings,
-)
+from lineage_gql.repository.rows import EdgeRow, GraphRow, MappingsRow, NodeClaimRow, NodeRow, OutputMappingsRow
 from lineage_gql.sql.comparison import ColumnChange, ColumnDefinition, compare_columns
 
 WATCHED_FACTS = (FactKind.PROPERTY, FactKind.OWNER, FactKind.COLUMNS, FactKind.DEFINITION, FactKind.SQL)

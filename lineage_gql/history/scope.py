@@ -14,6 +14,7 @@ from lineage_gql.model.history import Span
 from lineage_gql.model.kinds import Direction, EdgeType, LineageChangeKind
 from lineage_gql.repository import Repository
 from lineage_gql.repository.reading.blocked import blocked_warnings
+from lineage_gql.traces import whole_trace
 
 
 class Step(NamedTuple):
@@ -102,10 +103,10 @@ async def _traces(
     first = Span(ever.start, ever.start, ever.first_commit, ever.first_commit)
     earlier, was_known = [], False
     with suppress(NotFound):  # it may be a new column
-        trace, doubts = await repository.during(first).traces.whole(root, column, direction)
+        trace, doubts = await whole_trace(repository.during(first), root, column, direction)
         earlier, was_known = [trace], not doubts
     try:
-        latest, warnings = await repository.during(ever).traces.whole(root, column, direction)
+        latest, warnings = await whole_trace(repository.during(ever), root, column, direction)
     except NotFound:
         if not was_known:
             raise

@@ -9,9 +9,9 @@ from typing import NamedTuple
 from lineage_gql.impact import rules
 from lineage_gql.impact.findings import Findings, reason
 from lineage_gql.model.entities import ANY_COLUMN, DataTest, Node
+from lineage_gql.model.facts import FactRow
 from lineage_gql.model.kinds import DataTestKind
 from lineage_gql.repository.reading.nodes import Nodes
-from lineage_gql.repository.rows import FactRow
 
 
 class FailingTest(NamedTuple):

@@ -8,8 +8,11 @@ from typing import Any, TypeVar, overload
 T = TypeVar("T")
 Row = TypeVar("Row", bound=tuple[Any, ...])
 
+# Keys or rows in one statement: enough to hide its cost, few enough not to hold up other requests.
+CHUNK = 20_000
 
-def chunks(items: Iterable[T], size: int) -> Iterable[list[T]]:
+
+def chunks(items: Iterable[T], size: int = CHUNK) -> Iterable[list[T]]:
     remaining = iter(items)
     return iter(lambda: list(islice(remaining, size)), [])
 

@@ -11,10 +11,10 @@ from lineage_gql.model.facts import (
     ContactFact,
     DescriptionFact,
     FactKind,
+    FactRow,
     FileFact,
     NoteFact,
     PropertyFact,
-    StoredFact,
 )
 
 KINDS_OF_COLUMNS = (FactKind.COLUMNS, FactKind.COLUMN_NOTES, FactKind.COLUMN_TAGS)
@@ -29,7 +29,7 @@ KINDS_IN_DETAILS = (
 )
 
 
-def details_in(facts: Sequence[StoredFact]) -> NodeDetails:
+def details_in(facts: Sequence[FactRow]) -> NodeDetails:
     notes = {note.name: note.text for note in NoteFact.among(reversed(facts))}
     columns = columns_in(facts)
     if notes:
@@ -64,7 +64,7 @@ def contacts_in(facts: Iterable[ContactFact]) -> list[Contact]:
     return [contacts[owner] for owner in sorted(contacts)]
 
 
-def columns_in(facts: Sequence[StoredFact]) -> list[Column]:
+def columns_in(facts: Sequence[FactRow]) -> list[Column]:
     """Merge every producer's columns. Another's `ID` adds to this one's `id`; one's own `id` and `ID` are two."""
     columns: dict[str, Column] = {}
     for fact in [*ColumnsFact.among(facts), *ColumnNotesFact.among(facts)]:
@@ -82,7 +82,7 @@ def columns_in(facts: Sequence[StoredFact]) -> list[Column]:
     return list(columns.values())
 
 
-def column_names_in(declarations: Sequence[StoredFact]) -> list[str]:
+def column_names_in(declarations: Sequence[FactRow]) -> list[str]:
     """Return the names of `columns_in`, which need no merging where all producers give the same."""
     latest, *others = (ColumnsFact.names(fact.value) for fact in declarations)
     if all(names == latest for names in others):

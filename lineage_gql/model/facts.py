@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from itertools import starmap
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import orjson
 
@@ -24,6 +24,7 @@ from lineage_gql.model.validation import Text, adapter, validated
 
 Encoded = tuple[str, str | None, str | None]  # name, value, source
 
+FactKey = tuple[int, int, str, int]  # node, kind, name, producer
 BEFORE_ANALYSIS = " "  # in a definition
 
 
@@ -49,15 +50,18 @@ class FactKind(IntEnum):
     COLUMN_TAGS = 16
 
 
-class StoredFact(Protocol):
+class FactRow(NamedTuple):
+    node_id: int
+    kind: int
+    name: str
+    producer_id: int
+    revision: int
+    source: str | None
+    value: str | None
+
     @property
-    def kind(self) -> int: ...
-    @property
-    def name(self) -> str: ...
-    @property
-    def value(self) -> str | None: ...
-    @property
-    def source(self) -> str | None: ...
+    def key(self) -> FactKey:
+        return self.node_id, self.kind, self.name, self.producer_id
 
 
 FACT_TYPES: dict[int, type["Fact"]] = {}  # by kind
@@ -78,10 +82,10 @@ class Fact(ABC):
 
     @classmethod
     @abstractmethod
-    def decode(cls, row: StoredFact) -> Self: ...
+    def decode(cls, row: FactRow) -> Self: ...
 
     @classmethod
-    def among(cls, rows: Iterable[StoredFact]) -> list[Self]:
+    def among(cls, rows: Iterable[FactRow]) -> list[Self]:
         """Decode the rows that are of this kind."""
         return [cls.decode(row) for row in rows if row.kind == cls.kind]
 
@@ -105,7 +109,7 @@ class _NameFact(Fact):
         return self.name, None, None
 
     @classmethod
-    def decode(cls, row: StoredFact) -> Self:
+    def decode(cls, row: FactRow) -> Self:
         return cls(row.name)
 
 
@@ -118,7 +122,7 @@ class _TextFact(Fact):
         return self.name, self.text, None
 
     @classmethod
-    def decode(cls, row: StoredFact) -> Self:
+    def decode(cls, row: FactRow) -> Self:
         return cls(row.value, row.name)
 
 
@@ -180,7 +184,7 @@ class PropertyFact(Fact):
         return self.given
 
     @classmethod
-    def decode(cls, row: StoredFact) -> Self:
+    def decode(cls, row: FactRow) -> Self:
         return cls(Property(row.name, row.value, row.source))
 
 
@@ -206,7 +210,7 @@ class ColumnsFact(Fact):
         return "", orjson.dumps(fields).decode(), None
 
     @classmethod
-    def decode(cls, row: StoredFact) -> Self:
+    def decode(cls, row: FactRow) -> Self:
         return cls(list(starmap(_column, orjson.loads(row.value or "[]"))))
 
     @staticmethod
@@ -241,7 +245,7 @@ class ColumnTagsFact(Fact):
         return self.column.name, orjson.dumps(self.column.tags).decode(), None
 
     @classmethod
-    def decode(cls, row: StoredFact) -> Self:
+    def decode(cls, row: FactRow) -> Self:
         return cls(Column(row.name, tags=tuple(orjson.loads(row.value or "[]"))))
 
 
@@ -256,7 +260,7 @@ class ContactFact(Fact):
         return self.contact.owner, orjson.dumps([self.contact.email, self.contact.slack]).decode(), None
 
     @classmethod
-    def decode(cls, row: StoredFact) -> Self:
+    def decode(cls, row: FactRow) -> Self:
         return cls(Contact(row.name, *orjson.loads(row.value or "[]")))
 
 
@@ -271,7 +275,7 @@ class DataTestsFact(Fact):
         return "", orjson.dumps(list(map(tuple, self.tests))).decode(), None
 
     @classmethod
-    def decode(cls, row: StoredFact) -> Self:
+    def decode(cls, row: FactRow) -> Self:
         tests = starmap(DataTest, orjson.loads(row.value or "[]"))
         return cls([test._replace(kind=DataTestKind(test.kind)) for test in tests])
 
@@ -290,7 +294,7 @@ class RunsFact(Fact):
         return "", orjson.dumps(self.runs, default=tuple).decode(), None
 
     @classmethod
-    def decode(cls, row: StoredFact) -> Self:
+    def decode(cls, row: FactRow) -> Self:
         return cls(adapter(cls.shape).validate_json(row.value or "[]"))
 
 
@@ -308,7 +312,7 @@ class ParentFact(Fact):
         return self.object_id, self.resource_id, self.object_type
 
     @classmethod
-    def decode(cls, row: StoredFact) -> Self:
+    def decode(cls, row: FactRow) -> Self:
         return cls(row.value or "", row.source or "", row.name)
 
 
@@ -326,7 +330,7 @@ class BlockedFact(Fact):
         return f"{self.rule} {self.direction}", self.example, None
 
     @classmethod
-    def decode(cls, row: StoredFact) -> Self:
+    def decode(cls, row: FactRow) -> Self:
         rule, _, direction = row.name.rpartition(" ")
         return cls(rule, direction, row.value or "")
 

@@ -1,7 +1,7 @@
 """The names that a node goes by beside its MCON, and which stored node a name means."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
 from lineage_gql.mcon import RELATION_TYPES
@@ -96,3 +96,11 @@ def resolve_reference(
     """
     meant = [namesakes[kind] for kind in types_meant(object_type, exact) if kind in namesakes]
     return next(filter(is_live, meant), meant[0]) if meant else None
+
+
+def structs_around(column: str) -> Iterator[str]:
+    """Yield the structs that hold a nested field, outermost first: `a` and `a.b` for `a.b.c`."""
+    place = column.find(".", 1)
+    while place > 0:
+        yield column[:place]
+        place = column.find(".", place + 1)

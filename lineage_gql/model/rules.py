@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 import re2
 
 from lineage_gql import mcon
 from lineage_gql.errors import BadInput, quoted
+from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import RuleKind
 from lineage_gql.model.masking import masked
 from lineage_gql.model.names import TableName
@@ -32,27 +33,19 @@ _FIELDS_OF_KINDS = {
 _GROUP = re.compile(r"[\\$](\d)|\\g<(\w+)>|\$\{(\w+)\}")
 
 
-class Identified(Protocol):
-    @property
-    def resource_id(self) -> str: ...
-
-    @property
-    def object_type(self) -> str: ...
-
-    @property
-    def object_id(self) -> str: ...
-
-
 class Identity(NamedTuple):
     resource_id: str
     object_type: str
     object_id: str
 
     @classmethod
-    def of(cls, node: Identified) -> "Identity":
+    def of(cls, node: "Identified") -> "Identity":
         """Return what all references to a node have in common. Those to a relation may give any relation's type."""
         object_type = "table" if node.object_type in mcon.RELATION_TYPES else node.object_type
         return cls(node.resource_id, object_type, node.object_id)
+
+
+Identified = Identity | Node | mcon.Mcon
 
 
 class Terms(NamedTuple):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from lineage_gql.errors import BadInput
 from lineage_gql.model.kinds import Completeness
+from lineage_gql.model.names import structs_around
 from lineage_gql.model.text import check_text
 from lineage_gql.model.times import EARLIEST, FOREVER
 from lineage_gql.settings import Settings
@@ -64,8 +65,8 @@ class Coverage:
         if self.explained is None or self.explained == self.declared:
             return False
         explained = set(self.explained)
-        structs = {struct for name in self.declared for struct in _structs_around(name)}
-        return any(explained.isdisjoint([name, *_structs_around(name)]) for name in set(self.declared) - structs)
+        structs = {struct for name in self.declared for struct in structs_around(name)}
+        return any(explained.isdisjoint([name, *structs_around(name)]) for name in set(self.declared) - structs)
 
 
 @dataclass(slots=True)
@@ -126,11 +127,6 @@ def forget_oldest(runs: list[RunEdges]) -> None:
         if len(run.words) > MOST_EDGES:
             run.words = dict(list(run.words.items())[-MOST_EDGES:])
             run.outputs = {edge: columns for edge, columns in run.outputs.items() if edge in run.words}
-
-
-def _structs_around(name: str) -> list[str]:
-    """Return `a` and `a.b` for the field `a.b.c`."""
-    return [name[:index] for index, character in enumerate(name) if character == "."]
 
 
 def _start_order(run: RunEdges) -> tuple[int, str]:

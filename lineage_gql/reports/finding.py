@@ -8,6 +8,7 @@ from itertools import count
 from typing import NamedTuple
 
 from lineage_gql.errors import BadInput
+from lineage_gql.model.columnar import chunks
 from lineage_gql.model.entities import Node
 from lineage_gql.model.facts import FactKind
 from lineage_gql.model.kinds import AssetFacet, Direction, MatchedBy
@@ -15,7 +16,6 @@ from lineage_gql.model.names import TableName
 from lineage_gql.model.paging import Page
 from lineage_gql.model.text import check_name, check_text
 from lineage_gql.repository import Repository
-from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.search import NodeFilter
 from lineage_gql.threads import in_thread
 

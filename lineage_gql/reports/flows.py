@@ -11,6 +11,7 @@ from lineage_gql.model.kinds import ColumnRole, Direction, FlowKind
 from lineage_gql.model.paging import Page
 from lineage_gql.model.text import check_name
 from lineage_gql.repository import Repository
+from lineage_gql.traces import column_graph
 
 _KINDS = list(FlowKind)
 _DENIALS = ("false", "no")
@@ -51,7 +52,7 @@ class _Route(NamedTuple):
 
 async def flows(repository: Repository, tag: str, page: Page) -> Flows:
     check_name(tag, "tag", repository.settings)
-    page, graph = page.checked(repository.settings), repository.traces.graph(Direction.DOWNSTREAM)
+    page, graph = page.checked(repository.settings), column_graph(repository, Direction.DOWNSTREAM)
     starts = await _tagged(repository, graph, tag.strip().lower())
     routes = await _strongest_routes(graph, starts)
     carriers = sorted({place.node for place in (*starts, *routes)})

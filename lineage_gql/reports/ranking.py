@@ -65,12 +65,6 @@ def _highest(most: int, keys: Sequence[int], nodes: Mapping[int, Node], below: M
     return sorted(contenders, key=below.__getitem__, reverse=True)[:most]
 
 
-class _Place(NamedTuple):
-    resource: str
-    database: str
-    schema: str
-
-
 @dataclass
 class SchemaCoverage:
     resource: str
@@ -95,11 +89,11 @@ async def coverage(repository: Repository, page: Page) -> Coverage:
     page = page.checked(repository.settings)
     graph = await WholeGraph.read(repository)
     resources = {resource.uuid: resource.name for resource in await repository.resources.listed()}
-    tables: dict[_Place, list[int]] = defaultdict(list)
+    tables: dict[tuple[str, str, str], list[int]] = defaultdict(list)
     for key, node in graph.nodes.items():
         if node.is_relation:
             database, schema, _ = TableName.parse(node.object_id)
-            tables[_Place(resources.get(node.resource_id, node.resource_id), database or "", schema or "")].append(key)
+            tables[resources.get(node.resource_id, node.resource_id), database or "", schema or ""].append(key)
         await repository.view.pace(0)
     described = await repository.survey.described(key for keys in tables.values() for key in keys)
     gaps = {key for key, sources in graph.inputs.items() if not all(sources.values())}
@@ -110,13 +104,13 @@ async def coverage(repository: Repository, page: Page) -> Coverage:
         return table not in gaps and gaps.isdisjoint(jobs)
 
     schemas = []
-    for place, keys in sorted(tables.items()):
+    for (resource, database, schema), keys in sorted(tables.items()):
         derived = [key for key in keys if graph.inputs[key]]
         schemas.append(
             SchemaCoverage(
-                place.resource,
-                place.database or None,
-                place.schema or None,
+                resource,
+                database or None,
+                schema or None,
                 tables=len(keys),
                 derived=len(derived),
                 with_complete_lineage=sum(map(is_traced, derived)),

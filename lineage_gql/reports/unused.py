@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from lineage_gql.graph.hops import Hop
 from lineage_gql.graph.vocabulary import NameIndex
+from lineage_gql.model.columnar import chunks
 from lineage_gql.model.entities import ANY_COLUMN, DataTest, Node
 from lineage_gql.model.kinds import Direction, EvidenceGap
 from lineage_gql.model.names import TableName
@@ -13,7 +14,6 @@ from lineage_gql.model.paging import Page
 from lineage_gql.model.times import days_after
 from lineage_gql.model.usage import Usage
 from lineage_gql.repository import Repository
-from lineage_gql.repository.pacing import chunks
 
 _TABLES_AT_ONCE = 1000
 _DAYS_UNTIL_STALE = 30

@@ -6,14 +6,14 @@ from lineage_gql import mcon
 from lineage_gql.errors import BadInput, quoted
 from lineage_gql.model import dump
 from lineage_gql.model.expiry import Basis
-from lineage_gql.model.facts import FACT_TYPES, FactKind
+from lineage_gql.model.facts import FACT_TYPES, FactKind, FactRow
 from lineage_gql.model.kinds import Completeness, EdgeType, LineageOrigin, LineageType
 from lineage_gql.model.outcomes import Outcome
 from lineage_gql.model.rules import PATTERN_FIELDS, Identity, Rule, Terms
 from lineage_gql.model.times import format_time, parse_time
 from lineage_gql.model.usage import WHOLE_TABLE, Tally
 from lineage_gql.repository.directory import StoredResource
-from lineage_gql.repository.rows import EdgeRow, FactRow, NodeClaimRow
+from lineage_gql.repository.rows import EdgeRow, NodeClaimRow
 from lineage_gql.settings import Settings
 
 Fields = dict[str, Any]

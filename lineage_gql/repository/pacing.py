@@ -4,16 +4,9 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from typing import TypeVar
 
-from lineage_gql.model import columnar
+from lineage_gql.model.columnar import CHUNK, chunks
 
 T = TypeVar("T")
-
-# Keys or rows in one statement: enough to hide its cost, few enough not to hold up other requests.
-CHUNK = 20_000
-
-
-def chunks(items: Iterable[T], size: int = CHUNK) -> Iterable[list[T]]:
-    return columnar.chunks(items, size)
 
 
 async def paced(items: Iterable[T], size: int = CHUNK // 4) -> AsyncIterator[list[T]]:

@@ -6,12 +6,11 @@ from typing import TypeVar
 from lineage_gql.errors import within
 from lineage_gql.model.batch import API_PRODUCER, check_property
 from lineage_gql.model.entities import Column, Node, Property, PropertyOfNode
-from lineage_gql.model.facts import ColumnTagsFact, Fact, FactKind, NoteFact, PropertyFact
+from lineage_gql.model.facts import ColumnTagsFact, Fact, FactKind, FactRow, NoteFact, PropertyFact
 from lineage_gql.model.masking import masked
 from lineage_gql.model.text import check_name, check_text
 from lineage_gql.repository.reading.finder import Finder
 from lineage_gql.repository.reading.view import ReadView
-from lineage_gql.repository.rows import FactRow
 from lineage_gql.repository.writing.producers import register_producers
 from lineage_gql.repository.writing.transaction import Transaction
 from lineage_gql.repository.writing.working_copy import WorkingCopy
@@ -88,7 +87,7 @@ class Properties:
         async def edit(session: Transaction) -> T:
             nodes = await Finder.inside(self._view, session).all_by_mcon(mcons, field)
             copy = WorkingCopy(session, self._view.account, self._view.now)
-            await copy.facts.load(session, {node.key for node in nodes})
+            await copy.facts.load({node.key for node in nodes})
             result = await change(copy, nodes)
             await copy.save()
             return result

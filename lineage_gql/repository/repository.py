@@ -24,7 +24,6 @@ from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.runs import Runs
 from lineage_gql.repository.reading.search import Search
 from lineage_gql.repository.reading.survey import Survey
-from lineage_gql.repository.reading.traces import Traces
 from lineage_gql.repository.reading.usage import Usages
 from lineage_gql.repository.reading.view import PastView, ReadView
 from lineage_gql.repository.resources import Resources
@@ -59,7 +58,6 @@ class Repository:
         self.edges = Edges(view, self.nodes)
         self.finder = Finder(view, self.nodes)
         self.walks = Walks(view, self.nodes, self.edges)
-        self.traces = Traces(view, self.nodes, self.edges)
         self.runs = Runs(view)
         self.usage = Usages(view)
         self.survey = Survey(view, self.nodes)

@@ -1,14 +1,12 @@
 """Rows of the graph's tables as light tuples, with the queries that several writers and readers share."""
 
 from collections.abc import Iterable, Mapping
-from itertools import chain, starmap
 from typing import Generic, NamedTuple, TypeVar
 
-import orjson
-
-from lineage_gql.model.entities import Claim, ColumnMapping, Edge, Node, distinct_mappings
+from lineage_gql.model.entities import Claim, Edge, Node
 from lineage_gql.model.expiry import Term
-from lineage_gql.model.kinds import Binding, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.facts import FactRow
+from lineage_gql.model.kinds import EdgeType, LineageOrigin, LineageType
 from lineage_gql.model.rules import Identity
 from lineage_gql.repository.reading.visible import standing
 
@@ -17,7 +15,6 @@ R = TypeVar("R", covariant=True)
 EdgeKey = tuple[int, int, int]  # source, destination, edge type
 EdgeClaimKey = tuple[int, int, int, int]  # and producer
 NodeClaimKey = tuple[int, int]  # node, producer
-FactKey = tuple[int, int, str, int]  # node, kind, name, producer
 
 SAME_CLAIM = """c.source_id = e.source_id AND c.destination_id = e.destination_id
     AND c.edge_type = e.edge_type AND c.producer_id = e.producer_id"""
@@ -146,20 +143,6 @@ class OutputMappingsRow(NamedTuple):
         return self.source_id, self.job_id, self.producer_id, self.output_id
 
 
-class FactRow(NamedTuple):
-    node_id: int
-    kind: int
-    name: str
-    producer_id: int
-    revision: int
-    source: str | None
-    value: str | None
-
-    @property
-    def key(self) -> FactKey:
-        return self.node_id, self.kind, self.name, self.producer_id
-
-
 GraphRow = NodeRow | NodeClaimRow | FactRow | EdgeRow | MappingsRow | OutputMappingsRow
 TABLE_OF: dict[type[GraphRow], str] = {
     NodeRow: "nodes",
@@ -204,13 +187,8 @@ EdgeClaim = TypeVar("EdgeClaim", EdgeRow, Provenance)
 
 
 def best_claim(claims: Iterable[EdgeClaim]) -> EdgeClaim:
-    """Choose the claim that an edge shows."""
-    return min(claims, key=_most_confident_first)
-
-
-def _most_confident_first(claim: EdgeRow | Provenance) -> tuple[float, int, int]:
-    """Order claims by confidence, and equal ones as the enums list them: manual first, and then direct first."""
-    return -claim.confidence, claim.origin, claim.lineage_type
+    """Choose the claim that an edge shows: the most confident, and of equals the manual, and then the direct one."""
+    return min(claims, key=lambda claim: (-claim.confidence, claim.origin, claim.lineage_type))
 
 
 def as_edge(source: Node, destination: Node, rows: Mapping[str, EdgeRow], now: int) -> Edge:
@@ -219,26 +197,3 @@ def as_edge(source: Node, destination: Node, rows: Mapping[str, EdgeRow], now: i
     best = best_claim(rows[claim.producer] for claim in claims)
     kinds = EdgeType(best.edge_type), LineageType(best.lineage_type), LineageOrigin(best.origin)
     return Edge(source, destination, *kinds, float(best.confidence), claims)
-
-
-def mappings_json(mappings: Iterable[ColumnMapping]) -> str:
-    """Encode mappings to store. The usual binding is left out, as it is in those that 0.1 stored."""
-    usual = Binding.NAMED  # every write meets this loop, so it slices where names would be slower
-    return orjson.dumps([mapping[:3] if mapping.binding == usual else tuple(mapping) for mapping in mappings]).decode()
-
-
-def mapping_lines(stored: str | None) -> list[str]:
-    """Return the JSON list of a row's mappings, and those of any rows of `output_columns` on the lines after it."""
-    own, *by_output = (stored or "").split("\n")
-    return [own, *sorted(by_output)] if own else sorted(by_output)
-
-
-def parse_mappings(stored: str | None) -> list[ColumnMapping]:
-    lines = mapping_lines(stored)
-    mappings = starmap(ColumnMapping, chain.from_iterable(map(orjson.loads, lines)))
-    return distinct_mappings(mappings) if len(lines) > 1 else list(mappings)
-
-
-def as_one_list(stored: str | None) -> str:
-    """Return what `parse_mappings` reads as one JSON list, which most claims' mappings already are."""
-    return stored if stored and "\n" not in stored else mappings_json(parse_mappings(stored))

@@ -19,9 +19,8 @@ async def load_rules(session: Fetches, account: Account, with_removed: bool = Fa
     """Return the rules in the order in which they were written. One whose resource was merged follows it."""
     sql = f"""SELECT {", ".join(Rule._fields)} FROM rules
         WHERE account_id = :account {"" if with_removed else "AND removed_at IS NULL"} ORDER BY id"""
-    rules = [
-        Rule(uuid, _parse_terms(terms), *rest) for uuid, terms, *rest in await session.fetch(sql, account=account.key)
-    ]
+    rows = await session.fetch(sql, account=account.key)
+    rules = [Rule(uuid, adapter(Terms).validate_json(terms), *rest) for uuid, terms, *rest in rows]
     refs = {ResourceRef(uuid) for rule in rules for uuid in rule.terms.resources()}
     if not refs:
         return rules
@@ -31,7 +30,10 @@ async def load_rules(session: Fetches, account: Account, with_removed: bool = Fa
 
 
 async def insert_rules(session: Session, account: Account, rules: Iterable[Rule]) -> None:
-    rows = [(account.key, *rule._replace(terms=_terms_json(rule.terms))) for rule in rules]  # type: ignore[arg-type]
+    rows = [
+        (account.key, uuid, orjson.dumps(terms._asdict(), default=tuple).decode(), *rest)
+        for uuid, terms, *rest in rules
+    ]
     await session.fetch(
         f"INSERT INTO rules ({', '.join(_COLUMNS)}) SELECT * FROM {given_rows('rules', _COLUMNS)}", given=rows
     )
@@ -40,12 +42,3 @@ async def insert_rules(session: Session, account: Account, rules: Iterable[Rule]
 async def end_rule(session: Session, account: Account, uuid: str, now: int) -> None:
     sql = "UPDATE rules SET removed_at = :now WHERE account_id = :account AND uuid = :uuid AND removed_at IS NULL"
     await session.fetch(sql, account=account.key, uuid=uuid, now=now)
-
-
-def _terms_json(terms: Terms) -> str:
-    return orjson.dumps(terms._asdict(), default=tuple).decode()
-
-
-def _parse_terms(stored: str) -> Terms:
-    terms: Terms = adapter(Terms).validate_json(stored)
-    return terms

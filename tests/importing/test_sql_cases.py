@@ -16,8 +16,8 @@ from pathlib import Path
 import pytest
 
 from lineage_gql import Settings
+from lineage_gql.graph.mappings import parse_mappings
 from lineage_gql.model.names import qualified_name
-from lineage_gql.repository.rows import parse_mappings
 from tests.support.api import Clock, declared, in_process
 
 EXTRACT = """mutation ($sql: String!, $dialect: String) {

@@ -2,10 +2,10 @@
 
 from lineage_gql import Settings
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
+from lineage_gql.model.columnar import chunks
 from lineage_gql.model.entities import Column, ColumnMapping
 from lineage_gql.model.kinds import Completeness
 from lineage_gql.repository import Database
-from lineage_gql.repository.pacing import chunks
 
 IMPACT = """{ impact(assets: ["db:wide.t0"], changeType: SCHEMA_CHANGE, columns: ["t0_column_7"]) {
     breakingCount affectedCount possibleCount unaffectedCount warnings

@@ -5,8 +5,9 @@ import re
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
 from functools import lru_cache, partial
+from operator import itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import asyncpg
 
@@ -42,37 +43,27 @@ _DIRECT_SETTINGS = {**_PLANNER, **_KEEPALIVES, "jit": "off"}
 _POOLED_SETTINGS = {**_PLANNER, "jit_above_cost": "-1"}
 
 
-class _Argument(NamedTuple):
-    """Where the value of one `$n` comes from."""
-
-    parameter: str
-    column: int | None  # for ROWS, which is sent as one array a column
-
-    @classmethod
-    def parse(cls, name: str) -> "_Argument":
-        parameter, _, column = name.partition(_COLUMN_MARK)
-        return cls(parameter, int(column) if column else None)
-
-    def value(self, parameters: dict[str, Any]) -> Any:
-        given = parameters[self.parameter]
-        return given if self.column is None else [row[self.column] for row in given]
+def _argument(name: str, parameters: dict[str, Any]) -> Any:
+    """Return the value of one `$n`. ROWS is sent as one array a column, so `given__2` is the third of `given`."""
+    parameter, _, column = name.partition(_COLUMN_MARK)
+    return list(map(itemgetter(int(column)), parameters[parameter])) if column else parameters[parameter]
 
 
 @lru_cache(maxsize=1024)
-def translate(sql: str) -> tuple[str, list[_Argument]]:
-    """Return the statement in PostgreSQL's dialect, and its arguments in order."""
+def translate(sql: str) -> tuple[str, list[str]]:
+    """Return the statement in PostgreSQL's dialect, and the names of its arguments in order."""
 
     def unnest(match: re.Match[str]) -> str:
-        columns = rows_columns(match)
-        arrays = (f":{match['parameter']}{_COLUMN_MARK}{index}::{c.type}[]" for index, c in enumerate(columns))
-        return f"(SELECT * FROM unnest({', '.join(arrays)}) AS listed({', '.join(c.name for c in columns)}))"
+        names, types = zip(*rows_columns(match), strict=True)
+        arrays = (f":{match['parameter']}{_COLUMN_MARK}{index}::{kind}[]" for index, kind in enumerate(types))
+        return f"(SELECT * FROM unnest({', '.join(arrays)}) AS listed({', '.join(names)}))"
 
     sql = ROWS.sub(unnest, IN_LIST.sub(r"= ANY(:\1)", sql)).replace("JOIN_IN_ORDER", "JOIN")
     sql = re.sub(r" INDEXED BY \w+", "", sql)
     sql = AS_LINES.sub(r"string_agg(chr(10) || \1, '')", sql)
     names = list(dict.fromkeys(_PARAMETER.findall(sql)))
     numbered = _PARAMETER.sub(lambda match: f"${names.index(match['name']) + 1}", sql)
-    return numbered, list(map(_Argument.parse, names))
+    return numbered, names
 
 
 @contextmanager
@@ -105,7 +96,7 @@ class PostgresSession(Session):
 
     async def fetch(self, sql: str, /, **parameters: Any) -> Sequence[Row]:
         statement, arguments = translate(sql)
-        values = [argument.value(parameters) for argument in arguments]
+        values = [_argument(name, parameters) for name in arguments]
         with _passing_faults():
             rows: Sequence[Row] = await self.connection.fetch(statement, *values)
         return rows

@@ -18,7 +18,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 Row = Sequence[Any]
 
@@ -27,14 +27,9 @@ AS_LINES = re.compile(r"\bAS_LINES\(([\w.]+)\)")
 ROWS = re.compile(r"\bROWS\(:(?P<parameter>\w+), (?P<columns>[^)]+)\)")
 
 
-class RowsColumn(NamedTuple):
-    name: str
-    type: str
-
-
-def rows_columns(match: re.Match[str]) -> list[RowsColumn]:
-    """Return the columns that a match of ROWS declares."""
-    return [RowsColumn(*column.split(maxsplit=1)) for column in match["columns"].split(",")]
+def rows_columns(match: re.Match[str]) -> list[list[str]]:
+    """Return the name and type of each column that a match of ROWS declares."""
+    return [column.split(maxsplit=1) for column in match["columns"].split(",")]
 
 
 class Fetches(Protocol):

@@ -51,7 +51,7 @@ def translate(sql: str) -> str:
     """Return the statement in SQLite's dialect."""
 
     def from_json(match: re.Match[str]) -> str:
-        columns = (f"json_extract(value, '$[{index}]') AS {c.name}" for index, c in enumerate(rows_columns(match)))
+        columns = (f"json_extract(value, '$[{i}]') AS {name}" for i, (name, _) in enumerate(rows_columns(match)))
         return f"(SELECT {', '.join(columns)} FROM json_each(:{match['parameter']}))"
 
     sql = IN_LIST.sub(r"IN (SELECT value FROM json_each(:\1))", sql)

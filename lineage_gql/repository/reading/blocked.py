@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 
 from lineage_gql.errors import MOST_NAMED, some_of
 from lineage_gql.model.entities import Node
-from lineage_gql.model.facts import BlockedFact, FactKind
+from lineage_gql.model.facts import BlockedFact, FactKind, FactRow
 from lineage_gql.model.kinds import Direction, RuleKind, Severity
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import NODE_CLAIMS, NODE_FACTS
-from lineage_gql.repository.rows import FactRow, prefixed
+from lineage_gql.repository.rows import prefixed
 
 
 async def blocked_warnings(view: ReadView, nodes: Nodes, keys: Iterable[int], direction: Direction) -> list[str]:

@@ -6,14 +6,14 @@ from typing import NamedTuple
 from lineage_gql.errors import Ambiguous, quoted
 from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.entities import Node
-from lineage_gql.model.facts import FactKind
+from lineage_gql.model.facts import FactKind, FactRow
 from lineage_gql.model.text import check_text
 from lineage_gql.repository.directory import Directory
 from lineage_gql.repository.layout import unindexed
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import NODE_CLAIMS, NODE_FACTS, NODES
-from lineage_gql.repository.rows import FactRow, prefixed
+from lineage_gql.repository.rows import prefixed
 
 
 class ImportedEntry(NamedTuple):

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import chain
 
+from lineage_gql.graph.hops import near_column
 from lineage_gql.model.columnar import Groups, from_columns
 from lineage_gql.model.entities import ColumnMapping, Edge
 from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType
@@ -87,3 +88,13 @@ class Edges:
 
     async def mappings_by_column(self, keys: Sequence[EdgeKey]) -> Groups[ColumnMapping]:
         return await mappings_by_column(self._view, keys)
+
+    async def mapped_columns(self, keys: list[int]) -> dict[int, list[str]]:
+        spellings: dict[int, dict[str, str]] = {key: {} for key in keys}
+        for direction in Direction:
+            for key, hops in (await self.neighbours(direction).hops(keys)).items():
+                for hop in hops:
+                    names = [near_column(mapping, direction) for mapping in hop.mappings if not mapping.is_wildcard]
+                    spellings[key] |= {name.lower(): name for name in names if name}
+                    await self._view.pace(len(names))
+        return {key: sorted(found.values()) for key, found in spellings.items()}

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from lineage_gql.model.entities import Edge, Node
-from lineage_gql.model.expiry import Basis
+from lineage_gql.model.expiry import Basis, Term
 from lineage_gql.model.paging import Page, check_not_negative
 from lineage_gql.model.times import days_after
 from lineage_gql.repository.layout import EXPIRES
@@ -56,21 +56,15 @@ def _expiring_edges(visible: Visible) -> str:
         ORDER BY {columns} LIMIT :limit OFFSET :offset"""
 
 
-class _ClaimedNode(NamedTuple):
-    key: int
-    expire_at: int  # the node's
-    basis: int  # of one of its claims
-
-
 async def lapsed_nodes(view: ReadView, not_reached: set[int], behind_lapsed_edges: set[int]) -> list[int]:
     """Return the nodes that a walk missed only because nobody gave an expiry, as opposed to those that were retired."""
     visible = view.visible
     source = visible.from_stored(NODES, "n.id IN :keys", visible.join_stored(NODE_CLAIMS, "c.node_id = n.id"))
     select = ["n.id", "n.expire_at", "c.basis"]
     found = set()
-    for node in await view.named_rows(_ClaimedNode, select, source, not_reached | behind_lapsed_edges):
-        has_lapsed = not visible.is_live(node) and node.basis == Basis.DEFAULT
-        was_retired = not visible.is_live(node) and node.basis == Basis.GIVEN
-        if has_lapsed or (node.key in behind_lapsed_edges and not was_retired):
-            found.add(node.key)
+    for key, expire_at, basis in await view.rows(select, source, not_reached | behind_lapsed_edges):
+        has_expired = not visible.is_live(Term(expire_at, basis))
+        has_lapsed, was_retired = has_expired and basis == Basis.DEFAULT, has_expired and basis == Basis.GIVEN
+        if has_lapsed or (key in behind_lapsed_edges and not was_retired):
+            found.add(key)
     return sorted(found)

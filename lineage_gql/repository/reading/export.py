@@ -6,8 +6,10 @@ from typing import Any
 
 import orjson
 
+from lineage_gql.graph.mappings import as_one_list
 from lineage_gql.model import dump
-from lineage_gql.model.facts import FactKind
+from lineage_gql.model.columnar import chunks
+from lineage_gql.model.facts import FactKind, FactRow
 from lineage_gql.model.history import STILL_STANDS, Span
 from lineage_gql.model.kinds import EdgeType
 from lineage_gql.model.times import EARLIEST, FOREVER, format_time
@@ -24,7 +26,6 @@ from lineage_gql.repository.dump_fields import (
     tally_fields,
 )
 from lineage_gql.repository.layout import unindexed
-from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.history import History, Versions
 from lineage_gql.repository.reading.mappings import claim_mappings
 from lineage_gql.repository.reading.nodes import WITH_RESOURCE, Nodes
@@ -35,20 +36,17 @@ from lineage_gql.repository.reading.visible import EDGES, NODE_CLAIMS, NODE_FACT
 from lineage_gql.repository.rows import (
     NODE_ROW_COLUMNS,
     EdgeRow,
-    FactRow,
     GraphRow,
     MappingsRow,
     NodeClaimRow,
     NodeRow,
     Version,
-    as_one_list,
     prefixed,
 )
 
-_NODES_AT_ONCE = 1000
+_AT_ONCE = 1000  # commits, or nodes
 _WITH_PRODUCER = "JOIN_IN_ORDER producers p ON p.id = e.producer_id"
 
-_AT_ONCE = 1000  # commits, or nodes
 _ALL_OF_HISTORY = Span(EARLIEST, FOREVER, 0, STILL_STANDS)
 
 _ROWS_AT_ONCE = 5000
@@ -82,10 +80,10 @@ async def _records(view: ReadView, nodes: Nodes, with_history: bool) -> AsyncIte
     """Yield the records in an order in which each names only what earlier ones have introduced."""
     resources = await stored_resources(view, view.account)
     yield [("resource", resource_fields(row)) for row in resources if with_history or not row.removed_at]
-    async for records in history_records(view) if with_history else _graph_records(view, nodes):
+    async for records in _history_records(view) if with_history else _graph_records(view, nodes):
         yield records
     for resource in (row for row in resources if not row.removed_at):
-        for read in (usage_records, counted_records):
+        for read in (_usage_records, _counted_records):
             async for records in read(view, resource.id, resource.uuid):
                 yield records
     yield await _alias_records(view, resources)
@@ -117,7 +115,7 @@ async def _alias_records(view: ReadView, resources: list[StoredResource]) -> Rec
 async def _pages(view: ReadView, where: str = "true") -> AsyncIterator[list[NodeRow]]:
     on_page = f"n.id > :after AND {unindexed('n.account_id')} = :account AND {where}"
     sql = f"""SELECT {", ".join(NODE_ROW_COLUMNS)}
-        {view.visible.from_stored(NODES, on_page, WITH_RESOURCE)} ORDER BY n.id LIMIT {_NODES_AT_ONCE}"""
+        {view.visible.from_stored(NODES, on_page, WITH_RESOURCE)} ORDER BY n.id LIMIT {_AT_ONCE}"""
     after = 0
     while page := list(map(NodeRow._make, await view.fetch(sql, after=after))):
         yield page
@@ -163,7 +161,7 @@ async def _edge_records(view: ReadView, nodes: Nodes, page: list[NodeRow]) -> Re
     return records
 
 
-async def history_records(view: ReadView) -> AsyncIterator[Records]:
+async def _history_records(view: ReadView) -> AsyncIterator[Records]:
     history, versions = History(view), Versions(PastView(view, _ALL_OF_HISTORY))
     for numbers in chunks(await history.commit_numbers(), _AT_ONCE):
         commits = sorted((await history.commits(numbers)).values())
@@ -240,7 +238,7 @@ async def _run_records(view: ReadView, keys: list[int], encoder: _Encoder) -> Re
     return records
 
 
-async def usage_records(view: ReadView, resource: int, uuid: str) -> AsyncIterator[Records]:
+async def _usage_records(view: ReadView, resource: int, uuid: str) -> AsyncIterator[Records]:
     name = digest = ""
     while page := await view.fetch(_READS, resource=resource, name=name, digest=digest, most=_ROWS_AT_ONCE):
         records: Records = []
@@ -251,7 +249,7 @@ async def usage_records(view: ReadView, resource: int, uuid: str) -> AsyncIterat
         name, digest, *_ = page[-1]
 
 
-async def counted_records(view: ReadView, resource: int, uuid: str) -> AsyncIterator[Records]:
+async def _counted_records(view: ReadView, resource: int, uuid: str) -> AsyncIterator[Records]:
     after = ""
     while page := await view.fetch(_COUNTED, resource=resource, digest=after, most=_ROWS_AT_ONCE):
         by_time = defaultdict(list)

@@ -3,6 +3,7 @@
 import shlex
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from operator import or_
 from typing import NamedTuple
 
 from lineage_gql import mcon
@@ -45,6 +46,7 @@ class Finder:
     def __init__(self, view: ReadView, nodes: Nodes) -> None:
         self._view = view
         self._nodes = nodes
+        self._is_live = view.visible.is_live
 
     @classmethod
     def inside(cls, view: ReadView, session: Session) -> "Finder":
@@ -128,22 +130,16 @@ class Finder:
     async def _namesakes(self, identities: Sequence[mcon.Mcon | None], exact: bool = False) -> list[dict[str, Node]]:
         """Return the stored nodes that each identity may mean, by type, with its own type first."""
         found = await self._stored_namesakes(identities, exact)
-        unknown = {place: identity for place, identity in enumerate(identities) if identity and not found[place]}
-        # Scripts go on sending a name with its password.
-        if hidden := {
-            place: one
-            for place, one in zip(unknown, masked(list(unknown.values())), strict=True)
-            if one != unknown[place]
-        }:
-            for place, namesakes in zip(
-                hidden, await self._stored_namesakes(list(hidden.values()), exact), strict=True
-            ):
-                found[place] = namesakes
-            unknown = {place: identity for place, identity in (unknown | hidden).items() if not found[place]}
-        if unknown and not exact and (rules := await self._view.rules()).has(RuleKind.RENAME):
-            renamed = [identity._replace(object_id=rules.renamed(identity)) for identity in unknown.values()]
-            for place, namesakes in zip(unknown, await self._stored_namesakes(renamed, exact), strict=True):
-                found[place] = namesakes
+        if all(found):
+            return found
+        # Scripts go on sending a name with its password, or the name that a rule has changed.
+        unknown = masked([None if namesakes else one for one, namesakes in zip(identities, found, strict=True)])
+        hidden = [None if one == given else one for one, given in zip(unknown, identities, strict=True)]
+        found = list(map(or_, found, await self._stored_namesakes(hidden, exact)))
+        unknown = [None if namesakes else one for one, namesakes in zip(unknown, found, strict=True)]
+        if any(unknown) and not exact and (rules := await self._view.rules()).has(RuleKind.RENAME):
+            renamed = [one and one._replace(object_id=rules.renamed(one)) for one in unknown]
+            found = list(map(or_, found, await self._stored_namesakes(renamed, exact)))
         return found
 
     async def _stored_namesakes(self, identities: Sequence[mcon.Mcon | None], exact: bool) -> list[dict[str, Node]]:
@@ -242,9 +238,6 @@ class Finder:
         merged_into = [target for *_, target in found]
         targets = await self._nodes.load(filter(None, merged_into))
         return [Match(row, targets[target] if target else row) for row, target in zip(rows, merged_into, strict=True)]
-
-    def _is_live(self, node: Node) -> bool:
-        return self._view.visible.is_live(node)
 
     def _strongest_live(self, tiers: Tiers) -> list[Node]:
         for tier in tiers:

@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 import orjson
 
 from lineage_gql.errors import BadInput
+from lineage_gql.model.columnar import from_columns
+from lineage_gql.model.facts import FactRow
 from lineage_gql.model.history import Commit, Span
 from lineage_gql.model.kinds import EdgeType
 from lineage_gql.model.times import EARLIEST, FOREVER, SECOND, days_after, format_time
@@ -23,7 +25,6 @@ from lineage_gql.repository.reading.visible import (
 )
 from lineage_gql.repository.rows import (
     EdgeRow,
-    FactRow,
     GraphRow,
     MappingsRow,
     NodeClaimRow,
@@ -152,9 +153,6 @@ class Versions:
     ) -> list[Version[AnyRow]]:
         fields = ("since", "until", *row_type._fields)
         select = ["r.uuid" if name == "resource_uuid" else f"{table.alias}.{name}" for name in fields]
-        make: Any = row_type._make
-        versions = [
-            Version(since, until, make(row)) for since, until, *row in await self._view.rows(select, source, keys)
-        ]
-        await self._view.pace(len(versions))
-        return versions
+        since, until, *columns = await self._view.columns(select, source, keys)
+        await self._view.pace(len(since))
+        return list(map(Version, since, until, from_columns(row_type, *columns)))

@@ -109,13 +109,9 @@ class CollapsingNeighbours(Neighbours):
                 if self._is_collapsed[far]:
                     pending.append(far)
                 else:
-                    self._edges.bridges[self._key(near, far, EdgeType.IS_DOWNSTREAM)] = self._key(
-                        through, far, edge_type
-                    )
+                    bridge = self.edge_key(near, far, EdgeType.IS_DOWNSTREAM)
+                    self._edges.bridges[bridge] = self.edge_key(through, far, edge_type)
                     yield far, EdgeType.IS_DOWNSTREAM
-
-    def _key(self, near: int, far: int, edge_type: int) -> EdgeKey:
-        return (near, far, edge_type) if self.direction is Direction.DOWNSTREAM else (far, near, edge_type)
 
 
 class Lineage:

@@ -1,81 +1,25 @@
-"""The column mappings of edges, read a few edges at a time and kept as they are stored."""
+"""The column mappings of edges, read a few edges at a time."""
 
-import json
-import re
-from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Sequence
 from itertools import starmap
 from operator import itemgetter
-from typing import Any
 
 import orjson
 
-from lineage_gql.graph.hops import Wanted
-from lineage_gql.model.columnar import Columnar, Groups, Mapped
-from lineage_gql.model.entities import ANY_COLUMN, ColumnMapping, distinct_mappings
+from lineage_gql.graph.mappings import mapping_lines
+from lineage_gql.model.columnar import Columnar, Groups, Mapped, chunks
+from lineage_gql.model.entities import ColumnMapping, distinct_mappings
 from lineage_gql.model.expiry import Basis
-from lineage_gql.model.kinds import Direction, EdgeType
-from lineage_gql.repository.pacing import chunks
+from lineage_gql.model.kinds import EdgeType
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import EDGE_COLUMNS, EDGES, OUTPUT_COLUMNS, Visible, live
-from lineage_gql.repository.rows import SAME_CLAIM, EdgeKey, MappingsRow, mapping_lines, parse_mappings
+from lineage_gql.repository.rows import SAME_CLAIM, EdgeKey, MappingsRow
 
 GIVEN_EDGES = "FROM ROWS(:keys, source_id bigint, destination_id bigint, edge_type smallint) AS given"
 IS_GIVEN = "e.source_id = given.source_id AND e.destination_id = given.destination_id AND e.edge_type = given.edge_type"
 EDGES_AT_ONCE = 1000
 
-# These loops meet every mapping on a walk, so they read the stored rows by position.
-_NEAR_COLUMN = {Direction.DOWNSTREAM: 0, Direction.UPSTREAM: 1}
 _PAIR = itemgetter(0, 1)
-_SHORTEST_SEARCHED = 4000  # characters
-_HAS_PUNCTUATION = re.compile(r'^[,\]]|"').search
-_DECODER = json.JSONDecoder()  # which, unlike orjson, stops at the end of a value
-_WILDCARDS = Wanted(frozenset([ANY_COLUMN]))
-
-
-class StoredMappings:
-    """An edge's mappings as `parse_mappings` reads them, which takes a fifth of the room that they do."""
-
-    __slots__ = ("_stored",)
-
-    def __init__(self, stored: str | None) -> None:
-        self._stored = stored or ""
-
-    def __iter__(self) -> Iterator[ColumnMapping]:
-        return iter(parse_mappings(self._stored))
-
-    def near_names(self, direction: Direction) -> list[str]:
-        near = _NEAR_COLUMN[direction]
-        rows = (row for line in mapping_lines(self._stored) for row in orjson.loads(line) if row[near] is not None)
-        return [row[near] for row in rows if row[near] != ANY_COLUMN or not ColumnMapping(*row).is_wildcard]
-
-    def wildcards(self) -> list[ColumnMapping]:
-        return [mapping for mapping in self.starting_at(_WILDCARDS, Direction.DOWNSTREAM) if mapping.is_wildcard]
-
-    def starting_at(self, wanted: Wanted, direction: Direction) -> list[ColumnMapping]:
-        near, (names, beginnings), lines = _NEAR_COLUMN[direction], wanted, mapping_lines(self._stored)
-        found = [
-            ColumnMapping(*row)
-            for line in lines
-            for row in _candidates(line, wanted, direction)
-            if row[near] is None or (name := row[near].lower()) in names or name.startswith(beginnings)
-        ]
-        return distinct_mappings(found) if len(lines) > 1 else found
-
-
-def _candidates(line: str, wanted: Wanted, direction: Direction) -> list[Any]:
-    """Decode the rows of a list that may be wanted. In a long one, finding them as text is far cheaper than all."""
-    is_searchable = direction is Direction.DOWNSTREAM and len(line) >= _SHORTEST_SEARCHED and line.isascii()
-    if not is_searchable or "\\" in line or any(map(_HAS_PUNCTUATION, wanted.names)):
-        rows: list[Any] = orjson.loads(line)
-        return rows
-    # With no escape, each quote begins or ends a name. And no wanted name can pass for what follows one.
-    lower, starts = line.lower(), []
-    for opening in (*(f'["{name}"' for name in wanted.names), *(f'["{text}' for text in wanted.beginnings)):
-        start = lower.find(opening)
-        while start >= 0:
-            starts.append(start)
-            start = lower.find(opening, start + 1)
-    return [_DECODER.raw_decode(line, start)[0] for start in sorted(set(starts))]
 
 
 async def mappings_by_column(view: ReadView, edges: Sequence[EdgeKey]) -> Groups[ColumnMapping]:

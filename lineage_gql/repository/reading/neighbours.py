@@ -3,26 +3,27 @@
 import asyncio
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import chain, compress, groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from lineage_gql.graph.hops import Hop
+from lineage_gql.graph.mappings import StoredMappings, mappings_json, parse_mappings
 from lineage_gql.graph.vocabulary import Names
 from lineage_gql.graph.walk import Level
+from lineage_gql.model.columnar import chunks
 from lineage_gql.model.entities import ColumnMapping, distinct_mappings
 from lineage_gql.model.expiry import Basis
 from lineage_gql.model.facts import FactKind
 from lineage_gql.model.kinds import Binding, Completeness, Direction, EdgeType
 from lineage_gql.model.node_types import JOB
-from lineage_gql.repository.pacing import chunks
-from lineage_gql.repository.reading.mappings import EDGES_AT_ONCE, StoredMappings, claim_mappings, claimed_mappings
+from lineage_gql.repository.reading.mappings import EDGES_AT_ONCE, claim_mappings, claimed_mappings
 from lineage_gql.repository.reading.nodes import ENDS, MAY_BE_DBT_JOB, Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import EDGES, NODE_FACTS, NODES, Visible, live
-from lineage_gql.repository.rows import EdgeKey, mappings_json, parse_mappings
+from lineage_gql.repository.rows import EdgeKey
 
 Columns = dict[str, list[Any]]
 
@@ -52,9 +53,6 @@ class Followed:
 
     def add_level(self, near_ends: list[int], far_ends: list[int], edge_types: list[int]) -> None:
         self._levels.append(FollowedEdges(array("q", near_ends), array("q", far_ends), array("q", edge_types)))
-
-    def add_lapsed(self, near_ends: Iterable[int], far_ends: Iterable[int]) -> None:
-        self.lapsed += zip(near_ends, far_ends, strict=True)
 
     def ends(self) -> Iterator[tuple[int, int]]:
         """Return the near and the far end of each live claim."""
@@ -114,7 +112,7 @@ class Neighbours:
             level = _only(level, [near not in expired for near in level["near"]])
         if self._notes_lapsed and not all(level["is_live"]):
             lapsed = _only(level, [not is_live for is_live in level["is_live"]])
-            self.followed.add_lapsed(lapsed["near"], lapsed["far"])
+            self.followed.lapsed += zip(lapsed["near"], lapsed["far"], strict=True)
             level = _only(level, level["is_live"])
         self.followed.add_level(level["near"], level["far"], level["edge_type"])
         return Level(live=keys, neighbours=level["far"])
@@ -177,16 +175,14 @@ class Neighbours:
     async def _with_mappings(self, claims: list[_MappedClaim]) -> list[_MappedClaim]:
         filled = []
         for some in chunks(claims, EDGES_AT_ONCE):
-            edges = list(map(self._edge_key, some))
+            edges = [self.edge_key(claim.near, claim.far, claim.edge_type) for claim in some]
             stored = {row.key: row.mappings async for row in claimed_mappings(self._view, dict.fromkeys(edges))}
             for claim, edge in zip(some, edges, strict=True):
                 filled.append(claim._replace(mappings=stored.get((*edge, claim.producer_id))))
         return filled
 
-    def _edge_key(self, claim: _MappedClaim) -> EdgeKey:
-        if self.direction is Direction.DOWNSTREAM:
-            return claim.near, claim.far, claim.edge_type
-        return claim.far, claim.near, claim.edge_type
+    def edge_key(self, near: int, far: int, edge_type: int) -> EdgeKey:
+        return (near, far, edge_type) if self.direction is Direction.DOWNSTREAM else (far, near, edge_type)
 
     async def declared(self, keys: list[int]) -> Mapping[int, Names]:
         return await self._nodes.declared_names(keys)

@@ -8,17 +8,25 @@ from typing import NamedTuple, TypeVar
 
 from lineage_gql import mcon
 from lineage_gql.graph.vocabulary import Names
-from lineage_gql.model.columnar import from_columns
+from lineage_gql.model.columnar import chunks, from_columns
 from lineage_gql.model.details import KINDS_IN_DETAILS, column_names_in, columns_in, contacts_in, details_in, owners_in
 from lineage_gql.model.entities import EPHEMERAL, OWNER_PROPERTY, Claim, Column, Contact, DataTest, Node, NodeDetails
-from lineage_gql.model.facts import LASTING_KINDS, ColumnsFact, ContactFact, DataTestsFact, Fact, FactKind, ParentFact
+from lineage_gql.model.facts import (
+    LASTING_KINDS,
+    ColumnsFact,
+    ContactFact,
+    DataTestsFact,
+    Fact,
+    FactKind,
+    FactRow,
+    ParentFact,
+)
 from lineage_gql.model.kinds import Direction
 from lineage_gql.repository.drivers.session import Row
 from lineage_gql.repository.layout import unindexed
-from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import EDGES, NODE_CLAIMS, NODE_FACTS, NODES, live, standing
-from lineage_gql.repository.rows import FactRow, NodeClaimRow, as_claim, is_of_kind, prefixed
+from lineage_gql.repository.rows import NodeClaimRow, as_claim, is_of_kind, prefixed
 
 NODE_COLUMNS = ["n.id", "r.uuid", "n.object_type", "n.object_id", "n.name", "n.table_type", "n.expire_at"]
 WITH_RESOURCE = "JOIN_IN_ORDER resources r ON r.id = n.resource_id"

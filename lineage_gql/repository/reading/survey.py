@@ -3,13 +3,13 @@
 import re
 from collections.abc import AsyncIterator, Collection, Iterable
 
+from lineage_gql.model.columnar import chunks
 from lineage_gql.model.details import KINDS_OF_COLUMNS
 from lineage_gql.model.entities import OWNER_PROPERTY, Column, Node
 from lineage_gql.model.expiry import Basis
 from lineage_gql.model.facts import BlockedFact, ColumnsFact, ColumnTagsFact, FactKind
 from lineage_gql.model.kinds import Direction
 from lineage_gql.repository.layout import unindexed
-from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.blocked import blocked_warnings
 from lineage_gql.repository.reading.neighbours import is_complete
 from lineage_gql.repository.reading.nodes import NODE_COLUMNS, WITH_RESOURCE, Nodes

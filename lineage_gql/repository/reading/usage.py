@@ -26,14 +26,6 @@ class _Name(NamedTuple):
     object_id: str
 
 
-class _Reads(NamedTuple):
-    resource_id: int
-    bare_name: str
-    object_id: str
-    person: str
-    tallies: str
-
-
 def bare_name(object_id: str) -> str:
     return text_key(TableName.parse(object_id).table)
 
@@ -57,11 +49,12 @@ class Usages:
                     for spelling in spellings_in_queries(bare_name(name.object_id)):
                         names[name.resource_id, spelling].append(name)
         found: dict[int, dict[str, list[tuple[str, Tally]]]] = defaultdict(lambda: defaultdict(list))
-        for reads in await self._view.named_rows(_Reads, [f"t.{field}" for field in _Reads._fields], _READS, names):
-            namesakes, tallies = names[reads.resource_id, reads.bare_name], parse_tallies(reads.tallies)
-            for node in {name.node for name in namesakes if may_lie_together(name.object_id, reads.object_id)}:
+        select = ["t.resource_id", "t.bare_name", "t.object_id", "t.person", "t.tallies"]
+        for resource, spelling, object_id, person, stored in await self._view.rows(select, _READS, names):
+            namesakes, tallies = names[resource, spelling], parse_tallies(stored)
+            for node in {name.node for name in namesakes if may_lie_together(name.object_id, object_id)}:
                 for column, tally in tallies.items():
-                    found[node][column].append((reads.person, tally))
+                    found[node][column].append((person, tally))
                 await self._view.pace(len(tallies))
         usages: dict[int, Usage | None] = dict.fromkeys(keys)
         for node, by_column in found.items():

@@ -8,13 +8,12 @@ from typing import Any, TypeVar
 
 from lineage_gql.errors import LimitExceeded, Unavailable
 from lineage_gql.fairness import FairPool
-from lineage_gql.model.columnar import from_columns
+from lineage_gql.model.columnar import chunks, from_columns
 from lineage_gql.model.entities import Account
 from lineage_gql.model.history import Span
 from lineage_gql.model.rules import Rule, RuleSet
 from lineage_gql.model.times import FOREVER
 from lineage_gql.repository.drivers.session import Driver, Row, Session
-from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.visible import NODES, Visible, VisibleInPast
 from lineage_gql.repository.stored_rules import load_rules
 from lineage_gql.settings import Settings, variable

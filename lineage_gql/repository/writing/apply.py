@@ -89,8 +89,8 @@ async def _apply_in_chunks(copy: WorkingCopy, plan: Plan) -> None:
             described = {step.node.key for step in steps if isinstance(step, NodeStep) and has_facts(step.write)}
             if edges or described:
                 await saving.finish()
-                await copy.edges.load(copy.session, edges)
-                await copy.facts.load(copy.session, described)
+                await copy.edges.load(edges)
+                await copy.facts.load(described)
                 await _load_edges_of_nodes(copy, steps)
             async for some_steps in paced(steps, _STEPS_IN_A_TURN):
                 for step in some_steps:
@@ -100,9 +100,7 @@ async def _apply_in_chunks(copy: WorkingCopy, plan: Plan) -> None:
 
 async def _keep_blocked_ends(copy: WorkingCopy, works: Sequence[Work]) -> None:
     """Keep each end of a blocked edge as the edge would have, with a note of what is missing."""
-    await copy.facts.load(
-        copy.session, {work.ends[blocked.ref].key for work in works for blocked in work.batch.blocked_ends}
-    )
+    await copy.facts.load({work.ends[blocked.ref].key for work in works for blocked in work.batch.blocked_ends})
     for work in works:
         async for blocked_ends in paced(work.batch.blocked_ends, _STEPS_IN_A_TURN):
             for blocked in blocked_ends:
@@ -122,9 +120,9 @@ async def _load_edges_of_nodes(copy: WorkingCopy, steps: Sequence[Step]) -> None
         and (Detail.MAPPINGS in step.write.forgets or (step.write.run and step.write.run.renews))
     }
     if keys:
-        await copy.edges.load_touching(copy.session, keys)
+        await copy.edges.load_touching(keys)
         ends = (end for _, claim in copy.edges for end in (claim.source_id, claim.destination_id))
-        await copy.nodes.load(copy.session, ends)
+        await copy.nodes.load(ends)
 
 
 def _may_be_stored(step: EdgeStep, saved_sources: set[NodeState]) -> bool:

@@ -8,18 +8,18 @@ from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
 from lineage_gql import mcon
+from lineage_gql.model.columnar import chunks
 from lineage_gql.model.entities import Account
-from lineage_gql.model.facts import FACT_TYPES
+from lineage_gql.model.facts import FACT_TYPES, FactRow
 from lineage_gql.model.history import STILL_STANDS
 from lineage_gql.repository import lookup_keys
 from lineage_gql.repository.drivers.session import Row
 from lineage_gql.repository.layout import column_names, given_rows, past_of, primary_key
-from lineage_gql.repository.pacing import Overlap, chunks
+from lineage_gql.repository.pacing import Overlap
 from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.rows import (
     TABLE_OF,
     EdgeRow,
-    FactRow,
     GraphRow,
     MappingsRow,
     NodeClaimRow,
@@ -51,9 +51,7 @@ class Changes(NamedTuple):
     node_claims: Iterable[Change[NodeClaimRow]] = ()
 
 
-class _Statement(NamedTuple):
-    sql: str
-    rows: Sequence[Row]
+_Statement = tuple[str, Sequence[Row]]  # with the rows that it is given
 
 
 async def save_changes(session: Transaction, account: Account, changes: Changes) -> None:
@@ -96,10 +94,10 @@ def _row_statements(
     table = TABLE_OF[row_type]
     for chunk in chunks(changes, ROWS_AT_ONCE):
         replaced, flags = _note_changes(session, chunk)
-        yield _Statement(_keep_past(table), replaced)
+        yield _keep_past(table), replaced
         written = [(*new, is_change) for (_, new), is_change in zip(chunk, flags, strict=True) if new]
-        yield _Statement(_upsert(table, row_type._fields), written)
-        yield _Statement(_delete(table), [old.key for old, new in chunk if old and not new])
+        yield _upsert(table, row_type._fields), written
+        yield _delete(table), [old.key for old, new in chunk if old and not new]
 
 
 def _node_statements(
@@ -108,14 +106,14 @@ def _node_statements(
     """Update only the columns that changed, so that a renewal leaves the search indexes alone."""
     for chunk in chunks(changes, ROWS_AT_ONCE):
         replaced, flags = _note_changes(session, chunk)
-        yield _Statement(_keep_past("nodes"), replaced)
+        yield _keep_past("nodes"), replaced
         added = [(*_node_values(account, new), 1) for old, new in chunk if new and not old]
-        yield _Statement(_insert("nodes", _NODE_COLUMNS), added)
+        yield _insert("nodes", _NODE_COLUMNS), added
         edited = [(old, new, flag) for (old, new), flag in zip(chunk, flags, strict=True) if old and new]
-        yield _Statement(_update_nodes(_NODE_STANDING), [(new.id, *_standing(new), flag) for _, new, flag in edited])
+        yield _update_nodes(_NODE_STANDING), [(new.id, *_standing(new), flag) for _, new, flag in edited]
         renamed = [new for old, new, _ in edited if (old.name, old.table_type) != (new.name, new.table_type)]
-        yield _Statement(_update_nodes(_NODE_DESCRIPTION), [(new.id, *_description(new), 1) for new in renamed])
-        yield _Statement(_delete("nodes"), [old.key for old, new in chunk if old and not new])
+        yield _update_nodes(_NODE_DESCRIPTION), [(new.id, *_description(new), 1) for new in renamed]
+        yield _delete("nodes"), [old.key for old, new in chunk if old and not new]
 
 
 def _note_changes(session: Transaction, changes: Sequence[Change[GraphRow]]) -> tuple[list[Row], list[int]]:

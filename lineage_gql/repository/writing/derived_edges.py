@@ -35,10 +35,10 @@ async def _add_derived_edges(
     """Add the edges that are missing. They claim neither end, so each shows only while others keep both alive."""
     producer = (await register_producers(copy.session, copy.account, [producer_name]))[producer_name]
     if rules.has(RuleKind.BLOCK_EDGE):
-        await copy.nodes.load(copy.session, (end for ends in pairs for end in ends))
+        await copy.nodes.load(end for ends in pairs for end in ends)
         pairs = [ends for ends in pairs if not rules.blocking_edge(*(copy.nodes[end].identity for end in ends))]
     keys = [(source, destination, EdgeType.IS_DOWNSTREAM) for source, destination in sorted(pairs)]
-    await copy.edges.load(copy.session, keys)
+    await copy.edges.load(keys)
     term, is_custom, confidence = Term(FOREVER, Basis.GIVEN), 0, 1.0
     kinds = LineageType.DIRECT, LineageOrigin.QUERY_ANALYSIS
     completeness = Completeness.COMPLETE if mappings else Completeness.PARTIAL
@@ -63,9 +63,9 @@ async def link_locations(saved: WorkingCopy, rules: RuleSet) -> None:
     if not keys:
         return
     copy = saved.afresh()
-    await copy.edges.load_touching(saved.session, keys)
+    await copy.edges.load_touching(keys)
     edges = {(claim.source_id, claim.destination_id) for _, claim in copy.edges if is_live(claim, copy.now)}
-    await copy.nodes.load(saved.session, {end for edge in edges for end in edge})
+    await copy.nodes.load({end for edge in edges for end in edge})
     places = {end for edge in edges for end in edge if copy.nodes[end].object_type in _PLACES}
     filled = {destination for source, destination in edges if source not in places} & keys
     # An import that holds both the CREATE and the write has linked the very folder that is meant.

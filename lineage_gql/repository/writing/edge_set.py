@@ -5,10 +5,12 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from itertools import islice
 from typing import NamedTuple
 
+from lineage_gql.graph.mappings import mappings_json, parse_mappings
+from lineage_gql.model.columnar import chunks
 from lineage_gql.model.entities import ColumnMapping, distinct_mappings
 from lineage_gql.model.kinds import EdgeType
 from lineage_gql.repository.drivers.session import Session
-from lineage_gql.repository.pacing import chunks, paced
+from lineage_gql.repository.pacing import paced
 from lineage_gql.repository.rows import (
     SAME_CLAIM,
     EdgeClaimKey,
@@ -16,8 +18,6 @@ from lineage_gql.repository.rows import (
     EdgeRow,
     MappingsRow,
     OutputMappingsRow,
-    mappings_json,
-    parse_mappings,
     prefixed,
 )
 from lineage_gql.repository.writing.changes import Change
@@ -57,7 +57,8 @@ class OutputMappings:
     It notes changes as they come, and reads the rows that they touch only when it is time to save.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, session: Session) -> None:
+        self._session = session
         self._added: dict[JobInput, dict[int, list[ColumnMapping]]] = defaultdict(dict)  # then by output
         self._cleared: set[JobInput] = set()
         self._removed: set[OutputMappingsRow] = set()
@@ -73,10 +74,12 @@ class OutputMappings:
     def remove(self, stored: OutputMappingsRow) -> None:
         self._removed.add(stored)
 
-    async def changes(self, session: Session) -> list[Change[OutputMappingsRow]]:
-        gone = {row.key: row for row in (*self._removed, *await rows_of_inputs(session, self._cleared))}
+    async def changes(self) -> list[Change[OutputMappingsRow]]:
+        gone = {row.key: row for row in (*self._removed, *await rows_of_inputs(self._session, self._cleared))}
         added = {(*read, output): new for read, outputs in self._added.items() for output, new in outputs.items()}
-        kept = {row.key: row for row in await _output_rows(session, _BY_INPUT_AND_OUTPUT, added.keys() - gone.keys())}
+        kept = {
+            row.key: row for row in await _output_rows(self._session, _BY_INPUT_AND_OUTPUT, added.keys() - gone.keys())
+        }
         changes: list[Change[OutputMappingsRow]] = []
         async for chunk in paced(added.items(), _ROWS_IN_A_TURN):
             for key, mappings in chunk:
@@ -91,7 +94,8 @@ class OutputMappings:
 
 
 class EdgeSet:
-    def __init__(self) -> None:
+    def __init__(self, session: Session) -> None:
+        self._session = session
         self._claims: dict[EdgeKey, dict[str, EdgeRow]] = {}  # by producer
         self._edges_by_end: dict[int, list[EdgeKey]] = defaultdict(list)  # filled only when `touching` asks
         self._indexed = 0  # how many of the edges it holds
@@ -99,25 +103,25 @@ class EdgeSet:
         self._changed: dict[EdgeClaimKey, EdgeRow | None] = {}
         self._stored_mappings: dict[EdgeClaimKey, str] = {}
         self._changed_mappings: dict[EdgeClaimKey, list[ColumnMapping]] = {}  # may repeat a pair of columns
-        self.by_output = OutputMappings()
+        self.by_output = OutputMappings(session)
 
-    async def load(self, session: Session, keys: Iterable[EdgeKey]) -> None:
+    async def load(self, keys: Iterable[EdgeKey]) -> None:
         """Add these edges to the set. One that it already holds keeps its changes."""
         for chunk in chunks(sorted({key for key in keys if key not in self._claims})):
-            await self._load(session, _BY_KEY, chunk)
+            await self._load(_BY_KEY, chunk)
 
-    async def load_touching(self, session: Session, nodes: Collection[int]) -> None:
+    async def load_touching(self, nodes: Collection[int]) -> None:
         """Add every edge into or out of these nodes."""
         if nodes:
-            await self._load(session, _BY_EITHER_END, list(nodes))
+            await self._load(_BY_EITHER_END, list(nodes))
 
-    async def _load(self, session: Session, wanted: str, keys: list[EdgeKey] | list[int]) -> None:
+    async def _load(self, wanted: str, keys: list[EdgeKey] | list[int]) -> None:
         select = ["p.name", "c.mappings", *prefixed("e", EdgeRow._fields)]
         source = f"""FROM {wanted} AS wanted
             JOIN_IN_ORDER edges e ON e.source_id = wanted.source_id AND e.destination_id = wanted.destination_id
                 AND e.edge_type = wanted.edge_type
             JOIN_IN_ORDER producers p ON p.id = e.producer_id LEFT JOIN edge_columns c ON {SAME_CLAIM}"""
-        for producer, mappings, *fields in await session.rows(select, source, keys=keys):
+        for producer, mappings, *fields in await self._session.rows(select, source, keys=keys):
             claim = EdgeRow._make(fields)
             key = claim.key
             if key not in self._changed:

@@ -6,16 +6,16 @@ from functools import partial
 from typing import NamedTuple
 
 from lineage_gql.model.batch import NodeRef, ResourceRef, Written
+from lineage_gql.model.columnar import chunks
 from lineage_gql.model.entities import Account
-from lineage_gql.model.facts import LASTING_KINDS, BlockedFact, FactKind
+from lineage_gql.model.facts import LASTING_KINDS, BlockedFact, FactKey, FactKind
 from lineage_gql.model.kinds import Direction, EdgeType, RuleKind
 from lineage_gql.model.rewriting import Rewriter
 from lineage_gql.model.rules import Rule, RuleSet, Terms
 from lineage_gql.repository.directory import Directory
 from lineage_gql.repository.layout import unindexed
-from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.visible import is_live
-from lineage_gql.repository.rows import NODE_ROW_COLUMNS, EdgeRow, FactKey, NodeRow
+from lineage_gql.repository.rows import NODE_ROW_COLUMNS, EdgeRow, NodeRow
 from lineage_gql.repository.writing.merge import move_nodes
 from lineage_gql.repository.writing.node_set import NodeSet, NodeState
 from lineage_gql.repository.writing.steps import WriteRequest
@@ -67,7 +67,7 @@ class Enforcer(NamedTuple):
         merged = await self._stored(lambda node: bool(node.merged_into) and self._new_id(terms, node) != node.object_id)
         for nodes in chunks(merged, _NODES_AT_ONCE):
             copy = self._copy()
-            await copy.nodes.load(self.session, [key for node in nodes for key in (node.id, node.merged_into) if key])
+            await copy.nodes.load([key for node in nodes for key in (node.id, node.merged_into) if key])
             for node in nodes:
                 if node.merged_into and copy.nodes[node.merged_into].object_id == self._new_id(terms, node):
                     copy.nodes[node.id].merged_into = None
@@ -87,10 +87,10 @@ class Enforcer(NamedTuple):
     async def _block_edge(self, rule: Rule, matched: Matched) -> None:
         copy, ends = self._copy(), [end for end in (rule.terms.source, rule.terms.destination) if end]
         refs = [NodeRef(ResourceRef(end.resource_id), end.object_type, end.object_id) for end in ends]
-        await copy.nodes.load_refs(self.session, refs)
+        await copy.nodes.load_refs(refs)
         source, destination = map(copy.nodes.find, refs)
         if source and destination:
-            await copy.edges.load(self.session, [(source.key, destination.key, kind) for kind in EdgeType])
+            await copy.edges.load([(source.key, destination.key, kind) for kind in EdgeType])
             await self._note_blocked_ends(copy, rule, copy.edges.remove_where(lambda claim: True), (), matched)
             matched.add_names([f"{source.object_id} > {destination.object_id}"] if matched.edge_count else [])
             await copy.save()
@@ -103,7 +103,7 @@ class Enforcer(NamedTuple):
         matched.edge_count += len({claim.edge_key for claim in live})
         sides = [(c.source_id, c.destination_id, c.producer_id, Direction.DOWNSTREAM) for c in live]
         sides += [(c.destination_id, c.source_id, c.producer_id, Direction.UPSTREAM) for c in live]
-        await copy.facts.load(self.session, {end for end, *_ in sides if end not in blocked})
+        await copy.facts.load({end for end, *_ in sides if end not in blocked})
         for end, other, producer, direction in sorted(sides):
             if end not in blocked:
                 note_blocked(copy, end, producer, rule.uuid, direction, copy.nodes[other].object_id)

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from lineage_gql.model.batch import NodeWrite
-from lineage_gql.model.facts import Fact, FactKind, PropertyFact, replaced_by
+from lineage_gql.model.facts import Fact, FactKey, FactKind, FactRow, PropertyFact, replaced_by
 from lineage_gql.repository.drivers.session import Row, Session
-from lineage_gql.repository.rows import FactKey, FactRow, prefixed
+from lineage_gql.repository.rows import prefixed
 from lineage_gql.repository.writing.changes import Change
 
 _SELECT = prefixed("f", FactRow._fields)
@@ -18,22 +18,23 @@ def has_facts(write: NodeWrite) -> bool:
 
 
 class FactSet:
-    def __init__(self) -> None:
+    def __init__(self, session: Session) -> None:
+        self._session = session
         # By node and kind, then by name, then by producer.
         self._facts: dict[tuple[int, int], dict[str, dict[int, FactRow]]] = {}
         self._stored: dict[FactKey, FactRow] = {}
         self._changed: dict[FactKey, FactRow | None] = {}
 
-    async def load(self, session: Session, nodes: Collection[int]) -> None:
+    async def load(self, nodes: Collection[int]) -> None:
         """Add all that is said of these nodes. A fact that the set already holds keeps its changes."""
         if nodes:
-            self._add(await session.rows(_SELECT, "FROM node_facts f WHERE f.node_id IN :keys", keys=list(nodes)))
+            self._add(await self._session.rows(_SELECT, "FROM node_facts f WHERE f.node_id IN :keys", keys=list(nodes)))
 
-    async def load_said_by(self, session: Session, producers: Collection[int]) -> set[FactKey]:
+    async def load_said_by(self, producers: Collection[int]) -> set[FactKey]:
         """Add all that these producers say of the nodes that they claim, and return its keys."""
         source = """FROM node_claims c JOIN_IN_ORDER node_facts f
             ON f.node_id = c.node_id AND f.producer_id = c.producer_id WHERE c.producer_id IN :producers"""
-        return {fact.key for fact in self._add(await session.rows(_SELECT, source, producers=list(producers)))}
+        return {fact.key for fact in self._add(await self._session.rows(_SELECT, source, producers=list(producers)))}
 
     def _add(self, rows: Iterable[Row]) -> list[FactRow]:
         facts = list(map(FactRow._make, rows))

@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
+from lineage_gql.graph.mappings import parse_mappings
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.batch import NodeRef, ResourceRef, producer_family
+from lineage_gql.model.columnar import chunks
 from lineage_gql.model.entities import Account, ColumnMapping
 from lineage_gql.model.names import without_partition
 from lineage_gql.model.times import EARLIEST
 from lineage_gql.repository.directory import Directory, ResourceRow, add_name
 from lineage_gql.repository.lookup_keys import end_of_range
-from lineage_gql.repository.pacing import chunks
-from lineage_gql.repository.rows import NODE_ROW_COLUMNS, EdgeRow, NodeClaimRow, NodeRow, parse_mappings
+from lineage_gql.repository.rows import NODE_ROW_COLUMNS, EdgeRow, NodeClaimRow, NodeRow
 from lineage_gql.repository.writing.edge_set import EdgeSet, JobInput, rows_of_inputs, rows_of_outputs
 from lineage_gql.repository.writing.node_set import NodeSet, NodeState
 from lineage_gql.repository.writing.steps import Work
@@ -44,9 +45,9 @@ async def move_nodes(
     copy: WorkingCopy, moves: dict[NodeRow, NodeRef], make_target: Callable[[NodeSet, NodeRow, NodeRef], NodeState]
 ) -> None:
     """Merge each node into the one that its reference means, which `make_target` finds or makes."""
-    await copy.nodes.load_refs(copy.session, moves.values())
+    await copy.nodes.load_refs(moves.values())
     targets = {node.id: make_target(copy.nodes, node, ref) for node, ref in moves.items()}
-    await copy.nodes.assign_keys(copy.session)
+    await copy.nodes.assign_keys()
     await copy.save()
     await merge_nodes(copy.session, copy.account, ((key, target.key) for key, target in targets.items()), copy.now)
 
@@ -56,7 +57,7 @@ async def repoint_locations(saved: WorkingCopy) -> None:
     copy, targets = saved.afresh(), {path.key: relation.key for path, relation in saved.nodes.relocated.items()}
     if not targets:
         return
-    await copy.nodes.load(copy.session, [*targets, *targets.values()])
+    await copy.nodes.load([*targets, *targets.values()])
     for key, target in targets.items():
         if copy.nodes[key].merged_into:
             copy.nodes[key].merged_into = copy.nodes[target].merged_into or target
@@ -101,7 +102,7 @@ def _final_targets(pairs: Iterable[tuple[int, int]]) -> Targets:
 async def _move_claims(copy: WorkingCopy, targets: Targets) -> None:
     """Move each node's claims, and leave it as an expired row that points to its target."""
     nodes = copy.nodes
-    await nodes.load(copy.session, [*targets, *targets.values()])
+    await nodes.load([*targets, *targets.values()])
     for earlier in nodes.merged_into(targets):
         assert earlier.merged_into
         earlier.merged_into = targets[earlier.merged_into]
@@ -113,7 +114,7 @@ async def _move_claims(copy: WorkingCopy, targets: Targets) -> None:
 
 
 async def _move_facts(copy: WorkingCopy, targets: Targets) -> None:
-    await copy.facts.load(copy.session, {*targets, *targets.values()})
+    await copy.facts.load({*targets, *targets.values()})
     # They win over the target's own: a symlink's event has just written them.
     for fact in sorted(copy.facts.remove_where(lambda fact: fact.node_id in targets), key=lambda fact: fact.key):
         copy.facts.put(fact._replace(node_id=targets[fact.node_id]))
@@ -127,10 +128,10 @@ async def _move_edges(copy: WorkingCopy, targets: Targets) -> None:
         )
 
     edges = copy.edges
-    await edges.load_touching(copy.session, targets)
+    await edges.load_touching(targets)
     moving = [(claim, producer, edges.mappings(claim.key)) for producer, claim in edges]
     edges.remove_where(lambda claim: True)
-    await edges.load(copy.session, (moved(claim).edge_key for claim, _, _ in moving))
+    await edges.load((moved(claim).edge_key for claim, _, _ in moving))
     for claim, producer, mappings in sorted(moving):
         add_edge_claim(edges, producer, moved(claim), mappings)
     await _move_output_mappings(copy, targets, [claim for claim, _, _ in moving])
@@ -205,7 +206,7 @@ async def _partitions(copy: WorkingCopy, wholes: dict[tuple[int, str], tuple[Nod
         for key, object_id in await copy.session.fetch(_PARTITIONS, ranges=chunk):
             if without_partition(object_id) != object_id:
                 found[key] = without_partition(object_id)
-    await copy.nodes.load(copy.session, found)
+    await copy.nodes.load(found)
     merges = []
     for key, whole_id in found.items():
         part = copy.nodes[key]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.batch import NodeRef, NodeWrite, ResourceRef
+from lineage_gql.model.columnar import chunks
 from lineage_gql.model.entities import Account
 from lineage_gql.model.expiry import Basis, Term
 from lineage_gql.model.names import resolve_reference
@@ -12,7 +13,6 @@ from lineage_gql.model.rules import Identity
 from lineage_gql.model.times import EARLIEST, SECOND
 from lineage_gql.repository.directory import Directory, ResourceRow
 from lineage_gql.repository.drivers.session import Session
-from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.rows import NODE_ROW_COLUMNS, NodeClaimRow, NodeRow, prefixed
 from lineage_gql.repository.writing.changes import Change
@@ -65,7 +65,8 @@ class NodeState:
 
 
 class NodeSet:
-    def __init__(self, account: Account, now: int) -> None:
+    def __init__(self, session: Session, account: Account, now: int) -> None:
+        self._session = session
         self._account = account
         self._now = now
         self._resources: dict[ResourceRef, ResourceRow] = {}
@@ -79,31 +80,31 @@ class NodeSet:
         self._namesakes: dict[tuple[int, str], dict[str, NodeState]] = {}  # by resource and id, then by type
         self._old_claims: dict[str, dict[NodeState, NodeClaimRow | None]] = {}  # of those that changed, by producer
 
-    async def load_refs(self, session: Session, refs: Collection[NodeRef]) -> None:
+    async def load_refs(self, refs: Collection[NodeRef]) -> None:
         """Add every node that the references may mean, and register the resources that are new."""
         # Those with an id first, so that a name given both ways means that id.
         resource_refs = sorted(dict.fromkeys(ref.resource for ref in refs), key=lambda ref: ref.uuid is None)
-        directory = await Directory.load(session, self._account, resource_refs)
+        directory = await Directory.load(self._session, self._account, resource_refs)
         for resource in resource_refs:
-            self._resources[resource] = await directory.register(session, resource, self._now)
+            self._resources[resource] = await directory.register(self._session, resource, self._now)
         self.new_resources += directory.made
         for chunk in chunks({(ref.object_id, self._resources[ref.resource].key): None for ref in refs}):
-            await self._load(session, _BY_ID, chunk)
-        await self.load(session, [node.merged_into for node in self._stored.values() if node.merged_into])
+            await self._load(_BY_ID, chunk)
+        await self.load([node.merged_into for node in self._stored.values() if node.merged_into])
 
-    async def load(self, session: Session, keys: Iterable[int]) -> None:
+    async def load(self, keys: Iterable[int]) -> None:
         """Add those of the nodes that the set lacks, with the nodes that were merged into them."""
         for chunk in chunks(
             sorted(key for key in set(keys) if key not in self._stored and key not in self._new_by_key)
         ):
-            await self._load(session, _BY_KEY_OR_MERGE, chunk)
+            await self._load(_BY_KEY_OR_MERGE, chunk)
 
-    async def _load(self, session: Session, wanted: str, keys: list[tuple[str, int]] | list[int]) -> None:
+    async def _load(self, wanted: str, keys: list[tuple[str, int]] | list[int]) -> None:
         select = ["p.name", *NODE_ROW_COLUMNS, *prefixed("c", NodeClaimRow._fields)]
         source = f"""FROM {wanted} JOIN_IN_ORDER resources r ON r.id = n.resource_id
             LEFT JOIN node_claims c ON c.node_id = n.id LEFT JOIN producers p ON p.id = c.producer_id"""
         loaded: dict[int, NodeState] = {}
-        for producer, *fields in await session.rows(select, source, keys=keys):
+        for producer, *fields in await self._session.rows(select, source, keys=keys):
             row = NodeRow._make(fields[: len(NODE_ROW_COLUMNS)])
             if row.id in self._stored:
                 continue
@@ -182,10 +183,10 @@ class NodeSet:
             return node.will_live
         return node.stored is None or is_live(node.stored, self._now)
 
-    async def assign_keys(self, session: Session) -> None:
+    async def assign_keys(self) -> None:
         """Give the new nodes their keys, which their claims and edges need."""
         if self._new:
-            for node, key in zip(self._new, await session.reserve_node_keys(len(self._new)), strict=True):
+            for node, key in zip(self._new, await self._session.reserve_node_keys(len(self._new)), strict=True):
                 node.key = key
                 self._new_by_key[key] = node
 

@@ -41,14 +41,10 @@ async def purge_some(session: Transaction, account: Account, cutoff: int, most: 
     copy = WorkingCopy(session, account, cutoff)
     await _free_what_fed_outputs(copy, nodes, edge_claims)
     await remove_nodes(copy, nodes)
-    await copy.edges.load(session, ((source, destination, kind) for source, destination, kind, _ in edge_claims))
-    copy.edges.remove_where(lambda claim: claim.key in edge_claims)
-    claimed = {node for node, _ in node_claims}
-    await copy.nodes.load(session, claimed)
-    await copy.facts.load(session, claimed)
+    await copy.remove_edge_claims(edge_claims)
+    await copy.remove_node_claims(node_claims)
+    await copy.facts.load({node for node, _ in node_claims})
     copy.facts.remove_where(lambda fact: (fact.node_id, fact.producer_id) in node_claims)
-    for node in claimed:
-        copy.nodes.remove_claims(copy.nodes[node], lambda claim: claim.key in node_claims)
     await copy.save()
     return len(nodes) + len(edge_claims) + len(node_claims)
 

@@ -3,13 +3,12 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from lineage_gql.model.columnar import chunks
 from lineage_gql.model.entities import Account, Node, Resource
 from lineage_gql.model.kinds import EdgeType
-from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.writing.retiring import Listing, listing
 from lineage_gql.repository.writing.transaction import Transaction
-from lineage_gql.repository.writing.usage import forget_usage
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 
 _NODES_AT_ONCE = 5000
@@ -33,7 +32,7 @@ class Deleted(NamedTuple):
 
 async def remove_edges(copy: WorkingCopy, source: Node, destination: Node, types: Iterable[EdgeType]) -> Deleted:
     """Remove every producer's claim to the edges of these types between two nodes."""
-    await copy.edges.load(copy.session, [(source.key, destination.key, edge_type) for edge_type in types])
+    await copy.edges.load([(source.key, destination.key, edge_type) for edge_type in types])
     removed = copy.edges.remove_where(lambda claim: True)
     if not (is_live(source, copy.now) and is_live(destination, copy.now)):
         return Deleted()
@@ -103,10 +102,11 @@ async def remove_resource(session: Transaction, account: Account, resource: Reso
         await remove_nodes(copy, stored)
         await copy.save()
     for sql in (
+        "DELETE FROM counted_queries WHERE resource_id = :resource",
+        "DELETE FROM table_reads WHERE resource_id = :resource",
         "DELETE FROM resource_names WHERE account_id = :account AND resource_id = :resource",
         """UPDATE resources SET removed_at = :now, merged_into = NULL
             WHERE account_id = :account AND :resource IN (id, merged_into)""",
     ):
         await session.fetch(sql, account=account.key, resource=resource.key, now=session.began)
-    await forget_usage(session, [resource.key])
     return Removed(resource.name, removed)

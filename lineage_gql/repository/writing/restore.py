@@ -8,6 +8,7 @@ from lineage_gql import mcon
 from lineage_gql.errors import BadInput, quoted, within
 from lineage_gql.model import dump
 from lineage_gql.model.batch import NodeRef, ResourceRef
+from lineage_gql.model.columnar import chunks
 from lineage_gql.model.entities import ColumnMapping
 from lineage_gql.model.kinds import EdgeType, RuleKind
 from lineage_gql.model.rules import Rule
@@ -15,7 +16,6 @@ from lineage_gql.model.times import parse_time
 from lineage_gql.repository.directory import Directory, ResourceRow
 from lineage_gql.repository.dump_fields import claim_row, edge_row, fact_row, rule_of, tallies_of
 from lineage_gql.repository.keys import change_account_id
-from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.stored_rules import insert_rules, load_rules
 from lineage_gql.repository.writing.enforcing import Enforcer
@@ -131,7 +131,7 @@ class _Restorer:
         copy, named = await self._resolve(chunk, ["id"], may_be_new=True)
         names = {said["producer"] for record in chunk for said in (*record.fields["claims"], *record.fields["facts"])}
         producers = await register_producers(self._session, self._account, names)
-        await copy.facts.load(self._session, [node.key for [node] in named if node.stored])
+        await copy.facts.load([node.key for [node] in named if node.stored])
         for (line, _, record), [node] in zip(chunk, named, strict=True):
             with within(f"line {line}"):
                 for fact in record["facts"]:
@@ -151,7 +151,7 @@ class _Restorer:
             (source.key, destination.key, EdgeType[record["edgeType"]])
             for record, (source, destination) in zip(records, named, strict=True)
         ]
-        await copy.edges.load(self._session, keys)
+        await copy.edges.load(keys)
         for record, (source, destination) in zip(records, named, strict=True):
             row = edge_row(source.key, destination.key, producers[record["producer"]], record)
             add_edge_claim(copy.edges, record["producer"], row, list(map(ColumnMapping._make, record["columns"])))
@@ -209,10 +209,9 @@ class _Restorer:
         own = await load_rules(session, account, with_removed=True)
         known, theirs = {rule.uuid for rule in own}, {rule.uuid for rule in self._rules if rule.removed_at is None}
         new = [rule for rule in self._rules if rule.uuid not in known]
-        if new:
-            await insert_rules(session, account, new)
         standing = [rule for rule in (*own, *new) if rule.removed_at is None]
         if new:
+            await insert_rules(session, account, new)
             self._settings.enforce("max_rules", len(standing), "rules")
         for rule in standing:
             # A rename may match the names that it gave, so it is not repeated on the graph that came with it.
@@ -246,12 +245,12 @@ class _Restorer:
             with within(f"line {line}"):
                 refs_by_record.append([self._ref(record[name], may_be_new) for name in fields])
         copy = WorkingCopy(self._session, self._account, self._now)
-        await copy.nodes.load_refs(self._session, [ref for refs in refs_by_record for ref in refs])
+        await copy.nodes.load_refs([ref for refs in refs_by_record for ref in refs])
         named = [[copy.nodes.resolve(ref, exact=True) for ref in refs] for refs in refs_by_record]
         for record, nodes in zip(chunk, named, strict=True):
             if not may_be_new and not all(node.stored for node in nodes):
                 raise BadInput("names a node that no earlier line has", f"line {record.line}")
-        await copy.nodes.assign_keys(self._session)
+        await copy.nodes.assign_keys()
         return copy, named
 
     def _ref(self, name: dump.NodeName, may_be_new: bool) -> NodeRef:

@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 
 from lineage_gql.errors import BadInput, Conflict, within
+from lineage_gql.graph.mappings import mappings_json
 from lineage_gql.model import dump
 from lineage_gql.model.batch import NodeRef, ResourceRef
 from lineage_gql.model.dump import NODE_NUMBERS
@@ -16,7 +17,7 @@ from lineage_gql.model.kinds import EdgeType
 from lineage_gql.model.times import parse_time
 from lineage_gql.repository.directory import ResourceRow
 from lineage_gql.repository.dump_fields import claim_row, edge_row, fact_row, outcome_of
-from lineage_gql.repository.rows import GraphRow, MappingsRow, NodeRow, OutputMappingsRow, Version, mappings_json
+from lineage_gql.repository.rows import GraphRow, MappingsRow, NodeRow, OutputMappingsRow, Version
 from lineage_gql.repository.writing.changes import save_versions
 from lineage_gql.repository.writing.producers import register_producers
 from lineage_gql.repository.writing.runs import Report, save_runs

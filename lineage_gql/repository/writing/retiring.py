@@ -34,9 +34,12 @@ async def retire_left_out(copy: WorkingCopy, snapshots: dict[int, Snapshot]) -> 
     """Remove the edges, facts and claims to nodes that the snapshots, by producer, did not name."""
     for snapshot in snapshots.values():
         await _count_retired(copy, snapshot)
-    await _retire_edges(copy, snapshots.values())
-    await _retire_facts(copy, snapshots)
-    await _retire_node_claims(copy, snapshots)
+    await copy.remove_edge_claims({claim for s in snapshots.values() for claim in s.before.edges - s.kept.edges})
+    before = await copy.facts.load_said_by(snapshots)
+    copy.facts.remove_where(lambda fact: fact.key in before and fact.key not in snapshots[fact.producer_id].kept.facts)
+    await copy.remove_node_claims(
+        {(node, key) for key, s in snapshots.items() for node in s.before.nodes - s.kept.nodes}
+    )
 
 
 async def _count_retired(copy: WorkingCopy, snapshot: Snapshot) -> None:
@@ -50,29 +53,6 @@ async def _count_retired(copy: WorkingCopy, snapshot: Snapshot) -> None:
     await _name_retired(copy, snapshot.written, snapshot.before.nodes - snapshot.kept.nodes, edges)
 
 
-async def _retire_edges(copy: WorkingCopy, snapshots: Collection[Snapshot]) -> None:
-    stale = {claim for snapshot in snapshots for claim in snapshot.before.edges - snapshot.kept.edges}
-    await copy.edges.load(copy.session, ((source, destination, kind) for source, destination, kind, _ in stale))
-    copy.edges.remove_where(lambda claim: claim.key in stale)
-
-
-async def _retire_facts(copy: WorkingCopy, snapshots: dict[int, Snapshot]) -> None:
-    before = await copy.facts.load_said_by(copy.session, snapshots)
-    copy.facts.remove_where(lambda fact: fact.key in before and fact.key not in snapshots[fact.producer_id].kept.facts)
-
-
-async def _retire_node_claims(copy: WorkingCopy, snapshots: dict[int, Snapshot]) -> None:
-    stale = {
-        (node, producer)
-        for producer, snapshot in snapshots.items()
-        for node in snapshot.before.nodes - snapshot.kept.nodes
-    }
-    nodes = sorted({node for node, _ in stale})
-    await copy.nodes.load(copy.session, nodes)
-    for node in nodes:
-        copy.nodes.remove_claims(copy.nodes[node], lambda claim: claim.key in stale)
-
-
 async def retire_inputs(saved: WorkingCopy, works: Sequence[Work]) -> None:
     """Remove the edges into each batch's dropped relations, but for those that the batches have just written."""
     for work in works:
@@ -81,9 +61,9 @@ async def retire_inputs(saved: WorkingCopy, works: Sequence[Work]) -> None:
 
 
 async def _retire_inputs(copy: WorkingCopy, work: Work, all_works: Sequence[Work]) -> None:
-    await copy.nodes.load_refs(copy.session, work.batch.dropped)
+    await copy.nodes.load_refs(work.batch.dropped)
     ids = {node.key: ref.object_id for ref in work.batch.dropped if (node := copy.nodes.find(ref))}
-    await copy.edges.load_touching(copy.session, ids)
+    await copy.edges.load_touching(ids)
     written = {
         (other.ends[edge.source].key, other.ends[edge.destination].key, edge.edge_type, other.producer)
         for other in all_works
@@ -119,7 +99,7 @@ class Listing(NamedTuple):
 
 async def listing(copy: WorkingCopy, nodes: Collection[int], edges: Collection[EdgeKey]) -> Listing:
     first_nodes, first_edges, known = sorted(nodes)[:_MOST_NAMED], sorted(edges)[:_MOST_NAMED], copy.nodes
-    await known.load(copy.session, [*first_nodes, *(end for *ends, _ in first_edges for end in ends)])
+    await known.load([*first_nodes, *(end for *ends, _ in first_edges for end in ends)])
     return Listing(
         len(nodes),
         len(edges),

@@ -3,24 +3,15 @@
 from collections.abc import Collection, Iterable
 from typing import NamedTuple, TypeVar
 
+from lineage_gql.graph.mappings import parse_mappings
 from lineage_gql.model.batch import NodeRef, ResourceRef
-from lineage_gql.model.facts import FACT_TYPES
+from lineage_gql.model.facts import FACT_TYPES, FactRow
 from lineage_gql.model.history import STILL_STANDS
 from lineage_gql.model.kinds import RuleKind
 from lineage_gql.repository.reading.history import History, Versions
 from lineage_gql.repository.reading.view import PastView, ReadView
 from lineage_gql.repository.reading.visible import is_live
-from lineage_gql.repository.rows import (
-    EdgeKey,
-    EdgeRow,
-    FactRow,
-    MappingsRow,
-    NodeClaimRow,
-    NodeRow,
-    OutputMappingsRow,
-    Version,
-    parse_mappings,
-)
+from lineage_gql.repository.rows import EdgeKey, EdgeRow, MappingsRow, NodeClaimRow, NodeRow, OutputMappingsRow, Version
 from lineage_gql.repository.stored_rules import load_rules
 from lineage_gql.repository.writing.edge_set import JobInput
 from lineage_gql.repository.writing.enforcing import Enforcer
@@ -116,8 +107,8 @@ class _Reverter:
         gone = [version for version in last.values() if version.until != STILL_STANDS]
         removals = await self._history.commits({version.until for version in gone})
         refs = [NodeRef(ResourceRef(v.row.resource_uuid), v.row.object_type, v.row.object_id) for v in gone]
-        await nodes.load(self._copy.session, self._today.values())
-        await nodes.load_refs(self._copy.session, refs)
+        await nodes.load(self._today.values())
+        await nodes.load_refs(refs)
         found = {}
         for (_, until, row), ref in zip(gone, refs, strict=True):
             was_purged = not (row.merged_into or is_live(row, removals[until].committed_at))
@@ -125,7 +116,7 @@ class _Reverter:
                 found[row.id] = nodes.resolve(ref, exact=True)
             else:
                 self._deleted.append(row.object_id)
-        await nodes.assign_keys(self._copy.session)
+        await nodes.assign_keys()
         self._today |= {key: node.key for key, node in found.items()}
 
     def _clear(self, keys: Collection[int]) -> None:

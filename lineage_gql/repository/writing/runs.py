@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from lineage_gql.model.batch import EdgeWrite
+from lineage_gql.model.columnar import chunks
 from lineage_gql.model.entities import Account
 from lineage_gql.model.facts import DoubtFact, FactKind, RunsFact
 from lineage_gql.model.kinds import Completeness, EdgeType
@@ -22,7 +23,6 @@ from lineage_gql.model.runs import (
 )
 from lineage_gql.model.times import EARLIEST
 from lineage_gql.repository.drivers.session import Session
-from lineage_gql.repository.pacing import chunks
 from lineage_gql.repository.reading.runs import as_outcome
 from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.rows import EdgeRow

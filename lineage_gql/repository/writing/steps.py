@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, Written
 from lineage_gql.model.expiry import Basis, Term
+from lineage_gql.model.facts import FactKey
 from lineage_gql.model.kinds import EdgeType
 from lineage_gql.model.runs import EdgeReport
 from lineage_gql.model.times import FOREVER, days_after
 from lineage_gql.repository.pacing import paced
-from lineage_gql.repository.rows import EdgeClaimKey, EdgeKey, FactKey
+from lineage_gql.repository.rows import EdgeClaimKey, EdgeKey
 from lineage_gql.repository.writing.node_set import NodeState
 from lineage_gql.repository.writing.transaction import ROWS_AT_ONCE
 from lineage_gql.repository.writing.working_copy import WorkingCopy
@@ -116,16 +117,14 @@ class Plan:
         refs = [await _distinct_refs(work.batch) for work in self.works]
         former = [ref for work in self.works for write in work.batch.nodes for ref in write.formerly]
         named = [ref for work in self.works for ref in work.batch.mentions()]
-        await copy.nodes.load_refs(
-            copy.session, [ref for of_one_batch in [*refs, former, named] for ref in of_one_batch]
-        )
+        await copy.nodes.load_refs([ref for of_one_batch in [*refs, former, named] for ref in of_one_batch])
         for work, of_one_batch in zip(self.works, refs, strict=True):
             # Nodes first, so that a batch's edges find the view that it declares and make no table beside it.
             async for writes in paced(work.batch.nodes):
                 work.nodes += [copy.nodes.resolve_write(write, work.batch.producer) for write in writes]
             async for chunk in paced(of_one_batch):
                 work.ends.update({ref: copy.nodes.resolve(ref) for ref in chunk})
-        await copy.nodes.assign_keys(copy.session)
+        await copy.nodes.assign_keys()
 
     def chunks_of_steps(self) -> Iterator[list[Step]]:
         """Cut between sources where it can, so that a chunk of new edges need not read what the last one wrote."""

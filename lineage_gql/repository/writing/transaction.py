@@ -5,10 +5,10 @@ from typing import Any
 
 import orjson
 
+from lineage_gql.model.columnar import chunks
 from lineage_gql.model.history import Author
 from lineage_gql.repository.drivers.session import Row, Session
 from lineage_gql.repository.layout import VERSIONED_TABLES, column_names, given_rows, primary_key
-from lineage_gql.repository.pacing import chunks
 
 ROWS_AT_ONCE = 5000
 

@@ -7,14 +7,12 @@ from typing import Any, NamedTuple
 import orjson
 
 from lineage_gql.model.batch import QueryShape
+from lineage_gql.model.columnar import chunks
 from lineage_gql.model.entities import Account
 from lineage_gql.model.usage import WHOLE_TABLE, Tally, digest_of
 from lineage_gql.repository.drivers.session import Row, Session
-from lineage_gql.repository.layout import (
-    COUNTED_QUERIES,
-    TABLE_READS,
-)
-from lineage_gql.repository.pacing import chunks, paced
+from lineage_gql.repository.layout import COUNTED_QUERIES, TABLE_READS
+from lineage_gql.repository.pacing import paced
 from lineage_gql.repository.reading.usage import bare_name, parse_tallies
 from lineage_gql.repository.writing.node_set import NodeSet
 from lineage_gql.repository.writing.steps import Work
@@ -77,11 +75,6 @@ async def restore_counted(session: Session, account: Account, counted: Iterable[
                 known[resource, digest] = calls
                 rows[resource, digest] = resource, digest, account.key, recorded_at, calls
         await put_rows(session, COUNTED_QUERIES, list(rows.values()))
-
-
-async def forget_usage(session: Session, resources: Sequence[int]) -> None:
-    await session.fetch("DELETE FROM counted_queries WHERE resource_id IN :keys", keys=list(resources))
-    await session.fetch("DELETE FROM table_reads WHERE resource_id IN :keys", keys=list(resources))
 
 
 async def _new_tallies(

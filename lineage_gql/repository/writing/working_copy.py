@@ -3,6 +3,7 @@
 from collections.abc import Collection
 
 from lineage_gql.model.entities import Account
+from lineage_gql.repository.rows import EdgeClaimKey, NodeClaimKey
 from lineage_gql.repository.writing.changes import Changes, save_changes
 from lineage_gql.repository.writing.edge_set import EdgeSet
 from lineage_gql.repository.writing.fact_set import FactSet
@@ -17,9 +18,9 @@ class WorkingCopy:
         self.session = session
         self.account = account
         self.now = now
-        self.nodes = NodeSet(account, now)
-        self.edges = EdgeSet()
-        self.facts = FactSet()
+        self.nodes = NodeSet(session, account, now)
+        self.edges = EdgeSet(session)
+        self.facts = FactSet(session)
 
     def afresh(self) -> "WorkingCopy":
         """Return an empty copy, for a further step of the same transaction."""
@@ -27,16 +28,26 @@ class WorkingCopy:
 
     async def load_around(self, keys: Collection[int]) -> None:
         """Load these nodes whole: their facts, their edges, and the nodes at the other ends."""
-        await self.facts.load(self.session, keys)
-        await self.edges.load_touching(self.session, keys)
+        await self.facts.load(keys)
+        await self.edges.load_touching(keys)
         ends = (end for _, claim in self.edges for end in (claim.source_id, claim.destination_id))
-        await self.nodes.load(self.session, [*keys, *ends])
+        await self.nodes.load([*keys, *ends])
+
+    async def remove_edge_claims(self, keys: Collection[EdgeClaimKey]) -> None:
+        await self.edges.load((source, destination, kind) for source, destination, kind, _ in keys)
+        self.edges.remove_where(lambda claim: claim.key in keys)
+
+    async def remove_node_claims(self, keys: Collection[NodeClaimKey]) -> None:
+        nodes = sorted({node for node, _ in keys})
+        await self.nodes.load(nodes)
+        for node in nodes:
+            self.nodes.remove_claims(self.nodes[node], lambda claim: claim.key in keys)
 
     async def take_edges_and_facts(self) -> Changes:
         """Hand over the changes to edges and facts and forget them, so that a large write never holds them all."""
-        by_output = await self.edges.by_output.changes(self.session)
+        by_output = await self.edges.by_output.changes()
         changes = Changes(self.edges.claim_changes(), self.edges.mapping_changes(), by_output, self.facts.changes())
-        self.edges, self.facts = EdgeSet(), FactSet()
+        self.edges, self.facts = EdgeSet(self.session), FactSet(self.session)
         return changes
 
     async def save(self) -> None:

@@ -81,21 +81,6 @@ class LockIsHeld(Exception):
     """Tells the writer to give its connection back, and to ask again in a moment."""
 
 
-class AccountLocks:
-    """Lets half of the connections wait in the database, whose queue is fair between replicas, and no more."""
-
-    def __init__(self, settings: Settings) -> None:
-        self._places_to_wait = asyncio.Semaphore(settings.write_connections // 2)
-
-    async def take(self, session: Session, account_key: int) -> None:
-        if await session.try_lock_account(account_key):
-            return
-        if self._places_to_wait.locked():
-            raise LockIsHeld
-        async with self._places_to_wait:
-            await session.lock_account(account_key)
-
-
 class Writer:
     """A caller is answered only after the commit, and one that goes away disturbs no other."""
 
@@ -104,7 +89,8 @@ class Writer:
         self._driver = driver
         self._settings = settings
         self._queues: dict[int | None, _Queue] = {}
-        self._locks = AccountLocks(settings)
+        # Half of the connections may wait for a lock in the database, whose queue is fair between replicas.
+        self._places_to_wait = asyncio.Semaphore(settings.write_connections // 2)
         self.takes_only_dry_runs = False
 
     async def write(self, account: Account, request: WriteRequest, author: Author, dry_run: bool = False) -> Written:
@@ -145,7 +131,7 @@ class Writer:
             raise RuntimeError("the database was opened only to be read")
         key = account.key if account else None
         if key not in self._queues:
-            self._queues[key] = _Queue(key, self._driver, self._locks, self._settings, self._clock)
+            self._queues[key] = _Queue(key, self._driver, self._places_to_wait, self._settings, self._clock)
         return self._queues[key]
 
 
@@ -153,10 +139,10 @@ class _Queue:
     """One account's jobs. It runs one transaction at a time, so it never holds more than one connection."""
 
     def __init__(
-        self, account_key: int | None, driver: Driver, locks: AccountLocks, settings: Settings, clock: Clock
+        self, account_key: int | None, driver: Driver, places: asyncio.Semaphore, settings: Settings, clock: Clock
     ) -> None:
         self._clock = clock
-        self._locks = locks
+        self._places_to_wait = places
         self._account_key = account_key
         self._driver = driver
         self._settings = settings
@@ -238,7 +224,7 @@ class _Queue:
         try:
             async with self._driver.transaction() as session:
                 if self._account_key is not None:
-                    await self._locks.take(session, self._account_key)
+                    await self._lock(session, self._account_key)
                 if self._waiting:  # all may have timed out
                     group = self._take_group()
                     transaction = Transaction(session, from_datetime(self._clock()))
@@ -260,6 +246,14 @@ class _Queue:
             for job, result in zip(group, results, strict=True):
                 job.succeed(result)
         return len(group)
+
+    async def _lock(self, session: Session, account_key: int) -> None:
+        if await session.try_lock_account(account_key):
+            return
+        if self._places_to_wait.locked():
+            raise LockIsHeld
+        async with self._places_to_wait:
+            await session.lock_account(account_key)
 
     def _put_back_to_run_alone(self, group: list[_Job]) -> None:
         """Queue each job for a transaction of its own, so that the one at fault fails alone."""

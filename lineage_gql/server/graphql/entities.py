@@ -200,7 +200,7 @@ class LineageGraphNode:
     )
     columns = detail("columns", list[NodeColumn], "The columns that its producers declare.")
     mapped_columns = loaded(
-        "traces.mapped_columns", list[str], "The columns that its edges' mappings name, declared or not."
+        "edges.mapped_columns", list[str], "The columns that its edges' mappings name, declared or not."
     )
 
     @resolver()

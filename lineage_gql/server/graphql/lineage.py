@@ -6,10 +6,11 @@ from typing import Annotated, Any
 import strawberry
 from strawberry import Parent
 
+from lineage_gql import traces
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import ColumnRole, Direction, EdgeType, LineageOrigin, LineageType
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page
-from lineage_gql.repository.reading import expiring, lineage, traces
+from lineage_gql.repository.reading import expiring, lineage
 from lineage_gql.server.graphql.context import Context, Info, repository_as_of, selects_any
 from lineage_gql.server.graphql.declare import about, awaited, described, for_lists, loaded, resolver
 from lineage_gql.server.graphql.entities import LineageGraphEdge, LineageGraphNode, columns_complete_field
@@ -163,7 +164,9 @@ def _trace(direction: Direction, description: str) -> Any:
         repository = await repository_as_of(info, as_of)
         root = await repository.finder.get(asset)
         weakest = ColumnRole.VALUE if values_only else ColumnRole.ROWS if skip_named else ColumnRole.NAMED
-        return await repository.traces.trace(root, column, direction, Page(limit, offset), max_depth, weakest=weakest)
+        return await traces.trace_page(
+            repository, root, column, direction, Page(limit, offset), max_depth, weakest=weakest
+        )
 
     return described(description, resolver=trace, graphql_type=ColumnTrace | None)
 

@@ -12,6 +12,7 @@ from lineage_gql.model.kinds import Direction
 from lineage_gql.repository.reading.lineage import Link, ReachedNode
 from lineage_gql.server.rest.endpoint import AnyCase, Call, Depth, Endpoint, EntityId, Paged, fqn, graph_name
 from lineage_gql.server.transport import json_response
+from lineage_gql.traces import trace_page
 
 _GRAPH = "/api/v1/lineage/visualization/graph/{entityId}"
 
@@ -180,9 +181,7 @@ def _entity_edge(link: Link) -> EntityEdge:
 async def trace(direction: Direction, call: Call) -> TraceAnswer:
     query = await call.parameters(TraceQuery)
     root = await call.repository.finder.get(query.table_fqn, "tableFqn")
-    found = await call.repository.traces.trace(
-        root, query.column_name, direction, query.page, query.depth, "columnName"
-    )
+    found = await trace_page(call.repository, root, query.column_name, direction, query.page, query.depth, "columnName")
     return {
         "rootTable": fqn(root),
         "rootColumn": found.root_column,

@@ -6,6 +6,7 @@ from typing import Annotated, cast
 
 import strawberry
 
+from lineage_gql import traces
 from lineage_gql.errors import BadInput
 from lineage_gql.model.entities import Node
 from lineage_gql.model.paging import Page
@@ -93,7 +94,7 @@ class MirroredColumnQueries:
         """What each column of a table is made from."""
         repository = info.context.repository
         [node] = await find_roots(repository, [mcon], "mcon")
-        links, untraced = await repository.traces.links_into(node)
+        links, untraced = await traces.links_into(repository, node)
         types = await _declared_types(repository, (link.source_node for link in links))
         read: dict[str | None, dict[Node, set[str]]] = defaultdict(lambda: defaultdict(set))
         for link in links:
@@ -132,7 +133,7 @@ class MirroredColumnQueries:
         page = Page(page_size or _DEFAULT_PAGE, paging.offset_in(cursor, "cursor")).checked(
             repository.settings, "pageSize"
         )
-        name, links, untraced = await repository.traces.links_out_of(node, column or "")
+        name, links, untraced = await traces.links_out_of(repository, node, column or "")
         made: dict[Node, set[str | None]] = defaultdict(set)
         for link in links:
             made[link.destination_node].add(link.destination_column)

@@ -13,8 +13,8 @@ from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import Direction, EdgeType, RunState
 from lineage_gql.model.node_types import JOB, TASK, job_and_task
 from lineage_gql.model.paging import check_not_negative
+from lineage_gql.reports.job_graphs import JobGraph, adjacent, job_graph, task_graph, tasks_of
 from lineage_gql.repository import Repository
-from lineage_gql.repository.reading.job_graphs import JobGraph, adjacent, job_graph, task_graph, tasks_of
 from lineage_gql.server.graphql.context import Info
 from lineage_gql.server.graphql.declare import about, derived, described, resolver
 from lineage_gql.server.graphql.entities import LineageGraphNodeModelExecutionStatus, ModelRun, model_run
@@ -162,7 +162,7 @@ async def _attributes(
 
 async def _jobs_beside(repository: Repository, assets: Sequence[Node], direction: Direction) -> dict[Node, list[Node]]:
     beside: dict[Node, dict[Node, None]] = defaultdict(dict)
-    for near, far, _ in await adjacent(repository.nodes, repository.edges, [node.key for node in assets], direction):
+    for near, far, _ in await adjacent(repository, [node.key for node in assets], direction):
         if far.object_type == JOB:
             beside[near][far] = None
     return {asset: list(beside[asset]) for asset in assets}
@@ -185,10 +185,8 @@ class JobQueries:
         check_not_negative(limit, "limit")
         job = await _job(repository, mcon, "mcon")
         hops, limit = min(_MOST_HOPS if hops is None else hops, _MOST_HOPS), min(limit or _MOST_NODES, _MOST_NODES)
-        graph = await job_graph(
-            repository.nodes, repository.edges, job, (direction or Way.BOTH).directions, hops, limit
-        )
-        return _AroundJob(graph, limit, bool(await tasks_of(repository.nodes, repository.edges, job)))
+        graph = await job_graph(repository, job, (direction or Way.BOTH).directions, hops, limit)
+        return _AroundJob(graph, limit, bool(await tasks_of(repository, job)))
 
     @resolver(JobLineageGraph | None)
     async def get_job_dependencies_v2(
@@ -197,16 +195,14 @@ class JobQueries:
         """The jobs and assets one hop from a job, with every edge as IS_DOWNSTREAM."""
         repository = info.context.repository
         job, most = await _job(repository, job_mcon, "jobMcon"), repository.settings.max_page_size
-        graph = await job_graph(repository.nodes, repository.edges, job, direction.directions, 1, most)
+        graph = await job_graph(repository, job, direction.directions, 1, most)
         return _flattened(graph)._replace(truncated=graph.truncated and len(graph.nodes) >= most)
 
     @resolver(JobLineageGraph | None)
     async def get_task_graph_v2(self, info: Info, job_mcon: _JobMcon) -> JobGraph:
         """A job's tasks, and the order that they run in."""
         repository = info.context.repository
-        return _flattened(
-            await task_graph(repository.nodes, repository.edges, await _job(repository, job_mcon, "jobMcon"))
-        )
+        return _flattened(await task_graph(repository, await _job(repository, job_mcon, "jobMcon")))
 
     @resolver(LineageGraphNodesEdgesJobs | None)
     async def get_table_lineage_jobs(

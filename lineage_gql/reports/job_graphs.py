@@ -6,8 +6,7 @@ from typing import NamedTuple
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import Direction, EdgeType
 from lineage_gql.model.node_types import JOB, TASK, job_and_task
-from lineage_gql.repository.reading.edges import Edges
-from lineage_gql.repository.reading.nodes import Nodes
+from lineage_gql.repository import Repository
 
 
 class JobEdge(NamedTuple):
@@ -22,33 +21,31 @@ class JobGraph(NamedTuple):
     truncated: bool = False
 
 
-async def adjacent(
-    nodes: Nodes, edges: Edges, keys: list[int], direction: Direction
-) -> list[tuple[Node, Node, EdgeType]]:
+async def adjacent(repository: Repository, keys: list[int], direction: Direction) -> list[tuple[Node, Node, EdgeType]]:
     """Return the near end, the far end and the type of each live edge of some nodes."""
-    neighbours = edges.neighbours(direction)
+    neighbours = repository.edges.neighbours(direction)
     level = await neighbours.step(sorted(set(keys)))
-    live = set((await edges.neighbours(direction).step(sorted(set(level.neighbours)))).live)
-    known = await nodes.load([*keys, *live])
+    live = set((await repository.edges.neighbours(direction).step(sorted(set(level.neighbours)))).live)
+    known = await repository.nodes.load([*keys, *live])
     found = sorted(zip(*await neighbours.followed.into(live), strict=True))
     return [(known[near], known[far], EdgeType(edge_type)) for near, far, edge_type in found]
 
 
-async def tasks_of(nodes: Nodes, edges: Edges, job: Node) -> list[Node]:
-    inputs = (far for _, far, _ in await adjacent(nodes, edges, [job.key], Direction.UPSTREAM))
+async def tasks_of(repository: Repository, job: Node) -> list[Node]:
+    inputs = (far for _, far, _ in await adjacent(repository, [job.key], Direction.UPSTREAM))
     own = (node for node in inputs if node.object_type == TASK and node.resource_id == job.resource_id)
     return list(dict.fromkeys(task for task in own if job_and_task(task.object_id)[0] == job.object_id))
 
 
-async def task_graph(nodes: Nodes, edges: Edges, job: Node) -> JobGraph:
-    tasks = await tasks_of(nodes, edges, job)
+async def task_graph(repository: Repository, job: Node) -> JobGraph:
+    tasks = await tasks_of(repository, job)
     keys = {task.key for task in tasks}
-    onward = await adjacent(nodes, edges, list(keys), Direction.DOWNSTREAM)
+    onward = await adjacent(repository, list(keys), Direction.DOWNSTREAM)
     return JobGraph(tasks, [JobEdge(near, far, edge_type) for near, far, edge_type in onward if far.key in keys])
 
 
 async def job_graph(
-    nodes: Nodes, edges: Edges, job: Node, directions: Sequence[Direction], hops: int, most_nodes: int
+    repository: Repository, job: Node, directions: Sequence[Direction], hops: int, most_nodes: int
 ) -> JobGraph:
     """Walk from a job along the edges that have a job at one end, and no task at the other."""
     reached: dict[Node, None] = {job: None}
@@ -57,7 +54,7 @@ async def job_graph(
     for direction in directions:
         seen, frontier = {job}, [job]
         for depth in range(hops + 1):
-            onward = await adjacent(nodes, edges, [node.key for node in frontier], direction) if frontier else []
+            onward = await adjacent(repository, [node.key for node in frontier], direction) if frontier else []
             frontier = []
             for near, far, edge_type in onward:
                 types = near.object_type, far.object_type
