@@ -114,9 +114,11 @@ class Resources:
         spellings = {
             name: (r.name, r.uuid, *r.aliases) for r in await self.listed() for name in (r.name, r.uuid, *r.aliases)
         }
-        choices = [
-            _producer_names(batch, spellings.get(batch.scope.label, ()) if batch.scope else ()) for batch in batches
-        ]
+        choices = []  # each batch's producer, and what it would be called with each spelling of its resource
+        for batch in batches:
+            label = batch.scope.label if batch.scope else ""
+            others = (batch.producer.replace(f":{label}:", f":{other}:", 1) for other in spellings.get(label, ()))
+            choices.append([batch.producer, *others])
         stored = await stored_producers(self._view, self._account, {name for names in choices for name in names})
         resolved = []
         for batch, names in zip(batches, choices, strict=True):
@@ -134,9 +136,3 @@ class Resources:
             if resource.key == key:
                 return resource
         raise NotFound("the resource has just been merged into another")
-
-
-def _producer_names(batch: Batch, spellings: Sequence[str]) -> list[str]:
-    """Return the batch's producer, and what it would be called with each spelling of its resource."""
-    label = batch.scope.label if batch.scope else ""
-    return [batch.producer, *(batch.producer.replace(f":{label}:", f":{other}:", 1) for other in spellings)]

@@ -2,13 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from itertools import chain
+from itertools import chain, starmap
+from operator import itemgetter
+
+import orjson
 
 from lineage_gql.graph.hops import near_column
-from lineage_gql.model.columnar import Groups, from_columns
-from lineage_gql.model.entities import ColumnMapping, Edge
+from lineage_gql.graph.mappings import mapping_lines
+from lineage_gql.model.columnar import Columnar, Groups, Mapped, from_columns
+from lineage_gql.model.entities import ColumnMapping, Edge, distinct_mappings
 from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType
-from lineage_gql.repository.reading.mappings import GIVEN_EDGES, IS_GIVEN, mappings_by_column
+from lineage_gql.repository.reading.mappings import GIVEN_EDGES, IS_GIVEN, claimed_mappings
 from lineage_gql.repository.reading.neighbours import Neighbours, is_complete
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
@@ -86,8 +90,20 @@ class Edges:
         groups = await self.mappings_by_column(list(keys))
         return {key: list(groups[place]) for place, key in enumerate(keys)}
 
-    async def mappings_by_column(self, keys: Sequence[EdgeKey]) -> Groups[ColumnMapping]:
-        return await mappings_by_column(self._view, keys)
+    async def mappings_by_column(self, edges: Sequence[EdgeKey]) -> Groups[ColumnMapping]:
+        """Return the union of the mappings of each edge's live claims, with no object made for each."""
+        lines: dict[EdgeKey, list[str]] = {edge: [] for edge in edges}
+        async for claim in claimed_mappings(self._view, lines):
+            lines[claim.source_id, claim.destination_id, claim.edge_type] += mapping_lines(claim.mappings)
+        rows: list[Sequence[str | None]] = []
+        lengths = []
+        for edge in edges:
+            own = _united(lines[edge])
+            rows += own
+            lengths.append(len(own))
+            await self._view.pace(len(own))
+        columns = [Mapped(itemgetter(place), rows) for place in range(3)]
+        return Groups(Columnar(ColumnMapping, *columns, Mapped(lambda row: ColumnMapping(*row).binding, rows)), lengths)
 
     async def mapped_columns(self, keys: list[int]) -> dict[int, list[str]]:
         spellings: dict[int, dict[str, str]] = {key: {} for key in keys}
@@ -98,3 +114,10 @@ class Edges:
                     spellings[key] |= {name.lower(): name for name in names if name}
                     await self._view.pace(len(names))
         return {key: sorted(found.values()) for key, found in spellings.items()}
+
+
+def _united(lines: list[str]) -> Sequence[Sequence[str | None]]:
+    rows = [row for line in lines for row in orjson.loads(line)]
+    if len(lines) > 1 and len(set(map(itemgetter(0, 1), rows))) < len(rows):
+        return distinct_mappings(starmap(ColumnMapping, rows))
+    return rows

@@ -13,18 +13,9 @@ from lineage_gql.model.facts import FactKind, FactRow
 from lineage_gql.model.history import STILL_STANDS, Span
 from lineage_gql.model.kinds import EdgeType
 from lineage_gql.model.times import EARLIEST, FOREVER, format_time
+from lineage_gql.repository import dump_fields
 from lineage_gql.repository.directory import StoredResource, stored_resources
-from lineage_gql.repository.dump_fields import (
-    Fields,
-    Records,
-    claim_fields,
-    edge_fields,
-    fact_fields,
-    outcome_fields,
-    resource_fields,
-    rule_fields,
-    tally_fields,
-)
+from lineage_gql.repository.dump_fields import Fields, Records
 from lineage_gql.repository.layout import unindexed
 from lineage_gql.repository.reading.history import History, Versions
 from lineage_gql.repository.reading.mappings import claim_mappings
@@ -79,7 +70,7 @@ def _line(value: object) -> bytes:
 async def _records(view: ReadView, nodes: Nodes, with_history: bool) -> AsyncIterator[Records]:
     """Yield the records in an order in which each names only what earlier ones have introduced."""
     resources = await stored_resources(view, view.account)
-    yield [("resource", resource_fields(row)) for row in resources if with_history or not row.removed_at]
+    yield [("resource", dump_fields.resource_fields(row)) for row in resources if with_history or not row.removed_at]
     async for records in _history_records(view) if with_history else _graph_records(view, nodes):
         yield records
     for resource in (row for row in resources if not row.removed_at):
@@ -87,7 +78,7 @@ async def _records(view: ReadView, nodes: Nodes, with_history: bool) -> AsyncIte
             async for records in read(view, resource.id, resource.uuid):
                 yield records
     yield await _alias_records(view, resources)
-    yield [("rule", rule_fields(rule)) for rule in await view.every_rule()]
+    yield [("rule", dump_fields.rule_fields(rule)) for rule in await view.every_rule()]
 
 
 async def _graph_records(view: ReadView, nodes: Nodes) -> AsyncIterator[Records]:
@@ -134,12 +125,12 @@ async def _node_records(view: ReadView, page: list[NodeRow]) -> Records:
     source = view.visible.from_stored(NODE_CLAIMS.called("e"), "e.node_id IN :keys", _WITH_PRODUCER)
     for producer, *fields in sorted(map(tuple, await view.rows(select, source, keys))):
         claim = NodeClaimRow._make(fields)
-        claims[claim.node_id].append(claim_fields(producer, claim))
+        claims[claim.node_id].append(dump_fields.claim_fields(producer, claim))
     select = ["p.name", *prefixed("e", FactRow._fields)]
     source = view.visible.from_stored(NODE_FACTS.called("e"), "e.node_id IN :keys", _WITH_PRODUCER)
     for producer, *fields in sorted(map(tuple, await view.rows(select, source, keys))):
         fact = FactRow._make(fields)
-        facts[fact.node_id].append(fact_fields(producer, fact))
+        facts[fact.node_id].append(dump_fields.fact_fields(producer, fact))
     records: Records = []
     for row in page:
         described = {"id": tuple(row.identity), "name": row.name, "tableType": row.table_type}
@@ -157,7 +148,7 @@ async def _edge_records(view: ReadView, nodes: Nodes, page: list[NodeRow]) -> Re
     for row, producer, mappings in sorted(claims, key=lambda claim: (claim[0].edge_key, claim[1])):
         ends = {"source": names[row.source_id], "destination": names[row.destination_id]}
         columns = orjson.Fragment(as_one_list(mappings))
-        records.append(("edge", {**ends, **edge_fields(producer, row), "columns": columns}))
+        records.append(("edge", {**ends, **dump_fields.edge_fields(producer, row), "columns": columns}))
     return records
 
 
@@ -213,11 +204,11 @@ class _Encoder:
             }
         producer = self.producers[row.producer_id]
         if isinstance(row, NodeClaimRow):
-            return "claimVersion", claim_fields(producer, row)
+            return "claimVersion", dump_fields.claim_fields(producer, row)
         if isinstance(row, FactRow):
-            return "factVersion", fact_fields(producer, row)
+            return "factVersion", dump_fields.fact_fields(producer, row)
         if isinstance(row, EdgeRow):
-            return "edgeVersion", {"sourceNode": self.number(row.source_id), **edge_fields(producer, row)}
+            return "edgeVersion", {"sourceNode": self.number(row.source_id), **dump_fields.edge_fields(producer, row)}
         fields = {
             "sourceNode": self.number(row.source_id),
             "producer": producer,
@@ -234,7 +225,7 @@ async def _run_records(view: ReadView, keys: list[int], encoder: _Encoder) -> Re
     records: Records = []
     for node, _, producer, at, *fields in rows:
         report = {"node": encoder.number(node), "producer": encoder.producers[producer], "recordedAt": format_time(at)}
-        records.append(("run", report | outcome_fields(as_outcome(fields))))
+        records.append(("run", report | dump_fields.outcome_fields(as_outcome(fields))))
     return records
 
 
@@ -244,7 +235,7 @@ async def _usage_records(view: ReadView, resource: int, uuid: str) -> AsyncItera
         records: Records = []
         for _, _, object_id, person, at, tallies in page:
             fields = {"resource": uuid, "objectId": object_id, "person": person or None, "recordedAt": format_time(at)}
-            records.append(("usage", fields | tally_fields(parse_tallies(tallies))))
+            records.append(("usage", fields | dump_fields.tally_fields(parse_tallies(tallies))))
         yield records
         name, digest, *_ = page[-1]
 

@@ -1,14 +1,8 @@
 """The column mappings of edges, read a few edges at a time."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
-from itertools import starmap
-from operator import itemgetter
+from collections.abc import AsyncIterator, Iterable
 
-import orjson
-
-from lineage_gql.graph.mappings import mapping_lines
-from lineage_gql.model.columnar import Columnar, Groups, Mapped, chunks
-from lineage_gql.model.entities import ColumnMapping, distinct_mappings
+from lineage_gql.model.columnar import chunks
 from lineage_gql.model.expiry import Basis
 from lineage_gql.model.kinds import EdgeType
 from lineage_gql.repository.reading.view import ReadView
@@ -18,31 +12,6 @@ from lineage_gql.repository.rows import SAME_CLAIM, EdgeKey, MappingsRow
 GIVEN_EDGES = "FROM ROWS(:keys, source_id bigint, destination_id bigint, edge_type smallint) AS given"
 IS_GIVEN = "e.source_id = given.source_id AND e.destination_id = given.destination_id AND e.edge_type = given.edge_type"
 EDGES_AT_ONCE = 1000
-
-_PAIR = itemgetter(0, 1)
-
-
-async def mappings_by_column(view: ReadView, edges: Sequence[EdgeKey]) -> Groups[ColumnMapping]:
-    """Return the union of the mappings of each edge's live claims, with no object made for each."""
-    lines: dict[EdgeKey, list[str]] = {edge: [] for edge in edges}
-    async for claim in claimed_mappings(view, lines):
-        lines[claim.source_id, claim.destination_id, claim.edge_type] += mapping_lines(claim.mappings)
-    rows: list[Sequence[str | None]] = []
-    lengths = []
-    for edge in edges:
-        own = _united(lines[edge])
-        rows += own
-        lengths.append(len(own))
-        await view.pace(len(own))
-    columns = [Mapped(itemgetter(place), rows) for place in range(3)]
-    return Groups(Columnar(ColumnMapping, *columns, Mapped(lambda row: ColumnMapping(*row).binding, rows)), lengths)
-
-
-def _united(lines: list[str]) -> Sequence[Sequence[str | None]]:
-    rows = [row for line in lines for row in orjson.loads(line)]
-    if len(lines) > 1 and len(set(map(_PAIR, rows))) < len(rows):
-        return distinct_mappings(starmap(ColumnMapping, rows))
-    return rows
 
 
 async def claimed_mappings(view: ReadView, edges: Iterable[EdgeKey]) -> AsyncIterator[MappingsRow]:

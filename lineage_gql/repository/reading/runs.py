@@ -1,6 +1,7 @@
 """The runs of nodes. A node also has those of the nodes that were merged into it."""
 
 from collections.abc import Collection, Sequence
+from operator import attrgetter
 from typing import NamedTuple
 
 from lineage_gql.model.kinds import RunKind, RunState
@@ -13,6 +14,7 @@ from lineage_gql.repository.reading.visible import NODES
 
 OUTCOME_COLUMNS = [f"r.{name}" for name in Outcome._fields]
 
+_ORDER = attrgetter("outcome.began_at", "outcome.reported_at", "outcome.run_id", "outcome.name")
 _GIVEN = "FROM ROWS(:keys, node_id bigint, kind text) AS given"
 _WITH_PRODUCER = "JOIN_IN_ORDER producers p ON p.id = r.producer_id"
 
@@ -92,8 +94,4 @@ class Runs:
         ):
             found[owners[key]].append(Run(producer, recorded_at, as_outcome(fields).as_of(view.until)))
             await view.pace(1)
-        return {key: sorted(runs, key=_order, reverse=True) for key, runs in found.items()}
-
-
-def _order(run: Run) -> tuple[int, int, str, str]:
-    return run.outcome.began_at, run.outcome.reported_at, run.outcome.run_id, run.outcome.name
+        return {key: sorted(runs, key=_ORDER, reverse=True) for key, runs in found.items()}
