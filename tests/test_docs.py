@@ -7,6 +7,7 @@ import sys
 from dataclasses import fields
 
 import pytest
+from pydantic import TypeAdapter
 
 from lineage_gql import Settings, demo
 from lineage_gql.model import wire
@@ -49,10 +50,10 @@ def test_the_import_body_is_taken_as_written(api):
 
 
 def test_every_field_of_the_import_body_is_documented():
-    shapes = [shape for name, shape in vars(wire).items() if name.endswith("Json")]
+    body = TypeAdapter(wire.json_shape(wire.ImportBody)).json_schema()
+    sent = {field for shape in (body, *body["$defs"].values()) for field in shape.get("properties", ())}
     named = set(re.findall(r"`(\w+)`", (ROOT / "docs/api.md").read_text().partition("## The import body")[2]))
-    assert wire.NodeJson in shapes
-    assert {field for shape in shapes for field in shape.__annotations__} - named == set()
+    assert ("binding" in sent, sent - named) == (True, set())
 
 
 def test_the_worked_example_of_impact_is_what_the_server_says(api):

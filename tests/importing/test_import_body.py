@@ -14,6 +14,7 @@ from tests.support.processes import ROOT
 RELEASED = json.loads((ROOT / "tests/released/0.2.0-d6e6044/import.json").read_text())
 A, B = ({"resource": {}, "object_type": "asset", "object_id": name} for name in "AB")
 LEAST = {"batches": [{"producer": "p", "nodes": [{"ref": A}], "edges": [{"source": A, "destination": B}]}]}
+REST = "edge_type, expire_at, columns, completeness, lineage_type, origin, confidence"
 
 
 def read(document):
@@ -70,6 +71,7 @@ def test_every_field_at_every_level_is_refused_when_misspelt_and_is_suggested():
         (edge(source={"resource": {}, "object_type": "a"}), "batches[0].edges[0].source.object_id: is missing"),
         (edge(source=[{}, "asset", "A"]), "batches[0].edges[0].source: must be a JSON object"),
         (edge(source="A"), "batches[0].edges[0].source: must be a JSON object"),
+        (edge(adds_up=True), "edges[0].adds_up: is not known here; the known names are source, destination, " + REST),
         (edge(edge_type=3), "batches[0].edges[0].edge_type: must be 0, 1 or 2"),
         (batch(edges=None), "batches[0].edges: must be a valid list"),
     ],

@@ -8,7 +8,7 @@ from typing_extensions import TypedDict
 
 from lineage_gql.importers.dbt.packing import with_masked_definitions
 from lineage_gql.importers.dump import read_dump
-from lineage_gql.model.wire import ImportBody, ImportJson
+from lineage_gql.model.wire import ImportBody, json_shape
 from lineage_gql.repository.writing.restore import Restored
 from lineage_gql.server.access import ADMINS, WRITERS
 from lineage_gql.server.rest.endpoint import Call, Endpoint, Parameters
@@ -56,7 +56,7 @@ endpoints = [
         "/api/v1/import",
         "Store what `lineage-gql import` has read.",
         import_batches,
-        ImportJson,
+        json_shape(ImportBody),
         Imported,
         WRITERS,
     ),
