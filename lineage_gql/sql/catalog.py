@@ -118,7 +118,7 @@ class Catalog:
             table.view = Statement(statement.place, statement.label, default, write)
         if write.query and not write.is_temporary:  # a sign that the session of a temporary namesake is over
             self.places.temporary.pop(name, None)
-        for place in [self.places.to_fill_temporary(name)] if write.is_temporary else self.places.to_fill(name):
+        for place in self.places.to_fill(name, write.is_temporary):
             is_counted_on = place.stored is None or place.table is not None or not statement.is_fallback
             if is_counted_on and not (write.may_exist and place.table):
                 table.dependents = place.table.dependents if place.table else {}
@@ -167,10 +167,10 @@ class Catalog:
         self._homes.setdefault(table.identity, []).append(place)
 
     def _places_within(self, container: operations.Container) -> list[Place]:
-        places = self.places.within(container)
-        if not any(container.holds(place.name) for place in self.places):
+        places = [place for place in self.places if container.holds(place.name)]
+        if not places:
             self.places.warnings[f"the graph knows no table in {container.dotted}"] = None
-        return places
+        return [place for place in places if place.table]
 
     def _drop(self, places: list[Place], drops_views: bool, file: str) -> None:
         for place in places:
@@ -213,10 +213,7 @@ class Catalog:
             return
         table, place.table, place.file = place.table, None, file
         if table:
-            places = self.places
-            for new in (
-                [places.to_fill_temporary(new_name)] if place.is_temporary else places.to_fill(new_name, place.resource)
-            ):
+            for new in self.places.to_fill(new_name, place.is_temporary, place.resource):
                 self._put(table, new, file)
             self._departures.append(Departure(place.name, new_name))
 

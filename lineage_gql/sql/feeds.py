@@ -268,15 +268,12 @@ def _chained(first: ColumnMapping, later: _LaterMappings) -> Iterator[ColumnMapp
     for then in later.all if _keeps_any_name(first) else later.reading(first.destination_column):
         source = then.source_column if _keeps_any_name(first) else first.source_column
         destination = first.destination_column if _keeps_any_name(then) else then.destination_column
-        yield ColumnMapping.of(source, destination, _transformation(first, then), _binding(first, then))
+        binding = then.binding if first.passes_loss_on else first.binding
+        yield ColumnMapping.of(source, destination, _transformation(first, then), binding)
 
 
 def _keeps_any_name(mapping: ColumnMapping) -> bool:
     return mapping.is_wildcard and mapping.destination_column == ANY_COLUMN
-
-
-def _binding(first: ColumnMapping, then: ColumnMapping) -> str:
-    return then.binding if first.passes_loss_on else first.binding
 
 
 def _transformation(first: ColumnMapping, then: ColumnMapping) -> str | None:

@@ -8,8 +8,9 @@ from sqlglot.dialects import TSQL
 from sqlglot.tokenizer_core import Token
 
 from lineage_gql.errors import quoted
-from lineage_gql.sql.operations import Unreadable, selecting, target_and_columns
-from lineage_gql.sql.phrase import Phrase
+from lineage_gql.sql.operations import Unreadable, target_and_columns
+from lineage_gql.sql.phrase import WRITE_VERBS, Phrase
+from lineage_gql.sql.syntax import selecting
 
 # The pure build stops well before this with a RecursionError. The compiled one goes on until the stack overflows.
 _MOST_LEVELS = 2000
@@ -37,7 +38,7 @@ def parse(tokens: list[Token], text: str, dialect: Dialect) -> list[exp.Expr]:
 _CATALOGS = ("information_schema", "pg_", "sys.", "svv_", "user_tab", "all_tab")
 
 
-def parse_statement(phrase: Phrase, dialect: Dialect, is_decided: bool) -> list[exp.Expr]:
+def parse_statement(phrase: Phrase, dialect: Dialect, is_decided: bool = False) -> list[exp.Expr]:
     """Parse a statement. With `is_decided`, a table decides whether it runs, so a row of VALUES has lineage too."""
     first, *rest = tokens = phrase.tokens
     if rest and first.token_type in dialect.tokenizer_class.COMMANDS:  # the parser expects the rest as one string
@@ -60,19 +61,13 @@ def parse_value(phrase: Phrase, dialect: Dialect) -> exp.Expr:
     if not phrase:
         raise Unreadable("a value is missing")
     first = phrase.tokens[0]
-    is_whole = phrase.word() in ("SELECT", "WITH", "FROM", "INSERT", "UPDATE", "DELETE", "MERGE")
+    is_whole = phrase.word() in ("SELECT", "WITH", "FROM", *WRITE_VERBS)
     is_whole |= phrase.word() == "(" and phrase.has("UNION", "INTERSECT", "EXCEPT")
     select = [] if is_whole else [Token(TokenType.SELECT, "SELECT", first.line, start=first.start, end=first.start)]
     tokens = phrase.tokens
     if select and isinstance(dialect, TSQL):  # where `SELECT a = b` would name a column
         tokens = [Token(TokenType.L_PAREN, "(", first.line), *tokens, Token(TokenType.R_PAREN, ")", first.line)]
     return parse([*select, *tokens], phrase.text, dialect)[0]
-
-
-def single_value(query: exp.Expr) -> exp.Expr | None:
-    """Return the one expression of a SELECT that has no FROM."""
-    is_single = isinstance(query, exp.Select) and len(query.expressions) == 1 and not query.args.get("from_")
-    return query.expressions[0] if is_single else None
 
 
 def assigned_in_projections(phrase: Phrase, dialect: Dialect) -> tuple[list[str], exp.Expr] | None:
@@ -84,7 +79,7 @@ def assigned_in_projections(phrase: Phrase, dialect: Dialect) -> tuple[list[str]
         for index, word in phrase[:projections_end].outside_brackets()
         if word == "@" and phrase.word(index + 2) == sign
     ]
-    if not starts or phrase.has("INSERT", "UPDATE", "DELETE", "MERGE"):
+    if not starts or phrase.has(*WRITE_VERBS):
         return None
     if len(starts) != len(phrase[phrase.find("SELECT") : projections_end].items()):
         raise Unreadable("a SELECT that sets variables among other columns is not followed")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Self
 
 from sqlglot import Dialect, Tokenizer, TokenType
@@ -131,12 +131,12 @@ _QUOTE_OR_COMMENT = r"""('(?:[^'\\]|\\.)*+'?|"[^"]*"?|`[^`]*`?|--[^\n]*|#[^\n]*|
 _RUN_COMMENT = re.compile(r"/\*!50(?:001|003|013|017|020|106|117)((?:(?!/\*|\*/).)*+)\*/", re.DOTALL)
 _REFERENTIAL_ACTION = re.compile(r"ON (DELETE|UPDATE) (CASCADE|NO ACTION|SET NULL|SET DEFAULT)\b")
 
-_WRITES = {"INSERT", "UPDATE", "DELETE", "MERGE"}
+WRITE_VERBS = {"INSERT", "UPDATE", "DELETE", "MERGE"}
 _CONTROL = {"BEGIN", "END", "IF", "ELSE", "WHILE", "GO", "PRINT", "RAISERROR", "THROW", "RETURN", "COMMIT", "ROLLBACK"}
 _JUMPS = {"BREAK", "CONTINUE", "GOTO"}
 _CURSOR_VERBS = {"OPEN", "FETCH", "CLOSE", "DEALLOCATE"}
 _OTHER_VERBS = {"SELECT", "SET", "CREATE", "ALTER", "DROP", "TRUNCATE", "DECLARE", "USE", "EXEC", "EXECUTE"}
-_VERBS = _WRITES | _CONTROL | _JUMPS | _CURSOR_VERBS | _OTHER_VERBS | {"BULK"}
+_VERBS = WRITE_VERBS | _CONTROL | _JUMPS | _CURSOR_VERBS | _OTHER_VERBS | {"BULK"}
 # After one of these, a verb is part of the same statement.
 _LEADS_ON = {"THEN", "UNION", "ALL", "EXCEPT", "INTERSECT", "FOR", "OR", "INNER", "LEFT", "GRANT", "DENY", ",", "ROWS"}
 
@@ -150,7 +150,10 @@ def statements_in(text: str, dialect: Dialect, first_line: int = 1) -> Iterator[
     for is_semicolon, group in groupby(tokens, lambda token: token.token_type is TokenType.SEMICOLON):
         if not is_semicolon:
             phrase = Phrase.of(text, list(group))
-            yield from _tsql_statements(phrase) if isinstance(dialect, TSQL) else [_without_no_data(phrase)]
+            if isinstance(dialect, TSQL):  # which needs no semicolons
+                yield from (phrase[start:end] for start, end in pairwise([*_starts(phrase.words), len(phrase)]))
+            else:
+                yield _without_no_data(phrase)
 
 
 @cache
@@ -181,13 +184,6 @@ def _without_no_data(phrase: Phrase) -> Phrase:
     return phrase[:-3] if phrase.words[-3:] == ["WITH", "NO", "DATA"] else phrase
 
 
-def _tsql_statements(phrase: Phrase) -> Iterator[Phrase]:
-    """Split T-SQL, which needs no semicolons."""
-    starts = list(_starts(phrase.words))
-    for start, end in zip(starts, [*starts[1:], len(phrase)], strict=True):
-        yield phrase[start:end]
-
-
 def _starts(words: Sequence[str]) -> Iterator[int]:
     """Yield each verb outside brackets and CASE, unless the statement before awaits it, as INSERT does SELECT."""
     depth, head, awaited = 0, "", set[str]()
@@ -214,7 +210,7 @@ def _starts(words: Sequence[str]) -> Iterator[int]:
 
 def _awaited_after(verb: str) -> set[str]:
     return {
-        "WITH": {"SELECT", *_WRITES},
+        "WITH": {"SELECT", *WRITE_VERBS},
         "INSERT": {"SELECT", "VALUES", "EXEC", "EXECUTE"},
         "UPDATE": {"SET"},
         "BULK": {"INSERT"},

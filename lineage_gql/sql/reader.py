@@ -23,8 +23,8 @@ from lineage_gql.sql.operations import (
     Untraceable,
     Write,
 )
-from lineage_gql.sql.parsing import assigned_in_projections, parse_statement, parse_value, returned_by, single_value
-from lineage_gql.sql.phrase import Phrase
+from lineage_gql.sql.parsing import assigned_in_projections, parse_statement, parse_value, returned_by
+from lineage_gql.sql.phrase import WRITE_VERBS, Phrase
 from lineage_gql.sql.procedural import steps
 from lineage_gql.sql.procedural.blocks import Blocks
 from lineage_gql.sql.procedural.evaluation import Evaluator
@@ -34,14 +34,13 @@ from lineage_gql.sql.procedural.variables import Holder, Variables, may_ask_row_
 from lineage_gql.sql.recorder import Frame, Frames, Recorder
 from lineage_gql.sql.salvage import write_in_words
 from lineage_gql.sql.statements.definitions import parse_definition
-from lineage_gql.sql.statements.forms import operations_by_form, plain_insert, sp_rename, subject_of
+from lineage_gql.sql.statements.forms import STATEMENTS, plain_insert, sp_rename, subject_of
 from lineage_gql.sql.statements.kinds import writes_of
 from lineage_gql.sql.statements.names import after_search_path, after_use
 from lineage_gql.sql.statements.outline import Outline
 from lineage_gql.sql.templates import Templates
 
 _MOST_PASSES = 4  # of a loop whose variables carry values into its next turn
-_WRITES = ("INSERT", "UPDATE", "DELETE", "MERGE")
 # How Alembic and Prisma drop a default in SQL Server, whose name they must look up.
 _DROPS_CONSTRAINT = re.compile(r"\(?\s*N?'alter table [^';]+ drop constraint ?'\s*\+\s*@\w+\s*\)?", re.IGNORECASE)
 
@@ -169,7 +168,7 @@ class Reader:
         if routine:
             self._defines_routines = True
             self.recorder.add_step(DefineRoutine(routine.header.name[-1], routine.body))
-        self.recorder.frames.push(Frame(step.nesting, len(self._taken), routine, step.label, self.recorder.default))
+        self.recorder.frames.append(Frame(step.nesting, len(self._taken), routine, step.label, self.recorder.default))
         if step.nesting in (Nesting.BLOCK, Nesting.ROUTINE):
             self._variables.known = self._variables.known.new_child()
         if header and header.result_table:
@@ -227,7 +226,7 @@ class Reader:
     def _run_statement(self, outline: Outline) -> None:
         recorder, prepared, phrase = self.recorder, self._evaluator.prepared, outline.phrase
         is_decided, query = bool(recorder.frames.conditions()), None
-        if (operations := operations_by_form(outline)) is not None:
+        if (operations := STATEMENTS.read(outline)) is not None:
             for operation in operations:
                 recorder.add(operation)
         elif definition := parse_definition(outline):
@@ -242,7 +241,7 @@ class Reader:
             for statement in parse_statement(phrase, self._dialect, is_decided):
                 query = statement if phrase.word() == "SELECT" and not phrase.has("INTO") else None
                 self._run_parsed(prepared(statement))
-        if phrase.is_query or phrase.word() in _WRITES:
+        if phrase.is_query or phrase.word() in WRITE_VERBS:
             self._note_calls(phrase, query)
 
     def _note_calls(self, phrase: Phrase, run_for_effect: exp.Expr | None = None) -> None:
@@ -308,8 +307,8 @@ class Reader:
             )
 
     def _text_of(self, query: exp.Expr) -> str | None:
-        value = single_value(query)
-        text = self._variables.text_of(value) if value else None
+        is_one_value = isinstance(query, exp.Select) and len(query.expressions) == 1 and not query.args.get("from_")
+        text = self._variables.text_of(query.expressions[0]) if is_one_value else None
         return text if len(text or "") <= self._most_characters else None
 
     def _assign(self, step: steps.Assign) -> None:

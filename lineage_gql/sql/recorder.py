@@ -11,28 +11,11 @@ from sqlglot.dialects import TSQL
 
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.dialects import cause_of
-from lineage_gql.sql.operations import (
-    ChangeSomehow,
-    Drop,
-    Effect,
-    Operation,
-    Statement,
-    Unread,
-    Untraceable,
-    Write,
-    narrowed,
-)
-from lineage_gql.sql.procedural.routines import (
-    Call,
-    Routine,
-    Routines,
-    fault_in,
-    with_calls_made,
-    writes_of_call,
-    writes_of_functions,
-)
+from lineage_gql.sql.operations import ChangeSomehow, Drop, Effect, Operation, Statement, Unread, Untraceable, Write
+from lineage_gql.sql.procedural.routines import Call, Routine, Routines, fault_in, with_calls_made
 from lineage_gql.sql.procedural.steps import Exit, Nesting
 from lineage_gql.sql.procedural.variables import VALUE, Holder
+from lineage_gql.sql.syntax import narrowed
 from lineage_gql.sql.templates import Templates
 
 
@@ -61,53 +44,44 @@ class Frame:
         self.has_condition |= has_condition
 
 
-class Frames:
+class Frames(list[Frame]):
     """A stack whose first frame is the script itself."""
 
     def __init__(self) -> None:
-        self._open = [Frame(Nesting.BLOCK)]
-
-    def __iter__(self) -> Iterator[Frame]:
-        return iter(self._open)
-
-    def push(self, frame: Frame) -> None:
-        self._open.append(frame)
-
-    def pop(self) -> None:
-        self._open.pop()
+        super().__init__([Frame(Nesting.BLOCK)])
 
     @property
     def innermost(self) -> Frame:
-        return self._open[-1]
+        return self[-1]
 
     @property
     def routine(self) -> Routine | None:
-        return next((frame.routine for frame in reversed(self._open) if frame.routine), None)
+        return next((frame.routine for frame in reversed(self) if frame.routine), None)
 
     @property
     def is_at_top(self) -> bool:
-        return len(self._open) == 1
+        return len(self) == 1
 
     @property
     def is_in_loop(self) -> bool:
-        return any(frame.nesting is Nesting.LOOP for frame in self._open)
+        return any(frame.nesting is Nesting.LOOP for frame in self)
 
     @property
     def is_in_branch(self) -> bool:
-        return any(frame.nesting in (Nesting.BRANCH, Nesting.LOOP) for frame in self._open)
+        return any(frame.nesting in (Nesting.BRANCH, Nesting.LOOP) for frame in self)
 
     @property
     def may_be_left(self) -> bool:
-        return any(frame.may_be_left for frame in self._open)
+        return any(frame.may_be_left for frame in self)
 
     def conditions(self) -> list[exp.Expr]:
         """Return the values that decide whether the statement at hand runs."""
-        return [frame.condition.value() for frame in self._open if frame.condition]
+        return [frame.condition.value() for frame in self if frame.condition]
 
     def left_by(self, step: Exit, may_end_script: bool) -> list[Frame]:
         """Return the frames that an exit leaves, innermost first. One whose label is not known leaves all it can."""
         left = []
-        for frame in reversed(self._open if may_end_script else self._open[1:]):
+        for frame in reversed(self if may_end_script else self[1:]):
             left.append(frame)
             is_meant = frame.label == step.label if step.label else step.is_of_loop and frame.nesting is Nesting.LOOP
             if is_meant or frame.routine:
@@ -217,13 +191,11 @@ class Recorder:
         statements: list[Statement[Operation]] = []
         for statement in self._written:
             if isinstance(statement.operation, Write):
-                write = cast("Statement[Write]", statement)
-                for each in [*writes_of_functions(write, self.routines), write]:
-                    statements += self.routines.linked(each)
+                statements += self.routines.linked(cast("Statement[Write]", statement))
             else:
                 statements.append(statement)
         for call in self._calls:
-            statements += writes_of_call(call, self.routines)
+            statements += self.routines.writes_of(call)
             if fault := fault_in(call, self.routines.named(call.name)):
                 self.give_up(call.place, call.label, Untraceable(fault))
         return statements

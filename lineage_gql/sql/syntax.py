@@ -1,7 +1,7 @@
-"""Questions about one node of sqlglot's tree."""
+"""Questions about a node of sqlglot's tree, and the queries that are built from nodes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from sqlglot import exp
 
@@ -167,3 +167,43 @@ def set_operation_chain(last: exp.SetOperation) -> list[exp.SetOperation]:
     while isinstance(left := steps[-1].this, exp.SetOperation) and not left.args.get("with_"):
         steps.append(left)
     return steps[::-1]
+
+
+def all_of(table: exp.Expr) -> exp.Select:
+    return selecting([exp.Star()], [table])
+
+
+def selecting(
+    projections: Iterable[exp.Expr], tables: Iterable[exp.Expr], conditions: Iterable[exp.Expr | None] = ()
+) -> exp.Select:
+    """SELECT projections FROM tables WHERE conditions, made of copies."""
+    sources: list[exp.Expr] = []
+    for table in (table.copy() for table in tables):
+        joins = table.args.pop("joins", None) or ()
+        sources += [exp.Join(this=table), *joins]
+    tests = [(test.this if isinstance(test, exp.Where) else test).copy() for test in conditions if test]
+    return exp.Select(
+        expressions=[projection.copy() for projection in projections],
+        from_=exp.From(this=sources[0].this),
+        joins=sources[1:],
+        where=exp.Where(this=exp.Tuple(expressions=tests)),
+    )
+
+
+def under(statement: exp.Expr, query: exp.Expr) -> exp.Expr:
+    """A copy of the query, with the CTEs that stood before the statement."""
+    query = (query if query.args.get("limit") else query.unnest()).copy()
+    if outer := statement.args.get("with_"):
+        inner = query.args["with_"].expressions if query.args.get("with_") else []
+        ctes = [*outer.copy().expressions, *inner]
+        query.set("with_", exp.With(expressions=ctes, recursive=outer.args.get("recursive")))
+    return query
+
+
+def narrowed(query: exp.Expr, conditions: Sequence[exp.Expr]) -> None:
+    """Let further expressions decide which rows a query has."""
+    while isinstance(query, exp.SetOperation | exp.Subquery):
+        query = query.this
+    if conditions and isinstance(query, exp.Select):
+        earlier = [where.this] if (where := query.args.get("where")) else []
+        query.set("where", exp.Where(this=exp.Tuple(expressions=[*earlier, *conditions])))

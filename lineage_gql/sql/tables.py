@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 from lineage_gql.model.names import TableName
-from lineage_gql.sql.operations import Container, Statement, Write
+from lineage_gql.sql.operations import Statement, Write
 
 
 @dataclass(eq=False)
@@ -106,10 +106,6 @@ class Places:
     def __iter__(self) -> Iterator[Place]:
         return iter([place for places in self._namesakes.values() for place in places])
 
-    def within(self, container: Container) -> list[Place]:
-        """Return the places in a schema or database that hold a table."""
-        return [place for place in self if place.table and container.holds(place.name)]
-
     def meant_by(self, name: TableName) -> list[Place]:
         """Return the places with this very name, or else all that agree with it in every part that both give."""
         if (temporary := self.temporary.get(name)) and temporary.table:
@@ -132,14 +128,13 @@ class Places:
         self._warn_of_other_meanings(name, places)
         return places
 
-    def to_fill(self, name: TableName, resource: str | None = None) -> list[Place]:
-        """Return the places where a lasting table that is given this name goes."""
+    def to_fill(self, name: TableName, is_temporary: bool, resource: str | None = None) -> list[Place]:
+        """Return the places where a table that is given this name goes."""
+        if is_temporary:
+            return [self.temporary.setdefault(name, Place(name, None, None, is_temporary=True))]
         places = self._lasting(name, resource)
         self._warn_of_other_meanings(name, places)
         return places or [self._add(Place(name, None, None, resource))]
-
-    def to_fill_temporary(self, name: TableName) -> Place:
-        return self.temporary.setdefault(name, Place(name, None, None, is_temporary=True))
 
     def _add(self, place: Place) -> Place:
         self._namesakes_of(place.name).append(place)

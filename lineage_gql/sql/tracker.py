@@ -12,9 +12,9 @@ from lineage_gql.sql import operations
 from lineage_gql.sql.catalog import Catalog, Departure
 from lineage_gql.sql.feeds import Definition, Feed, Feeds, Ledger, add_feeds, through
 from lineage_gql.sql.locations import part_meant
-from lineage_gql.sql.operations import Effect, Operation, Statement, Unreadable, Write, all_of
+from lineage_gql.sql.operations import Effect, Operation, Statement, Unreadable, Write
 from lineage_gql.sql.query.analysis import QueryLineage, mappings_by_table
-from lineage_gql.sql.syntax import STATED_NAME, table_name
+from lineage_gql.sql.syntax import STATED_NAME, all_of, table_name
 from lineage_gql.sql.tables import StoredTable
 
 _SWAPPING = TableName(None, None, "\1")  # the third name that a swap needs
@@ -39,12 +39,13 @@ class Tracker:
         operation = self.catalog.meaning_of(statement)
         # In a log, a DROP may have come before the statements that it seems to undo.
         is_sure = not (statement.is_conditional or self._definitions_add_up)
+        may_be_column = isinstance(statement.operation, operations.RenameTableOrColumn)
         match operation:
             case Write(effect=Effect.LOCATES):
                 self._locate(operation, statement.default)
             case Write():
                 return self._follow(operation, statement)
-            case operations.Rename() if self._is_guess(statement):
+            case operations.Rename(old) if may_be_column and not self.catalog.table(old):
                 raise Unreadable("it is not known whether sp_rename renames a table or a column")
             case operations.Rename(old, new) if old == new:
                 pass
@@ -57,10 +58,6 @@ class Tracker:
             case _ if is_sure:
                 self._depart(self.catalog.play(statement), statement)
         return []
-
-    def _is_guess(self, statement: Statement[Operation]) -> bool:
-        operation = operations.with_full_names(statement.operation, statement.default)
-        return isinstance(operation, operations.RenameTableOrColumn) and not self.catalog.table(operation.table)
 
     def _depart(self, departures: list[Departure], statement: Statement[Operation]) -> None:
         self.ledger.drop([old for old, new in departures if not new])
@@ -153,7 +150,8 @@ class Tracker:
 
     def _feeds(self, lineage: QueryLineage, write: Write, target: TableName, is_complete: bool) -> Feeds:
         feeds, effect = Feeds(), write.effect
-        for source, mappings in mappings_by_table(lineage, _star_binding(write)).items():
+        star = Binding.STAR if write.takes_any_shape else Binding.FIXED_STAR
+        for source, mappings in mappings_by_table(lineage, star).items():
             made = self.ledger.temporary.get(source)
             made = made or (None if write.is_temporary else self.ledger.definitions.get(source))
             if source == target and made and effect is Effect.DEFINES:
@@ -183,11 +181,6 @@ def _mention(name: TableName) -> exp.Table:
     table = exp.table_(name.table, name.schema, name.database, quoted=True)
     table.meta[STATED_NAME] = name
     return table
-
-
-def _star_binding(write: Write) -> Binding:
-    """Say what a * binds: only a table that is made from its query alone takes whatever columns there are."""
-    return Binding.STAR if write.takes_any_shape else Binding.FIXED_STAR
 
 
 def _moves_data_within(mapping: ColumnMapping, has_other_tables: bool) -> bool:

@@ -162,8 +162,10 @@ class Script:
     def _ref(self, table: TableName) -> NodeRef:
         if table in self._assets:
             return self._assets[table]
+        if isinstance(table, Location):
+            return dataset_ref(Identity(namespace=table.database or LOCAL, name=table.table))
         if is_place(table):
-            return place_ref(table, self._resource)
+            return NodeRef(self._resource, "stage", "@" + table._replace(table=table.table.removeprefix("@")).dotted)
         return NodeRef.of(self._resource, "table", table.object_id)
 
     def _node(
@@ -206,10 +208,3 @@ def _track(statement: Statement[Operation], tracker: Tracker) -> list[str]:
         if isinstance(write := statement.operation, Write) and write.query:
             tracker.take(statement._replace(operation=without_columns(write)))
         raise
-
-
-def place_ref(name: TableName, warehouse: ResourceRef) -> NodeRef:
-    """Return the node of a location or a stage."""
-    if isinstance(name, Location):
-        return dataset_ref(Identity(namespace=name.database or LOCAL, name=name.table))
-    return NodeRef(warehouse, "stage", "@" + name._replace(table=name.table.removeprefix("@")).dotted)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import asyncpg
 import sqlalchemy as sa
@@ -19,8 +19,6 @@ from lineage_gql.importers.warehouse.engines import Engine, Unreadable, engine_o
 from lineage_gql.model.entities import EXTERNAL, Column
 from lineage_gql.model.names import TableName
 from lineage_gql.secrets import mask_echoes
-
-T = TypeVar("T")
 
 _DEFAULT_DRIVERS = {"mysql": "mysql+pymysql", "mariadb": "mariadb+pymysql"}
 # By dialect, or by the module that a driver is imported as.
@@ -57,8 +55,14 @@ def _matches(name: str, patterns: Sequence[str]) -> bool:
 
 
 def collect(url: str, wanted: SchemaFilter) -> Warehouse:
-    with warnings.catch_warnings(action="ignore", category=sa.exc.SAWarning):  # of types that it does not know
-        return with_connection(url, lambda connection: _collect(connection, wanted, url))
+    is_postgres = url.partition("://")[0] in ("postgresql", "postgres")
+    try:
+        with warnings.catch_warnings(action="ignore", category=sa.exc.SAWarning):  # of types that it does not know
+            return asyncio.run(_on_postgres(url, wanted)) if is_postgres else _on_any(url, wanted)
+    except LineageError:
+        raise
+    except Exception as error:  # each driver has errors of its own
+        raise LineageError(f"the warehouse could not be read: {cause_without_secrets(error, url)}") from None
 
 
 def _collect(connection: sa.Connection, wanted: SchemaFilter, url: str) -> Warehouse:
@@ -136,35 +140,25 @@ def _spelled(column_type: sa.types.TypeEngine[object], dialect: sa.Dialect) -> s
         return None
 
 
-def with_connection(url: str, work: Callable[[sa.Connection], T]) -> T:
-    try:
-        scheme = url.partition("://")[0]
-        return asyncio.run(_on_postgres(url, work)) if scheme in ("postgresql", "postgres") else _on_any(url, work)
-    except LineageError:
-        raise
-    except Exception as error:  # each driver has errors of its own
-        raise LineageError(f"the warehouse could not be read: {cause_without_secrets(error, url)}") from None
-
-
 def cause_without_secrets(error: Exception, url: str) -> str:
     """Return the first line of an error, which may repeat any part of the URL."""
     cause = str(getattr(error, "orig", None) or error).strip().partition("\n")[0] or type(error).__name__
     return mask_echoes(cause, url)
 
 
-async def _on_postgres(url: str, work: Callable[[sa.Connection], T]) -> T:
+async def _on_postgres(url: str, wanted: SchemaFilter) -> Warehouse:
     """Use the driver that the server itself needs, so that PostgreSQL takes no further package."""
     engine = create_async_engine(
         "postgresql+asyncpg://", async_creator=lambda: asyncpg.connect(url, timeout=_CONNECT_SECONDS)
     )
     try:
         async with engine.connect() as connection:
-            return await connection.run_sync(work)
+            return await connection.run_sync(_collect, wanted, url)
     finally:
         await engine.dispose()
 
 
-def _on_any(text: str, work: Callable[[sa.Connection], T]) -> T:
+def _on_any(text: str, wanted: SchemaFilter) -> Warehouse:
     try:
         url = sa.make_url(text)
     except (sa.exc.ArgumentError, ValueError):
@@ -183,7 +177,7 @@ def _on_any(text: str, work: Callable[[sa.Connection], T]) -> T:
         raise _lacks(dialect, _PACKAGES.get(error.name or "", error.name)) from None
     try:
         with engine.connect() as connection:
-            return work(connection)
+            return _collect(connection, wanted, text)
     finally:
         engine.dispose()
 

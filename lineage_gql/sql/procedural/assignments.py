@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from sqlglot import Dialect
 from sqlglot.dialects import TSQL, Hive, MySQL, Oracle, Postgres, Snowflake
 
-from lineage_gql.sql.phrase import Phrase
+from lineage_gql.sql.phrase import WRITE_VERBS, Phrase
 from lineage_gql.sql.procedural.steps import (
     Assign,
     Bind,
@@ -38,7 +38,6 @@ _MOVE_NO_DATA = {
 _LOOP_EXITS = ("EXIT", "CONTINUE", "LEAVE", "ITERATE", "BREAK")
 _OTHER_EXITS = ("RAISE", "SIGNAL", "RESIGNAL", "THROW", "RAISERROR", "RAISE_APPLICATION_ERROR", "ASSERT", "GOTO")
 _MESSAGE_LEVELS = ("DEBUG", "LOG", "INFO", "NOTICE", "WARNING")
-_WRITES = ("INSERT", "UPDATE", "DELETE", "MERGE")
 _OPERATORS = ("+", "-", "*", "/", "%", "&", "|", "^")
 
 
@@ -209,7 +208,7 @@ class SimpleStatements:
         if verb == "PREPARE":
             text = rest.around("FROM", "AS")[1]
             self.declared.add(f"prepared {name[0]}")
-            yield Run(text) if text.is_query or text.word() in _WRITES else RunText(text)
+            yield Run(text) if text.is_query or text.word() in WRITE_VERBS else RunText(text)
         elif f"prepared {name[0]}" in self.declared:
             yield Bind(arguments)
         elif name[-1] == "sp_executesql":
@@ -225,7 +224,7 @@ class SimpleStatements:
 
     def _plain(self, phrase: Phrase) -> Step:
         """Return an assignment for SELECT INTO variables and RETURNING INTO, and a plain statement otherwise."""
-        is_write = phrase.has(*_WRITES) and not phrase.has("FOR")
+        is_write = phrase.has(*WRITE_VERBS) and not phrase.has("FOR")
         start = phrase.find("RETURNING") if is_write else 0
         if isinstance(self._dialect, TSQL) or not (is_write or phrase.is_query):
             return Run(phrase)

@@ -181,7 +181,8 @@ class Blocks:
         if body.is_string(0) and isinstance(self._dialect, Hive):
             yield Skip("its body is not SQL")
         elif body.is_string(0) and isinstance(self._dialect, Postgres | Snowflake | Oracle):
-            yield from self._quoted_body(body, header.language, is_value=self._has_value_for_body(header))
+            is_value = header.is_function and isinstance(self._dialect, Snowflake)
+            yield from self._quoted_body(body, header.language, is_value)
         elif header.language not in _SQL_LANGUAGES or body.word() in ("LANGUAGE", "EXTERNAL"):
             yield Skip(f"its body is written in {header.language or 'another language'}")
         elif header.is_function and body and not is_declaring and body.word() not in ("BEGIN", "DECLARE", "RETURN"):
@@ -192,9 +193,6 @@ class Blocks:
             yield Skip("its body is not in the script")
         yield from self._leave()
         return body[:0]
-
-    def _has_value_for_body(self, header: Header) -> bool:
-        return header.is_function and isinstance(self._dialect, Snowflake)
 
     def _quoted_body(self, body: Phrase, language: str | None, is_value: bool = False) -> Iterator[Step]:
         text = body.tokens[0].text

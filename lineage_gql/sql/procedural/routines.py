@@ -9,20 +9,10 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from lineage_gql.model.names import TableName
-from lineage_gql.sql.operations import (
-    CallRoutine,
-    DefineRoutine,
-    Effect,
-    Operation,
-    Statement,
-    Unread,
-    Write,
-    all_of,
-    narrowed,
-)
+from lineage_gql.sql.operations import CallRoutine, DefineRoutine, Effect, Operation, Statement, Unread, Write
 from lineage_gql.sql.procedural.headers import Header
 from lineage_gql.sql.procedural.variables import Holder
-from lineage_gql.sql.syntax import is_marked_temporary, table_name
+from lineage_gql.sql.syntax import all_of, is_marked_temporary, narrowed, table_name
 
 _MOST_NESTED_CALLS = 16
 _MOST_STATEMENTS_CALLED = 50_000  # since calls can multiply
@@ -30,7 +20,6 @@ _HARMLESS = re.compile(
     r"dbms_(output|stats|application_info)|raise_application_error|pg_\w+|set_config|(set|next|curr)val"
     r"|sp_\w+extendedproperty|sp_refresh\w+|sp_(get|release)applock|create_hypertable"
 )
-_FILLING = (Effect.DEFINES, Effect.INSERTS, Effect.INSERTS_BY_NAME, Effect.UPDATES)
 
 
 @dataclass(eq=False)
@@ -45,6 +34,14 @@ class Routine:
     @property
     def writes_tables(self) -> bool:
         return not all(map(_is_private, self.statements))
+
+
+class Call(NamedTuple):
+    place: str
+    label: str
+    name: Sequence[str]
+    passes_data: bool
+    given: Holder | None  # of what its arguments read, and what decides whether it runs
 
 
 class Routines:
@@ -75,14 +72,14 @@ class Routines:
         )
         return [(call, routines) for call, routines in meant if routines]
 
-    def tables_written_by(self, routines: Sequence[Routine]) -> list[tuple[exp.Expr, TableName]]:
+    def _tables_written_by(self, routines: Sequence[Routine]) -> list[tuple[exp.Expr, TableName]]:
         """Return the tables that routines fill, also through those that they call, each with its default names."""
         seen, pending, targets = set(routines), list(routines), {}
         while pending:
             routine = pending.pop()
             for statement in routine.statements:
                 write = statement.operation
-                if write.effect in _FILLING and not _is_private(statement):
+                if write.effect is not Effect.LOCATES and not _is_private(statement):
                     targets[table_name(write.target, statement.default)] = write.target, statement.default
             for callee in [*self._callees(routine), *(meant for name in routine.called for meant in self.named(name))]:
                 if callee not in seen:
@@ -91,11 +88,27 @@ class Routines:
         return list(targets.values())
 
     def linked(self, statement: Statement[Write]) -> Iterator[Statement[Write]]:
-        """Yield a statement, after those that work out what its functions return."""
-        for _, routines in self.calls_in(statement.operation.query):
-            for routine in routines:
+        """Yield a statement, after those that work out what its functions write and return."""
+        for each in [*self._writes_of_functions(statement), statement]:
+            for routine in self._functions_in(each):
                 yield from self._worked_out(routine)
-        yield self._with_results(statement)
+            yield self._with_results(each)
+
+    def writes_of(self, call: Call) -> Iterator[Statement[Write]]:
+        """Yield a write from what a procedure is given to each table that it writes."""
+        if call.given:
+            yield from _feeding(self._tables_written_by(self.named(call.name)), call.given, call.place, call.label)
+
+    def _writes_of_functions(self, statement: Statement[Write]) -> Iterator[Statement[Write]]:
+        """Yield a write from what a statement reads to each table that its functions write."""
+        query, targets = statement.operation.query, self._tables_written_by(self._functions_in(statement))
+        if query and targets and query.find(exp.Table):
+            given = Holder("@ arguments")
+            yield statement._replace(operation=Write(given.table(), Effect.DEFINES, query.copy(), is_temporary=True))
+            yield from _feeding(targets, given, statement.place, statement.label)
+
+    def _functions_in(self, statement: Statement[Write]) -> list[Routine]:
+        return [routine for _, meant in self.calls_in(statement.operation.query) for routine in meant]
 
     def _worked_out(self, first: Routine) -> Iterator[Statement[Write]]:
         """Yield the private statements of a function, after those of the functions that it calls."""
@@ -119,8 +132,7 @@ class Routines:
 
     def _callees(self, routine: Routine) -> Iterator[Routine]:
         for statement in routine.statements:
-            for _, routines in self.calls_in(statement.operation.query):
-                yield from routines
+            yield from self._functions_in(statement)
 
     def _with_results(self, statement: Statement[Write]) -> Statement[Write]:
         """Return a statement that reads what its functions return, and takes on the doubts of its holders."""
@@ -188,14 +200,6 @@ def _read_results(call: exp.Expr, results: Sequence[Holder]) -> None:
     source.replace(exp.Subquery(this=rows, alias=alias, joins=source.args.get("joins")))
 
 
-class Call(NamedTuple):
-    place: str
-    label: str
-    name: Sequence[str]
-    passes_data: bool
-    given: Holder | None  # of what its arguments read, and what decides whether it runs
-
-
 def fault_in(call: Call, routines: Sequence[Routine]) -> str | None:
     """Say what is not followed of a call that may mean these routines."""
     name = ".".join(call.name)
@@ -204,24 +208,6 @@ def fault_in(call: Call, routines: Sequence[Routine]) -> str | None:
     if call.passes_data or any(routine.results and not routine.header.is_function for routine in routines):
         return f"what goes into or out of {name} is not followed"
     return None
-
-
-def writes_of_call(call: Call, routines: Routines) -> Iterator[Statement[Write]]:
-    """Yield a write from what a procedure is given to each table that it writes."""
-    if call.given:
-        targets = routines.tables_written_by(routines.named(call.name))
-        yield from _feeding(targets, call.given, call.place, call.label)
-
-
-def writes_of_functions(statement: Statement[Write], routines: Routines) -> Iterator[Statement[Write]]:
-    """Yield a write from what a statement reads to each table that its functions write."""
-    query = statement.operation.query
-    called = [routine for _, meant in routines.calls_in(query) for routine in meant]
-    targets = routines.tables_written_by(called)
-    if query and targets and query.find(exp.Table):
-        given = Holder("@ arguments")
-        yield statement._replace(operation=Write(given.table(), Effect.DEFINES, query.copy(), is_temporary=True))
-        yield from _feeding(targets, given, statement.place, statement.label)
 
 
 def _feeding(

@@ -20,6 +20,7 @@ from lineage_gql.sql.statements.outline import (
     not_understood,
     unquoted,
 )
+from lineage_gql.sql.statements.transfers import OF_PARTITIONS
 from lineage_gql.sql.syntax import with_defaults
 
 # What a table may list among its columns.
@@ -49,7 +50,9 @@ _SETTINGS = (
 def alter(outline: Outline, table: TableName, clauses: Phrase) -> Iterator[Operation]:
     """Read each clause. One that starts with no verb goes on with the one before, as `b` does in `DROP a, b`."""
     verb = clauses[:0]
-    for clause in list_items(_without_check_option(clauses)):
+    if clauses.words[:2] in (["WITH", "CHECK"], ["WITH", "NOCHECK"]):
+        clauses = clauses[2:]
+    for clause in list_items(clauses):
         if not verb or clause.word() in _VERBS or _is_setting(outline.part(clause), verb):
             verb, whole = clause[: 1 + (clause.word(1) == "CONSTRAINT")], clause
         elif clause.word() in ("COLUMN", "CONSTRAINT"):
@@ -103,10 +106,6 @@ def renamed(outline: Outline, table: TableName, name: str) -> Iterator[Operation
         yield operations.ChangeSomehow(table, "only the letter case of its name changes, which is not followed")
     else:
         yield operations.Rename(table, new_name)
-
-
-def _without_check_option(clauses: Phrase) -> Phrase:
-    return clauses[2:] if clauses.words[:2] in (["WITH", "CHECK"], ["WITH", "NOCHECK"]) else clauses
 
 
 def _is_setting(clause: Outline, verb_before: Phrase) -> bool:
@@ -173,7 +172,7 @@ def _recompute(outline: Outline, table: TableName, column: str) -> Iterator[Oper
     yield operations.ChangeValues(table, [column_name(column)])
 
 
-def _set_schema(outline: Outline, table: TableName, schema: str) -> Iterator[Operation]:
+def set_schema(outline: Outline, table: TableName, schema: str) -> Iterator[Operation]:
     yield operations.Rename(table, table._replace(schema=column_name(schema)))
 
 
@@ -183,7 +182,7 @@ def _swap(outline: Outline, table: TableName, other: str) -> Iterator[Operation]
 
 def _move_rows(outline: Outline, table: TableName, other: str | None = None) -> Iterator[Operation]:
     for name in [table, outline.name(other)] if other else [table]:
-        yield operations.ChangeRows(name, "a change of partitions")
+        yield operations.ChangeRows(name, OF_PARTITIONS)
 
 
 def _require_one_clause(outline: Outline) -> None:
@@ -210,7 +209,7 @@ _CLAUSES = Forms(
         rf"(?:ALTER|MODIFY) {_COLUMN} SET (?:EXPRESSION|MASKING POLICY)\b.*": _recompute,
         rf"(?:ALTER|MODIFY) (?:COLUMN )?+{NAME} (?:SET(?! ?\(')|UNSET|RESET|DROP|ADD|RESTART)\b.*": harmless,
         rf"(?:ALTER|MODIFY) {_COLUMN}(?P<definition> .+)": _retype,
-        rf"SET SCHEMA (?P<schema>{NAME})": _set_schema,
+        rf"SET SCHEMA (?P<schema>{NAME})": set_schema,
         rf"SWAP WITH (?P<other>{NAME})": _swap,
         _SETTINGS: harmless,
         r".*": not_understood,

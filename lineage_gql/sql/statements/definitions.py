@@ -42,7 +42,7 @@ def parse_definition(outline: Outline) -> exp.Expr | None:
     items = list_items(before_query[before_query.find("(") :].bracketed()[0]) if has_list else []
     columns = dict(_columns(outline, items))
     try:
-        statement = parse_statement(outline.phrase, outline.dialect, is_decided=False)[0]
+        statement = parse_statement(outline.phrase, outline.dialect)[0]
     except ParseError:
         statement = exp.Command()
     if isinstance(statement, exp.Command):
@@ -67,7 +67,7 @@ def _essentials(
         this=exp.Schema(this=outline.table(name), expressions=[exp.to_identifier(column) for column in columns]),
         kind="VIEW" if "VIEW" in words else "TABLE",
         exists="EXISTS" in words,
-        expression=parse_statement(query, outline.dialect, is_decided=False)[0] if query else None,
+        expression=parse_statement(query, outline.dialect)[0] if query else None,
         clone=cloned and exp.Clone(this=outline.table(cloned[1])),
         properties=exp.Properties(expressions=properties),
     )

@@ -6,17 +6,8 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from lineage_gql.sql.locations import is_place
-from lineage_gql.sql.operations import (
-    Effect,
-    Unreadable,
-    Untraceable,
-    Write,
-    all_of,
-    selecting,
-    target_and_columns,
-    under,
-)
-from lineage_gql.sql.syntax import table_name
+from lineage_gql.sql.operations import Effect, Unreadable, Untraceable, Write, target_and_columns
+from lineage_gql.sql.syntax import all_of, selecting, table_name, under
 
 
 def insert_into(insert: exp.Expr) -> Iterator[Write]:

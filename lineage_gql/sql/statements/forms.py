@@ -57,11 +57,6 @@ _SUBJECT = re.compile(
 )
 
 
-def operations_by_form(outline: Outline) -> list[Operation] | None:
-    """Return what a statement does, or None if it has none of the forms. Raise if it is understood only in part."""
-    return _STATEMENTS.read(outline)
-
-
 def plain_insert(outline: Outline) -> Write | None:
     """Read INSERT ... VALUES without parsing its rows, of which a seed may have thousands."""
     if not (found := _PLAIN_ROWS.match(outline.text)):
@@ -99,10 +94,6 @@ def sp_rename(arguments: Outline) -> Iterator[Operation]:
         yield operations.RenameContainer(Container(column_name(last), None), new_name)
 
 
-def _tables(outline: Outline, names: str) -> list[TableName]:
-    return [outline.name(name) for name in re.findall(NAME, names) if name.upper() != "ONLY"]
-
-
 def _alter(outline: Outline, name: str, clauses: str) -> Iterator[Operation]:
     phrase, table = outline.phrase, outline.name(name)
     head = outline.text.removesuffix(clauses).strip()
@@ -116,7 +107,7 @@ def _drop(outline: Outline, modifiers: str, names: str) -> Iterator[Operation]:
     for name in re.findall(NAME, names):
         table = outline.name(name)
         if "$" in name and "$" not in table.dotted:  # BigQuery's name for one partition
-            yield operations.ChangeRows(table, "a change of partitions")
+            yield operations.ChangeRows(table, transfers.OF_PARTITIONS)
         else:
             only_if_temporary = "TEMP" in modifiers.upper() or table.table.startswith("#")
             yield operations.Drop(table, outline.drops_views, only_if_temporary)
@@ -127,18 +118,19 @@ def _rename(outline: Outline, pairs: str) -> Iterator[Operation]:
         yield from alterations.renamed(outline, outline.name(old), new)
 
 
+def _transfer(outline: Outline, schema: str, name: str) -> Iterator[Operation]:
+    return alterations.set_schema(outline, outline.name(name), schema)
+
+
 def _swap(outline: Outline, name: str, other: str) -> Iterator[Operation]:
     yield operations.Swap(outline.name(name), outline.name(other))
 
 
-def _transfer(outline: Outline, schema: str, name: str) -> Iterator[Operation]:
-    table = outline.name(name)
-    yield operations.Rename(table, table._replace(schema=column_name(schema)))
-
-
-def _change_rows(outline: Outline, verb: str, names: str) -> Iterator[Operation]:
+def _truncate(outline: Outline, names: str) -> Iterator[Operation]:
     harmless(outline)
-    return (operations.ChangeRows(table, verb.upper().split()[0]) for table in _tables(outline, names))
+    for name in re.findall(NAME, names):
+        if name.upper() != "ONLY":
+            yield operations.ChangeRows(outline.name(name), "TRUNCATE")
 
 
 def _container(outline: Outline, kind: str, name: str) -> Container:
@@ -217,7 +209,7 @@ _OPENINGS: dict[str, Callable[..., Iterable[Operation] | None]] = {
     ),
     rf"(?P<modifiers>{_CREATE}(?:TABLE|VIEW) {IF_EXISTS})(?P<name>{NAME})(?P<rest>.*)": objects.table,
 }
-_STATEMENTS = Forms(
+STATEMENTS = Forms(
     {
         **{f"(?:{opening}).*": read for opening, read in _OPENINGS.items()},
         rf"ALTER (?:{MODIFIER} )*VIEW {NAME}(?: ?\([^()]*\))?(?: WITH \w+)? AS\b.*": _left_to_sqlglot,
@@ -230,7 +222,7 @@ _STATEMENTS = Forms(
         rf"DROP {_CONTAINER}{_NAMES}{_DROP_OPTIONS}": _drop_containers,
         rf"CREATE OR REPLACE (?:TRANSIENT )?{_CONTAINER}(?P<names>{NAME})": _drop_containers,
         rf"ALTER {_CONTAINER}(?P<name>{NAME}) (?:RENAME TO|MODIFY NAME ?=) ?(?P<new_name>{NAME})": _rename_container,
-        rf"(?P<verb>TRUNCATE) (?:TABLE )?{IF_EXISTS}{_NAMES}.*": _change_rows,
+        rf"TRUNCATE (?:TABLE )?{IF_EXISTS}{_NAMES}.*": _truncate,
         r"REPLACE (?:LOW_PRIORITY |DELAYED )?(?:INTO )?(?!TABLE |VIEW )(?P<rest>.*)": transfers.replace_rows,
         r"DROP (?:TYPE|DOMAIN|EXTENSION|FUNCTION|AGGREGATE|COLLATION|USER)\b.* CASCADE": _reaches_unnamed_tables,
         r"DROP TABLESPACE .* INCLUDING .*": _reaches_unnamed_tables,

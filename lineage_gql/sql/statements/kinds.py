@@ -4,18 +4,9 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from lineage_gql.sql.operations import (
-    Effect,
-    Unreadable,
-    Untraceable,
-    Write,
-    all_of,
-    selecting,
-    target_and_columns,
-    under,
-)
+from lineage_gql.sql.operations import Effect, Unreadable, Untraceable, Write, target_and_columns
 from lineage_gql.sql.statements import dml
-from lineage_gql.sql.syntax import is_marked_temporary
+from lineage_gql.sql.syntax import all_of, is_marked_temporary, selecting, under
 
 COLUMN_TYPES, DOUBT = "column_types", "doubt"  # what the tree of a CREATE may carry in its `meta`
 _NO_LINEAGE = (

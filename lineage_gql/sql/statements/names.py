@@ -7,9 +7,9 @@ from sqlglot.dialects import TSQL, BigQuery, ClickHouse, DuckDB, Hive, MySQL, Pr
 
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.locations import place
-from lineage_gql.sql.operations import Unreadable, all_of, selecting
+from lineage_gql.sql.operations import Unreadable
 from lineage_gql.sql.parsing import parse
-from lineage_gql.sql.syntax import table_name
+from lineage_gql.sql.syntax import all_of, selecting, table_name
 
 _SEARCH_PATH = re.compile(r"set\s+(?:(?:local|session)\s+)?search_path\s*(?:to\b|=)(.*)", re.IGNORECASE | re.DOTALL)
 _CURRENT_SCHEMA = re.compile(r"(?:set\s+schema|alter\s+session\s+set\s+current_schema)\b\W+([\w$]+)\W*", re.IGNORECASE)

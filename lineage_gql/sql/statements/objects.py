@@ -8,8 +8,9 @@ from sqlglot.dialects import Snowflake
 
 from lineage_gql.model.entities import EXTERNAL
 from lineage_gql.sql.locations import place
-from lineage_gql.sql.operations import Effect, Unreadable, Write, all_of, selecting
+from lineage_gql.sql.operations import Effect, Unreadable, Write
 from lineage_gql.sql.statements.outline import NAME, Outline, listed, split_brackets
+from lineage_gql.sql.syntax import all_of, selecting
 
 _PLACE_OPTIONS = ("location", "external_location", "path", "uris", "filename")
 _FILE_ENGINE = re.compile(r"ENGINE ?=? ?(?:S3|S3Queue|HDFS|URL|DeltaLake|Iceberg\w*|Hudi) ?\( ?('\d+')", re.IGNORECASE)

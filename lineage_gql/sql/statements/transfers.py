@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from sqlglot import exp
 from sqlglot.dialects import Hive
 
-from lineage_gql.sql.operations import Effect, Unreadable, Write, all_of, selecting
+from lineage_gql.sql.operations import Effect, Unreadable, Write
 from lineage_gql.sql.statements.outline import NAME, PLACES, STRING, Outline, split_brackets
+from lineage_gql.sql.syntax import all_of, selecting
 
-_OF_PARTITIONS = "a change of partitions"
+OF_PARTITIONS = "a change of partitions"
 _CLIENT = re.compile(r" ?(FROM|TO) P?STD(IN|OUT)\b", re.IGNORECASE)
 _FROM_PLACES = re.compile(rf"\bFROM (?:LOCAL )?({PLACES})", re.IGNORECASE)
 _TO_PLACE = re.compile(rf" ?TO ({STRING})", re.IGNORECASE)
@@ -79,22 +80,19 @@ def select_into_file(outline: Outline, before: str, files: str, after: str) -> I
 
 def replace_rows(outline: Outline, rest: str) -> Iterator[Write]:
     """Read MySQL's REPLACE, an INSERT that first deletes the rows whose keys it brings."""
+    doubt = "which rows REPLACE deletes depends on keys that are not known"
     for write in outline.writes(f"INSERT INTO {rest}"):
-        yield (
-            write._replace(doubt="which rows REPLACE deletes depends on keys that are not known")
-            if write.query
-            else write
-        )
+        yield write._replace(doubt=doubt) if write.query else write
 
 
 def move(outline: Outline, source: str, target: str) -> Iterator[Write]:
-    yield Write(outline.table(target), Effect.INSERTS_BY_NAME, all_of(outline.table(source)), verb=_OF_PARTITIONS)
+    yield Write(outline.table(target), Effect.INSERTS_BY_NAME, all_of(outline.table(source)), verb=OF_PARTITIONS)
 
 
 def move_out(outline: Outline, source: str, target: str) -> Iterator[Write]:
     """Read a move after which the source no longer has the rows."""
     yield from move(outline, source, target)
-    yield Write(outline.table(source), Effect.UPDATES, None, verb=_OF_PARTITIONS)
+    yield Write(outline.table(source), Effect.UPDATES, None, verb=OF_PARTITIONS)
 
 
 def exchange_partition(outline: Outline, source: str, target: str) -> Iterator[Write]:
