@@ -3,9 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
-
-from sqlglot import Dialect
+from typing import TYPE_CHECKING, NamedTuple
 
 from lineage_gql.check.migration.rehearsal import Lack, Rehearsal
 from lineage_gql.check.verdict import Change, ChangeKind, HitAsset, Question, Verdict
@@ -13,6 +11,9 @@ from lineage_gql.errors import some_of
 from lineage_gql.model.kinds import ChangeType, Severity
 from lineage_gql.sql.comparison import ColumnChange, ColumnDefinition, compare_columns
 from lineage_gql.sql.tables import Place, StoredTable, Table
+
+if TYPE_CHECKING:
+    from sqlglot import Dialect
 
 # Where migration tools and SQLite keep their own records.
 _BOOKKEEPING = {
@@ -154,7 +155,7 @@ def _warnings(place: Place, changes: list[Change]) -> Iterator[str]:
         yield f"{name} gains a column, and is read with * by {listed}; a positional INSERT or a UNION there fails"
 
 
-def differences(place: Place, new_home: Place | None, dialect: Dialect) -> Iterator[Difference]:
+def differences(place: Place, new_home: Place | None, dialect: "Dialect") -> Iterator[Difference]:
     """Yield the changes at a place. `new_home` is where the table that it held has gone, if anywhere."""
     stored, table = place.stored, place.table
     if not table:
@@ -181,7 +182,7 @@ def _departure(place: Place, new_home: Place | None) -> Change:
     return _change(place, kind, detail=new_home.name.dotted)
 
 
-def _alterations(place: Place, stored: StoredTable, table: Table, dialect: Dialect) -> Iterator[Difference]:
+def _alterations(place: Place, stored: StoredTable, table: Table, dialect: "Dialect") -> Iterator[Difference]:
     """Compare a table with itself, or with a copy of its rows."""
     new_names = {column.origin: name for name, column in table.columns.items() if column.origin != name}
     kept = [column.origin for column in table.columns.values() if column.origin]
@@ -207,7 +208,7 @@ def _alterations(place: Place, stored: StoredTable, table: Table, dialect: Diale
         yield Difference(_change(place, ChangeKind.ROW_LOGIC_CHANGED, None, verb, file), ChangeType.DATA_CHANGE)
 
 
-def _replacement(place: Place, stored: StoredTable, table: Table, dialect: Dialect) -> Iterator[Difference]:
+def _replacement(place: Place, stored: StoredTable, table: Table, dialect: "Dialect") -> Iterator[Difference]:
     """Compare a table with another that has taken its name."""
     before = [ColumnDefinition(name, column_type) for name, column_type in stored.columns.items()]
     after = [ColumnDefinition(name, column.type) for name, column in table.columns.items()]
