@@ -17,9 +17,9 @@ def written_bytes(monkeypatch, work):
     sizes, statements = [], changes._statements
 
     def measured(*arguments):
-        for statement in statements(*arguments):
-            sizes.append(len(repr(statement.rows)))
-            yield statement
+        for sql, rows in statements(*arguments):
+            sizes.append(len(repr(rows)))
+            yield sql, rows
 
     with monkeypatch.context() as patch:
         patch.setattr(changes, "_statements", measured)
