@@ -71,6 +71,14 @@ class FailingTest(NamedTuple):
     file: str | None = None
 
 
+class Obstacle(NamedTuple):
+    """Something that stops a gate and is no hit asset: what was not judged, or what the engine would refuse."""
+
+    reason: str  # a clause that names its subject and says why, and what to do if anything helps
+    changes: Sequence[Change] = ()  # that it concerns, each also in `Verdict.changes`. --accept goes by them
+    file: str | None = None
+
+
 class Question(NamedTuple):
     """What happens to one asset, to ask a stored graph about."""
 
@@ -85,6 +93,8 @@ class Verdict:
     changes: list[Change] = field(default_factory=list)
     assets: list[HitAsset] = field(default_factory=list)  # worst first
     tests: list[FailingTest] = field(default_factory=list)
+    unjudged: list[Obstacle] = field(default_factory=list)  # something could break there: exit 2
+    refusals: list[Obstacle] = field(default_factory=list)  # the change itself cannot run: exit 1
     warnings: list[str] = field(default_factory=list)
     truncated: bool = False
     rebuild: list[str] = field(default_factory=list)  # the names of the dbt models, seeds and snapshots to build
@@ -96,13 +106,17 @@ class Verdict:
     @property
     def severities(self) -> set[Severity]:
         """Return the ratings that a gate goes by. A test that would fail to run is broken."""
-        return {asset.severity for asset in self.assets} | ({Severity.BREAKING} if self.tests else set())
+        return {asset.severity for asset in self.assets} | (
+            {Severity.BREAKING} if self.tests or self.refusals else set()
+        )
 
     def add(self, other: "Verdict") -> None:
         """Take in another's findings. An asset that both name keeps its worse rating, and the causes from both."""
         self.changes = _distinct([*self.changes, *other.changes])
         self.tests = list({test.unique_id: test for test in [*other.tests, *self.tests]}.values())
         self.warnings = list(dict.fromkeys([*self.warnings, *other.warnings]))
+        self.unjudged = _merged([*self.unjudged, *other.unjudged])
+        self.refusals = _merged([*self.refusals, *other.refusals])
         self.truncated |= other.truncated
         worst: dict[str, HitAsset] = {}
         for asset in sorted([*self.assets, *other.assets], key=lambda asset: asset.severity):
@@ -113,6 +127,10 @@ class Verdict:
 
 def _distinct(changes: Iterable[Change]) -> list[Change]:
     return list(dict.fromkeys(changes))
+
+
+def _merged(obstacles: Iterable[Obstacle]) -> list[Obstacle]:
+    return list(dict.fromkeys(obstacle._replace(changes=tuple(obstacle.changes)) for obstacle in obstacles))
 
 
 def selector(names: Sequence[str]) -> str:

@@ -115,4 +115,5 @@ def conclude(
     """Print a verdict, tell the owners, and exit as --fail-on asks."""
     VerdictReport(verdict).print(output, max_length)
     why_incomplete = "see the warnings" if verdict.truncated else None
+    why_incomplete = "; ".join(entry.reason for entry in verdict.unjudged) or why_incomplete
     notify_and_exit(verdict.severities, fail_on, why_incomplete, webhook, about_verdict(verdict))
