@@ -4,7 +4,7 @@ import pytest
 
 from lineage_gql.errors import BadInput
 from lineage_gql.model import facts
-from lineage_gql.model.entities import Column, Contact, DataTest, Property
+from lineage_gql.model.entities import Column, Contact, DataTest, Property, StoredSql
 from lineage_gql.model.facts import FactRow
 from lineage_gql.model.kinds import Completeness, DataTestKind, Direction
 from lineage_gql.model.runs import EdgeReport, RunEdges
@@ -37,6 +37,11 @@ STORED = [
     (facts.BlockedFact("uuid", Direction.UPSTREAM, "tmp"), 14, ("uuid UPSTREAM", "tmp", None)),
     (facts.NoteFact("The key", "id"), 15, ("id", "The key", None)),
     (facts.ColumnTagsFact(Column("email", tags=("pii",))), 16, ("email", '["pii"]', None)),
+    (
+        facts.StoredSqlFact([StoredSql("select 1", "tsql", None, ["a"])]),
+        17,
+        ("", '[["select 1","tsql",null,["a"]]]', None),
+    ),
 ]
 
 

@@ -18,6 +18,7 @@ from lineage_gql.model.entities import (
     Edge,
     Node,
     Property,
+    StoredSql,
 )
 from lineage_gql.model.kinds import Completeness, Detail, Direction, EdgeType, LineageOrigin, LineageType
 from lineage_gql.model.outcomes import Outcome
@@ -106,6 +107,7 @@ class NodeWrite:
     file: str | None = None  # that defines it
     definitions: Mapping[str, str] | None = None  # as importers/dbt/records.py encodes them, by unique_id
     sql: str | None = None  # that defines it, or that it ran
+    stored_sql: Sequence[StoredSql] | None = None  # in the order in which to play it
 
     def check(self, settings: Settings) -> None:
         self.ref.check(settings)
@@ -132,6 +134,9 @@ class NodeWrite:
         _check_columns(self.column_notes or (), "columnNotes", settings)
         check_text(self.file or "", "file")
         check_text(self.sql or "", "sql")
+        for sql, dialect, database, search_path in self.stored_sql or ():
+            for text in (sql, dialect or "", database or "", *search_path):
+                check_text(text, "storedSql")
         for unique_id, definition in (self.definitions or {}).items():
             check_name(unique_id, "definitions", settings)
             check_text(definition, "definitions")

@@ -131,6 +131,15 @@ class Column(NamedTuple):
     meta: Sequence[Property] = ()
 
 
+class StoredSql(NamedTuple):
+    """SQL that makes a node again or, for a saved query or a script, that it runs. `check sql` plays it."""
+
+    sql: str  # one statement or several, as a script has them
+    dialect: str | None = None
+    database: str | None = None  # of the names that give none
+    search_path: Sequence[str] = ()  # the schemas in which those are looked for, in order
+
+
 class Contact(NamedTuple):
     """How to reach an owner."""
 

@@ -16,7 +16,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 import orjson
 
 from lineage_gql.model.batch import NodeWrite
-from lineage_gql.model.entities import Column, Contact, DataTest, Property
+from lineage_gql.model.entities import Column, Contact, DataTest, Property, StoredSql
 from lineage_gql.model.kinds import DataTestKind
 from lineage_gql.model.runs import RunEdges
 from lineage_gql.model.text import parse_json
@@ -48,6 +48,7 @@ class FactKind(IntEnum):
     CUT = 14
     NOTE = 15
     COLUMN_TAGS = 16
+    STORED_SQL = 17
 
 
 class FactRow(NamedTuple):
@@ -281,6 +282,23 @@ class DataTestsFact(Fact):
 
 
 @dataclass
+class StoredSqlFact(Fact):
+    """The statements that make a node again, or that it runs. History reports no change from them."""
+
+    kind = FactKind.STORED_SQL
+    shape = list[tuple[Text, Text | None, Text | None, list[Text]]]
+
+    parts: Sequence[StoredSql]
+
+    def encode(self) -> Encoded:
+        return "", orjson.dumps(list(map(tuple, self.parts))).decode(), None
+
+    @classmethod
+    def decode(cls, row: FactRow) -> Self:
+        return cls(list(starmap(StoredSql, orjson.loads(row.value or "[]"))))
+
+
+@dataclass
 class RunsFact(Fact):
     """What a job's last runs said of its edges."""
 
@@ -352,6 +370,8 @@ def replaced_by(write: NodeWrite) -> Iterator[tuple[FactKind, Sequence[Fact]]]:
         yield FactKind.CONTACT, list(map(ContactFact, write.contacts))
     if write.tests is not None:
         yield FactKind.TESTS, [DataTestsFact(write.tests)] if write.tests else []
+    if write.stored_sql is not None:
+        yield FactKind.STORED_SQL, [StoredSqlFact(write.stored_sql)] if write.stored_sql else []
     if write.definitions is not None:
         yield FactKind.DEFINITION, [DefinitionFact(text, unique_id) for unique_id, text in write.definitions.items()]
     for of_text, text in ((SqlFact, write.sql), (FileFact, write.file), (DescriptionFact, write.description)):

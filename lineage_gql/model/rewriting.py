@@ -96,7 +96,7 @@ class Rewriter:
             write = replace(write, same_as=self._kept(write.same_as), parent=self._kept(write.parent))
             if ref != write.ref:
                 shared.add(ref)
-                write = replace(write, ref=ref, name=None, forgets=(), sql=None)
+                write = replace(write, ref=ref, name=None, forgets=(), sql=None, stored_sql=None)
             by_ref.setdefault(ref, []).append(write)
         for ref, same in by_ref.items():
             yield from _pooled(same) if ref in shared else same

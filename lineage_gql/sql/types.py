@@ -1,8 +1,9 @@
-"""The types of columns, however a dialect or a tool spells them: are two the same, or of one family?"""
+"""The types of columns, however a dialect or a tool spells them: are two the same, of one family, or is one wider?"""
 
 import re
 from enum import Enum
 from functools import lru_cache
+from math import inf
 
 from sqlglot import Dialect, exp, parse_one
 
@@ -57,6 +58,15 @@ _NO_TYPES = (_Type.NULL, _Type.UNKNOWN, _Type.USERDEFINED)
 _STAND_IN_DIALECTS = ("postgres", "duckdb")
 _COUNTS_BITS = re.compile(r"\bu?int(16|32|64|128|256)\b")  # beside these, int8 has eight bits and not eight bytes
 _MOST_BITS_OF_A_REAL = 24
+_INTEGER_BITS = {  # without the sign
+    **{_Type.TINYINT: 7, _Type.SMALLINT: 15, _Type.MEDIUMINT: 23, _Type.INT: 31, _Type.BIGINT: 63, _Type.INT128: 127},
+    **{_Type.UTINYINT: 8, _Type.USMALLINT: 16, _Type.UMEDIUMINT: 24, _Type.UINT: 32, _Type.UBIGINT: 64},
+}
+_MYSQL_TEXTS = {_Type.TINYTEXT: 2**8 - 1, _Type.TEXT: 2**16 - 1, _Type.MEDIUMTEXT: 2**24 - 1, _Type.LONGTEXT: 2**32 - 1}
+_VARYING_TEXTS = {_Type.VARCHAR, _Type.NVARCHAR, *_MYSQL_TEXTS}
+# What a type with no size means. PostgreSQL's `numeric` has 131,072 digits before the point and 16,383 after it.
+_DEFAULT_DECIMALS: dict[str, list[float]] = {"postgres": [147_455, 16_383], "mysql": [10, 0], "tsql": [18, 0]}
+_DEFAULT_LENGTHS = {"tsql": 1, "redshift": 256}
 _UNKNOWN_TO_SQLGLOT = {
     r" array$": "[]",
     r"^pg_catalog\.": "",
@@ -81,6 +91,60 @@ def is_same_type(one: str | None, other: str | None, dialect: Dialect | None = N
     else:
         readers = [*_STAND_IN_DIALECTS, *([""] if _COUNTS_BITS.search(f"{one} {other}") else [])]
     return all(_canonical(one, reader) == _canonical(other, reader) for reader in readers)
+
+
+def widens(old: str | None, new: str | None, dialect: Dialect | None = None) -> bool:
+    """Say whether a new type holds every value of the old one and allows every use of it, so that no reader notices.
+
+    `int` to `bigint`, `varchar(10)` to `varchar(20)` or `text`, `numeric(8,2)` to `numeric(12,4)`. The same type
+    does too. `int` to `numeric` does not, since a division then gives other values.
+    """
+    if not old or not new:
+        return False
+    if is_same_type(old, new, dialect):
+        return True
+    is_named = dialect is not None and type(dialect) is not Dialect
+    readers = [type(dialect).__name__.lower()] if is_named else _STAND_IN_DIALECTS
+    return all(_holds(_canonical(_plain(new), reader), _canonical(_plain(old), reader), reader) for reader in readers)
+
+
+def _holds(new: exp.Expr | str, old: exp.Expr | str, dialect: str) -> bool:
+    if isinstance(new, str) or isinstance(old, str):
+        return False
+    if new.this is old.this is _Type.ARRAY:
+        return False  # an operator wants the same elements on both sides
+    new_sizes, old_sizes = _sizes(new, dialect), _sizes(old, dialect)
+    if new.this in _INTEGER_BITS and old.this in _INTEGER_BITS:
+        loses_sign = new.this.name.startswith("U") and not old.this.name.startswith("U")
+        return _INTEGER_BITS[new.this] >= _INTEGER_BITS[old.this] and not loses_sign
+    if new.this is old.this is _Type.DECIMAL and len(new_sizes) == len(old_sizes) == 2:
+        (digits, places), (old_digits, old_places) = new_sizes, old_sizes
+        return places >= old_places and digits - places >= old_digits - old_places
+    if (new.this, old.this) == (_Type.DOUBLE, _Type.FLOAT):
+        return True
+    loses_unicode = old.this is _Type.NVARCHAR and new.this is not _Type.NVARCHAR
+    is_text = new.this in _VARYING_TEXTS and old.this in _VARYING_TEXTS and not loses_unicode
+    if dialect == "tsql" and new.this is _Type.TEXT:  # its `text` cannot even be compared
+        return False
+    return (is_text or new.this is old.this) and bool(new_sizes and old_sizes) and new_sizes >= old_sizes
+
+
+def _sizes(data_type: exp.Expr, dialect: str) -> list[float]:
+    """Return a type's length, or its precision and scale, with the engine's defaults. Empty: they are not known."""
+    given = [size.name.lower() for size in data_type.expressions]
+    if given:
+        are_sizes = all(size.isdecimal() or size == "max" for size in given)
+        return [inf if size == "max" else int(size) for size in given] if are_sizes else []
+    if data_type.this is _Type.DECIMAL:
+        return _DEFAULT_DECIMALS.get(dialect, [])
+    if data_type.this in (_Type.VARCHAR, _Type.NVARCHAR) and dialect in _DEFAULT_LENGTHS:
+        return [_DEFAULT_LENGTHS[dialect]]
+    if data_type.this is _Type.TEXT and dialect == "redshift":
+        return [_DEFAULT_LENGTHS[dialect]]
+    if data_type.this in _VARYING_TEXTS:
+        return [_MYSQL_TEXTS.get(data_type.this, 0) if dialect == "mysql" else inf]
+    is_timestamp = _KINDS.get(data_type.this) is Kind.TIMESTAMP
+    return [6] if is_timestamp and dialect == "postgres" else []
 
 
 def differ_in_family(one: str | None, other: str | None, dialect: Dialect | None = None) -> bool:

@@ -8,7 +8,7 @@ from lineage_gql.model.names import TableName
 from lineage_gql.sql.dialects import dialect_named
 from lineage_gql.sql.query.findings import Failure
 from lineage_gql.sql.query.type_check import Typed, check_types
-from lineage_gql.sql.types import family
+from lineage_gql.sql.types import family, widens
 from tests.support import sql_engines
 
 pytestmark = pytest.mark.slow
@@ -134,3 +134,49 @@ def test_a_long_sum_is_followed_and_the_query_is_left_as_it_was():
 )
 def test_a_type_has_a_family(dialect, type_text, expected):
     assert family(type_text, dialect_named(dialect)) == expected
+
+
+@pytest.mark.parametrize(
+    ("dialect", "narrow", "wide"),
+    [
+        ("postgres", "int", "bigint"),
+        ("postgres", "smallint", "serial"),
+        ("postgres", "varchar(10)", "character varying(20)"),
+        ("postgres", "varchar(10)", "text"),
+        ("postgres", "varchar(10)", "varchar"),
+        ("postgres", "numeric(8,2)", "numeric(12,4)"),
+        ("postgres", "numeric(8,2)", "numeric"),
+        ("postgres", "real", "double precision"),
+        ("postgres", "timestamp(3)", "timestamp"),
+        ("mysql", "int unsigned", "bigint"),
+        ("mysql", "text", "longtext"),
+        ("tsql", "nvarchar(50)", "nvarchar(max)"),
+        ("tsql", "varchar(50)", "nvarchar(50)"),
+        ("snowflake", "number(10,2)", "number(38,2)"),
+        ("duckdb", "integer", "hugeint"),
+        (None, "integer", "bigint"),
+    ],
+)
+def test_a_type_widens_one_way_only(dialect, narrow, wide):
+    assert widens(narrow, wide, dialect_named(dialect))
+    assert not widens(wide, narrow, dialect_named(dialect))
+
+
+@pytest.mark.parametrize(
+    ("dialect", "old", "new"),
+    [
+        ("postgres", "int", "numeric"),
+        ("postgres", "int", "text"),
+        ("postgres", "numeric(8,2)", "numeric(8,4)"),
+        ("postgres", "numeric(8,2)", "numeric(20,1)"),
+        ("postgres", "int[]", "bigint[]"),
+        ("postgres", "date", "timestamp"),
+        ("postgres", None, "bigint"),
+        ("mysql", "int", "bigint unsigned"),
+        ("tsql", "varchar(50)", "varchar"),
+        ("tsql", "varchar(50)", "text"),
+        ("redshift", "varchar(500)", "text"),
+    ],
+)
+def test_a_type_that_loses_values_or_uses_does_not_widen(dialect, old, new):
+    assert not widens(old, new, dialect_named(dialect))

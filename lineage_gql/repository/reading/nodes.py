@@ -10,7 +10,17 @@ from lineage_gql import mcon
 from lineage_gql.graph.vocabulary import Names
 from lineage_gql.model.columnar import chunks, from_columns
 from lineage_gql.model.details import KINDS_IN_DETAILS, column_names_in, columns_in, contacts_in, details_in, owners_in
-from lineage_gql.model.entities import EPHEMERAL, OWNER_PROPERTY, Claim, Column, Contact, DataTest, Node, NodeDetails
+from lineage_gql.model.entities import (
+    EPHEMERAL,
+    OWNER_PROPERTY,
+    Claim,
+    Column,
+    Contact,
+    DataTest,
+    Node,
+    NodeDetails,
+    StoredSql,
+)
 from lineage_gql.model.facts import (
     LASTING_KINDS,
     ColumnsFact,
@@ -20,6 +30,7 @@ from lineage_gql.model.facts import (
     FactKind,
     FactRow,
     ParentFact,
+    StoredSqlFact,
 )
 from lineage_gql.model.kinds import Direction
 from lineage_gql.repository.drivers.session import Row
@@ -193,6 +204,11 @@ class Nodes:
     async def facts(self, keys: Iterable[int], fact_type: type[AnyFact]) -> dict[int, list[AnyFact]]:
         """Return the facts of one kind, the latest first, of each node that has some."""
         return {key: fact_type.among(rows) async for key, rows in self.facts_by_node(keys, is_of_kind(fact_type.kind))}
+
+    async def stored_sql(self, keys: Collection[int]) -> dict[int, Sequence[StoredSql]]:
+        """Return the SQL that makes each node again, as the latest producer to give any has it."""
+        facts = await self.facts(keys, StoredSqlFact)
+        return {key: facts[key][0].parts if key in facts else () for key in keys}
 
     async def contacts(self, keys: Iterable[int]) -> dict[str, Contact]:
         """Return how to reach each owner of these nodes, where one of them says."""

@@ -125,6 +125,14 @@ class NodeColumn:
     meta: list[NodeProperty] = described("Its `meta` in dbt, by name. A value that is not text is JSON.")
 
 
+@strawberry.type(description="SQL that makes a node again, or that a saved query or a script runs.")
+class StoredSql:
+    sql: str = described("One statement or several, with secrets masked.")
+    dialect: str | None = described("Its dialect.")
+    database: str | None = described("The database of the names that give none.")
+    search_path: list[str] = described("The schemas in which a bare name is looked for, in order.")
+
+
 @strawberry.type(description="How to reach an owner.")
 class OwnerContact:
     owner: str = described("As in `owners`.")
@@ -187,6 +195,9 @@ class LineageGraphNode:
     upstream_count = loaded("nodes.degrees", int, "How many other nodes feed it directly.", Direction.UPSTREAM)
     description = detail("description", str | None, "What an import says it is for.")
     file = detail("file", str | None, "The file of a dbt project that defines it.")
+    stored_sql = loaded(
+        "nodes.stored_sql", list[StoredSql], "What `check sql` plays to judge it, from the latest import that gave any."
+    )
     usage = loaded(
         "usage.of",
         TableUsage | None,
