@@ -13,7 +13,7 @@ from lineage_gql.sql.procedural.variables import prefer_columns
 from lineage_gql.sql.query.analysis import QueryLineage, analyse
 from lineage_gql.sql.query.relation import is_made_up
 from lineage_gql.sql.syntax import own_nodes, table_name
-from lineage_gql.sql.tables import Column, Place, Places, StoredTable, Table
+from lineage_gql.sql.tables import Column, Place, Places, Refusal, SchemaObject, StoredTable, Table
 from lineage_gql.sql.types import is_same_type
 
 
@@ -31,6 +31,9 @@ class Catalog:
         self.spared: dict[Place, tuple[Place, str | None]] = {}  # stored tables that read what a CASCADE dropped
         self._homes: dict[object, list[Place]] = {}  # where the script has put each table, by its identity
         self._departures: list[Departure] = []
+        self.refusals: list[Refusal] = []
+        self.possible_refusals: list[Refusal] = []  # of statements that may not run
+        self.objects: list[SchemaObject] = []
 
     def table(self, name: TableName) -> Table | None:
         """Return the table that a name means at this point, if there is just one."""
@@ -240,7 +243,7 @@ class Catalog:
             case operations.AddColumn(column=spelling) if (name := spelling.lower()) not in table.columns:
                 if not (statement.is_fallback and name in table.lost):
                     table.columns[name] = Column(
-                        None, operation.type, is_required=operation.is_required, file=file, spelling=spelling
+                        None, operation.type, rules=operation.rules, file=file, spelling=spelling
                     )
             case operations.DropColumn(column=name):
                 if operation.drops_views:

@@ -32,6 +32,46 @@ class Effect(Enum):
     LOCATES = auto()  # the target keeps its rows in the sources, so what fills it fills them
 
 
+class ColumnRules(NamedTuple):
+    """What a column's definition says besides its type. Expressions are as they were written."""
+
+    is_not_null: bool = False
+    default: str | None = None
+    generated: str | None = None  # the expression over its row from which it is computed
+    is_automatic: bool = False  # an identity or a serial
+
+    @property
+    def is_required(self) -> bool:
+        """Say whether an INSERT that leaves it out fails."""
+        return self.is_not_null and not (self.default or self.generated or self.is_automatic)
+
+
+class KeyKind(Enum):
+    PRIMARY = "PRIMARY KEY"
+    UNIQUE = "UNIQUE"
+    FOREIGN = "FOREIGN KEY"
+    CHECK = "CHECK"
+    INDEX = "INDEX"
+
+
+class Key(NamedTuple):
+    """A constraint or an index."""
+
+    kind: KeyKind
+    columns: tuple[str, ...]
+    name: str | None = None
+    is_index: bool = False  # CREATE INDEX made it
+    condition: str | None = None  # of a CHECK, or of a partial index
+    references: TableName | None = None
+    referenced_columns: tuple[str, ...] = ()  # none stands for the primary key
+    on_delete: str | None = None  # CASCADE, SET NULL or SET DEFAULT
+    on_update: str | None = None
+
+    @property
+    def is_unique(self) -> bool:
+        return self.kind in (KeyKind.PRIMARY, KeyKind.UNIQUE)
+
+
 class Write(NamedTuple):
     """A table is made or filled. Whatever the statement, it is restated as its target and one query."""
 
@@ -49,6 +89,15 @@ class Write(NamedTuple):
     is_materialized: bool = False  # a table that keeps its query, as a view does
     types: Mapping[str, str | None] = MappingProxyType({})  # of its columns, by their names in lower case
     verb: str | None = "INSERT"  # None where no row changes, as when a table gains an empty partition
+    rules: Mapping[str, ColumnRules] = MappingProxyType({})  # of its columns, as `types`
+    keys: Sequence[Key] = ()
+    parents: Sequence[exp.Expr] = ()  # that it inherits from, or is a partition of
+    is_partition: bool = False
+    like_includes: frozenset[str] = frozenset()  # DEFAULTS, INDEXES and the like
+    must_be_new: bool = False  # a CREATE with no OR REPLACE
+    is_populated: bool = True  # False: WITH NO DATA
+    binds_early: bool | None = None  # SCHEMABINDING, or NO SCHEMA BINDING. None: as the engine's views do
+    conflict_key: Key | None = None  # the columns or the constraint that ON CONFLICT names
 
     @property
     def is_view(self) -> bool:
@@ -65,6 +114,9 @@ class Drop:
     table: TableName
     drops_views: bool = False  # that read it, as PostgreSQL's CASCADE does
     only_if_temporary: bool = False
+    if_exists: bool = False
+    together: tuple[TableName, ...] = ()  # what else the statement drops, which may depend on it
+    kind: str | None = None  # "table", "view" or "materialized view", as the statement says
 
 
 @dataclass(frozen=True)
@@ -72,6 +124,7 @@ class Rename:
     table: TableName
     new_name: TableName
     is_view: bool = False
+    if_exists: bool = False
 
 
 @dataclass(frozen=True)
@@ -94,7 +147,8 @@ class AddColumn:
     table: TableName
     column: str  # as it is spelt
     type: str | None
-    is_required: bool = False  # NOT NULL, with no default
+    rules: ColumnRules = ColumnRules()
+    may_exist: bool = False
 
 
 @dataclass(frozen=True)
@@ -102,6 +156,8 @@ class DropColumn:
     table: TableName
     column: str
     drops_views: bool = False
+    if_exists: bool = False
+    is_only: bool = False  # its children keep the column
 
 
 @dataclass(frozen=True)
@@ -116,6 +172,52 @@ class RetypeColumn:
     table: TableName
     column: str
     type: str
+
+
+@dataclass(frozen=True)
+class ChangeRules:
+    """SET NOT NULL, DROP DEFAULT and the like."""
+
+    table: TableName
+    column: str
+    changes: Mapping[str, str | bool | None]  # by the fields of `ColumnRules`
+    is_only: bool = False
+
+
+@dataclass(frozen=True)
+class AddKey:
+    table: TableName
+    key: Key
+
+
+@dataclass(frozen=True)
+class DropKey:
+    table: TableName
+    name: str | None  # None: the primary key
+    drops_views: bool = False
+
+
+@dataclass(frozen=True)
+class RenameKey:
+    table: TableName
+    name: str
+    new_name: str
+
+
+@dataclass(frozen=True)
+class SetParent:
+    """INHERIT and ATTACH PARTITION, or with `is_child` false, NO INHERIT and DETACH PARTITION."""
+
+    table: TableName
+    parent: TableName
+    is_child: bool
+    is_partition: bool = False
+
+
+@dataclass(frozen=True)
+class Refresh:
+    table: TableName
+    is_populated: bool
 
 
 @dataclass(frozen=True)
@@ -137,6 +239,8 @@ class ChangeRows:
 
     table: TableName
     verb: str
+    cascades: bool = False  # TRUNCATE empties the tables whose foreign keys refer to it
+    together: tuple[TableName, ...] = ()  # what else the statement empties
 
 
 @dataclass(frozen=True)
@@ -179,6 +283,59 @@ class RenameContainer:
 
 
 @dataclass(frozen=True)
+class DefineObject:
+    """Something that is no table or view is made."""
+
+    kind: str  # function, procedure, trigger, policy, synonym, type or sequence. A domain is a type
+    name: TableName
+    table: TableName | None = None  # that a trigger or a policy is on
+    signature: tuple[str, ...] | None = None  # the types of a routine's arguments
+    columns: Sequence[str] = ()  # of its table, which UPDATE OF or WHEN names
+    calls: Sequence[TableName] = ()  # the functions that it is bound to, as a trigger is to its own
+    queries: Sequence[exp.Expr] = ()  # that are bound when it is made, as BEGIN ATOMIC and a policy's are
+    replaces: bool = False
+    values: tuple[str, ...] | None = None  # of an enum
+
+
+@dataclass(frozen=True)
+class DropObject:
+    kind: str  # as `DefineObject` has it, or index
+    name: TableName
+    table: TableName | None = None
+    signature: tuple[str, ...] | None = None  # None: whichever it has
+    drops_views: bool = False
+    if_exists: bool = False
+
+
+@dataclass(frozen=True)
+class RenameObject:
+    kind: str
+    name: TableName
+    new_name: TableName  # with no schema, it stays in its own
+    table: TableName | None = None
+    signature: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class ChangeEnum:
+    name: TableName
+    value: str | None  # None: the new one is added
+    new_value: str
+
+
+@dataclass(frozen=True)
+class Savepoint:
+    """The point to which a later `Rollback` of the same number goes back."""
+
+    number: int
+
+
+@dataclass(frozen=True)
+class Rollback:
+    number: int
+
+
+@dataclass(frozen=True)
 class DefineRoutine:
     name: str
     body: list["Statement[Operation]"] = field(default_factory=list)
@@ -197,10 +354,15 @@ class Unread:
     cause: str
 
 
-ColumnOperation = AddColumn | DropColumn | RenameColumn | RetypeColumn | MoveColumn | ChangeValues
-Alteration = ColumnOperation | ChangeRows | ChangeSomehow  # of one table, which keeps its name
+ColumnOperation = AddColumn | DropColumn | RenameColumn | RetypeColumn | MoveColumn | ChangeValues | ChangeRules
+KeyOperation = AddKey | DropKey | RenameKey
+# Of one table, which keeps its name.
+Alteration = ColumnOperation | KeyOperation | SetParent | Refresh | ChangeRows | ChangeSomehow
+ObjectOperation = DefineObject | DropObject | RenameObject | ChangeEnum
 NameOperation = Drop | Rename | RenameTableOrColumn | Swap | DropContainer | RenameContainer
-Operation = Write | Alteration | NameOperation | DefineRoutine | CallRoutine | Unread
+Operation = (
+    Write | Alteration | NameOperation | ObjectOperation | Savepoint | Rollback | DefineRoutine | CallRoutine | Unread
+)
 
 Kind_co = TypeVar("Kind_co", bound=Operation, covariant=True)
 
@@ -214,6 +376,8 @@ class Statement(NamedTuple, Generic[Kind_co]):
     operation: Kind_co
     is_conditional: bool = False  # it stands in a branch, a loop or a routine, so it may not run
     is_fallback: bool = False  # it stands after an ELSE, so it cannot be counted on to mend what came before
+    branch: tuple[int, ...] = ()  # the arms of branches that it stands in, outermost first
+    search_path: tuple[str, ...] = ()  # the schemas in which a bare name is looked for, if there are several
 
 
 def with_full_names(operation: Operation, default: TableName) -> Operation:
@@ -224,6 +388,8 @@ def with_full_names(operation: Operation, default: TableName) -> Operation:
         database, schema = operation.container
         return replace(operation, container=Container(database or default.database, schema))
     names = {key: with_defaults(name, default) for key, name in vars(operation).items() if isinstance(name, TableName)}
+    if isinstance(operation, RenameObject):
+        del names["new_name"]
     return replace(operation, **names)  # type: ignore[arg-type]
 
 
@@ -233,8 +399,10 @@ def tables_named(statements: Iterable[Statement[Operation]]) -> Iterator[TableNa
         operation = with_full_names(statement.operation, statement.default)
         if isinstance(operation, Write):
             read = operation.query.find_all(exp.Table) if operation.query else ()
-            mentions = [operation.target, operation.like, *read]
+            mentions = [operation.target, operation.like, *operation.parents, *read]
             yield from (table_name(table, statement.default) for table in mentions if table and table.name)
+        elif isinstance(operation, ObjectOperation):
+            yield from filter(None, [getattr(operation, "table", None)])
         else:
             yield from (name for name in vars(operation).values() if isinstance(name, TableName))
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 from lineage_gql.model.names import TableName
-from lineage_gql.sql.operations import Statement, Write
+from lineage_gql.sql.operations import ColumnRules, Key, Operation, Statement, Write
 
 
 @dataclass(eq=False)
@@ -33,9 +33,15 @@ class Column(NamedTuple):
     type: str | None = None
     is_retyped: bool = False
     is_updated: bool = False
-    is_required: bool = False  # it was added as NOT NULL, with no default
+    rules: ColumnRules = ColumnRules()
     file: str | None = None  # that last changed it
     spelling: str | None = None  # of its name, where that is not in lower case
+    is_type_guessed: bool = False  # a query computes it, so only its type's family is sure
+    is_inherited: bool = False  # its table has it only because a parent does
+
+    @property
+    def is_required(self) -> bool:
+        return self.rules.is_required
 
 
 @dataclass
@@ -55,6 +61,11 @@ class Table:
     view: Statement[Write] | None = None  # that defined it, if the script did
     identity: object = field(default_factory=object)  # which it keeps under any name
     dependents: dict[object, set[str]] = field(default_factory=dict)  # the script's views of it, and what each uses
+    is_declared: bool = False  # a CREATE made it here, so its keys and its columns' rules are known
+    keys: dict[str, Key] = field(default_factory=dict)  # its constraints and indexes, by name
+    parents: tuple[object, ...] = ()  # by their identities
+    is_partition: bool = False
+    is_populated: bool = True  # a materialized view that is not cannot be read
 
     @classmethod
     def as_stored(cls, stored: StoredTable) -> Self:
@@ -71,6 +82,7 @@ class Table:
             lost=dict(self.lost),
             row_changes=dict(self.row_changes),
             doubts=dict(self.doubts),
+            keys=dict(self.keys),
             dependents=dict(self.dependents),
         )
 
@@ -86,6 +98,33 @@ class Place:
     file: str | None = None  # that last changed what it holds
     dropped_with: "Place | None" = None  # by a CASCADE
     is_temporary: bool = False
+    is_unsure: bool = False  # a statement that may not run has changed it
+
+
+@dataclass(eq=False)
+class SchemaObject:
+    """A function, procedure, trigger, policy, synonym, type or sequence."""
+
+    kind: str
+    name: TableName
+    first_name: TableName
+    signature: tuple[str, ...] | None = None
+    table: object | None = None  # the identity of the table that it is on
+    values: tuple[str, ...] | None = None  # of an enum
+    lost_values: tuple[str, ...] = ()
+    is_dropped: bool = False
+    dropped_with: str | None = None  # the name of what took it along
+    file: str | None = None  # that last changed it
+
+
+class Refusal(NamedTuple):
+    """The engine would not run a statement."""
+
+    reason: str
+    place: Place | None  # that the statement is about
+    column: str | None
+    statement: Statement[Operation]
+    dependent: Place | None = None  # that stands in its way
 
 
 class Places:

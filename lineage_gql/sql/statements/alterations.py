@@ -121,7 +121,7 @@ def _heeds_case(outline: Outline) -> bool:
 def _add(outline: Outline, table: TableName, column: str, definition: str) -> Iterator[Operation]:
     _require_one_clause(outline)
     is_required = "NOT NULL" in definition.upper() and not _FILLS_ITSELF.search(definition)
-    yield operations.AddColumn(table, unquoted(column), type_in(definition), is_required)
+    yield operations.AddColumn(table, unquoted(column), type_in(definition), operations.ColumnRules(is_required))
     yield from _position(table, column, definition)
 
 
