@@ -3,12 +3,15 @@
 import json
 import logging
 import re
+import tracemalloc
+from itertools import pairwise
 
 import pytest
 
 from lineage_gql.importers.dbt.packing import Packer, unpacked
 from lineage_gql.importers.sql.script import Script
-from lineage_gql.model.batch import Batch, NodeRef, NodeWrite, ResourceRef
+from lineage_gql.model.batch import Batch, EdgeWrite, NodeRef, NodeWrite, ResourceRef
+from lineage_gql.model.masking import masked_batches
 from lineage_gql.model.wire import ImportBody
 from lineage_gql.server.observing import configure_logging
 from lineage_gql.settings import Settings
@@ -198,3 +201,16 @@ def test_a_traceback_in_the_log_has_no_secret(log_format, capsys, monkeypatch):
     configure_logging(log_format)
     logging.getLogger("lineage_gql").error("failed on %s", URL, exc_info=ValueError(URL))
     assert capsys.readouterr().err.count("mysql://u:***@db") == 2
+
+
+def test_a_large_batch_is_masked_without_a_copy_of_all_of_it():
+    ends = [NodeRef(ResourceRef(), "file", f"s3://bucket/{'x' * 500}/{n}") for n in range(20_000)]
+    ends.append(NodeRef(ResourceRef(), "file", "ftp://etl:hunter2@host/last"))
+    batch = Batch("p", edges=[EdgeWrite(*pair) for pair in pairwise(ends)])
+    tracemalloc.start()
+    try:
+        [clean] = masked_batches([batch])
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert (clean.edges[-1].destination.object_id, peak < 5_000_000) == ("ftp://etl:***@host/last", True)

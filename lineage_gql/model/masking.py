@@ -1,5 +1,6 @@
 """Masking every text of a value, such as a batch or a JSON document, whatever fields it has or gains."""
 
+from collections.abc import Sequence
 from dataclasses import fields, is_dataclass, replace
 from typing import Any, TypeVar, cast
 
@@ -21,6 +22,12 @@ _LEFT_ALONE = ("definitions", "column_types")
 def masked(value: T) -> T:
     """Return a value with no secret in any of its texts. The one that is given stays as it is."""
     return cast(T, _masked(value, _DEEPEST))
+
+
+def masked_batches(batches: Sequence[Batch]) -> list[Batch]:
+    """Mask small batches together, which is quicker, and a large one part by part, so that its JSON is never whole."""
+    is_small = all(batch.size + len(batch.runs) + len(batch.queries) <= _SCANNED_TOGETHER for batch in batches)
+    return masked(list(batches)) if is_small else list(map(masked, batches))
 
 
 def _masked(value: Any, levels: int) -> Any:

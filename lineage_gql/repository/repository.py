@@ -8,7 +8,7 @@ from lineage_gql.model.batch import Batch, NodeRef, Written
 from lineage_gql.model.dump import Record
 from lineage_gql.model.history import Author, Span
 from lineage_gql.model.kinds import EdgeType
-from lineage_gql.model.masking import masked
+from lineage_gql.model.masking import masked, masked_batches
 from lineage_gql.model.paging import Page
 from lineage_gql.model.text import check_name
 from lineage_gql.model.times import format_time
@@ -104,7 +104,7 @@ class Repository:
 
     def _admitted(self, batches: Sequence[Batch], are_checked: bool) -> Sequence[Batch]:
         """Mask the batches' secrets, whichever door they came by, and check what is left."""
-        batches = masked(list(batches))
+        batches = masked_batches(batches)
         for batch in () if are_checked else batches:
             batch.check(self.settings)
         return batches

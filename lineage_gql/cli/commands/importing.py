@@ -265,6 +265,7 @@ def csv(
     with reading(path), working("Reading rows"):
         settings = Settings.from_environment()
         extracted = spreadsheet.extract(text, ResourceRef.parse(resource), settings, producer, replace, force)
+    del text  # which may be hundreds of megabytes
     store(where, extracted, dry_run, label)
 
 
