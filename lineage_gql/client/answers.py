@@ -136,7 +136,13 @@ class ImpactedTest(TypedDict):
     name: str
 
 
+class Unjudged(TypedDict):
+    kind: str
+    reason: str
+
+
 class Impact(Doubted):
+    unjudged: list[Unjudged]
     assets: list[ImpactedAsset]
     tests: list[ImpactedTest]
     breakingCount: int

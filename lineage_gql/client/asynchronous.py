@@ -15,7 +15,7 @@ from lineage_gql.errors import BadInput, quoted
 
 T = TypeVar("T")
 Way = Literal["downstream", "upstream"]
-Change = Literal["SCHEMA_CHANGE", "DELETION", "DATA_CHANGE"]
+Change = Literal["SCHEMA_CHANGE", "DELETION", "DATA_CHANGE", "TYPE_CHANGE"]
 
 _STRING_OR_COMMENT = re.compile(r'(?s)""".*?(?<!\\)"""|"(?:\\.|[^"\\])*+"|#[^\r\n]*')
 _MUTATION = re.compile(r"(?:\A|\})[\s,\ufeff]*+mutation\b")

@@ -107,7 +107,7 @@ _TRACE = f"""root {{ {_NODE} }} rootColumn
 _IMPACT = f"""roots {{ {_NODE} }} changeType assets {{ {_NODE} depth severity reason columns owners lastStep }}
   steps {{ mcon previous }} tests {{ uniqueId name kind file reason columns mcon owners }}
   owners {{ owner severity mcons email slack }} breakingCount affectedCount possibleCount unaffectedCount
-  collapsedSeverity warnings hasNextPage truncated"""
+  collapsedSeverity unjudged {{ kind reason }} warnings hasNextPage truncated"""
 _CHANGES = f"since changes {{ node {{ {_NODE} }} {_CHANGE} }} totalChanges hasNextPage warnings"
 _WHY = f"""root {{ {_NODE} }} since totalSuspects hasNextPage untracedNodes {{ {_NODE} }} warnings
   suspects {{

@@ -4,22 +4,29 @@ import asyncio
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, starmap
 from operator import countOf
 from typing import NamedTuple
 
 from lineage_gql.errors import some_of
 from lineage_gql.graph.walk import Walk
-from lineage_gql.impact.failing_tests import FailingTest, TestsHit, tests_hit
-from lineage_gql.impact.findings import Change, Findings, Hit, reason
+from lineage_gql.impact.downstream import Downstream
+from lineage_gql.impact.failing_tests import DoubtfulTest, FailingTest, TestsHit, tests_hit
+from lineage_gql.impact.findings import Change, Findings, Hit, name_of, reason
+from lineage_gql.impact.unjudged import Unjudged, unjudged_routes
 from lineage_gql.model.entities import Contact, Node
-from lineage_gql.model.kinds import ChangeType, Severity
+from lineage_gql.model.kinds import ChangeType, Severity, UnjudgedKind
 from lineage_gql.model.paging import Page
 from lineage_gql.repository import Repository
 from lineage_gql.repository.reading.lineage import ReachedNode
 
 _NOBODY: Sequence[str | None] = [None]
 _CAUSES_FOR_ONE_NODE = 10  # in the request's budget
+
+
+class Rating(NamedTuple):
+    change: int
+    severity: Severity
 
 
 class ImpactedAsset(NamedTuple):
@@ -39,7 +46,11 @@ class ImpactedAsset(NamedTuple):
 
     @property
     def changes(self) -> list[int]:
-        return self.impact.changes_that_hit(self.node.key)
+        return sorted(self.impact.severity_by_change(self.node.key))
+
+    @property
+    def ratings(self) -> list[Rating]:
+        return sorted(starmap(Rating, self.impact.severity_by_change(self.node.key).items()))
 
     @property
     def through(self) -> Node:
@@ -89,12 +100,14 @@ class Impact:
     changes: Sequence[Change]
     settled: Collection[int]
     page: Page
+    below: Downstream
     findings: Sequence[Findings]
     hits: Mapping[int, Hit]  # each asset's worst
     listed: Walk  # what lies within maxDepth, less what rules collapse
     collapsed_severity: Severity | None
     unknown_columns: list[str]
     known_warnings: list[str]
+    unjudged_names: list[Unjudged]  # the assets and columns in the question that are unknown or gone
 
     def __post_init__(self) -> None:
         depths, hits = self.listed.depths, self.hits
@@ -124,12 +137,16 @@ class Impact:
     def changed(self) -> list[Node | None]:
         return [change.assets[0] if change.assets else None for change in self.changes]
 
-    def changes_that_hit(self, key: int) -> list[int]:
-        indexes: list[int] = []
+    def severity_by_change(self, key: int) -> dict[int, Severity]:
+        """Return how badly each change that hits an asset does so, by the change's index."""
+        worst: dict[int, Severity] = {}
         for findings in self.findings:
-            indexes += findings.indexes(findings.listing(key, findings.hitting(key)))
-        self.repository.view.spend(len(indexes) // _CAUSES_FOR_ONE_NODE)
-        return sorted(indexes)
+            unrated = findings.listing(key, findings.hitting(key))
+            for severity, causes in findings.by_severity.items():
+                worst |= dict.fromkeys(findings.indexes(unrated & causes.get(key, 0)), severity)
+                unrated &= ~causes.get(key, 0)
+        self.repository.view.spend(len(worst) // _CAUSES_FOR_ONE_NODE)
+        return worst
 
     async def assets(self) -> list[ImpactedAsset]:
         self.known = known = await self._nodes.load({hit.node for hit in self.places})
@@ -197,14 +214,26 @@ class Impact:
         """List every test that would fail to run, whatever the page and the depth."""
         return (await self._tests_hit()).failing
 
+    async def unjudged(self) -> list[Unjudged]:
+        """List what could break and was not judged, whatever the page and the depth."""
+        unjudged = self.unjudged_names + await unjudged_routes(self.repository, self.findings, self.below, self.settled)
+        for name, node, changes in await self._tests_in_doubt():
+            why = f"the dbt test {name} reads {name_of(node)}, and the columns that it names are not known"
+            unjudged.append(Unjudged(UnjudgedKind.UNTRACED_TEST, why, changes, node))
+        self.repository.view.spend(sum(len(one.changes) for one in unjudged) // _CAUSES_FOR_ONE_NODE)
+        return unjudged
+
     async def warnings(self) -> list[str]:
-        # Tests are loaded only if one could be in doubt: all those of a failing node fail.
-        may_doubt = any(findings.lost.keys() - findings.failing.keys() for findings in self.findings)
-        if may_doubt and (names := (await self._tests_hit()).in_doubt):
+        if names := sorted(test.name for test in await self._tests_in_doubt()):
             tests, read = ("1 dbt test", "reads") if len(names) == 1 else (f"{len(names):,} dbt tests", "read")
             doubt = f"{tests} whose columns are not known {read} a table that loses a column, and may fail too"
             return [*self.known_warnings, f"{doubt}: {some_of(names)}"]
         return self.known_warnings
+
+    async def _tests_in_doubt(self) -> list[DoubtfulTest]:
+        # Tests are loaded only if one could be in doubt: all those of a failing node fail.
+        may_doubt = any(f.losing_any(key) & ~f.failing.get(key, 0) for f in self.findings for key in f.lost)
+        return (await self._tests_hit()).in_doubt if may_doubt else []
 
     async def _tests_hit(self) -> TestsHit:
         async with self._loading:

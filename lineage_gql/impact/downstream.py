@@ -1,6 +1,7 @@
 """All that lies below some changes, less dbt-ol's jobs and the edges that the caller has judged itself."""
 
 from collections.abc import Collection, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from lineage_gql.graph.columns import ColumnGraph
@@ -25,6 +26,7 @@ class Downstream(NamedTuple):
     graph: ColumnGraph
     restatements: WithoutRestatements
     lapsed: list[int]  # the nodes beside the walk that it missed only for want of an expiry
+    lapsed_routes: list[Ends]  # the edges to them that no live claim stands in for
 
 
 async def walk_downstream(
@@ -63,7 +65,19 @@ async def walk_downstream(
     restatements = WithoutRestatements(neighbours, nodes.load)
     graph = ColumnGraph(restatements, repository.view.pace, left_out=judged)
     lapsed = await lapsed_nodes(repository.view, *_missed(neighbours, walked, reached, by_column))
-    return Downstream(listed, walked, children, runs, graph, restatements, lapsed)
+    return Downstream(
+        listed, walked, children, runs, graph, restatements, lapsed, _routes_to(set(lapsed), neighbours, walked)
+    )
+
+
+def _routes_to(lapsed: set[int], neighbours: Neighbours, walked: Children) -> list[Ends]:
+    if not lapsed:
+        return []
+    edges = {
+        (near, far) for near, far in chain(neighbours.followed.ends(), neighbours.followed.lapsed) if far in lapsed
+    }
+    live = {(near, far) for near in {near for near, _ in edges} for far in (near, *walked.get(near, ()))}
+    return sorted(edges - live)
 
 
 def _missed(

@@ -28,9 +28,17 @@ class FailingTest(NamedTuple):
     is_own: bool
 
 
+class DoubtfulTest(NamedTuple):
+    """It reads a table that loses a column, and may name it."""
+
+    name: str
+    node: Node
+    changes: list[int]
+
+
 class TestsHit(NamedTuple):
     failing: list[FailingTest]
-    in_doubt: list[str]  # the names of those that read a table that loses a column, and may name it
+    in_doubt: list[DoubtfulTest]
 
 
 class _Package(NamedTuple):
@@ -54,7 +62,8 @@ async def tests_hit(nodes: Nodes, found: Sequence[Findings], settled: Collection
     settled_packages = _builders(alias for key in settled for alias in aliases.get(key, ()))
     failing: dict[str, FailingTest] = {}
     changes: dict[str, set[int]] = defaultdict(set)
-    in_doubt: dict[str, str] = {}
+    in_doubt: dict[str, DoubtfulTest] = {}
+    doubts: dict[str, set[int]] = defaultdict(set)
     for key in sorted(by_node, key=lambda key: known[key].mcon):
         node, builders = known[key], _builders(aliases.get(key, ()))
         for producer_id, test in by_node[key]:
@@ -78,11 +87,16 @@ async def tests_hit(nodes: Nodes, found: Sequence[Findings], settled: Collection
                     is_own=package in builders,
                 )
                 failing.setdefault(test.unique_id, hit)
-            elif not test.columns_complete:
-                in_doubt[test.unique_id] = test.name
+            if not test.columns_complete:
+                in_doubt.setdefault(test.unique_id, DoubtfulTest(test.name, node, []))
+                doubts[test.unique_id].update(*(findings.indexes(findings.losing_any(key)) for findings in found))
     return TestsHit(
         [failing[unique_id]._replace(changes=sorted(changes[unique_id])) for unique_id in sorted(failing)],
-        sorted(name for unique_id, name in in_doubt.items() if unique_id not in failing),
+        [
+            in_doubt[unique_id]._replace(changes=sorted(undecided))
+            for unique_id in sorted(in_doubt)
+            if (undecided := doubts[unique_id] - changes[unique_id])
+        ],
     )
 
 

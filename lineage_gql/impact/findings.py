@@ -3,8 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import reduce
+from operator import or_
+from typing import NamedTuple, TypeVar
 
+from lineage_gql.graph.columns import Place
 from lineage_gql.graph.vocabulary import NameIndex
 from lineage_gql.impact import rules
 from lineage_gql.impact.rules import Effect
@@ -14,6 +17,7 @@ from lineage_gql.model.names import common_name
 
 # A set of changes, with one bit for each, so that a walk carries thousands of them for the price of one.
 Causes = int
+Key = TypeVar("Key")
 
 
 class Change(NamedTuple):
@@ -53,7 +57,8 @@ class Findings:
         self.set_aside: dict[int, list[tuple[Hit, Causes]]] = defaultdict(list)  # the hits on unlisted nodes
         self.by_severity: dict[Severity, dict[int, Causes]] = {severity: {} for severity in Severity}
         self.columns: dict[int, set[str]] = defaultdict(set)  # that change or go
-        self.lost: dict[int, dict[str | None, Causes]] = defaultdict(dict)  # None: any column may go
+        self.lost: dict[int, dict[str | None, Causes]] = defaultdict(dict)  # or retyped. None: any may be
+        self.untraced: dict[tuple[int, Place], Causes] = {}  # the readers that may or may not name such a column
         self.failing: dict[int, Causes] = {}  # whatever queries them fails
         self.traced: dict[int, Causes] = {}  # the changes that were followed along a node's column lineage
 
@@ -86,6 +91,10 @@ class Findings:
         """Return those of the changes in whose answers a node may stand."""
         return causes & ~self.roots.get(node, 0) & ~self._unlisted.get(node, 0)
 
+    def losing_any(self, node: int) -> Causes:
+        """Return the changes that take some column from a node, or retype it."""
+        return reduce(or_, self.lost.get(node, {}).values(), 0)
+
     def losing(self, node: int, column: str) -> Causes:
         """Return the changes that fail a query that names this column of the node. Ask once all is rated."""
         lost = self.lost.get(node, {})
@@ -106,8 +115,8 @@ class Findings:
         return found
 
 
-def include(causes_by_node: dict[int, Causes], node: int, causes: Causes) -> None:
-    causes_by_node[node] = causes_by_node.get(node, 0) | causes
+def include(causes_by_key: dict[Key, Causes], key: Key, causes: Causes) -> None:
+    causes_by_key[key] = causes_by_key.get(key, 0) | causes
 
 
 def worst_hits(found: Sequence[Findings]) -> dict[int, Hit]:
@@ -126,8 +135,11 @@ def _rank(hit: Hit) -> tuple[Severity, int]:
     return hit.effect.severity, len(hit.path())
 
 
+def name_of(node: Node) -> str:
+    return common_name(node.object_type, node.object_id, node.display_name)
+
+
 def reason(effect: Effect, parent: Node, column: str | None, reader: Node | None = None) -> str:
     """Say why a reader of a stored node is hit. A dbt test is a reader that is no node."""
-    name = common_name(parent.object_type, parent.object_id, parent.display_name)
     reader_type = (reader.table_type or reader.object_type) if reader else None
-    return rules.explain(effect, name, column, parent.table_type, reader_type)
+    return rules.explain(effect, name_of(parent), column, parent.table_type or parent.object_type, reader_type)

@@ -1,5 +1,6 @@
 """The two questions that impact answers: check them, walk, rate, and warn of what the answer cannot vouch for."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -12,14 +13,17 @@ from lineage_gql.impact.answer import Impact
 from lineage_gql.impact.downstream import Downstream, walk_downstream
 from lineage_gql.impact.findings import Change, Hit, worst_hits
 from lineage_gql.impact.spread import rate
+from lineage_gql.impact.unjudged import Unjudged, have_lapsed
 from lineage_gql.model.entities import Node
-from lineage_gql.model.kinds import ChangeType, Direction, RuleKind, Severity
+from lineage_gql.model.kinds import ChangeType, Direction, RuleKind, Severity, UnjudgedKind
 from lineage_gql.model.paging import Page
 from lineage_gql.model.text import check_name
 from lineage_gql.repository import Repository
 from lineage_gql.repository.reading.blocked import blocked_warnings, collapsed_on_the_way
 from lineage_gql.repository.reading.finder import names_several
 from lineage_gql.threads import in_thread
+
+_MOST_HINTS = 20  # each is a search of the graph
 
 
 class NamedChange(NamedTuple):
@@ -67,20 +71,38 @@ async def impact_of_changes(
     for change, field in zip(named, fields, strict=True):
         _check_columns(repository, change.columns, field)
 
-    changes, left_out = [], []
+    changes: list[Change] = []
+    left_out: dict[str, list[int]] = defaultdict(list)  # by the reason
+    whys: dict[str, str] = {}  # by the name
     meanings = await finder.meanings([change.asset for change in named], "changes")
     for index, (change, nodes) in enumerate(zip(named, meanings, strict=True)):
         if len(nodes) != 1 and not skips_unknown:
             nodes = [await finder.get(change.asset, f"changes[{index}].asset")]  # for its fuller errors
         elif len(nodes) != 1:
-            why = names_several(change.asset, nodes) if nodes else f"no asset is called {quoted(change.asset)}"
-            left_out.append(f"a change is left out, since {why}")
+            if change.asset not in whys:
+                with_hints = change.change_type.can_break and len(whys) < _MOST_HINTS
+                whys[change.asset] = await _why_not_found(repository, change.asset, nodes, with_hints)
+            left_out[f"a change is left out, since {whys[change.asset]}"].append(index)
             nodes = []
         changes.append(Change(nodes, change.change_type, change.columns))
     settled = {nodes[0].key for nodes in await finder.meanings(settled_names, "settled") if len(nodes) == 1}
     impact = await _answer(repository, changes, page, max_depth, None if skips_unknown else fields, settled)
     impact.known_warnings = list(dict.fromkeys([*left_out, *impact.known_warnings]))
+    for why, indexes in left_out.items():
+        if destructive := [index for index in indexes if named[index].change_type.can_break]:
+            impact.unjudged_names.append(Unjudged(UnjudgedKind.UNKNOWN_ASSET, why, destructive))
     return impact
+
+
+async def _why_not_found(repository: Repository, asset: str, meanings: Sequence[Node], with_hints: bool) -> str:
+    if meanings:
+        return names_several(asset, meanings)
+    if with_hints:
+        try:
+            await repository.finder.get(asset, "asset")
+        except NotFound as error:  # which has near names, or says when the asset went
+            return str(error).removeprefix("asset: ")
+    return f"no asset is called {quoted(asset)}"
 
 
 def _check_columns(repository: Repository, columns: Sequence[str] | None, field: str) -> None:
@@ -108,7 +130,7 @@ async def _answer(
     hits = worst_hits(findings)
     listed = _with_roots_that_are_hit(below, roots, roots.keys() & hits.keys(), max_depth)
 
-    warnings = [column.doubt for column in doubted if column.doubt]
+    warnings = [column.doubt for _, column in doubted if column.doubt]
     if by_column:
         warnings += _warn_below_breakage(roots, hits, below)
     warnings += await _warn_of_gaps(repository, roots, below)
@@ -124,19 +146,31 @@ async def _answer(
         changes=changes,
         settled=settled,
         page=page,
+        below=below,
         findings=findings,
         hits=hits,
         listed=listed,
         collapsed_severity=worst_collapsed,
-        unknown_columns=[name for column in doubted if column.is_unknown for name in column.names],
+        unknown_columns=[name for _, column in doubted if column.is_unknown for name in column.names],
         known_warnings=warnings,
+        unjudged_names=[
+            Unjudged(UnjudgedKind.UNKNOWN_COLUMN, column.doubt, [index], changes[index].assets[0])
+            for index, column in doubted
+            if column.doubt and column.is_unknown and _may_matter(changes[index], column, below, settled)
+        ],
     )
+
+
+def _may_matter(change: Change, unknown: MatchedColumn, below: Downstream, settled: Collection[int]) -> bool:
+    """Say whether an unknown column leaves a change unjudged. Not if it may exist, and the caller knows all readers."""
+    has_only_settled_readers = bool(settled) and not below.children[change.assets[0].key]
+    return change.change_type.can_break and not (unknown.refusal is None and has_only_settled_readers)
 
 
 async def _with_own_spellings(
     repository: Repository, changes: Sequence[Change], fields: Sequence[str] | None, graph: ColumnGraph
-) -> tuple[list[Change], list[MatchedColumn]]:
-    """Return the changes with their columns as the assets spell them, and the columns that are in doubt."""
+) -> tuple[list[Change], list[tuple[int, MatchedColumn]]]:
+    """Return the changes with their columns as the assets spell them, and by change those that are in doubt."""
     asked = [
         [AskedColumn(asset, name) for asset in change.assets for name in change.columns or ()] for change in changes
     ]
@@ -149,9 +183,9 @@ async def _with_own_spellings(
             columns.append(await anext(matched))
             if fields:
                 columns[-1].require(fields[index])
-        doubted += [column for column in columns if column.doubt]
+        doubted += [(index, column) for column in columns if column.doubt]
         names = [name for column in columns for name in column.names]
-        unknown = [name for column in columns if column.refusal is NotFound for name in column.names]
+        unknown = [name for column in columns if column.is_unknown for name in column.names]
         spelled.append(change._replace(columns=names or None, unknown_columns=unknown))
     return spelled, doubted
 
@@ -193,8 +227,5 @@ async def _warn_of_gaps(repository: Repository, roots: Mapping[int, Node], below
     ]
     if named := below.lapsed[:MOST_NAMED]:
         known = await repository.nodes.load(named)
-        warnings.append(
-            f"lineage to {some_of([known[key].object_id for key in named], len(below.lapsed))} expired only because it "
-            'was written without an expireAt, and is left out. Write it again with expireAt: "9999-12-31" to keep it'
-        )
+        warnings.append(have_lapsed(some_of([known[key].object_id for key in named], len(below.lapsed))))
     return warnings + await blocked_warnings(repository.view, repository.nodes, below.walked, Direction.DOWNSTREAM)

@@ -11,16 +11,19 @@
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from lineage_gql.model.entities import EPHEMERAL, ColumnMapping
+from lineage_gql.model.entities import EPHEMERAL, GENERATED, WRITTEN, ColumnMapping
 from lineage_gql.model.kinds import Binding, ColumnRole, Severity
+from lineage_gql.model.node_types import FUNCTION, PROCEDURE, SYNONYM
 
 
 class Harm(IntEnum):  # which hashes far faster than an Enum
     """What is wrong with a column, or with an asset as a whole."""
 
     LOST = auto()  # the column is gone; with no column, any may be
+    RETYPED = auto()  # the column has a type that a query of the old one may not take
     CHANGED = auto()  # the column's values differ; with no column, the rows do
     FAILING = auto()  # no query of the asset works
+    UNWRITABLE = auto()  # a trigger of the table fails
     UNTRACED = auto()  # nobody knows; with a column, the asset is not even known to have it
 
 
@@ -42,9 +45,16 @@ IS_INCREMENTAL = Effect(
 )
 READS_CHANGED_ASSET = Effect(BREAKING, None, "reads {parent}")
 READS_FAILING_VIEW = Effect(BREAKING, None, "reads the view {parent}, which fails")
+NAMES_RETYPED_COLUMN = Effect(BREAKING, Harm.RETYPED, "names {column}, whose type changes")
+FITS_RETYPED_COLUMN = Effect(BREAKING, Harm.RETYPED, "takes {column} through a *, and may not take its new type")
+WRITES_COLUMN = Effect(BREAKING, Harm.CHANGED, "writes {column}")
+FIRES_FAILING_TRIGGER = Effect(BREAKING, Harm.CHANGED, "writes {parent}, whose trigger fails")
 MAY_NAME_LOST_COLUMN = Effect(BREAKING, None, "reads {parent}, which may lose any column through a *")
 
 LOSES_COLUMN = Effect(AFFECTED, Harm.LOST, "takes {column} through a *, and loses it when it is rebuilt")
+LOSES_GENERATED_COLUMN = Effect(AFFECTED, Harm.LOST, "has a column that is generated from {column}, and goes with it")
+TAKES_NEW_TYPE = Effect(AFFECTED, Harm.RETYPED, "takes {column} through a *, and its new type with it")
+HAS_FAILING_TRIGGER = Effect(AFFECTED, Harm.UNWRITABLE, "cannot be written, since its trigger {parent} fails")
 DERIVES_VALUES = Effect(AFFECTED, Harm.CHANGED, "takes values from {column}")
 CHOOSES_ROWS = Effect(AFFECTED, Harm.CHANGED, "chooses rows by {column}")
 DERIVES = Effect(AFFECTED, Harm.CHANGED, "derives from {parent}")
@@ -66,21 +76,39 @@ _EFFECT_OF_LOSS: dict[str, Effect] = {
     Binding.INCREMENTAL_STAR: IS_INCREMENTAL,
     Binding.STAR: LOSES_COLUMN,
 }
-_INLINES_FAILING_MODEL = "inlines the ephemeral model {parent}, which fails"
+_EFFECT_OF_RETYPE: dict[str, Effect] = {
+    Binding.NAMED: NAMES_RETYPED_COLUMN,
+    Binding.FIXED_STAR: FITS_RETYPED_COLUMN,
+    Binding.INCREMENTAL_STAR: FITS_RETYPED_COLUMN,
+    Binding.STAR: TAKES_NEW_TYPE,
+}
+_USES_FAILING: dict[str | None, str] = {  # by the type of what fails
+    EPHEMERAL: "inlines the ephemeral model {parent}, which fails",
+    FUNCTION: "calls the function {parent}, which fails",
+    PROCEDURE: "calls the procedure {parent}, which fails",
+    SYNONYM: "uses the synonym {parent}, which fails",
+}
 _STARRED_VIEW = "takes {column} through a *, and must be rebuilt: on some warehouses the view fails until then"
 
 
 def through_mapping(
     harm: Harm, mapping: ColumnMapping, source_fails: bool = False, copies_struct: bool = False
 ) -> Effect | None:
-    """Rate a reader by one mapping from a column that is LOST or CHANGED. None: nothing happens to it.
+    """Rate a reader by one mapping from a column that is LOST, RETYPED or CHANGED. None: nothing happens to it.
 
     A mere mention, as of `x` in `with c as (select id, x from t) select id from c`, counts only where it stops the
     build: when `x` is lost, or with `source_fails`. Then the whole reader goes stale, and all that reads it is hit.
 
     `copies_struct` says that the column is a field of a struct that the mapping copies whole, so the copy loses it too.
     """
+    if harm is not Harm.CHANGED and mapping.transformation == WRITTEN:
+        return WRITES_COLUMN
+    if harm is Harm.RETYPED and (effect := _EFFECT_OF_RETYPE.get(mapping.binding)):
+        # Where the reader does build, its column has the new type. So may an expression's: think of max(x).
+        return effect if mapping.role is ColumnRole.VALUE else effect._replace(passes_on=Harm.CHANGED)
     if harm is Harm.LOST and (effect := _EFFECT_OF_LOSS.get(mapping.binding)):
+        if mapping.transformation == GENERATED:
+            return LOSES_GENERATED_COLUMN
         passes_on = Harm.LOST if copies_struct or mapping.passes_loss_on else Harm.CHANGED
         return effect if effect.passes_on is passes_on else effect._replace(passes_on=passes_on)
     role = mapping.role
@@ -101,24 +129,32 @@ def may_be_one_side(mapping: ColumnMapping) -> bool:
 
 
 def through_untraced_edge(any_column: bool = False) -> Effect:
-    """Rate a reader with no complete column lineage, of an asset that has something LOST or CHANGED.
+    """Rate a reader with no complete column lineage, of an asset that has something LOST, RETYPED or CHANGED.
 
     Where `any_column` may be lost, the reader can hardly fail to name one.
     """
     return MAY_NAME_LOST_COLUMN if any_column else IS_UNTRACED
 
 
-def on_every_reader(harm: Harm, column: str | None = None) -> Effect | None:
-    """Rate any reader of a harmed asset, even a bare `count(*)`. None: it depends on the columns that it reads."""
+def on_writer(mapping: ColumnMapping) -> Effect | None:
+    """Rate what is mapped from an UNWRITABLE table. None: it only reads."""
+    return FIRES_FAILING_TRIGGER if mapping.transformation == WRITTEN else None
+
+
+def on_every_reader(harm: Harm, column: str | None = None, is_trigger: bool = False) -> Effect | None:
+    """Rate any reader of a harmed asset, even a bare `count(*)`. None: it depends on the columns that it reads.
+
+    The one "reader" of a trigger is the table that it is on.
+    """
     if harm is Harm.FAILING:
-        return READS_FAILING_VIEW
+        return HAS_FAILING_TRIGGER if is_trigger else READS_FAILING_VIEW
     if harm is Harm.UNTRACED:
         return IS_BELOW_UNTRACED if column is None else MAY_USE_UNKNOWN_COLUMN
     return DERIVES if harm is Harm.CHANGED and column is None else None
 
 
 def is_failing(severity: Severity, holds_data: bool) -> bool:
-    """Say whether an asset that is rated so is FAILING. A view or an ephemeral model has no old rows to serve."""
+    """Say whether an asset that is rated so is FAILING. A view, a routine or a synonym has no old rows to serve."""
     return severity is BREAKING and not holds_data
 
 
@@ -131,8 +167,10 @@ def explain(
 ) -> str:
     """Say why a reader is hit, such as `names orders.total`. The types are table types, or dbt's materializations."""
     sentence = effect.sentence
-    if effect is READS_FAILING_VIEW and parent_type == EPHEMERAL:
-        sentence = _INLINES_FAILING_MODEL
+    if effect is READS_FAILING_VIEW:
+        sentence = _USES_FAILING.get(parent_type, sentence)
+    elif sentence == LOSES_COLUMN.sentence and reader_type == SYNONYM:
+        sentence = "stands for {parent}, and loses {column} with it"
     elif sentence == LOSES_COLUMN.sentence and reader_type == "view":
         sentence = _STARRED_VIEW
     return sentence.format(parent=parent, column=f"{parent}.{column}" if column else f"columns of {parent}")

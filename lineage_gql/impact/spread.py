@@ -13,11 +13,14 @@ from lineage_gql.impact.findings import Causes, Change, Findings, Hit, include
 from lineage_gql.impact.rules import Effect, Harm
 from lineage_gql.model.columnar import chunks
 from lineage_gql.model.kinds import ChangeType, Severity
+from lineage_gql.model.node_types import TRIGGER
 from lineage_gql.repository.reading.nodes import Nodes
 
 _MOST_TOGETHER = 4096  # keeps a set of causes within 512 bytes
 _HOPS_IN_A_TURN = 200  # before other requests may run
-_TRACED = (Harm.LOST, Harm.CHANGED)  # the harms that follow mappings
+_TRACED = (Harm.LOST, Harm.RETYPED, Harm.CHANGED)  # the harms that follow mappings
+_BREAKS_BY_NAME = (Harm.LOST, Harm.RETYPED)
+_HARM_OF = {ChangeType.DATA_CHANGE: Harm.CHANGED, ChangeType.TYPE_CHANGE: Harm.RETYPED}  # any other is a loss
 
 
 class Taint(NamedTuple):
@@ -72,7 +75,8 @@ class Spread:
         self._causes: Level = {}  # of every taint that has been met
         self._next: Level = {}  # those that nothing has followed yet
         self._late: dict[int, Level] = defaultdict(dict)  # by node
-        self._is_view: dict[int, bool] = {}  # or an ephemeral model. Known for each reader that may break
+        self._holds_data: dict[int, bool] = {}  # known for each reader that may break
+        self._triggers = {a.key for change in changes.values() for a in change.assets if a.object_type == TRIGGER}
         self._mentions: dict[int, dict[tuple[Taint, Move], None]] = defaultdict(dict)  # by the node that is mentioned
         # By the node that combines sides: the changes that have come in, and the side on which each did so first.
         self._one_side_loses: dict[int, Causes] = {}
@@ -95,7 +99,7 @@ class Spread:
         return self._found
 
     async def _starts(self) -> list[tuple[Place, Harm, Hit, Causes]]:
-        breaking = {bit: c for bit, c in self._changes.items() if c.change_type is not ChangeType.DATA_CHANGE}
+        breaking = {bit: c for bit, c in self._changes.items() if c.change_type.can_break}
         if self._any_column:
             roots = _by_root(breaking)
             starts = [(Place(root, None), Harm.FAILING, Hit(root), causes) for root, causes in roots.items()]
@@ -103,38 +107,41 @@ class Spread:
             return starts + [(place, Harm.LOST, Hit(place.node, Hit(root)), roots[root]) for root, place in starred]
         starts = []
         for bit, change in self._changes.items():
-            root, harm = change.assets[0].key, Harm.LOST if bit in breaking else Harm.CHANGED
+            root, harm = change.assets[0].key, _HARM_OF.get(change.change_type, Harm.LOST)
             starts += [(Place(root, name), harm, Hit(root), bit) for name in change.columns or ()]
             starts += [(Place(root, name), Harm.UNTRACED, Hit(root), bit) for name in change.unknown_columns]
         return starts
 
     async def _follow(self, level: Level) -> None:
         """Load all that a level needs, rate its readers, and put what they pass on into the next."""
-        moves: dict[Place, list[Move]] = {place: [] for place, harm in level if harm in _TRACED}
+        moves: dict[Place, list[Move]] = {
+            place: [] for place, harm in level if harm in _TRACED or harm is Harm.UNWRITABLE
+        }
         for move in await self._graph.moves(moves):
             moves[move.near].append(move)
         await self._graph.load_hops(place.node for place, _ in level if place.node not in self._children)
-        await self._load_views(level, moves)
+        await self._load_types(level, moves)
         for steps in chunks(self._steps(level, moves), _HOPS_IN_A_TURN):
             for near, far, effect, causes in steps:
                 hit = Hit(far.node, self._routes[near], effect, near.place.column)
                 self._found.rate(hit, causes)
                 if effect.passes_on:
                     self._add(Taint(far, effect.passes_on), hit, causes)
-                if rules.is_failing(effect.severity, holds_data=not self._is_view.get(far.node)):
+                if rules.is_failing(effect.severity, self._holds_data.get(far.node, True)):
                     self._add(Taint(Place(far.node, None), Harm.FAILING), hit, causes)
             await self._graph.pace(len(steps))
 
-    async def _load_views(self, level: Level, moves: Mapping[Place, list[Move]]) -> None:
+    async def _load_types(self, level: Level, moves: Mapping[Place, list[Move]]) -> None:
         may_break: set[int] = set()
         for place, harm in level:
             if harm is Harm.FAILING:
                 may_break.update(self._readers(place.node))
-            elif harm is Harm.LOST:
+            elif harm in _BREAKS_BY_NAME or harm is Harm.UNWRITABLE:
                 may_break.update((move.far.node for move in moves[place]), self._graph.untraced(place.node))
-        if new := sorted(node for node in may_break if node not in self._is_view):
-            views = await self._nodes.see_through(new)
-            self._is_view |= {node: node in views for node in new}
+        if new := sorted(node for node in may_break if node not in self._holds_data):
+            types = await self._nodes.see_through(new)
+            self._holds_data |= {node: node not in types for node in new}
+            self._triggers.update(node for node, its_type in types.items() if its_type == TRIGGER)
 
     def _add(self, taint: Taint, route: Hit, causes: Causes) -> None:
         """Record a taint, to be followed for those of the changes that have not brought it before."""
@@ -147,8 +154,8 @@ class Spread:
         self._causes[taint] = known | new
         waiting = self._late[node] if known and taint not in self._next else self._next
         waiting[taint] = waiting.get(taint, 0) | new
-        if harm is Harm.LOST:
-            self._found.lost[node][column] = known | new
+        if harm in _BREAKS_BY_NAME:
+            include(self._found.lost[node], column, new)
         elif harm is Harm.FAILING:
             self._found.failing[node] = known | new
         if column is not None and not self._any_column and self._found.listing(node, new):
@@ -159,8 +166,8 @@ class Spread:
             (node, column), harm = near
             if harm in _TRACED or node not in self._children:
                 include(self._found.traced, node, causes)
-            if effect := rules.on_every_reader(harm, column):
-                if self._any_column and causes & self._found.roots.get(node, 0):
+            if effect := rules.on_every_reader(harm, column, node in self._triggers):
+                if self._any_column and node not in self._triggers and causes & self._found.roots.get(node, 0):
                     effect = rules.READS_CHANGED_ASSET
                 yield from ((near, Place(reader, None), effect, causes) for reader in self._readers(node))
             if harm in _TRACED:
@@ -173,10 +180,16 @@ class Spread:
                         self._mentions[node][near, move] = None
                         yield from _mention(near, move, causes & self._found.failing.get(node, 0))
                 for reader in self._graph.untraced(node):
+                    if harm in _BREAKS_BY_NAME and not self._any_column:
+                        include(self._found.untraced, (reader, near.place), causes)
                     yield near, Place(reader, None), rules.through_untraced_edge(self._any_column), causes
             elif harm is Harm.FAILING:
                 for mentioned, move in self._mentions.get(node, ()):
                     yield from _mention(mentioned, move, causes & self._causes[mentioned])
+            elif harm is Harm.UNWRITABLE:
+                for move in moves[near.place]:
+                    if effect := rules.on_writer(move.mapping):
+                        yield near, move.far, effect, causes
 
     def _lose_on_every_side(self, near: Taint, far: Place, causes: Causes) -> Iterator[_Step]:
         """Pass a loss on through a union or a natural join once it has come in twice, as it may have on every side."""

@@ -20,6 +20,7 @@ EPHEMERAL = "ephemeral"
 OWNER_PROPERTY = "owner"  # in any letter case, its value names owners
 # As plain text, which is cheaper to store than a member of the enum.
 UNUSED, INDIRECT = Transformation.UNUSED.value, Transformation.INDIRECT.value
+WRITTEN, GENERATED = Transformation.WRITTEN.value, Transformation.GENERATED.value
 _DIRECT_COPY, _RENAME = Transformation.DIRECT_COPY.value, Transformation.RENAME.value
 _TRANSFORMATIONS = {known.value: known for known in Transformation}
 EXTERNAL = "external"  # the tableType of a table that keeps its rows in files
@@ -194,7 +195,7 @@ class ColumnMapping(NamedTuple):
 
     @property
     def role(self) -> ColumnRole:
-        if self.transformation == UNUSED:
+        if self.transformation in (UNUSED, WRITTEN):
             return ColumnRole.NAMED
         is_indirect = self.destination_column is None or self.transformation == INDIRECT
         return ColumnRole.ROWS if is_indirect else ColumnRole.VALUE

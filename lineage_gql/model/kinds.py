@@ -47,6 +47,8 @@ class Transformation(StrEnum):
     EXPRESSION = "EXPRESSION"
     INDIRECT = "INDIRECT"  # the column filters, joins or groups
     UNUSED = "UNUSED"  # a query names the column but makes nothing of it: it can break the query, not its data
+    WRITTEN = "WRITTEN"  # the destination writes the column, or with * the table: it can break, but takes no data
+    GENERATED = "GENERATED"  # a generated column of the same table, which is dropped with its input
 
 
 class ColumnRole(StrEnum):
@@ -84,6 +86,23 @@ class ChangeType(StrEnum):
     SCHEMA_CHANGE = "SCHEMA_CHANGE"
     DELETION = "DELETION"
     DATA_CHANGE = "DATA_CHANGE"
+    TYPE_CHANGE = "TYPE_CHANGE"
+
+    @property
+    def can_break(self) -> bool:
+        return self is not ChangeType.DATA_CHANGE
+
+
+class UnjudgedKind(StrEnum):
+    """Why an impact cannot say whether a change breaks something."""
+
+    UNKNOWN_ASSET = "UNKNOWN_ASSET"
+    UNKNOWN_COLUMN = "UNKNOWN_COLUMN"
+    GONE = "GONE"
+    UNTRACED_READER = "UNTRACED_READER"
+    UNTRACED_TEST = "UNTRACED_TEST"
+    BLOCKED_ROUTE = "BLOCKED_ROUTE"
+    LAPSED_ROUTE = "LAPSED_ROUTE"
 
 
 class Severity(IntEnum):

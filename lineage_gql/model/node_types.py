@@ -6,11 +6,15 @@ from lineage_gql.model.entities import EPHEMERAL, Node
 from lineage_gql.model.names import TableName
 
 JOB, TASK, BI_ASSET = "job", "task", "custom-bi-report"  # objectTypes
+FUNCTION, PROCEDURE, TRIGGER, SYNONYM = "function", "procedure", "trigger", "synonym"
 BI_ASSET_TYPE = "asset_type"  # the property of a pushed BI asset that says what it is
 # What a job is, kept as its tableType.
 DBT_MODEL_RUN = "dbt_model_run"
 DBT_SEED_RUN = "dbt_seed_run"
 DBT_TEST_RUN = "dbt_test_run"
+
+# The types that hold no data of their own, so that whatever uses one fails with it.
+WITHOUT_DATA = ("view", EPHEMERAL, FUNCTION, PROCEDURE, TRIGGER, SYNONYM)
 
 _GENERIC_TEST = re.compile(r"test\.\w+\.\w+\.[0-9a-f]{10}")
 

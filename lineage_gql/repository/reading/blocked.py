@@ -7,6 +7,7 @@ from lineage_gql.errors import MOST_NAMED, some_of
 from lineage_gql.model.entities import Node
 from lineage_gql.model.facts import BlockedFact, FactKind, FactRow
 from lineage_gql.model.kinds import Direction, RuleKind, Severity
+from lineage_gql.model.rules import Rule
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import NODE_CLAIMS, NODE_FACTS
@@ -15,11 +16,28 @@ from lineage_gql.repository.rows import prefixed
 
 async def blocked_warnings(view: ReadView, nodes: Nodes, keys: Iterable[int], direction: Direction) -> list[str]:
     """Warn of each rule that hides what lies next to some of these nodes."""
+    warnings = []
+    for rule, examples in (await blocked_routes(view, keys, direction)).items():
+        first = sorted(examples)[:MOST_NAMED]
+        known = await nodes.load(key for key, _ in first)
+        pairs = ((known[key].object_id, other) for key, other in first)
+        warnings.append(hidden_by(rule, view, (p if direction is Direction.DOWNSTREAM else p[::-1] for p in pairs)))
+    return sorted(warnings)
+
+
+def hidden_by(rule: Rule, view: ReadView, edges: Iterable[tuple[str, str]]) -> str:
+    hides = "hides" if rule.holds_at(view.until) else "was removed, but until the next import still hides"
+    examples = ", ".join(map(" > ".join, edges))
+    return f"{rule.in_words} {hides} lineage on the way, such as {examples}, and whatever lies beyond it"
+
+
+async def blocked_routes(view: ReadView, keys: Iterable[int], direction: Direction) -> dict[Rule, set[tuple[int, str]]]:
+    """Return by rule the nodes that it has taken a neighbour from, each with the objectId of one."""
     blocks = (RuleKind.BLOCK, RuleKind.BLOCK_EDGE)
     versions = [rule for rule in await view.every_rule() if rule.terms.kind in blocks and rule.updated_at <= view.until]
     rules = {rule.uuid: rule for rule in versions}
     if not rules:
-        return []
+        return {}
     with_claim = view.visible.join_live(NODE_CLAIMS, "c.node_id = f.node_id AND c.producer_id = f.producer_id")
     source = view.visible.from_stored(NODE_FACTS, f"f.node_id IN :keys AND f.kind = {FactKind.CUT}", with_claim)
     by_rule = defaultdict(set)
@@ -30,15 +48,7 @@ async def blocked_warnings(view: ReadView, nodes: Nodes, keys: Iterable[int], di
         # A rule that is gone leaves a gap until the producer writes the node again.
         if rule and (rule.holds_at(view.until) or last_seen <= (rule.removed_at or 0)):
             by_rule[rule].add((row.node_id, blocked.example))
-    warnings = []
-    for rule, examples in by_rule.items():
-        first = sorted(examples)[:MOST_NAMED]
-        known = await nodes.load(key for key, _ in first)
-        pairs = ((known[key].object_id, other) for key, other in first)
-        edges = ", ".join(" > ".join(pair if direction is Direction.DOWNSTREAM else pair[::-1]) for pair in pairs)
-        hides = "hides" if rule.holds_at(view.until) else "was removed, but until the next import still hides"
-        warnings.append(f"{rule.in_words} {hides} lineage on the way, such as {edges}, and whatever lies beyond it")
-    return sorted(warnings)
+    return by_rule
 
 
 def collapsed_on_the_way(collapsed: Sequence[Node], worst: Severity | None = None) -> str:

@@ -11,7 +11,6 @@ from lineage_gql.graph.vocabulary import Names
 from lineage_gql.model.columnar import chunks, from_columns
 from lineage_gql.model.details import KINDS_IN_DETAILS, column_names_in, columns_in, contacts_in, details_in, owners_in
 from lineage_gql.model.entities import (
-    EPHEMERAL,
     OWNER_PROPERTY,
     Claim,
     Column,
@@ -33,6 +32,7 @@ from lineage_gql.model.facts import (
     StoredSqlFact,
 )
 from lineage_gql.model.kinds import Direction
+from lineage_gql.model.node_types import WITHOUT_DATA
 from lineage_gql.repository.drivers.session import Row
 from lineage_gql.repository.layout import unindexed
 from lineage_gql.repository.reading.view import ReadView
@@ -231,11 +231,10 @@ class Nodes:
         rows = await self._view.rows(["id", "object_type"], self._from_keys(), keys)
         return dict(map(tuple, rows))
 
-    async def see_through(self, keys: list[int]) -> set[int]:
-        """Return those that hold no data of their own, so that a query of them reads their sources."""
-        source = f"{self._from_keys()} AND coalesce(n.table_type, n.object_type) IN ('view', '{EPHEMERAL}')"
-        [found] = await self._view.columns(["id"], source, keys)
-        return set(found)
+    async def see_through(self, keys: list[int]) -> dict[int, str]:
+        """Return the objectTypes of those that hold no data, so that a query of them reads their sources."""
+        source = f"{self._from_keys()} AND coalesce(n.table_type, n.object_type) IN {WITHOUT_DATA}"
+        return dict(zip(*await self._view.columns(["id", "object_type"], source, keys), strict=True))
 
     async def maybe_dbt_jobs(self, keys: Iterable[int]) -> set[int]:
         """Return the jobs that have a mark or a test's name, which spares loading all the others."""

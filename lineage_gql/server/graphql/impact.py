@@ -6,7 +6,7 @@ import strawberry
 from strawberry import Parent
 
 from lineage_gql.impact import answer, questions
-from lineage_gql.model.kinds import ChangeType, DataTestKind, Severity
+from lineage_gql.model.kinds import ChangeType, DataTestKind, Severity, UnjudgedKind
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page
 from lineage_gql.server.graphql.context import Info, repository_as_of
 from lineage_gql.server.graphql.declare import about, awaited, described, optional, resolver
@@ -65,6 +65,16 @@ class ImpactedTest:
     owners: list[str] = described("That asset's owners.")
 
 
+@strawberry.type(description="A place where a change could break something, and the graph cannot say whether it does.")
+class UnjudgedImpact:
+    kind: UnjudgedKind = described("What is not known.")
+    reason: str = described("The same in words.")
+    changes: list[int] = described("The changes that it concerns, by their indexes in the argument. In `impact`, 0.")
+    node: LineageGraphNode | None = described(
+        "The reader whose columns are not known, or else the last asset that is known. Null for an unknown asset."
+    )
+
+
 @strawberry.type
 class _ImpactFields:
     """What the answers for one change and for several have alike."""
@@ -76,6 +86,11 @@ class _ImpactFields:
     has_next_page: bool = described(HAS_NEXT_PAGE)
     truncated: bool = described(TRUNCATED)
 
+    unjudged = awaited(
+        "unjudged",
+        list[UnjudgedImpact],
+        "What could break and was not judged, whatever the page and the depth. A gate must not pass it.",
+    )
     warnings = awaited("warnings", list[str], "Reasons why the change may be less safe than it looks.")
     steps = awaited(
         "steps",
@@ -114,9 +129,16 @@ class AssetChangeInput:
     columns: list[str] | None = optional("The columns that change. Null: any may.")
 
 
+@strawberry.type(description="How badly one of the changes hits an asset.")
+class ChangeRating:
+    change: int = described("Its index in the argument.")
+    severity: Severity = described("The worst over that change's routes.")
+
+
 @strawberry.type(description="An asset that some of the changes hit.")
 class AssetHitByChanges(ImpactedAsset):
     changes: list[int] = described("The changes that hit it at any severity, by their indexes in the argument.")
+    ratings: list[ChangeRating] = described("The severity that each of those changes gives it alone.")
     through: LineageGraphNode = described("The node before it on its path.")
 
 

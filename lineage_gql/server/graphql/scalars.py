@@ -69,7 +69,12 @@ strawberry.enum(
 )
 strawberry.enum(kinds.RunKind, description="RUN: of a job or a dbt model. TEST: a dbt test. FRESHNESS: of a source.")
 strawberry.enum(kinds.RunState, description="How a run ended. RUNNING: no end has been reported.")
-strawberry.enum(kinds.ChangeType, description="What will happen to an asset. DATA_CHANGE never breaks a query.")
+strawberry.enum(
+    kinds.ChangeType,
+    description="What will happen to an asset. DATA_CHANGE never breaks a query, so it also stands for a wider type. "
+    "TYPE_CHANGE gives columns another type, which their copies take on.",
+)
+strawberry.enum(kinds.UnjudgedKind, description="Why an impact cannot say whether a change breaks something.")
 strawberry.enum(
     kinds.Severity,
     name="ImpactSeverity",

@@ -53,6 +53,12 @@ class ImpactedOwner(TypedDict):
     entityIds: list[str]
 
 
+class Unjudged(TypedDict):
+    kind: str
+    reason: str
+    entityId: str | None
+
+
 class ImpactAnswer(TypedDict):
     entityId: str
     changeType: str
@@ -62,6 +68,7 @@ class ImpactAnswer(TypedDict):
     possibleCount: int
     unaffectedCount: int
     owners: list[ImpactedOwner]
+    unjudged: list[Unjudged]
     warnings: list[str]
     truncated: bool
 
@@ -98,6 +105,10 @@ async def _analyse(
         "owners": [
             {"owner": group.owner, "severity": group.severity.name, "entityIds": list(map(node_id, group.mcons))}
             for group in await impact.owners()
+        ],
+        "unjudged": [
+            {"kind": one.kind, "reason": one.reason, "entityId": one.node.node_id if one.node else None}
+            for one in await impact.unjudged()
         ],
         "warnings": await impact.warnings(),
         "truncated": impact.truncated,

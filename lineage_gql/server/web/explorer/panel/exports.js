@@ -43,7 +43,9 @@ function rows(impact) {
 const cells = (row) => HEADER.map((name) => [row[name] ?? ""].flat().join(", "));
 
 function warningsOf(impact) {
-  return [!impact.canClear && unknownColumnsSentence(impact, fullName), ...impact.warnings, impact.hasNextPage && CUT_SHORT].filter(Boolean);
+  const notJudged = impact.notJudged.map((reason) => `Not judged: ${reason}`);
+  const others = impact.warnings.filter((warning) => !impact.notJudged.includes(warning));
+  return [!impact.canClear && unknownColumnsSentence(impact, fullName), ...notJudged, ...others, impact.hasNextPage && CUT_SHORT].filter(Boolean);
 }
 
 export function asMarkdown(title, impact, url) {

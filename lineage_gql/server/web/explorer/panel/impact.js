@@ -11,8 +11,9 @@ import { pageNumber, toggle } from "../view.js";
 import { asCsv, asMarkdown, download } from "./exports.js";
 import { cardButton, columnList, heading, listMore } from "./parts.js";
 
-const CHANGES = { SCHEMA_CHANGE: "Schema change", DELETION: "Deletion", DATA_CHANGE: "Data change" };
+const CHANGES = { SCHEMA_CHANGE: "Schema change", DELETION: "Deletion", TYPE_CHANGE: "Type change", DATA_CHANGE: "Data change" };
 const NAMES_IN_A_PATH = 8;
+const REASONS_IN_SIGHT = 3;
 const TESTS_IN_SIGHT = 5; // more would push the assets out of it
 
 /** Return each severity with its count in words. Of a column that nothing names, a count of none would be a verdict. */
@@ -38,6 +39,7 @@ function columnChoices(root, view) {
 function exportButtons({ root, impact }, view, counts) {
   const subject = fullName(root) + (view.column.length ? ` (${view.column.join(", ")})` : "") + (view.at && ` as of ${absolute(view.at)}`);
   const verdict = [...counts.map(([, text]) => text), ...(impact.canClear ? [] : [`no verdict on ${impact.unknownColumns.join(", ")}`])];
+  if (impact.notJudged.length) verdict.push(`${number(impact.notJudged.length)} not judged`);
   const title = `${CHANGES[view.change]} of ${subject}: ${verdict.join(", ")}`;
   const whole = async () => (impact.hasNextPage ? loadImpact(view, (await ask("serverLimits", {}, "maxPageSize")).maxPageSize) : impact);
   return html(
@@ -77,15 +79,21 @@ function testSection(scene, camera) {
   return tests.length > 0 && html("details", { class: "tests", open: tests.length <= TESTS_IN_SIGHT }, title, tests.map(line));
 }
 
+function notJudged({ notJudged: reasons }) {
+  const more = reasons.length > REASONS_IN_SIGHT ? `; and ${number(reasons.length - REASONS_IN_SIGHT)} more, which the exports list` : "";
+  return reasons.length > 0 && caution(`Not judged, so this may not be safe: ${reasons.slice(0, REASONS_IN_SIGHT).join("; ")}${more}.`);
+}
+
 export function impactPanel(scene, view, camera) {
   const { root, impact } = scene;
   const counts = countsOf(impact, view);
-  const isClear = impact.canClear && !impact.assets.length && !impact.tests.length && !impact.collapsedSeverity;
+  const isClear = impact.canClear && !impact.unjudged.length && !impact.assets.length && !impact.tests.length && !impact.collapsedSeverity;
   return [
     heading(root),
     segments("Change", "change", view, CHANGES),
     columnChoices(root, view),
     !impact.canClear && caution(unknownColumnsSentence(impact, shortName)),
+    notJudged(impact),
     html("div", { class: "chips counts", role: "status" }, counts.map(([severity, text]) => badge(severity, text))),
     impact.hasNextPage && caution(`Only the worst ${counted(impact.assets.length, "asset")} are listed here. The counts and exports cover all.`),
     exportButtons(scene, view, counts),

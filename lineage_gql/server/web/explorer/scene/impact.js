@@ -8,7 +8,7 @@ export const HITS_AT_ONCE = 500;
 // Paths come as shared steps, since on a long chain each asset's own would be most of the answer.
 const IMPACT = `roots { ${NAMED} } assets { mcon severity reason depth columns owners lastStep node { ${NAMED} } }
   steps { mcon previous } unaffected { mcon } owners { owner assetCount } tests { name kind file reason columns owners node { ${NAMED} } }
-  breakingCount affectedCount possibleCount unaffectedCount unknownColumns collapsedSeverity warnings hasNextPage`;
+  breakingCount affectedCount possibleCount unaffectedCount unknownColumns unjudged { kind reason } collapsedSeverity warnings hasNextPage`;
 
 export async function loadImpact(view, limit) {
   const columns = view.column.length ? view.column : null;
@@ -20,6 +20,8 @@ export async function loadImpact(view, limit) {
   const nodes = [...impact.roots, ...impact.assets.map((asset) => asset.node)];
   return {
     ...impact,
+    // An unknown column has a sentence of its own.
+    notJudged: impact.unjudged.filter(({ kind }) => kind !== "UNKNOWN_COLUMN").map(({ reason }) => reason),
     hits,
     canClear,
     cleared: new Set(canClear ? impact.unaffected.map((node) => node.mcon) : []),

@@ -1,0 +1,98 @@
+"""Where a change could break something, and the graph cannot say whether it does. A gate must not pass these."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from lineage_gql.errors import some_of
+from lineage_gql.impact.downstream import Downstream
+from lineage_gql.impact.findings import Findings, name_of
+from lineage_gql.model.entities import Node
+from lineage_gql.model.kinds import Direction, Severity, UnjudgedKind
+from lineage_gql.repository import Repository
+from lineage_gql.repository.reading.blocked import blocked_routes, hidden_by
+
+
+class Unjudged(NamedTuple):
+    kind: UnjudgedKind
+    reason: str
+    changes: list[int]  # by their indexes in the question
+    node: Node | None = None
+
+
+async def unjudged_routes(
+    repository: Repository, found: Sequence[Findings], below: Downstream, settled: Collection[int]
+) -> list[Unjudged]:
+    """Return the ways on from a lost or retyped column, or from a failing asset, that could not be followed.
+
+    Stale or changed values fail no query, so a gap that only they reach is no more than a warning.
+    """
+    return [
+        *await _untraced_readers(repository, found),
+        *await _blocked(repository, found),
+        *await _lapsed(repository, found, [(near, far) for near, far in below.lapsed_routes if far not in settled]),
+    ]
+
+
+async def _untraced_readers(repository: Repository, found: Sequence[Findings]) -> list[Unjudged]:
+    changes: dict[int, set[int]] = defaultdict(set)
+    places: dict[int, dict[tuple[int, str | None], None]] = defaultdict(dict)
+    for findings in found:
+        for (reader, place), causes in findings.untraced.items():
+            # What breaks by another route is judged.
+            if causes := findings.listing(reader, causes) & ~findings.by_severity[Severity.BREAKING].get(reader, 0):
+                changes[reader].update(findings.indexes(causes))
+                places[reader][place] = None
+    known = await repository.nodes.load({*places, *(key for read in places.values() for key, _ in read)})
+    unjudged = []
+    for reader in sorted(places, key=lambda key: known[key].mcon):
+        columns = some_of([f"{name_of(known[key])}.{column}" for key, column in places[reader]])
+        reason = f"{name_of(known[reader])} may use {columns}: the columns that it reads are not known"
+        unjudged.append(Unjudged(UnjudgedKind.UNTRACED_READER, reason, sorted(changes[reader]), known[reader]))
+    return unjudged
+
+
+async def _blocked(repository: Repository, found: Sequence[Findings]) -> list[Unjudged]:
+    view, unjudged = repository.view, []
+    harmed = {key for findings in found for key in (*findings.lost, *findings.failing)}
+    for rule, routes in (await blocked_routes(view, harmed, Direction.DOWNSTREAM)).items():
+        known = await repository.nodes.load(key for key, _ in routes)
+        for key, example in sorted(routes):
+            reason = hidden_by(rule, view, [(known[key].object_id, example)])
+            unjudged.append(Unjudged(UnjudgedKind.BLOCKED_ROUTE, reason, _harming(key, found), known[key]))
+    return sorted(unjudged, key=lambda one: one.reason)
+
+
+async def _lapsed(
+    repository: Repository, found: Sequence[Findings], routes: Iterable[tuple[int, int]]
+) -> list[Unjudged]:
+    readers: dict[int, list[int]] = defaultdict(list)
+    for near, far in routes:
+        readers[near].append(far)
+    harmed = {near: changes for near in readers if (changes := _harming(near, found))}
+    known = await repository.nodes.load({*harmed, *(far for near in harmed for far in readers[near])})
+    return [
+        Unjudged(
+            UnjudgedKind.LAPSED_ROUTE,
+            have_lapsed(some_of([known[far].object_id for far in readers[near]])),
+            changes,
+            known[near],
+        )
+        for near, changes in harmed.items()
+    ]
+
+
+def have_lapsed(names: str) -> str:
+    return (
+        f"lineage to {names} expired only because it was written without an expireAt, and is left out. "
+        'Write it again with expireAt: "9999-12-31" to keep it'
+    )
+
+
+def _harming(node: int, found: Sequence[Findings]) -> list[int]:
+    """Return the changes that could fail a query of the node."""
+    return sorted(
+        index
+        for findings in found
+        for index in findings.indexes(findings.losing_any(node) | findings.failing.get(node, 0))
+    )
