@@ -39,7 +39,7 @@ const CHOICES = {
   direction: ["upstream", "both", "downstream"],
   depth: DEPTHS,
   mode: ["lineage", "impact", "why", "flow"],
-  change: ["SCHEMA_CHANGE", "DELETION", "DATA_CHANGE"],
+  change: ["SCHEMA_CHANGE", "DELETION", "TYPE_CHANGE", "DATA_CHANGE"],
   tab: ["about", "upstream", "downstream", "changes", "runs"],
   reach: ["neighbours", "all"],
   follow: ["values", "rows"],
