@@ -1,11 +1,12 @@
 """`lineage-gql check`: find what a pull request or a migration changes, and say what that breaks."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lineage_gql.check.migration.files import running_order, undoes_a_migration
+from lineage_gql.check.migration.files import plan
 from lineage_gql.check.verdict import Verdict
 from lineage_gql.cli import options
 from lineage_gql.cli.files import files_in, read_text, reading
@@ -97,13 +98,12 @@ def check_sql(
     from lineage_gql.check.migration.rehearsal import Migration
     from lineage_gql.sql.reader import Source
 
-    files = [file for path in paths for file in sorted(files_in([path], [".sql"]), key=running_order)]
-    forward = [file for file in files if not undoes_a_migration(file)] or files
-    sources = [Source(read_text(file, encoding), str(file), default_database, default_schema) for file in forward]
-    migration = Migration(sources, dialect, dict(map(options.name_and_value, var or ())), Settings.from_environment())
-
-    verdict = where.run(lambda target: checking.check_sql(target, migration, resource))
-    verdict.warnings += [f"{file} was skipped, since it undoes a migration" for file in files if file not in forward]
+    planned = plan([files_in([path], [".sql"]) for path in paths], lambda file: read_text(file, encoding))
+    values, verdict = dict(map(options.name_and_value, var or ())), Verdict(warnings=planned.warnings)
+    for files in planned.readings:
+        sources = [Source(text, str(file), default_database, default_schema) for file, text in files]
+        migration = Migration(sources, dialect, values, Settings.from_environment())
+        verdict.add(where.run(partial(checking.check_sql, migration=migration, resource=resource)))
     if not (dialect or migration.is_whole):
         verdict.warnings.append("no --dialect was given, which may be why a statement was not read")
     conclude(verdict, output, fail_on, webhook, max_length)
