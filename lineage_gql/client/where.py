@@ -42,12 +42,14 @@ class Where(NamedTuple):
         writes: bool = False,
     ) -> T:
         """Do work that only reads, unless it `writes` or `may_create` the database. Only a write upgrades one."""
+        results: list[T] = []  # not the task's own result: Python 3.11 builds the `repr` of that, however large
 
-        async def opened() -> T:
+        async def opened() -> None:
             async with self.open(may_create, (writes or may_create) and not dry_run) as target:
-                return await work(target)
+                results.append(await work(target))
 
-        return asyncio.run(opened())
+        asyncio.run(opened())
+        return results[0]
 
     @asynccontextmanager
     async def open(self, may_create: bool, writes: bool, key: str | None = None) -> AsyncIterator[Target]:
