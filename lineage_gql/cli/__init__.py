@@ -41,7 +41,8 @@ _SUBCOMMANDS = {
     "rules": "rules.app",
     "keys": "keys.app",
 }
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # with the usual 700, a short run keeps scanning its own modules
+# A dbt project or a CSV file becomes millions of objects that all stay, which the collector would scan again and again.
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 class _Commands(TyperGroup):

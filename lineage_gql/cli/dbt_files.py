@@ -1,7 +1,6 @@
 """Reading the files of a dbt project."""
 
 import csv
-import gc
 from pathlib import Path
 
 from lineage_gql.cli.files import read_text, reading
@@ -12,14 +11,11 @@ from lineage_gql.importers.delimited import lines_of
 from lineage_gql.model.batch import ResourceRef, RunWrite
 from lineage_gql.model.text import parse_json
 
-_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 _RESULT_FILES = ("run_results.json", "sources.json", "freshness.json")
 
 
 def read_artifacts(path: Path, encoding: str | None) -> tuple[Manifest, Catalog | None]:
     """Read the manifest that a file, a target folder or a project folder means, and the catalog beside it."""
-    # A large project is millions of objects that all stay, which the collector would scan again and again.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     manifest_path = manifest_at(path)
     manifest_text = read_text(manifest_path, encoding)
     with reading(manifest_path):
