@@ -335,16 +335,51 @@ class Rollback:
     number: int
 
 
-@dataclass(frozen=True)
+class Parameter(NamedTuple):
+    """What a caller gives a routine."""
+
+    name: str | None
+    type: str | None  # as it is spelt
+    has_default: bool = False
+    is_variadic: bool = False
+
+
+@dataclass(eq=False)
 class DefineRoutine:
-    name: str
-    body: list["Statement[Operation]"] = field(default_factory=list)
+    """CREATE of a function, a procedure or a trigger. Its last three fields are filled as its body is read."""
+
+    kind: str  # function, procedure or trigger
+    name: TableName
+    signature: tuple[str, ...] = ()  # tells overloads apart, however their types are spelt
+    parameters: Sequence[Parameter] = ()
+    returns: str | None = None  # as it is spelt: `numeric`, `SETOF orders`, `trigger`
+    result_columns: Mapping[str, str | None] = field(default_factory=dict)  # of RETURNS TABLE, or OUT parameters
+    language: str | None = None
+    search_path: Sequence[str] | None = None  # its own, which the statements of its body have as their default
+    replaces: bool = False  # OR REPLACE, OR ALTER, ALTER
+    may_exist: bool = False  # IF NOT EXISTS
+    is_bound: bool = False  # the database guards what its body names: BEGIN ATOMIC, RETURN or SCHEMABINDING
+    table: TableName | None = None  # whose rows fire a trigger
+    function: TableName | None = None  # that a trigger of PostgreSQL runs
+    row_tables: Sequence[str] = ()  # a trigger's names for the changed rows as tables, such as `inserted`
+    body: list["Statement[Operation]"] = field(default_factory=list)  # what a call does to tables, in order
+    uses: list["Statement[Operation]"] = field(default_factory=list)  # all that it names: see procedural/uses.py
+    text: str = ""  # the whole CREATE
+
+
+@dataclass(frozen=True)
+class Read:
+    """A query, or an expression as one, that fills no table."""
+
+    query: exp.Expr
+    is_result: bool = False  # a function returns it
 
 
 @dataclass(frozen=True)
 class CallRoutine:
     name: Sequence[str]
     may_be_built_in: bool = False
+    arguments: int | None = None  # how many, where that is known
 
 
 @dataclass(frozen=True)
@@ -359,9 +394,10 @@ KeyOperation = AddKey | DropKey | RenameKey
 # Of one table, which keeps its name.
 Alteration = ColumnOperation | KeyOperation | SetParent | Refresh | ChangeRows | ChangeSomehow
 ObjectOperation = DefineObject | DropObject | RenameObject | ChangeEnum
+RoutineOperation = DefineRoutine | CallRoutine
 NameOperation = Drop | Rename | RenameTableOrColumn | Swap | DropContainer | RenameContainer
 Operation = (
-    Write | Alteration | NameOperation | ObjectOperation | Savepoint | Rollback | DefineRoutine | CallRoutine | Unread
+    Write | Alteration | NameOperation | ObjectOperation | Savepoint | Rollback | RoutineOperation | Read | Unread
 )
 
 Kind_co = TypeVar("Kind_co", bound=Operation, covariant=True)
@@ -401,7 +437,9 @@ def tables_named(statements: Iterable[Statement[Operation]]) -> Iterator[TableNa
             read = operation.query.find_all(exp.Table) if operation.query else ()
             mentions = [operation.target, operation.like, *operation.parents, *read]
             yield from (table_name(table, statement.default) for table in mentions if table and table.name)
-        elif isinstance(operation, ObjectOperation):
+        elif isinstance(operation, Read):
+            yield from (table_name(t, statement.default) for t in operation.query.find_all(exp.Table) if t.name)
+        elif isinstance(operation, ObjectOperation | DefineRoutine):
             yield from filter(None, [getattr(operation, "table", None)])
         else:
             yield from (name for name in vars(operation).values() if isinstance(name, TableName))

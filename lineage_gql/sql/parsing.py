@@ -70,6 +70,12 @@ def parse_value(phrase: Phrase, dialect: Dialect) -> exp.Expr:
     return parse([*select, *tokens], phrase.text, dialect)[0]
 
 
+def up_to_second_row(insert: Phrase) -> Phrase:
+    """Cut INSERT ... VALUES after its first row, since a seed may have thousands."""
+    rows = insert.around("VALUES", "VALUE")[1]
+    return insert[: len(insert) - len(rows) + rows.find(",")] if rows.bracketed()[1].word() == "," else insert
+
+
 def assigned_in_projections(phrase: Phrase, dialect: Dialect) -> tuple[list[str], exp.Expr] | None:
     """Return the variables and the query of T-SQL's `SELECT @a = x`, or MySQL's `SELECT @a := x`."""
     sign = "=" if isinstance(dialect, TSQL) else ":="

@@ -194,7 +194,12 @@ def _starts(words: Sequence[str]) -> Iterator[int]:
         is_verb &= not (word == "EXECUTE" and before == "WITH")
         is_label = ":" in after[:1]
         is_verb &= not _is_in_foreign_key(words, index)
-        if not depth and word in awaited:
+        is_verb &= not (word == "UPDATE" and after[:1] == ["("])  # a trigger asks whether a column was set
+        if head == "TRIGGER":  # its events are worded as statements are
+            head = "PROCEDURE" if word == "AS" and before != "EXECUTE" else head
+        elif word == "TRIGGER" and before in ("CREATE", "ALTER"):
+            head, awaited = word, set()
+        elif not depth and word in awaited:
             awaited = _awaited_after(word)
         elif not index or (not depth and (is_verb or is_cte or is_label)):
             yield index

@@ -16,20 +16,21 @@ from lineage_gql.sql.limits import PastLimit, StatementLimit
 from lineage_gql.sql.operations import (
     CallRoutine,
     ChangeSomehow,
-    DefineRoutine,
     Effect,
     Unread,
     Unreadable,
     Untraceable,
     Write,
 )
-from lineage_gql.sql.parsing import assigned_in_projections, parse_statement, parse_value, returned_by
+from lineage_gql.sql.parsing import assigned_in_projections, parse_statement, parse_value, returned_by, up_to_second_row
 from lineage_gql.sql.phrase import WRITE_VERBS, Phrase
 from lineage_gql.sql.procedural import steps
 from lineage_gql.sql.procedural.blocks import Blocks
 from lineage_gql.sql.procedural.evaluation import Evaluator
 from lineage_gql.sql.procedural.routines import Routine
+from lineage_gql.sql.procedural.signatures import definition_of, own_search_path
 from lineage_gql.sql.procedural.steps import Nesting
+from lineage_gql.sql.procedural.uses import object_of
 from lineage_gql.sql.procedural.variables import Holder, Variables, may_ask_row_count
 from lineage_gql.sql.recorder import Frame, Frames, Recorder
 from lineage_gql.sql.salvage import write_in_words
@@ -89,16 +90,19 @@ class Reader:
             for text in texts:
                 recorder.default, recorder.frames = TableName(database, schema, ""), Frames()
                 self._variables.start_source()
-                self._read_text(text, first_line=1)
+                self._read_text(text, first_line=1, is_source=True)
             # A statement such as COMMIT makes no step.
             if not (recorder.line or faults or self._dialect.tokenize(" ".join(texts).replace(";", " "))):
                 recorder.empty.append(source.label)
                 recorder.warnings.append(f"{recorder.place}: holds no statement")
 
-    def _read_text(self, text: str, first_line: int) -> None:
+    def _read_text(self, text: str, first_line: int, is_source: bool = False) -> None:
         blocks = Blocks(self._dialect, declared=self._variables.known)
         for step in blocks.steps(text, first_line):
-            self._take(blocks.line, step)
+            if not isinstance(step, steps.EndStatement):
+                self._take(blocks.line, step)
+            elif is_source:
+                self.recorder.end_passage(step.text)
 
     def _take(self, line: int, step: steps.Step) -> None:
         self.recorder.line = line
@@ -114,6 +118,8 @@ class Reader:
                 raise
             except Exception as error:
                 if isinstance(step, steps.Decide | steps.Return | steps.Bind | steps.Exit | steps.Leave):
+                    if isinstance(step, steps.Decide | steps.Return):
+                        self.recorder.add_use(Unread(cause_of(error)))
                     raise Untraceable(cause_of(error)) from error  # these change no table
                 raise
 
@@ -139,6 +145,10 @@ class Reader:
             case steps.Declare(names):
                 for variable in names:
                     self._variables.declare(variable)
+            case steps.DeclareLike():
+                self._evaluator.uses.declare(step)
+            case steps.Mention(value):
+                self._evaluator.mention(value)
             case steps.Assign():
                 self._assign(step)
             case steps.Perform(query):
@@ -156,19 +166,24 @@ class Reader:
                 self._evaluator.decide(condition)
             case steps.Enter():
                 self._enter(step)
-            case steps.Leave():
-                self._leave()
+            case steps.Leave(text):
+                self._leave(text)
             case steps.EndBatch() if self.recorder.frames.is_at_top:
                 self.recorder.frames = Frames()
-            case steps.Skip(cause):
-                raise Unreadable(cause)
+            case steps.Skip(cause, is_about_data):
+                raise Untraceable(cause) if is_about_data else Unreadable(cause)
 
     def _enter(self, step: steps.Enter) -> None:
-        header, routine = step.header, step.header and Routine(step.header)
-        if routine:
+        header, default, routine = step.header, self.recorder.default, None
+        if header:
+            own_default = after_search_path(own_search_path(header.options).spelling, default) or default
+            routine = Routine(header, definition_of(header, self._dialect), own_default)
             self._defines_routines = True
-            self.recorder.add_step(DefineRoutine(routine.header.name[-1], routine.body))
-        self.recorder.frames.append(Frame(step.nesting, len(self._taken), routine, step.label, self.recorder.default))
+            self.recorder.add_step(routine.definition)
+            self.recorder.default = own_default
+        self.recorder.frames.append(Frame(step.nesting, len(self._taken), routine, step.label, default))
+        if routine:
+            self._evaluator.uses.enter(routine)
         if step.nesting in (Nesting.BLOCK, Nesting.ROUTINE):
             self._variables.known = self._variables.known.new_child()
         if header and header.result_table:
@@ -177,13 +192,14 @@ class Reader:
         for name in [*header.parameters, *header.variable_outputs] if header else ():
             self._variables.declare(name)
 
-    def _leave(self) -> None:
+    def _leave(self, text: str) -> None:
         frame = self.recorder.frames.innermost
         try:
-            if frame.routine and frame.default and frame.default != self.recorder.default:
+            if frame.routine and frame.routine.default != self.recorder.default:
                 self.recorder.add_step(Unread("the routine changes the schema in use, perhaps for its caller too"))
+            if frame.routine and frame.default:
                 self.recorder.default = frame.default  # defining it changes nothing
-            if frame.routine:
+                frame.routine.definition.text = self._templates.spelled(text)
                 self.recorder.routines.define(frame.routine)
                 self._evaluator.return_outputs(frame.routine)
             if frame.nesting is Nesting.LOOP and not self.recorder.is_repeating:
@@ -194,6 +210,8 @@ class Reader:
                 self._variables.known = self._variables.known.parents
             else:
                 self._variables.forget_texts(frame.assigned)
+        if frame.routine:
+            self.recorder.add(object_of(frame.routine.definition))
 
     def _repeat(self, loop: Frame) -> None:
         """Read a loop again, so that a variable or an exit of one turn reaches the statements of the next."""
@@ -228,11 +246,13 @@ class Reader:
         is_decided, query = bool(recorder.frames.conditions()), None
         if (operations := STATEMENTS.read(outline)) is not None:
             for operation in operations:
+                self._evaluator.uses.note_operation(operation)
                 recorder.add(operation)
         elif definition := parse_definition(outline):
             self._run_write(prepared(definition))
         elif (insert := plain_insert(outline)) and not (is_decided or self._variables.hold_data):
             recorder.add(insert._replace(target=prepared(insert.target)))
+            self._evaluator.mention(phrase if recorder.frames.routine else up_to_second_row(phrase))
         elif phrase.is_query and (assignments := assigned_in_projections(phrase, self._dialect)):
             names, values = assignments[0], prepared(assignments[1])
             self._evaluator.store(names, values, keeps_old_value=False)
@@ -240,7 +260,9 @@ class Reader:
         else:
             for statement in parse_statement(phrase, self._dialect, is_decided):
                 query = statement if phrase.word() == "SELECT" and not phrase.has("INTO") else None
-                self._run_parsed(prepared(statement))
+                routine = recorder.frames.routine
+                is_result = bool(query and routine and routine.header.is_function)
+                self._run_parsed(prepared(statement, is_result))
         if phrase.is_query or phrase.word() in WRITE_VERBS:
             self._note_calls(phrase, query)
 

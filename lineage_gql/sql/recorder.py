@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
-from typing import cast
+from typing import NamedTuple, cast
 
 from sqlglot import Dialect, exp
 from sqlglot.dialects import TSQL
@@ -89,6 +89,15 @@ class Frames(list[Frame]):
         return left
 
 
+class Passage(NamedTuple):
+    """A statement of the script itself, with all that is nested in it, as in a DO block."""
+
+    label: str
+    text: str
+    steps: Sequence[Statement[Operation]]  # what it does to tables and routines
+    uses: Sequence[Statement[Operation]]  # all that it names: see procedural/uses.py
+
+
 class Recorder:
     """Keeps each operation once, and gives them in two orders: `as_written` and `as_run`."""
 
@@ -100,6 +109,9 @@ class Recorder:
         self._script: list[Statement[Operation]] = []  # what stands outside any routine
         self._calls: list[Call] = []
         self.routines = Routines()
+        self.passages: list[Passage] = []
+        self._uses: list[Statement[Operation]] = []  # of the passage that is being read
+        self._passage_start = 0  # in `_script`
         self.frames = Frames()
         self.label, self.line = "", 0
         self.default = TableName(None, None, "")  # has the database and schema in use
@@ -162,7 +174,19 @@ class Recorder:
         is_fallback, routine = any(frame.is_fallback for frame in self.frames), self.frames.routine
         for step in steps:
             statement = Statement(self.place, self.label, self.default, step, is_fallback=is_fallback)
-            (routine.body if routine else self._script).append(statement)
+            (routine.definition.body if routine else self._script).append(statement)
+
+    def add_use(self, operation: Operation) -> None:
+        """Record something that the routine at hand names, or else the script itself."""
+        if not self.is_repeating:
+            routine, is_conditional = self.frames.routine, self.frames.is_in_branch
+            statement = Statement(self.place, self.label, self.default, operation, is_conditional)
+            (routine.definition.uses if routine else self._uses).append(statement)
+
+    def end_passage(self, text: str) -> None:
+        steps = self._script[self._passage_start :]
+        self.passages.append(Passage(self.label, self._templates.spelled(text), steps, self._uses))
+        self._uses, self._passage_start = [], len(self._script)
 
     def add_call(self, name: Sequence[str], passes_data: bool, given: Holder | None) -> None:
         """Record a call, whose routine may be defined later."""
@@ -211,6 +235,7 @@ class Recorder:
         self.warnings.append(f"{place}: not read: {cause}")
         if not isinstance(error, Untraceable):
             self.add_step(Unread(cause))
+            self.add_use(Unread(cause))
         if routine := self.frames.routine:
             routine.is_whole = False
 

@@ -12,7 +12,9 @@ from lineage_gql.sql.procedural.steps import (
     Call,
     Decide,
     Declare,
+    DeclareLike,
     Exit,
+    Mention,
     Perform,
     Return,
     Run,
@@ -56,6 +58,8 @@ class SimpleStatements:
             phrase = _with_plain_assignments(phrase)
         verb, rest = phrase.word(), phrase[1:]
         name, after_name = phrase.name()
+        if is_nested:
+            yield from self._fields_assigned(phrase.around("INTO")[1].without("STRICT"))
         if phrase[: phrase.find("(", ",") + 1].has(":=") and name[0] in self.declared:
             yield from self._assignment(phrase)
         elif verb in _MOVE_NO_DATA or verb.startswith("SYSTEM$LOG"):
@@ -108,8 +112,10 @@ class SimpleStatements:
             self._cursor_parameters[names[0]] = [item.name()[0][0] for item in listed.items()]
             self._cursors[names[0]] = self._queries(rest.around("FOR", "IS")[1])
             yield self.declare(self._cursor_parameters[names[0]])
+            yield from (Mention(query) for query in self._cursors[names[0]] if query.is_query)
             return
         yield self.declare(names)
+        yield from types_taken(phrase)
         if value := rest.around(":=", "=", "DEFAULT")[1]:
             for name in names:
                 yield from self._assign([name], value)
@@ -148,7 +154,17 @@ class SimpleStatements:
             yield Assign(_listed_names(target[1:])[0], value)
             return
         name, element = target.name()
+        yield from self._fields_assigned(target)
         yield from self._assign(name[:1], value, keeps_old_value=len(name) > 1 or bool(element))
+
+    def _fields_assigned(self, targets: Phrase) -> Iterator[Step]:
+        """Yield each `row.field` of a leading list of variables, since the row must have that field."""
+        for target in targets.items():
+            name, rest = target.name()
+            if len(name) == 2 and name[0] in self.declared:
+                yield Mention(target[: len(target) - len(rest)])
+            if rest:
+                return
 
     def _assign(self, names: Sequence[str], value: Phrase, keeps_old_value: bool = False) -> Iterator[Step]:
         if value.is_query:  # Snowflake's RESULTSET is read as a cursor is
@@ -184,6 +200,7 @@ class SimpleStatements:
         query = rest.around("FOR")[1]
         if query.is_query:
             self._cursors.setdefault(cursor, []).append(query)
+            yield Mention(query)
         elif query or rest.has("USING"):
             yield Skip("a cursor over dynamic SQL is not followed")
         elif (arguments := rest.bracketed()[0]) and self._cursor_parameters.get(cursor):
@@ -235,8 +252,22 @@ class SimpleStatements:
         return Run(phrase)
 
 
+def types_taken(declaration: Phrase) -> Iterator[DeclareLike]:
+    """Yield what `v orders.total%TYPE` or `r orders%ROWTYPE` names."""
+    (variable, *_), rest = declaration.name()
+    name, after = rest.without("CONSTANT", "IN", "OUT", "NOCOPY").name()
+    if after.words[:2] == ["%", "ROWTYPE"]:
+        yield DeclareLike(variable, name)
+    elif after.words[:2] == ["%", "TYPE"] and len(name) > 1:
+        yield DeclareLike(variable, name[:-1], name[-1])
+
+
 def _exit(verb: str, rest: Phrase) -> Iterator[Step]:
     """Yield the steps of a statement that may skip the rest of a loop or a routine."""
+    if verb == "RAISE":
+        arguments, options = rest.around("USING")
+        values = [*arguments.items()[1:], *(option.around("=", ":=")[1] for option in options.items())]
+        yield from map(Mention, filter(None, values))
     if verb in _LOOP_EXITS:
         label, condition = rest.around("WHEN")
         yield from exit_when(condition, Exit(is_of_loop=True, label=label.spelling.lower() or None))

@@ -1,5 +1,6 @@
 """Finds the statements inside routines, blocks, branches and loops, by taking off the words that open them."""
 
+import re
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, pairwise
@@ -10,14 +11,16 @@ from sqlglot.errors import TokenError
 
 from lineage_gql.sql.dialects import cause_of
 from lineage_gql.sql.phrase import Phrase, statements_in
-from lineage_gql.sql.procedural.assignments import SimpleStatements
-from lineage_gql.sql.procedural.headers import Header, header_of, language_in
+from lineage_gql.sql.procedural.assignments import SimpleStatements, types_taken
+from lineage_gql.sql.procedural.headers import FIRING_ROWS, Header, header_of, language_in
 from lineage_gql.sql.procedural.steps import (
     Decide,
     EndBatch,
+    EndStatement,
     Enter,
     Exit,
     Leave,
+    Mention,
     Nesting,
     Return,
     Skip,
@@ -30,6 +33,10 @@ _OF_TRANSACTIONS = {
     *("TRANSACTION", "TRAN", "WORK", "DISTRIBUTED", "ISOLATION", "READ"),
     *("DEFERRED", "IMMEDIATE", "EXCLUSIVE", "NAME"),
 }
+_TRIGGER_VARIABLES = (
+    *("tg_op", "tg_name", "tg_when", "tg_level", "tg_relid", "tg_relname", "tg_table_name", "tg_table_schema"),
+    *("tg_nargs", "tg_argv", "inserting", "updating", "deleting"),
+)
 _LOOPS = ("LOOP", "REPEAT", "WHILE", "FOR", "FOREACH")
 _VERBS = ("BEGIN", "SET", "INSERT", "UPDATE", "DELETE", "MERGE", "SELECT", "CALL", "EXECUTE", "ROLLBACK", "RESIGNAL")
 
@@ -44,6 +51,7 @@ class _Open:
     ends_with_outer: bool = False  # as exception handlers do with their block
     is_declaring: bool = False  # all up to BEGIN declares something
     takes_else: bool = False  # T-SQL's IF, which stays open if ELSE follows its one statement
+    start: int | None = None  # of a routine, in the text
 
 
 class Blocks:
@@ -57,23 +65,38 @@ class Blocks:
         self._floor = 0  # how many nestings were opened outside the text at hand
         self._label: str | None = None  # of the nesting that opens next
         self._is_before_else = False
+        self._read = ("", 0)  # the text at hand, and where the last phrase of it ends
         self.line = 1  # of the step last yielded
 
     def steps(self, text: str, first_line: int = 1) -> Iterator[Step]:
         """Yield the steps of a script, or of a body in quotes."""
         outer_floor, self._floor = self._floor, len(self._open)
+        outer_read, start = self._read, None
         try:
             for phrase, following in pairwise(
                 chain(statements_in(text, self._dialect, first_line), [Phrase.of("", [])])
             ):
                 self._is_before_else = following.word() == "ELSE"
+                if phrase and phrase.words != ["GO"]:
+                    self._read = phrase.text, phrase.tokens[-1].end + 1
+                    start = phrase.tokens[0].start if start is None else start
                 while phrase:
                     self.line = phrase.line
                     phrase = yield from self._take(phrase)
+                if not self._open and start is not None:
+                    yield EndStatement(self._text_from(start))
+                    start = None
         except TokenError as error:
+            self._read, start = (text, len(text)), 0
             yield Skip(cause_of(error))
         yield from self._leave_all()
-        self._floor = outer_floor
+        if not self._open and start is not None:
+            yield EndStatement(self._text_from(start))
+        self._floor, self._read = outer_floor, outer_read
+
+    def _text_from(self, start: int) -> str:
+        text, end = self._read
+        return text[start:end]
 
     @property
     def _innermost(self) -> _Open:
@@ -131,7 +154,7 @@ class Blocks:
         if self._is_tsql and verb in ("IF", "ELSE", "WHILE"):
             how = _Open(ends_with_next=True, takes_else=verb == "IF")
             yield from self._enter(Nesting.LOOP if verb == "WHILE" else Nesting.BRANCH, how)
-            yield Decide(rest)
+            yield Decide(self._without_update_tests(rest))
             return rest[:0]
         if verb in ("IF", "ELSIF", "ELSEIF", "WHEN") and rest.has("THEN"):
             if verb == "IF":
@@ -166,6 +189,13 @@ class Blocks:
         yield from self._after_statement()
         return phrase[:0]
 
+    def _without_update_tests(self, condition: Phrase) -> Phrase:
+        """Restate T-SQL's `UPDATE(total)` as a test of that column of the firing row."""
+        if "UPDATE" not in condition.words:
+            return condition
+        text = re.sub(r"\bUPDATE\s*\(([^()]*)\)", r"(new.\1 IS NULL)", condition.spelling, flags=re.IGNORECASE)
+        return Phrase.of(text, self._dialect.tokenize(text))
+
     def _routine(self, header: Header) -> _Opening:
         body = header.body
         if not body and self._innermost.is_declaring:  # a package names what its body defines
@@ -173,11 +203,17 @@ class Blocks:
         self._simple.declared.update([*header.parameters, *header.outputs])
         is_declaring = isinstance(self._dialect, Oracle) and header.kind != "TRIGGER"
         ends_at_go = self._is_tsql and not header.is_function
-        self._open.append(_Open(ends_with_next=not ends_at_go, is_declaring=is_declaring))
+        start = header.opening.tokens[0].start
+        self._open.append(_Open(ends_with_next=not ends_at_go, is_declaring=is_declaring, start=start))
         yield Enter(Nesting.ROUTINE, header)
+        for parameter in header.listed.items():
+            yield from types_taken(parameter.without("IN", "OUT", "INOUT"))
+        if header.has_firing_row:
+            yield self._simple.declare([*FIRING_ROWS, *_TRIGGER_VARIABLES])
         if header.kind == "TRIGGER":
-            yield self._simple.declare(["new", "old"])
-            yield Skip("what a trigger takes from the rows that fire it is not followed")
+            yield Skip("what a trigger takes from the rows that fire it is not followed", is_about_data=True)
+            if condition := header.options.around("WHEN")[1]:
+                yield Mention(condition[: condition.find("EXECUTE")])
         if body.is_string(0) and isinstance(self._dialect, Hive):
             yield Skip("its body is not SQL")
         elif body.is_string(0) and isinstance(self._dialect, Postgres | Snowflake | Oracle):
@@ -219,8 +255,8 @@ class Blocks:
 
     def _leave(self) -> Iterator[Step]:
         if len(self._open) > self._floor:
-            self._open.pop()
-            yield Leave()
+            start = self._open.pop().start
+            yield Leave("" if start is None else self._text_from(start))
 
     def _leave_all(self) -> Iterator[Step]:
         while len(self._open) > self._floor:

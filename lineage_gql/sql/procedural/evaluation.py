@@ -4,11 +4,15 @@ from collections.abc import Sequence
 
 from sqlglot import Dialect, exp
 from sqlglot.dialects import TSQL, BigQuery
+from sqlglot.errors import SqlglotError
 
+from lineage_gql.sql.dialects import cause_of
+from lineage_gql.sql.operations import CallRoutine, Unread, Unreadable
 from lineage_gql.sql.parsing import parse_value, reads_only_catalog
 from lineage_gql.sql.phrase import Phrase
 from lineage_gql.sql.procedural.routines import Routine, is_harmless, name_of_call
 from lineage_gql.sql.procedural.steps import Exit
+from lineage_gql.sql.procedural.uses import Uses
 from lineage_gql.sql.procedural.variables import ROW_COUNT, VALUE, Holder, Variable, Variables, name_row_counts
 from lineage_gql.sql.recorder import Recorder
 from lineage_gql.sql.statements.names import with_named_sources, with_plain_names
@@ -22,22 +26,34 @@ class Evaluator:
         self._templates = templates
         self._variables = variables
         self._recorder = recorder
+        self.uses = Uses(recorder)
         self.counts_rows = False  # the source may ask how many rows a statement met
 
-    def prepared(self, statement: exp.Expr) -> exp.Expr:
-        """Return a statement with its variables put in and its tables plainly named."""
+    def prepared(self, statement: exp.Expr, is_result: bool = False) -> exp.Expr:
+        """Return a statement with its variables put in and its tables plainly named, and note what it names."""
         routine = self._recorder.frames.routine
         self._templates.restore(statement)
         if self.counts_rows:
             name_row_counts(statement, self._variables.known)
         self._variables.put_into(statement, routine.header if routine else None)
-        return with_named_sources(with_plain_names(statement), self._dialect)
+        statement = with_named_sources(with_plain_names(statement), self._dialect)
+        self.uses.note(statement, is_result)
+        return statement
+
+    def mention(self, value: Phrase) -> None:
+        """Note what an expression or a query names. Its data goes nowhere, so one that is not read gets no warning."""
+        try:
+            self.prepared(parse_value(value, self._dialect))
+        except (SqlglotError, Unreadable) as error:
+            self._recorder.add_use(Unread(cause_of(error)))
 
     def store(self, names: Sequence[str], query: exp.Expr, keeps_old_value: bool, text: str | None = None) -> None:
         """Give each variable a column of the query, or a single one its whole row."""
         frames = self._recorder.frames
         is_row = len(names) == 1 and isinstance(query, exp.Query) and (len(query.selects) > 1 or query.is_star)
         columns = [] if is_row else [f"{VALUE}_{position}" for position in range(len(names))]
+        if is_row:
+            self.uses.assign_row(names[0], query)
         holder = self._recorder.hold(query, columns)
         for position, name in enumerate(names):
             held = [holder if is_row else holder._replace(column=columns[position])] if holder else []
@@ -64,6 +80,12 @@ class Evaluator:
 
     def call(self, name: Sequence[str], arguments: Phrase) -> None:
         """Record a call of a procedure, with what its variables hold."""
+        inside, after = arguments.bracketed()
+        listed = (arguments if after else inside).items()
+        self._recorder.add_use(CallRoutine(name, arguments=len(listed)))
+        for value in listed:
+            if {"(", "."}.intersection(value.words):  # anything simpler names no column and calls nothing
+                self.mention(value.around("=>", ":=")[1] or value)
         if not is_harmless(name):
             values = [holder.value() for holder in self._holders_in(arguments)]
             given = self._recorder.hold(exp.select(exp.Tuple(expressions=values or [exp.Null()])), [VALUE])
@@ -106,7 +128,9 @@ class Evaluator:
         """Add a value to the results of the function at hand, if there is one."""
         routine = self._recorder.frames.routine
         if value and routine and routine.header.is_function:
-            self.add_result(routine, self.prepared(parse_value(value, self._dialect)))
+            self.add_result(routine, self.prepared(parse_value(value, self._dialect), is_result=True))
+        elif value:
+            self.mention(value)
 
     def return_outputs(self, routine: Routine) -> None:
         """Add to a routine's results what its OUT parameters or its result table hold."""

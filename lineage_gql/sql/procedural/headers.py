@@ -5,8 +5,12 @@ from typing import NamedTuple
 
 from lineage_gql.sql.phrase import Phrase
 
+FIRING_ROWS = ("new", "old")
 _KINDS = {"PROCEDURE", "PROC", "FUNCTION", "MACRO", "PACKAGE", "TRIGGER", "TASK", "EVENT"}
-_MODIFIERS = {"OR", "REPLACE", "ALTER", "TEMP", "TEMPORARY", "SECURE", "EDITIONABLE", "NONEDITIONABLE", "AGGREGATE"}
+_MODIFIERS = {
+    *("OR", "REPLACE", "ALTER", "TEMP", "TEMPORARY", "SECURE"),
+    *("EDITIONABLE", "NONEDITIONABLE", "AGGREGATE", "CONSTRAINT"),
+}
 _MODES = ("IN", "OUT", "INOUT", "VARIADIC", "NOCOPY")
 _BODY_STARTS = ("BEGIN", "DECLARE", "INSERT", "UPDATE", "DELETE", "MERGE", "REPLACE", "SELECT", "WITH", "CALL", "IF")
 
@@ -22,6 +26,9 @@ class Header(NamedTuple):
     result_table: str | None  # T-SQL's `RETURNS @t TABLE`
     language: str | None
     body: Phrase  # a string, or the body up to its first semicolon
+    opening: Phrase  # all up to its name
+    listed: Phrase  # its parameters
+    options: Phrase  # all else that is not its body
 
     @property
     def variable_outputs(self) -> Sequence[str]:
@@ -32,9 +39,15 @@ class Header(NamedTuple):
     def is_function(self) -> bool:
         return self.kind in ("FUNCTION", "MACRO")
 
+    @property
+    def has_firing_row(self) -> bool:
+        """Say whether its body has NEW and OLD."""
+        return self.kind == "TRIGGER" or self.options.around("RETURNS")[1].name()[0][-1] == "trigger"
+
 
 def header_of(phrase: Phrase, may_omit_create: bool = False) -> Header | None:
     """Return the header that a statement begins with, if it has one."""
+    whole = phrase
     is_altered = phrase.word() == "ALTER" and phrase.has("AS")
     if phrase.word() == "CREATE" or is_altered:
         phrase = phrase[1:].without(*_MODIFIERS)
@@ -48,6 +61,7 @@ def header_of(phrase: Phrase, may_omit_create: bool = False) -> Header | None:
     if kind not in _KINDS or phrase.words[:2] == ["EVENT", "TABLE"]:
         return None
     name, rest = phrase[1:].without("BODY", "IF", "NOT", "EXISTS").name()
+    opening = whole[: len(whole) - len(rest)]
     listed, rest = rest.bracketed()
     options, body = _options_and_body(kind, rest)
     returned = options.around("RETURNS")[1]
@@ -65,6 +79,9 @@ def header_of(phrase: Phrase, may_omit_create: bool = False) -> Header | None:
         returned.name()[0][0] if returned.word() == "@" else None,
         language_in(options + body[1:] if body.is_string(0) else options),
         body[int(is_table_macro) :],
+        opening,
+        listed,
+        rest[: len(rest) - len(body)] + (body[1:] if body.is_string(0) else body[:0]),
     )
 
 
@@ -80,7 +97,11 @@ def _parameter_name(parameter: Phrase) -> str:
 
 def _options_and_body(kind: str, rest: Phrase) -> tuple[Phrase, Phrase]:
     if kind == "TRIGGER":  # INSERT and UPDATE name its events
-        rest = rest.around("ROW")[1] if rest.has("ROW") else rest[rest.find("ON") :]
+        rest = rest[rest.find("ON") :]
+        if rest.find("EACH") < rest.find("BEGIN"):
+            rest = rest.around("EACH")[1][1:]
+        elif rest.find("FOR", "AFTER", "INSTEAD") < rest.find("AS") < len(rest):  # T-SQL's come after its table
+            rest = rest[rest.find("AS") :]
     has_return_type = kind == "FUNCTION" and rest.word() == "RETURN" and rest.has("IS", "AS")  # Oracle's
     for index, word in rest.outside_brackets():
         if word in ("AS", "IS", "DO") and "EXECUTE" not in rest.words[max(index - 1, 0) : index]:

@@ -25,10 +25,11 @@ _HARMLESS = re.compile(
 @dataclass(eq=False)
 class Routine:
     header: Header
+    definition: DefineRoutine
+    default: TableName  # the database and schema in use as its body begins
     statements: list[Statement[Write]] = field(default_factory=list)  # those that move data
     results: list[Holder] = field(default_factory=list)  # of what it may return
     called: list[Sequence[str]] = field(default_factory=list)  # the names of the procedures that it calls
-    body: list[Statement[Operation]] = field(default_factory=list)  # all that a call does, in order
     is_whole: bool = True  # every statement of it was understood
 
     @property
@@ -230,8 +231,9 @@ def with_calls_made(script: Iterable[Statement[Operation]]) -> Iterator[Statemen
     def run(statement: Statement[Operation], depth: int) -> Iterator[Statement[Operation]]:
         nonlocal room
         match statement.operation:
-            case DefineRoutine(name, body):  # overloads all count
-                bodies.setdefault(name, []).extend((statement.default, inner) for inner in body)
+            case DefineRoutine(name=routine, body=body):  # overloads all count
+                bodies.setdefault(routine.table, []).extend((statement.default, inner) for inner in body)
+                yield statement
             case CallRoutine(name) if name[-1] in bodies:
                 room -= len(bodies[name[-1]])
                 if room < 0 or depth >= _MOST_NESTED_CALLS:

@@ -68,6 +68,22 @@ class Perform:
 
 
 @dataclass(frozen=True)
+class Mention:
+    """An expression or a query that must bind, though no data goes anywhere from it here."""
+
+    value: Phrase
+
+
+@dataclass(frozen=True)
+class DeclareLike:
+    """A variable takes its type from a table, by %ROWTYPE, or from its column, by %TYPE."""
+
+    variable: str
+    table: Sequence[str]
+    column: str | None = None
+
+
+@dataclass(frozen=True)
 class Return:
     """A value that a function may give. It goes on unless an `Exit` follows."""
 
@@ -103,7 +119,14 @@ class Decide:
 
 @dataclass(frozen=True)
 class Leave:
-    pass
+    text: str = ""  # the whole CREATE, where a routine ends
+
+
+@dataclass(frozen=True)
+class EndStatement:
+    """A statement of the script itself is over, with all that is nested in it."""
+
+    text: str
 
 
 @dataclass(frozen=True)
@@ -111,10 +134,11 @@ class Skip:
     """Something that may move data and is not understood."""
 
     cause: str
+    is_about_data: bool = False  # what it names is known, and only where the data goes is not
 
 
 _Action = Run | RunText | Call | Bind | Perform | Declare | Assign | Return | Skip
-Step = _Action | Enter | Decide | Exit | Leave | EndBatch
+Step = _Action | Mention | DeclareLike | Enter | Decide | Exit | Leave | EndStatement | EndBatch
 
 
 def exit_when(condition: Phrase, step: Exit) -> list[Step]:
@@ -129,7 +153,7 @@ def carried_assignments(loop: Sequence[Step]) -> int:
     for step in loop:
         if isinstance(step, Assign) and any(name.removeprefix("@") in used for name in step.names):
             carried += 1
-        for phrase in vars(step).values():
+        for phrase in () if isinstance(step, Mention) else vars(step).values():
             if isinstance(phrase, Phrase):
                 used.update(token.text.lower() for token in phrase.tokens)
     return carried

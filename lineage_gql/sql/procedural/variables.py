@@ -13,6 +13,7 @@ from lineage_gql.sql.procedural.headers import Header
 from lineage_gql.sql.syntax import own_nodes
 
 VALUE = "value"  # the column of a holder that holds one value
+VARIABLE = "variable"  # marks what replaced a variable, with its name and the field that was asked for
 _UNLESS_COLUMN = "unless_column"  # marks what replaced a bare name, where a column of that name would win
 _MAY_HIDE_COLUMN = "may_hide_column"  # and where nothing but the table's columns could tell that none does
 _VARIABLE_PREFIX = re.compile(r"(p|v|l|g|i|in|lv|var)?_")
@@ -87,6 +88,9 @@ class Variables:
         for identifier in list(statement.find_all(exp.DynamicIdentifier)):
             if (text := self.text_of(identifier.this)) is not None:
                 identifier.set("this", exp.Literal.string(text))
+        for dot in [dot for dot in statement.find_all(exp.Dot) if isinstance(dot.this, exp.Placeholder)]:
+            if dot.this.name.lower() in self.known:  # Oracle's :new.total
+                dot.replace(self._value(dot.this.name.lower(), dot.name.lower()))
         sources = {node.alias_or_name.lower() for node in statement.find_all(exp.Table, exp.Subquery)}
         for node in list(statement.find_all(exp.Column, exp.Parameter, exp.Placeholder, exp.Anonymous)):
             if isinstance(node, exp.Column):
@@ -122,7 +126,9 @@ class Variables:
         column.replace(exp.alias_(value, parts[-1], quoted=True, copy=False) if is_projection else value)
 
     def _value(self, name: str, field: str | None = None) -> exp.Expr:
-        return exp.Tuple(expressions=[holder.value(field) for holder in self.holders_of(name)] or [exp.Null()])
+        value = exp.Tuple(expressions=[holder.value(field) for holder in self.holders_of(name)] or [exp.Null()])
+        value.meta[VARIABLE] = name, field
+        return value
 
 
 def prefer_columns(query: exp.Expr, columns_of: Callable[[exp.Table], Sequence[str] | None]) -> list[str]:
