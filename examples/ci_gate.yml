@@ -1,7 +1,9 @@
 # A GitHub Actions workflow for a dbt repository. It fails a pull request that breaks something, and says what in one comment.
-# docs/check.md lists the variables and the secret that it reads.
+# docs/check.md says how to set it up, and how a pull request's description accepts a break that is meant.
 name: lineage gate
-on: pull_request
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, edited] # an edit to the description may give or take back an acceptance
 
 permissions:
   contents: read
@@ -20,6 +22,10 @@ jobs:
     runs-on: ubuntu-latest
     env:
       PROJECT: . # the folder of dbt_project.yml
+      # Put your own here. It cannot be a variable of the repository, since a fork's run gets none.
+      LINEAGE_GQL_SOURCE: git+https://git.example.com/lineage-gql.git
+      # The runs of forks and of Dependabot get no secrets, and cannot comment.
+      TRUSTED: ${{ github.event.pull_request.head.repo.full_name == github.repository && github.actor != 'dependabot[bot]' }}
       SERVER: ${{ vars.LINEAGE_GQL_URL }}
     steps:
       - uses: actions/checkout@v4 # the pull request, merged into its base
@@ -28,8 +34,6 @@ jobs:
         with: {python-version: "3.12"}
 
       - name: install
-        env:
-          LINEAGE_GQL_SOURCE: ${{ vars.LINEAGE_GQL_SOURCE }}
         run: pip install "$LINEAGE_GQL_SOURCE" dbt-duckdb # or your warehouse's adapter
 
       - name: compile # give this step what your profiles.yml needs
@@ -40,23 +44,48 @@ jobs:
             dbt compile
           )
           compile "$PROJECT"
-          if [ -z "$SERVER" ]; then
+          if [ -z "$SERVER" ] || [ "$TRUSTED" != true ]; then
             git worktree add --detach "$RUNNER_TEMP/base" HEAD^1
             compile "$RUNNER_TEMP/base/$PROJECT"
           fi
+
+      - name: read acceptances # lines such as `lineage-accept: orders.status because the report is retired`
+        shell: python # anybody can write a description, so it is only ever data
+        run: |
+          import json, os, pathlib, re
+
+          event = json.loads(pathlib.Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
+          description = event["pull_request"]["body"] or ""
+          # What a reviewer does not see accepts nothing: a comment, a folded part, the inside of a tag.
+          hidden = r"<!--.*?(-->|\Z)|<details\b.*?(</details>|\Z)|<[a-z][^<>]*>"
+          options = []
+          for line in re.split(r"[\r\n]", re.sub(hidden, "", description, flags=re.I | re.S)):
+              if found := re.match(r"[\s*+-]*lineage-accept:(.*)", line, flags=re.I):
+                  name, _, reason = " ".join(found[1].split()).partition(" because ")
+                  if name.isprintable() and re.search(r"\w", reason):
+                      options.append(f"--accept={name}\n")
+                  else:
+                      print("::warning::A line was passed over. Write `lineage-accept: NAME because REASON`.")
+          pathlib.Path(os.environ["RUNNER_TEMP"], "accepted").write_text("".join(options), encoding="utf-8")
 
       - name: check
         env:
           LINEAGE_GQL_KEY: ${{ secrets.LINEAGE_GQL_READER_KEY }}
         run: |
           against=(--base "$RUNNER_TEMP/base/$PROJECT")
-          if [ -n "$SERVER" ]; then against=(--url "$SERVER"); fi
-          lineage-gql check dbt "$PROJECT" "${against[@]}" --fail-on breaking --format markdown --max-length 65000 |
+          if [ "$TRUSTED" != true ]; then
+            echo "_This run cannot ask a lineage server, so it judges the dbt project alone._" >> "$GITHUB_STEP_SUMMARY"
+          elif [ -n "$SERVER" ]; then
+            against=(--url "$SERVER")
+          fi
+          mapfile -t accepted < "$RUNNER_TEMP/accepted"
+          lineage-gql check dbt "$PROJECT" "${against[@]}" "${accepted[@]}" \
+            --fail-on breaking --format markdown --max-length 65000 |
             tee "$RUNNER_TEMP/verdict.md" >> "$GITHUB_STEP_SUMMARY"
 
       - name: comment
-        # Also after a failure. A fork's token cannot comment, so its verdict is in the run's summary alone.
-        if: ${{ !cancelled() && github.event.pull_request.head.repo.full_name == github.repository }}
+        # Also after a failure. A run that cannot comment has its verdict in its summary alone.
+        if: ${{ !cancelled() && env.TRUSTED == 'true' }}
         env:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}

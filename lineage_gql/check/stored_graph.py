@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
-from lineage_gql.check.verdict import Change, FailingTest, HitAsset, Question, Verdict
+from lineage_gql.check.verdict import Change, ChangeKind, FailingTest, HitAsset, Obstacle, Question, Verdict
 from lineage_gql.errors import BadInput, quoted, some_of
 from lineage_gql.model.kinds import RuleKind, Severity
 from lineage_gql.model.names import TableName, common_name
@@ -15,10 +15,17 @@ _IMPACT = """query ($changes: [AssetChangeInput!]!, $settled: [String!], $limit:
   impactOfChanges(changes: $changes, settled: $settled, skipUnknown: true, limit: $limit, offset: $offset) {
     assets { mcon objectId objectType displayName severity reason columns owners changes through { objectId }
       node { file } }
-    tests { uniqueId name kind file reason owners changes isOwn node { mcon objectId } }
+    tests { uniqueId name kind file reason owners changes isOwn mcon node { objectId } }
     changed { mcon } warnings breakingCount affectedCount possibleCount hasNextPage } }"""
 _RESOURCES = "{ lineageResources { uuid name aliases } }"
 _RULES = "{ lineageRules { kind summary resourceId pattern projectRegexp datasetRegexp tableRegexp } }"
+_BREAK_NO_READER = {
+    ChangeKind.ADDED,
+    ChangeKind.COLUMN_ADDED,
+    ChangeKind.COLUMN_LOGIC_CHANGED,
+    ChangeKind.ROW_LOGIC_CHANGED,
+    ChangeKind.MATERIALIZATION_CHANGED,
+}
 
 
 class StoredGraph(Protocol):
@@ -40,9 +47,10 @@ async def ask_about(graph: StoredGraph, questions: Sequence[Question], settled: 
         return Verdict()
     changes = [_as_input(question) for question in questions]
     impact = await graph.ask_for_all(_IMPACT, ["assets"], changes=changes, settled=list(settled))
+    tests = [(test, _counting(test, questions, impact["changed"])) for test in impact["tests"]]
     return Verdict(
         assets=[_hit_asset(asset, questions) for asset in impact["assets"]],
-        tests=[_failing_test(test) for test in impact["tests"] if _counts(test, questions, impact["changed"])],
+        tests=[_failing_test(test, _causes(indexes, questions)) for test, indexes in tests if indexes],
         warnings=impact["warnings"],
         # Each page is a request of its own, so a write between two may shift the list.
         truncated=len({asset["mcon"] for asset in impact["assets"]}) != _total(impact),
@@ -61,18 +69,40 @@ async def resource_uuids(graph: StoredGraph, resource: str | None) -> list[str]:
     raise BadInput(f"the graph has no resource {quoted(resource)}; it has {names}", "--resource")
 
 
-async def warn_of_blocked(graph: StoredGraph, tables: Iterable[TableName]) -> list[str]:
-    """Warn of each rule that blocks some of the tables, in whichever resource it acts."""
-    rules = await graph.ask(_RULES)
-    warnings, names = [], sorted(set(tables), key=lambda table: table.object_id)
+async def note_blocked(graph: StoredGraph, verdict: Verdict, tables: Iterable[TableName]) -> None:
+    """Tell a finished verdict of each rule that keeps some of the tables out of the graph, in whichever resource.
+
+    Such a table's readers are not known. That is a warning, and where the table may fail them it is not judged.
+    """
+    rules, names = await graph.ask(_RULES), sorted(set(tables), key=lambda table: table.object_id)
     for rule in (rule for rule in rules if rule["kind"] == RuleKind.BLOCK):
         terms = Terms(
             RuleKind.BLOCK, None, rule["pattern"], rule["projectRegexp"], rule["datasetRegexp"], rule["tableRegexp"]
         )
-        if blocked := [table.dotted for table in names if terms.matches(Identity("", "table", table.object_id))]:
-            kept_out = f"the rule {rule['summary']} keeps {some_of(blocked)} out of the graph"
-            warnings.append(f"{kept_out}, which cannot say who reads there")
-    return warnings
+        at_stake, others = _breaking_changes_by_table(verdict), []
+        kept_out = "the rule {} keeps {} out of the graph, which cannot say who reads there"
+        for table in (table for table in names if terms.matches(Identity("", "table", table.object_id))):
+            if changes := at_stake.get(table.object_id):
+                verdict.unjudged.append(
+                    Obstacle(kept_out.format(rule["summary"], table.dotted), changes, changes[0].file)
+                )
+            else:
+                others.append(table.dotted)
+        if others:
+            verdict.warnings.append(kept_out.format(rule["summary"], some_of(others)))
+
+
+def _breaking_changes_by_table(verdict: Verdict) -> dict[str, list[Change]]:
+    """Return, by objectId, the changes that may fail a table's readers: its own, and those that come through it."""
+    causes = [(change.asset, change) for change in verdict.changes]
+    for asset in verdict.assets:
+        if asset.severity is not Severity.AFFECTED or asset.columns:
+            causes += [(asset.object_id, change) for change in asset.changes]
+    by_table: dict[str, list[Change]] = {}
+    for object_id, change in dict.fromkeys(causes):
+        if change.kind not in _BREAK_NO_READER:
+            by_table.setdefault(object_id, []).append(change)
+    return by_table
 
 
 def _as_input(question: Question) -> Json:
@@ -84,15 +114,20 @@ def _total(impact: Json) -> int:
     return sum(impact[f"{severity.name.lower()}Count"] for severity in Severity)
 
 
-def _counts(test: Json, questions: Sequence[Question], changed: Sequence[Json]) -> bool:
-    """Say whether a test counts. A model's own tests would fail every change to it as a whole."""
-    if not test["isOwn"]:
-        return True
-    return any(questions[index].columns or changed[index]["mcon"] != test["node"]["mcon"] for index in test["changes"])
+def counts_against(test: Json, mcon: str, columns: Collection[str] | None) -> bool:
+    """Say whether a failing test counts against a change. A model's own would fail every change to it as a whole."""
+    return bool(columns) or not (test["isOwn"] and test["mcon"] == mcon)
+
+
+def _counting(test: Json, questions: Sequence[Question], changed: Sequence[Json]) -> list[int]:
+    return [at for at in test["changes"] if counts_against(test, changed[at]["mcon"], questions[at].columns)]
+
+
+def _causes(indexes: Iterable[int], questions: Sequence[Question]) -> list[Change]:
+    return list(dict.fromkeys(change for index in indexes for change in questions[index].changes))
 
 
 def _hit_asset(asset: Json, questions: Sequence[Question]) -> HitAsset:
-    causes: dict[Change, None] = {change: None for index in asset["changes"] for change in questions[index].changes}
     return HitAsset(
         object_id=asset["objectId"],
         object_type=asset["objectType"],
@@ -100,7 +135,7 @@ def _hit_asset(asset: Json, questions: Sequence[Question]) -> HitAsset:
         name=common_name(asset["objectType"], asset["objectId"], asset["displayName"]),
         severity=Severity[asset["severity"]],
         reason=asset["reason"],
-        changes=list(causes),
+        changes=_causes(asset["changes"], questions),
         owners=asset["owners"],
         columns=asset["columns"],
         file=asset["node"]["file"],
@@ -109,7 +144,7 @@ def _hit_asset(asset: Json, questions: Sequence[Question]) -> HitAsset:
     )
 
 
-def _failing_test(test: Json) -> FailingTest:
+def _failing_test(test: Json, changes: Sequence[Change]) -> FailingTest:
     return FailingTest(
         unique_id=test["uniqueId"],
         name=test["name"],
@@ -118,4 +153,5 @@ def _failing_test(test: Json) -> FailingTest:
         asset=test["node"]["objectId"],
         owners=test["owners"],
         file=test["file"],
+        changes=changes,
     )

@@ -3,9 +3,10 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from lineage_gql.model.kinds import ChangeType, Severity
@@ -59,6 +60,11 @@ class HitAsset(NamedTuple):
     file: str | None = None
     through: str | None = None  # the objectId of the asset before it on its route, if any
     mcon: str | None = None  # where the stored graph has it
+    milder: Mapping[Change, Severity] = MappingProxyType({})  # the causes that alone would hit it less badly
+
+    def severity_from(self, change: Change) -> Severity:
+        """Return how badly one of its causes hits it."""
+        return max(self.severity, self.milder.get(change, self.severity))
 
 
 class FailingTest(NamedTuple):
@@ -69,6 +75,7 @@ class FailingTest(NamedTuple):
     asset: str  # the objectId of what it reads
     owners: Sequence[str] = ()
     file: str | None = None
+    changes: Sequence[Change] = ()  # that cause it
 
 
 class Obstacle(NamedTuple):
@@ -93,36 +100,92 @@ class Verdict:
     changes: list[Change] = field(default_factory=list)
     assets: list[HitAsset] = field(default_factory=list)  # worst first
     tests: list[FailingTest] = field(default_factory=list)
-    unjudged: list[Obstacle] = field(default_factory=list)  # something could break there: exit 2
-    refusals: list[Obstacle] = field(default_factory=list)  # the change itself cannot run: exit 1
     warnings: list[str] = field(default_factory=list)
     truncated: bool = False
     rebuild: list[str] = field(default_factory=list)  # the names of the dbt models, seeds and snapshots to build
+    unjudged: list[Obstacle] = field(default_factory=list)  # something could break there: exit 2
+    refusals: list[Obstacle] = field(default_factory=list)  # the change itself cannot run: exit 1
+    # The gate, which `acceptance.at_the_gate` fills in.
+    fail_on: Severity | None = None
+    accepted: set[Change] = field(default_factory=set)
+    accepted_files: set[str] = field(default_factory=set)
+    to_accept: list[str] = field(default_factory=list)  # the names that --accept still lacks
+
+    @property
+    def all_unjudged(self) -> list[Obstacle]:
+        return [Obstacle(_CUT_SHORT), *self.unjudged] if self.truncated else self.unjudged
+
+    @property
+    def open_unjudged(self) -> list[Obstacle]:
+        return [entry for entry in self.all_unjudged if not self.accepts(entry)]
 
     @property
     def all_warnings(self) -> list[str]:
-        return [_CUT_SHORT, *self.warnings] if self.truncated else self.warnings
+        """Return the warnings with all else that stops a gate, for readers that have one list for them."""
+        refused = [f"would be refused: {entry.reason}" for entry in self.refusals]
+        unjudged = [f"not judged{self.mark(entry)}: {entry.reason}" for entry in self.all_unjudged]
+        return [*refused, *unjudged, *self.warnings]
 
     @property
     def severities(self) -> set[Severity]:
-        """Return the ratings that a gate goes by. A test that would fail to run is broken."""
-        return {asset.severity for asset in self.assets} | (
-            {Severity.BREAKING} if self.tests or self.refusals else set()
-        )
+        """Return the ratings that a gate goes by. A test that would fail to run is broken, as is a refused change."""
+        found = {severity for severity in map(self.counts_as, self.assets) if severity is not None}
+        is_broken = self.refusals or not all(map(self.accepts, self.tests))
+        return found | {Severity.BREAKING} if is_broken else found
+
+    def counts_as(self, asset: HitAsset) -> Severity | None:
+        """Return how badly the changes that are not accepted hit an asset, if they do."""
+        if self.accepted and any(asset.severity_from(change) is asset.severity for change in asset.changes):
+            return min((asset.severity_from(c) for c in asset.changes if c not in self.accepted), default=None)
+        return asset.severity
+
+    def accepts(self, found: HitAsset | FailingTest | Obstacle) -> bool:
+        """Say whether every change behind a finding is accepted. Never ask of a refusal, which cannot be."""
+        if isinstance(found, HitAsset):
+            return self.counts_as(found) is None
+        if isinstance(found, Obstacle) and not found.changes:
+            return found.file in self.accepted_files
+        return bool(found.changes) and self.accepted.issuperset(found.changes)
+
+    def mark(self, found: Change | HitAsset | FailingTest | Obstacle) -> str:
+        """Return the words that follow something accepted, in every format, or nothing."""
+        if isinstance(found, HitAsset) and (left := self.counts_as(found)) is not None and left > found.severity:
+            return f" (accepted, but {left.name} by another change)"
+        is_accepted = found in self.accepted if isinstance(found, Change) else self.accepts(found)
+        return " (accepted)" if is_accepted else ""
 
     def add(self, other: "Verdict") -> None:
         """Take in another's findings. An asset that both name keeps its worse rating, and the causes from both."""
         self.changes = _distinct([*self.changes, *other.changes])
-        self.tests = list({test.unique_id: test for test in [*other.tests, *self.tests]}.values())
         self.warnings = list(dict.fromkeys([*self.warnings, *other.warnings]))
         self.unjudged = _merged([*self.unjudged, *other.unjudged])
         self.refusals = _merged([*self.refusals, *other.refusals])
         self.truncated |= other.truncated
-        worst: dict[str, HitAsset] = {}
+        tests: dict[str, FailingTest] = {}
+        for test in [*self.tests, *other.tests]:
+            first = tests.setdefault(test.unique_id, test)
+            tests[test.unique_id] = first._replace(changes=_distinct([*first.changes, *test.changes]))
+        self.tests = list(tests.values())
+        ratings: dict[str, list[HitAsset]] = {}
         for asset in sorted([*self.assets, *other.assets], key=lambda asset: asset.severity):
-            known = worst.setdefault(asset.mcon or asset.object_id, asset)
-            worst[asset.mcon or asset.object_id] = known._replace(changes=_distinct([*known.changes, *asset.changes]))
-        self.assets = list(worst.values())
+            ratings.setdefault(asset.mcon or asset.object_id, []).append(asset)
+        self.assets = list(map(_worst_of, ratings.values()))
+
+
+def _worst_of(ratings: Sequence[HitAsset]) -> HitAsset:
+    """Join the ratings of one asset, of which the first is the worst."""
+    if len(ratings) == 1:
+        return ratings[0]
+    return with_causes(ratings[0], ((change, one.severity_from(change)) for one in ratings for change in one.changes))
+
+
+def with_causes(asset: HitAsset, causes: Iterable[tuple[Change, Severity]]) -> HitAsset:
+    """Give an asset its causes. One that comes several times counts at its worst."""
+    worst: dict[Change, Severity] = {}
+    for change, severity in causes:
+        worst[change] = min(severity, worst.get(change, severity))
+    milder = {change: severity for change, severity in worst.items() if severity > asset.severity}
+    return asset._replace(changes=list(worst), milder=milder)
 
 
 def _distinct(changes: Iterable[Change]) -> list[Change]:
@@ -147,18 +210,26 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
     counts = Counter(asset.severity for asset in verdict.assets)
     most_causes = max(_FEWEST_CAUSES_EACH, _MOST_CAUSES_IN_ALL // max(1, len(verdict.assets)))
     return {
-        "changes": [_change_json(change) for change in verdict.changes],
-        "assets": [_asset_json(asset, most_causes) for asset in verdict.assets],
-        "tests": [_test_json(test) for test in verdict.tests],
+        "changes": [_change_json(verdict, change) for change in verdict.changes],
+        "assets": [_asset_json(verdict, asset, most_causes) for asset in verdict.assets],
+        "tests": [_test_json(verdict, test) for test in verdict.tests],
+        "unjudged": [_obstacle_json(verdict, entry, verdict.accepts(entry)) for entry in verdict.all_unjudged],
+        "refusals": [_obstacle_json(verdict, entry, is_accepted=False) for entry in verdict.refusals],
+        "toAccept": verdict.to_accept,
         **{f"{severity.name.lower()}Count": counts[severity] for severity in Severity},
         "rebuild": verdict.rebuild,
         "selector": selector(verdict.rebuild),
         "warnings": verdict.all_warnings,
-        "truncated": verdict.truncated,
+        "truncated": bool(verdict.all_unjudged),
     }
 
 
-def _change_json(change: Change) -> dict[str, Any]:
+def _obstacle_json(verdict: Verdict, entry: Obstacle, is_accepted: bool) -> dict[str, Any]:
+    changes = [_change_json(verdict, change) for change in entry.changes]
+    return {"reason": entry.reason, "file": entry.file, "changes": changes, "accepted": is_accepted}
+
+
+def _change_json(verdict: Verdict, change: Change) -> dict[str, Any]:
     return {
         "asset": change.asset,
         "name": change.name,
@@ -166,10 +237,12 @@ def _change_json(change: Change) -> dict[str, Any]:
         "column": change.column,
         "detail": change.detail,
         "file": change.file,
+        "accepted": change in verdict.accepted,
     }
 
 
-def _asset_json(asset: HitAsset, most_causes: int) -> dict[str, Any]:
+def _asset_json(verdict: Verdict, asset: HitAsset, most_causes: int) -> dict[str, Any]:
+    counts_as = verdict.counts_as(asset)
     return {
         "objectId": asset.object_id,
         "objectType": asset.object_type,
@@ -182,12 +255,14 @@ def _asset_json(asset: HitAsset, most_causes: int) -> dict[str, Any]:
         "columns": list(asset.columns),
         "file": asset.file,
         "through": asset.through,
-        "changes": [_change_json(change) for change in asset.changes[:most_causes]],
+        "changes": [_change_json(verdict, change) for change in asset.changes[:most_causes]],
         "changeCount": len(asset.changes),
+        "accepted": counts_as is None,
+        "countsAs": None if counts_as is None else counts_as.name,
     }
 
 
-def _test_json(test: FailingTest) -> dict[str, Any]:
+def _test_json(verdict: Verdict, test: FailingTest) -> dict[str, Any]:
     return {
         "uniqueId": test.unique_id,
         "name": test.name,
@@ -196,4 +271,5 @@ def _test_json(test: FailingTest) -> dict[str, Any]:
         "asset": test.asset,
         "owners": list(test.owners),
         "file": test.file,
+        "accepted": verdict.accepts(test),
     }

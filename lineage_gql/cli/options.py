@@ -57,8 +57,12 @@ FailOn = Annotated[
     typer.Option(
         "--fail-on",
         case_sensitive=False,
-        help="Exit 1 when an asset is hit this badly or worse, or a column's change breaks a test.",
+        help="Exit 1 when an asset is hit this badly or worse, and else 2 when something was not judged.",
     ),
+]
+Accept = Annotated[
+    list[str] | None,
+    typer.Option("--accept", metavar="NAME", help="Let the change to this `table` or `table.column` pass. Repeatable."),
 ]
 Webhook = Annotated[
     str | None,

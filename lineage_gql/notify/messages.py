@@ -27,9 +27,13 @@ class _Bullet(NamedTuple):
 def about_verdict(verdict: Verdict) -> Iterator[Message]:
     names = list(dict.fromkeys(change.name for change in verdict.changes))
     subject = f"A change to {some_of(names)}" if names else "A change"
-    assets = [_asset(a.owners, a.severity.name, a.name, a.object_type, a.reason) for a in verdict.assets]
-    tests = [_test(test.owners, test.name, test.file) for test in verdict.tests]
+    assets = [
+        _asset(a.owners, a.severity.name, a.name, a.object_type, a.reason + verdict.mark(a)) for a in verdict.assets
+    ]
+    tests = [_test(test.owners, test.name, test.file, verdict.mark(test)) for test in verdict.tests]
     yield from _messages(subject, assets, tests, verdict.all_warnings, totals={})
+    if not (assets or tests) and (verdict.refusals or verdict.all_unjudged):
+        yield _to_nobody(subject, verdict.all_warnings)
 
 
 def about_impact(impact: Mapping[str, Any], subject: str) -> Iterator[Message]:
@@ -58,17 +62,24 @@ def _messages(
             f"{subject} hits assets of {owner or NO_OWNER}:",
             *_listed(assets_of[owner], totals.get(owner, len(assets_of[owner]))),
             *_listed(tests_of[owner], len(tests_of[owner])),
-            *(f"Warning: {warning}" for warning in warnings),
+            *(f"Warning: {warning}" for warning in warnings[:_MOST_BULLETS]),
+            *_listed([], len(warnings[_MOST_BULLETS:])),
         ]
         yield Message(owner, "\n".join(map(plain, lines)))
+
+
+def _to_nobody(subject: str, warnings: Sequence[str]) -> Message:
+    """Tell of a change that hits nothing known but is not clear either, since silence would look safe."""
+    lines = [f"{subject} hits no known asset, but:", *_listed(warnings, len(warnings))]
+    return Message(None, "\n".join(map(plain, lines)))
 
 
 def _asset(owners: Sequence[str], severity: str, name: str, object_type: str, reason: str) -> _Bullet:
     return _Bullet(owners, f"{severity}: {name} ({object_type}): {reason}")
 
 
-def _test(owners: Sequence[str], name: str, file: str | None) -> _Bullet:
-    return _Bullet(owners, f"BREAKING: {name} (test in {file})" if file else f"BREAKING: {name} (test)")
+def _test(owners: Sequence[str], name: str, file: str | None, mark: str = "") -> _Bullet:
+    return _Bullet(owners, f"BREAKING: {name} (test in {file}){mark}" if file else f"BREAKING: {name} (test){mark}")
 
 
 def _by_owner(bullets: Iterable[_Bullet]) -> defaultdict[str | None, list[str]]:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 from pathlib import Path
@@ -18,6 +19,7 @@ WORKFLOW = yaml.safe_load((ROOT / "examples/ci_gate.yml").read_text())
 JOB = WORKFLOW["jobs"]["gate"]
 STEPS = {step["name"]: step for step in JOB["steps"] if "run" in step}
 BASH = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c"]  # what GitHub makes of `shell: bash`
+SHELLS = {"bash": BASH, "python": [sys.executable, "-c"]}
 
 # Each commit holds its compiled manifest, so compiling is copying.
 DBT = """#!/bin/sh
@@ -65,27 +67,34 @@ class PullRequest:
             (folder / "bin" / name).write_text(script)
             (folder / "bin" / name).chmod(0o755)
 
-    def push(self, head, server=""):
+    def push(self, head, server="", description=None, is_trusted=True):
         """Run the workflow on a project, or on None for one that does not compile. Return the steps that fail."""
         self._pushes += 1
         temporary = self._folder / f"run {self._pushes}"
         checkout = self._check_out(head, temporary / "checkout")
+        (temporary / "event.json").write_text(json.dumps({"pull_request": {"body": description}}))
+        self.summary = temporary / "summary.md"
         environment = {
             **JOB["env"],
             "PATH": os.pathsep.join([str(self._folder / "bin"), str(Path(sys.executable).parent), os.environ["PATH"]]),
             "SERVER": server,
+            "TRUSTED": json.dumps(is_trusted),
+            "GITHUB_EVENT_PATH": str(temporary / "event.json"),
             "RUNNER_TEMP": str(temporary),
-            "GITHUB_STEP_SUMMARY": str(temporary / "summary.md"),
+            "GITHUB_STEP_SUMMARY": str(self.summary),
             "GITHUB_REPOSITORY": "acme/shop",
             "COMMENTS": str(self._comments),
         }
         expressions = {"${{ github.event.pull_request.number }}": "12"}  # any other is empty
         failed = []
-        for name in ("compile", "check", "comment"):
-            step = STEPS[name]
+        for name, step in STEPS.items():
+            if name == "install" or ("env.TRUSTED == 'true'" in step.get("if", "") and not is_trusted):
+                continue
             if not failed or "!cancelled()" in step.get("if", ""):
                 own = {key: expressions.get(v, "") if "${{" in v else v for key, v in step.get("env", {}).items()}
-                if command(step["run"], program=BASH, cwd=checkout, env=environment | own).returncode:
+                if command(
+                    step["run"], program=SHELLS[step.get("shell", "bash")], cwd=checkout, env=environment | own
+                ).returncode:
                     failed.append(name)
         return failed
 
@@ -136,3 +145,52 @@ def test_against_a_server(tmp_path, serve):
     pull, url = PullRequest(tmp_path), _serving_the_base(serve, tmp_path)
     assert (pull.push(renamed(), url), "1 change: 1 breaking" in pull.comment()) == (["check"], True)
     assert (pull.push(Shop(), f"{url}/elsewhere"), "did not finish" in pull.comment()) == (["check"], True)
+
+
+def test_the_printed_line_accepts_the_break_once_it_has_a_reason(tmp_path):
+    pull = PullRequest(tmp_path)
+    assert "edited" in WORKFLOW[True]["pull_request"]["types"]  # YAML reads `on` as true
+    assert pull.push(renamed()) == ["check"]
+    [line] = re.findall("lineage-accept: .*", pull.comment())
+    assert pull.push(renamed(), description=line) == ["check"]
+    assert pull.push(renamed(), description=f"Tidy up.\r\n\r\n{line.replace('...', 'it is retired')}\r\n") == []
+    assert ("has been accepted" in pull.comment(), "`orders` (table)" in pull.comment()) == (True, True)
+
+
+def test_a_description_is_never_run_and_is_never_an_option(tmp_path):
+    pull, trace = PullRequest(tmp_path), tmp_path / "ran"
+    names = [f"$(touch {trace})", f"`touch {trace}`", f"'; touch {trace}; '", "--help", "x --fail-on possible", "*"]
+    assert pull.push(renamed(), description="\n".join(f"lineage-accept: {name} because x" for name in names)) == [
+        "check"
+    ]
+    assert (trace.exists(), pull.comment().count("matches no change")) == (False, len(names))
+
+
+@pytest.mark.parametrize(
+    ("description", "names"),
+    [
+        ("lineage-accept: a.b because x\r\nlineage-accept: c because y because z\r", ["a.b", "c"]),
+        ("  - Lineage-Accept:\u00a0`a b`  because déjà vu", ["`a b`"]),
+        ("```text\nlineage-accept: a because x\n```", ["a"]),
+        ("<!-- a hint -->\nlineage-accept: a because 1 < 2\n<!-- another -->", ["a"]),
+        ("lineage-accept: a\nlineage-accept: b because\nlineage-accept: because x\nlineage-accept: c because ...", []),
+        ("<!--\nlineage-accept: a because x\n-->\n<!--\nlineage-accept: b because x", []),
+        ("lineage-accept: a because <!-- say why -->", []),
+        ("<details>\nlineage-accept: a because x\n</details><a title='\nlineage-accept: b because x\n'>", []),
+        ("> lineage-accept: a because x\nnot lineage-accept: b because x", []),
+        ("lineage-accept: a\x00b because x\nlineage-accept: \ud800 because x", []),
+    ],
+)
+def test_only_a_visible_line_with_a_reason_accepts(tmp_path, description, names):
+    (tmp_path / "event.json").write_text(json.dumps({"pull_request": {"body": description}}))
+    environment = {"GITHUB_EVENT_PATH": str(tmp_path / "event.json"), "RUNNER_TEMP": str(tmp_path)}
+    succeed(STEPS["read acceptances"]["run"], program=SHELLS["python"], env=environment)
+    assert (tmp_path / "accepted").read_text().splitlines() == [f"--accept={name}" for name in names]
+
+
+def test_a_fork_or_dependabot_needs_no_variable_secret_or_comment(tmp_path):
+    assert ("env" in STEPS["install"], JOB["env"]["LINEAGE_GQL_SOURCE"][:4]) == (False, "git+")
+    pull = PullRequest(tmp_path)
+    assert pull.push(renamed(), server="http://127.0.0.1:1", is_trusted=False) == ["check"]
+    assert re.search("the dbt project alone.*This change breaks", pull.summary.read_text(), re.DOTALL)
+    assert json.loads((tmp_path / "comments.json").read_text()) == OTHERS

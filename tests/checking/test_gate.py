@@ -8,7 +8,7 @@ import pytest
 import typer
 
 from lineage_gql.check.verdict import Verdict
-from lineage_gql.cli.commands.check import conclude
+from lineage_gql.cli.gate import conclude
 from lineage_gql.cli.output import Format
 from lineage_gql.errors import LineageError
 from lineage_gql.model.kinds import Severity

@@ -33,6 +33,11 @@ class Rating:
     reason: str
     through: str | None  # the unique_id of the parent that brings it, if one does
     causes: Causes
+    by_cause: dict[Change, Severity] = field(default_factory=dict)  # how badly each of them alone hits it
+
+    @property
+    def worst_causes(self) -> Causes:
+        return {cause for cause in self.causes if self.by_cause.get(cause) is self.severity} or self.causes
 
 
 @dataclass
@@ -74,10 +79,12 @@ class Effects:
 
     def rate(self, severity: Severity, reason: str, causes: Iterable[Change], through: str | None = None) -> None:
         """Keep the first reason for the worst severity, and the causes of all."""
-        every_cause = self.rating.causes if self.rating else set()
-        every_cause.update(causes)
+        every_cause, by_cause = (self.rating.causes, self.rating.by_cause) if self.rating else (set(), {})
+        for cause in list(causes):
+            every_cause.add(cause)
+            by_cause[cause] = min(severity, by_cause.get(cause, severity))
         if self.rating is None or severity < self.rating.severity:
-            self.rating = Rating(severity, reason, through, every_cause)
+            self.rating = Rating(severity, reason, through, every_cause, by_cause)
 
     def follow(self, parent: "TouchedParent", lineage: Callable[[], ModelLineage]) -> None:
         """Ask the rules what a parent's harms do to this reader. Its SQL is read only if single columns matter."""

@@ -103,7 +103,7 @@ class _EntryRater:
         self._doubt_if_past_limit()
         holds_data = entry.materialized not in ("view", "ephemeral")
         if effects.rating and rules.is_failing(effects.rating.severity, holds_data):
-            effects.failing = effects.rating.causes
+            effects.failing = effects.rating.worst_causes
         return effects
 
     def _doubt_if_past_limit(self) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from lineage_gql.check.dbt import failures
-from lineage_gql.check.dbt.effects import Effects, Rating, causes_at
+from lineage_gql.check.dbt.effects import Causes, Effects, Rating, causes_at
 from lineage_gql.check.dbt.versions import PullRequest, is_built
 from lineage_gql.check.verdict import ChangeKind, FailingTest, HitAsset, Verdict
 from lineage_gql.importers.dbt import describing
@@ -48,6 +48,7 @@ def _asset(pr: PullRequest, entry: Entry, rating: Rating, mcons: Mapping[str, st
         severity=rating.severity,
         reason=rating.reason,
         changes=pr.as_listed(rating.causes),
+        milder={change: severity for change, severity in rating.by_cause.items() if severity > rating.severity},
         owners=sorted({contact.owner for contact in describing.owners_of(entry, pr.artifacts.manifest)}),
         columns=sorted({*effects.lost, *effects.changed}),
         file=entry.original_file_path,
@@ -57,18 +58,25 @@ def _asset(pr: PullRequest, entry: Entry, rating: Rating, mcons: Mapping[str, st
 
 
 def _add_failing_tests(pr: PullRequest, verdict: Verdict) -> None:
+    failing: list[FailingTest] = []  # once for each table that stops it
     for test in pr.artifacts.manifest.tests():
         is_new = test.signature not in pr.base.tests  # or edited
         for parent, use in _tables_of_test(pr, test, is_new):
             if reason := _why_test_fails(pr, parent, use, is_new):
                 owners = [contact.owner for contact in describing.owners_of(parent, pr.artifacts.manifest)]
                 named = FailingTest(use.unique_id, use.name, use.kind, reason, asset=pr.object_id(parent))
-                verdict.tests.append(named._replace(owners=owners, file=use.file))
-                break
-            if not use.columns_complete and pr.effects.get(parent.unique_id, Effects()).lost:
+                causes = pr.as_listed(_causes_of_failure(pr, parent, use))
+                failing.append(named._replace(owners=owners, file=use.file, changes=causes))
+            elif not use.columns_complete and pr.effects.get(parent.unique_id, Effects()).lost:
                 verdict.warnings.append(
                     f"the test {use.name} reads {parent.name}, which loses a column, and may name it"
                 )
+    verdict.add(Verdict(tests=failing))
+
+
+def _causes_of_failure(pr: PullRequest, parent: Entry, use: DataTest) -> Causes:
+    effects = pr.effects.get(parent.unique_id, Effects())
+    return effects.failing.union(*(causes_at(effects.lost, column) for column in use.columns)) or effects.reshaped
 
 
 def _tables_of_test(pr: PullRequest, test: Entry, is_new: bool) -> Iterator[tuple[Entry, DataTest]]:

@@ -8,7 +8,7 @@ from lineage_gql.check.dbt.effects import Effects
 from lineage_gql.check.dbt.rating import compare
 from lineage_gql.check.dbt.report import verdict_of
 from lineage_gql.check.dbt.versions import Artifacts, PullRequest, Version, is_built
-from lineage_gql.check.stored_graph import StoredGraph, ask_about, resource_uuids, warn_of_blocked
+from lineage_gql.check.stored_graph import StoredGraph, ask_about, note_blocked, resource_uuids
 from lineage_gql.check.verdict import Change, HitAsset, Question, Verdict
 from lineage_gql.errors import BadInput, NotFound, quoted
 from lineage_gql.importers.dbt.records import read_record
@@ -51,7 +51,6 @@ async def check_with_graph(graph: StoredGraph, head: Artifacts, base: Artifacts 
         mcons = await _tables_in_graph(graph, base, which.resource)
     verdict = verdict_of(pr, mcons)
     tables = (entry.relation for entry in head.manifest.entries().values() if entry.relation)
-    verdict.warnings += await warn_of_blocked(graph, tables)
     names = _stored_names(pr.base, mcons)
     # The project itself has the last word on what it builds.
     settled = dict.fromkeys(name for key, name in names.items() if not pr.base.entries[key].is_stub)
@@ -62,6 +61,7 @@ async def check_with_graph(graph: StoredGraph, head: Artifacts, base: Artifacts 
     doubtful = [_on_data_of(asset) for asset in met if asset.severity is Severity.POSSIBLE]
     verdict.add(outside)
     verdict.add(await _ask(graph, certain, doubtful, settled=()))
+    await note_blocked(graph, verdict, tables)
     return verdict
 
 

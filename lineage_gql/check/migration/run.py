@@ -3,7 +3,7 @@
 from lineage_gql.check.migration.judgement import Judge
 from lineage_gql.check.migration.rehearsal import Migration, Rehearsal
 from lineage_gql.check.migration.stored_tables import StoredTables
-from lineage_gql.check.stored_graph import StoredGraph, ask_about, warn_of_blocked
+from lineage_gql.check.stored_graph import StoredGraph, ask_about, note_blocked
 from lineage_gql.check.verdict import Verdict
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.kinds import Severity
@@ -27,7 +27,7 @@ async def check_sql(graph: StoredGraph, migration: Migration, resource: str | No
         judgement = judge.judge([a for a in consumers.assets if a.severity is Severity.BREAKING and a.mcon in views])
 
     verdict = Verdict(warnings=list(migration.warnings), truncated=not migration.is_whole)
-    verdict.warnings += await warn_of_blocked(graph, migration.tables)
     verdict.add(judgement.verdict)
     verdict.add(consumers)
+    await note_blocked(graph, verdict, migration.tables)
     return verdict

@@ -10,12 +10,10 @@ from lineage_gql.check.migration.files import plan
 from lineage_gql.check.verdict import Verdict
 from lineage_gql.cli import options
 from lineage_gql.cli.files import files_in, read_text, reading
-from lineage_gql.cli.gate import FailOn, notify_and_exit
+from lineage_gql.cli.gate import conclude
 from lineage_gql.cli.output import Format
-from lineage_gql.cli.output.verdicts import VerdictReport
 from lineage_gql.client import Where
 from lineage_gql.errors import BadInput, CannotStart, quoted
-from lineage_gql.notify.messages import about_verdict
 from lineage_gql.settings import Settings
 
 if TYPE_CHECKING:
@@ -38,6 +36,7 @@ def check_dbt(
     resource: Annotated[str | None, typer.Option(help="Where the project was imported, if in several.")] = None,
     producer: Annotated[str | None, typer.Option(help="The import's --producer, if it had one.")] = None,
     fail_on: options.FailOn = None,
+    accept: options.Accept = None,
     webhook: options.Webhook = None,
     output: options.Output = Format.TEXT,
     max_length: options.MaxLength = None,
@@ -59,7 +58,7 @@ def check_dbt(
             verdict = where.run(lambda target: check_with_graph(target, after, before, which))
         except CannotStart as error:
             raise error if where.is_given else CannotStart(f"give --base to compare with, since {error}") from None
-    conclude(verdict, output, fail_on, webhook, max_length)
+    conclude(verdict, output, fail_on, webhook, max_length, accept)
 
 
 def _read(path: Path, encoding: str | None) -> "Artifacts":
@@ -89,11 +88,12 @@ def check_sql(
     var: options.Variables = None,
     encoding: options.Encoding = None,
     fail_on: options.FailOn = None,
+    accept: options.Accept = None,
     webhook: options.Webhook = None,
     output: options.Output = Format.TEXT,
     max_length: options.MaxLength = None,
 ) -> None:
-    """A migration, against the stored graph. Exits 0, 1 when --fail-on is reached, or 2 for an error."""
+    """A migration, against the stored graph. It writes nothing."""
     from lineage_gql.check.migration import run as checking
     from lineage_gql.check.migration.rehearsal import Migration
     from lineage_gql.sql.reader import Source
@@ -106,14 +106,4 @@ def check_sql(
         verdict.add(where.run(partial(checking.check_sql, migration=migration, resource=resource)))
     if not (dialect or migration.is_whole):
         verdict.warnings.append("no --dialect was given, which may be why a statement was not read")
-    conclude(verdict, output, fail_on, webhook, max_length)
-
-
-def conclude(
-    verdict: Verdict, output: Format, fail_on: FailOn | None, webhook: str | None, max_length: int | None
-) -> None:
-    """Print a verdict, tell the owners, and exit as --fail-on asks."""
-    VerdictReport(verdict).print(output, max_length)
-    why_incomplete = "see the warnings" if verdict.truncated else None
-    why_incomplete = "; ".join(entry.reason for entry in verdict.unjudged) or why_incomplete
-    notify_and_exit(verdict.severities, fail_on, why_incomplete, webhook, about_verdict(verdict))
+    conclude(verdict, output, fail_on, webhook, max_length, accept)

@@ -2,8 +2,9 @@ from typing import Annotated
 
 import typer
 
+from lineage_gql.check.stored_graph import counts_against
 from lineage_gql.cli import options
-from lineage_gql.cli.gate import notify_and_exit
+from lineage_gql.cli.gate import cut_short, notify_and_exit
 from lineage_gql.cli.output import Format
 from lineage_gql.cli.output.impacts import changed_subject, impact_report
 from lineage_gql.client import Where, fields
@@ -37,8 +38,8 @@ def impact(
     found = {severity for severity in Severity if answer[f"{severity.name.lower()}Count"]}
     if answer["collapsedSeverity"]:
         found.add(Severity[answer["collapsedSeverity"]])
-    if column and answer["tests"]:  # without --column, a model's own tests would fail every change to it
+    if any(all(counts_against(test, root["mcon"], column) for root in answer["roots"]) for test in answer["tests"]):
         found.add(Severity.BREAKING)
-    why_incomplete = "drop --depth or raise --limit" if answer["truncated"] else None
+    why_unjudged = cut_short("drop --depth or raise --limit") if answer["truncated"] else None
     messages = about_impact(answer, changed_subject(answer, column or ()))
-    notify_and_exit(found, fail_on, why_incomplete, webhook, messages)
+    notify_and_exit(found, fail_on, why_unjudged, webhook, messages)

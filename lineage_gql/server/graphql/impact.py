@@ -63,6 +63,7 @@ class ImpactedTest:
     mcon: str = described("The asset whose failure, or lost column, stops it.")
     node: LineageGraphNode = described("That asset.")
     owners: list[str] = described("That asset's owners.")
+    is_own: bool = described("Whether it comes from the dbt project and package that builds that asset.")
 
 
 @strawberry.type(description="A place where a change could break something, and the graph cannot say whether it does.")
@@ -145,7 +146,6 @@ class AssetHitByChanges(ImpactedAsset):
 @strawberry.type(description="A dbt test that some of the changes stop from running.")
 class TestHitByChanges(ImpactedTest):
     changes: list[int] = described("Those changes, by their indexes in the argument.")
-    is_own: bool = described("Whether it comes from the dbt project and package that builds that asset.")
 
 
 @strawberry.type(description="One page of what several changes hit.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from lineage_gql.check.verdict import Verdict, verdict_json
+from lineage_gql.check.verdict import Change, FailingTest, HitAsset, Obstacle, Verdict, verdict_json
 from lineage_gql.cli.output import Report
 from lineage_gql.cli.output.diagrams import Graph
 from lineage_gql.cli.output.markdown import LONGEST_COMMENT
@@ -32,14 +32,48 @@ class VerdictReport(Report):
         return whole_graph(self.verdict)
 
     def as_csv(self) -> Iterator[Sequence[str]]:
-        """Yield a row for each change, asset and test. Scripts read them, so new fields go last."""
-        yield "severity", "asset", "type", "columns", "owners", "reason", "file", "id"
-        for change in self.verdict.changes:
+        """Yield a row for each finding. Scripts read them, so new fields go last."""
+        verdict = self.verdict
+
+        def accepted(found: Change | HitAsset | FailingTest | Obstacle) -> str:
+            return verdict.mark(found).strip(" ()")
+
+        yield "severity", "asset", "type", "columns", "owners", "reason", "file", "id", "accepted"
+        for change in verdict.changes:
             column, file = change.column or "", change.file or ""
-            yield "changed", change.name, change.kind, column, "", describe(change), file, change.asset
-        for hit in self.verdict.assets:
-            columns, owners, file = ", ".join(hit.columns), ", ".join(hit.owners), hit.file or ""
-            yield hit.severity.name, hit.name, hit.object_type, columns, owners, hit.reason, file, hit.object_id
-        for test in self.verdict.tests:
-            kind, owners, file = f"{test.kind.lower()} test", ", ".join(test.owners), test.file or ""
-            yield Severity.BREAKING.name, test.name, kind, "", owners, test.reason, file, test.unique_id
+            yield (
+                "changed",
+                change.name,
+                change.kind,
+                column,
+                "",
+                describe(change),
+                file,
+                change.asset,
+                accepted(change),
+            )
+        for hit in verdict.assets:
+            details = ", ".join(hit.columns), ", ".join(hit.owners), hit.reason, hit.file or ""
+            yield hit.severity.name, hit.name, hit.object_type, *details, hit.object_id, accepted(hit)
+        for test in verdict.tests:
+            details = "", ", ".join(test.owners), test.reason, test.file or ""
+            yield (
+                Severity.BREAKING.name,
+                test.name,
+                f"{test.kind.lower()} test",
+                *details,
+                test.unique_id,
+                accepted(test),
+            )
+        yield from (_obstacle_row("REFUSED", entry, "") for entry in verdict.refusals)
+        yield from (_obstacle_row("UNJUDGED", entry, accepted(entry)) for entry in verdict.all_unjudged)
+        yield from (
+            ("accept", name, "", "", "", "give this to --accept if it is meant", "", "", "")
+            for name in verdict.to_accept
+        )
+
+
+def _obstacle_row(tag: str, entry: Obstacle, accepted: str) -> Sequence[str]:
+    names = ", ".join(dict.fromkeys(change.name for change in entry.changes))
+    columns = ", ".join(dict.fromkeys(change.column for change in entry.changes if change.column))
+    return tag, names, "", columns, "", entry.reason, entry.file or "", "", accepted

@@ -1,10 +1,11 @@
 """A verdict as one comment on a pull request."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import groupby
 from typing import TypeVar
 
-from lineage_gql.check.verdict import Change, ChangeKind, FailingTest, HitAsset, Verdict, rebuild_command
+from lineage_gql.check.verdict import Change, ChangeKind, FailingTest, HitAsset, Obstacle, Verdict, rebuild_command
 from lineage_gql.cli.output.diagrams import as_mermaid
 from lineage_gql.cli.output.markdown import (
     Section,
@@ -18,7 +19,15 @@ from lineage_gql.cli.output.markdown import (
     table,
 )
 from lineage_gql.cli.output.verdicts.graph import small_graph
-from lineage_gql.cli.output.verdicts.wording import describe, is_empty, summary
+from lineage_gql.cli.output.verdicts.wording import (
+    REFUSAL_ADVICE,
+    UNJUDGED_ADVICE,
+    accept_lines,
+    accept_options,
+    describe,
+    is_empty,
+    summary,
+)
 from lineage_gql.cli.terminal import counted
 from lineage_gql.model.kinds import Severity
 from lineage_gql.model.text import plain
@@ -38,26 +47,45 @@ def verdict_comment(verdict: Verdict, max_length: int) -> str:
     """Write a comment that fits a length, and whose first lines count everything however much is cut."""
     broken: list[Hit] = [asset for asset in verdict.assets if asset.severity is Severity.BREAKING]
     unbroken = [asset for asset in verdict.assets if asset.severity is not Severity.BREAKING]
-    top = paragraphs(f"### {_headline(verdict, len(broken))}", f"{summary(verdict)}.")
+    top = paragraphs(f"### {_headline(verdict)}", f"{summary(verdict)}.")
+    hits = sorted([*broken, *verdict.tests], key=verdict.accepts)  # what is accepted is the first to be cut
     most_important_first = [
-        _listing("What breaks", "breaking item", [*broken, *verdict.tests], _breaking_table),
-        _listing("Warnings", "warning", verdict.all_warnings, _warning_list),
-        _listing("Changes", "change", verdict.changes, _change_table),
+        _listing("What would be refused", "refusal", verdict.refusals, _refusal_list),
+        _listing("What breaks", "breaking item", hits, partial(_breaking_table, verdict)),
+        _listing(
+            "Not judged",
+            "unjudged item",
+            sorted(verdict.all_unjudged, key=verdict.accepts),
+            partial(_unjudged_list, verdict),
+        ),
+        _accept_section(verdict),
+        _listing("Warnings", "warning", verdict.warnings, _warning_list),
+        _listing("Changes", "change", verdict.changes, partial(_change_table, verdict)),
         _rebuild_section(verdict.rebuild),
-        _unbroken_section(unbroken),
+        _unbroken_section(verdict, unbroken),
         _graph_section(verdict),
     ]
-    breaks, warnings, changes, rebuild, rest, graph = fit(most_important_first, max_length - len(f"{top}\n\n"))
-    return document([top, changes, breaks, rest, warnings, graph, rebuild])
+    written = fit(most_important_first, max_length - len(f"{top}\n\n"))
+    refused, breaks, unjudged, accept, warnings, changes, rebuild, rest, graph = written
+    return document([top, changes, refused, breaks, unjudged, rest, warnings, accept, graph, rebuild])
 
 
-def _headline(verdict: Verdict, broken: int) -> str:
-    if broken or verdict.tests:
-        counts = {"asset": broken, "test": len(verdict.tests)}
-        casualties = " and ".join(counted(count, noun) for noun, count in counts.items() if count)
-        return f"❌ This change breaks {'at least ' if verdict.truncated else ''}{casualties}"
+def _headline(verdict: Verdict) -> str:
+    """Say the worst that stands, in the order of the exit statuses, so that it never looks safer than they do."""
+    if verdict.refusals:
+        return "❌ This change would be refused"
+    standing = [severity for severity in map(verdict.counts_as, verdict.assets) if severity is not None]
+    counts = {"asset": standing.count(Severity.BREAKING), "test": sum(not verdict.accepts(t) for t in verdict.tests)}
+    if casualties := " and ".join(counted(count, noun) for noun, count in counts.items() if count):
+        return f"❌ This change breaks {'at least ' if verdict.open_unjudged else ''}{casualties}"
+    if verdict.fail_on is not None and (reached := sum(severity <= verdict.fail_on for severity in standing)):
+        return f"❌ This change reaches `--fail-on {verdict.fail_on.name.lower()}` in {counted(reached, 'asset')}"
     if verdict.truncated:
         return "⚠️ The check was cut short, so this change may break something"
+    if verdict.open_unjudged:
+        return f"{'⚠️' if verdict.fail_on is None else '❌'} Not all was judged, so this change may break something"
+    if verdict.unjudged or verdict.tests or any(asset.severity is Severity.BREAKING for asset in verdict.assets):
+        return "🟠 What this change is known to break, or was not judged, has been accepted"
     is_doubtful = (
         verdict.warnings
         or any(asset.severity is Severity.POSSIBLE for asset in verdict.assets)
@@ -85,24 +113,54 @@ def _folded(caption: str, body: str) -> str:
     return paragraphs(f"<details><summary>{caption}</summary>", body, "</details>") if body else ""
 
 
-def _change_table(changes: Sequence[Change]) -> str:
-    rows = [(_name(change.name), describe(change, _name, _prose), _name(change.file)) for change in changes]
+def _change_table(verdict: Verdict, changes: Sequence[Change]) -> str:
+    rows = [(_name(c.name), describe(c, _name, _prose) + verdict.mark(c), _name(c.file)) for c in changes]
     return table(("Asset", "Change", "File"), rows)
 
 
-def _breaking_table(broken: Sequence[Hit]) -> str:
+def _refusal_list(entries: Sequence[Obstacle]) -> str:
+    lines = "\n".join(f"- ❌ {_obstacle(entry)}" for entry in entries)
+    return lines and paragraphs(lines, REFUSAL_ADVICE)
+
+
+def _unjudged_list(verdict: Verdict, entries: Sequence[Obstacle]) -> str:
+    lines = "\n".join(f"- ❓ {_obstacle(entry)}{verdict.mark(entry)}" for entry in entries)
+    return lines if all(map(verdict.accepts, entries)) else paragraphs(lines, UNJUDGED_ADVICE)
+
+
+def _obstacle(entry: Obstacle) -> str:
+    return _prose(entry.reason) + (f" ({_name(entry.file)})" if entry.file and entry.file not in entry.reason else "")
+
+
+def _accept_section(verdict: Verdict) -> Section:
+    lines, options = accept_lines(verdict), accept_options(verdict)
+
+    def write(shown: int) -> str:
+        how = paragraphs(
+            "#### If this is meant",
+            "Add to the pull request's description, with your reason:",
+            "\n".join(["```text", *lines[:shown], "```"]),
+            f"On the command line: {code(' '.join(options[:shown]))}",
+        )
+        return paragraphs(how if shown else "", left_out(len(lines) - shown, "acceptance"))
+
+    return Section(len(lines), write)
+
+
+def _breaking_table(verdict: Verdict, broken: Sequence[Hit]) -> str:
     """Name each owner once, beside the first of their rows."""
     rows = []
     by_owner = sorted(broken, key=lambda hit: (not hit.owners, sorted(hit.owners)))
     for owners, hits in groupby(by_owner, key=_owners):
         for place, hit in enumerate(hits):
-            rows.append(("" if place else owners or NO_OWNER, _subject(hit), _prose(hit.reason), _name(hit.file)))
+            why = _prose(hit.reason) + verdict.mark(hit)
+            rows.append(("" if place else owners or NO_OWNER, _subject(hit), why, _name(hit.file)))
     return table(("Owner", "Breaks", "Why", "File"), rows)
 
 
-def _unbroken_section(assets: Sequence[HitAsset]) -> Section:
+def _unbroken_section(verdict: Verdict, assets: Sequence[HitAsset]) -> Section:
     def write(shown: int) -> str:
-        rows = [(a.severity.name, _subject(a), _owners(a), _prose(a.reason)) for a in assets[:shown]]
+        rows = [(a.severity.name, _subject(a), _owners(a), _prose(a.reason) + verdict.mark(a)) for a in assets[:shown]]
         listed = table(("Severity", "Asset", "Owner", "Why"), rows)
         caption = f"Affected, or possibly affected: {counted(len(assets), 'asset')}"
         return paragraphs(_folded(caption, listed), left_out(len(assets) - shown, "affected or possible asset"))

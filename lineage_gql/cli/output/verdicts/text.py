@@ -4,8 +4,15 @@ import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from lineage_gql.check.verdict import FailingTest, HitAsset, Verdict, rebuild_command
-from lineage_gql.cli.output.verdicts.wording import describe, summary
+from lineage_gql.check.verdict import FailingTest, HitAsset, Obstacle, Verdict, rebuild_command
+from lineage_gql.cli.output.verdicts.wording import (
+    REFUSAL_ADVICE,
+    UNJUDGED_ADVICE,
+    accept_lines,
+    accept_options,
+    describe,
+    summary,
+)
 from lineage_gql.model.kinds import Severity
 from lineage_gql.model.text import plain
 
@@ -21,24 +28,48 @@ class _Entry(NamedTuple):
 
 
 def verdict_text(verdict: Verdict) -> str:
-    changes = [_Entry("changed", change.name, [describe(change)]) for change in verdict.changes]
-    breaking = [_breaking(asset, asset.name) for asset in verdict.assets if asset.severity is Severity.BREAKING]
-    breaking += [_breaking(test, f"{test.name} (test)") for test in verdict.tests]
+    mark = verdict.mark
+    changes = [_Entry("changed", change.name, [describe(change) + mark(change)]) for change in verdict.changes]
+    breaking = [_breaking(a, a.name, mark(a)) for a in verdict.assets if a.severity is Severity.BREAKING]
+    breaking += [_breaking(test, f"{test.name} (test)", mark(test)) for test in verdict.tests]
     others = [
-        _Entry(asset.severity.name, asset.name, [asset.reason + _owned_by(asset.owners)])
+        _Entry(asset.severity.name, asset.name, [asset.reason + _owned_by(asset.owners) + mark(asset)])
         for asset in verdict.assets
         if asset.severity is not Severity.BREAKING
     ]
     widths = (len(plain(entry.name)) for entry in [*changes, *breaking, *others])
     name_width = max((width for width in widths if width <= _WIDEST_ALIGNED_NAME), default=0)
     blocks = [[line for entry in group for line in _lines(entry, name_width)] for group in (changes, breaking, others)]
-    blocks += [_rebuild_lines(verdict.rebuild), [summary(verdict)]]
+    refused = [line for entry in verdict.refusals for line in _obstacle_lines("REFUSED", entry)]
+    unjudged = [line for entry in verdict.all_unjudged for line in _obstacle_lines("UNJUDGED", entry, mark(entry))]
+    blocks.append([*refused, _INDENT + REFUSAL_ADVICE] if refused else [])
+    blocks.append([*unjudged, _INDENT + UNJUDGED_ADVICE] if verdict.open_unjudged else unjudged)
+    blocks += [_rebuild_lines(verdict.rebuild), _accept_lines(verdict), [summary(verdict)]]
     return "\n\n".join("\n".join(lines) for lines in blocks if lines) + "\n"
 
 
-def _breaking(broken: HitAsset | FailingTest, name: str) -> _Entry:
-    reason = broken.reason + _owned_by(broken.owners)
+def _breaking(broken: HitAsset | FailingTest, name: str, mark: str) -> _Entry:
+    reason = broken.reason + _owned_by(broken.owners) + mark
     return _Entry(Severity.BREAKING.name, name, [reason, broken.file] if broken.file else [reason])
+
+
+def _obstacle_lines(tag: str, entry: Obstacle, mark: str = "") -> list[str]:
+    lines = _wrapped(plain(entry.reason) + mark, _WIDTH - len(_INDENT))
+    return _tagged(tag, [*lines, plain(entry.file)] if entry.file and entry.file not in entry.reason else lines)
+
+
+def _accept_lines(verdict: Verdict) -> list[str]:
+    """Never wrapped, so that each can be pasted."""
+    if not verdict.to_accept:
+        return []
+    command = ["If this is meant, add to the command:", " ".join(accept_options(verdict))]
+    return _tagged(
+        "accept", [*command, "or to the pull request's description, with your reason:", *accept_lines(verdict)]
+    )
+
+
+def _tagged(tag: str, lines: Sequence[str]) -> list[str]:
+    return [(_INDENT if place else tag.ljust(len(_INDENT))) + line for place, line in enumerate(lines)]
 
 
 def _owned_by(owners: Sequence[str]) -> str:
@@ -58,8 +89,7 @@ def _rebuild_lines(names: Sequence[str]) -> list[str]:
     if not names:
         return []
     # A name holds no space, so the command can be continued at any.
-    first, *rest = _wrapped(plain(rebuild_command(names)), _WIDTH - len(_INDENT) - len(" \\"))
-    lines = ["rebuild".ljust(len(_INDENT)) + first, *(_INDENT + line for line in rest)]
+    lines = _tagged("rebuild", _wrapped(plain(rebuild_command(names)), _WIDTH - len(_INDENT) - len(" \\")))
     return [*(f"{line} \\" for line in lines[:-1]), lines[-1]]
 
 
