@@ -3,7 +3,16 @@
 from collections.abc import AsyncIterator, Collection, Iterable, Mapping, Sequence
 from typing import Any, Protocol
 
-from lineage_gql.check.verdict import Change, ChangeKind, FailingTest, HitAsset, Obstacle, Question, Verdict
+from lineage_gql.check.verdict import (
+    Change,
+    ChangeKind,
+    FailingTest,
+    HitAsset,
+    Obstacle,
+    Question,
+    Verdict,
+    with_causes,
+)
 from lineage_gql.errors import BadInput, quoted, some_of
 from lineage_gql.model.kinds import RuleKind, Severity
 from lineage_gql.model.names import TableName, common_name
@@ -13,9 +22,10 @@ Json = Mapping[str, Any]
 
 _IMPACT = """query ($changes: [AssetChangeInput!]!, $settled: [String!], $limit: Int!, $offset: Int!) {
   impactOfChanges(changes: $changes, settled: $settled, skipUnknown: true, limit: $limit, offset: $offset) {
-    assets { mcon objectId objectType displayName severity reason columns owners changes through { objectId }
-      node { file } }
+    assets { mcon objectId objectType displayName severity reason columns owners through { objectId } node { file }
+      ratings { change severity } }
     tests { uniqueId name kind file reason owners changes isOwn mcon node { objectId } }
+    unjudged { reason changes }
     changed { mcon } warnings breakingCount affectedCount possibleCount hasNextPage } }"""
 _RESOURCES = "{ lineageResources { uuid name aliases } }"
 _RULES = "{ lineageRules { kind summary resourceId pattern projectRegexp datasetRegexp tableRegexp } }"
@@ -48,10 +58,14 @@ async def ask_about(graph: StoredGraph, questions: Sequence[Question], settled: 
     changes = [_as_input(question) for question in questions]
     impact = await graph.ask_for_all(_IMPACT, ["assets"], changes=changes, settled=list(settled))
     tests = [(test, _counting(test, questions, impact["changed"])) for test in impact["tests"]]
+    unjudged: dict[str, list[int]] = {}
+    for entry in impact["unjudged"]:
+        unjudged.setdefault(entry["reason"], []).extend(entry["changes"])
     return Verdict(
         assets=[_hit_asset(asset, questions) for asset in impact["assets"]],
         tests=[_failing_test(test, _causes(indexes, questions)) for test, indexes in tests if indexes],
-        warnings=impact["warnings"],
+        unjudged=[Obstacle(reason, _causes(indexes, questions)) for reason, indexes in unjudged.items()],
+        warnings=[warning for warning in impact["warnings"] if warning not in unjudged],
         # Each page is a request of its own, so a write between two may shift the list.
         truncated=len({asset["mcon"] for asset in impact["assets"]}) != _total(impact),
     )
@@ -79,17 +93,18 @@ async def note_blocked(graph: StoredGraph, verdict: Verdict, tables: Iterable[Ta
         terms = Terms(
             RuleKind.BLOCK, None, rule["pattern"], rule["projectRegexp"], rule["datasetRegexp"], rule["tableRegexp"]
         )
-        at_stake, others = _breaking_changes_by_table(verdict), []
-        kept_out = "the rule {} keeps {} out of the graph, which cannot say who reads there"
-        for table in (table for table in names if terms.matches(Identity("", "table", table.object_id))):
+        blocked = [table for table in names if terms.matches(Identity("", "table", table.object_id))]
+        at_stake = _breaking_changes_by_table(verdict) if blocked else {}
+        for table in blocked:
             if changes := at_stake.get(table.object_id):
-                verdict.unjudged.append(
-                    Obstacle(kept_out.format(rule["summary"], table.dotted), changes, changes[0].file)
-                )
-            else:
-                others.append(table.dotted)
-        if others:
-            verdict.warnings.append(kept_out.format(rule["summary"], some_of(others)))
+                verdict.unjudged.append(Obstacle(_kept_out(rule, [table]), changes, changes[0].file))
+        if others := [table for table in blocked if table.object_id not in at_stake]:
+            verdict.warnings.append(_kept_out(rule, others))
+
+
+def _kept_out(rule: Json, tables: Sequence[TableName]) -> str:
+    names = some_of([table.dotted for table in tables])
+    return f"the rule {rule['summary']} keeps {names} out of the graph, which cannot say who reads there"
 
 
 def _breaking_changes_by_table(verdict: Verdict) -> dict[str, list[Change]]:
@@ -128,20 +143,22 @@ def _causes(indexes: Iterable[int], questions: Sequence[Question]) -> list[Chang
 
 
 def _hit_asset(asset: Json, questions: Sequence[Question]) -> HitAsset:
-    return HitAsset(
+    hit = HitAsset(
         object_id=asset["objectId"],
         object_type=asset["objectType"],
         display_name=asset["displayName"],
         name=common_name(asset["objectType"], asset["objectId"], asset["displayName"]),
         severity=Severity[asset["severity"]],
         reason=asset["reason"],
-        changes=_causes(asset["changes"], questions),
+        changes=(),
         owners=asset["owners"],
         columns=asset["columns"],
         file=asset["node"]["file"],
         through=asset["through"]["objectId"],
         mcon=asset["mcon"],
     )
+    ratings = ((questions[rating["change"]].changes, Severity[rating["severity"]]) for rating in asset["ratings"])
+    return with_causes(hit, ((change, severity) for changes, severity in ratings for change in changes))
 
 
 def _failing_test(test: Json, changes: Sequence[Change]) -> FailingTest:

@@ -45,7 +45,16 @@ def about_impact(impact: Mapping[str, Any], subject: str) -> Iterator[Message]:
     ]
     tests = [_test(test["owners"], test["name"], test["file"]) for test in impact["tests"]]
     totals = {group["owner"]: len(group["mcons"]) for group in impact["owners"]}
-    yield from _messages(subject, assets, tests, impact["warnings"], totals)
+    yield from _messages(subject, assets, tests, impact_warnings(impact), totals)
+    if impact["unjudged"] and not (totals or tests):
+        yield _to_nobody(subject, impact_warnings(impact))
+
+
+def impact_warnings(impact: Mapping[str, Any]) -> list[str]:
+    """Return its warnings, after what it did not judge and does not also warn of."""
+    warned = set(impact["warnings"])
+    unjudged = (f"not judged: {entry['reason']}" for entry in impact["unjudged"] if entry["reason"] not in warned)
+    return [*unjudged, *impact["warnings"]]
 
 
 def _messages(

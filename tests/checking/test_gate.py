@@ -5,14 +5,10 @@ from email.utils import format_datetime
 from types import SimpleNamespace
 
 import pytest
-import typer
 
 from lineage_gql.check.verdict import Verdict
-from lineage_gql.cli.gate import conclude
-from lineage_gql.cli.output import Format
-from lineage_gql.errors import LineageError
 from lineage_gql.model.kinds import Severity
-from tests.support.verdicts import RENAME, SAMPLE, TEST, hit
+from tests.support.verdicts import RENAME, SAMPLE, TEST, ending, hit
 from tests.support.webhooks import HANG_UP
 
 
@@ -21,17 +17,6 @@ def waits(monkeypatch):
     seconds = []
     monkeypatch.setattr("lineage_gql.notify.webhook.time", SimpleNamespace(sleep=seconds.append))
     return seconds
-
-
-def ending(verdict, fail_on=None, url=None):
-    """Return the exit status, or the error's message."""
-    try:
-        conclude(verdict, Format.TEXT, fail_on, url, None)
-    except typer.Exit as end:
-        return end.exit_code
-    except LineageError as error:
-        return str(error)
-    return 0
 
 
 CUT = "the answer is cut short, so --fail-on cannot pass it; see the warnings"

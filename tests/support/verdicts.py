@@ -1,6 +1,11 @@
-"""Verdicts made by hand."""
+"""Verdicts made by hand, and how a gate ends on one."""
+
+import typer
 
 from lineage_gql.check.verdict import Change, ChangeKind, FailingTest, HitAsset, Verdict
+from lineage_gql.cli.gate import conclude
+from lineage_gql.cli.output import Format
+from lineage_gql.errors import LineageError
 from lineage_gql.model.kinds import Severity
 
 RENAME = Change("db:s.stg_orders", "stg_orders", ChangeKind.COLUMN_RENAMED, "status", "state", "stg_orders.sql")
@@ -10,6 +15,17 @@ TEST = FailingTest("test.shop.not_null", "not_null", "GENERIC", "names status", 
 def hit(name, severity=Severity.BREAKING, **fields):
     asset = HitAsset(f"db:s.{name}", "table", name, name, severity, "names status", [RENAME], file=f"{name}.sql")
     return asset._replace(**fields)
+
+
+def ending(verdict, fail_on=None, url=None, accept=(), output=Format.TEXT):
+    """Return the exit status, or the error's message."""
+    try:
+        conclude(verdict, output, fail_on, url, None, accept)
+    except typer.Exit as end:
+        return end.exit_code
+    except LineageError as error:
+        return str(error)
+    return 0
 
 
 SAMPLE = Verdict(

@@ -4,7 +4,7 @@ import typer
 
 from lineage_gql.check.stored_graph import counts_against
 from lineage_gql.cli import options
-from lineage_gql.cli.gate import cut_short, notify_and_exit
+from lineage_gql.cli.gate import cut_short, not_judged, notify_and_exit
 from lineage_gql.cli.output import Format
 from lineage_gql.cli.output.impacts import changed_subject, impact_report
 from lineage_gql.client import Where, fields
@@ -30,7 +30,7 @@ def impact(
     output: options.Output = Format.TEXT,
     max_length: options.MaxLength = None,
 ) -> None:
-    """Say what a change breaks and whose it is. Exits 0, 1 when --fail-on is reached, or 2 for an error."""
+    """Say what a change breaks and whose it is. With --fail-on, exits 1 if it is reached, or 2 if in doubt."""
     field = fields.IMPACT_AND_UNAFFECTED if unaffected else fields.FULL_IMPACT
     scope = {"maxDepth": depth, "limit": limit, "asOf": moment(as_of, "--as-of")}
     answer = where.ask(field, assets=assets, changeType=change, columns=column or None, **scope)
@@ -41,5 +41,7 @@ def impact(
     if any(all(counts_against(test, root["mcon"], column) for root in answer["roots"]) for test in answer["tests"]):
         found.add(Severity.BREAKING)
     why_unjudged = cut_short("drop --depth or raise --limit") if answer["truncated"] else None
+    if answer["unjudged"]:
+        why_unjudged = not_judged(len(answer["unjudged"]), "see the warnings")
     messages = about_impact(answer, changed_subject(answer, column or ()))
     notify_and_exit(found, fail_on, why_unjudged, webhook, messages)

@@ -8,6 +8,7 @@ from lineage_gql import mcon
 from lineage_gql.cli.output import TableReport, label
 from lineage_gql.cli.terminal import counted, table_lines
 from lineage_gql.model.kinds import Severity
+from lineage_gql.notify.messages import impact_warnings
 
 _SHOWN_AS_TEXT = ("severity", "asset", "type", "depth", "columns", "owners", "reason")
 _MOST_NAMES_IN_BRIEF = 20
@@ -33,6 +34,8 @@ def impact_report(answer: Any, columns: Sequence[str]) -> TableReport:
     names |= {one["mcon"]: mcon.parse(one["mcon"]).object_id for one in [*steps, *tests] if one["mcon"] not in names}
     paths = _Paths(steps, names)
     others = [_test_row(test, names) for test in tests]
+    unjudged = [entry["reason"] for entry in answer["unjudged"]]
+    others += [_Row("UNJUDGED", "", "", "", reason=reason) for reason in unjudged]
     others += [_Row("unaffected", label(a), a["objectType"], str(a["depth"])) for a in answer.get("unaffected", ())]
     rows = [_hit_row(asset, names, paths.in_brief(asset["lastStep"])) for asset in assets] + others
     full_rows = chain((_hit_row(asset, names, paths.in_full(asset["lastStep"])) for asset in assets), others)
@@ -40,6 +43,12 @@ def impact_report(answer: Any, columns: Sequence[str]) -> TableReport:
     title = f"{changed_subject(answer, columns)}: {', '.join(counts if columns else counts[:2])}"
     if tests:
         title += f"; {counted(len(tests), 'test')} would fail to run"
+    if answer["collapsedSeverity"]:
+        title += f"; collapsed assets are at worst {answer['collapsedSeverity'].lower()}"
+    if unjudged:
+        title += f"; {len(unjudged):,} not judged"
+    if answer["truncated"]:
+        title += "; cut short"
 
     shown = [name for name in _SHOWN_AS_TEXT if columns or name != "columns"] + (["file"] if tests else [])
     cells = [[getattr(row, name) for name in shown] for row in rows]
@@ -48,7 +57,8 @@ def impact_report(answer: Any, columns: Sequence[str]) -> TableReport:
     arrows = [(steps[step["previous"]]["mcon"], step["mcon"]) for step in steps if step["previous"] is not None]
     labels |= {test["uniqueId"]: f"{test['name']} (test, BREAKING)" for test in tests}
     arrows += [(test["mcon"], test["uniqueId"]) for test in tests]
-    warnings = list(answer["warnings"])
+    labels |= {reason: f"UNJUDGED: {reason}" for reason in unjudged}
+    warnings = impact_warnings(answer)
     if answer["hasNextPage"] or ("unaffected" in answer and len(answer["unaffected"]) < answer["unaffectedCount"]):
         warnings.append("--limit left some assets unlisted")
     return TableReport(answer, title, [*table, title], _Row._fields, rows, labels, arrows, warnings, full_rows)
