@@ -3,12 +3,13 @@
 from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from lineage_gql.importers.extracted import Extracted
 from lineage_gql.importers.query_logs.log import names_after_from
 from lineage_gql.importers.sql.script import Script
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
-from lineage_gql.model.entities import Column, ColumnMapping
+from lineage_gql.model.entities import Column, ColumnMapping, StoredSql
 from lineage_gql.model.kinds import Completeness, LineageOrigin
 from lineage_gql.model.names import TableName
 from lineage_gql.settings import Settings
@@ -28,6 +29,17 @@ class Relation:
     definition: str | None = None  # a view's query, or its CREATE statement
     dependencies: dict[TableName, list[str]] = field(default_factory=dict)  # as the database itself records them
     partitions: list[TableName] = field(default_factory=list)  # whose rows a query of it reads
+    ddl: str | None = None  # the statements that make it again
+
+
+class Routine(NamedTuple):
+    """A function, a procedure, a trigger, or whatever else the database runs by itself."""
+
+    kind: str
+    name: str
+    ddl: str
+    body: str = ""  # as its author wrote it
+    table: str | None = None  # that a trigger is on
 
 
 @dataclass
@@ -35,7 +47,7 @@ class Schema:
     database: str | None
     name: str
     relations: Sequence[Relation] = ()
-    routines: Sequence[tuple[str, str]] = ()  # each one's name and CREATE statement
+    routines: Sequence[Routine] = ()
 
 
 @dataclass
@@ -46,6 +58,7 @@ class Warehouse:
     warnings: list[str] = field(default_factory=list)
     listed: list[Schema] = field(default_factory=list)  # every schema that was seen, read or not
     lists_every_schema: bool = False  # even those that the user may not read
+    unread: list[str] = field(default_factory=list)  # why, for each schema that was wanted and not read
 
 
 def producer_of(schema: Schema, resource: ResourceRef) -> str:
@@ -151,7 +164,12 @@ class WarehouseReader:
             description=relation.comment or "",
             table_type=relation.table_type,
             sql=relation.definition or "",
+            stored_sql=[self._stored(relation.ddl, relation.name)] if relation.ddl else [],
         )
+
+    def _stored(self, ddl: str, name: TableName) -> StoredSql:
+        path = dict.fromkeys(filter(None, [name.schema, self._warehouse.default_schema]))
+        return StoredSql(ddl, known_name(self._warehouse.dialect), name.database, list(path))
 
 
 def snapshot(
@@ -161,7 +179,7 @@ def snapshot(
 
 
 def _routines_of(schema: Schema) -> Iterator[Source]:
-    return (Source(text, f"{schema.name}.{name}", schema.database, schema.name) for name, text in schema.routines)
+    return (Source(r.ddl, f"{schema.name}.{r.name}", schema.database, schema.name) for r in schema.routines)
 
 
 def _source_of(view: Relation) -> Source:

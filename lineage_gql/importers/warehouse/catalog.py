@@ -82,6 +82,7 @@ def _collect(connection: sa.Connection, wanted: SchemaFilter, url: str) -> Wareh
                 schema.relations, schema.routines = list(relations.values()), engine.routines(schema)
         except (Unreadable, sa.exc.SQLAlchemyError) as error:
             cause = cause_without_secrets(error, url)
+            warehouse.unread.append(f"the schema {quoted(schema.name)} was not read: {cause}")
             warehouse.warnings.append(f"the schema {quoted(schema.name)} was not read, and stays as it was: {cause}")
         else:
             warehouse.schemas.append(schema)
