@@ -53,7 +53,8 @@ def test_the_gates_exit_codes(shop, cli):
         "raw --fail-on breaking": 1,
         "raw --change data_change --fail-on breaking": 0,
         "raw --change DATA_CHANGE --fail-on affected": 1,
-        "daily --column id --fail-on affected": 0,
+        "daily --column id --fail-on affected": 2,  # the export may use it
+        "daily --column id --change DATA_CHANGE --fail-on affected": 0,
         "daily --column id --fail-on possible": 1,
         "sales export --fail-on possible": 0,
         "nothing": 2,

@@ -176,14 +176,14 @@ def test_a_stored_asset_counts_at_the_severity_of_what_is_not_accepted(migrate):
 
 
 def test_a_reader_whose_columns_are_unknown_is_not_judged(api, cli, migrate):
-    api.edge("public.notes", "report/board")
+    api.edge("table/public.notes", "report/board")
     drop, asked = "alter table notes drop note", ["impact", "notes", "--column", "note", "--fail-on", "breaking"]
     assert (migrate(drop).code, cli.run(*asked).code, cli.run(*asked, "--change", "DATA_CHANGE").code) == (2, 2, 0)
     assert [chosen for chosen in Format if "may use" not in cli.run(*asked, "--format", chosen).out] == []
 
 
 def test_a_table_that_a_rule_blocks_is_not_judged(cli, migrate):
-    cli("rules", "add", "block", "--table", "tmp_.*")
+    cli("rules", "add", "block", "tmp_", "--reason", "scratch")
     stopped = migrate("drop table public.tmp_1")
     assert (stopped.code, "out of the graph" in stopped.out) == (2, True)
     assert migrate("drop table public.tmp_1", "--accept", "tmp_1").code == 0

@@ -154,7 +154,7 @@ def test_the_printed_line_accepts_the_break_once_it_has_a_reason(tmp_path):
     [line] = re.findall("lineage-accept: .*", pull.comment())
     assert pull.push(renamed(), description=line) == ["check"]
     assert pull.push(renamed(), description=f"Tidy up.\r\n\r\n{line.replace('...', 'it is retired')}\r\n") == []
-    assert ("has been accepted" in pull.comment(), "`orders` (table)" in pull.comment()) == (True, True)
+    assert ("has been accepted" in pull.comment(), "`fct_orders` (table)" in pull.comment()) == (True, True)
 
 
 def test_a_description_is_never_run_and_is_never_an_option(tmp_path):
