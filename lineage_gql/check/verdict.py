@@ -95,6 +95,13 @@ class Question(NamedTuple):
     changes: Sequence[Change]  # that bring it about
 
 
+class RebuildStep(NamedTuple):
+    """One `dbt build`."""
+
+    names: Sequence[str]
+    is_full_refresh: bool = False
+
+
 @dataclass
 class Verdict:
     changes: list[Change] = field(default_factory=list)
@@ -103,6 +110,8 @@ class Verdict:
     warnings: list[str] = field(default_factory=list)
     truncated: bool = False
     rebuild: list[str] = field(default_factory=list)  # the names of the dbt models, seeds and snapshots to build
+    full_refresh: list[str] = field(default_factory=list)  # those of them that need one
+    rebuild_steps: list[RebuildStep] = field(default_factory=list)  # by default, one plain build of them all
     unjudged: list[Obstacle] = field(default_factory=list)  # something could break there: exit 2
     refusals: list[Obstacle] = field(default_factory=list)  # the change itself cannot run: exit 1
     # The gate, which `acceptance.at_the_gate` fills in.
@@ -201,8 +210,15 @@ def selector(names: Sequence[str]) -> str:
     return " ".join(_OPERATOR.sub("?", name) for name in names)
 
 
-def rebuild_command(names: Sequence[str]) -> str:
-    return shlex.join(["dbt", "build", "--select", *selector(names).split()])
+def rebuild_command(verdict: Verdict) -> str:
+    """Write the shell line that rebuilds. Until the last step, no test may run that needs a later one's model."""
+    steps = verdict.rebuild_steps or ([RebuildStep(verdict.rebuild)] if verdict.rebuild else [])
+    commands = []
+    for step in steps:
+        flags = ["--full-refresh"] if step.is_full_refresh else []
+        flags += [] if step is steps[-1] else ["--indirect-selection=buildable"]
+        commands.append(shlex.join(["dbt", "build", *flags, "--select", *selector(step.names).split()]))
+    return " && ".join(commands)
 
 
 def verdict_json(verdict: Verdict) -> dict[str, Any]:
@@ -219,6 +235,8 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
         **{f"{severity.name.lower()}Count": counts[severity] for severity in Severity},
         "rebuild": verdict.rebuild,
         "selector": selector(verdict.rebuild),
+        "fullRefresh": verdict.full_refresh,
+        "rebuildCommand": rebuild_command(verdict),
         "warnings": verdict.all_warnings,
         "truncated": bool(verdict.all_unjudged),
     }

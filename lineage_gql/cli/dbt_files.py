@@ -1,13 +1,13 @@
 """Reading the files of a dbt project."""
 
-import csv
+from contextlib import suppress
 from pathlib import Path
 
 from lineage_gql.cli.files import read_text, reading
 from lineage_gql.errors import BadInput
-from lineage_gql.importers.dbt.artifacts import Catalog, Entry, Manifest, read_catalog, read_manifest
+from lineage_gql.importers.dbt.artifacts import Catalog, Manifest, read_catalog, read_manifest
 from lineage_gql.importers.dbt.results import read_results, runs_in
-from lineage_gql.importers.delimited import lines_of
+from lineage_gql.importers.dbt.seeds import note_file
 from lineage_gql.model.batch import ResourceRef, RunWrite
 from lineage_gql.model.text import parse_json
 
@@ -53,22 +53,24 @@ def manifest_at(path: Path) -> Path:
     return manifest
 
 
-def seed_headers(manifest: Manifest, path: Path, encoding: str | None) -> dict[str, list[str]]:
-    """Read the columns of each seed whose file lies in the project around the manifest. No artifact has them."""
-    project = manifest_at(path).resolve().parent.parent
-    seeds = [entry for entry in manifest.nodes.values() if entry.resource_type == "seed" and entry.original_file_path]
-    files = ((seed, (project / str(seed.original_file_path)).resolve()) for seed in seeds)
-    return {seed.unique_id: _header(seed, file, encoding) for seed, file in files if _is_in(file, project)}
+def project_at(path: Path) -> Path:
+    return manifest_at(path).resolve().parent.parent
+
+
+def read_seeds(manifest: Manifest, path: Path, encoding: str | None) -> None:
+    """Note what the file of each seed shows, if it lies in the project around the manifest and can be read."""
+    project = project_at(path)
+    for seed in manifest.nodes.values():
+        if seed.resource_type == "seed" and seed.original_file_path:
+            is_own = manifest.metadata.project_name in (None, seed.package_name)
+            package = project if is_own else project / "dbt_packages" / seed.package_name
+            if _is_in(file := (package / seed.original_file_path).resolve(), project):
+                with suppress(BadInput):  # it then counts as a seed whose file is not at hand
+                    note_file(seed, read_text(file, encoding))
 
 
 def _is_in(file: Path, project: Path) -> bool:
     return file.is_relative_to(project) and file.suffix.lower() == ".csv" and file.is_file()
-
-
-def _header(seed: Entry, file: Path, encoding: str | None) -> list[str]:
-    delimiter = str(seed.config.get("delimiter") or ",")[0]
-    with lines_of(read_text(file, encoding)) as lines:
-        return [name.strip() for name in next(csv.reader([lines.readline()], delimiter=delimiter), [])]
 
 
 def _catalog_beside(manifest: Path) -> Path | None:

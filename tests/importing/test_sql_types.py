@@ -7,7 +7,7 @@ import pytest
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.dialects import dialect_named
 from lineage_gql.sql.query.findings import Failure
-from lineage_gql.sql.query.type_check import Typed, check_types
+from lineage_gql.sql.query.type_check import check_types
 from lineage_gql.sql.types import family, widens
 from tests.support import sql_engines
 
@@ -94,7 +94,7 @@ def test_a_clash_names_the_real_column_whatever_it_is_called():
 def test_the_types_of_the_result_are_told_where_they_can_be():
     sql = "select *, y::date d, count(*) over () n, y || 'a' s, 'a' w, my_function(x) f, null e, x > 1 b from t"
     columns = {"x": "int", "y": "text", "d": "DATE", "n": "BIGINT", "s": "TEXT", "w": "TEXT", "b": "BOOLEAN"}
-    assert typed(sql, "postgres", x="int", y="text", z=None) == Typed(columns, [])
+    assert typed(sql, "postgres", x="int", y="text", z=None)[:2] == (columns, [])
 
 
 @pytest.mark.parametrize("dialect", ["snowflake", "mysql", "spark", "sqlite", "redshift", None])
@@ -104,7 +104,7 @@ def test_an_engine_that_converts_has_no_clash_of_text_and_numbers(dialect):
 
 
 def test_unknown_tables_and_missing_columns_have_no_types():
-    assert typed("select sum(a) s, t.k from t, other", "postgres", x="text") == Typed({}, [])
+    assert typed("select sum(a) s, t.k from t, other", "postgres", x="text")[:2] == ({}, [])
 
 
 def test_a_long_sum_is_followed_and_the_query_is_left_as_it_was():

@@ -25,6 +25,10 @@ def _with_reader(sql):
     return Shop().add("reader", sql)
 
 
+def _with_accounts():
+    return Shop().add("accounts", Shop().text("users").replace(",DE,", ",FR,"), "seeds")
+
+
 def _swap_price_and_cost(shop):
     price, cost = "price_cents / 100.0 as price", "cost_cents / 100.0 as cost"
     return shop.replace("stg_products", f"{price},\n    {cost}", f"{cost},\n    {price}")
@@ -225,9 +229,8 @@ LOGIC = {
         Shop().replace("products", "Kettle,kitchen,5200", "Kettle,living,9900"), "products WHOLLY_CHANGED"
     ),
     "a source points at another table": Edit(
-        Shop()
-        .add("accounts", Shop().text("users").replace(",DE,", ",FR,"), "seeds")
-        .replace("sources", "- name: users\n", "- name: users\n        identifier: accounts\n")
+        _with_accounts().replace("sources", "- name: users\n", "- name: users\n        identifier: accounts\n"),
+        base=_with_accounts(),
     ),
     "columns are reordered above a union": Edit(
         _swap_price_and_cost(_with_reader(_UNION_WITH_STAR)),

@@ -46,15 +46,18 @@ def content_differences(pr: PullRequest, old: Entry, entry: Entry) -> Iterator[D
     """Compare a seed or a Python model, which has no SQL to say how it changed."""
     if not (old.checksum or entry.checksum or old.content_digest or entry.content_digest):
         return  # no dbt wrote these manifests, and they state no content to compare
-    if "invocation" in old.checksum and old.checksum == entry.checksum:
-        return
     if not (old.content_digest and entry.content_digest):
-        yield Difference(ChangeKind.UNKNOWN, detail="dbt keeps no checksum of its content")
+        is_same_run = "invocation" in old.checksum and old.checksum == entry.checksum
+        if not is_same_run:
+            yield Difference(ChangeKind.UNKNOWN, detail="dbt keeps no checksum of its content")
     elif old.content_digest != entry.content_digest:
         yield Difference(ChangeKind.WHOLLY_CHANGED)
         before, after = pr.before(entry), pr.after(entry)
         if before.names and after.names:
             yield from _definition_differences(pr, before._replace(rows=None), after._replace(rows=None))
+        elif old.file_columns and entry.file_columns:
+            was, now = ([ColumnDefinition(name.lower()) for name in seed.file_columns] for seed in (old, entry))
+            yield from _definition_differences(pr, Definition(was), Definition(now))
 
 
 def is_rewritten(pr: PullRequest, old: Entry, entry: Entry) -> bool:

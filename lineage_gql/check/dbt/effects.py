@@ -12,7 +12,7 @@ from lineage_gql.impact.rules import Effect, Harm
 from lineage_gql.importers.dbt.artifacts import Entry
 from lineage_gql.importers.dbt.models import ModelLineage
 from lineage_gql.model.entities import ANY_COLUMN, ColumnMapping
-from lineage_gql.model.kinds import Severity
+from lineage_gql.model.kinds import Binding, Severity
 
 Causes = set[Change]
 CausesByColumn = dict[str, Causes]
@@ -57,6 +57,10 @@ class Effects:
     retyped: CausesByColumn = field(default_factory=lambda: defaultdict(set))
     new_types: dict[str, str] = field(default_factory=dict)
     across_families: set[str] = field(default_factory=set)  # the retyped columns that go from numbers to text, say
+    cast_from_unknown: set[str] = field(default_factory=set)  # those that may, since their old type is not known
+    withheld: CausesByColumn = field(default_factory=lambda: defaultdict(set))  # new, but only after a full refresh
+    needs_full_refresh: bool = False
+    doubts: dict[str, Causes] = field(default_factory=dict)  # why it may fail, where that cannot be judged
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
@@ -86,6 +90,11 @@ class Effects:
         if self.rating is None or severity < self.rating.severity:
             self.rating = Rating(severity, reason, through, every_cause, by_cause)
 
+    def doubt(self, reason: str, causes: Collection[Change], through: str | None = None) -> None:
+        """Note why the entry may fail to build, which no gate may pass."""
+        self.doubts.setdefault(reason, set()).update(causes)
+        self.rate(Severity.POSSIBLE, reason, causes, through)
+
     def follow(self, parent: "TouchedParent", lineage: Callable[[], ModelLineage]) -> None:
         """Ask the rules what a parent's harms do to this reader. Its SQL is read only if single columns matter."""
         theirs = parent.effects
@@ -95,6 +104,8 @@ class Effects:
             self.rows |= all_causes(theirs.changed)
         if theirs.gained:
             _follow_gains(self, parent, lineage())
+        if theirs.withheld:
+            _follow_withheld(self, parent, lineage())
         of_whole_table = {Harm.FAILING: theirs.failing, Harm.CHANGED: theirs.rows, Harm.UNTRACED: theirs.untraced}
         for harm, causes in of_whole_table.items():
             if causes and (effect := rules.on_every_reader(harm)):
@@ -163,6 +174,21 @@ def _spelled_out(parent: TouchedParent, lineage: ModelLineage) -> Iterator[Colum
         for column in [*parent.effects.lost, *parent.effects.changed]:
             made = column if mapping.destination_column == ANY_COLUMN else mapping.destination_column
             yield mapping._replace(source_column=column, destination_column=made)
+
+
+def _follow_withheld(effects: Effects, parent: TouchedParent, lineage: ModelLineage) -> None:
+    """Break a reader that needs a column which its parent's table does not get. A * just goes without it."""
+    withheld = parent.effects.withheld
+    for mapping in lineage.mappings.get(parent.entry.node_key, ()):
+        column, made = mapping.source_column.lower(), mapping.destination_column
+        if mapping.is_wildcard and made == ANY_COLUMN:
+            for name, causes in withheld.items():
+                effects.withheld[name] |= causes
+        elif column in withheld and mapping.binding in (Binding.NAMED, Binding.FIXED_STAR):
+            reason = f"needs {parent.entry.name}.{column}, which is not there until a full refresh"
+            effects.rate(Severity.BREAKING, reason, withheld[column], parent.key)
+        elif column in withheld and made and mapping.binding != Binding.WHOLE_ROW:
+            effects.withheld[made.lower()] |= withheld[column]
 
 
 def _follow_gains(effects: Effects, parent: TouchedParent, lineage: ModelLineage) -> None:

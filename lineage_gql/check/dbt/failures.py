@@ -1,21 +1,19 @@
 """Why a model of the head would fail to build, where the base's did not. A new rule of dbt's own goes here."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import takewhile
 from types import MappingProxyType
 
-from lineage_gql.check.dbt.effects import Effects
 from lineage_gql.check.dbt.versions import PullRequest
 from lineage_gql.importers.dbt import building, models
 from lineage_gql.importers.dbt.artifacts import Entry
 from lineage_gql.importers.dbt.definitions import Definitions
 from lineage_gql.importers.dbt.models import ModelLineage
 from lineage_gql.model.entities import Column
-from lineage_gql.model.names import TableName
+from lineage_gql.sql.operations import Unreadable
 from lineage_gql.sql.query.findings import Failure
-from lineage_gql.sql.query.type_check import Typed, check_types
-from lineage_gql.sql.types import differ_in_family, is_same_type
+from lineage_gql.sql.query.relation import is_made_up
 
 Kept = Mapping[str, Iterable[str]]  # columns that some entries are taken to have all the same, by unique_id
 
@@ -61,15 +59,6 @@ def _may_be_unlisted(pr: PullRequest, model: Entry, failure: Failure) -> bool:
     return any(entry.unique_id in holders for entry in read)
 
 
-def incremental_failures(pr: PullRequest, model: Entry, effects: Effects) -> Iterator[str]:
-    """Yield the reasons why the model does not fit the table that its last run left."""
-    old = pr.old(model)
-    if old and old.materialized == model.materialized == "incremental":
-        policy = model.config.get("on_schema_change") or "ignore"
-        if (effects.lost and policy in ("ignore", "fail")) or (effects.gained and policy == "fail"):
-            yield "is incremental and its columns change, so it fails until a full refresh"
-
-
 def shape_failures(pr: PullRequest, model: Entry, lost: Iterable[str]) -> Iterator[str]:
     """Yield the reasons why dbt itself refuses the model's columns, even in a full refresh."""
     old, names = pr.old(model), pr.after(model).names
@@ -88,34 +77,24 @@ def shape_failures(pr: PullRequest, model: Entry, lost: Iterable[str]) -> Iterat
             yield f"its columns and its enforced contract differ in {', '.join(differing)}"
 
 
-def compare_types(pr: PullRequest, model: Entry, effects: Effects) -> list[Failure]:
-    """Work out the types in both versions. Note the new ones in `effects`, and return the clashes that are new."""
-    head, old = pr.head.definitions, pr.old(model)
-    after = _typed(model, head, lambda entry: pr.effects.get(entry.unique_id, Effects()).new_types)
-    if not (old and old.has_sql) or pr.before(model).fault:
-        return after.clashes
-    before = _typed(old, pr.base.definitions, lambda entry: {})
-    former_names, dialect = head.former_names.get(model.unique_id, {}), head.tables.dialect
-    listed = {column.name: column.type for column in pr.before(model).columns}
-    for name, new_type in after.columns.items():
-        old_name = former_names.get(name, name)
-        inferred = before.columns.get(old_name)
-        if differ_in_family(inferred or listed.get(old_name), new_type, dialect):
-            effects.across_families.add(name)
-        # An inferred size is a guess, so within a family it is compared only with another guess.
-        if name in effects.across_families or not is_same_type(inferred or new_type, new_type, dialect):
-            effects.new_types[name] = new_type
-    known = {clash.message for clash in before.clashes}
-    return [clash for clash in after.clashes if clash.message not in known]
+def missing_keys(pr: PullRequest, model: Entry) -> Iterator[str]:
+    """Yield a reason for each column that a setting newly names, and that the model lacks."""
+    keys, old = building.key_columns(model), pr.old(model)
+    for name in sorted(keys.keys() - (building.key_columns(old) if old else {}).keys()):
+        if (names := pr.after(model).names) and name not in names:
+            yield f"has no column {name}, which its {keys[name]} names"
 
 
-def _typed(model: Entry, definitions: Definitions, new_types: Callable[[Entry], Mapping[str, str]]) -> Typed:
-    def types_of(table: TableName) -> Mapping[str, str | None] | None:
-        entry = definitions.meant_by(table, model)
-        if entry is None or definitions.of(entry).names is None:
-            return None
-        types = {column.name: column.cast or column.type for column in definitions.of(entry).columns}
-        return {**types, **new_types(entry)}
-
-    tables = definitions.tables
-    return tables.within_limits(model, lambda: check_types(tables.query(model), tables.dialect, types_of))
+def hidden_losses(pr: PullRequest, old: Entry, model: Entry) -> list[str]:
+    """Return the columns that an edit takes from a model whose fingerprint does not list them, as a pivot's."""
+    if pr.before(model).names and pr.after(model).names:
+        return []
+    teach_parents(old, pr.base.definitions)
+    teach_parents(model, pr.head.definitions)
+    try:
+        before, after = pr.base.definitions.tables.analyse(old).result, pr.head.definitions.tables.analyse(model).result
+    except Unreadable:
+        return []
+    if after.open_tables or (after.is_open and not before.is_open):  # any of them may still be there
+        return []
+    return [name for name, _ in before.columns if not is_made_up(name) and after.known(name) is None]

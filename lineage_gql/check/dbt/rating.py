@@ -1,12 +1,13 @@
 """Rate every entry of the head, each after those that it reads."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
-from lineage_gql.check.dbt import edits, failures, parents
+from lineage_gql.check.dbt import contracts, edits, failures, kept_tables, parents
+from lineage_gql.check.dbt.column_types import Retype, Types
 from lineage_gql.check.dbt.effects import LOSSES, Causes, Difference, Effects, TouchedParent, all_causes, causes_at
+from lineage_gql.check.dbt.kept_tables import Outcome
 from lineage_gql.check.dbt.renames import pair_renamed
 from lineage_gql.check.dbt.versions import Artifacts, PullRequest, Version, is_built
 from lineage_gql.check.verdict import ChangeKind
@@ -17,7 +18,6 @@ from lineage_gql.importers.dbt.artifacts import Entry
 from lineage_gql.importers.dbt.models import ModelLineage
 from lineage_gql.model.entities import ColumnMapping
 from lineage_gql.model.kinds import Severity
-from lineage_gql.sql.limits import PastLimit
 from lineage_gql.sql.query.findings import Failure
 
 
@@ -41,17 +41,34 @@ def _rate_all(pr: PullRequest, by_name: parents.ByName) -> None:
     pair_renamed(pr, parents.in_order(pr, read))
     # What still asks for a renamed model by its old name comes after it too.
     read = {key: list(dict.fromkeys(map(pr.head_key, keys))) for key, keys in read.items()}
-    pr.in_order = parents.in_order(pr, read)
+    pr.reads, pr.in_order = read, parents.in_order(pr, read)
+    types = Types(pr)
 
     for key, old in pr.removed.items():
         change = pr.change(old, ChangeKind.REMOVED)
         pr.effects[key] = Effects(own=[change], gone={change})
     for entry in pr.in_order:
         touched = parents.touched_parents(pr, entry, read[entry.unique_id])
+        if entry.resource_type == "source":
+            _follow_repointed(pr, entry)
         if entry.resource_type == "source" and touched:
             pr.effects[entry.unique_id] = _effects_on_source(pr, entry, touched[0])
-        elif effects := _EntryRater(pr, entry, touched).rate():
+        elif effects := _EntryRater(pr, types, entry, touched).rate():
             pr.effects[entry.unique_id] = effects
+
+
+def _follow_repointed(pr: PullRequest, source: Entry) -> None:
+    """Give a source that now names another table the columns of that table, if either version knows them."""
+    old, relation = pr.old(source), pr.relation(source)
+    if old is None or old.relation == relation:
+        return
+    pr.base.definitions.of(old)  # or else `pr.before` would take the head's columns for the base's
+    if builder := pr.head_builders.get(relation):
+        pr.head.definitions.known[source.unique_id] = pr.after(builder)
+    else:
+        twins = (pr.base.definitions.of(other) for other in pr.base.entries.values() if other.relation == relation)
+        if known := next((definition for definition in twins if definition.names), None):
+            pr.head.definitions.known[source.unique_id] = known
 
 
 def _effects_on_source(pr: PullRequest, source: Entry, table: TouchedParent) -> Effects:
@@ -67,7 +84,8 @@ def _effects_on_source(pr: PullRequest, source: Entry, table: TouchedParent) -> 
 class _EntryRater:
     """Rates one entry of the head, by its own edits and by the effects on those of its parents that are touched."""
 
-    def __init__(self, pr: PullRequest, entry: Entry, touched: Sequence[TouchedParent]) -> None:
+    def __init__(self, pr: PullRequest, types: Types, entry: Entry, touched: Sequence[TouchedParent]) -> None:
+        self._types = types
         self._pr = pr
         self._entry = entry
         self._old = pr.old(entry)
@@ -88,14 +106,14 @@ class _EntryRater:
         if must_bind:
             for failure in self._new_failures:
                 self._fail(failure)
-            with suppress(PastLimit):  # it is rated below
-                self._check_types()
+            self._check_types()
+            self._doubt_repointed_sources()
         for parent in self._parents:
             effects.follow(parent, lambda: self._lineage_to_follow)
-        if must_bind:  # last, since following a * may have cost it columns
-            refusals = failures.shape_failures(self._pr, entry, effects.lost)
-            for reason in (*refusals, *failures.incremental_failures(self._pr, entry, effects)):
-                self._fail(Failure(reason))
+        if must_bind or (is_touched and entry.resource_type == "seed"):
+            self._check_build()  # last, since following a * may have cost it columns
+        for reason in failures.missing_keys(self._pr, entry) if entry.has_sql else ():
+            self._refuse(reason)
         if self._stays_as_built:
             self._keep_old_columns()
         if is_touched and self._old:
@@ -130,7 +148,7 @@ class _EntryRater:
             self._compare_logic(old, is_rewritten)
         else:
             pr.note_unchanged(entry)
-            return bool(self._effects.own) or (entry.has_enforced_contract and old.contract != entry.contract)
+            return bool(self._effects.own) or contracts.is_edited(old, entry)
         return True
 
     def _compare_logic(self, old: Entry, is_rewritten: bool) -> None:
@@ -140,7 +158,9 @@ class _EntryRater:
             self._only_inherits = True
             self._inherit(found)
         else:
-            self._own(found)
+            named = {difference.column for difference in found}
+            hidden = [name for name in failures.hidden_losses(pr, old, entry) if name not in named]
+            self._own([*(Difference(ChangeKind.COLUMN_REMOVED, name) for name in hidden), *found])
         renames = {new: former for kind, former, new in found if kind is ChangeKind.COLUMN_RENAMED and former and new}
         pr.head.definitions.former_names[entry.unique_id] = renames
 
@@ -210,16 +230,76 @@ class _EntryRater:
                 reason = f"reads {name}, which is no longer there"
                 self._effects.rate(Severity.BREAKING, reason, parent.effects.gone, parent.key)
 
+    def _doubt_repointed_sources(self) -> None:
+        pr = self._pr
+        for source in pr.head.definitions.tables.parents(self._entry):
+            old = pr.old(source)
+            is_repointed = source.resource_type == "source" and old and old.relation != pr.relation(source)
+            if is_repointed and pr.before(source).names and not pr.after(source).names:
+                self._doubt(f"reads the source {source.name}, which now names a table whose columns are not known")
+
     def _check_types(self) -> None:
+        """Find the uses of types that the engine would refuse, and those that cannot be judged."""
         effects = self._effects
         if fault := self._pr.after(self._entry).fault:
             if effects.own:
                 effects.rate(Severity.POSSIBLE, f"may not build, since its SQL cannot be read: {fault}", effects.own)
-        elif causes := self._retyping or set(effects.own):
+        elif self._causes:
             through = next((parent.key for parent in self._parents if parent.effects.retyped), None)
-            for clash in failures.compare_types(self._pr, self._entry, effects):
-                effects.rate(Severity.BREAKING, clash.message, causes, through)
-            effects.retyped |= {name: effects.changed.get(name) or causes for name in effects.new_types}
+            for clash in self._types.new_clashes(self._entry):
+                effects.rate(Severity.BREAKING, clash.message, self._causes, through)
+            for column, (parent, theirs) in self._types.unvouched_uses(self._entry).items():
+                reason = f"uses {parent.name}.{column} in a way that its new type may not allow"
+                effects.doubt(reason, theirs.retyped[column], parent.unique_id)
+
+    def _find_retypes(self) -> dict[str, Retype]:
+        effects = self._effects
+        if not self._causes or self._pr.after(self._entry).fault:
+            return {}
+        retypes = self._types.retypes(self._entry, effects)
+        self._types.note(self._entry, effects, retypes)
+        effects.retyped |= {name: effects.changed.get(name) or self._retyping or self._causes for name in retypes}
+        return retypes
+
+    def _check_build(self) -> None:
+        """Check what dbt does around the query: its keys, its contract, and the table that its last run left."""
+        pr, entry, effects = self._pr, self._entry, self._effects
+        retypes = self._find_retypes()
+        if entry.has_sql:
+            for reason in failures.shape_failures(pr, entry, effects.lost):
+                self._fail(Failure(reason))
+            for reason, is_certain in contracts.departures(pr, self._types, entry, effects, retypes):
+                (self._refuse if is_certain else self._doubt)(reason)
+        for outcome, reason, column in list(kept_tables.misfits(pr, entry, effects, retypes)):
+            effects.needs_full_refresh = entry.resource_type != "snapshot"
+            if outcome is Outcome.FAILS:
+                self._refuse(reason)
+            elif outcome is Outcome.MAY_FAIL:
+                self._doubt(reason)
+            elif outcome is Outcome.KEEPS_OLD_SHAPE:
+                effects.rate(Severity.AFFECTED, reason, self._causes)
+            if column:
+                effects.withheld[column] |= effects.gained.get(column) or self._causes
+
+    @property
+    def _causes(self) -> Causes:
+        """Return all the changes that bear on the entry's own shape."""
+        return {*self._effects.own, *self._reshaping, *self._retyping}
+
+    def _blame(self, reason: str) -> Causes:
+        """Return the causes of a failure. With none, the edit is to something that is not compared, as a contract."""
+        if not self._causes:
+            self._own([Difference(ChangeKind.UNKNOWN, detail=reason)])
+        return self._causes
+
+    def _refuse(self, reason: str) -> None:
+        through = next(
+            (parent.key for parent in self._parents if parent.effects.reshaped or parent.effects.retyped), None
+        )
+        self._effects.rate(Severity.BREAKING, reason, self._blame(reason), through)
+
+    def _doubt(self, reason: str) -> None:
+        self._effects.doubt(reason, self._blame(reason))
 
     def _fail(self, failure: Failure) -> None:
         """Rate the entry as breaking, and blame the loss of the column at fault, or else all that touches it."""

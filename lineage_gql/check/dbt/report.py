@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
-from lineage_gql.check.dbt import failures
+from lineage_gql.check.dbt import failures, rebuild
 from lineage_gql.check.dbt.effects import Causes, Effects, Rating, causes_at
 from lineage_gql.check.dbt.versions import PullRequest, is_built
-from lineage_gql.check.verdict import ChangeKind, FailingTest, HitAsset, Verdict
+from lineage_gql.check.verdict import ChangeKind, FailingTest, HitAsset, Obstacle, Verdict
 from lineage_gql.importers.dbt import describing
 from lineage_gql.importers.dbt.artifacts import Entry
 from lineage_gql.importers.dbt.data_tests import tests_by_node
@@ -24,16 +24,27 @@ def verdict_of(pr: PullRequest, mcons: Mapping[str, str]) -> Verdict:
     # A new order of columns is listed only where it hits something.
     reorderings = {change for change in pr.changes if change.kind is ChangeKind.COLUMNS_REORDERED}
     harmless = reorderings.difference(*(asset.changes for asset in assets))
-    rebuild = [entry for entry, effects in reached if effects.rating or not harmless.issuperset(effects.own)]
+    hit = {entry.unique_id for entry, effects in reached if effects.rating or not harmless.issuperset(effects.own)}
+    to_build = rebuild.to_rebuild(pr, hit)
     verdict = Verdict(
         changes=[change for change in pr.changes if change not in harmless],
         assets=sorted(assets, key=lambda asset: asset.severity),
         warnings=list(_warnings(pr)),
         truncated=bool(pr.past_limit),
-        rebuild=[entry.versioned_name for entry in rebuild if is_built(entry)],
+        rebuild=[entry.versioned_name for entry in to_build],
+        full_refresh=[entry.versioned_name for entry in to_build if rebuild.needs_full_refresh(pr, entry)],
+        rebuild_steps=rebuild.steps(pr, to_build),
     )
+    verdict.unjudged += _doubts(pr)
     _add_failing_tests(pr, verdict)
     return verdict
+
+
+def _doubts(pr: PullRequest) -> Iterator[Obstacle]:
+    for key, effects in pr.effects.items():
+        for reason, causes in () if effects.breaks else effects.doubts.items():
+            entry = pr.entry(key)
+            yield Obstacle(f"{entry.versioned_name}: {reason}", pr.as_listed(causes), entry.original_file_path)
 
 
 def _asset(pr: PullRequest, entry: Entry, rating: Rating, mcons: Mapping[str, str]) -> HitAsset:
@@ -84,7 +95,9 @@ def _tables_of_test(pr: PullRequest, test: Entry, is_new: bool) -> Iterator[tupl
     definitions = pr.head.definitions
     parents = definitions.tables.parents(test)
     of_parents = [pr.effects.get(parent.unique_id) for parent in parents]
-    if is_new or any(effects and (effects.lost or effects.failing or effects.reshaped) for effects in of_parents):
+    if is_new or any(
+        effects and (effects.lost or effects.withheld or effects.failing or effects.reshaped) for effects in of_parents
+    ):
         failures.teach_parents(test, definitions)
         by_node = tests_by_node([test], definitions.tables)
         yield from ((parent, use) for parent in parents for use in by_node.get(parent.node_key, ()))
@@ -96,6 +109,8 @@ def _why_test_fails(pr: PullRequest, parent: Entry, use: DataTest, is_new: bool)
         is_missing = parent.has_sql and names is not None and column.partition(".")[0].lower() not in names
         if causes_at(effects.lost, column) or (is_missing and (is_new or effects.reshaped) and column != ANY_COLUMN):
             return f"names {parent.name}.{column}"
+        if causes_at(effects.withheld, column):
+            return f"names {parent.name}.{column}, which is not there until a full refresh"
     return f"reads {parent.name}, which fails" if effects.failing else None
 
 
@@ -106,6 +121,9 @@ def _warnings(pr: PullRequest) -> Iterator[str]:
     yield from _of_unknown_columns(pr)
     yield from _of_exposures(pr)
     yield from _of_access(pr)
+    for entry in pr.in_order:
+        if rebuild.needs_full_refresh(pr, entry) and entry.config.get("full_refresh") is False:
+            yield f"{entry.name} needs a full refresh, which its settings forbid; alter or drop its table yourself"
     broken = {key for key, effects in pr.effects.items() if effects.breaks}
     unlisted = (entry for key, entry in pr.head.entries.items() if key not in pr.effects)
     if any(broken.intersection(entry.depends_on.nodes) for entry in unlisted):
@@ -116,7 +134,7 @@ def _of_unknown_columns(pr: PullRequest) -> Iterator[str]:
     for key, effects in pr.effects.items():
         if any(change.kind in _NOT_COMPARED for change in effects.own):
             entry = pr.head.entries[key]
-            is_shown = entry.has_sql or key in pr.artifacts.seed_headers
+            is_shown = entry.has_sql or entry.file_columns
             if not (is_shown and pr.after(entry).names):
                 yield f"the columns of {entry.name} could not be compared, so what reads it may also break"
             elif pr.old(entry) and not pr.before(entry).names:

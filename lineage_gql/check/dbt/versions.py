@@ -19,7 +19,6 @@ from lineage_gql.model.names import TableName
 class Artifacts(NamedTuple):
     manifest: Manifest
     catalog: Catalog
-    seed_headers: Mapping[str, Sequence[str]]  # by unique_id, where the seeds' files are at hand
 
     def require_compiled(self) -> None:
         models = [entry for entry in self.manifest.nodes.values() if entry.has_sql]
@@ -74,6 +73,7 @@ class PullRequest:
         self.effects: dict[str, Effects] = {}  # by the head's unique_id, or the base's for what is removed
         self.removed = {key: old for key, old in base.entries.items() if is_built(old) and key not in self.head.entries}
         self.in_order: list[Entry] = []  # the head's entries, each after its parents
+        self.reads: dict[str, list[str]] = {}  # the parents of each, with or without ref()
         self._old = {key: base.entries[key] for key in self.head.entries if key in base.entries}
         self._new_keys: dict[str, str] = {}  # of the renamed entries, by their old ones
         self._places = targets.Places(base.entries, self.head.entries)
@@ -131,7 +131,7 @@ class PullRequest:
         """Return the tables without SQL to which only the head's catalog or YAML gives a column, by that column."""
         tables: dict[str, list[str]] = {}
         for key, entry in self.head.entries.items():
-            if not (entry.has_sql or key in self.artifacts.seed_headers):
+            if not (entry.has_sql or entry.file_columns):
                 vouched = {column.name.lower() for column in self.artifacts.catalog.columns(entry)}
                 vouched |= {column.name.lower() for column in entry.columns.values()}
                 for name in vouched - {column.name.lower() for column in self._listed(entry)}:
@@ -193,8 +193,12 @@ class PullRequest:
         if entry.resource_type == "seed" and old.content_digest != entry.content_digest:
             return self._seed_header(entry, before) or self.artifacts.catalog.columns(entry) or before
         is_elsewhere = entry.resource_type == "source" and old.relation != self.relation(entry)
-        return () if is_elsewhere else before
+        if is_elsewhere:
+            table = self.artifacts.catalog.table(entry)
+            stated = tuple(str(table.metadata.get(part)).lower() for part in ("schema", "name"))
+            return table.listed if entry.relation and stated == entry.relation[1:] else ()
+        return before
 
     def _seed_header(self, entry: Entry, typed: Sequence[Column]) -> list[Column]:
         types = {column.name.lower(): column.type for column in typed}
-        return [Column(name, types.get(name.lower())) for name in self.artifacts.seed_headers.get(entry.unique_id, ())]
+        return [Column(name, types.get(name.lower())) for name in entry.file_columns]

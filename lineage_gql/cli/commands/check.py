@@ -46,7 +46,7 @@ def check_dbt(
     from lineage_gql.check.dbt.run import WhichImport, check_alone, check_with_graph
 
     after = _read(head, encoding)
-    before = None if base is None else _read(base, encoding)
+    before = None if base is None else _read(base, encoding, head)
     if before and len({after.manifest.project, before.manifest.project} - {None}) > 1:
         names = (quoted(version.manifest.project or "") for version in (before, after))
         raise BadInput("is the project {}, but the head is {}".format(*names), "--base")
@@ -61,13 +61,16 @@ def check_dbt(
     conclude(verdict, output, fail_on, webhook, max_length, accept)
 
 
-def _read(path: Path, encoding: str | None) -> "Artifacts":
+def _read(path: Path, encoding: str | None, head: Path | None = None) -> "Artifacts":
     from lineage_gql.check.dbt.versions import Artifacts
-    from lineage_gql.cli.dbt_files import read_artifacts, seed_headers
+    from lineage_gql.cli.dbt_files import manifest_at, project_at, read_artifacts, read_seeds
     from lineage_gql.importers.dbt.artifacts import Catalog
 
     manifest, catalog = read_artifacts(path, encoding)
-    artifacts = Artifacts(manifest, catalog or Catalog(), seed_headers(manifest, path, encoding))
+    # A base that was saved into the head's folder, as in `state/`, has the head's seeds around it.
+    if not (head and project_at(head) == project_at(path)) or manifest_at(head).samefile(manifest_at(path)):
+        read_seeds(manifest, path, encoding)
+    artifacts = Artifacts(manifest, catalog or Catalog())
     with reading(path):
         artifacts.require_compiled()
     return artifacts

@@ -46,13 +46,14 @@ def dbt(
     label: options.Label = None,
 ) -> None:
     """A dbt project, with column lineage and how its last run went. It replaces the project's last import."""
-    from lineage_gql.cli.dbt_files import read_artifacts, read_runs
+    from lineage_gql.cli.dbt_files import read_artifacts, read_runs, read_seeds
     from lineage_gql.cli.dbt_workers import Workers
     from lineage_gql.importers.dbt import artifacts, project
     from lineage_gql.importers.dbt.packing import Packer
     from lineage_gql.importers.dbt.records import read_analysis
 
     manifest, found_catalog = read_artifacts(path, encoding)
+    read_seeds(manifest, path, encoding)
     catalog = found_catalog or artifacts.Catalog()
     warehouse = ResourceRef.parse(resource)
     runs, faults = read_runs(path, encoding, manifest, catalog, warehouse)

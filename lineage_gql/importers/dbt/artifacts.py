@@ -100,6 +100,8 @@ class Entry(Configured):
     version: str | int | float | None = None
     access: str | None = None
     deferred: bool = False  # older versions of dbt copy such an entry from another run's manifest
+    file_columns: dict[str, str | None] = {}  # of a seed whose file was at hand, with the types that its values fit
+    file_digest: str | None = None  # of such a file, if it is too large for dbt's checksum
     is_stub: bool = False  # it stands for another project's model. The manifest works this out
 
     @property
@@ -136,7 +138,8 @@ class Entry(Configured):
         """Return what tells two versions of a seed or a Python model apart. dbt does not read a large seed."""
         if self.language == "python" and (code := self.raw_code or self.compiled_code):
             return hashlib.sha256(code.encode(errors="replace")).hexdigest()
-        return None if self.checksum.get("name") in ("path", "none") else self.checksum.get("checksum") or None
+        is_unread = self.checksum.get("name") in ("path", "none")
+        return self.file_digest if is_unread else self.checksum.get("checksum") or None
 
     @property
     def has_enforced_contract(self) -> bool:

@@ -12,11 +12,14 @@ _CHANGES_ROWS = re.compile(r"(?i)(?<!on )\b(delete|insert|merge|update)\s+(?!on\
 _KEY_COLUMNS = re.compile(r"(?i)\b(?:index|key|unique)\b[^(;]{0,500}\(([^)]{0,2000})\)")
 _READS_TABLE = re.compile(r"(?i)\bfrom\b")
 _HEADER_BLOCK = re.compile(r"(?s)set_sql_header\b(.*?)(?:endcall|\Z)")
-_KEEP_THEIR_SHAPE = ("incremental", "materialized_view", "dynamic_table", "streaming_table")
+KEEP_THEIR_QUERY = ("materialized_view", "dynamic_table", "streaming_table")
+KEEP_THEIR_SHAPE = ("incremental", *KEEP_THEIR_QUERY)
 _ADAPTING_POLICIES = ("sync_all_columns", "append_new_columns")
 _ROW_SETTINGS = ("unique_key", "partition_by", "incremental_predicates", "event_time")
 _LAYOUT_SETTINGS = ("partition_by", "partitioned_by", "cluster_by", "clustered_by", "indexes", "sort", "dist")
 _UPDATE_SETTINGS = ("updated_at", "check_cols", "merge_update_columns")
+_PLAIN_NAME = re.compile(r"""\s*(?:([^\W\d]\w*)|["`]([^"`]+)["`])\s*""")
+_NO_COLUMNS = {"all", "even", "auto", "none", "_partitiontime", "_partitiondate", "_dbt_max_partition"}
 _SNAPSHOT_COLUMNS = ["dbt_scd_id", "dbt_updated_at", "dbt_valid_from", "dbt_valid_to"]
 
 
@@ -28,7 +31,7 @@ def star_binding(model: Entry, heeds_contract: bool = True) -> Binding:
     if heeds_contract and model.has_enforced_contract:
         return Binding.FIXED_STAR
     adapts = model.materialized == "incremental" and model.config.get("on_schema_change") in _ADAPTING_POLICIES
-    return Binding.INCREMENTAL_STAR if model.materialized in _KEEP_THEIR_SHAPE and not adapts else Binding.STAR
+    return Binding.INCREMENTAL_STAR if model.materialized in KEEP_THEIR_SHAPE and not adapts else Binding.STAR
 
 
 def as_built(model: Entry, mappings: list[ColumnMapping], read_back: list[ColumnMapping]) -> list[ColumnMapping]:
@@ -58,7 +61,34 @@ def named_in_settings(model: Entry) -> set[str]:
     """Return the words of its keys, partitions, indexes and hooks, any of which may be a column that it needs."""
     named = _columns_in(model, (*_ROW_SETTINGS, *_UPDATE_SETTINGS) if _is_merged(model) else ())
     named |= _columns_in(model, _LAYOUT_SETTINGS if model.materialized not in ("view", "ephemeral") else ())
-    return named | _words(key for hook in _hooks(model) for key in _KEY_COLUMNS.findall(hook))
+    return named | words_in(key for hook in _hooks(model) for key in _KEY_COLUMNS.findall(hook))
+
+
+def merge_columns(model: Entry) -> set[str]:
+    """Return the words with which dbt merges new rows into the model's table."""
+    return _columns_in(model, ("unique_key", "incremental_predicates", "merge_update_columns"))
+
+
+def key_columns(model: Entry) -> dict[str, str]:
+    """Return each column that a setting surely names, as `unique_key='id'` does, with that setting."""
+    settings = [*_LAYOUT_SETTINGS] if model.materialized not in ("view", "ephemeral") else []
+    strategy = model.config.get("strategy") or model.config.get("incremental_strategy")
+    if model.resource_type == "snapshot":
+        settings += ["unique_key", "updated_at", *(["check_cols"] if strategy == "check" else [])]
+    elif model.materialized == "incremental":
+        settings += [] if strategy in ("append", "insert_overwrite") else ["unique_key"]
+        settings += {"merge": ["merge_update_columns"], "microbatch": ["event_time"]}.get(str(strategy), [])
+    parts = (
+        (setting, part) for setting in settings for sql in _sql_in(model.config.get(setting)) for part in _listed(sql)
+    )
+    names = {
+        (found[1] or found[2]).lower(): setting for setting, part in parts if (found := _PLAIN_NAME.fullmatch(part))
+    }
+    return {name: setting for name, setting in names.items() if name not in _NO_COLUMNS}
+
+
+def _listed(sql: str) -> list[str]:
+    return [] if "(" in sql else sql.split(",")
 
 
 def batch_filter(model: Entry, parent: Entry) -> list[ColumnMapping]:
@@ -97,10 +127,10 @@ def _hooks(model: Entry) -> Iterator[str]:
 
 
 def _columns_in(model: Entry, settings: Iterable[str]) -> set[str]:
-    return _words(sql for key in settings for sql in _sql_in(model.config.get(key)))
+    return words_in(sql for key in settings for sql in _sql_in(model.config.get(key)))
 
 
-def _words(fragments: Iterable[str]) -> set[str]:
+def words_in(fragments: Iterable[str]) -> set[str]:
     """Return every word that may be a column. A fragment may be any SQL, so some are not."""
     text = " ".join(fragments).lower()
     return {*re.findall(r"\b[^\W\d]\w*\b(?![.(])", text), *re.findall(r'["`]([^"`]*[^"`\s][^"`]*)["`]', text)}

@@ -23,6 +23,7 @@ from lineage_gql.sql.fingerprint import digest as fingerprint
 _ENTRY_FIELDS = {
     *("unique_id", "resource_type", "name", "package_name", "label", "type", "language", "original_file_path"),
     *("database", "schema_name", "alias", "identifier", "relation_name", "is_stub"),
+    *("file_columns", "file_digest"),
     *("compiled_code", "checksum", "depends_on", "contract", "version", "access"),
 }
 # These say nothing of what a table holds.
@@ -57,6 +58,8 @@ def encode_record(record: Record, analysis: tuple[str, Analysis] | None, packer:
     entry = record.entry
     assert record.definition, "only a stored record can be out of date"
     fields = entry.model_dump(include=_ENTRY_FIELDS, by_alias=True, exclude_defaults=True)
+    if entry.has_enforced_contract:
+        fields["columns"] = {key: {"name": c.name, "data_type": c.data_type} for key, c in entry.columns.items()}
     document = {
         "entry": fields | {"config": settings_of(entry), "raw_code": entry.raw_code if entry.hides_code else None},
         "listed": [(column.name, column.type) for column in record.listed],

@@ -1,6 +1,6 @@
 """Follow types through a query, and find the uses of them that an engine refuses."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, reduce
 from typing import NamedTuple
@@ -11,8 +11,16 @@ from lineage_gql.model.names import TableName
 from lineage_gql.sql.query.analysis import trace
 from lineage_gql.sql.query.findings import Failure, Findings, Watcher
 from lineage_gql.sql.query.relation import STORED, Flow, Origin, Relation, is_made_up
-from lineage_gql.sql.query.type_clashes import REFUSALS_BY_ENGINE, Meeting, Refusals, clashes_between, clashes_in
-from lineage_gql.sql.query.type_inference import ValueType, common, inferred
+from lineage_gql.sql.query.type_clashes import (
+    REFUSALS_BY_ENGINE,
+    Meeting,
+    Refusals,
+    clashes_between,
+    clashes_in,
+    unvouched_among,
+    unvouched_in,
+)
+from lineage_gql.sql.query.type_inference import Guess, ValueType, common, inferred
 from lineage_gql.sql.syntax import own_nodes
 from lineage_gql.sql.types import Kind, kind_named
 
@@ -23,8 +31,9 @@ _SPELLINGS = {Kind.INTEGER: "BIGINT", Kind.FLOAT: "DOUBLE", Kind.TIME_OF_DAY: "T
 
 
 class Typed(NamedTuple):
-    columns: dict[str, str]  # the type of each result column that can be told. A computed one's size is a guess
+    columns: dict[str, str]  # the type of each result column that can be told. A computed one's is a `Guess`
     clashes: list[Failure]  # the uses that an engine refuses
+    unvouched: Collection[Origin] = ()  # the columns that it uses in a way that may or may not suit their type
 
 
 def check_types(query: exp.Expr, dialect: Dialect, types_of: TypesOf) -> Typed:
@@ -39,13 +48,13 @@ def check_types(query: exp.Expr, dialect: Dialect, types_of: TypesOf) -> Typed:
         return Typed({}, [])
     values = {name: typist.value_in(result.known(name)) for name, _ in result.columns if not is_made_up(name)}
     columns = {name: spelling for name, value in values.items() if (spelling := _spelled(value.settled(), dialect))}
-    return Typed(columns, [failure for failure in findings.failures if failure in typist.clashes])
+    return Typed(columns, [failure for failure in findings.failures if failure in typist.clashes], typist.unvouched)
 
 
 def _spelled(value: ValueType, dialect: Dialect) -> str | None:
     if value.spelling or not value.kind:
         return value.spelling
-    return exp.DataType.build(_SPELLINGS.get(value.kind, value.kind.name)).sql(dialect)
+    return Guess(exp.DataType.build(_SPELLINGS.get(value.kind, value.kind.name)).sql(dialect))
 
 
 class _Typist(Watcher):
@@ -53,6 +62,7 @@ class _Typist(Watcher):
 
     def __init__(self, dialect: Dialect, types_of: TypesOf, findings: Findings) -> None:
         self.clashes: set[Failure] = set()
+        self.unvouched: set[Origin] = set()
         self._dialect = dialect
         self._refusals = REFUSALS_BY_ENGINE.get(type(dialect).__name__.lower(), Refusals({}, {}))
         self._types_of = types_of
@@ -115,6 +125,7 @@ class _Typist(Watcher):
 
     def _meet(self, meeting: Meeting, left: ValueType, right: ValueType) -> ValueType:
         self._note(clashes_between(meeting, left, right, self._refusals))
+        self._doubt(unvouched_among([left, right], self._refusals))
         if meeting is Meeting.UNION and self._refusals.unites_as_text:
             left, right = left.settled(), right.settled()
             if texts := [value for value in (left, right) if value.kind is Kind.TEXT]:
@@ -134,7 +145,11 @@ class _Typist(Watcher):
             else:
                 values[id(node)] = inferred(node, value_of, self._dialect)
                 self._note(clashes_in(node, value_of, self._refusals))
+                self._doubt(unvouched_in(node, value_of, self._refusals))
         return value_of(root)
+
+    def _doubt(self, values: Iterable[ValueType]) -> None:
+        self.unvouched.update(value.origin for value in values if value.origin)
 
     def _note(self, clashes: Iterable[Failure]) -> None:
         for clash in clashes:

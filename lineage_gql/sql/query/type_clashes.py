@@ -1,6 +1,6 @@
 """The uses of types that each engine refuses, and finding them in an expression."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from itertools import combinations, product
 from typing import NamedTuple
@@ -166,6 +166,11 @@ _MEETINGS: dict[type[exp.Expr], Meeting] = {
     exp.Add: Meeting.ADDITION,
     exp.Sub: Meeting.SUBTRACTION,
 }
+_TAKE_ANY = (
+    *(exp.Cast, exp.Count, exp.Is, exp.Coalesce, exp.Case, exp.If, exp.Greatest, exp.Least, exp.AnyValue, exp.First),
+    *(exp.Last, exp.FirstValue, exp.LastValue, exp.Lag, exp.Lead, exp.ArrayAgg, exp.ArgMax, exp.ArgMin, exp.Concat),
+    *(exp.ConcatWs, exp.DPipe, exp.ApproxDistinct, exp.Exists),
+)
 _SPECIAL_DATES = {"epoch", "infinity", "-infinity", "now", "today", "tomorrow", "yesterday"}
 _SPECIAL_NUMBERS = {"nan", "inf", "-inf", "infinity", "-infinity"}
 _TRUTHS = {"t", "true", "y", "yes", "on", "f", "false", "n", "no", "off"}
@@ -185,6 +190,26 @@ def clashes_in(node: exp.Expr, value_of: TypeOfNode, refusals: Refusals) -> Iter
         yield from clashes_between(Meeting.CHOICE, one, other, refusals)
     if type(node) is exp.Cast:
         yield from clashes_between(Meeting.CAST, value_of(node.this), ValueType(kind_of(node.to)), refusals)
+
+
+def unvouched_in(node: exp.Expr, value_of: TypeOfNode, refusals: Refusals) -> Iterator[ValueType]:
+    """Yield the values in one node of which it is not known whether the engine takes their type there."""
+    meetings = [[left, right] for _, left, right in _meetings_in(node)]
+    for values in ([value_of(part) for part in parts if part] for parts in [*meetings, alternatives(node)]):
+        yield from unvouched_among(values, refusals)
+    if _use_made_by(node):
+        judged = {id(operand) for operand in _operands(node, value_of)} if refusals.uses else set()
+        parts = [] if isinstance(node, exp.If | exp.Join) else node.iter_expressions()
+        yield from (value_of(p) for p in parts if id(p) not in judged or value_of(p).kind not in _PLAIN)
+    elif isinstance(node, exp.Func | exp.Binary | exp.Bracket) and not (any(meetings) or isinstance(node, _TAKE_ANY)):
+        yield from map(value_of, node.iter_expressions())
+
+
+def unvouched_among(values: Sequence[ValueType], refusals: Refusals) -> Sequence[ValueType]:
+    """Return values that meet, unless they are of one family or the engine's rules for their kinds are known."""
+    kinds = {value.kind for value in values if not value.is_adaptable}
+    are_alike = None not in kinds and len({kind.family for kind in kinds if kind}) < 2
+    return () if are_alike or (refusals.meetings and kinds <= _PLAIN) else values
 
 
 def clashes_between(meeting: Meeting, left: ValueType, right: ValueType, refusals: Refusals) -> Iterator[Failure]:

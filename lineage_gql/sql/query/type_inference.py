@@ -9,6 +9,10 @@ from lineage_gql.sql.query.relation import Origin
 from lineage_gql.sql.types import Kind, kind_of
 
 
+class Guess(str):
+    """The name of a type that is of the right family, but whose size is not known, as for the result of a sum."""
+
+
 class ValueType(NamedTuple):
     kind: Kind | None = None
     spelling: str | None = None  # of its type, where a table or a cast gives it
@@ -99,7 +103,9 @@ def common(values: Sequence[ValueType]) -> ValueType:
     if len({kind.family if kind else None for kind in kinds}) > 1:
         return ValueType()
     widest = next((kind for kind in reversed(Kind) if kind in kinds), None)
-    return next(value for value in typed if value.kind is widest)
+    chosen = next(value for value in typed if value.kind is widest)
+    is_exact = all(value.spelling == chosen.spelling and not isinstance(value.spelling, Guess) for value in typed)
+    return chosen if is_exact or not chosen.spelling else chosen._replace(spelling=Guess(chosen.spelling))
 
 
 def _arithmetic(node: exp.Expr, left: ValueType, right: ValueType) -> ValueType:
@@ -108,7 +114,9 @@ def _arithmetic(node: exp.Expr, left: ValueType, right: ValueType) -> ValueType:
     if left.kind.family == right.kind.family == "number":
         widest = common([left, right])
         is_fraction = isinstance(node, exp.Div) and widest.kind is Kind.INTEGER and not node.args.get("typed")
-        return ValueType(Kind.DECIMAL if is_fraction else widest.kind, origin=widest.origin)
+        if is_fraction:
+            return ValueType(Kind.DECIMAL, origin=widest.origin)
+        return ValueType(widest.kind, widest.spelling and Guess(widest.spelling), widest.origin)
     if left.kind in _DATES and right.kind is Kind.INTERVAL:
         return ValueType(Kind.TIMESTAMP, origin=left.origin)
     if left.kind is Kind.DATE and right.kind is Kind.INTEGER:

@@ -61,7 +61,7 @@ def verdict_comment(verdict: Verdict, max_length: int) -> str:
         _accept_section(verdict),
         _listing("Warnings", "warning", verdict.warnings, _warning_list),
         _listing("Changes", "change", verdict.changes, partial(_change_table, verdict)),
-        _rebuild_section(verdict.rebuild),
+        _rebuild_section(rebuild_command(verdict)),
         _unbroken_section(verdict, unbroken),
         _graph_section(verdict),
     ]
@@ -181,9 +181,9 @@ def _graph_section(verdict: Verdict) -> Section:
     return _whole_or_not("the graph", paragraphs(f"```mermaid\n{diagram}\n```", caption) if arrows else "")
 
 
-def _rebuild_section(names: Sequence[str]) -> Section:
-    block = f"#### To rebuild\n\n```sh\n{plain(rebuild_command(names))}\n```"
-    return _whole_or_not("the dbt selector, which `--format json` has", block if names else "")
+def _rebuild_section(command: str) -> Section:
+    block = f"#### To rebuild\n\n```sh\n{plain(command)}\n```"
+    return _whole_or_not("the dbt selector, which `--format json` has", block if command else "")
 
 
 def _whole_or_not(what: str, block: str) -> Section:

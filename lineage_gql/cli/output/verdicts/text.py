@@ -44,7 +44,7 @@ def verdict_text(verdict: Verdict) -> str:
     unjudged = [line for entry in verdict.all_unjudged for line in _obstacle_lines("UNJUDGED", entry, mark(entry))]
     blocks.append([*refused, _INDENT + REFUSAL_ADVICE] if refused else [])
     blocks.append([*unjudged, _INDENT + UNJUDGED_ADVICE] if verdict.open_unjudged else unjudged)
-    blocks += [_rebuild_lines(verdict.rebuild), _accept_lines(verdict), [summary(verdict)]]
+    blocks += [_rebuild_lines(rebuild_command(verdict)), _accept_lines(verdict), [summary(verdict)]]
     return "\n\n".join("\n".join(lines) for lines in blocks if lines) + "\n"
 
 
@@ -85,11 +85,11 @@ def _lines(entry: _Entry, name_width: int) -> list[str]:
     return [lead, *(margin + remark for remark in remarks)]
 
 
-def _rebuild_lines(names: Sequence[str]) -> list[str]:
-    if not names:
+def _rebuild_lines(command: str) -> list[str]:
+    if not command:
         return []
     # A name holds no space, so the command can be continued at any.
-    lines = _tagged("rebuild", _wrapped(plain(rebuild_command(names)), _WIDTH - len(_INDENT) - len(" \\")))
+    lines = _tagged("rebuild", _wrapped(plain(command), _WIDTH - len(_INDENT) - len(" \\")))
     return [*(f"{line} \\" for line in lines[:-1]), lines[-1]]
 
 

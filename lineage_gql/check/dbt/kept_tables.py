@@ -1,0 +1,124 @@
+"""Whether the head fits a table that dbt keeps between runs: an incremental model's, a snapshot's or a seed's."""
+
+import re
+from collections.abc import Iterator, Mapping
+from enum import Enum, auto
+from typing import NamedTuple
+
+from sqlglot import Dialect
+
+from lineage_gql.check.dbt.column_types import Retype
+from lineage_gql.check.dbt.effects import Effects
+from lineage_gql.check.dbt.versions import PullRequest
+from lineage_gql.check.verdict import ChangeKind
+from lineage_gql.importers.dbt import building
+from lineage_gql.importers.dbt.artifacts import Entry
+from lineage_gql.sql.query.type_inference import Guess
+from lineage_gql.sql.types import Kind, differ_in_family, kind_named, widens
+
+_SELECTED_FROM_ITSELF = re.compile(r"(?is)\bselect\b((?:(?!\bselect\b).){0,500}?)\bfrom\s*\{\{-?\s*this\s*-?\}\}")
+_UNTIL = "so it fails until a full refresh"
+
+
+class Outcome(Enum):
+    """What a run without a full refresh does."""
+
+    FAILS = auto()
+    MAY_FAIL = auto()
+    KEEPS_OLD_SHAPE = auto()
+    MAY_KEEP_OLD_SHAPE = auto()
+
+
+class Misfit(NamedTuple):
+    outcome: Outcome
+    reason: str
+    column: str | None = None  # that the table does not get
+
+
+def misfits(pr: PullRequest, entry: Entry, effects: Effects, retypes: Mapping[str, Retype]) -> Iterator[Misfit]:
+    """Yield each way in which an entry does not fit the table that its last run left."""
+    old, dialect = pr.old(entry), pr.head.definitions.tables.dialect
+    if not old or old.relation != pr.relation(entry) or old.materialized in ("view", "ephemeral"):
+        return
+    if entry.resource_type == "snapshot":
+        yield from _of_snapshot(old, entry, effects, retypes)
+    elif entry.config.get("full_refresh") is True:
+        return
+    elif entry.resource_type == "seed":
+        yield from _of_seed(pr, effects, retypes, dialect)
+        if effects.rows and not (entry.file_columns and (old.file_columns or pr.before(entry).names)):
+            yield Misfit(Outcome.MAY_KEEP_OLD_SHAPE, "is a seed whose columns could not be compared")
+    elif entry.materialized == "incremental":
+        yield from _of_incremental(entry, effects, retypes, dialect)
+    elif entry.materialized == old.materialized and entry.materialized in building.KEEP_THEIR_QUERY:
+        if any(change.kind is not ChangeKind.UNKNOWN for change in effects.own) or effects.reshaped or retypes:
+            yield Misfit(Outcome.KEEPS_OLD_SHAPE, "keeps its old query until a full refresh")
+        yield from map(_without, new_columns(effects))
+
+
+def new_columns(effects: Effects) -> list[str]:
+    renamed = [change.detail for change in effects.own if change.kind is ChangeKind.COLUMN_RENAMED and change.detail]
+    return [*effects.gained, *renamed]
+
+
+def _without(column: str) -> Misfit:
+    return Misfit(Outcome.KEEPS_OLD_SHAPE, f"does not get the column {column} until a full refresh", column)
+
+
+def _of_incremental(
+    model: Entry, effects: Effects, retypes: Mapping[str, Retype], dialect: Dialect
+) -> Iterator[Misfit]:
+    policy, gained = model.config.get("on_schema_change") or "ignore", new_columns(effects)
+    if (effects.lost and policy in ("ignore", "fail")) or (gained and policy == "fail"):
+        yield Misfit(Outcome.FAILS, f"is incremental and its columns change, {_UNTIL}")
+    # Its query runs before dbt adds any column, and its keys are used after that.
+    needed = building.words_in(_SELECTED_FROM_ITSELF.findall(model.raw_code or ""))
+    needed |= building.merge_columns(model) if policy == "ignore" else set()
+    for name in gained:
+        if name in needed:
+            yield Misfit(Outcome.FAILS, f"is incremental and needs the new column {name} in its own table, {_UNTIL}")
+        if policy == "ignore":
+            yield _without(name)
+    for name, (old, new) in retypes.items():
+        is_text = kind_named(new, dialect) is Kind.TEXT
+        if policy == "sync_all_columns" and (is_text or name not in effects.across_families):
+            continue  # dbt alters the column
+        if name in effects.cast_from_unknown:
+            yield Misfit(Outcome.MAY_FAIL, f"is incremental, and the type that {name} has in its table is not known")
+        elif name in effects.across_families:
+            yield Misfit(Outcome.FAILS, f"is incremental and the type of {name} changes, {_UNTIL}")
+        elif old and not is_text:  # dbt lengthens a text column by itself
+            if policy == "fail":
+                outcome = Outcome.MAY_FAIL if isinstance(new, Guess) else Outcome.FAILS
+                yield Misfit(outcome, f"is incremental and the type of {name} changes, {_UNTIL}")
+            elif not widens(new, old, dialect):
+                yield Misfit(Outcome.KEEPS_OLD_SHAPE, f"keeps the old type of {name} until a full refresh")
+
+
+def _of_seed(pr: PullRequest, effects: Effects, retypes: Mapping[str, Retype], dialect: Dialect) -> Iterator[Misfit]:
+    """dbt empties a seed's table and fills it again: by the columns' names, but on DuckDB by their places."""
+    loads_by_place = pr.artifacts.manifest.metadata.adapter_type == "duckdb"
+    is_reordered = any(change.kind is ChangeKind.COLUMNS_REORDERED for change in effects.own)
+    if new_columns(effects) or (loads_by_place and (effects.lost or is_reordered)):
+        yield Misfit(Outcome.FAILS, "is a seed whose columns change, so it does not load until a full refresh")
+    elif effects.lost:
+        yield Misfit(Outcome.KEEPS_OLD_SHAPE, "keeps its old columns until a full refresh")
+    is_edited = any(change.kind is ChangeKind.WHOLLY_CHANGED for change in effects.own)
+    for name, (old, new) in retypes.items():
+        if is_edited and differ_in_family(old, new, dialect) and kind_named(old, dialect) is not Kind.TEXT:
+            yield Misfit(Outcome.FAILS, f"is a seed whose {name} no longer fits its column, {_UNTIL}")
+        else:
+            yield Misfit(Outcome.KEEPS_OLD_SHAPE, f"keeps the old type of {name} until a full refresh")
+
+
+def _of_snapshot(old: Entry, snapshot: Entry, effects: Effects, retypes: Mapping[str, Retype]) -> Iterator[Misfit]:
+    """A snapshot takes new columns by itself. No flag makes it anew, since that would lose its history."""
+    until = "so it fails until you alter its table"
+    for name in building.added_columns(snapshot):
+        if old.resource_type == "snapshot" and name not in building.added_columns(old):
+            yield Misfit(Outcome.FAILS, f"is a snapshot whose table lacks {name}, {until}")
+    for name in retypes:
+        if name in effects.across_families:
+            yield Misfit(Outcome.FAILS, f"is a snapshot and the type of {name} changes, {until}")
+        elif name in effects.cast_from_unknown:
+            yield Misfit(Outcome.MAY_FAIL, f"is a snapshot, and the type that {name} has in its table is not known")
