@@ -47,9 +47,9 @@ def _needed_to_pass(verdict: Verdict, fail_on: Severity, names: "_Names") -> lis
     for asset in verdict.assets:
         if asset.severity <= fail_on:
             stopping.update(change for change in asset.changes if asset.severity_from(change) <= fail_on)
-    needed = [
-        names.name_of(change) for change in verdict.changes if change in stopping and change not in verdict.accepted
-    ]
+    # Accepting what would be refused does not help, so it is not offered.
+    stopping -= verdict.accepted.union(*(entry.changes for entry in verdict.refusals))
+    needed = [names.name_of(change) for change in verdict.changes if change in stopping]
     return list(dict.fromkeys([*needed, *(entry.file for entry in unjudged if entry.file and not entry.changes)]))
 
 

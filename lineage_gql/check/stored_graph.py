@@ -14,7 +14,7 @@ from lineage_gql.check.verdict import (
     with_causes,
 )
 from lineage_gql.errors import BadInput, quoted, some_of
-from lineage_gql.model.kinds import RuleKind, Severity
+from lineage_gql.model.kinds import RuleKind, Severity, UnjudgedKind
 from lineage_gql.model.names import TableName, common_name
 from lineage_gql.model.rules import Identity, Terms
 
@@ -25,10 +25,11 @@ _IMPACT = """query ($changes: [AssetChangeInput!]!, $settled: [String!], $limit:
     assets { mcon objectId objectType displayName severity reason columns owners through { objectId } node { file }
       ratings { change severity } }
     tests { uniqueId name kind file reason owners changes isOwn mcon node { objectId } }
-    unjudged { reason changes }
+    unjudged { kind reason changes }
     changed { mcon } warnings breakingCount affectedCount possibleCount hasNextPage } }"""
 _RESOURCES = "{ lineageResources { uuid name aliases } }"
 _RULES = "{ lineageRules { kind summary resourceId pattern projectRegexp datasetRegexp tableRegexp } }"
+_UNKNOWN_NAME = (UnjudgedKind.UNKNOWN_ASSET.name, UnjudgedKind.UNKNOWN_COLUMN.name)
 _BREAK_NO_READER = {
     ChangeKind.ADDED,
     ChangeKind.COLUMN_ADDED,
@@ -51,8 +52,13 @@ class StoredGraph(Protocol):
         """Return those pages as one, whose `paged` lists hold the items of all."""
 
 
-async def ask_about(graph: StoredGraph, questions: Sequence[Question], settled: Collection[str] = ()) -> Verdict:
-    """Return what the changes hit, beyond the settled assets that the caller has judged itself."""
+async def ask_about(
+    graph: StoredGraph, questions: Sequence[Question], settled: Collection[str] = (), names_are_sure: bool = False
+) -> Verdict:
+    """Return what the changes hit, beyond the settled assets that the caller has judged itself.
+
+    A name that the graph lacks may be misspelt, so it is not judged. One that is sure just has no known reader.
+    """
     if not questions:
         return Verdict()
     changes = [_as_input(question) for question in questions]
@@ -60,7 +66,8 @@ async def ask_about(graph: StoredGraph, questions: Sequence[Question], settled: 
     tests = [(test, _counting(test, questions, impact["changed"])) for test in impact["tests"]]
     unjudged: dict[str, list[int]] = {}
     for entry in impact["unjudged"]:
-        unjudged.setdefault(entry["reason"], []).extend(entry["changes"])
+        if not (names_are_sure and entry["kind"] in _UNKNOWN_NAME):
+            unjudged.setdefault(entry["reason"], []).extend(entry["changes"])
     return Verdict(
         assets=[_hit_asset(asset, questions) for asset in impact["assets"]],
         tests=[_failing_test(test, _causes(indexes, questions)) for test, indexes in tests if indexes],

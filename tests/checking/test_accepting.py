@@ -15,6 +15,8 @@ from lineage_gql.errors import BadInput
 from lineage_gql.model.kinds import Severity
 from lineage_gql.notify.messages import about_verdict
 from tests.checking.test_answer import HOSTILE, fences, huge, shape
+from tests.checking.test_dbt_projects import RAW, write
+from tests.support.dbt import model, singular, write_project
 from tests.support.projects import Shop
 from tests.support.verdicts import RENAME, TEST, ending, hit
 
@@ -94,6 +96,11 @@ def test_the_exit_status_and_a_headline_that_is_no_safer(capsys, found, accept, 
     end = ending(verdict, "breaking", accept=accept, output=Format.MARKDOWN)
     is_calm = capsys.readouterr().out.startswith(("### 🟠", "### 🟡", "### ✅"))
     assert (2 if isinstance(end, str) else end, is_calm, ending(verdict)) == (status, status == 0, 0)
+
+
+def test_what_would_be_refused_is_not_offered_for_acceptance():
+    verdict = Verdict(CHANGES, [hit("a", changes=[TOTAL, NOTE])], refusals=[Obstacle("r", [TOTAL])])
+    assert at_the_gate(verdict, Severity.BREAKING).to_accept == ["db.s.orders.note"]
 
 
 def test_a_headline_follows_a_stricter_gate():
@@ -199,3 +206,18 @@ def test_a_dbt_model_and_its_tests_count_by_what_is_not_accepted(cli_alone, tmp_
     assert names == ["stg_orders.status", "fct_shipments.carrier"]
     options = [f"--accept={name}" for name in names]
     assert [cli_alone.run(*check, *some).code for some in (options[:1], options[1:], options)] == [1, 1, 0]
+
+
+@pytest.mark.parametrize(("asked", "status"), [("b", 0), ("b --column x", 1), ("a", 1)])
+def test_impact_passes_over_a_models_own_tests_alone(cli, tmp_path, asked, status):
+    built = {"a": model("select id, x from {raw}"), "b": model("select id, x from {a}")}
+    cli("import", "dbt", write(tmp_path / "p", {**RAW, **built, "t": singular("select x from {b}")}))
+    assert cli.run("impact", *asked.split(), "--fail-on", "breaking").code == status
+
+
+def test_impact_counts_another_projects_test_without_a_column(cli, tmp_path):
+    cli("import", "dbt", write(tmp_path / "p", {**RAW, "b": model("select id, x from {raw}")}))
+    stub = model("") | {"package_name": "p", "relation_name": "d.s.b"}
+    (tmp_path / "q").mkdir()
+    cli("import", "dbt", write_project(tmp_path / "q", project="q", b=stub, t=singular("select x from {b}")))
+    assert cli.run("impact", "d.s.b", "--fail-on", "breaking").code == 1

@@ -71,6 +71,16 @@ def test_a_graph_that_has_the_tables_but_no_import(cli, tmp_path):
     assert codes == [1, 0]
 
 
+def test_a_graph_judges_nothing_if_it_lacks_the_project_or_a_readers_columns(api, cli, tmp_path):
+    arguments = "check", "dbt", write(tmp_path / "head", MENDED), "--base", write(tmp_path / "base", CHAIN)
+    import_reader(cli, tmp_path, "select x from other.s.b")
+    assert cli.run(*arguments, "--fail-on", "breaking").code == 2
+    api.edge("table/d:s.b", "report/board")
+    stopped = cli.run(*arguments, "--fail-on", "breaking")
+    assert (stopped.code, "board may use d.s.b.x" in stopped.err) == (2, True)
+    assert cli.run(*arguments, "--fail-on", "breaking", "--accept", "a.x").code == 0
+
+
 def test_a_change_is_followed_out_of_the_project_and_back_in(cli, tmp_path):
     report = source() | {"schema": "bi"}
     back = {"report": report, "m": model("select x from d.bi.report") | {"on": ["report"]}, "n": model("from {m}")}

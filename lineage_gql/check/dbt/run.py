@@ -54,7 +54,8 @@ async def check_with_graph(graph: StoredGraph, head: Artifacts, base: Artifacts 
     names = _stored_names(pr.base, mcons)
     # The project itself has the last word on what it builds.
     settled = dict.fromkeys(name for key, name in names.items() if not pr.base.entries[key].is_stub)
-    outside = await _ask(graph, *_questions(pr, names), settled)
+    # Its own names are not misspelt, but a graph that has none of them may call its tables something else.
+    outside = await _ask(graph, *_questions(pr, names), settled, names_are_sure=bool(mcons))
     # A route that leaves the project and comes back through a source stops at the first model that it meets.
     met = [asset for asset in outside.assets if asset.mcon in settled]
     certain = [_on_data_of(asset) for asset in met if asset.severity is not Severity.POSSIBLE]
@@ -66,10 +67,15 @@ async def check_with_graph(graph: StoredGraph, head: Artifacts, base: Artifacts 
 
 
 async def _ask(
-    graph: StoredGraph, certain: list[Question], doubtful: list[Question], settled: Collection[str]
+    graph: StoredGraph,
+    certain: list[Question],
+    doubtful: list[Question],
+    settled: Collection[str],
+    names_are_sure: bool = False,
 ) -> Verdict:
     """Return what the questions hit. What only a doubtful one hits is no more than possible."""
-    verdict, possible = await ask_about(graph, certain, settled), await ask_about(graph, doubtful, settled)
+    verdict = await ask_about(graph, certain, settled, names_are_sure)
+    possible = await ask_about(graph, doubtful, settled)
     possible.assets = [asset._replace(severity=Severity.POSSIBLE) for asset in possible.assets]
     verdict.add(possible)
     return verdict
