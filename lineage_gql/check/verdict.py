@@ -173,7 +173,9 @@ class Verdict:
         tests: dict[str, FailingTest] = {}
         for test in [*self.tests, *other.tests]:
             first = tests.setdefault(test.unique_id, test)
-            tests[test.unique_id] = first._replace(changes=_distinct([*first.changes, *test.changes]))
+            # A failure that no change causes cannot be accepted, whatever else stops the test.
+            causes = _distinct([*first.changes, *test.changes]) if first.changes and test.changes else []
+            tests[test.unique_id] = first._replace(changes=causes)
         self.tests = list(tests.values())
         ratings: dict[str, list[HitAsset]] = {}
         for asset in sorted([*self.assets, *other.assets], key=lambda asset: asset.severity):

@@ -133,7 +133,7 @@ def test_a_change_that_is_only_unjudged_is_still_posted():
 def test_a_name_to_accept_stays_text(text):
     def comment(name):
         one = change("t", name)
-        verdict = Verdict([one], unjudged=[Obstacle(name, [one], f"{name}.sql")], refusals=[Obstacle(name, [one])])
+        verdict = Verdict([one], unjudged=[Obstacle(name, [one], f"{name}.sql")], refusals=[Obstacle(name)])
         return verdict_comment(at_the_gate(verdict, Severity.BREAKING), 65_536)
 
     assert (shape(comment(text)), fences(comment(text))["text"].count("\n")) == (shape(comment("name")), 1)
@@ -221,3 +221,31 @@ def test_impact_counts_another_projects_test_without_a_column(cli, tmp_path):
     (tmp_path / "q").mkdir()
     cli("import", "dbt", write_project(tmp_path / "q", project="q", b=stub, t=singular("select x from {b}")))
     assert cli.run("impact", "d.s.b", "--fail-on", "breaking").code == 1
+
+
+@pytest.mark.parametrize(
+    ("columns", "reader", "status"),
+    [
+        ("id, y", {"b": model("select x from {a}")}, 0),
+        ("id", {"b": model("select x, y from {a}")}, 1),
+        ("id", {"b": model("select x from {a} where y > 0")}, 1),
+        ("id", {"b": model("select * from {a}"), "c": model("select x, y from {b}")}, 1),
+        ("id, y", {"t": singular("select x from {a}")}, 0),
+        ("id", {"t": singular("select x, y from {a}")}, 1),
+    ],
+)
+def test_an_accepted_column_hides_no_other_loss(cli_alone, tmp_path, columns, reader, status):
+    base = write(tmp_path / "base", {**RAW, "a": model("select id, x, y from {raw}"), **reader})
+    head = write(tmp_path / "head", {**RAW, "a": model(f"select {columns} from {{raw}}"), **reader})
+    assert (
+        cli_alone.run("check", "dbt", head, "--base", base, "--fail-on", "breaking", "--accept", "a.x").code == status
+    )
+
+
+@pytest.mark.parametrize("kind", [model, singular])
+@pytest.mark.parametrize("columns", ["misspelt", "x, misspelt"])
+def test_an_accepted_column_hides_no_mistake_in_a_new_reader(cli_alone, tmp_path, kind, columns):
+    base = write(tmp_path / "base", {**RAW, "a": model("select id, x, y from {raw}")})
+    edited = {"a": model("select id, y from {raw}"), "b": kind(f"select {columns} from {{a}}")}
+    head = write(tmp_path / "head", RAW | edited)
+    assert cli_alone.run("check", "dbt", head, "--base", base, "--fail-on", "breaking", "--accept", "a.x").code == 1

@@ -76,7 +76,7 @@ def _add_failing_tests(pr: PullRequest, verdict: Verdict) -> None:
             if reason := _why_test_fails(pr, parent, use, is_new):
                 owners = [contact.owner for contact in describing.owners_of(parent, pr.artifacts.manifest)]
                 named = FailingTest(use.unique_id, use.name, use.kind, reason, asset=pr.object_id(parent))
-                causes = pr.as_listed(_causes_of_failure(pr, parent, use))
+                causes = pr.as_listed(_causes_of_failure(pr, parent, use, is_new))
                 failing.append(named._replace(owners=owners, file=use.file, changes=causes))
             elif not use.columns_complete and pr.effects.get(parent.unique_id, Effects()).lost:
                 verdict.warnings.append(
@@ -85,9 +85,25 @@ def _add_failing_tests(pr: PullRequest, verdict: Verdict) -> None:
     verdict.add(Verdict(tests=failing))
 
 
-def _causes_of_failure(pr: PullRequest, parent: Entry, use: DataTest) -> Causes:
+def _causes_of_failure(pr: PullRequest, parent: Entry, use: DataTest, is_new: bool) -> Causes:
+    """Return the changes that stop a test, or none if it has a mistake of its own, which nobody can accept."""
     effects = pr.effects.get(parent.unique_id, Effects())
-    return effects.failing.union(*(causes_at(effects.lost, column) for column in use.columns)) or effects.reshaped
+    causes = set(effects.failing)
+    for column in use.columns:
+        if losing := causes_at(effects.lost, column) | causes_at(effects.withheld, column):
+            causes |= losing
+        elif _is_missing(pr, parent, column):
+            if is_new:
+                return set()
+            causes |= effects.reshaped
+    return causes
+
+
+def _is_missing(pr: PullRequest, parent: Entry, column: str) -> bool:
+    names = pr.after(parent).names
+    return (
+        parent.has_sql and names is not None and column != ANY_COLUMN and column.partition(".")[0].lower() not in names
+    )
 
 
 def _tables_of_test(pr: PullRequest, test: Entry, is_new: bool) -> Iterator[tuple[Entry, DataTest]]:
@@ -104,10 +120,9 @@ def _tables_of_test(pr: PullRequest, test: Entry, is_new: bool) -> Iterator[tupl
 
 
 def _why_test_fails(pr: PullRequest, parent: Entry, use: DataTest, is_new: bool) -> str | None:
-    effects, names = pr.effects.get(parent.unique_id, Effects()), pr.after(parent).names
+    effects = pr.effects.get(parent.unique_id, Effects())
     for column in use.columns:
-        is_missing = parent.has_sql and names is not None and column.partition(".")[0].lower() not in names
-        if causes_at(effects.lost, column) or (is_missing and (is_new or effects.reshaped) and column != ANY_COLUMN):
+        if causes_at(effects.lost, column) or ((is_new or effects.reshaped) and _is_missing(pr, parent, column)):
             return f"names {parent.name}.{column}"
         if causes_at(effects.withheld, column):
             return f"names {parent.name}.{column}, which is not there until a full refresh"
