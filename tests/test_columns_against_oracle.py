@@ -4,7 +4,7 @@ import networkx as nx
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.api import object_id, places, ref, severities
+from tests.support.api import declared, object_id, places, ref, severities
 
 TYPES = {"a": "table", "b": "view", "c": "view", "d": "table", "e": "table", "f": "dashboard"}
 ROOT, WHOLE = "a", None
@@ -18,7 +18,7 @@ graphs = st.dictionaries(st.tuples(names, names), lineage, min_size=6, max_size=
 
 def write(api, graph):
     api.bulk(
-        nodes=[ref(f"{kind}/{name}") for name, kind in TYPES.items()],
+        nodes=[ref(f"{kind}/{name}", columns=declared("x y")) for name, kind in TYPES.items()],
         edges=[
             {
                 "source": ref(f"{TYPES[source]}/{source}"),

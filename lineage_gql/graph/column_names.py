@@ -24,6 +24,7 @@ class MatchedColumn(NamedTuple):
     doubt: str | None = None
     refusal: type[LineageError] | None = None  # where the doubt is grave enough to be an error
     near: Sequence[str] = ()  # the columns that the caller may have meant
+    is_only_mapped: bool = False  # its node declares other columns, so the mapping that names it may be stale
 
     @property
     def is_unknown(self) -> bool:
@@ -98,7 +99,7 @@ async def _match(column: AskedColumn, vocabulary: Vocabulary, is_known: bool, pa
     if len(names) > 1:
         return MatchedColumn(names, f"{quoted(name)} may mean {' or '.join(map(quoted, names))}", Ambiguous, names)
     if is_known:
-        return MatchedColumn(names)
+        return MatchedColumn(names, is_only_mapped=bool(vocabulary.declared) and not _is_declared(name, vocabulary))
     if vocabulary.declared:
         return (await _no_such_column(node, name, list(vocabulary.declared), pace))._replace(names=names)
     doubt = f"{node.object_id} declares no columns and no mapping names {quoted(name)}; check its spelling"

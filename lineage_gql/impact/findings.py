@@ -48,7 +48,7 @@ class Hit:
 class Findings:
     """The ratings of some changes that are followed together."""
 
-    def __init__(self, indexes: Sequence[int], roots: Mapping[int, Causes], unlisted: Mapping[int, Causes]) -> None:
+    def __init__(self, indexes: Sequence[int], roots: Mapping[int, Causes], unlisted: dict[int, Causes]) -> None:
         self._indexes = indexes  # the caller's number for each change
         self._unlisted = unlisted  # the changes that pass through a node that is no asset in their answers
         self._lost_names: dict[int, NameIndex] = {}
@@ -60,6 +60,7 @@ class Findings:
         self.lost: dict[int, dict[str | None, Causes]] = defaultdict(dict)  # or retyped. None: any may be
         self.untraced: dict[tuple[int, Place], Causes] = {}  # the readers that may or may not name such a column
         self.failing: dict[int, Causes] = {}  # whatever queries them fails
+        self.unwritable: dict[int, Causes] = {}  # a trigger of theirs fails
         self.traced: dict[int, Causes] = {}  # the changes that were followed along a node's column lineage
 
     def rate(self, hit: Hit, causes: Causes) -> None:
@@ -73,6 +74,12 @@ class Findings:
             self.set_aside[node].append((hit, unlisted))
         if causes != unlisted and (node not in self.worst or severity < self.worst[node].effect.severity):
             self.worst[node] = hit
+
+    def rate_outside_walk(self, hit: Hit, causes: Causes) -> None:
+        """Rate a node that these changes need not reach by any edge."""
+        if hit.node in self._unlisted:
+            self._unlisted[hit.node] &= ~causes
+        self.rate(hit, causes)
 
     def route_to(self, node: int) -> Hit:
         """Return a route to a node that the changes have come to, listed or not."""

@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from itertools import chain
 from typing import NamedTuple
 
 from lineage_gql.errors import MOST_NAMED, BadInput, NotFound, quoted, some_of
-from lineage_gql.graph.column_names import AskedColumn, MatchedColumn, match_columns
 from lineage_gql.graph.columns import ColumnGraph
 from lineage_gql.graph.walk import Walk, descendants, hops_from_another_root
 from lineage_gql.impact.answer import Impact
 from lineage_gql.impact.downstream import Downstream, walk_downstream
 from lineage_gql.impact.findings import Change, Hit, worst_hits
+from lineage_gql.impact.names import check_names
 from lineage_gql.impact.spread import rate
 from lineage_gql.impact.unjudged import Unjudged, have_lapsed
+from lineage_gql.impact.writers import rate_writing_jobs
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import ChangeType, Direction, RuleKind, Severity, UnjudgedKind
 from lineage_gql.model.paging import Page
@@ -125,12 +125,14 @@ async def _answer(
     roots = {asset.key: asset for change in found for asset in change.assets}
     by_column = any(change.columns for change in found)
     below = await walk_downstream(repository, list(roots.values()), settled, max_depth, by_column, len(found) > 1)
-    changes, doubted = await _with_own_spellings(repository, changes, fields, below.graph)
+    upstream = ColumnGraph(repository.edges.neighbours(Direction.UPSTREAM), repository.view.pace)
+    changes, doubts = await check_names(repository, changes, fields, below, upstream, settled)
     findings = await rate(changes, below, repository.nodes)
+    writers = await rate_writing_jobs(repository, findings, upstream, settled)
     hits = worst_hits(findings)
-    listed = _with_roots_that_are_hit(below, roots, roots.keys() & hits.keys(), max_depth)
+    listed = _with_hits_outside_walk(below, roots, hits, writers, max_depth)
 
-    warnings = [column.doubt for _, column in doubted if column.doubt]
+    warnings = doubts.warnings
     if by_column:
         warnings += _warn_below_breakage(roots, hits, below)
     warnings += await _warn_of_gaps(repository, roots, below)
@@ -151,51 +153,24 @@ async def _answer(
         hits=hits,
         listed=listed,
         collapsed_severity=worst_collapsed,
-        unknown_columns=[name for _, column in doubted if column.is_unknown for name in column.names],
+        unknown_columns=doubts.unknown_columns,
         known_warnings=warnings,
-        unjudged_names=[
-            Unjudged(UnjudgedKind.UNKNOWN_COLUMN, column.doubt, [index], changes[index].assets[0])
-            for index, column in doubted
-            if column.doubt and column.is_unknown and _may_matter(changes[index], column, below, settled)
-        ],
+        unjudged_names=doubts.unjudged,
     )
 
 
-def _may_matter(change: Change, unknown: MatchedColumn, below: Downstream, settled: Collection[int]) -> bool:
-    """Say whether an unknown column leaves a change unjudged. Not if it may exist, and the caller knows all readers."""
-    has_only_settled_readers = bool(settled) and not below.children[change.assets[0].key]
-    return change.change_type.can_break and not (unknown.refusal is None and has_only_settled_readers)
-
-
-async def _with_own_spellings(
-    repository: Repository, changes: Sequence[Change], fields: Sequence[str] | None, graph: ColumnGraph
-) -> tuple[list[Change], list[tuple[int, MatchedColumn]]]:
-    """Return the changes with their columns as the assets spell them, and by change those that are in doubt."""
-    asked = [
-        [AskedColumn(asset, name) for asset in change.assets for name in change.columns or ()] for change in changes
-    ]
-    upstream = ColumnGraph(repository.edges.neighbours(Direction.UPSTREAM), repository.view.pace)
-    matched = match_columns(list(chain(*asked)), graph, upstream)
-    spelled, doubted = [], []
-    for index, change in enumerate(changes):
-        columns = []
-        for _ in asked[index]:
-            columns.append(await anext(matched))
-            if fields:
-                columns[-1].require(fields[index])
-        doubted += [(index, column) for column in columns if column.doubt]
-        names = [name for column in columns for name in column.names]
-        unknown = [name for column in columns if column.is_unknown for name in column.names]
-        spelled.append(change._replace(columns=names or None, unknown_columns=unknown))
-    return spelled, doubted
-
-
-def _with_roots_that_are_hit(below: Downstream, roots: Collection[int], hit: set[int], max_depth: int | None) -> Walk:
-    """Return the assets to list, with each root that another change hits at its depth below the nearest other root."""
-    if not hit:
+def _with_hits_outside_walk(
+    below: Downstream, roots: Collection[int], hits: Mapping[int, Hit], writers: Collection[int], max_depth: int | None
+) -> Walk:
+    """Return the assets to list. Add the jobs that write, and each root that another change hits, below that one."""
+    hit_roots = hits.keys() & roots
+    if not (hit_roots or writers):
         return below.listed
-    hops = hops_from_another_root(roots, below.children)
-    depths = below.listed.depths | {root: hops[root] for root in hit}
+    hops = hops_from_another_root(roots, below.children) if hit_roots else {}
+    depths = below.listed.depths | {root: hops[root] for root in hit_roots if root in hops}
+    for job in hits.keys() & writers:
+        by_its_route = len(hits[job].path()) - 1
+        depths[job] = min(depths.get(job) or by_its_route, by_its_route)
     within = [key for key, depth in depths.items() if max_depth is None or depth <= max_depth]
     ordered = {key: depths[key] for key in sorted(within, key=lambda key: (depths[key], key))}
     return Walk(ordered, is_cut=below.listed.is_cut or len(ordered) < len(depths))

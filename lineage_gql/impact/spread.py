@@ -158,6 +158,8 @@ class Spread:
             include(self._found.lost[node], column, new)
         elif harm is Harm.FAILING:
             self._found.failing[node] = known | new
+        elif harm is Harm.UNWRITABLE:
+            self._found.unwritable[node] = known | new
         if column is not None and not self._any_column and self._found.listing(node, new):
             self._found.columns[node].add(column)
 

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from lineage_gql.model.times import EARLIEST, FOREVER
+
 STILL_STANDS = 2**63 - 1  # the `until` of a row that no commit has replaced
 
 
@@ -26,3 +28,6 @@ class Span(NamedTuple):
     end: int
     first_commit: int
     last_commit: int
+
+
+ALL_OF_HISTORY = Span(EARLIEST, FOREVER, 0, STILL_STANDS)

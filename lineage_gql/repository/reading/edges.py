@@ -12,11 +12,12 @@ from lineage_gql.graph.mappings import mapping_lines
 from lineage_gql.model.columnar import Columnar, Groups, Mapped, from_columns
 from lineage_gql.model.entities import ColumnMapping, Edge, distinct_mappings
 from lineage_gql.model.kinds import Direction, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.node_types import JOB
 from lineage_gql.repository.reading.mappings import GIVEN_EDGES, IS_GIVEN, claimed_mappings
 from lineage_gql.repository.reading.neighbours import Neighbours, is_complete
 from lineage_gql.repository.reading.nodes import Nodes
 from lineage_gql.repository.reading.view import ReadView
-from lineage_gql.repository.reading.visible import EDGES
+from lineage_gql.repository.reading.visible import EDGES, NODES
 from lineage_gql.repository.rows import EdgeKey, EdgeRow, Provenance, as_edge, best_claim, prefixed
 
 _EDGE_KEY = ["e.source_id", "e.destination_id", "e.edge_type"]
@@ -34,6 +35,14 @@ class Edges:
 
     def neighbours(self, direction: Direction, notes_lapsed: bool = False) -> Neighbours:
         return Neighbours(self._view, self._nodes, direction, notes_lapsed)
+
+    async def written_by_jobs(self, keys: Collection[int]) -> set[int]:
+        """Return those of the nodes that a job writes."""
+        visible = self._view.visible
+        from_job = visible.join_live(NODES, f"n.id = e.source_id AND n.object_type = '{JOB}'")
+        source = visible.from_live(EDGES, "e.destination_id IN :keys", from_job)
+        [found] = await self._view.columns(["e.destination_id"], source, keys)
+        return set(found)
 
     async def load(self, keys: Collection[EdgeKey]) -> dict[EdgeKey, Edge]:
         """Return the edges whole, with their ends and their claims."""

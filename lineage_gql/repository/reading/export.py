@@ -10,9 +10,9 @@ from lineage_gql.graph.mappings import as_one_list
 from lineage_gql.model import dump
 from lineage_gql.model.columnar import chunks
 from lineage_gql.model.facts import FactKind, FactRow
-from lineage_gql.model.history import STILL_STANDS, Span
+from lineage_gql.model.history import ALL_OF_HISTORY, STILL_STANDS
 from lineage_gql.model.kinds import EdgeType
-from lineage_gql.model.times import EARLIEST, FOREVER, format_time
+from lineage_gql.model.times import format_time
 from lineage_gql.repository import dump_fields
 from lineage_gql.repository.directory import StoredResource, stored_resources
 from lineage_gql.repository.dump_fields import Fields, Records
@@ -38,7 +38,6 @@ from lineage_gql.repository.rows import (
 _AT_ONCE = 1000  # commits, or nodes
 _WITH_PRODUCER = "JOIN_IN_ORDER producers p ON p.id = e.producer_id"
 
-_ALL_OF_HISTORY = Span(EARLIEST, FOREVER, 0, STILL_STANDS)
 
 _ROWS_AT_ONCE = 5000
 _DIGESTS_ON_A_LINE = 100  # a log has millions of rows, and a line for each would be five times the size
@@ -153,7 +152,7 @@ async def _edge_records(view: ReadView, nodes: Nodes, page: list[NodeRow]) -> Re
 
 
 async def _history_records(view: ReadView) -> AsyncIterator[Records]:
-    history, versions = History(view), Versions(PastView(view, _ALL_OF_HISTORY))
+    history, versions = History(view), Versions(PastView(view, ALL_OF_HISTORY))
     for numbers in chunks(await history.commit_numbers(), _AT_ONCE):
         commits = sorted((await history.commits(numbers)).values())
         yield [

@@ -36,6 +36,12 @@ class FactSet:
             ON f.node_id = c.node_id AND f.producer_id = c.producer_id WHERE c.producer_id IN :producers"""
         return {fact.key for fact in self._add(await self._session.rows(_SELECT, source, producers=list(producers)))}
 
+    async def producers_of(self, nodes: Collection[int]) -> set[tuple[int, int, str]]:
+        """Return each of these nodes with the key and the name of each producer that says something of it."""
+        source = "FROM node_facts f JOIN_IN_ORDER producers p ON p.id = f.producer_id WHERE f.node_id IN :keys"
+        rows = await self._session.rows(["f.node_id", "p.id", "p.name"], source, keys=list(nodes)) if nodes else ()
+        return {(node, key, name) for node, key, name in rows}
+
     def _add(self, rows: Iterable[Row]) -> list[FactRow]:
         facts = list(map(FactRow._make, rows))
         for fact in facts:

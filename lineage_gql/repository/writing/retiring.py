@@ -1,10 +1,11 @@
-"""Retire what a producer no longer says: all that its snapshot leaves out, and the inputs of a dropped relation."""
+"""Retire what a producer no longer says: all that its snapshot leaves out, and what made a dropped relation."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from lineage_gql.errors import Conflict, quoted
 from lineage_gql.model.batch import Written
+from lineage_gql.model.facts import FactKind
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.reading.visible import is_live, live
 from lineage_gql.repository.rows import EdgeKey
@@ -12,6 +13,7 @@ from lineage_gql.repository.writing.steps import Snapshot, Work
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 
 _MOST_NAMED = 1000
+_DEFINING = (FactKind.COLUMNS, FactKind.SQL, FactKind.STORED_SQL)
 
 
 async def load_holdings(session: Session, snapshots: dict[int, Snapshot], now: int) -> None:
@@ -76,7 +78,19 @@ async def _retire_inputs(copy: WorkingCopy, work: Work, all_works: Sequence[Work
     } - written
     removed = copy.edges.remove_where(lambda claim: claim.key in stale)
     await _name_retired(copy, work.written, (), {claim.edge_key for claim in removed if is_live(claim, copy.now)})
+    await _forget_definitions(copy, work, all_works, ids)
     await copy.save()
+
+
+async def _forget_definitions(copy: WorkingCopy, work: Work, all_works: Sequence[Work], ids: dict[int, str]) -> None:
+    """Forget the columns and the SQL of each dropped relation, unless the batches make it again."""
+    made = {node.ref.object_id for other in all_works for node in other.batch.nodes}
+    made.update(edge.destination.object_id for other in all_works for edge in other.batch.edges)
+    gone = {key: object_id for key, object_id in ids.items() if object_id not in made}
+    claimants = await copy.facts.producers_of(gone)
+    speakers = {(node, key) for node, key, name in claimants if _speaks_for(work.batch.producer, name, gone[node])}
+    await copy.facts.load(gone)
+    copy.facts.remove_where(lambda fact: fact.kind in _DEFINING and (fact.node_id, fact.producer_id) in speakers)
 
 
 def _speaks_for(producer: str, claimant: str, object_id: str) -> bool:
