@@ -31,8 +31,6 @@ def test_columns_are_kept_when_left_out_replaced_when_given_and_cleared_by_an_em
     api.flow("A", "B", "a>x b>y", confidence=0.25)
     assert (len(api.edge("A", "B")["columns"]), api.edge("A", "B")["confidence"]) == (2, 0.25)
     api.edge("A", "B", columns=mapped("b>y"))
-    assert severities(api.impact("A", columns=["a"])) == {"B": "POSSIBLE"}  # nothing names it any more
-    api.node("A", columns=declared("a b"))
     assert severities(api.impact("A", columns=["a"])) == {}
     assert api.edge("A", "B", columns=[])["columns"] == []
     assert severities(api.impact("A", columns=["a"])) == {"B": "POSSIBLE"}

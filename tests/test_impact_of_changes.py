@@ -244,10 +244,8 @@ def test_the_client_reads_every_page_and_names_the_causes(start):
         ("e", Severity.AFFECTED, "c", first.changes + second.changes, []),
     ]
     assert all(object_id(asset.mcon) == asset.object_id for asset in verdict.assets)
-    assert (verdict.warnings, verdict.truncated) == (
-        ["a change is left out, since no asset is called 'nothing'"],
-        False,
-    )
+    assert [one.reason for one in verdict.unjudged] == ["a change is left out, since no asset is called 'nothing'"]
+    assert (verdict.warnings, verdict.truncated) == ([], False)
 
 
 def test_the_client_keeps_an_assets_own_tests_only_for_a_question_with_columns(api):

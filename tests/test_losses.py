@@ -83,7 +83,7 @@ def test_a_star_passes_a_loss_on_to_whoever_names_the_column(api):
     ],
 )
 def test_the_binding_decides_what_a_loss_does(api, first_hop, expected):
-    store(api, {"a>b": first_hop, "b>c": "x>x"}, a="x y")
+    store(api, {"a>b": first_hop, "b>c": "x>x"})
     assert rated(api, "x") == expected
 
 

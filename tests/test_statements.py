@@ -25,8 +25,8 @@ CHANGES = """query ($changes: [AssetChangeInput!]!, $settled: [String!]) {
 OPERATIONS = {
     "downstream": (lambda api: api.walk("a"), 11),
     "upstream": (lambda api: api.walk("e", "upstream"), 11),
-    "impact": (lambda api: api.impact("a"), 14),
-    "impact of changes": (lambda api: api.query(CHANGES, changes=[{"asset": "a"}, {"asset": "c"}], settled=["e"]), 15),
+    "impact": (lambda api: api.impact("a"), 16),
+    "impact of changes": (lambda api: api.query(CHANGES, changes=[{"asset": "a"}, {"asset": "c"}], settled=["e"]), 17),
     "column trace": (lambda api: api.trace("a", "x"), 15),
     "lookup": (lambda api: api.find("s.a"), 2),
     "details of a list": (
@@ -116,7 +116,7 @@ def test_many_changes_cost_the_same_statements_as_a_few(api, statements):
         assert len(answer["assets"]) == 2 * count
         return len(statements)
 
-    assert cost(30) == cost(1)
+    assert cost(30) == cost(3)  # the first three unknown names are each searched for near ones
 
 
 async def test_writes_that_wait_together_share_their_statements(database, statements):

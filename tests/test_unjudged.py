@@ -14,7 +14,7 @@ from tests.support.api import severities
 from tests.support.cli import Cli
 from tests.support.dbt import model, source, write_project
 from tests.test_impact_of_changes import change, send
-from tests.test_losses import node, store
+from tests.test_losses import REASONS, node, store
 
 ASK = """query ($changes: [AssetChangeInput!]!, $settled: [String!], $asOf: DateTime) {
   impactOfChanges(changes: $changes, settled: $settled, skipUnknown: true, maxDepth: 1, asOf: $asOf) {
@@ -62,7 +62,8 @@ def test_a_reader_that_the_caller_has_judged_is_not_in_doubt(api):
 def test_a_misspelt_column_of_a_table_that_declares_none_clears_nobody(api):
     store(api, {"a>b": "email>email"})
     assert unjudged(api, "a:email a:emial ~a:emial") == [("UNKNOWN_COLUMN", "a", [1])]
-    assert severities(api.impact("a", columns=["emial"])) == {"b": "POSSIBLE"}
+    assert api.query(REASONS, asset="a", columns=["emial"])["unaffected"] == []
+    assert api.impact("a", columns=["emial"])["unaffectedCount"] == 0
     assert unjudged(api, "a:emial", settled="b") == []
 
 

@@ -106,6 +106,7 @@ class Impact:
     listed: Walk  # what lies within maxDepth, less what rules collapse
     collapsed_severity: Severity | None
     unknown_columns: list[str]
+    uncleared: Collection[int]  # below an unknown column, which may be misspelt: none of them is unaffected
     known_warnings: list[str]
     unjudged_names: list[Unjudged]  # the assets and columns in the question that are unknown or gone
 
@@ -125,6 +126,7 @@ class Impact:
         self.roots = list(dict.fromkeys(asset for change in self.changes for asset in change.assets))
         self.breaking_count, self.affected_count, self.possible_count = map(len, by_severity.values())
         self.unaffected_count = len(depths) - countOf(depths.values(), 0) - len(self._ordered)
+        self.unaffected_count -= sum(1 for key in self.uncleared if depths.get(key) and key not in hits)
         self.has_next_page = self.page.end < len(self._ordered)
         self.truncated = self.listed.is_cut or len(self._on_page) < len(self._ordered)
 
@@ -188,7 +190,8 @@ class Impact:
     async def unaffected(self) -> list[ReachedNode]:
         """List this page of the assets that are downstream, but shown not to use the columns."""
         depths = self.listed.depths
-        keys = self.page.of([key for key, depth in depths.items() if depth and key not in self.hits])
+        not_hit = (key for key, depth in depths.items() if depth and key not in self.hits)
+        keys = self.page.of([key for key in not_hit if key not in self.uncleared])
         nodes = map((await self._nodes.load(keys)).__getitem__, keys)
         return [ReachedNode(n.mcon, n.object_id, n.object_type, n.display_name, depths[n.key], n) for n in nodes]
 

@@ -19,6 +19,7 @@ from lineage_gql.repository import Repository
 class Doubts(NamedTuple):
     warnings: list[str]
     unknown_columns: list[str]
+    with_unknown_columns: set[int]  # their assets
     unjudged: list[Unjudged]
 
 
@@ -34,9 +35,9 @@ async def check_names(
     gone = await find_gone(repository, changes)
     asked = [[AskedColumn(asset, name) for asset in c.assets for name in c.columns or ()] for c in changes]
     matched = match_columns(list(chain(*asked)), below.graph, upstream)
-    spelled, doubts = [], Doubts([], [], [])
+    spelled, doubts = [], Doubts([], [], set(), [])
     for index, change in enumerate(changes):
-        names, unknown = list[str](), list[str]()
+        names, absent = list[str](), list[str]()
         gaps = [(UnjudgedKind.GONE, why, asset) for asset in change.assets if (why := gone.get(Asked(asset, None)))]
         doubts.warnings.extend(why for _, why, _ in gaps)
         for asset, name in asked[index]:
@@ -44,15 +45,17 @@ async def check_names(
             if fields:
                 (column._replace(doubt=why_gone) if why_gone else column).require(fields[index])
             names += column.names
-            unknown += column.names if column.is_unknown else ()
+            absent += column.names if column.refusal is NotFound else ()
+            if column.is_unknown:
+                doubts.unknown_columns.extend(column.names)
+                doubts.with_unknown_columns.add(asset.key)
             doubts.warnings.extend(filter(None, [why_gone or column.doubt]))
             has_open_readers = not settled or bool(below.children[asset.key])
             if gap := _gap(asset, column, why_gone, has_open_readers):
                 gaps.append((*gap, asset))
-        doubts.unknown_columns.extend(unknown)
         if change.change_type.can_break:
             doubts.unjudged.extend(Unjudged(kind, why, [index], asset) for kind, why, asset in gaps)
-        spelled.append(change._replace(columns=names or None, unknown_columns=unknown))
+        spelled.append(change._replace(columns=names or None, unknown_columns=absent))
     return spelled, doubts
 
 

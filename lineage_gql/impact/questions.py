@@ -23,7 +23,7 @@ from lineage_gql.repository.reading.blocked import blocked_warnings, collapsed_o
 from lineage_gql.repository.reading.finder import names_several
 from lineage_gql.threads import in_thread
 
-_MOST_HINTS = 20  # each is a search of the graph
+_MOST_HINTS = 3  # unknown names that get near ones, for which each needs a search of the graph
 
 
 class NamedChange(NamedTuple):
@@ -131,10 +131,11 @@ async def _answer(
     writers = await rate_writing_jobs(repository, findings, upstream, settled)
     hits = worst_hits(findings)
     listed = _with_hits_outside_walk(below, roots, hits, writers, max_depth)
+    uncleared = descendants(doubts.with_unknown_columns, below.children)
 
     warnings = doubts.warnings
     if by_column:
-        warnings += _warn_below_breakage(roots, hits, below)
+        warnings += _warn_below_breakage({*roots, *uncleared}, hits, below)
     warnings += await _warn_of_gaps(repository, roots, below)
     if listed.is_cut:
         warnings.append(f"the walk stopped at depth {max_depth}, and there is more below")
@@ -154,6 +155,7 @@ async def _answer(
         listed=listed,
         collapsed_severity=worst_collapsed,
         unknown_columns=doubts.unknown_columns,
+        uncleared=uncleared,
         known_warnings=warnings,
         unjudged_names=doubts.unjudged,
     )
@@ -185,9 +187,9 @@ async def _collapsed(repository: Repository, listed: Walk) -> dict[int, Node]:
     return await in_thread(dict, ((node.key, node) for node in below_roots if rules.collapses(node)))
 
 
-def _warn_below_breakage(roots: Collection[int], hits: Mapping[int, Hit], below: Downstream) -> list[str]:
+def _warn_below_breakage(uncounted: Collection[int], hits: Mapping[int, Hit], below: Downstream) -> list[str]:
     broken = [key for key, hit in hits.items() if hit.effect.severity is Severity.BREAKING]
-    if not (count := len(descendants(broken, below.children).difference(hits, roots))):
+    if not (count := len(descendants(broken, below.children).difference(hits, uncounted))):
         return []
     assets, lie = ("1 asset", "lies") if count == 1 else (f"{count:,} assets", "lie")
     return [f"{assets} counted as unaffected {lie} below a BREAKING one, and will fail or go stale until it is mended"]

@@ -26,6 +26,7 @@ class Tracker:
         self._places: dict[TableName, list[TableName]] = {}  # where a stage or an external table keeps its files
         self.catalog = Catalog(stored_tables, dialect, exact_names=True)
         self.ledger = Ledger(definitions_add_up, views_follow_renames=isinstance(dialect, Postgres | SQLite))
+        self.narrowed: set[TableName] = set()  # the tables that surely lost a column
         self.left_in: dict[TableName, str] = {}  # the label of the source that last dropped or renamed each table
 
     def foresee_places(self, statements: Sequence[Statement[Operation]]) -> None:
@@ -95,6 +96,8 @@ class Tracker:
             return  # lineage does not heed letter case
         if isinstance(operation, operations.RenameColumn) and not is_sure:
             raise Unreadable("a column's rename is not followed in a log, or where it may not run")
+        if is_sure and isinstance(operation, operations.DropColumn):
+            self.narrowed.add(table)
         is_followed = is_sure and self.ledger.knows_all_of(table) and self.catalog.columns_of(table)
         dropped_views = self.catalog.play(statement)
         if is_sure:

@@ -127,6 +127,9 @@ class Script:
             name = f"{producer}:{self._resource.label}:{subject}"
             snapshot = batch(name, [replace(node, sql=defining_sql.get(target))], {target: definition.feeds})
             batches.append(replace(snapshot, replace=True, scope=self._resource))
+        for table in sorted(tracker.narrowed, key=str):  # of an earlier import, which declared the column
+            if not ledger.knows_all_of(table) and (names := tracker.catalog.columns_of(table)):
+                described.append(NodeWrite(self._ref(table), expire_at=expire_at, columns=list(map(Column, names))))
         dropped = self._surely_dropped(tracker)
         refilled = {target: ledger.additions.pop(target, {}) for target in dropped}
         batches.append(batch(producer, described, ledger.additions))
