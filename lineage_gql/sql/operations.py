@@ -52,6 +52,7 @@ class KeyKind(Enum):
     FOREIGN = "FOREIGN KEY"
     CHECK = "CHECK"
     INDEX = "INDEX"
+    PARTITION = "PARTITION BY"
 
 
 class Key(NamedTuple):
@@ -66,6 +67,8 @@ class Key(NamedTuple):
     referenced_columns: tuple[str, ...] = ()  # none stands for the primary key
     on_delete: str | None = None  # CASCADE, SET NULL or SET DEFAULT
     on_update: str | None = None
+    expressions: tuple[str, ...] = ()  # that it has besides plain columns
+    from_index: str | None = None  # USING INDEX, whose columns it takes
 
     @property
     def is_unique(self) -> bool:
@@ -143,8 +146,14 @@ class Swap:
 
 
 @dataclass(frozen=True)
-class AddColumn:
+class OfTable:
     table: TableName
+    may_be_absent: bool = field(default=False, kw_only=True)  # ALTER TABLE IF EXISTS
+    is_only: bool = field(default=False, kw_only=True)  # its partitions and children are left alone
+
+
+@dataclass(frozen=True)
+class AddColumn(OfTable):
     column: str  # as it is spelt
     type: str | None
     rules: ColumnRules = ColumnRules()
@@ -152,102 +161,88 @@ class AddColumn:
 
 
 @dataclass(frozen=True)
-class DropColumn:
-    table: TableName
+class DropColumn(OfTable):
     column: str
     drops_views: bool = False
     if_exists: bool = False
-    is_only: bool = False  # its children keep the column
 
 
 @dataclass(frozen=True)
-class RenameColumn:
-    table: TableName
+class RenameColumn(OfTable):
     column: str
     new_name: str
 
 
 @dataclass(frozen=True)
-class RetypeColumn:
-    table: TableName
+class RetypeColumn(OfTable):
     column: str
     type: str
+    has_using: bool = False
 
 
 @dataclass(frozen=True)
-class ChangeRules:
+class ChangeRules(OfTable):
     """SET NOT NULL, DROP DEFAULT and the like."""
 
-    table: TableName
     column: str
     changes: Mapping[str, str | bool | None]  # by the fields of `ColumnRules`
-    is_only: bool = False
 
 
 @dataclass(frozen=True)
-class AddKey:
-    table: TableName
+class AddKey(OfTable):
     key: Key
 
 
 @dataclass(frozen=True)
-class DropKey:
-    table: TableName
+class DropKey(OfTable):
     name: str | None  # None: the primary key
     drops_views: bool = False
 
 
 @dataclass(frozen=True)
-class RenameKey:
-    table: TableName
+class RenameKey(OfTable):
     name: str
     new_name: str
 
 
 @dataclass(frozen=True)
-class SetParent:
+class SetParent(OfTable):
     """INHERIT and ATTACH PARTITION, or with `is_child` false, NO INHERIT and DETACH PARTITION."""
 
-    table: TableName
     parent: TableName
     is_child: bool
     is_partition: bool = False
 
 
 @dataclass(frozen=True)
-class Refresh:
-    table: TableName
+class Refresh(OfTable):
     is_populated: bool
 
 
 @dataclass(frozen=True)
-class MoveColumn:
-    table: TableName
+class MoveColumn(OfTable):
     column: str
     after: str | None  # None puts it first
 
 
 @dataclass(frozen=True)
-class ChangeValues:
-    table: TableName
+class ChangeValues(OfTable):
     columns: Sequence[str]
 
 
 @dataclass(frozen=True)
-class ChangeRows:
+class ChangeRows(OfTable):
     """Rows come or go, and no other table has a part in it."""
 
-    table: TableName
     verb: str
     cascades: bool = False  # TRUNCATE empties the tables whose foreign keys refer to it
     together: tuple[TableName, ...] = ()  # what else the statement empties
 
 
 @dataclass(frozen=True)
-class ChangeSomehow:
+class ChangeSomehow(OfTable):
     """A statement about the table could not be read."""
 
-    table: TableName
     cause: str
 
 
@@ -411,7 +406,6 @@ class Statement(NamedTuple, Generic[Kind_co]):
     default: TableName
     operation: Kind_co
     is_conditional: bool = False  # it stands in a branch, a loop or a routine, so it may not run
-    is_fallback: bool = False  # it stands after an ELSE, so it cannot be counted on to mend what came before
     branch: tuple[int, ...] = ()  # the arms of branches that it stands in, outermost first
     search_path: tuple[str, ...] = ()  # the schemas in which a bare name is looked for, if there are several
 
@@ -426,6 +420,10 @@ def with_full_names(operation: Operation, default: TableName) -> Operation:
     names = {key: with_defaults(name, default) for key, name in vars(operation).items() if isinstance(name, TableName)}
     if isinstance(operation, RenameObject):
         del names["new_name"]
+    if isinstance(operation, Drop | ChangeRows):
+        operation = replace(operation, together=tuple(with_defaults(name, default) for name in operation.together))
+    if isinstance(operation, AddKey) and (target := operation.key.references):
+        operation = replace(operation, key=operation.key._replace(references=with_defaults(target, default)))
     return replace(operation, **names)  # type: ignore[arg-type]
 
 

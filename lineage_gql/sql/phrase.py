@@ -153,7 +153,7 @@ def statements_in(text: str, dialect: Dialect, first_line: int = 1) -> Iterator[
             if isinstance(dialect, TSQL):  # which needs no semicolons
                 yield from (phrase[start:end] for start, end in pairwise([*_starts(phrase.words), len(phrase)]))
             else:
-                yield _without_no_data(phrase)
+                yield phrase
 
 
 @cache
@@ -177,11 +177,6 @@ def _with_semicolons(text: str, dialect: Dialect) -> str:
         ends = re.compile(f"{re.escape(delimiter)}|{_QUOTE_OR_COMMENT}", re.DOTALL)
         sections.append(ends.sub(lambda found: found[1] or ";", section))
     return ";".join(sections)
-
-
-def _without_no_data(phrase: Phrase) -> Phrase:
-    """Cut what pg_dump ends every materialized view with, since sqlglot stumbles on it."""
-    return phrase[:-3] if phrase.words[-3:] == ["WITH", "NO", "DATA"] else phrase
 
 
 def _starts(words: Sequence[str]) -> Iterator[int]:

@@ -37,9 +37,10 @@ from lineage_gql.sql.salvage import write_in_words
 from lineage_gql.sql.statements.definitions import parse_definition
 from lineage_gql.sql.statements.forms import STATEMENTS, plain_insert, sp_rename, subject_of
 from lineage_gql.sql.statements.kinds import writes_of
-from lineage_gql.sql.statements.names import after_search_path, after_use
+from lineage_gql.sql.statements.names import after_search_path, after_use, search_path_in
 from lineage_gql.sql.statements.outline import Outline
 from lineage_gql.sql.templates import Templates
+from lineage_gql.sql.transactions import controls_transaction
 
 _MOST_PASSES = 4  # of a loop whose variables carry values into its next turn
 # How Alembic and Prisma drop a default in SQL Server, whose name they must look up.
@@ -89,6 +90,7 @@ class Reader:
                 recorder.add_step(Unread("which branch of the template runs is not known"))
             for text in texts:
                 recorder.default, recorder.frames = TableName(database, schema, ""), Frames()
+                recorder.search_path = ()
                 self._variables.start_source()
                 self._read_text(text, first_line=1, is_source=True)
             # A statement such as COMMIT makes no step.
@@ -182,6 +184,7 @@ class Reader:
             self.recorder.add_step(routine.definition)
             self.recorder.default = own_default
         self.recorder.frames.append(Frame(step.nesting, len(self._taken), routine, step.label, default))
+        self.recorder.frames.innermost.first_statement = len(self.recorder.steps)
         if routine:
             self._evaluator.uses.enter(routine)
         if step.nesting in (Nesting.BLOCK, Nesting.ROUTINE):
@@ -206,6 +209,8 @@ class Reader:
                 self._repeat(frame)
         finally:
             self.recorder.frames.pop()
+            if frame.nesting is Nesting.BRANCH and not (frame.has_condition or self.recorder.frames.is_at_top):
+                self.recorder.catch_errors_of(self.recorder.frames.innermost)
             if frame.nesting in (Nesting.BLOCK, Nesting.ROUTINE):
                 self._variables.known = self._variables.known.parents
             else:
@@ -229,7 +234,9 @@ class Reader:
     def _run(self, phrase: Phrase) -> None:
         recorder = self.recorder
         if changed := after_search_path(phrase.spelling, recorder.default):
-            recorder.default = changed
+            recorder.default, recorder.search_path = changed, search_path_in(phrase.spelling) or ()
+        elif controls_transaction(phrase):
+            recorder.control_transaction(phrase)
         elif phrase.word() == "SP_RENAME":  # the first statement of a batch needs no EXEC
             self._follow(steps.Call(*phrase.name()))
         else:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import count
-from typing import NamedTuple, cast
+from typing import NamedTuple, TypeVar, cast
 
 from sqlglot import Dialect, exp
 from sqlglot.dialects import TSQL
@@ -12,11 +12,16 @@ from sqlglot.dialects import TSQL
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.dialects import cause_of
 from lineage_gql.sql.operations import ChangeSomehow, Drop, Effect, Operation, Statement, Unread, Untraceable, Write
+from lineage_gql.sql.phrase import Phrase
 from lineage_gql.sql.procedural.routines import Call, Routine, Routines, fault_in, with_calls_made
 from lineage_gql.sql.procedural.steps import Exit, Nesting
 from lineage_gql.sql.procedural.variables import VALUE, Holder
 from lineage_gql.sql.syntax import narrowed
 from lineage_gql.sql.templates import Templates
+from lineage_gql.sql.transactions import Transactions
+
+_ARMS = count(1)
+_Kind = TypeVar("_Kind", bound=Operation)
 
 
 @dataclass(eq=False)
@@ -32,15 +37,11 @@ class Frame:
     assigned: set[str] = field(default_factory=set)
     may_be_left: bool = False  # by a RETURN or the like that has been read
     has_condition: bool = False
-    has_reached_else: bool = False
-
-    @property
-    def is_fallback(self) -> bool:
-        """Say whether it runs only if something else did not, as an ELSE or an exception handler does."""
-        return self.nesting is Nesting.BRANCH and (self.has_reached_else or not self.has_condition)
+    arm: int = field(default_factory=lambda: next(_ARMS))  # tells the arm that is being read from all others
+    first_statement: int = 0  # in the list that its statements go to
 
     def start_arm(self, has_condition: bool) -> None:
-        self.has_reached_else = self.has_condition
+        self.arm = next(_ARMS)
         self.has_condition |= has_condition
 
 
@@ -73,6 +74,14 @@ class Frames(list[Frame]):
     @property
     def may_be_left(self) -> bool:
         return any(frame.may_be_left for frame in self)
+
+    @property
+    def branch(self) -> tuple[int, ...]:
+        """Return the arms that the statement at hand stands in. What follows a RETURN that may run is one too."""
+        arms = []
+        for frame in self:
+            arms += [frame.arm] * (frame.nesting in (Nesting.BRANCH, Nesting.LOOP)) + [-frame.arm] * frame.may_be_left
+        return tuple(arms)
 
     def conditions(self) -> list[exp.Expr]:
         """Return the values that decide whether the statement at hand runs."""
@@ -115,6 +124,8 @@ class Recorder:
         self.frames = Frames()
         self.label, self.line = "", 0
         self.default = TableName(None, None, "")  # has the database and schema in use
+        self.search_path: tuple[str, ...] = ()  # as it was last set
+        self._transactions = Transactions(dialect, self._script, self._written)
         self.is_alternative = False  # the text is one of several that a template may give
         self.is_repeating = False  # a loop is being read again
         self.warnings: list[str] = []
@@ -143,7 +154,7 @@ class Recorder:
         if isinstance(operation, Write):
             self._add_write(operation, is_conditional)
         else:
-            self._written.append(Statement(self.place, self.label, self.default, operation, is_conditional))
+            self._written.append(self._statement(operation, is_conditional))
             self.add_step(operation)
 
     def _add_write(self, write: Write, is_conditional: bool) -> None:
@@ -153,7 +164,7 @@ class Recorder:
         elif write.doubt and not write.is_plain_values:
             self.warnings.append(f"{self.place}: {write.doubt}")
         self.add_step(write)
-        statement = Statement(self.place, self.label, self.default, write, is_conditional)
+        statement = self._statement(write, is_conditional)
         if not write.is_plain_values:
             self._written.append(statement)
         if routine := self.frames.routine:  # plain values too, which its callers may give it
@@ -171,16 +182,38 @@ class Recorder:
             table = getattr(operation, "table", None)
             is_known = table and "${" not in table.dotted
             steps = [ChangeSomehow(table, self.doubt), Unread(cause)] if table and is_known else [Unread(cause)]
-        is_fallback, routine = any(frame.is_fallback for frame in self.frames), self.frames.routine
-        for step in steps:
-            statement = Statement(self.place, self.label, self.default, step, is_fallback=is_fallback)
-            (routine.definition.body if routine else self._script).append(statement)
+        branch = self.frames.branch
+        self.steps.extend(self._statement(step, bool(branch))._replace(branch=branch) for step in steps)
+
+    @property
+    def steps(self) -> list[Statement[Operation]]:
+        """Return what the routine at hand does so far, or else the script itself."""
+        routine = self.frames.routine
+        return routine.definition.body if routine else self._script
+
+    def _statement(self, operation: _Kind, is_conditional: bool) -> Statement[_Kind]:
+        is_in_force = len(self.search_path) > 1 and self.search_path[0] == self.default.schema
+        path = self.search_path if is_in_force else ()
+        return Statement(self.place, self.label, self.default, operation, is_conditional, search_path=path)
+
+    def catch_errors_of(self, block: Frame) -> None:
+        """Note that a handler follows a block's statements, so that none of them is sure to fail the script."""
+        steps, start = self.steps, block.first_statement
+        steps[start:] = [step._replace(is_conditional=True) for step in steps[start:]]
+
+    def control_transaction(self, phrase: Phrase) -> None:
+        """Follow a BEGIN, a ROLLBACK or the like."""
+        if not self.frames.routine:
+            self._transactions.follow(
+                phrase, self._statement(Unread(""), not self.frames.is_at_top or self.frames.may_be_left)
+            )
+            self._passage_start = len(self._script) if self.frames.is_at_top else self._passage_start
 
     def add_use(self, operation: Operation) -> None:
         """Record something that the routine at hand names, or else the script itself."""
         if not self.is_repeating:
             routine, is_conditional = self.frames.routine, self.frames.is_in_branch
-            statement = Statement(self.place, self.label, self.default, operation, is_conditional)
+            statement = self._statement(operation, is_conditional)
             (routine.definition.uses if routine else self._uses).append(statement)
 
     def end_passage(self, text: str) -> None:

@@ -207,3 +207,32 @@ def narrowed(query: exp.Expr, conditions: Sequence[exp.Expr]) -> None:
     if conditions and isinstance(query, exp.Select):
         earlier = [where.this] if (where := query.args.get("where")) else []
         query.set("where", exp.Where(this=exp.Tuple(expressions=[*earlier, *conditions])))
+
+
+def real_tables(tree: exp.Expr) -> list[exp.Table]:
+    """Return the mentions of tables in a tree, but for those of its CTEs and of functions."""
+    return [
+        table
+        for table in tree.find_all(exp.Table)
+        if isinstance(table.this, exp.Identifier) and (table.db or not _is_cte(table))
+    ]
+
+
+def _is_cte(table: exp.Table) -> bool:
+    node: exp.Expr = table
+    while node.parent:
+        clause = node.parent if isinstance(node.parent, exp.With) else node.parent.args.get("with_")
+        if clause and clause is not node:
+            is_inside = clause is node.parent and not clause.args.get("recursive")  # a CTE sees only those before it
+            ctes = clause.expressions[: node.index] if is_inside else clause.expressions
+            if any(cte.alias.lower() == table.name.lower() for cte in ctes):
+                return True
+        node = node.parent
+    return False
+
+
+def spell_table(table: exp.Table, name: TableName) -> None:
+    """Make a mention of a table spell this name."""
+    for key, part in zip(("catalog", "db", "this"), name, strict=True):
+        if (part or "") != table.text(key).lower():
+            table.set(key, exp.to_identifier(part, quoted=True) if part else None)

@@ -60,7 +60,6 @@ class Table:
     doubts: dict[str, str] = field(default_factory=dict)  # each statement that was not read, with its file
     view: Statement[Write] | None = None  # that defined it, if the script did
     identity: object = field(default_factory=object)  # which it keeps under any name
-    dependents: dict[object, set[str]] = field(default_factory=dict)  # the script's views of it, and what each uses
     is_declared: bool = False  # a CREATE made it here, so its keys and its columns' rules are known
     keys: dict[str, Key] = field(default_factory=dict)  # its constraints and indexes, by name
     parents: tuple[object, ...] = ()  # by their identities
@@ -75,6 +74,27 @@ class Table:
         }
         return cls(columns, stored.has_all_columns, origin=stored)
 
+    @property
+    def is_known(self) -> bool:
+        """Say whether it has no columns but those that it lists."""
+        return bool(self.columns) and self.has_all_columns and not self.has_unnamed_columns
+
+    @property
+    def kind(self) -> str:
+        if not self.view:
+            return "table"
+        return "materialized view" if self.view.operation.is_materialized else "view"
+
+    def column(self, name: str) -> Column:
+        """Return a column that a statement expects. If the graph does not list it, the table had it all along."""
+        return self.columns.get(name, Column(name))
+
+    def take(self, name: str, file: str) -> Column:
+        column = self.column(name)
+        self.columns.pop(name, None)
+        self.lost[name] = file
+        return column
+
     def copy(self) -> Self:
         return replace(
             self,
@@ -83,7 +103,6 @@ class Table:
             row_changes=dict(self.row_changes),
             doubts=dict(self.doubts),
             keys=dict(self.keys),
-            dependents=dict(self.dependents),
         )
 
 
@@ -96,7 +115,8 @@ class Place:
     table: Table | None  # what it holds
     resource: str | None = None
     file: str | None = None  # that last changed what it holds
-    dropped_with: "Place | None" = None  # by a CASCADE
+    dropped_with: "Place | None" = None  # by a CASCADE. It is the place itself if that began at no table
+    dropped_by: str | None = None  # what that CASCADE was asked to drop, such as "function a.f"
     is_temporary: bool = False
     is_unsure: bool = False  # a statement that may not run has changed it
 
@@ -112,6 +132,7 @@ class SchemaObject:
     table: object | None = None  # the identity of the table that it is on
     values: tuple[str, ...] | None = None  # of an enum
     lost_values: tuple[str, ...] = ()
+    is_assumed: bool = False  # a statement expects it, and none made it
     is_dropped: bool = False
     dropped_with: str | None = None  # the name of what took it along
     file: str | None = None  # that last changed it
@@ -137,6 +158,7 @@ class Places:
         self._exact_names = exact_names
         self._namesakes: dict[object, list[Place]] = defaultdict(list)
         self.temporary: dict[TableName, Place] = {}  # each hides any other of its name
+        self.temporary_schemas: dict[str, dict[str | None, None]] = defaultdict(dict)  # in use when each was made
         self.of_stored: dict[StoredTable, Place] = {}
         self.warnings: dict[str, None] = {}
         for stored in stored_tables:
@@ -153,7 +175,7 @@ class Places:
 
     def _lasting(self, name: TableName, resource: str | None) -> list[Place]:
         namesakes = self._namesakes_of(name)
-        possible = [p for p in namesakes if _agree(name, p.name) and _is_same_or_unknown(resource, p.resource)]
+        possible = [p for p in namesakes if agree(name, p.name) and _is_same_or_unknown(resource, p.resource)]
         # What the graph knows is never hidden by a name that only the script has used.
         stored = [place for place in possible if place.stored and place.stored.mcon]
         return [place for place in stored if place.name == name] or stored or possible
@@ -170,6 +192,7 @@ class Places:
     def to_fill(self, name: TableName, is_temporary: bool, resource: str | None = None) -> list[Place]:
         """Return the places where a table that is given this name goes."""
         if is_temporary:
+            self.temporary_schemas[name.table][name.schema] = None
             return [self.temporary.setdefault(name, Place(name, None, None, is_temporary=True))]
         places = self._lasting(name, resource)
         self._warn_of_other_meanings(name, places)
@@ -184,7 +207,7 @@ class Places:
 
     def _warn_of_other_meanings(self, name: TableName, places: list[Place]) -> None:
         advice = "--resource, --default-database or --default-schema says which"
-        others = [p for p in self._namesakes_of(name) if p not in places and p.stored and _agree(name, p.name)]
+        others = [p for p in self._namesakes_of(name) if p not in places and p.stored and agree(name, p.name)]
         if len(places) > 1:
             self.warnings[f"{name.dotted} may be {_listed(places)}, so all were checked; {advice}"] = None
         elif places and others and not places[0].is_temporary:
@@ -196,7 +219,7 @@ def _listed(places: list[Place]) -> str:
     return " or ".join(p.name.dotted if is_told_apart else f"{p.name.dotted} in {p.resource}" for p in places)
 
 
-def _agree(one: TableName, other: TableName) -> bool:
+def agree(one: TableName, other: TableName) -> bool:
     return _is_same_or_unknown(one.database, other.database) and _is_same_or_unknown(one.schema, other.schema)
 
 

@@ -37,6 +37,7 @@ class Tracker:
 
     def take(self, statement: Statement[Operation]) -> list[str]:
         """Play a statement, and return why its column lineage is incomplete."""
+        statement = self.catalog.resolve(statement)
         operation = self.catalog.meaning_of(statement)
         # In a log, a DROP may have come before the statements that it seems to undo.
         is_sure = not (statement.is_conditional or self._definitions_add_up)

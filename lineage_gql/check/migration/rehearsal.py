@@ -93,9 +93,11 @@ class Rehearsal:
         self.places = self._catalog.places
         self.unread: list[str] = []  # a warning for each query that could not be followed
         self.views: dict[Place, ViewQuery] = {}  # those that the migration defines, on the tables that it leaves
+        self._positions = {statement.place: position for position, statement in enumerate(migration.statements)}
         for statement in migration.statements:
-            self._catalog.play(statement, self._trace(statement))
-        self._run_views({id(statement.operation): position for position, statement in enumerate(migration.statements)})
+            resolved = self._catalog.resolve(statement)
+            self._catalog.play(resolved, self._trace(resolved))
+        self._run_views()
         self._warn_of_materialized_views()
 
     def _trace(self, statement: Statement[Operation]) -> QueryLineage | None:
@@ -110,10 +112,10 @@ class Rehearsal:
             self.unread.append(f"{statement.label}: the query of {name} was not read: {cause_of(error)}")
             return None
 
-    def _run_views(self, positions: Mapping[int, int]) -> None:
+    def _run_views(self) -> None:
         """Work each view out again, since it goes on reading tables that later statements have changed."""
         views = [(place, place.table, place.table.view) for place in self.places if place.table and place.table.view]
-        for place, table, view in sorted(views, key=lambda each: positions[id(each[2].operation)]):
+        for place, table, view in sorted(views, key=lambda each: self._positions[each[2].place]):
             lineage = self._trace(view)
             result = self._catalog.result_of(view.operation, view.default, lineage)
             sources = [source for name in lineage.tables for source in self.places.meant_by(name)] if lineage else []

@@ -23,6 +23,7 @@ from lineage_gql.sql.procedural.steps import (
     Mention,
     Nesting,
     Return,
+    Run,
     Skip,
     Step,
     exit_when,
@@ -130,6 +131,8 @@ class Blocks:
             yield from self._enter(Nesting.BRANCH if rest.word() == "CATCH" else Nesting.BLOCK)
             return rest.without("NOT", "ATOMIC", "TRY", "CATCH")
         elif verb == "END":
+            if not self._open:  # it commits a transaction
+                yield Run(phrase[:1])
             yield from self._end()
         elif verb == "DECLARE" and self._has_declaration_sections():
             if not is_declaring:
@@ -183,7 +186,7 @@ class Blocks:
             yield self._simple.declare(rest.name()[0])
             return rest[rest.find(*_VERBS) :]
         elif verb == "BEGIN":
-            pass  # a transaction
+            yield Run(phrase[:1])  # a transaction
         else:
             yield from self._simple.steps(phrase, is_nested=bool(self._open))
         yield from self._after_statement()

@@ -242,8 +242,12 @@ def with_calls_made(script: Iterable[Statement[Operation]]) -> Iterator[Statemen
                 for default_then, inner in list(bodies[name[-1]]):
                     # Its names mean what the caller's do, unless it has chosen a schema itself.
                     default = statement.default if inner.default == default_then else inner.default
-                    is_fallback = statement.is_fallback or inner.is_fallback
-                    called = inner._replace(label=statement.label, default=default, is_fallback=is_fallback)
+                    called = inner._replace(
+                        label=statement.label,
+                        default=default,
+                        is_conditional=statement.is_conditional or inner.is_conditional,
+                        branch=statement.branch + inner.branch,
+                    )
                     yield from run(called, depth + 1)
             case CallRoutine(name, may_be_built_in):
                 if not (may_be_built_in or is_harmless(name)):

@@ -9,6 +9,7 @@ from lineage_gql.model.names import TableName
 from lineage_gql.sql import operations
 from lineage_gql.sql.operations import Operation, Unreadable
 from lineage_gql.sql.phrase import Phrase
+from lineage_gql.sql.statements.constraints import keys_in, rules_in
 from lineage_gql.sql.statements.outline import (
     IF_EXISTS,
     NAME,
@@ -37,10 +38,18 @@ _AFTER_TYPE = re.compile(
     r"|AFTER|GENERATED|AS|AUTO_?INCREMENT|IDENTITY|OPTIONS|ENCODE|WITH ?(?=\()|ENABLE|DISABLE|(?:IN)?VISIBLE)\b",
     re.IGNORECASE,
 )
-_FILLS_ITSELF = re.compile(r"\b(DEFAULT|GENERATED|AS|IDENTITY|AUTO_?INCREMENT|\w*SERIAL)\b", re.IGNORECASE)
+_RULE_CHANGES: dict[str, dict[str, str | bool | None]] = {
+    "SET NOT NULL": {"is_not_null": True},
+    "DROP NOT NULL": {"is_not_null": False},
+    "DROP DEFAULT": {"default": None},
+    "DROP EXPRESSION": {"generated": None},
+    "DROP IDENTITY": {"is_automatic": False},
+    "ADD GENERATED": {"is_automatic": True},
+}
 _VERBS = ("ADD", "DROP", "ALTER", "MODIFY", "CHANGE", "RENAME")
 _SETTINGS = (
-    r"(?:OWNER TO|ENABLE|DISABLE|VALIDATE|(?:NO )?FORCE|CLUSTER|RECLUSTER|REPLICA|RESET|SET|UNSET|CHECK|NOCHECK|COMMENT"
+    r"(?:OWNER TO|ENABLE|DISABLE|VALIDATE|(?:NO )?FORCE|(?:NO )?INHERIT|CLUSTER|RECLUSTER|REPLICA|RESET|SET|UNSET"
+    r"|CHECK|NOCHECK|COMMENT"
     r"|ENGINE|ALGORITHM|LOCK|AUTO_INCREMENT|ROW_FORMAT|DEFAULT|CHARACTER SET|CHARSET|COLLATE|CONVERT TO|ORDER BY"
     r"|MOVE(?! PARTITION)|SHRINK|(?:NO)?LOGGING|(?:NO)?PARALLEL|(?:NO)?COMPRESS|COMPILE|SUSPEND|RESUME|REFRESH"
     r"|REBUILD)\b.*"
@@ -120,9 +129,52 @@ def _heeds_case(outline: Outline) -> bool:
 
 def _add(outline: Outline, table: TableName, column: str, definition: str) -> Iterator[Operation]:
     _require_one_clause(outline)
-    is_required = "NOT NULL" in definition.upper() and not _FILLS_ITSELF.search(definition)
-    yield operations.AddColumn(table, unquoted(column), type_in(definition), operations.ColumnRules(is_required))
+    rules, may_exist = rules_in(outline, definition), _is_guarded(outline)
+    yield operations.AddColumn(table, unquoted(column), type_in(definition), rules, may_exist)
+    yield from (operations.AddKey(table, key) for key in keys_in(outline, definition, column_name(column)))
     yield from _position(table, column, definition)
+
+
+def _is_guarded(clause: Outline) -> bool:
+    return "EXISTS" in clause.phrase.words[:5]
+
+
+def _add_key(outline: Outline, table: TableName, constraint: str) -> Iterator[Operation]:
+    harmless(outline)
+    if default := re.fullmatch(rf"(?:CONSTRAINT {NAME} )?DEFAULT ?(.+) FOR ({NAME})", constraint, re.IGNORECASE):
+        yield from _set_default(outline, table, default[2], default[1])
+    yield from (operations.AddKey(table, key) for key in keys_in(outline, constraint))
+
+
+def _drop_key(outline: Outline, table: TableName, name: str | None = None) -> Iterator[Operation]:
+    harmless(outline)
+    yield operations.DropKey(table, name and column_name(name), outline.drops_views)
+
+
+def _rename_key(outline: Outline, table: TableName, name: str, new_name: str) -> Iterator[Operation]:
+    yield operations.RenameKey(table, column_name(name), column_name(new_name))
+
+
+def _change_rule(outline: Outline, table: TableName, column: str, change: str) -> Iterator[Operation]:
+    harmless(outline)
+    yield operations.ChangeRules(table, column_name(column), _RULE_CHANGES[change.upper()])
+
+
+def _set_default(outline: Outline, table: TableName, column: str, value: str) -> Iterator[Operation]:
+    harmless(outline)
+    default = None if value.upper() == "NULL" else outline.spelled(value)
+    yield operations.ChangeRules(table, column_name(column), {"default": default})
+
+
+def _inherit(outline: Outline, table: TableName, no: str | None, parent: str) -> Iterator[Operation]:
+    yield operations.SetParent(table, outline.name(parent), is_child=not no)
+    yield from _move_rows(outline, outline.name(parent))
+
+
+def _detach(outline: Outline, table: TableName, partition: str) -> Iterator[Operation]:
+    if isinstance(outline.dialect, Postgres):
+        yield operations.SetParent(outline.name(partition), table, is_child=False)
+    yield from _move_rows(outline, table)
 
 
 def _position(table: TableName, column: str, definition: str) -> Iterator[Operation]:
@@ -132,7 +184,7 @@ def _position(table: TableName, column: str, definition: str) -> Iterator[Operat
 
 
 def _drop(outline: Outline, table: TableName, column: str) -> Iterator[Operation]:
-    yield operations.DropColumn(table, column_name(column), outline.drops_views)
+    yield operations.DropColumn(table, column_name(column), outline.drops_views, _is_guarded(outline))
 
 
 def _drop_unused(outline: Outline, table: TableName, columns: str) -> Iterator[Operation]:
@@ -157,7 +209,11 @@ def _as_stored(outline: Outline, identifier: str) -> str:
 def _retype(outline: Outline, table: TableName, column: str, definition: str) -> Iterator[Operation]:
     _require_one_clause(outline)
     if new_type := type_in(definition):
-        yield operations.RetypeColumn(table, column_name(column), new_type)
+        yield operations.RetypeColumn(table, column_name(column), new_type, outline.phrase.has("USING"))
+    if re.search(r"\bNULL\b", definition, re.IGNORECASE) and not isinstance(outline.dialect, Postgres):
+        rules = rules_in(outline, definition)
+        stated = {"default": rules.default} if rules.default else {}
+        yield operations.ChangeRules(table, column_name(column), {"is_not_null": rules.is_not_null, **stated})
     if re.search(r"\b(USING|AS)\b", definition, re.IGNORECASE):
         yield from _recompute(outline, table, column)
     yield from _position(table, column, definition)
@@ -192,6 +248,11 @@ def _require_one_clause(outline: Outline) -> None:
 
 _CLAUSES = Forms(
     {
+        rf"ADD (?P<constraint>{NO_COLUMN})": _add_key,
+        rf"DROP (?:CONSTRAINT|FOREIGN KEY) {IF_EXISTS}(?P<name>{NAME}).*|DROP PRIMARY KEY\b.*": _drop_key,
+        rf"RENAME CONSTRAINT (?P<name>{NAME}) TO (?P<new_name>{NAME})": _rename_key,
+        rf"(?P<no>NO )?INHERIT (?P<parent>{NAME})": _inherit,
+        rf"DETACH PARTITION (?P<partition>{NAME})(?: CONCURRENTLY| FINALIZE)?": _detach,
         rf"(?:ADD|DROP|ALTER|MODIFY|RENAME) (?:{NO_COLUMN})": harmless,
         rf"(?:DROP|ALTER|RENAME) (?:INDEX|KEY) (?!TO |TYPE |SET |CASCADE$|RESTRICT$){NAME}.*": harmless,
         rf"ADD {IF_EXISTS}PARTITION\b.*": harmless,
@@ -207,6 +268,8 @@ _CLAUSES = Forms(
         rf"CHANGE {_COLUMN} (?P<name>{NAME})(?P<definition> .+)": _change,
         rf"(?:ALTER|MODIFY) {_COLUMN} (?:SET DATA )?TYPE(?P<definition> .+)": _retype,
         rf"(?:ALTER|MODIFY) {_COLUMN} SET (?:EXPRESSION|MASKING POLICY)\b.*": _recompute,
+        rf"(?:ALTER|MODIFY) {_COLUMN} (?P<change>{'|'.join(_RULE_CHANGES)})\b.*": _change_rule,
+        rf"(?:ALTER|MODIFY) {_COLUMN} SET DEFAULT\b ?(?P<value>.+)": _set_default,
         rf"(?:ALTER|MODIFY) (?:COLUMN )?+{NAME} (?:SET(?! ?\(')|UNSET|RESET|DROP|ADD|RESTART)\b.*": harmless,
         rf"(?:ALTER|MODIFY) {_COLUMN}(?P<definition> .+)": _retype,
         rf"SET SCHEMA (?P<schema>{NAME})": set_schema,

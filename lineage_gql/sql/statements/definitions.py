@@ -4,13 +4,16 @@ import re
 from collections.abc import Iterator
 
 from sqlglot import exp
+from sqlglot.dialects import Postgres
 from sqlglot.errors import ParseError
 
-from lineage_gql.sql.operations import Unreadable
+from lineage_gql.sql.operations import Key, KeyKind, Unreadable
 from lineage_gql.sql.parsing import parse_statement
 from lineage_gql.sql.phrase import Phrase
 from lineage_gql.sql.statements.alterations import NO_COLUMN, list_items, type_in
-from lineage_gql.sql.statements.kinds import COLUMN_TYPES, DOUBT
+from lineage_gql.sql.statements.column_names import name_columns
+from lineage_gql.sql.statements.constraints import key_over, keys_in, rules_in
+from lineage_gql.sql.statements.kinds import DETAILS, DOUBT
 from lineage_gql.sql.statements.outline import IF_EXISTS, NAME, Outline, harmless, unquoted
 
 MODIFIER = (
@@ -26,6 +29,7 @@ _CLONED = re.compile(rf" ?(?:\w+ )?(?:CLONE|COPY(?! GRANTS)) ({NAME})(?: COPY GR
 _AFTER_QUERY = re.compile(
     r"WITH (NO DATA|DATA|(CASCADED |LOCAL )?CHECK OPTION|READ ONLY|NO SCHEMA BINDING)", re.IGNORECASE
 )
+_INCLUDED = frozenset({"DEFAULTS", "GENERATED", "IDENTITY", "INDEXES", "CONSTRAINTS"})
 _PROPERTIES: dict[str, type[exp.Expr]] = {
     **dict.fromkeys(["TEMP", "TEMPORARY", "VOLATILE"], exp.TemporaryProperty),
     "MATERIALIZED": exp.MaterializedProperty,
@@ -39,17 +43,66 @@ def parse_definition(outline: Outline) -> exp.Expr | None:
         return None
     before_query, query = _around_query(outline.phrase)
     has_list = found["rest"].lstrip().startswith("(")
+    has_list |= bool(re.match(rf" PARTITION OF {NAME} ?\(", found["rest"], re.IGNORECASE))
     items = list_items(before_query[before_query.find("(") :].bracketed()[0]) if has_list else []
     columns = dict(_columns(outline, items))
+    has_no_data = outline.phrase.words[-3:] == ["WITH", "NO", "DATA"]  # on which sqlglot stumbles
     try:
-        statement = parse_statement(outline.phrase, outline.dialect)[0]
+        statement = parse_statement(outline.phrase[:-3] if has_no_data else outline.phrase, outline.dialect)[0]
     except ParseError:
         statement = exp.Command()
     if isinstance(statement, exp.Command):
         statement = _essentials(outline, list(columns), items, query, **found.groupdict())
-    # As they are written, since sqlglot would respell them.
-    statement.meta[COLUMN_TYPES] = {name.lower(): column_type for name, column_type in columns.items()}
+    if isinstance(outline.dialect, Postgres) and isinstance(statement.expression, exp.Query):
+        name_columns(statement.expression, outline.phrase.text, outline.dialect)
+    statement.meta[DETAILS] = {
+        # As they are written, since sqlglot would respell them.
+        "types": {name.lower(): type_in(text) for name, (_, text) in columns.items()},
+        "rules": {name.lower(): rules_in(*definition) for name, definition in columns.items()},
+        "keys": list(_keys(outline, items)),
+        "like_includes": _like_includes(outline, items),
+        "must_be_new": not {"REPLACE", "ALTER", "EXISTS"}.intersection(found["head"].upper().split()),
+        "is_populated": not has_no_data,
+        "binds_early": _binds_early(outline.phrase, before_query),
+        **_parents(outline, "" if query else found["rest"]),
+    }
     return statement
+
+
+def _keys(outline: Outline, items: list[Phrase]) -> Iterator[Key]:
+    for item in map(outline.part, items):
+        if re.fullmatch(NO_COLUMN, item.text, re.IGNORECASE):
+            yield from keys_in(item, item.text)
+        elif name := re.match(NAME, item.text):
+            yield from keys_in(item, item.text[name.end() :], unquoted(name[0]).lower())
+    partitioning = re.search(r"\bPARTITION BY (?:RANGE|LIST|HASH) ?(\(.*)", outline.text, re.IGNORECASE)
+    if partitioning and isinstance(outline.dialect, Postgres):
+        yield key_over(outline, partitioning[1])._replace(kind=KeyKind.PARTITION)
+
+
+def _like_includes(outline: Outline, items: list[Phrase]) -> frozenset[str]:
+    if not isinstance(outline.dialect, Postgres):
+        return _INCLUDED
+    included = frozenset[str]()
+    options = " ".join(word for item in items if item.word() == "LIKE" for word in item.words)
+    for verb, what in re.findall(r"(INCLUDING|EXCLUDING) (\w+)", options):
+        meant = _INCLUDED if what == "ALL" else {what}
+        included = included | meant if verb == "INCLUDING" else included - meant
+    return included
+
+
+def _binds_early(phrase: Phrase, before_query: Phrase) -> bool | None:
+    if phrase.words[-3:] == ["NO", "SCHEMA", "BINDING"]:
+        return False
+    return before_query.has("SCHEMABINDING") or None
+
+
+def _parents(outline: Outline, rest: str) -> dict[str, object]:
+    """Read the parents from the words, since sqlglot does not parse every table that has some."""
+    if found := re.match(rf" PARTITION OF ({NAME})", rest, re.IGNORECASE):
+        return {"parents": [outline.table(found[1])], "is_partition": True}
+    found = re.search(r"\) ?INHERITS ?\(([^()]*)\)", rest, re.IGNORECASE)
+    return {"parents": [outline.table(name) for name in re.findall(NAME, found[1])]} if found else {}
 
 
 def _essentials(
@@ -86,12 +139,14 @@ def _around_query(phrase: Phrase) -> tuple[Phrase, Phrase]:
     return phrase, phrase[:0]
 
 
-def _columns(outline: Outline, items: list[Phrase]) -> Iterator[tuple[str, str | None]]:
+def _columns(outline: Outline, items: list[Phrase]) -> Iterator[tuple[str, tuple[Outline, str]]]:
+    """Yield each column's name, with its outline and what follows the name there."""
     for item in items:
-        text = outline.part(item).text
+        part = outline.part(item)
+        text = part.text
         name = re.match(NAME, text)
         if name and item.word() != "LIKE" and not re.fullmatch(NO_COLUMN, text, re.IGNORECASE):
-            yield unquoted(name[0]), type_in(text[name.end() :])
+            yield unquoted(name[0]), (part, text[name.end() :])
 
 
 def _model_in(outline: Outline, rest: str, items: list[Phrase]) -> exp.Table | None:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from lineage_gql.sql.locations import is_place
-from lineage_gql.sql.operations import Effect, Unreadable, Untraceable, Write, target_and_columns
+from lineage_gql.sql.operations import Effect, Key, KeyKind, Unreadable, Untraceable, Write, target_and_columns
 from lineage_gql.sql.syntax import all_of, selecting, table_name, under
 
 
@@ -17,8 +17,9 @@ def insert_into(insert: exp.Expr) -> Iterator[Write]:
     if any(clause and clause.find(exp.Select) for clause in (conflict, insert.args.get("where"))):
         yield Write(target, Effect.INSERTS, None)
         raise Untraceable("a subquery in ON CONFLICT or REPLACE WHERE is not analysed")
+    key = _conflict_key(conflict) if conflict else None
     if query is None or not query.find(exp.Select):
-        yield Write(target, Effect.INSERTS, None)
+        yield Write(target, Effect.INSERTS, None, columns, conflict_key=key)
         return
     is_cte = any(cte.alias.lower() == target.name.lower() for cte in insert.find_all(exp.CTE)) and not target.text("db")
     if is_cte and not any(table.name == target.name for table in insert.find_all(exp.Table) if table is not target):
@@ -28,7 +29,25 @@ def insert_into(insert: exp.Expr) -> Iterator[Write]:
     is_export = is_place(table_name(target))
     effect = Effect.INSERTS_BY_NAME if insert.args.get("by_name") or is_export else Effect.INSERTS
     doubt = "the clause for duplicate keys is not analysed" if conflict else None
-    yield Write(target, effect, under(insert, query), columns or target.alias_column_names, doubt=doubt)
+    yield Write(
+        target, effect, under(insert, query), columns or target.alias_column_names, doubt=doubt, conflict_key=key
+    )
+
+
+def _conflict_key(conflict: exp.Expr) -> Key | None:
+    """Return the constraint, or the columns and expressions, that ON CONFLICT names."""
+    if constraint := conflict.text("constraint"):
+        return Key(KeyKind.UNIQUE, (), constraint.lower())
+    parts = [
+        (part.this if isinstance(part, exp.Ordered) else part).unnest()
+        for part in conflict.args.get("conflict_keys") or ()
+    ]
+    columns = tuple(part.name.lower() for part in parts if isinstance(part, exp.Column | exp.Identifier))
+    expressions = tuple(part.sql() for part in parts if not isinstance(part, exp.Column | exp.Identifier))
+    where = conflict.args.get("index_predicate")
+    return (
+        Key(KeyKind.UNIQUE, columns, expressions=expressions, condition=where and where.this.sql()) if parts else None
+    )
 
 
 def multiple_inserts(statement: exp.MultitableInserts) -> Iterator[Write]:

@@ -9,7 +9,8 @@ from sqlglot.dialects import ClickHouse, Hive, MySQL
 from lineage_gql.model.names import TableName
 from lineage_gql.sql import operations
 from lineage_gql.sql.operations import Container, Effect, Operation, Unreadable, Untraceable, Write
-from lineage_gql.sql.statements import alterations, objects, transfers
+from lineage_gql.sql.statements import alterations, objects, schema_objects, transfers
+from lineage_gql.sql.statements.constraints import conflict_key
 from lineage_gql.sql.statements.definitions import MODIFIER
 from lineage_gql.sql.statements.outline import (
     IF_EXISTS,
@@ -21,6 +22,7 @@ from lineage_gql.sql.statements.outline import (
     column_name,
     harmless,
     not_understood,
+    unquoted,
 )
 
 _CREATE = (
@@ -45,10 +47,10 @@ _OTHER_MODIFIERS = (
 _HOLDS_LOGIC = r"FUNCTION|PROCEDURE|PROC|PACKAGE|AGGREGATE|MACRO|TRIGGER|(?:\w+ ){0,2}POLICY|PUBLICATION"
 _HOLDS_NO_LOGIC = (
     r"INDEX|SEQUENCE|TYPE|DOMAIN|EXTENSION|ROLE|USER|LOGIN|GROUP|PRIVILEGES|STATISTICS|COLLATION|TABLESPACE|WAREHOUSE"
-    r"|FILE FORMAT|STAGE|TAG|SESSION|SYSTEM|(?:STORAGE )?INTEGRATION|SECRET"
+    r"|FILE FORMAT|STAGE|TAG|SESSION|SYSTEM|(?:STORAGE )?INTEGRATION|SECRET|TEXT SEARCH"
 )
 _PLAIN_ROWS = re.compile(
-    rf"{_INSERT} (?P<name>{NAME}) ?(?:\([^()]*\) ?)?VALUES?\b(?!.*\b(?:SELECT|WITH|INTO)\b)", re.IGNORECASE
+    rf"{_INSERT} (?P<name>{NAME}) ?(?:\((?P<columns>[^()]*)\) ?)?VALUES?\b(?!.*\b(?:SELECT|WITH|INTO)\b)", re.IGNORECASE
 )
 _SUBJECT = re.compile(
     rf"(?:(?:ALTER|CREATE|DROP) {_RELATION}|{_INSERT} |UPDATE |DELETE FROM |MERGE INTO )"
@@ -62,7 +64,8 @@ def plain_insert(outline: Outline) -> Write | None:
     if not (found := _PLAIN_ROWS.match(outline.text)):
         return None
     harmless(outline)
-    return Write(outline.table(found["name"]), Effect.INSERTS, None)
+    columns = [unquoted(name) for name in re.findall(NAME, found["columns"] or "")]
+    return Write(outline.table(found["name"]), Effect.INSERTS, None, columns, conflict_key=conflict_key(outline))
 
 
 def subject_of(outline: Outline) -> TableName | None:
@@ -99,18 +102,35 @@ def _alter(outline: Outline, name: str, clauses: str) -> Iterator[Operation]:
     head = outline.text.removesuffix(clauses).strip()
     start = next(end for end in range(len(phrase)) if len(outline.part(phrase[: end + 1]).text) > len(head))
     is_view = phrase.word(1) == "VIEW"
+    if_exists, is_only = "EXISTS" in phrase.words[:start], "ONLY" in phrase.words[:start]
     for operation in alterations.alter(outline, table, phrase[start:]):
-        yield replace(operation, is_view=is_view) if isinstance(operation, operations.Rename) else operation
+        if isinstance(operation, operations.Rename):
+            yield replace(operation, is_view=is_view, if_exists=if_exists)
+        elif isinstance(operation, operations.Alteration):
+            yield replace(operation, may_be_absent=if_exists, is_only=is_only)
+        else:
+            yield operation
 
 
-def _drop(outline: Outline, modifiers: str, names: str) -> Iterator[Operation]:
-    for name in re.findall(NAME, names):
-        table = outline.name(name)
+def _attach(outline: Outline, target: str, source: str) -> Iterator[Operation]:
+    yield from transfers.move(outline, target=target, source=source)
+    yield operations.SetParent(outline.name(source), outline.name(target), is_child=True, is_partition=True)
+
+
+def _refresh(outline: Outline, name: str, no: str | None) -> Iterator[Operation]:
+    yield operations.Refresh(outline.name(name), is_populated=not no)
+
+
+def _drop(outline: Outline, modifiers: str, kind: str, names: str) -> Iterator[Operation]:
+    tables = {name: outline.name(name) for name in re.findall(NAME, names)}
+    together, if_exists = tuple(tables.values()) if len(tables) > 1 else (), "EXISTS" in outline.phrase.words[:6]
+    kind = "materialized view" if "MATERIALIZED" in modifiers.upper() else kind.lower()
+    for name, table in tables.items():
         if "$" in name and "$" not in table.dotted:  # BigQuery's name for one partition
             yield operations.ChangeRows(table, transfers.OF_PARTITIONS)
         else:
             only_if_temporary = "TEMP" in modifiers.upper() or table.table.startswith("#")
-            yield operations.Drop(table, outline.drops_views, only_if_temporary)
+            yield operations.Drop(table, outline.drops_views, only_if_temporary, if_exists, together, kind)
 
 
 def _rename(outline: Outline, pairs: str) -> Iterator[Operation]:
@@ -128,9 +148,12 @@ def _swap(outline: Outline, name: str, other: str) -> Iterator[Operation]:
 
 def _truncate(outline: Outline, names: str) -> Iterator[Operation]:
     harmless(outline)
-    for name in re.findall(NAME, names):
-        if name.upper() != "ONLY":
-            yield operations.ChangeRows(outline.name(name), "TRUNCATE")
+    tables = {outline.name(name): bool(only) for only, name in re.findall(rf"(?i)(ONLY )?({NAME})", names)}
+    together, if_exists = tuple(tables) if len(tables) > 1 else (), outline.phrase.has("EXISTS")
+    for table, is_only in tables.items():
+        yield operations.ChangeRows(
+            table, "TRUNCATE", outline.drops_views, together, is_only=is_only, may_be_absent=if_exists
+        )
 
 
 def _container(outline: Outline, kind: str, name: str) -> Container:
@@ -191,7 +214,7 @@ _OPENINGS: dict[str, Callable[..., Iterable[Operation] | None]] = {
     rf"INSERT INTO (?:TABLE )?(?P<table>{NAME})(?: ?\([^)]*\))? FROM INFILE (?P<files>{STRING})": transfers.load,
     rf"{_ALTER}(?P<target>{NAME}) {_CLUSTER}(?:REPLACE|ATTACH) PARTITION .* FROM (?P<source>{NAME})$": transfers.move,
     rf"{_ALTER}(?P<target>{NAME}) APPEND FROM (?P<source>{NAME})": transfers.move_out,
-    rf"{_ALTER}(?P<target>{NAME}) ATTACH PARTITION (?P<source>{NAME}) (?:FOR VALUES|DEFAULT)": transfers.move,
+    rf"{_ALTER}(?P<target>{NAME}) ATTACH PARTITION (?P<source>{NAME}) (?:FOR VALUES|DEFAULT)": _attach,
     rf"{_ALTER}(?P<source>{NAME}) {_CLUSTER}MOVE PARTITION .* TO TABLE (?P<target>{NAME})": transfers.move_out,
     rf"{_ALTER}(?P<source>{NAME}) SWITCH (?:PARTITION .*? )?TO (?P<target>{NAME})": transfers.move_out,
     rf"{_ALTER}(?P<target>{NAME}) EXCHANGE (?:SUB)?PARTITION\b.* WITH TABLE (?P<source>{NAME})": (
@@ -214,7 +237,7 @@ STATEMENTS = Forms(
         **{f"(?:{opening}).*": read for opening, read in _OPENINGS.items()},
         rf"ALTER (?:{MODIFIER} )*VIEW {NAME}(?: ?\([^()]*\))?(?: WITH \w+)? AS\b.*": _left_to_sqlglot,
         rf"ALTER {_RELATION}(?:ONLY )?(?P<name>{NAME})(?: \*| ON CLUSTER \S+)? (?P<clauses>.+)": _alter,
-        rf"DROP (?P<modifiers>(?:{MODIFIER} )*)(?:TABLE|VIEW|STREAM|DICTIONARY) {IF_EXISTS}"
+        rf"DROP (?P<modifiers>(?:{MODIFIER} )*)(?P<kind>TABLE|VIEW|STREAM|DICTIONARY) {IF_EXISTS}"
         rf"{_NAMES}{_DROP_OPTIONS}": _drop,
         rf"RENAME (?:TABLES? )?(?P<pairs>{NAME} TO {NAME}(?: ?, ?{NAME} TO {NAME})*)(?: ON CLUSTER \S+)?": _rename,
         rf"EXCHANGE (?:TABLES|DICTIONARIES) (?P<name>{NAME}) AND (?P<other>{NAME})(?: ON CLUSTER \S+)?": _swap,
@@ -224,9 +247,12 @@ STATEMENTS = Forms(
         rf"ALTER {_CONTAINER}(?P<name>{NAME}) (?:RENAME TO|MODIFY NAME ?=) ?(?P<new_name>{NAME})": _rename_container,
         rf"TRUNCATE (?:TABLE )?{IF_EXISTS}{_NAMES}.*": _truncate,
         r"REPLACE (?:LOW_PRIORITY |DELAYED )?(?:INTO )?(?!TABLE |VIEW )(?P<rest>.*)": transfers.replace_rows,
-        r"DROP (?:TYPE|DOMAIN|EXTENSION|FUNCTION|AGGREGATE|COLLATION|USER)\b.* CASCADE": _reaches_unnamed_tables,
+        rf"REFRESH MATERIALIZED VIEW (?:CONCURRENTLY )?(?P<name>{NAME})(?: WITH (?P<no>NO )?DATA)?": _refresh,
+        **schema_objects.FORMS,
+        r"DROP (?:EXTENSION|COLLATION|USER)\b.* CASCADE": _reaches_unnamed_tables,
         r"DROP TABLESPACE .* INCLUDING .*": _reaches_unnamed_tables,
-        r"ALTER TYPE .* (?:RENAME VALUE|(?:RENAME|DROP|ALTER) ATTRIBUTE) .*": _reaches_unnamed_tables,
+        r"ALTER TYPE .* (?:RENAME|DROP|ALTER) ATTRIBUTE .*": _reaches_unnamed_tables,
+        rf"ALTER (?:{_HOLDS_LOGIC}|ROUTINE|EVENT TRIGGER) .* OWNER TO {NAME}": harmless,
         rf"(?:CREATE|ALTER) {_OTHER_MODIFIERS}(?:{_HOLDS_LOGIC})\b.*": _untraceable,
         r"CREATE (?:\w+ )?(?:SCHEMA|DATABASE) .* CLONE .*": _clone_container,
         rf"(?:CREATE|ALTER|DROP) {_OTHER_MODIFIERS}(?:{_HOLDS_LOGIC}|{_HOLDS_NO_LOGIC})\b.*": harmless,

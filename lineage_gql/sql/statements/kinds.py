@@ -8,7 +8,8 @@ from lineage_gql.sql.operations import Effect, Unreadable, Untraceable, Write, t
 from lineage_gql.sql.statements import dml
 from lineage_gql.sql.syntax import all_of, is_marked_temporary, selecting, under
 
-COLUMN_TYPES, DOUBT = "column_types", "doubt"  # what the tree of a CREATE may carry in its `meta`
+# What the tree of a CREATE may carry in its `meta`. The details are fields of its `Write`.
+DETAILS, DOUBT = "details", "doubt"
 _NO_LINEAGE = (
     exp.Transaction,
     exp.Commit,
@@ -105,7 +106,7 @@ def _create(create: exp.Create) -> Iterator[Write]:
         takes_any_shape=not (columns or is_lasting_query),
         may_exist=bool(create.args.get("exists")),
         is_materialized=bool(given(exp.MaterializedProperty, exp.DynamicProperty)),
-        types=create.meta.get(COLUMN_TYPES, {}),
+        **create.meta.get(DETAILS, {}),
     )
     # A partition's rows are its parent's too, and ClickHouse's view keeps its rows in the table after TO.
     holder = parent or given(exp.ToTableProperty)

@@ -20,11 +20,16 @@ def after_search_path(text: str, default: TableName) -> TableName | None:
     """None for another statement. Of several schemas, the first is where tables are made."""
     if schema := _CURRENT_SCHEMA.fullmatch(text):
         return default._replace(schema=schema[1].lower())
-    found = _SEARCH_PATH.fullmatch(text)
-    if not found:
+    path = search_path_in(text)
+    return None if path is None else default._replace(schema=next(iter(path), None))
+
+
+def search_path_in(text: str) -> tuple[str, ...] | None:
+    """Return the schemas that a SET search_path lists, but for the engine's own. None for another statement."""
+    if not (found := _SEARCH_PATH.fullmatch(text)):
         return None
     names = re.findall(r"[\w$]+", found[1].lower())
-    return default._replace(schema=next((n for n in names if n not in ("$user", "default", "pg_catalog")), None))
+    return tuple(name for name in names if name not in ("$user", "default", "pg_catalog", "pg_temp"))
 
 
 def after_use(use: exp.Use, default: TableName, dialect: Dialect) -> TableName:

@@ -81,7 +81,11 @@ class Outline:
 
     def parsed(self, fragment: str) -> exp.Expr:
         """Parse a fragment that is a query or a statement."""
-        return self.parsed_sql(re.sub(STRING, lambda string: self._strings[int(string[0][1:-1])][1], fragment))
+        return self.parsed_sql(self.spelled(fragment))
+
+    def spelled(self, fragment: str) -> str:
+        """Return a fragment with its strings as they were written."""
+        return re.sub(STRING, lambda string: self._strings[int(string[0][1:-1])][1], fragment)
 
     def parsed_sql(self, sql: str) -> exp.Expr:
         statement = parse(self.dialect.tokenize(sql), sql, self.dialect)[0]

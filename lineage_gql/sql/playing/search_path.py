@@ -1,0 +1,62 @@
+"""Which table a name with no schema means: a temporary one, or else the first that the search path finds."""
+
+from dataclasses import replace
+
+from sqlglot import exp
+from sqlglot.dialects import Postgres
+
+from lineage_gql.model.names import TableName
+from lineage_gql.sql import operations
+from lineage_gql.sql.operations import Effect, ObjectOperation, Operation, Statement, Write
+from lineage_gql.sql.playing.database import Database
+from lineage_gql.sql.syntax import real_tables, table_name, with_defaults
+
+
+def resolve(database: Database, statement: Statement[Operation]) -> Statement[Operation]:
+    """Return a statement with a schema in each name that does not mean a table of the schema in use."""
+    default, operation = statement.default, statement.operation
+    may_be_temporary = isinstance(database.dialect, Postgres) and bool(database.places.temporary)
+    if not (statement.search_path or may_be_temporary):
+        return statement
+
+    def found(name: TableName) -> TableName:
+        if name.schema:
+            return name
+        temporary = database.places.temporary_schemas.get(name.table, {}) if may_be_temporary else {}
+        for schema in [*temporary, *statement.search_path]:
+            places = database.places.meant_by(with_defaults(name, default._replace(schema=schema)))
+            there = [p for p in places if p.table and (p.is_temporary or schema in statement.search_path)]
+            if any(not place.stored or place.stored.mcon or place.table.is_declared for place in there):  # type: ignore[union-attr]
+                return name if schema == default.schema else name._replace(schema=schema)
+        return name
+
+    def qualified(tree: exp.Expr) -> exp.Expr:
+        if all(found(name) == name for name in map(table_name, real_tables(tree))):
+            return tree
+        tree = tree.copy()
+        for table in real_tables(tree):
+            if schema := found(table_name(table)).schema:
+                table.set("db", table.args.get("db") or exp.to_identifier(schema))
+        return tree
+
+    if isinstance(operation, Write):
+        operation = operation._replace(
+            target=operation.target if operation.effect is Effect.DEFINES else qualified(operation.target),
+            query=operation.query and qualified(operation.query),
+            like=operation.like and qualified(operation.like),
+            parents=list(map(qualified, operation.parents)),
+            keys=[key._replace(references=key.references and found(key.references)) for key in operation.keys],
+        )
+        return statement._replace(operation=operation)
+    fields = ("table",) if isinstance(operation, ObjectOperation) else ("table", "parent", "other")
+    changes: dict[str, object] = {f: found(name) for f in fields if (name := getattr(operation, f, None))}
+    match operation:
+        case operations.Rename(old, new) if not new.schema:
+            changes["new_name"] = new._replace(schema=found(old).schema)
+        case operations.AddKey(key=key) if key.references:
+            changes["key"] = key._replace(references=found(key.references))
+        case operations.Drop(together=names) | operations.ChangeRows(together=names):
+            changes["together"] = tuple(map(found, names))
+        case operations.DefineObject(queries=queries):
+            changes["queries"] = list(map(qualified, queries))
+    return statement._replace(operation=replace(operation, **changes))  # type: ignore[arg-type]

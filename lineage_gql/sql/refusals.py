@@ -1,0 +1,93 @@
+"""Why the engine would not run a query or a write on the tables as they stand, beyond the names that it reads."""
+
+from collections.abc import Iterator
+
+from sqlglot import exp
+from sqlglot.dialects import MySQL
+
+from lineage_gql.model.names import TableName
+from lineage_gql.sql.operations import Effect, Key, Write
+from lineage_gql.sql.playing.database import Database
+from lineage_gql.sql.playing.needs import covering_key, name_in, ungrouped
+from lineage_gql.sql.syntax import real_tables, table_name
+from lineage_gql.sql.tables import Table
+from lineage_gql.sql.types import differ_in_family, is_same_type
+
+
+def faults_of_query(database: Database, query: exp.Expr, default: TableName) -> list[str]:
+    """Return why a query cannot run though its names are all there. Each reason completes "it ..."."""
+    tables = {name: database.table(name) for name in (table_name(each, default) for each in real_tables(query))}
+    faults = [
+        f"reads {name.short}, which has not been populated"
+        for name, table in tables.items()
+        if table and not table.is_populated
+    ]
+    for table, grouped, column in ungrouped(database, query, default) if database.is_postgres else ():
+        if table.is_declared and not covering_key(table, grouped):
+            faults.append(f"shows {column} without grouping by it or by a primary key")
+    named = {column.name.lower() for column in query.find_all(exp.Column)}
+    for table in filter(None, tables.values()):
+        faults += _lost_values(database, query, table, named)
+    return faults
+
+
+def faults_of_write(database: Database, write: Write, default: TableName) -> list[str]:
+    """Return why a table would not take an INSERT or an UPDATE. Each reason completes "it ..."."""
+    name = table_name(write.target, default)
+    if write.effect not in (Effect.INSERTS, Effect.UPDATES) or not (table := database.table(name)):
+        return []
+    written = [column.lower() for column in assigned_by(write)]
+    missing = [c for c in written if c not in table.columns and c != "*" and (table.is_known or c in table.lost)]
+    faults = [f"writes {name.short}.{column}, which does not exist" for column in missing]
+    if write.query:  # VALUES may give such a column its DEFAULT
+        generated = [column for column in written if table.column(column).rules.generated]
+        faults += [f"writes {name.short}.{column}, which is generated" for column in generated]
+    if write.effect is Effect.INSERTS and written and not isinstance(database.dialect, MySQL):
+        left_out = [column for column, held in table.columns.items() if held.is_required and column not in written]
+        faults += [f"leaves out {name.short}.{column}, which is NOT NULL with no default" for column in left_out]
+    if write.conflict_key and table.is_declared and not _has_key(table, write.conflict_key):
+        faults.append(f"has an ON CONFLICT that matches no unique key of {name.short}")
+    return faults
+
+
+def assigned_by(write: Write) -> list[str]:
+    """Return the columns that a write names as its targets."""
+    is_by_name = write.effect is Effect.UPDATES and isinstance(write.query, exp.Query)
+    return list(write.query.named_selects if is_by_name else write.columns)  # type: ignore[union-attr]
+
+
+def faults_of_replacing(database: Database, old: Table, new: Table) -> Iterator[tuple[str, str]]:
+    """Yield each column that CREATE OR REPLACE VIEW may not change as it does, with the reason."""
+    if not (old.is_known and new.is_known):
+        return
+    names = list(new.columns)
+    for position, (name, before) in enumerate(old.columns.items()):
+        if names[position : position + 1] != [name]:
+            yield name, "move" if name in names else "drop or rename"
+            return
+        after = new.columns[name]
+        is_exact = before.type and after.type and not (before.is_type_guessed or after.is_type_guessed)
+        is_other = is_exact and not is_same_type(_bare(before.type), _bare(after.type), database.dialect)
+        if is_other or differ_in_family(before.type, after.type, database.dialect):
+            yield name, "change the type of"
+
+
+def _bare(type_text: str | None) -> str:
+    return name_in(type_text or "").table + "[]" * ("[" in (type_text or ""))
+
+
+def _has_key(table: Table, wanted: Key) -> bool:
+    if wanted.name:
+        return wanted.name in table.keys
+    usable = [key for key in table.keys.values() if key.is_unique and (wanted.condition or not key.condition)]
+    return any(
+        set(key.columns) == set(wanted.columns) and len(key.expressions) == len(wanted.expressions) for key in usable
+    )
+
+
+def _lost_values(database: Database, query: exp.Expr, table: Table, named: set[str]) -> Iterator[str]:
+    for name in sorted(named & table.columns.keys()):
+        for each in database.objects_by_name.get(name_in(table.columns[name].type or "").table, ()):
+            spelt = {text.name for text in query.find_all(exp.Literal)} if each.lost_values else set()
+            for value in sorted(spelt.intersection(each.lost_values)):
+                yield f"spells {value!r}, which is no longer a value of {each.name.short}"
