@@ -226,7 +226,7 @@ def test_a_migration_comes_to_these_changes(dialect, sql, changes):
         ("select dropgeometrycolumn('t', 'a')", "", "dropgeometrycolumn"),
         ("do $$ begin perform tidy(a) from t; end $$", "", "tidy"),
         ("create procedure p() language plpgsql as $$ begin call p(); call p(); end $$; call p()", "", "too many"),
-        ("drop type mood cascade", "", "need this object"),
+        ("drop type mood cascade", "", "what CASCADE drops with the type"),
         ("drop owned by r", "", "is not understood"),
         ("\\i other.sql", "", "is not understood"),
         ("alter table t drop a; select 'open", "", "not closed"),

@@ -97,6 +97,7 @@ class Rehearsal:
         for statement in migration.statements:
             resolved = self._catalog.resolve(statement)
             self._catalog.play(resolved, self._trace(resolved))
+        self.unread += [refusal.reason for refusal in self._catalog.possible_refusals]
         self._run_views()
         self._warn_of_materialized_views()
 
