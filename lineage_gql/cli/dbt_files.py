@@ -3,9 +3,12 @@
 from contextlib import suppress
 from pathlib import Path
 
+import yaml
+
 from lineage_gql.cli.files import read_text, reading
 from lineage_gql.errors import BadInput
-from lineage_gql.importers.dbt.artifacts import Catalog, Manifest, read_catalog, read_manifest
+from lineage_gql.importers.dbt.artifacts import Catalog, Free, Manifest, read_catalog, read_manifest
+from lineage_gql.importers.dbt.project import completed
 from lineage_gql.importers.dbt.results import read_results, runs_in
 from lineage_gql.importers.dbt.seeds import note_file
 from lineage_gql.model.batch import ResourceRef, RunWrite
@@ -20,6 +23,7 @@ def read_artifacts(path: Path, encoding: str | None) -> tuple[Manifest, Catalog 
     manifest_text = read_text(manifest_path, encoding)
     with reading(manifest_path):
         manifest = read_manifest(parse_json(manifest_text, "it"))
+    manifest = completed(manifest, _project_file(manifest, manifest_path, encoding))
     catalog_path = _catalog_beside(manifest_path)
     if catalog_path is None:
         return manifest, None
@@ -67,6 +71,20 @@ def read_seeds(manifest: Manifest, path: Path, encoding: str | None) -> None:
             if _is_in(file := (package / seed.original_file_path).resolve(), project):
                 with suppress(BadInput):  # it then counts as a seed whose file is not at hand
                     note_file(seed, read_text(file, encoding))
+
+
+def _project_file(manifest: Manifest, manifest_path: Path, encoding: str | None) -> Free | None:
+    """Read the dbt_project.yml whose own target folder holds the manifest. No artifact has its variables or flags."""
+    target = manifest_path.resolve().parent
+    file = target.parent / "dbt_project.yml"
+    if not file.is_file():
+        return None
+    try:
+        settings = yaml.safe_load(read_text(file, encoding))
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise BadInput(f"is not YAML: {error}", str(file)) from None
+    is_own = isinstance(settings, dict) and settings.get("name") == manifest.project
+    return settings if is_own and settings.get("target-path", "target") == target.name else None
 
 
 def _is_in(file: Path, project: Path) -> bool:

@@ -18,7 +18,7 @@ def document(name: str) -> Any:
 
 def project_batches(edits: Mapping[str, tuple[str, str]]) -> list[Batch]:
     """Return the shop's import, with one text replaced by another in the SQL of some models."""
-    manifest = artifacts.read_manifest(document("manifest"))
+    manifest = project.completed(artifacts.read_manifest(document("manifest")))
     for name, (text, replacement) in edits.items():
         model = manifest.nodes[f"model.shop.{name}"]
         model.compiled_code = (model.compiled_code or "").replace(text, replacement)

@@ -8,6 +8,7 @@ from lineage_gql.errors import BadInput
 from lineage_gql.graph.mappings import parse_mappings
 from lineage_gql.history.timeline import Difference, Turn
 from lineage_gql.importers.dbt.records import Record, read_record, settings_of
+from lineage_gql.importers.dbt.uncompiled import DEFINITION
 from lineage_gql.model.details import columns_in, owners_in
 from lineage_gql.model.entities import ANY_COLUMN, ColumnMapping
 from lineage_gql.model.facts import FactKind, FactRow
@@ -119,6 +120,8 @@ def _of_dbt_entry(old: Record, new: Record) -> Iterator[Difference]:
         yield _code_change("changed its code", was.raw_code, now.raw_code)
     elif old.macros != new.macros and was.hides_code and now.hides_code:
         yield _code_change("calls a macro that changed")
+    elif was.digests and now.digests and was.digests.get(DEFINITION) != now.digests.get(DEFINITION):
+        yield _code_change("changed its definition")
 
 
 def _of_compiled_code(old: Record, new: Record, *codes: str) -> Difference | None:

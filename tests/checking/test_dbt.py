@@ -59,7 +59,7 @@ def alone(cli_alone, base, head):
         (lambda shop: shop.configure("fct_orders", tags=["daily"], meta={"owner": "bo"}), []),
         (
             lambda shop: shop.configure("fct_orders", post_hook="delete from x"),
-            ["fct_orders UNKNOWN its settings changed: post_hook"],
+            ["fct_orders UNKNOWN its hooks changed"],
         ),
         (lambda shop: shop.replace("stg_orders", "status,", "status, 1 as one,"), ["stg_orders COLUMN_ADDED one"]),
         (lambda shop: shop.replace("stg_orders", "status,", ""), ["stg_orders COLUMN_REMOVED status"]),

@@ -8,9 +8,9 @@ def check(cli, head, base=None):
     place, cli.place = cli.place, (["--base", str(base)] if base else cli.place)
     outcome = cli.run("check", "dbt", head, "--format", "json", "--fail-on", "breaking")
     cli.place = place
-    assert outcome.code in (0, 1), outcome.err
+    assert outcome.out, outcome.err
     answer = json.loads(outcome.out)
-    assert outcome.code == bool(breaking(answer) or answer["tests"])
+    assert outcome.code == (1 if breaking(answer) or answer["tests"] else 2 if answer["unjudged"] else 0), outcome.err
     assert not answer["truncated"]
     return answer
 

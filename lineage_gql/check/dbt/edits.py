@@ -1,30 +1,46 @@
 """What a pull request itself changes in one model, seed or snapshot. A new kind of change is found here."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
-from sqlglot import TokenType
+from sqlglot import TokenType, exp
+from sqlglot.dialects.dialect import NormalizationStrategy
 from sqlglot.errors import SqlglotError
 
-from lineage_gql.check.dbt import targets
+from lineage_gql.check.dbt import column_lists, python_models, targets
 from lineage_gql.check.dbt.effects import Difference
-from lineage_gql.check.dbt.versions import PullRequest
+from lineage_gql.check.dbt.versions import PullRequest, is_defined
 from lineage_gql.check.verdict import ChangeKind
+from lineage_gql.importers.dbt import jinja, uncompiled
 from lineage_gql.importers.dbt.artifacts import Entry
 from lineage_gql.importers.dbt.definitions import Definition, Definitions
 from lineage_gql.importers.dbt.records import settings_of
 from lineage_gql.model.entities import ANY_COLUMN
 from lineage_gql.sql.comparison import ColumnChange, ColumnDefinition, compare_columns
 
+# How the details of some UNKNOWN changes begin, for `uncompiled.py`, which judges them.
+HOOKS_CHANGED = "its hooks changed"
+VARIABLE_CHANGED = "a variable that is not compiled changed"
+BRANCH_CHANGED = "its is_incremental() branch changed, and is not compiled"
+STAR_CHANGED = "it changes a * over columns that are not known"
+_CASE_CHANGED = "the letter case of a quoted name changed"
+_OF_DIGESTS = {
+    uncompiled.MATERIALIZATION: "the code of its materialization changed",
+    uncompiled.HEADER: "its sql_header changed",
+}
+NEVER_JUDGED = (_CASE_CHANGED, *_OF_DIGESTS.values())
+
 # Each of these is compared by itself, or changes only how a table is brought up to date with its SQL.
-_SETTINGS_APART = {*targets.PLACE_SETTINGS, "alias", "materialized", "on_schema_change"}
+_SETTINGS_APART = {*targets.PLACE_SETTINGS, "alias", "materialized", "on_schema_change", *uncompiled.HOOK_SETTINGS}
 _ORDER = {
     **dict.fromkeys([ColumnChange.REMOVED, ColumnChange.RENAMED], 0),
     ColumnChange.ADDED: 1,
     **dict.fromkeys([ColumnChange.RETYPED, ColumnChange.LOGIC_CHANGED, ColumnChange.REORDERED], 2),
 }
-_INCREMENTAL_BRANCH = re.compile(r"\{%[^%]*is_incremental.*(?=\{%[-\s]*endif)", re.DOTALL)
-_STRING_OR_COMMENT_OR_WORD = re.compile(r"('[^']*')|\{#.*?#\}|/\*.*?\*/|--[^\n]*|(\w+|\S)", re.DOTALL)
+_QUOTED_NAME = re.compile(r'"[^"\n]+"|`[^`\n]+`')
+_IGNORE_CASE = (NormalizationStrategy.CASE_INSENSITIVE, NormalizationStrategy.CASE_INSENSITIVE_UPPERCASE)
 _CASE_MATTERS = (TokenType.IDENTIFIER, TokenType.STRING, TokenType.RAW_STRING, TokenType.NATIONAL_STRING)
 
 
@@ -40,10 +56,75 @@ def outward_differences(pr: PullRequest, old: Entry, entry: Entry) -> Iterator[D
     before, after = settings_of(old), settings_of(entry)
     if names := sorted(name for name in {*before, *after} - _SETTINGS_APART if before.get(name) != after.get(name)):
         yield Difference(ChangeKind.UNKNOWN, detail=f"its settings changed: {', '.join(names)}")
+    for detail in (*_uncompiled_edits(pr, old, entry), *_case_edits(pr, old, entry)):
+        yield Difference(ChangeKind.UNKNOWN, detail=detail)
+
+
+def _uncompiled_edits(pr: PullRequest, old: Entry, entry: Entry) -> Iterator[str]:
+    after = entry.digests or {}
+    if (before := old.digests) is None:  # then the base's hooks are read with the head's macros
+        before = after | {uncompiled.HOOKS: uncompiled.hooks_digest(pr.macros.hooks(old))}
+    for key in uncompiled.edited_digests({key: digest for key, digest in before.items() if digest}, after):
+        if key == uncompiled.HOOKS:
+            yield HOOKS_CHANGED
+        elif key.startswith(uncompiled.VAR):
+            yield f"{VARIABLE_CHANGED}: {key.removeprefix(uncompiled.VAR)}"
+        elif key in _OF_DIGESTS:
+            yield _OF_DIGESTS[key]
+
+
+def _case_edits(pr: PullRequest, old: Entry, entry: Entry) -> Iterator[str]:
+    """Find the names that the engine, or a reader that is not SQL, tells apart from what they were."""
+    codes = [f"{model.compiled_code or ''} {(model.relation_name or '').rpartition('.')[2]}" for model in (old, entry)]
+    if codes[0] == codes[1] or entry.language == "python" or column_lists.has_same_listing(old, entry):
+        return
+    portable = _portable_sql(old, pr.base.definitions), _portable_sql(entry, pr.head.definitions)
+    was_quoted, is_quoted = (_QUOTED_NAME.findall(sql or "") for sql in portable)
+    if was_quoted == is_quoted and old.alias == entry.alias:
+        return
+    before, after = (_spellings(code, pr, entry) for code in codes)
+    if names := sorted(name for name in before.keys() & after.keys() if before[name] != after[name]):
+        yield f"{_CASE_CHANGED}: {', '.join(names)}"
+
+
+def _spellings(sql: str, pr: PullRequest, entry: Entry) -> dict[str, set[str]]:
+    dialect, spellings = pr.head.definitions.tables.dialect, defaultdict(set)
+    ignores_case = dialect.normalization_strategy in _IGNORE_CASE
+    readers = (reader for reader in pr.head.entries.values() if entry.unique_id in reader.depends_on.nodes)
+    if ignores_case and all(reader.has_sql for reader in readers):
+        return {}
+    with suppress(SqlglotError):
+        for token in dialect.tokenize(sql):
+            is_quoted = token.token_type is TokenType.IDENTIFIER
+            if is_quoted or token.token_type is TokenType.VAR:
+                name = dialect.normalize_identifier(exp.Identifier(this=token.text, quoted=is_quoted)).name
+                spellings[token.text.lower()].add(token.text if ignores_case else name)
+    return spellings
+
+
+def yaml_differences(pr: PullRequest, entry: Entry) -> Iterator[Difference]:
+    """Compare a function, a semantic model or a metric."""
+    if not is_defined(entry):
+        return
+    if (old := pr.old(entry)) is None:
+        yield Difference(ChangeKind.ADDED)
+        return
+    is_redefined = old.digests is not None and old.digests != entry.digests
+    if entry.language == "python":
+        is_recoded = python_models.outline(old.raw_code) != python_models.outline(entry.raw_code)
+    elif old.compiled_code and entry.compiled_code:
+        is_recoded = _sql_tokens(old, pr.base.definitions) != _sql_tokens(entry, pr.head.definitions)
+    else:
+        is_recoded = not _has_same_template(pr, old, entry)
+    if is_redefined or is_recoded:
+        yield Difference(ChangeKind.WHOLLY_CHANGED)
 
 
 def content_differences(pr: PullRequest, old: Entry, entry: Entry) -> Iterator[Difference]:
     """Compare a seed or a Python model, which has no SQL to say how it changed."""
+    outline = entry.language == "python" and python_models.outline(entry.raw_code)
+    if outline and outline == python_models.outline(old.raw_code):
+        return
     if not (old.checksum or entry.checksum or old.content_digest or entry.content_digest):
         return  # no dbt wrote these manifests, and they state no content to compare
     if not (old.content_digest and entry.content_digest):
@@ -73,6 +154,8 @@ def is_rewritten(pr: PullRequest, old: Entry, entry: Entry) -> bool:
 
 def only_inherits(pr: PullRequest, old: Entry, entry: Entry) -> bool:
     """Say whether a model's own logic stands, so that whatever differs comes from its sources."""
+    if column_lists.has_same_listing(old, entry):
+        return True
     before = pr.base.definitions.own_logic(old)
     after = (pr.head.definitions.own_logic(entry, follows_renames) for follows_renames in (False, True))
     is_same_logic = before is not None and before in after
@@ -94,12 +177,11 @@ def logic_differences(pr: PullRequest, old: Entry, entry: Entry) -> list[Differe
 
 def _with_incremental_branch(pr: PullRequest, old: Entry, entry: Entry, found: list[Difference]) -> list[Difference]:
     """Allow for `is_incremental()`, which is false in a pull request's own, empty schema."""
-    if _reads_itself(old) and _reads_itself(entry):
+    if reads_itself(old) and reads_itself(entry):
         return found
     if _incremental_branch(old) != _incremental_branch(entry):
-        why = "its is_incremental() branch changed, and is not compiled"
-        return [*found, Difference(ChangeKind.UNKNOWN, detail=why)]
-    is_compiled_differently = _reads_itself(old) != _reads_itself(entry) and entry.hides_code and entry.raw_code
+        return [*found, Difference(ChangeKind.UNKNOWN, detail=BRANCH_CHANGED)]
+    is_compiled_differently = reads_itself(old) != reads_itself(entry) and entry.hides_code and entry.raw_code
     if is_compiled_differently and _has_same_template(pr, old, entry):
         return [difference for difference in found if difference.kind is not ChangeKind.ROW_LOGIC_CHANGED]
     return found
@@ -107,13 +189,13 @@ def _with_incremental_branch(pr: PullRequest, old: Entry, entry: Entry, found: l
 
 def lacks_branch_of_base(pr: PullRequest, old: Entry, entry: Entry) -> bool:
     """Say whether the same code was compiled with its `is_incremental()` branch only in the base."""
-    is_left_out = _reads_itself(old) and not _reads_itself(entry)
+    is_left_out = reads_itself(old) and not reads_itself(entry)
     return is_left_out and bool(entry.raw_code) and _has_same_template(pr, old, entry)
 
 
 def _has_same_template(pr: PullRequest, old: Entry, entry: Entry) -> bool:
     has_same_macros = pr.base.macros_digest(old) == pr.head.macros_digest(entry)
-    return has_same_macros and _template_words(old.raw_code) == _template_words(entry.raw_code)
+    return has_same_macros and jinja.words(old.raw_code) == jinja.words(entry.raw_code)
 
 
 def _definition_differences(
@@ -124,7 +206,7 @@ def _definition_differences(
     old, new = ({column.name: column._replace(type=None) for column in side.columns} for side in (before, after))
     old_star, new_star = old.pop(ANY_COLUMN, None), new.pop(ANY_COLUMN, None)
     if old_star != new_star:
-        yield Difference(ChangeKind.UNKNOWN, detail="it changes a * over columns that are not known")
+        yield Difference(ChangeKind.UNKNOWN, detail=STAR_CHANGED)
     if old_star and not new_star:
         old |= {name: ColumnDefinition(name) for name in listed_before if name not in old}
     may_be_in_star = new_star and not old_star
@@ -165,19 +247,12 @@ def _sql_tokens(model: Entry, definitions: Definitions) -> list[str] | None:
     return [repr(token.text) if token.token_type in _CASE_MATTERS else token.text.lower() for token in tokens]
 
 
-def _template_words(code: str | None) -> list[str]:
-    """Return a model's Jinja without comments, layout and letter case."""
-    found = _STRING_OR_COMMENT_OR_WORD.findall(code or "")
-    return [string or word.lower() for string, word in found if string or word]
-
-
 def _incremental_branch(model: Entry) -> list[str]:
     """Return the code that is compiled only where the model's table exists."""
-    found = _INCREMENTAL_BRANCH.search(model.raw_code or "")
-    return _template_words(found[0]) if found else []
+    return jinja.words(" ".join(uncompiled.incremental_branches(model)))
 
 
-def _reads_itself(model: Entry) -> bool:
+def reads_itself(model: Entry) -> bool:
     """Say whether the SQL has the model's whole name, and not only another that begins or ends with it."""
     name = model.relation_name or (model.relation.dotted if model.relation else None)
     sql = model.compiled_code or ""

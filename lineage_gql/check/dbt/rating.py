@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from lineage_gql.check.dbt import contracts, edits, failures, kept_tables, parents
+from lineage_gql.check.dbt import column_lists, contracts, edits, failures, kept_tables, parents, uncompiled
 from lineage_gql.check.dbt.column_types import Retype, Types
 from lineage_gql.check.dbt.effects import LOSSES, Causes, Difference, Effects, TouchedParent, all_causes, causes_at
 from lineage_gql.check.dbt.kept_tables import Outcome
@@ -48,6 +48,7 @@ def _rate_all(pr: PullRequest, by_name: parents.ByName) -> None:
         change = pr.change(old, ChangeKind.REMOVED)
         pr.effects[key] = Effects(own=[change], gone={change})
     for entry in pr.in_order:
+        column_lists.refresh(pr, entry)
         touched = parents.touched_parents(pr, entry, read[entry.unique_id])
         if entry.resource_type == "source":
             _follow_repointed(pr, entry)
@@ -55,6 +56,7 @@ def _rate_all(pr: PullRequest, by_name: parents.ByName) -> None:
             pr.effects[entry.unique_id] = _effects_on_source(pr, entry, touched[0])
         elif effects := _EntryRater(pr, types, entry, touched).rate():
             pr.effects[entry.unique_id] = effects
+    uncompiled.judge_project(pr)
 
 
 def _follow_repointed(pr: PullRequest, source: Entry) -> None:
@@ -101,6 +103,7 @@ class _EntryRater:
         """Find what is edited, whether it still builds, and what it takes on from its parents."""
         entry, effects = self._entry, self._effects
         is_touched = is_built(entry) and self._compare()
+        self._own(edits.yaml_differences(self._pr, entry))
         must_bind = entry.has_sql and bool(is_touched or self._retyping)
         self._meet_missing_parents()
         if must_bind:
@@ -119,6 +122,7 @@ class _EntryRater:
         if is_touched and self._old:
             self._note_newly_known_shape()
         self._doubt_if_past_limit()
+        uncompiled.judge(self._pr, entry, effects, self._parents)
         holds_data = entry.materialized not in ("view", "ephemeral")
         if effects.rating and rules.is_failing(effects.rating.severity, holds_data):
             effects.failing = effects.rating.worst_causes

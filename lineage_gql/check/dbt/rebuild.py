@@ -29,9 +29,8 @@ def to_rebuild(pr: PullRequest, hit: Collection[str]) -> list[Entry]:
                 replaced.add(key)
             if is_relay and is_repointed:
                 left_behind.add(key)
-    return [
-        entry for entry in chosen.values() if is_built(entry) and (entry.unique_id in hit or not entry.is_ephemeral)
-    ]
+    built = (entry for entry in chosen.values() if is_built(entry) or entry.resource_type == "function")
+    return [entry for entry in built if entry.unique_id in hit or not entry.is_ephemeral]
 
 
 def _falls_with_parent(pr: PullRequest, entry: Entry) -> bool:

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 
-from lineage_gql.check.dbt import failures, rebuild
+from lineage_gql.check.dbt import failures, rebuild, unit_tests
 from lineage_gql.check.dbt.effects import Causes, Effects, Rating, causes_at
+from lineage_gql.check.dbt.findings import losses_of
 from lineage_gql.check.dbt.versions import PullRequest, is_built
 from lineage_gql.check.verdict import ChangeKind, FailingTest, HitAsset, Obstacle, Verdict
 from lineage_gql.importers.dbt import describing
 from lineage_gql.importers.dbt.artifacts import Entry
 from lineage_gql.importers.dbt.data_tests import tests_by_node
 from lineage_gql.importers.dbt.project import identity_of
+from lineage_gql.importers.dbt.uncompiled import NOT_KNOWN
 from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.entities import ANY_COLUMN, DataTest
 
@@ -36,7 +38,10 @@ def verdict_of(pr: PullRequest, mcons: Mapping[str, str]) -> Verdict:
         rebuild_steps=rebuild.steps(pr, to_build),
     )
     verdict.unjudged += _doubts(pr)
+    verdict.unjudged += [obstacle._replace(changes=pr.as_listed(obstacle.changes)) for obstacle in pr.unjudged]
+    verdict.refusals += [obstacle._replace(changes=pr.as_listed(obstacle.changes)) for obstacle in pr.refusals]
     _add_failing_tests(pr, verdict)
+    unit_tests.add_unit_tests(pr, verdict)
     return verdict
 
 
@@ -45,6 +50,17 @@ def _doubts(pr: PullRequest) -> Iterator[Obstacle]:
         for reason, causes in () if effects.breaks else effects.doubts.items():
             entry = pr.entry(key)
             yield Obstacle(f"{entry.versioned_name}: {reason}", pr.as_listed(causes), entry.original_file_path)
+
+
+def doubt_readers(pr: PullRequest, verdict: Verdict) -> None:
+    """Leave unjudged each edit that may cost any column, if a test or an asset reads its table. Call it last."""
+    tested = {key for test in pr.artifacts.manifest.tests() for key in test.depends_on.nodes}
+    for key, changes in pr.uncompared.items():
+        entry = pr.entry(key)
+        readers = (asset for asset in verdict.assets if asset.object_id != pr.object_id(entry))
+        if key in tested or any(change in asset.changes for asset in readers for change in changes):
+            reason = f"the columns of {entry.name} could not be compared, so what reads it may break"
+            verdict.unjudged.append(Obstacle(reason, changes, entry.original_file_path))
 
 
 def _asset(pr: PullRequest, entry: Entry, rating: Rating, mcons: Mapping[str, str]) -> HitAsset:
@@ -78,10 +94,11 @@ def _add_failing_tests(pr: PullRequest, verdict: Verdict) -> None:
                 named = FailingTest(use.unique_id, use.name, use.kind, reason, asset=pr.object_id(parent))
                 causes = pr.as_listed(_causes_of_failure(pr, parent, use, is_new))
                 failing.append(named._replace(owners=owners, file=use.file, changes=causes))
-            elif not use.columns_complete and pr.effects.get(parent.unique_id, Effects()).lost:
-                verdict.warnings.append(
-                    f"the test {use.name} reads {parent.name}, which loses a column, and may name it"
-                )
+            elif not use.columns_complete:
+                for loss in losses_of(parent, pr.effects.get(parent.unique_id)):
+                    if loss.is_gone and (not test.compiled_code or loss.is_in(test.compiled_code)):
+                        reason = f"the test {use.name} may use {loss}"
+                        verdict.unjudged.append(Obstacle(reason, pr.as_listed(loss.causes), use.file))
     verdict.add(Verdict(tests=failing))
 
 
@@ -134,6 +151,7 @@ def _warnings(pr: PullRequest) -> Iterator[str]:
         yield doubt
     yield from (f"{key}: not read: {cause}" for key, cause in pr.past_limit.items())
     yield from _of_unknown_columns(pr)
+    yield from _of_uncompiled_code(pr)
     yield from _of_exposures(pr)
     yield from _of_access(pr)
     for entry in pr.in_order:
@@ -154,6 +172,17 @@ def _of_unknown_columns(pr: PullRequest) -> Iterator[str]:
                 yield f"the columns of {entry.name} could not be compared, so what reads it may also break"
             elif pr.old(entry) and not pr.before(entry).names:
                 yield f"the base's columns of {entry.name} are not known, so readers outside the project may break"
+
+
+def _of_uncompiled_code(pr: PullRequest) -> Iterator[str]:
+    for entry in pr.head.entries.values():
+        if entry.digests and (old := pr.old(entry)):
+            if old.digests is None:
+                yield "the last import is too old to show edits to hooks' macros or to metrics; import the base again"
+                return
+            if NOT_KNOWN in (*old.digests.values(), *entry.digests.values()):
+                yield "variables in hooks and is_incremental() branches are compared only between project folders"
+                return
 
 
 def _of_access(pr: PullRequest) -> Iterator[str]:

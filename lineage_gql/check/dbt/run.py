@@ -6,12 +6,13 @@ from typing import NamedTuple
 from lineage_gql.check.dbt import parents
 from lineage_gql.check.dbt.effects import Effects
 from lineage_gql.check.dbt.rating import compare
-from lineage_gql.check.dbt.report import verdict_of
-from lineage_gql.check.dbt.versions import Artifacts, PullRequest, Version, is_built
+from lineage_gql.check.dbt.report import doubt_readers, verdict_of
+from lineage_gql.check.dbt.versions import Artifacts, PullRequest, Version, is_built, is_defined
 from lineage_gql.check.stored_graph import StoredGraph, ask_about, note_blocked, resource_uuids
 from lineage_gql.check.verdict import Change, HitAsset, Question, Verdict
 from lineage_gql.errors import BadInput, NotFound, quoted
-from lineage_gql.importers.dbt.records import read_record
+from lineage_gql.importers.dbt.pointers import unrecorded_pointers
+from lineage_gql.importers.dbt.records import Record, read_record
 from lineage_gql.model.kinds import ChangeType, Severity
 
 _IMPORTED = """query ($project: String!, $resource: String, $producer: String, $definitions: Boolean!) {
@@ -28,7 +29,10 @@ class WhichImport(NamedTuple):
 
 
 def check_alone(head: Artifacts, base: Artifacts) -> Verdict:
-    return verdict_of(compare(Version.of_artifacts(base), head), mcons={})
+    pr = compare(Version.of_artifacts(base), head)
+    verdict = verdict_of(pr, mcons={})
+    doubt_readers(pr, verdict)
+    return verdict
 
 
 async def check_with_graph(graph: StoredGraph, head: Artifacts, base: Artifacts | None, which: WhichImport) -> Verdict:
@@ -41,6 +45,8 @@ async def check_with_graph(graph: StoredGraph, head: Artifacts, base: Artifacts 
     if base:
         pr = compare(Version.of_artifacts(base), head)
     elif records := [read_record(entry["definition"]) for entry in imported if entry["definition"]]:
+        stored = {record.entry.unique_id: record.entry for record in records}
+        records += [Record(entry, (), (), "", {}, None) for entry in unrecorded_pointers(stored, head.manifest)]
         pr = compare(Version.of_records(records, head.manifest.metadata.adapter_type), head)
     else:
         cause = "was imported before its SQL was kept" if imported else "has not been imported there"
@@ -62,6 +68,7 @@ async def check_with_graph(graph: StoredGraph, head: Artifacts, base: Artifacts 
     doubtful = [_on_data_of(asset) for asset in met if asset.severity is Severity.POSSIBLE]
     verdict.add(outside)
     verdict.add(await _ask(graph, certain, doubtful, settled=()))
+    doubt_readers(pr, verdict)
     await note_blocked(graph, verdict, tables)
     return verdict
 
@@ -109,7 +116,7 @@ def _questions(pr: PullRequest, names: Mapping[str, str]) -> tuple[list[Question
     certain, doubtful = [], []
     for entry in map(pr.entry, pr.effects):
         old = pr.in_base(entry)
-        if old and old.relation and (name := names.get(old.unique_id)):
+        if old and (old.relation or is_defined(old)) and (name := names.get(old.unique_id)):
             effects = parents.effects_on_old_table(pr, entry)
             for change_type, columns, causes in _harms(effects):
                 certain.append(Question(name, change_type, columns, pr.as_listed(causes)))

@@ -45,7 +45,7 @@ class Places:
             and _asked(base[key]) == _asked(entry)
             if not entry.deferred
         ]
-        self._has_own_target = _has_own_target(pairs)
+        self.has_own_target = _has_own_target(pairs)
         destinations: dict[_Place, Counter[_Place]] = defaultdict(Counter)
         for pair in pairs:
             destinations[pair.before][pair.after] += 1
@@ -59,14 +59,14 @@ class Places:
 
     def after_merge(self, entry: Entry, old: Entry | None) -> TableName | None:
         """Return the relation that a head's entry will have. `old` is its counterpart in the base."""
-        if entry.relation is None or not self._has_own_target:
+        if entry.relation is None or not self.has_own_target:
             return entry.relation
         return TableName(*self._place_after_merge(entry, old if old and old.relation else None), entry.relation.table)
 
     def own_names(self) -> set[tuple[str, str]]:
         """Return each name of the pull request's own database or schema, with the base's name that it stands for."""
         names: set[tuple[str | None, str | None]] = set()
-        for before, after in self._shifts.items() if self._has_own_target else ():
+        for before, after in self._shifts.items() if self.has_own_target else ():
             names.update(zip(after, before, strict=True))
             if before.schema and after.schema:
                 base_words, head_words = _targets(before.schema, after.schema)

@@ -6,14 +6,17 @@ from typing import NamedTuple
 
 from lineage_gql.check.dbt import targets
 from lineage_gql.check.dbt.effects import Effects
-from lineage_gql.check.verdict import Change, ChangeKind
+from lineage_gql.check.verdict import Change, ChangeKind, Obstacle
 from lineage_gql.errors import BadInput
 from lineage_gql.importers.dbt.artifacts import Catalog, Entry, Manifest
 from lineage_gql.importers.dbt.definitions import Definition, Definitions, Listed
 from lineage_gql.importers.dbt.records import Record
 from lineage_gql.importers.dbt.tables import Tables
+from lineage_gql.importers.dbt.uncompiled import Hook, Macros
 from lineage_gql.model.entities import Column
 from lineage_gql.model.names import TableName
+
+SEMANTIC_TYPES = ("semantic_model", "metric")
 
 
 class Artifacts(NamedTuple):
@@ -41,7 +44,10 @@ class Version(NamedTuple):
         manifest = artifacts.manifest
         listed = listed or artifacts.catalog.columns
         definitions = _definitions(manifest.entries(), manifest.metadata.adapter_type, listed)
-        return cls(definitions, {test.signature for test in manifest.tests()}, manifest.macros_digest, {})
+        tests = {test.signature for test in manifest.tests()} | {
+            test.signature for test in manifest.unit_tests.values()
+        }
+        return cls(definitions, tests, manifest.macros_digest, {})
 
     @classmethod
     def of_records(cls, records: Iterable[Record], adapter: str | None) -> "Version":
@@ -63,6 +69,11 @@ def is_built(entry: Entry) -> bool:
     return entry.resource_type in ("model", "seed", "snapshot") and not entry.is_stub
 
 
+def is_defined(entry: Entry) -> bool:
+    """Say whether it is a function, a semantic model or a metric: the project's own, but no table."""
+    return entry.resource_type in ("function", *SEMANTIC_TYPES)
+
+
 class PullRequest:
     """The base and the head side by side. `rating.compare` fills in `in_order` and `effects`."""
 
@@ -71,12 +82,20 @@ class PullRequest:
         self.artifacts = artifacts
         self.head = Version.of_artifacts(artifacts, self._listed)
         self.effects: dict[str, Effects] = {}  # by the head's unique_id, or the base's for what is removed
-        self.removed = {key: old for key, old in base.entries.items() if is_built(old) and key not in self.head.entries}
+        own = (old for old in base.entries.values() if is_built(old) or is_defined(old))
+        self.removed = {old.unique_id: old for old in own if old.unique_id not in self.head.entries}
+        self.macros = Macros(artifacts.manifest)
+        self.hooked: list[tuple[Entry, list[Hook]]] = []  # the head's entries that have hooks
+        self.uncompared: dict[str, list[Change]] = {}  # the edits that may cost an entry any column, by its unique_id
+        self.project_changes: list[Change] = []  # those of no one entry
+        self.unjudged: list[Obstacle] = []
+        self.refusals: list[Obstacle] = []
         self.in_order: list[Entry] = []  # the head's entries, each after its parents
         self.reads: dict[str, list[str]] = {}  # the parents of each, with or without ref()
         self._old = {key: base.entries[key] for key in self.head.entries if key in base.entries}
         self._new_keys: dict[str, str] = {}  # of the renamed entries, by their old ones
         self._places = targets.Places(base.entries, self.head.entries)
+        self.has_own_target = self._places.has_own_target
         own_names, run = self._places.own_names(), artifacts.manifest.metadata
         for entry in self.head.entries.values():
             if entry.compiled_code and (old := self.old(entry)) and old.compiled_code:
@@ -91,7 +110,7 @@ class PullRequest:
     def changes(self) -> dict[Change, int]:
         """Return the place of each change in the verdict. Ask only once every entry is rated."""
         found = (change for effects in self.effects.values() for change in effects.own)
-        return {change: place for place, change in enumerate(found)}
+        return {change: place for place, change in enumerate([*found, *self.project_changes])}
 
     def as_listed(self, causes: Iterable[Change]) -> list[Change]:
         return sorted(causes, key=self.changes.__getitem__)

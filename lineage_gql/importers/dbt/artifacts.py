@@ -5,11 +5,12 @@ import re
 import zlib
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel, Field, model_validator
 
 from lineage_gql.errors import BadInput, quoted
+from lineage_gql.importers.dbt import jinja
 from lineage_gql.model.entities import Column
 from lineage_gql.model.masking import masked
 from lineage_gql.model.names import TableName
@@ -66,7 +67,13 @@ class GenericTest(LenientModel):
 
 
 class Entry(Configured):
-    """A model, seed, snapshot, source, test, exposure, semantic model or metric."""
+    """A model, seed, snapshot, source, test, exposure, function, semantic model or metric."""
+
+    DEFINED_IN_YAML: ClassVar = {
+        *("arguments", "returns", "overloads"),
+        *("entities", "dimensions", "measures", "defaults", "primary_entity"),
+        *("type_params", "filter", "time_granularity"),
+    }
 
     unique_id: str
     resource_type: str
@@ -98,7 +105,23 @@ class Entry(Configured):
     attached_node: str | None = None
     test_metadata: GenericTest | None = None
     version: str | int | float | None = None
+    latest_version: str | int | float | None = None
     access: str | None = None
+    # Of a function:
+    arguments: list[Free] = []
+    returns: Free = {}
+    overloads: list[Free] = []
+    # Of a semantic model:
+    entities: list[Free] = []
+    dimensions: list[Any] = []
+    measures: list[Free] = []
+    defaults: Free = {}
+    primary_entity: str | None = None
+    # Of a metric:
+    type_params: Free = {}
+    filter: Any = None
+    time_granularity: str | None = None
+    digests: dict[str, str] | None = None  # see `uncompiled.py`. None in what release 0.2 stored
     deferred: bool = False  # older versions of dbt copy such an entry from another run's manifest
     file_columns: dict[str, str | None] = {}  # of a seed whose file was at hand, with the types that its values fit
     file_digest: str | None = None  # of such a file, if it is too large for dbt's checksum
@@ -108,6 +131,11 @@ class Entry(Configured):
     def versioned_name(self) -> str:
         """Return the name by which dbt selects it."""
         return self.name if self.version is None else f"{self.name}.v{self.version}"
+
+    @property
+    def placeholder(self) -> str:
+        """Return the word that stands for it in the SQL of a `jinja.Reading`."""
+        return jinja.placeholder(*filter(None, [self.source_name, self.name]))
 
     @property
     def signature(self) -> str:
@@ -167,6 +195,30 @@ def _folded(name: str | None) -> str:
     return (name or "").strip('"`').lower()
 
 
+class Fixture(LenientModel):
+    input: str = ""  # a call of ref() or source(), or `this`
+    format: str = "dict"
+    rows: list[Free] | str | None = None
+
+
+class UnitTest(LenientModel):
+    unique_id: str
+    name: str
+    given: list[Fixture] = []
+    expect: Fixture = Field(default_factory=Fixture)
+    depends_on: DependsOn = Field(default_factory=DependsOn)
+    original_file_path: str | None = None
+
+    @property
+    def tested(self) -> str:
+        return next(iter(self.depends_on.nodes), "")
+
+    @property
+    def signature(self) -> str:
+        """Return what stays the same as long as its rows are not edited."""
+        return f"{self.unique_id} {zlib.crc32(ascii([self.given, self.expect]).encode()):x}"
+
+
 class Group(Configured):
     name: str
     owner: Free = {}
@@ -174,6 +226,7 @@ class Group(Configured):
 
 class Macro(LenientModel):
     macro_sql: str = ""
+    original_file_path: str = ""
     depends_on: DependsOn = Field(default_factory=DependsOn)
 
 
@@ -205,6 +258,7 @@ class Manifest(LenientModel):
     metrics: dict[str, Entry] = {}
     semantic_models: dict[str, Entry] = {}
     functions: dict[str, Entry] = {}
+    unit_tests: dict[str, UnitTest] = {}
     groups: dict[str, Group] = {}
     macros: dict[str, Macro] = {}
 
@@ -227,6 +281,18 @@ class Manifest(LenientModel):
 
     def tests(self) -> list[Entry]:
         return [entry for entry in self.nodes.values() if entry.resource_type == "test"]
+
+    def operations(self) -> list[Entry]:
+        """Return the hooks of on-run-start and on-run-end."""
+        return [entry for entry in self.nodes.values() if entry.resource_type == "operation"]
+
+    @cached_property
+    def unit_test_signatures(self) -> dict[str, list[str]]:
+        """Return them by the unique_id of the tested model."""
+        signatures: dict[str, list[str]] = {}
+        for test in self.unit_tests.values():
+            signatures.setdefault(test.tested, []).append(test.signature)
+        return signatures
 
     def macros_digest(self, entry: Entry) -> str:
         """Digest the macros that an entry calls, directly or not, where its compiled SQL may not show their effect."""

@@ -9,13 +9,15 @@ from typing import NamedTuple
 from lineage_gql.errors import BadInput
 from lineage_gql.importers.dbt import describing
 from lineage_gql.importers.dbt.analysis import Analysis, Begin, Remembered, Scheduler, Track, when_asked
-from lineage_gql.importers.dbt.artifacts import NEWEST_SCHEMA, Catalog, Entry, Manifest
+from lineage_gql.importers.dbt.artifacts import NEWEST_SCHEMA, Catalog, Entry, Free, Manifest
 from lineage_gql.importers.dbt.data_tests import tests_by_node
 from lineage_gql.importers.dbt.definitions import Definitions
 from lineage_gql.importers.dbt.models import ModelLineage
 from lineage_gql.importers.dbt.packing import Packer
+from lineage_gql.importers.dbt.pointers import add_pointers
 from lineage_gql.importers.dbt.records import Record, encode_record
 from lineage_gql.importers.dbt.tables import StoredColumns, Tables
+from lineage_gql.importers.dbt.uncompiled import note_digests
 from lineage_gql.importers.extracted import Extracted
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.entities import EPHEMERAL, DataTest
@@ -37,6 +39,13 @@ class Project(NamedTuple):
     tests: Mapping[TableName | str, list[DataTest]]  # by the `node_key` of what they read
     analyses: Mapping[str, tuple[str, Analysis]]  # for the next import: by unique_id, with its input's digest
     reused: int  # how many of those the last import left
+
+
+def completed(manifest: Manifest, project_file: Free | None = None) -> Manifest:
+    """Add what dbt does that its manifest does not spell out. `project_file` is what dbt_project.yml holds."""
+    add_pointers(manifest, project_file)
+    note_digests(manifest, project_file)
+    return manifest
 
 
 def tables_to_look_up(manifest: Manifest, catalog: Catalog) -> list[TableName]:
@@ -130,6 +139,7 @@ def _node(same: Sequence[Entry], project: Project, resource: ResourceRef, packer
 def _record(entry: Entry, project: Project, tests: Sequence[DataTest], packer: Packer) -> str:
     listed = project.definitions.listed(entry)
     signatures = [project.manifest.nodes[test.unique_id].signature for test in tests]
+    signatures += project.manifest.unit_test_signatures.get(entry.unique_id, [])
     lineage = project.lineages.get(entry.unique_id, ModelLineage({}))
     used = {parent.unique_id: lineage.named_columns(parent.node_key) for parent in project.tables.parents(entry)}
     named = {parent: columns for parent, columns in used.items() if columns}

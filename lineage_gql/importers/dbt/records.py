@@ -24,7 +24,7 @@ _ENTRY_FIELDS = {
     *("unique_id", "resource_type", "name", "package_name", "label", "type", "language", "original_file_path"),
     *("database", "schema_name", "alias", "identifier", "relation_name", "is_stub"),
     *("file_columns", "file_digest"),
-    *("compiled_code", "checksum", "depends_on", "contract", "version", "access"),
+    *("compiled_code", "checksum", "depends_on", "contract", "version", "access", "digests", "arguments", "returns"),
 }
 # These say nothing of what a table holds.
 _INERT_SETTINGS = {
@@ -32,6 +32,7 @@ _INERT_SETTINGS = {
     *("cluster_by", "copy_grants", "dist", "indexes", "query_tag", "snowflake_warehouse", "sort", "transient"),
     *("begin", "concurrent_batches", "freshness", "full_refresh", "lookback", "on_configuration_change"),
     *("contract", "delimiter", "description", "loaded_at_field", "on_error", "static_analysis"),
+    "latest_version_pointer",  # the pointer is an entry of its own
 }
 
 

@@ -1,0 +1,190 @@
+"""Judge all that is not a model's compiled SELECT, and say what could not be judged.
+
+Nothing here may pass in silence: an edit or a lost column is shown to be harmless, or breaks, or is not judged.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from lineage_gql.check.dbt import branches, edits, failures, functions, hooks, python_models
+from lineage_gql.check.dbt.effects import Effects, TouchedParent
+from lineage_gql.check.dbt.findings import Findings, Loss, losses_of
+from lineage_gql.check.dbt.versions import SEMANTIC_TYPES, PullRequest, is_built
+from lineage_gql.check.verdict import Change, ChangeKind, Obstacle
+from lineage_gql.importers.dbt import jinja, uncompiled
+from lineage_gql.importers.dbt.artifacts import Entry, strings_in
+from lineage_gql.sql.operations import Unreadable
+
+_TAKES_ANY_COLUMN = re.compile(r"(?i)(?:select|distinct|[,.])\s*\*|\bcolumns\s*\(|\bnatural\b|pivot\b")
+_ASKS_WAREHOUSE = re.compile(r"run_query|\bstatement\s*\(|get_column_values|get_single_value|get_query_results")
+_LEFT_OUT = re.compile(r"\b(?:except|exclude)\s*=\s*\[[^]]*\]")
+
+
+def judge(pr: PullRequest, entry: Entry, effects: Effects, parents: Sequence[TouchedParent]) -> None:
+    """Add to what the rating of an entry's compiled SQL has found."""
+    found, called = Findings(pr, entry, effects), pr.head.definitions.tables.parents(entry)
+    losses = [loss for parent in parents for loss in losses_of(parent.entry, parent.effects)]
+    if is_built(entry):
+        _judge_edits(found)
+        _judge_hooks(found)
+    for function in (parent for parent in called if parent.resource_type == "function"):
+        functions.judge_calls(found, function)
+
+    if entry.resource_type == "function":
+        if effects.own and entry.language != "python":
+            functions.judge_edit(found)
+        for loss in (loss for loss in losses if loss.is_in(entry.compiled_code or entry.raw_code or "")):
+            found.names(loss)
+    elif entry.resource_type == "exposure":
+        for loss in losses:
+            found.not_judged(f"is an exposure, and may use {loss}", loss.causes)
+    elif entry.resource_type in SEMANTIC_TYPES:
+        _judge_semantic(found, losses)
+    elif entry.language == "python":
+        python_models.judge_uses(found, losses)
+    elif entry.has_sql and not effects.breaks:
+        _judge_sql_reader(found, losses)
+
+
+def judge_project(pr: PullRequest) -> None:
+    """Judge what belongs to no one entry, and what hooks do with other tables than their own. Call it last."""
+    touched = [
+        pr.entry(key) for key, effects in pr.effects.items() if effects.reshaped or effects.gone or effects.retyped
+    ]
+    operations = [(entry, pr.macros.hooks(entry)) for entry in pr.artifacts.manifest.operations()]
+    for entry, own_hooks in (*pr.hooked, *operations):
+        found = Findings(pr, entry, pr.effects.get(entry.unique_id, Effects()))
+        code = " ".join(hook.code for hook in own_hooks).lower()
+        others = [table for table in touched if table is not entry and any(n in code for n in _names_of(pr, table))]
+        hooks.judge_uses(found, own_hooks, others)
+        if rating := found.effects.rating:
+            if entry.resource_type == "operation":  # which is no asset
+                obstacle = Obstacle(f"{entry.name}: {rating.reason}", list(rating.causes), entry.original_file_path)
+                (pr.refusals if found.effects.breaks else pr.unjudged).append(obstacle)
+            else:
+                pr.effects[entry.unique_id] = found.effects
+    for name, reason in _project_edits(pr):
+        change = Change(name, name, ChangeKind.UNKNOWN, detail=reason)
+        pr.project_changes.append(change)
+        pr.unjudged.append(Obstacle(f"{name} is edited: {reason}", [change]))
+
+
+def _names_of(pr: PullRequest, table: Entry) -> list[str]:
+    old = pr.in_base(table)
+    return [table.name.lower(), *([old.relation.table] if old and old.relation else [])]
+
+
+def _project_edits(pr: PullRequest) -> Iterator[tuple[str, str]]:
+    """Compare the digests that every model has of the project as a whole."""
+    before, after = (
+        next((entry.digests for entry in version.entries.values() if is_built(entry)), None)
+        for version in (pr.base, pr.head)
+    )
+    if before is None or after is None:
+        return
+    edited = uncompiled.edited_digests(before, after)
+    # Where no target can matter, and the models have stayed in place, any that did move is listed as MOVED.
+    may_hide_moves = pr.has_own_target or uncompiled.NAMING_VARIES in {*before, *after}
+    if uncompiled.NAMING in edited and may_hide_moves:
+        yield "generate_schema_name", "it, or the macro for aliases or databases, may move models in production"
+    if uncompiled.OVERRIDES in edited:
+        yield "macros", "one that replaces dbt's own may build any table in another way"
+    if any(key.startswith(uncompiled.RUN_HOOKS) for key in edited):
+        yield "on-run", "on-run-start or on-run-end may change any table"
+
+
+def _edits(effects: Effects, *details: str) -> list[Change]:
+    return [change for change in effects.own if (change.detail or "").startswith(details)]
+
+
+def _judge_hooks(found: Findings) -> None:
+    pr, entry, old = found.pr, found.entry, found.pr.old(found.entry)
+    own_hooks = pr.macros.hooks(entry)
+    if old and (causes := _edits(found.effects, edits.HOOKS_CHANGED, edits.VARIABLE_CHANGED)):
+        hooks.judge_edit(found, own_hooks, causes, are_proven=False)
+        hooks.judge_removal(found, pr.macros.hooks(old), own_hooks, causes)
+    elif own_hooks and old is None:
+        digests = (uncompiled.hooks_digest(pr.macros.hooks(other)) for other in pr.base.entries.values())
+        hooks.judge_edit(found, own_hooks, found.effects.own, uncompiled.hooks_digest(own_hooks) in digests)
+    if own_hooks:
+        pr.hooked.append((entry, own_hooks))
+    if found.effects:
+        hooks.judge_uses(found, own_hooks, [entry])
+
+
+def _judge_edits(found: Findings) -> None:
+    pr, entry, own = found.pr, found.entry, found.effects.own
+    for change in _edits(found.effects, *edits.NEVER_JUDGED):
+        found.not_judged(f"cannot be compared: {change.detail}", [change])
+    old = pr.old(entry)
+    if entry.has_sql and own and (fault := pr.after(entry).fault):
+        if rewrites := [change for change in own if change.kind is ChangeKind.ADDED or change.detail == fault]:
+            found.not_judged(f"is edited, and cannot be read: {fault}", rewrites)
+    elif entry.language == "python" and own and python_models.outline(entry.raw_code) is None:
+        found.not_judged("is edited, and cannot be read as Python", own)
+    if old and (uncompared := [change for change in own if _may_hide_losses(pr, old, entry, change)]):
+        pr.uncompared[entry.unique_id] = uncompared
+
+
+def _may_hide_losses(pr: PullRequest, old: Entry, entry: Entry, change: Change) -> bool:
+    """Say whether a change may have cost columns that no comparison shows."""
+    if change.kind is ChangeKind.WHOLLY_CHANGED and "python" in (old.language, entry.language):
+        return python_models.outline(old.raw_code, False) != python_models.outline(entry.raw_code, False)
+    if not (old.has_sql and entry.has_sql and change.kind is ChangeKind.UNKNOWN):
+        return False
+    if change.detail == edits.STAR_CHANGED:  # a catalog shows what the old * stood for
+        return not (pr.after(entry).names and pr.base.definitions.listed(old))
+    return change.detail == pr.before(entry).fault
+
+
+def _judge_semantic(found: Findings, losses: Sequence[Loss]) -> None:
+    """A semantic model names its columns. Since dbt 1.12 a metric may too, in the tables of its semantic models."""
+    pr, entry = found.pr, found.entry
+    tables = pr.head.definitions.tables
+    if entry.resource_type == "metric":
+        read = (table for parent in tables.parents(entry) for table in tables.parents(parent))
+        losses = [loss for table in read for loss in losses_of(table, pr.effects.get(table.unique_id))]
+        is_aggregate = entry.type_params.get("metric_aggregation_params")
+        expressions = [entry.type_params.get("expr") or entry.name] if is_aggregate else []
+    else:
+        expressions = [
+            part.get("expr") or part.get("name") for part in (*entry.entities, *entry.dimensions, *entry.measures)
+        ]
+    code = " ".join(word for word in jinja.words(" ".join(strings_in(expressions))) if not word.startswith("'"))
+    for loss in losses:
+        if loss.is_in(code):
+            found.names(loss)
+
+
+def _judge_sql_reader(found: Findings, losses: Sequence[Loss]) -> None:
+    """Doubt a model whose compiled SQL may not show all that it does with a lost column."""
+    pr, model = found.pr, found.entry
+    if "is_incremental" in (model.raw_code or "") and not edits.reads_itself(model):
+        branches.judge(found, _edits(found.effects, edits.BRANCH_CHANGED), losses)
+    if not losses:
+        return
+    sql = model.compiled_code or model.raw_code or ""
+    doubt = _doubt_of(pr, model)
+    code = pr.macros.code(model.depends_on.macros, model.raw_code or "", only_project=True)
+    asked = _LEFT_OUT.sub("", _only_jinja(code)) if _ASKS_WAREHOUSE.search(code) else ""
+    asked += uncompiled.header(model, pr.macros)
+    for loss in losses:
+        if doubt and (loss.is_in(sql) or _TAKES_ANY_COLUMN.search(sql) or not model.compiled_code):
+            found.not_judged(f"may use {loss}: {doubt}", loss.causes)
+        elif loss.is_in(asked):
+            found.not_judged(f"runs a query of its own that may use {loss}", loss.causes)
+
+
+def _only_jinja(code: str) -> str:
+    """Return the tags of a template, and its blocks and macros, which may hold a query that it runs."""
+    blocks = re.findall(r"(?s)\{%[-\s]*(?:set\s+\w+[-\s]*%\}|call\b|macro\b).*?end(?:set|call|macro)", code)
+    return " ".join([*blocks, *(tag[0] for tag in jinja.TAG.finditer(code))])
+
+
+def _doubt_of(pr: PullRequest, model: Entry) -> str | None:
+    failures.teach_parents(model, pr.head.definitions)
+    with suppress(Unreadable):
+        lineage = pr.head.definitions.tables.analyse(model)
+        return None if lineage.failures else next(iter(lineage.doubts), None)
+    return "its SQL cannot be read"
