@@ -118,7 +118,7 @@ def test_sql_that_cannot_be_read_is_never_unchanged(alone):
     answer = alone(Shop().replace("daily_revenue", "group by", "group by by ("))
     assert [change["kind"] for change in answer["changes"]] == ["UNKNOWN"]
     assert (rated(answer, "POSSIBLE"), "monthly_revenue" in rated(answer, "AFFECTED")) == (["daily_revenue"], True)
-    assert "could not be compared" in answer["warnings"][0]
+    assert "is edited, and cannot be read" in answer["unjudged"][0]["reason"]
 
 
 def test_a_test_that_names_a_lost_column_fails_the_gate(cli_alone, tmp_path):

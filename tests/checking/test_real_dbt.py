@@ -22,14 +22,15 @@ PAYMENT_MIX_TEST = """by method.
     columns:
       - name: payments
         data_tests: [not_null]"""
-PULL_REQUEST_SCHEMAS = """{% macro generate_schema_name(custom_schema_name, node) -%}
-    dbt_pr_12_{{ custom_schema_name or target.schema }}
+SCHEMAS = """{% macro generate_schema_name(custom_schema_name, node) -%}
+    {{ env_var('SCHEMA_PREFIX', '') }}{{ custom_schema_name or target.schema }}
 {%- endmacro %}"""
 
 
 def shop_with_tests():
     shop = Shop().replace("marts", "by method.", PAYMENT_MIX_TEST)
     shop.rewrite("marts", shop.text("marts") + TESTS)
+    shop.add("generate_schema_name", SCHEMAS, "macros")
     return shop.add("no_negative_days", "select * from {{ ref('late_deliveries') }} where days < 0", "tests")
 
 
@@ -66,7 +67,7 @@ def base(dbt, tmp_path_factory):
     return project, built
 
 
-def test_real_dbt_agrees(dbt, base, tmp_path, sqlite_path, capsys):
+def test_real_dbt_agrees(dbt, base, tmp_path, sqlite_path, capsys, monkeypatch):
     """One test, so that parallel workers do not each build the base."""
     base_project, before = base
     cli = Cli(sqlite_path, capsys)
@@ -96,7 +97,8 @@ def test_real_dbt_agrees(dbt, base, tmp_path, sqlite_path, capsys):
     assert after.failed.keys() == {"fct_orders"}
     assert broken_tests == {"not_null_payment_mix_payments", "no_negative_days"}
 
-    mended = shop_with_tests().add("generate_schema_name", PULL_REQUEST_SCHEMAS, "macros")
+    monkeypatch.setenv("SCHEMA_PREFIX", "dbt_pr_12_")
+    mended = shop_with_tests()
     mended.replace("stg_order_items", "as discount", "as rebate").replace("int_priced_items", "discount", "rebate * 2")
     mended.replace("payment_mix", "as payments", "as captures").replace("marts", "name: payments", "name: captures")
     mended.rename("fct_shipments", "shipping")
@@ -105,7 +107,7 @@ def test_real_dbt_agrees(dbt, base, tmp_path, sqlite_path, capsys):
     assert "monthly_revenue" in differing(before, after)
     assert ("fct_shipments", "RENAMED", None) in changes(answer)
 
-    cosmetic = shop_with_tests().add("generate_schema_name", PULL_REQUEST_SCHEMAS, "macros")
+    cosmetic = shop_with_tests()
     cosmetic.replace("dim_customers", "history", "past").replace("int_priced_items", "select", "-- Priced.\nSELECT")
     answer, after, _ = judge(cosmetic, "cosmetic")
     assert after == before

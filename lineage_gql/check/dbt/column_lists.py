@@ -21,7 +21,7 @@ from lineage_gql.importers.dbt.uncompiled import LISTS_COLUMNS
 from lineage_gql.sql.operations import Unreadable
 
 _STAR_OF_NO_TABLE = re.compile(r"\*\s*/\* No columns were returned.*?\*/", re.DOTALL)
-_STAR_PARAMETERS = ("from", "relation_alias", "except", "prefix", "suffix", "quote_identifiers", "unquote_aliases")
+_STAR_PARAMETERS = ("from_", "relation_alias", "except_", "prefix", "suffix", "quote_identifiers", "unquote_aliases")
 _UNION_PARAMETERS = ("relations", "column_override", "include", "exclude", "source_column_name")
 _LEFT_OUT = re.compile(r"\b(?:except|exclude|remove)\w*\s*=\s*(\[[^]]*\])")
 _NOT_A_COLUMN = re.compile(rf"{_LEFT_OUT.pattern}|attribute\s*=\s*\S+?['\"]|\b(?:ref|source)\([^)]*\)")
@@ -121,11 +121,11 @@ def _fill_stars(model: Entry, template: str | None, definitions: Definitions) ->
 
 def _star(call: ast.Call, model: Entry, definitions: Definitions) -> str | None:
     given = _arguments(call, _STAR_PARAMETERS)
-    source = jinja.Reading({}).sql(f"{{{{ {ast.unparse(given.pop('from', call))} }}}}")
+    source = jinja.Reading({}).sql(f"{{{{ {ast.unparse(given.pop('from_', call))} }}}}")
     parent = next((entry for entry in definitions.tables.parents(model) if entry.placeholder == source), None)
     try:
         options: dict[Any, Any] = {name: jinja.literal(value) for name, value in given.items()}
-        left_out = {name.lower() for name in options.get("except", ())}
+        left_out = {name.lower() for name in options.get("except_", ())}
         renamed = {name.lower(): new for name, new in options.get("rename", {}).items()}
     except (ValueError, TypeError, AttributeError):
         return None
@@ -198,7 +198,9 @@ def _relist(query: exp.Expr, pr: PullRequest, model: Entry, parent: Entry, templ
             names = {column.name.lower() for column in item.find_all(exp.Column)}
             if len(names) == 1 and jinja.spells(sql, name := names.pop()) > template.count(name):
                 runs[_for_column(item, name, _HOLE).sql(dialect).lower()].setdefault(name, item)
-        for run in runs.values():
+        # A column that the template spells is listed only beside others that it does not, or else if it stands bare.
+        listed = [run for run in runs.values() if not all(map(template.count, run))]
+        for run in listed or [run for run in runs.values() if all(isinstance(i, exp.Column) for i in run.values())]:
             if before and after:
                 wanted = {name for name in before if not (template.leaves_out(name) or template.count(name))}
                 own = {name: item for name, item in run.items() if name in before or name in after}

@@ -88,7 +88,8 @@ def _case_edits(pr: PullRequest, old: Entry, entry: Entry) -> Iterator[str]:
 
 
 def _spellings(sql: str, pr: PullRequest, entry: Entry) -> dict[str, set[str]]:
-    dialect, spellings = pr.head.definitions.tables.dialect, defaultdict(set)
+    dialect = type(pr.head.definitions.tables.dialect)()  # with the engine's own rules of case
+    spellings = defaultdict(set)
     ignores_case = dialect.normalization_strategy in _IGNORE_CASE
     readers = (reader for reader in pr.head.entries.values() if entry.unique_id in reader.depends_on.nodes)
     if ignores_case and all(reader.has_sql for reader in readers):

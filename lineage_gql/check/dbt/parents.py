@@ -12,7 +12,9 @@ from lineage_gql.check.dbt.effects import Difference, Effects, TouchedParent
 from lineage_gql.check.dbt.versions import PullRequest
 from lineage_gql.check.verdict import Change, ChangeKind
 from lineage_gql.graph.vocabulary import overlap
+from lineage_gql.importers.dbt import jinja
 from lineage_gql.importers.dbt.artifacts import Entry
+from lineage_gql.importers.dbt.uncompiled import header
 from lineage_gql.model.names import TableName
 
 _WORD = re.compile(r"\w+")
@@ -164,6 +166,9 @@ def _cannot_reach(pr: PullRequest, parent: TouchedParent, reader: Entry) -> bool
         overlap(name, column) for column in (*effects.lost, *effects.changed, *effects.retyped) for name in named
     ):
         return False
+    template = pr.macros.code(reader.depends_on.macros, reader.raw_code or "", only_project=True)
+    if any(jinja.spells(template + header(reader, pr.macros), column) for column in effects.lost):
+        return False  # in a query that it runs while it is compiled, say
     before, after = pr.before(parent.entry).names, pr.after(parent.entry).names
     if before is None or after is None:
         return False
