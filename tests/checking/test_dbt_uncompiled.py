@@ -416,8 +416,11 @@ def test_a_star_that_is_edited_to_leave_out_a_column_in_an_empty_schema(gate):
     ],
 )
 def test_union_relations_fills_what_one_side_lacks(gate, edits, status):
-    side = "(select cast('x' as text) as _dbt_source_relation, cast(id as int) as id, cast(total as int) as total from {%s})"
-    union = templated(f"{side % 'a'} union all {side % 'b'}", "{{ dbt_utils.union_relations([ref('a'), ref('b')]) }}")
+    columns = "cast('x' as text) as _dbt_source_relation, cast(id as int) as id, cast(total as int) as total"
+    union = templated(
+        f"(select {columns} from {{a}}) union all (select {columns} from {{b}})",
+        "{{ dbt_utils.union_relations([ref('a'), ref('b')]) }}",
+    )
     base = {"a": model(WHOLE), "b": model(WHOLE), "u": union, "r": model("select total from {u}")}
     code, answer = gate(base, **edits)
     assert (code, hit(answer)["u"]) == (status, "AFFECTED")

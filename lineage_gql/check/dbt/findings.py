@@ -49,7 +49,7 @@ class Findings:
         self.effects.rate(Severity.BREAKING, reason, causes, key)
 
     def not_judged(self, reason: str, causes: Iterable[Change]) -> None:
-        self.effects.doubt(reason, causes)
+        self.effects.doubt(reason, list(causes))
 
     def names(self, loss: Loss, subject: str = "") -> None:
         """Take down that the entry, or its `subject`, surely names a column. Only a run shows what a new type does."""

@@ -36,7 +36,7 @@ def without_comments(code: str | None) -> str:
 
 
 def expression(text: str) -> ast.expr | None:
-    """Parse a Jinja expression, where it is one of Python's too. Its `~` is read as `+`, and `except=` as `except_=`."""
+    """Parse a Jinja expression as one of Python's, with `+` for `~` and `except_=` for `except=`."""
     with suppress(SyntaxError, ValueError, RecursionError, MemoryError):
         text = re.sub(r"""('[^']*'|"[^"]*")|~""", lambda found: found[1] or "+", text)
         text = re.sub(r"\b(except|from)(?=\s*=)", r"\1_", text)
