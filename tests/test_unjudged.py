@@ -13,6 +13,7 @@ from lineage_gql.model.kinds import DataTestKind
 from tests.support.api import severities
 from tests.support.cli import Cli
 from tests.support.dbt import model, source, write_project
+from tests.support.sql import import_sql
 from tests.test_impact_of_changes import change, send
 from tests.test_losses import REASONS, node, store
 
@@ -52,6 +53,13 @@ def test_a_retyped_column_reaches_such_a_reader_through_a_copy_by_name(api):
     store(api, {"a>b": "x>x", "b>r": "..."}, a="x")
     found = api.query(ASK, changes=[{"asset": "a", "columns": ["x"], "changeType": "TYPE_CHANGE"}])["unjudged"]
     assert [one["reason"] for one in found] == ["r may use b.x: the columns that it reads are not known"]
+
+
+def test_a_column_that_a_whole_row_packs_into_a_value_may_be_taken_out_again(api):
+    script = """create table a (id int, x int); create table b as select id, to_json(t) as j from a t;
+      create table unpacks as select j->>'x' as x from b; create table ids as select id from b;"""
+    import_sql(api, script, "postgres")
+    assert unjudged(api, "a:x ~a:x") == [("UNTRACED_READER", "unpacks", [0])]
 
 
 def test_a_reader_that_the_caller_has_judged_is_not_in_doubt(api):

@@ -83,6 +83,11 @@ def test_a_copy_passes_a_new_type_on(api, first_hop, expected):
     assert rated(api, "x", changeType="TYPE_CHANGE") == expected
 
 
+def test_a_union_whose_sides_lose_different_places_shifts_the_columns_between(api):
+    store(api, {"a>b": "x>x:STAR", "a>u": "x>p:FIXED_STAR", "b>u": "x>r:FIXED_STAR", "u>reader": "q>q"}, a="x")
+    assert rated(api, "x") == "b:A reader:A u:B"
+
+
 def test_a_reader_below_a_copy_by_name_really_fails_on_the_new_type(api):
     queries = "create or replace table b as select x from a; create or replace table c as select sum(x) as s from b;"
     import_sql(api, f"create table a (x int); {queries}", "duckdb")

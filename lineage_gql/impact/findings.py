@@ -59,6 +59,7 @@ class Findings:
         self.columns: dict[int, set[str]] = defaultdict(set)  # that change or go
         self.lost: dict[int, dict[str | None, Causes]] = defaultdict(dict)  # or retyped. None: any may be
         self.untraced: dict[tuple[int, Place], Causes] = {}  # the readers that may or may not name such a column
+        self.packed: dict[Place, Causes] = {}  # the values that held a lost column, such as to_json(t)
         self.failing: dict[int, Causes] = {}  # whatever queries them fails
         self.unwritable: dict[int, Causes] = {}  # a trigger of theirs fails
         self.traced: dict[int, Causes] = {}  # the changes that were followed along a node's column lineage

@@ -176,6 +176,8 @@ class Spread:
                 for move in moves[near.place]:
                     if harm is Harm.LOST and rules.may_be_one_side(move.mapping):
                         yield from self._lose_on_every_side(near, move.far, causes)
+                    elif harm in _BREAKS_BY_NAME and rules.is_packed(move.mapping):
+                        include(self._found.packed, move.far, causes)
                     if effect := rules.through_mapping(harm, move.mapping, False, move.copies_struct):
                         yield near, move.far, effect, causes
                     else:
@@ -201,6 +203,8 @@ class Spread:
             for side, its_causes in (*self._first_sides[far.node], (far, again)):
                 if its_causes & again:
                     yield near, side, rules.LOSES_COLUMN, its_causes & again
+                    if side != far:  # the sides lose different places, so the columns between them shift
+                        yield near, Place(far.node, None), rules.DERIVES, its_causes & again
         if causes != again:
             self._first_sides[far.node].append((far, causes & ~again))
 

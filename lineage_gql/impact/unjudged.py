@@ -5,8 +5,9 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from lineage_gql.errors import some_of
+from lineage_gql.graph.columns import Place
 from lineage_gql.impact.downstream import Downstream
-from lineage_gql.impact.findings import Findings, name_of
+from lineage_gql.impact.findings import Causes, Findings, name_of
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import Direction, Severity, UnjudgedKind
 from lineage_gql.repository import Repository
@@ -29,6 +30,7 @@ async def unjudged_routes(
     """
     return [
         *await _untraced_readers(repository, found),
+        *await _unpacking_readers(repository, found, below),
         *await _blocked(repository, found),
         *await _lapsed(repository, found, [(near, far) for near, far in below.lapsed_routes if far not in settled]),
     ]
@@ -36,11 +38,10 @@ async def unjudged_routes(
 
 async def _untraced_readers(repository: Repository, found: Sequence[Findings]) -> list[Unjudged]:
     changes: dict[int, set[int]] = defaultdict(set)
-    places: dict[int, dict[tuple[int, str | None], None]] = defaultdict(dict)
+    places: dict[int, dict[Place, None]] = defaultdict(dict)
     for findings in found:
         for (reader, place), causes in findings.untraced.items():
-            # What breaks by another route is judged.
-            if causes := findings.listing(reader, causes) & ~findings.by_severity[Severity.BREAKING].get(reader, 0):
+            if causes := _in_doubt(reader, causes, findings):
                 changes[reader].update(findings.indexes(causes))
                 places[reader][place] = None
     known = await repository.nodes.load({*places, *(key for read in places.values() for key, _ in read)})
@@ -50,6 +51,30 @@ async def _untraced_readers(repository: Repository, found: Sequence[Findings]) -
         reason = f"{name_of(known[reader])} may use {columns}: the columns that it reads are not known"
         unjudged.append(Unjudged(UnjudgedKind.UNTRACED_READER, reason, sorted(changes[reader]), known[reader]))
     return unjudged
+
+
+async def _unpacking_readers(repository: Repository, found: Sequence[Findings], below: Downstream) -> list[Unjudged]:
+    changes: dict[tuple[int, Place], set[int]] = defaultdict(set)
+    for findings in found:
+        for move in await below.graph.moves(findings.packed):
+            if causes := _in_doubt(move.far.node, findings.packed[move.near], findings):
+                changes[move.far.node, move.near].update(findings.indexes(causes))
+    known = await repository.nodes.load(key for reader, value in changes for key in (reader, value.node))
+    return [
+        Unjudged(
+            UnjudgedKind.UNTRACED_READER,
+            f"{name_of(known[reader])} reads {name_of(known[key])}.{column}, which holds a changed column as a part: "
+            "the parts that it takes are not known",
+            sorted(indexes),
+            known[reader],
+        )
+        for (reader, (key, column)), indexes in changes.items()
+    ]
+
+
+def _in_doubt(reader: int, causes: Causes, findings: Findings) -> Causes:
+    """Leave out the changes that break the reader by another route, which judges it."""
+    return findings.listing(reader, causes) & ~findings.by_severity[Severity.BREAKING].get(reader, 0)
 
 
 async def _blocked(repository: Repository, found: Sequence[Findings]) -> list[Unjudged]:
