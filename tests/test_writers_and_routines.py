@@ -54,6 +54,8 @@ def test_a_trigger_that_fails_breaks_the_writers_of_its_table_and_not_its_reader
     )
     assert rated(api, "x") == "caller:B g:B loader:B t:A view:A writer:B"
     assert reasons(api, "x")["loader"] == "writes t, whose trigger fails"
+    assert set(severities(api.impact("g", changeType="DELETION")).values()) == {"AFFECTED"}
+    assert severities(api.impact("g"))["writer"] == "BREAKING"
 
 
 def test_a_generated_column_goes_with_its_input(api):

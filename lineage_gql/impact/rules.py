@@ -12,8 +12,8 @@ from enum import IntEnum, auto
 from typing import NamedTuple
 
 from lineage_gql.model.entities import EPHEMERAL, GENERATED, WRITTEN, ColumnMapping
-from lineage_gql.model.kinds import Binding, ColumnRole, Severity
-from lineage_gql.model.node_types import FUNCTION, PROCEDURE, SYNONYM
+from lineage_gql.model.kinds import Binding, ChangeType, ColumnRole, Severity
+from lineage_gql.model.node_types import FUNCTION, PROCEDURE, SYNONYM, TRIGGER
 
 
 class Harm(IntEnum):  # which hashes far faster than an Enum
@@ -156,6 +156,11 @@ def on_every_reader(harm: Harm, column: str | None = None, is_trigger: bool = Fa
     if harm is Harm.UNTRACED:
         return IS_BELOW_UNTRACED if column is None else MAY_USE_UNKNOWN_COLUMN
     return DERIVES if harm is Harm.CHANGED and column is None else None
+
+
+def goes_quietly(change_type: ChangeType, object_type: str) -> bool:
+    """Say whether a change removes what no query names. Without its trigger, a table can still be written."""
+    return change_type is ChangeType.DELETION and object_type == TRIGGER
 
 
 def is_failing(severity: Severity, holds_data: bool) -> bool:

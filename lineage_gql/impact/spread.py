@@ -102,6 +102,10 @@ class Spread:
         breaking = {bit: c for bit, c in self._changes.items() if c.change_type.can_break}
         if self._any_column:
             roots = _by_root(breaking)
+            for bit, change in breaking.items():
+                for asset in change.assets:
+                    if rules.goes_quietly(change.change_type, asset.object_type):
+                        roots[asset.key] &= ~bit
             starts = [(Place(root, None), Harm.FAILING, Hit(root), causes) for root, causes in roots.items()]
             starred = await self._graph.starred_columns(roots)
             return starts + [(place, Harm.LOST, Hit(place.node, Hit(root)), roots[root]) for root, place in starred]

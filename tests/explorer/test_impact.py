@@ -45,6 +45,12 @@ def test_warnings_stay_in_view_beside_a_selected_card_and_go_into_exports(demo, 
     expect(page.get_by_text(warning)).to_be_in_viewport()
 
 
+def test_what_was_not_judged_is_part_of_the_verdict(demo, page):
+    visit(page, demo, asset="dim_customers", mode="impact", column="email", change="TYPE_CHANGE")
+    expect(page.locator("#panel")).to_contain_text("Not judged, so this may not be safe: Churn model may use")
+    assert "1 not judged" in copied_markdown(page)
+
+
 def test_a_column_that_nothing_names_gets_no_verdict(scratch, page):
     scratch.api.flow("shrunk", "reads_shrunk", "kept>kept")
     visit(page, scratch, asset="shrunk", mode="impact", column="vanished")
