@@ -6,6 +6,7 @@ from functools import lru_cache
 from math import inf
 
 from sqlglot import Dialect, exp, parse_one
+from sqlglot.dialects import BigQuery, DuckDB, Postgres, Presto
 
 _Type = exp.DataType.Type
 
@@ -62,6 +63,10 @@ _INTEGER_BITS = {  # without the sign
     **{_Type.TINYINT: 7, _Type.SMALLINT: 15, _Type.MEDIUMINT: 23, _Type.INT: 31, _Type.BIGINT: 63, _Type.INT128: 127},
     **{_Type.UTINYINT: 8, _Type.USMALLINT: 16, _Type.UMEDIUMINT: 24, _Type.UINT: 32, _Type.UBIGINT: 64},
 }
+_LADDERS = (
+    (_Type.SMALLINT, _Type.INT, _Type.BIGINT, _Type.DECIMAL, _Type.FLOAT, _Type.DOUBLE),
+    (_Type.DATE, _Type.TIMESTAMP, _Type.TIMESTAMPTZ),
+)
 _MYSQL_TEXTS = {_Type.TINYTEXT: 2**8 - 1, _Type.TEXT: 2**16 - 1, _Type.MEDIUMTEXT: 2**24 - 1, _Type.LONGTEXT: 2**32 - 1}
 _VARYING_TEXTS = {_Type.VARCHAR, _Type.NVARCHAR, *_MYSQL_TEXTS}
 # What a type with no size means. PostgreSQL's `numeric` has 131,072 digits before the point and 16,383 after it.
@@ -145,6 +150,36 @@ def _sizes(data_type: exp.Expr, dialect: str) -> list[float]:
         return [_MYSQL_TEXTS.get(data_type.this, 0) if dialect == "mysql" else inf]
     is_timestamp = _KINDS.get(data_type.this) is Kind.TIMESTAMP
     return [6] if is_timestamp and dialect == "postgres" else []
+
+
+def converts_by_itself(given: str | None, wanted: str | None, dialect: Dialect) -> bool:
+    """Say whether a routine whose parameter has one type may take an argument of another. If either is unknown, yes.
+
+    PostgreSQL only converts upwards: `f(int)` takes no `bigint`. Most other engines convert whatever they can.
+    """
+    old, new = _leading_type(given, dialect), _leading_type(wanted, dialect)
+    if not (old and new) or not isinstance(dialect, Postgres | BigQuery | DuckDB):
+        return True
+    ladder = next((ladder for ladder in _LADDERS if {_rung(old), _rung(new)} <= set(ladder)), None)
+    if ladder and isinstance(dialect, Postgres):
+        return ladder.index(_rung(old)) <= ladder.index(_rung(new))
+    return not differ_in_family(given, wanted, dialect)
+
+
+def _rung(data_type: exp.DataType) -> exp.DataType.Type:
+    return _SERIALS.get(data_type.this, data_type.this)
+
+
+def can_be_assigned(value: str | None, column: str | None, dialect: Dialect) -> bool:
+    """Say whether any value of one type is sure to be converted for a column of another."""
+    wanted = family(column, dialect)
+    takes_anything = wanted == "text" and not isinstance(dialect, BigQuery | Presto)
+    return takes_anything or (wanted is not None and wanted == family(value, dialect))
+
+
+def has_plain_values(type_text: str | None, dialect: Dialect | None = None) -> bool:
+    """Say whether a type is known to have values that can be compared, grouped and sorted, as JSON has not."""
+    return kind_named(type_text, dialect) not in (None, Kind.JSON, Kind.ARRAY, Kind.STRUCT, Kind.BINARY)
 
 
 def differ_in_family(one: str | None, other: str | None, dialect: Dialect | None = None) -> bool:

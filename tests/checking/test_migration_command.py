@@ -99,8 +99,10 @@ def test_a_view_is_judged_by_its_new_query(check):
     rename = "alter table orders rename total to amount;"
     not_mended = severities(check(f"{DROP_VIEWS} {rename} {MAKE_VIEWS}", "--format", "json"))
     assert not_mended == {"totals": "BREAKING", "best": "BREAKING", "facts": "BREAKING"}
-    over_a_broken_view = severities(check(f"{rename} create view fresh as select * from best", "--format", "json"))
+    fresh = "create view fresh as select * from best"
+    over_a_broken_view = severities(check(f"alter table orders drop total; {fresh}", "--format", "json"))
     assert over_a_broken_view == not_mended | {"fresh": "BREAKING"}
+    assert severities(check(f"{rename} {fresh}", "--format", "json")) == {"facts": "BREAKING"}
 
 
 def test_the_gate_passes_only_what_was_read_whole_and_breaks_nothing(check, cli):

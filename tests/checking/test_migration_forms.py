@@ -8,6 +8,7 @@ import pytest
 from lineage_gql.check.migration.files import running_order, undoes_a_migration
 from lineage_gql.check.migration.judgement import Judge
 from lineage_gql.check.migration.rehearsal import Migration, Rehearsal
+from lineage_gql.check.migration.stored_tables import StoredNode
 from lineage_gql.errors import BadInput
 from lineage_gql.model.names import TableName
 from lineage_gql.settings import Settings
@@ -32,9 +33,12 @@ def judged(sql, dialect="postgres", **values):
         StoredTable(TableName.parse(name), name, columns=columns, has_all_columns=bool(columns))
         for name, columns in TABLES.items()
     ]
-    verdict = Judge(Rehearsal(migration, stored)).judge().verdict
+    rehearsal = Rehearsal(migration.dialect, [StoredNode(table, table.mcon, table.mcon) for table in stored])
+    rehearsal.play(migration.statements)
+    judge = Judge(rehearsal)
+    verdict = judge.verdict()
     verdict.warnings += migration.warnings
-    verdict.truncated |= not migration.is_whole
+    verdict.warnings += [f"the graph does not know {place.name.dotted}" for place, _ in judge.unknown_tables()]
     return verdict
 
 
@@ -83,7 +87,6 @@ FORMS = {
         ("alter table t drop a, add a text", "COLUMN_RETYPED t.a text"),
         ("alter table t add z int; update t set z = a; alter table t drop z", ""),
         ("alter table t rename to n; create view t as select * from n", ""),
-        ("alter table t rename to n; create view t as select * from n; alter table n drop a", DROP_A),
         ("alter table undeclared rename to n; create view undeclared as select * from n", ""),
         ("alter table undeclared drop x, add y int", "COLUMN_REMOVED undeclared.x; COLUMN_ADDED undeclared.y"),
         ("create table n (like t including all); insert into n select * from t; drop table t;"
@@ -191,6 +194,7 @@ FORMS = {
         ("insert or replace into t values (1, 2, 3)", ROWS),
     ],
     "duckdb": [
+        ("alter table t rename to n; create view t as select * from n; alter table n drop a", DROP_A),
         ("alter table t alter a type bigint", RETYPE_A),
         ("create or replace view v as from t select a", "COLUMN_REMOVED v.b; UNKNOWN v"),
     ],
@@ -200,7 +204,7 @@ FORMS = {
 @pytest.mark.parametrize(("dialect", "sql", "changes"), [(d, *case) for d, cases in FORMS.items() for case in cases])
 def test_a_migration_comes_to_these_changes(dialect, sql, changes):
     verdict = judged(sql, dialect)
-    assert (summary(verdict), verdict.truncated) == (changes, False), verdict.warnings
+    assert (summary(verdict), verdict.unjudged) == (changes, [])
 
 
 @pytest.mark.parametrize(
@@ -232,10 +236,10 @@ def test_a_migration_comes_to_these_changes(dialect, sql, changes):
         ("alter table t drop a; select 'open", "", "not closed"),
     ],
 )
-def test_what_cannot_be_read_is_said_and_cuts_the_answer_short(sql, changes, cause):
+def test_what_cannot_be_read_is_not_judged(sql, changes, cause):
     verdict = judged(sql)
-    assert (summary(verdict), verdict.truncated) == (changes, True)
-    assert cause in "\n".join(verdict.warnings)
+    assert summary(verdict) == changes
+    assert cause in "\n".join(entry.reason for entry in verdict.unjudged)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,13 @@ from typing import NamedTuple
 
 from lineage_gql.errors import BadInput
 
+# The tables in which migration tools and SQLite keep their own records.
+BOOKKEEPING = {
+    *("alembic_version", "django_migrations", "flyway_schema_history", "schema_migrations", "goose_db_version"),
+    *("_prisma_migrations", "databasechangelog", "databasechangeloglock", "__efmigrationshistory", "sqlite_sequence"),
+    *("ar_internal_metadata", "__diesel_schema_migrations", "gorp_migrations", "pgmigrations", "play_evolutions"),
+}
+
 _UNDO = r"down|undo|roll[-_ ]?back|revert|reverse|downgrade|back[-_ ]?out"
 _UNDO_WORD = re.compile(rf"(?<![a-z])(?:{_UNDO})s?(?![a-z])", re.IGNORECASE)
 _DIRECTION = re.compile(rf"(?<![a-z])(?:{_UNDO}|up|do|upgrade|forward|deploy|apply|migrat(?:e|ion))s?(?![a-z])|[\W_]")

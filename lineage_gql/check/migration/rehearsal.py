@@ -1,11 +1,17 @@
-"""A migration's files as statements, and those played on a copy of the stored tables."""
+"""A migration's files as statements, and those played on a copy of the stored catalog."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
+from sqlglot import Dialect
+
+from lineage_gql.check.migration.binding import Binder, Bound
 from lineage_gql.check.migration.files import forward_part
+from lineage_gql.check.migration.routines import Call, Identity, Routine, Routines, called_by
+from lineage_gql.check.migration.stored_tables import TABLE_TYPES, StoredNode
 from lineage_gql.errors import BadInput
+from lineage_gql.graph.walk import parents_first
 from lineage_gql.model.names import TableName
 from lineage_gql.settings import Settings
 from lineage_gql.sql import operations
@@ -13,11 +19,12 @@ from lineage_gql.sql.catalog import Catalog
 from lineage_gql.sql.dialects import cause_of, dialect_named
 from lineage_gql.sql.limits import StatementLimit
 from lineage_gql.sql.locations import is_place
-from lineage_gql.sql.operations import Container, Effect, Operation, Statement, Unread, Write
+from lineage_gql.sql.operations import Container, DefineRoutine, Effect, Operation, Statement, Unread, Write
+from lineage_gql.sql.procedural.uses import fired_by
 from lineage_gql.sql.query.analysis import QueryLineage
 from lineage_gql.sql.reader import Reader, Source
-from lineage_gql.sql.syntax import table_name
-from lineage_gql.sql.tables import Place, Places, StoredTable
+from lineage_gql.sql.syntax import table_name, with_defaults
+from lineage_gql.sql.tables import Place, StoredTable, Table
 
 
 class Migration:
@@ -39,16 +46,12 @@ class Migration:
                 raise BadInput("holds no statement", source.label)
         self.statements = [statement for statement in reader.recorder.as_run() if not _writes_files(statement)]
         self._operations = [operations.with_full_names(each.operation, each.default) for each in self.statements]
-        unread = [
-            f"{s.place}: not read: {s.operation.cause}" for s in self.statements if isinstance(s.operation, Unread)
-        ]
-        self.warnings += dict.fromkeys(unread)
-        self.is_whole = not unread  # every statement was understood
+        self.is_whole = not any(isinstance(operation, Unread) for operation in self._operations)
 
     @property
-    def tables(self) -> list[TableName]:
-        """Return the tables that it changes or reads, but for files and those that only a session has."""
-        named = dict.fromkeys(operations.tables_named(self.statements))
+    def names(self) -> list[TableName]:
+        """Return the tables and routines that it names, but for files and what only a session has."""
+        named = dict.fromkeys(names_in(self.statements))
         return [name for name in named if not (is_place(name) or name.table.startswith("#"))]
 
     @property
@@ -57,49 +60,57 @@ class Migration:
         kinds = operations.DropContainer, operations.RenameContainer
         return [operation.container for operation in self._operations if isinstance(operation, kinds)]
 
-    @property
-    def may_drop_views(self) -> bool:
-        """Say whether a CASCADE may take views with it that no statement names."""
-        return any(getattr(operation, "drops_views", False) for operation in self._operations)
 
-    @property
-    def may_add_columns(self) -> bool:
-        return any(
-            operation.effect is Effect.DEFINES
-            if isinstance(operation, Write)
-            else isinstance(operation, operations.AddColumn)
-            for operation in self._operations
-        )
-
-
-class Lack(NamedTuple):
-    """A table or a column that a query names, and the migration has taken away."""
-
-    place: Place
-    column: str | None = None
-
-
-class ViewQuery(NamedTuple):
-    sources: list[Place]
-    lacks: list[Lack]
+def names_in(statements: Sequence[Statement[Operation]]) -> Iterator[TableName]:
+    """Yield the tables and routines that statements name, also in the bodies of the routines that they define."""
+    yield from operations.tables_named(statements)
+    for statement in statements:
+        match statement.operation:
+            case DefineRoutine(name=name, function=function, uses=uses):
+                yield from (with_defaults(each, statement.default) for each in (name, function) if each)
+                yield from (table for table in operations.tables_named(uses) if not table.table.startswith("@"))
+            case operations.DropObject(name=name) | operations.RenameObject(name=name):
+                yield with_defaults(name, statement.default)
 
 
 class Rehearsal:
-    """The state in which a migration leaves the stored tables."""
+    """A catalog that starts as the stored one, on which a migration is then played."""
 
-    def __init__(self, migration: Migration, stored_tables: Iterable[StoredTable]) -> None:
-        self.dialect = migration.dialect
-        self._catalog = Catalog(stored_tables, self.dialect)
-        self.places = self._catalog.places
-        self.unread: list[str] = []  # a warning for each query that could not be followed
-        self.views: dict[Place, ViewQuery] = {}  # those that the migration defines, on the tables that it leaves
-        self._positions = {statement.place: position for position, statement in enumerate(migration.statements)}
-        for statement in migration.statements:
-            resolved = self._catalog.resolve(statement)
-            self._catalog.play(resolved, self._trace(resolved))
-        self.unread += [refusal.reason for refusal in self._catalog.possible_refusals]
+    def __init__(self, dialect: Dialect, nodes: Iterable[StoredNode]) -> None:
+        self.dialect = dialect
+        self.nodes = list(nodes)
+        self.by_table = {node.table: node for node in self.nodes}
+        self.catalog = Catalog([node.table for node in self.nodes if node.kind in TABLE_TYPES], dialect)
+        self.routines = Routines(self.catalog)
+        self.statements: list[Statement[Operation]] = []  # that have been played
+        self.unread: list[tuple[str, str]] = []  # why a statement was not followed, with its file
+        self.owners: dict[Identity, StoredNode] = {}  # of the routines
+        self._play_definitions()
+        self._not_stored = {place for place in self.catalog.places if not (place.stored and place.stored.mcon)}
+        self._new_views: dict[Place, StoredNode] = {}
+        self.before = self.bind()
+
+    @property
+    def places(self) -> list[Place]:
+        """Return the places of the stored tables, and of those that the migration names."""
+        return [place for place in self.catalog.places if place.file or place not in self._not_stored]
+
+    def place_of(self, node: StoredNode) -> Place | None:
+        stored = self.catalog.places.of_stored.get(node.table)
+        return stored or next((place for place, view in self._new_views.items() if view is node), None)
+
+    def play(self, statements: Iterable[Statement[Operation]]) -> None:
+        for statement in statements:
+            self.statements.append(statement)
+            if isinstance(statement.operation, Unread):
+                self.unread.append((f"{statement.place} was not read: {statement.operation.cause}", statement.label))
+            self._play(statement)
         self._run_views()
-        self._warn_of_materialized_views()
+
+    def _play(self, statement: Statement[Operation]) -> Identity | None:
+        resolved = self.catalog.resolve(statement)
+        self.catalog.play(resolved, self._trace(resolved))
+        return self.routines.note(statement)
 
     def _trace(self, statement: Statement[Operation]) -> QueryLineage | None:
         write = statement.operation
@@ -107,48 +118,164 @@ class Rehearsal:
             return None
         try:
             with StatementLimit(statement.label):
-                return self._catalog.trace(write.query.copy(), statement.default)
+                return self.catalog.trace(write.query.copy(), statement.default)
         except Exception as error:  # sqlglot raises more than its own errors on odd SQL
             name = table_name(write.target, statement.default).dotted
-            self.unread.append(f"{statement.label}: the query of {name} was not read: {cause_of(error)}")
+            self.unread.append((f"the query of {name} was not read: {cause_of(error)}", statement.label))
             return None
 
-    def _run_views(self) -> None:
-        """Work each view out again, since it goes on reading tables that later statements have changed."""
-        views = [(place, place.table, place.table.view) for place in self.places if place.table and place.table.view]
-        for place, table, view in sorted(views, key=lambda each: self._positions[each[2].place]):
-            lineage = self._trace(view)
-            result = self._catalog.result_of(view.operation, view.default, lineage)
-            sources = [source for name in lineage.tables for source in self.places.meant_by(name)] if lineage else []
-            self.views[place] = ViewQuery(sources, _lacks(lineage, self.places) if lineage else [])
-            has_own_column_renamed = table.lost.keys() - result.lost.keys()
-            if not (has_own_column_renamed or self.views[place].lacks):
-                place.table = replace(result, view=view, doubts=table.doubts | result.doubts)
+    def _play_definitions(self) -> None:
+        """Make again what the graph has the SQL of, and take the result as the state before the migration."""
+        for node in _in_order_of_making(self.nodes):
+            for statement in node.script.definitions:
+                if identity := self._play(statement):
+                    self.owners[identity] = node
+        catalog = self.catalog
+        for place in catalog.places:
+            place.file = None
+            if place.stored and place.stored.mcon:
+                place.table = _as_stored(place.table, place.stored)
+        catalog.settle()
+        catalog.places.warnings.clear()
+        self.unread.clear()
+        self.routines.keep_as_stored()
 
-    def _warn_of_materialized_views(self) -> None:
-        """Name the tables that a CASCADE may have dropped, where nothing else would show them to be at risk."""
-        for reader, (place, column) in self._catalog.spared.items():
-            is_made_again = place.table and (column is None or column in place.table.columns)
-            if is_made_again and not reader.file:
-                warning = f"CASCADE from {place.name.dotted} drops {reader.name.dotted} if that is a materialized view"
-                self.places.warnings[warning] = None
+    def _run_views(self) -> None:
+        """Work each new late-bound view out again, since it goes on reading tables that later statements changed."""
+        positions = {statement.place: position for position, statement in enumerate(self.statements)}
+        views = [(place, place.table, view) for place in self.places if place.table and (view := new_view(place))]
+        for place, table, view in sorted(views, key=lambda each: positions.get(each[2].place, 0)):
+            if self.catalog.binds_early(table):
+                continue
+            result = self.catalog.result_of(view.operation, view.default, self._trace(view))
+            has_own_column_renamed = table.lost.keys() - result.lost.keys()
+            binder = Binder(self.catalog, (), ())
+            binder.bind([view])
+            if not (has_own_column_renamed or binder.bound.faults):
+                doubts = table.doubts | result.doubts
+                place.table = replace(result, view=view, doubts=doubts, identity=table.identity, is_declared=True)
+
+    def bind(self) -> dict[StoredNode, Bound]:
+        """Bind all that runs later, and that the migration may reach or has made, against the catalog as it stands."""
+        stored, live = list(self.routines.stored.values()), self.routines.live()
+        binders: dict[StoredNode, Binder] = defaultdict(lambda: Binder(self.catalog, stored, live))
+        for node in self.nodes:
+            if node.is_concerned and node.script.uses and self._runs_as_stored(node):
+                binders[node].bind(node.script.uses)
+        for place in self.places:
+            if view := new_view(place):
+                binders[self.node_at(place)].bind([view])
+        for routine in live:
+            if (node := self.owner_of(routine)).is_concerned and not routine.definition.is_bound:
+                binders[node].bind(self._uses_of(routine, live), self._width_returned_by(routine))
+        return {node: binder.bound for node, binder in binders.items()}
+
+    def _runs_as_stored(self, node: StoredNode) -> bool:
+        """Say whether a node's stored SQL will be bound anew when it next runs."""
+        place = self.catalog.places.of_stored.get(node.table)
+        if not place:
+            return True
+        there = (each.table for each in self.catalog.places) if not place.table else ()
+        table = place.table or next((each for each in there if each and each.origin is node.table), None)
+        if not table or (table.view and self.catalog.binds_early(table)):
+            return False
+        return node.holds_data or not is_replaced(place)
+
+    def node_at(self, place: Place) -> StoredNode:
+        """Return the stored node of a place, or else one for the view that the migration has made there."""
+        if place.stored in self.by_table:
+            return self.by_table[place.stored]
+        return self._new_views.setdefault(place, _new_node(place.name, "view"))
+
+    def owner_of(self, routine: Routine) -> StoredNode:
+        """Return the node of a routine, which is that of the stored one whose name it has taken, if there is one."""
+        if routine.identity not in self.owners:
+            kind = routine.definition.kind
+            namesakes = (
+                owner
+                for (its_kind, name, _, table), owner in self.owners.items()
+                if (its_kind, name, table) == (kind, routine.name, routine.table)
+            )
+            self.owners[routine.identity] = next(namesakes, None) or _new_node(routine.name, kind)
+        return self.owners[routine.identity]
+
+    def _uses_of(self, routine: Routine, live: Sequence[Routine]) -> Sequence[Statement[Operation]]:
+        """Return what a routine names. A trigger has its table's rows, and in PostgreSQL the body of its function."""
+        definition = routine.definition
+        if not definition.table:
+            return definition.uses
+        found = self.catalog.find(routine.table)
+        trigger = replace(
+            definition, table=found[0].name if found else with_defaults(definition.table, routine.default)
+        )
+        if not definition.function:
+            return fired_by(trigger, definition.uses)
+        # It keeps to its function under any name, and the database itself guards its UPDATE OF and WHEN.
+        call = Call(definition.function, (), (), set())
+        bound_to = {each.identity for each in called_by(call, [*self.routines.stored.values(), *live])}
+        if bodies := [each.definition.uses for each in live if each.identity in bound_to]:
+            return fired_by(trigger, [use for body in bodies for use in body])
+        return [Statement("", routine.file, routine.default, Unread(f"{definition.function.dotted} is not known"))]
+
+    def _width_returned_by(self, routine: Routine) -> int | None:
+        if routine.definition.result_columns:
+            return len(routine.definition.result_columns)
+        words = (routine.definition.returns or "").lower().replace('"', "").split()
+        if not words:
+            return None
+        columns = self.catalog.columns_of(with_defaults(TableName.parse(words[-1]), routine.default))
+        return len(columns) if columns else None
+
+
+def is_replaced(place: Place) -> bool:
+    """Say whether a place holds another table than the stored one."""
+    return bool(place.table and (place.table.origin is not place.stored or place.table.is_copy))
+
+
+def new_view(place: Place) -> Statement[Write] | None:
+    """Return the statement by which the migration has made the view in a place, if it has."""
+    table = place.table
+    return table.view if table and place.file and (table.is_copy or not table.origin) else None
+
+
+def _new_node(name: TableName, kind: str) -> StoredNode:
+    table = StoredTable(name, object_type=kind, is_view=kind == "view")
+    return StoredNode(table, name.object_id, name.dotted, is_concerned=True)
+
+
+def _as_stored(table: Table | None, stored: StoredTable) -> Table:
+    """Return what a definition has made as the stored table itself, unless the graph lists other columns for it."""
+    table = table or Table.as_stored(stored)
+    if not table.has_all_columns or (stored.has_all_columns and set(table.columns) != set(stored.columns)):
+        listed = Table.as_stored(stored).columns
+        table = replace(table, columns=listed, has_all_columns=stored.has_all_columns, is_declared=False)
+    columns = {
+        name: column._replace(
+            origin=name, type=column.type or stored.columns.get(name), is_retyped=False, is_updated=False, file=None
+        )
+        for name, column in table.columns.items()
+    }
+    stored.columns, stored.has_all_columns = (
+        {name: column.type for name, column in columns.items()},
+        table.has_all_columns,
+    )
+    return replace(
+        table, columns=columns, origin=stored, is_copy=False, is_empty=False, lost={}, row_changes={}, doubts={}
+    )
+
+
+def _in_order_of_making(nodes: Sequence[StoredNode]) -> list[StoredNode]:
+    """Order nodes so that each comes after the tables and functions that its definition names."""
+    by_name: dict[str, list[int]] = defaultdict(list)
+    for position, node in enumerate(nodes):
+        by_name[node.table.name.table].append(position)
+    children: dict[int, list[int]] = {position: [] for position in range(len(nodes))}
+    for position, node in enumerate(nodes):
+        for name in node.script.made_from():
+            for source in by_name.get(name, ()):
+                children[source].append(position)
+    return [nodes[position] for position in parents_first(children, children)]
 
 
 def _writes_files(statement: Statement[Operation]) -> bool:
     return isinstance(write := statement.operation, Write) and is_place(table_name(write.target))
-
-
-def _lacks(lineage: QueryLineage, places: Places) -> list[Lack]:
-    lacks = [Lack(place) for name in lineage.tables for place in places.meant_by(name) if not place.table]
-    unbound = {(table, failure.column) for failure in lineage.failures for table in failure.tables if failure.column}
-    for name, column in sorted(lineage.named | unbound, key=lambda origin: origin[1]):
-        lacks += [Lack(place, column) for place in places.meant_by(name) if _has_lost(place, column.lower())]
-    return lacks
-
-
-def _has_lost(place: Place, column: str) -> bool:
-    table = place.table
-    if not table or column in table.columns:
-        return False
-    was_there = bool(place.stored and column in place.stored.columns)
-    return column in table.lost or (was_there and table.has_all_columns)

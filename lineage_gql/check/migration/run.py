@@ -1,33 +1,78 @@
 """Checking a migration against a stored graph, which it only reads."""
 
+from collections.abc import Iterable
+
+from sqlglot import Dialect
+
 from lineage_gql.check.migration.judgement import Judge
 from lineage_gql.check.migration.rehearsal import Migration, Rehearsal
-from lineage_gql.check.migration.stored_tables import StoredTables
+from lineage_gql.check.migration.stored_tables import Neighbourhood
 from lineage_gql.check.stored_graph import StoredGraph, ask_about, note_blocked
-from lineage_gql.check.verdict import Verdict
-from lineage_gql.mcon import RELATION_TYPES
+from lineage_gql.check.verdict import HitAsset, Obstacle, Verdict
+from lineage_gql.errors import Ambiguous, NotFound, quoted
 from lineage_gql.model.kinds import Severity
+from lineage_gql.model.names import TableName
+from lineage_gql.sql.operations import Container
+
+_LOOK_UP = "query ($name: String!) { impact(assets: [$name], maxDepth: 1, limit: 1) { roots { objectId } } }"
 
 
 async def check_sql(graph: StoredGraph, migration: Migration, resource: str | None = None) -> Verdict:
     """Return what a migration changes and hits. With no resource, its tables are looked for in all."""
-    stored = StoredTables(graph)
-    await stored.load(migration.tables, migration.containers, resource)
-    if migration.may_add_columns or migration.may_drop_views:
-        await stored.load_readers(list(stored.by_mcon.values()), through_views=migration.may_drop_views)
-    relations = [table for table in stored.by_mcon.values() if table.object_type in RELATION_TYPES]
-    judge = Judge(Rehearsal(migration, relations))
-
-    # A view that the migration defines may read a stored one that it breaks, and be read by others in turn.
-    views = {table.mcon for table in relations if table.is_view}
-    judgement, consumers, asked = judge.judge(), Verdict(), 0
-    while len(judgement.questions) > asked:
-        asked = len(judgement.questions)
-        consumers = await ask_about(graph, judgement.questions, judgement.settled)
-        judgement = judge.judge([a for a in consumers.assets if a.severity is Severity.BREAKING and a.mcon in views])
-
-    verdict = Verdict(warnings=list(migration.warnings), truncated=not migration.is_whole)
-    verdict.add(judgement.verdict)
-    verdict.add(consumers)
-    await note_blocked(graph, verdict, migration.tables)
+    rehearsal = await rehearse(graph, migration.dialect, migration.names, migration.containers, resource)
+    rehearsal.play(migration.statements)
+    verdict = Verdict(warnings=list(migration.warnings))
+    verdict.add(await judge(graph, rehearsal))
+    await note_blocked(graph, verdict, migration.names)
     return verdict
+
+
+async def rehearse(
+    graph: StoredGraph,
+    dialect: Dialect,
+    names: Iterable[TableName],
+    containers: Iterable[Container] = (),
+    resource: str | None = None,
+) -> Rehearsal:
+    """Return a catalog of the stored tables and routines with these names, and of all that depends on them."""
+    stored = Neighbourhood(graph)
+    await stored.load(names, containers, resource)
+    return Rehearsal(dialect, stored.by_mcon.values())
+
+
+async def judge(graph: StoredGraph, rehearsal: Rehearsal, has_run: bool = False) -> Verdict:
+    """Rate how a rehearsal's catalog now differs from the stored one. `has_run`: no engine has refused any of it."""
+    judged = Judge(rehearsal)
+    verdict, rated = judged.verdict(has_run), Verdict()
+    for place, changes in judged.unknown_tables():
+        reason = f"the graph does not know {place.name.dotted}, so what reads it was not checked"
+        verdict.unjudged.append(Obstacle(reason + await _near_names(graph, place.name), changes, changes[0].file))
+    for inquiry in judged.inquiries():
+        rated.add(await ask_about(graph, *inquiry))
+
+    # Follow each failure that stored lineage did not show. A new view may read what fails, and be read in turn.
+    followed = {hit.mcon for hit in _failing(rated)}
+    verdict.add(rated)
+    while True:
+        verdict.add(Verdict(assets=judged.over_failing(_failing(verdict))))
+        fresh = [hit for hit in _failing(verdict) if (hit.mcon or hit.object_id) not in followed]
+        if not fresh:
+            return verdict
+        below = await ask_about(graph, *judged.inquiry_below(fresh))
+        followed.update(hit.mcon or hit.object_id for hit in [*fresh, *_failing(below)])
+        verdict.add(below)
+
+
+def _failing(verdict: Verdict) -> list[HitAsset]:
+    return [asset for asset in verdict.assets if asset.severity is Severity.BREAKING]
+
+
+async def _near_names(graph: StoredGraph, name: TableName) -> str:
+    """Return the end of a message that suggests what a name may have meant, or nothing."""
+    try:
+        [namesake] = (await graph.ask(_LOOK_UP, name=name.table))["roots"]
+    except Ambiguous as error:
+        return f"; {str(error).partition(': ')[2]}"
+    except NotFound as error:
+        return "".join(str(error).partition("; did you mean")[1:])
+    return f"; did you mean {quoted(namesake['objectId'])}?"

@@ -1,55 +1,128 @@
-"""Looking up the stored tables that a migration is about."""
+"""Loading the part of the stored graph that a migration is about: what it names, and what depends on that."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
-from typing import Any
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
+from lineage_gql.check.migration.stored_sql import StoredScript
 from lineage_gql.check.stored_graph import StoredGraph, resource_uuids
 from lineage_gql.mcon import RELATION_TYPES
-from lineage_gql.model.entities import ANY_COLUMN
-from lineage_gql.model.names import TableName
+from lineage_gql.model.batch import producer_family
+from lineage_gql.model.columnar import chunks
+from lineage_gql.model.entities import ANY_COLUMN, StoredSql
+from lineage_gql.model.names import TableName, common_name
 from lineage_gql.sql.operations import Container
 from lineage_gql.sql.tables import Reader, StoredTable
 
+ROUTINE_TYPES = {"function", "procedure", "trigger"}
+TABLE_TYPES = {*RELATION_TYPES, "synonym"}
+_KEEP_THEIR_SQL = {"sql", "warehouse"}  # the families of producers whose edges a node's stored SQL accounts for
 _PAGE = 200
-_TABLE = "mcon objectId objectType tableType resourceName owners columns { name type } mappedColumns"
+_NODE = """mcon objectId objectType displayName tableType resourceId resourceName owners file
+  upstreamCount downstreamCount columns { name type } mappedColumns storedSql { sql dialect database searchPath }"""
 _SEARCH = """query ($text: String!, $types: [String], $resources: [String], $limit: Int!, $offset: Int!) {
   search(query: $text, objectTypes: $types, resourceIds: $resources, offset: $offset, limit: $limit) {
     results { objectId objectType resourceId } } }"""
-_DETAILS = f"query ($nodes: [NodeInput!]!) {{ lineageNodes(nodes: $nodes) {{ {_TABLE} }} }}"
+_DETAILS = f"query ($nodes: [NodeInput!]!) {{ lineageNodes(nodes: $nodes) {{ {_NODE} }} }}"
 _READERS = f"""query ($asset: String!, $limit: Int!, $offset: Int!) {{
-  downstream(asset: $asset, maxDepth: 1, limit: $limit, offset: $offset) {{
-    hasNextPage edges {{ source edge {{ columns {{ sourceColumn isStarred }} destination {{ {_TABLE} }} }} }} }} }}"""
+  downstream(asset: $asset, maxDepth: 1, limit: $limit, offset: $offset) {{ hasNextPage edges {{
+    source edge {{ producers columns {{ sourceColumn isStarred }} destination {{ {_NODE} }} }} }} }} }}"""
 
 
-class StoredTables:
-    """Holds one `StoredTable` for each node, however it was found."""
+class Input(NamedTuple):
+    """A stored edge, as its reader sees it."""
+
+    source: "StoredNode"
+    columns: set[str]
+    has_star: bool
+    is_from_sql: bool  # only `import sql` or `import warehouse` claims it, so no dbt model or job spells it out
+
+
+@dataclass(eq=False)
+class StoredNode:
+    """A table, a routine, a saved query or any other asset."""
+
+    table: StoredTable
+    object_id: str
+    display_name: str
+    resource_id: str = ""
+    file: str | None = None
+    script: StoredScript = field(default_factory=StoredScript)
+    inputs: list[Input] = field(default_factory=list)  # from the nodes whose readers were loaded
+    has_upstream: bool = False
+    has_downstream: bool = False
+    is_concerned: bool = False  # the migration may reach it. Any other is here only since one of those names it
+
+    @property
+    def mcon(self) -> str:
+        return self.table.mcon or self.object_id
+
+    @property
+    def kind(self) -> str:
+        return self.table.object_type
+
+    @property
+    def name(self) -> str:
+        """Return what people call it."""
+        return self.table.name.dotted if self.is_in_catalog else common_name(self.kind, "", self.display_name)
+
+    @property
+    def is_in_catalog(self) -> bool:
+        return self.kind in TABLE_TYPES or self.kind in ROUTINE_TYPES
+
+    @property
+    def holds_data(self) -> bool:
+        """Say whether it still has rows to serve when its SQL fails."""
+        return self.kind in RELATION_TYPES and not self.table.is_view
+
+
+class Neighbourhood:
+    """Holds one `StoredNode` for each node, however it was found."""
 
     def __init__(self, graph: StoredGraph) -> None:
         self._graph = graph
-        self.by_mcon: dict[str, StoredTable] = {}
+        self.by_mcon: dict[str, StoredNode] = {}
 
     async def load(self, names: Iterable[TableName], containers: Iterable[Container], resource: str | None) -> None:
-        """Load every table with one of the names, in whatever schema, and all those in the containers."""
+        """Load all with one of the names or in the containers, what depends on those, and what its SQL names."""
         resources = await resource_uuids(self._graph, resource) if resource else None
         found = []
         for table in dict.fromkeys(name.table for name in names):
             found += await self._called(table, resources)
         for container in dict.fromkeys(containers):
             found += await self._within(container, resources)
-        for node in filter(None, await self._graph.ask(_DETAILS, nodes=found)):
-            self._keep(node)
+        await self._load_dependants(await self._load_details(found))
+        await self._load_details(self._missing(list(self.by_mcon.values())))
 
-    async def load_readers(self, tables: Sequence[StoredTable], through_views: bool) -> None:
-        """Load what reads each table, and with `through_views` what reads the views among those, and so on."""
-        pending, seen = list(tables), set(tables)
+    async def _load_dependants(self, named: Sequence[StoredNode]) -> None:
+        """Load the readers of these, and go on below each that a statement on its source can change or take away."""
+        pending, seen = list(named), set(named)
         while pending:
-            table = pending.pop()
-            walk = await self._graph.ask_for_all(_READERS, ["edges"], asset=table.mcon)
-            table.readers = [self._reader(link["edge"]) for link in walk["edges"] if link["source"] == table.mcon]
-            if through_views:
-                views = [reader.table for reader in table.readers if reader.table.is_view and reader.table not in seen]
-                pending += views
-                seen.update(views)
+            node = pending.pop()
+            node.is_concerned = True
+            walk = await self._graph.ask_for_all(_READERS, ["edges"], asset=node.mcon)
+            edges = [link["edge"] for link in walk["edges"] if link["source"] == node.mcon]
+            readers = [self._reader(edge, node) for edge in edges]
+            node.table.readers = [Reader(reader.table, *reader.inputs[-1][1:3]) for reader in readers]
+            for reader in readers:
+                follows_source = not reader.holds_data or node.table.name.table in reader.script.ties
+                if reader.is_in_catalog and follows_source and reader not in seen:
+                    seen.add(reader)
+                    pending.append(reader)
+
+    def _missing(self, nodes: Sequence[StoredNode]) -> Iterator[dict[str, str]]:
+        """Yield a reference to each table or function that the nodes' SQL names, and that is not loaded."""
+        loaded = {(node.resource_id, node.kind in TABLE_TYPES, node.object_id) for node in nodes}
+        for node in nodes:
+            for kind, name in node.script.needs():
+                if (key := (node.resource_id, kind == "table", name.object_id)) not in loaded:
+                    loaded.add(key)
+                    for object_type in ("table", "synonym") if kind == "table" else (kind,):
+                        yield {"objectType": object_type, "objectId": name.object_id, "resourceId": node.resource_id}
+
+    async def _load_details(self, references: Iterable[dict[str, str]]) -> list[StoredNode]:
+        pages = [await self._graph.ask(_DETAILS, nodes=list(some)) for some in chunks(list(references), _PAGE)]
+        return list(dict.fromkeys(self._keep(node) for page in pages for node in page if node))
 
     async def _called(self, table: str, resources: list[str] | None) -> list[dict[str, str]]:
         found: list[dict[str, str]] = []
@@ -66,28 +139,46 @@ class StoredTables:
         return [node for node in found if container.holds(TableName.parse(node["objectId"]))]
 
     def _search(self, text: str, resources: list[str] | None) -> AsyncIterator[Any]:
-        return self._graph.pages(_SEARCH, page_size=_PAGE, text=text, types=sorted(RELATION_TYPES), resources=resources)
+        types = sorted(TABLE_TYPES | ROUTINE_TYPES)
+        return self._graph.pages(_SEARCH, page_size=_PAGE, text=text, types=types, resources=resources)
 
-    def _reader(self, edge: dict[str, Any]) -> Reader:
-        mappings = edge["columns"]
+    def _reader(self, edge: dict[str, Any], source: StoredNode) -> StoredNode:
+        reader, mappings = self._keep(edge["destination"]), edge["columns"]
         columns = {mapping["sourceColumn"].lower() for mapping in mappings}
-        return Reader(self._keep(edge["destination"]), columns, any(mapping["isStarred"] for mapping in mappings))
+        has_star = any(mapping["isStarred"] for mapping in mappings)
+        is_from_sql = set(map(producer_family, edge["producers"])) <= _KEEP_THEIR_SQL
+        reader.inputs.append(Input(source, columns, has_star, is_from_sql))
+        reader.is_concerned = True
+        return reader
 
-    def _keep(self, node: dict[str, Any]) -> StoredTable:
-        declared = {column["name"].lower(): column["type"] for column in node["columns"]}
-        mapped = dict.fromkeys(name.lower() for name in node["mappedColumns"] if name != ANY_COLUMN)
-        columns = declared or mapped
-        table = StoredTable(
-            TableName.parse(node["objectId"]),
-            node["mcon"],
-            node["resourceName"],
-            node["objectType"],
-            is_view=(node["tableType"] or node["objectType"]).lower() == "view",
-            # A field that is listed beside its struct is no column of its own.
-            columns={
-                name: kind for name, kind in columns.items() if "." not in name or name.split(".")[0] not in columns
-            },
-            has_all_columns=bool(declared),
-            owners=node["owners"],
-        )
-        return self.by_mcon.setdefault(node["mcon"], table)
+    def _keep(self, node: dict[str, Any]) -> StoredNode:
+        if node["mcon"] not in self.by_mcon:
+            parts = [StoredSql(p["sql"], p["dialect"], p["database"], p["searchPath"]) for p in node["storedSql"]]
+            self.by_mcon[node["mcon"]] = StoredNode(
+                _stored_table(node),
+                node["objectId"],
+                node["displayName"],
+                node["resourceId"],
+                node["file"],
+                StoredScript(parts, node["objectId"]),
+                has_upstream=node["upstreamCount"] > 0,
+                has_downstream=node["downstreamCount"] > 0,
+            )
+        return self.by_mcon[node["mcon"]]
+
+
+def _stored_table(node: dict[str, Any]) -> StoredTable:
+    declared = {column["name"].lower(): column["type"] for column in node["columns"]}
+    mapped = dict.fromkeys(name.lower() for name in node["mappedColumns"] if name != ANY_COLUMN)
+    columns = declared or mapped
+    return StoredTable(
+        TableName.parse(node["objectId"]),
+        node["mcon"],
+        node["resourceName"],
+        node["objectType"],
+        is_view=(node["tableType"] or node["objectType"]).lower() == "view",
+        # A field that is listed beside its struct is no column of its own.
+        columns={name: kind for name, kind in columns.items() if "." not in name or name.split(".")[0] not in columns},
+        has_all_columns=bool(declared),
+        owners=node["owners"],
+    )

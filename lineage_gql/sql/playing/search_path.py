@@ -57,6 +57,8 @@ def resolve(database: Database, statement: Statement[Operation]) -> Statement[Op
             changes["key"] = key._replace(references=found(key.references))
         case operations.Drop(together=names) | operations.ChangeRows(together=names):
             changes["together"] = tuple(map(found, names))
+        case operations.Read(query):
+            changes["query"] = qualified(query)
         case operations.DefineObject(queries=queries):
             changes["queries"] = list(map(qualified, queries))
     return statement._replace(operation=replace(operation, **changes))  # type: ignore[arg-type]

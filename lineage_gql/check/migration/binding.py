@@ -1,0 +1,303 @@
+"""Binds SQL that runs later, such as a routine or a saved query, against a catalog, as the engine will when it runs."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sqlglot import exp
+
+from lineage_gql.check.migration.routines import Call, Routine, called_by, fault_in
+from lineage_gql.model.entities import ANY_COLUMN
+from lineage_gql.model.names import TableName
+from lineage_gql.sql.catalog import Catalog
+from lineage_gql.sql.dialects import cause_of
+from lineage_gql.sql.limits import StatementLimit
+from lineage_gql.sql.operations import CallRoutine, Effect, Operation, Read, Statement, Unread, Write
+from lineage_gql.sql.procedural.routines import name_of_call
+from lineage_gql.sql.procedural.signatures import name_of
+from lineage_gql.sql.procedural.uses import copy_of
+from lineage_gql.sql.query.analysis import QueryLineage, analyse
+from lineage_gql.sql.query.findings import counted
+from lineage_gql.sql.query.relation import Origin
+from lineage_gql.sql.query.type_check import check_types
+from lineage_gql.sql.refusals import faults_of_query, faults_of_write
+from lineage_gql.sql.syntax import table_name, with_defaults
+from lineage_gql.sql.tables import Place, Table
+from lineage_gql.sql.types import can_be_assigned, family, has_plain_values, widens
+
+Columns = Mapping[str, str | None]  # in order, with their types
+_ENGINES_VARIABLE = re.compile(r"tg_\w+|found|sql(state|errm|code)|new|old")
+_UNSURE = "unsure"  # in the place of a family
+
+
+class Fault(NamedTuple):
+    """Why some SQL would fail."""
+
+    reason: str  # completes "it ..."
+    place: Place | None = None
+    column: str | None = None
+    routine: TableName | None = None  # that it calls
+
+
+class Value(NamedTuple):
+    """A column of a query's result."""
+
+    name: str
+    type: str | None
+    is_retyped: bool  # it comes from a column that has changed family
+
+
+@dataclass
+class Bound:
+    """What binding the SQL of one node has found."""
+
+    faults: dict[str, Fault] = field(default_factory=dict)  # by their reasons
+    used: dict[Place, set[str]] = field(default_factory=lambda: defaultdict(set))  # the columns read or written
+    called: set[TableName] = field(default_factory=set)
+    results: list[tuple[str, str | None]] = field(default_factory=list)  # each column that it gives, with its family
+    doubts: list[str] = field(default_factory=list)  # why there may be more faults
+    unread: list[str] = field(default_factory=list)  # those doubts that are about a whole statement
+
+
+class Binder:
+    """Binds one node's uses in order, so that they see the tables which they make for themselves."""
+
+    def __init__(self, catalog: Catalog, stored: Sequence[Routine], live: Sequence[Routine]) -> None:
+        self.bound = Bound()
+        self._catalog = catalog
+        self._dialect = catalog.dialect
+        self._stored, self._live = stored, live
+        self._routine_names = {routine.name.table for routine in [*stored, *live]}
+        self._own: dict[TableName, Columns | None] = {}
+
+    def bind(self, uses: Iterable[Statement[Operation]], result_width: int | None = None) -> None:
+        """Bind uses, which stay as they are. `result_width` is how many columns their function must return."""
+        for use in uses:
+            try:
+                with StatementLimit(f"bind {use.place}"):
+                    self._bind(self._catalog.resolve(copy_of(use)), result_width)
+            except Exception as error:  # sqlglot raises more than its own errors on odd SQL
+                self.bound.doubts.append(cause_of(error))
+
+    def _bind(self, use: Statement[Operation], result_width: int | None) -> None:
+        match use.operation:
+            case Unread(cause):
+                self.bound.doubts.append(cause)
+                self.bound.unread.append(cause)
+            case CallRoutine(name, arguments=count):
+                self._call(name, None if count is None else [None] * count, use, set())
+            case Read(query, is_result):
+                values = self._query(query, use)
+                self._keep(values or ())
+                has_rows = is_result and query.args.get("from_")
+                if has_rows and values and result_width and len(values) != result_width:
+                    self._fail(Fault("returns another number of columns than it declares"))
+            case Write() as write:
+                self._write(write, self._query(write.query, use) if write.query else None, use.default)
+
+    def _query(self, query: exp.Expr, use: Statement[Operation]) -> list[Value] | None:
+        """Bind a query, and return the columns of its result if they are all known."""
+        default = use.default
+        _name_every_column(query)
+        typed = check_types(query, self._dialect, lambda name: self._columns(with_defaults(name, default)))
+        lineage = analyse(query.copy(), self._dialect, lambda name: list(self._columns(name) or ()), default)
+        self.bound.doubts += lineage.doubts
+        for name in lineage.tables:
+            self._require_table(name, "reads")
+        origins = {*lineage.named, *lineage.fixed, *lineage.result.everything(), *lineage.result.rows}
+        for name, column in sorted(origins, key=lambda origin: origin[1]):
+            self._require_column(name, column.lower(), "names")
+        for failure in [*lineage.failures, *typed.clashes]:
+            places = [place for name in failure.tables for place in self._places(with_defaults(name, default))]
+            is_said = any(_has_lost(place, failure.column or "") for place in places)
+            if not (is_said or _ENGINES_VARIABLE.fullmatch(failure.column or "")):
+                self._fail(Fault(failure.message, _most_likely(places), failure.column))
+            for name in failure.tables if failure.column else ():
+                self._require_column(with_defaults(name, default), failure.column or "", "names")
+        read = [place for name in lineage.tables for place in self._places(name)]
+        for reason in faults_of_query(self._catalog, query, default):
+            self._fail(Fault(reason, _most_likely(read)))
+
+        retyped = {origin: place for origin in origins if (place := self._retyped(origin))}
+        unvouched = {(with_defaults(name, default), column) for name, column in typed.unvouched}
+        for origin, place in retyped.items():
+            new_type = self._type_of(origin)
+            if origin in unvouched or (origin in lineage.named and not has_plain_values(new_type, self._dialect)):
+                reason = f"uses {place.name.short}.{origin[1]} in a way that may not suit {new_type}"
+                self._fail(Fault(reason, place, origin[1]))
+        self._calls_in(query, lineage, use)
+        if lineage.result.is_open:
+            return None
+        columns = lineage.result.columns
+        return [Value(name, typed.columns.get(name), bool(retyped.keys() & flow.keys())) for name, flow in columns]
+
+    def _keep(self, values: Iterable[Value]) -> None:
+        for value in values:
+            self.bound.results.append(
+                (value.name, family(value.type, self._dialect) or (_UNSURE if value.is_retyped else None))
+            )
+
+    def _write(self, write: Write, values: list[Value] | None, default: TableName) -> None:
+        name = table_name(write.target, default)
+        if write.effect is Effect.DEFINES:
+            self._keep(values or ())
+            names = [*map(str.lower, write.columns), *(value.name for value in (values or ())[len(write.columns) :])]
+            types = [value.type for value in values or ()] or [write.types.get(column) for column in names]
+            if write.is_temporary or not (write.is_view or self._places(name)):
+                is_known = names and not write.like and (values or not write.query)
+                self._own[name] = dict(zip(names, types, strict=False)) if is_known else None
+        elif write.verb and write.effect is not Effect.LOCATES:
+            self._require_table(name, "writes")
+            for place in self._places(name):
+                if place.table:
+                    self._fill(write, values, place, place.table)
+                    for reason in faults_of_write(self._catalog, write, default):
+                        self._fail(Fault(reason, place))
+
+    def _fill(self, write: Write, values: list[Value] | None, place: Place, table: Table) -> None:
+        """Bind what a write puts into which column."""
+        is_by_position = write.effect is Effect.INSERTS
+        names = [column.lower() for column in write.columns]
+        if not is_by_position:
+            listed = write.query.named_selects if isinstance(write.query, exp.Query) else names
+            names = [value.name for value in values] if values else [n.lower() for n in listed if n != ANY_COLUMN]
+        elif values is None and not names:
+            if write.query or write.sources:
+                self.bound.doubts.append(f"it is not known which columns of {place.name.short} it fills")
+            return
+        elif not names and table.has_all_columns:
+            names = _filled_by_position(table, len(values or ()), self._catalog)
+            self._note_shift(names, place)
+        if is_by_position and values and names and len(values) != len(names):
+            self._fail(Fault(f"puts {counted(len(values))} into {len(names)} of {place.name.short}", place))
+        for position, column in enumerate(names):
+            self._require_column(place.name, column, "writes")
+            if column in table.columns:
+                self._assign(values[position] if values and position < len(values) else None, place, table, column)
+        inserts = write.effect is not Effect.UPDATES or write.verb == "MERGE"
+        for column, definition in table.columns.items() if inserts and names else ():
+            if definition.is_required and column not in names:
+                reason = f"leaves out {place.name.short}.{column}, which is NOT NULL with no default"
+                self._fail(Fault(reason, place, column))
+
+    def _note_shift(self, names: Sequence[str], place: Place) -> None:
+        """Fail an INSERT with no list of columns whose values would now land in other columns than before."""
+        table = place.table
+        for old, new in zip(place.stored.columns if place.stored else (), names, strict=False):
+            if table and old != new and table.columns[new].origin != old:
+                self._fail(Fault(f"fills {place.name.short} by position, where {new} now stands for {old}", place, old))
+                return
+
+    def _assign(self, value: Value | None, place: Place, table: Table, column: str) -> None:
+        target, subject = table.columns[column], f"{place.name.short}.{column}"
+        has_changed = self._retyped((place.name, column)) or (value and value.is_retyped)
+        if has_changed and not can_be_assigned(value.type if value else None, target.type, self._dialect):
+            self._fail(Fault(f"writes a value to {subject} that may not suit {target.type}", place, column))
+
+    def _calls_in(self, query: exp.Expr, lineage: QueryLineage, use: Statement[Operation]) -> None:
+        if not self._routine_names:
+            return
+        words = {column.name.lower() for column in query.find_all(exp.Column, exp.Star)}
+        for call in query.find_all(exp.Func):
+            name = name_of_call(call)
+            if name and name[-1] in self._routine_names:
+                arguments = call.expressions if isinstance(call, exp.Anonymous) else list(call.iter_expressions())
+                self._call(name, [self._argument_type(argument, lineage) for argument in arguments], use, words)
+
+    def _argument_type(self, argument: exp.Expr, lineage: QueryLineage) -> str | None:
+        if isinstance(argument, exp.Cast):
+            return argument.to.sql(self._dialect)
+        if isinstance(argument, exp.Subquery) and isinstance(argument.this, exp.Select):  # as NEW.x is restated
+            argument = argument.this.selects[0]
+        name = argument.name.lower() if isinstance(argument, exp.Column) else None
+        types = {self._type_of(origin) for origin in lineage.named if origin[1] == name}
+        return types.pop() if len(types) == 1 else None
+
+    def _call(
+        self, name: Sequence[str], arguments: Sequence[str | None] | None, use: Statement[Operation], words: set[str]
+    ) -> None:
+        call = Call(name_of(name), arguments, use.search_path or list(filter(None, [use.default.schema])), words)
+        before, after = called_by(call, self._stored), called_by(call, self._live)
+        self.bound.called.update(routine.name for routine in [*before, *after])
+        if fault := fault_in(call, before, after, self._dialect):
+            routine = (before or after)[0].name
+            self._fail(Fault(f"calls {routine.short}, {fault}", routine=routine))
+
+    def _require_table(self, name: TableName, verb: str) -> None:
+        places = self._places(name)
+        if name not in self._own and not (places and self._columns(name)):
+            self.bound.doubts.append(f"the columns of {name.dotted} are not known")
+        for place in places:
+            self.bound.used.setdefault(place, set())
+            if not place.table:
+                self._fail(Fault(f"{verb} {place.name.short}, which is gone", place))
+
+    def _require_column(self, name: TableName, column: str, verb: str) -> None:
+        for place in self._places(name):
+            self.bound.used[place].add(column)
+            if _has_lost(place, column):
+                self._fail(Fault(f"{verb} {place.name.short}.{column}, which is gone", place, column))
+
+    def _fail(self, fault: Fault) -> None:
+        self.bound.faults.setdefault(fault.reason, fault)
+
+    def _places(self, name: TableName) -> list[Place]:
+        return [] if name in self._own else self._catalog.places.meant_by(name)
+
+    def _columns(self, name: TableName) -> Columns | None:
+        if name in self._own:
+            return self._own[name]
+        table = self._catalog.table(name)
+        return {key: c.type for key, c in table.columns.items()} if table and self._catalog.columns_of(name) else None
+
+    def _type_of(self, origin: Origin) -> str | None:
+        return (self._columns(origin[0]) or {}).get(origin[1])
+
+    def _retyped(self, origin: Origin) -> Place | None:
+        """Return the place of a column that the migration has given a type of another family, or may have."""
+        for place in self._places(origin[0]):
+            column = place.table.columns.get(origin[1]) if place.table else None
+            if column and place.stored and origin[1] in place.stored.columns:
+                old, new = place.stored.columns[origin[1]], column.type
+                is_alike = family(old, self._dialect) and family(old, self._dialect) == family(new, self._dialect)
+                if (column.is_retyped or (old and new)) and not (is_alike or widens(old, new, self._dialect)):
+                    return place
+        return None
+
+
+def _filled_by_position(table: Table, values: int, catalog: Catalog) -> list[str]:
+    """Return the columns that an INSERT with no list fills. Only PostgreSQL lets it leave out the last ones."""
+    engine = type(catalog.dialect).__name__.lower()
+    if engine in ("postgres", "redshift"):
+        return list(table.columns)[:values]
+    is_skipped = {
+        name: c.rules.generated or (engine == "tsql" and c.rules.is_automatic) for name, c in table.columns.items()
+    }
+    return [name for name in table.columns if not is_skipped[name]]
+
+
+def _name_every_column(query: exp.Expr) -> None:
+    """Give an alias to each computed column of a SELECT that has none, so that its type can be asked for."""
+    for position, item in enumerate(list(query.expressions) if isinstance(query, exp.Select) else ()):
+        if not item.output_name or isinstance(item, exp.Literal):
+            item.replace(exp.alias_(item.copy(), f"column {position + 1}", quoted=True))
+
+
+def _most_likely(places: Sequence[Place]) -> Place | None:
+    """Return the table to blame, which is one that has changed if any has."""
+    return min(places, key=lambda place: not place.file, default=None)
+
+
+def _has_lost(place: Place, column: str) -> bool:
+    table = place.table
+    if not table or column in table.columns:
+        return False
+    was_there = bool(place.stored and column in place.stored.columns)
+    return column in table.lost or (was_there and table.has_all_columns)
+
+
+def new_faults(before: Bound | None, after: Bound) -> Iterator[Fault]:
+    """Yield the faults that the migration has brought."""
+    return (fault for reason, fault in after.faults.items() if not (before and reason in before.faults))

@@ -1,0 +1,147 @@
+"""The functions, procedures and triggers of a catalog with their definitions, and whether a call still finds one."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from sqlglot import Dialect
+
+from lineage_gql.model.names import TableName
+from lineage_gql.sql.catalog import Catalog
+from lineage_gql.sql.operations import DefineObject, DefineRoutine, Operation, Statement
+from lineage_gql.sql.syntax import with_defaults
+from lineage_gql.sql.tables import SchemaObject
+from lineage_gql.sql.types import converts_by_itself, differ_in_family, family, is_same_type
+
+Identity = tuple[str, TableName, tuple[str, ...] | None, object]  # which a routine keeps when it is renamed
+
+
+class Routine(NamedTuple):
+    identity: Identity
+    name: TableName
+    definition: DefineRoutine
+    default: TableName  # where it was defined
+    file: str
+
+    @property
+    def table(self) -> object:
+        """Return the identity of a trigger's table."""
+        return self.identity[3]
+
+
+class Call(NamedTuple):
+    name: TableName  # as it is written
+    arguments: Sequence[str | None] | None  # their types, as far as they are known. None: nor is their number
+    schemas: Sequence[str]  # in which a bare name is looked for. With none, in all
+    words: set[str]  # the columns that its query names, with `*` if it has one
+
+
+class Routines:
+    """The catalog knows which routines there are. This adds what each one says."""
+
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._definitions: dict[Identity, Routine] = {}
+        self._last: DefineRoutine | None = None
+        self.stored: dict[Identity, Routine] = {}  # as they were before the migration
+
+    def note(self, statement: Statement[Operation]) -> Identity | None:
+        """Hear of a statement that has been played, and return the routine that it defines, if any."""
+        operation = statement.operation
+        if isinstance(operation, DefineRoutine):
+            self._last = operation
+        elif isinstance(operation, DefineObject) and self._last and self._last.kind == operation.kind:
+            name = with_defaults(operation.name, statement.default)
+            table = operation.table and self._catalog.table(with_defaults(operation.table, statement.default))
+            for made in reversed(self._catalog.objects):
+                is_on_table = not table or made.table is table.identity
+                is_same = made.kind == operation.kind and made.signature == operation.signature and is_on_table
+                if is_same and not made.is_dropped and _may_mean(name, made.name):
+                    identity = _identity(made)
+                    self._definitions[identity] = Routine(
+                        identity, name, self._last, statement.default, statement.label
+                    )
+                    return identity
+        return None
+
+    def keep_as_stored(self) -> None:
+        self.stored = dict(self._definitions)
+
+    def live(self) -> list[Routine]:
+        """Return those that are there now, under their present names."""
+        there = [made for made in self._catalog.objects if not made.is_dropped and _identity(made) in self._definitions]
+        # One that has no file is as it was stored, even if a replacement was played and rolled back.
+        known = [(self._definitions if made.file else self._definitions | self.stored, made) for made in there]
+        return [source[_identity(made)]._replace(name=made.name) for source, made in known]
+
+    def object_of(self, routine: Routine) -> SchemaObject | None:
+        return next((made for made in self._catalog.objects if _identity(made) == routine.identity), None)
+
+
+def called_by(call: Call, routines: Sequence[Routine]) -> list[Routine]:
+    """Return the functions and procedures that have the name of a call."""
+    named = [routine for routine in routines if not routine.definition.table and _may_mean(call.name, routine.name)]
+    if call.name.schema or not call.schemas:
+        return named
+    return [routine for routine in named if routine.name.schema in (None, *call.schemas)]
+
+
+def fault_in(call: Call, before: Sequence[Routine], after: Sequence[Routine], dialect: Dialect) -> str | None:
+    """Say why a call that found one of the routines `before` no longer works with those `after`."""
+    meant = [routine.definition for routine in before if _takes(routine.definition, call.arguments, dialect)]
+    if not after:
+        return "which is gone" if before else None
+    if not meant and not any(_takes(routine.definition, call.arguments, dialect) for routine in after):
+        return "which does not take these arguments"
+    for old in meant:
+        # An argument whose type is not known has one that the old parameter took.
+        required = [parameter.type for parameter in old.parameters if not parameter.has_default]
+        given = required if call.arguments is None else call.arguments
+        types = [kind or parameter.type for kind, parameter in zip(given, old.parameters, strict=False)]
+        fitting = [routine.definition for routine in after if _takes(routine.definition, types, dialect)]
+        same = [new for new in fitting if new.signature[: len(types)] == old.signature[: len(types)]]
+        if not fitting:
+            return "which no longer takes these arguments"
+        if len({new.signature for new in same}) > 1:
+            return "which is ambiguous between two of its overloads"
+        if not any(_returns_as_much(new, old, call, dialect) for new in same or fitting):
+            return "which returns something else"
+    return None
+
+
+def is_same_to_callers(new: DefineRoutine, old: DefineRoutine, dialect: Dialect) -> bool:
+    """Say whether every call of the old definition works with the new one."""
+    types = [parameter.type for parameter in old.parameters]
+    required = [parameter.type for parameter in old.parameters if not parameter.has_default]
+    any_call = Call(old.name, types, (), {"*"})
+    takes_all = _takes(new, types, dialect) and _takes(new, required, dialect)
+    return takes_all and _returns_as_much(new, old, any_call, dialect)
+
+
+def _takes(routine: DefineRoutine, arguments: Sequence[str | None] | None, dialect: Dialect) -> bool:
+    if arguments is None:
+        return True
+    parameters = routine.parameters
+    if any(parameter.is_variadic for parameter in parameters):
+        return len(arguments) >= len(parameters) - 1
+    is_counted_right = sum(not parameter.has_default for parameter in parameters) <= len(arguments) <= len(parameters)
+    pairs = zip(arguments, parameters, strict=False)
+    return is_counted_right and all(converts_by_itself(kind, parameter.type, dialect) for kind, parameter in pairs)
+
+
+def _returns_as_much(new: DefineRoutine, old: DefineRoutine, call: Call, dialect: Dialect) -> bool:
+    if not (old.result_columns and new.result_columns):
+        is_alike = family(old.returns, dialect) and family(old.returns, dialect) == family(new.returns, dialect)
+        return old.returns == new.returns or is_same_type(old.returns, new.returns, dialect) or bool(is_alike)
+    used = [name for name in old.result_columns if call.words & {name, "*"}]
+    return all(
+        name in new.result_columns and not differ_in_family(old.result_columns[name], new.result_columns[name], dialect)
+        for name in used
+    )
+
+
+def _identity(made: SchemaObject) -> Identity:
+    return made.kind, made.first_name, made.signature, made.table
+
+
+def _may_mean(name: TableName, other: TableName) -> bool:
+    return all(None in parts or parts[0] == parts[1] for parts in zip(name, other, strict=True))

@@ -1,0 +1,97 @@
+"""A node's stored SQL, as the statements that make it again and all that it names when it runs."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from sqlglot import exp
+
+from lineage_gql.errors import BadInput
+from lineage_gql.model.entities import StoredSql
+from lineage_gql.model.names import TableName
+from lineage_gql.settings import Settings
+from lineage_gql.sql.dialects import dialect_named
+from lineage_gql.sql.operations import (
+    AddKey,
+    DefineObject,
+    DefineRoutine,
+    Effect,
+    KeyOperation,
+    Operation,
+    SetParent,
+    Statement,
+    Unread,
+    Write,
+    tables_named,
+)
+from lineage_gql.sql.reader import Reader, Source
+from lineage_gql.sql.syntax import with_defaults
+
+
+class StoredScript:
+    def __init__(self, parts: Sequence[StoredSql] = (), label: str = "") -> None:
+        self.definitions: list[Statement[Operation]] = []  # to play before the migration
+        self.uses: list[Statement[Operation]] = []  # to bind, besides those of its routines
+        self.is_stored = bool(parts)
+        for part in parts:
+            self._read(part, label)
+        # A table's parents, those that its foreign keys refer to, and what a materialized view reads.
+        lasting = [each for each in self.definitions if not _is_filled_once(each.operation)]
+        self.ties = {name.table for name in [*tables_named(lasting), *_referred_to(lasting)]}
+
+    def made_from(self) -> set[str]:
+        """Return the bare names of the tables and functions that must be there before it is made."""
+        names = self.ties | {name.table for name in tables_named(self.definitions)}
+        for statement in self.definitions:
+            operation = statement.operation
+            queries = [operation.query] if isinstance(operation, Write) and operation.query else []
+            if isinstance(operation, DefineObject):
+                names.update(function.table for function in operation.calls)
+                queries += operation.queries
+            for query in queries:
+                names.update(node.name.lower() for node in query.find_all(exp.Table, exp.Anonymous))
+        return names
+
+    def needs(self) -> Iterator[tuple[str, TableName]]:
+        """Yield each table that it names, and a trigger's function, under every name that the search path allows."""
+        statements = [*self.definitions, *self.uses]
+        for statement in self.definitions:
+            if isinstance(routine := statement.operation, DefineRoutine):
+                statements += routine.uses
+                if routine.function:
+                    yield "function", with_defaults(routine.function, statement.default)
+        for statement in statements:
+            for schema in statement.search_path or [statement.default.schema]:
+                there = [statement._replace(default=statement.default._replace(schema=schema))]
+                names = [*tables_named(there), *_referred_to(there)]
+                yield from (("table", name) for name in names if not name.table.startswith(("#", "@")))
+
+    def _read(self, part: StoredSql, label: str) -> None:
+        dialect = dialect_named(None)
+        with suppress(BadInput):  # anyone who writes may have stored it
+            dialect = dialect_named(part.dialect)
+        reader = Reader(dialect, {}, Settings().max_sql_bytes)
+        path = f"SET search_path TO {', '.join(part.search_path)};" if len(part.search_path) > 1 else ""
+        reader.read(Source(path + part.sql, label, part.database, next(iter(part.search_path), None)))
+        recorder = reader.recorder
+        for passage in recorder.passages:
+            self.definitions += [step for step in passage.steps if _defines(step.operation)]
+            self.uses += passage.uses
+        if not recorder.passages:
+            self.uses.append(Statement(label, label, recorder.default, Unread("it holds no statement")))
+
+
+def _defines(operation: Operation) -> bool:
+    if isinstance(operation, Write):
+        return operation.effect is Effect.DEFINES and not operation.is_temporary
+    return isinstance(operation, DefineRoutine | DefineObject | KeyOperation | SetParent)
+
+
+def _is_filled_once(operation: Operation) -> bool:
+    return isinstance(operation, Write) and bool(operation.query) and not operation.is_view
+
+
+def _referred_to(statements: Sequence[Statement[Operation]]) -> Iterator[TableName]:
+    for statement in statements:
+        operation = statement.operation
+        keys = [operation.key] if isinstance(operation, AddKey) else getattr(operation, "keys", ())
+        yield from (with_defaults(key.references, statement.default) for key in keys if key.references)
