@@ -77,6 +77,7 @@ def pivot(columns):
 
 
 INT, BIGINT, TEXT = "x::int as x", "x::bigint as x", "x::text as x"
+MICROBATCH = {"incremental_strategy": "microbatch", "event_time": "x"}
 STAR_UNION = model("select * from {a} union all select 1, date '2024-01-01'")
 # Each is the base, the edit, and what breaks: nothing, or "?" where that cannot be judged.
 EDITS = {
@@ -179,6 +180,33 @@ EDITS = {
         "c",
     ),
     "text meets a function that is not known": ({"a": table(INT), "b": reader("f(x) as y")}, {"a": table(TEXT)}, "?"),
+    "text is summed below stars over unknown columns": (
+        {
+            "raw": source(),
+            "a": model("select *, x::int as n from {raw}"),
+            "b": reader("*"),
+            "c": model("select n as m from {b}"),
+            "e": model("select sum(m) as total from {c}"),
+        },
+        {"a": model("select *, x::text as n from {raw}")},
+        "e",
+    ),
+    "a sum meets a type that is no longer known": (
+        {"a": table(INT), "b": reader("sum(x) as n")},
+        {"a": table("f(x) as x")},
+        "?",
+    ),
+    "a sum meets a function that gives text": (
+        {"a": table(INT), "b": reader("sum(x) as n")},
+        {"a": table("chr(x) as x")},
+        "b",
+    ),
+    "another adapter's setting names no column": ({"a": table("id", dist="y")}, {"a": table("id, x", dist="y")}, ""),
+    "a parent's event_time names no column": (
+        {"a": table("id, x", event_time="x"), "b": model("select x from {a}", "incremental", **MICROBATCH)},
+        {"a": table("id, x", event_time="y")},
+        "b",
+    ),
     "text is only counted": ({"a": table(INT), "b": reader("count(x) as n")}, {"a": table(TEXT)}, ""),
     "a wider number meets any function": ({"a": table(INT), "b": reader("f(x) as y")}, {"a": table(BIGINT)}, ""),
     "a date and a number swap places above a union": (
@@ -224,6 +252,15 @@ on_sqlite = pytest.mark.parametrize("database_url", ["sqlite_path"], indirect=Tr
 def test_what_an_edit_breaks(check, base, edit, expected):
     status, answer = check(base, edit)
     assert (status, breaking(answer)) == {"": (0, ""), "?": (2, "")}.get(expected, (1, expected))
+
+
+def test_a_cast_from_an_unknown_type_is_not_judged_for_a_reader_outside(cli, tmp_path):
+    cli("import", "dbt", write(tmp_path / "base", {"a": table("id, x")}, "duckdb"))
+    (tmp_path / "report.sql").write_text("create view d.s.report as select sum(x) as total from d.s.a")
+    cli("import", "sql", tmp_path / "report.sql")
+    for column, status in ((f"id, {TEXT}", 2), ("id::text as id, x", 0)):
+        head = write(tmp_path / f"head{status}", {"a": table(column)}, "duckdb")
+        assert cli.run("check", "dbt", head, "--fail-on", "breaking").code == status
 
 
 def test_an_untouched_large_seed_is_no_change(check):

@@ -3,5 +3,7 @@
 1. `versions.py` sets the base beside the head. `targets.py` undoes CI's own schema; `renames.py` pairs renamed models.
 2. `rating.py` takes each entry after its parents (`parents.py`), and asks what is edited in it (`edits.py`), whether
    it still builds (`failures.py`), and what its parents pass on to it (`effects.py`, which asks `impact/rules.py`).
-3. `report.py` writes the verdict, and `run.py` adds what the stored graph knows beyond the project.
+   `column_types.py` follows the types, for `contracts.py` and for the tables that dbt keeps (`kept_tables.py`).
+3. `report.py` writes the verdict, with the command of `rebuild.py`, and `run.py` adds what the stored graph knows
+   beyond the project.
 """

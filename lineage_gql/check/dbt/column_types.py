@@ -1,14 +1,16 @@
 """The types of each entry's columns in both versions: from a catalog, or else worked out from its SQL and parents."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from lineage_gql.check.dbt.effects import Effects
+from lineage_gql.check.dbt.effects import Effects, TouchedParent
 from lineage_gql.check.dbt.versions import PullRequest
 from lineage_gql.check.verdict import ChangeKind
 from lineage_gql.importers.dbt.artifacts import Entry
 from lineage_gql.importers.dbt.definitions import Definitions
+from lineage_gql.importers.dbt.models import ModelLineage
+from lineage_gql.model.entities import ANY_COLUMN
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.limits import PastLimit
 from lineage_gql.sql.operations import Unreadable
@@ -19,14 +21,16 @@ from lineage_gql.sql.types import differ_in_family, is_same_type
 
 
 class Retype(NamedTuple):
-    old: str | None  # None where it is not known, so that it may be the same
-    new: str
+    """A column's two types. Where one is not known, they may be the same."""
+
+    old: str | None
+    new: str | None
 
 
 class VersionTypes:
     """The types in one version, each worked out when it is first asked for."""
 
-    def __init__(self, definitions: Definitions, retypes: Callable[[Entry], Mapping[str, str]]) -> None:
+    def __init__(self, definitions: Definitions, retypes: Callable[[Entry], Mapping[str, str | None]]) -> None:
         self._definitions = definitions
         self._retypes = retypes
         self._of_queries: dict[str, Typed] = {}
@@ -118,6 +122,10 @@ class Types:
                 is_retyped = differ_in_family(was, new, self._dialect)
             if is_retyped:
                 found[name] = Retype(was, new)
+        for change in effects.own:
+            is_edited = change.kind in (ChangeKind.COLUMN_LOGIC_CHANGED, ChangeKind.COLUMN_RETYPED)
+            if is_edited and change.column in inferred.keys() - self.head.of_query(entry).columns.keys():
+                found[change.column] = Retype(inferred[change.column], None)
         return found
 
     def unvouched_uses(self, model: Entry) -> dict[str, tuple[Entry, Effects]]:
@@ -126,7 +134,7 @@ class Types:
         for table, column in self.head.of_query(model).unvouched:
             parent = self._pr.head.definitions.meant_by(table, model)
             effects = self._pr.effects.get(parent.unique_id) if parent else None
-            if parent and effects and column in effects.across_families | effects.cast_from_unknown:
+            if parent and effects and column in effects.of_other_sort:
                 found[column] = parent, effects
         return dict(sorted(found.items()))
 
@@ -152,17 +160,29 @@ class Types:
                 found[name] = Retype(was, new)
         return found
 
-    def note(self, entry: Entry, effects: Effects, retypes: Mapping[str, Retype]) -> None:
-        """Put an entry's new types into its effects, for its readers."""
+    def note(self, entry: Entry, effects: Effects, retypes: Mapping[str, Retype], copies: Collection[str]) -> None:
+        """Note an entry's new types. `copies` copy a parent's column that gets another sort of value."""
         recast = {change.column for change in effects.own if change.kind is ChangeKind.COLUMN_RETYPED}
-        parents = (self._pr.effects.get(key, Effects()) for key in entry.depends_on.nodes)
-        passed_on = {name for parent in parents for name in parent.cast_from_unknown}
         for name, (old, new) in retypes.items():
             effects.new_types[name] = new
             if differ_in_family(old, new, self._dialect):
                 effects.across_families.add(name)
-            elif old is None and (name in recast | passed_on or not entry.has_sql):
-                effects.cast_from_unknown.add(name)
+            elif new is None or (old is None and (name in recast or name in copies or not entry.has_sql)):
+                effects.maybe_across_families.add(name)
+
+
+def copied_retypes(parents: Sequence[TouchedParent], lineage: Callable[[], ModelLineage]) -> dict[str, Retype]:
+    """Return the columns that copy one which gets another sort of value, even through a * over unknown columns."""
+    found = {}
+    for parent in parents:
+        columns, new_types = parent.effects.of_other_sort, parent.effects.new_types
+        for mapping in lineage().mappings.get(parent.entry.node_key, ()) if columns else ():
+            source, made = mapping.source_column.lower(), mapping.destination_column
+            if made == ANY_COLUMN:
+                found |= {name: Retype(None, new_types[name]) for name in sorted(columns)}
+            elif made and source in columns and mapping.is_copy:
+                found[made] = Retype(None, new_types[source])
+    return found
 
 
 def seed_types(entry: Entry) -> dict[str, str | None]:

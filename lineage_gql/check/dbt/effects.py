@@ -55,9 +55,9 @@ class Effects:
     lost: CausesByColumn = field(default_factory=lambda: defaultdict(set))
     changed: CausesByColumn = field(default_factory=lambda: defaultdict(set))  # the columns that get other values
     retyped: CausesByColumn = field(default_factory=lambda: defaultdict(set))
-    new_types: dict[str, str] = field(default_factory=dict)
+    new_types: dict[str, str | None] = field(default_factory=dict)
     across_families: set[str] = field(default_factory=set)  # the retyped columns that go from numbers to text, say
-    cast_from_unknown: set[str] = field(default_factory=set)  # those that may, since their old type is not known
+    maybe_across_families: set[str] = field(default_factory=set)  # those of which one type is not known
     withheld: CausesByColumn = field(default_factory=lambda: defaultdict(set))  # new, but only after a full refresh
     needs_full_refresh: bool = False
     doubts: dict[str, Causes] = field(default_factory=dict)  # why it may fail, where that cannot be judged
@@ -127,6 +127,11 @@ class Effects:
             self.take(Difference(ChangeKind.COLUMN_REMOVED, made), causes)
         elif effect.passes_on is Harm.CHANGED:
             (self.changed[made] if made else self.rows).update(causes)
+
+    @property
+    def of_other_sort(self) -> set[str]:
+        """Return the columns that get another sort of value, or may."""
+        return self.across_families | self.maybe_across_families
 
     @property
     def breaks(self) -> bool:

@@ -79,10 +79,18 @@ def shape_failures(pr: PullRequest, model: Entry, lost: Iterable[str]) -> Iterat
 
 def missing_keys(pr: PullRequest, model: Entry) -> Iterator[str]:
     """Yield a reason for each column that a setting newly names, and that the model lacks."""
-    keys, old = building.key_columns(model), pr.old(model)
-    for name in sorted(keys.keys() - (building.key_columns(old) if old else {}).keys()):
+    adapter, old = pr.artifacts.manifest.metadata.adapter_type, pr.old(model)
+    keys = building.key_columns(model, adapter)
+    for name in sorted(keys.keys() - (building.key_columns(old, adapter) if old else {}).keys()):
         if (names := pr.after(model).names) and name not in names:
             yield f"has no column {name}, which its {keys[name]} names"
+    for parent in pr.head.definitions.tables.parents(model):
+        old_parent = pr.old(parent)
+        was_filtered = building.batch_filter(old, old_parent) if old and old_parent else []
+        for use in building.batch_filter(model, parent):
+            for name in building.plain_names(use.source_column) if use not in was_filtered else ():
+                if (names := pr.after(parent).names) and name not in names:
+                    yield f"takes its batches by the event_time of {parent.name}, which has no column {name}"
 
 
 def hidden_losses(pr: PullRequest, old: Entry, model: Entry) -> list[str]:

@@ -83,8 +83,8 @@ def _of_incremental(
         is_text = kind_named(new, dialect) is Kind.TEXT
         if policy == "sync_all_columns" and (is_text or name not in effects.across_families):
             continue  # dbt alters the column
-        if name in effects.cast_from_unknown:
-            yield Misfit(Outcome.MAY_FAIL, f"is incremental, and the type that {name} has in its table is not known")
+        if name in effects.maybe_across_families:
+            yield Misfit(Outcome.MAY_FAIL, f"is incremental, and {name} may no longer fit the type in its table")
         elif name in effects.across_families:
             yield Misfit(Outcome.FAILS, f"is incremental and the type of {name} changes, {_UNTIL}")
         elif old and not is_text:  # dbt lengthens a text column by itself
@@ -120,5 +120,5 @@ def _of_snapshot(old: Entry, snapshot: Entry, effects: Effects, retypes: Mapping
     for name in retypes:
         if name in effects.across_families:
             yield Misfit(Outcome.FAILS, f"is a snapshot and the type of {name} changes, {until}")
-        elif name in effects.cast_from_unknown:
-            yield Misfit(Outcome.MAY_FAIL, f"is a snapshot, and the type that {name} has in its table is not known")
+        elif name in effects.maybe_across_families:
+            yield Misfit(Outcome.MAY_FAIL, f"is a snapshot, and {name} may no longer fit the type in its table")

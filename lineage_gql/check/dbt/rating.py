@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from lineage_gql.check.dbt import column_lists, contracts, edits, failures, kept_tables, parents, uncompiled
-from lineage_gql.check.dbt.column_types import Retype, Types
+from lineage_gql.check.dbt.column_types import Retype, Types, copied_retypes
 from lineage_gql.check.dbt.effects import LOSSES, Causes, Difference, Effects, TouchedParent, all_causes, causes_at
 from lineage_gql.check.dbt.kept_tables import Outcome
 from lineage_gql.check.dbt.renames import pair_renamed
@@ -260,8 +260,11 @@ class _EntryRater:
         effects = self._effects
         if not self._causes or self._pr.after(self._entry).fault:
             return {}
-        retypes = self._types.retypes(self._entry, effects)
-        self._types.note(self._entry, effects, retypes)
+        copies = copied_retypes(self._parents, lambda: self._lineage)
+        typed = self._types.head.of_query(self._entry).columns if copies else {}
+        retypes = {name: retype for name, retype in copies.items() if name not in typed}
+        retypes |= self._types.retypes(self._entry, effects)
+        self._types.note(self._entry, effects, retypes, copies)
         effects.retyped |= {name: effects.changed.get(name) or self._retyping or self._causes for name in retypes}
         return retypes
 

@@ -47,9 +47,11 @@ def verdict_of(pr: PullRequest, mcons: Mapping[str, str]) -> Verdict:
 
 def _doubts(pr: PullRequest) -> Iterator[Obstacle]:
     for key, effects in pr.effects.items():
-        for reason, causes in () if effects.breaks else effects.doubts.items():
-            entry = pr.entry(key)
-            yield Obstacle(f"{entry.versioned_name}: {reason}", pr.as_listed(causes), entry.original_file_path)
+        breaking = effects.rating.worst_causes if effects.rating and effects.breaks else set()
+        for reason, causes in effects.doubts.items():
+            if not causes <= breaking:
+                entry = pr.entry(key)
+                yield Obstacle(f"{entry.versioned_name}: {reason}", pr.as_listed(causes), entry.original_file_path)
 
 
 def doubt_readers(pr: PullRequest, verdict: Verdict) -> None:

@@ -9,7 +9,7 @@ from lineage_gql.check.dbt.rating import compare
 from lineage_gql.check.dbt.report import doubt_readers, verdict_of
 from lineage_gql.check.dbt.versions import Artifacts, PullRequest, Version, is_built, is_defined
 from lineage_gql.check.stored_graph import StoredGraph, ask_about, note_blocked, resource_uuids
-from lineage_gql.check.verdict import Change, HitAsset, Question, Verdict
+from lineage_gql.check.verdict import Change, HitAsset, Obstacle, Question, Verdict
 from lineage_gql.errors import BadInput, NotFound, quoted
 from lineage_gql.importers.dbt.pointers import unrecorded_pointers
 from lineage_gql.importers.dbt.records import Record, read_record
@@ -67,6 +67,7 @@ async def check_with_graph(graph: StoredGraph, head: Artifacts, base: Artifacts 
     certain = [_on_data_of(asset) for asset in met if asset.severity is not Severity.POSSIBLE]
     doubtful = [_on_data_of(asset) for asset in met if asset.severity is Severity.POSSIBLE]
     verdict.add(outside)
+    verdict.unjudged += await _readers_of_unknown_types(graph, pr, names, settled)
     verdict.add(await _ask(graph, certain, doubtful, settled=()))
     doubt_readers(pr, verdict)
     await note_blocked(graph, verdict, tables)
@@ -86,6 +87,24 @@ async def _ask(
     possible.assets = [asset._replace(severity=Severity.POSSIBLE) for asset in possible.assets]
     verdict.add(possible)
     return verdict
+
+
+async def _readers_of_unknown_types(
+    graph: StoredGraph, pr: PullRequest, names: Mapping[str, str], settled: Collection[str]
+) -> list[Obstacle]:
+    """Return the readers outside the project that break if a column gets another sort of value, as it may."""
+    questions = [
+        Question(names[old.unique_id], ChangeType.SCHEMA_CHANGE, [column], pr.as_listed(effects.retyped[column]))
+        for key, effects in pr.effects.items()
+        if (old := pr.in_base(pr.entry(key))) and old.relation and old.unique_id in names
+        for column in sorted(effects.maybe_across_families)
+    ]
+    readers = (await ask_about(graph, questions, settled, names_are_sure=True)).assets
+    return [
+        Obstacle(f"{reader.name} uses a column whose type may change", reader.changes)
+        for reader in readers
+        if reader.severity is Severity.BREAKING
+    ]
 
 
 def _on_data_of(asset: HitAsset) -> Question:

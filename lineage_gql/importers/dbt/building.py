@@ -17,6 +17,14 @@ KEEP_THEIR_SHAPE = ("incremental", *KEEP_THEIR_QUERY)
 _ADAPTING_POLICIES = ("sync_all_columns", "append_new_columns")
 _ROW_SETTINGS = ("unique_key", "partition_by", "incremental_predicates", "event_time")
 _LAYOUT_SETTINGS = ("partition_by", "partitioned_by", "cluster_by", "clustered_by", "indexes", "sort", "dist")
+_LAYOUT_BY_ADAPTER = {  # each passes over those of the others, which a package may well give
+    **dict.fromkeys(["databricks", "spark"], ("partition_by", "clustered_by", "liquid_clustered_by")),
+    **dict.fromkeys(["duckdb", "postgres"], ("indexes",)),
+    "athena": ("partitioned_by", "bucketed_by"),
+    "bigquery": ("partition_by", "cluster_by"),
+    "redshift": ("sort", "dist"),
+    "snowflake": ("cluster_by",),
+}
 _UPDATE_SETTINGS = ("updated_at", "check_cols", "merge_update_columns")
 _PLAIN_NAME = re.compile(r"""\s*(?:([^\W\d]\w*)|["`]([^"`]+)["`])\s*""")
 _NO_COLUMNS = {"all", "even", "auto", "none", "_partitiontime", "_partitiondate", "_dbt_max_partition"}
@@ -69,26 +77,23 @@ def merge_columns(model: Entry) -> set[str]:
     return _columns_in(model, ("unique_key", "incremental_predicates", "merge_update_columns"))
 
 
-def key_columns(model: Entry) -> dict[str, str]:
+def key_columns(model: Entry, adapter: str | None) -> dict[str, str]:
     """Return each column that a setting surely names, as `unique_key='id'` does, with that setting."""
-    settings = [*_LAYOUT_SETTINGS] if model.materialized not in ("view", "ephemeral") else []
+    settings = [] if model.materialized in ("view", "ephemeral") else [*_LAYOUT_BY_ADAPTER.get(adapter or "", ())]
     strategy = model.config.get("strategy") or model.config.get("incremental_strategy")
     if model.resource_type == "snapshot":
         settings += ["unique_key", "updated_at", *(["check_cols"] if strategy == "check" else [])]
     elif model.materialized == "incremental":
         settings += [] if strategy in ("append", "insert_overwrite") else ["unique_key"]
         settings += {"merge": ["merge_update_columns"], "microbatch": ["event_time"]}.get(str(strategy), [])
-    parts = (
-        (setting, part) for setting in settings for sql in _sql_in(model.config.get(setting)) for part in _listed(sql)
-    )
-    names = {
-        (found[1] or found[2]).lower(): setting for setting, part in parts if (found := _PLAIN_NAME.fullmatch(part))
-    }
-    return {name: setting for name, setting in names.items() if name not in _NO_COLUMNS}
+    return {name: setting for setting in settings for name in plain_names(model.config.get(setting))}
 
 
-def _listed(sql: str) -> list[str]:
-    return [] if "(" in sql else sql.split(",")
+def plain_names(setting: object) -> list[str]:
+    """Return the parts of a setting that are no more than a column's name."""
+    parts = (part for sql in _sql_in(setting) if "(" not in sql for part in sql.split(","))
+    names = ((found[1] or found[2]).lower() for found in map(_PLAIN_NAME.fullmatch, parts) if found)
+    return [name for name in names if name not in _NO_COLUMNS]
 
 
 def batch_filter(model: Entry, parent: Entry) -> list[ColumnMapping]:

@@ -50,6 +50,7 @@ _FIXED_KINDS: dict[type[exp.Expr], Kind] = {
     exp.Extract: Kind.DECIMAL,
     exp.Interval: Kind.INTERVAL,
 }
+_AGREED_KINDS = (Kind.TEXT, Kind.BOOLEAN, Kind.INTEGER, Kind.FLOAT)
 _DATES = (Kind.DATE, Kind.TIMESTAMP)
 
 
@@ -78,7 +79,11 @@ def inferred(node: exp.Expr, value_of: TypeOfNode, dialect: Dialect) -> ValueTyp
     if isinstance(node, exp.DPipe | exp.Concat):
         parts = [value_of(part).settled().kind for part in node.iter_expressions()]
         return ValueType(Kind.TEXT if Kind.TEXT in parts and not {None, Kind.ARRAY, Kind.JSON} & set(parts) else None)
-    return _of_function(node, value_of(node.this) if isinstance(node.this, exp.Expr) else ValueType())
+    value = _of_function(node, value_of(node.this) if isinstance(node.this, exp.Expr) else ValueType())
+    returns = dialect.EXPRESSION_METADATA.get(type(node), {}).get("returns") if isinstance(node, exp.Func) else None
+    # sqlglot knows the sort of value that many more functions give, though not always for every engine.
+    kind = kind_of(exp.DataType.build(returns)) if returns else None
+    return value if value.kind or kind not in _AGREED_KINDS else ValueType(kind)
 
 
 def alternatives(node: exp.Expr) -> list[exp.Expr]:
