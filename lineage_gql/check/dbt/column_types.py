@@ -173,7 +173,7 @@ class Types:
 
 def copied_retypes(parents: Sequence[TouchedParent], lineage: Callable[[], ModelLineage]) -> dict[str, Retype]:
     """Return the columns that copy one which gets another sort of value, even through a * over unknown columns."""
-    found = {}
+    found: dict[str, Retype] = {}
     for parent in parents:
         columns, new_types = parent.effects.of_other_sort, parent.effects.new_types
         for mapping in lineage().mappings.get(parent.entry.node_key, ()) if columns else ():

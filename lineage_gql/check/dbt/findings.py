@@ -33,7 +33,7 @@ class Loss(NamedTuple):
 def losses_of(table: Entry, effects: Effects | None) -> list[Loss]:
     if effects is None:
         return []
-    retyped = sorted((effects.across_families | effects.cast_from_unknown) & effects.retyped.keys())
+    retyped = sorted(effects.of_other_sort & effects.retyped.keys())
     gone = [Loss(table, column, causes, is_gone=True) for column, causes in effects.lost.items()]
     return gone + [Loss(table, column, effects.retyped[column], is_gone=False) for column in retyped]
 
