@@ -4,9 +4,16 @@ from collections.abc import Sequence
 
 from lineage_gql.client.target import Target
 from lineage_gql.errors import Ambiguous, BadInput
-from lineage_gql.model.batch import NodeRef
+from lineage_gql.model.batch import NodeRef, Redefined
+from lineage_gql.model.entities import StoredSql
+from lineage_gql.model.node_types import TRIGGER
 
 _COLUMNS = "query ($nodes: [NodeInput!]!) { lineageNodes(nodes: $nodes) { columns { name } } }"
+_DEFINED = "mcon objectType objectId storedSql { sql dialect database searchPath }"
+_DEFINITIONS = f"query ($nodes: [NodeInput!]!) {{ lineageNodes(nodes: $nodes) {{ {_DEFINED} }} }}"
+_DEPENDENTS = f"""query ($asset: String!, $limit: Int!, $offset: Int!) {{
+  downstream(asset: $asset, maxDepth: 1, limit: $limit, offset: $offset) {{
+    hasNextPage edges {{ edge {{ destination {{ {_DEFINED} }} }} }} }} }}"""
 _LAST_IMPORT = """query ($resource: String, $producer: String) {
   dbtImport(project: "", resource: $resource, producer: $producer) { definition } }"""
 
@@ -17,6 +24,19 @@ async def stored_columns(target: Target, refs: Sequence[NodeRef]) -> dict[NodeRe
         return {}
     nodes = await target.ask(_COLUMNS, nodes=list(map(_as_input, refs)))
     return {ref: [c["name"] for c in node["columns"]] for ref, node in zip(refs, nodes, strict=True) if node}
+
+
+async def stored_definitions(target: Target, wanted: Redefined) -> dict[NodeRef, Sequence[StoredSql]]:
+    """Return the SQL of each of these nodes that the graph holds, and of the triggers that need those in `fired`."""
+    if target.is_new or not wanted.refs:
+        return {}
+    nodes = zip(wanted.refs, await target.ask(_DEFINITIONS, nodes=list(map(_as_input, wanted.refs))), strict=True)
+    found = {ref: node for ref, node in nodes if node}
+    for ref in [ref for ref in wanted.fired if ref in found]:
+        for link in (await target.ask_for_all(_DEPENDENTS, ["edges"], asset=found[ref]["mcon"]))["edges"]:
+            if (node := link["edge"]["destination"])["objectType"] == TRIGGER:
+                found[NodeRef(ref.resource, TRIGGER, node["objectId"])] = node
+    return {ref: [StoredSql(*part.values()) for part in node["storedSql"]] for ref, node in found.items()}
 
 
 def _as_input(ref: NodeRef) -> dict[str, str | None]:

@@ -16,6 +16,7 @@ from lineage_gql.model.entities import (
     Contact,
     DataTest,
     Edge,
+    Mention,
     Node,
     Property,
     StoredSql,
@@ -80,6 +81,13 @@ class NodeRef(NamedTuple):
             raise BadInput("a relation's type and id must be in lower case", "objectId")
 
 
+class Redefined(NamedTuple):
+    """The nodes whose stored SQL an import needs, since it builds on them or replaces them."""
+
+    refs: Sequence[NodeRef]
+    fired: Sequence[NodeRef]  # those among them whose triggers it needs too: their functions, and dropped tables
+
+
 @dataclass(frozen=True, slots=True)
 class NodeWrite:
     """What is None stays as it is stored."""
@@ -108,6 +116,7 @@ class NodeWrite:
     definitions: Mapping[str, str] | None = None  # as importers/dbt/records.py encodes them, by unique_id
     sql: str | None = None  # that defines it, or that it ran
     stored_sql: Sequence[StoredSql] | None = None  # in the order in which to play it
+    mentions: Sequence[Mention] | None = None  # each gets an edge to it, now or when it is stored
 
     def check(self, settings: Settings) -> None:
         self.ref.check(settings)
@@ -134,6 +143,9 @@ class NodeWrite:
         _check_columns(self.column_notes or (), "columnNotes", settings)
         check_text(self.file or "", "file")
         check_text(self.sql or "", "sql")
+        for name, database, schema, _ in self.mentions or ():
+            check_name(name, "mentions", settings)
+            check_text(f"{database} {schema}", "mentions")
         for sql, dialect, database, search_path in self.stored_sql or ():
             for text in (sql, dialect or "", database or "", *search_path):
                 check_text(text, "storedSql")

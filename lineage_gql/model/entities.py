@@ -14,6 +14,7 @@ from lineage_gql.model.kinds import (
     Role,
     Transformation,
 )
+from lineage_gql.model.names import TableName
 
 DEFAULT_NAME = "default"  # of the first account, and of the resource of a write that names none
 EPHEMERAL = "ephemeral"
@@ -139,6 +140,20 @@ class StoredSql(NamedTuple):
     dialect: str | None = None
     database: str | None = None  # of the names that give none
     search_path: Sequence[str] = ()  # the schemas in which those are looked for, in order
+
+
+class Mention(NamedTuple):
+    """A name in a node's SQL that may be something stored: a routine that it calls, or any word that was not read."""
+
+    name: str
+    database: str | None
+    schema: str | None  # None: any
+    is_call: bool
+
+    def may_mean(self, stored: TableName) -> bool:
+        """Say whether the names agree, as far as both tell."""
+        parts = (self.database, stored.database), (self.schema, stored.schema), (self.name, stored.table)
+        return all(mine == its or not (mine and its) for mine, its in parts)
 
 
 class Contact(NamedTuple):

@@ -10,13 +10,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from itertools import starmap
+from itertools import groupby, starmap
+from operator import attrgetter
 from typing import Any, ClassVar, NamedTuple, Self
 
 import orjson
 
 from lineage_gql.model.batch import NodeWrite
-from lineage_gql.model.entities import Column, Contact, DataTest, Property, StoredSql
+from lineage_gql.model.entities import Column, Contact, DataTest, Mention, Property, StoredSql
 from lineage_gql.model.kinds import DataTestKind
 from lineage_gql.model.runs import RunEdges
 from lineage_gql.model.text import parse_json
@@ -49,6 +50,7 @@ class FactKind(IntEnum):
     NOTE = 15
     COLUMN_TAGS = 16
     STORED_SQL = 17
+    MENTION = 18
 
 
 class FactRow(NamedTuple):
@@ -299,6 +301,24 @@ class StoredSqlFact(Fact):
 
 
 @dataclass
+class MentionFact(Fact):
+    """The places where a name in the node's SQL may be. The name is indexed, so that what arrives later finds it."""
+
+    kind = FactKind.MENTION
+    shape = list[tuple[Text | None, Text | None, bool]]
+
+    name: str
+    mentions: Sequence[Mention]
+
+    def encode(self) -> Encoded:
+        return self.name, orjson.dumps([mention[1:] for mention in self.mentions]).decode(), None
+
+    @classmethod
+    def decode(cls, row: FactRow) -> Self:
+        return cls(row.name, [Mention(row.name, *place) for place in orjson.loads(row.value or "[]")])
+
+
+@dataclass
 class RunsFact(Fact):
     """What a job's last runs said of its edges."""
 
@@ -372,6 +392,9 @@ def replaced_by(write: NodeWrite) -> Iterator[tuple[FactKind, Sequence[Fact]]]:
         yield FactKind.TESTS, [DataTestsFact(write.tests)] if write.tests else []
     if write.stored_sql is not None:
         yield FactKind.STORED_SQL, [StoredSqlFact(write.stored_sql)] if write.stored_sql else []
+    if write.mentions is not None:
+        by_name = groupby(sorted(write.mentions, key=attrgetter("name")), attrgetter("name"))
+        yield FactKind.MENTION, [MentionFact(name, list(mentions)) for name, mentions in by_name]
     if write.definitions is not None:
         yield FactKind.DEFINITION, [DefinitionFact(text, unique_id) for unique_id, text in write.definitions.items()]
     for of_text, text in ((SqlFact, write.sql), (FileFact, write.file), (DescriptionFact, write.description)):

@@ -8,6 +8,7 @@ from sqlglot.dialects import TSQL
 from sqlglot.tokenizer_core import Token
 
 from lineage_gql.errors import quoted
+from lineage_gql.model.names import TableName
 from lineage_gql.sql.operations import Unreadable, target_and_columns
 from lineage_gql.sql.phrase import WRITE_VERBS, Phrase
 from lineage_gql.sql.syntax import selecting
@@ -35,7 +36,7 @@ def parse(tokens: list[Token], text: str, dialect: Dialect) -> list[exp.Expr]:
     return [statement for statement in dialect.parser().parse(tokens, text) if statement]
 
 
-_CATALOGS = ("information_schema", "pg_", "sys.", "svv_", "user_tab", "all_tab")
+_CATALOGS = ("information_schema", "pg_", "sys.", "svv_", "user_tables", "user_tab_", "all_tables", "all_tab_")
 
 
 def parse_statement(phrase: Phrase, dialect: Dialect, is_decided: bool = False) -> list[exp.Expr]:
@@ -104,5 +105,10 @@ def returned_by(write: exp.Expr) -> exp.Expr:
 
 def reads_only_catalog(query: exp.Expr) -> bool:
     """Tell whether a condition only asks what the database has, as before a CREATE or DROP."""
-    names = [f"{table.db}.{table.name}".lower().lstrip(".") for table in query.find_all(exp.Table)]
-    return bool(names) and all(name.startswith(_CATALOGS) or "information_schema" in name for name in names)
+    names = [TableName(None, table.db.lower() or None, table.name.lower()) for table in query.find_all(exp.Table)]
+    return bool(names) and all(map(is_catalog, names))
+
+
+def is_catalog(name: TableName) -> bool:
+    """Tell whether a table is one of the database's own."""
+    return name.short.startswith(_CATALOGS) or name.table.startswith(_CATALOGS) or "information_schema" in name.short

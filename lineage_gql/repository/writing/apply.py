@@ -19,6 +19,7 @@ from lineage_gql.repository.writing.derived_edges import link_locations, link_sh
 from lineage_gql.repository.writing.edge_set import JobInput
 from lineage_gql.repository.writing.enforcing import note_blocked, under_rules
 from lineage_gql.repository.writing.fact_set import has_facts
+from lineage_gql.repository.writing.mentions import link_mentions
 from lineage_gql.repository.writing.merge import former_nodes, merge_nodes, repoint_locations
 from lineage_gql.repository.writing.new_resources import warn_of_new_resources
 from lineage_gql.repository.writing.node_set import NodeState
@@ -69,6 +70,7 @@ async def apply_writes(
     await retire_inputs(copy, plan.works)
     await link_shards(copy, rules)
     await link_locations(copy, rules)
+    await link_mentions(copy, plan.works, rules)
     await merge_nodes(session, account, merges, now)
     await repoint_locations(copy)
     return plan.results

@@ -25,11 +25,12 @@ WILDCARD_PRODUCER = "wildcard"
 _EVERY_COLUMN = ColumnMapping.of(ANY_COLUMN, ANY_COLUMN, binding=Binding.STAR)
 
 
-async def _add_derived_edges(
+async def add_derived_edges(
     copy: WorkingCopy,
     producer_name: str,
     pairs: Collection[tuple[int, int]],
     mappings: Sequence[ColumnMapping],
+    completeness: Completeness,
     rules: RuleSet,
 ) -> None:
     """Add the edges that are missing. They claim neither end, so each shows only while others keep both alive."""
@@ -41,7 +42,6 @@ async def _add_derived_edges(
     await copy.edges.load(keys)
     term, is_custom, confidence = Term(FOREVER, Basis.GIVEN), 0, 1.0
     kinds = LineageType.DIRECT, LineageOrigin.QUERY_ANALYSIS
-    completeness = Completeness.COMPLETE if mappings else Completeness.PARTIAL
     for key in keys:
         if producer_name not in copy.edges.claims_to(key):
             seen = copy.now, copy.now
@@ -72,7 +72,7 @@ async def link_locations(saved: WorkingCopy, rules: RuleSet) -> None:
     linked = {source for source, destination in edges if copy.nodes[destination].object_type in ("file", "topic")}
     unlinked = filled - linked
     if pairs := {(holder, place) for place, holder in edges if holder in unlinked and place in places} - edges:
-        await _add_derived_edges(copy, LOCATION_PRODUCER, pairs, [], rules)
+        await add_derived_edges(copy, LOCATION_PRODUCER, pairs, [], Completeness.PARTIAL, rules)
 
 
 class _Named(NamedTuple):
@@ -96,7 +96,7 @@ async def link_shards(saved: WorkingCopy, rules: RuleSet) -> None:
     if wildcards:
         pairs.update(_matches(await _stored_under(saved.session, wildcards), wildcards))
     if pairs:
-        await _add_derived_edges(saved.afresh(), WILDCARD_PRODUCER, pairs, [_EVERY_COLUMN], rules)
+        await add_derived_edges(saved.afresh(), WILDCARD_PRODUCER, pairs, [_EVERY_COLUMN], Completeness.COMPLETE, rules)
 
 
 async def _stored_wildcards(session: Transaction, resources: set[int]) -> list[_Named]:

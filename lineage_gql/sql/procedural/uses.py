@@ -132,13 +132,15 @@ def object_of(routine: DefineRoutine) -> DefineObject:
         columns = dict.fromkeys(column.name.lower() for query in queries for column in query.find_all(exp.Column))
         return replace(made, columns=list(columns), calls=list(filter(None, [routine.function])))
     for write in [use for use in bound if isinstance(use, Write)]:
-        filled = (
-            write.query.named_selects
-            if write.effect is Effect.UPDATES and isinstance(write.query, exp.Query)
-            else write.columns
-        )
-        queries.append(selecting([exp.column(name, quoted=True) for name in filled], [write.target]))
+        queries.append(selecting([exp.column(name, quoted=True) for name in filled_columns(write)], [write.target]))
     return replace(made, signature=routine.signature, queries=queries)
+
+
+def filled_columns(write: Write) -> Sequence[str]:
+    """Return the columns of its target that a write names."""
+    if write.effect in (Effect.UPDATES, Effect.INSERTS_BY_NAME) and isinstance(write.query, exp.Select):
+        return [name for name in write.query.named_selects if name != "*"]
+    return write.columns
 
 
 def copy_of(use: Statement[Operation]) -> Statement[Operation]:

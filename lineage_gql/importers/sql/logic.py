@@ -1,0 +1,126 @@
+"""The nodes that are SQL and hold no data: routines, triggers, scripts that write, and statements that were not read.
+
+Each has an edge from every table that it names, and `mentions` from which the repository links the routines that it
+calls, whichever of the two is stored first.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from lineage_gql.importers.sql.routines import Overload, RoutineKey, Routines, stored_sql
+from lineage_gql.importers.sql.writers import first_unread
+from lineage_gql.model.batch import EdgeWrite, NodeRef, NodeWrite, ResourceRef
+from lineage_gql.model.entities import Mention, StoredSql, distinct_mappings
+from lineage_gql.model.kinds import Completeness, LineageOrigin
+from lineage_gql.model.node_types import FUNCTION, TRIGGER
+from lineage_gql.sql.catalog import Catalog
+from lineage_gql.sql.feeds import Feed
+from lineage_gql.sql.named import calls_in, named_by, names_in
+from lineage_gql.sql.operations import DefineRoutine, Operation, Statement
+from lineage_gql.sql.procedural.uses import fired_by
+from lineage_gql.sql.recorder import Passage
+
+
+class Logic(NamedTuple):
+    """One node, with its edges. With no node, it is gone."""
+
+    ref: NodeRef
+    node: NodeWrite | None = None
+    edges: Sequence[EdgeWrite] = ()
+
+
+def edge_of(source: NodeRef, destination: NodeRef, feed: Feed) -> EdgeWrite:
+    return EdgeWrite(
+        source,
+        destination,
+        columns=distinct_mappings(feed.mappings),
+        completeness=Completeness.COMPLETE if feed.is_complete else Completeness.PARTIAL,
+        origin=LineageOrigin.QUERY_ANALYSIS,
+    )
+
+
+def routine_ref(key: RoutineKey, resource: ResourceRef) -> NodeRef:
+    return NodeRef(resource, key.kind, key.name.object_id)
+
+
+def routine_logic(routines: Routines, catalog: Catalog, resource: ResourceRef) -> Iterator[Logic]:
+    """Yield each routine and trigger that a script has changed."""
+    for key in routines.to_write():
+        ref = routine_ref(key, resource)
+        if not (overloads := list(routines.overloads[key].values())):
+            yield Logic(ref)
+            continue
+        first = overloads[0].definition
+        sql = [part for overload in overloads for part in overload.sql]
+        node = NodeWrite(ref, first.name.table, aliases=[key.name.short, key.name.dotted], stored_sql=sql)
+        node = replace(node, sql=";\n\n".join(overload.definition.text for overload in overloads))
+        if key.kind == TRIGGER:
+            yield _trigger(node, overloads[0], routines.function_of(first), catalog)
+        else:
+            uses = [use for overload in overloads for use in overload.definition.uses]
+            yield _bound(node, uses, map(_text_of, overloads), catalog)
+
+
+def _trigger(node: NodeWrite, made: Overload, function: Overload | None, catalog: Catalog) -> Logic:
+    trigger, ref = made.definition, node.ref
+    parts = [made, function] if function else [made]
+    uses = fired_by(trigger, [use for part in parts for use in part.definition.uses])
+    logic = _bound(node, uses, map(_text_of, parts), catalog)
+    assert trigger.table
+    table, edges = NodeRef.of(ref.resource, "table", trigger.table.object_id), list(logic.edges)
+    if trigger.function:
+        if not function:  # so nobody knows what it takes from the row
+            edges = [edge._replace(completeness=Completeness.PARTIAL) for edge in edges]
+        edges.append(edge_of(routine_ref(RoutineKey(FUNCTION, trigger.function), ref.resource), ref, Feed()))
+    return logic._replace(edges=[*edges, edge_of(ref, table, Feed())])
+
+
+def _text_of(overload: Overload) -> tuple[str, Statement[Operation]]:
+    """Return a routine's text, and a statement that has the schemas in which its names are looked for."""
+    routine: DefineRoutine = overload.definition
+    return routine.text, routine.uses[0] if routine.uses else overload.statement
+
+
+def script_logic(node: NodeWrite, passages: Sequence[Passage], catalog: Catalog, dialect: str | None) -> Logic:
+    """Return a script that writes, given the statements that make it a writer."""
+    uses = [use for passage in passages for use in passage.uses]
+    texts = [(passage.text, passage.uses[0]) for passage in passages if passage.uses]
+    return _bound(replace(node, stored_sql=sql_of(passages, dialect)), uses, texts, catalog)
+
+
+def sql_of(passages: Sequence[Passage], dialect: str | None) -> list[StoredSql]:
+    """Return statements in as few parts as their databases and schemas allow, since they may share variables."""
+    where = next((use for passage in passages for use in passage.uses), None)
+    texts: list[list[str]] = []
+    settings: list[StoredSql] = []
+    for passage in passages if where else ():
+        where = next(iter(passage.uses), where)
+        assert where
+        if settings[-1:] != [setting := stored_sql("", where, dialect)]:
+            settings.append(setting)
+            texts.append([])
+        texts[-1].append(passage.text)
+    return [setting._replace(sql=";\n".join(part)) for setting, part in zip(settings, texts, strict=True)]
+
+
+def unread_mentions(passages: Iterable[Passage]) -> list[Mention]:
+    """Return all that the statements which were not read may name."""
+    unread = ((passage, first_unread(passage)) for passage in passages)
+    return list(dict.fromkeys(name for passage, use in unread if use for name in names_in(passage.text, use)))
+
+
+def _bound(
+    node: NodeWrite,
+    uses: Sequence[Statement[Operation]],
+    texts: Iterable[tuple[str, Statement[Operation]]],
+    catalog: Catalog,
+) -> Logic:
+    named, mentions, resource = named_by(uses, catalog), calls_in(uses), node.ref.resource
+    if not named.is_whole:
+        mentions += [name for text, where in texts for name in names_in(text, where)]
+    feeds: Mapping[NodeRef, Feed] = {
+        NodeRef.of(resource, "table", table.object_id): Feed(feed.mappings, feed.is_complete and named.is_whole)
+        for table, feed in named.feeds.items()
+    }
+    return Logic(node.ref, replace(node, mentions=mentions), [edge_of(s, node.ref, feed) for s, feed in feeds.items()])

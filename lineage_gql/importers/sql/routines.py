@@ -1,0 +1,124 @@
+"""The functions, procedures and triggers that there are once a script has run, and which of them it has changed."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from lineage_gql.model.entities import StoredSql
+from lineage_gql.model.names import TableName
+from lineage_gql.model.node_types import FUNCTION, PROCEDURE, TRIGGER
+from lineage_gql.sql.operations import (
+    DefineRoutine,
+    Drop,
+    DropContainer,
+    DropObject,
+    Operation,
+    RenameObject,
+    Statement,
+    with_full_names,
+)
+from lineage_gql.sql.recorder import Passage
+
+_KINDS = {FUNCTION: [FUNCTION], PROCEDURE: [PROCEDURE], TRIGGER: [TRIGGER], "routine": [FUNCTION, PROCEDURE]}
+
+
+class RoutineKey(NamedTuple):
+    """A node. A routine's overloads share one."""
+
+    kind: str
+    name: TableName
+
+    @classmethod
+    def of(cls, kind: str, name: TableName, table: TableName | None) -> "RoutineKey":
+        """PostgreSQL's triggers are named within their table, which is then given."""
+        return cls(kind, table._replace(table=f"{table.table}.{name.table}") if table else name)
+
+
+@dataclass
+class Overload:
+    definition: DefineRoutine  # with its names in full
+    statement: Statement[Operation]
+    sql: list[StoredSql]  # its CREATE, and the statements that have renamed it
+
+
+class Routines:
+    def __init__(self, dialect: str | None) -> None:
+        self._dialect = dialect
+        self.overloads: dict[RoutineKey, dict[tuple[str, ...], Overload]] = {}
+        self.changed: dict[RoutineKey, None] = {}
+        self.renamed: dict[RoutineKey, RoutineKey] = {}
+
+    def play(self, passages: Iterable[Passage]) -> None:
+        for passage in passages:
+            for statement in passage.steps:
+                self._play(statement, passage)
+
+    def function_of(self, trigger: DefineRoutine) -> Overload | None:
+        key = trigger.function and RoutineKey(FUNCTION, trigger.function)
+        return self.overloads.get(key, {}).get(()) if key else None
+
+    def to_write(self) -> list[RoutineKey]:
+        """Return those that have changed, and the triggers whose function has."""
+        stale = [key for key, t in self._triggers() if t.function and RoutineKey(FUNCTION, t.function) in self.changed]
+        return list(dict.fromkeys([*self.changed, *stale]))
+
+    def _play(self, statement: Statement[Operation], passage: Passage) -> None:
+        is_sure = not (statement.is_conditional or statement.branch)
+        match operation := with_full_names(statement.operation, statement.default):
+            case DefineRoutine():
+                key = RoutineKey.of(operation.kind, operation.name, operation.table if operation.function else None)
+                made = Overload(operation, statement, [stored_sql(operation.text, statement, self._dialect)])
+                self._change(key)[operation.signature] = made
+            case DropObject() if is_sure:
+                for key, _, _ in self._take(operation):
+                    self._drop([t for t, trigger in self._triggers() if (FUNCTION, trigger.function) == key])
+            case RenameObject() if is_sure:
+                self._rename(operation, stored_sql(passage.text, statement, self._dialect))
+            case Drop(table) if is_sure:
+                self._drop([key for key, trigger in self._triggers() if trigger.table == table])
+            case DropContainer(container) if is_sure:
+                self._drop([key for key in self.overloads if container.holds(key.name)])
+
+    def _rename(self, rename: RenameObject, sql: StoredSql) -> None:
+        for old, signature, overload in self._take(rename):
+            name = rename.name._replace(schema=rename.new_name.schema or rename.name.schema, table=rename.new_name.table)
+            new = self.renamed[old] = RoutineKey.of(old.kind, name, rename.table)
+            definition = replace(overload.definition, name=name)
+            self._change(new)[signature] = Overload(definition, overload.statement, [*overload.sql, sql])
+            for _, trigger in self._triggers():
+                if (FUNCTION, trigger.function) == old:
+                    trigger.function = name
+
+    def _take(self, about: DropObject | RenameObject) -> list[tuple[RoutineKey, tuple[str, ...], Overload]]:
+        """Remove the overloads that a statement is about, and return them."""
+        taken = []
+        for key in keys_meant(about):
+            overloads = self.overloads.get(key, {})
+            for signature in [s for s in overloads if about.signature in (None, s) or not self._has_overloads]:
+                taken.append((key, signature, self._change(key).pop(signature)))
+        return taken
+
+    @property
+    def _has_overloads(self) -> bool:
+        return self._dialect in ("postgres", "redshift", "snowflake")
+
+    def _drop(self, keys: Iterable[RoutineKey]) -> None:
+        for key in keys:
+            self._change(key).clear()
+
+    def _change(self, key: RoutineKey) -> dict[tuple[str, ...], Overload]:
+        self.changed[key] = None
+        return self.overloads.setdefault(key, {})
+
+    def _triggers(self) -> list[tuple[RoutineKey, DefineRoutine]]:
+        found: Mapping[RoutineKey, Mapping[tuple[str, ...], Overload]] = self.overloads
+        return [(key, made.definition) for key in found if key.kind == TRIGGER for made in found[key].values()]
+
+
+def keys_meant(about: DropObject | RenameObject) -> Iterator[RoutineKey]:
+    return (RoutineKey.of(kind, about.name, about.table) for kind in _KINDS.get(about.kind, ()))
+
+
+def stored_sql(text: str, where: Statement[Operation], dialect: str | None) -> StoredSql:
+    database, schema, _ = where.default
+    return StoredSql(text, dialect, database, list(where.search_path or filter(None, [schema])))

@@ -1,0 +1,74 @@
+"""Edges from what a node's SQL mentions to that node, whichever of the two was stored first."""
+
+from collections.abc import Collection, Sequence
+
+from lineage_gql.mcon import RELATION_TYPES
+from lineage_gql.model.facts import FactKind, MentionFact
+from lineage_gql.model.kinds import Completeness
+from lineage_gql.model.names import TableName
+from lineage_gql.model.node_types import FUNCTION, PROCEDURE
+from lineage_gql.model.rules import RuleSet
+from lineage_gql.repository.lookup_keys import end_of_range, relation_key, text_key
+from lineage_gql.repository.writing.derived_edges import add_derived_edges
+from lineage_gql.repository.writing.node_set import NodeState
+from lineage_gql.repository.writing.steps import Work
+from lineage_gql.repository.writing.working_copy import WorkingCopy
+
+CALL_PRODUCER, UNREAD_PRODUCER = "call", "unread"
+_ROUTINES = (FUNCTION, PROCEDURE)
+
+
+async def link_mentions(saved: WorkingCopy, works: Sequence[Work], rules: RuleSet) -> None:
+    """Link afresh each node whose mentions were written, and each that mentions something that SQL has just defined."""
+    writes = [pair for work in works for pair in zip(work.batch.nodes, work.nodes, strict=True)]
+    readers = {node.key for write, node in writes if write.mentions is not None}
+    defined = {_name_of(node).table for write, node in writes if write.stored_sql}
+    if defined:
+        sql = f"SELECT node_id FROM node_facts WHERE name IN :names AND kind = {FactKind.MENTION}"
+        sql += " AND node_id IN (SELECT id FROM nodes WHERE account_id = :account)"
+        readers.update(key for (key,) in await saved.session.fetch(sql, names=list(defined), account=saved.account.key))
+    if not readers:
+        return
+    copy = saved.afresh()
+    await copy.facts.load(readers)
+    facts = [(row.node_id, MentionFact.decode(row)) for row in copy.facts if row.kind == FactKind.MENTION]
+    namesakes = await _nodes_called(copy, {fact.name for _, fact in facts})
+    await copy.nodes.load(readers)
+    pairs: dict[str, set[tuple[int, int]]] = {CALL_PRODUCER: set(), UNREAD_PRODUCER: set()}
+    for reader, fact in facts:
+        for node in namesakes.get((copy.nodes[reader].resource_key, fact.name), ()):
+            for mention in fact.mentions:
+                is_routine = node.object_type in _ROUTINES
+                if node.key != reader and (is_routine or not mention.is_call) and mention.may_mean(_name_of(node)):
+                    pairs[CALL_PRODUCER if mention.is_call else UNREAD_PRODUCER].add((node.key, reader))
+    await copy.edges.load_touching(readers)
+    stale = {
+        claim.key
+        for producer, claim in copy.edges
+        if producer in pairs and claim.destination_id in readers and claim.edge_key[:2] not in pairs[producer]
+    }
+    copy.edges.remove_where(lambda claim: claim.key in stale)
+    await copy.save()
+    for producer, completeness in ((CALL_PRODUCER, Completeness.COMPLETE), (UNREAD_PRODUCER, Completeness.PARTIAL)):
+        if pairs[producer]:
+            await add_derived_edges(saved.afresh(), producer, pairs[producer], [], completeness, rules)
+
+
+async def _nodes_called(copy: WorkingCopy, names: Collection[str]) -> dict[tuple[int, str], list[NodeState]]:
+    """Return the relations and routines that have one of the names, by resource and name."""
+    wanted = [(text_key(name), relation_key(name), end_of_range(relation_key(name))) for name in names]
+    keys: set[int] = set()
+    for match in ("n.name_key = wanted.name", "n.id_key >= wanted.low AND n.id_key < wanted.high") if names else ():
+        source = f"""FROM ROWS(:wanted, name text, low text, high text) AS wanted JOIN_IN_ORDER nodes n
+            ON n.account_id = :account AND {match} AND n.merged_into IS NULL"""
+        keys.update(key for (key,) in await copy.session.rows(["n.id"], source, wanted=wanted, account=copy.account.key))
+    await copy.nodes.load(keys)
+    found: dict[tuple[int, str], list[NodeState]] = {}
+    for node in map(copy.nodes.__getitem__, keys):
+        if node.object_type in RELATION_TYPES or node.object_type in _ROUTINES:
+            found.setdefault((node.resource_key, _name_of(node).table), []).append(node)
+    return found
+
+
+def _name_of(node: NodeState) -> TableName:
+    return TableName.parse(node.object_id)
