@@ -4,11 +4,13 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequen
 from typing import Self, TypeVar
 
 from lineage_gql.errors import within
-from lineage_gql.model.batch import Batch, NodeRef, Written
+from lineage_gql.model.batch import Batch, NodeRef, Redefined, Written
 from lineage_gql.model.dump import Record
+from lineage_gql.model.entities import StoredSql
 from lineage_gql.model.history import Author, Span
-from lineage_gql.model.kinds import EdgeType
+from lineage_gql.model.kinds import Direction, EdgeType
 from lineage_gql.model.masking import masked, masked_batches
+from lineage_gql.model.node_types import TRIGGER
 from lineage_gql.model.paging import Page
 from lineage_gql.model.text import check_name
 from lineage_gql.model.times import format_time
@@ -143,6 +145,18 @@ class Repository:
         nodes = {ref: node for ref, node in zip(refs, await self.finder.live_by_refs(refs), strict=True) if node}
         declared = await self.nodes.declared_columns({node.key for node in nodes.values()})
         return {ref: [c.name for c in declared[node.key]] for ref, node in nodes.items() if node.key in declared}
+
+    async def stored_definitions(self, wanted: Redefined) -> dict[NodeRef, Sequence[StoredSql]]:
+        """Return the SQL of each reference that means a live node, and of the triggers that need those in `fired`."""
+        found = zip(wanted.refs, await self.finder.live_by_refs(wanted.refs), strict=True)
+        keys = {ref: node.key for ref, node in found if node}
+        if fired := [keys[ref] for ref in wanted.fired if ref in keys]:
+            below = (await self.edges.neighbours(Direction.DOWNSTREAM).step(fired)).neighbours
+            for node in (await self.nodes.load(below)).values():
+                if node.object_type == TRIGGER and node.expire_at > self.now:
+                    keys[NodeRef(wanted.fired[0].resource, TRIGGER, node.object_id)] = node.key
+        stored = await self.nodes.stored_sql(list(keys.values()))
+        return {ref: stored[key] for ref, key in keys.items()}
 
     def export(self, with_history: bool = False) -> AsyncIterator[bytes]:
         return export(self.view, self.nodes, with_history)

@@ -1,6 +1,5 @@
 """Texts of SQL as the operations of their statements, in order. Every branch is read as if it ran."""
 
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import NamedTuple
@@ -26,12 +25,13 @@ from lineage_gql.sql.parsing import assigned_in_projections, parse_statement, pa
 from lineage_gql.sql.phrase import WRITE_VERBS, Phrase
 from lineage_gql.sql.procedural import steps
 from lineage_gql.sql.procedural.blocks import Blocks
+from lineage_gql.sql.procedural.dynamic import is_harmless_text
 from lineage_gql.sql.procedural.evaluation import Evaluator
 from lineage_gql.sql.procedural.routines import Routine
 from lineage_gql.sql.procedural.signatures import definition_of, own_search_path
 from lineage_gql.sql.procedural.steps import Nesting
 from lineage_gql.sql.procedural.uses import object_of
-from lineage_gql.sql.procedural.variables import Holder, Variables, may_ask_row_count
+from lineage_gql.sql.procedural.variables import HOLE, Holder, Variables, may_ask_row_count
 from lineage_gql.sql.recorder import Frame, Frames, Recorder
 from lineage_gql.sql.salvage import write_in_words
 from lineage_gql.sql.statements.definitions import parse_definition
@@ -43,8 +43,6 @@ from lineage_gql.sql.templates import Templates
 from lineage_gql.sql.transactions import controls_transaction
 
 _MOST_PASSES = 4  # of a loop whose variables carry values into its next turn
-# How Alembic and Prisma drop a default in SQL Server, whose name they must look up.
-_DROPS_CONSTRAINT = re.compile(r"\(?\s*N?'alter table [^';]+ drop constraint ?'\s*\+\s*@\w+\s*\)?", re.IGNORECASE)
 
 
 class Source(NamedTuple):
@@ -85,6 +83,8 @@ class Reader:
                 texts, faults = self._templates.render(mask(source.text))
             for fault in faults:
                 recorder.give_up(recorder.place, source.label, Unreadable(fault))
+            if faults:
+                recorder.end_passage(source.text)
             recorder.is_alternative = len(texts) > 1
             if recorder.is_alternative:
                 recorder.add_step(Unread("which branch of the template runs is not known"))
@@ -97,6 +97,8 @@ class Reader:
             if not (recorder.line or faults or self._dialect.tokenize(" ".join(texts).replace(";", " "))):
                 recorder.empty.append(source.label)
                 recorder.warnings.append(f"{recorder.place}: holds no statement")
+        if recorder.is_in_passage:  # it could not even be cut into statements
+            recorder.end_passage(source.text)
 
     def _read_text(self, text: str, first_line: int, is_source: bool = False) -> None:
         blocks = Blocks(self._dialect, declared=self._variables.known)
@@ -261,8 +263,8 @@ class Reader:
             recorder.add(insert._replace(target=prepared(insert.target)))
             self._evaluator.mention(phrase if recorder.frames.routine else up_to_second_row(phrase))
         elif phrase.is_query and (assignments := assigned_in_projections(phrase, self._dialect)):
-            names, values = assignments[0], prepared(assignments[1])
-            self._evaluator.store(names, values, keeps_old_value=False)
+            names, sketch, values = assignments[0], self._sketch_of(assignments[1]), prepared(assignments[1])
+            self._evaluator.store(names, values, keeps_old_value=False, sketch=sketch)
             self._evaluator.count_rows([values] if values.args.get("from_") else [])
         else:
             for statement in parse_statement(phrase, self._dialect, is_decided):
@@ -316,9 +318,10 @@ class Reader:
                 self._evaluator.discard(query)
 
     def _run_text(self, step: steps.RunText) -> None:
-        if _DROPS_CONSTRAINT.fullmatch(step.expression.spelling):
+        value, line = parse_value(step.expression, self._dialect), self.recorder.line
+        text = self._text_of(value)
+        if text is None and is_harmless_text(self._sketch_of(value)):
             return
-        text, line = self._text_of(parse_value(step.expression, self._dialect)), self.recorder.line
         passes_data = step.arguments is not None and self._evaluator.passes_data(step.arguments)
         if text is None or passes_data:
             self._evaluator.mark_unknown(step.into)
@@ -340,12 +343,17 @@ class Reader:
         text = self._variables.text_of(query.expressions[0]) if is_one_value else None
         return text if len(text or "") <= self._most_characters else None
 
+    def _sketch_of(self, query: exp.Expr) -> str:
+        is_one_value = isinstance(query, exp.Select) and len(query.expressions) == 1
+        return self._variables.sketch_of(query.expressions[0]) if is_one_value else HOLE
+
     def _assign(self, step: steps.Assign) -> None:
         names = [f"@{name}" for name in step.names] if isinstance(self._dialect, DuckDB) else step.names
         self._note_calls(step.value)
         try:
             query = parse_value(step.value, self._dialect)
             text = None if step.keeps_old_value else self._text_of(query)
+            sketch = HOLE if step.keeps_old_value else self._sketch_of(query)
             query = self._evaluator.prepared(query)
             if isinstance(query, exp.DML):
                 self._run_parsed(query.copy())
@@ -353,5 +361,5 @@ class Reader:
         except Exception:
             self._evaluator.mark_unknown(names)
             raise
-        self._evaluator.store(names, query, step.keeps_old_value, text)
+        self._evaluator.store(names, query, step.keeps_old_value, text, sketch)
         self._evaluator.count_rows([query] if query.args.get("from_") else [])

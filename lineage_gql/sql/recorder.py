@@ -216,6 +216,10 @@ class Recorder:
             statement = self._statement(operation, is_conditional)
             (routine.definition.uses if routine else self._uses).append(statement)
 
+    @property
+    def is_in_passage(self) -> bool:
+        return bool(self._uses)
+
     def end_passage(self, text: str) -> None:
         steps = self._script[self._passage_start :]
         self.passages.append(Passage(self.label, self._templates.spelled(text), steps, self._uses))

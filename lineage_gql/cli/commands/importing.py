@@ -13,7 +13,7 @@ from lineage_gql.cli.files import files_in, read_text, reading
 from lineage_gql.cli.terminal import counted, tracked, working
 from lineage_gql.cli.writing import print_warnings, store, summarise
 from lineage_gql.client import Target, Where, fields
-from lineage_gql.client.lookups import last_dbt_records, stored_columns
+from lineage_gql.client.lookups import last_dbt_records, stored_columns, stored_definitions
 from lineage_gql.errors import BadInput
 from lineage_gql.importers.extracted import Extracted
 from lineage_gql.model.batch import Batch, Lifetime, NodeRef, ResourceRef
@@ -233,14 +233,17 @@ def sql(
     script = Script(tracked(sources, "Parsing"), dialect, ResourceRef.parse(resource), settings, variables)
 
     async def extract(target: Target) -> Extracted:
+        script.recall(await stored_definitions(target, script.redefined()))
         stored = await stored_columns(target, script.tables())
         with working("Following columns"):
             extracted = script.extract(stored)
         extracted.warnings += script.bare_query_warnings("--target-table")
         if extracted.warnings and not script.has_writes:
             # An import that read nothing at all fails, so that a scheduled one does not pass unnoticed.
+            if extracted.batches:  # which remember what was not read
+                await target.write(extracted.batches, dry_run, label)
             print_warnings(extracted.warnings)
-            raise BadInput("nothing was imported: no statement that writes a table could be read")
+            raise BadInput("no lineage was imported: no statement that writes a table could be read")
         return extracted
 
     store(where, extract, dry_run, label)

@@ -1,14 +1,16 @@
 """A script's whole analysis as one call, which a worker process can make."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lineage_gql.importers.extracted import Extracted
 from lineage_gql.importers.query_logs.log import QueryLog
 from lineage_gql.importers.sql.script import Script
-from lineage_gql.model.batch import Lifetime, NodeRef
+from lineage_gql.model.batch import Lifetime, NodeRef, Redefined
 
-LookUp = Callable[[Sequence[NodeRef]], Mapping[NodeRef, Sequence[str]]]  # the stored columns of these tables
+Wanted = Sequence[NodeRef] | Redefined
+Found = Mapping[NodeRef, Sequence[Any]]  # the stored columns of tables, or the stored SQL of what is redefined
+LookUp = Callable[[Wanted], Found]
 
 
 class Analysed(NamedTuple):
@@ -23,6 +25,7 @@ def analyse_logs(look_up: LookUp, read: Callable[[], QueryLog], producer: str) -
 
 def analyse_script(look_up: LookUp, read: Callable[[], Script], expire_at: int | None) -> Extracted:
     script = read()
+    script.recall(look_up(script.redefined()))
     extracted = script.extract(look_up(script.tables()), expire_at=expire_at, is_custom=True)
     extracted.warnings += script.bare_query_warnings("targetTable")
     return extracted

@@ -4,12 +4,11 @@ Each has an edge from every table that it names, and `mentions` from which the r
 calls, whichever of the two is stored first.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from lineage_gql.importers.sql.routines import Overload, RoutineKey, Routines, stored_sql
-from lineage_gql.importers.sql.writers import first_unread
 from lineage_gql.model.batch import EdgeWrite, NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.entities import Mention, StoredSql, distinct_mappings
 from lineage_gql.model.kinds import Completeness, LineageOrigin
@@ -17,7 +16,7 @@ from lineage_gql.model.node_types import FUNCTION, TRIGGER
 from lineage_gql.sql.catalog import Catalog
 from lineage_gql.sql.feeds import Feed
 from lineage_gql.sql.named import calls_in, named_by, names_in
-from lineage_gql.sql.operations import DefineRoutine, Operation, Statement
+from lineage_gql.sql.operations import DefineRoutine, Operation, Statement, Unread
 from lineage_gql.sql.procedural.uses import fired_by
 from lineage_gql.sql.recorder import Passage
 
@@ -104,10 +103,13 @@ def sql_of(passages: Sequence[Passage], dialect: str | None) -> list[StoredSql]:
     return [setting._replace(sql=";\n".join(part)) for setting, part in zip(settings, texts, strict=True)]
 
 
-def unread_mentions(passages: Iterable[Passage]) -> list[Mention]:
-    """Return all that the statements which were not read may name."""
-    unread = ((passage, first_unread(passage)) for passage in passages)
-    return list(dict.fromkeys(name for passage, use in unread if use for name in names_in(passage.text, use)))
+def unread_mentions(passages: Iterable[Passage], untraced: Container[str]) -> list[Mention]:
+    """Return all that statements may name which were not read, or which failed in tracing at the `untraced` places."""
+    mentions = []
+    for passage in passages:
+        if unread := [use for use in passage.uses if isinstance(use.operation, Unread) or use.place in untraced]:
+            mentions += names_in(passage.text, unread[0])
+    return list(dict.fromkeys(mentions))
 
 
 def _bound(

@@ -33,6 +33,10 @@ class RoutineKey(NamedTuple):
         """PostgreSQL's triggers are named within their table, which is then given."""
         return cls(kind, table._replace(table=f"{table.table}.{name.table}") if table else name)
 
+    @classmethod
+    def of_definition(cls, routine: DefineRoutine) -> "RoutineKey":
+        return cls.of(routine.kind, routine.name, routine.table if routine.function else None)
+
 
 @dataclass
 class Overload:
@@ -66,7 +70,7 @@ class Routines:
         is_sure = not (statement.is_conditional or statement.branch)
         match operation := with_full_names(statement.operation, statement.default):
             case DefineRoutine():
-                key = RoutineKey.of(operation.kind, operation.name, operation.table if operation.function else None)
+                key = RoutineKey.of_definition(operation)
                 made = Overload(operation, statement, [stored_sql(operation.text, statement, self._dialect)])
                 self._change(key)[operation.signature] = made
             case DropObject() if is_sure:
@@ -81,7 +85,9 @@ class Routines:
 
     def _rename(self, rename: RenameObject, sql: StoredSql) -> None:
         for old, signature, overload in self._take(rename):
-            name = rename.name._replace(schema=rename.new_name.schema or rename.name.schema, table=rename.new_name.table)
+            name = rename.name._replace(
+                schema=rename.new_name.schema or rename.name.schema, table=rename.new_name.table
+            )
             new = self.renamed[old] = RoutineKey.of(old.kind, name, rename.table)
             definition = replace(overload.definition, name=name)
             self._change(new)[signature] = Overload(definition, overload.statement, [*overload.sql, sql])

@@ -6,7 +6,7 @@ from sqlglot import exp
 
 from lineage_gql.model.names import TableName
 from lineage_gql.sql import operations
-from lineage_gql.sql.operations import CallRoutine, Effect, Operation, Read, Statement, Unread, Write, with_full_names
+from lineage_gql.sql.operations import CallRoutine, Effect, Write, with_full_names
 from lineage_gql.sql.procedural.routines import is_harmless
 from lineage_gql.sql.recorder import Passage
 from lineage_gql.sql.syntax import is_marked_temporary, table_name
@@ -14,7 +14,9 @@ from lineage_gql.sql.syntax import is_marked_temporary, table_name
 _RUNS_ONCE = operations.AddColumn | operations.DropColumn | operations.RenameColumn | operations.RetypeColumn
 
 
-def writing_passages(passages: Sequence[Passage], made: Collection[TableName], gone: Collection[TableName]) -> list[Passage]:
+def writing_passages(
+    passages: Sequence[Passage], made: Collection[TableName], gone: Collection[TableName]
+) -> list[Passage]:
     """Return the statements of one source that write or call, with the temporary tables and variables that they need.
 
     A migration's backfill runs once, and so do the sample rows of a table that the import has `made`. They are left
@@ -43,14 +45,6 @@ def writing_passages(passages: Sequence[Passage], made: Collection[TableName], g
         if is_needed:
             kept.append(passage)
     return kept if writes else []
-
-
-def first_unread(passage: Passage) -> Statement[Operation] | None:
-    return next((use for use in passage.uses if isinstance(use.operation, Unread)), None)
-
-
-def is_query(passage: Passage) -> bool:
-    return any(isinstance(use.operation, Read) for use in passage.uses)
 
 
 def _is_constant(write: Write) -> bool:

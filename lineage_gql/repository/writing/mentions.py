@@ -61,7 +61,9 @@ async def _nodes_called(copy: WorkingCopy, names: Collection[str]) -> dict[tuple
     for match in ("n.name_key = wanted.name", "n.id_key >= wanted.low AND n.id_key < wanted.high") if names else ():
         source = f"""FROM ROWS(:wanted, name text, low text, high text) AS wanted JOIN_IN_ORDER nodes n
             ON n.account_id = :account AND {match} AND n.merged_into IS NULL"""
-        keys.update(key for (key,) in await copy.session.rows(["n.id"], source, wanted=wanted, account=copy.account.key))
+        keys.update(
+            key for (key,) in await copy.session.rows(["n.id"], source, wanted=wanted, account=copy.account.key)
+        )
     await copy.nodes.load(keys)
     found: dict[tuple[int, str], list[NodeState]] = {}
     for node in map(copy.nodes.__getitem__, keys):

@@ -7,7 +7,6 @@ import socket
 import sys
 import traceback
 from collections import Counter
-from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -15,9 +14,9 @@ from weakref import WeakKeyDictionary
 import psutil
 
 from lineage_gql.errors import LineageError
-from lineage_gql.model.batch import NodeRef
+from lineage_gql.importers.sql.jobs import Found, Wanted
 from lineage_gql.server.sql_workers import protocol
-from lineage_gql.server.sql_workers.protocol import ColumnsWanted, Done, Heartbeat, Job
+from lineage_gql.server.sql_workers.protocol import Done, Heartbeat, Job, Question
 from lineage_gql.sql.limits import PastLimit, StatementLimit, Watch
 
 _MOST_IDLE_BYTES = 256 * 1024 * 1024
@@ -60,10 +59,10 @@ class _Server:
             sys.exit()
         return pickle.loads(self._incoming.read(*protocol.LENGTH.unpack(header)))
 
-    def look_up(self, tables: Sequence[NodeRef]) -> Mapping[NodeRef, Sequence[str]]:
-        self.send(ColumnsWanted(tables))
-        columns: Mapping[NodeRef, Sequence[str]] = self.receive()
-        return columns
+    def look_up(self, wanted: Wanted) -> Found:
+        self.send(Question(wanted))
+        found: Found = self.receive()
+        return found
 
 
 def _end_when_input_closes() -> None:

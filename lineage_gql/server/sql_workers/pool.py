@@ -14,7 +14,7 @@ import sys
 import tempfile
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -23,17 +23,17 @@ from starlette.requests import Request
 
 from lineage_gql.errors import BadInput, Unavailable
 from lineage_gql.fairness import FairPool
-from lineage_gql.importers.sql.jobs import LookUp
-from lineage_gql.model.batch import NodeRef
+from lineage_gql.importers.sql.jobs import Found, LookUp, Wanted
+from lineage_gql.model.batch import Redefined
 from lineage_gql.repository import Repository
-from lineage_gql.server.sql_workers.protocol import LENGTH, NO_STATEMENT, ColumnsWanted, Done, Heartbeat, Job, framed
+from lineage_gql.server.sql_workers.protocol import LENGTH, NO_STATEMENT, Done, Heartbeat, Job, Question, framed
 from lineage_gql.server.transport import in_thread_if_large
 from lineage_gql.settings import Settings, variable
 from lineage_gql.sql.limits import too_large, too_slow
 from lineage_gql.threads import in_thread
 
 T = TypeVar("T")
-StoredColumns = Callable[[Sequence[NodeRef]], Awaitable[Mapping[NodeRef, Sequence[str]]]]
+Answering = Callable[[Wanted], Awaitable[Found]]
 
 _POLL_SECONDS = 0.05
 _GRACE_SECONDS = 2  # for a worker that is only waiting for a processor, or collecting garbage
@@ -75,17 +75,21 @@ async def analyse_sql(work: Callable[[LookUp], T], repository: Repository, reque
 
 
 async def _analyse(work: Callable[[LookUp], T], repository: Repository) -> T:
-    async def stored_columns(tables: Sequence[NodeRef]) -> Mapping[NodeRef, Sequence[str]]:
-        columns = await repository.declared_columns(tables)
+    async def look_up(wanted: Wanted) -> Found:
+        found: Found
+        if isinstance(wanted, Redefined):
+            found = await repository.stored_definitions(wanted)
+        else:
+            found = await repository.declared_columns(wanted)
         await repository.leave_view()
-        return columns
+        return found
 
     if sys.platform == "win32":  # workers need Unix signals and sockets, so there the work has no limits
         loop = asyncio.get_running_loop()
         return await asyncio.to_thread(
-            work, lambda tables: asyncio.run_coroutine_threadsafe(stored_columns(tables), loop).result()
+            work, lambda wanted: asyncio.run_coroutine_threadsafe(look_up(wanted), loop).result()
         )
-    return await _run_in_worker(work, repository.settings, stored_columns)
+    return await _run_in_worker(work, repository.settings, look_up)
 
 
 async def _hang_up(request: Request) -> None:
@@ -127,11 +131,11 @@ class Worker:
         with self._process, self._socket:
             self._process.kill()
 
-    async def do(self, job: Job, stored_columns: StoredColumns) -> Done:
+    async def do(self, job: Job, look_up: Answering) -> Done:
         """Return the job's outcome, or raise `WorkerLost`. After any exception, the worker is fit only to be killed."""
         answer = await self._ask(job, job.settings)
-        while isinstance(answer, ColumnsWanted):
-            answer = await self._ask(await stored_columns(answer.tables), job.settings)
+        while isinstance(answer, Question):
+            answer = await self._ask(await look_up(answer.wanted), job.settings)
         assert isinstance(answer, Done)
         return answer
 
@@ -181,12 +185,12 @@ class Worker:
 _idle: deque[Worker] = deque()  # shared by all the apps of a process
 
 
-async def _run_in_worker(work: Callable[[LookUp], T], settings: Settings, stored_columns: StoredColumns) -> T:
+async def _run_in_worker(work: Callable[[LookUp], T], settings: Settings, look_up: Answering) -> T:
     """Do the work in a worker. If that is lost at a statement, another does the work again without the statement."""
     refused: dict[int, str] = {}
     while True:
         try:
-            done = await _attempt(Job(work, settings, refused), stored_columns)
+            done = await _attempt(Job(work, settings, refused), look_up)
         except WorkerLost as loss:
             if loss.statement == NO_STATEMENT or loss.statement in refused:
                 raise Unavailable("the process that analysed the SQL died; it may have run out of memory") from None
@@ -198,10 +202,10 @@ async def _run_in_worker(work: Callable[[LookUp], T], settings: Settings, stored
         return result
 
 
-async def _attempt(job: Job, stored_columns: StoredColumns) -> Done:
+async def _attempt(job: Job, look_up: Answering) -> Done:
     worker = _take_worker()
     try:
-        done = await worker.do(job, stored_columns)
+        done = await worker.do(job, look_up)
     except BaseException:  # cancellation too, which is how work stops when its caller leaves
         worker.kill()
         raise

@@ -4,11 +4,10 @@ import hashlib
 import mmap
 import pickle
 import struct
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from lineage_gql.importers.sql.jobs import LookUp
-from lineage_gql.model.batch import NodeRef
+from lineage_gql.importers.sql.jobs import LookUp, Wanted
 from lineage_gql.settings import Settings
 
 LENGTH = struct.Struct("Q")  # stands before each message
@@ -21,8 +20,8 @@ class Job(NamedTuple):
     refused: Mapping[int, str]  # why each of these statements, by its key, cost an earlier worker its life
 
 
-class ColumnsWanted(NamedTuple):
-    tables: Sequence[NodeRef]
+class Question(NamedTuple):
+    wanted: Wanted
 
 
 class Done(NamedTuple):

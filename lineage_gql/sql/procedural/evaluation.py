@@ -13,7 +13,7 @@ from lineage_gql.sql.phrase import Phrase
 from lineage_gql.sql.procedural.routines import Routine, is_harmless, name_of_call
 from lineage_gql.sql.procedural.steps import Exit
 from lineage_gql.sql.procedural.uses import Uses
-from lineage_gql.sql.procedural.variables import ROW_COUNT, VALUE, Holder, Variable, Variables, name_row_counts
+from lineage_gql.sql.procedural.variables import HOLE, ROW_COUNT, VALUE, Holder, Variable, Variables, name_row_counts
 from lineage_gql.sql.recorder import Recorder
 from lineage_gql.sql.statements.names import with_named_sources, with_plain_names
 from lineage_gql.sql.syntax import is_users_function
@@ -47,7 +47,9 @@ class Evaluator:
         except (SqlglotError, Unreadable) as error:
             self._recorder.add_use(Unread(cause_of(error)))
 
-    def store(self, names: Sequence[str], query: exp.Expr, keeps_old_value: bool, text: str | None = None) -> None:
+    def store(
+        self, names: Sequence[str], query: exp.Expr, keeps_old_value: bool, text: str | None = None, sketch: str = HOLE
+    ) -> None:
         """Give each variable a column of the query, or a single one its whole row."""
         frames = self._recorder.frames
         is_row = len(names) == 1 and isinstance(query, exp.Query) and (len(query.selects) > 1 or query.is_star)
@@ -58,7 +60,7 @@ class Evaluator:
         for position, name in enumerate(names):
             held = [holder if is_row else holder._replace(column=columns[position])] if holder else []
             earlier = self._variables.holders_of(name) if keeps_old_value or frames.is_in_branch else []
-            self._variables.assign(name, Variable([*earlier, *held], text))
+            self._variables.assign(name, Variable([*earlier, *held], text, sketch))
             for frame in frames:
                 frame.assigned.add(name)
 

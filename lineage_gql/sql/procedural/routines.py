@@ -19,6 +19,10 @@ _MOST_STATEMENTS_CALLED = 50_000  # since calls can multiply
 _HARMLESS = re.compile(
     r"dbms_(output|stats|application_info)|raise_application_error|pg_\w+|set_config|(set|next|curr)val"
     r"|sp_\w+extendedproperty|sp_refresh\w+|sp_(get|release)applock|create_hypertable"
+    r"|(object|schema|db|col|type|user|suser|database_principal)_(s?name|id|length|definition|schema_name)|quotename"
+    r"|(object|column|index|server|database|type)property(ex)?|parsename|scope_identity|ident_current|error_\w+"
+    r"|to_reg\w+|quote_(ident|literal|nullable)|format_type|current_setting|has_\w+_privilege|(obj|col)_description"
+    r"|lo_(create|open|close|unlink)|lowrite|txid_current|clock_timestamp|gen_random_uuid|sp_help\w*"
 )
 
 

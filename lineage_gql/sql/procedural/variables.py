@@ -13,6 +13,8 @@ from lineage_gql.sql.procedural.headers import Header
 from lineage_gql.sql.syntax import own_nodes
 
 VALUE = "value"  # the column of a holder that holds one value
+HOLE = "\ufffc"  # in the sketch of a string, for a part that is not known
+_LONGEST_SKETCH = 2000
 VARIABLE = "variable"  # marks what replaced a variable, with its name and the field that was asked for
 _UNLESS_COLUMN = "unless_column"  # marks what replaced a bare name, where a column of that name would win
 _MAY_HIDE_COLUMN = "may_hide_column"  # and where nothing but the table's columns could tell that none does
@@ -38,6 +40,7 @@ class Holder(NamedTuple):
 class Variable(NamedTuple):
     holders: Sequence[Holder] = ()  # of each value that it may have
     text: str | None = None  # its value, where that is a known string
+    sketch: str = HOLE  # what is known of it, where it is not
 
 
 class Variables:
@@ -82,6 +85,21 @@ class Variables:
             parts = [self.text_of(part) for part in value.iter_expressions()]
             return None if None in parts else "".join(filter(None, parts))
         return self.known.get(_name_of(value) or "", Variable()).text
+
+    def sketch_of(self, value: exp.Expr) -> str:
+        """Return what is known of a string: `'DROP INDEX ' || name` gives `DROP INDEX ` and a HOLE."""
+        value = value.unnest().unalias()
+        if (text := self.text_of(value)) is not None:
+            sketch = text
+        elif isinstance(value, exp.DPipe | exp.Add | exp.Concat):
+            sketch = "".join(map(self.sketch_of, value.iter_expressions()))
+        elif isinstance(value, exp.Format) and value.this.is_string:
+            sketch = re.sub(r"%(\d+\$)?[ILs]", HOLE, value.this.name)
+        elif isinstance(value, exp.Select) and len(value.expressions) == 1:
+            sketch = self.sketch_of(value.expressions[0])
+        else:
+            sketch = self.known.get(_name_of(value) or "", Variable()).sketch
+        return sketch if len(sketch) <= _LONGEST_SKETCH else HOLE
 
     def put_into(self, statement: exp.Expr, routine: Header | None) -> None:
         """Replace each variable in a statement, which may stand in a routine, with its value."""
