@@ -218,6 +218,7 @@ def sql(
     label: options.Label = None,
 ) -> None:
     """SQL statements, with column lineage. A table's definition replaces its last one."""
+    from lineage_gql.importers.sql.remembering import SqlImport
     from lineage_gql.importers.sql.script import Script
     from lineage_gql.sql.reader import Source
 
@@ -230,15 +231,16 @@ def sql(
         for path, target in zip(files, targets, strict=True)
     ]
     settings, variables = Settings.from_environment(), dict(map(options.name_and_value, var or ()))
-    script = Script(tracked(sources, "Parsing"), dialect, ResourceRef.parse(resource), settings, variables)
+    read = Script(tracked(sources, "Parsing"), dialect, ResourceRef.parse(resource), settings, variables)
+    script = SqlImport(read)
 
     async def extract(target: Target) -> Extracted:
         script.recall(await stored_definitions(target, script.redefined()))
         stored = await stored_columns(target, script.tables())
         with working("Following columns"):
             extracted = script.extract(stored)
-        extracted.warnings += script.bare_query_warnings("--target-table")
-        if extracted.warnings and not script.has_writes:
+        extracted.warnings += read.bare_query_warnings("--target-table")
+        if extracted.warnings and not script.changes_anything:
             # An import that read nothing at all fails, so that a scheduled one does not pass unnoticed.
             if extracted.batches:  # which remember what was not read
                 await target.write(extracted.batches, dry_run, label)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from lineage_gql.importers.extracted import Extracted
 from lineage_gql.importers.query_logs.log import QueryLog
+from lineage_gql.importers.sql.remembering import SqlImport
 from lineage_gql.importers.sql.script import Script
 from lineage_gql.model.batch import Lifetime, NodeRef, Redefined
 
@@ -24,8 +25,8 @@ def analyse_logs(look_up: LookUp, read: Callable[[], QueryLog], producer: str) -
 
 
 def analyse_script(look_up: LookUp, read: Callable[[], Script], expire_at: int | None) -> Extracted:
-    script = read()
+    script = SqlImport(read())
     script.recall(look_up(script.redefined()))
     extracted = script.extract(look_up(script.tables()), expire_at=expire_at, is_custom=True)
-    extracted.warnings += script.bare_query_warnings("targetTable")
+    extracted.warnings += script.script.bare_query_warnings("targetTable")
     return extracted

@@ -10,13 +10,14 @@ from typing import NamedTuple
 
 from lineage_gql.importers.sql.routines import Overload, RoutineKey, Routines, stored_sql
 from lineage_gql.model.batch import EdgeWrite, NodeRef, NodeWrite, ResourceRef
-from lineage_gql.model.entities import Mention, StoredSql, distinct_mappings
+from lineage_gql.model.entities import StoredSql, distinct_mappings
 from lineage_gql.model.kinds import Completeness, LineageOrigin
 from lineage_gql.model.node_types import FUNCTION, TRIGGER
 from lineage_gql.sql.catalog import Catalog
 from lineage_gql.sql.feeds import Feed
+from lineage_gql.sql.locations import is_place
 from lineage_gql.sql.named import calls_in, named_by, names_in
-from lineage_gql.sql.operations import DefineRoutine, Operation, Statement, Unread
+from lineage_gql.sql.operations import DefineRoutine, Operation, Statement, Unread, tables_named
 from lineage_gql.sql.procedural.uses import fired_by
 from lineage_gql.sql.recorder import Passage
 
@@ -85,6 +86,10 @@ def script_logic(node: NodeWrite, passages: Sequence[Passage], catalog: Catalog,
     """Return a script that writes, given the statements that make it a writer."""
     uses = [use for passage in passages for use in passage.uses]
     texts = [(passage.text, passage.uses[0]) for passage in passages if passage.uses]
+    # A file's address may hold a credential, so a script that has one is judged by its edges alone.
+    has_files = any(map(is_place, tables_named(uses))) or any(getattr(use.operation, "sources", ()) for use in uses)
+    if has_files:
+        return _bound(node, uses, (), catalog)
     return _bound(replace(node, stored_sql=sql_of(passages, dialect)), uses, texts, catalog)
 
 
@@ -103,13 +108,14 @@ def sql_of(passages: Sequence[Passage], dialect: str | None) -> list[StoredSql]:
     return [setting._replace(sql=";\n".join(part)) for setting, part in zip(settings, texts, strict=True)]
 
 
-def unread_mentions(passages: Iterable[Passage], untraced: Container[str]) -> list[Mention]:
-    """Return all that statements may name which were not read, or which failed in tracing at the `untraced` places."""
-    mentions = []
+def unread_in(passages: Iterable[Passage], untraced: Container[str] = ()) -> list[tuple[str, Statement[Operation]]]:
+    """Return the text of each statement that was not read, or that has an `untraced` place, with where it stands."""
+    found = []
     for passage in passages:
-        if unread := [use for use in passage.uses if isinstance(use.operation, Unread) or use.place in untraced]:
-            mentions += names_in(passage.text, unread[0])
-    return list(dict.fromkeys(mentions))
+        unread = (use for use in passage.uses if isinstance(use.operation, Unread) or use.place in untraced)
+        if where := next(unread, None):
+            found.append((passage.text, where))
+    return found
 
 
 def _bound(

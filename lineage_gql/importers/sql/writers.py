@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from lineage_gql.model.names import TableName
 from lineage_gql.sql import operations
+from lineage_gql.sql.locations import is_place
 from lineage_gql.sql.operations import CallRoutine, Effect, Write, with_full_names
 from lineage_gql.sql.procedural.routines import is_harmless
 from lineage_gql.sql.recorder import Passage
@@ -34,6 +35,8 @@ def writing_passages(
             if not isinstance(write, Write) or not write.verb or write.effect is Effect.LOCATES:
                 continue
             table = table_name(write.target, use.default)
+            if is_place(table):
+                continue
             if write.is_temporary or table in temporary or is_marked_temporary(write.target):
                 temporary.add(table)
                 is_needed = True
@@ -48,4 +51,4 @@ def writing_passages(
 
 
 def _is_constant(write: Write) -> bool:
-    return write.effect is Effect.INSERTS and not (write.query and write.query.find(exp.Table))
+    return write.effect is Effect.INSERTS and not (write.sources or (write.query and write.query.find(exp.Table)))

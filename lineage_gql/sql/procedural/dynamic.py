@@ -9,7 +9,8 @@ _IF = r"(?:IF (?:NOT )?EXISTS )?"
 # Migration tools must look up the name of a default's constraint in SQL Server before they can drop its column.
 _HARMLESS = re.compile(
     rf"ALTER TABLE {_IF}(?:ONLY )?{_NAME} (?:WITH \w+ )?"
-    rf"(?:(?:DROP|VALIDATE|CHECK|NOCHECK) CONSTRAINT|DROP (?:INDEX|KEY|FOREIGN KEY)|(?:EN|DIS)ABLE TRIGGER) {_IF}{_NAME}"
+    rf"(?:(?:DROP|VALIDATE|CHECK|NOCHECK) CONSTRAINT|DROP (?:INDEX|KEY|FOREIGN KEY)|(?:EN|DIS)ABLE TRIGGER)"
+    rf" {_IF}{_NAME}"
     rf"|ALTER (?:\w+ ){{1,2}}{_NAME} OWNER TO {_NAME}"
     rf"|DROP (?:INDEX|STATISTICS) {_IF}{_NAME}(?: ON {_NAME})?"
     rf"|ALTER INDEX {_NAME}(?: ON {_NAME})? (?:REBUILD|REORGANIZE)"
