@@ -16,7 +16,7 @@ def definition_of(database: Database, name: TableName) -> str | None:
     """Return DDL with full names, for the catalog to play after that of what it names. None if too little is known."""
     table = database.table(name)
     if table and table.view:
-        return _view(name, table.view, database.dialect)
+        return query_definition(name, table.view, database.dialect)
     if not (table and table.is_known and table.is_declared):
         return None
     dialect = database.dialect
@@ -38,7 +38,8 @@ def definition_of(database: Database, name: TableName) -> str | None:
     return ";\n".join([" ".join([f"CREATE TABLE {own}", head, *clauses]), *indexes])
 
 
-def _view(name: TableName, view: Statement[Write], dialect: Dialect) -> str | None:
+def query_definition(name: TableName, view: Statement[Write], dialect: Dialect) -> str | None:
+    """Return the CREATE of a view, or of a table that is made from a query."""
     write = view.operation
     if not write.query:
         return None
@@ -47,7 +48,7 @@ def _view(name: TableName, view: Statement[Write], dialect: Dialect) -> str | No
         if table.name.startswith("@"):  # a variable of the script that made it
             return None
         spell_table(table, table_name(table, view.default))
-    kind = "MATERIALIZED VIEW" if write.is_materialized else "VIEW"
+    kind = "MATERIALIZED VIEW" if write.is_materialized else "VIEW" if write.is_view else "TABLE"
     columns = f" ({_listed(write.columns, dialect)})" if write.columns else ""
     early = " WITH SCHEMABINDING" if write.binds_early else ""
     late = " WITH NO SCHEMA BINDING" if write.binds_early is False else ""

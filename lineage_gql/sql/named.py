@@ -40,6 +40,7 @@ class Named:
 
 def named_by(uses: Sequence[Statement[Operation]], catalog: Catalog) -> Named:
     """Bind uses against the tables as they stand, and follow them through their own temporary tables."""
+    uses = [catalog.resolve(copy_of(use)) for use in uses]
     known = {name: catalog.columns_of(name) for name in tables_named(uses)}
     stored = [StoredTable(name, columns=dict.fromkeys(c), has_all_columns=True) for name, c in known.items() if c]
     tracker, named = Tracker(catalog.dialect, stored, definitions_add_up=False), Named()
@@ -70,7 +71,7 @@ def _bind(use: Statement[Operation], tracker: Tracker, written: Feeds) -> None:
     if isinstance(operation, Write):
         table = table_name(operation.target, use.default)
         if operation.is_temporary or table in tracker.ledger.temporary:
-            tracker.take(copy_of(use))
+            tracker.take(use)
             return
         columns = [] if operation.effect is Effect.DEFINES else filled_columns(operation)
         if operation.effect is Effect.INSERTS and not columns:  # by position

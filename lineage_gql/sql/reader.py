@@ -184,7 +184,8 @@ class Reader:
             routine = Routine(header, definition_of(header, self._dialect), own_default)
             self._defines_routines = True
             self.recorder.add_step(routine.definition)
-            self.recorder.default = own_default
+            self.recorder.default, routine.outer_path = own_default, self.recorder.search_path
+            self.recorder.search_path = tuple(routine.definition.search_path or routine.outer_path)
         self.recorder.frames.append(Frame(step.nesting, len(self._taken), routine, step.label, default))
         self.recorder.frames.innermost.first_statement = len(self.recorder.steps)
         if routine:
@@ -204,6 +205,7 @@ class Reader:
                 self.recorder.add_step(Unread("the routine changes the schema in use, perhaps for its caller too"))
             if frame.routine and frame.default:
                 self.recorder.default = frame.default  # defining it changes nothing
+                self.recorder.search_path = frame.routine.outer_path
                 frame.routine.definition.text = self._templates.spelled(text)
                 self.recorder.routines.define(frame.routine)
                 self._evaluator.return_outputs(frame.routine)

@@ -18,6 +18,7 @@ import pytest
 from lineage_gql import Settings
 from lineage_gql.graph.mappings import parse_mappings
 from lineage_gql.model.names import qualified_name
+from lineage_gql.model.node_types import SQL_NODES
 from tests.support.api import Clock, declared, in_process
 
 EXTRACT = """mutation ($sql: String!, $dialect: String) {
@@ -50,10 +51,12 @@ def shown(resource, object_type, object_id):
 
 
 def stored_lineage(api):
-    """Return the newest account's edges and mappings, spelt as a case spells them."""
-    names = {key: shown(*identity) for key, *identity in api.stored(NODES)}
+    """Return the newest account's edges and mappings between tables and files, spelt as a case spells them."""
+    names = {key: shown(*identity) for key, *identity in api.stored(NODES) if identity[1] not in SQL_NODES}
     tables, columns = set(), set()
     for source, destination, mappings in api.stored(EDGES_OF_NEWEST_ACCOUNT):
+        if not {source, destination} <= names.keys():
+            continue
         tables.add((names[source], names[destination]))
         for mapping in parse_mappings(mappings):
             made = mapping.destination_column and f"{names[destination]}.{mapping.destination_column}"

@@ -9,19 +9,23 @@ import hashlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from typing import cast
 
 from lineage_gql.importers.extracted import Extracted
-from lineage_gql.importers.sql.logic import Logic, routine_logic, routine_ref, script_logic, sql_of, unread_in
-from lineage_gql.importers.sql.routines import RoutineKey, Routines, keys_meant
+from lineage_gql.importers.sql import tables
+from lineage_gql.importers.sql.logic import Logic, edge_of, routine_logic, routine_ref, script_logic, sql_of, unread_in
+from lineage_gql.importers.sql.routines import RoutineKey, Routines, keys_meant, stored_sql
 from lineage_gql.importers.sql.script import Script
 from lineage_gql.importers.sql.writers import writing_passages
-from lineage_gql.model.batch import Batch, Lifetime, NodeRef, NodeWrite, Redefined
-from lineage_gql.model.entities import Mention, StoredSql
+from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, Redefined
+from lineage_gql.model.entities import WRITTEN, Column, Mention, StoredSql
 from lineage_gql.model.names import TableName
-from lineage_gql.model.node_types import FUNCTION, PROCEDURE, SCRIPT, TRIGGER, UNREAD
+from lineage_gql.model.node_types import FUNCTION, PROCEDURE, SCRIPT, SYNONYM, TRIGGER, UNREAD
 from lineage_gql.secrets import mask
-from lineage_gql.sql.named import calls_in, names_in, tables_in
+from lineage_gql.sql.named import calls_in, named_by, names_in, tables_in
 from lineage_gql.sql.operations import (
+    CallRoutine,
+    DefineObject,
     DefineRoutine,
     Drop,
     DropObject,
@@ -30,12 +34,14 @@ from lineage_gql.sql.operations import (
     Read,
     RenameObject,
     Statement,
+    Unread,
     Write,
     with_full_names,
 )
+from lineage_gql.sql.procedural.uses import mention_of
 from lineage_gql.sql.reader import Reader, Source
 from lineage_gql.sql.recorder import Passage
-from lineage_gql.sql.syntax import table_name, with_defaults
+from lineage_gql.sql.syntax import table_name
 
 _PRODUCER = "sql"
 
@@ -54,11 +60,27 @@ class SqlImport:
         steps = (step for passage in self.script.passages for step in passage.steps)
         return [(step, with_full_names(step.operation, step.default)) for step in steps]
 
+    @cached_property
+    def _altered(self) -> dict[TableName, list[StoredSql]]:
+        return tables.alterations(self.script)
+
+    @cached_property
+    def _made(self) -> set[TableName]:
+        """Return the tables and views that the script leaves, once their lineage is extracted."""
+        ledger = self.script.tracker.ledger
+        return {
+            name for name in [*ledger.definitions, *ledger.declarations] if self.script.ref(name).object_type == "table"
+        }
+
+    @cached_property
+    def _gone(self) -> set[TableName]:
+        return {name for name in self.script.tracker.left_in if not self.script.tracker.catalog.table(name)}
+
     @property
     def changes_anything(self) -> bool:
         """Tell whether any statement that was read writes or drops a table, or changes a routine."""
         changes_routine = any(isinstance(done, DefineRoutine | DropObject | RenameObject) for _, done in self._steps)
-        return changes_routine or self.script.has_writes
+        return changes_routine or bool(self._altered) or self.script.has_writes
 
     def redefined(self) -> Redefined:
         """Return the nodes whose stored SQL `recall` needs."""
@@ -78,7 +100,7 @@ class SqlImport:
                 case Write(effect=Effect.DEFINES):
                     has_triggers[script.ref(table_name(operation.target, step.default))] = False
         fired = [ref for ref in has_triggers if has_triggers[ref]]
-        refs = [*(routine_ref(key, resource) for key in keys), *fired]
+        refs = [*(routine_ref(key, resource) for key in keys), *fired, *map(script.ref, self._altered)]
         refs += [self._source_ref(kind, label) for label in script.sources for kind in (SCRIPT, UNREAD)]
         refs += [script.ref(_table_meant(word)) for text in unread_in(script.passages) for word in names_in(*text)]
         return Redefined(script.storable(dict.fromkeys(refs)), script.storable(fired))
@@ -102,11 +124,23 @@ class SqlImport:
     ) -> Extracted:
         script = self.script
         extracted = script.extract(stored_columns, _PRODUCER, expire_at, is_custom)
-        described = self._described()
-        batches = [replace(b, nodes=[_described(node, described) for node in b.nodes]) for b in extracted.batches]
-        # A saved query of which nothing was read has no lineage, but must have its node.
-        unwritten = described.keys() - {_key(node.ref) for batch in batches for node in batch.nodes}
-        assets = [Logic(node.ref, node) for key in unwritten if (node := described[key]).ref.object_type != "table"]
+        more = {_key(node.ref): node for node in [*self._tables(), *self._saved_queries()] if script.is_usable(node)}
+        batches = [
+            replace(batch, nodes=[_with_sql(node, more.pop(_key(node.ref), None)) for node in batch.nodes])
+            for batch in extracted.batches
+        ]
+        # What is left has no lineage here: a table that was only reshaped, or a saved query that was not read.
+        reshaped = [node for node in more.values() if node.ref.object_type == "table" and node.stored_sql]
+        assets = [Logic(node.ref, node) for node in more.values() if node.mentions and node.ref.object_type != "table"]
+        lasting = [Logic(node.ref, node) for node in reshaped] + [*self._structure(), *self._nameless_writers()]
+        nodes = [
+            replace(logic.node, expire_at=expire_at) for logic in lasting if logic.node and script.is_usable(logic.node)
+        ]
+        edges: Sequence[EdgeWrite] = [
+            e._replace(expire_at=expire_at) for logic in lasting for e in logic.edges if script.is_usable(e)
+        ]
+        if nodes or edges:
+            batches.append(Batch(_PRODUCER, nodes, edges, Lifetime.PERMANENT, is_custom, accumulate=True))
         for ref, node, edges in [*assets, *self._routines(), *self._sources()]:
             nodes = [replace(node, expire_at=expire_at)] if node and script.is_usable(node) else []
             usable = [edge._replace(expire_at=expire_at) for edge in edges if nodes and script.is_usable(edge)]
@@ -125,17 +159,32 @@ class SqlImport:
 
     def _sources(self) -> Iterator[Logic]:
         """Yield each source as a script that writes, and as the statements of it that were not read."""
-        tracker = self.script.tracker
-        made = tracker.ledger.definitions.keys() | tracker.ledger.declarations.keys()
-        gone = {table for table in tracker.left_in if not tracker.catalog.table(table)}
+        catalog = self.script.tracker.catalog
         for label, passages in self._by_source.items():
-            ref, writing = self._source_ref(SCRIPT, label), writing_passages(passages, made, gone)
-            node = NodeWrite(ref, label or "a script", file=label or None)
-            yield script_logic(node, writing, tracker.catalog, self.script.dialect_name) if writing else Logic(ref)
+            ref = self._source_ref(SCRIPT, label)
+            writing = writing_passages(passages, self._made, self._gone) if label else []
+            node = NodeWrite(ref, label, file=label)
+            yield script_logic(node, writing, catalog, self.script.dialect_name) if writing else Logic(ref)
             ref = self._source_ref(UNREAD, label)
             is_unread = unread_in(passages, self.script.untraced) and not self.script.sources[label].target_type
             node = NodeWrite(ref, f"unread SQL in {label or 'a script'}", file=label or None)
             yield Logic(ref, replace(node, mentions=self._unread_mentions(passages)) if is_unread else None)
+
+    def _nameless_writers(self) -> Iterator[Logic]:
+        """Yield a node for all that writes each table from SQL with no file, which no later import can replace."""
+        passages = writing_passages(self._by_source.get("", ()), self._made, self._gone)
+        named = named_by([use for passage in passages for use in passage.uses], self.script.tracker.catalog)
+        for table, feed in named.feeds.items():
+            if any(mapping.transformation == WRITTEN for mapping in feed.mappings):
+                ref = NodeRef(self.script.resource, SCRIPT, f"writes {table.dotted}")
+                yield Logic(
+                    ref, NodeWrite(ref, f"SQL that writes {table.dotted}"), [edge_of(self.script.ref(table), ref, feed)]
+                )
+
+    def _structure(self) -> Iterator[Logic]:
+        for name in sorted(self._made | self._altered.keys(), key=str):
+            ref, feeds = self.script.ref(name), tables.structure(self.script.tracker.catalog, name)
+            yield Logic(ref, edges=[edge_of(self.script.ref(source), ref, feed) for source, feed in feeds])
 
     def _source_ref(self, kind: str, label: str) -> NodeRef:
         """Name a source by its file and the schema that it runs in. One with no file has only its text to go by."""
@@ -155,29 +204,51 @@ class SqlImport:
                     mentions.append(word)
         return list(dict.fromkeys(mentions))
 
-    def _described(self) -> dict[tuple[str, str], NodeWrite]:
-        """Return the SQL of each table, view and saved query that the script defines, and what that SQL mentions."""
-        script, nodes = self.script, dict[tuple[str, str], NodeWrite]()
-        for label, passages in self._by_source.items():
-            source, uses = script.sources[label], [use for passage in passages for use in passage.uses]
-            defining = {
-                table_name(write.target, use.default): use
-                for use in uses
-                if isinstance(write := use.operation, Write) and write.effect is Effect.DEFINES and write.query
-            }
-            queries = [use for use in uses if isinstance(use.operation, Read)]
+    def _queries(self) -> dict[TableName, Statement[Write]]:
+        """Return the last statement that defines each table or view by a query."""
+        queries = {}
+        for passage in self.script.passages:
+            source = self.script.sources[passage.label]
+            for use in passage.uses:
+                write = use.operation
+                if isinstance(write, Read) and source.target and not source.target_type:
+                    write = Write(mention_of(TableName.parse(source.target)), Effect.DEFINES, write.query)
+                if isinstance(write, Write) and write.effect is Effect.DEFINES and write.query:
+                    queries[table_name(write.target, use.default)] = use._replace(operation=write)
+        return cast("dict[TableName, Statement[Write]]", queries)
+
+    def _tables(self) -> Iterator[NodeWrite]:
+        """Yield the SQL of each table and view that the script has made or reshaped, and what that SQL calls."""
+        script, queries = self.script, self._queries()
+        synonyms = {done.name for _, done in self._steps if isinstance(done, DefineObject) and done.kind == SYNONYM}
+        for name in self._made - synonyms:
+            query = queries.get(name) if name in script.tracker.ledger.definitions else None
+            sql = tables.definition(script, name, query, self._altered)
+            yield NodeWrite(script.ref(name), stored_sql=sql, mentions=calls_in([query]) if query else None)
+        for passage in script.passages:
+            for step in passage.steps:
+                made = with_full_names(step.operation, step.default)
+                if isinstance(made, DefineObject) and made.kind == SYNONYM and made.name in self._made:
+                    sql = [stored_sql(passage.text, step, script.dialect_name)]
+                    yield NodeWrite(script.ref(made.name), table_type=SYNONYM, stored_sql=sql)
+        for name in self._altered.keys() - self._made:
+            earlier, later = list(self._stored.get(script.ref(name), ())), self._altered[name]
+            is_repeated = [part.sql for part in earlier[-len(later) :]] == [part.sql for part in later]
+            if earlier and not is_repeated and script.tracker.catalog.table(name):
+                columns = list(map(Column, script.tracker.catalog.columns_of(name) or ()))
+                yield NodeWrite(script.ref(name), columns=columns or None, stored_sql=[*earlier, *later])
+
+    def _saved_queries(self) -> Iterator[NodeWrite]:
+        by_target: dict[str, list[Passage]] = {}
+        for label, source in self.script.sources.items():
             if source.target and source.target_type:
-                ref = script.ref(TableName.parse(source.target))
-                earlier = nodes.get(_key(ref), NodeWrite(ref))
-                sql = [*(earlier.stored_sql or ()), *sql_of(passages, script.dialect_name)]
-                mentions = [*(earlier.mentions or ()), *calls_in(uses), *self._unread_mentions(passages)]
-                if queries or mentions:
-                    nodes[_key(ref)] = NodeWrite(ref, stored_sql=sql, mentions=mentions)
-            elif source.target and queries:
-                defining[with_defaults(TableName.parse(source.target.lower()), queries[-1].default)] = queries[-1]
-            for table, use in defining.items():
-                nodes[_key(script.ref(table))] = NodeWrite(script.ref(table), mentions=calls_in([use]))
-        return nodes
+                by_target.setdefault(source.target, []).extend(self._by_source[label])
+        for target, passages in by_target.items():
+            uses = [use for passage in passages for use in passage.uses]
+            if any(isinstance(use.operation, Read | Unread | CallRoutine) for use in uses):
+                mentions = [*calls_in(uses), *self._unread_mentions(passages)]
+                sql = sql_of(passages, self.script.dialect_name)
+                yield NodeWrite(self.script.ref(TableName.parse(target)), stored_sql=sql, mentions=mentions)
 
 
 def _key(ref: NodeRef) -> tuple[str, str]:
@@ -185,9 +256,12 @@ def _key(ref: NodeRef) -> tuple[str, str]:
     return "table" if ref.object_type == "view" else ref.object_type, ref.object_id
 
 
-def _described(node: NodeWrite, described: Mapping[tuple[str, str], NodeWrite]) -> NodeWrite:
-    more = described.get(_key(node.ref))
-    return replace(node, stored_sql=more.stored_sql, mentions=more.mentions) if more else node
+def _with_sql(node: NodeWrite, more: NodeWrite | None) -> NodeWrite:
+    if not more:
+        return node
+    return replace(
+        node, stored_sql=more.stored_sql, mentions=more.mentions, table_type=more.table_type or node.table_type
+    )
 
 
 def _table_meant(word: Mention) -> TableName:

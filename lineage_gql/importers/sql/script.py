@@ -97,6 +97,9 @@ class Script:
         """Every relation that the statements may mean."""
         return self.storable(map(self.ref, self._relations))
 
+    def calls_own_function(self, statement: Statement[Write]) -> bool:
+        return bool(self._recorder.routines.calls_in(statement.operation.query))
+
     def storable(self, refs: Iterable[NodeRef]) -> list[NodeRef]:
         return [ref for ref in refs if self._fault_in(NodeWrite(ref)) is None]
 

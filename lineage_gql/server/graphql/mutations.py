@@ -245,13 +245,16 @@ class ImportMutations:
         variables: Annotated[list[SqlVariableInput] | None, about("The values of {{ name }} and ${name}.")] = None,
         label: Label = None,
         target_type: Annotated[str | None, about("Makes targetTable an asset of this type, such as dashboard.")] = None,
+        source_name: Annotated[
+            str | None, about("Such as its file's name. SQL with the same name replaces what was kept of this.")
+        ] = None,
     ) -> _SqlLineage:
         """Record the table and column lineage of SQL, using the columns already stored."""
         repository = info.context.repository
         resource = ResourceRef(resource_id, resource_name or None)
         resource.check(repository.settings)
         check_name(sql, "sql", repository.settings, "max_sql_bytes")
-        source = Source(sql, "", default_database, default_schema, target_table, target_type)
+        source = Source(sql, source_name or "", default_database, default_schema, target_table, target_type)
         values = {variable.name: variable.value for variable in variables or ()}
         read = partial(Script, [source], dialect, resource, repository.settings, values)
         work = partial(analyse_script, read=read, expire_at=expire_at)

@@ -31,6 +31,7 @@ class Routine:
     header: Header
     definition: DefineRoutine
     default: TableName  # the database and schema in use as its body begins
+    outer_path: tuple[str, ...] = ()  # the search path where it is defined
     statements: list[Statement[Write]] = field(default_factory=list)  # those that move data
     results: list[Holder] = field(default_factory=list)  # of what it may return
     called: list[Sequence[str]] = field(default_factory=list)  # the names of the procedures that it calls

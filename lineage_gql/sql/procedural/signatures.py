@@ -13,6 +13,7 @@ from lineage_gql.sql.phrase import Phrase
 from lineage_gql.sql.procedural.headers import Header
 
 _MODES = ("IN", "OUT", "INOUT", "VARIADIC", "NOCOPY")
+_OWN_SCHEMAS = ("", "$user", "pg_catalog", "pg_temp")  # which hold no table of a user
 _SECOND_WORDS_OF_TYPES = ("(", "[", ".", "%", "WITH", "WITHOUT", "PRECISION", "VARYING")
 _OPTIONS = (
     *("AS", "IS", "LANGUAGE", "IMMUTABLE", "STABLE", "VOLATILE", "STRICT", "SECURITY", "PARALLEL", "COST", "SET"),
@@ -77,7 +78,7 @@ def own_search_path(options: Phrase) -> Phrase:
 
 
 def schemas_in(search_path: Phrase) -> list[str]:
-    return [token.text.lower() for token in search_path.tokens[3::2] if token.text]
+    return [token.text.lower() for token in search_path.tokens[3::2] if token.text.lower() not in _OWN_SCHEMAS]
 
 
 def _add_trigger(trigger: DefineRoutine, options: Phrase, dialect: Dialect) -> None:

@@ -1,0 +1,68 @@
+"""What a check needs of a script's tables and views: the SQL that makes each again, and the columns that go together."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+
+from lineage_gql.importers.sql.routines import stored_sql
+from lineage_gql.importers.sql.script import Script
+from lineage_gql.model.entities import ANY_COLUMN, GENERATED, ColumnMapping, StoredSql
+from lineage_gql.model.kinds import Binding
+from lineage_gql.model.names import TableName
+from lineage_gql.sql import ddl, operations
+from lineage_gql.sql.catalog import Catalog
+from lineage_gql.sql.feeds import Feed
+from lineage_gql.sql.locations import is_place
+from lineage_gql.sql.operations import Statement, Write, tables_named, with_full_names
+from lineage_gql.sql.playing.needs import columns_in
+from lineage_gql.sql.syntax import table_name
+
+_RESHAPES = operations.ColumnOperation | operations.KeyOperation | operations.SetParent
+
+
+def alterations(script: Script) -> dict[TableName, list[StoredSql]]:
+    """Return the statements that reshape one table and do nothing else, for each since it was last made."""
+    altered = defaultdict(list)
+    for passage in script.passages:
+        steps = [(step, with_full_names(step.operation, step.default)) for step in passage.steps]
+        tables = {done.table for _, done in steps if isinstance(done, _RESHAPES)}
+        writes = [(step, done) for step, done in steps if isinstance(done, Write) and done.verb]
+        for step, write in writes:
+            if write.effect is operations.Effect.DEFINES:
+                altered.pop(table_name(write.target, step.default), None)
+        if len(tables) == 1 and all(write.is_temporary for _, write in writes):
+            altered[tables.pop()].append(stored_sql(passage.text, steps[0][0], script.dialect_name))
+    return altered
+
+
+def definition(
+    script: Script, name: TableName, query: Statement[Write] | None, altered: Mapping[TableName, Sequence[StoredSql]]
+) -> list[StoredSql]:
+    """Return the SQL of a table that the script has made, given the statement with its `query`, if it has one."""
+    catalog, later = script.tracker.catalog, altered.get(name, ())
+    if query and any(map(is_place, tables_named([query]))):  # no check can bind a file
+        return []
+    with suppress(Exception):  # sqlglot cannot write all that it reads
+        # The catalog has views with the script's functions written out in the place of their calls.
+        if not (query and script.calls_own_function(query)) and (sql := ddl.definition_of(catalog, name)):
+            return [StoredSql(sql, script.dialect_name, name.database, list(filter(None, [name.schema])))]
+        if query and (sql := ddl.query_definition(name, query, script.dialect)):
+            return [stored_sql(sql, query, script.dialect_name), *later]
+    return []
+
+
+def structure(catalog: Catalog, name: TableName) -> Iterator[tuple[TableName, Feed]]:
+    """Yield what a table's columns go with: a child's with its parent's, and a generated one with its inputs."""
+    if not (table := catalog.table(name)):
+        return
+    for parent, _ in filter(None, map(catalog.find, table.parents)):
+        columns = [column.lower() for column in catalog.columns_of(parent.name) or [ANY_COLUMN]]
+        yield parent.name, Feed([ColumnMapping.of(column, column, binding=Binding.STAR) for column in columns])
+    generated = [
+        ColumnMapping.of(source, key, GENERATED)
+        for key, column in table.columns.items()
+        if column.rules.generated
+        for source in sorted(columns_in(column.rules.generated, table, catalog.dialect))
+    ]
+    if generated:
+        yield name, Feed(generated)
