@@ -28,7 +28,7 @@ def test_inserts_add_up_and_one_that_is_incomplete_is_not_forgotten(api):
     assert [severities(api.impact("src", columns=[c])) for c in "ac"] == [{"db:s.t": "BREAKING"}, {}]
     api.query(EXTRACT, sql="insert into t (x) select b from src, other")
     api.query(EXTRACT, sql="insert into t (x) select a from src")
-    assert severities(api.impact("src", columns=["c"])) == {"db:s.t": "POSSIBLE"}
+    assert severities(api.impact("src", columns=["c"])) == {"db:s.t": "POSSIBLE", "writes db.s.t": "POSSIBLE"}
 
 
 def test_a_column_that_is_named_but_unused_breaks_the_query_and_not_its_data(api):

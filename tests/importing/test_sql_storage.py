@@ -16,7 +16,8 @@ def test_a_drop_retires_only_what_sql_said_of_the_inputs(api):
     run(api, "create table t as select a from s1; insert into t (a) select a from s2; create view v as select a from t")
     api.graph("table/s2>table/t table/s3>table/t", producer="crm")
     run(api, "drop table t, unknown")
-    assert (api.upstream("t"), api.downstream("t"), api.downstream("s1")) == ({"s2": 1, "s3": 1}, {"v": 1}, {})
+    readers = {"v": 1, "writes t": 1}
+    assert (api.upstream("t"), api.downstream("t"), api.downstream("s1")) == ({"s2": 1, "s3": 1}, readers, {})
     assert api.stored("SELECT id FROM nodes WHERE object_id = 'unknown'") == []
 
 
@@ -25,7 +26,7 @@ def test_the_command_counts_what_a_drop_retires_and_repeating_it_retires_nothing
     for source in ("old", "new", "new"):
         path.write_text(f"drop table if exists t; create table t (a int); insert into t select a from {source}")
         outputs.append(cli("import", "sql", path))
-    assert ["retired 0 nodes and 1 edge" in output for output in outputs] == [False, True, False]
+    assert ["retired old > t" in output for output in outputs] == [False, True, False]
 
 
 def test_a_drop_in_a_query_log_retires_nothing(api):

@@ -141,7 +141,7 @@ class SqlImport:
         ]
         if nodes or edges:
             batches.append(Batch(_PRODUCER, nodes, edges, Lifetime.PERMANENT, is_custom, accumulate=True))
-        for ref, node, edges in [*assets, *self._routines(), *self._sources()]:
+        for ref, node, edges in [*assets, *self.routines(), *self._sources()]:
             nodes = [replace(node, expire_at=expire_at)] if node and script.is_usable(node) else []
             usable = [edge._replace(expire_at=expire_at) for edge in edges if nodes and script.is_usable(edge)]
             if nodes or ref in self._stored:
@@ -150,7 +150,8 @@ class SqlImport:
                 batches.append(replace(snapshot, replace=True, scope=script.resource))
         return Extracted(batches, extracted.notes, list(dict.fromkeys(script.warnings)))
 
-    def _routines(self) -> Iterator[Logic]:
+    def routines(self) -> Iterator[Logic]:
+        """Yield the routines and triggers that the script changes, once its lineage is extracted."""
         routines = Routines(self.script.dialect_name)
         routines.play(self._recalled)
         routines.changed.clear()

@@ -1,4 +1,4 @@
-"""What a check needs of a script's tables and views: the SQL that makes each again, and the columns that go together."""
+"""What a check needs of a script's tables and views: the SQL that makes each again, and which columns go together."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence

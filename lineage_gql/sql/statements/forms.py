@@ -225,6 +225,7 @@ _OPENINGS: dict[str, Callable[..., Iterable[Operation] | None]] = {
     rf"{_CREATE}STREAM {IF_EXISTS}(?P<name>{NAME}).*? ON (?:\w+ )??(?P<kind>TABLE|VIEW|STAGE) (?P<source>{NAME})": (
         objects.stream
     ),
+    rf"{_CREATE}(?:\w+ ){{0,2}}SYNONYM (?P<name>{NAME}) FOR (?P<source>{NAME})": objects.synonym,
     rf"{_CREATE}SEMANTIC VIEW {IF_EXISTS}(?P<name>{NAME}) TABLES(?P<rest>.*)": objects.semantic_view,
     rf"{_CREATE}DICTIONARY {IF_EXISTS}(?P<name>{NAME})(?P<rest>.*)": objects.dictionary,
     rf"{_CREATE}TABLE {IF_EXISTS}(?P<name>{NAME})(?P<rest>.*?)\bENGINE ?=? ?(?P<arguments>{_PROXY} ?\(.*)": (

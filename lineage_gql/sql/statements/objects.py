@@ -8,7 +8,7 @@ from sqlglot.dialects import Snowflake
 
 from lineage_gql.model.entities import EXTERNAL
 from lineage_gql.sql.locations import place
-from lineage_gql.sql.operations import Effect, Unreadable, Write
+from lineage_gql.sql.operations import DefineObject, Effect, Operation, Unreadable, Write
 from lineage_gql.sql.statements.outline import NAME, Outline, listed, split_brackets
 from lineage_gql.sql.syntax import all_of, selecting
 
@@ -40,6 +40,13 @@ def stream(outline: Outline, kind: str, name: str, source: str) -> Iterator[Writ
         yield Write(target, Effect.DEFINES, None, table_type="view", sources=[place(f"@{source}")])
     else:
         yield Write(target, Effect.DEFINES, all_of(outline.table(source)), table_type="view", takes_any_shape=True)
+
+
+def synonym(outline: Outline, name: str, source: str) -> Iterator[Operation]:
+    """Read a synonym as a view that has whatever columns its table has."""
+    query = all_of(outline.table(source))
+    yield DefineObject("synonym", outline.name(name), replaces=outline.phrase.has("REPLACE"))
+    yield Write(outline.table(name), Effect.DEFINES, query, table_type="view", takes_any_shape=True, binds_early=False)
 
 
 def semantic_view(outline: Outline, name: str, rest: str) -> Iterator[Write]:
