@@ -192,7 +192,7 @@ class SqlImport:
         source = self.script.sources[label]
         name = label or hashlib.sha256(mask(source.text).encode(errors="replace")).hexdigest()[:16]
         place = ".".join(filter(None, [source.default_database, source.default_schema])).lower()
-        return NodeRef(self.script.resource, kind, f"{place}/{name}" if place else name)
+        return NodeRef(self.script.resource, kind, f"{name} ({place})" if place else name)
 
     def _unread_mentions(self, passages: Sequence[Passage]) -> list[Mention]:
         """Return the words that stand where a table does, or are a table's name. Any other may be a secret."""
