@@ -8,6 +8,7 @@ from lineage_gql.model.names import TableName
 from lineage_gql.sql.operations import Key, KeyKind, Statement, Write
 from lineage_gql.sql.playing.database import Database
 from lineage_gql.sql.playing.dependencies import Part
+from lineage_gql.sql.playing.views import has_star, is_pinned, pin
 from lineage_gql.sql.syntax import real_tables, spell_table, table_name
 from lineage_gql.sql.tables import Column, Table
 
@@ -16,7 +17,7 @@ def definition_of(database: Database, name: TableName) -> str | None:
     """Return DDL with full names, for the catalog to play after that of what it names. None if too little is known."""
     table = database.table(name)
     if table and table.view:
-        return query_definition(name, table.view, database.dialect)
+        return query_definition(name, _with_children_spelt_out(database, table.view), database.dialect)
     if not (table and table.is_known and table.is_declared):
         return None
     dialect = database.dialect
@@ -38,6 +39,18 @@ def definition_of(database: Database, name: TableName) -> str | None:
     return ";\n".join([" ".join([f"CREATE TABLE {own}", head, *clauses]), *indexes])
 
 
+def _with_children_spelt_out(database: Database, view: Statement[Write]) -> Statement[Write]:
+    """A child that is made again has its inherited columns first, which may not be the order that a * took."""
+    if not (view.operation.query and has_star(view.operation.query)):
+        return view
+    query = view.operation.query.copy()
+    for mention in real_tables(query):
+        source = database.table(table_name(mention, view.default))
+        if source and source.parents and not is_pinned(mention):
+            pin(mention, list(source.columns))
+    return view._replace(operation=view.operation._replace(query=query))
+
+
 def query_definition(name: TableName, view: Statement[Write], dialect: Dialect) -> str | None:
     """Return the CREATE of a view, or of a table that is made from a query."""
     write = view.operation
@@ -52,7 +65,8 @@ def query_definition(name: TableName, view: Statement[Write], dialect: Dialect) 
     columns = f" ({_listed(write.columns, dialect)})" if write.columns else ""
     early = " WITH SCHEMABINDING" if write.binds_early else ""
     late = " WITH NO SCHEMA BINDING" if write.binds_early is False else ""
-    return f"CREATE {kind} {_name(name, dialect)}{columns}{early} AS {query.sql(dialect, comments=False)}{late}"
+    text = query.sql(dialect, comments=False, normalize_functions=False)
+    return f"CREATE {kind} {_name(name, dialect)}{columns}{early} AS {text}{late}"
 
 
 def _column(name: str, column: Column, dialect: Dialect) -> str:

@@ -33,7 +33,7 @@ def _refuse_what_cannot_be(database: Database, place: Place, table: Table, opera
         case operations.AddColumn(column=name, may_exist=may_exist):
             if name.lower() in table.columns and not may_exist:
                 database.refuse_as_present(place, name.lower())
-            elif table.is_partition and name.lower() not in table.columns:
+            elif table.is_partition:
                 database.refuse(f"cannot add a column to the partition {place.name.dotted}", place, name.lower())
         case operations.DropColumn(column=name, if_exists=True) if name not in table.columns:
             pass

@@ -1,6 +1,6 @@
 """What CREATE TABLE and CREATE VIEW do."""
 
-from sqlglot import Dialect
+from sqlglot import Dialect, exp
 from sqlglot.dialects import SQLite
 
 from lineage_gql.model.names import TableName
@@ -12,7 +12,7 @@ from lineage_gql.sql.playing.dependencies import Part
 from lineage_gql.sql.playing.results import result_of
 from lineage_gql.sql.query.analysis import QueryLineage
 from lineage_gql.sql.refusals import faults_of_replacing
-from lineage_gql.sql.syntax import table_name, with_defaults
+from lineage_gql.sql.syntax import real_tables, table_name, with_defaults
 from lineage_gql.sql.tables import Column, Place, Table
 
 
@@ -32,6 +32,8 @@ def define(database: Database, write: Write, lineage: QueryLineage | None) -> No
     for place in database.places.to_fill(name, write.is_temporary):
         if (write.may_exist and place.table) or (place.stored and not place.table and not database.may_repair(place)):
             continue
+        if statement.branch and place.table and _is_broken(database, place.table):
+            continue  # a branch that may not run repairs nothing
         table = made.copy()
         table.identity = place.table.identity if place.table else object()
         if place.table and place.name == name:
@@ -57,6 +59,19 @@ def _refuse_to_replace(database: Database, place: Place, old: Table, new: Table,
     elif database.is_postgres and write.is_view and not place.is_unsure:
         for column, verb in faults_of_replacing(database, old, new):
             database.refuse(f"CREATE OR REPLACE VIEW cannot {verb} {described(place, column)}", place, column)
+
+
+def _is_broken(database: Database, table: Table) -> bool:
+    """Say whether a view that is bound late names what was lost outside the branch at hand."""
+    if not (table.view and table.view.operation.query) or database.binds_early(table):
+        return False
+    query, default = table.view.operation.query, table.view.default
+    places = [place for each in real_tables(query) for place in database.places.meant_by(table_name(each, default))]
+    named = {column.name.lower() for column in query.find_all(exp.Column)}
+    lost: list[object] = [place for place in places if not place.table]
+    for source in filter(None, (place.table for place in places)):
+        lost += [Part(source.identity, name) for name in named & source.lost.keys() - source.columns.keys()]
+    return not all(map(database.may_repair, lost))
 
 
 def checks_query(database: Database, write: Write) -> bool:

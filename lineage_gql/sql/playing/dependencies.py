@@ -33,11 +33,10 @@ class Dependencies:
 
     def dependents(self, part: Part) -> list[Part]:
         """Return what needs a part. What needs any part of a table needs the whole."""
-        return [
-            dependent
-            for dependent in self._needed_by[part.owner]
-            if any(need == part or (part.is_whole and need.owner is part.owner) for need in self.needs(dependent))
-        ]
+        candidates = self._needed_by[part.owner]
+        if part.is_whole:
+            return [each for each in candidates if any(need.owner is part.owner for need in self.needs(each))]
+        return [each for each in candidates if part in self.needs(each)]
 
     def forget(self, part: Part) -> None:
         """Let a part need nothing, nor anything within it."""

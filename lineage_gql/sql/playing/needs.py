@@ -1,7 +1,7 @@
 """What a view, a key, a generated column or a default is bound to when it is made."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from sqlglot import Dialect, exp, parse_one
 
@@ -149,13 +149,13 @@ def ungrouped(database: Database, query: exp.Expr, default: TableName) -> Iterat
     for select in query.find_all(exp.Select):
         if not (group := select.args.get("group")) or not group.expressions:
             continue
-        keys = [_group_key(key, select) for key in group.expressions]
-        computed = [key for key in keys if not isinstance(key, exp.Column)]
-        aliases = {item.alias.lower() for item in select.expressions}
+        aliases = {item.alias.lower(): item.unalias() for item in select.expressions}
+        keys = [_group_key(key, select, aliases) for key in group.expressions]
+        computed = {key for key in keys if not isinstance(key, exp.Column)}
         shown = [
             node
             for root in filter(None, [*select.expressions, select.args.get("having"), select.args.get("order")])
-            for node in root.walk(prune=lambda n, whole=computed: isinstance(n, _MAY_AGGREGATE) or n in whole)  # type: ignore[misc]
+            for node in root.walk(prune=lambda n, whole=computed: isinstance(n, _MAY_AGGREGATE) or n in whole)
             if isinstance(node, exp.Column | exp.Star)
             and not (isinstance(root, exp.Order) and node.name.lower() in aliases and not node.text("table"))
         ]
@@ -166,16 +166,16 @@ def ungrouped(database: Database, query: exp.Expr, default: TableName) -> Iterat
                     yield table, grouped, min(loose)
 
 
-def _group_key(key: exp.Expr, select: exp.Select) -> exp.Expr:
+def _group_key(key: exp.Expr, select: exp.Select, aliases: dict[str, exp.Expr]) -> exp.Expr:
     """Return the expression that a position or an alias in GROUP BY stands for."""
-    for position, item in enumerate(select.expressions, 1):
-        is_alias = isinstance(key, exp.Column) and not key.table and key.name.lower() == item.alias.lower()
-        if is_alias or (key.is_int and key.name == str(position)):
-            return item.unalias()  # type: ignore[no-any-return]
-    return key.unnest()
+    if key.is_int and 0 < int(key.name) <= len(select.expressions):
+        item: exp.Expr = select.expressions[int(key.name) - 1]
+        return item.unalias()
+    is_bare = isinstance(key, exp.Column) and not key.table
+    return aliases.get(key.name.lower(), key) if is_bare else key.unnest()
 
 
-def _columns_among(nodes: list[exp.Expr], source: exp.Table, table: Table) -> set[str]:
+def _columns_among(nodes: Sequence[exp.Expr], source: exp.Table, table: Table) -> set[str]:
     own = [
         node.name.lower()
         for node in nodes

@@ -53,14 +53,14 @@ def _types(
         return {key: column.type for key, column in table.columns.items()} if table and table.is_known else None
 
     items = {item.alias_or_name.lower(): item.unalias() for item in query.expressions}
-    guesses = None
+    guesses, is_union = None, query.find(exp.SetOperation) is not None
     for name, flow in lineage.result.columns:
         copied = [origin for origin, link in flow.items() if link.is_copy]
         if isinstance(item := items.get(name), exp.Cast):
             yield item.to.sql(database.dialect), False
         elif len(flow) == len(copied) == 1 and (table := database.table(copied[0][0])):
             column = table.column(copied[0][1].lower())
-            yield column.type, column.is_type_guessed or query.find(exp.SetOperation) is not None
+            yield column.type, column.is_type_guessed or is_union
         else:
             guesses = guesses or check_types(query, database.dialect, types_of)
             yield guesses.columns.get(name), True

@@ -1,7 +1,7 @@
 """A view that is bound early goes on meaning the same tables, columns and functions, so its query is respelt.
 
 RENAME t TO u    SELECT a FROM t   ->   SELECT a FROM u AS t
-RENAME a TO b    SELECT a FROM t   ->   SELECT a FROM (SELECT b AS a FROM t) AS t
+RENAME a TO b    SELECT a FROM t   ->   SELECT b AS a FROM t
 ADD COLUMN c     SELECT * FROM t   ->   SELECT * FROM (SELECT a FROM t) AS t
 """
 
@@ -32,9 +32,28 @@ def follow_column(database: Database, place: Place, table: Table, old: str, new:
         if Part(table.identity, old) not in database.dependencies.needs(view) and not _may_take(query, new):
             continue
         for mention in _mentions(query, place.name, default):
+            if _respelt_in_place(query, mention, old, new):
+                continue
             for item in _pinned(database, view, table, mention).expressions:
                 if item.unalias().name == old:
-                    item.replace(exp.alias_(exp.column(new), item.alias_or_name))
+                    item.replace(exp.alias_(exp.column(new, quoted=True), item.alias_or_name, quoted=True))
+
+
+def _respelt_in_place(query: exp.Expr, mention: exp.Table, old: str, new: str) -> bool:
+    """Respell a column in a plain SELECT, whose GROUP BY may rely on a key that a subquery would hide."""
+    is_plain = mention.parent_select is query and len(list(query.find_all(exp.Select))) == 1
+    has_using = any(join.args.get("using") for join in query.find_all(exp.Join))
+    if not is_plain or has_using or mention.alias_column_names or _may_take(query, new):
+        return False
+    for item in list(query.expressions):
+        if not item.alias and item.output_name.lower() == old:
+            item.replace(exp.alias_(item, old, quoted=True))
+    for column in query.find_all(exp.Column):
+        is_output = isinstance(column.parent, exp.Ordered) and column.parent.parent is query.args.get("order")
+        is_output &= not column.table and old in (item.alias_or_name.lower() for item in query.expressions)
+        if column.name.lower() == old and column.table.lower() in ("", mention.alias_or_name.lower()) and not is_output:
+            column.set("this", exp.to_identifier(new, quoted=True))
+    return True
 
 
 def hide_column(database: Database, place: Place, table: Table, new: str) -> None:
@@ -84,19 +103,32 @@ def _mentions(query: exp.Expr, name: TableName, default: TableName) -> list[exp.
 
 def _may_take(query: exp.Expr, column: str) -> bool:
     """Say whether a query would mean something else if one of its tables had a column of this name."""
-    has_star = any(not isinstance(star.parent, exp.Count) for star in query.find_all(exp.Star))
-    is_natural = any(join.method for join in query.find_all(exp.Join))
-    return has_star or is_natural or any(name.name.lower() == column for name in query.find_all(exp.Identifier))
+    joins = list(query.find_all(exp.Join))
+    bare = [name for name in query.find_all(exp.Column) if not name.table]
+    bare += [name for join in joins for name in join.args.get("using") or ()]
+    return has_star(query) or any(join.method for join in joins) or any(name.name.lower() == column for name in bare)
+
+
+def has_star(query: exp.Expr) -> bool:
+    return any(not isinstance(star.parent, exp.Count) for star in query.find_all(exp.Star))
+
+
+def is_pinned(mention: exp.Table) -> bool:
+    return bool(mention.meta.get(_PINNED))
 
 
 def _pinned(database: Database, view: Part, table: Table, mention: exp.Table) -> exp.Select:
-    if mention.meta.get(_PINNED) and mention.parent_select:
+    if is_pinned(mention) and mention.parent_select:
         return mention.parent_select
     used = {need.column for need in database.dependencies.needs(view) if need.owner is table.identity and need.column}
-    names = [name for name in table.columns if name in used] + sorted(used - table.columns.keys())
-    inner = exp.table_(mention.name, mention.db or None, mention.catalog or None)
+    return pin(mention, [name for name in table.columns if name in used] + sorted(used - table.columns.keys()))
+
+
+def pin(mention: exp.Table, names: list[str]) -> exp.Select:
+    """Put in a table's place a subquery that shows just these of its columns."""
+    inner = exp.Table(**{part: name.copy() for part in ("this", "db", "catalog") if (name := mention.args.get(part))})
     inner.meta[_PINNED] = True
-    select = exp.Select(expressions=[exp.column(name) for name in names] or [exp.alias_(exp.Null(), "_")])
+    select = exp.Select(expressions=[exp.column(name, quoted=True) for name in names] or [exp.alias_(exp.Null(), "_")])
     select.set("from_", exp.From(this=inner))
     mention.replace(exp.Subquery(this=select, alias=_alias_of(mention), joins=mention.args.get("joins")))
     return select

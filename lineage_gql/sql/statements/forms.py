@@ -257,6 +257,7 @@ STATEMENTS = Forms(
         rf"(?:CREATE|ALTER) {_OTHER_MODIFIERS}(?:{_HOLDS_LOGIC})\b.*": _untraceable,
         r"CREATE (?:\w+ )?(?:SCHEMA|DATABASE) .* CLONE .*": _clone_container,
         rf"(?:CREATE|ALTER|DROP) {_OTHER_MODIFIERS}(?:{_HOLDS_LOGIC}|{_HOLDS_NO_LOGIC})\b.*": harmless,
+        r"CREATE (?:CAST|OPERATOR|SERVER|FOREIGN DATA WRAPPER)\b.*|SECURITY LABEL .*": harmless,
         r"(?:ALTER|DROP) (?:PIPE|STREAM) .*|DROP TASK .*|ALTER TASK \S+ (?:RESUME|SUSPEND)": harmless,
         rf"CREATE {IF_EXISTS}(?:TRANSIENT )?(?:SCHEMA|DATABASE) .*": harmless,
         rf"ALTER (?:SCHEMA|DATABASE) {NAME} (?:OWNER|SET|UNSET|RESET|DEFAULT|CHARACTER|COLLATE)\b.*": harmless,
