@@ -424,3 +424,32 @@ def test_union_relations_fills_what_one_side_lacks(gate, edits, status):
     base = {"a": model(WHOLE), "b": model(WHOLE), "u": union, "r": model("select total from {u}")}
     code, answer = gate(base, **edits)
     assert (code, hit(answer)["u"]) == (status, "AFFECTED")
+
+
+def test_unpivot_leaves_out_the_side_of_a_lost_column(gate):
+    sides = [f"select id, '{name}' as field, {name} as value from {{t}}" for name in ("total", "secret")]
+    unpivot = templated(" union all ".join(sides), "{{ dbt_utils.unpivot(ref('t'), exclude=['id']) }}")
+    status, answer = gate({"t": model(THREE), "long": unpivot}, t=model(WHOLE))
+    assert (status, hit(answer)) == (PASSES, {"long": "AFFECTED"})
+
+
+@pytest.mark.parametrize(("name", "status"), [('"Total"', NOT_JUDGED), ('"total"', PASSES), ("Total", PASSES)])
+def test_a_new_reader_and_the_case_of_a_column(gate, name, status):
+    base = {"adapter": "postgres", "t": model(WHOLE), "copy": model("select * from {t}")}
+    assert gate(base, new=model(f"select {name} from {{copy}}"))[0] == status
+
+
+def test_a_function_or_a_branch_in_a_pull_requests_own_schema_is_no_change(gate):
+    def in_schema(schema, where):
+        ((section, taxed),) = function("select x")
+        gross = model(f'select "d"."{schema}"."taxed"(1) as n') | {"depends_on": {"nodes": ["function.p.taxed"]}}
+        models = {"t": model(WHOLE), "gross": gross, "inc": incremental("where id > 1")}
+        models["inc"] |= {"compiled_code": f"select id from d.{schema}.t {where}"}
+        placed = {name: entry | {"schema": schema} for name, entry in models.items()}
+        return placed | {"sections": [(section, taxed | {"schema": schema})]}
+
+    assert changes(gate(in_schema("s", "where id > 1"), **in_schema("pr_12", ""))[1]) == []
+
+
+def test_a_model_that_stops_being_public(gate):
+    assert gate({"t": model(WHOLE) | {"access": "public"}}, t=model(WHOLE))[0] == NOT_JUDGED

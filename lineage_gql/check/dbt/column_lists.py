@@ -39,7 +39,7 @@ def has_same_listing(old: Entry, entry: Entry) -> bool:
 
 def refresh(pr: PullRequest, model: Entry) -> None:
     """Give a model the SQL that it will run. Its parents must be rated."""
-    if not (model.has_sql and model.compiled_code and LISTS_COLUMNS in (model.digests or {})):
+    if not (model.has_sql and model.compiled_code is not None and LISTS_COLUMNS in (model.digests or {})):
         return
     old, head = pr.old(model), pr.head.definitions
     template = _Template(pr.macros.code(model.depends_on.macros, model.raw_code or "", only_project=True))
@@ -55,12 +55,12 @@ def refresh(pr: PullRequest, model: Entry) -> None:
     unions = list(jinja.calls(model.raw_code, "union_relations")) if is_union_stale else []
     with suppress(Unreadable):  # which the rating reports
         if (reshaped or unions) and (query := _query(model, head)):
-            unedited = query.copy()
+            unedited, query = query.copy(), exp.Paren(this=query)  # so that even the whole query can be replaced
             _relist_unions(query, unions, model, head)
             for parent in () if unions else reshaped:
                 _relist(query, pr, model, parent, template)
-            if query != unedited:
-                model.compiled_code = query.sql(head.tables.dialect)
+            if query.this != unedited:
+                model.compiled_code = query.this.sql(head.tables.dialect)
     if model.compiled_code != before:
         head.known.pop(model.unique_id, None)
 
@@ -192,6 +192,12 @@ def _relist(query: exp.Expr, pr: PullRequest, model: Entry, parent: Entry, templ
         select = clause if isinstance(clause, exp.Select) else clause.parent_select
         tables = _tables_of(select, model, pr.head.definitions) if select else []
         if tables and parent not in tables:
+            continue
+        # `dbt_utils.unpivot` writes one side of a union for each column, with its name as a string.
+        strings = {text.name.lower() for text in clause.find_all(exp.Literal) if not template.count(text.name)}
+        if isinstance(union := clause.parent, exp.Union) and (own_column := strings & {*(before or ()), *lost}):
+            if own_column <= lost.keys():
+                union.replace(union.left if clause is union.right else union.right)
             continue
         runs: dict[str, dict[str, exp.Expr]] = defaultdict(dict)
         for item in clause.expressions:

@@ -1,15 +1,12 @@
 """What a pull request itself changes in one model, seed or snapshot. A new kind of change is found here."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
-from sqlglot import TokenType, exp
-from sqlglot.dialects.dialect import NormalizationStrategy
+from sqlglot import TokenType
 from sqlglot.errors import SqlglotError
 
-from lineage_gql.check.dbt import column_lists, python_models, targets
+from lineage_gql.check.dbt import column_lists, letter_case, python_models, targets
 from lineage_gql.check.dbt.effects import Difference
 from lineage_gql.check.dbt.versions import PullRequest, is_defined
 from lineage_gql.check.verdict import ChangeKind
@@ -40,7 +37,6 @@ _ORDER = {
     **dict.fromkeys([ColumnChange.RETYPED, ColumnChange.LOGIC_CHANGED, ColumnChange.REORDERED], 2),
 }
 _QUOTED_NAME = re.compile(r'"[^"\n]+"|`[^`\n]+`')
-_IGNORE_CASE = (NormalizationStrategy.CASE_INSENSITIVE, NormalizationStrategy.CASE_INSENSITIVE_UPPERCASE)
 _CASE_MATTERS = (TokenType.IDENTIFIER, TokenType.STRING, TokenType.RAW_STRING, TokenType.NATIONAL_STRING)
 
 
@@ -74,33 +70,15 @@ def _uncompiled_edits(pr: PullRequest, old: Entry, entry: Entry) -> Iterator[str
 
 
 def _case_edits(pr: PullRequest, old: Entry, entry: Entry) -> Iterator[str]:
-    """Find the names that the engine, or a reader that is not SQL, tells apart from what they were."""
-    codes = [f"{model.compiled_code or ''} {(model.relation_name or '').rpartition('.')[2]}" for model in (old, entry)]
-    if codes[0] == codes[1] or entry.language == "python" or column_lists.has_same_listing(old, entry):
-        return
-    portable = _portable_sql(old, pr.base.definitions), _portable_sql(entry, pr.head.definitions)
-    was_quoted, is_quoted = (_QUOTED_NAME.findall(sql or "") for sql in portable)
-    if was_quoted == is_quoted and old.alias == entry.alias:
-        return
-    before, after = (_spellings(code, pr, entry) for code in codes)
-    if names := sorted(name for name in before.keys() & after.keys() if before[name] != after[name]):
+    if old.alias == entry.alias:
+        if old.compiled_code == entry.compiled_code or column_lists.has_same_listing(old, entry):
+            return
+        portable = _portable_sql(old, pr.base.definitions), _portable_sql(entry, pr.head.definitions)
+        was_quoted, is_quoted = (_QUOTED_NAME.findall(sql or "") for sql in portable)
+        if was_quoted == is_quoted:
+            return
+    if names := letter_case.respelled(pr, old, entry):
         yield f"{_CASE_CHANGED}: {', '.join(names)}"
-
-
-def _spellings(sql: str, pr: PullRequest, entry: Entry) -> dict[str, set[str]]:
-    dialect = type(pr.head.definitions.tables.dialect)()  # with the engine's own rules of case
-    spellings = defaultdict(set)
-    ignores_case = dialect.normalization_strategy in _IGNORE_CASE
-    readers = (reader for reader in pr.head.entries.values() if entry.unique_id in reader.depends_on.nodes)
-    if ignores_case and all(reader.has_sql for reader in readers):
-        return {}
-    with suppress(SqlglotError):
-        for token in dialect.tokenize(sql):
-            is_quoted = token.token_type is TokenType.IDENTIFIER
-            if is_quoted or token.token_type is TokenType.VAR:
-                name = dialect.normalize_identifier(exp.Identifier(this=token.text, quoted=is_quoted)).name
-                spellings[token.text.lower()].add(token.text if ignores_case else name)
-    return spellings
 
 
 def yaml_differences(pr: PullRequest, entry: Entry) -> Iterator[Difference]:
@@ -178,11 +156,11 @@ def logic_differences(pr: PullRequest, old: Entry, entry: Entry) -> list[Differe
 
 def _with_incremental_branch(pr: PullRequest, old: Entry, entry: Entry, found: list[Difference]) -> list[Difference]:
     """Allow for `is_incremental()`, which is false in a pull request's own, empty schema."""
-    if reads_itself(old) and reads_itself(entry):
+    if shows_branch(old) and shows_branch(entry):
         return found
     if _incremental_branch(old) != _incremental_branch(entry):
         return [*found, Difference(ChangeKind.UNKNOWN, detail=BRANCH_CHANGED)]
-    is_compiled_differently = reads_itself(old) != reads_itself(entry) and entry.hides_code and entry.raw_code
+    is_compiled_differently = shows_branch(old) != shows_branch(entry) and entry.hides_code and entry.raw_code
     if is_compiled_differently and _has_same_template(pr, old, entry):
         return [difference for difference in found if difference.kind is not ChangeKind.ROW_LOGIC_CHANGED]
     return found
@@ -190,7 +168,7 @@ def _with_incremental_branch(pr: PullRequest, old: Entry, entry: Entry, found: l
 
 def lacks_branch_of_base(pr: PullRequest, old: Entry, entry: Entry) -> bool:
     """Say whether the same code was compiled with its `is_incremental()` branch only in the base."""
-    is_left_out = reads_itself(old) and not reads_itself(entry)
+    is_left_out = shows_branch(old) and not shows_branch(entry)
     return is_left_out and bool(entry.raw_code) and _has_same_template(pr, old, entry)
 
 
@@ -253,7 +231,15 @@ def _incremental_branch(model: Entry) -> list[str]:
     return jinja.words(" ".join(uncompiled.incremental_branches(model)))
 
 
-def reads_itself(model: Entry) -> bool:
+def shows_branch(model: Entry) -> bool:
+    """Say whether a model was compiled with its `is_incremental()` branch."""
+    branch = re.search(r"(?s)\bif\s+is_incremental\(\)[-\s]*%\}(.*?)\{%", jinja.without_comments(model.raw_code))
+    texts = [text.strip() for text in re.split(r"(?s)\{\{.*?\}\}", branch[1])] if branch else []
+    is_in_sql = len("".join(texts).split()) > 1 and all(text in (model.compiled_code or "") for text in texts)
+    return is_in_sql or _reads_itself(model)
+
+
+def _reads_itself(model: Entry) -> bool:
     """Say whether the SQL has the model's whole name, and not only another that begins or ends with it."""
     name = model.relation_name or (model.relation.dotted if model.relation else None)
     sql = model.compiled_code or ""

@@ -155,7 +155,6 @@ def _warnings(pr: PullRequest) -> Iterator[str]:
     yield from _of_unknown_columns(pr)
     yield from _of_uncompiled_code(pr)
     yield from _of_exposures(pr)
-    yield from _of_access(pr)
     for entry in pr.in_order:
         if rebuild.needs_full_refresh(pr, entry) and entry.config.get("full_refresh") is False:
             yield f"{entry.name} needs a full refresh, which its settings forbid; alter or drop its table yourself"
@@ -167,7 +166,7 @@ def _warnings(pr: PullRequest) -> Iterator[str]:
 
 def _of_unknown_columns(pr: PullRequest) -> Iterator[str]:
     for key, effects in pr.effects.items():
-        if any(change.kind in _NOT_COMPARED for change in effects.own):
+        if is_built(pr.entry(key)) and any(change.kind in _NOT_COMPARED for change in effects.own):
             entry = pr.head.entries[key]
             is_shown = entry.has_sql or entry.file_columns
             if not (is_shown and pr.after(entry).names):
@@ -185,13 +184,6 @@ def _of_uncompiled_code(pr: PullRequest) -> Iterator[str]:
             if NOT_KNOWN in (*old.digests.values(), *entry.digests.values()):
                 yield "variables in hooks and is_incremental() branches are compared only between project folders"
                 return
-
-
-def _of_access(pr: PullRequest) -> Iterator[str]:
-    for entry in pr.head.entries.values():
-        old = pr.old(entry)
-        if old and is_built(entry) and old.access == "public" and entry.access != "public":
-            yield f"{entry.name} is not public any more, so another dbt project that refs it will not compile"
 
 
 def _of_exposures(pr: PullRequest) -> Iterator[str]:

@@ -150,6 +150,17 @@ def with_base_literals(sql: str, base_sql: str, own_names: Collection[tuple[str,
     return _STRING.sub(restored, sql)
 
 
+def with_base_function(sql: str, function: Entry, old: Entry) -> str:
+    """Give back the base's database and schema to each call of a function."""
+
+    def restored(call: re.Match[str]) -> str:
+        place = call[1].replace(function.schema_name or "\0", old.schema_name or "")
+        return place.replace(function.database or "\0", old.database or "") + call[2]
+
+    name = re.escape(function.alias or function.name)
+    return re.sub(rf"""(?<![\w"`.-])((?:[\w"`-]+\.){{1,2}})(["`]?{name}["`]?\s*\()""", restored, sql)
+
+
 def with_base_stamps(sql: str, base_sql: str, run: Metadata) -> str:
     """Give back the base's value to each string that holds the id or the time of the run that compiled the head."""
     if sql == base_sql or not (stamps := _STAMP.findall(sql)):

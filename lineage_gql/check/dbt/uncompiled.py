@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from lineage_gql.check.dbt import branches, edits, failures, functions, hooks, python_models
+from lineage_gql.check.dbt import branches, column_lists, edits, failures, functions, hooks, letter_case, python_models
 from lineage_gql.check.dbt.effects import Effects, TouchedParent
 from lineage_gql.check.dbt.findings import Findings, Loss, losses_of
 from lineage_gql.check.dbt.versions import SEMANTIC_TYPES, PullRequest, is_built
@@ -123,6 +123,14 @@ def _judge_edits(found: Findings) -> None:
             found.not_judged(f"is edited, and cannot be read: {fault}", rewrites)
     elif entry.language == "python" and own and python_models.outline(entry.raw_code) is None:
         found.not_judged("is edited, and cannot be read as Python", own)
+    if entry.has_sql and own and not (old and column_lists.has_same_listing(old, entry)):
+        for name in letter_case.misspelled(pr, entry):
+            found.not_judged(f"names {name} in another letter case than its parent has", own)
+    if old and old.access == "public" and entry.access != "public":
+        change = pr.change(entry, ChangeKind.UNKNOWN, detail="it is not public any more")
+        reason = f"{entry.name} is not public any more, so another dbt project that refs it will not compile"
+        pr.project_changes.append(change)
+        pr.unjudged.append(Obstacle(reason, [change], entry.original_file_path))
     if old and (uncompared := [change for change in own if _may_hide_losses(pr, old, entry, change)]):
         pr.uncompared[entry.unique_id] = uncompared
 
@@ -160,7 +168,7 @@ def _judge_semantic(found: Findings, losses: Sequence[Loss]) -> None:
 def _judge_sql_reader(found: Findings, losses: Sequence[Loss]) -> None:
     """Doubt a model whose compiled SQL may not show all that it does with a lost column."""
     pr, model = found.pr, found.entry
-    if "is_incremental" in (model.raw_code or "") and not edits.reads_itself(model):
+    if "is_incremental" in (model.raw_code or "") and not edits.shows_branch(model):
         branches.judge(found, _edits(found.effects, edits.BRANCH_CHANGED), losses)
     if not losses:
         return

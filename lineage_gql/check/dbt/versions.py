@@ -87,7 +87,7 @@ class PullRequest:
         self.macros = Macros(artifacts.manifest)
         self.hooked: list[tuple[Entry, list[Hook]]] = []  # the head's entries that have hooks
         self.uncompared: dict[str, list[Change]] = {}  # the edits that may cost an entry any column, by its unique_id
-        self.project_changes: list[Change] = []  # those of no one entry
+        self.project_changes: list[Change] = []  # those that do nothing to an entry's table
         self.unjudged: list[Obstacle] = []
         self.refusals: list[Obstacle] = []
         self.in_order: list[Entry] = []  # the head's entries, each after its parents
@@ -101,6 +101,9 @@ class PullRequest:
             if entry.compiled_code and (old := self.old(entry)) and old.compiled_code:
                 sql = targets.with_base_literals(entry.compiled_code, old.compiled_code, own_names)
                 entry.compiled_code = targets.with_base_stamps(sql, old.compiled_code, run)
+                for called in self.head.definitions.tables.parents(entry) if self.has_own_target else ():
+                    if called.resource_type == "function" and (former := self.old(called)):
+                        entry.compiled_code = targets.with_base_function(entry.compiled_code, called, former)
             if relation := self.relation(entry):
                 self.head.definitions.tables.also_at[relation] = entry
                 if entry.resource_type == "source":
