@@ -56,7 +56,9 @@ def test_another_project_and_its_tests_are_hit(cli, tmp_path):
     (tmp_path / "q").mkdir()
     cli("import", "dbt", write_project(tmp_path / "q", project="q", b=stub, **readers))
     answer = check(cli, write(tmp_path / "head", MENDED))
-    assert summary(answer) == "a COLUMN_REMOVED x, b AFFECTED, c COLUMN_LOGIC_CHANGED x, d.s.m BREAKING, t FAILS"
+    assert summary(answer) == (
+        "a COLUMN_REMOVED x, b AFFECTED, b UNKNOWN, c COLUMN_LOGIC_CHANGED x, d.s.m BREAKING, t FAILS"
+    )
     assert any("b is not public any more" in warning for warning in answer["warnings"])
 
 

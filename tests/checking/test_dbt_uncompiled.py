@@ -453,3 +453,24 @@ def test_a_function_or_a_branch_in_a_pull_requests_own_schema_is_no_change(gate)
 
 def test_a_model_that_stops_being_public(gate):
     assert gate({"t": model(WHOLE) | {"access": "public"}}, t=model(WHOLE))[0] == NOT_JUDGED
+
+
+@pytest.mark.parametrize(
+    ("script", "status"),
+    [
+        ("create view d.bi.v as select * from d.s.t union all select 1, 2", NOT_JUDGED),
+        (
+            "create view d.bi.v as select * from d.s.t; create view d.bi.w as select * from d.bi.v union select 1, 2",
+            NOT_JUDGED,
+        ),
+        ("create table d.bi.v (id int, total int); insert into d.bi.v select * from d.s.t", NOT_JUDGED),
+        ("create view d.bi.v as select secret from d.s.t join d.bi.keys using (id)", NOT_JUDGED),
+        ("create view d.bi.v as select k.secret from d.s.t join d.bi.keys k using (id)", PASSES),
+        ("create view d.bi.v as select * from d.s.t", PASSES),
+    ],
+)
+def test_a_new_column_and_a_reader_outside_the_project(cli, tmp_path, script, status):
+    cli("import", "dbt", project(tmp_path / "base", t=model(WHOLE)))
+    (tmp_path / "bi.sql").write_text(f"create table d.bi.keys (id int, secret int); {script}")
+    cli("import", "sql", tmp_path / "bi.sql")
+    assert cli.run("check", "dbt", project(tmp_path / "head", t=model(THREE)), "--fail-on", "breaking").code == status

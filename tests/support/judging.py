@@ -11,7 +11,7 @@ def check(cli, head, base=None):
     assert outcome.out, outcome.err
     answer = json.loads(outcome.out)
     assert outcome.code == (1 if breaking(answer) or answer["tests"] else 2 if answer["unjudged"] else 0), outcome.err
-    assert not answer["truncated"]
+    assert not any("cut short" in doubt["reason"] for doubt in answer["unjudged"])
     return answer
 
 

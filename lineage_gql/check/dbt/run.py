@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from lineage_gql.check.dbt import parents
 from lineage_gql.check.dbt.effects import Effects
+from lineage_gql.check.dbt.new_columns import doubt_outside_readers
 from lineage_gql.check.dbt.rating import compare
 from lineage_gql.check.dbt.report import doubt_readers, verdict_of
 from lineage_gql.check.dbt.versions import Artifacts, PullRequest, Version, is_built, is_defined
@@ -70,6 +71,7 @@ async def check_with_graph(graph: StoredGraph, head: Artifacts, base: Artifacts 
     verdict.unjudged += await _readers_of_unknown_types(graph, pr, names, settled)
     verdict.add(await _ask(graph, certain, doubtful, settled=()))
     doubt_readers(pr, verdict)
+    await doubt_outside_readers(graph, pr, mcons, settled, verdict)
     await note_blocked(graph, verdict, tables)
     return verdict
 

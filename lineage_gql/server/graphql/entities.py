@@ -147,6 +147,10 @@ class ColumnMapping:
     transformation: str = described("How, in free text.")
     role: ColumnRole = described("Whether it carries the value, chooses rows or only names the column.")
     is_starred: bool = derived(lambda m: m.binding != Binding.NAMED, "Whether the query reaches it only through a *.")
+    needs_same_columns: bool = derived(
+        lambda m: m.binding in (Binding.FIXED_STAR, Binding.INCREMENTAL_STAR),
+        "Whether that * fills a shape that is fixed, as in an INSERT, a union or an incremental model.",
+    )
 
 
 @strawberry.type(description="One producer's word that a node or an edge exists.")
