@@ -474,3 +474,21 @@ def test_a_new_column_and_a_reader_outside_the_project(cli, tmp_path, script, st
     (tmp_path / "bi.sql").write_text(f"create table d.bi.keys (id int, secret int); {script}")
     cli("import", "sql", tmp_path / "bi.sql")
     assert cli.run("check", "dbt", project(tmp_path / "head", t=model(THREE)), "--fail-on", "breaking").code == status
+
+
+def test_an_import_without_digests_shows_no_change_but_an_edited_hook(cli, tmp_path, monkeypatch):
+    base = versions(1, enabled=True) | {"t": hooked(WHOLE, "{{ purge() }}"), "c": starred('"id", "total"')}
+    base |= {"macros": macro("purge()", "delete from {{ this }}"), "sections": semantic() + function(TAXED)}
+    with monkeypatch.context() as older_release:
+        older_release.setattr("lineage_gql.cli.dbt_files.completed", lambda manifest, _: manifest)
+        cli("import", "dbt", project(tmp_path / "base", **base))
+    same = json.loads(cli("check", "dbt", tmp_path / "base", "--format", "json", "--fail-on", "possible"))
+    assert (same["changes"], "import the base again" in same["warnings"][0]) == ([], True)
+    head = project(tmp_path / "head", **base | {"t": hooked(WHOLE, "drop table x")})
+    assert cli.run("check", "dbt", head, "--fail-on", "breaking").code == NOT_JUDGED
+
+
+def test_history_names_a_redefined_semantic_model(cli, tmp_path):
+    for agg in ("sum", "average"):
+        cli("import", "dbt", project(tmp_path / agg, t=model(WHOLE), sections=semantic(agg)))
+    assert "changed its definition" in cli("why", "metric.p.revenue")
