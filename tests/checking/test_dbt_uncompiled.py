@@ -491,4 +491,4 @@ def test_an_import_without_digests_shows_no_change_but_an_edited_hook(cli, tmp_p
 def test_history_names_a_redefined_semantic_model(cli, tmp_path):
     for agg in ("sum", "average"):
         cli("import", "dbt", project(tmp_path / agg, t=model(WHOLE), sections=semantic(agg)))
-    assert "changed its definition" in cli("why", "metric.p.revenue")
+    assert "changed its definition" in cli("why", "metric.p.revenue", "--since", "1h")
