@@ -90,6 +90,11 @@ def test_a_union_whose_sides_lose_different_places_shifts_the_columns_between(ap
     assert rated(api, "x") == "b:A reader:A u:B"
 
 
+def test_two_columns_that_one_side_loses_shift_nothing(api):
+    store(api, {"a>u": "x>x:FIXED_STAR y>y:FIXED_STAR", "u>reader": "q>q"}, a="x y")
+    assert rated(api, "x", "y") == "u:B"
+
+
 def test_a_reader_below_a_copy_by_name_really_fails_on_the_new_type(api):
     queries = "create or replace table b as select x from a; create or replace table c as select sum(x) as s from b;"
     import_sql(api, f"create table a (x int); {queries}", "duckdb")

@@ -128,6 +128,11 @@ def may_be_one_side(mapping: ColumnMapping) -> bool:
     return mapping.is_copy or mapping.source_column.lower() == mapping.destination_column
 
 
+def goes_by_position(mapping: ColumnMapping) -> bool:
+    """Say whether the sides of `may_be_one_side` meet by position, as in a union, and not by name."""
+    return mapping.binding == Binding.FIXED_STAR
+
+
 def is_packed(mapping: ColumnMapping) -> bool:
     """Say whether a column goes unnamed into a value, as in `to_json(t)`. A reader of that may take it out again."""
     return mapping.binding == Binding.WHOLE_ROW and mapping.role is ColumnRole.VALUE and not mapping.is_copy

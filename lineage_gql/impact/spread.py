@@ -80,7 +80,7 @@ class Spread:
         self._mentions: dict[int, dict[tuple[Taint, Move], None]] = defaultdict(dict)  # by the node that is mentioned
         # By the node that combines sides: the changes that have come in, and the side on which each did so first.
         self._one_side_loses: dict[int, Causes] = {}
-        self._first_sides: dict[int, list[tuple[Place, Causes]]] = defaultdict(list)
+        self._first_sides: dict[int, list[tuple[Move, Causes]]] = defaultdict(list)
 
     async def run(self) -> Findings:
         for place, harm, route, causes in await self._starts():
@@ -179,7 +179,7 @@ class Spread:
             if harm in _TRACED:
                 for move in moves[near.place]:
                     if harm is Harm.LOST and rules.may_be_one_side(move.mapping):
-                        yield from self._lose_on_every_side(near, move.far, causes)
+                        yield from self._lose_on_every_side(near, move, causes)
                     elif harm in _BREAKS_BY_NAME and rules.is_packed(move.mapping):
                         include(self._found.packed, move.far, causes)
                     if effect := rules.through_mapping(harm, move.mapping, False, move.copies_struct):
@@ -199,18 +199,20 @@ class Spread:
                     if effect := rules.on_writer(move.mapping):
                         yield near, move.far, effect, causes
 
-    def _lose_on_every_side(self, near: Taint, far: Place, causes: Causes) -> Iterator[_Step]:
+    def _lose_on_every_side(self, near: Taint, move: Move, causes: Causes) -> Iterator[_Step]:
         """Pass a loss on through a union or a natural join once it has come in twice, as it may have on every side."""
+        far = move.far
         again = causes & self._one_side_loses.get(far.node, 0)
         include(self._one_side_loses, far.node, causes)
         if again:
-            for side, its_causes in (*self._first_sides[far.node], (far, again)):
+            for side, its_causes in (*self._first_sides[far.node], (move, again)):
                 if its_causes & again:
-                    yield near, side, rules.LOSES_COLUMN, its_causes & again
-                    if side != far:  # the sides lose different places, so the columns between them shift
+                    yield near, side.far, rules.LOSES_COLUMN, its_causes & again
+                    if side.near.node != move.near.node and side.far != far and rules.goes_by_position(move.mapping):
+                        # The sides lose different places, so the columns between them shift.
                         yield near, Place(far.node, None), rules.DERIVES, its_causes & again
         if causes != again:
-            self._first_sides[far.node].append((far, causes & ~again))
+            self._first_sides[far.node].append((move, causes & ~again))
 
     def _readers(self, node: int) -> Sequence[int]:
         return self._children[node] if node in self._children else [hop.far for hop in self._graph.hops(node)]
