@@ -10,7 +10,7 @@ from lineage_gql.sql.playing.database import Database
 from lineage_gql.sql.playing.dependencies import Part
 from lineage_gql.sql.playing.views import has_star, is_pinned, pin
 from lineage_gql.sql.syntax import real_tables, spell_table, table_name
-from lineage_gql.sql.tables import Column, Table
+from lineage_gql.sql.tables import Column, SchemaObject, Table
 
 
 def definition_of(database: Database, name: TableName) -> str | None:
@@ -36,7 +36,7 @@ def definition_of(database: Database, name: TableName) -> str | None:
         head = f"PARTITION OF {parents[0]}" + (f" ({', '.join(items)})" if items else "") + " DEFAULT"
     else:
         head = f"({', '.join(items)})" + (f" INHERITS ({', '.join(parents)})" if parents else "")
-    return ";\n".join([" ".join([f"CREATE TABLE {own}", head, *clauses]), *indexes])
+    return ";\n".join([" ".join([f"CREATE TABLE {own}", head, *clauses]), *indexes, *_policies(database, table, own)])
 
 
 def _with_children_spelt_out(database: Database, view: Statement[Write]) -> Statement[Write]:
@@ -100,6 +100,14 @@ def _constraint(key: Key, dialect: Dialect) -> str:
         text += f" ON DELETE {key.on_delete}" if key.on_delete else ""
         text += f" ON UPDATE {key.on_update}" if key.on_update else ""
     return text
+
+
+def _policies(database: Database, table: Table, name: str) -> Iterator[str]:
+    """Yield a table's policies with their conditions alone, which is all that a migration can run into."""
+    for policy, *_ in database.dependencies.dependents(Part(table.identity)):
+        if isinstance(policy, SchemaObject) and policy.conditions and policy.table is table.identity:
+            tests = " AND ".join(f"({condition})" for condition in policy.conditions)
+            yield f"CREATE POLICY {_listed([policy.name.table], database.dialect)} ON {name} USING ({tests})"
 
 
 def _index(table: str, key: Key, dialect: Dialect) -> str:

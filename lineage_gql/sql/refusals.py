@@ -25,10 +25,9 @@ def faults_of_query(database: Database, query: exp.Expr, default: TableName) -> 
     for table, grouped, column in ungrouped(database, query, default) if database.is_postgres else ():
         if table.is_declared and not covering_key(table, grouped):
             faults.append(f"shows {column} without grouping by it or by a primary key")
-    named = {column.name.lower() for column in query.find_all(exp.Column)}
-    for table in filter(None, tables.values()):
-        faults += _lost_values(database, query, table, named)
-    return faults
+    types = [column.type for table in filter(None, tables.values()) for column in table.columns.values()]
+    types += [cast.to.sql() for cast in query.find_all(exp.Cast)]
+    return [*faults, *_lost_values(database, query, types)]
 
 
 def faults_of_write(database: Database, write: Write, default: TableName) -> list[str]:
@@ -42,6 +41,7 @@ def faults_of_write(database: Database, write: Write, default: TableName) -> lis
     if write.query:  # VALUES may give such a column its DEFAULT
         generated = [column for column in written if table.column(column).rules.generated]
         faults += [f"writes {name.short}.{column}, which is generated" for column in generated]
+        faults += _lost_values(database, write.query, [column.type for column in table.columns.values()])
     if write.effect is Effect.INSERTS and written and not isinstance(database.dialect, MySQL):
         left_out = [column for column, held in table.columns.items() if held.is_required and column not in written]
         faults += [f"leaves out {name.short}.{column}, which is NOT NULL with no default" for column in left_out]
@@ -85,9 +85,10 @@ def _has_key(table: Table, wanted: Key) -> bool:
     )
 
 
-def _lost_values(database: Database, query: exp.Expr, table: Table, named: set[str]) -> Iterator[str]:
-    for name in sorted(named & table.columns.keys()):
-        for each in database.objects_by_name.get(name_in(table.columns[name].type or "").table, ()):
+def _lost_values(database: Database, query: exp.Expr, types: list[str | None]) -> Iterator[str]:
+    """Yield a reason for each string in a query that was a value of one of the types."""
+    for name in dict.fromkeys(name_in(each).table for each in dict.fromkeys(types) if each):
+        for each in database.objects_by_name.get(name, ()):
             spelt = {text.name for text in query.find_all(exp.Literal)} if each.lost_values else set()
             for value in sorted(spelt.intersection(each.lost_values)):
                 yield f"spells {value!r}, which is no longer a value of {each.name.short}"

@@ -131,6 +131,7 @@ class SchemaObject:
     signature: tuple[str, ...] | None = None
     table: object | None = None  # the identity of the table that it is on
     values: tuple[str, ...] | None = None  # of an enum
+    conditions: tuple[str, ...] = ()  # of a policy
     lost_values: tuple[str, ...] = ()
     is_assumed: bool = False  # a statement expects it, and none made it
     is_dropped: bool = False

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from sqlglot import Dialect
 
+from lineage_gql.check.migration.holders import holders
 from lineage_gql.check.migration.judgement import Judge
 from lineage_gql.check.migration.rehearsal import Migration, Rehearsal
 from lineage_gql.check.migration.stored_tables import Neighbourhood
@@ -19,7 +20,8 @@ _LOOK_UP = "query ($name: String!) { impact(assets: [$name], maxDepth: 1, limit:
 
 async def check_sql(graph: StoredGraph, migration: Migration, resource: str | None = None) -> Verdict:
     """Return what a migration changes and hits. With no resource, its tables are looked for in all."""
-    rehearsal = await rehearse(graph, migration.dialect, migration.names, migration.containers, resource)
+    names = [*migration.names, *await holders(graph, migration.statements, resource)]
+    rehearsal = await rehearse(graph, migration.dialect, names, migration.containers, resource)
     rehearsal.play(migration.statements)
     verdict = Verdict(warnings=list(migration.warnings))
     verdict.add(await judge(graph, rehearsal))

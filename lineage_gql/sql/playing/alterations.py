@@ -11,7 +11,7 @@ from lineage_gql.sql.playing import needs, views
 from lineage_gql.sql.playing.database import Database, described
 from lineage_gql.sql.playing.dependencies import Part
 from lineage_gql.sql.playing.drops import dependents_of, drop, is_partition_key, stand_in_the_way
-from lineage_gql.sql.tables import Column, Place, Table
+from lineage_gql.sql.tables import Column, Place, SchemaObject, Table
 from lineage_gql.sql.types import family, is_same_type
 
 _SUFFIXES = {KeyKind.PRIMARY: "pkey", KeyKind.UNIQUE: "key", KeyKind.FOREIGN: "fkey", KeyKind.CHECK: "check"}
@@ -193,6 +193,8 @@ def _rename_column(database: Database, place: Place, table: Table, name: str, ne
     for dependent in database.dependencies.dependents(old):
         if found := database.find(dependent.owner):
             _respell(found[1], dependent, old, new_name, database.dialect)
+        elif isinstance(policy := dependent.owner, SchemaObject) and policy.table is table.identity:
+            policy.conditions = tuple(_respelt(text, name, new_name, database.dialect) for text in policy.conditions)
     database.dependencies.rename(old, new)
     database.note_loss(old)
     if table.view:
@@ -206,12 +208,7 @@ def _respell(table: Table, dependent: Part, old: Part, new_name: str, dialect: D
         return tuple(new_name if name == old.column else name for name in names)
 
     def in_text(text: str) -> str:
-        if not (tree := needs.expression(text, dialect)):
-            return text
-        for column in tree.find_all(exp.Column):
-            if column.name.lower() == old.column:
-                column.set("this", exp.to_identifier(new_name))
-        return tree.sql(dialect)
+        return _respelt(text, old.column, new_name, dialect)
 
     is_own = dependent.owner is old.owner
     if dependent.key and (key := table.keys.get(dependent.key)):
@@ -221,6 +218,15 @@ def _respell(table: Table, dependent: Part, old: Part, new_name: str, dialect: D
         table.keys[dependent.key] = key._replace(referenced_columns=in_list(key.referenced_columns))
     elif is_own and (column := table.columns.get(name := dependent.column or "")) and column.rules.generated:
         table.columns[name] = column._replace(rules=column.rules._replace(generated=in_text(column.rules.generated)))
+
+
+def _respelt(text: str, old: str | None, new: str, dialect: Dialect) -> str:
+    if not (tree := needs.expression(text, dialect)):
+        return text
+    for column in tree.find_all(exp.Column):
+        if column.name.lower() == old and not column.parent_select:
+            column.set("this", exp.to_identifier(new, quoted=True))
+    return tree.sql(dialect)
 
 
 def _retype(database: Database, place: Place, table: Table, change: operations.RetypeColumn) -> None:

@@ -28,7 +28,7 @@ def play(database: Database, operation: ObjectOperation) -> None:
             _change_index(database, operation)
         case operations.DropObject(kind=kind, drops_views=cascades):
             for each in _meant(database, operation) or _assumed(database, operation):
-                if cascades and each.is_assumed and kind in ("function", "type"):
+                if cascades and kind in ("function", "type") and _is_unknown(database, each):
                     database.doubt(f"it is not known what CASCADE drops with the {kind} {each.name.dotted}")
                 drop_object(database, each, cascades)
         case operations.RenameObject(new_name=new):
@@ -36,11 +36,16 @@ def play(database: Database, operation: ObjectOperation) -> None:
                 rename_object(database, each, with_defaults(new, each.name))
         case operations.ChangeEnum(name, value, new_value):
             for each in needs.known_or_assumed(database, "type", name):
-                if value and each.is_assumed:
+                if value and _is_unknown(database, each):
                     database.doubt(f"it is not known what spells the value {value!r} of {each.name.dotted}")
                 each.values = each.values and (*(other for other in each.values if other != value), new_value)
                 each.lost_values = tuple(other for other in (*each.lost_values, value) if other and other != new_value)
                 each.file = database.file
+
+
+def _is_unknown(database: Database, each: SchemaObject) -> bool:
+    """Say whether nothing shows where an object is used: no statement made it, and no definition has it as a type."""
+    return each.is_assumed and not any(table.is_declared for _, table, _ in columns_of_type(database, each))
 
 
 def drop_object(database: Database, dropped: SchemaObject, cascades: bool, together: tuple[object, ...] = ()) -> None:
@@ -82,6 +87,9 @@ def _define(database: Database, operation: operations.DefineObject) -> None:
         made = SchemaObject(operation.kind, name, name, operation.signature, table and table.identity)
         database.objects_by_name[name.table].append(made)
     made.values, made.file, made.is_assumed = operation.values, database.file, False
+    if operation.kind == "policy":
+        tests = [test for query in operation.queries for test in query.args["where"].this.expressions]
+        made.conditions = tuple(test.sql(database.dialect, normalize_functions=False) for test in tests)
     bound = [Part(table.identity)] if table else []
     if isinstance(database.dialect, Postgres):
         bound += _bound_by(database, operation, table)
