@@ -35,7 +35,7 @@ from lineage_gql.sql.procedural.signatures import name_of
 from lineage_gql.sql.procedural.steps import DeclareLike
 from lineage_gql.sql.procedural.variables import VARIABLE, Holder
 from lineage_gql.sql.recorder import Recorder
-from lineage_gql.sql.statements.dml import tables_of
+from lineage_gql.sql.statements.dml import key_of_conflict, tables_of
 from lineage_gql.sql.statements.kinds import writes_of
 from lineage_gql.sql.syntax import selecting, under
 
@@ -198,4 +198,4 @@ def _rows_and_conflict(insert: exp.Insert) -> Iterator[Operation]:
         keys = [key.this if isinstance(key, exp.Ordered) else key for key in conflict.args.get("conflict_keys") or ()]
         keys = [exp.Column(this=key) if isinstance(key, exp.Identifier) else key for key in keys]
         query = selecting(values, [target], [*keys, conflict.args.get("where")])
-        yield Write(target, Effect.UPDATES, under(insert, query), verb="UPDATE")
+        yield Write(target, Effect.UPDATES, under(insert, query), verb="UPDATE", conflict_key=key_of_conflict(conflict))

@@ -17,7 +17,7 @@ def insert_into(insert: exp.Expr) -> Iterator[Write]:
     if any(clause and clause.find(exp.Select) for clause in (conflict, insert.args.get("where"))):
         yield Write(target, Effect.INSERTS, None)
         raise Untraceable("a subquery in ON CONFLICT or REPLACE WHERE is not analysed")
-    key = _conflict_key(conflict) if conflict else None
+    key = key_of_conflict(conflict) if conflict else None
     if query is None or not query.find(exp.Select):
         yield Write(target, Effect.INSERTS, None, columns, conflict_key=key)
         return
@@ -34,7 +34,7 @@ def insert_into(insert: exp.Expr) -> Iterator[Write]:
     )
 
 
-def _conflict_key(conflict: exp.Expr) -> Key | None:
+def key_of_conflict(conflict: exp.Expr) -> Key | None:
     """Return the constraint, or the columns and expressions, that ON CONFLICT names."""
     if constraint := conflict.text("constraint"):
         return Key(KeyKind.UNIQUE, (), constraint.lower())
