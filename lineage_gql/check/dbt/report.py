@@ -171,7 +171,7 @@ def _of_unknown_columns(pr: PullRequest) -> Iterator[str]:
             is_shown = entry.has_sql or entry.file_columns
             if not (is_shown and pr.after(entry).names):
                 yield f"the columns of {entry.name} could not be compared, so what reads it may also break"
-            elif pr.old(entry) and not pr.before(entry).names:
+            elif (old := pr.old(entry)) and not (pr.before(entry).names or old.file_columns):
                 yield f"the base's columns of {entry.name} are not known, so readers outside the project may break"
 
 
