@@ -6,7 +6,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from lineage_gql.sql.query.binding import may_be_keyword
-from lineage_gql.sql.query.findings import Failure, counted
+from lineage_gql.sql.query.findings import Failure
 from lineage_gql.sql.query.relation import starred_tables
 from lineage_gql.sql.query.scope import Scope
 from lineage_gql.sql.syntax import group_keys, is_star
@@ -47,15 +47,10 @@ def refuse_ungrouped(select: exp.Select, columns: Sequence[Selected], scope: Sco
         scope.findings.fail(Failure(f"selects {name}, which is neither grouped nor aggregated", name, tables))
 
 
-def refuse_bad_positions(select: exp.Select, columns: Sequence[Selected], scope: Scope) -> None:
-    """Note a failure for each number in GROUP BY or ORDER BY that points at no column, or groups by an aggregate."""
-    group, order = select.args.get("group"), select.args.get("order")
-    grouped = [key.to_py() for key in group_keys(group) if key.is_int] if group else []
-    ordered = [key.this.to_py() for key in order.expressions if key.this and key.this.is_int] if order else []
-    for verb, places in (("groups", grouped), ("sorts", ordered)):
-        for place in places:
-            if place > len(columns):
-                scope.findings.fail(Failure(f"{verb} by column {place}, but selects {counted(len(columns))}"))
+def refuse_grouped_aggregates(select: exp.Select, columns: Sequence[Selected], scope: Scope) -> None:
+    """Note a failure for each number in GROUP BY that points at an aggregate."""
+    group = select.args.get("group")
+    grouped = {key.to_py() for key in group_keys(group) if key.is_int} if group else set()
     for place, column in enumerate(columns, 1):
         if place in grouped and any(isinstance(node, (*_AGGREGATES, exp.Window)) for node in _row_values(column.item)):
             scope.findings.fail(Failure(f"groups by column {place}, which is an aggregate"))

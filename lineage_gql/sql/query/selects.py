@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from lineage_gql.sql.query.findings import Failure, Findings, counted
-from lineage_gql.sql.query.grouping import Selected, refuse_bad_positions, refuse_ungrouped
+from lineage_gql.sql.query.grouping import Selected, refuse_grouped_aggregates, refuse_ungrouped
 from lineage_gql.sql.query.relation import Flow, Origin, Relation, computed, merged
 from lineage_gql.sql.query.scope import Alias, Meaning, Scope, Source
 from lineage_gql.sql.query.sources import FromClause
@@ -59,7 +59,7 @@ class Select:
         if (self._has_summary or select.args.get("group")) and self._result.width == len(self._selected):
             refuse_ungrouped(select, self._selected, scope)
         if self._result.width == len(self._selected):
-            refuse_bad_positions(select, self._selected, scope)
+            refuse_grouped_aggregates(select, self._selected, scope)
         scope.findings.watcher.finished(select)
         if select.text("kind") == "VALUE":  # BigQuery's SELECT AS VALUE: a struct's fields are the columns
             return self._fields_as_columns()
