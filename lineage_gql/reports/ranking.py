@@ -9,7 +9,7 @@ from typing import NamedTuple
 from lineage_gql.graph.below import Below, count_below
 from lineage_gql.model.entities import Node
 from lineage_gql.model.names import TableName
-from lineage_gql.model.node_types import is_report
+from lineage_gql.model.node_types import TRIGGER, is_report
 from lineage_gql.model.paging import Page
 from lineage_gql.repository import Repository
 from lineage_gql.repository.reading.survey import Inputs
@@ -40,6 +40,10 @@ class WholeGraph(NamedTuple):
     async def read(cls, repository: Repository) -> "WholeGraph":
         nodes = await repository.survey.nodes()
         inputs, owners = await repository.survey.inputs(nodes), await repository.nodes.owners(nodes)
+        triggers = {key for key, node in nodes.items() if node.object_type == TRIGGER}
+        for sources in inputs.values() if triggers else ():  # a table takes nothing from the trigger that is on it
+            for trigger in triggers.intersection(sources):
+                del sources[trigger]
         report_types = set(filter(is_report, {node.object_type for node in nodes.values()}))
         dashboards = {key for key, node in nodes.items() if node.object_type in report_types}
         return cls(nodes, inputs, owners, await in_thread(count_below, inputs, dashboards, owners))

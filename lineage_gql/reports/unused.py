@@ -7,9 +7,10 @@ from typing import NamedTuple
 from lineage_gql.graph.hops import Hop
 from lineage_gql.graph.vocabulary import NameIndex
 from lineage_gql.model.columnar import chunks
-from lineage_gql.model.entities import ANY_COLUMN, DataTest, Node
+from lineage_gql.model.entities import ANY_COLUMN, WRITTEN, DataTest, Node
 from lineage_gql.model.kinds import Direction, EvidenceGap
 from lineage_gql.model.names import TableName
+from lineage_gql.model.node_types import SCRIPT, SQL_NODES, TRIGGER
 from lineage_gql.model.paging import Page
 from lineage_gql.model.times import days_after
 from lineage_gql.model.usage import Usage
@@ -64,11 +65,13 @@ class _Uses(NamedTuple):
 
 async def unused(repository: Repository, page: Page) -> Unused:
     page = page.checked(repository.settings)
-    tables = [node for node in (await repository.survey.nodes()).values() if node.is_relation]
+    nodes = await repository.survey.nodes()
+    tables = [node for node in nodes.values() if node.is_relation]
+    sql_nodes = {key: node.object_type for key, node in nodes.items() if node.object_type in SQL_NODES}
     logged, total = await repository.usage.last_logged(), 0
     first: list[UnusedAsset] = []
     for chunk in chunks(tables, _TABLES_AT_ONCE):
-        found = [asset async for asset in _unused_among(repository, chunk, logged)]
+        found = [asset async for asset in _unused_among(repository, chunk, logged, sql_nodes)]
         total += len(found)
         first += found
         if len(first) > 2 * page.end:  # the columns of them all would not fit in memory
@@ -77,26 +80,37 @@ async def unused(repository: Repository, page: Page) -> Unused:
 
 
 async def _unused_among(
-    repository: Repository, tables: Sequence[Node], logged: Mapping[tuple[str, str | None], int]
+    repository: Repository, tables: Sequence[Node], logged: Mapping[tuple[str, str | None], int], sql_nodes: Mapping[int, str]
 ) -> AsyncIterator[UnusedAsset]:
     keys = [table.key for table in tables]
     tests, usage = await repository.nodes.tests(keys), await repository.usage.of(keys)
     declared = await repository.nodes.declared_names(keys)
     reader_counts = await repository.nodes.degrees(keys, Direction.DOWNSTREAM)
-    readers = await repository.edges.neighbours(Direction.DOWNSTREAM).hops(list(declared))
+    readers = await repository.edges.neighbours(Direction.DOWNSTREAM).hops(keys if sql_nodes else list(declared))
     unseen = {
         EvidenceGap.LAPSED_READER: await repository.survey.with_lapsed_readers(keys),
         EvidenceGap.BLOCKED_READER: await repository.survey.with_blocked_readers(keys),
     }
     for table in tables:
         key = table.key
-        uses = _Uses(readers.get(key, ()), [test for _, test in tests.get(key, ())], usage[key])
+        hops = readers.get(key, ())
+        idle = {hop.far for hop in hops if not _takes_data(hop, sql_nodes.get(hop.far))}
+        uses = _Uses([hop for hop in hops if hop.far not in idle], [test for _, test in tests.get(key, ())], usage[key])
         gaps = [*_doubts_of_usage(table, logged, repository.now), *(gap for gap in unseen if key in unseen[gap])]
-        if not (uses.tests or uses.usage or reader_counts[key]):
+        if not (uses.tests or uses.usage or reader_counts[key] > len(idle)):
             yield UnusedAsset(table, [], gaps)
         elif key in declared and (columns := uses.unread(declared[key])):
             yield UnusedAsset(table, columns, [*gaps, *uses.doubts_of_columns()])
         await repository.view.pace(0)
+
+
+def _takes_data(hop: Hop, sql_type: str | None) -> bool:
+    """Say whether what lies below a table reads it. What a script reads has an edge to the table that it fills."""
+    if sql_type is None or not hop.is_complete:
+        return True
+    mappings = list(hop.mappings)
+    only_counts_rows = not mappings and sql_type != TRIGGER
+    return sql_type != SCRIPT and (only_counts_rows or any(mapping.transformation != WRITTEN for mapping in mappings))
 
 
 def _doubts_of_usage(table: Node, logged: Mapping[tuple[str, str | None], int], now: int) -> Iterator[EvidenceGap]:

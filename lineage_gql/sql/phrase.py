@@ -123,6 +123,7 @@ _SQLPLUS_COMMAND = re.compile(
 )
 _HARMLESS_PSQL = re.compile(r"^[ \t]*\\(set|unset|echo|timing|pset|restrict|unrestrict|encoding)\b.*", re.MULTILINE)
 _OTHER_PSQL = re.compile(r"^[ \t]*\\(?:i|ir|include|c|connect|copy|gexec|gset|if|elif|else|endif)\b.*", re.MULTILINE)
+_COPIED_ROWS = re.compile(r"^(COPY .* FROM stdin\b.*\n)((?:(?!\\\.\r?$|COPY ).*\n)*+)\\\.", re.IGNORECASE | re.MULTILINE)
 _NOTEBOOK_CELL = re.compile(r"^-- COMMAND -{10}", re.MULTILINE)
 _OTHER_CELL = re.compile(r"^-- MAGIC %(python|scala|r|run|sql)\b.*", re.MULTILINE)
 _DELIMITER = re.compile(r"^[ \t]*DELIMITER[ \t]+([^\w\s'\"]+)[ \t]*(?=\r?$)", re.IGNORECASE | re.MULTILINE)
@@ -164,6 +165,7 @@ def _tokenizer_of_every_word(tokenizer: type[Tokenizer]) -> type[Tokenizer]:
 
 def _with_semicolons(text: str, dialect: Dialect) -> str:
     """Put a semicolon wherever a client ends a statement in its own way. Lines keep their numbers."""
+    text = _COPIED_ROWS.sub(lambda found: found[1] + "\n" * found[2].count("\n"), text)
     text = _OTHER_PSQL.sub(r";\g<0>;", _HARMLESS_PSQL.sub("", text))
     if isinstance(dialect, Oracle):
         text = _SLASH.sub(";", _SQLPLUS_COMMAND.sub("", text))

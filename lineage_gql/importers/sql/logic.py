@@ -113,7 +113,7 @@ def unread_in(passages: Iterable[Passage], untraced: Container[str] = ()) -> lis
     found = []
     for passage in passages:
         unread = (use for use in passage.uses if isinstance(use.operation, Unread) or use.place in untraced)
-        if where := next(unread, None):
+        if (where := next(unread, None)) and not passage.text.startswith("\\connect"):  # which moves no data
             found.append((passage.text, where))
     return found
 

@@ -58,7 +58,7 @@ def header_of(phrase: Phrase, may_omit_create: bool = False) -> Header | None:
     is_table_function = phrase.words[:2] == ["TABLE", "FUNCTION"]
     phrase = phrase[int(is_table_function) :]
     kind = phrase.word()
-    if kind not in _KINDS or phrase.words[:2] == ["EVENT", "TABLE"]:
+    if kind not in _KINDS or (kind == "EVENT" and phrase.word(1) in ("TABLE", "TRIGGER")):
         return None
     name, rest = phrase[1:].without("BODY", "IF", "NOT", "EXISTS").name()
     opening = whole[: len(whole) - len(rest)]
