@@ -4,7 +4,7 @@ import pytest
 
 from lineage_gql.errors import BadInput
 from lineage_gql.model import facts
-from lineage_gql.model.entities import Column, Contact, DataTest, Property, StoredSql
+from lineage_gql.model.entities import Column, Contact, DataTest, Mention, Property, StoredSql
 from lineage_gql.model.facts import FactRow
 from lineage_gql.model.kinds import Completeness, DataTestKind, Direction
 from lineage_gql.model.runs import EdgeReport, RunEdges
@@ -42,6 +42,7 @@ STORED = [
         17,
         ("", '[["select 1","tsql",null,["a"]]]', None),
     ),
+    (facts.MentionFact("vat", [Mention("vat", None, "app", True)]), 18, ("vat", '[[null,"app",true]]', None)),
 ]
 
 

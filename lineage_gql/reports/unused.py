@@ -80,7 +80,10 @@ async def unused(repository: Repository, page: Page) -> Unused:
 
 
 async def _unused_among(
-    repository: Repository, tables: Sequence[Node], logged: Mapping[tuple[str, str | None], int], sql_nodes: Mapping[int, str]
+    repository: Repository,
+    tables: Sequence[Node],
+    logged: Mapping[tuple[str, str | None], int],
+    sql_nodes: Mapping[int, str],
 ) -> AsyncIterator[UnusedAsset]:
     keys = [table.key for table in tables]
     tests, usage = await repository.nodes.tests(keys), await repository.usage.of(keys)

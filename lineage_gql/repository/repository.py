@@ -152,9 +152,11 @@ class Repository:
         keys = {ref: node.key for ref, node in found if node}
         if fired := [keys[ref] for ref in wanted.fired if ref in keys]:
             below = (await self.edges.neighbours(Direction.DOWNSTREAM).step(fired)).neighbours
-            for node in (await self.nodes.load(below)).values():
-                if node.object_type == TRIGGER and node.expire_at > self.now:
-                    keys[NodeRef(wanted.fired[0].resource, TRIGGER, node.object_id)] = node.key
+            nodes = (await self.nodes.load(below)).values()
+            refs = [NodeRef(wanted.fired[0].resource, TRIGGER, n.object_id) for n in nodes if n.object_type == TRIGGER]
+            keys |= {
+                ref: node.key for ref, node in zip(refs, await self.finder.live_by_refs(refs), strict=True) if node
+            }
         stored = await self.nodes.stored_sql(list(keys.values()))
         return {ref: stored[key] for ref, key in keys.items()}
 

@@ -1,10 +1,10 @@
 """The columns, tables and routines that a routine or a script names, from its uses (see procedural/uses.py)."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from sqlglot import exp
+from sqlglot import Dialect, exp
 
 from lineage_gql.model.entities import ANY_COLUMN, WRITTEN, ColumnMapping, Mention
 from lineage_gql.model.names import TableName
@@ -40,7 +40,9 @@ class Named:
 
 def named_by(uses: Sequence[Statement[Operation]], catalog: Catalog) -> Named:
     """Bind uses against the tables as they stand, and follow them through their own temporary tables."""
-    uses = [catalog.resolve(copy_of(use)) for use in uses]
+    # A dump gives its tables a schema, and leaves the bodies of its routines as they were written.
+    uses = [use if use.default.schema else use._replace(search_path=_SHARED_SCHEMAS) for use in map(copy_of, uses)]
+    uses = along_paths(uses, catalog.dialect, lambda name: bool(catalog.table(name)))
     known = {name: catalog.columns_of(name) for name in tables_named(uses)}
     stored = [StoredTable(name, columns=dict.fromkeys(c), has_all_columns=True) for name, c in known.items() if c]
     tracker, named = Tracker(catalog.dialect, stored, definitions_add_up=False), Named()
@@ -59,6 +61,22 @@ def named_by(uses: Sequence[Statement[Operation]], catalog: Catalog) -> Named:
         add_feeds(named.feeds, [(source, Feed(mappings, feed.is_complete))])
     named.feeds = {name: feed for name, feed in named.feeds.items() if _is_users_table(name)}
     return named
+
+
+def on_paths(statements: Iterable[Statement[Operation]]) -> Iterator[TableName]:
+    """Yield each table that a bare name may mean by way of its statement's search path."""
+    for statement in statements:
+        for schema in statement.search_path:
+            yield from tables_named([statement._replace(default=statement.default._replace(schema=schema))])
+
+
+def along_paths(
+    statements: Sequence[Statement[Operation]], dialect: Dialect, exists: Callable[[TableName], bool]
+) -> list[Statement[Operation]]:
+    """Look bare names up among all the tables that there are, since a routine may be defined before its tables."""
+    found = [name for name in dict.fromkeys(on_paths(statements)) if exists(name)]
+    catalog = Catalog([StoredTable(name, name.dotted) for name in found], dialect, exact_names=True)
+    return list(map(catalog.resolve, statements))
 
 
 def _bind(use: Statement[Operation], tracker: Tracker, written: Feeds) -> None:

@@ -123,7 +123,9 @@ _SQLPLUS_COMMAND = re.compile(
 )
 _HARMLESS_PSQL = re.compile(r"^[ \t]*\\(set|unset|echo|timing|pset|restrict|unrestrict|encoding)\b.*", re.MULTILINE)
 _OTHER_PSQL = re.compile(r"^[ \t]*\\(?:i|ir|include|c|connect|copy|gexec|gset|if|elif|else|endif)\b.*", re.MULTILINE)
-_COPIED_ROWS = re.compile(r"^(COPY .* FROM stdin\b.*\n)((?:(?!\\\.\r?$|COPY ).*\n)*+)\\\.", re.IGNORECASE | re.MULTILINE)
+_COPIED_ROWS = re.compile(
+    r"^(COPY .* FROM stdin\b.*\n)((?:(?!\\\.\r?$|COPY ).*\n)*+)\\\.", re.IGNORECASE | re.MULTILINE
+)
 _NOTEBOOK_CELL = re.compile(r"^-- COMMAND -{10}", re.MULTILINE)
 _OTHER_CELL = re.compile(r"^-- MAGIC %(python|scala|r|run|sql)\b.*", re.MULTILINE)
 _DELIMITER = re.compile(r"^[ \t]*DELIMITER[ \t]+([^\w\s'\"]+)[ \t]*(?=\r?$)", re.IGNORECASE | re.MULTILINE)

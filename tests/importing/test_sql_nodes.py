@@ -212,3 +212,36 @@ def test_a_saved_query_that_is_not_read_keeps_its_node(api):
 def test_dynamic_sql_is_harmless_if_its_known_words_say_so(api, dialect, sql, is_read):
     warnings = run(api, TABLES, sql, dialect=dialect)
     assert (warnings == [], api.downstream("orders") == {}) == (is_read, is_read)
+
+
+DUMP = r"""
+\connect shop
+SELECT pg_catalog.set_config('search_path', '', false);
+CREATE FUNCTION public.copy_totals() RETURNS void LANGUAGE sql SET search_path TO 'app', 'public'
+    AS $$ insert into audit (amount) select total from orders $$;
+CREATE FUNCTION public.notes() RETURNS bigint LANGUAGE sql AS $$ select count(note) from orders $$;
+CREATE CAST (public.mood AS integer) WITH FUNCTION public.rank_of(public.mood);
+CREATE SERVER far FOREIGN DATA WRAPPER wrapper;
+CREATE TABLE app.audit (amount numeric);
+CREATE TABLE public.orders (total numeric, note text);
+CREATE TABLE public.pairs OF public.pair;
+COPY public.orders (total, note) FROM stdin;
+1	it's; "odd
+\.
+CREATE EVENT TRIGGER watched ON ddl_command_end EXECUTE FUNCTION public.watch();
+"""
+
+
+def test_a_dump_leaves_only_its_tables_and_routines(api):
+    run(api, DUMP, source="dump.sql")
+    names = {"app.audit", "public.orders", "public.pairs", "public.copy_totals", "public.notes"}
+    assert {name for (name,) in api.stored("SELECT object_id FROM nodes")} == names
+    assert hit(api, "orders", "total") == {"app.audit", "public.copy_totals"}
+    assert hit(api, "orders", "note") == {"public.notes"}
+
+
+def test_writers_and_triggers_neither_use_a_table_nor_derive_it(api):
+    run(api, f"{TABLES}; {LOG.format('total')}; {TRIGGER}; update audit set seen = null", source="all.sql")
+    unused = api.query("{ unusedReport { assets { node { objectId } columns } } }")["assets"]
+    assert {asset["node"]["objectId"]: asset["columns"] for asset in unused} == {"audit": [], "orders": ["id", "note"]}
+    assert api.query("{ coverageReport { schemas { tables derived } } }")["schemas"] == [{"tables": 2, "derived": 0}]

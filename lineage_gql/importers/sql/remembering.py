@@ -78,9 +78,10 @@ class SqlImport:
 
     @property
     def changes_anything(self) -> bool:
-        """Tell whether any statement that was read writes or drops a table, or changes a routine."""
+        """Tell whether any statement that was read writes or drops a table, or calls or changes a routine."""
         changes_routine = any(isinstance(done, DefineRoutine | DropObject | RenameObject) for _, done in self._steps)
-        return changes_routine or bool(self._altered) or self.script.has_writes
+        writes = writing_passages(self.script.passages, made=(), gone=())
+        return bool(writes) or changes_routine or bool(self._altered) or self.script.has_writes
 
     def redefined(self) -> Redefined:
         """Return the nodes whose stored SQL `recall` needs."""
@@ -116,7 +117,7 @@ class SqlImport:
         self._recalled = reader.recorder.passages
 
     def tables(self) -> list[NodeRef]:
-        self.script.note_relations(_uses_in([*self._recalled, *self.script.passages]))
+        self.script.note_relations(list(_uses_in([*self._recalled, *self.script.passages])))
         return self.script.tables()
 
     def extract(

@@ -1,6 +1,6 @@
 """Scripts of SQL statements as batches. Parse first, so that the caller can look up the tables' columns."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -21,6 +21,7 @@ from lineage_gql.sql.dialects import dialect_named, known_name
 from lineage_gql.sql.feeds import Definition, Feed, Feeds
 from lineage_gql.sql.limits import PastLimit, StatementLimit
 from lineage_gql.sql.locations import LOCAL, Location, is_place
+from lineage_gql.sql.named import along_paths, on_paths
 from lineage_gql.sql.operations import Drop, Effect, Operation, Statement, Unreadable, Write, tables_named
 from lineage_gql.sql.reader import Reader, Source
 from lineage_gql.sql.salvage import without_columns
@@ -71,9 +72,9 @@ class Script:
         self.warnings = self._recorder.warnings
         self.unread = self._recorder.unread
 
-    def note_relations(self, statements: Iterable[Statement[Operation]]) -> None:
+    def note_relations(self, statements: Sequence[Statement[Operation]]) -> None:
         """Add the tables of these statements to those whose columns are wanted."""
-        named = tables_named(statements)
+        named = [*tables_named(statements), *on_paths(statements)]
         self._relations |= dict.fromkeys(name for name in named if not (is_place(name) or name in self._assets))
 
     def _with_stand_in(self, source: Source) -> Source:
@@ -119,6 +120,7 @@ class Script:
         stored = (StoredTable(name, columns=dict.fromkeys(known[name]), has_all_columns=True) for name in known)
         tracker = self.tracker = Tracker(self.dialect, stored, as_events)
         defining_sql = {} if as_events else self._defining_sql()  # first, since tracing may rewrite a query
+        self._resolve_in_routines(known)
         tracker.foresee_places(self._statements)
         for statement in self._statements:
             try:
@@ -157,6 +159,15 @@ class Script:
         batches.append(replace(batch(producer, [], refilled), accumulate=False, dropped=list(map(self.ref, dropped))))
         notes = [f"writes to a table: {len(self._writes()):,}"]
         return Extracted([batch for batch in batches if batch.size], notes, list(dict.fromkeys(self.warnings)))
+
+    def _resolve_in_routines(self, stored: Collection[TableName]) -> None:
+        """Give a schema to the bare names of statements that run later, when all the script's tables are there."""
+        writes = [(s.operation, s.default) for s in self._statements if isinstance(s.operation, Write)]
+        tables = {*stored, *(table_name(w.target, default) for w, default in writes if w.effect is Effect.DEFINES)}
+        resolved = along_paths(self._statements, self.dialect, tables.__contains__)
+        self._statements = [
+            new if old.is_conditional else old for old, new in zip(self._statements, resolved, strict=True)
+        ]
 
     def _defining_sql(self) -> dict[TableName, str]:
         """Return the query of each table's last definition, laid out afresh so that only its meaning can differ."""

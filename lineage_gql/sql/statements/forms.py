@@ -228,6 +228,7 @@ _OPENINGS: dict[str, Callable[..., Iterable[Operation] | None]] = {
         objects.stream
     ),
     rf"{_CREATE}(?:\w+ ){{0,2}}SYNONYM (?P<name>{NAME}) FOR (?P<source>{NAME})": objects.synonym,
+    rf"{_CREATE}TABLE {IF_EXISTS}(?P<name>{NAME}) OF ": objects.typed_table,
     rf"{_CREATE}SEMANTIC VIEW {IF_EXISTS}(?P<name>{NAME}) TABLES(?P<rest>.*)": objects.semantic_view,
     rf"{_CREATE}DICTIONARY {IF_EXISTS}(?P<name>{NAME})(?P<rest>.*)": objects.dictionary,
     rf"{_CREATE}TABLE {IF_EXISTS}(?P<name>{NAME})(?P<rest>.*?)\bENGINE ?=? ?(?P<arguments>{_PROXY} ?\(.*)": (
@@ -252,12 +253,13 @@ STATEMENTS = Forms(
         r"REPLACE (?:LOW_PRIORITY |DELAYED )?(?:INTO )?(?!TABLE |VIEW )(?P<rest>.*)": transfers.replace_rows,
         rf"REFRESH MATERIALIZED VIEW (?:CONCURRENTLY )?(?P<name>{NAME})(?: WITH (?P<no>NO )?DATA)?": _refresh,
         **schema_objects.FORMS,
-        r"DROP (?:EXTENSION|COLLATION|USER|CAST|OPERATOR|ACCESS METHOD|FOREIGN DATA|SERVER|LANGUAGE)\b.* CASCADE": _reaches_unnamed_tables,
+        r"DROP (?:EXTENSION|COLLATION|USER|CAST|OPERATOR|ACCESS METHOD|FOREIGN DATA|SERVER|(?:\w+ )?LANGUAGE"
+        r"|TRANSFORM|RULE)\b.* CASCADE": _reaches_unnamed_tables,
         r"DROP TABLESPACE .* INCLUDING .*": _reaches_unnamed_tables,
         r"ALTER TYPE .* (?:RENAME|DROP|ALTER) ATTRIBUTE .*": _reaches_unnamed_tables,
         rf"ALTER (?:{_HOLDS_LOGIC}|ROUTINE|EVENT TRIGGER) .* OWNER TO {NAME}": harmless,
-        r"(?:ALTER|DROP) EVENT TRIGGER .*|SECURITY LABEL .*|CREATE (?:OR REPLACE )?RULE .* DO INSTEAD NOTHING": harmless,
-        r"DROP RULE .*": harmless,
+        r"(?:ALTER|DROP) EVENT TRIGGER .*|SECURITY LABEL .*": harmless,
+        r"DROP RULE .*|CREATE (?:OR REPLACE )?RULE .* DO INSTEAD NOTHING": harmless,
         rf"(?:CREATE|ALTER) {_OTHER_MODIFIERS}(?:{_HOLDS_LOGIC}|EVENT TRIGGER)\b.*": _untraceable,
         r"CREATE (?:\w+ )?(?:SCHEMA|DATABASE) .* CLONE .*": _clone_container,
         rf"(?:CREATE|ALTER|DROP) {_OTHER_MODIFIERS}(?:{_HOLDS_LOGIC}|{_HOLDS_NO_LOGIC})\b.*": harmless,

@@ -49,6 +49,11 @@ def synonym(outline: Outline, name: str, source: str) -> Iterator[Operation]:
     yield Write(outline.table(name), Effect.DEFINES, query, table_type="view", takes_any_shape=True, binds_early=False)
 
 
+def typed_table(outline: Outline, name: str) -> Iterator[Write]:
+    """Read CREATE TABLE ... OF a type, whose columns the statement does not give."""
+    yield Write(outline.table(name), Effect.DEFINES, None, table_type="table")
+
+
 def semantic_view(outline: Outline, name: str, rest: str) -> Iterator[Write]:
     """Read which tables a semantic view is over. Its facts, dimensions and metrics are not followed."""
     found = (re.match(rf"(?:{NAME} AS )?({NAME})", item, re.IGNORECASE) for item in listed(split_brackets(rest)[0]))
