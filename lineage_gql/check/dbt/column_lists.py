@@ -197,7 +197,7 @@ def _relist(query: exp.Expr, pr: PullRequest, model: Entry, parent: Entry, templ
         strings = {text.name.lower() for text in clause.find_all(exp.Literal) if not template.count(text.name)}
         if isinstance(union := clause.parent, exp.Union) and (own_column := strings & {*(before or ()), *lost}):
             if own_column <= lost.keys():
-                union.replace(union.left if clause is union.right else union.right)
+                union.replace(union.right if clause.arg_key == "this" else union.left)
             continue
         runs: dict[str, dict[str, exp.Expr]] = defaultdict(dict)
         for item in clause.expressions:
