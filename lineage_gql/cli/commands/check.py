@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from lineage_gql.check.dbt.versions import Artifacts
 
 _ARTIFACTS = "A manifest.json, a target folder or a project folder"
+_OTHERS = "No migration makes this, so its absence is no drop."
+_PATTERN = "Repeatable; * stands for any text."
 
 app = typer.Typer(help="Say what a pull request or a migration breaks, and whose it is.", no_args_is_help=True)
 
@@ -109,4 +111,45 @@ def check_sql(
         verdict.add(where.run(partial(checking.check_sql, migration=migration, resource=resource)))
     if not (dialect or migration.is_whole):
         verdict.warnings.append("no --dialect was given, which may be why a statement was not read")
+    conclude(verdict, output, fail_on, webhook, max_length, accept)
+
+
+@app.command("warehouse")
+@options.statement_limits()
+@options.takes_where
+def check_warehouse(
+    where: Where,
+    scratch: Annotated[
+        str,
+        typer.Argument(
+            metavar="URL", envvar="LINEAGE_GQL_SCRATCH_URL", help="Of a scratch database on which the migrations ran."
+        ),
+    ],
+    base: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Another, migrated as on the main branch. It tells what migrations make."),
+    ] = None,
+    stands_for: Annotated[
+        str | None, typer.Option(metavar="DATABASE", help="The stored database, if several have its tables.")
+    ] = None,
+    resource: Annotated[
+        str | None, typer.Option(metavar="NAME|UUID", help="The warehouse that holds that database. Default: any.")
+    ] = None,
+    included: Annotated[list[str] | None, typer.Option("--schema", help=f"Compare only this. {_PATTERN}")] = None,
+    excluded: Annotated[list[str] | None, typer.Option("--exclude-schema", help=f"{_OTHERS} {_PATTERN}")] = None,
+    tables: Annotated[list[str] | None, typer.Option("--exclude-table", help=f"{_OTHERS} {_PATTERN}")] = None,
+    fail_on: options.FailOn = None,
+    accept: options.Accept = None,
+    webhook: options.Webhook = None,
+    output: options.Output = Format.TEXT,
+    max_length: options.MaxLength = None,
+) -> None:
+    """A scratch database that any tool has migrated, against the stored graph. It writes to neither."""
+    from lineage_gql.check.warehouse import run as checking
+    from lineage_gql.importers.warehouse.catalog import NameFilter, collect
+
+    schemas, settings = NameFilter(included or (), excluded or ()), Settings.from_environment()
+    scope = checking.Scope(resource, stands_for, schemas, NameFilter(excluded=tables or ()))
+    after, before = collect(scratch, schemas), collect(base, schemas) if base else None
+    verdict = where.run(lambda target: checking.check_warehouse(target, after, before, scope, settings))
     conclude(verdict, output, fail_on, webhook, max_length, accept)

@@ -104,9 +104,9 @@ def warehouse(
 ) -> None:
     """A live database's tables, views and routines, read-only. Each schema replaces its last import."""
     from lineage_gql.importers.warehouse.batches import WarehouseReader, vanished_schemas
-    from lineage_gql.importers.warehouse.catalog import SchemaFilter, collect
+    from lineage_gql.importers.warehouse.catalog import NameFilter, collect
 
-    wanted, ref = SchemaFilter(included or (), excluded or ()), ResourceRef.parse(resource)
+    wanted, ref = NameFilter(included or (), excluded or ()), ResourceRef.parse(resource)
     with working("Reading the catalog"):
         found = collect(source, wanted)
         reader = WarehouseReader(found, ref, Settings.from_environment())

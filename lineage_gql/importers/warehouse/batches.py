@@ -58,7 +58,7 @@ class Warehouse:
     warnings: list[str] = field(default_factory=list)
     listed: list[Schema] = field(default_factory=list)  # every schema that was seen, read or not
     lists_every_schema: bool = False  # even those that the user may not read
-    unread: list[str] = field(default_factory=list)  # why, for each schema that was wanted and not read
+    unread: dict[str, str] = field(default_factory=dict)  # each schema that was wanted and not read, with the cause
 
 
 def producer_of(schema: Schema, resource: ResourceRef) -> str:

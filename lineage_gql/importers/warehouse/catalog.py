@@ -40,8 +40,8 @@ _CONNECT_SECONDS = 30
 _VIEWS = ("view", "materialized_view")
 
 
-class SchemaFilter(NamedTuple):
-    """Names of schemas in any letter case, in which * and ? stand for any text and any character."""
+class NameFilter(NamedTuple):
+    """Names in any letter case, in which * and ? stand for any text and any character."""
 
     included: Sequence[str] = ()  # empty: all
     excluded: Sequence[str] = ()
@@ -54,7 +54,7 @@ def _matches(name: str, patterns: Sequence[str]) -> bool:
     return any(fnmatchcase(name.lower(), pattern.lower()) for pattern in patterns)
 
 
-def collect(url: str, wanted: SchemaFilter) -> Warehouse:
+def collect(url: str, wanted: NameFilter) -> Warehouse:
     is_postgres = url.partition("://")[0] in ("postgresql", "postgres")
     try:
         with warnings.catch_warnings(action="ignore", category=sa.exc.SAWarning):  # of types that it does not know
@@ -65,7 +65,7 @@ def collect(url: str, wanted: SchemaFilter) -> Warehouse:
         raise LineageError(f"the warehouse could not be read: {cause_without_secrets(error, url)}") from None
 
 
-def _collect(connection: sa.Connection, wanted: SchemaFilter, url: str) -> Warehouse:
+def _collect(connection: sa.Connection, wanted: NameFilter, url: str) -> Warehouse:
     engine, inspector = engine_of(connection), sa.inspect(connection)
     warehouse = Warehouse(connection.dialect.name, inspector.default_schema_name)
     with _reading(connection, engine):
@@ -82,7 +82,7 @@ def _collect(connection: sa.Connection, wanted: SchemaFilter, url: str) -> Wareh
                 schema.relations, schema.routines = list(relations.values()), engine.routines(schema)
         except (Unreadable, sa.exc.SQLAlchemyError) as error:
             cause = cause_without_secrets(error, url)
-            warehouse.unread.append(f"the schema {quoted(schema.name)} was not read: {cause}")
+            warehouse.unread[schema.name] = cause
             warehouse.warnings.append(f"the schema {quoted(schema.name)} was not read, and stays as it was: {cause}")
         else:
             warehouse.schemas.append(schema)
@@ -147,7 +147,7 @@ def cause_without_secrets(error: Exception, url: str) -> str:
     return mask_echoes(cause, url)
 
 
-async def _on_postgres(url: str, wanted: SchemaFilter) -> Warehouse:
+async def _on_postgres(url: str, wanted: NameFilter) -> Warehouse:
     """Use the driver that the server itself needs, so that PostgreSQL takes no further package."""
     engine = create_async_engine(
         "postgresql+asyncpg://", async_creator=lambda: asyncpg.connect(url, timeout=_CONNECT_SECONDS)
@@ -159,7 +159,7 @@ async def _on_postgres(url: str, wanted: SchemaFilter) -> Warehouse:
         await engine.dispose()
 
 
-def _on_any(text: str, wanted: SchemaFilter) -> Warehouse:
+def _on_any(text: str, wanted: NameFilter) -> Warehouse:
     try:
         url = sa.make_url(text)
     except (sa.exc.ArgumentError, ValueError):

@@ -141,8 +141,8 @@ class Postgres(Engine):
                 relation.columns = [c._replace(type=c.type or types.get(c.name)) for c in relation.columns]
         for row in self._rows(_DEPENDENCIES, schema=schema.name):
             if view := relations.get(row["view"]):
-                columns = view.dependencies.setdefault(TableName(schema.database, row["schema"], row["name"]), [])
-                columns += [row["column"]] if row["column"] else []
+                used = view.dependencies.setdefault(TableName(schema.database, row["schema"], row["name"]), [])
+                used += [row["column"]] if row["column"] else []
         for row in self._rows(_PARTITIONS, schema=schema.name):
             if parent := relations.get(row["parent"]):
                 parent.partitions.append(TableName(schema.database, row["schema"], row["name"]))

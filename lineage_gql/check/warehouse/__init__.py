@@ -1,0 +1,1 @@
+"""`check warehouse`: a scratch database on which a migration has run, compared with the stored one."""

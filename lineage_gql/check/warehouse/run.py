@@ -1,0 +1,67 @@
+"""Checking a scratch database against a stored graph. It only reads, from both."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from lineage_gql.check.migration.run import judge, rehearse
+from lineage_gql.check.stored_graph import StoredGraph
+from lineage_gql.check.verdict import Verdict
+from lineage_gql.check.warehouse.absent import Absent
+from lineage_gql.check.warehouse.differences import Differences
+from lineage_gql.check.warehouse.pairing import Pairing, live_objects
+from lineage_gql.check.warehouse.stored import is_one_schema, readers_of, stood_for
+from lineage_gql.errors import BadInput, some_of
+from lineage_gql.importers.warehouse.batches import Warehouse
+from lineage_gql.importers.warehouse.catalog import NameFilter
+from lineage_gql.settings import Settings
+from lineage_gql.sql.dialects import dialect_named, known_name
+from lineage_gql.sql.operations import tables_named
+
+
+class Scope(NamedTuple):
+    """Which stored objects a scratch database stands for."""
+
+    resource: str | None = None
+    database: str | None = None
+    schemas: NameFilter = NameFilter()
+    tables: NameFilter = NameFilter()
+
+
+async def check_warehouse(
+    graph: StoredGraph, scratch: Warehouse, base: Warehouse | None, scope: Scope, settings: Settings
+) -> Verdict:
+    """Return how a scratch database differs from the stored one, and what that hits."""
+    scratch, base = _own_part(scratch, "URL"), base and _own_part(base, "--base")
+    stored = await stood_for(graph, scratch, scope.resource, scope.database)
+    by_schema, dialect = is_one_schema(scratch), known_name(scratch.dialect)
+    default_schema = (stored.name if by_schema else None) or scratch.default_schema or ""
+    pairing = Pairing(stored, live_objects(scratch, stored.name), default_schema.lower())
+    before = live_objects(base, stored.name) if base else None
+    absent = Absent(pairing, before, scope.schemas, scope.tables)
+    differences = Differences(pairing, before, absent.dropped, None if by_schema else stored.name, dialect, settings)
+    statements = differences.statements(await readers_of(graph, differences.altered))
+
+    verdict = Verdict()
+    if statements:
+        rehearsal = await rehearse(graph, dialect_named(dialect), tables_named(statements), resource=stored.resource)
+        rehearsal.play(statements)
+        verdict = await judge(graph, rehearsal, has_run=True)
+    verdict.add(await absent.judge(graph))
+    if differences.uncompared:
+        names = some_of(sorted({key.short for key in differences.uncompared}))
+        advice = "run `lineage-gql import warehouse` on the real database"
+        verdict.warnings.append(f"only the columns of {names} were compared; to compare their definitions, {advice}")
+    return verdict
+
+
+def _own_part(scratch: Warehouse, option: str) -> Warehouse:
+    """Leave out the other databases of a MySQL server, and refuse a database that was not read in full."""
+    own = [scratch.default_schema] if is_one_schema(scratch) else None
+    if unread := [
+        f"the schema {name} was not read: {cause}" for name, cause in scratch.unread.items() if not own or name in own
+    ]:
+        raise BadInput("; ".join(unread), option)
+    scratch = replace(scratch, schemas=[schema for schema in scratch.schemas if not own or schema.name in own])
+    if not any(key.family == "relation" for key in live_objects(scratch, None)):
+        raise BadInput("the scratch database has no tables; run the migrations on it first", option)
+    return scratch
