@@ -15,6 +15,7 @@ from lineage_gql.sql.operations import ColumnRules, KeyKind, Operation, Statemen
 from lineage_gql.sql.reader import Source
 from lineage_gql.sql.types import kind_named
 
+_LABEL = "the scratch database"  # stands where a migration has its file
 _LOSSES = operations.Rename, operations.DropColumn, operations.RenameColumn, operations.RetypeColumn
 
 
@@ -206,4 +207,4 @@ def _strictness(rules: ColumnRules) -> set[str]:
 
 
 def _statement(operation: Operation) -> Statement[Operation]:
-    return Statement("", "", TableName(None, None, ""), operation)
+    return Statement(_LABEL, _LABEL, TableName(None, None, ""), operation)

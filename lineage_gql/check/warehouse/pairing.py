@@ -18,7 +18,7 @@ class Key(NamedTuple):
 
     family: str  # relation, routine or trigger
     schema: str
-    name: str  # a trigger's begins with its table's
+    name: str  # as its node has it
 
     @property
     def short(self) -> str:
@@ -63,7 +63,8 @@ def live_objects(scratch: Warehouse, stored_name: str | None) -> dict[Key, LiveO
         for routine in schema.routines:
             if routine.kind in ("function", "procedure", "trigger"):
                 family = "trigger" if routine.table else "routine"
-                key = Key(family, name, ".".join(filter(None, [routine.table, routine.name])).lower())
+                table = routine.table if scratch.dialect == "postgresql" else None  # which names triggers by table
+                key = Key(family, name, ".".join(filter(None, [table, routine.name])).lower())
                 live = found.setdefault(key, LiveObject(routine.kind, ""))
                 live.ddl += routine.ddl + ("\n" if routine.ddl.startswith("DELIMITER") else ";\n")
                 live.bodies.append(routine.body)
@@ -79,7 +80,7 @@ def live_objects(scratch: Warehouse, stored_name: str | None) -> dict[Key, LiveO
 
 def words(sql: str, schema: str = "") -> list[str]:
     """Split SQL so that its layout, letter case, quotes and the mention of its own schema make no difference."""
-    text = re.sub(r"[\"'`;]", "", mask(sql).lower())
+    text = re.sub(r"[\"'`;]|delimiter \$+|\$\$\$", "", mask(sql).lower())
     return re.findall(r"\w+|\S", re.sub(rf"\b{re.escape(schema)}\.", "", text) if schema else text)
 
 

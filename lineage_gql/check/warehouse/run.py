@@ -1,11 +1,13 @@
 """Checking a scratch database against a stored graph. It only reads, from both."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from lineage_gql.check.migration.rehearsal import Rehearsal, names_in
 from lineage_gql.check.migration.run import judge, rehearse
 from lineage_gql.check.stored_graph import StoredGraph
-from lineage_gql.check.verdict import Verdict
+from lineage_gql.check.verdict import Change, Obstacle, Verdict
 from lineage_gql.check.warehouse.absent import Absent
 from lineage_gql.check.warehouse.differences import Differences
 from lineage_gql.check.warehouse.pairing import Pairing, live_objects
@@ -15,7 +17,7 @@ from lineage_gql.importers.warehouse.batches import Warehouse
 from lineage_gql.importers.warehouse.catalog import NameFilter
 from lineage_gql.settings import Settings
 from lineage_gql.sql.dialects import dialect_named, known_name
-from lineage_gql.sql.operations import tables_named
+from lineage_gql.sql.operations import RetypeColumn
 
 
 class Scope(NamedTuple):
@@ -43,15 +45,25 @@ async def check_warehouse(
 
     verdict = Verdict()
     if statements:
-        rehearsal = await rehearse(graph, dialect_named(dialect), tables_named(statements), resource=stored.resource)
+        rehearsal = await rehearse(graph, dialect_named(dialect), names_in(statements), resource=stored.resource)
         rehearsal.play(statements)
         verdict = await judge(graph, rehearsal, has_run=True)
+        verdict.refusals += _refused_in_production(rehearsal, pairing, verdict.changes)
     verdict.add(await absent.judge(graph))
     if differences.uncompared:
         names = some_of(sorted({key.short for key in differences.uncompared}))
         advice = "run `lineage-gql import warehouse` on the real database"
         verdict.warnings.append(f"only the columns of {names} were compared; to compare their definitions, {advice}")
     return verdict
+
+
+def _refused_in_production(rehearsal: Rehearsal, pairing: Pairing, changes: Sequence[Change]) -> Iterator[Obstacle]:
+    """Yield each new type that a view stands in the way of, which the scratch database lacks."""
+    lacking = {stored.mcon for objects in pairing.missing.values() for stored in objects}
+    for reason, place, column, statement, view in rehearsal.catalog.refusals:
+        is_unseen = view and view.table and view.stored and view.stored.mcon in lacking
+        if isinstance(statement.operation, RetypeColumn) and place and is_unseen:
+            yield Obstacle(reason, [c for c in changes if (c.asset, c.column) == (place.name.object_id, column)])
 
 
 def _own_part(scratch: Warehouse, option: str) -> Warehouse:

@@ -142,7 +142,7 @@ class SqlImport:
         ]
         if nodes or edges:
             batches.append(Batch(_PRODUCER, nodes, edges, Lifetime.PERMANENT, is_custom, accumulate=True))
-        for ref, node, edges in [*assets, *self.routines(), *self._sources()]:
+        for ref, node, edges in [*assets, *self.routines(), *self.sources()]:
             nodes = [replace(node, expire_at=expire_at)] if node and script.is_usable(node) else []
             usable = [edge._replace(expire_at=expire_at) for edge in edges if nodes and script.is_usable(edge)]
             if nodes or ref in self._stored:
@@ -159,7 +159,7 @@ class SqlImport:
         routines.play(self.script.passages)
         return routine_logic(routines, self.script.tracker.catalog, self.script.resource)
 
-    def _sources(self) -> Iterator[Logic]:
+    def sources(self) -> Iterator[Logic]:
         """Yield each source as a script that writes, and as the statements of it that were not read."""
         catalog = self.script.tracker.catalog
         for label, passages in self._by_source.items():

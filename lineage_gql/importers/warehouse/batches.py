@@ -2,21 +2,28 @@
 
 from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from lineage_gql.importers.extracted import Extracted
 from lineage_gql.importers.query_logs.log import names_after_from
+from lineage_gql.importers.sql.logic import Logic, edge_of
+from lineage_gql.importers.sql.remembering import SqlImport
 from lineage_gql.importers.sql.script import Script
+from lineage_gql.importers.sql.tables import structure
 from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, ResourceRef
-from lineage_gql.model.entities import Column, ColumnMapping, StoredSql
-from lineage_gql.model.kinds import Completeness, LineageOrigin
+from lineage_gql.model.entities import Column, ColumnMapping, Mention, StoredSql
+from lineage_gql.model.kinds import Binding, Completeness, LineageOrigin
 from lineage_gql.model.names import TableName
+from lineage_gql.model.node_types import UNREAD
 from lineage_gql.settings import Settings
 from lineage_gql.sql.dialects import known_name
+from lineage_gql.sql.feeds import Feed
+from lineage_gql.sql.named import calls_in
 from lineage_gql.sql.reader import Source
 
 _PRODUCER = "warehouse"
+_GENERATED = "GENERATED ALWAYS AS"
 
 
 @dataclass
@@ -69,18 +76,41 @@ class WarehouseReader:
     """Parses first, so that the caller can look up the columns of tables in schemas that were not read."""
 
     def __init__(self, warehouse: Warehouse, resource: ResourceRef, settings: Settings) -> None:
-        def script(sources: Iterable[Source]) -> Script:
-            return Script(sources, known_name(warehouse.dialect), resource, settings, skip_oversized=True)
-
         self._warehouse = warehouse
         self._resource = resource
+        self._settings = settings
+        self._dialect = known_name(warehouse.dialect)
         self._relations = {self._ref(r.name): r for schema in warehouse.schemas for r in schema.relations}
-        routines = [list(_routines_of(schema)) for schema in warehouse.schemas]
-        views = [_source_of(relation) for relation in self._relations.values() if relation.definition]
+        self._computing = [r for r in self._relations.values() if _GENERATED in (r.ddl or "") and not r.definition]
+        routines = [(schema, routine) for schema in warehouse.schemas for routine in schema.routines]
+        routines.sort(key=lambda pair: pair[1].table is not None)  # a trigger follows its function
+        sources = [Source(r.ddl or "", r.name.dotted, r.name.database, r.name.schema) for r in self._computing]
+        sources += [self._source(schema, routine) for schema, routine in routines]
+        sources += [_source_of(relation) for relation in self._relations.values() if relation.definition]
         # A view may call any schema's functions, but what a routine writes belongs to its own schema's snapshot.
-        self._views = script([*(routine for found in routines for routine in found), *views])
-        self._routines = list(map(script, routines))
-        self._named = {ref: self._meant(ref) for one in (self._views, *self._routines) for ref in one.tables()}
+        self._all = self._script(sources)
+        self._routines = [self._script(self._run_in(schema, routines)) for schema in warehouse.schemas]
+        named = (ref for script in (self._all, *self._routines) for ref in SqlImport(script).tables())
+        self._named = {ref: self._meant(ref) for ref in named}
+
+    def _script(self, sources: Iterable[Source]) -> Script:
+        return Script(sources, self._dialect, self._resource, self._settings, skip_oversized=True)
+
+    def _source(self, schema: Schema, routine: Routine) -> Source:
+        path = ", ".join(f'"{name}"' for name in self._search_path(schema.name))
+        setting = f"SET search_path = {path}; " if self._dialect == "postgres" else ""
+        return Source(setting + routine.ddl, f"{schema.name}.{routine.name}", schema.database, schema.name)
+
+    def _search_path(self, schema: str | None) -> list[str]:
+        default = None if self._dialect == "mysql" else self._warehouse.default_schema
+        return list(dict.fromkeys(filter(None, [schema, default])))
+
+    def _run_in(self, schema: Schema, routines: Sequence[tuple[Schema, Routine]]) -> Iterator[Source]:
+        """Yield a schema's routines and triggers, with other schemas' functions that those triggers run."""
+        triggers = " ".join(routine.ddl for routine in schema.routines if routine.table).replace('"', "")
+        for home, routine in routines:
+            if home is schema or f"FUNCTION {home.name}.{routine.name}(" in triggers:
+                yield self._source(home, routine)
 
     def tables_to_look_up(self) -> list[NodeRef]:
         return [ref for ref, meant in self._named.items() if meant not in self._relations]
@@ -89,29 +119,55 @@ class WarehouseReader:
         known = {
             ref: [column.name for column in relation.columns]
             for ref, meant in self._named.items()
-            if (relation := self._relations.get(meant))
+            if (relation := self._relations.get(ref if self._dialect == "postgres" else meant))  # which has a path
         }
         columns, warnings = ChainMap[NodeRef, Sequence[str]](dict(known), dict(stored_columns)), []
 
         def edges_of(script: Script) -> list[EdgeWrite]:
             extracted = script.extract(columns, as_events=True)
             warnings.extend(extracted.warnings)
-            edges = (edge for batch in extracted.batches for edge in batch.edges)
-            return [e._replace(source=self._meant(e.source), destination=self._meant(e.destination)) for e in edges]
+            return [self._with_meant_ends(edge) for batch in extracted.batches for edge in batch.edges]
 
         into = defaultdict(list)
-        for edge in edges_of(self._views):
+        for edge in edges_of(self._all):
             into[edge.destination].append(edge)
-        batches = []
+        logic, batches = self._logic(), []
+        calls = {passage.label: calls_in(passage.uses) for passage in self._all.passages}
         for schema, routines in zip(self._warehouse.schemas, self._routines, strict=True):
             views = [relation for relation in schema.relations if relation.definition]
             edges = [edge for view in views for edge in self._completed(view, into[self._ref(view.name)])]
-            edges += [edge for table in schema.relations for edge in self._from_partitions(table)]
-            nodes = list(map(self._node, schema.relations))
+            edges += [edge for table in schema.relations for edge in self._with_partitions(table)]
+            nodes = [self._node(relation, calls.get(relation.name.dotted, [])) for relation in schema.relations]
+            for _, node, own_edges in logic[schema.database and schema.database.lower(), schema.name.lower()]:
+                nodes += [node] if node else []
+                edges += [self._with_meant_ends(edge) for edge in own_edges if self._all.is_usable(edge)]
             batches.append(snapshot(schema, self._resource, nodes, [*edges_of(routines), *edges]))
         amounts = len(batches), len(self._relations), sum(len(schema.routines) for schema in self._warehouse.schemas)
         note = "schemas: {:,}; tables and views: {:,}; routines: {:,}".format(*amounts)
         return Extracted(batches, [note], list(dict.fromkeys([*self._warehouse.warnings, *warnings])))
+
+    def _logic(self) -> dict[tuple[str | None, str | None], list[Logic]]:
+        """Return each schema's routines and triggers, its SQL that was not read, and its generated columns."""
+        script, found = self._all, defaultdict(list)
+        remembered = SqlImport(script)
+        remembered.recall(dict.fromkeys(self._relations, ()))
+        for logic in remembered.routines():
+            if logic.node and script.is_usable(logic.node):
+                found[TableName.parse(logic.ref.object_id)[:2]].append(logic)
+        relations = {relation.name.dotted for relation in self._relations.values()}
+        for label, logic in ((logic.node.file, logic) for logic in remembered.sources() if logic.node):
+            if label and label not in relations and logic.node and logic.ref.object_type == UNREAD:
+                _, _, database, schema, *_ = script.sources[label]
+                home = database and database.lower(), schema and schema.lower()
+                found[home].append(logic._replace(node=replace(logic.node, file=None)))
+        for ref in (self._ref(table.name) for table in self._computing):
+            name = TableName.parse(ref.object_id)
+            feeds = [feed for source, feed in structure(script.tracker.catalog, name) if source == name]
+            found[name[:2]].append(Logic(ref, edges=[edge_of(ref, ref, feed) for feed in feeds]))
+        return found
+
+    def _with_meant_ends(self, edge: EdgeWrite) -> EdgeWrite:
+        return edge._replace(source=self._meant(edge.source), destination=self._meant(edge.destination))
 
     def _ref(self, name: TableName) -> NodeRef:
         return NodeRef.of(self._resource, "table", name.object_id)
@@ -132,7 +188,7 @@ class WarehouseReader:
         """Add what the database says a view reads and the analysis did not find, as incomplete lineage."""
         edges = {edge.source: edge for edge in analysed}
         recorded = {self._ref(name): columns for name, columns in view.dependencies.items()}
-        if not recorded and view.name.dotted in self._views.unread:
+        if not recorded and view.name.dotted in self._all.unread:
             recorded = {ref: [] for ref in self._named_in(view)}
         for source, columns in recorded.items():
             edge = edges.get(source) or EdgeWrite(source, self._ref(view.name), origin=LineageOrigin.QUERY_ANALYSIS)
@@ -143,11 +199,14 @@ class WarehouseReader:
                 edges[source] = edge._replace(columns=[*mappings, *missing], completeness=Completeness.PARTIAL)
         return list(edges.values())
 
-    def _from_partitions(self, table: Relation) -> Iterator[EdgeWrite]:
+    def _with_partitions(self, table: Relation) -> Iterator[EdgeWrite]:
+        """Yield two edges for each partition or child: it gives the table its rows, and takes its columns."""
         copies = [ColumnMapping.of(column.name, column.name) for column in table.columns]
+        taken = [ColumnMapping.of(column.name, column.name, binding=Binding.STAR) for column in table.columns]
         for partition in table.partitions:
             ends = self._ref(partition), self._ref(table.name)
             yield EdgeWrite(*ends, columns=copies, completeness=Completeness.COMPLETE, origin=LineageOrigin.PIPELINE)
+            yield edge_of(ends[1], ends[0], Feed(taken))
 
     def _named_in(self, view: Relation) -> Iterator[NodeRef]:
         for database, schema, table in map(TableName.parse, names_after_from(view.definition or "")):
@@ -155,7 +214,7 @@ class WarehouseReader:
             if ref in self._relations:
                 yield ref
 
-    def _node(self, relation: Relation) -> NodeWrite:
+    def _node(self, relation: Relation, calls: Sequence[Mention]) -> NodeWrite:
         ref = self._ref(relation.name)
         return NodeWrite(
             ref._replace(object_type="view") if relation.table_type == "view" else ref,
@@ -165,21 +224,17 @@ class WarehouseReader:
             table_type=relation.table_type,
             sql=relation.definition or "",
             stored_sql=[self._stored(relation.ddl, relation.name)] if relation.ddl else [],
+            mentions=calls,
         )
 
     def _stored(self, ddl: str, name: TableName) -> StoredSql:
-        path = dict.fromkeys(filter(None, [name.schema, self._warehouse.default_schema]))
-        return StoredSql(ddl, known_name(self._warehouse.dialect), name.database, list(path))
+        return StoredSql(ddl, self._dialect, name.database, self._search_path(name.schema))
 
 
 def snapshot(
     schema: Schema, resource: ResourceRef, nodes: Sequence[NodeWrite] = (), edges: Sequence[EdgeWrite] = ()
 ) -> Batch:
     return Batch(producer_of(schema, resource), nodes, edges, Lifetime.PERMANENT, replace=True, scope=resource)
-
-
-def _routines_of(schema: Schema) -> Iterator[Source]:
-    return (Source(r.ddl, f"{schema.name}.{r.name}", schema.database, schema.name) for r in schema.routines)
 
 
 def _source_of(view: Relation) -> Source:
