@@ -98,17 +98,17 @@ def test_postgres_details_routines_privileges_and_dropped_schemas(postgres_url, 
         ("id", "BIGINT", "The key"),
         ("Total", "NUMERIC(9, 2)", None),
     ]
-    assert names(client.trace("orders", "total")) == {"hr.pay"}
+    assert names(client.trace("orders", "total")) == {"hr.pay", "hr.fill"}
 
     as_user = f"postgresql://{user}:{SECRET}@{postgres_url.rpartition('@')[2]}"
     said = local("import", "warehouse", as_user)
     assert "the schema 'hr' was not read" in said
-    assert names(client.downstream("orders")) == {"hr.pay", "hr.big"}
+    assert names(client.downstream("orders")) == {"hr.pay", "hr.big", "hr.fill"}
     assert SECRET not in said + local("export", "-", "--history")
 
     script(postgres_url, f"DROP SCHEMA hr CASCADE; DROP ROLE {user}")
     local("import", "warehouse", postgres_url, "--schema", "public")
-    assert names(client.downstream("orders")) == {"hr.pay", "hr.big"}
+    assert names(client.downstream("orders")) == {"hr.pay", "hr.big", "hr.fill"}
     local("import", "warehouse", postgres_url)
     assert names(client.downstream("orders")) == set()
 
@@ -119,6 +119,31 @@ def test_a_partition_feeds_its_table_and_so_is_not_unused(postgres_url, local, c
     )
     local("import", "warehouse", postgres_url)
     assert [asset["node"]["objectId"][-2:] for asset in client.unused()["assets"]] == [".t"]
+
+
+def test_triggers_search_paths_and_unread_routines(postgres_url, local, client):
+    script(
+        postgres_url,
+        """CREATE SCHEMA app; CREATE SCHEMA rep; CREATE TABLE app.daily (d date); CREATE TABLE audit (email text);
+        CREATE TABLE app.members (email text, joined date, low text GENERATED ALWAYS AS (lower(email)) STORED);
+        CREATE TABLE app.guests () INHERITS (app.members); CREATE TABLE app.past (a int);
+        CREATE FUNCTION rep.log() RETURNS trigger LANGUAGE plpgsql AS $$
+            BEGIN INSERT INTO audit (email) VALUES (new.email); RETURN new; END $$;
+        CREATE TRIGGER keep AFTER INSERT ON app.members FOR EACH ROW EXECUTE FUNCTION rep.log();
+        CREATE PROCEDURE rep.refresh() LANGUAGE plpgsql SET search_path = rep, app AS $$
+            BEGIN INSERT INTO daily (d) SELECT joined FROM members; END $$;
+        CREATE RULE quiet AS ON DELETE TO app.past DO ALSO DELETE FROM app.past WHERE a = old.a""",
+    )
+    local("import", "warehouse", postgres_url)
+    assert {"app.members.keep", "rep.log"} <= names(client.downstream("audit"))
+    assert "app.members.keep" in names(client.trace("app.members", "email"))
+    assert names(client.trace("app.members", "joined")) >= {"app.daily", "rep.refresh", "app.guests"}
+    assert client.describe("rep.members") is None
+    assert [node["objectType"] for node in client.downstream("app.past")["nodes"]] == ["unread_sql"]
+    assert [e["columns"][0][:2] for e in local.records("edge") if e["source"] == e["destination"]] == [["email", "low"]]
+    before = local.graph()
+    local("import", "warehouse", postgres_url)
+    assert local.graph() == before
 
 
 def test_duckdb(cli, api, tmp_path):
@@ -153,16 +178,16 @@ def test_mariadb(mariadb_server, local, client):
     )
     address = f"127.0.0.1:{mariadb_server.port}"
     assert "0 warnings" in local("import", "warehouse", f"mariadb://root@{address}/mart")
-    assert (names(client.trace("shop.t", "a")), names(client.trace("shop.t", "b"))) == ({"mart.v"}, {"mart.copy"})
+    assert [names(client.trace("shop.t", column)) for column in "ab"] == [{"mart.v"}, {"mart.copy", "mart.fill"}]
     assert client.describe("shop.t")["columns"][0]["description"] == "The key"
 
     assert "the schema 'mart' was not read" in local("import", "warehouse", f"mysql://ann:{SECRET}@{address}")
     mariadb_server.run("REVOKE SELECT ON mart.copy FROM ann@localhost")
     assert "no longer sees the schema mart" in local("import", "warehouse", f"mysql://ann:{SECRET}@{address}")
-    assert names(client.downstream("shop.t")) == {"mart.v", "mart.copy"}
+    assert names(client.downstream("shop.t")) == {"mart.v", "mart.copy", "mart.fill"}
     mariadb_server.run("DROP VIEW mart.v")
     local("import", "warehouse", f"mariadb://root@{address}")
-    assert names(client.downstream("shop.t")) == {"mart.copy"}
+    assert names(client.downstream("shop.t")) == {"mart.copy", "mart.fill"}
 
 
 @pytest.mark.parametrize(

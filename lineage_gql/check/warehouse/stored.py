@@ -70,7 +70,7 @@ async def stood_for(graph: StoredGraph, scratch: Warehouse, resource: str | None
     nodes: dict[tuple[str, str | None], list[dict[str, str]]] = defaultdict(list)
     shared: dict[tuple[str, str | None], set[str]] = defaultdict(set)
     for node in [node async for page in pages for node in page["results"]]:
-        database, schema, table = TableName.parse(node["objectId"])
+        database, schema, table = _name_of(node, scratch)
         if schema in _SYSTEM_SCHEMAS or table in BOOKKEEPING or (not schema and table.startswith("pg_")):
             continue
         home = node["resourceId"], schema if by_schema else database
@@ -86,7 +86,8 @@ async def stood_for(graph: StoredGraph, scratch: Warehouse, resource: str | None
     wanted.sort(key=lambda node: node["objectId"])
     objects: list[StoredObject] = []
     for start in range(0, len(wanted), _PAGE):
-        objects += map(_object, filter(None, await graph.ask(_DETAILS, nodes=wanted[start : start + _PAGE])))
+        page = await graph.ask(_DETAILS, nodes=wanted[start : start + _PAGE])
+        objects += [_object(node, _name_of(node, scratch)) for node in page if node]
     return StoredDatabase(chosen_resource, chosen, objects)
 
 
@@ -118,7 +119,16 @@ def _choose(
     return homes[0]
 
 
-def _object(node: dict[str, Any]) -> StoredObject:
+def _name_of(node: dict[str, Any], scratch: Warehouse) -> TableName:
+    """Read a node's id. That of one of PostgreSQL's triggers is its table's, a dot and its own name."""
+    if node["objectType"] != "trigger" or scratch.dialect != "postgresql":
+        return TableName.parse(node["objectId"])
+    table_id, _, trigger = node["objectId"].rpartition(".")
+    table = TableName.parse(table_id)
+    return table._replace(table=f"{table.table}.{trigger}")
+
+
+def _object(node: dict[str, Any], name: TableName) -> StoredObject:
     declared = {column["name"].lower(): column["type"] for column in node["columns"]}
     mapped = dict.fromkeys(name.lower() for name in node["mappedColumns"] if name != ANY_COLUMN and "." not in name)
     claims = sorted(node["claims"], key=lambda claim: claim["lastSeen"])
@@ -126,7 +136,7 @@ def _object(node: dict[str, Any]) -> StoredObject:
     definers = [producer for producer in producers if producer in ("warehouse", "sql")]
     return StoredObject(
         mcon=node["mcon"],
-        name=TableName.parse(node["objectId"]),
+        name=name,
         kind=(node["tableType"] or node["objectType"]).lower(),
         columns=declared or mapped,
         has_all_columns=bool(declared),
