@@ -90,6 +90,7 @@ async def _unused_among(
     declared = await repository.nodes.declared_names(keys)
     reader_counts = await repository.nodes.degrees(keys, Direction.DOWNSTREAM)
     readers = await repository.edges.neighbours(Direction.DOWNSTREAM).hops(keys if sql_nodes else list(declared))
+    partitions = await _partitions(repository, list(declared))
     unseen = {
         EvidenceGap.LAPSED_READER: await repository.survey.with_lapsed_readers(keys),
         EvidenceGap.BLOCKED_READER: await repository.survey.with_blocked_readers(keys),
@@ -97,7 +98,7 @@ async def _unused_among(
     for table in tables:
         key = table.key
         hops = readers.get(key, ())
-        idle = {hop.far for hop in hops if not _takes_data(hop, sql_nodes.get(hop.far))}
+        idle = {hop.far for hop in hops if not _takes_data(hop, sql_nodes.get(hop.far))} | partitions.get(key, set())
         uses = _Uses([hop for hop in hops if hop.far not in idle], [test for _, test in tests.get(key, ())], usage[key])
         gaps = [*_doubts_of_usage(table, logged, repository.now), *(gap for gap in unseen if key in unseen[gap])]
         if not (uses.tests or uses.usage or reader_counts[key] > len(idle)):
@@ -114,6 +115,13 @@ def _takes_data(hop: Hop, sql_type: str | None) -> bool:
     mappings = list(hop.mappings)
     only_counts_rows = not mappings and sql_type != TRIGGER
     return sql_type != SCRIPT and (only_counts_rows or any(mapping.transformation != WRITTEN for mapping in mappings))
+
+
+async def _partitions(repository: Repository, keys: list[int]) -> dict[int, set[int]]:
+    """Return what takes each table's columns through a * and feeds it back, as a partition does. That is no use."""
+    starred = await repository.edges.neighbours(Direction.DOWNSTREAM).hops(keys, starred_only=True)
+    feeders = await repository.edges.neighbours(Direction.UPSTREAM).hops(list(starred))
+    return {key: {hop.far for hop in starred[key]} & {hop.far for hop in feeders.get(key, ())} for key in starred}
 
 
 def _doubts_of_usage(table: Node, logged: Mapping[tuple[str, str | None], int], now: int) -> Iterator[EvidenceGap]:
