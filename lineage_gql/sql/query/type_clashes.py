@@ -194,14 +194,14 @@ def clashes_in(node: exp.Expr, value_of: TypeOfNode, refusals: Refusals) -> Iter
 
 def unvouched_in(node: exp.Expr, value_of: TypeOfNode, refusals: Refusals) -> Iterator[ValueType]:
     """Yield the values in one node of which it is not known whether the engine takes their type there."""
-    meetings = [[left, right] for _, left, right in _meetings_in(node)]
-    for values in ([value_of(part) for part in parts if part] for parts in [*meetings, alternatives(node)]):
-        yield from unvouched_among(values, refusals)
+    meetings = [[part for part in (left, right) if part] for _, left, right in _meetings_in(node)]
+    for together in [*meetings, alternatives(node)]:
+        yield from unvouched_among([value_of(part) for part in together], refusals)
     if _use_made_by(node):
         judged = {id(operand) for operand in _operands(node, value_of)} if refusals.uses else set()
         parts = [] if isinstance(node, exp.If | exp.Join) else node.iter_expressions()
         yield from (value_of(p) for p in parts if id(p) not in judged or value_of(p).kind not in _PLAIN)
-    elif isinstance(node, exp.Func | exp.Binary | exp.Bracket) and not (any(meetings) or isinstance(node, _TAKE_ANY)):
+    elif isinstance(node, exp.Func | exp.Binary | exp.Bracket) and not (meetings or isinstance(node, _TAKE_ANY)):
         yield from map(value_of, node.iter_expressions())
 
 
