@@ -166,7 +166,7 @@ def converts_by_itself(given: str | None, wanted: str | None, dialect: Dialect) 
     return not differ_in_family(given, wanted, dialect)
 
 
-def _rung(data_type: exp.DataType) -> exp.DataType.Type:
+def _rung(data_type: exp.DataType) -> object:
     return _SERIALS.get(data_type.this, data_type.this)
 
 

@@ -23,6 +23,7 @@ JOBS = {
     "facts": "insert into facts (id, total) select id, total from orders",
     "archive": "insert into archive (id, name) select * from customers",
 }
+FAILING_JOBS = {"facts": "BREAKING", "archive": "AFFECTED"}  # one script fills both
 ROWS = "insert into orders values (1, 1, 3, 'a'), (2, 2, 9, 'b'); insert into customers values (1, 'x');"
 SCHEMA = TABLES + "".join(f"create view {name} as {query};" for name, query in VIEWS.items())
 DROP_VIEWS = "drop view best; drop view totals;"
@@ -65,7 +66,8 @@ def check(cli, tmp_path):
 
 def severities(outcome):
     assert outcome.out, outcome.err
-    return {asset["objectId"].removeprefix("public."): asset["severity"] for asset in json.loads(outcome.out)["assets"]}
+    tables = [asset for asset in json.loads(outcome.out)["assets"] if asset["objectType"] != "script"]
+    return {asset["objectId"].removeprefix("public."): asset["severity"] for asset in tables}
 
 
 async def results_after(url, migration):
@@ -98,11 +100,11 @@ def test_exactly_what_fails_in_postgresql_is_breaking_and_all_that_changes_is_li
 def test_a_view_is_judged_by_its_new_query(check):
     rename = "alter table orders rename total to amount;"
     not_mended = severities(check(f"{DROP_VIEWS} {rename} {MAKE_VIEWS}", "--format", "json"))
-    assert not_mended == {"totals": "BREAKING", "best": "BREAKING", "facts": "BREAKING"}
+    assert not_mended == {"totals": "BREAKING", "best": "BREAKING"} | FAILING_JOBS
     fresh = "create view fresh as select * from best"
     over_a_broken_view = severities(check(f"alter table orders drop total; {fresh}", "--format", "json"))
     assert over_a_broken_view == not_mended | {"fresh": "BREAKING"}
-    assert severities(check(f"{rename} {fresh}", "--format", "json")) == {"facts": "BREAKING"}
+    assert severities(check(f"{rename} {fresh}", "--format", "json")) == FAILING_JOBS
 
 
 def test_the_gate_passes_only_what_was_read_whole_and_breaks_nothing(check, cli):
@@ -112,12 +114,12 @@ def test_the_gate_passes_only_what_was_read_whole_and_breaks_nothing(check, cli)
         "truncate orders": 0,
         "alter table orders drop total": 1,
         "alter table orders alter total type text": 1,
+        "alter table customers add extra int": 1,  # the * no longer fits the INSERT
+        "alter table orders drop id cascade, add id int": 0,  # facts is known to be no materialized view
         "call tidy_up()": 2,
         "-- nothing": 2,
     }
     assert {migration: check(migration, "--fail-on", "breaking").code for migration in codes} == codes
-    assert "read with * by public.archive" in "".join(check("alter table customers add extra int")[1:])
-    assert "facts if that is a mat" in "".join(check("alter table orders drop id cascade, add id int")[1:])
     assert "no resource 'typo'" in check("drop table orders", "--resource", "typo").err.replace('"', "'")
     assert severities(check("drop schema public cascade", "--resource", "default", "--format", "json")) == {}
     assert cli.graph() == before
@@ -145,5 +147,5 @@ def test_a_readers_key_gets_the_same_answer_from_a_server(check, server, databas
     monkeypatch.setenv("LINEAGE_GQL_KEY", create_key(database_url, "reader")["secret"])
     migration = "alter table orders drop total cascade"
     remote = check(migration, "--format", "json", "--url", server.url)
-    assert severities(remote) == {"totals": "BREAKING", "best": "BREAKING", "facts": "BREAKING"}
+    assert severities(remote) == {"totals": "BREAKING", "best": "BREAKING"} | FAILING_JOBS
     assert remote == check(migration, "--format", "json")

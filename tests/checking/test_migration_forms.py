@@ -6,6 +6,8 @@ from pathlib import PurePath
 import pytest
 
 from lineage_gql.check.migration.files import running_order, undoes_a_migration
+from lineage_gql.check.migration.gaps import Gaps
+from lineage_gql.check.migration.inquiries import Inquiries
 from lineage_gql.check.migration.judgement import Judge
 from lineage_gql.check.migration.rehearsal import Migration, Rehearsal
 from lineage_gql.check.migration.stored_tables import StoredNode
@@ -36,9 +38,10 @@ def judged(sql, dialect="postgres", **values):
     rehearsal = Rehearsal(migration.dialect, [StoredNode(table, table.mcon, table.mcon) for table in stored])
     rehearsal.play(migration.statements)
     judge = Judge(rehearsal)
-    verdict = judge.verdict()
+    verdict, gaps = judge.verdict(), Gaps(judge, Inquiries(judge))
+    verdict.add(gaps.verdict())
     verdict.warnings += migration.warnings
-    verdict.warnings += [f"the graph does not know {place.name.dotted}" for place, _ in judge.unknown_tables()]
+    verdict.warnings += [f"the graph does not know {place.name.dotted}" for place, _ in gaps.unknown_tables()]
     return verdict
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from lineage_gql.check.migration.routines import Call, Routine, called_by, fault_in
+from lineage_gql.check.migration.routines import Call, RoutinesByName, called_by, fault_in
 from lineage_gql.model.entities import ANY_COLUMN
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.catalog import Catalog
@@ -55,21 +55,25 @@ class Bound:
 
     faults: dict[str, Fault] = field(default_factory=dict)  # by their reasons
     used: dict[Place, set[str]] = field(default_factory=lambda: defaultdict(set))  # the columns read or written
+    written: set[Place] = field(default_factory=set)
     called: set[TableName] = field(default_factory=set)
     results: list[tuple[str, str | None]] = field(default_factory=list)  # each column that it gives, with its family
     doubts: list[str] = field(default_factory=list)  # why there may be more faults
     unread: list[str] = field(default_factory=list)  # those doubts that are about a whole statement
 
+    @property
+    def names(self) -> list[str]:
+        return [name for name, _ in self.results]
+
 
 class Binder:
     """Binds one node's uses in order, so that they see the tables which they make for themselves."""
 
-    def __init__(self, catalog: Catalog, stored: Sequence[Routine], live: Sequence[Routine]) -> None:
+    def __init__(self, catalog: Catalog, stored: RoutinesByName, live: RoutinesByName) -> None:
         self.bound = Bound()
         self._catalog = catalog
         self._dialect = catalog.dialect
         self._stored, self._live = stored, live
-        self._routine_names = {routine.name.table for routine in [*stored, *live]}
         self._own: dict[TableName, Columns | None] = {}
 
     def bind(self, uses: Iterable[Statement[Operation]], result_width: int | None = None) -> None:
@@ -151,6 +155,7 @@ class Binder:
         elif write.verb and write.effect is not Effect.LOCATES:
             self._require_table(name, "writes")
             for place in self._places(name):
+                self.bound.written.add(place)
                 if place.table:
                     self._fill(write, values, place, place.table)
                     for reason in faults_of_write(self._catalog, write, default):
@@ -197,12 +202,12 @@ class Binder:
             self._fail(Fault(f"writes a value to {subject} that may not suit {target.type}", place, column))
 
     def _calls_in(self, query: exp.Expr, lineage: QueryLineage, use: Statement[Operation]) -> None:
-        if not self._routine_names:
+        if not (self._stored or self._live):
             return
         words = {column.name.lower() for column in query.find_all(exp.Column, exp.Star)}
         for call in query.find_all(exp.Func):
             name = name_of_call(call)
-            if name and name[-1] in self._routine_names:
+            if name and (name[-1] in self._stored or name[-1] in self._live):
                 arguments = call.expressions if isinstance(call, exp.Anonymous) else list(call.iter_expressions())
                 self._call(name, [self._argument_type(argument, lineage) for argument in arguments], use, words)
 

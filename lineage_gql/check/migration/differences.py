@@ -137,7 +137,8 @@ def routine_differences(
         elif after:
             found = change(ChangeKind.UNKNOWN, "it takes or returns something else", file)
         else:
-            found = change(ChangeKind.REMOVED, made and made.dropped_with and f"with {made.dropped_with}", file)
+            detail = f"with {made.dropped_with}" if made and made.dropped_with else None
+            found = change(ChangeKind.REMOVED, detail, file)
         is_renamed = found.kind is ChangeKind.RENAMED
         if node.kind == TRIGGER:  # nothing calls it, but its table may now be filled differently
             yield Difference(found, None if is_renamed else ChangeType.DATA_CHANGE)

@@ -5,13 +5,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from sqlglot import Dialect
+from sqlglot.dialects import TSQL, Hive, MySQL, Oracle, Postgres, Snowflake
 
 from lineage_gql.check.migration.binding import Binder, Bound
 from lineage_gql.check.migration.files import forward_part
-from lineage_gql.check.migration.routines import Call, Identity, Routine, Routines, called_by
-from lineage_gql.check.migration.stored_tables import TABLE_TYPES, StoredNode
+from lineage_gql.check.migration.routines import Call, Identity, Routine, Routines, RoutinesByName, by_name, called_by
+from lineage_gql.check.migration.stored_tables import StoredNode
 from lineage_gql.errors import BadInput
 from lineage_gql.graph.walk import parents_first
+from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.names import TableName
 from lineage_gql.settings import Settings
 from lineage_gql.sql import operations
@@ -25,6 +27,8 @@ from lineage_gql.sql.query.analysis import QueryLineage
 from lineage_gql.sql.reader import Reader, Source
 from lineage_gql.sql.syntax import table_name, with_defaults
 from lineage_gql.sql.tables import Place, StoredTable, Table
+
+_FREEZE_STARS = (Postgres, MySQL, TSQL, Oracle, Snowflake, Hive)  # these spell a view's * out when it is made
 
 
 class Migration:
@@ -78,9 +82,9 @@ class Rehearsal:
 
     def __init__(self, dialect: Dialect, nodes: Iterable[StoredNode]) -> None:
         self.dialect = dialect
-        self.nodes = list(nodes)
+        self.nodes = _in_order_of_making(list(nodes))
         self.by_table = {node.table: node for node in self.nodes}
-        self.catalog = Catalog([node.table for node in self.nodes if node.kind in TABLE_TYPES], dialect)
+        self.catalog = Catalog([node.table for node in self.nodes if node.kind in RELATION_TYPES], dialect)
         self.routines = Routines(self.catalog)
         self.statements: list[Statement[Operation]] = []  # that have been played
         self.unread: list[tuple[str, str]] = []  # why a statement was not followed, with its file
@@ -106,6 +110,8 @@ class Rehearsal:
                 self.unread.append((f"{statement.place} was not read: {statement.operation.cause}", statement.label))
             self._play(statement)
         self._run_views()
+        if not isinstance(self.dialect, _FREEZE_STARS):
+            self._widen_views()
 
     def _play(self, statement: Statement[Operation]) -> Identity | None:
         resolved = self.catalog.resolve(statement)
@@ -126,8 +132,8 @@ class Rehearsal:
 
     def _play_definitions(self) -> None:
         """Make again what the graph has the SQL of, and take the result as the state before the migration."""
-        for node in _in_order_of_making(self.nodes):
-            for statement in node.script.definitions:
+        for node in self.nodes:
+            for statement in node.script.definitions if node.is_in_catalog else ():
                 if identity := self._play(statement):
                     self.owners[identity] = node
         catalog = self.catalog
@@ -149,15 +155,26 @@ class Rehearsal:
                 continue
             result = self.catalog.result_of(view.operation, view.default, self._trace(view))
             has_own_column_renamed = table.lost.keys() - result.lost.keys()
-            binder = Binder(self.catalog, (), ())
+            binder = Binder(self.catalog, {}, {})
             binder.bind([view])
             if not (has_own_column_renamed or binder.bound.faults):
                 doubts = table.doubts | result.doubts
                 place.table = replace(result, view=view, doubts=doubts, identity=table.identity, is_declared=True)
 
+    def _widen_views(self) -> None:
+        """Give each stored view the columns that its * now takes as well."""
+        for node in self.nodes:
+            place = self.catalog.places.of_stored.get(node.table)
+            table = place.table if place and node.is_concerned and node.table.is_view else None
+            if table and table.view and table.is_known and any(edge.has_star for edge in node.inputs):
+                result = self.catalog.result_of(table.view.operation, table.view.default, self._trace(table.view))
+                for name, column in result.columns.items():
+                    table.columns.setdefault(name, column._replace(origin=None))
+
     def bind(self) -> dict[StoredNode, Bound]:
         """Bind all that runs later, and that the migration may reach or has made, against the catalog as it stands."""
-        stored, live = list(self.routines.stored.values()), self.routines.live()
+        routines = self.routines.live()
+        stored, live = by_name(self.routines.stored.values()), by_name(routines)
         binders: dict[StoredNode, Binder] = defaultdict(lambda: Binder(self.catalog, stored, live))
         for node in self.nodes:
             if node.is_concerned and node.script.uses and self._runs_as_stored(node):
@@ -165,9 +182,9 @@ class Rehearsal:
         for place in self.places:
             if view := new_view(place):
                 binders[self.node_at(place)].bind([view])
-        for routine in live:
+        for routine in routines:
             if (node := self.owner_of(routine)).is_concerned and not routine.definition.is_bound:
-                binders[node].bind(self._uses_of(routine, live), self._width_returned_by(routine))
+                binders[node].bind(self._uses_of(routine, stored, live), self._width_returned_by(routine))
         return {node: binder.bound for node, binder in binders.items()}
 
     def _runs_as_stored(self, node: StoredNode) -> bool:
@@ -199,7 +216,9 @@ class Rehearsal:
             self.owners[routine.identity] = next(namesakes, None) or _new_node(routine.name, kind)
         return self.owners[routine.identity]
 
-    def _uses_of(self, routine: Routine, live: Sequence[Routine]) -> Sequence[Statement[Operation]]:
+    def _uses_of(
+        self, routine: Routine, stored: RoutinesByName, live: RoutinesByName
+    ) -> Sequence[Statement[Operation]]:
         """Return what a routine names. A trigger has its table's rows, and in PostgreSQL the body of its function."""
         definition = routine.definition
         if not definition.table:
@@ -212,8 +231,9 @@ class Rehearsal:
             return fired_by(trigger, definition.uses)
         # It keeps to its function under any name, and the database itself guards its UPDATE OF and WHEN.
         call = Call(definition.function, (), (), set())
-        bound_to = {each.identity for each in called_by(call, [*self.routines.stored.values(), *live])}
-        if bodies := [each.definition.uses for each in live if each.identity in bound_to]:
+        was = {each.identity for each in called_by(call, stored)}
+        functions = called_by(call, live) or [each for each in self.routines.live() if each.identity in was]
+        if bodies := [each.definition.uses for each in functions]:
             return fired_by(trigger, [use for body in bodies for use in body])
         return [Statement("", routine.file, routine.default, Unread(f"{definition.function.dotted} is not known"))]
 
@@ -274,7 +294,7 @@ def _in_order_of_making(nodes: Sequence[StoredNode]) -> list[StoredNode]:
         for name in node.script.made_from():
             for source in by_name.get(name, ()):
                 children[source].append(position)
-    return [nodes[position] for position in parents_first(children, children)]
+    return [nodes[position] for position in parents_first(reversed(children), children)]
 
 
 def _writes_files(statement: Statement[Operation]) -> bool:

@@ -1,6 +1,7 @@
 """The functions, procedures and triggers of a catalog with their definitions, and whether a call still finds one."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from sqlglot import Dialect
@@ -9,7 +10,7 @@ from lineage_gql.model.names import TableName
 from lineage_gql.sql.catalog import Catalog
 from lineage_gql.sql.operations import DefineObject, DefineRoutine, Operation, Statement
 from lineage_gql.sql.syntax import with_defaults
-from lineage_gql.sql.tables import SchemaObject
+from lineage_gql.sql.tables import SchemaObject, agree
 from lineage_gql.sql.types import converts_by_itself, differ_in_family, family, is_same_type
 
 Identity = tuple[str, TableName, tuple[str, ...] | None, object]  # which a routine keeps when it is renamed
@@ -52,10 +53,10 @@ class Routines:
         elif isinstance(operation, DefineObject) and self._last and self._last.kind == operation.kind:
             name = with_defaults(operation.name, statement.default)
             table = operation.table and self._catalog.table(with_defaults(operation.table, statement.default))
-            for made in reversed(self._catalog.objects):
+            for made in reversed(self._catalog.objects_by_name[name.table]):
                 is_on_table = not table or made.table is table.identity
                 is_same = made.kind == operation.kind and made.signature == operation.signature and is_on_table
-                if is_same and not made.is_dropped and _may_mean(name, made.name):
+                if is_same and not made.is_dropped and agree(name, made.name):
                     identity = _identity(made)
                     self._definitions[identity] = Routine(
                         identity, name, self._last, statement.default, statement.label
@@ -64,22 +65,37 @@ class Routines:
         return None
 
     def keep_as_stored(self) -> None:
-        self.stored = dict(self._definitions)
+        self.stored = {routine.identity: routine for routine in self.live()}
 
     def live(self) -> list[Routine]:
         """Return those that are there now, under their present names."""
-        there = [made for made in self._catalog.objects if not made.is_dropped and _identity(made) in self._definitions]
-        # One that has no file is as it was stored, even if a replacement was played and rolled back.
-        known = [(self._definitions if made.file else self._definitions | self.stored, made) for made in there]
-        return [source[_identity(made)]._replace(name=made.name) for source, made in known]
+        live = []
+        for made in self._catalog.objects:
+            # One that has no file is as it was stored, even if a replacement was played and rolled back.
+            stored = None if made.file else self.stored.get(_identity(made))
+            if not made.is_dropped and (routine := stored or self._definitions.get(_identity(made))):
+                live.append(routine._replace(name=made.name))
+        return live
 
     def object_of(self, routine: Routine) -> SchemaObject | None:
         return next((made for made in self._catalog.objects if _identity(made) == routine.identity), None)
 
 
-def called_by(call: Call, routines: Sequence[Routine]) -> list[Routine]:
+RoutinesByName = Mapping[str, Sequence[Routine]]
+
+
+def by_name(routines: Iterable[Routine]) -> RoutinesByName:
+    """Index the functions and procedures by the last part of their names."""
+    index = defaultdict(list)
+    for routine in routines:
+        if not routine.definition.table:
+            index[routine.name.table].append(routine)
+    return dict(index)
+
+
+def called_by(call: Call, routines: RoutinesByName) -> list[Routine]:
     """Return the functions and procedures that have the name of a call."""
-    named = [routine for routine in routines if not routine.definition.table and _may_mean(call.name, routine.name)]
+    named = [routine for routine in routines.get(call.name.table, ()) if agree(call.name, routine.name)]
     if call.name.schema or not call.schemas:
         return named
     return [routine for routine in named if routine.name.schema in (None, *call.schemas)]
@@ -141,7 +157,3 @@ def _returns_as_much(new: DefineRoutine, old: DefineRoutine, call: Call, dialect
 
 def _identity(made: SchemaObject) -> Identity:
     return made.kind, made.first_name, made.signature, made.table
-
-
-def _may_mean(name: TableName, other: TableName) -> bool:
-    return all(None in parts or parts[0] == parts[1] for parts in zip(name, other, strict=True))

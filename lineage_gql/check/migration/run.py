@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 from sqlglot import Dialect
 
+from lineage_gql.check.migration.gaps import Gaps
 from lineage_gql.check.migration.holders import holders
+from lineage_gql.check.migration.inquiries import Inquiries
 from lineage_gql.check.migration.judgement import Judge
 from lineage_gql.check.migration.rehearsal import Migration, Rehearsal
 from lineage_gql.check.migration.stored_tables import Neighbourhood
@@ -13,6 +15,7 @@ from lineage_gql.check.verdict import HitAsset, Obstacle, Verdict
 from lineage_gql.errors import Ambiguous, NotFound, quoted
 from lineage_gql.model.kinds import Severity
 from lineage_gql.model.names import TableName
+from lineage_gql.model.node_types import TRIGGER
 from lineage_gql.sql.operations import Container
 
 _LOOK_UP = "query ($name: String!) { impact(assets: [$name], maxDepth: 1, limit: 1) { roots { objectId } } }"
@@ -45,22 +48,26 @@ async def rehearse(
 async def judge(graph: StoredGraph, rehearsal: Rehearsal, has_run: bool = False) -> Verdict:
     """Rate how a rehearsal's catalog now differs from the stored one. `has_run`: no engine has refused any of it."""
     judged = Judge(rehearsal)
+    inquiries = Inquiries(judged)
+    gaps = Gaps(judged, inquiries)
     verdict, rated = judged.verdict(has_run), Verdict()
-    for place, changes in judged.unknown_tables():
+    verdict.add(gaps.verdict())
+    for place, changes in gaps.unknown_tables():
         reason = f"the graph does not know {place.name.dotted}, so what reads it was not checked"
         verdict.unjudged.append(Obstacle(reason + await _near_names(graph, place.name), changes, changes[0].file))
-    for inquiry in judged.inquiries():
+    for inquiry in [*inquiries.of_changes(), inquiries.below(judged.left_stale())]:
         rated.add(await ask_about(graph, *inquiry))
 
     # Follow each failure that stored lineage did not show. A new view may read what fails, and be read in turn.
-    followed = {hit.mcon for hit in _failing(rated)}
+    # The writers whose own SQL binds were left out, so a trigger that fails them is asked about again.
+    followed = {hit.mcon for hit in _failing(rated) if hit.object_type != TRIGGER}
     verdict.add(rated)
     while True:
         verdict.add(Verdict(assets=judged.over_failing(_failing(verdict))))
         fresh = [hit for hit in _failing(verdict) if (hit.mcon or hit.object_id) not in followed]
         if not fresh:
             return verdict
-        below = await ask_about(graph, *judged.inquiry_below(fresh))
+        below = await ask_about(graph, *inquiries.below(fresh))
         followed.update(hit.mcon or hit.object_id for hit in [*fresh, *_failing(below)])
         verdict.add(below)
 

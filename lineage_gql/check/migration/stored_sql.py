@@ -12,17 +12,19 @@ from lineage_gql.settings import Settings
 from lineage_gql.sql.dialects import dialect_named
 from lineage_gql.sql.operations import (
     AddKey,
+    Alteration,
     DefineObject,
     DefineRoutine,
     Effect,
-    KeyOperation,
+    ObjectOperation,
     Operation,
-    SetParent,
     Statement,
     Unread,
     Write,
     tables_named,
 )
+from lineage_gql.sql.procedural.routines import name_of_call
+from lineage_gql.sql.procedural.signatures import name_of
 from lineage_gql.sql.reader import Reader, Source
 from lineage_gql.sql.syntax import with_defaults
 
@@ -38,6 +40,19 @@ class StoredScript:
         lasting = [each for each in self.definitions if not _is_filled_once(each.operation)]
         self.ties = {name.table for name in [*tables_named(lasting), *_referred_to(lasting)]}
 
+    @property
+    def is_partition(self) -> bool:
+        return any(getattr(statement.operation, "is_partition", False) for statement in self.definitions)
+
+    @property
+    def returns_whole_rows(self) -> bool:
+        """Say whether it is a function in plain SQL whose rows have whatever columns their table has."""
+        routines = [each.operation for each in self.definitions if isinstance(each.operation, DefineRoutine)]
+        return bool(routines) and all(
+            each.language == "sql" and (each.returns or "").lower().startswith("setof") and not each.result_columns
+            for each in routines
+        )
+
     def made_from(self) -> set[str]:
         """Return the bare names of the tables and functions that must be there before it is made."""
         names = self.ties | {name.table for name in tables_named(self.definitions)}
@@ -52,18 +67,25 @@ class StoredScript:
         return names
 
     def needs(self) -> Iterator[tuple[str, TableName]]:
-        """Yield each table that it names, and a trigger's function, under every name that the search path allows."""
-        statements = [*self.definitions, *self.uses]
-        for statement in self.definitions:
-            if isinstance(routine := statement.operation, DefineRoutine):
-                statements += routine.uses
-                if routine.function:
-                    yield "function", with_defaults(routine.function, statement.default)
-        for statement in statements:
+        """Yield each table and function that it names, under every name that the search path allows."""
+        for statement in self._statements():
+            if isinstance(routine := statement.operation, DefineRoutine) and routine.function:
+                yield "function", with_defaults(routine.function, statement.default)
             for schema in statement.search_path or [statement.default.schema]:
                 there = [statement._replace(default=statement.default._replace(schema=schema))]
                 names = [*tables_named(there), *_referred_to(there)]
+                yield from (("function", with_defaults(name, there[0].default)) for name in _called(statement))
                 yield from (("table", name) for name in names if not name.table.startswith(("#", "@")))
+
+    def columns_named(self) -> set[str]:
+        queries = (getattr(statement.operation, "query", None) for statement in self._statements())
+        return {column.name.lower() for query in queries if query for column in query.find_all(exp.Column)}
+
+    def _statements(self) -> Iterator[Statement[Operation]]:
+        yield from self.uses
+        for statement in self.definitions:
+            yield statement
+            yield from statement.operation.uses if isinstance(statement.operation, DefineRoutine) else ()
 
     def _read(self, part: StoredSql, label: str) -> None:
         dialect = dialect_named(None)
@@ -83,11 +105,16 @@ class StoredScript:
 def _defines(operation: Operation) -> bool:
     if isinstance(operation, Write):
         return operation.effect is Effect.DEFINES and not operation.is_temporary
-    return isinstance(operation, DefineRoutine | DefineObject | KeyOperation | SetParent)
+    return isinstance(operation, DefineRoutine | ObjectOperation | Alteration)
 
 
 def _is_filled_once(operation: Operation) -> bool:
     return isinstance(operation, Write) and bool(operation.query) and not operation.is_view
+
+
+def _called(statement: Statement[Operation]) -> list[TableName]:
+    query = getattr(statement.operation, "query", None)
+    return [name_of(name_of_call(call)) for call in query.find_all(exp.Anonymous)] if query else []
 
 
 def _referred_to(statements: Sequence[Statement[Operation]]) -> Iterator[TableName]:

@@ -9,24 +9,25 @@ from lineage_gql.check.stored_graph import StoredGraph, resource_uuids
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.batch import producer_family
 from lineage_gql.model.columnar import chunks
-from lineage_gql.model.entities import ANY_COLUMN, StoredSql
+from lineage_gql.model.entities import ANY_COLUMN, WRITTEN, StoredSql
 from lineage_gql.model.names import TableName, common_name
+from lineage_gql.model.node_types import FUNCTION, PROCEDURE, SYNONYM, TRIGGER
 from lineage_gql.sql.operations import Container
 from lineage_gql.sql.tables import Reader, StoredTable
 
-ROUTINE_TYPES = {"function", "procedure", "trigger"}
-TABLE_TYPES = {*RELATION_TYPES, "synonym"}
-_KEEP_THEIR_SQL = {"sql", "warehouse"}  # the families of producers whose edges a node's stored SQL accounts for
+ROUTINE_TYPES = {FUNCTION, PROCEDURE, TRIGGER}
+_KEEP_THEIR_SQL = {"sql", "warehouse", "call"}  # the families of producers whose edges stored SQL accounts for
 _PAGE = 200
-_NODE = """mcon objectId objectType displayName tableType resourceId resourceName owners file
-  upstreamCount downstreamCount columns { name type } mappedColumns storedSql { sql dialect database searchPath }"""
+_NODE = """mcon objectId objectType displayName tableType resourceId resourceName owners file upstreamCount
+  downstreamCount columns { name type } mappedColumns storedSql { sql dialect database searchPath }"""
 _SEARCH = """query ($text: String!, $types: [String], $resources: [String], $limit: Int!, $offset: Int!) {
   search(query: $text, objectTypes: $types, resourceIds: $resources, offset: $offset, limit: $limit) {
     results { objectId objectType resourceId } } }"""
 _DETAILS = f"query ($nodes: [NodeInput!]!) {{ lineageNodes(nodes: $nodes) {{ {_NODE} }} }}"
 _READERS = f"""query ($asset: String!, $limit: Int!, $offset: Int!) {{
   downstream(asset: $asset, maxDepth: 1, limit: $limit, offset: $offset) {{ hasNextPage edges {{
-    source edge {{ producers columns {{ sourceColumn isStarred }} destination {{ {_NODE} }} }} }} }} }}"""
+    source edge {{ producers columns {{ sourceColumn isStarred transformation }}
+      destination {{ {_NODE} }} }} }} }} }}"""
 
 
 class Input(NamedTuple):
@@ -35,6 +36,7 @@ class Input(NamedTuple):
     source: "StoredNode"
     columns: set[str]
     has_star: bool
+    is_written: bool  # the reader writes to the source
     is_from_sql: bool  # only `import sql` or `import warehouse` claims it, so no dbt model or job spells it out
 
 
@@ -49,7 +51,7 @@ class StoredNode:
     file: str | None = None
     script: StoredScript = field(default_factory=StoredScript)
     inputs: list[Input] = field(default_factory=list)  # from the nodes whose readers were loaded
-    has_upstream: bool = False
+    upstream_count: int = 0
     has_downstream: bool = False
     is_concerned: bool = False  # the migration may reach it. Any other is here only since one of those names it
 
@@ -68,7 +70,7 @@ class StoredNode:
 
     @property
     def is_in_catalog(self) -> bool:
-        return self.kind in TABLE_TYPES or self.kind in ROUTINE_TYPES
+        return self.kind in RELATION_TYPES or self.kind in ROUTINE_TYPES
 
     @property
     def holds_data(self) -> bool:
@@ -103,7 +105,7 @@ class Neighbourhood:
             walk = await self._graph.ask_for_all(_READERS, ["edges"], asset=node.mcon)
             edges = [link["edge"] for link in walk["edges"] if link["source"] == node.mcon]
             readers = [self._reader(edge, node) for edge in edges]
-            node.table.readers = [Reader(reader.table, *reader.inputs[-1][1:3]) for reader in readers]
+            node.table.readers = [Reader(r.table, r.inputs[-1].columns, r.inputs[-1].has_star) for r in readers]
             for reader in readers:
                 follows_source = not reader.holds_data or node.table.name.table in reader.script.ties
                 if reader.is_in_catalog and follows_source and reader not in seen:
@@ -112,13 +114,12 @@ class Neighbourhood:
 
     def _missing(self, nodes: Sequence[StoredNode]) -> Iterator[dict[str, str]]:
         """Yield a reference to each table or function that the nodes' SQL names, and that is not loaded."""
-        loaded = {(node.resource_id, node.kind in TABLE_TYPES, node.object_id) for node in nodes}
+        loaded = {(node.resource_id, node.kind in RELATION_TYPES, node.object_id) for node in nodes}
         for node in nodes:
             for kind, name in node.script.needs():
                 if (key := (node.resource_id, kind == "table", name.object_id)) not in loaded:
                     loaded.add(key)
-                    for object_type in ("table", "synonym") if kind == "table" else (kind,):
-                        yield {"objectType": object_type, "objectId": name.object_id, "resourceId": node.resource_id}
+                    yield {"objectType": kind, "objectId": name.object_id, "resourceId": node.resource_id}
 
     async def _load_details(self, references: Iterable[dict[str, str]]) -> list[StoredNode]:
         pages = [await self._graph.ask(_DETAILS, nodes=list(some)) for some in chunks(list(references), _PAGE)]
@@ -139,7 +140,7 @@ class Neighbourhood:
         return [node for node in found if container.holds(TableName.parse(node["objectId"]))]
 
     def _search(self, text: str, resources: list[str] | None) -> AsyncIterator[Any]:
-        types = sorted(TABLE_TYPES | ROUTINE_TYPES)
+        types = sorted(RELATION_TYPES | ROUTINE_TYPES)
         return self._graph.pages(_SEARCH, page_size=_PAGE, text=text, types=types, resources=resources)
 
     def _reader(self, edge: dict[str, Any], source: StoredNode) -> StoredNode:
@@ -147,7 +148,8 @@ class Neighbourhood:
         columns = {mapping["sourceColumn"].lower() for mapping in mappings}
         has_star = any(mapping["isStarred"] for mapping in mappings)
         is_from_sql = set(map(producer_family, edge["producers"])) <= _KEEP_THEIR_SQL
-        reader.inputs.append(Input(source, columns, has_star, is_from_sql))
+        is_written = any(mapping["transformation"] == WRITTEN for mapping in mappings)
+        reader.inputs.append(Input(source, columns, has_star, is_written, is_from_sql))
         reader.is_concerned = True
         return reader
 
@@ -161,7 +163,7 @@ class Neighbourhood:
                 node["resourceId"],
                 node["file"],
                 StoredScript(parts, node["objectId"]),
-                has_upstream=node["upstreamCount"] > 0,
+                upstream_count=node["upstreamCount"],
                 has_downstream=node["downstreamCount"] > 0,
             )
         return self.by_mcon[node["mcon"]]
@@ -176,7 +178,7 @@ def _stored_table(node: dict[str, Any]) -> StoredTable:
         node["mcon"],
         node["resourceName"],
         node["objectType"],
-        is_view=(node["tableType"] or node["objectType"]).lower() == "view",
+        is_view=(node["tableType"] or node["objectType"]).lower() in ("view", SYNONYM),
         # A field that is listed beside its struct is no column of its own.
         columns={name: kind for name, kind in columns.items() if "." not in name or name.split(".")[0] not in columns},
         has_all_columns=bool(declared),
