@@ -100,6 +100,7 @@ class Write(NamedTuple):
     must_be_new: bool = False  # a CREATE with no OR REPLACE
     is_populated: bool = True  # False: WITH NO DATA
     binds_early: bool | None = None  # SCHEMABINDING, or NO SCHEMA BINDING. None: as the engine's views do
+    inserts_too: bool = False  # a MERGE that adds the rows which match none
     conflict_key: Key | None = None  # the columns or the constraint that ON CONFLICT names
 
     @property

@@ -181,7 +181,7 @@ class Binder:
             self._require_column(place.name, column, "writes")
             if column in table.columns:
                 self._assign(values[position] if values and position < len(values) else None, place, table, column)
-        inserts = write.effect is not Effect.UPDATES or write.verb == "MERGE"
+        inserts = write.effect is not Effect.UPDATES or write.inserts_too
         for column, definition in table.columns.items() if inserts and names else ():
             if definition.is_required and column not in names:
                 reason = f"leaves out {place.name.short}.{column}, which is NOT NULL with no default"
@@ -267,7 +267,8 @@ class Binder:
             if column and place.stored and origin[1] in place.stored.columns:
                 old, new = place.stored.columns[origin[1]], column.type
                 is_alike = family(old, self._dialect) and family(old, self._dialect) == family(new, self._dialect)
-                if (column.is_retyped or (old and new)) and not (is_alike or widens(old, new, self._dialect)):
+                is_other = column.origin != origin[1] or (place.table and place.table.is_copy)
+                if (column.is_retyped or (is_other and old and new)) and not (is_alike or widens(old, new, self._dialect)):
                     return place
         return None
 

@@ -111,8 +111,10 @@ class Inquiries:
         source, own = edge.source, self._judge.before.get(node)
         if not edge.is_from_sql:
             return False
+        if node.kind == TRIGGER:  # its edges also have the UPDATE OF and WHEN that the database itself guards
+            return own is not None and self._still_runs(node)
         if source.kind in ROUTINE_TYPES:
-            return TRIGGER in (source.kind, node.kind) or bool(own and source.table.name in own.called)
+            return source.kind == TRIGGER or bool(own and source.table.name in own.called)
         # The catalog itself plays what a statement does to children, foreign keys and generated columns.
         is_kin = source.table.name.table in node.script.ties or node.table.name.table in source.script.ties
         if node.holds_data and source.holds_data and node.script.is_stored and (is_kin or source is node):

@@ -139,7 +139,9 @@ def merge(statement: exp.Merge) -> Iterator[Write]:
             changes.append(_Change(target, value=exp.Column(this=exp.Star(), table=alias.copy())))
         else:
             changes += _assignments(action, target, [target])
-    yield from _writes(statement, changes or [_Change(target)], [target, source], conditions)
+    inserts = any(isinstance(when.args["then"], exp.Insert) for when in statement.args["whens"].expressions)
+    for write in _writes(statement, changes or [_Change(target)], [target, source], conditions):
+        yield write._replace(inserts_too=inserts)
 
 
 def _assignments(update: exp.Expr, target: exp.Expr, tables: Sequence[exp.Expr]) -> Iterator[_Change]:
