@@ -1,4 +1,4 @@
-"""The columns, tables and routines that a routine or a script names, from its uses (see procedural/uses.py)."""
+"""The columns, tables and routines that a routine or a script names, from its uses (see uses.py)."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,18 +9,17 @@ from sqlglot import Dialect, exp
 from lineage_gql.model.entities import ANY_COLUMN, WRITTEN, ColumnMapping, Mention
 from lineage_gql.model.names import TableName
 from lineage_gql.sql import operations
+from lineage_gql.sql.calls import is_harmless, name_of, name_of_call
 from lineage_gql.sql.catalog import Catalog
 from lineage_gql.sql.feeds import Feed, Feeds, add_feeds
 from lineage_gql.sql.limits import StatementLimit
 from lineage_gql.sql.locations import is_place
 from lineage_gql.sql.operations import CallRoutine, Effect, Operation, Read, Statement, Unread, Write, tables_named
 from lineage_gql.sql.parsing import is_catalog
-from lineage_gql.sql.procedural.routines import is_harmless, name_of_call
-from lineage_gql.sql.procedural.signatures import name_of
-from lineage_gql.sql.procedural.uses import copy_of, filled_columns, mention_of
 from lineage_gql.sql.syntax import table_name
 from lineage_gql.sql.tables import StoredTable
 from lineage_gql.sql.tracker import Tracker
+from lineage_gql.sql.uses import copy_of, filled_columns, mention_of
 
 _READER = TableName("\1", "\1", "reader")  # all that is named feeds this table, which no SQL can spell
 _SHARED_SCHEMAS = ("public", "dbo")  # where a bare name is looked for last

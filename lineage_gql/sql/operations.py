@@ -359,7 +359,7 @@ class DefineRoutine:
     function: TableName | None = None  # that a trigger of PostgreSQL runs
     row_tables: Sequence[str] = ()  # a trigger's names for the changed rows as tables, such as `inserted`
     body: list["Statement[Operation]"] = field(default_factory=list)  # what a call does to tables, in order
-    uses: list["Statement[Operation]"] = field(default_factory=list)  # all that it names: see procedural/uses.py
+    uses: list["Statement[Operation]"] = field(default_factory=list)  # all that it names: see uses.py
     text: str = ""  # the whole CREATE
 
 

@@ -30,7 +30,6 @@ from lineage_gql.sql.procedural.evaluation import Evaluator
 from lineage_gql.sql.procedural.routines import Routine
 from lineage_gql.sql.procedural.signatures import definition_of, own_search_path
 from lineage_gql.sql.procedural.steps import Nesting
-from lineage_gql.sql.procedural.uses import object_of
 from lineage_gql.sql.procedural.variables import HOLE, Holder, Variables, may_ask_row_count
 from lineage_gql.sql.recorder import Frame, Frames, Recorder
 from lineage_gql.sql.salvage import write_in_words
@@ -41,6 +40,7 @@ from lineage_gql.sql.statements.names import after_search_path, after_use, searc
 from lineage_gql.sql.statements.outline import Outline
 from lineage_gql.sql.templates import Templates
 from lineage_gql.sql.transactions import controls_transaction
+from lineage_gql.sql.uses import object_of
 
 _MOST_PASSES = 4  # of a loop whose variables carry values into its next turn
 

@@ -104,7 +104,7 @@ class Passage(NamedTuple):
     label: str
     text: str
     steps: Sequence[Statement[Operation]]  # what it does to tables and routines
-    uses: Sequence[Statement[Operation]]  # all that it names: see procedural/uses.py
+    uses: Sequence[Statement[Operation]]  # all that it names: see uses.py
 
 
 class Recorder:

@@ -245,3 +245,9 @@ def test_writers_and_triggers_neither_use_a_table_nor_derive_it(api):
     unused = api.query("{ unusedReport { assets { node { objectId } columns } } }")["assets"]
     assert {asset["node"]["objectId"]: asset["columns"] for asset in unused} == {"audit": [], "orders": ["id", "note"]}
     assert api.query("{ coverageReport { schemas { tables derived } } }")["schemas"] == [{"tables": 2, "derived": 0}]
+
+
+def test_a_script_finds_a_stored_table_along_its_search_path(api):
+    run(api, f"set search_path to public; {TABLES}")
+    run(api, "set search_path to sales, public; insert into audit (amount) select total from orders", source="load.sql")
+    assert hit(api, "public.orders", "total") == {"public.audit", "load.sql"}

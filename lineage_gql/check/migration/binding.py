@@ -11,13 +11,11 @@ from sqlglot import exp
 from lineage_gql.check.migration.routines import Call, RoutinesByName, called_by, fault_in
 from lineage_gql.model.entities import ANY_COLUMN
 from lineage_gql.model.names import TableName
+from lineage_gql.sql.calls import name_of, name_of_call
 from lineage_gql.sql.catalog import Catalog
 from lineage_gql.sql.dialects import cause_of
 from lineage_gql.sql.limits import StatementLimit
 from lineage_gql.sql.operations import CallRoutine, Effect, Operation, Read, Statement, Unread, Write
-from lineage_gql.sql.procedural.routines import name_of_call
-from lineage_gql.sql.procedural.signatures import name_of
-from lineage_gql.sql.procedural.uses import copy_of
 from lineage_gql.sql.query.analysis import QueryLineage, analyse
 from lineage_gql.sql.query.findings import counted
 from lineage_gql.sql.query.relation import Origin
@@ -26,6 +24,7 @@ from lineage_gql.sql.refusals import faults_of_query, faults_of_write
 from lineage_gql.sql.syntax import table_name, with_defaults
 from lineage_gql.sql.tables import Place, Table
 from lineage_gql.sql.types import can_be_assigned, family, has_plain_values, widens
+from lineage_gql.sql.uses import copy_of
 
 Columns = Mapping[str, str | None]  # in order, with their types
 _ENGINES_VARIABLE = re.compile(r"tg_\w+|found|sql(state|errm|code)|new|old")
@@ -268,7 +267,9 @@ class Binder:
                 old, new = place.stored.columns[origin[1]], column.type
                 is_alike = family(old, self._dialect) and family(old, self._dialect) == family(new, self._dialect)
                 is_other = column.origin != origin[1] or (place.table and place.table.is_copy)
-                if (column.is_retyped or (is_other and old and new)) and not (is_alike or widens(old, new, self._dialect)):
+                if (column.is_retyped or (is_other and old and new)) and not (
+                    is_alike or widens(old, new, self._dialect)
+                ):
                     return place
         return None
 

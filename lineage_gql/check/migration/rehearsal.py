@@ -22,11 +22,11 @@ from lineage_gql.sql.dialects import cause_of, dialect_named
 from lineage_gql.sql.limits import StatementLimit
 from lineage_gql.sql.locations import is_place
 from lineage_gql.sql.operations import Container, DefineRoutine, Effect, Operation, Statement, Unread, Write
-from lineage_gql.sql.procedural.uses import fired_by
 from lineage_gql.sql.query.analysis import QueryLineage
 from lineage_gql.sql.reader import Reader, Source
 from lineage_gql.sql.syntax import table_name, with_defaults
 from lineage_gql.sql.tables import Place, StoredTable, Table
+from lineage_gql.sql.uses import fired_by
 
 _FREEZE_STARS = (Postgres, MySQL, TSQL, Oracle, Snowflake, Hive)  # these spell a view's * out when it is made
 

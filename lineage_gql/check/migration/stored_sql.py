@@ -9,6 +9,7 @@ from lineage_gql.errors import BadInput
 from lineage_gql.model.entities import StoredSql
 from lineage_gql.model.names import TableName
 from lineage_gql.settings import Settings
+from lineage_gql.sql.calls import name_of, name_of_call
 from lineage_gql.sql.dialects import dialect_named
 from lineage_gql.sql.operations import (
     AddKey,
@@ -23,8 +24,6 @@ from lineage_gql.sql.operations import (
     Write,
     tables_named,
 )
-from lineage_gql.sql.procedural.routines import name_of_call
-from lineage_gql.sql.procedural.signatures import name_of
 from lineage_gql.sql.reader import Reader, Source
 from lineage_gql.sql.syntax import with_defaults
 

@@ -18,8 +18,8 @@ from lineage_gql.sql.feeds import Feed
 from lineage_gql.sql.locations import is_place
 from lineage_gql.sql.named import calls_in, named_by, names_in
 from lineage_gql.sql.operations import DefineRoutine, Operation, Statement, Unread, tables_named
-from lineage_gql.sql.procedural.uses import fired_by
 from lineage_gql.sql.recorder import Passage
+from lineage_gql.sql.uses import fired_by
 
 
 class Logic(NamedTuple):

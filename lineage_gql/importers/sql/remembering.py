@@ -38,10 +38,10 @@ from lineage_gql.sql.operations import (
     Write,
     with_full_names,
 )
-from lineage_gql.sql.procedural.uses import mention_of
 from lineage_gql.sql.reader import Reader, Source
 from lineage_gql.sql.recorder import Passage
 from lineage_gql.sql.syntax import table_name
+from lineage_gql.sql.uses import mention_of
 
 _PRODUCER = "sql"
 

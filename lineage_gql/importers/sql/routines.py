@@ -50,7 +50,6 @@ class Routines:
         self._dialect = dialect
         self.overloads: dict[RoutineKey, dict[tuple[str, ...], Overload]] = {}
         self.changed: dict[RoutineKey, None] = {}
-        self.renamed: dict[RoutineKey, RoutineKey] = {}
 
     def play(self, passages: Iterable[Passage]) -> None:
         for passage in passages:
@@ -88,7 +87,7 @@ class Routines:
             name = rename.name._replace(
                 schema=rename.new_name.schema or rename.name.schema, table=rename.new_name.table
             )
-            new = self.renamed[old] = RoutineKey.of(old.kind, name, rename.table)
+            new = RoutineKey.of(old.kind, name, rename.table)
             definition = replace(overload.definition, name=name)
             self._change(new)[signature] = Overload(definition, overload.statement, [*overload.sql, sql])
             for _, trigger in self._triggers():

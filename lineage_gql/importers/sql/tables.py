@@ -22,7 +22,7 @@ _RESHAPES = operations.ColumnOperation | operations.KeyOperation | operations.Se
 
 def alterations(script: Script) -> dict[TableName, list[StoredSql]]:
     """Return the statements that reshape one table and do nothing else, for each since it was last made."""
-    altered = defaultdict(list)
+    altered: dict[TableName, list[StoredSql]] = defaultdict(list)
     for passage in script.passages:
         steps = [(step, with_full_names(step.operation, step.default)) for step in passage.steps]
         tables = {done.table for _, done in steps if isinstance(done, _RESHAPES)}

@@ -6,9 +6,9 @@ from sqlglot import exp
 
 from lineage_gql.model.names import TableName
 from lineage_gql.sql import operations
+from lineage_gql.sql.calls import is_harmless
 from lineage_gql.sql.locations import is_place
 from lineage_gql.sql.operations import CallRoutine, Effect, Write, with_full_names
-from lineage_gql.sql.procedural.routines import is_harmless
 from lineage_gql.sql.recorder import Passage
 from lineage_gql.sql.syntax import is_marked_temporary, table_name
 

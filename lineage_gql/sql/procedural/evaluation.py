@@ -6,18 +6,19 @@ from sqlglot import Dialect, exp
 from sqlglot.dialects import TSQL, BigQuery
 from sqlglot.errors import SqlglotError
 
+from lineage_gql.sql.calls import is_harmless, name_of_call
 from lineage_gql.sql.dialects import cause_of
 from lineage_gql.sql.operations import CallRoutine, Unread, Unreadable
 from lineage_gql.sql.parsing import parse_value, reads_only_catalog
 from lineage_gql.sql.phrase import Phrase
-from lineage_gql.sql.procedural.routines import Routine, is_harmless, name_of_call
+from lineage_gql.sql.procedural.routines import Routine
 from lineage_gql.sql.procedural.steps import Exit
-from lineage_gql.sql.procedural.uses import Uses
 from lineage_gql.sql.procedural.variables import HOLE, ROW_COUNT, VALUE, Holder, Variable, Variables, name_row_counts
 from lineage_gql.sql.recorder import Recorder
 from lineage_gql.sql.statements.names import with_named_sources, with_plain_names
 from lineage_gql.sql.syntax import is_users_function
 from lineage_gql.sql.templates import Templates
+from lineage_gql.sql.uses import Uses
 
 
 class Evaluator:

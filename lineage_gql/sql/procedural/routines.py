@@ -1,6 +1,5 @@
 """The script's own functions and procedures, and what calling them adds to a statement."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from lineage_gql.model.names import TableName
+from lineage_gql.sql.calls import is_harmless, name_of_call
 from lineage_gql.sql.operations import CallRoutine, DefineRoutine, Effect, Operation, Statement, Unread, Write
 from lineage_gql.sql.procedural.headers import Header
 from lineage_gql.sql.procedural.variables import Holder
@@ -16,14 +16,6 @@ from lineage_gql.sql.syntax import all_of, is_marked_temporary, narrowed, table_
 
 _MOST_NESTED_CALLS = 16
 _MOST_STATEMENTS_CALLED = 50_000  # since calls can multiply
-_HARMLESS = re.compile(
-    r"dbms_(output|stats|application_info)|raise_application_error|pg_\w+|set_config|(set|next|curr)val"
-    r"|sp_\w+extendedproperty|sp_refresh\w+|sp_(get|release)applock|create_hypertable"
-    r"|(object|schema|db|col|type|user|suser|database_principal)_(s?name|id|length|definition|schema_name)|quotename"
-    r"|(object|column|index|server|database|type)property(ex)?|parsename|scope_identity|ident_current|error_\w+"
-    r"|to_reg\w+|quote_(ident|literal|nullable)|format_type|current_setting|has_\w+_privilege|(obj|col)_description"
-    r"|lo_(create|open|close|unlink)|lowrite|txid_current|clock_timestamp|gen_random_uuid|sp_help\w*"
-)
 
 
 @dataclass(eq=False)
@@ -163,16 +155,6 @@ def _is_private(statement: Statement[Write]) -> bool:
     return statement.operation.is_temporary or is_marked_temporary(statement.operation.target)
 
 
-def name_of_call(call: exp.Func) -> list[str]:
-    """Return the lower-case parts of a called function's name."""
-    name = call.name if isinstance(call, exp.Anonymous) else call.sql_name()
-    owner = call.parent
-    schema = owner.text("db") if isinstance(owner, exp.Table) else ""
-    if isinstance(owner, exp.Dot) and call.arg_key == "expression" and isinstance(owner.this, exp.Identifier):
-        schema = owner.this.name
-    return [part for part in f"{schema}.{name}".lower().split(".") if part]
-
-
 def _source_of(call: exp.Expr) -> exp.Expr | None:
     """Return the item of a FROM clause that the call is, if it is one."""
     node = call.parent if isinstance(call.parent, exp.Dot) else call
@@ -221,11 +203,6 @@ def _feeding(
 ) -> Iterator[Statement[Write]]:
     for target, default in targets:
         yield Statement(place, label, default, Write(target, Effect.INSERTS, None, sources=[given.table()]))
-
-
-def is_harmless(name: Sequence[str]) -> bool:
-    """Say whether a routine is one of the database's own that change no table."""
-    return any(map(_HARMLESS.fullmatch, name))
 
 
 def with_calls_made(script: Iterable[Statement[Operation]]) -> Iterator[Statement[Operation]]:

@@ -1,13 +1,12 @@
 """What a routine's header declares: its name, its parameters and results, and a trigger's table."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 
 from sqlglot import Dialect, exp
 from sqlglot.dialects import TSQL, DuckDB, Postgres, Snowflake
 from sqlglot.errors import SqlglotError
 
-from lineage_gql.model.names import TableName
+from lineage_gql.sql.calls import name_of
 from lineage_gql.sql.operations import DefineRoutine, Parameter
 from lineage_gql.sql.phrase import Phrase
 from lineage_gql.sql.procedural.headers import Header
@@ -51,11 +50,6 @@ def definition_of(header: Header, dialect: Dialect) -> DefineRoutine:
     if header.kind == "TRIGGER":
         _add_trigger(definition, options, dialect)
     return definition
-
-
-def name_of(parts: Sequence[str]) -> TableName:
-    database, schema, name = ["", "", *parts][-3:]
-    return TableName(database or None, schema or None, name)
 
 
 def signature_of(listed: Phrase, dialect: Dialect) -> tuple[str, ...]:

@@ -16,6 +16,7 @@ from dataclasses import replace
 from sqlglot import exp
 
 from lineage_gql.model.names import TableName
+from lineage_gql.sql.calls import name_of
 from lineage_gql.sql.operations import (
     DefineObject,
     DefineRoutine,
@@ -31,7 +32,6 @@ from lineage_gql.sql.operations import (
 )
 from lineage_gql.sql.procedural.headers import FIRING_ROWS
 from lineage_gql.sql.procedural.routines import Routine
-from lineage_gql.sql.procedural.signatures import name_of
 from lineage_gql.sql.procedural.steps import DeclareLike
 from lineage_gql.sql.procedural.variables import VARIABLE, Holder
 from lineage_gql.sql.recorder import Recorder
@@ -59,8 +59,8 @@ class Uses:
         if routine.definition.table:  # UPDATE OF a, b ON t
             events = options[: options.find("ON")]
             listed = events[events.find("UPDATE") :].around("OF")[1].items()
-            columns = [exp.column(item.name()[0][0], quoted=True) for item in listed] or [exp.Null()]
-            self._recorder.add_use(Read(exp.select(*columns).from_(FIRING_ROW.table())))
+            columns = [exp.column(item.name()[0][0], quoted=True) for item in listed]
+            self._recorder.add_use(Read(exp.select(*(columns or ["NULL"])).from_(FIRING_ROW.table())))
 
     def declare(self, step: DeclareLike) -> None:
         table = mention_of(name_of(step.table))
