@@ -51,6 +51,7 @@ class KeyKind(Enum):
     UNIQUE = "UNIQUE"
     FOREIGN = "FOREIGN KEY"
     CHECK = "CHECK"
+    EXCLUDE = "EXCLUDE"
     INDEX = "INDEX"
     PARTITION = "PARTITION BY"
 
@@ -198,6 +199,7 @@ class AddKey(OfTable):
 class DropKey(OfTable):
     name: str | None  # None: the primary key
     drops_views: bool = False
+    if_exists: bool = False
 
 
 @dataclass(frozen=True)

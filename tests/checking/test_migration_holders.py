@@ -8,7 +8,8 @@ create sequence numbers;
 create table customers (id int primary key, feeling mood, email text, region text);
 create unique index one_email on customers (email);
 create index by_region on customers (region);
-create table other.orders (id int default nextval('public.numbers'), customer int references public.customers, who text);
+create table other.orders (
+  id int default nextval('public.numbers'), customer int references public.customers, who text);
 create policy own on other.orders using (who = current_user);
 alter table other.orders rename who to buyer;
 create procedure sign_up() language plpgsql as

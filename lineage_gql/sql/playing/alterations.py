@@ -12,10 +12,17 @@ from lineage_gql.sql.playing.database import Database, described
 from lineage_gql.sql.playing.dependencies import Part
 from lineage_gql.sql.playing.drops import dependents_of, drop, is_partition_key, stand_in_the_way
 from lineage_gql.sql.tables import Column, Place, SchemaObject, Table
-from lineage_gql.sql.types import family, is_same_type
+from lineage_gql.sql.types import Kind, family, is_same_type, kind_named
 
-_SUFFIXES = {KeyKind.PRIMARY: "pkey", KeyKind.UNIQUE: "key", KeyKind.FOREIGN: "fkey", KeyKind.CHECK: "check"}
+_SUFFIXES = {
+    KeyKind.EXCLUDE: "excl",
+    KeyKind.PRIMARY: "pkey",
+    KeyKind.UNIQUE: "key",
+    KeyKind.FOREIGN: "fkey",
+    KeyKind.CHECK: "check",
+}
 _NEED_USING = ("text", "number", "boolean", "uuid", "json")  # PostgreSQL turns these only into text by itself
+_LONGEST_SURE_NAME = 60  # PostgreSQL shortens the names that it makes up to 63 bytes
 _VERBS = {operations.DropColumn: "drop", operations.RenameColumn: "rename", operations.RetypeColumn: "retype"}
 
 
@@ -41,6 +48,11 @@ def _refuse_what_cannot_be(database: Database, place: Place, table: Table, opera
             for name in key.columns:
                 if name not in table.columns:
                     database.refuse_as_missing(place, name)
+        case operations.DropKey(name=str(name), if_exists=False) if name not in table.keys:
+            # A definition that lists no key at all may have left them out.
+            are_known = database.is_postgres and table.is_declared and table.keys and not table.parents
+            if are_known and database.is_sure_of(place) and len(name) <= _LONGEST_SURE_NAME and "not_null" not in name:
+                database.refuse(f"{place.name.dotted} has no constraint {name}", place)
         case operations.ChangeValues(columns=names):
             for name in names:
                 if name not in table.columns and name != "*":
@@ -237,10 +249,17 @@ def _retype(database: Database, place: Place, table: Table, change: operations.R
     for dependent in dependents_of(database, part) if database.is_postgres or isinstance(dialect, TSQL) else ():
         found = database.find(dependent.owner) if dependent.key else None
         is_foreign_key = found and dependent.key and found[1].keys[dependent.key].kind is KeyKind.FOREIGN
-        if not dependent.key or (is_foreign_key and is_other_family):
+        if not dependent.key or (is_foreign_key and (is_other_family or _outgrows(database, dependent, part, change))):
             stand_in_the_way(database, dependent, part, "change the type of", part)
-    if database.is_postgres and is_other_family and old in _NEED_USING and new != "text" and not change.has_using:
-        database.refuse(f"{described(place, name)} cannot become {change.type} without USING", place, name)
+    types = needs.objects_named(database, "type", needs.name_in(change.type))
+    is_other_enum = (
+        any(each.values for each in types) and needs.name_in(column.type or change.type).table != types[0].name.table
+    )
+    if database.is_postgres and (is_other_enum or (is_other_family and old in _NEED_USING and new != "text")):
+        if not change.has_using:
+            database.refuse(f"{described(place, name)} cannot become {change.type} without USING", place, name)
+        elif column.rules.default:
+            database.refuse(f"the default of {described(place, name)} cannot become {change.type}", place, name)
     stored_type = table.origin.columns.get(name) if table.origin else None
     if is_same_type(stored_type, change.type, dialect) and not database.may_repair((part, "type")):
         return
@@ -249,6 +268,20 @@ def _retype(database: Database, place: Place, table: Table, change: operations.R
         table.columns[name] = column._replace(
             type=change.type, is_retyped=True, is_type_guessed=False, file=database.file
         )
+
+
+def _outgrows(database: Database, foreign_key: Part, column: Part, change: operations.RetypeColumn) -> bool:
+    """Say whether a foreign key's own column would hold fractions, while those that it refers to are whole."""
+    if foreign_key.owner is not column.owner or kind_named(change.type, database.dialect) not in (
+        Kind.DECIMAL,
+        Kind.FLOAT,
+    ):
+        return False
+    others = [
+        need for need in database.dependencies.needs(foreign_key) if need.column and need.owner is not column.owner
+    ]
+    types = [found[1].column(need.column or "").type for need in others if (found := database.find(need.owner))]
+    return bool(types) and all(kind_named(each, database.dialect) is Kind.INTEGER for each in types)
 
 
 def _set_parent(database: Database, table: Table, parent: Table, change: operations.SetParent) -> None:

@@ -12,7 +12,7 @@ class Snapshot:
         self._places = {place: _copied(place) for place in _all_places(database)}
         self._objects = {each: copy(each) for each in database.objects}
         self._dependencies = database.dependencies.copy()
-        self._lost_in = dict(database.lost_in)
+        self._lost_in, self._spared = dict(database.lost_in), dict(database.spared)
 
     def restore(self) -> None:
         """Put everything back in the same places and objects, to which others hold references."""
@@ -26,6 +26,7 @@ class Snapshot:
             vars(each).update(vars(saved))
             database.objects_by_name[each.name.table].append(each)
         database.dependencies, database.lost_in = self._dependencies.copy(), dict(self._lost_in)
+        database.spared = dict(self._spared)
         database.rehome()
 
 

@@ -148,7 +148,7 @@ def _add_key(outline: Outline, table: TableName, constraint: str) -> Iterator[Op
 
 def _drop_key(outline: Outline, table: TableName, name: str | None = None) -> Iterator[Operation]:
     harmless(outline)
-    yield operations.DropKey(table, name and column_name(name), outline.drops_views)
+    yield operations.DropKey(table, name and column_name(name), outline.drops_views, _is_guarded(outline))
 
 
 def _rename_key(outline: Outline, table: TableName, name: str, new_name: str) -> Iterator[Operation]:

@@ -11,7 +11,7 @@ _NEXT_CLAUSE = (
     r"|FIRST|AFTER|OPTIONS|WITH VALUES|PERSISTED|STORED|VIRTUAL)\b|$)"
 )
 _NAMED = rf"(?:\bCONSTRAINT (?P<name>{NAME}) )?"
-_KIND = r"\b(?P<kind>PRIMARY KEY|UNIQUE|FOREIGN KEY|REFERENCES|CHECK)\b"
+_KIND = r"\b(?P<kind>PRIMARY KEY|UNIQUE|FOREIGN KEY|REFERENCES|CHECK|EXCLUDE)\b"
 _PLAIN_COLUMN = re.compile(rf"({NAME})(?:\(\d+\))?(?: [\w\" .]+)?")
 
 
@@ -35,8 +35,9 @@ def keys_in(outline: Outline, text: str, column: str | None = None) -> Iterator[
     for found in re.finditer(_NAMED + _KIND, _flat(text), re.IGNORECASE):
         kind, rest = found["kind"].upper(), text[found.end() :]
         name = column_name(text[slice(*found.span("name"))]) if found["name"] else None
-        if kind == "CHECK":
-            yield Key(KeyKind.CHECK, (), name, condition=outline.spelled(split_brackets(rest)[0]))
+        if kind in ("CHECK", "EXCLUDE"):
+            inside = split_brackets("(" + rest.partition("(")[2])[0]
+            yield Key(KeyKind(kind), (), name, condition=outline.spelled(inside))
         elif index := re.match(rf" USING INDEX (?!TABLESPACE)({NAME})", rest, re.IGNORECASE):
             yield Key(KeyKind(kind), (), name or column_name(index[1]), from_index=column_name(index[1]))
         else:
