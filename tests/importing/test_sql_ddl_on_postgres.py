@@ -15,6 +15,7 @@ import pytest
 
 from lineage_gql import Settings
 from lineage_gql.check.migration.rehearsal import Migration, Rehearsal
+from lineage_gql.check.migration.stored_tables import StoredNode
 from lineage_gql.importers.sql.script import Script
 from lineage_gql.model.batch import ResourceRef
 from lineage_gql.model.names import TableName
@@ -133,9 +134,10 @@ def checked(sql):
         StoredTable(TableName.parse(name), name, columns=dict.fromkeys(columns, "int"), has_all_columns=True)
         for name, columns in STORED.items()
     ]
-    return {
-        place.name.dotted: list(place.table.columns) for place in Rehearsal(migration, stored).places if place.table
-    }
+    rehearsal = Rehearsal(migration.dialect, [StoredNode(table, table.mcon, table.mcon) for table in stored])
+    rehearsal.play(migration.statements)
+    assert rehearsal.catalog.refusals == [], sql
+    return {place.name.dotted: list(place.table.columns) for place in rehearsal.places if place.table}
 
 
 @pytest.mark.parametrize("database_url", ["postgres_url"], indirect=True)
