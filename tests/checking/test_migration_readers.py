@@ -7,10 +7,13 @@ from typing import NamedTuple
 import asyncpg
 import pytest
 
+from lineage_gql.check.migration.run import rehearse
 from lineage_gql.client import Where
 from lineage_gql.model.batch import Batch, EdgeWrite, NodeRef, NodeWrite, ResourceRef
 from lineage_gql.model.entities import Column, ColumnMapping
 from lineage_gql.model.kinds import Completeness
+from lineage_gql.model.names import TableName
+from lineage_gql.sql.dialects import dialect_named
 from tests.support.postgres import run_apart
 
 ORDERS = "create table orders (id int, total numeric, note varchar(10));"
@@ -160,6 +163,31 @@ CASES = [
         f"{RENAME_TOTAL} {LOG.format('total')}": "logged take",
         f"drop trigger logged on orders; {DROP_TOTAL}": "",
         "alter table orders drop note": "",
+    }),
+    *cases(AUDITED.replace("after insert", "after insert or update of note"), "call take()", {
+        "alter table orders rename note to remark": "",
+        "alter table orders drop note": "refused",
+    }),
+    *cases(
+        f"{ORDERS} create function first_id() returns int language plpgsql"
+        " as 'declare r record; begin select * into r from orders; return r.id + 1; end';",
+        "select first_id() as id",
+        {TO_TEXT: "", ADD: "", DROP_TOTAL: "", "alter table orders drop id": "first_id saved"},
+    ),
+    *cases(
+        "create table stock (id int primary key, n int); create procedure book() language sql"
+        " as 'insert into stock (id, n) values (1, 1) on conflict (id) do update set n = 2';",
+        "call book()",
+        {"alter table stock drop constraint stock_pkey": "book", "alter table stock alter n type text": ""},
+    ),
+    *cases(
+        f"{ARCHIVE} create procedure sync() language sql as"
+        " 'merge into archive a using orders o on a.id = o.id when matched then update set total = o.total';",
+        "call sync()",
+        {"alter table archive add day date not null": "", "alter table archive drop total": "sync"},
+    ),
+    *cases(f"create type mood as enum ('up'); {ORDERS} alter table orders add mood mood;", "select mood from orders", {
+        "alter type mood rename to temper": "",
     }),
     *cases(LINES, "select sum(amount) as a from lines", {
         "alter table lines drop qty cascade": "saved",
@@ -348,6 +376,13 @@ def test_a_new_column_passes_through_the_star_of_a_view_that_binds_late(check):
     )
     code, answer = check(schema, ADD, saved, dialect="bigquery")
     assert (code, rated(answer)) == (1, "saved")
+
+
+def test_only_the_neighbourhood_is_loaded(check, database_url):
+    check(f"{TOTALS} create table far (a int); create view farther as select a from far", ADD)
+    names = [TableName("shop", "public", "orders")]
+    rehearsal = Where(database_url, None, None).run(lambda graph: rehearse(graph, dialect_named("postgres"), names))
+    assert [node.table.name.table for node in rehearsal.nodes] == ["orders", "totals"]
 
 
 def test_a_table_whose_writer_fails_goes_stale(check):

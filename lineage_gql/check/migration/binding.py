@@ -75,16 +75,18 @@ class Binder:
         self._stored, self._live = stored, live
         self._own: dict[TableName, Columns | None] = {}
 
-    def bind(self, uses: Iterable[Statement[Operation]], result_width: int | None = None) -> None:
+    def bind(
+        self, uses: Iterable[Statement[Operation]], in_routine: bool = False, result_width: int | None = None
+    ) -> None:
         """Bind uses, which stay as they are. `result_width` is how many columns their function must return."""
         for use in uses:
             try:
                 with StatementLimit(f"bind {use.place}"):
-                    self._bind(self._catalog.resolve(copy_of(use)), result_width)
+                    self._bind(self._catalog.resolve(copy_of(use)), in_routine, result_width)
             except Exception as error:  # sqlglot raises more than its own errors on odd SQL
                 self.bound.doubts.append(cause_of(error))
 
-    def _bind(self, use: Statement[Operation], result_width: int | None) -> None:
+    def _bind(self, use: Statement[Operation], in_routine: bool, result_width: int | None) -> None:
         match use.operation:
             case Unread(cause):
                 self.bound.doubts.append(cause)
@@ -93,7 +95,9 @@ class Binder:
                 self._call(name, None if count is None else [None] * count, use, set())
             case Read(query, is_result):
                 values = self._query(query, use)
-                self._keep(values or ())
+                # A routine puts a * into a row variable, each of whose fields is bound where it is used.
+                is_row = in_routine and not is_result and query.is_star
+                self._keep(Value(value.name, None, False) if is_row else value for value in values or ())
                 has_rows = is_result and query.args.get("from_")
                 if has_rows and values and result_width and len(values) != result_width:
                     self._fail(Fault("returns another number of columns than it declares"))

@@ -184,7 +184,8 @@ class Rehearsal:
                 binders[self.node_at(place)].bind([view])
         for routine in routines:
             if (node := self.owner_of(routine)).is_concerned and not routine.definition.is_bound:
-                binders[node].bind(self._uses_of(routine, stored, live), self._width_returned_by(routine))
+                uses = self._uses_of(routine, stored, live)
+                binders[node].bind(uses, in_routine=True, result_width=self._width_returned_by(routine))
         return {node: binder.bound for node, binder in binders.items()}
 
     def _runs_as_stored(self, node: StoredNode) -> bool:

@@ -94,7 +94,9 @@ class Neighbourhood:
         for container in dict.fromkeys(containers):
             found += await self._within(container, resources)
         await self._load_dependants(await self._load_details(found))
-        await self._load_details(self._missing(list(self.by_mcon.values())))
+        needed = await self._load_details(self._missing(list(self.by_mcon.values())))
+        # A trigger runs its function's body, so it needs the tables that this names.
+        await self._load_details(self._missing([node for node in needed if node.kind == FUNCTION]))
 
     async def _load_dependants(self, named: Sequence[StoredNode]) -> None:
         """Load the readers of these, and go on below each that a statement on its source can change or take away."""
@@ -114,7 +116,7 @@ class Neighbourhood:
 
     def _missing(self, nodes: Sequence[StoredNode]) -> Iterator[dict[str, str]]:
         """Yield a reference to each table or function that the nodes' SQL names, and that is not loaded."""
-        loaded = {(node.resource_id, node.kind in RELATION_TYPES, node.object_id) for node in nodes}
+        loaded = {(node.resource_id, node.kind in RELATION_TYPES, node.object_id) for node in self.by_mcon.values()}
         for node in nodes:
             for kind, name in node.script.needs():
                 if (key := (node.resource_id, kind == "table", name.object_id)) not in loaded:
