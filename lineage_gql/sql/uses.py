@@ -59,8 +59,8 @@ class Uses:
         if routine.definition.table:  # UPDATE OF a, b ON t
             events = options[: options.find("ON")]
             listed = events[events.find("UPDATE") :].around("OF")[1].items()
-            columns = [exp.column(item.name()[0][0], quoted=True) for item in listed]
-            self._recorder.add_use(Read(exp.select(*(columns or ["NULL"])).from_(FIRING_ROW.table())))
+            columns: list[exp.Expr] = [exp.column(item.name()[0][0], quoted=True) for item in listed]
+            self._recorder.add_use(Read(exp.select(*(columns or [exp.Null()])).from_(FIRING_ROW.table())))
 
     def declare(self, step: DeclareLike) -> None:
         table = mention_of(name_of(step.table))
