@@ -26,7 +26,9 @@ def resolve(database: Database, statement: Statement[Operation]) -> Statement[Op
         for schema in [*temporary, *statement.search_path]:
             places = database.places.meant_by(with_defaults(name, default._replace(schema=schema)))
             there = [p for p in places if p.table and (p.is_temporary or schema in statement.search_path)]
-            if any(not place.stored or place.stored.mcon or place.table.is_declared for place in there):  # type: ignore[union-attr]
+            # An import knows a stored table by its columns alone. Any other was only assumed to be there.
+            is_stored = any(p.stored and (p.stored.mcon or p.stored.has_all_columns) for p in there)
+            if is_stored or any(not p.stored or (p.table and p.table.is_declared) for p in there):
                 return name if schema == default.schema else name._replace(schema=schema)
         return name
 
