@@ -116,6 +116,12 @@ CASES = [
         "create or replace function vat(numeric) returns numeric language sql as 'select $1 * 0.1'": "",
         TO_TEXT: "saved",
     }),
+    *cases(ORDERS, "select left(note, id + 1) as s from orders", {"alter table orders alter id type bigint": "saved"}),
+    *cases(ORDERS, "select current_date - id as d from orders", {"alter table orders alter id type bigint": "saved"}),
+    *cases(ORDERS + BAND, "select band(n => id) as b from orders", {
+        f"drop function band; {BAND.replace(' n ', ' m ').replace('(n ', '(m ')}": "saved",
+    }),
+    *cases(f"{ORDERS} create table copied as select * from orders;", "select id from copied", {ADD: ""}),
     *cases(ORDERS + BAND, "select band(id) as b from orders", {"alter table orders alter id type bigint": "saved"}),
     *cases(f"{ORDERS} {BAND} create view bands as select band(id) as b from orders;", "select b from bands", {
         "drop function band(int) cascade": "bands saved",

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import permutations
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -23,11 +24,20 @@ from lineage_gql.sql.query.type_check import check_types
 from lineage_gql.sql.refusals import faults_of_query, faults_of_write
 from lineage_gql.sql.syntax import table_name, with_defaults
 from lineage_gql.sql.tables import Place, Table
-from lineage_gql.sql.types import can_be_assigned, family, has_plain_values, widens
+from lineage_gql.sql.types import (
+    Kind,
+    can_be_assigned,
+    converts_by_itself,
+    family,
+    has_plain_values,
+    kind_named,
+    widens,
+)
 from lineage_gql.sql.uses import copy_of
 
 Columns = Mapping[str, str | None]  # in order, with their types
 _ENGINES_VARIABLE = re.compile(r"tg_\w+|found|sql(state|errm|code)|new|old")
+_TAKE_AN_INT = (exp.Left, exp.Right, exp.Substring, exp.Repeat, exp.Pad, exp.SplitPart, exp.Round)
 _UNSURE = "unsure"  # in the place of a family
 
 
@@ -92,7 +102,7 @@ class Binder:
                 self.bound.doubts.append(cause)
                 self.bound.unread.append(cause)
             case CallRoutine(name, arguments=count):
-                self._call(name, None if count is None else [None] * count, use, set())
+                self._call(Call(name_of(name), None if count is None else [None] * count, _schemas_of(use)))
             case Read(query, is_result):
                 values = self._query(query, use)
                 # A routine puts a * into a row variable, each of whose fields is bound where it is used.
@@ -135,6 +145,8 @@ class Binder:
                 reason = f"uses {place.name.short}.{origin[1]} in a way that may not suit {new_type}"
                 self._fail(Fault(reason, place, origin[1]))
         self._calls_in(query, lineage, use)
+        if self._catalog.is_postgres:
+            self._require_small_counts(query, lineage)
         if lineage.result.is_open:
             return None
         columns = lineage.result.columns
@@ -212,7 +224,29 @@ class Binder:
             name = name_of_call(call)
             if name and (name[-1] in self._stored or name[-1] in self._live):
                 arguments = call.expressions if isinstance(call, exp.Anonymous) else list(call.iter_expressions())
-                self._call(name, [self._argument_type(argument, lineage) for argument in arguments], use, words)
+                types = [self._argument_type(argument, lineage) for argument in arguments]
+                keywords = {argument.this.name.lower() for argument in arguments if isinstance(argument, exp.Kwarg)}
+                self._call(Call(name_of(name), types, _schemas_of(use), words, keywords))
+
+    def _require_small_counts(self, query: exp.Expr, lineage: QueryLineage) -> None:
+        """Fail `left(text, n)` and `day + n` where n has outgrown the `int` that PostgreSQL takes there."""
+        counts = [part for call in query.find_all(*_TAKE_AN_INT) for part in call.iter_expressions()]
+        counts = [part for part in counts if part.arg_key != "this"]
+        for operation in query.find_all(exp.Add, exp.Sub):
+            for day, days in permutations([operation.this, operation.expression]):
+                kind = kind_named(self._argument_type(day, lineage), self._dialect)
+                counts += [days] if kind is Kind.DATE or isinstance(day, exp.CurrentDate) else []
+        while counts:
+            count = counts.pop()
+            if isinstance(count, exp.Paren | exp.Neg | exp.Add | exp.Sub | exp.Mul | exp.Div | exp.Mod):
+                counts += count.iter_expressions()
+            elif isinstance(count, exp.Column):
+                given, name = self._argument_type(count, lineage), count.name.lower()
+                if family(given, self._dialect) == "number" and not converts_by_itself(given, "int", self._dialect):
+                    places = [
+                        place for table, column in lineage.named if column == name for place in self._places(table)
+                    ]
+                    self._fail(Fault(f"gives {name} ({given}) where only an int is taken", _most_likely(places), name))
 
     def _argument_type(self, argument: exp.Expr, lineage: QueryLineage) -> str | None:
         if isinstance(argument, exp.Cast):
@@ -223,10 +257,7 @@ class Binder:
         types = {self._type_of(origin) for origin in lineage.named if origin[1] == name}
         return types.pop() if len(types) == 1 else None
 
-    def _call(
-        self, name: Sequence[str], arguments: Sequence[str | None] | None, use: Statement[Operation], words: set[str]
-    ) -> None:
-        call = Call(name_of(name), arguments, use.search_path or list(filter(None, [use.default.schema])), words)
+    def _call(self, call: Call) -> None:
         before, after = called_by(call, self._stored), called_by(call, self._live)
         self.bound.called.update(routine.name for routine in [*before, *after])
         if fault := fault_in(call, before, after, self._dialect):
@@ -294,6 +325,10 @@ def _name_every_column(query: exp.Expr) -> None:
     for position, item in enumerate(list(query.expressions) if isinstance(query, exp.Select) else ()):
         if not item.output_name or isinstance(item, exp.Literal):
             item.replace(exp.alias_(item.copy(), f"column {position + 1}", quoted=True))
+
+
+def _schemas_of(use: Statement[Operation]) -> Sequence[str]:
+    return use.search_path or list(filter(None, [use.default.schema]))
 
 
 def _most_likely(places: Sequence[Place]) -> Place | None:

@@ -231,7 +231,7 @@ class Rehearsal:
         if not definition.function:
             return fired_by(trigger, definition.uses)
         # It keeps to its function under any name, and the database itself guards its UPDATE OF and WHEN.
-        call = Call(definition.function, (), (), set())
+        call = Call(definition.function, (), ())
         was = {each.identity for each in called_by(call, stored)}
         functions = called_by(call, live) or [each for each in self.routines.live() if each.identity in was]
         if bodies := [each.definition.uses for each in functions]:

@@ -1,7 +1,7 @@
 """The functions, procedures and triggers of a catalog with their definitions, and whether a call still finds one."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from sqlglot import Dialect
@@ -33,7 +33,8 @@ class Call(NamedTuple):
     name: TableName  # as it is written
     arguments: Sequence[str | None] | None  # their types, as far as they are known. None: nor is their number
     schemas: Sequence[str]  # in which a bare name is looked for. With none, in all
-    words: set[str]  # the columns that its query names, with `*` if it has one
+    words: Set[str] = frozenset()  # the columns that its query names, with `*` if it has one
+    keywords: Set[str] = frozenset()  # the parameters that it gives by name
 
 
 class Routines:
@@ -108,6 +109,8 @@ def fault_in(call: Call, before: Sequence[Routine], after: Sequence[Routine], di
         return "which is gone" if before else None
     if not meant and not any(_takes(routine.definition, call.arguments, dialect) for routine in after):
         return "which does not take these arguments"
+    if lost := call.keywords - {parameter.name for routine in after for parameter in routine.definition.parameters}:
+        return f"which has no parameter {min(lost)}"
     for old in meant:
         # An argument whose type is not known has one that the old parameter took.
         required = [parameter.type for parameter in old.parameters if not parameter.has_default]
@@ -129,7 +132,8 @@ def is_same_to_callers(new: DefineRoutine, old: DefineRoutine, dialect: Dialect)
     types = [parameter.type for parameter in old.parameters]
     required = [parameter.type for parameter in old.parameters if not parameter.has_default]
     any_call = Call(old.name, types, (), {"*"})
-    takes_all = _takes(new, types, dialect) and _takes(new, required, dialect)
+    keeps_names = all(a.name in (None, b.name) for a, b in zip(old.parameters, new.parameters, strict=False))
+    takes_all = keeps_names and _takes(new, types, dialect) and _takes(new, required, dialect)
     return takes_all and _returns_as_much(new, old, any_call, dialect)
 
 
