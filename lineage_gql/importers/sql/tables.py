@@ -45,7 +45,11 @@ def definition(
     with suppress(Exception):  # sqlglot cannot write all that it reads
         # The catalog has views with the script's functions written out in the place of their calls.
         if not (query and script.calls_own_function(query)) and (sql := ddl.definition_of(catalog, name)):
-            return [StoredSql(sql, script.dialect_name, name.database, list(filter(None, [name.schema])))]
+            declared = StoredSql(sql, script.dialect_name, name.database, list(filter(None, [name.schema])))
+            # A check binds the query that fills a table, and plays the declaration, which has its later changes.
+            if query and not query.operation.is_view and (fill := ddl.query_definition(name, query, script.dialect)):
+                return [stored_sql(fill, query, script.dialect_name), declared]
+            return [declared]
         if query and (sql := ddl.query_definition(name, query, script.dialect)):
             return [stored_sql(sql, query, script.dialect_name), *later]
     return []
