@@ -19,6 +19,12 @@ create table customers (id int primary key, name text, spare text, joined timest
 create table audit (id int, name text);
 create table app.plans (id int, price int);
 create table app.spare (id int);
+create type mood as enum ('good', 'bad');
+create table reviews (stars int, votes int, mood mood);
+create function praise() returns bigint language plpgsql as $$
+    begin return (select count(*) from reviews where mood = 'good'); end $$;
+create function best() returns int language sql as 'select max(stars) from reviews';
+create view summary as select best() as best;
 create view revenue as select customer, sum(total) as total from orders group by customer;
 create function log_name() returns trigger language plpgsql as $$
     begin insert into audit (id, name) values (new.id, new.name); return new; end $$;
@@ -33,6 +39,7 @@ OTHERS = """create schema analysts; create view analysts.notes as select id, not
 DASHBOARD = "select total from public.orders"
 MENDED_LOG = """create or replace function log_name() returns trigger language plpgsql as $$
     begin insert into audit (id, name) values (new.id, new.title); return new; end $$"""
+MENDED_BEST = "create or replace function best() returns int language sql as 'select max(votes) from reviews'"
 # Each migration, with its exit status and one asset that breaks.
 MIGRATIONS = {
     "select 1": (0, None),
@@ -43,6 +50,10 @@ MIGRATIONS = {
     "drop table app.spare": (0, None),
     f"alter table customers rename name to title; {MENDED_LOG}": (0, None),
     "create or replace view revenue as select customer, sum(total) + 1 as total from orders group by 1": (0, None),
+    "alter type mood add value 'fair'; alter type mood rename value 'bad' to 'poor'": (0, None),
+    f"{MENDED_BEST}; alter table reviews drop stars": (0, None),
+    "alter table reviews drop stars": (1, "best"),
+    "alter type mood rename value 'good' to 'fine'": (1, "praise"),
     "alter table orders drop note": (1, "notes"),
     "alter table orders drop total cascade": (1, "sales"),
     "alter table orders rename total to amount": (1, "sales"),

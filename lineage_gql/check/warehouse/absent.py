@@ -74,7 +74,7 @@ class Absent:
                 verdict.add(Verdict(changes=[change], unjudged=[Obstacle(reason, [change])]))
         if self._unsure:
             lacked = some_of([key.short for key in self._unsure])
-            verdict.warnings.append(f"the scratch database lacks {lacked}, which were still judged as readers")
+            verdict.warnings.append(f"the scratch database lacks {lacked}; what it lacks is still judged as a reader")
         verdict.add(self._half_migrated())
         return verdict
 

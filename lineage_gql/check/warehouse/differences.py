@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from graphlib import TopologicalSorter
+from typing import NamedTuple
 
 from lineage_gql.check.migration.rehearsal import Migration
 from lineage_gql.check.warehouse.pairing import Key, LiveObject, Pairing, words
@@ -13,10 +14,25 @@ from lineage_gql.sql.comparison import ColumnChange, ColumnDefinition, compare_c
 from lineage_gql.sql.dialects import dialect_named
 from lineage_gql.sql.operations import ColumnRules, KeyKind, Operation, Statement, Write
 from lineage_gql.sql.reader import Source
+from lineage_gql.sql.syntax import with_defaults
 from lineage_gql.sql.types import kind_named
 
 _LABEL = "the scratch database"  # stands where a migration has its file
-_LOSSES = operations.Rename, operations.DropColumn, operations.RenameColumn, operations.RetypeColumn
+_LOSSES = (
+    operations.Rename,
+    operations.DropColumn,
+    operations.RenameColumn,
+    operations.RetypeColumn,
+    operations.ChangeEnum,
+)
+
+
+class _Declared(NamedTuple):
+    """What a table's DDL says besides its columns' names and types."""
+
+    rules: dict[str, ColumnRules]
+    unique_keys: list[operations.Key]
+    enums: dict[TableName, Sequence[str]]  # the values of those that its columns have
 
 
 class Differences:
@@ -89,7 +105,8 @@ class Differences:
         renamed = {old: new for old, new in self._pairing.renamed_columns[key].items() if old in stored.columns}
         yield from (operations.RenameColumn(name, old, new) for old, new in renamed.items())
         is_same_ddl = stored.ddl == live.ddl
-        rules, keys = self._declared(key, "" if is_same_ddl else live.ddl)
+        rules, keys, live_enums = self._declared(key, "" if is_same_ddl else live.ddl)
+        enums = {enum.table: values for enum, values in live_enums.items()}
         base = (self._base or {}).get(key)
         for kind, column, detail in self._column_differences(stored, live, renamed):
             if kind is ColumnChange.REMOVED and (not base or column in base.columns):
@@ -98,11 +115,14 @@ class Differences:
                 yield operations.RetypeColumn(name, column, detail)
             elif kind is ColumnChange.ADDED and (stored.has_all_columns or (base and column not in base.columns)):
                 yield operations.AddColumn(name, column, live.columns[column], rules.get(column, ColumnRules()), True)
-        if not stored.ddl:
+        if not (stored.is_from_catalog and stored.ddl) and not base:
             self.uncompared.append(key)
-        if is_same_ddl or not stored.ddl or not rules:
+        if is_same_ddl or not rules:
             return
-        old_rules, old_keys = self._declared(key, stored.ddl)
+        old_rules, old_keys, old_enums = self._declared(key, base.ddl if base else stored.ddl)
+        for enum, values in old_enums.items():
+            for lost in (value for value in values if value not in enums.get(enum.table, values)):
+                yield operations.ChangeEnum(enum, lost, f"{lost} (gone)")
         for column, old in old_rules.items():
             new = rules.get(column := renamed.get(column, column))
             if new and _strictness(new) - _strictness(old):
@@ -134,19 +154,21 @@ class Differences:
         differences = compare_columns(before, after, self._dialect, exact)
         yield from ((kind, column, detail) for kind, column, detail in differences if column)
 
-    def _declared(self, key: Key, ddl: str) -> tuple[dict[str, ColumnRules], list[operations.Key]]:
-        """Return the rules of a table's columns, and its unique keys."""
+    def _declared(self, key: Key, ddl: str) -> _Declared:
         rules: dict[str, ColumnRules] = {}
         keys: list[operations.Key] = []
+        enums: dict[TableName, Sequence[str]] = {}
         for statement in self._read(key, ddl) if ddl else ():
             if isinstance(made := statement.operation, Write) and made.types:
                 rules = {column: made.rules.get(column, ColumnRules()) for column in made.types}
                 keys += made.keys
             elif isinstance(made, operations.AddKey):
                 keys.append(made.key)
+            elif isinstance(made, operations.DefineObject) and made.values:
+                enums[with_defaults(made.name, statement.default)] = made.values
         for column in {column for each in keys if each.kind is KeyKind.PRIMARY for column in each.columns} & set(rules):
             rules[column] = rules[column]._replace(is_not_null=True)
-        return rules, [each for each in keys if each.is_unique]
+        return _Declared(rules, [each for each in keys if each.is_unique], enums)
 
     def _to_define(self, readers: Collection[str]) -> list[Key]:
         """Return what is new or has another definition, each after all that it is built on."""
@@ -161,6 +183,11 @@ class Differences:
         chosen |= {key for key in unsure if any(stored.mcon in readers for stored in self._pairing.before(key))}
         fired = {word for key in chosen if key.family == "trigger" for word in words(live[key].ddl)}
         chosen |= {key for key in unsure if key.family == "routine" and key.name in fired}
+
+        # A view's stored lineage holds what its functions read.
+        called = {key.name for key in chosen if key.family == "routine" and differs[key] and self._pairing.before(key)}
+        all_views = (key for key in live if called and live[key].relation and not live[key].is_table)
+        chosen |= {key for key in all_views if called.intersection(words(live[key].ddl))}
 
         tables = [key for key in live if key in chosen and live[key].is_table]
         routines = [key for key in live if key in chosen and key.family == "routine"]

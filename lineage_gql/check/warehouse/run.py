@@ -45,15 +45,16 @@ async def check_warehouse(
 
     verdict = Verdict()
     if statements:
-        rehearsal = await rehearse(graph, dialect_named(dialect), names_in(statements), resource=stored.resource)
+        names = [*names_in(statements), *(each.name for each in differences.altered)]
+        rehearsal = await rehearse(graph, dialect_named(dialect), names, resource=stored.resource)
         rehearsal.play(statements)
         verdict = await judge(graph, rehearsal, has_run=True)
         verdict.refusals += _refused_in_production(rehearsal, pairing, verdict.changes)
     verdict.add(await absent.judge(graph))
     if differences.uncompared:
         names = some_of(sorted({key.short for key in differences.uncompared}))
-        advice = "run `lineage-gql import warehouse` on the real database"
-        verdict.warnings.append(f"only the columns of {names} were compared; to compare their definitions, {advice}")
+        advice = "give --base, or run `lineage-gql import warehouse` on the real database"
+        verdict.warnings.append(f"the definitions of {names} could not be compared in full; {advice}")
     return verdict
 
 

@@ -17,6 +17,10 @@ _RELATIONS = """SELECT c.relname AS name, pg_get_userbyid(c.relowner) AS owner, 
         ARRAY(SELECT format('CONSTRAINT %I %s', conname, pg_get_constraintdef(oid)) FROM pg_constraint
             WHERE conrelid = c.oid AND contype IN ('p', 'u', 'f', 'c') AND conislocal AND conparentid = 0
             ORDER BY conname) AS constraints,
+        ARRAY(SELECT format('CREATE TYPE %s AS ENUM (%s)', enumtypid::regtype,
+                string_agg(quote_literal(enumlabel), ', ' ORDER BY enumsortorder))
+            FROM pg_enum WHERE enumtypid IN (SELECT atttypid FROM pg_attribute WHERE attrelid = c.oid)
+            GROUP BY enumtypid ORDER BY 1) AS enums,
         ARRAY(SELECT pg_get_indexdef(indexrelid) FROM pg_index WHERE indrelid = c.oid AND indisunique
             AND NOT c.relispartition
             AND NOT EXISTS (SELECT 1 FROM pg_constraint WHERE conindid = indexrelid AND conrelid = c.oid
@@ -163,7 +167,8 @@ def _postgres_ddl(relation: Relation, row: sa.RowMapping, columns: Sequence[sa.R
         create = f"CREATE TABLE {row['quoted']} ({', '.join(parts)})"
         create += f" INHERITS ({row['parents']})" if row["parents"] else ""
     create += f" PARTITION BY {row['partition_key']}" if row["partition_key"] else ""
-    return ";\n".join([create, *row["unique_indexes"], *row["policies"]])
+    enums = [] if relation.definition else row["enums"]
+    return ";\n".join([*enums, create, *row["unique_indexes"], *row["policies"]])
 
 
 class MySql(Engine):
