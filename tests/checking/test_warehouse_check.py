@@ -34,8 +34,8 @@ create procedure place() language plpgsql as $$
 """
 # What production has, and no migration makes.
 OTHERS = """create schema analysts; create view analysts.notes as select id, note from orders;
-    create view analysts.prices as select price from app.plans; create view analysts.top as select * from analysts.notes;
-    create view big as select customer from revenue"""
+    create view analysts.prices as select price from app.plans;
+    create view analysts.top as select * from analysts.notes; create view big as select customer from revenue"""
 DASHBOARD = "select total from public.orders"
 MENDED_LOG = """create or replace function log_name() returns trigger language plpgsql as $$
     begin insert into audit (id, name) values (new.id, new.title); return new; end $$"""
@@ -150,6 +150,7 @@ def test_a_base_tells_what_was_dropped_from_what_others_make(production, databas
     assert broken(check(local, database(SCHEMA, "drop view revenue"), *base)[1]) == {"big"}
     together = database(SCHEMA, "drop function log_name cascade; alter table customers drop name")
     assert check(local, together, *base)[0] == 0
+    assert check(local, base[1], "--base", database(SCHEMA, "create table unknown (a int)"))[0] == 2
 
 
 def test_another_tools_tables_can_be_left_out_and_a_break_accepted(production, database, local):

@@ -20,7 +20,7 @@ class Absent:
     def __init__(
         self, pairing: Pairing, base: Mapping[Key, LiveObject] | None, schemas: NameFilter, tables: NameFilter
     ) -> None:
-        self._pairing, self._has_base = pairing, base is not None
+        self._pairing, self._base = pairing, base or {}
         self._live_schemas = {key.schema for key in pairing.live}
         catalogued = {key.schema for key, stored in pairing.stored.items() if any(s.is_from_catalog for s in stored)}
         self._named_by_routines = {word for live in pairing.live.values() if live.bodies for word in words(live.ddl)}
@@ -76,6 +76,22 @@ class Absent:
             lacked = some_of([key.short for key in self._unsure])
             verdict.warnings.append(f"the scratch database lacks {lacked}; what it lacks is still judged as a reader")
         verdict.add(self._half_migrated())
+        verdict.add(self._unknown_losses())
+        return verdict
+
+    def _unknown_losses(self) -> Verdict:
+        """Find what the base has and loses, of tables that the graph does not know."""
+        verdict = Verdict()
+        for key, old in self._base.items():
+            if not old.relation or key in self._pairing.stored:
+                continue
+            changes = [Change(key.short, key.short, ChangeKind.REMOVED)]
+            if new := self._pairing.live.get(key):
+                lost = [column for column in old.columns if column not in new.columns]
+                changes = [Change(key.short, key.short, ChangeKind.COLUMN_REMOVED, column) for column in lost]
+            if changes:
+                reason = f"the graph does not know {key.short}, so what reads it was not checked"
+                verdict.add(Verdict(changes, unjudged=[Obstacle(reason, changes)]))
         return verdict
 
     def _half_migrated(self) -> Verdict:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lineage_gql.check.migration.rehearsal import Rehearsal, names_in
 from lineage_gql.check.migration.run import judge, rehearse
-from lineage_gql.check.stored_graph import StoredGraph
+from lineage_gql.check.stored_graph import StoredGraph, note_blocked
 from lineage_gql.check.verdict import Change, Obstacle, Verdict
 from lineage_gql.check.warehouse.absent import Absent
 from lineage_gql.check.warehouse.differences import Differences
@@ -50,11 +50,12 @@ async def check_warehouse(
         rehearsal.play(statements)
         verdict = await judge(graph, rehearsal, has_run=True)
         verdict.refusals += _refused_in_production(rehearsal, pairing, verdict.changes)
+        await note_blocked(graph, verdict, names)
     verdict.add(await absent.judge(graph))
     if differences.uncompared:
-        names = some_of(sorted({key.short for key in differences.uncompared}))
+        listed = some_of(sorted({key.short for key in differences.uncompared}))
         advice = "give --base, or run `lineage-gql import warehouse` on the real database"
-        verdict.warnings.append(f"the definitions of {names} could not be compared in full; {advice}")
+        verdict.warnings.append(f"the definitions of {listed} could not be compared in full; {advice}")
     return verdict
 
 
