@@ -4,6 +4,7 @@ import logging
 import re
 
 from sqlglot import Dialect, Dialects
+from sqlglot.dialects import TSQL, Hive, MySQL, Oracle, Postgres, Snowflake
 from sqlglot.errors import ParseError, TokenError
 
 from lineage_gql.errors import BadInput, quoted
@@ -41,6 +42,16 @@ def dialect_named(name: str | None) -> Dialect:
     if name and not known:
         raise BadInput(f"{quoted(name)} is not one of {', '.join(_KNOWN)}", "dialect")
     return type(Dialect.get_or_raise(known))(normalization_strategy="case_insensitive")
+
+
+def freezes_stars(dialect: Dialect) -> bool:
+    """Say whether an engine spells a view's * out when the view is made, so that it never gains a column."""
+    return isinstance(dialect, Postgres | MySQL | TSQL | Oracle | Snowflake | Hive)
+
+
+def checks_width_of_views(dialect: Dialect) -> bool:
+    """Say whether an engine fails a view whose * gives more or fewer columns than it was made with."""
+    return isinstance(dialect, Snowflake)
 
 
 def cause_of(error: Exception) -> str:

@@ -1,18 +1,19 @@
 """How a table or a routine differs after a migration from what it was, and what that can do to its readers."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from sqlglot import Dialect
-
-from lineage_gql.check.migration.routines import Routine, Routines, is_same_to_callers
 from lineage_gql.check.migration.stored_tables import StoredNode
 from lineage_gql.check.verdict import Change, ChangeKind
 from lineage_gql.model.kinds import ChangeType
 from lineage_gql.model.node_types import TRIGGER
+from lineage_gql.sql.binding.routines import Routine, Routines, is_same_to_callers
 from lineage_gql.sql.comparison import ColumnChange, ColumnDefinition, compare_columns
 from lineage_gql.sql.tables import Place, StoredTable, Table
 from lineage_gql.sql.types import widens
+
+if TYPE_CHECKING:
+    from sqlglot import Dialect
 
 _EFFECTS = {
     **dict.fromkeys([ColumnChange.REMOVED, ColumnChange.RENAMED], ChangeType.SCHEMA_CHANGE),
@@ -32,7 +33,7 @@ class Difference(NamedTuple):
         return self.effect not in (None, ChangeType.DATA_CHANGE)
 
 
-def differences(place: Place, new_home: Place | None, dialect: Dialect) -> Iterator[Difference]:
+def differences(place: Place, new_home: Place | None, dialect: "Dialect") -> Iterator[Difference]:
     """Yield the changes at a place. `new_home` is where the table that it held has gone, if anywhere."""
     stored, table = place.stored, place.table
     if not table:
@@ -63,7 +64,7 @@ def _departure(place: Place, new_home: Place | None) -> Change:
     return _change(place, kind, detail=new_home.name.dotted)
 
 
-def _alterations(place: Place, stored: StoredTable, table: Table, dialect: Dialect) -> Iterator[Difference]:
+def _alterations(place: Place, stored: StoredTable, table: Table, dialect: "Dialect") -> Iterator[Difference]:
     """Compare a table with itself, or with a copy of its rows."""
     new_names = {column.origin: name for name, column in table.columns.items() if column.origin != name}
     kept = [column.origin for column in table.columns.values() if column.origin]
@@ -96,7 +97,7 @@ def _alterations(place: Place, stored: StoredTable, table: Table, dialect: Diale
         yield Difference(_change(place, ChangeKind.ROW_LOGIC_CHANGED, None, verb, file), ChangeType.DATA_CHANGE)
 
 
-def _replacement(place: Place, stored: StoredTable, table: Table, dialect: Dialect) -> Iterator[Difference]:
+def _replacement(place: Place, stored: StoredTable, table: Table, dialect: "Dialect") -> Iterator[Difference]:
     """Compare a table with another that has taken its name."""
     before = [ColumnDefinition(name, column_type) for name, column_type in stored.columns.items()]
     after = [ColumnDefinition(name, column.type) for name, column in table.columns.items()]
@@ -109,13 +110,13 @@ def _replacement(place: Place, stored: StoredTable, table: Table, dialect: Diale
     yield Difference(_change(place, ChangeKind.UNKNOWN, detail="it is replaced"), ChangeType.DATA_CHANGE)
 
 
-def _effect(kind: ColumnChange, old_type: str | None, detail: str | None, dialect: Dialect) -> ChangeType | None:
+def _effect(kind: ColumnChange, old_type: str | None, detail: str | None, dialect: "Dialect") -> ChangeType | None:
     is_widened = kind is ColumnChange.RETYPED and widens(old_type, detail, dialect)
     return ChangeType.DATA_CHANGE if is_widened else _EFFECTS[kind]
 
 
 def routine_differences(
-    node: StoredNode, before: Sequence[Routine], after: Sequence[Routine], routines: Routines, dialect: Dialect
+    node: StoredNode, before: Sequence[Routine], after: Sequence[Routine], routines: Routines, dialect: "Dialect"
 ) -> Iterator[Difference]:
     """Compare the overloads that a routine had with those that now have its name."""
 

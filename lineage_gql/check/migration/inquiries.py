@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from sqlglot.dialects import Postgres
-
 from lineage_gql.check.migration.differences import Difference
 from lineage_gql.check.migration.judgement import Judge
 from lineage_gql.check.migration.rehearsal import is_replaced
@@ -132,7 +130,7 @@ class Inquiries:
         place = self._rehearsal.place_of(node)
         if place and place.table and place.table.view and not is_replaced(place):
             return self._rehearsal.catalog.binds_early(place.table)
-        return node.table.is_view and type(self._rehearsal.dialect) is Postgres
+        return node.table.is_view and self._rehearsal.catalog.is_postgres
 
     def _followers(self) -> set[str]:
         """Return the nodes that follow a rename. A dbt model is built again from its text, so it does not."""

@@ -3,18 +3,17 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from sqlglot.dialects import Snowflake
-
-from lineage_gql.check.migration.binding import Bound, Fault, new_faults
 from lineage_gql.check.migration.differences import Difference, differences, routine_differences
 from lineage_gql.check.migration.files import BOOKKEEPING
 from lineage_gql.check.migration.rehearsal import Rehearsal, new_view
-from lineage_gql.check.migration.routines import Routine
 from lineage_gql.check.migration.stored_tables import ROUTINE_TYPES, StoredNode
 from lineage_gql.check.verdict import Change, ChangeKind, HitAsset, Obstacle, Verdict
 from lineage_gql.model.kinds import Severity
 from lineage_gql.model.names import TableName
 from lineage_gql.model.node_types import FUNCTION
+from lineage_gql.sql.binding.binder import Bound, Fault, new_faults
+from lineage_gql.sql.binding.routines import Routine
+from lineage_gql.sql.dialects import checks_width_of_views
 from lineage_gql.sql.tables import Place, Refusal
 
 
@@ -103,7 +102,7 @@ class Judge:
             is_as_wide = len(before.results) == len(bound.results)
             if node.kind in ROUTINE_TYPES and is_as_wide and _families(before) != _families(bound):
                 yield Fault("takes or returns a value that has changed its type")
-            elif node.table.is_view and not is_as_wide and isinstance(self.rehearsal.dialect, Snowflake):
+            elif node.table.is_view and not is_as_wide and checks_width_of_views(self.rehearsal.dialect):
                 yield Fault("has a * that gives other columns than it was made with")
 
     def _causes(self, fault: Fault, node: StoredNode, bound: Bound) -> list[Change]:

@@ -3,13 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from sqlglot import Dialect
-from sqlglot.dialects import TSQL, Hive, MySQL, Oracle, Postgres, Snowflake
-
-from lineage_gql.check.migration.binding import Binder, Bound
 from lineage_gql.check.migration.files import forward_part
-from lineage_gql.check.migration.routines import Call, Identity, Routine, Routines, RoutinesByName, by_name, called_by
 from lineage_gql.check.migration.stored_tables import StoredNode
 from lineage_gql.errors import BadInput
 from lineage_gql.graph.walk import parents_first
@@ -17,8 +13,10 @@ from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.names import TableName
 from lineage_gql.settings import Settings
 from lineage_gql.sql import operations
+from lineage_gql.sql.binding.binder import Binder, Bound
+from lineage_gql.sql.binding.routines import Call, Identity, Routine, Routines, RoutinesByName, by_name, called_by
 from lineage_gql.sql.catalog import Catalog
-from lineage_gql.sql.dialects import cause_of, dialect_named
+from lineage_gql.sql.dialects import cause_of, dialect_named, freezes_stars
 from lineage_gql.sql.limits import StatementLimit
 from lineage_gql.sql.locations import is_place
 from lineage_gql.sql.operations import Container, DefineRoutine, Effect, Operation, Statement, Unread, Write
@@ -28,7 +26,8 @@ from lineage_gql.sql.syntax import table_name, with_defaults
 from lineage_gql.sql.tables import Place, StoredTable, Table
 from lineage_gql.sql.uses import fired_by
 
-_FREEZE_STARS = (Postgres, MySQL, TSQL, Oracle, Snowflake, Hive)  # these spell a view's * out when it is made
+if TYPE_CHECKING:
+    from sqlglot import Dialect
 
 
 class Migration:
@@ -80,7 +79,7 @@ def names_in(statements: Sequence[Statement[Operation]]) -> Iterator[TableName]:
 class Rehearsal:
     """A catalog that starts as the stored one, on which a migration is then played."""
 
-    def __init__(self, dialect: Dialect, nodes: Iterable[StoredNode]) -> None:
+    def __init__(self, dialect: "Dialect", nodes: Iterable[StoredNode]) -> None:
         self.dialect = dialect
         self.nodes = _in_order_of_making(list(nodes))
         self.by_table = {node.table: node for node in self.nodes}
@@ -110,7 +109,7 @@ class Rehearsal:
                 self.unread.append((f"{statement.place} was not read: {statement.operation.cause}", statement.label))
             self._play(statement)
         self._run_views()
-        if not isinstance(self.dialect, _FREEZE_STARS):
+        if not freezes_stars(self.dialect):
             self._widen_views()
 
     def _play(self, statement: Statement[Operation]) -> Identity | None:

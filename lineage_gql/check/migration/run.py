@@ -1,8 +1,7 @@
 """Checking a migration against a stored graph, which it only reads."""
 
 from collections.abc import Iterable
-
-from sqlglot import Dialect
+from typing import TYPE_CHECKING
 
 from lineage_gql.check.migration.gaps import Gaps
 from lineage_gql.check.migration.holders import holders
@@ -17,6 +16,9 @@ from lineage_gql.model.kinds import Severity
 from lineage_gql.model.names import TableName
 from lineage_gql.model.node_types import TRIGGER
 from lineage_gql.sql.operations import Container
+
+if TYPE_CHECKING:
+    from sqlglot import Dialect
 
 _LOOK_UP = "query ($name: String!) { impact(assets: [$name], maxDepth: 1, limit: 1) { roots { objectId } } }"
 
@@ -34,7 +36,7 @@ async def check_sql(graph: StoredGraph, migration: Migration, resource: str | No
 
 async def rehearse(
     graph: StoredGraph,
-    dialect: Dialect,
+    dialect: "Dialect",
     names: Iterable[TableName],
     containers: Iterable[Container] = (),
     resource: str | None = None,

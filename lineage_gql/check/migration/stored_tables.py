@@ -4,7 +4,6 @@ from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from lineage_gql.check.migration.stored_sql import StoredScript
 from lineage_gql.check.stored_graph import StoredGraph, resource_uuids
 from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.batch import producer_family
@@ -12,6 +11,7 @@ from lineage_gql.model.columnar import chunks
 from lineage_gql.model.entities import ANY_COLUMN, WRITTEN, StoredSql
 from lineage_gql.model.names import TableName, common_name
 from lineage_gql.model.node_types import FUNCTION, PROCEDURE, SYNONYM, TRIGGER
+from lineage_gql.sql.binding.stored_script import StoredScript
 from lineage_gql.sql.operations import Container
 from lineage_gql.sql.tables import Reader, StoredTable
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from sqlglot import exp
 
-from lineage_gql.check.migration.routines import Call, RoutinesByName, called_by, fault_in
 from lineage_gql.model.entities import ANY_COLUMN
 from lineage_gql.model.names import TableName
+from lineage_gql.sql.binding.routines import Call, RoutinesByName, called_by, fault_in
 from lineage_gql.sql.calls import name_of, name_of_call
 from lineage_gql.sql.catalog import Catalog
 from lineage_gql.sql.dialects import cause_of
