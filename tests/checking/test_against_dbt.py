@@ -10,7 +10,7 @@ import os
 import shlex
 import shutil
 from collections import Counter
-from itertools import count, groupby
+from itertools import groupby
 from typing import NamedTuple
 
 import duckdb
@@ -76,12 +76,13 @@ class Checkout:
 
     def compile_pull_request(self, project, seed):
         """Draw again where `dbt compile` fails, since no check is run then."""
-        for attempt in count():
+        for attempt in range(10):
             head, edits = pull_request(project, f"{seed}.{attempt}")
             self.write(head)
             self.reset()
             if not self.dbt("compile"):
                 return head, edits
+        pytest.fail(f"dbt compiles no pull request of the seed {seed}")
 
     def build(self, *options):
         return self.dbt("build", "--no-write-json", *options)

@@ -226,6 +226,10 @@ EDITS = {
     ),
     "a pivot loses a key": ({"a": pivot("id, x, region"), "b": reader("id")}, {"a": pivot("x, region")}, "b"),
     "a seed gains a column": ({"a": seed("id\n1")}, {"a": seed("id,x\n1,2")}, "a"),
+    "a seed's heading is renamed": ({"a": seed("id,x\n1,2"), "b": reader("id")}, {"a": seed("id,y\n1,2")}, ""),
+    "a seed's new heading is named": ({"a": seed("id,x\n1,2")}, {"a": seed("id,y\n1,2"), "b": reader("y")}, "b"),
+    "a seed's new heading is over words": ({"a": seed("id,x\n1,2")}, {"a": seed("id,y\n1,two")}, "a"),
+    "a seed's columns swap places": ({"a": seed("id,x\n1,2")}, {"a": seed("x,id\n2,1")}, "a"),
     "a seed gains a row": ({"a": seed("id\n1")}, {"a": seed("id\n1\n2")}, ""),
     "a seed's number becomes a word": ({"a": seed("id\n1")}, {"a": seed("id\n1\nnone")}, "a"),
     "a seed is configured as text": (
@@ -252,6 +256,31 @@ on_sqlite = pytest.mark.parametrize("database_url", ["sqlite_path"], indirect=Tr
 def test_what_an_edit_breaks(check, base, edit, expected):
     status, answer = check(base, edit)
     assert (status, breaking(answer)) == {"": (0, ""), "?": (2, "")}.get(expected, (1, expected))
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    ("before", "after", "status"),
+    [
+        ("x", "epoch(x)", 2),
+        ("x", "case when x then 'yes' else 'no' end", 2),
+        ("x", "'no. ' || x", 2),
+        ("x", "id", 2),
+        ("f(x)", "g(x)", 2),
+        ("x", "coalesce(x, 0)", 0),
+        ("x", "case when id > 0 then x end", 0),
+        ("x", "upper(trim(x))", 0),
+        ("x", "round(x * 1.2, 2) + id", 0),
+        ("x * 2", "id / 3", 0),
+        ("f(x, 1)", "f(x, 2)", 0),
+    ],
+)
+def test_new_logic_of_no_known_type_must_keep_its_sort_above_a_kept_table(check, before, after, status):
+    def staged(column):
+        return model(f"select id, {column} as x from {{raw}}")
+
+    base = {"raw": source(), "a": staged(before), "b": reader("max(x) as latest", "incremental")}
+    assert check(base, {"a": staged(after)})[0] == status
 
 
 def test_a_cast_from_an_unknown_type_is_not_judged_for_a_reader_outside(cli, tmp_path):

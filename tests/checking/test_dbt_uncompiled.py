@@ -492,3 +492,37 @@ def test_history_names_a_redefined_semantic_model(cli, tmp_path):
     for agg in ("sum", "average"):
         cli("import", "dbt", project(tmp_path / agg, t=model(WHOLE), sections=semantic(agg)))
     assert "changed its definition" in cli("why", "metric.p.revenue", "--since", "1h")
+
+
+@pytest.mark.parametrize(
+    ("hook", "adapter", "status"),
+    [
+        ("delete from {{ this }} where total < 0", "duckdb", BREAKS),
+        ("update {{ this }} set total = 0", "snowflake", BREAKS),
+        ("update {{ this }} set total = 0", "postgres", NOT_JUDGED),
+        ("create unique index on {{ this }} (id)", "postgres", BREAKS),
+        ("alter table {{ this }} add primary key (id)", "postgres", BREAKS),
+        ("insert into audit.runs select count(*) from {{ this }}", "duckdb", PASSES),
+        ("grant select on {{ this }} to reader", "postgres", PASSES),
+    ],
+)
+def test_a_table_with_a_hook_becomes_a_view(gate, hook, adapter, status):
+    view = model(WHOLE, "view", **{"post-hook": [{"sql": hook}]})
+    assert gate({"a": hooked(WHOLE, hook), "adapter": adapter}, a=view)[0] == status
+
+
+def test_a_view_gets_a_hook_that_needs_a_table(gate):
+    view = model(WHOLE, "view", **{"post-hook": [{"sql": "delete from {{ this }} where total < 0"}]})
+    assert gate({"a": model(WHOLE, "view")}, a=view)[0] == BREAKS
+
+
+@pytest.mark.parametrize(("overrides", "status"), [(None, BREAKS), ({"macros": {"is_incremental": False}}, PASSES)])
+def test_a_model_with_a_unit_test_starts_to_call_is_incremental(gate, overrides, status):
+    [(section, test)] = unit_test([{"id": 1}], [{"id": 1}])
+    base = {
+        "t": model(WHOLE),
+        "m": model("select id from {t}"),
+        "sections": [(section, test | {"overrides": overrides})],
+    }
+    calls = {"depends_on": {"nodes": ["model.p.t"], "macros": ["macro.dbt.is_incremental"]}}
+    assert gate(base, m=model("select id from {t}", "incremental") | calls)[0] == status

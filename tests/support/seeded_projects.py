@@ -259,7 +259,9 @@ class Project:
     def make_incremental(self, rng, model):
         own = self.columns(model.name)
         model.materialized = "incremental"
-        model.settings["on_schema_change"] = rng.choice(SCHEMA_CHANGES[bool(model.contract) : 3 if model.contract else 4])
+        model.settings["on_schema_change"] = rng.choice(
+            SCHEMA_CHANGES[bool(model.contract) : 3 if model.contract else 4]
+        )
         if rng.random() < 0.7:
             model.settings["unique_key"] = next(iter(own))
         if "updated_at" in own and rng.random() < 0.7:

@@ -128,6 +128,31 @@ class Types:
                 found[change.column] = Retype(inferred[change.column], None)
         return found
 
+    def of_unsure_sort(self, model: Entry, effects: Effects) -> list[str]:
+        """Return the columns of no known type that an edit, or a parent's retype, may give another sort of value."""
+        old = self._pr.old(model)
+        if not (old and old.has_sql and model.has_sql):
+            return []
+        edited = {change.column for change in effects.own if change.kind is ChangeKind.COLUMN_LOGIC_CHANGED}
+        parents = self._pr.head.definitions.tables.parents(model)
+        retyped = {
+            f"{parent.relation.table if parent.relation else parent.name}.{column}"
+            for parent in parents
+            for column in self._pr.effects.get(parent.unique_id, Effects()).of_other_sort
+        }
+        if not (edited or retyped):
+            return []
+        before, after = self.base.of_query(old), self.head.of_query(model)
+        listed = {column.name for column in self._pr.before(model).columns if column.type}
+        unsure = []
+        for name, sorts in after.sorts.items():
+            if name in before.sorts and name not in before.columns and name not in listed:
+                shared = sorts & before.sorts[name]
+                is_same_family = any("." not in sort for sort in shared)
+                if (name in edited and not shared) or (sorts & retyped and not is_same_family):
+                    unsure.append(name)
+        return unsure
+
     def unvouched_uses(self, model: Entry) -> dict[str, tuple[Entry, Effects]]:
         """Return the parents' columns that change their sort of value, and whose use here cannot be judged."""
         found = {}
@@ -160,14 +185,14 @@ class Types:
                 found[name] = Retype(was, new)
         return found
 
-    def note(self, entry: Entry, effects: Effects, retypes: Mapping[str, Retype], copies: Collection[str]) -> None:
-        """Note an entry's new types. `copies` copy a parent's column that gets another sort of value."""
+    def note(self, entry: Entry, effects: Effects, retypes: Mapping[str, Retype], unsure: Collection[str]) -> None:
+        """Note an entry's new types. The `unsure` may get another sort of value, if their old type is not known."""
         recast = {change.column for change in effects.own if change.kind is ChangeKind.COLUMN_RETYPED}
         for name, (old, new) in retypes.items():
             effects.new_types[name] = new
             if differ_in_family(old, new, self._dialect):
                 effects.across_families.add(name)
-            elif new is None or (old is None and (name in recast or name in copies or not entry.has_sql)):
+            elif new is None or (old is None and (name in recast or name in unsure or not entry.has_sql)):
                 effects.maybe_across_families.add(name)
 
 

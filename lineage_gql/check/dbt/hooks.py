@@ -19,6 +19,10 @@ _WRITES = (exp.Insert, exp.Update, exp.Delete, exp.Merge)
 _NAMES_NO_COLUMN = re.compile(r"(?is)\s*(grant|revoke|analyze|vacuum)\b[^(]*")
 _ADDS_COLUMN = re.compile(r"(?i)\balter\b.*\b(add|rename)\b", re.DOTALL)
 _KEEPS_COLUMNS = (exp.AddConstraint, exp.AlterSet)
+_NEEDS_TABLE = re.compile(
+    r"(?is)\s*((with\b.*)?(insert|update|delete|merge)|create\s+(\w+\s+){0,2}index|alter\s+table\b.*\b(add|drop))\b"
+)
+_WRITE_THROUGH_VIEWS = ("postgres", "alloydb", "timescaledb", "sqlserver", "mysql", "oracle")
 _SUBJECT = "has a hook that "
 
 
@@ -59,6 +63,21 @@ def judge_edit(found: Findings, hooks: Sequence[Hook], causes: Collection[Change
             if sql in hook.acting and not (are_proven or (statement and _only_changes_own_rows(statement, found))):
                 what = "may do more than change its rows" if statement else "cannot be read"
                 found.not_judged(f"has an edited hook that {what}", causes)
+
+
+def judge_on_view(found: Findings, hooks: Sequence[Hook], causes: Collection[Change]) -> None:
+    """Break a view whose hook treats it as a table. Where an engine may write through a view, that is not judged."""
+    writes_through = found.pr.artifacts.manifest.metadata.adapter_type in _WRITE_THROUGH_VIEWS
+    for sql in (sql for hook in hooks for sql in hook.statements):
+        statement = _parsed(sql, found)
+        if statement is None:
+            if _NEEDS_TABLE.match(sql):
+                found.not_judged("is a view, and has a hook that cannot be read and may need a table", causes)
+        elif _NEEDS_TABLE.match(statement.sql(comments=False)):
+            target = statement.this.find(exp.Table) if statement.this else None
+            if target and _means(target, found.entry, found.pr):
+                report = found.not_judged if writes_through and isinstance(statement, _WRITES) else found.breaks
+                report("is a view, and has a hook that needs a table", causes)
 
 
 def judge_removal(found: Findings, old: Sequence[Hook], new: Sequence[Hook], causes: Collection[Change]) -> None:

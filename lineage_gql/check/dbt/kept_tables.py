@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from sqlglot import Dialect
 
-from lineage_gql.check.dbt.column_types import Retype
+from lineage_gql.check.dbt.column_types import Retype, seed_types
 from lineage_gql.check.dbt.effects import Effects
 from lineage_gql.check.dbt.versions import PullRequest
 from lineage_gql.check.verdict import ChangeKind
 from lineage_gql.importers.dbt import building
 from lineage_gql.importers.dbt.artifacts import Entry
 from lineage_gql.sql.query.type_inference import Guess
-from lineage_gql.sql.types import Kind, differ_in_family, kind_named, widens
+from lineage_gql.sql.types import Kind, can_be_assigned, differ_in_family, kind_named, widens
 
 _SELECTED_FROM_ITSELF = re.compile(r"(?is)\bselect\b((?:(?!\bselect\b).){0,500}?)\bfrom\s*\{\{-?\s*this\s*-?\}\}")
 _UNTIL = "so it fails until a full refresh"
@@ -45,7 +45,7 @@ def misfits(pr: PullRequest, entry: Entry, effects: Effects, retypes: Mapping[st
     elif entry.config.get("full_refresh") is True:
         return
     elif entry.resource_type == "seed":
-        yield from _of_seed(pr, effects, retypes, dialect)
+        yield from _of_seed(pr, old, entry, effects, retypes)
         if effects.rows and not (entry.file_columns and (old.file_columns or pr.before(entry).names)):
             yield Misfit(Outcome.MAY_KEEP_OLD_SHAPE, "is a seed whose columns could not be compared")
     elif entry.materialized == "incremental":
@@ -95,11 +95,18 @@ def _of_incremental(
                 yield Misfit(Outcome.KEEPS_OLD_SHAPE, f"keeps the old type of {name} until a full refresh")
 
 
-def _of_seed(pr: PullRequest, effects: Effects, retypes: Mapping[str, Retype], dialect: Dialect) -> Iterator[Misfit]:
+def _of_seed(
+    pr: PullRequest, old_seed: Entry, seed: Entry, effects: Effects, retypes: Mapping[str, Retype]
+) -> Iterator[Misfit]:
     """dbt empties a seed's table and fills it again: by the columns' names, but on DuckDB by their places."""
+    dialect = pr.head.definitions.tables.dialect
     loads_by_place = pr.artifacts.manifest.metadata.adapter_type == "duckdb"
     is_reordered = any(change.kind is ChangeKind.COLUMNS_REORDERED for change in effects.own)
-    if new_columns(effects) or (loads_by_place and (effects.lost or is_reordered)):
+    if loads_by_place and _is_renamed_in_place(old_seed, seed, dialect):
+        yield from map(_without, new_columns(effects))
+    elif loads_by_place and is_reordered:
+        yield Misfit(Outcome.FAILS, "is a seed whose values would go into the wrong columns until a full refresh")
+    elif new_columns(effects) or (loads_by_place and effects.lost):
         yield Misfit(Outcome.FAILS, "is a seed whose columns change, so it does not load until a full refresh")
     elif effects.lost:
         yield Misfit(Outcome.KEEPS_OLD_SHAPE, "keeps its old columns until a full refresh")
@@ -109,6 +116,17 @@ def _of_seed(pr: PullRequest, effects: Effects, retypes: Mapping[str, Retype], d
             yield Misfit(Outcome.FAILS, f"is a seed whose {name} no longer fits its column, {_UNTIL}")
         else:
             yield Misfit(Outcome.KEEPS_OLD_SHAPE, f"keeps the old type of {name} until a full refresh")
+
+
+def _is_renamed_in_place(old: Entry, seed: Entry, dialect: Dialect) -> bool:
+    """Say whether a seed has new headings over values that fit where they stand."""
+    before, after = seed_types(old), seed_types(seed)
+    if not (old.file_columns and seed.file_columns) or len(before) != len(after) or before.keys() == after.keys():
+        return False
+    return all(
+        was == name or (name not in before and was not in after and can_be_assigned(after[name], before[was], dialect))
+        for was, name in zip(before, after, strict=True)
+    )
 
 
 def _of_snapshot(old: Entry, snapshot: Entry, effects: Effects, retypes: Mapping[str, Retype]) -> Iterator[Misfit]:

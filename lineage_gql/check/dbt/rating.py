@@ -262,9 +262,11 @@ class _EntryRater:
             return {}
         copies = copied_retypes(self._parents, lambda: self._lineage)
         typed = self._types.head.of_query(self._entry).columns if copies else {}
-        retypes = {name: retype for name, retype in copies.items() if name not in typed}
+        unsure = self._types.of_unsure_sort(self._entry, effects)
+        retypes = dict.fromkeys(unsure, Retype(None, None))
+        retypes |= {name: retype for name, retype in copies.items() if name not in typed}
         retypes |= self._types.retypes(self._entry, effects)
-        self._types.note(self._entry, effects, retypes, copies)
+        self._types.note(self._entry, effects, retypes, {*copies, *unsure})
         effects.retyped |= {name: effects.changed.get(name) or self._retyping or self._causes for name in retypes}
         return retypes
 

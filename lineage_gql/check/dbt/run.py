@@ -96,7 +96,7 @@ async def _readers_of_unknown_types(
 ) -> list[Obstacle]:
     """Return the readers outside the project that break if a column gets another sort of value, as it may."""
     questions = [
-        Question(names[old.unique_id], ChangeType.SCHEMA_CHANGE, [column], pr.as_listed(effects.retyped[column]))
+        Question(names[old.unique_id], ChangeType.TYPE_CHANGE, [column], pr.as_listed(effects.retyped[column]))
         for key, effects in pr.effects.items()
         if (old := pr.in_base(pr.entry(key))) and old.relation and old.unique_id in names
         for column in sorted(effects.maybe_across_families)
@@ -155,7 +155,7 @@ def _harms(effects: Effects) -> Iterator[tuple[ChangeType, list[str] | None, Col
     retyped = {column: effects.retyped[column] for column in sorted(effects.across_families)}
     harms = {
         ChangeType.DELETION: effects.lost,
-        ChangeType.SCHEMA_CHANGE: retyped,
+        ChangeType.TYPE_CHANGE: retyped,
         ChangeType.DATA_CHANGE: effects.changed,
     }
     for change_type, by_column in harms.items():

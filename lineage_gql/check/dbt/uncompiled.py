@@ -100,11 +100,17 @@ def _edits(effects: Effects, *details: str) -> list[Change]:
 
 def _judge_hooks(found: Findings) -> None:
     pr, entry, old = found.pr, found.entry, found.pr.old(found.entry)
+    if entry.is_ephemeral:  # dbt runs none of its hooks
+        return
     own_hooks = pr.macros.hooks(entry)
-    if old and (causes := _edits(found.effects, edits.HOOKS_CHANGED, edits.VARIABLE_CHANGED)):
-        hooks.judge_edit(found, own_hooks, causes, are_proven=False)
-        hooks.judge_removal(found, pr.macros.hooks(old), own_hooks, causes)
-    elif own_hooks and old is None:
+    edited = _edits(found.effects, edits.HOOKS_CHANGED, edits.VARIABLE_CHANGED)
+    built_otherwise = [c for c in found.effects.own if c.kind in (ChangeKind.ADDED, ChangeKind.MATERIALIZATION_CHANGED)]
+    if entry.materialized == "view" and (edited or built_otherwise):
+        hooks.judge_on_view(found, own_hooks, [*edited, *built_otherwise])
+    if old and edited:
+        hooks.judge_edit(found, own_hooks, edited, are_proven=False)
+        hooks.judge_removal(found, pr.macros.hooks(old), own_hooks, edited)
+    elif own_hooks and (old is None or old.is_ephemeral):
         digests = (uncompiled.hooks_digest(pr.macros.hooks(other)) for other in pr.base.entries.values())
         hooks.judge_edit(found, own_hooks, found.effects.own, uncompiled.hooks_digest(own_hooks) in digests)
     if own_hooks:

@@ -51,6 +51,9 @@ def _misfits(pr: PullRequest, test: UnitTest, model: Entry) -> Iterator[str]:
             yield from (
                 f"gives no {parent.name}.{name}, which {model.name} names" for name in needed if name not in given
             )
+    asks_if_incremental = "macro.dbt.is_incremental" in model.depends_on.macros
+    if asks_if_incremental and "is_incremental" not in (test.overrides.get("macros") or ()):
+        yield f"does not override is_incremental, which {model.name} calls"
     if (own := inputs.get(jinja.THIS)) and own.format != "sql":
         yield from _missing(pr, model, own)
     yield from _missing(pr, model, test.expect)

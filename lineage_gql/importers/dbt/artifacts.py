@@ -206,6 +206,7 @@ class UnitTest(LenientModel):
     name: str
     given: list[Fixture] = []
     expect: Fixture = Field(default_factory=Fixture)
+    overrides: Free = {}
     depends_on: DependsOn = Field(default_factory=DependsOn)
     original_file_path: str | None = None
 

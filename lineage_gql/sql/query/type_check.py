@@ -20,7 +20,7 @@ from lineage_gql.sql.query.type_clashes import (
     unvouched_among,
     unvouched_in,
 )
-from lineage_gql.sql.query.type_inference import Guess, ValueType, common, inferred
+from lineage_gql.sql.query.type_inference import Guess, ValueType, alike, common, inferred, sorts_of
 from lineage_gql.sql.syntax import own_nodes
 from lineage_gql.sql.types import Kind, kind_named
 
@@ -34,6 +34,7 @@ class Typed(NamedTuple):
     columns: dict[str, str]  # the type of each result column that can be told. A computed one's is a `Guess`
     clashes: list[Failure]  # the uses that an engine refuses
     unvouched: Collection[Origin] = ()  # the columns that it uses in a way that may or may not suit their type
+    sorts: Mapping[str, frozenset[str]] = {}  # what each result column is like: a family, or a `table.column`
 
 
 def check_types(query: exp.Expr, dialect: Dialect, types_of: TypesOf) -> Typed:
@@ -48,7 +49,8 @@ def check_types(query: exp.Expr, dialect: Dialect, types_of: TypesOf) -> Typed:
         return Typed({}, [])
     values = {name: typist.value_in(result.known(name)) for name, _ in result.columns if not is_made_up(name)}
     columns = {name: spelling for name, value in values.items() if (spelling := _spelled(value.settled(), dialect))}
-    return Typed(columns, [failure for failure in findings.failures if failure in typist.clashes], typist.unvouched)
+    clashes = [failure for failure in findings.failures if failure in typist.clashes]
+    return Typed(columns, clashes, typist.unvouched, {name: sorts_of(one.settled()) for name, one in values.items()})
 
 
 def _spelled(value: ValueType, dialect: Dialect) -> str | None:
@@ -92,6 +94,7 @@ class _Typist(Watcher):
             else:
                 values = [self._value_at(place, side, sides[0].width) for side in sides]
             value = reduce(lambda ours, theirs: self._meet(Meeting.UNION, ours, theirs).settled(), values)
+            value = value._replace(like=frozenset().union(*(side.like for side in values)))
             columns.append((name, self._stand_in(step, str(place), value)))
         return replace(result, columns=columns)
 
@@ -109,7 +112,9 @@ class _Typist(Watcher):
             return self._computed[origin]
         table, column = origin
         spelling = (self._types_of(table) or {}).get(column)
-        return ValueType(kind_named(spelling, self._dialect), spelling, origin)
+        return ValueType(
+            kind_named(spelling, self._dialect), spelling, origin, like=frozenset({f"{table.table}.{column}"})
+        )
 
     def _value_at(self, place: int, side: Relation, width: int | None) -> ValueType:
         """Return what is known of a branch's column, which is nothing unless the branch has the union's width."""
@@ -143,7 +148,8 @@ class _Typist(Watcher):
             if id(node) in self._resolved:
                 values[id(node)] = self._resolved[id(node)].settled()
             else:
-                values[id(node)] = inferred(node, value_of, self._dialect)
+                value = inferred(node, value_of, self._dialect)
+                values[id(node)] = value._replace(like=alike(node, value_of) or value.like)
                 self._note(clashes_in(node, value_of, self._refusals))
                 self._doubt(unvouched_in(node, value_of, self._refusals))
         return value_of(root)

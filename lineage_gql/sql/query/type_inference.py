@@ -19,6 +19,7 @@ class ValueType(NamedTuple):
     origin: Origin | None = None  # the real column that it has its type from
     literal: str | None = None  # of a string, which takes the type that its place calls for
     is_null: bool = False
+    like: frozenset[str] = frozenset()  # see `alike`
 
     @property
     def is_adaptable(self) -> bool:
@@ -52,6 +53,10 @@ _FIXED_KINDS: dict[type[exp.Expr], Kind] = {
 }
 _AGREED_KINDS = (Kind.TEXT, Kind.BOOLEAN, Kind.INTEGER, Kind.FLOAT)
 _DATES = (Kind.DATE, Kind.TIMESTAMP)
+_KEEP_FAMILY = (
+    *(*_NUMBER_FOR_NUMBER, *_TEXT_FOR_TEXT, *_ARITHMETIC),
+    *(exp.Lower, exp.Upper, exp.Initcap, exp.Not, exp.DateTrunc, exp.TimestampTrunc, exp.DateAdd),
+)
 
 
 def inferred(node: exp.Expr, value_of: TypeOfNode, dialect: Dialect) -> ValueType:
@@ -84,6 +89,35 @@ def inferred(node: exp.Expr, value_of: TypeOfNode, dialect: Dialect) -> ValueTyp
     # sqlglot knows the sort of value that many more functions give, though not always for every engine.
     kind = kind_of(exp.DataType.build(returns)) if returns else None
     return value if value.kind or kind not in _AGREED_KINDS else ValueType(kind)
+
+
+def alike(node: exp.Expr, value_of: TypeOfNode) -> frozenset[str]:
+    """Name what holds the same sort of value as an expression, which shows that two agree where no type is known.
+
+    `coalesce(t.x, 0)` is like `t.x` and like any number. `t.x > 0` is not like `t.x`.
+    """
+    if choices := alternatives(node):
+        return frozenset().union(*(sorts_of(value_of(choice)) for choice in choices if not value_of(choice).literal))
+    first, second = value_of(node.this), value_of(node.args.get("expression"))
+    if isinstance(node, exp.Mul | exp.Div | exp.Mod):
+        return first.like | second.like | {"number"}
+    if isinstance(node, exp.Add | exp.Sub) and {first.kind, second.kind} & {*_DATES}:
+        return frozenset()
+    if isinstance(node, exp.Add):
+        return first.like | second.like
+    if isinstance(node, _KEEP_FAMILY):
+        return first.like
+    if isinstance(node, exp.DPipe | exp.Concat) and any(value_of(part).literal for part in node.iter_expressions()):
+        return frozenset({"text"})
+    if isinstance(node, exp.Func) and not isinstance(node, (exp.Cast, *_KEEP_TYPE)):
+        name = node.name.lower() if isinstance(node, exp.Anonymous) else node.key
+        argument = value_of(next(node.iter_expressions(), None))
+        return frozenset(f"{name}({sort})" for sort in sorts_of(argument) if "(" not in sort)
+    return frozenset()
+
+
+def sorts_of(value: ValueType) -> frozenset[str]:
+    return value.like | {value.kind.family} if value.kind else value.like
 
 
 def alternatives(node: exp.Expr) -> list[exp.Expr]:
