@@ -127,7 +127,7 @@ def _judge_edits(found: Findings) -> None:
     if entry.has_sql and own and (fault := pr.after(entry).fault):
         if rewrites := [change for change in own if change.kind is ChangeKind.ADDED or change.detail == fault]:
             found.not_judged(f"is edited, and cannot be read: {fault}", rewrites)
-    elif entry.language == "python" and own and python_models.outline(entry.raw_code) is None:
+    elif entry.language == "python" and own and python_models.outline(_code_of(entry)) is None:
         found.not_judged("is edited, and cannot be read as Python", own)
     if entry.has_sql and own and not (old and column_lists.has_same_listing(old, entry)):
         for name in letter_case.misspelled(pr, entry):
@@ -141,10 +141,14 @@ def _judge_edits(found: Findings) -> None:
         pr.uncompared[entry.unique_id] = uncompared
 
 
+def _code_of(model: Entry) -> str | None:
+    return model.raw_code or model.compiled_code
+
+
 def _may_hide_losses(pr: PullRequest, old: Entry, entry: Entry, change: Change) -> bool:
     """Say whether a change may have cost columns that no comparison shows."""
     if change.kind is ChangeKind.WHOLLY_CHANGED and "python" in (old.language, entry.language):
-        return python_models.outline(old.raw_code, False) != python_models.outline(entry.raw_code, False)
+        return python_models.outline(_code_of(old), False) != python_models.outline(_code_of(entry), False)
     if not (old.has_sql and entry.has_sql and change.kind is ChangeKind.UNKNOWN):
         return False
     if change.detail == edits.STAR_CHANGED:  # a catalog shows what the old * stood for
