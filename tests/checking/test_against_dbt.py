@@ -133,8 +133,8 @@ def trials(checkout, folder, capsys):
             outcome = cli.run(*check)
             answer = cli.run(*check, "--format", "json").out if seed % REBUILD_EVERY == 0 else None
             failures, rebuild_failures = checkout.build(), None
-            # No command can rebuild a project that even a full refresh fails on.
-            if answer and not (failures and checkout.build("--full-refresh")):
+            # No command can mend a project that fails in a full refresh, or again after it.
+            if answer and not (failures and (checkout.build("--full-refresh") or checkout.build())):
                 rebuild_failures = checkout.rebuild(json.loads(answer)["rebuildCommand"])
             yield Trial(seed, edits, diff(project, head), failures, outcome, rebuild_failures)
 
