@@ -133,6 +133,9 @@ class Column(NamedTuple):
     meta: Sequence[Property] = ()
 
 
+MOST_SQL_WORDS = 50  # that one search may look for in stored SQL
+
+
 class StoredSql(NamedTuple):
     """SQL that makes a node again or, for a saved query or a script, that it runs. `check sql` plays it."""
 

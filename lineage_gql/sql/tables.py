@@ -65,6 +65,7 @@ class Table:
     parents: tuple[object, ...] = ()  # by their identities
     is_partition: bool = False
     is_populated: bool = True  # a materialized view that is not cannot be read
+    has_lost_unknown_key: bool = False  # a constraint was dropped by a name that it is not known to have
 
     @classmethod
     def as_stored(cls, stored: StoredTable) -> Self:

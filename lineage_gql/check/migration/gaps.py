@@ -27,6 +27,31 @@ class Gaps:
             if place.stored and not place.stored.mcon and (changes := [d.change for d in found if d.may_break]):
                 yield place, changes
 
+    def new_names(self) -> Iterator[tuple[StoredNode, dict[str, list[Change]], set[str]]]:
+        """Yield each stored table that gains names which a reader with no SQL may meet, and its other readers."""
+        for place in self._judge.tables:
+            if not (place.table and place.stored in self._rehearsal.by_table):
+                continue
+            node, changes = self._rehearsal.node_at(place), self._judge.changes_at(place)
+            gained = {
+                name: causes
+                for name, column in place.table.columns.items()
+                if name not in node.table.columns
+                and (causes := [change for change in changes if change.column in (name, column.origin or name)])
+            }
+            judged = {
+                reader.mcon
+                for reader, edge in self._readers[node]
+                if self._is_bound(reader, edge) or self._inquiries.bears_a_new_column(reader, edge)
+            }
+            if gained and any(reader.mcon not in judged for reader, _ in self._readers[node]):
+                yield node, gained, judged
+
+    def _is_bound(self, reader: StoredNode, edge: Input) -> bool:
+        """Say whether SQL behind an edge was bound, if only in part."""
+        is_written = self._inquiries.writers.get(self._rehearsal.place_of(reader))
+        return edge.is_from_sql and bool(reader in self._judge.before or is_written)
+
     def verdict(self) -> Verdict:
         """Return all the other gaps."""
         verdict = self._unknown_objects()
@@ -50,7 +75,7 @@ class Gaps:
             reason = f"the new columns of {node.name} are not all known, so it may lose some that are read"
             verdict.unjudged.append(Obstacle(reason, changes, place.file))
         added = [change for change in changes if change.kind is ChangeKind.COLUMN_ADDED]
-        stars = [(reader, edge) for reader, edge in self._readers[node] if added and edge.has_star]
+        stars = [(r, edge) for r, edge in self._readers[node] if added and edge.has_star and self._is_bound(r, edge)]
         if unbound := [reader.name for reader, edge in stars if not self._inquiries.bears_a_new_column(reader, edge)]:
             reason = (
                 f"{node.name} gains a column, and is read with * by {some_of(unbound)}, whose SQL is not known in "

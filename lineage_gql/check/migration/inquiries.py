@@ -120,7 +120,10 @@ class Inquiries:
         read, written = self._rehearsal.place_of(source), self._rehearsal.place_of(node)
         behind = [each for each in [node, *self.writers.get(written, ())] if each in self._judge.before]
         used = {each: self._judge.before[each].used[read] for each in behind if read in self._judge.before[each].used}
-        is_covered = edge.columns <= {ANY_COLUMN}.union(*used.values())
+        # An import that met a routine before its tables has guessed at columns that the source never had.
+        known = source.table.columns if source.table.has_all_columns else None
+        columns = {column for column in edge.columns if known is None or column.split(".")[0] in known}
+        is_covered = columns <= {ANY_COLUMN}.union(*used.values())
         return bool(used) and is_covered and all(map(self._still_runs, used))
 
     def _binds_early(self, node: StoredNode) -> bool:
@@ -138,7 +141,7 @@ class Inquiries:
         return {node.mcon for node in nodes if node.inputs and self._binds_early(node)}
 
     def bears_a_new_column(self, node: StoredNode, edge: Input) -> bool:
-        """Say whether it is known what becomes of a reader that takes a source's columns through a *."""
+        """Say whether it is known what becomes of a reader when its source gains a column."""
         is_frozen = self._binds_early(node) and edge.is_from_sql
         behind = [node, *self.writers.get(self._rehearsal.place_of(node), ())]
         is_decided = node.mcon in self._outdated or any(each.mcon in self._judge.failing for each in behind)

@@ -7,6 +7,7 @@ from lineage_gql.check.migration.gaps import Gaps
 from lineage_gql.check.migration.holders import holders
 from lineage_gql.check.migration.inquiries import Inquiries
 from lineage_gql.check.migration.judgement import Judge
+from lineage_gql.check.migration.new_columns import doubts_of_readers
 from lineage_gql.check.migration.rehearsal import Migration, Rehearsal
 from lineage_gql.check.migration.stored_tables import Neighbourhood
 from lineage_gql.check.stored_graph import StoredGraph, ask_about, note_blocked
@@ -15,6 +16,7 @@ from lineage_gql.errors import Ambiguous, NotFound, quoted
 from lineage_gql.model.kinds import Severity
 from lineage_gql.model.names import TableName
 from lineage_gql.model.node_types import TRIGGER
+from lineage_gql.sql.dialects import checks_width_of_views
 from lineage_gql.sql.operations import Container
 
 if TYPE_CHECKING:
@@ -57,6 +59,9 @@ async def judge(graph: StoredGraph, rehearsal: Rehearsal, has_run: bool = False)
     for place, changes in gaps.unknown_tables():
         reason = f"the graph does not know {place.name.dotted}, so what reads it was not checked"
         verdict.unjudged.append(Obstacle(reason + await _near_names(graph, place.name), changes, changes[0].file))
+    views_adapt = not checks_width_of_views(rehearsal.dialect)
+    for table, gained, others in gaps.new_names():
+        verdict.unjudged += [doubt async for doubt in doubts_of_readers(graph, table.mcon, gained, others, views_adapt)]
     for inquiry in [*inquiries.of_changes(), inquiries.below(judged.left_stale())]:
         rated.add(await ask_about(graph, *inquiry))
 

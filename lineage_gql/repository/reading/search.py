@@ -55,6 +55,7 @@ class NodeFilter:
     tag_value: str = ""
     tag_or_description: str = ""  # a property's name or value, or the description, holds this
     containers: Sequence[Sequence[tuple[int, str]]] = ()  # of each, any one resource with a beginning of relations' ids
+    sql_words: Sequence[str] = ()  # the stored SQL holds any one of them
 
     def sql(self, visible: Visible) -> tuple[str, dict[str, Any]]:
         """Return the conditions on the nodes `n`, but for their account."""
@@ -86,6 +87,12 @@ class NodeFilter:
             value = f"AND f.value IN :values{index} AND {_is_shown(visible)}" if values else ""
             yield f"EXISTS (SELECT 1 {facts} {value})"
         yield from self._conditions_on_tags(visible, parameters)
+        if self.sql_words:
+            words = {f"sql{index}": word.translate(_ASCII_LOWER) for index, word in enumerate(self.sql_words)}
+            parameters |= words
+            holds = " OR ".join(_holds("f.value", name) if word else "1 = 1" for name, word in words.items())
+            facts = visible.from_stored(NODE_FACTS, f"f.node_id = n.id AND f.kind = {FactKind.STORED_SQL}")
+            yield f"EXISTS (SELECT 1 {facts} AND ({holds}))"
         for index, beginnings in enumerate(self.containers):
             parameters |= {f"containers{index}": list(beginnings), "relations": sorted(RELATION_TYPES)}
             yield f"""n.object_type IN :relations AND 1 = (

@@ -33,11 +33,12 @@ from lineage_gql.sql.types import (
     kind_named,
     widens,
 )
-from lineage_gql.sql.uses import copy_of
+from lineage_gql.sql.uses import FIRING_ROW, copy_of
 
 Columns = Mapping[str, str | None]  # in order, with their types
 _ENGINES_VARIABLE = re.compile(r"tg_\w+|found|sql(state|errm|code)|new|old")
 _TAKE_AN_INT = (exp.Left, exp.Right, exp.Substring, exp.Repeat, exp.Pad, exp.SplitPart, exp.Round)
+_FIRING_ROW = table_name(FIRING_ROW.table()).table
 _UNSURE = "unsure"  # in the place of a family
 
 
@@ -189,7 +190,9 @@ class Binder:
             return
         elif not names and table.has_all_columns:
             names = _filled_by_position(table, len(values or ()), self._catalog)
-            self._note_shift(names, place)
+            self._note_shift(names, values or (), place)
+        if is_by_position and values and write.query and write.query.is_star:
+            self._note_crossing(names, values, place)
         if is_by_position and values and names and len(values) != len(names):
             self._fail(Fault(f"puts {counted(len(values))} into {len(names)} of {place.name.short}", place))
         for position, column in enumerate(names):
@@ -202,12 +205,19 @@ class Binder:
                 reason = f"leaves out {place.name.short}.{column}, which is NOT NULL with no default"
                 self._fail(Fault(reason, place, column))
 
-    def _note_shift(self, names: Sequence[str], place: Place) -> None:
+    def _note_shift(self, names: Sequence[str], values: Sequence[Value], place: Place) -> None:
         """Fail an INSERT with no list of columns whose values would now land in other columns than before."""
         table = place.table
-        for old, new in zip(place.stored.columns if place.stored else (), names, strict=False):
-            if table and old != new and table.columns[new].origin != old:
+        for old, new, value in zip(place.stored.columns if place.stored else (), names, values, strict=False):
+            if table and new not in (old, value.name) and table.columns[new].origin != old:
                 self._fail(Fault(f"fills {place.name.short} by position, where {new} now stands for {old}", place, old))
+                return
+
+    def _note_crossing(self, names: Sequence[str], values: Sequence[Value], place: Place) -> None:
+        """Fail a * that puts its columns into their namesakes' neighbours, as when its source has been reordered."""
+        for name, value in zip(names, values, strict=False):
+            if name != value.name and value.name in names:
+                self._fail(Fault(f"fills {place.name.short} by position, where {value.name} goes into {name}", place))
                 return
 
     def _assign(self, value: Value | None, place: Place, table: Table, column: str) -> None:
@@ -266,7 +276,8 @@ class Binder:
 
     def _require_table(self, name: TableName, verb: str) -> None:
         places = self._places(name)
-        if name not in self._own and not (places and self._columns(name)):
+        # A function's NEW and OLD are bound with each trigger that runs it.
+        if name not in self._own and name.table != _FIRING_ROW and not (places and self._columns(name)):
             self.bound.doubts.append(f"the columns of {name.dotted} are not known")
         for place in places:
             self.bound.used.setdefault(place, set())

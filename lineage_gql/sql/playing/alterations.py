@@ -72,6 +72,19 @@ def _refuse_what_cannot_be(database: Database, place: Place, table: Table, opera
         database.refuse(f"cannot {verb} {described(place, name)}, by which it is partitioned", place, name)
     elif verb and operation.is_only and any(verb != "drop" or c.is_partition for _, c in database.children(table)):
         database.refuse(f"cannot {verb} {described(place, name)} without doing so in its children", place, name)
+    elif verb == "drop" and isinstance(database.dialect, TSQL) and (holder := _holder_of(database, table, name)):
+        database.doubt(f"SQL Server will not drop {described(place, name)} while it has {holder}", place, name)
+
+
+def _holder_of(database: Database, table: Table, name: str) -> str | None:
+    """Name an index, a constraint or a default that a column seems still to have."""
+    dependents = database.dependencies.dependents(Part(table.identity, name))
+    keys = [table.keys[d.key] for d in dependents if d.owner is table.identity and d.key and d.key in table.keys]
+    if index := next((key for key in keys if key.is_index), None):
+        return f"the index {index.name}"
+    if table.has_lost_unknown_key:
+        return None
+    return "a default" if table.columns[name].rules.default else "a constraint" if keys else None
 
 
 def _parents(database: Database, table: Table) -> list[Table]:
@@ -107,6 +120,7 @@ def _apply(database: Database, place: Place, table: Table, operation: Alteration
         case operations.AddKey(key=key):
             add_key(database, place, table, key)
         case operations.DropKey(name=wanted):
+            table.has_lost_unknown_key |= wanted not in table.keys
             for name, key in list(table.keys.items()):
                 if name == wanted or (wanted is None and key.kind is KeyKind.PRIMARY):
                     drop(database, Part(table.identity, key=name), operation.drops_views)

@@ -9,9 +9,13 @@ _SEE_THROUGH = (exp.Paren, exp.Window, exp.Filter, exp.WithinGroup, exp.Collate,
 
 
 def name_columns(query: exp.Expr, text: str, dialect: Dialect) -> None:
-    """Give an alias to each function, CASE and subquery that a query shows. `text` is what it was parsed from."""
-    select = _first_select(query)
-    for item in list(select.expressions) if select else ():
+    """Give an alias to each function, CASE and subquery that a query or a table within it shows.
+
+    `text` is what it was parsed from.
+    """
+    tables = [node.this for node in query.find_all(exp.CTE, exp.From, exp.Join, exp.Lateral)]
+    selects = filter(None, map(_first_select, [*reversed(tables), query]))  # inner ones first, as an item is copied
+    for item in [item for select in selects for item in select.expressions]:
         if not (isinstance(item, exp.Alias | exp.Column) or item.is_star or item.alias):
             name = _name_of(item, text, dialect)
             if name and name != item.output_name.lower():

@@ -8,7 +8,7 @@ from strawberry import Parent
 from lineage_gql.errors import BadInput
 from lineage_gql.mcon import parse as parse_mcon
 from lineage_gql.model.batch import ResourceRef
-from lineage_gql.model.entities import Node
+from lineage_gql.model.entities import MOST_SQL_WORDS, Node
 from lineage_gql.model.names import TableName
 from lineage_gql.repository.reading.search import NodeFilter
 from lineage_gql.server.graphql.context import Context, Info
@@ -195,8 +195,11 @@ class SearchQueries:
         order_by_table_component: Annotated[
             bool | None, about("Refused if true: projects are no results here.")
         ] = None,
+        stored_sql_words: Annotated[Texts, about("Only nodes whose stored SQL holds any of these texts.")] = None,
     ) -> _Found:
         """Find nodes by name or id."""
+        if len(stored_sql_words or ()) > MOST_SQL_WORDS:
+            raise BadInput(f"may hold at most {MOST_SQL_WORDS} texts", "storedSqlWords")
         if len(tag_filters or ()) > _MOST_TAG_FILTERS:
             raise BadInput(f"may hold at most {_MOST_TAG_FILTERS} filters", "tagFilters")
         if order_by_table_component:
@@ -215,6 +218,7 @@ class SearchQueries:
             tag_name=tag_name_query or "",
             tag_value=tag_value_query or "",
             containers=[await _beginnings(info, given, kind) for kind, given in containers.items() if given],
+            sql_words=[word for word in stored_sql_words or () if word is not None],
             names_only=full_results is False,
             types=list(filter(None, object_types or ())) or None,
             not_types=list(filter(None, ignore_object_types or ())) or None,
