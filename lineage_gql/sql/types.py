@@ -188,6 +188,14 @@ def differ_in_family(one: str | None, other: str | None, dialect: Dialect | None
     return bool(are_known) and family(one, dialect) != family(other, dialect)
 
 
+def differ_in_base(one: str | None, other: str | None, dialect: Dialect) -> bool:
+    """Say whether two built-in types differ by more than their sizes, as `int` and `bigint` do."""
+    if not (one and other and kind_named(one, dialect) and kind_named(other, dialect)):
+        return False
+    one, other = (re.sub(r"\([\d, ]*\)", "", text) for text in (one, other))
+    return not is_same_type(one, other, dialect)
+
+
 def family(type_text: str | None, dialect: Dialect | None = None) -> str | None:
     """Return "number", "text", "time", "boolean" or the like, or None for a type of no known family."""
     kind = kind_named(type_text, dialect)

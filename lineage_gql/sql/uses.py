@@ -10,6 +10,7 @@ A variable is NULL, and a field of a row is a subquery on whatever the row came 
 in the place of "@ row".
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -133,6 +134,8 @@ def object_of(routine: DefineRoutine) -> DefineObject:
         return replace(made, columns=list(columns), calls=list(filter(None, [routine.function])))
     for write in [use for use in bound if isinstance(use, Write)]:
         queries.append(selecting([exp.column(name, quoted=True) for name in filled_columns(write)], [write.target]))
+    if rows := re.fullmatch(r"setof (\S+)", (routine.returns or "").lower()):  # which may be a table's
+        queries.append(exp.select(exp.Null()).from_(mention_of(TableName.parse(rows[1].replace('"', "")))))
     return replace(made, signature=routine.signature, queries=queries)
 
 

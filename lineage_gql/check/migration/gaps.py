@@ -99,8 +99,8 @@ class Gaps:
             return True
         # Its triggers, children and parents have edges into it as well, and so have the sources of its own query.
         below = {reader for reader, _ in self._readers[node]} & {edge.source for edge in node.inputs}
-        explained = {each.table.name.table for each in below} | node.script.made_from()
-        return not bound and node.upstream_count > len(explained - {node.table.name.table})
+        explained = {each.table.name.table for each in below} | (node.script.made_from() - {node.table.name.table})
+        return not bound and node.upstream_count > len(explained)
 
     def _doubtful_cascades(self) -> Iterator[Obstacle]:
         """Yield the tables that a CASCADE may have dropped, where nothing else would show them to be at risk."""

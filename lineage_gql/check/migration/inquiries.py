@@ -79,11 +79,12 @@ class Inquiries:
     def _sound(self) -> set[str]:
         """Return the readers of what has changed that their own SQL shows to go on working."""
         verdicts = {node: self._is_sound(node) for node in self._rehearsal.nodes if node.inputs}
-        in_doubt = {node for node, is_sound in verdicts.items() if not (is_sound or self._binds_early(node))}
+        gone = {node for node in self._judge.routines if node.mcon in self._outdated and node not in self._judge.after}
+        in_doubt = {node for node, is_sound in verdicts.items() if not (is_sound or self._binds_early(node))} - gone
         # An edge between two settled nodes is not followed, so none is settled below a view that may fail.
         while below := {
             node
-            for node in verdicts.keys() - in_doubt
+            for node in verdicts.keys() - in_doubt - gone
             if any(each.source in in_doubt and not each.source.holds_data for each in node.inputs)
         }:
             in_doubt |= below

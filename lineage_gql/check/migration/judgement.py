@@ -12,7 +12,7 @@ from lineage_gql.model.kinds import Severity
 from lineage_gql.model.names import TableName
 from lineage_gql.model.node_types import FUNCTION
 from lineage_gql.sql.binding.binder import Bound, Fault, new_faults
-from lineage_gql.sql.binding.routines import Routine
+from lineage_gql.sql.binding.routines import Routine, by_name, is_ambiguous
 from lineage_gql.sql.dialects import checks_width_of_views
 from lineage_gql.sql.tables import Place, Refusal
 
@@ -74,6 +74,10 @@ class Judge:
                 changes = self.changes_at(cause) if cause is not place else []
                 reason = f"CASCADE drops it with {place.dropped_by or cause.name.short}"
                 yield _breaking(self.rehearsal.node_at(place), reason, changes or self.changes_at(place), cause.name)
+            elif place.stored and place.table and not place.table.is_populated:
+                reason = "is left unpopulated, so it cannot be read"
+                yield _breaking(self.rehearsal.node_at(place), reason, self.changes_at(place))
+        yield from self._routines_out_of_reach()
         for node, bound in self.after.items():
             if faults := list(self._faults_of(node, bound)):
                 changes = [change for fault in faults for change in self._causes(fault, node, bound)]
@@ -81,6 +85,20 @@ class Judge:
                 through = faults[0].place.name if faults[0].place else faults[0].routine
                 yield _breaking(node, reason, changes, through)
         yield from self._callers_that_lose_a_column()
+
+    def _routines_out_of_reach(self) -> Iterator[HitAsset]:
+        """Yield the routines and triggers that a CASCADE takes away, or that a new overload keeps from being called."""
+        rehearsal = self.rehearsal
+        routines, live = rehearsal.routines, rehearsal.routines.live()
+        before, after, owners = by_name(routines.stored.values()), by_name(live), set(map(rehearsal.owner_of, live))
+        for old in routines.stored.values():
+            node, made = rehearsal.owner_of(old), routines.object_of(old)
+            changes = [difference.change for difference in self.routines[node]]
+            if made and made.is_dropped and made.dropped_with and node not in owners:
+                if not old.table or rehearsal.catalog.find(old.table):  # a trigger is a part of its table
+                    yield _breaking(node, f"CASCADE drops it with {made.dropped_with}", changes)
+            elif is_ambiguous(old, after, rehearsal.dialect) and not is_ambiguous(old, before, rehearsal.dialect):
+                yield _breaking(node, "cannot be told from its new overload when it is called", changes)
 
     def _callers_that_lose_a_column(self) -> Iterator[HitAsset]:
         """Yield what names a column that a function has taken through a *, as `RETURNS SETOF orders` does."""

@@ -184,7 +184,7 @@ class Rehearsal:
         for routine in routines:
             if (node := self.owner_of(routine)).is_concerned and not routine.definition.is_bound:
                 uses = self._uses_of(routine, stored, live)
-                binders[node].bind(uses, in_routine=True, result_width=self._width_returned_by(routine))
+                binders[node].bind(uses, routine.definition, self._width_returned_by(routine))
         return {node: binder.bound for node, binder in binders.items()}
 
     def _runs_as_stored(self, node: StoredNode) -> bool:

@@ -94,9 +94,12 @@ class Neighbourhood:
         for container in dict.fromkeys(containers):
             found += await self._within(container, resources)
         await self._load_dependants(await self._load_details(found))
-        needed = await self._load_details(self._missing(list(self.by_mcon.values())))
-        # A trigger runs its function's body, so it needs the tables that this names.
-        await self._load_details(self._missing([node for node in needed if node.kind == FUNCTION]))
+        needy = list(self.by_mcon.values())
+        while needy:
+            known = set(self.by_mcon.values())
+            needed = await self._load_details(self._missing(needy))
+            # A trigger runs its function's body, and a view or a child has its types from the tables beneath it.
+            needy = [node for node in needed if node not in known and (node.kind == FUNCTION or node.script.is_derived)]
 
     async def _load_dependants(self, named: Sequence[StoredNode]) -> None:
         """Load the readers of these, and go on below each that a statement on its source can change or take away."""

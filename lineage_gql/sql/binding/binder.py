@@ -16,11 +16,13 @@ from lineage_gql.sql.calls import name_of, name_of_call
 from lineage_gql.sql.catalog import Catalog
 from lineage_gql.sql.dialects import cause_of
 from lineage_gql.sql.limits import StatementLimit
-from lineage_gql.sql.operations import CallRoutine, Effect, Operation, Read, Statement, Unread, Write
+from lineage_gql.sql.operations import CallRoutine, DefineRoutine, Effect, Operation, Read, Statement, Unread, Write
+from lineage_gql.sql.playing.views import has_star
 from lineage_gql.sql.query.analysis import QueryLineage, analyse
 from lineage_gql.sql.query.findings import counted
 from lineage_gql.sql.query.relation import Origin
 from lineage_gql.sql.query.type_check import check_types
+from lineage_gql.sql.query.type_inference import Guess
 from lineage_gql.sql.refusals import faults_of_query, faults_of_write
 from lineage_gql.sql.syntax import table_name, with_defaults
 from lineage_gql.sql.tables import Place, Table
@@ -28,6 +30,7 @@ from lineage_gql.sql.types import (
     Kind,
     can_be_assigned,
     converts_by_itself,
+    differ_in_base,
     family,
     has_plain_values,
     kind_named,
@@ -57,6 +60,7 @@ class Value(NamedTuple):
     name: str
     type: str | None
     is_retyped: bool  # it comes from a column that has changed family
+    is_resized: bool = False  # it comes from one that has another type, be it only a wider one
 
 
 @dataclass
@@ -68,6 +72,8 @@ class Bound:
     written: set[Place] = field(default_factory=set)
     called: set[TableName] = field(default_factory=set)
     results: list[tuple[str, str | None]] = field(default_factory=list)  # each column that it gives, with its family
+    # For each INSERT with a *: its table, and the column that each of its values fills, by the value's name.
+    landings: list[tuple[Place, dict[str, str]]] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)  # why there may be more faults
     unread: list[str] = field(default_factory=list)  # those doubts that are about a whole statement
 
@@ -87,17 +93,20 @@ class Binder:
         self._own: dict[TableName, Columns | None] = {}
 
     def bind(
-        self, uses: Iterable[Statement[Operation]], in_routine: bool = False, result_width: int | None = None
+        self,
+        uses: Iterable[Statement[Operation]],
+        routine: DefineRoutine | None = None,
+        result_width: int | None = None,
     ) -> None:
-        """Bind uses, which stay as they are. `result_width` is how many columns their function must return."""
+        """Bind uses, which stay as they are. `result_width` is how many columns their routine must return."""
         for use in uses:
             try:
                 with StatementLimit(f"bind {use.place}"):
-                    self._bind(self._catalog.resolve(copy_of(use)), in_routine, result_width)
+                    self._bind(self._catalog.resolve(copy_of(use)), routine, result_width)
             except Exception as error:  # sqlglot raises more than its own errors on odd SQL
                 self.bound.doubts.append(cause_of(error))
 
-    def _bind(self, use: Statement[Operation], in_routine: bool, result_width: int | None) -> None:
+    def _bind(self, use: Statement[Operation], routine: DefineRoutine | None, result_width: int | None) -> None:
         match use.operation:
             case Unread(cause):
                 self.bound.doubts.append(cause)
@@ -107,13 +116,27 @@ class Binder:
             case Read(query, is_result):
                 values = self._query(query, use)
                 # A routine puts a * into a row variable, each of whose fields is bound where it is used.
-                is_row = in_routine and not is_result and query.is_star
+                is_row = routine and not is_result and query.is_star
+                has_rows = is_result and (query.args.get("from_") or isinstance(query, exp.SetOperation))
+                if routine and has_rows and values:
+                    values = self._return(values, routine, result_width)
                 self._keep(Value(value.name, None, False) if is_row else value for value in values or ())
-                has_rows = is_result and query.args.get("from_")
-                if has_rows and values and result_width and len(values) != result_width:
-                    self._fail(Fault("returns another number of columns than it declares"))
             case Write() as write:
                 self._write(write, self._query(write.query, use) if write.query else None, use.default)
+
+    def _return(self, values: list[Value], routine: DefineRoutine, width: int | None) -> list[Value]:
+        """Bind the rows that a function returns to what it declares, and give them the names that callers see."""
+        if width and len(values) != width:
+            self._fail(Fault("returns another number of columns than it declares"))
+        if len(values) != len(routine.result_columns):
+            return values
+        declared = list(zip(values, routine.result_columns.items(), strict=True))
+        for value, (name, wanted) in declared if routine.language == "plpgsql" else ():  # RETURN QUERY casts nothing
+            is_computed = value.type is None or isinstance(value.type, Guess)
+            if value.is_resized if is_computed else differ_in_base(value.type, wanted, self._dialect):
+                place = _most_likely(list(self.bound.used))
+                self._fail(Fault(f"returns a value for {name} that may not be exactly {wanted}", place))
+        return [value._replace(name=name) for value, (name, _) in declared]
 
     def _query(self, query: exp.Expr, use: Statement[Operation]) -> list[Value] | None:
         """Bind a query, and return the columns of its result if they are all known."""
@@ -150,8 +173,11 @@ class Binder:
             self._require_small_counts(query, lineage)
         if lineage.result.is_open:
             return None
-        columns = lineage.result.columns
-        return [Value(name, typed.columns.get(name), bool(retyped.keys() & flow.keys())) for name, flow in columns]
+        resized = set(filter(self._is_resized, origins))
+        return [
+            Value(name, typed.columns.get(name), bool(retyped.keys() & flow.keys()), bool(resized & flow.keys()))
+            for name, flow in lineage.result.columns
+        ]
 
     def _keep(self, values: Iterable[Value]) -> None:
         for value in values:
@@ -195,6 +221,8 @@ class Binder:
             self._note_crossing(names, values, place)
         if is_by_position and values and names and len(values) != len(names):
             self._fail(Fault(f"puts {counted(len(values))} into {len(names)} of {place.name.short}", place))
+        if is_by_position and values and write.query and has_star(write.query):
+            self.bound.landings.append((place, dict(zip((value.name for value in values), names, strict=False))))
         for position, column in enumerate(names):
             self._require_column(place.name, column, "writes")
             if column in table.columns:
@@ -305,6 +333,10 @@ class Binder:
     def _type_of(self, origin: Origin) -> str | None:
         return (self._columns(origin[0]) or {}).get(origin[1])
 
+    def _is_resized(self, origin: Origin) -> bool:
+        olds = [place.stored.columns.get(origin[1]) for place in self._places(origin[0]) if place.stored]
+        return any(differ_in_base(old, self._type_of(origin), self._dialect) for old in olds)
+
     def _retyped(self, origin: Origin) -> Place | None:
         """Return the place of a column that the migration has given a type of another family, or may have."""
         for place in self._places(origin[0]):
@@ -357,4 +389,9 @@ def _has_lost(place: Place, column: str) -> bool:
 
 def new_faults(before: Bound | None, after: Bound) -> Iterator[Fault]:
     """Yield the faults that the migration has brought."""
-    return (fault for reason, fault in after.faults.items() if not (before and reason in before.faults))
+    yield from (fault for reason, fault in after.faults.items() if not (before and reason in before.faults))
+    for (old_place, old), (place, new) in zip(before.landings if before else (), after.landings, strict=False):
+        for name in (name for name in new if name in old and place is old_place):
+            if old[name] != new[name] and list(old).index(name) != list(new).index(name):
+                yield Fault(f"has a * whose {name} now lands in {place.name.short}.{new[name]}")
+                break

@@ -11,7 +11,7 @@ from lineage_gql.sql.catalog import Catalog
 from lineage_gql.sql.operations import DefineObject, DefineRoutine, Operation, Statement
 from lineage_gql.sql.syntax import with_defaults
 from lineage_gql.sql.tables import SchemaObject, agree
-from lineage_gql.sql.types import converts_by_itself, differ_in_family, family, is_same_type
+from lineage_gql.sql.types import converts_by_itself, differ_in_base, differ_in_family, family, is_same_type
 
 Identity = tuple[str, TableName, tuple[str, ...] | None, object]  # which a routine keeps when it is renamed
 
@@ -43,6 +43,7 @@ class Routines:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
         self._definitions: dict[Identity, Routine] = {}
+        self._made: set[SchemaObject] = set()  # one that is dropped and made again is another object
         self._last: DefineRoutine | None = None
         self.stored: dict[Identity, Routine] = {}  # as they were before the migration
 
@@ -59,11 +60,20 @@ class Routines:
                 is_same = made.kind == operation.kind and made.signature == operation.signature and is_on_table
                 if is_same and not made.is_dropped and agree(name, made.name):
                     identity = _identity(made)
+                    if made in self._made:
+                        self._refuse_to_replace(self._definitions[identity], self._last)
+                    self._made.add(made)
                     self._definitions[identity] = Routine(
                         identity, name, self._last, statement.default, statement.label
                     )
                     return identity
         return None
+
+    def _refuse_to_replace(self, old: Routine, new: DefineRoutine) -> None:
+        catalog = self._catalog
+        is_sure = catalog.is_postgres and not (catalog.statement.is_conditional or catalog.has_unread)
+        if is_sure and (fault := _fault_of_replacing(old.definition, new, catalog.dialect)):
+            catalog.refuse(f"the {new.kind} {old.name.dotted} {fault}", None)
 
     def keep_as_stored(self) -> None:
         self.stored = {routine.identity: routine for routine in self.live()}
@@ -124,6 +134,29 @@ def fault_in(call: Call, before: Sequence[Routine], after: Sequence[Routine], di
             return "which is ambiguous between two of its overloads"
         if not any(_returns_as_much(new, old, call, dialect) for new in same or fitting):
             return "which returns something else"
+    return None
+
+
+def is_ambiguous(routine: Routine, others: RoutinesByName, dialect: Dialect) -> bool:
+    """Say whether a call that gives a routine just what it requires fits another overload as well."""
+    required = [parameter.type for parameter in routine.definition.parameters if not parameter.has_default]
+    start = routine.definition.signature[: len(required)]
+    overloads = [each.definition for each in others.get(routine.name.table, ()) if each.name == routine.name]
+    return sum(each.signature[: len(start)] == start and _takes(each, required, dialect) for each in overloads) > 1
+
+
+def _fault_of_replacing(old: DefineRoutine, new: DefineRoutine, dialect: Dialect) -> str | None:
+    """Say why PostgreSQL would not put one routine in the place of another."""
+    if not (new.replaces or new.may_exist):
+        return "already exists"
+    types = [[each.returns, *each.result_columns.values()] for each in (old, new)]
+    is_retyped = any(differ_in_base(one, other, dialect) for one, other in zip(*types, strict=False))
+    is_reshaped = len(old.result_columns) > 1 and list(old.result_columns) != list(new.result_columns)
+    if is_retyped or is_reshaped:
+        return "cannot be replaced by one that returns something else"
+    for before, after in zip(old.parameters, new.parameters, strict=False):
+        if before.name not in (None, after.name) or (before.has_default and not after.has_default):
+            return "cannot be replaced by one whose parameters have other names or fewer defaults"
     return None
 
 

@@ -40,6 +40,12 @@ class StoredScript:
         self.ties = {name.table for name in [*tables_named(lasting), *_referred_to(lasting)]}
 
     @property
+    def is_derived(self) -> bool:
+        """Say whether it is a view, a partition or a child, whose columns come from other tables."""
+        writes = (each.operation for each in self.definitions if isinstance(each.operation, Write))
+        return any(write.is_view or write.parents for write in writes)
+
+    @property
     def is_partition(self) -> bool:
         return any(getattr(statement.operation, "is_partition", False) for statement in self.definitions)
 

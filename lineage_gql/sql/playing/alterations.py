@@ -36,6 +36,8 @@ def alter(database: Database, place: Place, operation: Alteration) -> None:
 
 
 def _refuse_what_cannot_be(database: Database, place: Place, table: Table, operation: Alteration) -> None:
+    if database.is_postgres and table.view and database.is_sure_of(place) and _needs_a_table(operation):
+        database.refuse(f"{place.name.dotted} is a {table.kind}, and cannot be altered as a table", place)
     match operation:
         case operations.AddColumn(column=name, may_exist=may_exist):
             if name.lower() in table.columns and not may_exist:
@@ -48,9 +50,15 @@ def _refuse_what_cannot_be(database: Database, place: Place, table: Table, opera
             for name in key.columns:
                 if name not in table.columns:
                     database.refuse_as_missing(place, name)
+            if database.is_postgres and key.references and (target := database.table(key.references)):
+                if target.view:
+                    database.refuse(f"a foreign key cannot refer to the {target.kind} {key.references.dotted}", place)
+                elif target.is_partition and table.identity in target.parents:
+                    database.refuse(f"{place.name.dotted} cannot refer to a partition of its own", place)
         case operations.DropKey(name=str(name), if_exists=False) if name not in table.keys:
             # A definition that lists no key at all may have left them out.
-            are_known = database.is_postgres and table.is_declared and table.keys and not table.parents
+            has_keys = any(each.keys for each in [table, *_parents(database, table)])
+            are_known = database.is_postgres and table.is_declared and has_keys
             if are_known and database.is_sure_of(place) and len(name) <= _LONGEST_SURE_NAME and "not_null" not in name:
                 database.refuse(f"{place.name.dotted} has no constraint {name}", place)
         case operations.ChangeValues(columns=names):
@@ -85,6 +93,15 @@ def _holder_of(database: Database, table: Table, name: str) -> str | None:
     if table.has_lost_unknown_key:
         return None
     return "a default" if table.columns[name].rules.default else "a constraint" if keys else None
+
+
+def _needs_a_table(operation: Alteration) -> bool:
+    match operation:
+        case operations.AddKey(key=key):
+            return not key.is_index
+        case operations.ChangeRules(changes=changes):
+            return "default" not in changes
+    return isinstance(operation, operations.AddColumn | operations.DropColumn | operations.RetypeColumn)
 
 
 def _parents(database: Database, table: Table) -> list[Table]:

@@ -132,7 +132,9 @@ def known_or_assumed(database: Database, kind: str, name: TableName) -> list[Sch
 
 
 def assume(database: Database, kind: str, name: TableName, signature: tuple[str, ...] | None = None) -> SchemaObject:
-    name = with_defaults(name, database.statement.default)
+    statement = database.statement
+    is_anywhere = kind == "type" and len(statement.search_path) > 1  # so any schema's may be meant
+    name = with_defaults(name, statement.default._replace(schema=None) if is_anywhere else statement.default)
     assumed = SchemaObject(kind, name, name, signature, is_assumed=True)
     database.objects_by_name[name.table].append(assumed)
     return assumed
