@@ -40,6 +40,10 @@ class Column(NamedTuple):
     is_inherited: bool = False  # its table has it only because a parent does
 
     @property
+    def is_serial(self) -> bool:
+        return "serial" in (self.type or "").lower()
+
+    @property
     def is_required(self) -> bool:
         return self.rules.is_required
 

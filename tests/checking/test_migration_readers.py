@@ -40,6 +40,9 @@ STAFF = "create table people (id int, email text); create table staff (desk int)
 SUMMARY = f"{ORDERS} create materialized view summary as select sum(total) as t from orders;"
 KEYED = """create table customers (id int constraint customers_pk primary key, name text);
     create view named as select id, name, count(*) as n from customers group by id;"""
+SERIAL = """create table people (id serial, name text);
+    create procedure hire() language sql as $$ insert into people (name) values ('Ada') $$;"""
+REBUILD = "create table fresh (like people including all);"
 DROP_TOTAL, RENAME_TOTAL = "alter table orders drop total;", "alter table orders rename total to amount;"
 ADD = "alter table orders add extra text;"
 TO_TEXT = "alter table orders alter total type text;"
@@ -110,7 +113,7 @@ CASES = [
         "alter function vat rename to tax": "saved",
         "drop function vat; create function vat(numeric, int) returns numeric language sql as 'select $1'": "saved",
         "drop function vat; create function vat(text) returns numeric language sql as 'select 1'": "saved",
-        "create function vat(numeric, b int default 1) returns numeric language sql as 'select $1'": "saved",
+        "create function vat(numeric, b int default 1) returns numeric language sql as 'select $1'": "saved vat",
         "drop function vat; create function vat(numeric, int = 1) returns numeric language sql as 'select $1'": "",
         "create function vat(numeric, int) returns numeric language sql as 'select $1'": "",
         "create or replace function vat(numeric) returns numeric language sql as 'select $1 * 0.1'": "",
@@ -216,12 +219,65 @@ CASES = [
         "alter table only people drop email": "",
     }),
     *cases(SUMMARY, "select t from summary", {
-        "refresh materialized view summary with no data": "saved",
+        "refresh materialized view summary with no data": "saved summary",
         "refresh materialized view summary with no data; refresh materialized view summary": "",
         "alter table orders drop total cascade": "saved summary",
         RENAME_TOTAL: "",
     }),
     *cases(KEYED, "select n from named", {"alter table customers drop constraint customers_pk cascade": "named saved"}),
+    *cases(ORDERS + VAT, "select vat(1)", {
+        "create or replace function vat(numeric) returns int language sql as 'select 1'": "refused",
+        "create function vat(numeric) returns numeric language sql as 'select 1'": "refused",
+        "drop function vat; create function vat(numeric) returns numeric language sql as 'select 1'": "",
+    }),
+    *cases(BAND, "select band(1)", {
+        "create or replace function band(m int) returns integer language sql as 'select 1'": "refused",
+        "create or replace function band(n int4) returns integer language sql as 'select 1'": "",
+    }),
+    *cases(
+        f"{ORDERS} create function ids() returns table (a int, b int, c varchar) language plpgsql as"
+        " $$ begin return query select id, id + 1, note from orders; end $$;",
+        "select * from ids()",
+        {
+            "alter table orders alter id type bigint": "ids saved",
+            "alter table orders alter note type text": "ids saved",
+            "alter table orders alter note type varchar(20)": "",
+        },
+    ),
+    *cases(ROWS, "select * from few()", {RENAME_TOTAL: ""}),
+    *cases(
+        f"{ORDERS} create function whole() returns setof orders language sql as 'select * from orders';",
+        "select * from whole()",
+        {"drop table orders; create table orders (id int, total numeric, note varchar(10))": "refused"},
+    ),
+    *cases(f"{ARCHIVE} create procedure keep() language sql as 'insert into archive select * from orders';",
+           "call keep()", {
+        DROP_TOTAL: "keep",
+        f"{DROP_TOTAL} alter table orders add total numeric": "keep",
+        "alter table orders drop note": "",
+        RENAME_TOTAL: "",
+    }),
+    *cases(
+        ORDERS,
+        "select id from orders",
+        {"alter table orders rename to sales; create view orders as select * from sales;"
+         " alter table orders add extra int": "refused"},
+    ),
+    *cases(
+        f"{SUMMARY} create view top as select t from summary; create view very_top as select t from top;",
+        "select t from very_top",
+        {"create or replace view very_top as select t::text as t from top": "refused"},
+    ),
+    *cases(
+        "create table people (id int primary key); create table staff (desk int) inherits (people);",
+        "select id from staff",
+        {"alter table staff drop constraint staff_pkey": "refused", "alter table people drop constraint people_pkey": ""},
+    ),
+    *cases(SERIAL, "call hire()", {
+        f"{REBUILD} drop table people cascade; alter table fresh rename to people": "hire",
+        f"{REBUILD} alter sequence people_id_seq owned by fresh.id; drop table people;"
+        " alter table fresh rename to people": "",
+    }),
 ]  # fmt: skip
 
 
@@ -294,6 +350,43 @@ def test_postgresql_agrees_with_every_case(postgres_server):
     expected = {case: {"": "works", "refused": "refused"}.get(case.broken, "fails") for case in CASES}
     with postgres_server.new_database() as url:
         assert run_apart(outcomes(url)) == expected
+
+
+@pytest.mark.parametrize(
+    ("schema", "migration", "broken"),
+    [
+        (AUDITED, "drop function log_order cascade", "logged"),
+        (AUDITED, "drop trigger logged on orders; drop function log_order cascade", ""),
+        (f"{TOTALS} create function f() returns int return (select max(id) from totals);",
+         "drop view totals cascade; create view totals as select id, total from orders", "f"),
+        (SUMMARY, "refresh materialized view summary with no data", "summary"),
+        (BAND, "create function band(n int, m int default 1) returns int return 1", "band"),
+        (BAND, "create function band(n int, m int) returns int return 1", ""),
+    ],
+)  # fmt: skip
+def test_what_is_lost_is_breaking_though_nothing_stored_uses_it(check, schema, migration, broken):
+    code, answer = check(schema, migration)
+    assert (code, rated(answer)) == (1 if broken else 0, broken)
+
+
+def test_a_merge_does_not_follow_its_table_into_a_view(check):
+    merge = "merge into orders o using (select 1 as id) s on s.id = o.id when matched then update set total = 0"
+    schema = f"{ORDERS} create procedure mend() language sql as '{merge}'"
+    code, answer = check(schema, "alter table orders rename to sales; create view orders as select * from sales")
+    assert (code, rated(answer)) == (1, "mend")
+
+
+def test_a_table_whose_copy_draws_on_its_sequence_is_not_dropped_unjudged(check):
+    code, answer = check(SERIAL, f"{REBUILD} drop table people; alter table fresh rename to people")
+    assert (code, "if it still owns the sequence" in reasons(answer)) == (2, True)
+
+
+def test_a_partitioned_table_loses_a_column_with_the_trigger_that_named_it(check):
+    schema = f"{EVENTS} {LOG.format('payload')} create table audit (amount text);"
+    schema += "create trigger logged after insert on events for each row execute function log_order();"
+    assert (
+        check(schema, "drop trigger logged on events; drop function log_order; alter table events drop payload")[0] == 0
+    )
 
 
 def test_a_new_body_affects_the_callers(check):

@@ -200,6 +200,8 @@ class Binder:
                 self.bound.written.add(place)
                 if place.table:
                     self._fill(write, values, place, place.table)
+                    if self._catalog.is_postgres and write.verb == "MERGE" and _has_become_a_view(place):
+                        self._fail(Fault(f"merges into the view {place.name.short}, which needs PostgreSQL 17", place))
                     for reason in faults_of_write(self._catalog, write, default):
                         self._fail(Fault(reason, place))
 
@@ -377,6 +379,10 @@ def _schemas_of(use: Statement[Operation]) -> Sequence[str]:
 def _most_likely(places: Sequence[Place]) -> Place | None:
     """Return the table to blame, which is one that has changed if any has."""
     return min(places, key=lambda place: not place.file, default=None)
+
+
+def _has_become_a_view(place: Place) -> bool:
+    return bool(place.table and place.table.view and place.stored and not place.stored.is_view)
 
 
 def _has_lost(place: Place, column: str) -> bool:

@@ -207,7 +207,7 @@ def add_key(database: Database, place: Place, table: Table, key: Key) -> None:
 def _change_rules(database: Database, table: Table, change: operations.ChangeRules) -> None:
     column, part = table.columns[change.column], Part(table.identity, change.column, is_default=True)
     rules = column.rules._replace(**change.changes)  # type: ignore[arg-type]
-    if "default" in change.changes and "serial" in (column.type or "").lower():  # which is only a default
+    if "default" in change.changes and column.is_serial:  # which is only a default
         rules = rules._replace(is_automatic=False)
     if rules.is_required:
         database.note_loss(part)

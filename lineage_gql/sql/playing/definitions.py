@@ -44,6 +44,7 @@ def define(database: Database, write: Write, lineage: QueryLineage | None) -> No
         for column, held in table.columns.items():
             if held.rules.default or held.rules.generated:
                 needs.note_column(database, table, column)
+        _share_sequences(database, write, table)
         for key in sorted(keys, key=lambda key: key.kind is KeyKind.FOREIGN):  # which may refer to one of the others
             add_key(
                 database,
@@ -51,6 +52,16 @@ def define(database: Database, write: Write, lineage: QueryLineage | None) -> No
                 table,
                 key._replace(references=key.references and with_defaults(key.references, default)),
             )
+
+
+def _share_sequences(database: Database, write: Write, table: Table) -> None:
+    """LIKE copies a serial's default, which goes on drawing from the sequence that the model owns."""
+    model = database.table(table_name(write.like, database.statement.default)) if write.like else None
+    for name, column in table.columns.items() if model and database.is_postgres else ():
+        draws = (column.is_serial and column.rules.is_automatic) or "nextval(" in (column.rules.default or "").lower()
+        if draws and model and name in model.columns:
+            default = Part(table.identity, name, is_default=True)
+            database.dependencies.set(default, {*database.dependencies.needs(default), Part(model.identity)})
 
 
 def _refuse_to_replace(database: Database, place: Place, old: Table, new: Table, write: Write) -> None:
@@ -84,7 +95,7 @@ def _declared(database: Database, write: Write, default: TableName) -> Table:
     models = [database.table(table_name(each, default)) for each in write.parents or filter(None, [write.like])]
     for model in filter(None, models):
         for key, column in model.columns.items():
-            rules = _copied_rules(column.rules, write)
+            rules = _copied_rules(column, write)
             copy = Column(type=column.type, rules=rules, spelling=column.spelling, is_inherited=bool(write.parents))
             table.columns.setdefault(key, copy)
         table.has_unnamed_columns |= model.has_unnamed_columns
@@ -99,8 +110,9 @@ def _declared(database: Database, write: Write, default: TableName) -> Table:
     return table
 
 
-def _copied_rules(rules: ColumnRules, write: Write) -> ColumnRules:
+def _copied_rules(column: Column, write: Write) -> ColumnRules:
     """Return what a child takes of a column's rules, which is all, or else what LIKE is told to include."""
+    rules = column.rules
     if write.parents:
         return rules
     included = write.like_includes
@@ -108,7 +120,7 @@ def _copied_rules(rules: ColumnRules, write: Write) -> ColumnRules:
         rules.is_not_null,
         rules.default if "DEFAULTS" in included else None,
         rules.generated if "GENERATED" in included else None,
-        rules.is_automatic and bool(included & {"IDENTITY", "DEFAULTS"}),
+        rules.is_automatic and ("DEFAULTS" if column.is_serial else "IDENTITY") in included,
     )
 
 

@@ -60,6 +60,8 @@ def stand_in_the_way(database: Database, dependent: Part, part: Part, verb: str,
         lost_in = database.lost_in.get(dependent, ())
         if database.statement.branch[: len(lost_in)] != lost_in:
             database.doubt(f"{reason}, unless a branch has run", place, asked.column)
+    elif dependent.is_default and part.is_whole and database.find(part.owner):
+        database.doubt(f"{reason}, if it still owns the sequence", place)
     elif overloads:
         database.doubt(f"{reason} or on another of that name", place, asked.column)
     else:
@@ -122,7 +124,8 @@ def _remove_from(table: Table, part: Part, file: str) -> None:
         table.keys.pop(part.key, None)
     elif part.column and part.is_default:
         column = table.column(part.column)
-        table.columns[part.column] = column._replace(rules=column.rules._replace(default=None), file=file)
+        rules = column.rules._replace(default=None, is_automatic=column.rules.is_automatic and not column.is_serial)
+        table.columns[part.column] = column._replace(rules=rules, file=file)
     elif part.column and (origin := table.take(part.column, file).origin):
         table.dropped_origins += (origin,)
 
