@@ -146,6 +146,17 @@ def test_triggers_search_paths_and_unread_routines(postgres_url, local, client):
     assert local.graph() == before
 
 
+def test_a_routine_does_not_follow_a_table_into_its_own_schema(postgres_url, local, tmp_path):
+    script(
+        postgres_url,
+        """CREATE SCHEMA app; CREATE TABLE orders (id int);
+        CREATE FUNCTION app.n() RETURNS bigint LANGUAGE sql AS 'SELECT count(*) FROM orders'""",
+    )
+    local("import", "warehouse", postgres_url)
+    (path := tmp_path / "move.sql").write_text("ALTER TABLE public.orders SET SCHEMA app")
+    assert local.run("check", "sql", path, "--dialect", "postgres", "--fail-on", "breaking").code == 1
+
+
 def test_duckdb(cli, api, tmp_path):
     path = tmp_path / "shop.duckdb"
     with duckdb.connect(path) as connection:

@@ -50,10 +50,10 @@ def differences(place: Place, new_home: Place | None, dialect: "Dialect") -> Ite
         yield Difference(_change(place, ChangeKind.UNKNOWN, None, cause, file), ChangeType.SCHEMA_CHANGE)
     if not table.is_populated and place.file:
         yield Difference(_change(place, ChangeKind.UNKNOWN, detail="it is left unpopulated"), ChangeType.SCHEMA_CHANGE)
-    if table.origin is stored:
-        yield from _alterations(place, stored, table, dialect)
-    else:
-        yield from _replacement(place, stored, table, dialect)
+    compare = _alterations if table.origin is stored else _replacement
+    has_moved = new_home not in (None, place)  # and has taken along what was bound to it
+    for each in compare(place, stored, table, dialect):
+        yield each._replace(only_renames=each.only_renames or has_moved)
 
 
 def _departure(place: Place, new_home: Place | None) -> Change:

@@ -48,6 +48,8 @@ class Inquiries:
         questions = []
         for hit in hits:
             fails_readers = hit.severity is Severity.BREAKING and not self._judge.holds_data(hit)
+            if hit.object_type == TRIGGER and self._judge.by_mcon.get(hit.mcon) in self._gone_routines:
+                fails_readers = False  # its table is written without it
             effect = ChangeType.SCHEMA_CHANGE if fails_readers else ChangeType.DATA_CHANGE
             questions += [Question(hit.mcon, effect, None, hit.changes)] if hit.mcon else []
         return Inquiry(questions, self._outdated)
@@ -76,10 +78,14 @@ class Inquiries:
         triggers = [node for node in self._judge.after if node.kind == TRIGGER and node.table.mcon]
         return outdated | {node.mcon for node in triggers if any(each.source in redefined for each in node.inputs)}
 
+    @cached_property
+    def _gone_routines(self) -> set[StoredNode]:
+        return set(self._judge.routines) - set(map(self._rehearsal.owner_of, self._rehearsal.routines.live()))
+
     def _sound(self) -> set[str]:
         """Return the readers of what has changed that their own SQL shows to go on working."""
         verdicts = {node: self._is_sound(node) for node in self._rehearsal.nodes if node.inputs}
-        gone = {node for node in self._judge.routines if node.mcon in self._outdated and node not in self._judge.after}
+        gone = self._gone_routines
         in_doubt = {node for node, is_sound in verdicts.items() if not (is_sound or self._binds_early(node))} - gone
         # An edge between two settled nodes is not followed, so none is settled below a view that may fail.
         while below := {

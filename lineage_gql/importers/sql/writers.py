@@ -10,7 +10,7 @@ from lineage_gql.sql.calls import is_harmless
 from lineage_gql.sql.locations import is_place
 from lineage_gql.sql.operations import CallRoutine, Effect, Write, with_full_names
 from lineage_gql.sql.recorder import Passage
-from lineage_gql.sql.syntax import is_marked_temporary, table_name
+from lineage_gql.sql.syntax import is_marked_temporary, table_name, with_defaults
 
 _RUNS_ONCE = operations.AddColumn | operations.DropColumn | operations.RenameColumn | operations.RetypeColumn
 
@@ -27,10 +27,14 @@ def writing_passages(
     migrated = {step.table for step in steps if isinstance(step, _RUNS_ONCE) and not getattr(step, "may_exist", False)}
     kept, temporary, shapes, writes = [], set(), set(), False
     for passage in passages:
+        if any(isinstance(step.operation, operations.SetParent) for step in passage.steps):
+            continue  # a partition is attached once
         is_needed = passage.text.upper().startswith("DECLARE")
         for use in passage.uses:
             write = use.operation
             if isinstance(write, CallRoutine) and not is_harmless(write.name) and write.name[-1] != "sp_rename":
+                is_needed = writes = True
+            if isinstance(write, operations.Refresh) and with_defaults(write.table, use.default) not in made:
                 is_needed = writes = True
             if not isinstance(write, Write) or not write.verb or write.effect is Effect.LOCATES:
                 continue

@@ -1,5 +1,6 @@
 """A warehouse's catalog as batches: one snapshot for each schema."""
 
+import re
 from collections import ChainMap, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -23,6 +24,7 @@ from lineage_gql.sql.named import calls_in
 from lineage_gql.sql.reader import Source
 
 _PRODUCER = "warehouse"
+_BARE_WORD = re.compile(r'(?<![\w."])(?:"[^"]+"|[\w$]+)')
 _GENERATED = "GENERATED ALWAYS AS"
 
 
@@ -81,6 +83,10 @@ class WarehouseReader:
         self._settings = settings
         self._dialect = known_name(warehouse.dialect)
         self._relations = {self._ref(r.name): r for schema in warehouse.schemas for r in schema.relations}
+        self._names = {
+            schema.name: {*(r.name.table for r in schema.relations), *(r.name.lower() for r in schema.routines)}
+            for schema in warehouse.schemas
+        }
         self._computing = [r for r in self._relations.values() if _GENERATED in (r.ddl or "") and not r.definition]
         routines = [(schema, routine) for schema in warehouse.schemas for routine in schema.routines]
         routines.sort(key=lambda pair: pair[1].table is not None)  # a trigger follows its function
@@ -97,7 +103,10 @@ class WarehouseReader:
         return Script(sources, self._dialect, self._resource, self._settings, skip_oversized=True)
 
     def _source(self, schema: Schema, routine: Routine) -> Source:
-        path = ", ".join(f'"{name}"' for name in self._search_path(schema.name))
+        # Its callers' path is not known. Only a bare name from its own schema shows that schema to be on it.
+        bare = {word.strip('"') for word in _BARE_WORD.findall(routine.ddl.lower())}
+        is_on_path = not self._warehouse.default_schema or not bare.isdisjoint(self._names[schema.name])
+        path = ", ".join(f'"{name}"' for name in self._search_path(schema.name if is_on_path else None))
         setting = f"SET search_path = {path}; " if self._dialect == "postgres" else ""
         return Source(setting + routine.ddl, f"{schema.name}.{routine.name}", schema.database, schema.name)
 

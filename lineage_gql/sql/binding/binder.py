@@ -16,7 +16,18 @@ from lineage_gql.sql.calls import name_of, name_of_call
 from lineage_gql.sql.catalog import Catalog
 from lineage_gql.sql.dialects import cause_of
 from lineage_gql.sql.limits import StatementLimit
-from lineage_gql.sql.operations import CallRoutine, DefineRoutine, Effect, Operation, Read, Statement, Unread, Write
+from lineage_gql.sql.operations import (
+    CallRoutine,
+    ChangeRows,
+    DefineRoutine,
+    Effect,
+    Operation,
+    Read,
+    Refresh,
+    Statement,
+    Unread,
+    Write,
+)
 from lineage_gql.sql.playing.views import has_star
 from lineage_gql.sql.query.analysis import QueryLineage, analyse
 from lineage_gql.sql.query.findings import counted
@@ -121,6 +132,9 @@ class Binder:
                 if routine and has_rows and values:
                     values = self._return(values, routine, result_width)
                 self._keep(Value(value.name, None, False) if is_row else value for value in values or ())
+            case Refresh(table) | ChangeRows(table):
+                self._require_table(name := with_defaults(table, use.default), "writes")
+                self.bound.written.update(self._places(name))
             case Write() as write:
                 self._write(write, self._query(write.query, use) if write.query else None, use.default)
 
@@ -229,6 +243,12 @@ class Binder:
             self._require_column(place.name, column, "writes")
             if column in table.columns:
                 self._assign(values[position] if values and position < len(values) else None, place, table, column)
+        given = write.query.selects if isinstance(write.query, exp.Select) and not write.query.is_star else []
+        for item, column in zip(given, names, strict=False) if is_by_position else ():
+            held, word = table.column(column), item.unalias().sql().upper()
+            takes_no_null = held.rules.is_not_null and not held.rules.is_automatic
+            if (held.file or place.file) and {"DEFAULT": held.is_required, "NULL": takes_no_null}.get(word):
+                self._fail(Fault(f"writes {word} to {place.name.short}.{column}, which is NOT NULL", place, column))
         inserts = write.effect is not Effect.UPDATES or write.inserts_too
         for column, definition in table.columns.items() if inserts and names else ():
             if definition.is_required and column not in names:

@@ -50,11 +50,20 @@ def _refuse_what_cannot_be(database: Database, place: Place, table: Table, opera
             for name in key.columns:
                 if name not in table.columns:
                     database.refuse_as_missing(place, name)
+            has_primary_key = any(each.kind is KeyKind.PRIMARY for each in table.keys.values())
+            if database.is_postgres and key.kind is KeyKind.PRIMARY and has_primary_key and database.is_sure_of(place):
+                database.refuse(f"{place.name.dotted} already has a primary key", place)
             if database.is_postgres and key.references and (target := database.table(key.references)):
                 if target.view:
                     database.refuse(f"a foreign key cannot refer to the {target.kind} {key.references.dotted}", place)
                 elif target.is_partition and table.identity in target.parents:
                     database.refuse(f"{place.name.dotted} cannot refer to a partition of its own", place)
+        case operations.DropKey(name=str(name)) if table.is_partition and (key := table.keys.get(name)):
+            inherited = [each for parent in _parents(database, table) for each in parent.keys.values()]
+            if key.columns and any((each.kind, each.columns) == (key.kind, key.columns) for each in inherited):
+                database.refuse(f"cannot drop {name} of {place.name.dotted}, which it inherits", place)
+        case operations.RetypeColumn(column=name, has_using=True) if table.column(name).rules.generated:
+            database.refuse(f"{described(place, name)} is generated, so its new type takes no USING", place, name)
         case operations.DropKey(name=str(name), if_exists=False) if name not in table.keys:
             # A definition that lists no key at all may have left them out.
             has_keys = any(each.keys for each in [table, *_parents(database, table)])

@@ -18,7 +18,7 @@ _PLAIN_COLUMN = re.compile(rf"({NAME})(?:\(\d+\))?(?: [\w\" .]+)?")
 def rules_in(outline: Outline, definition: str) -> ColumnRules:
     """Read what follows a column's name."""
     default = _outside_brackets(rf"(?<!BY )(?<!SET )\bDEFAULT\b ?(.+?){_NEXT_CLAUSE}", definition)
-    generated = _outside_brackets(rf"\bAS\b ?(?!IDENTITY\b|ROW\b)(.+?){_NEXT_CLAUSE}", definition)
+    generated = _outside_brackets(rf"\bAS\b ?+(?!IDENTITY\b|ROW\b)(.+?){_NEXT_CLAUSE}", definition)
     if generated and not split_brackets(generated)[1]:
         generated = split_brackets(generated)[0]
     is_automatic = bool(_outside_brackets(r"\b(IDENTITY|AUTO_?INCREMENT|\w*SERIAL\d?|ROWVERSION|AS ROW)\b", definition))

@@ -97,8 +97,9 @@ def _enum_value(outline: Outline, name: str, new: str, old: str | None = None) -
     yield operations.ChangeEnum(_name(name), outline.values(old)[0] if old else None, outline.values(new)[0])
 
 
-def _sequence_owner(outline: Outline, table: str, column: str) -> Iterator[Operation]:
+def _sequence_owner(outline: Outline, owner: str) -> Iterator[Operation]:
     """Restate a column's rules, since its default no longer hangs on the table that owned its sequence."""
+    table, _, column = owner.rpartition(".")
     yield operations.ChangeRules(outline.name(table), column_name(column), {})
 
 
@@ -109,7 +110,7 @@ FORMS: dict[str, Callable[..., Iterable[Operation]]] = {
     rf" (?:RENAME TO (?P<new>{NAME})|SET SCHEMA (?P<schema>{NAME}))": _rename,
     rf"CREATE (?P<unique>UNIQUE )?(?:(?:NON)?CLUSTERED )?INDEX (?:CONCURRENTLY )?{IF_EXISTS}(?:(?P<name>{NAME}) )??"
     rf"ON (?:ONLY )?(?P<table>{NAME})(?: USING \w+)? ?(?P<rest>\(.*)": _index,
-    rf"ALTER SEQUENCE {IF_EXISTS}{NAME} OWNED BY (?P<table>{NAME})\.(?P<column>[^. ]+)": _sequence_owner,
+    rf"ALTER SEQUENCE {IF_EXISTS}{NAME} OWNED BY (?=\S+\.)(?P<owner>{NAME})": _sequence_owner,
     rf"CREATE POLICY (?P<name>{NAME}) ON (?P<table>{NAME})(?P<rest>.*)": _policy,
     rf"CREATE (?P<kind>TYPE|DOMAIN) (?P<name>{NAME})(?P<rest>.*)": _type,
     rf"ALTER TYPE (?P<name>{NAME}) RENAME VALUE (?P<old>{STRING}) TO (?P<new>{STRING})": _enum_value,
