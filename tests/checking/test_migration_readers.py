@@ -230,6 +230,11 @@ CASES = [
         "create function vat(numeric) returns numeric language sql as 'select 1'": "refused",
         "drop function vat; create function vat(numeric) returns numeric language sql as 'select 1'": "",
     }),
+    *cases(
+        f"{BAND} create function band(t text) returns int return 1; create view banded as select band(1) as b;",
+        "select b from banded",
+        {"drop function band(text)": "", "drop function band(int)": "refused"},
+    ),
     *cases(BAND, "select band(1)", {
         "create or replace function band(m int) returns integer language sql as 'select 1'": "refused",
         "create or replace function band(n int4) returns integer language sql as 'select 1'": "",
@@ -404,6 +409,10 @@ def test_a_script_that_refreshes_a_view_breaks_when_that_goes(check):
     check(SUMMARY, ADD)
     code, answer = check("refresh materialized view summary", "drop materialized view summary")
     assert (code, rated(answer)) == (1, "schema")
+
+
+def test_what_a_cascade_drops_is_not_blamed_on_an_added_column(check):
+    assert check(TOTALS, f"{ADD} alter table orders drop total cascade")[1]["toAccept"] == ["shop.public.orders.total"]
 
 
 def test_a_merge_does_not_follow_its_table_into_a_view(check):

@@ -144,7 +144,8 @@ def routine_differences(
         if node.kind == TRIGGER:  # nothing calls it, but its table may now be filled differently
             yield Difference(found, None if is_renamed else ChangeType.DATA_CHANGE)
         else:
-            yield Difference(found, ChangeType.DELETION, is_renamed)
+            # Where an overload stays, the catalog tells whether a view was bound to that one.
+            yield Difference(found, ChangeType.DELETION, is_renamed or any(each in before for each in after))
 
 
 def _change(

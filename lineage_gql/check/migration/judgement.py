@@ -71,7 +71,8 @@ class Judge:
         """Yield the views that a CASCADE takes away, and all whose SQL no longer binds."""
         for place in self.tables:
             if (cause := place.dropped_with) and not self.rehearsal.node_at(place).script.is_partition:
-                changes = self.changes_at(cause) if cause is not place else []
+                lost = [each.change for each in self.tables.get(cause, ()) if each.may_break]
+                changes = (lost or self.changes_at(cause)) if cause is not place else []
                 reason = f"CASCADE drops it with {place.dropped_by or cause.name.short}"
                 yield _breaking(self.rehearsal.node_at(place), reason, changes or self.changes_at(place), cause.name)
             elif place.stored and place.table and not place.table.is_populated:

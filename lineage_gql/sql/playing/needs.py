@@ -12,7 +12,9 @@ from lineage_gql.sql.playing.dependencies import Part
 from lineage_gql.sql.query.analysis import QueryLineage
 from lineage_gql.sql.syntax import own_nodes, table_name, with_defaults
 from lineage_gql.sql.tables import SchemaObject, Table, agree
+from lineage_gql.sql.types import converts_by_itself
 
+_DIGITS_OF_AN_INT = 9
 _MAY_AGGREGATE = (exp.AggFunc, exp.Anonymous, exp.Filter, exp.WithinGroup, exp.Query)
 
 
@@ -102,7 +104,7 @@ def name_in(text: str) -> TableName:
 
 
 def called_by(database: Database, call: exp.Func) -> list[SchemaObject]:
-    """Return the overloads that a call may mean, which their number of arguments narrows down."""
+    """Return the overloads that a call may mean, which its arguments narrow down."""
     is_anonymous = isinstance(call, exp.Anonymous)
     last = (call.name if is_anonymous else call.sql_name()).lower()
     if last not in database.objects_by_name:
@@ -111,8 +113,20 @@ def called_by(database: Database, call: exp.Func) -> list[SchemaObject]:
     schema = holder.this.name if isinstance(holder, exp.Dot) and holder.expression is call else None
     schema = holder.db if isinstance(holder, exp.Table) else schema
     functions = objects_named(database, "function", TableName(None, schema.lower() if schema else None, last))
-    given = len(call.expressions if is_anonymous else list(call.iter_expressions()))
-    return [each for each in functions if each.signature is None or len(each.signature) == given] or functions
+    given = [_plain_type(each) for each in (call.expressions if is_anonymous else call.iter_expressions())]
+
+    def fits(signature: tuple[str, ...]) -> bool:
+        pairs = zip(given, signature, strict=True)
+        return len(signature) == len(given) and all(converts_by_itself(*pair, database.dialect) for pair in pairs)
+
+    return [each for each in functions if each.signature is None or fits(each.signature)] or functions
+
+
+def _plain_type(argument: exp.Expr) -> str | None:
+    """Return the type that an argument's spelling shows it to have."""
+    if isinstance(argument, exp.Cast):
+        return argument.to.sql()
+    return "int" if argument.is_int and len(argument.name) <= _DIGITS_OF_AN_INT else None
 
 
 def objects_named(database: Database, kind: str, name: TableName) -> list[SchemaObject]:
