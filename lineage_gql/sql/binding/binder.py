@@ -133,8 +133,8 @@ class Binder:
                     values = self._return(values, routine, result_width)
                 self._keep(Value(value.name, None, False) if is_row else value for value in values or ())
             case Refresh(table) | ChangeRows(table):
-                self._require_table(name := with_defaults(table, use.default), "writes")
-                self.bound.written.update(self._places(name))
+                self._require_table(target := with_defaults(table, use.default), "writes")
+                self.bound.written.update(self._places(target))
             case Write() as write:
                 self._write(write, self._query(write.query, use) if write.query else None, use.default)
 

@@ -58,9 +58,9 @@ def _refuse_what_cannot_be(database: Database, place: Place, table: Table, opera
                     database.refuse(f"a foreign key cannot refer to the {target.kind} {key.references.dotted}", place)
                 elif target.is_partition and table.identity in target.parents:
                     database.refuse(f"{place.name.dotted} cannot refer to a partition of its own", place)
-        case operations.DropKey(name=str(name)) if table.is_partition and (key := table.keys.get(name)):
+        case operations.DropKey(name=str(name)) if table.is_partition and (own := table.keys.get(name)):
             inherited = [each for parent in _parents(database, table) for each in parent.keys.values()]
-            if key.columns and any((each.kind, each.columns) == (key.kind, key.columns) for each in inherited):
+            if own.columns and any((each.kind, each.columns) == (own.kind, own.columns) for each in inherited):
                 database.refuse(f"cannot drop {name} of {place.name.dotted}, which it inherits", place)
         case operations.RetypeColumn(column=name, has_using=True) if table.column(name).rules.generated:
             database.refuse(f"{described(place, name)} is generated, so its new type takes no USING", place, name)
