@@ -93,6 +93,11 @@ _BEFORE_SETTING = (
 # What follows the credentials in a call such as `s3(url, key, secret, 'CSV')`.
 _FORMATS = r"(?i)|(?:nosign|auto|csv|tsv|tskv|tab|json|parquet|orc|avro|arrow|native|values|row|line|raw|custom)[a-z]*"
 _DOLLAR_QUOTE = r"\$\w{0,30}\$"
+# What stands between a name and its first value, where it is declared as text.
+_DECLARED_TEXT = (
+    r"(?:(?:constant|as|in)\s{1,9})?(?:text|string|sysname|bytea|n?(?:var)?char2?|character(?: varying)?)"
+    r"(?: ?\([\w ]{1,20}\))?\s{0,40}(?:(?:not )?null\s{1,9})?"
+)
 # The last group of each that takes part is a secret.
 _SHAPES = (
     # a token in the place of a URL's user
@@ -105,6 +110,9 @@ _SHAPES = (
     r"(?i)\b(?:(?:create|alter)\s+(?:user|role)|connect\s+to)\s+\S{1,200}\s+identified\s+by\s+"
     r"(?!password\s|values\s|random\s)([\w$#]+)",
     r"(?i)\bset\s+password\s+for\s+\S{1,200}\s*=\s*'((?:[^']|'')++)'",
+    # the first value of a variable, a parameter or a column: `api_key text := '..'`, `password text default '..'`
+    rf"""(?i)(?:{_SURE_NAME}|{_LIKELY_NAME})["`\]]?\s{{1,40}}(?:set\s{{1,9}}default|{_DECLARED_TEXT}(?::?=|default))"""
+    r"\s{0,40}\(?[NE]?'((?:[^']|'')++)'",
     # OPENROWSET('provider', 'server';'user';'password', ...)
     r"(?i)\bopenrowset\s*\(\s*N?'[^']{0,200}'\s*,\s*(?:N?'[^']{0,200}'\s*;\s*){2}N?'((?:[^']|'')++)'",
     # a header, and its value alone

@@ -20,6 +20,11 @@ URLS = [
 TEXTS = [
     *URLS,
     "sqlplus scott/§@orcl",
+    "declare v_api_key constant text := '§'; begin return 1; end",
+    "declare @password nvarchar(50) = N'§'",
+    "declare client_secret varchar(64) default '§'",
+    "create table t (password character varying(20) not null default '§'::text)",
+    "alter table t alter column access_token set default '§'",
     "scott/§@db:1521/orcl",
     "root:§@tcp(db:3306)/shop",
     "jdbc:sqlserver://db:1433;user=a@b;password=§;encrypt=true",

@@ -24,7 +24,7 @@ CHANGES = """query ($changes: [AssetChangeInput!]!, $settled: [String!]) {
 # Each operation on the island A>B>C>D>E, with its statements: the key check, BEGIN and COMMIT aside.
 OPERATIONS = {
     "downstream": (lambda api: api.walk("a"), 11),
-    "upstream": (lambda api: api.walk("e", "upstream"), 11),
+    "upstream": (lambda api: api.walk("e", "upstream"), 12),
     "impact": (lambda api: api.impact("a"), 16),
     "impact of changes": (lambda api: api.query(CHANGES, changes=[{"asset": "a"}, {"asset": "c"}], settled=["e"]), 17),
     "column trace": (lambda api: api.trace("a", "x"), 15),

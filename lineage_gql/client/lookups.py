@@ -6,7 +6,6 @@ from lineage_gql.client.target import Target
 from lineage_gql.errors import Ambiguous, BadInput
 from lineage_gql.model.batch import NodeRef, Redefined
 from lineage_gql.model.entities import StoredSql
-from lineage_gql.model.node_types import TRIGGER
 
 _COLUMNS = "query ($nodes: [NodeInput!]!) { lineageNodes(nodes: $nodes) { columns { name } } }"
 _DEFINED = "mcon objectType objectId storedSql { sql dialect database searchPath }"
@@ -27,15 +26,15 @@ async def stored_columns(target: Target, refs: Sequence[NodeRef]) -> dict[NodeRe
 
 
 async def stored_definitions(target: Target, wanted: Redefined) -> dict[NodeRef, Sequence[StoredSql]]:
-    """Return the SQL of each of these nodes that the graph holds, and of the triggers that need those in `fired`."""
+    """Return the SQL of each of these nodes that the graph holds, and of the dependents that are wanted too."""
     if target.is_new or not wanted.refs:
         return {}
     nodes = zip(wanted.refs, await target.ask(_DEFINITIONS, nodes=list(map(_as_input, wanted.refs))), strict=True)
     found = {ref: node for ref, node in nodes if node}
     for ref in [ref for ref in wanted.fired if ref in found]:
         for link in (await target.ask_for_all(_DEPENDENTS, ["edges"], asset=found[ref]["mcon"]))["edges"]:
-            if (node := link["edge"]["destination"])["objectType"] == TRIGGER:
-                found[NodeRef(ref.resource, TRIGGER, node["objectId"])] = node
+            if wanted.needs(ref, (node := link["edge"]["destination"])["objectType"]):
+                found[NodeRef(ref.resource, node["objectType"], node["objectId"])] = node
     return {ref: [StoredSql(*part.values()) for part in node["storedSql"]] for ref, node in found.items()}
 
 

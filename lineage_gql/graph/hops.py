@@ -5,7 +5,7 @@ from typing import NamedTuple, Protocol
 
 from lineage_gql.graph.mappings import StoredMappings, Wanted
 from lineage_gql.graph.vocabulary import Names, Vocabulary
-from lineage_gql.model.entities import ANY_COLUMN, ColumnMapping
+from lineage_gql.model.entities import ANY_COLUMN, WRITTEN, ColumnMapping
 from lineage_gql.model.kinds import Direction
 from lineage_gql.model.names import structs_around
 
@@ -25,6 +25,11 @@ class Hop(NamedTuple):
     is_complete: bool
     is_to_job: bool = False
     may_restate: bool = False  # it leads to a job, and either is incomplete or may be dbt-ol's
+
+    @property
+    def is_only_written(self) -> bool:
+        """Say whether a routine, a trigger or a script writes the table, and takes nothing from it."""
+        return self.is_complete and {mapping.transformation for mapping in self.mappings} == {WRITTEN}
 
 
 class ColumnSource(Protocol):

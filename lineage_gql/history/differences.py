@@ -16,6 +16,7 @@ from lineage_gql.model.kinds import LineageChangeKind as Kind
 from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.rows import EdgeRow, GraphRow, MappingsRow, NodeClaimRow, NodeRow, OutputMappingsRow
 from lineage_gql.sql.comparison import ColumnChange, ColumnDefinition, compare_columns
+from lineage_gql.sql.layout import is_reformatted
 
 WATCHED_FACTS = (FactKind.PROPERTY, FactKind.OWNER, FactKind.COLUMNS, FactKind.DEFINITION, FactKind.SQL)
 _MOST_LINES_MATCHED = 5000  # past these, matching lines could take minutes, so the whole stretch is shown as replaced
@@ -97,7 +98,7 @@ def _code_differences(before: Sequence[FactRow], after: Sequence[FactRow]) -> It
         if not old or not new or old == new:
             continue
         if fact.kind == FactKind.SQL:
-            if old.split() != new.split():
+            if old.split() != new.split() and not is_reformatted(old, new):
                 yield _code_change("changed its SQL", old, new)
             continue
         try:

@@ -70,7 +70,12 @@ async def neighbourhood_of(
     ever = await repository.history.span(span.start, None, "since", "until")
     past = repository.during(ever)
     walked = past.edges.neighbours(direction)
-    live = (await past.walks.follow([root], walked)).depths
+    found = await past.walks.follow([root], walked)
+    if written := await past.walks.only_written(found, direction):
+        walked = past.edges.neighbours(direction)
+        walked.left_out = written
+        found = await past.walks.follow([root], walked)
+    live = found.depths
     neighbours = _neighbours(ends for ends in walked.followed.ends() if ends[1] in live)
     steps = {root.key: Step(0, None)}
     cuts = await blocked_warnings(repository.view, repository.nodes, live, direction)

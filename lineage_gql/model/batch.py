@@ -22,6 +22,7 @@ from lineage_gql.model.entities import (
     StoredSql,
 )
 from lineage_gql.model.kinds import Completeness, Detail, Direction, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.node_types import TRIGGER
 from lineage_gql.model.outcomes import Outcome
 from lineage_gql.model.runs import RunReport
 from lineage_gql.model.text import check_name, check_text
@@ -81,11 +82,18 @@ class NodeRef(NamedTuple):
             raise BadInput("a relation's type and id must be in lower case", "objectId")
 
 
+STRUCTURE = "structure"  # sql:RESOURCE:structure:TABLE claims the edges of a table's parents and generated columns
+
+
 class Redefined(NamedTuple):
     """The nodes whose stored SQL an import needs, since it builds on them or replaces them."""
 
     refs: Sequence[NodeRef]
     fired: Sequence[NodeRef]  # those among them whose triggers it needs too: their functions, and dropped tables
+    renamed: Sequence[NodeRef] = ()  # the functions among those whose views it needs as well
+
+    def needs(self, ref: NodeRef, dependent_type: str) -> bool:
+        return dependent_type == TRIGGER or (dependent_type in mcon.RELATION_TYPES and ref in self.renamed)
 
 
 @dataclass(frozen=True, slots=True)

@@ -14,7 +14,8 @@ DBT_SEED_RUN = "dbt_seed_run"
 DBT_TEST_RUN = "dbt_test_run"
 
 SCRIPT, UNREAD = "script", "unread_sql"  # a file of SQL that writes tables, and its statements that were not read
-SQL_NODES = (FUNCTION, PROCEDURE, TRIGGER, SCRIPT, UNREAD)  # which stand for SQL, and not for data
+ROUTINES = (FUNCTION, PROCEDURE, TRIGGER)
+SQL_NODES = (*ROUTINES, SCRIPT, UNREAD)  # which stand for SQL, and not for data
 # The types that hold no data of their own, so that whatever uses one fails with it.
 WITHOUT_DATA = ("view", EPHEMERAL, FUNCTION, PROCEDURE, TRIGGER, SYNONYM)
 

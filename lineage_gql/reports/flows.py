@@ -6,8 +6,9 @@ from typing import NamedTuple
 from lineage_gql.errors import quoted
 from lineage_gql.graph.columns import ColumnGraph, Move, Place
 from lineage_gql.model.details import KINDS_OF_COLUMNS
-from lineage_gql.model.entities import Column, Node
+from lineage_gql.model.entities import WRITTEN, Column, Node
 from lineage_gql.model.kinds import ColumnRole, Direction, FlowKind
+from lineage_gql.model.node_types import TRIGGER
 from lineage_gql.model.paging import Page
 from lineage_gql.model.text import check_name
 from lineage_gql.repository import Repository
@@ -57,6 +58,7 @@ async def flows(repository: Repository, tag: str, page: Page) -> Flows:
     routes = await _strongest_routes(graph, starts)
     carriers = sorted({place.node for place in (*starts, *routes)})
     hops = [(key, far) for key in carriers for far in sorted(set(graph.untraced(key)))]
+    hops = sorted({*hops, *await _hops_past_routines(repository, graph, carriers)})
     on_page = page.of(sorted(routes, key=lambda place: (*routes[place][:2], place.node, place.column or "")))
     known = await repository.nodes.load([*(p.node for p in (*starts, *on_page)), *(key for hop in hops for key in hop)])
 
@@ -79,6 +81,22 @@ async def flows(repository: Repository, tag: str, page: Page) -> Flows:
         has_next_page=page.end < len(routes),
         warnings=warnings,
     )
+
+
+async def _hops_past_routines(repository: Repository, graph: ColumnGraph, carriers: list[int]) -> list[tuple[int, int]]:
+    """Return where a routine may take the data with no mapping: to its callers, and to the tables that it writes."""
+    routines = await repository.nodes.routines(carriers)
+    types = await repository.nodes.types(routines)
+    triggers = [key for key in routines if types[key] == TRIGGER]
+    named = await repository.edges.neighbours(Direction.UPSTREAM).hops(triggers)
+    written = [
+        (trigger, hop.far)
+        for trigger in named
+        for hop in named[trigger]
+        if any(mapping.transformation == WRITTEN for mapping in hop.mappings)
+    ]
+    traced = set(carriers)
+    return written + [(key, hop.far) for key in routines for hop in graph.hops(key) if hop.far not in traced]
 
 
 def _has_tag(column: Column, wanted: str) -> bool:

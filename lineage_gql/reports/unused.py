@@ -7,8 +7,8 @@ from typing import NamedTuple
 from lineage_gql.graph.hops import Hop
 from lineage_gql.graph.vocabulary import NameIndex
 from lineage_gql.model.columnar import chunks
-from lineage_gql.model.entities import ANY_COLUMN, WRITTEN, DataTest, Node
-from lineage_gql.model.kinds import Direction, EvidenceGap
+from lineage_gql.model.entities import ANY_COLUMN, DataTest, Node
+from lineage_gql.model.kinds import Binding, Direction, EvidenceGap
 from lineage_gql.model.names import TableName
 from lineage_gql.model.node_types import SCRIPT, SQL_NODES, TRIGGER
 from lineage_gql.model.paging import Page
@@ -112,16 +112,25 @@ def _takes_data(hop: Hop, sql_type: str | None) -> bool:
     """Say whether what lies below a table reads it. What a script reads has an edge to the table that it fills."""
     if sql_type is None or not hop.is_complete:
         return True
-    mappings = list(hop.mappings)
-    only_counts_rows = not mappings and sql_type != TRIGGER
-    return sql_type != SCRIPT and (only_counts_rows or any(mapping.transformation != WRITTEN for mapping in mappings))
+    if not list(hop.mappings):  # it only counts the rows, or is fired by them
+        return sql_type not in (SCRIPT, TRIGGER)
+    return sql_type != SCRIPT and not hop.is_only_written
 
 
 async def _partitions(repository: Repository, keys: list[int]) -> dict[int, set[int]]:
-    """Return what takes each table's columns through a * and feeds it back, as a partition does. That is no use."""
+    """Return what takes each table's columns through a * and only feeds it back, as a partition does: no use."""
     starred = await repository.edges.neighbours(Direction.DOWNSTREAM).hops(keys, starred_only=True)
     feeders = await repository.edges.neighbours(Direction.UPSTREAM).hops(list(starred))
-    return {key: {hop.far for hop in starred[key]} & {hop.far for hop in feeders.get(key, ())} for key in starred}
+    children = {
+        key: {hop.far for hop in starred[key] if all(mapping.binding == Binding.STAR for mapping in hop.mappings)}
+        & {hop.far for hop in feeders.get(key, ())}
+        for key in starred
+    }
+    every = list(set().union(*children.values()))
+    readers = await repository.nodes.degrees(every, Direction.DOWNSTREAM)
+    tests, usage = await repository.nodes.tests(every), await repository.usage.of(every)
+    used = {child for child in every if readers[child] > 1 or tests.get(child) or usage[child]}
+    return {key: found - used for key, found in children.items()}
 
 
 def _doubts_of_usage(table: Node, logged: Mapping[tuple[str, str | None], int], now: int) -> Iterator[EvidenceGap]:

@@ -10,7 +10,6 @@ from lineage_gql.model.entities import StoredSql
 from lineage_gql.model.history import Author, Span
 from lineage_gql.model.kinds import Direction, EdgeType
 from lineage_gql.model.masking import masked, masked_batches
-from lineage_gql.model.node_types import TRIGGER
 from lineage_gql.model.paging import Page
 from lineage_gql.model.text import check_name
 from lineage_gql.model.times import format_time
@@ -147,13 +146,14 @@ class Repository:
         return {ref: [c.name for c in declared[node.key]] for ref, node in nodes.items() if node.key in declared}
 
     async def stored_definitions(self, wanted: Redefined) -> dict[NodeRef, Sequence[StoredSql]]:
-        """Return the SQL of each reference that means a live node, and of the triggers that need those in `fired`."""
+        """Return the SQL of each reference that means a live node, and of the dependents that are wanted too."""
         found = zip(wanted.refs, await self.finder.live_by_refs(wanted.refs), strict=True)
         keys = {ref: node.key for ref, node in found if node}
         if fired := [keys[ref] for ref in wanted.fired if ref in keys]:
-            below = (await self.edges.neighbours(Direction.DOWNSTREAM).step(fired)).neighbours
-            nodes = (await self.nodes.load(below)).values()
-            refs = [NodeRef(wanted.fired[0].resource, TRIGGER, n.object_id) for n in nodes if n.object_type == TRIGGER]
+            below, asked = self.edges.neighbours(Direction.DOWNSTREAM), {key: ref for ref, key in keys.items()}
+            nodes = await self.nodes.load((await below.step(fired)).neighbours)
+            pairs = [(asked[near], nodes[far]) for near, far in below.followed.ends() if far in nodes]
+            refs = [NodeRef(r.resource, n.object_type, n.object_id) for r, n in pairs if wanted.needs(r, n.object_type)]
             keys |= {
                 ref: node.key for ref, node in zip(refs, await self.finder.live_by_refs(refs), strict=True) if node
             }

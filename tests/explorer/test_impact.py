@@ -120,3 +120,21 @@ def test_the_tests_that_break_are_listed_and_exported(scratch, page, tmp_path):
     expect(page.locator(".tests .hit")).to_have_text([re.compile("has_id.*Names d.s.tested.id.*models/schema.yml")])
     expect(page.locator("#panel")).not_to_contain_text("downstream is hit")
     assert [(row["asset"], row["type"]) for row in downloaded_rows(page)] == [("has_id", "generic test")]
+
+
+def test_sql_that_was_not_read_has_its_own_mark_and_leaves_no_all_clear(scratch, page, tmp_path):
+    script = tmp_path / "nightly.sql"
+    script.write_text(
+        """create table fares (id int, fare int, memo text); create view all_fares as select id from fares;
+        create function top_fare() returns int language sql as $$ select max(fare) from fares $$;
+        create function stamp() returns trigger language plpgsql as $$ begin new.fare := 0; return new; end $$;
+        create trigger stamped before insert on fares for each row execute function stamp();
+        create procedure wipe() language sql as $$ delete from fares $$;
+        update fares set fare = 1; frobnicate fares with care;"""
+    )
+    succeed("import", "sql", script, "--dialect", "postgres", "--url", scratch.url)
+    visit(page, scratch, asset="fares", mode="impact", column="memo")
+    expect(page.locator("#panel")).to_contain_text("Not judged, so this may not be safe: unread SQL in")
+    expect(page.locator("#panel")).not_to_contain_text("downstream is hit")
+    expect(page.locator(".card", has=page.locator(".kind-unread")).locator(".badge")).to_contain_text("Possible")
+    expect(card(page, "stamped").locator(".kind-trigger")).to_have_count(1)

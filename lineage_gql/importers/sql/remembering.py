@@ -6,7 +6,7 @@ script.extract(the stored columns of script.tables())
 """
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import cast
@@ -14,13 +14,15 @@ from typing import cast
 from lineage_gql.importers.extracted import Extracted
 from lineage_gql.importers.sql import tables
 from lineage_gql.importers.sql.logic import Logic, edge_of, routine_logic, routine_ref, script_logic, sql_of, unread_in
+from lineage_gql.importers.sql.renamed_calls import with_calls_renamed
 from lineage_gql.importers.sql.routines import RoutineKey, Routines, keys_meant, stored_sql
 from lineage_gql.importers.sql.script import Script
 from lineage_gql.importers.sql.writers import writing_passages
-from lineage_gql.model.batch import Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, Redefined
+from lineage_gql.mcon import RELATION_TYPES
+from lineage_gql.model.batch import STRUCTURE, Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, Redefined
 from lineage_gql.model.entities import WRITTEN, Column, Mention, StoredSql
 from lineage_gql.model.names import TableName
-from lineage_gql.model.node_types import FUNCTION, PROCEDURE, SCRIPT, SYNONYM, TRIGGER, UNREAD
+from lineage_gql.model.node_types import FUNCTION, ROUTINES, SCRIPT, SYNONYM, UNREAD
 from lineage_gql.secrets import mask
 from lineage_gql.sql.named import calls_in, named_by, names_in, tables_in
 from lineage_gql.sql.operations import (
@@ -73,6 +75,16 @@ class SqlImport:
         }
 
     @cached_property
+    def _renames(self) -> dict[int, RenameObject]:
+        """Return each rename of a function that views follow, by its place among the steps."""
+        steps = enumerate(self._steps if self.script.dialect_name == "postgres" else ())
+        return {
+            at: done
+            for at, (step, done) in steps
+            if isinstance(done, RenameObject) and done.kind in (FUNCTION, "routine") and not step.is_conditional
+        }
+
+    @cached_property
     def _gone(self) -> set[TableName]:
         return {name for name in self.script.tracker.left_in if not self.script.tracker.catalog.table(name)}
 
@@ -101,20 +113,24 @@ class SqlImport:
                 case Write(effect=Effect.DEFINES):
                     has_triggers[script.ref(table_name(operation.target, step.default))] = False
         fired = [ref for ref in has_triggers if has_triggers[ref]]
-        refs = [*(routine_ref(key, resource) for key in keys), *fired, *map(script.ref, self._altered)]
+        refs = [*(routine_ref(key, resource) for key in keys), *has_triggers, *map(script.ref, self._altered)]
         refs += [self._source_ref(kind, label) for label in script.sources for kind in (SCRIPT, UNREAD)]
         refs += [script.ref(_table_meant(word)) for text in unread_in(script.passages) for word in names_in(*text)]
-        return Redefined(script.storable(dict.fromkeys(refs)), script.storable(fired))
+        renamed = [routine_ref(RoutineKey(FUNCTION, rename.name), resource) for rename in self._renames.values()]
+        return Redefined(*map(script.storable, (dict.fromkeys(refs), fired, renamed)))
 
     def recall(self, stored: Mapping[NodeRef, Sequence[StoredSql]]) -> None:
         """Take in what earlier imports defined, so that this one can add an overload, or a trigger to a function."""
         self._stored = stored
+        self._recalled = self._read({ref: parts for ref, parts in stored.items() if ref.object_type in ROUTINES})
+
+    def _read(self, stored: Mapping[NodeRef, Sequence[StoredSql]]) -> list[Passage]:
         reader = Reader(self.script.dialect, {}, self.script.settings.max_sql_bytes)
         for ref, parts in stored.items():
-            for sql, _, database, path in parts if ref.object_type in (FUNCTION, PROCEDURE, TRIGGER) else ():
+            for sql, _, database, path in parts:
                 setting = f"SET search_path = {', '.join(path)};" if len(path) > 1 else ""
                 reader.read(Source(setting + sql, ref.object_id, database, next(iter(path), None)))
-        self._recalled = reader.recorder.passages
+        return reader.recorder.passages
 
     def tables(self) -> list[NodeRef]:
         self.script.note_relations(list(_uses_in([*self._recalled, *self.script.passages])))
@@ -133,7 +149,8 @@ class SqlImport:
         # What is left has no lineage here: a table that was only reshaped, or a saved query that was not read.
         reshaped = [node for node in more.values() if node.ref.object_type == "table" and node.stored_sql]
         assets = [Logic(node.ref, node) for node in more.values() if node.mentions and node.ref.object_type != "table"]
-        lasting = [Logic(node.ref, node) for node in reshaped] + [*self._structure(), *self._nameless_writers()]
+        lasting = [Logic(node.ref, node) for node in reshaped] + [*self._nameless_writers()]
+        lasting += map(self._structure, sorted(self._altered.keys() - self._made, key=str))
         nodes = [
             replace(logic.node, expire_at=expire_at) for logic in lasting if logic.node and script.is_usable(logic.node)
         ]
@@ -142,6 +159,8 @@ class SqlImport:
         ]
         if nodes or edges:
             batches.append(Batch(_PRODUCER, nodes, edges, Lifetime.PERMANENT, is_custom, accumulate=True))
+        batches = [*self._into_definitions(batches), *self._earlier_callers(expire_at, is_custom)]
+        batches = self._with_structure(batches, expire_at, is_custom)
         for ref, node, edges in [*assets, *self.routines(), *self.sources()]:
             nodes = [replace(node, expire_at=expire_at)] if node and script.is_usable(node) else []
             usable = [edge._replace(expire_at=expire_at) for edge in edges if nodes and script.is_usable(edge)]
@@ -150,6 +169,63 @@ class SqlImport:
                 snapshot = Batch(producer, nodes, usable, Lifetime.PERMANENT, is_custom)
                 batches.append(replace(snapshot, replace=True, scope=script.resource))
         return Extracted(batches, extracted.notes, list(dict.fromkeys(script.warnings)))
+
+    def _with_structure(self, batches: Sequence[Batch], expire_at: int | None, is_custom: bool) -> list[Batch]:
+        """Make a snapshot of each table's edges from and to its parents, and from its columns to generated ones."""
+        script, snapshots, moved = self.script, [], set()
+        added = {(e.source, e.destination): e for batch in batches if batch.producer == _PRODUCER for e in batch.edges}
+        for ref, _, edges in map(self._structure, sorted(self._made, key=str)):
+            own = [edge._replace(expire_at=expire_at) for edge in edges if script.is_usable(edge)]
+            for taken in [edge for edge in own if edge.source != ref and (ref, edge.source) in added]:
+                own.append(tables.of_inherited_columns(added[ref, taken.source], taken))
+                moved.add((ref, taken.source))
+            if own or tables.had_structure(self._stored.get(ref, ())):
+                producer = f"{_PRODUCER}:{script.resource.label}:{STRUCTURE}:{ref.object_id}"
+                snapshot = Batch(producer, [], own, Lifetime.PERMANENT, is_custom)
+                snapshots.append(replace(snapshot, replace=True, scope=script.resource))
+        rest = [
+            replace(batch, edges=[edge for edge in batch.edges if (edge.source, edge.destination) not in moved])
+            if batch.producer == _PRODUCER
+            else batch
+            for batch in batches
+        ]
+        return [*rest, *snapshots]
+
+    def _into_definitions(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        """Let a change to a table that an earlier import made from a query amend that definition.
+
+        Its columns are then seen to go, and the next definition replaces the change.
+        """
+        earlier = {ref: self._stored.get(ref, ()) for ref in map(self.script.ref, self._altered.keys() - self._made)}
+        defined = {ref for ref, parts in earlier.items() if self._is_made_by_query(ref, parts)}
+        for batch in batches:
+            yield replace(batch, nodes=[node for node in batch.nodes if node.ref not in defined])
+            yield from (self._amendment(node, batch.is_custom) for node in batch.nodes if node.ref in defined)
+
+    def _is_made_by_query(self, ref: NodeRef, parts: Sequence[StoredSql]) -> bool:
+        done = (use.operation for use in _uses_in(self._read({ref: parts[:1]})))
+        return any(isinstance(write, Write) and write.effect is Effect.DEFINES and write.query for write in done)
+
+    def _amendment(self, node: NodeWrite, is_custom: bool) -> Batch:
+        producer = f"{_PRODUCER}:{self.script.resource.label}:{node.ref.object_id}"
+        return Batch(producer, [node], [], Lifetime.PERMANENT, is_custom, scope=self.script.resource)
+
+    def _earlier_callers(self, expire_at: int | None, is_custom: bool) -> Iterator[Batch]:
+        """Amend the views of earlier imports that call a function which this one renames."""
+        written = {self.script.ref(name).object_id for name in self._made | self._gone}
+        for ref, parts in self._stored.items() if self._renames else ():
+            if ref.object_type in RELATION_TYPES and ref.object_id not in written:
+                view = NodeWrite(ref, expire_at=expire_at, stored_sql=parts)
+                if (renamed := self._following(view, self._renames.values())) is not view:
+                    yield self._amendment(renamed, is_custom)
+
+    def _following(self, view: NodeWrite, renames: Collection[RenameObject]) -> NodeWrite:
+        """Return a view as it is after some renames. It may still call an overload that keeps the old name."""
+        before = view.stored_sql or []
+        after = [with_calls_renamed(part, renames) for part in before]
+        if after == list(before):
+            return view
+        return replace(view, stored_sql=after, mentions=calls_in(_uses_in(self._read({view.ref: [*before, *after]}))))
 
     def routines(self) -> Iterator[Logic]:
         """Yield the routines and triggers that the script changes, once its lineage is extracted."""
@@ -183,10 +259,9 @@ class SqlImport:
                     ref, NodeWrite(ref, f"SQL that writes {table.dotted}"), [edge_of(self.script.ref(table), ref, feed)]
                 )
 
-    def _structure(self) -> Iterator[Logic]:
-        for name in sorted(self._made | self._altered.keys(), key=str):
-            ref, feeds = self.script.ref(name), tables.structure(self.script.tracker.catalog, name)
-            yield Logic(ref, edges=[edge_of(self.script.ref(source), ref, feed) for source, feed in feeds])
+    def _structure(self, name: TableName) -> Logic:
+        ref, feeds = self.script.ref(name), tables.structure(self.script.tracker.catalog, name)
+        return Logic(ref, edges=[edge_of(self.script.ref(source), ref, feed) for source, feed in feeds])
 
     def _source_ref(self, kind: str, label: str) -> NodeRef:
         """Name a source by its file and the schema that it runs in. One with no file has only its text to go by."""
@@ -223,10 +298,16 @@ class SqlImport:
         """Yield the SQL of each table and view that the script has made or reshaped, and what that SQL calls."""
         script, queries = self.script, self._queries()
         synonyms = {done.name for _, done in self._steps if isinstance(done, DefineObject) and done.kind == SYNONYM}
+        made_at = {
+            table_name(done.target, step.default): at
+            for at, (step, done) in enumerate(self._steps)
+            if isinstance(done, Write) and done.effect is Effect.DEFINES
+        }
         for name in self._made - synonyms:
             query = queries.get(name) if name in script.tracker.ledger.definitions else None
             sql = tables.definition(script, name, query, self._altered)
-            yield NodeWrite(script.ref(name), stored_sql=sql, mentions=calls_in([query]) if query else None)
+            node = NodeWrite(script.ref(name), stored_sql=sql, mentions=calls_in([query]) if query else None)
+            yield self._following(node, [rename for at, rename in self._renames.items() if at > made_at.get(name, -1)])
         for passage in script.passages:
             for step in passage.steps:
                 made = with_full_names(step.operation, step.default)

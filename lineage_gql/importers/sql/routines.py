@@ -84,9 +84,7 @@ class Routines:
 
     def _rename(self, rename: RenameObject, sql: StoredSql) -> None:
         for old, signature, overload in self._take(rename):
-            name = rename.name._replace(
-                schema=rename.new_name.schema or rename.name.schema, table=rename.new_name.table
-            )
+            name = new_name(rename)
             new = RoutineKey.of(old.kind, name, rename.table)
             definition = replace(overload.definition, name=name)
             self._change(new)[signature] = Overload(definition, overload.statement, [*overload.sql, sql])
@@ -118,6 +116,10 @@ class Routines:
     def _triggers(self) -> list[tuple[RoutineKey, DefineRoutine]]:
         found: Mapping[RoutineKey, Mapping[tuple[str, ...], Overload]] = self.overloads
         return [(key, made.definition) for key in found if key.kind == TRIGGER for made in found[key].values()]
+
+
+def new_name(rename: RenameObject) -> TableName:
+    return rename.name._replace(schema=rename.new_name.schema or rename.name.schema, table=rename.new_name.table)
 
 
 def keys_meant(about: DropObject | RenameObject) -> Iterator[RoutineKey]:

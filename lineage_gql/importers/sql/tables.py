@@ -1,11 +1,13 @@
 """What a check needs of a script's tables and views: the SQL that makes each again, and which columns go together."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from lineage_gql.importers.sql.routines import stored_sql
 from lineage_gql.importers.sql.script import Script
+from lineage_gql.model.batch import EdgeWrite
 from lineage_gql.model.entities import ANY_COLUMN, GENERATED, ColumnMapping, StoredSql
 from lineage_gql.model.kinds import Binding
 from lineage_gql.model.names import TableName
@@ -18,6 +20,7 @@ from lineage_gql.sql.playing.needs import columns_in
 from lineage_gql.sql.syntax import table_name
 
 _RESHAPES = operations.ColumnOperation | operations.KeyOperation | operations.SetParent
+_STRUCTURE = re.compile(r"\b(?:PARTITION OF|INHERITS|GENERATED ALWAYS AS \()")  # as sql/ddl.py writes them
 
 
 def alterations(script: Script) -> dict[TableName, list[StoredSql]]:
@@ -53,6 +56,24 @@ def definition(
         if query and (sql := ddl.query_definition(name, query, script.dialect)):
             return [stored_sql(sql, query, script.dialect_name), *later]
     return []
+
+
+def had_structure(stored: Sequence[StoredSql]) -> bool:
+    """Say whether a table's earlier SQL may have given it a parent or a generated column."""
+    return any(_STRUCTURE.search(part.sql) for part in stored)
+
+
+def of_inherited_columns(to_parent: EdgeWrite, from_parent: EdgeWrite) -> EdgeWrite:
+    """Return a child's edge to its parent without the columns that only the child has."""
+    shared = {mapping.source_column for mapping in from_parent.columns or ()}
+    if ANY_COLUMN in shared:
+        return to_parent
+    kept = [
+        mapping
+        for mapping in to_parent.columns or ()
+        if mapping.binding == Binding.NAMED or mapping.source_column.lower() in {*shared, ANY_COLUMN}
+    ]
+    return to_parent._replace(columns=kept)
 
 
 def structure(catalog: Catalog, name: TableName) -> Iterator[tuple[TableName, Feed]]:

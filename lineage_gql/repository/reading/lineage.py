@@ -84,6 +84,7 @@ class CollapsingNeighbours(Neighbours):
     async def _read(self, keys: list[int]) -> tuple[list[int], list[int]]:
         """Load the edges out of some nodes. Return the live ones, and the collapsed nodes that are met first now."""
         stored = self._edges.neighbours(self.direction)
+        stored.left_out = self.left_out
         level = await stored.step(keys)
         for near, far, edge_type in zip(*await stored.followed.into(set(level.neighbours)), strict=True):
             self._out_of[near].append((far, edge_type))
@@ -199,6 +200,10 @@ class Walks:
         page = page.checked(self.view.settings)
         neighbours = await self._listing_neighbours(direction, roots)
         found = await self.follow(roots, neighbours, max_depth)
+        if written := await self.only_written(found, direction):
+            neighbours = await self._listing_neighbours(direction, roots)
+            neighbours.left_out = written
+            found = await self.follow(roots, neighbours, max_depth)
         listed = _beyond_roots(found)
         if object_types is not None or not_types:
             types = await self.nodes.types(listed)
@@ -208,6 +213,17 @@ class Walks:
         if matching and matching.strip():
             listed = await self._with_words(listed, matching)
         return Lineage(self, roots, neighbours, found, listed, page)
+
+    async def only_written(self, found: Walk, direction: Direction) -> set[tuple[int, int]]:
+        """Return the edges by which an upstream walk went from a routine or a trigger to a table that it only writes.
+
+        They are there so that the writer breaks with the table, which feeds nothing. Few walks meet one, so it is
+        cheaper to walk again than to look at each level.
+        """
+        if direction is Direction.DOWNSTREAM or not (writers := await self.nodes.routines(_beyond_roots(found))):
+            return set()
+        hops = await self.edges.neighbours(direction).hops(writers)
+        return {(writer, hop.far) for writer in hops for hop in hops[writer] if hop.is_only_written}
 
     async def _with_words(self, keys: list[int], text: str) -> list[int]:
         check_name(text, "matching", self.view.settings)

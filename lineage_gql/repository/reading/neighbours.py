@@ -3,7 +3,7 @@
 import asyncio
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import chain, compress, groupby
 from operator import attrgetter
@@ -102,6 +102,7 @@ class Neighbours:
         self._notes_lapsed = notes_lapsed
         self.direction = direction
         self.followed = Followed()
+        self.left_out: Collection[tuple[int, int]] = ()  # the near and far ends of edges that `step` does not follow
 
     async def step(self, keys: list[int]) -> Level:
         self._view.spend(len(keys))
@@ -114,6 +115,8 @@ class Neighbours:
             lapsed = _only(level, [not is_live for is_live in level["is_live"]])
             self.followed.lapsed += zip(lapsed["near"], lapsed["far"], strict=True)
             level = _only(level, level["is_live"])
+        if self.left_out:
+            level = _only(level, [ends not in self.left_out for ends in zip(level["near"], level["far"], strict=True)])
         self.followed.add_level(level["near"], level["far"], level["edge_type"])
         return Level(live=keys, neighbours=level["far"])
 

@@ -32,7 +32,7 @@ from lineage_gql.model.facts import (
     StoredSqlFact,
 )
 from lineage_gql.model.kinds import Direction
-from lineage_gql.model.node_types import WITHOUT_DATA
+from lineage_gql.model.node_types import ROUTINES, WITHOUT_DATA
 from lineage_gql.repository.drivers.session import Row
 from lineage_gql.repository.layout import unindexed
 from lineage_gql.repository.reading.view import ReadView
@@ -235,6 +235,11 @@ class Nodes:
         """Return the objectTypes of those that hold no data, so that a query of them reads their sources."""
         source = f"{self._from_keys()} AND coalesce(n.table_type, n.object_type) IN {WITHOUT_DATA}"
         return dict(zip(*await self._view.columns(["id", "object_type"], source, keys), strict=True))
+
+    async def routines(self, keys: Iterable[int]) -> list[int]:
+        """Return those that are functions, procedures or triggers."""
+        [found] = await self._view.columns(["id"], f"{self._from_keys()} AND n.object_type IN {ROUTINES}", keys)
+        return list(found)
 
     async def maybe_dbt_jobs(self, keys: Iterable[int]) -> set[int]:
         """Return the jobs that have a mark or a test's name, which spares loading all the others."""

@@ -19,9 +19,13 @@ _ROUTINES = (FUNCTION, PROCEDURE)
 
 
 async def link_mentions(saved: WorkingCopy, works: Sequence[Work], rules: RuleSet) -> None:
-    """Link afresh each node whose mentions were written, and each that mentions something that SQL has just defined."""
+    """Link afresh each node whose mentions were written or dropped, or that mentions what SQL has just defined."""
     writes = [pair for work in works for pair in zip(work.batch.nodes, work.nodes, strict=True)]
     readers = {node.key for write, node in writes if write.mentions is not None}
+    if dropped := [ref for work in works for ref in work.batch.dropped]:
+        copy = saved.afresh()
+        await copy.nodes.load_refs(dropped)
+        readers.update(node.key for node in map(copy.nodes.find, dropped) if node)
     defined = {_name_of(node).table for write, node in writes if write.stored_sql}
     if defined:
         sql = f"SELECT node_id FROM node_facts WHERE name IN :names AND kind = {FactKind.MENTION}"

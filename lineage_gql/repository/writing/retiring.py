@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from lineage_gql.errors import Conflict, quoted
-from lineage_gql.model.batch import Written
+from lineage_gql.model.batch import STRUCTURE, Written
 from lineage_gql.model.facts import FactKind
 from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.reading.visible import is_live, live
@@ -13,7 +13,7 @@ from lineage_gql.repository.writing.steps import Snapshot, Work
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 
 _MOST_NAMED = 1000
-_DEFINING = (FactKind.COLUMNS, FactKind.SQL, FactKind.STORED_SQL)
+_DEFINING = (FactKind.COLUMNS, FactKind.SQL, FactKind.STORED_SQL, FactKind.MENTION)
 
 
 async def load_holdings(session: Session, snapshots: dict[int, Snapshot], now: int) -> None:
@@ -74,7 +74,7 @@ async def _retire_inputs(copy: WorkingCopy, work: Work, all_works: Sequence[Work
     stale = {
         claim.key
         for producer, claim in copy.edges
-        if claim.destination_id in ids and _speaks_for(work.batch.producer, producer, ids[claim.destination_id])
+        if _goes_with(work.batch.producer, producer, ids.get(claim.source_id), ids.get(claim.destination_id))
     } - written
     removed = copy.edges.remove_where(lambda claim: claim.key in stale)
     await _name_retired(copy, work.written, (), {claim.edge_key for claim in removed if is_live(claim, copy.now)})
@@ -91,6 +91,14 @@ async def _forget_definitions(copy: WorkingCopy, work: Work, all_works: Sequence
     speakers = {(node, key) for node, key, name in claimants if _speaks_for(work.batch.producer, name, gone[node])}
     await copy.facts.load(gone)
     copy.facts.remove_where(lambda fact: fact.kind in _DEFINING and (fact.node_id, fact.producer_id) in speakers)
+
+
+def _goes_with(producer: str, claimant: str, source: str | None, destination: str | None) -> bool:
+    """Say whether a claim is retired, given the ends that are dropped. A child and its parent part when either is."""
+    is_structure = claimant.startswith(f"{producer}:") and claimant.split(":")[2:3] == [STRUCTURE]
+    if destination is not None:
+        return is_structure or _speaks_for(producer, claimant, destination)
+    return is_structure and source is not None and _speaks_for(producer, claimant, source)
 
 
 def _speaks_for(producer: str, claimant: str, object_id: str) -> bool:
