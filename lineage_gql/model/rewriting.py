@@ -8,6 +8,8 @@ from typing import NamedTuple
 from lineage_gql.model.batch import Batch, BlockedEnd, EdgeWrite, NodeRef, NodeWrite, ResourceRef, Written
 from lineage_gql.model.expiry import Basis, Term
 from lineage_gql.model.kinds import Direction
+from lineage_gql.model.names import TableName
+from lineage_gql.model.node_types import FUNCTION, PROCEDURE
 from lineage_gql.model.rules import Identity, Rule, RuleSet
 
 _LISTS = ("properties", "columns", "owners", "aliases", "column_notes", "contacts", "tests", "explained_columns")
@@ -96,7 +98,9 @@ class Rewriter:
             write = replace(write, same_as=self._kept(write.same_as), parent=self._kept(write.parent))
             if ref != write.ref:
                 shared.add(ref)
-                write = replace(write, ref=ref, name=None, forgets=(), sql=None, stored_sql=None)
+                # Callers find a routine by its bare name.
+                name = TableName.parse(ref.object_id).table if ref.object_type in (FUNCTION, PROCEDURE) else None
+                write = replace(write, ref=ref, name=name, forgets=(), sql=None, stored_sql=None)
             by_ref.setdefault(ref, []).append(write)
         for ref, same in by_ref.items():
             yield from _pooled(same) if ref in shared else same

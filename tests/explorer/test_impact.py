@@ -9,6 +9,7 @@ from tests.support.dbt import generic, source, write_project
 from tests.support.explorer import (
     HeldRequests,
     card,
+    card_names,
     copied_markdown,
     downloaded_rows,
     panel_button,
@@ -137,4 +138,6 @@ def test_sql_that_was_not_read_has_its_own_mark_and_leaves_no_all_clear(scratch,
     expect(page.locator("#panel")).to_contain_text("Not judged, so this may not be safe: unread SQL in")
     expect(page.locator("#panel")).not_to_contain_text("downstream is hit")
     expect(page.locator(".card", has=page.locator(".kind-unread")).locator(".badge")).to_contain_text("Possible")
+    assert {"nightly.sql", "unread SQL in nightly.sql"} <= set(card_names(page))
+    expect(panel_button(page, "Data change")).to_be_in_viewport(ratio=1)
     expect(card(page, "stamped").locator(".kind-trigger")).to_have_count(1)

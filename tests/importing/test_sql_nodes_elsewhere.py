@@ -5,7 +5,7 @@ import pytest
 from lineage_gql.sql.layout import is_reformatted
 from tests.importing.test_sql_nodes import LOG, TABLES, TRIGGER, hit, run
 from tests.support.api import severities
-from tests.support.history import WHY, in_brief, mark
+from tests.support.history import REVERT, WHY, in_brief, mark
 
 PARTITIONED = "create table t (a int, b int) partition by list (a); create table p partition of t default"
 RATE = "create function rate(i int) returns int language sql as $$ select i $$"
@@ -135,3 +135,36 @@ def test_a_child_gives_its_parent_only_the_columns_that_they_share_until_it_is_d
     assert (hit(api, "c", "a"), hit(api, "c", "x")) == ({"t"}, set())
     run(api, "drop table c")
     assert (api.upstream("t"), api.downstream("t")) == ({}, {})
+
+
+@pytest.mark.parametrize("terms", [("^db:", "prod:"), ("(rate|orders)$", "new_$1")])
+def test_calls_and_unread_sql_find_what_a_rule_has_renamed(cli, tmp_path, terms):
+    script = tmp_path / "all.sql"
+    script.write_text(f"{TABLES}; {RATE}; {CALLER}; frobnicate orders with care")
+    cli("import", "sql", script, "--dialect", "postgres", "--default-database", "db", "--default-schema", "s")
+    before = len(cli.edges())
+    cli("rules", "add", "rename", *terms, "--reason", "moved")
+    cli("import", "sql", script, "--dialect", "postgres", "--default-database", "db", "--default-schema", "s")
+    assert {"call", "unread"} <= {edge["producer"] for edge in cli.edges().values()}
+    assert len(cli.edges()) == before
+
+
+def test_a_revert_brings_a_call_back(api, clock):
+    run(api, f"{TABLES}; {RATE}; {CALLER}")
+    then = mark(clock)
+    run(api, "create or replace view v as select id as r from orders")
+    assert api.downstream("rate") == {}
+    api.query(REVERT, producer="sql:default:v", to=then)
+    assert api.downstream("rate") == {"v": 1}
+
+
+def test_a_reader_sees_stored_sql_without_its_secrets_and_another_account_sees_none(api):
+    secret = "create function f() returns int language plpgsql as $$ declare api_key text := 'MadeUp9'; begin end $$"
+    run(api, f"{secret}; create table t (password text default 'MadeUp9'); {CALLER}")
+    admin, reader, stranger = api.using(api.new_key()), api.using(api.new_key("reader")), api.in_new_account()
+    for asset in ("f", "t"):
+        assert "***" in str(reader.find(asset, "storedSql { sql }"))
+        assert stranger.find(admin.find(asset)["mcon"], "storedSql { sql }") is None
+    run(stranger, RATE)
+    assert (stranger.downstream("rate"), admin.upstream("v")) == ({}, {"orders": 1})
+    assert "madeup9" not in str(api.stored("SELECT * FROM node_facts")).lower()

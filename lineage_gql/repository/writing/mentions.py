@@ -3,11 +3,12 @@
 from collections.abc import Collection, Sequence
 
 from lineage_gql.mcon import RELATION_TYPES
+from lineage_gql.model.entities import Mention
 from lineage_gql.model.facts import FactKind, MentionFact
-from lineage_gql.model.kinds import Completeness
+from lineage_gql.model.kinds import Completeness, RuleKind
 from lineage_gql.model.names import TableName
 from lineage_gql.model.node_types import FUNCTION, PROCEDURE
-from lineage_gql.model.rules import RuleSet
+from lineage_gql.model.rules import Identity, RuleSet
 from lineage_gql.repository.lookup_keys import end_of_range, relation_key, text_key
 from lineage_gql.repository.writing.derived_edges import add_derived_edges
 from lineage_gql.repository.writing.node_set import NodeState
@@ -26,25 +27,35 @@ async def link_mentions(saved: WorkingCopy, works: Sequence[Work], rules: RuleSe
         copy = saved.afresh()
         await copy.nodes.load_refs(dropped)
         readers.update(node.key for node in map(copy.nodes.find, dropped) if node)
-    defined = {_name_of(node).table for write, node in writes if write.stored_sql}
+    defined = {_name_of(node).table for write, node in writes if write.stored_sql or node.object_type in _ROUTINES}
     if defined:
         sql = f"SELECT node_id FROM node_facts WHERE name IN :names AND kind = {FactKind.MENTION}"
         sql += " AND node_id IN (SELECT id FROM nodes WHERE account_id = :account)"
         readers.update(key for (key,) in await saved.session.fetch(sql, names=list(defined), account=saved.account.key))
+    await link_afresh(saved, readers, rules)
+
+
+async def link_afresh(saved: WorkingCopy, readers: Collection[int], rules: RuleSet) -> None:
+    """Give these nodes an edge from all that they mention, and from nothing that they no longer do."""
     if not readers:
         return
     copy = saved.afresh()
     await copy.facts.load(readers)
     facts = [(row.node_id, MentionFact.decode(row)) for row in copy.facts if row.kind == FactKind.MENTION]
-    namesakes = await _nodes_called(copy, {fact.name for _, fact in facts})
-    await copy.nodes.load(readers)
+    await copy.nodes.load({reader for reader, _ in facts})
+    mentions = [
+        (reader, meant)
+        for reader, fact in facts
+        for mention in fact.mentions
+        for meant in _as_renamed(mention, copy.nodes[reader], rules)
+    ]
+    namesakes = await _nodes_called(copy, {mention.name for _, mention in mentions})
     pairs: dict[str, set[tuple[int, int]]] = {CALL_PRODUCER: set(), UNREAD_PRODUCER: set()}
-    for reader, fact in facts:
-        for node in namesakes.get((copy.nodes[reader].resource_key, fact.name), ()):
-            for mention in fact.mentions:
-                is_routine = node.object_type in _ROUTINES
-                if node.key != reader and (is_routine or not mention.is_call) and mention.may_mean(_name_of(node)):
-                    pairs[CALL_PRODUCER if mention.is_call else UNREAD_PRODUCER].add((node.key, reader))
+    for reader, mention in mentions:
+        for node in namesakes.get((copy.nodes[reader].resource_key, mention.name), ()):
+            is_routine = node.object_type in _ROUTINES
+            if node.key != reader and (is_routine or not mention.is_call) and mention.may_mean(_name_of(node)):
+                pairs[CALL_PRODUCER if mention.is_call else UNREAD_PRODUCER].add((node.key, reader))
     await copy.edges.load_touching(readers)
     stale = {
         claim.key
@@ -56,6 +67,15 @@ async def link_mentions(saved: WorkingCopy, works: Sequence[Work], rules: RuleSe
     for producer, completeness in ((CALL_PRODUCER, Completeness.COMPLETE), (UNREAD_PRODUCER, Completeness.PARTIAL)):
         if pairs[producer]:
             await add_derived_edges(saved.afresh(), producer, pairs[producer], [], completeness, rules)
+
+
+def _as_renamed(mention: Mention, reader: NodeState, rules: RuleSet) -> set[Mention]:
+    """Return a mention, and what the rules have renamed the table or the routine to that it may mean."""
+    if not rules.has(RuleKind.RENAME):
+        return {mention}
+    written = TableName(mention.database, mention.schema, mention.name).object_id
+    ids = {rules.renamed(Identity(reader.resource_uuid, kind, written)) for kind in ("table", *_ROUTINES)} - {written}
+    return {mention, *(Mention(n.table, n.database, n.schema, mention.is_call) for n in map(TableName.parse, ids))}
 
 
 async def _nodes_called(copy: WorkingCopy, names: Collection[str]) -> dict[tuple[int, str], list[NodeState]]:

@@ -8,6 +8,7 @@ from lineage_gql.model.batch import NodeRef, ResourceRef
 from lineage_gql.model.facts import FACT_TYPES, FactRow
 from lineage_gql.model.history import STILL_STANDS
 from lineage_gql.model.kinds import RuleKind
+from lineage_gql.model.rules import RuleSet
 from lineage_gql.repository.reading.history import History, Versions
 from lineage_gql.repository.reading.view import PastView, ReadView
 from lineage_gql.repository.reading.visible import is_live
@@ -15,6 +16,7 @@ from lineage_gql.repository.rows import EdgeKey, EdgeRow, MappingsRow, NodeClaim
 from lineage_gql.repository.stored_rules import load_rules
 from lineage_gql.repository.writing.edge_set import JobInput
 from lineage_gql.repository.writing.enforcing import Enforcer
+from lineage_gql.repository.writing.mentions import link_afresh
 from lineage_gql.repository.writing.merge import add_edge_claim, combined
 from lineage_gql.repository.writing.producers import require_producer
 from lineage_gql.repository.writing.retiring import Listing, listing
@@ -45,7 +47,10 @@ async def revert(session: Transaction, view: ReadView, producer: str, to: int) -
     past = PastView(inside, await history.span(to, None, "to", "to"))
     key = await require_producer(session, view.account, producer)
     reverted = await _Reverter(session, past, history, producer, key).run()
-    for rule in await load_rules(session, view.account):
+    rules = await load_rules(session, view.account)
+    copy = WorkingCopy(session, view.account, session.began)
+    await link_afresh(copy, set(session.changed_nodes), RuleSet(rules, view.settings))
+    for rule in rules:
         if rule.terms.kind in (RuleKind.BLOCK, RuleKind.BLOCK_EDGE):
             matched = await Enforcer(session, view.account, view.settings).enforce(rule)
             if matched.names:

@@ -6,12 +6,15 @@ import { icon, kindOf, typeOf } from "./kinds.js";
 export const NAMED = "mcon nodeId objectId objectType tableType displayName resourceName";
 
 const RELATIONS = new Set(["table", "view", "external", "wildcard_table"]);
+const SQL_FILES = new Set(["script", "unread_sql"]);
 
 export const fullName = (node) => (RELATIONS.has(node.objectType) ? node.objectId.replace(":", ".") : node.displayName);
 export const shortName = (node) => nameParts(node).name;
 
-/** Return a relation's bare name and where it lives; anything else has only its name. */
+/** Return the bare name of a relation or a script, and where it lives; anything else has only its name. */
 export function nameParts(node) {
+  const file = SQL_FILES.has(node.objectType) && node.displayName.match(/^(unread SQL in )?(.+)[/\\](.+)$/);
+  if (file) return { name: (file[1] ?? "") + file[3], place: file[2] };
   if (!RELATIONS.has(node.objectType)) return { name: node.displayName, place: "" };
   const parts = node.objectId.split(/[:.]/);
   const bare = parts.pop();
