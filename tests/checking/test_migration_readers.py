@@ -279,6 +279,8 @@ CASES = [
         {
             "alter table staff drop constraint staff_pkey": "refused",
             "alter table people add primary key (id)": "refused",
+            "create table desks (owner int references staff)": "refused",
+            "create table desks (owner int references people (id))": "",
             "alter table people drop constraint people_pkey, add primary key (id)": "",
         },
     ),
@@ -413,6 +415,15 @@ def test_a_script_that_refreshes_a_view_breaks_when_that_goes(check):
 
 def test_what_a_cascade_drops_is_not_blamed_on_an_added_column(check):
     assert check(TOTALS, f"{ADD} alter table orders drop total cascade")[1]["toAccept"] == ["shop.public.orders.total"]
+
+
+@pytest.mark.parametrize(
+    "migration",
+    ["alter table t alter m type jsonb using to_jsonb(m)", "alter function band(int, int) rename to tier"],
+)
+def test_what_postgresql_is_likely_to_refuse_does_not_pass(check, migration):
+    schema = f"{BAND} create type mood as enum ('ok'); create table t (m mood default 'ok')"
+    assert check(schema, migration)[0] == 2
 
 
 def test_a_merge_does_not_follow_its_table_into_a_view(check):

@@ -15,6 +15,7 @@ from lineage_gql.settings import Settings
 from lineage_gql.sql import operations
 from lineage_gql.sql.binding.binder import Binder, Bound
 from lineage_gql.sql.binding.routines import Call, Identity, Routine, Routines, RoutinesByName, by_name, called_by
+from lineage_gql.sql.binding.stored_script import referred_to
 from lineage_gql.sql.catalog import Catalog
 from lineage_gql.sql.dialects import cause_of, dialect_named, freezes_stars
 from lineage_gql.sql.limits import StatementLimit
@@ -67,6 +68,7 @@ class Migration:
 def names_in(statements: Sequence[Statement[Operation]]) -> Iterator[TableName]:
     """Yield the tables and routines that statements name, also in the bodies of the routines that they define."""
     yield from operations.tables_named(statements)
+    yield from referred_to(statements)
     for statement in statements:
         match statement.operation:
             case DefineRoutine(name=name, function=function, uses=uses):

@@ -37,7 +37,7 @@ class StoredScript:
             self._read(part, label)
         # A table's parents, those that its foreign keys refer to, and what a materialized view reads.
         lasting = [each for each in self.definitions if not _is_filled_once(each.operation)]
-        self.ties = {name.table for name in [*tables_named(lasting), *_referred_to(lasting)]}
+        self.ties = {name.table for name in [*tables_named(lasting), *referred_to(lasting)]}
 
     @property
     def is_derived(self) -> bool:
@@ -78,7 +78,7 @@ class StoredScript:
                 yield "function", with_defaults(routine.function, statement.default)
             for schema in statement.search_path or [statement.default.schema]:
                 there = [statement._replace(default=statement.default._replace(schema=schema))]
-                names = [*tables_named(there), *_referred_to(there)]
+                names = [*tables_named(there), *referred_to(there)]
                 yield from (("function", with_defaults(name, there[0].default)) for name in _called(statement))
                 yield from (("table", name) for name in names if not name.table.startswith(("#", "@")))
 
@@ -122,7 +122,7 @@ def _called(statement: Statement[Operation]) -> list[TableName]:
     return [name_of(name_of_call(call)) for call in query.find_all(exp.Anonymous)] if query else []
 
 
-def _referred_to(statements: Sequence[Statement[Operation]]) -> Iterator[TableName]:
+def referred_to(statements: Sequence[Statement[Operation]]) -> Iterator[TableName]:
     for statement in statements:
         operation = statement.operation
         keys = [operation.key] if isinstance(operation, AddKey) else getattr(operation, "keys", ())

@@ -113,6 +113,15 @@ def _needs_a_table(operation: Alteration) -> bool:
     return isinstance(operation, operations.AddColumn | operations.DropColumn | operations.RetypeColumn)
 
 
+def _lacks_key_for(database: Database, foreign: Key, target: Table | None) -> bool:
+    """Say whether a table surely has no key that a foreign key can refer to. A child does not inherit its parent's."""
+    if not (target and target.is_declared) or target.is_partition or database.has_unread:
+        return False
+    keys, wanted = target.keys.values(), set(foreign.referenced_columns)
+    fits = any(key.is_unique and set(key.columns) == wanted if wanted else key.kind is KeyKind.PRIMARY for key in keys)
+    return not fits and any(each.keys for each in [target, *_parents(database, target)])
+
+
 def _parents(database: Database, table: Table) -> list[Table]:
     return [parent for _, parent in filter(None, map(database.find, table.parents))]
 
@@ -197,6 +206,8 @@ def add_column(database: Database, place: Place, table: Table, column: Column) -
 
 def add_key(database: Database, place: Place, table: Table, key: Key) -> None:
     """Add a constraint or an index. One with no name gets the one that PostgreSQL would give it."""
+    if database.is_postgres and key.references and _lacks_key_for(database, key, database.table(key.references)):
+        database.refuse(f"{key.references.dotted} has no key for {place.name.dotted} to refer to", place)
     columns = key.columns or tuple(needs.columns_in(key.condition, table, database.dialect))
     is_named_by_table = key.kind is KeyKind.PRIMARY or (key.kind is KeyKind.CHECK and len(columns) > 1)
     suffix = "idx" if key.is_index else _SUFFIXES.get(key.kind, "partitioning")
@@ -300,6 +311,10 @@ def _retype(database: Database, place: Place, table: Table, change: operations.R
             database.refuse(f"{described(place, name)} cannot become {change.type} without USING", place, name)
         elif column.rules.default:
             database.refuse(f"the default of {described(place, name)} cannot become {change.type}", place, name)
+    is_users_type = bool(column.type) and not old  # such as an enum, which is cast only to text by itself
+    needs_cast = column.rules.default or not change.has_using
+    if database.is_postgres and is_users_type and needs_cast and new not in (None, "text"):
+        database.doubt(f"{described(place, name)} or its default may have no cast to {change.type}", place, name)
     stored_type = table.origin.columns.get(name) if table.origin else None
     if is_same_type(stored_type, change.type, dialect) and not database.may_repair((part, "type")):
         return

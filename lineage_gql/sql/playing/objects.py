@@ -131,6 +131,8 @@ def _assumed(database: Database, operation: operations.DropObject | operations.R
     is_known = any(each.kind == operation.kind for each in database.objects_by_name[operation.name.table])
     if is_known and isinstance(operation, operations.DropObject) and operation.if_exists:
         return []
+    if is_known and database.is_postgres and operation.kind in ("function", "procedure"):
+        database.doubt(f"the {operation.kind} {operation.name.dotted} is not known to be there with these parameters")
     return [needs.assume(database, operation.kind, operation.name, operation.signature)]
 
 
