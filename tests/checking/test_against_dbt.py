@@ -134,7 +134,7 @@ def trials(checkout, folder, capsys):
             answer = cli.run(*check, "--format", "json").out if seed % REBUILD_EVERY == 0 else None
             failures, rebuild_failures = checkout.build(), None
             # No command can mend a project that fails in a full refresh, or again after it.
-            if answer and not (failures and (checkout.build("--full-refresh") or checkout.build())):
+            if answer and not (checkout.build("--full-refresh") or (failures and checkout.build())):
                 rebuild_failures = checkout.rebuild(json.loads(answer)["rebuildCommand"])
             yield Trial(seed, edits, diff(project, head), failures, outcome, rebuild_failures)
 
