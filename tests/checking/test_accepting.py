@@ -149,6 +149,7 @@ SCHEMA = """
 create table orders (id int, total int, note text);
 create table sums (id int, total int);
 create table notes (id int, note text);
+create table drafts (id int, note text);
 insert into sums (id, total) select id, total from orders;
 insert into notes (id, note) select id, note from orders;
 """
@@ -183,8 +184,8 @@ def test_a_stored_asset_counts_at_the_severity_of_what_is_not_accepted(migrate):
 
 
 def test_a_reader_whose_columns_are_unknown_is_not_judged(api, cli, migrate):
-    api.edge("table/public.notes", "report/board")
-    drop, asked = "alter table notes drop note", ["impact", "notes", "--column", "note", "--fail-on", "breaking"]
+    api.edge("table/public.drafts", "report/board")
+    drop, asked = "alter table drafts drop note", ["impact", "drafts", "--column", "note", "--fail-on", "breaking"]
     assert (migrate(drop).code, cli.run(*asked).code, cli.run(*asked, "--change", "DATA_CHANGE").code) == (2, 2, 0)
     assert [chosen for chosen in Format if "may use" not in cli.run(*asked, "--format", chosen).out] == []
 
