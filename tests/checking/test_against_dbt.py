@@ -58,12 +58,16 @@ class Checkout:
         for path, text in {**project.files(), "profiles.yml": PROFILE}.items():
             (self.folder / path).write_text(text)
 
-    def build_base(self, project, saved_as, has_catalog):
-        self.write(project)
+    def empty_warehouse(self):
+        """Leave only the sources."""
         self.warehouse.unlink(missing_ok=True)
-        shutil.rmtree(self.folder / "target", ignore_errors=True)
         with duckdb.connect(self.warehouse) as connection:
             connection.execute(RAW_SQL)
+
+    def build_base(self, project, saved_as, has_catalog):
+        self.write(project)
+        self.empty_warehouse()
+        shutil.rmtree(self.folder / "target", ignore_errors=True)
         assert self.dbt("build") == {}
         if has_catalog:
             assert self.dbt("docs", "generate") == {}
@@ -86,6 +90,10 @@ class Checkout:
 
     def build(self, *options):
         return self.dbt("build", "--no-write-json", *options)
+
+    def build_from_nothing(self):
+        self.empty_warehouse()
+        return self.build()
 
     def columns(self):
         """Read each table and view, as the warehouse's users would."""
@@ -136,6 +144,8 @@ def trials(checkout, folder, capsys):
             # No command can mend a project that fails in a full refresh, or again after it.
             if answer and not (checkout.build("--full-refresh") or (failures and checkout.build())):
                 rebuild_failures = checkout.rebuild(json.loads(answer)["rebuildCommand"])
+            # What builds only while dbt keeps an old table is a break too, since every base was built from nothing.
+            failures = failures or checkout.build_from_nothing()
             yield Trial(seed, edits, diff(project, head), failures, outcome, rebuild_failures)
 
 
