@@ -270,7 +270,15 @@ def test_what_an_edit_breaks(check, base, edit, expected):
         ("x", "coalesce(x, 0)", 0),
         ("x", "case when id > 0 then x end", 0),
         ("x", "upper(trim(x))", 0),
-        ("x", "round(x * 1.2, 2) + id", 0),
+        ("x", "round(x * 1.2, 2) + id * 2", 0),
+        ("x", "x * 2 + due_on", 2),
+        ("x", "x + due_on", 2),
+        ("x", "x - due_on", 2),
+        ("x - id", "x - due_on", 2),
+        ("x - id", "coalesce(x - id, 0)", 0),
+        ("x", "x - 1", 0),
+        ("x", "100 - x", 0),
+        ("x", "x + interval 1 day", 0),
         ("x * 2", "id / 3", 0),
         ("f(x, 1)", "f(x, 2)", 0),
     ],
@@ -281,6 +289,60 @@ def test_new_logic_of_no_known_type_must_keep_its_sort_above_a_kept_table(check,
 
     base = {"raw": source(), "a": staged(before), "b": reader("max(x) as latest", "incremental")}
     assert check(base, {"a": staged(after)})[0] == status
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    ("adapter", "policy", "read", "status"),
+    [
+        ("duckdb", "ignore", "x", 0),
+        ("duckdb", "ignore", "x + 1 as x", 2),
+        ("duckdb", "fail", "x", 1),
+        ("postgres", "ignore", "x", 1),
+    ],
+)
+def test_a_boolean_becomes_an_integer_above_a_kept_table(check, adapter, policy, read, status):
+    kept = model("select x from {a}", "incremental", on_schema_change=policy)
+    base = {"a": table("x::boolean as x"), "b": kept, "c": model("select x from {b}")}
+    edit = {"a": table("x::boolean::int as x"), "c": model(f"select {read} from {{b}}")}
+    assert check(base, edit, adapter)[0] == status
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    ("constraint", "adapter", "status"),
+    [
+        ({"type": "primary_key", "columns": ["X"]}, "duckdb", 0),
+        ({"type": "primary_key", "columns": ["x", "gone"]}, "duckdb", 1),
+        ({"type": "check", "expression": "abs(x) > 0"}, "duckdb", 0),
+        ({"type": "check", "expression": "x > gone"}, "duckdb", 1),
+        ({"type": "check", "expression": "x > gone"}, "snowflake", 0),
+        ({"type": "check", "expression": "x > ("}, "duckdb", 2),
+        ({"type": "foreign_key", "columns": ["x"], "to": "ref('a')", "to_columns": ["id"]}, "duckdb", 0),
+        ({"type": "foreign_key", "columns": ["x"], "to": "ref('a')", "to_columns": ["gone"]}, "duckdb", 1),
+    ],
+)
+def test_the_columns_of_a_constraint_must_be_there(check, constraint, adapter, status):
+    base = {"a": table("id"), "b": promising(table(INT), "int") | {"on": ["a"]}}
+    edit = {"constraints": [constraint], "contract": {"enforced": True, "checksum": "other"}}
+    assert check(base, {"b": base["b"] | edit}, adapter)[0] == status
+
+
+def test_a_retype_is_asked_of_the_stored_graph_as_a_type_change(cli, tmp_path):
+    cli("import", "dbt", write(tmp_path / "base", {"a": table(INT)}, "duckdb"))
+    (tmp_path / "report.sql").write_text("create view d.s.report as select sum(x) as total from d.s.a")
+    cli("import", "sql", tmp_path / "report.sql")
+    head = write(tmp_path / "head", {"a": table(TEXT)}, "duckdb")
+    [report] = json.loads(cli("check", "dbt", head, "--format", "json"))["assets"]
+    assert report["severity"] == "BREAKING"
+    assert report["reason"].endswith("whose type changes")
+
+
+@on_sqlite
+@pytest.mark.parametrize("made", ["x - id", "id + x", "x - id - id"])
+def test_a_retype_is_followed_through_a_sum_of_unknown_types(check, made):
+    base = {"raw": source(), "a": model("select id, x from {raw}"), "b": reader(f"{made} as y", "incremental")}
+    assert check(base, {"a": model("select id, x::date as x from {raw}")})[0] == 2
 
 
 def test_a_cast_from_an_unknown_type_is_not_judged_for_a_reader_outside(cli, tmp_path):

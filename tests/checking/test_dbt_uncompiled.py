@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from lineage_gql.importers.dbt import records
 from tests.support.dbt import model, write_project
 
 PASSES, BREAKS, NOT_JUDGED = 0, 1, 2
@@ -482,10 +483,13 @@ def test_an_import_without_digests_shows_no_change_but_an_edited_hook(cli, tmp_p
     with monkeypatch.context() as older_release:
         older_release.setattr("lineage_gql.cli.dbt_files.completed", lambda manifest, _: manifest)
         cli("import", "dbt", project(tmp_path / "base", **base))
-    same = json.loads(cli("check", "dbt", tmp_path / "base", "--format", "json", "--fail-on", "possible"))
+    outcome = cli.run("check", "dbt", tmp_path / "base", "--format", "json", "--fail-on", "possible")
+    same = json.loads(outcome.out)
+    assert outcome.code == NOT_JUDGED
     assert (same["changes"], "import the base again" in same["warnings"][0]) == ([], True)
     head = project(tmp_path / "head", **base | {"t": hooked(WHOLE, "drop table x")})
-    assert cli.run("check", "dbt", head, "--fail-on", "breaking").code == NOT_JUDGED
+    outcome = cli.run("check", "dbt", head, "--fail-on", "breaking")
+    assert (outcome.code, "has an edited hook" in outcome.err) == (NOT_JUDGED, True)
 
 
 def test_history_names_a_redefined_semantic_model(cli, tmp_path):
@@ -526,3 +530,30 @@ def test_a_model_with_a_unit_test_starts_to_call_is_incremental(gate, overrides,
     }
     calls = {"depends_on": {"nodes": ["model.p.t"], "macros": ["macro.dbt.is_incremental"]}}
     assert gate(base, m=model("select id from {t}", "incremental") | calls)[0] == status
+
+
+ON_RUN_END = {"name": "end", "resource_type": "operation", "raw_code": "delete from d.s.a"}
+UNRECORDED = {
+    "": {"a": hooked(WHOLE, "delete from {{ this }} where id < 0")},
+    "hooks' macros": {"a": hooked(WHOLE, "{{ tidy() }}"), "macros": macro("tidy()", "delete from {{ this }}")},
+    "naming macros": {"macros": macro("generate_schema_name(name, node)", "{{ target.name }}")},
+    "materializations": {"macros": {"materialization_table_default": "{% materialization table, default %}"}},
+    "on-run hooks": {"sections": [("nodes", ON_RUN_END)]},
+    "latest_version": {
+        "a": model(WHOLE, latest_version_pointer={"enabled": True}) | {"version": 1, "latest_version": 1, "alias": "v1"}
+    },
+}
+
+
+@pytest.mark.parametrize("database_url", ["sqlite_path"], indirect=True)
+@pytest.mark.parametrize(("name", "parts"), UNRECORDED.items(), ids=UNRECORDED)
+def test_what_an_old_import_did_not_record_is_not_judged_until_the_next(cli, tmp_path, monkeypatch, name, parts):
+    folder = project(tmp_path, **{"a": model(WHOLE)} | parts)
+    with monkeypatch.context() as as_in_0_2:
+        as_in_0_2.setattr(records, "_ENTRY_FIELDS", records._ENTRY_FIELDS - {"digests"})
+        cli("import", "dbt", folder)
+    outcome = cli.run("check", "dbt", folder, "--fail-on", "breaking")
+    assert outcome.code == (NOT_JUDGED if name else PASSES)
+    assert (f"edits to {name}; import the base again" in outcome.err) == bool(name)
+    cli("import", "dbt", folder)
+    assert cli.run("check", "dbt", folder, "--fail-on", "breaking").code == PASSES

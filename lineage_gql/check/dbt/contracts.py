@@ -1,16 +1,21 @@
-"""Whether a model's columns have the types that its enforced contract states, as dbt compares them."""
+"""Whether a model has the types that its enforced contract states, and the columns that its constraints name."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from sqlglot import Dialect
+from sqlglot import Dialect, exp
+from sqlglot.errors import SqlglotError
 
 from lineage_gql.check.dbt.column_types import Retype, Types
 from lineage_gql.check.dbt.effects import Effects
 from lineage_gql.check.dbt.versions import PullRequest
-from lineage_gql.importers.dbt.artifacts import Entry
+from lineage_gql.importers.dbt import building, jinja
+from lineage_gql.importers.dbt.artifacts import Constraint, Entry
 from lineage_gql.sql.query.type_inference import Guess
 from lineage_gql.sql.types import Kind, differ_in_family, is_same_type, kind_named
+
+# dbt leaves these out of the table's DDL.
+_UNSUPPORTED_CONSTRAINTS = {"bigquery": ("check", "unique"), "redshift": ("check",), "snowflake": ("check",)}
 
 
 class Departure(NamedTuple):
@@ -62,6 +67,38 @@ def departures(
                 yield Departure(f"{reason}, but it is {actual.lower()}", True)
             elif is_same_promise and retypes[name].old:
                 yield Departure(f"{reason}, and its type may change", False)
+
+
+def broken_constraints(pr: PullRequest, model: Entry) -> Iterator[Departure]:
+    """Yield each constraint that names a missing column, of the model or of a foreign key's table."""
+    if not model.has_enforced_contract or model.materialized in ("view", "ephemeral"):
+        return
+    tables = pr.head.definitions.tables
+    left_out = _UNSUPPORTED_CONSTRAINTS.get(pr.artifacts.manifest.metadata.adapter_type or "", ())
+    of_columns = (constraint for column in model.columns.values() for constraint in column.constraints)
+    for constraint in (each for each in (*model.constraints, *of_columns) if each.type not in left_out):
+        subject = f"its {constraint.type} constraint"
+        try:
+            own = _columns_named(constraint, tables.dialect)
+        except SqlglotError:
+            yield Departure(f"{subject} cannot be read", False)
+            continue
+        promised = {column.name.lower() for column in model.columns.values()}
+        for name in sorted(own - promised) if promised else ():
+            yield Departure(f"has no column {name}, which {subject} names", True)
+        target = jinja.Reading({}).sql(f"{{{{ {constraint.to} }}}}") if "(" in (constraint.to or "") else constraint.to
+        for parent in tables.parents(model) if target else ():
+            if target in (parent.placeholder, parent.relation_name) and (names := pr.after(parent).names):
+                for name in sorted(set(building.plain_names(constraint.to_columns)).difference(names)):
+                    yield Departure(f"{subject} names {parent.name}.{name}, which is not there", True)
+
+
+def _columns_named(constraint: Constraint, dialect: Dialect) -> set[str]:
+    names = set(building.plain_names(constraint.columns))
+    if constraint.type == "check" and constraint.expression:
+        condition = exp.condition(constraint.expression, dialect=dialect)
+        names |= {column.name.lower() for column in condition.find_all(exp.Column) if not column.table}
+    return names
 
 
 def _agree(one: str, other: str, dialect: Dialect) -> bool:

@@ -6,7 +6,9 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from sqlglot import Dialect
+from sqlglot.dialects import DuckDB
 
+from lineage_gql.check.dbt import contracts, edits
 from lineage_gql.check.dbt.column_types import Retype, seed_types
 from lineage_gql.check.dbt.effects import Effects
 from lineage_gql.check.dbt.versions import PullRequest
@@ -37,7 +39,7 @@ class Misfit(NamedTuple):
 
 def misfits(pr: PullRequest, entry: Entry, effects: Effects, retypes: Mapping[str, Retype]) -> Iterator[Misfit]:
     """Yield each way in which an entry does not fit the table that its last run left."""
-    old, dialect = pr.old(entry), pr.head.definitions.tables.dialect
+    old = pr.old(entry)
     if not old or old.relation != pr.relation(entry) or old.materialized in ("view", "ephemeral"):
         return
     if entry.resource_type == "snapshot":
@@ -49,7 +51,7 @@ def misfits(pr: PullRequest, entry: Entry, effects: Effects, retypes: Mapping[st
         if effects.rows and not (entry.file_columns and (old.file_columns or pr.before(entry).names)):
             yield Misfit(Outcome.MAY_KEEP_OLD_SHAPE, "is a seed whose columns could not be compared")
     elif entry.materialized == "incremental":
-        yield from _of_incremental(entry, effects, retypes, dialect)
+        yield from _of_incremental(pr, entry, effects, retypes)
     elif entry.materialized == old.materialized and entry.materialized in building.KEEP_THEIR_QUERY:
         if any(change.kind is not ChangeKind.UNKNOWN for change in effects.own) or effects.reshaped or retypes:
             yield Misfit(Outcome.KEEPS_OLD_SHAPE, "keeps its old query until a full refresh")
@@ -65,9 +67,8 @@ def _without(column: str) -> Misfit:
     return Misfit(Outcome.KEEPS_OLD_SHAPE, f"does not get the column {column} until a full refresh", column)
 
 
-def _of_incremental(
-    model: Entry, effects: Effects, retypes: Mapping[str, Retype], dialect: Dialect
-) -> Iterator[Misfit]:
+def _of_incremental(pr: PullRequest, model: Entry, effects: Effects, retypes: Mapping[str, Retype]) -> Iterator[Misfit]:
+    dialect = pr.head.definitions.tables.dialect
     policy, gained = model.config.get("on_schema_change") or "ignore", new_columns(effects)
     if (effects.lost and policy in ("ignore", "fail")) or (gained and policy == "fail"):
         yield Misfit(Outcome.FAILS, f"is incremental and its columns change, {_UNTIL}")
@@ -85,6 +86,9 @@ def _of_incremental(
             continue  # dbt alters the column
         if name in effects.maybe_across_families:
             yield Misfit(Outcome.MAY_FAIL, f"is incremental, and {name} may no longer fit the type in its table")
+        elif policy != "fail" and _stays_boolean(old, new, dialect) and not model.has_enforced_contract:
+            outcome = Outcome.MAY_FAIL if _has_edited_readers(pr, model) else Outcome.KEEPS_OLD_SHAPE
+            yield Misfit(outcome, f"may keep {name} as a boolean until a full refresh")
         elif name in effects.across_families:
             yield Misfit(Outcome.FAILS, f"is incremental and the type of {name} changes, {_UNTIL}")
         elif old and not is_text:  # dbt lengthens a text column by itself
@@ -93,6 +97,27 @@ def _of_incremental(
                 yield Misfit(outcome, f"is incremental and the type of {name} changes, {_UNTIL}")
             elif not widens(new, old, dialect):
                 yield Misfit(Outcome.KEEPS_OLD_SHAPE, f"keeps the old type of {name} until a full refresh")
+
+
+def _stays_boolean(old: str | None, new: str | None, dialect: Dialect) -> bool:
+    """DuckDB puts any whole number into a boolean column."""
+    kinds = kind_named(old, dialect), kind_named(new, dialect)
+    return isinstance(dialect, DuckDB) and kinds == (Kind.BOOLEAN, Kind.INTEGER)
+
+
+def _has_edited_readers(pr: PullRequest, model: Entry) -> bool:
+    """Say whether anything that reads a model's table is new or edited, and so may count on the head's types."""
+    below = {model.unique_id}
+    for entry in pr.in_order:
+        if entry is model or below.intersection(pr.reads[entry.unique_id]):
+            below.add(entry.unique_id)
+            old = pr.old(entry)
+            if old is None or any(edits.outward_differences(pr, old, entry)) or contracts.is_edited(old, entry):
+                return True
+            if entry is not model and edits.is_rewritten(pr, old, entry):
+                return True
+    new_tests = (test for test in pr.artifacts.manifest.tests() if test.signature not in pr.base.tests)
+    return any(below.intersection(test.depends_on.nodes) for test in new_tests)
 
 
 def _of_seed(

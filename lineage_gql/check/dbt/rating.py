@@ -277,7 +277,8 @@ class _EntryRater:
         if entry.has_sql:
             for reason in failures.shape_failures(pr, entry, effects.lost):
                 self._fail(Failure(reason))
-            for reason, is_certain in contracts.departures(pr, self._types, entry, effects, retypes):
+            departures = contracts.departures(pr, self._types, entry, effects, retypes)
+            for reason, is_certain in (*departures, *contracts.broken_constraints(pr, entry)):
                 (self._refuse if is_certain else self._doubt)(reason)
         for outcome, reason, column in list(kept_tables.misfits(pr, entry, effects, retypes)):
             effects.needs_full_refresh = entry.resource_type != "snapshot"

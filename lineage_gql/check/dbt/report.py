@@ -178,10 +178,10 @@ def _of_unknown_columns(pr: PullRequest) -> Iterator[str]:
 def _of_uncompiled_code(pr: PullRequest) -> Iterator[str]:
     for entry in pr.head.entries.values():
         if entry.digests and (old := pr.old(entry)):
-            if old.digests is None:
-                yield "the last import is too old to show edits to hooks' macros or to metrics; import the base again"
+            if old.digests is None and not is_built(entry):
+                yield "the last import is too old to show edits to semantic models or metrics; import the base again"
                 return
-            if NOT_KNOWN in (*old.digests.values(), *entry.digests.values()):
+            if NOT_KNOWN in (*(old.digests or {}).values(), *entry.digests.values()):
                 yield "variables in hooks and is_incremental() branches are compared only between project folders"
                 return
 

@@ -12,13 +12,20 @@ from lineage_gql.check.dbt.effects import Effects, TouchedParent
 from lineage_gql.check.dbt.findings import Findings, Loss, losses_of
 from lineage_gql.check.dbt.versions import SEMANTIC_TYPES, PullRequest, is_built
 from lineage_gql.check.verdict import Change, ChangeKind, Obstacle
-from lineage_gql.importers.dbt import jinja, uncompiled
+from lineage_gql.importers.dbt import jinja, pointers, uncompiled
 from lineage_gql.importers.dbt.artifacts import Entry, strings_in
 from lineage_gql.sql.operations import Unreadable
 
 _TAKES_ANY_COLUMN = re.compile(r"(?i)(?:select|distinct|[,.])\s*\*|\bcolumns\s*\(|\bnatural\b|pivot\b")
 _ASKS_WAREHOUSE = re.compile(r"run_query|\bstatement\s*\(|get_column_values|get_single_value|get_query_results")
 _LEFT_OUT = re.compile(r"\b(?:except|exclude)\s*=\s*\[[^]]*\]")
+
+_UNRECORDED = {
+    uncompiled.MATERIALIZATION: "materializations",
+    uncompiled.OVERRIDES: "macros that replace dbt's own",
+    uncompiled.RUN_HOOKS: "on-run hooks",
+    uncompiled.HEADER: "sql_header",
+}
 
 
 def judge(pr: PullRequest, entry: Entry, effects: Effects, parents: Sequence[TouchedParent]) -> None:
@@ -68,6 +75,26 @@ def judge_project(pr: PullRequest) -> None:
         change = Change(name, name, ChangeKind.UNKNOWN, detail=reason)
         pr.project_changes.append(change)
         pr.unjudged.append(Obstacle(f"{name} is edited: {reason}", [change]))
+    if unrecorded := ", ".join(sorted(set(_unrecorded(pr)))):
+        reason = f"the last import is too old to show edits to {unrecorded}; import the base again, or give --base"
+        pr.unjudged.append(Obstacle(reason, []))
+
+
+def _unrecorded(pr: PullRequest) -> Iterator[str]:
+    """Name what the head has, and of which release 0.2 stored too little to tell whether it is edited."""
+    if not any(is_built(old) and old.digests is None for old in pr.base.entries.values()):
+        return
+    for entry in filter(is_built, pr.head.entries.values()):
+        digests = entry.digests or {}
+        yield from (name for key, name in _UNRECORDED.items() if key in digests)
+        if pointers.is_pointer(entry):
+            yield "latest_version"
+        if uncompiled.NAMING in digests and (pr.has_own_target or uncompiled.NAMING_VARIES in digests):
+            yield "naming macros"
+        if any(key.startswith(uncompiled.VAR) for key in digests):
+            yield "variables"
+        if any(pr.macros.called(code=hook.code) for hook in pr.macros.hooks(entry)):
+            yield "hooks' macros"
 
 
 def _names_of(pr: PullRequest, table: Entry) -> list[str]:

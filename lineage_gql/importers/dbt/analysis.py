@@ -29,7 +29,7 @@ _OF_A_PARENT = {
     *("unique_id", "resource_type", "name", "is_stub", "config"),
     *("database", "schema_name", "alias", "identifier"),
 }
-_DOCUMENTATION = {"description", "columns", "tags", "meta", "digests"}  # which no analysis reads
+_DOCUMENTATION = {"description", "columns", "constraints", "tags", "meta", "digests"}  # which no analysis reads
 
 
 class ParentInput(NamedTuple):

@@ -47,11 +47,20 @@ class Configured(LenientModel):
         return self.meta | configured if isinstance(configured, dict) else self.meta
 
 
+class Constraint(LenientModel):
+    type: str = ""
+    expression: str | None = None
+    columns: list[str] = []
+    to: str | None = None  # the table of a foreign key: a call of ref(), or its name once that is compiled
+    to_columns: list[str] = []
+
+
 class DocumentedColumn(Configured):
     name: str
     description: str | None = None
     data_type: str | None = None
     tags: list[str] | str = []
+    constraints: list[Constraint] = []
 
 
 class GenericTest(LenientModel):
@@ -100,6 +109,7 @@ class Entry(Configured):
     relation_name: str | None = None
     source_name: str | None = None
     contract: Free = {}
+    constraints: list[Constraint] = []
     checksum: Free = {}
     column_name: str | None = None
     attached_node: str | None = None

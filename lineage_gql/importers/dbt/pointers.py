@@ -22,10 +22,14 @@ def add_pointers(manifest: Manifest, project_file: Free | None) -> None:
 def unrecorded_pointers(stored: Mapping[str, Entry], manifest: Manifest) -> Iterator[Entry]:
     """Yield the manifest's pointers as they would stand on stored models, where those are too old to show theirs."""
     for entry in manifest.nodes.values():
-        if entry.unique_id == _key(entry) and entry.unique_id not in stored:
+        if is_pointer(entry) and entry.unique_id not in stored:
             model = stored.get(entry.depends_on.nodes[0])
             if model and model.relation and model.digests is None:
                 yield _pointer(model, entry.alias or entry.name)
+
+
+def is_pointer(entry: Entry) -> bool:
+    return entry.unique_id == _key(entry)
 
 
 def _key(model: Entry) -> str:

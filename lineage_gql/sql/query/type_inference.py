@@ -54,7 +54,7 @@ _FIXED_KINDS: dict[type[exp.Expr], Kind] = {
 _AGREED_KINDS = (Kind.TEXT, Kind.BOOLEAN, Kind.INTEGER, Kind.FLOAT)
 _DATES = (Kind.DATE, Kind.TIMESTAMP)
 _KEEP_FAMILY = (
-    *(*_NUMBER_FOR_NUMBER, *_TEXT_FOR_TEXT, *_ARITHMETIC),
+    *(*_NUMBER_FOR_NUMBER, *_TEXT_FOR_TEXT),
     *(exp.Lower, exp.Upper, exp.Initcap, exp.Not, exp.DateTrunc, exp.TimestampTrunc, exp.DateAdd),
 )
 
@@ -101,10 +101,8 @@ def alike(node: exp.Expr, value_of: TypeOfNode) -> frozenset[str]:
     first, second = value_of(node.this), value_of(node.args.get("expression"))
     if isinstance(node, exp.Mul | exp.Div | exp.Mod):
         return first.like | second.like | {"number"}
-    if isinstance(node, exp.Add | exp.Sub) and {first.kind, second.kind} & {*_DATES}:
-        return frozenset()
-    if isinstance(node, exp.Add):
-        return first.like | second.like
+    if isinstance(node, exp.Add | exp.Sub):
+        return _like_sum(node, first, second)
     if isinstance(node, _KEEP_FAMILY):
         return first.like
     if isinstance(node, exp.DPipe | exp.Concat) and any(value_of(part).literal for part in node.iter_expressions()):
@@ -114,6 +112,19 @@ def alike(node: exp.Expr, value_of: TypeOfNode) -> frozenset[str]:
         argument = value_of(next(node.iter_expressions(), None))
         return frozenset(f"{name}({sort})" for sort in sorts_of(argument) if "(" not in sort)
     return frozenset()
+
+
+def _like_sum(node: exp.Add | exp.Sub, first: ValueType, second: ValueType) -> frozenset[str]:
+    """`x + 1` and `x - interval 1 day` are like `x`. `x - y` is like neither, since both may be dates."""
+    if {first.kind, second.kind} & {*_DATES}:
+        return frozenset()
+    is_first_amount, is_second_amount = (sorts_of(value) & {"number", "interval"} for value in (first, second))
+    if is_first_amount and (is_second_amount or isinstance(node, exp.Sub)):
+        return sorts_of(first) | second.like
+    if is_first_amount or is_second_amount:
+        return second.like if is_first_amount else first.like
+    left, right = ([sort for sort in sorts_of(value) if "(" not in sort] for value in (first, second))
+    return frozenset(f"{node.key}({one}, {other})" for one in left for other in right)
 
 
 def sorts_of(value: ValueType) -> frozenset[str]:
