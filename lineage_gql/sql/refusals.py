@@ -8,10 +8,13 @@ from sqlglot.dialects import MySQL
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.operations import Effect, Key, Write
 from lineage_gql.sql.playing.database import Database
+from lineage_gql.sql.playing.exact_types import is_named
 from lineage_gql.sql.playing.needs import covering_key, name_in, ungrouped
 from lineage_gql.sql.syntax import real_tables, table_name
-from lineage_gql.sql.tables import Table
+from lineage_gql.sql.tables import Column, Table
 from lineage_gql.sql.types import differ_in_family, is_same_type
+
+_MAKE_READ_ONLY = (exp.Join, exp.Group, exp.Distinct, exp.Limit, exp.Offset, exp.With, exp.AggFunc, exp.Window)
 
 
 def faults_of_query(database: Database, query: exp.Expr, default: TableName) -> list[str]:
@@ -45,7 +48,7 @@ def faults_of_write(database: Database, write: Write, default: TableName) -> lis
     if write.effect is Effect.INSERTS and written and not isinstance(database.dialect, MySQL):
         left_out = [column for column, held in table.columns.items() if held.is_required and column not in written]
         faults += [f"leaves out {name.short}.{column}, which is NOT NULL with no default" for column in left_out]
-    if write.conflict_key and table.is_declared and not _has_key(table, write.conflict_key):
+    if write.conflict_key and table.is_declared and not _has_key(database, table, write.conflict_key):
         faults.append(f"has an ON CONFLICT that matches no unique key of {name.short}")
     return faults
 
@@ -56,33 +59,58 @@ def assigned_by(write: Write) -> list[str]:
     return list(write.query.named_selects if is_by_name else write.columns)  # type: ignore[union-attr]
 
 
-def faults_of_replacing(database: Database, old: Table, new: Table) -> Iterator[tuple[str, str]]:
-    """Yield each column that CREATE OR REPLACE VIEW may not change as it does, with the reason."""
-    if not (old.is_known and new.is_known):
-        return
-    names = list(new.columns)
+def faults_of_replacing(database: Database, old: Table, new: Table) -> Iterator[tuple[str, str, bool]]:
+    """Yield each column that CREATE OR REPLACE VIEW may not change as it does, the change, and whether that is sure."""
+    names, are_known = list(new.columns), old.is_known and new.is_known
     for position, (name, before) in enumerate(old.columns.items()):
-        if names[position : position + 1] != [name]:
-            yield name, "move" if name in names else "drop or rename"
+        if are_known and names[position : position + 1] != [name]:
+            yield name, "move" if name in names else "drop or rename", True
             return
-        after = new.columns[name]
-        is_exact = before.type and after.type and not (before.is_type_guessed or after.is_type_guessed)
-        is_other = is_exact and not is_same_type(_bare(before.type), _bare(after.type), database.dialect)
-        if is_other or differ_in_family(before.type, after.type, database.dialect):
-            yield name, "change the type of"
+        if name in new.columns and (keeps := _keeps_type(database, before, new.columns[name])) is not True:
+            yield name, "change the type of", keeps is False
+
+
+def _keeps_type(database: Database, before: Column, after: Column) -> bool | None:
+    """Say whether a view's column has exactly the type that it had. None: that is not known."""
+    if after.exact_type and after.exact_type == before.exact_type:
+        return True
+    old, new = (
+        each.exact_type if each.exact_type and is_named(each.exact_type) else each.sure_type for each in (before, after)
+    )
+    if old and new:
+        return is_same_type(_bare(old), _bare(new), database.dialect)
+    return False if differ_in_family(old or before.type, new or after.type, database.dialect) else None
 
 
 def _bare(type_text: str | None) -> str:
     return name_in(type_text or "").table + "[]" * ("[" in (type_text or ""))
 
 
-def _has_key(table: Table, wanted: Key) -> bool:
+def _has_key(database: Database, table: Table, wanted: Key) -> bool:
+    if table.kind == "view":
+        return _has_key_beneath(database, table, wanted)
     if wanted.name:
         return wanted.name in table.keys
     usable = [key for key in table.keys.values() if key.is_unique and (wanted.condition or not key.condition)]
     return any(
         set(key.columns) == set(wanted.columns) and len(key.expressions) == len(wanted.expressions) for key in usable
     )
+
+
+def _has_key_beneath(database: Database, view: Table, wanted: Key) -> bool:
+    """Say whether a view passes a write on to one table, and shows the columns of a key of that table."""
+    query = view.view and view.view.operation.query
+    if not (view.view and isinstance(query, exp.Select)) or any(map(query.find, _MAKE_READ_ONLY)):
+        return False
+    lineage = database.trace(query.copy(), view.view.default)
+    sources = [database.table(name) for name in lineage.tables]
+    flows = dict(zip(view.columns, (flow for _, flow in lineage.result.columns), strict=False))
+    copied = [
+        name.lower() for column in wanted.columns for (_, name), link in flows.get(column, {}).items() if link.is_copy
+    ]
+    if len(sources) != 1 or not sources[0] or len(copied) != len(wanted.columns) or not database.binds_early(view):
+        return False
+    return sources[0] is not view and _has_key(database, sources[0], wanted._replace(columns=tuple(copied)))
 
 
 def _lost_values(database: Database, query: exp.Expr, types: list[str | None]) -> Iterator[str]:

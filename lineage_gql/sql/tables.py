@@ -38,6 +38,11 @@ class Column(NamedTuple):
     spelling: str | None = None  # of its name, where that is not in lower case
     is_type_guessed: bool = False  # a query computes it, so only its type's family is sure
     is_inherited: bool = False  # its table has it only because a parent does
+    exact_type: str | None = None  # of a query's column in PostgreSQL: its name, or a token for what decides it
+
+    @property
+    def sure_type(self) -> str | None:
+        return None if self.is_type_guessed else self.type
 
     @property
     def is_serial(self) -> bool:

@@ -58,7 +58,9 @@ def differences(place: Place, new_home: Place | None, dialect: "Dialect") -> Ite
 
 def _departure(place: Place, new_home: Place | None) -> Change:
     if not new_home:
-        detail = f"by CASCADE from {place.dropped_with.name.dotted}" if place.dropped_with else None
+        cause = place.dropped_with
+        source = place.dropped_by if cause is place else cause and cause.name.dotted
+        detail = f"by CASCADE from {source}" if source else None
         return _change(place, ChangeKind.REMOVED, detail=detail)
     kind = ChangeKind.MOVED if new_home.name.table == place.name.table else ChangeKind.RENAMED
     return _change(place, kind, detail=new_home.name.dotted)

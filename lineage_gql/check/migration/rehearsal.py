@@ -24,7 +24,7 @@ from lineage_gql.sql.operations import Container, DefineRoutine, Effect, Operati
 from lineage_gql.sql.query.analysis import QueryLineage
 from lineage_gql.sql.reader import Reader, Source
 from lineage_gql.sql.syntax import table_name, with_defaults
-from lineage_gql.sql.tables import Place, StoredTable, Table
+from lineage_gql.sql.tables import Column, Place, StoredTable, Table
 from lineage_gql.sql.uses import fired_by
 
 if TYPE_CHECKING:
@@ -272,8 +272,8 @@ def _as_stored(table: Table | None, stored: StoredTable) -> Table:
         listed = Table.as_stored(stored).columns
         table = replace(table, columns=listed, has_all_columns=stored.has_all_columns, is_declared=False)
     columns = {
-        name: column._replace(
-            origin=name, type=column.type or stored.columns.get(name), is_retyped=False, is_updated=False, file=None
+        name: _with_type(column, stored.columns.get(name))._replace(
+            origin=name, is_retyped=False, is_updated=False, file=None
         )
         for name, column in table.columns.items()
     }
@@ -284,6 +284,11 @@ def _as_stored(table: Table | None, stored: StoredTable) -> Table:
     return replace(
         table, columns=columns, origin=stored, is_copy=False, is_empty=False, lost={}, row_changes={}, doubts={}
     )
+
+
+def _with_type(column: Column, stored_type: str | None) -> Column:
+    """Return a column with the type that the graph lists, unless its definition is sure of one."""
+    return column._replace(type=stored_type, is_type_guessed=False) if stored_type and not column.sure_type else column
 
 
 def _in_order_of_making(nodes: Sequence[StoredNode]) -> list[StoredNode]:

@@ -102,7 +102,7 @@ class StoredScript:
         recorder = reader.recorder
         for passage in recorder.passages:
             self.definitions += [step for step in passage.steps if _defines(step.operation)]
-            self.uses += passage.uses
+            self.uses += [use for use in passage.uses if not _feeds_parent(use.operation, passage.steps)]
         if not recorder.passages:
             self.uses.append(Statement(label, label, recorder.default, Unread("it holds no statement")))
 
@@ -111,6 +111,12 @@ def _defines(operation: Operation) -> bool:
     if isinstance(operation, Write):
         return operation.effect is Effect.DEFINES and not operation.is_temporary
     return isinstance(operation, DefineRoutine | ObjectOperation | Alteration)
+
+
+def _feeds_parent(use: Operation, steps: Sequence[Statement[Operation]]) -> bool:
+    """Say whether a write only stands for a child's rows showing in its parent, which they do under any name."""
+    is_child = any(isinstance(step.operation, Write) and step.operation.parents for step in steps)
+    return is_child and isinstance(use, Write) and use.effect is Effect.INSERTS_BY_NAME and not use.verb
 
 
 def _is_filled_once(operation: Operation) -> bool:

@@ -11,6 +11,7 @@ from lineage_gql.sql.playing import needs, views
 from lineage_gql.sql.playing.database import Database, described
 from lineage_gql.sql.playing.dependencies import Part
 from lineage_gql.sql.playing.drops import dependents_of, drop, is_partition_key, stand_in_the_way
+from lineage_gql.sql.playing.key_rules import refuse_unfit_key
 from lineage_gql.sql.tables import Column, Place, SchemaObject, Table
 from lineage_gql.sql.types import Kind, family, is_same_type, kind_named
 
@@ -21,7 +22,8 @@ _SUFFIXES = {
     KeyKind.FOREIGN: "fkey",
     KeyKind.CHECK: "check",
 }
-_NEED_USING = ("text", "number", "boolean", "uuid", "json")  # PostgreSQL turns these only into text by itself
+# Besides these, PostgreSQL turns a value of one family only into text by itself.
+_CONVERTED_FAMILIES = {("time", "time of day"), ("time of day", "interval"), ("interval", "time of day")}
 _LONGEST_SURE_NAME = 60  # PostgreSQL shortens the names that it makes up to 63 bytes
 _VERBS = {operations.DropColumn: "drop", operations.RenameColumn: "rename", operations.RetypeColumn: "retype"}
 
@@ -53,11 +55,17 @@ def _refuse_what_cannot_be(database: Database, place: Place, table: Table, opera
             has_primary_key = any(each.kind is KeyKind.PRIMARY for each in table.keys.values())
             if database.is_postgres and key.kind is KeyKind.PRIMARY and has_primary_key and database.is_sure_of(place):
                 database.refuse(f"{place.name.dotted} already has a primary key", place)
-            if database.is_postgres and key.references and (target := database.table(key.references)):
-                if target.view:
-                    database.refuse(f"a foreign key cannot refer to the {target.kind} {key.references.dotted}", place)
-                elif target.is_partition and table.identity in target.parents:
-                    database.refuse(f"{place.name.dotted} cannot refer to a partition of its own", place)
+            target = database.table(key.references) if database.is_postgres and key.references else None
+            if target and target.is_partition and table.identity in target.parents:
+                database.refuse(f"{place.name.dotted} cannot refer to a partition of its own", place)
+            is_taken = key.name in table.keys and not (key.is_index or key.from_index)  # an index may say IF NOT EXISTS
+            if database.is_postgres and is_taken and database.is_sure_of(place):
+                database.refuse(f"{place.name.dotted} already has a constraint {key.name}", place)
+        case operations.ChangeRules(column=name, changes={"is_not_null": False}) if database.is_postgres:
+            if any(key.kind is KeyKind.PRIMARY and name in key.columns for key in table.keys.values()):
+                database.refuse(f"{described(place, name)} is in the primary key, so it stays NOT NULL", place, name)
+        case operations.Refresh() if database.is_postgres and table.kind == "view":
+            database.refuse(f"{place.name.dotted} is not a materialized view", place)
         case operations.DropKey(name=str(name)) if table.is_partition and (own := table.keys.get(name)):
             inherited = [each for parent in _parents(database, table) for each in parent.keys.values()]
             if own.columns and any((each.kind, each.columns) == (own.kind, own.columns) for each in inherited):
@@ -111,15 +119,6 @@ def _needs_a_table(operation: Alteration) -> bool:
         case operations.ChangeRules(changes=changes):
             return "default" not in changes
     return isinstance(operation, operations.AddColumn | operations.DropColumn | operations.RetypeColumn)
-
-
-def _lacks_key_for(database: Database, foreign: Key, target: Table | None) -> bool:
-    """Say whether a table surely has no key that a foreign key can refer to. A child does not inherit its parent's."""
-    if not (target and target.is_declared) or target.is_partition or database.has_unread:
-        return False
-    keys, wanted = target.keys.values(), set(foreign.referenced_columns)
-    fits = any(key.is_unique and set(key.columns) == wanted if wanted else key.kind is KeyKind.PRIMARY for key in keys)
-    return not fits and any(each.keys for each in [target, *_parents(database, target)])
 
 
 def _parents(database: Database, table: Table) -> list[Table]:
@@ -206,8 +205,7 @@ def add_column(database: Database, place: Place, table: Table, column: Column) -
 
 def add_key(database: Database, place: Place, table: Table, key: Key) -> None:
     """Add a constraint or an index. One with no name gets the one that PostgreSQL would give it."""
-    if database.is_postgres and key.references and _lacks_key_for(database, key, database.table(key.references)):
-        database.refuse(f"{key.references.dotted} has no key for {place.name.dotted} to refer to", place)
+    refuse_unfit_key(database, place, table, key)
     columns = key.columns or tuple(needs.columns_in(key.condition, table, database.dialect))
     is_named_by_table = key.kind is KeyKind.PRIMARY or (key.kind is KeyKind.CHECK and len(columns) > 1)
     suffix = "idx" if key.is_index else _SUFFIXES.get(key.kind, "partitioning")
@@ -302,27 +300,35 @@ def _retype(database: Database, place: Place, table: Table, change: operations.R
         is_foreign_key = found and dependent.key and found[1].keys[dependent.key].kind is KeyKind.FOREIGN
         if not dependent.key or (is_foreign_key and (is_other_family or _outgrows(database, dependent, part, change))):
             stand_in_the_way(database, dependent, part, "change the type of", part)
-    types = needs.objects_named(database, "type", needs.name_in(change.type))
-    is_other_enum = (
-        any(each.values for each in types) and needs.name_in(column.type or change.type).table != types[0].name.table
-    )
-    if database.is_postgres and (is_other_enum or (is_other_family and old in _NEED_USING and new != "text")):
-        if not change.has_using:
-            database.refuse(f"{described(place, name)} cannot become {change.type} without USING", place, name)
-        elif column.rules.default:
-            database.refuse(f"the default of {described(place, name)} cannot become {change.type}", place, name)
-    is_users_type = bool(column.type) and not old  # such as an enum, which is cast only to text by itself
-    needs_cast = column.rules.default or not change.has_using
-    if database.is_postgres and is_users_type and needs_cast and new not in (None, "text"):
-        database.doubt(f"{described(place, name)} or its default may have no cast to {change.type}", place, name)
+    if database.is_postgres and (column.rules.default or not change.has_using):
+        _require_cast(database, place, column, change)
     stored_type = table.origin.columns.get(name) if table.origin else None
     if is_same_type(stored_type, change.type, dialect) and not database.may_repair((part, "type")):
         return
     if not is_same_type(column.type, change.type, dialect):
         database.note_loss((part, "type"))
         table.columns[name] = column._replace(
-            type=change.type, is_retyped=True, is_type_guessed=False, file=database.file
+            type=change.type, is_retyped=True, is_type_guessed=False, exact_type=None, file=database.file
         )
+
+
+def _require_cast(database: Database, place: Place, column: Column, change: operations.RetypeColumn) -> None:
+    """Refuse a type that PostgreSQL does not convert to by itself, as it must a default, and values with no USING."""
+    old, new = family(column.sure_type, database.dialect), family(change.type, database.dialect)
+    old_name, new_name = (needs.name_in(each or "") for each in (column.sure_type, change.type))
+    is_same = not (old or new) and old_name.table.partition("(")[0] == new_name.table.partition("(")[0]
+    is_same |= is_same_type(column.sure_type, change.type, database.dialect)
+    is_textual = new == "text" or (old == "text" and new_name.table == "citext")
+    if not column.sure_type or is_same or is_textual or (old and old == new) or (old, new) in _CONVERTED_FAMILIES:
+        return
+    name, subject = change.column, described(place, change.column)
+    is_enum = any(each.values for each in needs.objects_named(database, "type", new_name))
+    if not (is_enum or (old and new)):
+        database.doubt(f"{subject} or its default may have no cast to {change.type}", place, name)
+    elif change.has_using:
+        database.refuse(f"the default of {subject} cannot become {change.type}", place, name)
+    else:
+        database.refuse(f"{subject} cannot become {change.type} without USING", place, name)
 
 
 def _outgrows(database: Database, foreign_key: Part, column: Part, change: operations.RetypeColumn) -> bool:

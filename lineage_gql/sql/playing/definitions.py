@@ -68,8 +68,18 @@ def _refuse_to_replace(database: Database, place: Place, old: Table, new: Table,
     if write.must_be_new and not write.is_temporary:  # a temporary one may be another session's
         database.refuse_as_present(place)
     elif database.is_postgres and write.is_view and not place.is_unsure:
-        for column, verb in faults_of_replacing(database, old, new):
-            database.refuse(f"CREATE OR REPLACE VIEW cannot {verb} {described(place, column)}", place, column)
+        if old.is_declared and old.kind != "view" and new.kind == "view" and database.is_sure_of(place):
+            database.refuse(f"CREATE OR REPLACE VIEW cannot replace the {old.kind} {place.name.dotted}", place)
+        elif not (old.is_known and new.is_known):
+            database.doubt(
+                f"CREATE OR REPLACE VIEW must keep the columns of {place.name.dotted}, which are not all known", place
+            )
+        for column, verb, is_sure in faults_of_replacing(database, old, new):
+            reason = f"CREATE OR REPLACE VIEW cannot {verb} {described(place, column)}"
+            if is_sure:
+                database.refuse(reason, place, column)
+            else:
+                database.doubt(f"{reason}, and it is not known whether this one does", place, column)
 
 
 def _is_broken(database: Database, table: Table) -> bool:

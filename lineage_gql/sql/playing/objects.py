@@ -17,6 +17,7 @@ from lineage_gql.sql.syntax import with_defaults
 from lineage_gql.sql.tables import Place, SchemaObject, Table, agree
 
 _ON_A_TABLE = ("trigger", "policy")
+_ROUTINES = ("function", "procedure")
 
 
 def play(database: Database, operation: ObjectOperation) -> None:
@@ -38,6 +39,8 @@ def play(database: Database, operation: ObjectOperation) -> None:
             for each in needs.known_or_assumed(database, "type", name):
                 if value and _is_unknown(database, each):
                     database.doubt(f"it is not known what spells the value {value!r} of {each.name.dotted}")
+                elif value and each.values and value not in each.values and not database.has_unread:
+                    database.refuse(f"{each.name.dotted} has no value {value!r}", None)
                 each.values = each.values and (*(other for other in each.values if other != value), new_value)
                 each.lost_values = tuple(other for other in (*each.lost_values, value) if other and other != new_value)
                 each.file = database.file
@@ -86,6 +89,9 @@ def _define(database: Database, operation: operations.DefineObject) -> None:
     if not made:
         made = SchemaObject(operation.kind, name, name, operation.signature, table and table.identity)
         database.objects_by_name[name.table].append(made)
+    if table and database.is_postgres and (found := database.find(table.identity)):
+        for column in {column.lower() for column in operation.columns} - table.columns.keys():
+            database.refuse_as_missing(found[0], column)
     made.values, made.file, made.is_assumed = operation.values, database.file, False
     if operation.kind == "policy":
         tests = [test for query in operation.queries for test in query.args["where"].this.expressions]
@@ -119,7 +125,7 @@ def _meant(database: Database, operation: operations.DropObject | operations.Ren
         table, namesakes = _table_of(database, operation), database.objects_by_name[operation.name.table]
         live = [each for each in namesakes if each.kind == operation.kind and not each.is_dropped]
         return [each for each in live if each.table is (table and table.identity)]
-    kinds = ("function", "procedure") if operation.kind == "routine" else (operation.kind,)
+    kinds = _ROUTINES if operation.kind == "routine" else (operation.kind,)
     found = [each for kind in kinds for each in needs.objects_named(database, kind, operation.name)]
     return [
         each for each in found if None in (operation.signature, each.signature) or each.signature == operation.signature
@@ -128,11 +134,15 @@ def _meant(database: Database, operation: operations.DropObject | operations.Ren
 
 def _assumed(database: Database, operation: operations.DropObject | operations.RenameObject) -> list[SchemaObject]:
     """Return a stand-in for what the script has not made, unless all that has its name is known."""
-    is_known = any(each.kind == operation.kind for each in database.objects_by_name[operation.name.table])
+    kinds = _ROUTINES if operation.kind in _ROUTINES else (operation.kind,)
+    is_known = any(each.kind in kinds for each in database.objects_by_name[operation.name.table])
     if is_known and isinstance(operation, operations.DropObject) and operation.if_exists:
         return []
-    if is_known and database.is_postgres and operation.kind in ("function", "procedure"):
+    if is_known and database.is_postgres and operation.kind in _ROUTINES:
         database.doubt(f"the {operation.kind} {operation.name.dotted} is not known to be there with these parameters")
+    table = _table_of(database, operation) if operation.kind == "trigger" and database.is_postgres else None
+    if table and table.is_declared and not getattr(operation, "if_exists", False):
+        database.doubt(f"the trigger {operation.name.table} is not known to be on that table")
     return [needs.assume(database, operation.kind, operation.name, operation.signature)]
 
 

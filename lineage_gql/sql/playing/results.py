@@ -8,6 +8,7 @@ from sqlglot import exp
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.operations import ColumnRules, Write
 from lineage_gql.sql.playing.database import Database
+from lineage_gql.sql.playing.exact_types import exact_types
 from lineage_gql.sql.query.analysis import QueryLineage
 from lineage_gql.sql.query.relation import is_made_up
 from lineage_gql.sql.query.type_check import check_types
@@ -35,8 +36,11 @@ def result_of(database: Database, write: Write, default: TableName, lineage: Que
         columns = [*_copied_columns(source, lineage), *columns]
     table.has_unnamed_columns = any(map(is_made_up, names))
     types = dict(enumerate(_types(database, write.query, default, lineage)))
+    exact = exact_types(database, write.query, default) if database.is_postgres and write.is_view else {}
     for position, (name, column) in enumerate(zip(names, columns, strict=False)):
         if not is_made_up(name):
+            own_name = result.columns[position][0] if position < len(result.columns) else name
+            column = column._replace(exact_type=exact.get(own_name.lower()))
             if not column.type and position in types:
                 column = column._replace(type=types[position][0], is_type_guessed=types[position][1])
             table.columns[name.lower()] = column._replace(spelling=name, rules=ColumnRules(), is_inherited=False)
