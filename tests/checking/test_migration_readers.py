@@ -46,6 +46,11 @@ REBUILD = "create table fresh (like people including all);"
 DROP_TOTAL, RENAME_TOTAL = "alter table orders drop total;", "alter table orders rename total to amount;"
 ADD = "alter table orders add extra text;"
 TO_TEXT = "alter table orders alter total type text;"
+TAXED = f"""{ORDERS} {VAT} {BAND}
+    create view taxed as select vat(total) as tax, round(total) as whole, id * 2 as twice from orders;"""
+RETAXED = "create or replace view taxed as select {} as tax, {} as whole, {} as twice from orders o"
+ITEMS = """create table items (id int primary key, code text unique, rank int, tags int[], day date,
+    seen timestamp default now()); create unique index ranked on items (rank) where rank > 0;"""
 
 
 class Case(NamedTuple):
@@ -311,6 +316,43 @@ CASES = [
         "call hire()",
         {"alter table people alter id drop identity": "hire", "alter table people alter name set not null": "hire"},
     ),
+    *cases(TAXED, "select tax from taxed", {
+        RETAXED.format("public.vat(o.total + 1)", "round(o.total)", "id + 1"): "",
+        RENAME_TOTAL + RETAXED.format("vat(amount)", "round(amount)", "id"): "",
+        "create or replace view taxed as with t as (select *, vat(total) as tax from orders)"
+        " select tax, round(total) as whole, id as twice, note from t": "",
+        RETAXED.format("vat(total)", "round(total)", "total * 2"): "refused",
+        RETAXED.format("vat(total)", "round(total)", "count(*) over ()"): "refused",
+        "create or replace view orders as select 1 as id, 1.0 as total, ''::varchar(10) as note": "refused",
+        "refresh materialized view taxed": "refused",
+    }),
+    *cases(f"{ITEMS} {EVENTS}", "select id from items", {
+        "alter table items alter day type timestamp": "",
+        "alter table items alter day type int": "refused",
+        "alter table items alter tags type int": "refused",
+        "alter table items alter seen type bigint using extract(epoch from seen)": "refused",
+        "alter table items alter id drop not null": "refused",
+        "alter table items add constraint items_pkey unique (day)": "refused",
+        "create table notes (item bigint references items)": "",
+        "create table notes (item text references items)": "refused",
+        "create table notes (item int references items (code))": "refused",
+        "create table notes (item int references items (rank))": "refused",
+        "create table notes (a int, b int, foreign key (a, b) references items)": "refused",
+        "alter table events add primary key (id)": "refused",
+        "alter table events add primary key (id, kind)": "",
+        "alter table events_1 rename to first_events": "",
+        "create schema old; alter table events_1 set schema old": "",
+    }),
+    *cases(
+        f"{ITEMS} create procedure put() language sql as"
+        " 'insert into items (id) values (1) on conflict (id) do nothing';",
+        "call put()",
+        {
+            "alter table items rename to goods; create view items as select id, code from goods": "",
+            "alter table items rename to goods; create view items as select rank as id from goods": "put",
+            "alter table items rename to goods; create view items as select distinct id from goods": "put",
+        },
+    ),
     *cases(SERIAL, "call hire()", {
         f"{REBUILD} drop table people cascade; alter table fresh rename to people": "hire",
         f"{REBUILD} alter sequence people_id_seq owned by fresh.id; drop table people;"
@@ -424,6 +466,26 @@ def test_what_a_cascade_drops_is_not_blamed_on_an_added_column(check):
 def test_what_postgresql_is_likely_to_refuse_does_not_pass(check, migration):
     schema = f"{BAND} create type mood as enum ('ok'); create table t (m mood default 'ok')"
     assert check(schema, migration)[0] == 2
+
+
+@pytest.mark.parametrize(
+    "migration",
+    [
+        RETAXED.format("vat(total)::text", "round(total)", "id"),
+        RETAXED.format("band(id)", "round(total)", "id"),
+        RETAXED.format("vat(total)", "round(id)", "id"),
+        "alter table orders add foreign key (id) references orders (id)",
+        "drop trigger logged on orders",
+        "drop procedure band(int)",
+    ],
+)
+def test_a_refusal_that_hangs_on_what_is_not_known_is_not_judged(check, migration):
+    assert check(TAXED, migration)[0] == 2
+
+
+def test_a_view_that_goes_with_a_function_names_that_function(check):
+    changes = check(TAXED, "drop function vat cascade")[1]["changes"]
+    assert "by CASCADE from function shop.public.vat" in [change["detail"] for change in changes]
 
 
 def test_a_merge_does_not_follow_its_table_into_a_view(check):

@@ -44,7 +44,13 @@ SERVER = """create table t (id int, indexed int, flag bit constraint df default 
     ("dialect", "schema", "migration", "status"),
     [
         ("postgres", COUNTED, "alter table orders drop note", 0),
-        ("postgres", COUNTED, "drop function recount cascade; alter table orders rename to sales", 0),
+        ("postgres", COUNTED, "drop function recount cascade; alter table orders rename to sales", 1),
+        (
+            "postgres",
+            COUNTED,
+            "drop trigger recounted on lines; drop function recount; alter table orders rename to s",
+            0,
+        ),
         ("postgres", COUNTED, "alter table orders drop customer", 1),
         ("postgres", COUNTED, "alter table lines drop order_id", 1),
         ("postgres", CACHED, REMADE.format("*"), 0),

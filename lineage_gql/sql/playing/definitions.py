@@ -45,7 +45,8 @@ def define(database: Database, write: Write, lineage: QueryLineage | None) -> No
             if held.rules.default or held.rules.generated:
                 needs.note_column(database, table, column)
         _share_sequences(database, write, table)
-        for key in sorted(keys, key=lambda key: key.kind is KeyKind.FOREIGN):  # which may refer to one of the others
+        # The others must fit the partitioning, and a foreign key may refer to one of them.
+        for key in sorted(keys, key=lambda key: (key.kind is not KeyKind.PARTITION, key.kind is KeyKind.FOREIGN)):
             add_key(
                 database,
                 place,
