@@ -8,7 +8,7 @@ f(price)        ?9c1e..., whatever `price` is called, for as long as it has its 
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from hashlib import sha256
 
 from sqlglot import exp
@@ -53,8 +53,18 @@ def _token(*parts: object) -> str:
 def _name_of(item: exp.Expr) -> str:
     """Return what a column is called, which with no alias is the name of its function."""
     call = item.this if isinstance(item, exp.Window | exp.Filter) else item
-    is_built_in = isinstance(call, exp.Func) and not isinstance(call, exp.Anonymous)
-    return (item.output_name or (call.sql_name() if is_built_in else call.name)).lower()  # type: ignore[attr-defined]
+    if isinstance(call, exp.Func) and not isinstance(call, exp.Anonymous):
+        return (item.output_name or call.sql_name()).lower()
+    return (item.output_name or call.name).lower()
+
+
+def _by_name(sources: _Sources, alias: str) -> dict[str, list[str]]:
+    """Return the types of each column of the source with this alias, or with none, of all."""
+    types = defaultdict(list)
+    for key, columns in sources.items():
+        for name, each in columns if alias in ("", key) else ():
+            types[name].append(each)
+    return types
 
 
 def _renamed(columns: _Columns, names: list[str]) -> _Columns:
@@ -90,8 +100,7 @@ class _Typer:
                 columns.append((_name_of(item), self._type(item.unalias(), ctes, scopes)))
                 continue
             alias = item.text("table").lower()
-            names = dict.fromkeys(name for key, each in sources.items() if alias in ("", key) for name, _ in each)
-            columns += [(name, self._column(alias, name, scopes)) for name in names]
+            columns += [(name, self._common(types)) for name, types in _by_name(sources, alias).items()]
         return columns
 
     def _add_sources(self, clauses: list[exp.Expr | None], ctes: _Sources, scopes: list[_Sources]) -> None:
@@ -122,11 +131,12 @@ class _Typer:
 
     def _column(self, alias: str, name: str, scopes: list[_Sources]) -> str:
         """Return the type of a column. A source whose columns are not all known lists a * for the others."""
-        meant = [[each for key, columns in scope.items() if alias in ("", key) for each in columns] for scope in scopes]
-        for columns in meant:
-            if types := [each for key, each in columns if key == name]:
+        for sources in scopes:
+            meant = (columns for key, columns in sources.items() if alias in ("", key))
+            if types := [each for columns in meant for key, each in columns if key == name]:
                 return self._common(types)  # of several, where USING merges them
-        return _token(name, meant)
+        others = [_by_name(sources, alias).get("*") for sources in scopes]
+        return _token(name, others if any(others) else scopes)
 
     def _type(self, node: exp.Expr, ctes: _Sources, scopes: list[_Sources]) -> str:
         def of(*nodes: exp.Expr | None) -> list[str]:
