@@ -283,3 +283,5 @@ class Recorder:
             yield
         except Exception as error:  # sqlglot raises more than its own errors on odd SQL
             self.give_up(self.place, self.label, error)
+            if isinstance(error, Untraceable) and not self.frames.routine:
+                self.add_use(Unread(cause_of(error)))  # it changes no table, but may need whatever it names

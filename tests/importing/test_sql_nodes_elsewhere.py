@@ -168,3 +168,17 @@ def test_a_reader_sees_stored_sql_without_its_secrets_and_another_account_sees_n
     run(stranger, RATE)
     assert (stranger.downstream("rate"), admin.upstream("v")) == ({}, {"orders": 1})
     assert "madeup9" not in str(api.stored("SELECT * FROM node_facts")).lower()
+
+
+@pytest.mark.parametrize("apart", [False, True], ids=["one import", "two imports"])
+def test_dropping_a_function_that_unread_sql_names_does_not_pass(cli, tmp_path, apart):
+    statements = [
+        "create function joined(text, text) returns text language sql as $$ select $1 || $2 $$;",
+        "create aggregate all_joined(text) (sfunc = joined, stype = text);",
+    ]
+    for number, sql in enumerate(statements if apart else ["".join(statements)]):
+        (tmp_path / f"{number}.sql").write_text(f"{sql} create table t{number} (id int);")
+        cli("import", "sql", tmp_path / f"{number}.sql", "--dialect", "postgres")
+    (tmp_path / "drop.sql").write_text("drop function joined(text, text)")
+    checked = cli.run("check", "sql", tmp_path / "drop.sql", "--dialect", "postgres", "--fail-on", "breaking")
+    assert (checked.code, "unread SQL in" in checked.out) == (1, True)

@@ -22,7 +22,7 @@ from lineage_gql.mcon import RELATION_TYPES
 from lineage_gql.model.batch import STRUCTURE, Batch, EdgeWrite, Lifetime, NodeRef, NodeWrite, Redefined
 from lineage_gql.model.entities import WRITTEN, Column, Mention, StoredSql
 from lineage_gql.model.names import TableName
-from lineage_gql.model.node_types import FUNCTION, ROUTINES, SCRIPT, SYNONYM, UNREAD
+from lineage_gql.model.node_types import FUNCTION, PROCEDURE, ROUTINES, SCRIPT, SYNONYM, UNREAD
 from lineage_gql.secrets import mask
 from lineage_gql.sql.named import calls_in, named_by, names_in, tables_in
 from lineage_gql.sql.operations import (
@@ -75,6 +75,12 @@ class SqlImport:
         }
 
     @cached_property
+    def _routine_names(self) -> set[RoutineKey]:
+        """Return the routines that this script defines, and the stored ones that it has recalled."""
+        steps = (step.operation for passage in [*self._recalled, *self.script.passages] for step in passage.steps)
+        return {RoutineKey.of_definition(step) for step in steps if isinstance(step, DefineRoutine)}
+
+    @cached_property
     def _renames(self) -> dict[int, RenameObject]:
         """Return each rename of a function that views follow, by its place among the steps."""
         steps = enumerate(self._steps if self.script.dialect_name == "postgres" else ())
@@ -115,7 +121,10 @@ class SqlImport:
         fired = [ref for ref in has_triggers if has_triggers[ref]]
         refs = [*(routine_ref(key, resource) for key in keys), *has_triggers, *map(script.ref, self._altered)]
         refs += [self._source_ref(kind, label) for label in script.sources for kind in (SCRIPT, UNREAD)]
-        refs += [script.ref(_table_meant(word)) for text in unread_in(script.passages) for word in names_in(*text)]
+        for name in dict.fromkeys(
+            _table_meant(word) for text in unread_in(script.passages) for word in names_in(*text)
+        ):
+            refs += [script.ref(name), *(routine_ref(key, resource) for key in _routines_called(name))]
         renamed = [routine_ref(RoutineKey(FUNCTION, rename.name), resource) for rename in self._renames.values()]
         return Redefined(*map(script.storable, (dict.fromkeys(refs), fired, renamed)))
 
@@ -271,13 +280,14 @@ class SqlImport:
         return NodeRef(self.script.resource, kind, f"{name} ({place})" if place else name)
 
     def _unread_mentions(self, passages: Sequence[Passage]) -> list[Mention]:
-        """Return the words that stand where a table does, or are a table's name. Any other may be a secret."""
+        """Return the words that stand where a table does, or name a table or a routine. Any other may be a secret."""
         mentions = []
         for text, where in unread_in(passages, self.script.untraced):
             mentions += tables_in(text, where)
             for word in names_in(text, where):
                 table = _table_meant(word)
-                if self.script.ref(table) in self._stored or self.script.tracker.ledger.has_made(table):
+                is_table = self.script.ref(table) in self._stored or self.script.tracker.ledger.has_made(table)
+                if is_table or not self._routine_names.isdisjoint(_routines_called(table)):
                     mentions.append(word)
         return list(dict.fromkeys(mentions))
 
@@ -345,6 +355,10 @@ def _with_sql(node: NodeWrite, more: NodeWrite | None) -> NodeWrite:
     return replace(
         node, stored_sql=more.stored_sql, mentions=more.mentions, table_type=more.table_type or node.table_type
     )
+
+
+def _routines_called(name: TableName) -> list[RoutineKey]:
+    return [RoutineKey(kind, name) for kind in (FUNCTION, PROCEDURE)]
 
 
 def _table_meant(word: Mention) -> TableName:
