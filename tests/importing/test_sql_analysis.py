@@ -80,7 +80,7 @@ COMPLETE = [
     ("update t set y[1] = a from s", "s.a>t.y"),
     ("create view v as select a from s where exists (select 1 from new where b)", "s.a>v.a s.b>v.* new.b>v.*"),
     ("create view v as select k from s, (select k from new where b) n", "new.k>v.k new.b>v.*"),
-    ("create view v as select lower(a), b from s", "s.a>v.* s.b>v.b"),
+    ("create view v as select lower(a), b from s", "s.a>v.lower s.b>v.b"),
     (
         "create view v as select a from s union all select d from u order by 1 offset 5",
         "s.a>v.a s.a>v.* u.d>v.a u.d>v.*",

@@ -228,8 +228,8 @@ CREATE TABLE public.pairs OF public.pair;
 COPY public.orders (total, note) FROM stdin;
 1	it's; "odd
 \.
-CREATE EVENT TRIGGER watched ON ddl_command_end EXECUTE FUNCTION public.watch();
 """
+EVENT_TRIGGER = "CREATE EVENT TRIGGER watched ON ddl_command_end EXECUTE FUNCTION public.notes();"
 
 
 def test_a_dump_leaves_only_its_tables_and_routines(api):
@@ -238,6 +238,8 @@ def test_a_dump_leaves_only_its_tables_and_routines(api):
     assert {name for (name,) in api.stored("SELECT object_id FROM nodes")} == names
     assert hit(api, "orders", "total") == {"app.audit", "public.copy_totals"}
     assert hit(api, "orders", "note") == {"public.notes"}
+    run(api, DUMP + EVENT_TRIGGER, source="dump.sql")  # which is not read, and needs its function
+    assert set(api.downstream("public.notes")) == {"dump.sql"}
 
 
 def test_writers_and_triggers_neither_use_a_table_nor_derive_it(api):

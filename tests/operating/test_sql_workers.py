@@ -64,8 +64,8 @@ def test_the_command_line_has_the_same_limit(sqlite_path, tmp_path):
     script.write_text(f"{TOO_WIDE};\n{SMALL}")
     imported = succeed("import", "sql", script, "--database", sqlite_path, env=LITTLE_TIME)
     assert "LINEAGE_GQL_MAX_STATEMENT_SECONDS" in imported
-    assert "wrote 4 nodes and 3 edges" in imported, imported
-    checked = command("check", "sql", script, "--database", sqlite_path, "--fail-on", "possible", env=LITTLE_TIME)
+    assert "wrote 5 nodes and 3 edges" in imported, imported  # one stands for what was not read
+    checked = command("check", "sql", script, "--database", sqlite_path, "--fail-on", "breaking", env=LITTLE_TIME)
     assert (checked.returncode, "LINEAGE_GQL_MAX_STATEMENT_SECONDS" in checked.stderr) == (2, True)
 
 
