@@ -310,6 +310,55 @@ def test_a_boolean_becomes_an_integer_above_a_kept_table(check, adapter, policy,
 
 @on_sqlite
 @pytest.mark.parametrize(
+    ("adapter", "old", "config", "status"),
+    [
+        ("duckdb", "text", {}, 0),
+        ("duckdb", "text", {"on_schema_change": "append_new_columns"}, 0),
+        ("duckdb", "text", {"on_schema_change": "sync_all_columns"}, 1),
+        ("duckdb", "text", {"on_schema_change": "fail"}, 1),
+        ("duckdb", "text", {"unique_key": "x"}, 1),
+        ("postgres", "text", {}, 0),
+        ("postgres", "varchar(2)", {}, 1),
+        ("bigquery", "string", {}, 1),
+    ],
+)
+def test_a_number_goes_into_a_kept_text_column(check, adapter, old, config, status):
+    base = {"a": table(f"cast(x as {old}) as x"), "b": model("select x from {a}", "incremental", **config)}
+    assert check(base, {"a": table("cast(x as int) as x")}, adapter)[0] == status
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    ("before", "after", "status"),
+    [
+        ("x from {b}", "x from {b}", 0),
+        ("upper(x) as x from {b}", "upper(x) as x from {b}", 1),  # fails after the full refresh
+        ("x from {b}", "x + 1 as x from {b}", 2),  # fails before it
+        ("p.x from {b} p join {a} q on p.x > q.x", "p.x from {b} p join {a} q on p.x > q.x", 2),
+    ],
+)
+def test_readers_of_a_kept_text_column_meet_both_types(check, before, after, status):
+    base = {"a": table("x::text as x"), "b": reader("x", "incremental"), "c": model(f"select {before}")}
+    assert check(base, {"a": table("x::int as x"), "c": model(f"select {after}")})[0] == status
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    ("condition", "status"),
+    [
+        ("id > (select max(id) from {{ this }})", 0),
+        ("x > (select max(x) from {{ this }})", 1),
+        ("not exists (select 1 from {{ this }} t where t.x > a.x)", 2),
+    ],
+)
+def test_a_model_that_compares_its_kept_text_with_new_numbers_does_not_pass(check, condition, status):
+    kept = reader("id, x", "incremental")
+    kept["raw_code"] = f"select id, x from a {{% if is_incremental() %}} where {condition} {{% endif %}}"
+    assert check({"a": table("id, x::text as x"), "b": kept}, {"a": table("id, x::int as x")})[0] == status
+
+
+@on_sqlite
+@pytest.mark.parametrize(
     ("constraint", "adapter", "status"),
     [
         ({"type": "primary_key", "columns": ["X"]}, "duckdb", 0),

@@ -1,7 +1,7 @@
 """Whether the head fits a table that dbt keeps between runs: an incremental model's, a snapshot's or a seed's."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -16,9 +16,12 @@ from lineage_gql.check.verdict import ChangeKind
 from lineage_gql.importers.dbt import building
 from lineage_gql.importers.dbt.artifacts import Entry
 from lineage_gql.sql.query.type_inference import Guess
-from lineage_gql.sql.types import Kind, can_be_assigned, differ_in_family, kind_named, widens
+from lineage_gql.sql.types import Kind, can_be_assigned, differ_in_family, family, kind_named, widens
 
 _SELECTED_FROM_ITSELF = re.compile(r"(?is)\bselect\b((?:(?!\bselect\b).){0,500}?)\bfrom\s*\{\{-?\s*this\s*-?\}\}")
+_THIS = re.compile(r"\bthis\b")
+_ENDS_A_SUBQUERY = re.compile(r"(?i)(\s+(as\s+)?\w+)?\s*\)")
+_PLAIN_STRATEGIES = (None, "default", "append", "delete+insert", "merge")
 _UNTIL = "so it fails until a full refresh"
 
 
@@ -87,8 +90,12 @@ def _of_incremental(pr: PullRequest, model: Entry, effects: Effects, retypes: Ma
         if name in effects.maybe_across_families:
             yield Misfit(Outcome.MAY_FAIL, f"is incremental, and {name} may no longer fit the type in its table")
         elif policy != "fail" and _stays_boolean(old, new, dialect) and not model.has_enforced_contract:
-            outcome = Outcome.MAY_FAIL if _has_edited_readers(pr, model) else Outcome.KEEPS_OLD_SHAPE
+            outcome = Outcome.MAY_FAIL if _readers_may_need_new_types(pr, model) else Outcome.KEEPS_OLD_SHAPE
             yield Misfit(outcome, f"may keep {name} as a boolean until a full refresh")
+        elif _stays_text(pr, model, old, new) and name not in needed | building.merge_columns(model):
+            is_unsure = _may_use_own_column(model, name) or _readers_may_need_new_types(pr, model)
+            outcome = Outcome.MAY_FAIL if is_unsure else Outcome.KEEPS_OLD_SHAPE
+            yield Misfit(outcome, f"keeps {name} as text until a full refresh")
         elif name in effects.across_families:
             yield Misfit(Outcome.FAILS, f"is incremental and the type of {name} changes, {_UNTIL}")
         elif old and not is_text:  # dbt lengthens a text column by itself
@@ -105,19 +112,64 @@ def _stays_boolean(old: str | None, new: str | None, dialect: Dialect) -> bool:
     return isinstance(dialect, DuckDB) and kinds == (Kind.BOOLEAN, Kind.INTEGER)
 
 
-def _has_edited_readers(pr: PullRequest, model: Entry) -> bool:
-    """Say whether anything that reads a model's table is new or edited, and so may count on the head's types."""
-    below = {model.unique_id}
+def _stays_text(pr: PullRequest, model: Entry, old: str | None, new: str | None) -> bool:
+    """DuckDB and PostgreSQL convert a number or a boolean that is inserted into a text column with room for it."""
+    dialect, adapter = pr.head.definitions.tables.dialect, pr.artifacts.manifest.metadata.adapter_type
+    has_room = adapter == "duckdb" or (
+        adapter == "postgres" and not isinstance(old, Guess) and widens("text", old, dialect)
+    )
+    only_inserts = (
+        (model.config.get("on_schema_change") or "ignore") in ("ignore", "append_new_columns")
+        and model.config.get("incremental_strategy") in _PLAIN_STRATEGIES
+        and not model.has_enforced_contract
+    )
+    return (
+        has_room and only_inserts and family(old, dialect) == "text" and family(new, dialect) in ("number", "boolean")
+    )
+
+
+def _may_use_own_column(model: Entry, name: str) -> bool:
+    """Say whether a setting, a macro or a join to `this` may hold a column of the old table against the new values."""
+    code = model.raw_code or ""
+    watermarks = [
+        found
+        for found in _SELECTED_FROM_ITSELF.finditer(code)
+        if "*" not in found[1] and _ENDS_A_SUBQUERY.match(code, found.end())
+    ]
+    return (
+        len(_THIS.findall(code)) > len(watermarks)
+        or name in building.words_in([str(value) for value in model.config.values() if value])
+        or any(not macro.startswith("macro.dbt.") for macro in model.depends_on.macros)
+    )
+
+
+def _readers_may_need_new_types(pr: PullRequest, model: Entry) -> bool:
+    """Say whether anything that reads a model's table may count on the head's types.
+
+    It may if it is new or edited, or if it also reads a changed table, whose columns have their new types at once.
+    """
+    below, changed = {model.unique_id}, set[str]()
+
+    def mixes(parents: Collection[str]) -> bool:
+        return not (below.isdisjoint(parents) or (changed - below).isdisjoint(parents))
+
     for entry in pr.in_order:
-        if entry is model or below.intersection(pr.reads[entry.unique_id]):
-            below.add(entry.unique_id)
-            old = pr.old(entry)
-            if old is None or any(edits.outward_differences(pr, old, entry)) or contracts.is_edited(old, entry):
+        key, parents, old = entry.unique_id, pr.reads[entry.unique_id], pr.old(entry)
+        is_edited = old is None or any(edits.outward_differences(pr, old, entry)) or contracts.is_edited(old, entry)
+        if old and not is_edited and entry is not model:
+            is_edited = (
+                edits.is_rewritten(pr, old, entry) if entry.has_sql else old.content_digest != entry.content_digest
+            )
+        if entry is model or not below.isdisjoint(parents):
+            if is_edited or mixes(parents):
                 return True
-            if entry is not model and edits.is_rewritten(pr, old, entry):
-                return True
-    new_tests = (test for test in pr.artifacts.manifest.tests() if test.signature not in pr.base.tests)
-    return any(below.intersection(test.depends_on.nodes) for test in new_tests)
+            below.add(key)
+        elif is_edited or pr.effects.get(key, Effects()).retyped or not changed.isdisjoint(parents):
+            changed.add(key)
+    return any(
+        mixes(test.depends_on.nodes) or (test.signature not in pr.base.tests and below & {*test.depends_on.nodes})
+        for test in pr.artifacts.manifest.tests()
+    )
 
 
 def _of_seed(
