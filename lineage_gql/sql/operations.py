@@ -193,6 +193,7 @@ class ChangeRules(OfTable):
 @dataclass(frozen=True)
 class AddKey(OfTable):
     key: Key
+    must_be_new: bool = False  # it is an index whose name must be free in its schema
 
 
 @dataclass(frozen=True)
@@ -293,6 +294,7 @@ class DefineObject:
     queries: Sequence[exp.Expr] = ()  # that are bound when it is made, as BEGIN ATOMIC and a policy's are
     replaces: bool = False
     values: tuple[str, ...] | None = None  # of an enum
+    must_be_new: bool = False  # it is a type whose name must be free in its schema
 
 
 @dataclass(frozen=True)
@@ -319,6 +321,7 @@ class ChangeEnum:
     name: TableName
     value: str | None  # None: the new one is added
     new_value: str
+    must_be_new: bool = False  # the enum must not have the new value yet
 
 
 @dataclass(frozen=True)

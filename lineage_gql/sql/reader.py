@@ -322,7 +322,8 @@ class Reader:
     def _run_text(self, step: steps.RunText) -> None:
         value, line = parse_value(step.expression, self._dialect), self.recorder.line
         text = self._text_of(value)
-        if text is None and is_harmless_text(self._sketch_of(value)):
+        if text is None and is_harmless_text(sketch := self._sketch_of(value)):
+            self.recorder.may_have_dropped_keys |= "DROP" in sketch.upper().split()
             return
         passes_data = step.arguments is not None and self._evaluator.passes_data(step.arguments)
         if text is None or passes_data:

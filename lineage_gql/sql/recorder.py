@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import NamedTuple, TypeVar, cast
 
@@ -11,7 +11,17 @@ from sqlglot.dialects import TSQL
 
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.dialects import cause_of
-from lineage_gql.sql.operations import ChangeSomehow, Drop, Effect, Operation, Statement, Unread, Untraceable, Write
+from lineage_gql.sql.operations import (
+    AddKey,
+    ChangeSomehow,
+    Drop,
+    Effect,
+    Operation,
+    Statement,
+    Unread,
+    Untraceable,
+    Write,
+)
 from lineage_gql.sql.phrase import Phrase
 from lineage_gql.sql.procedural.routines import Call, Routine, Routines, fault_in, with_calls_made
 from lineage_gql.sql.procedural.steps import Exit, Nesting
@@ -127,6 +137,7 @@ class Recorder:
         self.search_path: tuple[str, ...] = ()  # as it was last set
         self._transactions = Transactions(dialect, self._script, self._written)
         self.is_alternative = False  # the text is one of several that a template may give
+        self.may_have_dropped_keys = False  # by dynamic SQL, so that any index's name may be free
         self.is_repeating = False  # a loop is being read again
         self.warnings: list[str] = []
         self.unread: set[str] = set()  # the labels of sources with a statement that was not understood
@@ -145,6 +156,8 @@ class Recorder:
     def add(self, operation: Operation, adds_up: bool = False) -> None:
         """Record an operation, under the conditions that decide whether it runs."""
         frames, operation = self.frames, self._templates.restored(operation)
+        if isinstance(operation, AddKey) and self.may_have_dropped_keys:
+            operation = replace(operation, must_be_new=False)
         is_temporary = isinstance(operation, Write) and operation.is_temporary
         is_scratch_drop = isinstance(operation, Drop) and operation.only_if_temporary
         may_be_skipped = (frames.routine is not None or frames.may_be_left) and not (is_temporary or is_scratch_drop)

@@ -51,6 +51,8 @@ TAXED = f"""{ORDERS} {VAT} {BAND}
 RETAXED = "create or replace view taxed as select {} as tax, {} as whole, {} as twice from orders o"
 ITEMS = """create table items (id int primary key, code text unique, rank int, tags int[], day date,
     seen timestamp default now()); create unique index ranked on items (rank) where rank > 0;"""
+INDEXED = f"{CUSTOMERS} create index by_id on orders (id); create schema other; create table other.t (id int);"
+BY_ID, MOOD = "create index by_id on orders (total);", "create type mood as enum ('up', 'down');"
 
 
 class Case(NamedTuple):
@@ -202,6 +204,36 @@ CASES = [
     ),
     *cases(f"create type mood as enum ('up'); {ORDERS} alter table orders add mood mood;", "select mood from orders", {
         "alter type mood rename to temper": "",
+    }),
+    *cases(INDEXED, "select id from orders", {
+        BY_ID: "refused",
+        "create index twice on orders (id); create unique index twice on customers (id)": "refused",
+        "alter table customers add primary key (id); create index customers_pkey on orders (id)": "refused",
+        "create index if not exists by_id on orders (total)": "",
+        f"drop index by_id; {BY_ID}": "",
+        f"alter index by_id rename to old; {BY_ID}": "",
+        "create index by_id on other.t (id)": "",
+        'create index "By_id" on orders (id)': "",
+        "create index on orders (id, lower(note)); create index orders_id_idx on orders (id)": "",
+        "create index on orders (id) include (note); create index orders_id_idx on orders (id)": "",
+        "create index a on orders (id) include (note); alter table orders drop note; create index a on orders (id)": "",
+        f"do $$ begin if false then {BY_ID} end if; end $$": "",
+        "do $$ begin if false then create index a on orders (id); end if; end $$; create index a on orders (id)": "",
+        f"""do $$ declare n text; begin for n in select indexname from pg_indexes where tablename = 'orders'
+            loop execute 'drop index ' || n; end loop; end $$; {BY_ID}""": "",
+    }),
+    *cases(INDEXED, "select id from orders", {
+        f"{MOOD} {MOOD}": "refused",
+        f"{MOOD} alter type mood add value 'up'": "refused",
+        f"{MOOD} alter type mood rename value 'flat' to 'level'": "refused",
+        f"{MOOD} alter type mood rename value 'up' to 'down'": "refused",
+        f"{MOOD} drop type mood; {MOOD}": "",
+        f"{MOOD} alter type mood rename to old; {MOOD}": "",
+        f"{MOOD} create type other.mood as enum ('up')": "",
+        f"create type mood; {MOOD}": "",
+        f"{MOOD} do $$ begin {MOOD} exception when duplicate_object then null; end $$": "",
+        f"{MOOD} alter type mood add value if not exists 'up'": "",
+        f"{MOOD} alter type mood add value 'UP' after 'up'": "",
     }),
     *cases(LINES, "select sum(amount) as a from lines", {
         "alter table lines drop qty cascade": "saved",

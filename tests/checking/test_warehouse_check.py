@@ -273,3 +273,25 @@ def test_mariadb(mariadb_server, local):
     cases = [*SMALL_CHANGES, ("alter table u change x y int", 1)]
     answers = [check(local, made(f"ci{number}", sql)) for number, (sql, _) in enumerate(cases)]
     assert ([code for code, _ in answers], answers[0][1]["changes"]) == ([code for _, code in cases], [])
+
+
+@pytest.mark.postgres
+def test_a_migration_meets_the_enum_that_an_imported_table_carries(local, database, tmp_path):
+    url = database(SCHEMA)
+    local("import", "warehouse", url)
+    again = "create type mood as enum ('fair')"
+    for sql, refusal in {
+        again: asyncpg.DuplicateObjectError,
+        "alter type mood add value 'bad'": asyncpg.DuplicateObjectError,
+        "alter type mood rename value 'fair' to 'fine'": asyncpg.InvalidParameterValueError,
+        "alter type mood add value if not exists 'bad'": None,
+        "alter type mood add value 'fair'": None,
+        "create type app.mood as enum ('fair')": None,
+        f"alter type mood rename to old; {again}": None,
+    }.items():
+        (tmp_path / "m.sql").write_text(sql)
+        options = ["--dialect", "postgres", "--default-schema", "public", "--format", "json"]
+        answer = json.loads(local.run("check", "sql", tmp_path / "m.sql", *options).out)
+        assert bool(answer["refusals"]) == bool(refusal), sql
+        with pytest.raises(refusal) if refusal else ExitStack():
+            script(url, f"begin; {sql}; rollback")

@@ -43,6 +43,8 @@ def _wanted(statements: Iterable[Statement[Operation]]) -> Iterator[tuple[str, T
                 yield _word(name), name
             case operations.ChangeEnum(name=name, value=value) if value:
                 yield _word(name), name
+            case operations.ChangeEnum(name=name) | operations.DefineObject(kind="type", name=name):
+                yield rf"\bCREATE TYPE \S{{0,200}}?{_word(name)}", name
             case (
                 operations.Drop(table=name)
                 | operations.DropColumn(table=name)

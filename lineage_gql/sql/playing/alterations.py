@@ -11,7 +11,7 @@ from lineage_gql.sql.playing import needs, views
 from lineage_gql.sql.playing.database import Database, described
 from lineage_gql.sql.playing.dependencies import Part
 from lineage_gql.sql.playing.drops import dependents_of, drop, is_partition_key, stand_in_the_way
-from lineage_gql.sql.playing.key_rules import refuse_unfit_key
+from lineage_gql.sql.playing.key_rules import refuse_taken_index_name, refuse_unfit_key
 from lineage_gql.sql.tables import Column, Place, SchemaObject, Table
 from lineage_gql.sql.types import Kind, family, is_same_type, kind_named
 
@@ -58,7 +58,9 @@ def _refuse_what_cannot_be(database: Database, place: Place, table: Table, opera
             target = database.table(key.references) if database.is_postgres and key.references else None
             if target and target.is_partition and table.identity in target.parents:
                 database.refuse(f"{place.name.dotted} cannot refer to a partition of its own", place)
-            is_taken = key.name in table.keys and not (key.is_index or key.from_index)  # an index may say IF NOT EXISTS
+            if key.name and operation.must_be_new:
+                refuse_taken_index_name(database, place, key.name)
+            is_taken = key.name in table.keys and not (key.is_index or key.from_index)
             if database.is_postgres and is_taken and database.is_sure_of(place):
                 database.refuse(f"{place.name.dotted} already has a constraint {key.name}", place)
         case operations.ChangeRules(column=name, changes={"is_not_null": False}) if database.is_postgres:
@@ -215,6 +217,8 @@ def add_key(database: Database, place: Place, table: Table, key: Key) -> None:
         return
     if key.from_index and (index := table.keys.pop(key.from_index, None)):
         key = key._replace(columns=index.columns, from_index=None)
+    if database.statement.is_conditional:
+        database.unsure_names.add(name)
     table.keys[name] = key._replace(name=name)
     needs.note_key(database, table, name)
     for column in key.columns if key.kind is KeyKind.PRIMARY else ():

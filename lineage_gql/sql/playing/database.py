@@ -38,6 +38,7 @@ class Database:
         self.departures: list[Departure] = []  # by the statement at hand
         self.statement: Statement[Operation] = Statement("", "", TableName(None, None, ""), Unread(""))
         self.has_unread = False  # a statement that was not read may have made or dropped anything
+        self.unsure_names: set[str] = set()  # of the indexes and types that may not be as they were played
         self.lost_in: dict[object, tuple[int, ...]] = {}  # the branch in which each place or part was last lost
         self._homes: dict[object, Place] = {place.table.identity: place for place in self.places if place.table}
 
@@ -127,6 +128,11 @@ class Database:
         """Say whether the statement surely runs, and surely meets what a place holds. A branch is often a guard."""
         has_doubts = place.table is not None and bool(place.table.doubts)
         return not (self.statement.is_conditional or self.has_unread or place.is_unsure or has_doubts)
+
+    def refuse_as_taken(self, name: str, reason: str, place: Place | None = None) -> None:
+        """Refuse to make an index, a type or its value again, if PostgreSQL surely has it and the statement runs."""
+        if self.is_postgres and not (self.statement.is_conditional or self.has_unread or name in self.unsure_names):
+            self.refuse(reason, place)
 
     def refuse_as_missing(self, place: Place, column: str | None = None) -> None:
         table = place.table

@@ -1,9 +1,36 @@
 """The constraints and indexes that PostgreSQL will not make."""
 
+import re
+
 from lineage_gql.sql.operations import Key, KeyKind
 from lineage_gql.sql.playing.database import Database, described
 from lineage_gql.sql.tables import Place, Table
 from lineage_gql.sql.types import Kind, differ_in_family, kind_named
+
+_INDEXED = (KeyKind.INDEX, KeyKind.PRIMARY, KeyKind.UNIQUE)
+
+
+def refuse_taken_index_name(database: Database, place: Place, name: str) -> None:
+    """Refuse an index whose name another has, on any table of the same schema."""
+    if place.is_temporary or any(other.name.table == name for other in database.places):  # ALTER TABLE may rename one
+        return
+    for other in database.places:
+        if not (other.table and (key := other.table.keys.get(name)) and key.kind in _INDEXED):
+            continue
+        is_beside = other.resource == place.resource or not (other.stored and place.stored)
+        is_beside &= other.name._replace(table="") == place.name._replace(table="")
+        if is_beside and database.is_sure_of(other) and _is_surely_there(other.table, key):
+            database.refuse_as_taken(name, f"{other.name.dotted} already has an index {name}", place)
+
+
+def _is_surely_there(table: Table, index: Key) -> bool:
+    """Say whether a table surely has an index under the name that we have for it."""
+    if table.is_partition or table.has_lost_unknown_key:  # a partition's index goes with its parent's
+        return False
+    # PostgreSQL names an index for its expressions and INCLUDE columns too. A unique one's are not kept.
+    may_include = index.is_unique and index.is_index
+    is_name_guessed = (index.expressions or may_include) and re.search(r"_idx\d*$", index.name or "")
+    return not (is_name_guessed or (may_include and table.lost))
 
 
 def refuse_unfit_key(database: Database, place: Place, table: Table, key: Key) -> None:

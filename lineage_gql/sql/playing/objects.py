@@ -22,6 +22,8 @@ _ROUTINES = ("function", "procedure")
 
 def play(database: Database, operation: ObjectOperation) -> None:
     """Play an operation whose names are as they were written, since the search path decides what they mean."""
+    if database.statement.is_conditional:
+        database.unsure_names.update((operation.name.table, getattr(operation, "new_name", operation.name).table))
     match operation:
         case operations.DefineObject():
             _define(database, operation)
@@ -35,12 +37,14 @@ def play(database: Database, operation: ObjectOperation) -> None:
         case operations.RenameObject(new_name=new):
             for each in _meant(database, operation) or _assumed(database, operation):
                 rename_object(database, each, with_defaults(new, each.name))
-        case operations.ChangeEnum(name, value, new_value):
+        case operations.ChangeEnum(name, value, new_value, must_be_new):
             for each in needs.known_or_assumed(database, "type", name):
                 if value and _is_unknown(database, each):
                     database.doubt(f"it is not known what spells the value {value!r} of {each.name.dotted}")
                 elif value and each.values and value not in each.values and not database.has_unread:
                     database.refuse(f"{each.name.dotted} has no value {value!r}", None)
+                elif must_be_new and new_value in (each.values or ()):
+                    database.refuse_as_taken(name.table, f"{each.name.dotted} already has the value {new_value!r}")
                 each.values = each.values and (*(other for other in each.values if other != value), new_value)
                 each.lost_values = tuple(other for other in (*each.lost_values, value) if other and other != new_value)
                 each.file = database.file
@@ -86,6 +90,10 @@ def _define(database: Database, operation: operations.DefineObject) -> None:
     gone = [each for each in database.objects_by_name[name.table] if each.is_dropped and each.name == name]
     if not made and not all(database.may_repair(Part(each)) for each in gone):
         return
+    if operation.must_be_new and made and made.name.schema == name.schema and not made.is_assumed:
+        database.refuse_as_taken(name.table, f"the type {name.dotted} already exists")
+    if operation.kind == "type" and not operation.must_be_new:
+        database.unsure_names.add(name.table)
     if not made:
         made = SchemaObject(operation.kind, name, name, operation.signature, table and table.identity)
         database.objects_by_name[name.table].append(made)

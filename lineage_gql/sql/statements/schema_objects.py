@@ -36,6 +36,11 @@ def _name(written: str) -> TableName:
     return TableName(database, schema, last)
 
 
+def _keeps_capitals(written: str) -> bool:
+    """Say whether quotes may set a name apart from its twin in lower case, which is how we keep both."""
+    return any(part != part.lower() for part in re.findall(r'"[^"]*"', written))
+
+
 def _kind(written: str) -> str:
     return _KINDS.get(written.lower(), written.lower())
 
@@ -75,7 +80,11 @@ def _index(outline: Outline, unique: str | None, name: str | None, table: str, r
     harmless(outline)
     kind = KeyKind.UNIQUE if unique else KeyKind.INDEX
     key = key_over(outline, rest)._replace(kind=kind, name=name and _name(name).table, is_index=True)
-    yield operations.AddKey(outline.name(table), key)
+    included = re.match(r"(?i) ?INCLUDE ?(\(.*)", split_brackets(rest)[1])
+    if included and not unique and isinstance(outline.dialect, Postgres):  # it is named for these, and goes with them
+        key = key._replace(columns=key.columns + key_over(outline, included[1]).columns)
+    must_be_new = bool(name and "EXISTS" not in outline.phrase.words[:7] and not _keeps_capitals(name))
+    yield operations.AddKey(outline.name(table), key, must_be_new)
 
 
 def _policy(outline: Outline, name: str, table: str, rest: str) -> Iterator[Operation]:
@@ -90,11 +99,15 @@ def _policy(outline: Outline, name: str, table: str, rest: str) -> Iterator[Oper
 def _type(outline: Outline, kind: str, name: str, rest: str) -> Iterator[Operation]:
     harmless(outline)
     is_enum = re.match(rf" AS ENUM ?\( ?{STRING}", rest, re.IGNORECASE)
-    yield operations.DefineObject(_kind(kind), _name(name), values=tuple(outline.values(rest)) if is_enum else None)
+    values = tuple(outline.values(rest)) if is_enum else None
+    # A base type, which has no AS, is made twice: first as a shell.
+    must_be_new = bool(kind.upper() == "DOMAIN" or re.match(r"(?i) AS\b", rest)) and not _keeps_capitals(name)
+    yield operations.DefineObject(_kind(kind), _name(name), values=values, must_be_new=must_be_new)
 
 
 def _enum_value(outline: Outline, name: str, new: str, old: str | None = None) -> Iterator[Operation]:
-    yield operations.ChangeEnum(_name(name), outline.values(old)[0] if old else None, outline.values(new)[0])
+    value, must_be_new = outline.values(old)[0] if old else None, "EXISTS" not in outline.phrase.words
+    yield operations.ChangeEnum(_name(name), value, outline.values(new)[0], must_be_new)
 
 
 def _sequence_owner(outline: Outline, owner: str) -> Iterator[Operation]:
