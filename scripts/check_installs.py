@@ -17,7 +17,8 @@ LOADED = re.compile(r'(?:src|href)="(static/[^"]+)"|from "(\.[^"]+)"')
 
 def check(name, source, scratch):
     folder = scratch / name
-    venv.create(folder / "venv", with_pip=True)
+    # A copy of Python can be "busy" when it is run, if the other thread forked while it was being written.
+    venv.create(folder / "venv", with_pip=True, symlinks=True)
     subprocess.run([folder / "venv/bin/pip", "install", "--quiet", source], cwd=folder, check=True)
     with Server(folder, "--demo", program=[folder / "venv/bin/lineage-gql"], env={"PYTHONPATH": ""}) as server:
         assert server.api.impact("raw.users", columns=["email"])["breakingCount"] == 2
