@@ -479,3 +479,15 @@ def test_real_dbt_fails_what_is_breaking_and_the_rebuild_mends_it(dbt, cli_alone
     assert "history" not in answer["fullRefresh"]
     for command in answer["rebuildCommand"].split(" && "):
         dbt(project, *shlex.split(command)[1:])
+
+
+@on_sqlite
+@pytest.mark.parametrize(
+    "kept", [lambda t: seed("x\n1\n", column_types={"x": t}), lambda t: incremental(f"x::{t} as x")]
+)
+def test_a_contract_cannot_count_on_the_new_type_of_a_kept_table(check, kept):
+    def project(data_type):
+        contract = {"contract": {"enforced": True, "checksum": data_type}}
+        return {"a": kept(data_type), "b": promising(reader("x"), data_type) | contract}
+
+    assert check(project("double"), project("decimal(8, 3)"))[0] == 2

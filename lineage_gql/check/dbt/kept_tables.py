@@ -59,6 +59,21 @@ def misfits(pr: PullRequest, entry: Entry, effects: Effects, retypes: Mapping[st
         if any(change.kind is not ChangeKind.UNKNOWN for change in effects.own) or effects.reshaped or retypes:
             yield Misfit(Outcome.KEEPS_OLD_SHAPE, "keeps its old query until a full refresh")
         yield from map(_without, new_columns(effects))
+    is_synced = entry.config.get("on_schema_change") == "sync_all_columns"
+    if retypes and entry.materialized in ("seed", "incremental", "snapshot") and not is_synced:
+        for reader in _new_contracts_below(pr, entry):
+            yield Misfit(Outcome.MAY_FAIL, f"keeps its old types, which the contract of {reader.name} may not allow")
+
+
+def _new_contracts_below(pr: PullRequest, kept: Entry) -> Iterator[Entry]:
+    """Yield the models below a table whose contract is new or edited, and so may state the head's types."""
+    below = {kept.unique_id}
+    for entry in pr.in_order:
+        if not below.isdisjoint(pr.reads[entry.unique_id]):
+            below.add(entry.unique_id)
+            old = pr.old(entry)
+            if entry.has_enforced_contract and (old is None or contracts.is_edited(old, entry)):
+                yield entry
 
 
 def new_columns(effects: Effects) -> list[str]:
