@@ -65,7 +65,8 @@ def test_the_command_line_has_the_same_limit(sqlite_path, tmp_path):
     imported = succeed("import", "sql", script, "--database", sqlite_path, env=LITTLE_TIME)
     assert "LINEAGE_GQL_MAX_STATEMENT_SECONDS" in imported
     assert "wrote 5 nodes and 3 edges" in imported, imported  # one stands for what was not read
-    checked = command("check", "sql", script, "--database", sqlite_path, "--fail-on", "breaking", env=LITTLE_TIME)
+    script.write_text(TOO_WIDE.replace("db.s.wide", "db.s.wider"))  # to make a stored table again would be refused
+    checked = command("check", "sql", script, "--database", sqlite_path, "--fail-on", "possible", env=LITTLE_TIME)
     assert (checked.returncode, "LINEAGE_GQL_MAX_STATEMENT_SECONDS" in checked.stderr) == (2, True)
 
 
