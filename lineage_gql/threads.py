@@ -1,7 +1,7 @@
 """Threads for work that would hold up the event loop, shared between accounts."""
 
 import asyncio
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Awaitable, Callable, Hashable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
@@ -56,3 +56,14 @@ async def in_thread(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) 
         threads, account = current
         return await threads.run(account, partial(work, *args, **kwargs))
     return await asyncio.to_thread(work, *args, **kwargs)
+
+
+def run_to_end(work: Awaitable[T]) -> T:
+    """Do as `asyncio.run` does, but keep the result out of the task: Python 3.11 builds its `repr`, however large."""
+    results: list[T] = []
+
+    async def keep_result() -> None:
+        results.append(await work)
+
+    asyncio.run(keep_result())
+    return results[0]

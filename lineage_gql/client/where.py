@@ -1,6 +1,5 @@
 """Choosing and opening a target. Each kind is imported only when it is chosen, so that a command starts quickly."""
 
-import asyncio
 import os
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
@@ -12,6 +11,7 @@ from lineage_gql.client.target import Target
 from lineage_gql.errors import BadInput
 from lineage_gql.model.entities import DEFAULT_NAME
 from lineage_gql.settings import Settings
+from lineage_gql.threads import run_to_end
 
 T = TypeVar("T")
 
@@ -42,14 +42,12 @@ class Where(NamedTuple):
         writes: bool = False,
     ) -> T:
         """Do work that only reads, unless it `writes` or `may_create` the database. Only a write upgrades one."""
-        results: list[T] = []  # not the task's own result: Python 3.11 builds the `repr` of that, however large
 
-        async def opened() -> None:
+        async def opened() -> T:
             async with self.open(may_create, (writes or may_create) and not dry_run) as target:
-                results.append(await work(target))
+                return await work(target)
 
-        asyncio.run(opened())
-        return results[0]
+        return run_to_end(opened())
 
     @asynccontextmanager
     async def open(self, may_create: bool, writes: bool, key: str | None = None) -> AsyncIterator[Target]:

@@ -1,6 +1,5 @@
 """Connects to a live warehouse and reads its catalog, without writing to it."""
 
-import asyncio
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -19,6 +18,7 @@ from lineage_gql.importers.warehouse.engines import Engine, Unreadable, engine_o
 from lineage_gql.model.entities import EXTERNAL, Column
 from lineage_gql.model.names import TableName
 from lineage_gql.secrets import mask_echoes
+from lineage_gql.threads import run_to_end
 
 _DEFAULT_DRIVERS = {"mysql": "mysql+pymysql", "mariadb": "mariadb+pymysql"}
 # By dialect, or by the module that a driver is imported as.
@@ -58,7 +58,7 @@ def collect(url: str, wanted: NameFilter) -> Warehouse:
     is_postgres = url.partition("://")[0] in ("postgresql", "postgres")
     try:
         with warnings.catch_warnings(action="ignore", category=sa.exc.SAWarning):  # of types that it does not know
-            return asyncio.run(_on_postgres(url, wanted)) if is_postgres else _on_any(url, wanted)
+            return run_to_end(_on_postgres(url, wanted)) if is_postgres else _on_any(url, wanted)
     except LineageError:
         raise
     except Exception as error:  # each driver has errors of its own
@@ -114,7 +114,7 @@ def _relations(inspector: sa.Inspector, listed_name: str, schema: Schema) -> dic
     }
     relations = {}
     for table_type, names_in in listings.items():
-        with suppress(NotImplementedError):
+        with suppress(NotImplementedError):  # SQLAlchemy's word that the dialect has no such relations
             for name in names_in(listed_name) if names_in else ():
                 relations[name] = Relation(TableName(schema.database, schema.name, name), table_type)
     columns = {
@@ -127,7 +127,7 @@ def _relations(inspector: sa.Inspector, listed_name: str, schema: Schema) -> dic
             relation.definition = inspector.get_view_definition(name, listed_name)
             if not relation.definition:
                 raise Unreadable(f"the user may not see the definition of {name}")
-    with suppress(NotImplementedError):
+    with suppress(NotImplementedError):  # the dialect has no comments on tables
         for (_, name), comment in inspector.get_multi_table_comment(listed_name, kind=ObjectKind.ANY).items():
             if name in relations:
                 relations[name].comment = comment["text"]
