@@ -3,8 +3,9 @@
 import math
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any, Self
+from urllib.parse import urlsplit
 from uuid import UUID
 
 from lineage_gql.errors import CannotStart, LimitExceeded
@@ -23,6 +24,18 @@ class Settings:
     account_id: str | None = None
     cors_origins: tuple[str, ...] = ()
     log_format: str = "text"
+    public_url: str | None = None
+
+    oidc_issuer: str | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: str | None = field(default=None, repr=False)
+    oidc_groups: tuple[str, ...] = ()  # each is NAME=ROLE
+    oidc_domains: tuple[str, ...] = ()
+    oidc_groups_claim: str = "groups"
+    oidc_scopes: str = "openid email profile"
+    oidc_account: str = "default"
+    session_hours: float = 12
+    personal_key_days: float = 90
 
     default_expiry_days: float = 7
     openlineage_expiry_days: float = 90
@@ -30,6 +43,8 @@ class Settings:
     history_days: float = 400
     run_days: float = 90
     purge_interval_seconds: float = 3600
+    notify_interval_seconds: float = 2
+    notify_lease_seconds: float = 120
 
     read_connections: int = 8
     write_connections: int = 4
@@ -46,6 +61,7 @@ class Settings:
     max_type_bytes: int = 128
     max_bulk_items: int = 100_000
     max_rules: int = 1000
+    max_stored_check_bytes: int = 256 * 1024 * 1024
     max_page_size: int = 100_000
     max_query_depth: int = 20
     max_query_aliases: int = 1000
@@ -59,13 +75,17 @@ class Settings:
     max_dump_stall_seconds: float = 300
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "cors_origins", tuple(self.cors_origins))
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if field.type in (int, float):
-                may_be_zero = field.name in _MAY_BE_ZERO
+        for setting in fields(self):
+            value = getattr(self, setting.name)
+            if setting.type == tuple[str, ...]:
+                object.__setattr__(self, setting.name, tuple(value))
+            elif setting.type in (int, float):
+                may_be_zero = setting.name in _MAY_BE_ZERO
                 if not math.isfinite(value) or value < 0 or (value == 0 and not may_be_zero):
-                    raise _invalid(field.name, value, "zero or more" if may_be_zero else "more than zero")
+                    raise _invalid(setting.name, value, "zero or more" if may_be_zero else "more than zero")
+        for name in ("public_url", "oidc_issuer"):
+            if (url := getattr(self, name)) is not None and not is_web_url(url):
+                raise _invalid(name, url, "an http:// or https:// URL")
         if self.port > 65535:
             raise _invalid("port", self.port, "at most 65535")
         if not self.database:
@@ -85,19 +105,25 @@ class Settings:
     def from_environment(cls, environment: Mapping[str, str] = os.environ, **flags: Any) -> Self:
         """Flags that are not None win over variables, and variables over the defaults."""
         values = {name: value for name, value in flags.items() if value is not None}
-        for field in fields(cls):
-            text = environment.get(variable(field.name), "").strip()
-            if text and field.name not in values:
-                values[field.name] = _parse(field.name, field.type, text)
+        for setting in fields(cls):
+            text = environment.get(variable(setting.name), "").strip()
+            if text and setting.name not in values:
+                values[setting.name] = _parse(setting.name, setting.type, text)
         return cls(**values)
 
     def to_environment(self) -> dict[str, str]:
-        values = {variable(field.name): getattr(self, field.name) for field in fields(self)}
+        values = {variable(setting.name): getattr(self, setting.name) for setting in fields(self)}
         return {
             name: ",".join(value) if isinstance(value, tuple) else str(value)
             for name, value in values.items()
             if value is not None
         }
+
+    @property
+    def own_url(self) -> str:
+        """Return where the explorer is, for a link that no request gives the address of."""
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return (self.public_url or f"http://{host}:{self.port}").rstrip("/") + "/"
 
     def enforce(self, limit: str, found: float, unit: str, field: str = "") -> None:
         """Refuse an amount over the named limit, in words that say which setting to raise."""
@@ -108,6 +134,14 @@ class Settings:
 
 def variable(setting: str) -> str:
     return f"LINEAGE_GQL_{setting.upper()}"
+
+
+def is_web_url(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:  # such as a port out of range
+        return False
 
 
 def _parse(setting: str, kind: object, text: str) -> object:

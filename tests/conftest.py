@@ -14,7 +14,7 @@ import pytest
 
 from lineage_gql import Settings
 from lineage_gql.repository import Database
-from tests.support import browsers, mariadb, postgres, real_dbt
+from tests.support import browsers, mariadb, postgres, real_dbt, sign_in
 from tests.support.api import Clock, in_process
 from tests.support.cli import Cli
 from tests.support.markers import marks_of
@@ -198,6 +198,12 @@ def page(browser):
 def webhook():
     with receiving() as server:
         yield server
+
+
+@pytest.fixture
+def provider():
+    with sign_in.running() as started:
+        yield started
 
 
 @pytest.fixture

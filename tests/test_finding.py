@@ -2,6 +2,7 @@
 
 import pytest
 
+from lineage_gql import demo
 from tests.support.api import Refused, declared, mapped, object_id, properties, ref
 
 BROWSE = """query ($where: [FacetInput!], $limit: Int! = 50, $offset: Int! = 0) {
@@ -101,3 +102,25 @@ def test_a_condition_on_a_column_does_not_hide_that_it_is_copied(api, order):
     api.edge("A", "B", columns=uses[::order])
     trace = api.query('{ downstreamColumns(asset: "A", column: "a", valuesOnly: true) { nodes { transformation } } }')
     assert trace["nodes"] == [{"transformation": "RENAME"}]
+
+
+def test_a_search_finds_a_file_a_tag_a_description_and_a_column_that_only_mappings_name(api, cli):
+    cli("import", "dbt", demo.FOLDER)
+    api.flow("table/undeclared", "table/also_undeclared", "shoe_size>foot_length")
+    api.node("table/described", columns=[{"name": "a", "description": f"{'So on. ' * 99}Paid in Zloty."}])
+    cli("tag", "described", "a", "gdpr")
+
+    def found(query):
+        assets = api.query(
+            "query ($q: String!) { findAssets(query: $q) { assets { matchedBy matches node { objectId } } } }", q=query
+        )
+        return [
+            (one["node"]["objectId"].rpartition(".")[2], one["matchedBy"], one["matches"][0][-14:])
+            for one in assets["assets"]
+        ]
+
+    assert found("models/staging/stg_customers.sql") == [("stg_customers", "FILE", "_customers.sql")]
+    assert found("GDPR") == [("described", "TAG", "gdpr")]
+    assert found("zloty paid") == [("described", "DESCRIPTION", "Paid in Zloty.")]
+    assert found("shoe size") == [("undeclared", "COLUMN", "shoe_size")]
+    assert found("foot_length") == [("also_undeclared", "COLUMN", "foot_length")]

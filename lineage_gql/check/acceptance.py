@@ -35,17 +35,19 @@ def at_the_gate(verdict: Verdict, fail_on: Severity | None, accept: Iterable[str
         else:
             near = names.suggest(name, files)
             gated.warnings.append(f"--accept {quoted(name)} matches no change, so it accepts nothing{near}")
-    if fail_on is not None:
+    if fail_on is not None or gated.fail_on_tags:
         gated.to_accept = _needed_to_pass(gated, fail_on, names)
     return gated
 
 
-def _needed_to_pass(verdict: Verdict, fail_on: Severity, names: "_Names") -> list[str]:
+def _needed_to_pass(verdict: Verdict, fail_on: Severity | None, names: "_Names") -> list[str]:
     unjudged = verdict.open_unjudged
     stopping = {change for entry in unjudged for change in entry.changes}
-    stopping.update(change for test in verdict.tests for change in test.changes)
+    for breach in verdict.tag_breaches:
+        stopping.update([breach] if isinstance(breach, Change) else breach.changes)
+    stopping.update(change for test in verdict.tests for change in test.changes if fail_on is not None)
     for asset in verdict.assets:
-        if asset.severity <= fail_on:
+        if fail_on is not None and asset.severity <= fail_on:
             stopping.update(change for change in asset.changes if asset.severity_from(change) <= fail_on)
     # Accepting what would be refused does not help, so it is not offered.
     stopping -= verdict.accepted.union(*(entry.changes for entry in verdict.refusals))

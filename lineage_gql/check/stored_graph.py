@@ -36,6 +36,9 @@ _BREAK_NO_READER = {
     ChangeKind.COLUMN_LOGIC_CHANGED,
     ChangeKind.ROW_LOGIC_CHANGED,
     ChangeKind.MATERIALIZATION_CHANGED,
+    ChangeKind.TAG_REMOVED,
+    ChangeKind.TEST_REMOVED,
+    ChangeKind.TAGGED_DATA_ADDED,
 }
 
 

@@ -9,7 +9,7 @@ from enum import StrEnum
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from lineage_gql.model.kinds import ChangeType, Severity
+from lineage_gql.model.kinds import ChangeType, FlowKind, Severity
 
 _CUT_SHORT = "the answer is cut short, so more may be hit than it lists"
 # Thousands of changes may each cause thousands of assets, so the assets share a number of causes out.
@@ -17,6 +17,16 @@ _MOST_CAUSES_IN_ALL = 100_000
 _FEWEST_CAUSES_EACH = 10
 # dbt has no quoting for its operators, so each gives way to the wildcard for one character.
 _OPERATOR = re.compile(r"[\s,:@+*\[\]/\\\x00-\x1f\x7f]|^-")
+
+
+FLOW_PHRASES = {
+    FlowKind.COPY: "gets a copy of",
+    FlowKind.EXPRESSION: "is computed from",
+    FlowKind.READ: "reads",
+    FlowKind.HASH: "gets a hash of",
+    FlowKind.UNTRACED: "may get",
+    FlowKind.COUNT: "gets a count of",
+}
 
 
 class ChangeKind(StrEnum):
@@ -35,6 +45,9 @@ class ChangeKind(StrEnum):
     COLUMNS_REORDERED = "COLUMNS_REORDERED"  # only where something depends on the order
     ROW_LOGIC_CHANGED = "ROW_LOGIC_CHANGED"
     WHOLLY_CHANGED = "WHOLLY_CHANGED"
+    TAG_REMOVED = "TAG_REMOVED"
+    TEST_REMOVED = "TEST_REMOVED"
+    TAGGED_DATA_ADDED = "TAGGED_DATA_ADDED"  # only where no other change accounts for it
     UNKNOWN = "UNKNOWN"  # it changed, in a way that cannot be compared
 
 
@@ -92,6 +105,28 @@ class Obstacle(NamedTuple):
     file: str | None = None
 
 
+class NewFlow(NamedTuple):
+    """A place that a tagged column's data reaches, and did not before."""
+
+    tag: str
+    origin: str  # the tagged column, as `table.column`
+    asset: str  # its objectId
+    name: str
+    column: str | None
+    kind: FlowKind
+    changes: Sequence[Change]  # that cause it
+    owners: Sequence[str] = ()
+    file: str | None = None
+
+    @property
+    def place(self) -> str:
+        return f"{self.name}.{self.column}" if self.column else self.name
+
+    @property
+    def summary(self) -> str:
+        return f"{self.place} {FLOW_PHRASES[self.kind]} {self.origin}, which is tagged {self.tag}"
+
+
 class Question(NamedTuple):
     """What happens to one asset, to ask a stored graph about."""
 
@@ -120,11 +155,14 @@ class Verdict:
     rebuild_steps: list[RebuildStep] = field(default_factory=list)  # by default, one plain build of them all
     unjudged: list[Obstacle] = field(default_factory=list)  # something could break there: exit 2
     refusals: list[Obstacle] = field(default_factory=list)  # the change itself cannot run: exit 1
+    flows: list[NewFlow] = field(default_factory=list)
+    fail_on_tags: Sequence[str] = ()  # in lower case
     # The gate, which `acceptance.at_the_gate` fills in.
     fail_on: Severity | None = None
     accepted: set[Change] = field(default_factory=set)
     accepted_files: set[str] = field(default_factory=set)
     to_accept: list[str] = field(default_factory=list)  # the names that --accept still lacks
+    url: str | None = None  # of its page in the explorer, once it is published
 
     @property
     def all_unjudged(self) -> list[Obstacle]:
@@ -148,13 +186,21 @@ class Verdict:
         is_broken = self.refusals or not all(map(self.accepts, self.tests))
         return found | {Severity.BREAKING} if is_broken else found
 
+    @property
+    def tag_breaches(self) -> list[NewFlow | Change]:
+        """Return what fails the gate for a chosen tag. A hash can still tell people apart, so only a count passes."""
+        flows = [flow for flow in self.flows if flow.kind not in (FlowKind.UNTRACED, FlowKind.COUNT)]
+        found: list[NewFlow | Change] = [f for f in flows if f.tag in self.fail_on_tags and not self.accepts(f)]
+        removals = [change for change in self.changes if change.kind is ChangeKind.TAG_REMOVED]
+        return found + [one for one in removals if one.detail in self.fail_on_tags and one not in self.accepted]
+
     def counts_as(self, asset: HitAsset) -> Severity | None:
         """Return how badly the changes that are not accepted hit an asset, if they do."""
         if self.accepted and any(asset.severity_from(change) is asset.severity for change in asset.changes):
             return min((asset.severity_from(c) for c in asset.changes if c not in self.accepted), default=None)
         return asset.severity
 
-    def accepts(self, found: HitAsset | FailingTest | Obstacle) -> bool:
+    def accepts(self, found: HitAsset | FailingTest | Obstacle | NewFlow) -> bool:
         """Say whether every change behind a finding is accepted. Never ask of a refusal, which cannot be."""
         if isinstance(found, HitAsset):
             return self.counts_as(found) is None
@@ -162,7 +208,7 @@ class Verdict:
             return found.file in self.accepted_files
         return bool(found.changes) and self.accepted.issuperset(found.changes)
 
-    def mark(self, found: Change | HitAsset | FailingTest | Obstacle) -> str:
+    def mark(self, found: Change | HitAsset | FailingTest | Obstacle | NewFlow) -> str:
         """Return the words that follow something accepted, in every format, or nothing."""
         if isinstance(found, HitAsset) and (left := self.counts_as(found)) is not None and left > found.severity:
             return f" (accepted, but {left.name} by another change)"
@@ -176,6 +222,7 @@ class Verdict:
         self.unjudged = _merged([*self.unjudged, *other.unjudged])
         self.refusals = _merged([*self.refusals, *other.refusals])
         self.truncated |= other.truncated
+        self.flows += other.flows
         tests: dict[str, FailingTest] = {}
         for test in [*self.tests, *other.tests]:
             first = tests.setdefault(test.unique_id, test)
@@ -241,6 +288,7 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
         "tests": [_test_json(verdict, test) for test in verdict.tests],
         "unjudged": [_obstacle_json(verdict, entry, verdict.accepts(entry)) for entry in verdict.all_unjudged],
         "refusals": [_obstacle_json(verdict, entry, is_accepted=False) for entry in verdict.refusals],
+        "flows": [_flow_json(verdict, flow) for flow in verdict.flows],
         "toAccept": verdict.to_accept,
         **{f"{severity.name.lower()}Count": counts[severity] for severity in Severity},
         "rebuild": verdict.rebuild,
@@ -255,6 +303,11 @@ def verdict_json(verdict: Verdict) -> dict[str, Any]:
 def _obstacle_json(verdict: Verdict, entry: Obstacle, is_accepted: bool) -> dict[str, Any]:
     changes = [_change_json(verdict, change) for change in entry.changes]
     return {"reason": entry.reason, "file": entry.file, "changes": changes, "accepted": is_accepted}
+
+
+def _flow_json(verdict: Verdict, flow: NewFlow) -> dict[str, Any]:
+    changes = [_change_json(verdict, change) for change in flow.changes]
+    return flow._asdict() | {"summary": flow.summary, "changes": changes, "accepted": verdict.accepts(flow)}
 
 
 def _change_json(verdict: Verdict, change: Change) -> dict[str, Any]:

@@ -42,6 +42,7 @@ _SUBCOMMANDS = {
     "producers": "producers.app",
     "sources": "sources.app",
     "rules": "rules.app",
+    "subscriptions": "subscriptions.app",
     "keys": "keys.app",
 }
 # A dbt project or a CSV file becomes millions of objects that all stay, which the collector would scan again and again.

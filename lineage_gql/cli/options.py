@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
+from lineage_gql.check.verdict import Verdict
 from lineage_gql.cli import gate
 from lineage_gql.cli.output import Format
 from lineage_gql.client.where import Where, check_url
@@ -64,6 +65,21 @@ Accept = Annotated[
     list[str] | None,
     typer.Option("--accept", metavar="NAME", help="Let the change to this `table` or `table.column` pass. Repeatable."),
 ]
+FailOnTag = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--fail-on-tag",
+        metavar="TAG",
+        help="Exit 1 when data with this tag goes somewhere new, or the tag is removed. Repeatable.",
+    ),
+]
+Notify = Annotated[bool, typer.Option("--notify", help="Tell the subscribers whose assets are hit. Needs a writer.")]
+Publish = Annotated[
+    bool | None,
+    typer.Option(
+        "--publish/--no-publish", help="Keep the answer as a page, and link to it. Default: for Markdown from a server."
+    ),
+]
 Webhook = Annotated[
     str | None,
     typer.Option("--webhook", metavar="URL", callback=_checked_webhook, help="Post a Slack message for each owner."),
@@ -117,6 +133,33 @@ def takes_where(command: Callable[..., None]) -> Callable[..., None]:
         for name, option in {"database": Database, "url": Url, "account": Account}.items()
     ]
     with_options.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    return with_options
+
+
+def takes_gate(check: Callable[..., Verdict]) -> Callable[..., None]:
+    """Give a check the options of a `Gate`, which ends it. It gets a `Where` and the tags, and returns its verdict."""
+
+    @wraps(check)
+    def with_options(where: Where, **options: Any) -> None:
+        chosen = gate.Gate(*(options.pop(name) for name in gate.Gate._fields))
+        chosen.conclude(where, check(where, chosen.tags, **options))
+
+    declared = {
+        "fail_on": (FailOn, None),
+        "fail_on_tag": (FailOnTag, None),
+        "accept": (Accept, None),
+        "webhook": (Webhook, None),
+        "notify": (Notify, False),
+        "publish": (Publish, None),
+        "output": (Output, Format.TEXT),
+        "max_length": (MaxLength, None),
+    }
+    where, _, *own = inspect.signature(check).parameters.values()
+    added = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=option)
+        for name, (option, default) in declared.items()
+    ]
+    with_options.__signature__ = inspect.Signature([where, *own, *added])  # type: ignore[attr-defined]
     return with_options
 
 

@@ -1,14 +1,10 @@
-"""Work that no server offers, done on the database itself: keys, upgrades and backups."""
+"""Work that no server offers, done on the database itself: accounts, upgrades and backups."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from lineage_gql.errors import NotFound, quoted
-from lineage_gql.model.batch import ResourceRef
-from lineage_gql.model.entities import ApiKey
-from lineage_gql.model.kinds import Role
 from lineage_gql.settings import Settings
 
 if TYPE_CHECKING:
@@ -17,33 +13,13 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-def create_key(
-    database: str | None, account: str, role: Role, description: str | None, resources: Sequence[str]
-) -> dict[str, str]:
-    """Make a key, and its account, resources and database if they are new."""
-
-    async def create(db: "Database") -> dict[str, str]:
-        owner = await db.keys.ensure_account(account)
-        async with db.repository(owner) as repository:
-            resource_ids = [await repository.resources.for_key(ResourceRef.parse(name)) for name in resources]
-        key = await db.keys.create(owner, role, description, resource_ids)
-        return {"id": key.id, "secret": key.secret, "role": role, "account": owner.name, "account_id": owner.uuid}
-
-    return _run(_database(database, must_exist=False), create)
+def ensure_account(database: str | None, name: str) -> None:
+    """Make the account, and the database, if they are new."""
+    _run(_database(database, must_exist=False), lambda db: db.keys.ensure_account(name))
 
 
-def list_keys(database: str | None) -> Sequence[ApiKey]:
-    return _run(_database(database, reads_only=True), lambda db: db.keys.listed())
-
-
-def revoke_key(database: str | None, key_id: str) -> None:
-    async def revoke(db: "Database") -> None:
-        key = next((key for key in await db.keys.listed() if key.id == key_id), None)
-        if key is None:
-            raise NotFound(f"no key has the id {quoted(key_id)}")
-        await db.keys.revoke(key)
-
-    _run(_database(database), revoke)
+def account_names(database: str | None) -> list[str]:
+    return [account.name for account in _run(_database(database, reads_only=True), lambda db: db.keys.accounts())]
 
 
 def upgrade(database: str | None) -> str:

@@ -48,6 +48,8 @@ class Description(Asset):
     resourceName: str | None
     tableType: str | None
     description: str | None
+    file: str | None
+    definition: str | None
     owners: list[str]
     properties: list[Property]
     columns: list[Column]
@@ -125,14 +127,20 @@ class Trace(Doubted):
     truncated: bool
 
 
+class Filed(TypedDict):
+    file: str | None
+
+
 class ImpactedAsset(ReachedAsset):
     severity: str
     reason: str
     columns: list[str]
     owners: list[str]
+    url: str | None
+    node: Filed
 
 
-class ImpactedTest(TypedDict):
+class ImpactedTest(Filed):
     name: str
 
 
@@ -160,6 +168,7 @@ class Change(TypedDict):
     diff: str | None
     producer: str | None
     label: str | None
+    author: str | None
 
 
 class Changes(Doubted):
@@ -207,6 +216,7 @@ class Flows(Report):
     tagged: list[TaggedColumn]
     flows: list[Flow]
     untraced: list[UntracedHop]
+    beyond: list[Asset]
 
 
 class UnusedAsset(TypedDict):

@@ -76,11 +76,11 @@ class AsyncClient:
         return await self._ask(fields.TAG_COLUMN, asset=asset, column=column, tags=_many(tags))
 
     async def describe(self, asset: str, *, as_of: When | None = None) -> answers.Description | None:
-        """Return an asset's columns, owners, last run and usage, or None if there is no such asset."""
+        """Return an asset's columns, definition, file, owners, last run and usage, or None if there is none."""
         return await self._ask(fields.DESCRIBE, asset=asset, asOf=as_of)
 
     async def search(self, query: str, *, limit: int | None = None) -> answers.Found:
-        """Find assets by name, MCON, dbt id, column or owner."""
+        """Find assets by name, MCON, dbt id, column, owner, file, tag or description."""
         return await self._ask(fields.SEARCH, limit, query=query)
 
     async def browse(self, /, *, limit: int | None = None, **where: str | None) -> answers.Listed:

@@ -15,10 +15,10 @@ When = datetime | str  # a text is a date, a time, or an age such as `3d`
 
 _ARGUMENT_TYPES = {
     **dict.fromkeys(["asset", "column", "query", "tag", "producer", "resource", "alias", "label"], "String!"),
-    **dict.fromkeys(["assets", "columns", "tags"], "[String!]!"),
+    **dict.fromkeys(["assets", "columns", "tags", "resources"], "[String!]!"),
     **dict.fromkeys(["limit", "offset"], "Int!"),
-    **dict.fromkeys(["asOf", "since", "until", "to"], "DateTime!"),
-    **dict.fromkeys(["valuesOnly", "replace", "dryRun"], "Boolean!"),
+    **dict.fromkeys(["asOf", "since", "until", "to", "expireAt"], "DateTime!"),
+    **dict.fromkeys(["valuesOnly", "replace", "dryRun", "notify"], "Boolean!"),
     "maxDepth": "Int",
     "changeType": "ChangeType!",
     "direction": "LineageDirection!",
@@ -27,7 +27,9 @@ _ARGUMENT_TYPES = {
     "edges": "[EdgeUpsert!]",
     "rule": "LineageRuleInput!",
     "outcome": "SourceOutcomeInput!",
-    "name": "String!",
+    **dict.fromkeys(["name", "id", "person", "owner", "destination", "managedBy"], "String!"),
+    "answer": "JSONString!",
+    "role": "LineageRole!",
     "uuid": "UUID!",
 }
 
@@ -99,7 +101,7 @@ COVERAGE = Field("coverageReport", answers.Coverage, ["gaps"])
 # The same in more detail, for the commands' trees, tables and diagrams. `--format json` prints these selections.
 
 _NODE = "mcon objectId objectType displayName"
-_CHANGE = f"kind at summary source {{ {_NODE} }} edgeType column before after diff producer key label"
+_CHANGE = f"kind at summary source {{ {_NODE} }} edgeType column before after diff producer key label author"
 _WALK = f"""root {{ {_NODE} }} nodes {{ {_NODE} depth }} edges {{ source destination edgeType }}
   totalNodes warnings hasNextPage truncated"""
 _TRACE = f"""root {{ {_NODE} }} rootColumn
@@ -160,3 +162,23 @@ _SOURCE = "name type every producers resources lastSuccess lastErrorAt lastError
 SOURCES: Field[Any] = Field("lineageSources", _SOURCE)
 RECORD_SOURCE: Field[Any] = Field("recordSourceOutcome", "name", writes=True, may_create=True)
 REMOVE_SOURCE: Field[Any] = Field("removeLineageSource", "name", writes=True)
+
+# Keys.
+
+KEYS: Field[Any] = Field("lineageKeys", "id account role name person createdAt expireAt revokedAt")
+CREATE_KEY: Field[Any] = Field("createLineageKey", "secret key { id account accountId expireAt }", writes=True)
+REVOKE_KEY: Field[Any] = Field("revokeLineageKey", "id", writes=True)
+REVOKE_PERSON: Field[Any] = Field("revokePerson", "sessionsEnded keysRevoked", writes=True)
+
+# Subscriptions.
+
+_SUBSCRIPTION = "name kind subject channel managedBy"
+
+SUBSCRIPTIONS: Field[Any] = Field("lineageSubscriptions", _SUBSCRIPTION)
+SUBSCRIPTION_STATES = replace(SUBSCRIPTIONS, answer=f"{_SUBSCRIPTION} assetCount waiting lastSentAt lastError")
+ADD_SUBSCRIPTION: Field[Any] = Field(
+    "addSubscription", "isNew isChanged subscription { name channel assetCount }", writes=True, may_create=True
+)
+REMOVE_SUBSCRIPTION: Field[Any] = Field("removeSubscription", "name", writes=True)
+TEST_SUBSCRIPTION: Field[Any] = Field("testSubscription", "name channel", writes=True)
+PUBLISH_CHECK: Field[Any] = Field("publishCheck", "check { url } notified", writes=True)

@@ -67,3 +67,7 @@ async def open_database(settings: Settings, account: str, may_create: bool, writ
         async with database.repository(owner) as repository:
             is_new = may_create and not await repository.producers.any_known()
         yield LocalTarget(database, owner, is_new)
+        if writes and await database.outbox.has_work():  # there may be no server to do it
+            from lineage_gql.notify.courier import deliver_what_is_due
+
+            await deliver_what_is_due(database)

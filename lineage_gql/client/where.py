@@ -4,13 +4,12 @@ import os
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import Any, NamedTuple, TypeVar
-from urllib.parse import urlsplit
 
 from lineage_gql.client.fields import Field
 from lineage_gql.client.target import Target
 from lineage_gql.errors import BadInput
 from lineage_gql.model.entities import DEFAULT_NAME
-from lineage_gql.settings import Settings
+from lineage_gql.settings import Settings, is_web_url
 from lineage_gql.threads import run_to_end
 
 T = TypeVar("T")
@@ -51,7 +50,7 @@ class Where(NamedTuple):
 
     @asynccontextmanager
     async def open(self, may_create: bool, writes: bool, key: str | None = None) -> AsyncIterator[Target]:
-        url = self._server_url()
+        url = self.server_url()
         if url and self.account is not None:
             raise BadInput("on a server, the key decides the account", "--account")
         if url:
@@ -67,7 +66,7 @@ class Where(NamedTuple):
             async with open_database(settings, account, may_create, writes) as database:
                 yield database
 
-    def _server_url(self) -> str | None:
+    def server_url(self) -> str | None:
         """Return the server's URL, or None for a database.
 
         An empty option, which is a script's unset variable, is an error: a default would ask another graph.
@@ -85,10 +84,5 @@ class Where(NamedTuple):
 
 def check_url(url: str, field: str) -> None:
     """Refuse what is not an HTTP URL. A URL may hold a secret, so the error does not repeat it."""
-    try:
-        parts = urlsplit(url)
-        is_usable = parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:  # such as a port out of range
-        is_usable = False
-    if not is_usable:
+    if not is_web_url(url):
         raise BadInput("must read http://HOST[:PORT] or https://HOST[:PORT], with a path or without", field)

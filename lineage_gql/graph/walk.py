@@ -2,8 +2,9 @@
 
 import heapq
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
+Key = TypeVar("Key", int, str)
 Children = Mapping[int, Sequence[int]]  # a graph that is already in memory
 
 
@@ -145,11 +146,11 @@ def flood(starts: Mapping[int, int], children: Children) -> dict[int, int]:
     return reached
 
 
-def parents_first(starts: Iterable[int], children: Children) -> list[int]:
+def parents_first(starts: Iterable[Key], children: Mapping[Key, Iterable[Key]]) -> list[Key]:
     """Order the starts and all below them so that, outside a cycle, each node comes before its children."""
-    finished: list[int] = []
-    seen: set[int] = set()
-    stack: list[tuple[int | None, Iterator[int]]] = [(None, iter(starts))]
+    finished: list[Key] = []
+    seen: set[Key] = set()
+    stack: list[tuple[Key | None, Iterator[Key]]] = [(None, iter(starts))]
     while stack:
         node, unvisited = stack[-1]
         child = next((key for key in unvisited if key not in seen), None)

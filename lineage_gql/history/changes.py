@@ -73,6 +73,7 @@ class LineageChange(NamedTuple):
     producer: str | None
     key: str | None
     label: str | None
+    author: str | None
 
 
 class Changes:
@@ -106,7 +107,7 @@ class Changes:
             summary = what.summary.replace("{source}", name) if source else what.summary
             values = what.edge_type, what.column, what.before, what.after, what.diff
             by = min((names[key] for key in producers.intersection(producer) or producers), default=None)
-            author = (commit.key_id, commit.label) if commit else (None, None)
+            author = (commit.key_id, commit.label, commit.author) if commit else (None, None, None)
             described.append(LineageChange(what.kind, at, summary, nodes[key], source, *values, by, *author))
         return described
 
@@ -131,7 +132,11 @@ class Changes:
 
     async def _without_echoes(self, changes: list[KeyedChange]) -> list[KeyedChange]:
         """Leave out each change to a column that another producer had reported, even before the span."""
-        nodes = {found.node for found in changes if found.difference.column}
+        nodes = {
+            found.node
+            for found in changes
+            if found.difference.column and found.difference.kind is not Kind.TAGS_CHANGED
+        }
         if not nodes:
             return changes
         ever = Versions(PastView(self._repository.view, ALL_OF_HISTORY))

@@ -14,10 +14,10 @@ from lineage_gql.importers.dbt.artifacts import Entry
 from lineage_gql.importers.dbt.records import Record, read_record, settings_of
 from lineage_gql.importers.dbt.uncompiled import DEFINITION
 from lineage_gql.importers.dbt.yaml_definitions import definition_of, edited_fields, is_at_hand
-from lineage_gql.model.details import owners_in
+from lineage_gql.model.details import KINDS_OF_COLUMNS, column_tags_in, owners_in
 from lineage_gql.model.entities import ANY_COLUMN, ColumnMapping
 from lineage_gql.model.expiry import is_hidden
-from lineage_gql.model.facts import FactKind, FactRow
+from lineage_gql.model.facts import LASTING_KINDS, FactKind, FactRow
 from lineage_gql.model.kinds import LineageChangeKind as Kind
 from lineage_gql.model.node_types import BI_TYPES
 from lineage_gql.repository.reading.visible import is_live
@@ -25,7 +25,7 @@ from lineage_gql.repository.rows import EdgeRow, GraphRow, MappingsRow, NodeClai
 from lineage_gql.sql.comparison import ColumnChange, compare_columns
 from lineage_gql.sql.layout import is_reformatted
 
-WATCHED_FACTS = (FactKind.PROPERTY, FactKind.OWNER, FactKind.COLUMNS, FactKind.DEFINITION, FactKind.SQL)
+WATCHED_FACTS = (FactKind.PROPERTY, FactKind.OWNER, *KINDS_OF_COLUMNS, FactKind.DEFINITION, FactKind.SQL)
 _MOST_LINES_MATCHED = 5000  # past these, matching lines could take minutes, so the whole stretch is shown as replaced
 _LINES_OF_CONTEXT = 3
 
@@ -42,13 +42,22 @@ class NodeState(NamedTuple):
     def owners(self) -> list[str]:
         return sorted({owner for fact in self.facts for owner in owners_in(fact.kind, fact.name, fact.value)})
 
+    @property
+    def tags(self) -> dict[str, set[str]]:
+        """Return the tags by column, and the node's own under "". A property with a value, such as a count, is none."""
+        shown = {fact.name: fact.value for fact in reversed(self.of_kind(FactKind.PROPERTY))}
+        return {
+            **column_tags_in(self.facts),
+            "": {name for name, value in shown.items() if value in (None, "", "true")},
+        }
+
 
 def node_state(rows: Iterable[GraphRow], now: int) -> NodeState:
     standing = list(rows)
     node = next((row for row in standing if isinstance(row, NodeRow)), None)
     claimants = {row.producer_id for row in standing if isinstance(row, NodeClaimRow) and is_live(row, now)}
     facts = [row for row in standing if isinstance(row, FactRow)]
-    counted = [fact for fact in facts if fact.kind == FactKind.PROPERTY or fact.producer_id in claimants]
+    counted = [fact for fact in facts if fact.kind in LASTING_KINDS or fact.producer_id in claimants]
     counted.sort(key=lambda fact: (-fact.revision, fact.value or "", fact.key))
     return NodeState(node, node is not None and is_live(node, now), counted)
 
@@ -61,6 +70,7 @@ def node_differences(turn: Turn[NodeState], producers: Mapping[int, str]) -> Ite
             yield from _code_differences(was, now, is_sql=not (after.row and after.row.object_type in BI_TYPES))
             yield from column_differences(before.of_kind(FactKind.COLUMNS), after.of_kind(FactKind.COLUMNS), producers)
             yield from _owner_differences(before.owners, after.owners)
+            yield from _tag_differences(before, after)
     elif after.is_live:
         yield Difference(Kind.NODE_ADDED, "came back" if before.row else "was added")
     elif before.is_live and turn.commit is None:
@@ -77,6 +87,21 @@ def _owner_differences(before: list[str], after: list[str]) -> Iterator[Differen
         was, now = ", ".join(before), ", ".join(after)
         summary = f"passed from {was or 'nobody'} to {now or 'nobody'}"
         yield Difference(Kind.OWNERS_CHANGED, summary, before=was or None, after=now or None)
+
+
+def _tag_differences(before: NodeState, after: NodeState) -> Iterator[Difference]:
+    old, new = before.tags, after.tags
+    for column in sorted(old.keys() | new.keys()):
+        was, now = old.get(column, set()), new.get(column, set())
+        if was != now:
+            news = [
+                f"{verb} the tag {tag}"
+                for verb, tags in (("lost", was - now), ("got", now - was))
+                for tag in sorted(tags)
+            ]
+            summary = " and ".join(news) + (f" on {column}" if column else "")
+            had, has = (", ".join(sorted(tags)) or None for tags in (was, now))
+            yield Difference(Kind.TAGS_CHANGED, summary, column or None, had, has, columns={column} if column else None)
 
 
 def _code_differences(before: Sequence[FactRow], after: Sequence[FactRow], is_sql: bool) -> Iterator[Difference]:

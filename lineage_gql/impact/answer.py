@@ -18,6 +18,7 @@ from lineage_gql.impact.unjudged import Unjudged, unjudged_routes
 from lineage_gql.model.entities import Contact, Node
 from lineage_gql.model.kinds import ChangeType, Severity, UnjudgedKind
 from lineage_gql.model.node_types import CHARTS, DASHBOARD, DATASET, is_report
+from lineage_gql.model.owners import Owners
 from lineage_gql.model.paging import Page
 from lineage_gql.repository import Repository
 from lineage_gql.repository.reading.lineage import ReachedNode
@@ -257,9 +258,12 @@ class Impact:
     async def contact(self, owner: str | None) -> Contact:
         """Return how to reach an owner, as far as the assets that are hit say."""
         async with self._loading:
-            if self._contacts is None:
-                self._contacts = await self._nodes.contacts(sorted(self._ordered))
-        return self._contacts.get(owner or "", Contact(owner or ""))
+            return (await self._contacts_by_owner()).get(owner or "", Contact(owner or ""))
+
+    async def _contacts_by_owner(self) -> dict[str, Contact]:
+        if self._contacts is None:
+            self._contacts = await self._nodes.contacts(sorted(self._ordered))
+        return self._contacts
 
     async def tests(self) -> list[FailingTest]:
         """List every test that would fail to run, whatever the page and the depth."""
@@ -295,5 +299,9 @@ class Impact:
     async def _owners_by_node(self) -> dict[int, list[str]]:
         async with self._loading:
             if self._owners is None:
-                self._owners = await self._nodes.owners(sorted(self._ordered))
+                written = await self._nodes.owners(sorted(self._ordered))
+                if len({owner for owners in written.values() for owner in owners}) > 1:  # two may be one
+                    known = Owners((await self._contacts_by_owner()).values())
+                    written = {key: known.names_of(owners) for key, owners in written.items()}
+                self._owners = written
         return self._owners

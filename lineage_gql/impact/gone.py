@@ -6,12 +6,14 @@ from typing import NamedTuple
 from lineage_gql.errors import quoted
 from lineage_gql.graph.vocabulary import NameIndex
 from lineage_gql.impact.findings import Change
+from lineage_gql.model.batch import producer_family
 from lineage_gql.model.entities import Claim, Node
+from lineage_gql.model.history import STILL_STANDS
 from lineage_gql.model.times import format_time
 from lineage_gql.repository import Repository
 from lineage_gql.repository.reading.declarations import Declaration, commit_times, declarations
 
-_WAREHOUSE, _SQL = "warehouse", "sql"  # how the names of those imports' producers begin
+_WAREHOUSE, _SQL, _OPENLINEAGE = "warehouse", "sql", "openlineage"  # how the names of those imports' producers begin
 
 
 class Asked(NamedTuple):
@@ -40,13 +42,39 @@ async def find_gone(repository: Repository, changes: Sequence[Change]) -> dict[A
     }
 
 
+async def dropped_by(repository: Repository, commit: int, keys: Collection[int]) -> dict[int, list[str] | None]:
+    """Return the columns that a commit took from each of some nodes, or None where it took the whole table.
+
+    What has come back since is left out, and so is what another import had already found to be gone.
+    """
+    dropped: dict[int, list[str] | None] = {}
+    for key, said in (await declarations(repository.view, keys)).items():
+        earlier = [
+            one._replace(until=STILL_STANDS) if one.until >= commit else one for one in said if one.since < commit
+        ]
+        # A list of columns that an API call or a push has shortened is news too. Only a job's may be partial.
+        listers = {one.producer for one in said if producer_family(one.producer) != _OPENLINEAGE}
+        if _History(said).drop_of(None):
+            if not _History(earlier).drop_of(None) and any(one.until == commit for one in said):
+                dropped[key] = None
+            continue
+        now, before = _History(said, listers), _History(earlier, listers)
+        kept = {(one.producer, name) for one in said if one.stands for name in one.columns or ()}
+        unsaid = {n for one in said if one.until == commit for n in one.columns or () if (one.producer, n) not in kept}
+        if names := sorted(name for name in unsaid if now.drop_of(name) and not before.drop_of(name)):
+            dropped[key] = names
+        await repository.view.pace(len(kept))
+    return dropped
+
+
 class _History:
     """The declarations of one table."""
 
-    def __init__(self, said: Sequence[Declaration]) -> None:
+    def __init__(self, said: Sequence[Declaration], also_whole: Collection[str] = ()) -> None:
         self._said = [(one, NameIndex(one.columns or ())) for one in said]
         # These describe a table whole, so what they stop saying is dropped. Other producers may know only a part.
         self._imports = {one.producer for one in said if one.dbt_id or _import_of(one.producer) in (_WAREHOUSE, _SQL)}
+        self._imports.update(also_whole)
 
     def _having(self, column: str | None) -> list[Declaration]:
         return [one for one, names in self._said if column is None or any(names.overlapping(column))]

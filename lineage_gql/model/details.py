@@ -1,7 +1,7 @@
 """What all of a node's producers say of it, made one. Facts come with the latest first, and that one wins."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from lineage_gql.model.entities import OWNER_PROPERTY, Column, Contact, NodeDetails, Property
 from lineage_gql.model.facts import (
@@ -12,10 +12,10 @@ from lineage_gql.model.facts import (
     DescriptionFact,
     FactKind,
     FactRow,
-    FileFact,
     NoteFact,
     PropertyFact,
 )
+from lineage_gql.model.tags import tags_of
 
 KINDS_OF_COLUMNS = (FactKind.COLUMNS, FactKind.COLUMN_NOTES, FactKind.COLUMN_TAGS)
 KINDS_OF_OWNERS = (FactKind.OWNER, FactKind.CONTACT, FactKind.PARENT)
@@ -23,7 +23,6 @@ KINDS_IN_DETAILS = (
     FactKind.PROPERTY,
     FactKind.DESCRIPTION,
     FactKind.NOTE,
-    FactKind.FILE,
     *KINDS_OF_COLUMNS,
     *KINDS_OF_OWNERS,
 )
@@ -46,8 +45,18 @@ def details_in(facts: Sequence[FactRow]) -> NodeDetails:
         contacts=contacts_in(ContactFact.among(facts)),
         columns=columns,
         description=notes.get("", imported),
-        file=next((fact.text for fact in FileFact.among(facts)), None),
     )
+
+
+def column_tags_in(facts: Sequence[FactRow], wanted: Collection[str] = ()) -> dict[str, set[str]]:
+    """Return the tags that anybody gives each column, by its name in lower case, also if nobody declares it."""
+    columns = [fact.column for fact in ColumnTagsFact.among(facts)]
+    columns += [c for fact in [*ColumnsFact.among(facts), *ColumnNotesFact.among(facts)] for c in fact.columns]
+    tags: dict[str, set[str]] = {}
+    for column in columns:
+        if (column.tags or column.meta) and (own := tags_of(column, wanted)):
+            tags.setdefault(column.name.lower(), set()).update(own)
+    return tags
 
 
 def owners_in(kind: int, name: str, value: str | None) -> list[str]:

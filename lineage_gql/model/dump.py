@@ -193,6 +193,7 @@ class CommitRecord(TypedDict):
     at: Time
     key: Name | None
     label: Name | None
+    author: NotRequired[Text | None]
 
 
 class VersionRecord(TypedDict):

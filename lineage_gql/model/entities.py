@@ -11,7 +11,6 @@ from lineage_gql.model.kinds import (
     EdgeType,
     LineageOrigin,
     LineageType,
-    Role,
     Transformation,
 )
 from lineage_gql.model.names import TableName, agree, word_digest
@@ -28,6 +27,7 @@ EXTERNAL = "external"  # the tableType of a table that keeps its rows in files
 # In a mapping that is not NAMED, every column that a * passes on from a source whose columns are not known.
 ANY_COLUMN = "*"
 _STRONGEST_FIRST = list(ColumnRole)
+_VEILED = {Transformation.HASH: 1, Transformation.COUNT: 2}
 
 
 class Account(NamedTuple):
@@ -44,16 +44,6 @@ class Resource(NamedTuple):
     created_at: int
     updated_at: int
     aliases: tuple[str, ...] = ()
-
-
-class ApiKey(NamedTuple):
-    id: str
-    account: Account
-    role: Role
-    description: str | None
-    resource_ids: tuple[str, ...]  # empty: every resource
-    created_at: int
-    revoked_at: int | None
 
 
 class Node(NamedTuple):
@@ -268,7 +258,6 @@ class NodeDetails(NamedTuple):
     contacts: list[Contact]
     columns: list[Column]
     description: str | None
-    file: str | None
 
 
 def distinct_mappings(mappings: Iterable[ColumnMapping]) -> list[ColumnMapping]:
@@ -278,6 +267,8 @@ def distinct_mappings(mappings: Iterable[ColumnMapping]) -> list[ColumnMapping]:
         earlier = distinct.setdefault(mapping.pair, mapping)
         if earlier != mapping:
             shown = min(mapping, earlier, key=lambda one: _STRONGEST_FIRST.index(one.role))
+            if earlier.role is mapping.role and mapping.how in _VEILED:  # the value must not hide behind its hash
+                shown = min(mapping, earlier, key=lambda one: _VEILED.get(one.how, 0))
             distinct[mapping.pair] = shown._replace(binding=strictest(earlier.binding, mapping.binding))
     return list(distinct.values())
 

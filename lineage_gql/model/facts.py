@@ -64,6 +64,9 @@ class FactKind(IntEnum):
     BORROWED_NAME = 29
 
 
+DECLARING_KINDS = (FactKind.COLUMNS, FactKind.SQL, FactKind.ALIAS)  # each says that a table exists
+
+
 class FactRow(NamedTuple):
     node_id: int
     kind: int

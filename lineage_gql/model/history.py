@@ -10,6 +10,10 @@ STILL_STANDS = 2**63 - 1  # the `until` of a row that no commit has replaced
 class Author(NamedTuple):
     key_id: str | None = None  # None on an open server, and straight on the database
     label: str | None = None
+    name: str | None = None  # the person's or the key's
+
+
+NOBODY = Author()
 
 
 class Commit(NamedTuple):
@@ -19,6 +23,7 @@ class Commit(NamedTuple):
     committed_at: int
     key_id: str | None
     label: str | None
+    author: str | None
 
 
 class Span(NamedTuple):

@@ -50,6 +50,8 @@ class Transformation(StrEnum):
     DIRECT_COPY = "DIRECT_COPY"
     RENAME = "RENAME"
     EXPRESSION = "EXPRESSION"
+    HASH = "HASH"  # an expression that has only a hash of the value
+    COUNT = "COUNT"  # one that has only a count of the values
     INDIRECT = "INDIRECT"  # the column filters, joins or groups
     UNUSED = "UNUSED"  # a query names the column but makes nothing of it: it can break the query, not its data
     WRITTEN = "WRITTEN"  # the destination writes the column, or with * the table: it can break, but takes no data
@@ -149,6 +151,7 @@ class LineageChangeKind(StrEnum):
     COLUMN_RETYPED = "COLUMN_RETYPED"
     COLUMN_ADDED = "COLUMN_ADDED"
     OWNERS_CHANGED = "OWNERS_CHANGED"
+    TAGS_CHANGED = "TAGS_CHANGED"
     EDGE_REMOVED = "EDGE_REMOVED"
     EDGE_LAPSED = "EDGE_LAPSED"
     EDGE_ADDED = "EDGE_ADDED"
@@ -178,6 +181,10 @@ class FlowKind(StrEnum):
 
     COPY = "COPY"
     EXPRESSION = "EXPRESSION"
+    READ = "READ"  # by a dashboard, an application or the like, which may show it
+    HASH = "HASH"
+    UNTRACED = "UNTRACED"  # it may arrive, in any form
+    COUNT = "COUNT"
     INDIRECT = "INDIRECT"
 
 
@@ -207,6 +214,15 @@ class MatchedBy(StrEnum):
     ALIAS = "ALIAS"
     COLUMN = "COLUMN"
     OWNER = "OWNER"
+    FILE = "FILE"
+    TAG = "TAG"
+    DESCRIPTION = "DESCRIPTION"
+
+
+class SubjectKind(StrEnum):
+    OWNER = "OWNER"
+    TAG = "TAG"
+    ASSET = "ASSET"
 
 
 class Role(StrEnum):

@@ -1,1 +1,1 @@
-"""Telling owners what a change hits. `messages` says what, and each channel, such as `webhook`, delivers it."""
+"""Telling people what hits their assets: subscribers through the outbox, and a command's `--webhook` at once."""

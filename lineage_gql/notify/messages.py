@@ -69,22 +69,26 @@ def _messages(
     for owner in dict.fromkeys([*totals, *assets_of, *tests_of]):
         lines = [
             f"{subject} hits assets of {owner or NO_OWNER}:",
-            *_listed(assets_of[owner], totals.get(owner, len(assets_of[owner]))),
-            *_listed(tests_of[owner], len(tests_of[owner])),
+            *listed(assets_of[owner], totals.get(owner, len(assets_of[owner]))),
+            *listed(tests_of[owner]),
             *(f"Warning: {warning}" for warning in warnings[:_MOST_BULLETS]),
-            *_listed([], len(warnings[_MOST_BULLETS:])),
+            *listed([], len(warnings[_MOST_BULLETS:])),
         ]
         yield Message(owner, "\n".join(map(plain, lines)))
 
 
 def _to_nobody(subject: str, warnings: Sequence[str]) -> Message:
     """Tell of a change that hits nothing known but is not clear either, since silence would look safe."""
-    lines = [f"{subject} hits no known asset, but:", *_listed(warnings, len(warnings))]
+    lines = [f"{subject} hits no known asset, but:", *listed(warnings)]
     return Message(None, "\n".join(map(plain, lines)))
 
 
 def _asset(owners: Sequence[str], severity: str, name: str, object_type: str, reason: str) -> _Bullet:
-    return _Bullet(owners, f"{severity}: {name} ({object_type}): {reason}")
+    return _Bullet(owners, asset_line(severity, name, object_type, reason))
+
+
+def asset_line(severity: str, name: str, object_type: str, reason: str) -> str:
+    return f"{severity}: {name} ({object_type}): {reason}"
 
 
 def _test(owners: Sequence[str], name: str, file: str | None, mark: str = "") -> _Bullet:
@@ -100,6 +104,8 @@ def _by_owner(bullets: Iterable[_Bullet]) -> defaultdict[str | None, list[str]]:
     return texts
 
 
-def _listed(texts: Sequence[str], total: int) -> list[str]:
+def listed(texts: Sequence[str], total: int = 0) -> list[str]:
+    """Make bullets of the first few. Give the `total` where only the first are at hand."""
+    total = total or len(texts)
     lines = [f"• {text}" for text in texts[:_MOST_BULLETS]]
     return [*lines, f"and {total - len(lines):,} more"] if total > len(lines) else lines

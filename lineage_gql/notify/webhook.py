@@ -20,6 +20,11 @@ _MOST_UNANSWERED = 3  # since each may take the whole timeout
 _TIMEOUT_SECONDS = 30
 
 
+def body_of(text: str) -> dict[str, object]:
+    """Escaped, a name cannot become a link or a mention such as <!channel>."""
+    return {"text": html.escape(text, quote=False), "mrkdwn": False, "unfurl_links": False}
+
+
 def post_messages(url: str, messages: Iterable[Message]) -> None:
     """Post every message, even after one is refused, and then raise if any was not delivered."""
     import httpx  # slow to import, and seldom needed
@@ -56,8 +61,7 @@ class _PatientPoster:
 
     def post(self, message: Message) -> int:
         """Post a message, and return the last status that it got."""
-        # Escaped, a name cannot become a link or a mention such as <!channel>.
-        body = {"text": html.escape(message.text, quote=False), "mrkdwn": False, "unfurl_links": False}
+        body = body_of(message.text)
         response = self._http.post(self._url, json=body)
         for _ in range(_MOST_RETRIES):
             if response.status_code != HTTPStatus.TOO_MANY_REQUESTS:

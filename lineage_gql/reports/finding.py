@@ -4,30 +4,38 @@ import re
 from collections import Counter
 from collections.abc import AsyncGenerator, Collection, Iterable, Mapping, Sequence
 from contextlib import aclosing, suppress
-from itertools import count
+from itertools import chain, count
 from typing import NamedTuple
 
 from lineage_gql.errors import BadInput
 from lineage_gql.model.columnar import chunks
+from lineage_gql.model.details import KINDS_OF_COLUMNS
 from lineage_gql.model.entities import Node
 from lineage_gql.model.facts import FactKind
 from lineage_gql.model.kinds import AssetFacet, Direction, MatchedBy
 from lineage_gql.model.names import TableName
+from lineage_gql.model.owners import Owners
 from lineage_gql.model.paging import Page
 from lineage_gql.model.text import check_name, check_text
 from lineage_gql.repository import Repository
 from lineage_gql.repository.reading.search import NodeFilter
 from lineage_gql.threads import in_thread
+from lineage_gql.traces import column_graph
 
 _MOST_WORDS = 20
 _NODES_AT_ONCE = 500
+_LONGEST_MATCH = 300  # characters
 _FACTS = {
     MatchedBy.ALIAS: [FactKind.ALIAS],
     MatchedBy.COLUMN: [FactKind.COLUMNS],
-    MatchedBy.OWNER: [FactKind.OWNER, FactKind.PROPERTY],
+    MatchedBy.OWNER: [FactKind.OWNER, FactKind.PROPERTY, FactKind.CONTACT],
+    MatchedBy.FILE: [FactKind.FILE],
+    MatchedBy.TAG: [FactKind.PROPERTY, *KINDS_OF_COLUMNS],
+    MatchedBy.DESCRIPTION: [FactKind.DESCRIPTION, FactKind.NOTE, *KINDS_OF_COLUMNS],
 }
 MOST_VALUES = 1000
 
+_Texts = Mapping[int, Iterable[str]]
 _Values = Mapping[int, Collection[str]]  # of one facet, by node
 
 
@@ -77,19 +85,50 @@ async def _matches(repository: Repository, query: str, most: int) -> AsyncGenera
             if len(nodes) < size:
                 break
 
+    async def among(keys: Sequence[int], matched_by: MatchedBy, texts: _Texts) -> list[FoundAsset]:
+        known = await repository.nodes.load(keys)
+        found = {key: [text for text in texts.get(key, ()) if all(w in text.lower() for w in words)] for key in keys}
+        return [
+            FoundAsset(known[key], matched_by, [_excerpt(text, longest) for text in matches])
+            for key, matches in found.items()
+            if matches
+        ]
+
+    mentions = await repository.survey.kinds_that_may_mention(longest, set().union(*_FACTS.values()))
     for matched_by, kinds in _FACTS.items():
-        for keys in chunks(await repository.survey.may_mention(longest, kinds), _NODES_AT_ONCE):
-            known = await repository.nodes.load(keys)
-            for key, names in sorted((await _names(repository, matched_by, keys)).items()):
-                if matches := [name for name in names if all(word in name.lower() for word in words)]:
-                    yield FoundAsset(known[key], matched_by, matches)
+        for keys in chunks([key for key, held in mentions.items() if not held.isdisjoint(kinds)], _NODES_AT_ONCE):
+            for match in await among(keys, matched_by, await _texts(repository, matched_by, keys)):
+                yield match
+    # A table that declares no columns still has those that its edges name.
+    for direction in Direction:
+        graph = column_graph(repository, direction)
+        for keys in chunks(await repository.survey.undeclared_that_may_map(longest, direction), _NODES_AT_ONCE):
+            await graph.load_mapped_names(keys)
+            for match in await among(keys, MatchedBy.COLUMN, {key: await graph.mapped_columns(key) for key in keys}):
+                yield match
 
 
-async def _names(repository: Repository, matched_by: MatchedBy, keys: Sequence[int]) -> Mapping[int, Iterable[str]]:
-    if matched_by is MatchedBy.ALIAS:
-        aliases = await repository.nodes.aliases(keys)
-        return {key: sorted({fact.name for fact in facts}) for key, facts in aliases.items()}
-    return await (repository.nodes.owners if matched_by is MatchedBy.OWNER else repository.nodes.declared_names)(keys)
+def _excerpt(text: str, word: str) -> str:
+    start = max(0, text.lower().find(word) - _LONGEST_MATCH // 2) if len(text) > _LONGEST_MATCH else 0
+    return "…" * bool(start) + text[start : start + _LONGEST_MATCH] + "…" * (len(text) > start + _LONGEST_MATCH)
+
+
+async def _texts(repository: Repository, matched_by: MatchedBy, keys: Sequence[int]) -> _Texts:
+    nodes, survey = repository.nodes, repository.survey
+    match matched_by:
+        case MatchedBy.ALIAS:
+            return {key: sorted({fact.name for fact in facts}) for key, facts in (await nodes.aliases(keys)).items()}
+        case MatchedBy.COLUMN:
+            return await nodes.declared_names(keys)
+        case MatchedBy.FILE:
+            return {key: [file] for key, file in (await nodes.files(keys)).items() if file}
+        case MatchedBy.TAG:
+            own, of_columns = await survey.tags(keys), await survey.column_tags(keys)
+            return {key: sorted({*own.get(key, ()), *of_columns.get(key, ())}) for key in keys}
+    details = (await nodes.details(keys)).items()
+    if matched_by is MatchedBy.OWNER:
+        return {key: list(dict.fromkeys(filter(None, chain(one.owners, *one.contacts)))) for key, one in details}
+    return {key: list(filter(None, [one.description, *(c.description for c in one.columns)])) for key, one in details}
 
 
 class FacetValue(NamedTuple):
@@ -116,10 +155,12 @@ async def browse(repository: Repository, chosen: Mapping[AssetFacet, str], page:
     for value in chosen.values():
         check_text(value, "where")
     nodes = await repository.survey.nodes()
-    values = await _values_by_facet(repository, nodes)
+    owners = await repository.survey.owners()
+    values = await _values_by_facet(repository, nodes, owners)
     keys = list(nodes)
     for facet, value in chosen.items():
-        keys = [key for key in keys if value in values[facet].get(key, ())]
+        is_among = owners.is_among if facet is AssetFacet.OWNER else lambda asked, held: asked in held
+        keys = [key for key in keys if (held := values[facet].get(key)) and is_among(value, held)]
     facets = []
     for facet in AssetFacet:
         facets.append(_counted(facet, (value for key in keys for value in values[facet].get(key, ()))))
@@ -131,7 +172,9 @@ async def browse(repository: Repository, chosen: Mapping[AssetFacet, str], page:
     return Browsed([nodes[key] for key in page.of(keys)], facets, len(keys), page.end < len(keys))
 
 
-async def _values_by_facet(repository: Repository, nodes: Mapping[int, Node]) -> dict[AssetFacet, _Values]:
+async def _values_by_facet(
+    repository: Repository, nodes: Mapping[int, Node], owners: Owners
+) -> dict[AssetFacet, _Values]:
     names = {resource.uuid: resource.name for resource in await repository.resources.listed()}
     values: dict[AssetFacet, dict[int, Collection[str]]] = {facet: {} for facet in AssetFacet}
     for key, node in nodes.items():
@@ -144,7 +187,7 @@ async def _values_by_facet(repository: Repository, nodes: Mapping[int, Node]) ->
         await repository.view.pace(0)
     return {
         **values,
-        AssetFacet.OWNER: await repository.nodes.owners(nodes),
+        AssetFacet.OWNER: {key: owners.names_of(own) for key, own in (await repository.nodes.owners(nodes)).items()},
         AssetFacet.TAG: await repository.survey.tags(nodes),
         AssetFacet.COLUMN_TAG: await repository.survey.column_tags(nodes),
     }

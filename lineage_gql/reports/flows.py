@@ -1,21 +1,22 @@
 """Where the data of the columns with one tag goes."""
 
 from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from lineage_gql.errors import quoted
+from lineage_gql.errors import quoted, some_of
 from lineage_gql.graph.columns import ColumnGraph, Move, Place
 from lineage_gql.model.details import KINDS_OF_COLUMNS
-from lineage_gql.model.entities import WRITTEN, Column, Node
-from lineage_gql.model.kinds import ColumnRole, Direction, FlowKind
+from lineage_gql.model.entities import WRITTEN, Node
+from lineage_gql.model.kinds import Direction, FlowKind
 from lineage_gql.model.node_types import TRIGGER
 from lineage_gql.model.paging import Page
+from lineage_gql.model.tags import flow_through, has_tag, may_show_columns, strength
 from lineage_gql.model.text import check_name
 from lineage_gql.repository import Repository
 from lineage_gql.traces import column_graph
 
 _KINDS = list(FlowKind)
-_DENIALS = ("false", "no")
 
 
 class TaggedColumn(NamedTuple):
@@ -31,6 +32,13 @@ class Flow(NamedTuple):
     origin: TaggedColumn
 
 
+class CarriedTag(NamedTuple):
+    column: str | None
+    tag: str
+    kind: FlowKind
+    origin: TaggedColumn
+
+
 class UntracedHop(NamedTuple):
     source: Node
     destination: Node
@@ -40,6 +48,7 @@ class Flows(NamedTuple):
     tagged: list[TaggedColumn]
     flows: list[Flow]
     untraced: list[UntracedHop]
+    beyond: list[Node]
     total: int
     has_next_page: bool
     warnings: list[str]
@@ -52,16 +61,18 @@ class _Route(NamedTuple):
 
 
 async def flows(repository: Repository, tag: str, page: Page) -> Flows:
-    check_name(tag, "tag", repository.settings)
     page, graph = page.checked(repository.settings), column_graph(repository, Direction.DOWNSTREAM)
-    starts = await _tagged(repository, graph, tag.strip().lower())
-    routes = await _strongest_routes(graph, starts)
+    starts = await _places(graph, await tagged_columns(repository, tag))
+    routes = await _strongest_routes(repository, graph, starts)
     carriers = sorted({place.node for place in (*starts, *routes)})
     hops = [(key, far) for key in carriers for far in sorted(set(graph.untraced(key)))]
     hops += [(place.node, far) for place in (*starts, *routes) for far in graph.unmatched(place)]
     hops = sorted({*hops, *await _hops_past_routines(repository, graph, carriers)})
     on_page = page.of(sorted(routes, key=lambda place: (*routes[place][:2], place.node, place.column or "")))
     known = await repository.nodes.load([*(p.node for p in (*starts, *on_page)), *(key for hop in hops for key in hop)])
+    readers = {destination for _, destination in hops}
+    below = (await repository.walks.walk([known[key] for key in readers], Direction.DOWNSTREAM)).depths if hops else {}
+    beyond = await repository.nodes.listed([key for key in below if key not in readers])
 
     def named(place: Place) -> TaggedColumn:
         return TaggedColumn(known[place.node], place.column)
@@ -70,7 +81,14 @@ async def flows(repository: Repository, tag: str, page: Page) -> Flows:
     if not starts:
         warnings.append(f"no column has the tag {quoted(tag)}, so nothing was followed")
     if hops:
-        warnings.append(f"the data may go further, past hops without complete column lineage: {len(hops):,}")
+        more = f", and on to the assets below them: {len(beyond):,}" if beyond else ""
+        warnings.append(f"the data may go further, past hops without complete column lineage: {len(hops):,}{more}")
+    declared = await repository.nodes.declared_names({start.node for start in starts})
+    if gone := [
+        s for s in starts if s.node in declared and not any(declared[s.node].index.overlapping(s.column or ""))
+    ]:
+        names = some_of([f"{known[start.node].object_id}.{start.column}" for start in gone])
+        warnings.append(f"these tagged columns are not declared: {names}; if one was renamed, tag its new name")
     return Flows(
         tagged=list(map(named, starts)),
         flows=[
@@ -78,6 +96,7 @@ async def flows(repository: Repository, tag: str, page: Page) -> Flows:
             for place, route in zip(on_page, map(routes.__getitem__, on_page), strict=True)
         ],
         untraced=[UntracedHop(known[source], known[destination]) for source, destination in hops],
+        beyond=beyond,
         total=len(routes),
         has_next_page=page.end < len(routes),
         warnings=warnings,
@@ -100,21 +119,18 @@ async def _hops_past_routines(repository: Repository, graph: ColumnGraph, carrie
     return written + [(key, hop.far) for key in routines for hop in graph.hops(key) if hop.far not in traced]
 
 
-def _has_tag(column: Column, wanted: str) -> bool:
-    """Match a tag, an OpenLineage tag's key, or a key of dbt's meta, unless its value denies it."""
-    for tag in [*column.tags, *(f"{fact.property_name}={fact.property_value or ''}" for fact in column.meta)]:
-        key, _, value = tag.lower().partition("=")
-        if wanted == tag.lower() or (wanted == key and value not in _DENIALS):
-            return True
-    return False
-
-
-async def _tagged(repository: Repository, graph: ColumnGraph, tag: str) -> list[Place]:
+async def tagged_columns(repository: Repository, tag: str) -> dict[int, list[str]]:
+    check_name(tag, "tag", repository.settings)
+    tag = tag.strip().lower()
     names: dict[int, list[str]] = {}
     candidates = await repository.survey.may_mention(tag, KINDS_OF_COLUMNS)
     async for key, columns in repository.survey.unmerged_columns(candidates):
-        if found := [column.name for column in columns if _has_tag(column, tag)]:
+        if found := [column.name for column in columns if has_tag(column, tag)]:
             names[key] = found
+    return names
+
+
+async def _places(graph: ColumnGraph, names: Mapping[int, Sequence[str]]) -> list[Place]:
     await graph.load_mapped_names(names)
     places: set[Place] = set()
     for key, found in names.items():
@@ -123,32 +139,85 @@ async def _tagged(repository: Repository, graph: ColumnGraph, tag: str) -> list[
     return sorted(places)
 
 
-async def _strongest_routes(graph: ColumnGraph, starts: list[Place]) -> dict[Place, _Route]:
+async def _strongest_routes(
+    repository: Repository, graph: ColumnGraph, starts: list[Place], within: Collection[int] | None = None
+) -> dict[Place, _Route]:
     """Follow every start at once: all copies first, then expressions, then the rest. So each place is left once."""
     routes: dict[Place, _Route] = {}
     left = set(starts)
     waiting: dict[tuple[int, int], list[tuple[Place, Place]]] = defaultdict(list)  # by strength and depth
     frontier = {start: _Route(0, 0, start) for start in starts}
     while True:
-        for move in await graph.moves(list(frontier)):
-            if kind := _kind_of(move):
+        moves = [move for move in await graph.moves(list(frontier)) if within is None or move.far.node in within]
+        for move, kind in zip(moves, await _kinds_of(repository, graph, moves), strict=True):
+            if kind:
                 route = frontier[move.near]
-                waiting[max(route.strength, _KINDS.index(kind)), route.depth + 1].append((move.far, route.origin))
+                waiting[max(route.strength, strength(kind)), route.depth + 1].append((move.far, route.origin))
             await graph.pace(0)
         if not waiting:
             return routes
-        strength, depth = min(waiting)
+        rank, depth = min(waiting)
         frontier = {}
-        for place, origin in sorted(waiting.pop((strength, depth)), key=lambda arrival: arrival[1]):
+        for place, origin in sorted(waiting.pop((rank, depth)), key=lambda arrival: arrival[1]):
             if place != origin:
-                routes.setdefault(place, _Route(strength, depth, origin))
+                routes.setdefault(place, _Route(rank, depth, origin))
             if place not in left:
                 left.add(place)
                 frontier[place] = routes[place]
 
 
-def _kind_of(move: Move) -> FlowKind | None:
-    """Return how a step passes data on. One that only names the column passes none."""
-    if move.mapping.role is ColumnRole.VALUE:
-        return FlowKind.COPY if move.mapping.is_copy else FlowKind.EXPRESSION
-    return FlowKind.INDIRECT if move.mapping.role is ColumnRole.ROWS else None
+async def _kinds_of(repository: Repository, graph: ColumnGraph, moves: Sequence[Move]) -> list[FlowKind | None]:
+    whole = [move for move in moves if move.mapping.destination_column is None]
+    types = await repository.nodes.types({move.far.node for move in whole}) if whole else {}
+    may_show = {
+        (near, hop.far)
+        for near in {move.near.node for move in whole}
+        for hop in graph.hops(near)
+        if hop.far in types and may_show_columns(types[hop.far], list(hop.mappings))
+    }
+    return [flow_through(move.mapping, (move.near.node, move.far.node) in may_show) for move in moves]
+
+
+async def carried_tags(repository: Repository, assets: Sequence[str], wanted: Sequence[str]) -> list[list[CarriedTag]]:
+    """Return for each asset the tags that its columns have, or get from upstream. An unknown name has none."""
+    repository.settings.enforce("max_bulk_items", len(assets), "assets", "assets")
+    wanted = [tag.strip().lower() for tag in wanted]
+    meanings = await repository.finder.meanings(assets, "assets")
+    roots = list({node.key: node for nodes in meanings for node in nodes}.values())
+    above = (await repository.walks.walk(roots, Direction.UPSTREAM)).depths if roots else {}
+    graph = column_graph(repository, Direction.DOWNSTREAM)
+    names: dict[str, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for key, by_column in (await repository.survey.tags_by_column(above, wanted)).items():
+        for column, tags in by_column.items():
+            for tag in tags:
+                names[tag.lower()][key].append(column)
+    found: dict[int, list[CarriedTag]] = defaultdict(list)
+    for tag, tagged in sorted(names.items()):
+        starts = await _places(graph, tagged)
+        routes = await _strongest_routes(repository, graph, starts, above)
+        routes |= {start: _Route(0, 0, start) for start in starts}
+        known = await repository.nodes.load({start.node for start in starts})
+        arrivals = [(place, _KINDS[route.strength], route.origin) for place, route in routes.items()]
+        arrivals += await _past_untraced_hops(graph, routes, above, set(tagged))
+        for place, kind, origin in arrivals:
+            found[place.node].append(
+                CarriedTag(place.column, tag, kind, TaggedColumn(known[origin.node], origin.column))
+            )
+    return [[carried for node in nodes for carried in found[node.key]] for nodes in meanings]
+
+
+async def _past_untraced_hops(
+    graph: ColumnGraph, routes: Mapping[Place, _Route], within: Collection[int], classified: Collection[int]
+) -> list[tuple[Place, FlowKind, Place]]:
+    """Return the assets that the data may reach unseen. Whoever has tagged an asset's columns has spoken for it."""
+    carriers = {p.node: route.origin for p, route in routes.items() if route.strength < strength(FlowKind.UNTRACED)}
+    await graph.load_hops(carriers)
+    reached: dict[int, Place] = {}
+    frontier = {far: origin for key, origin in carriers.items() for far in graph.untraced(key)}
+    while frontier := {
+        key: o for key, o in frontier.items() if key in within and not (key in reached or key in classified)
+    }:
+        reached |= frontier
+        await graph.load_hops(frontier)
+        frontier = {hop.far: origin for key, origin in frontier.items() for hop in graph.hops(key)}
+    return [(Place(key, None), FlowKind.UNTRACED, origin) for key, origin in reached.items()]

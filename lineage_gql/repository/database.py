@@ -8,14 +8,17 @@ from typing import Self
 
 from lineage_gql.errors import CannotStart, Unavailable
 from lineage_gql.model.entities import DEFAULT_NAME, Account
+from lineage_gql.model.history import NOBODY, Author
 from lineage_gql.model.times import Clock, days_after, from_datetime, system_clock
 from lineage_gql.repository.downloads import Downloads
 from lineage_gql.repository.drivers.session import Driver
 from lineage_gql.repository.drivers.sqlite import SqliteDriver
 from lineage_gql.repository.keys import Keys
 from lineage_gql.repository.migrations import NoDatabase
+from lineage_gql.repository.outbox import Outbox
 from lineage_gql.repository.reading.view import Readers, ReadView
 from lineage_gql.repository.repository import Repository
+from lineage_gql.repository.sessions import Sessions
 from lineage_gql.repository.writing.purge import (
     purge_some,
     trim_some_history,
@@ -46,6 +49,8 @@ class Database:
         self._writer = Writer(self.driver, settings, clock)
         self.downloads = Downloads(self.driver, self._writer)
         self.keys = Keys(self.driver, self._writer, settings, clock)
+        self.sessions = Sessions(self.driver, self._writer, settings, clock)
+        self.outbox = Outbox(self.driver, self._writer, settings, clock)
 
     @property
     def is_missing(self) -> bool:
@@ -70,10 +75,10 @@ class Database:
         await self._writer.finish()
         await self.driver.close()
 
-    def repository(self, account: Account, key_id: str | None = None) -> Repository:
-        """Make the repository for one request, to be used with `async with`. Its commits carry the key."""
+    def repository(self, account: Account, author: Author = NOBODY) -> Repository:
+        """Make the repository for one request, to be used with `async with`. Its commits name the author."""
         view = ReadView(self._readers, account, from_datetime(self.clock()), self.settings)
-        return Repository(view, self._writer, key_id)
+        return Repository(view, self._writer, author)
 
     async def probe(self) -> None:
         """Read as an account would that has no request under way."""
@@ -84,6 +89,7 @@ class Database:
         """Free long-expired rows, old history and old runs, in transactions that let other writes pass between."""
         now, settings = from_datetime(self.clock()), self.settings
         await self.downloads.purge(now)
+        await self.sessions.purge()
         total = 0
         for account in await self.keys.accounts():
             for free_some, days in (

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import orjson
 
 from lineage_gql import mcon
-from lineage_gql.errors import CannotStart, NotFound, quoted
-from lineage_gql.model.entities import DEFAULT_NAME, Account, ApiKey
+from lineage_gql.errors import BadInput, CannotStart, NotFound, quoted
+from lineage_gql.model.entities import DEFAULT_NAME, Account
 from lineage_gql.model.kinds import Role
+from lineage_gql.model.people import ApiKey, Person
 from lineage_gql.model.text import check_name, check_text
 from lineage_gql.model.times import Clock, from_datetime
 from lineage_gql.repository.drivers.session import Driver, Row, Session
@@ -21,8 +22,8 @@ from lineage_gql.secrets import mask
 from lineage_gql.settings import Settings, variable
 
 _SECRET_LENGTH = 56  # the only length that Monte Carlo's CLI accepts
-_KEYS = """SELECT k.id, k.role, k.description, k.resource_ids, k.created_at, k.revoked_at, a.id, a.uuid, a.name
-    FROM api_keys k JOIN_IN_ORDER accounts a ON a.id = k.account_id"""
+_KEYS = """SELECT k.id, k.role, k.description, k.resource_ids, k.created_at, k.revoked_at, k.expire_at,
+    k.subject, k.person, a.id, a.uuid, a.name FROM api_keys k JOIN_IN_ORDER accounts a ON a.id = k.account_id"""
 
 
 class NewKey(NamedTuple):
@@ -71,20 +72,24 @@ class Keys:
             await self._writer.run(account, pin)
 
     async def open_account(self) -> Account | None:
-        """Return the default account, while no key has ever been made."""
+        """Return the default account, while nobody signs in and no key has ever been made."""
+        if self._settings.oidc_issuer:
+            return None
         sql = "SELECT id, uuid, name FROM accounts WHERE name = :name AND NOT EXISTS (SELECT 1 FROM api_keys)"
         return next((Account(*row) for row in await self._fetch(sql, name=DEFAULT_NAME)), None)
 
     async def by_secret(self, secret: str) -> ApiKey | None:
         """Find a secret's key. Checks that wait together share a query, but none joins a query that has begun."""
-        digest = _hash(secret)
+        digest = hash_of(secret)
         if digest not in self._waiting_checks:
             self._waiting_checks[digest] = asyncio.create_task(self._check(digest))
         return await asyncio.shield(self._waiting_checks[digest])
 
     async def _check(self, digest: str) -> ApiKey | None:
         del self._waiting_checks[digest]
-        rows = await self._fetch(f"{_KEYS} WHERE k.secret_hash = :hash AND k.revoked_at IS NULL", hash=digest)
+        holds = "k.revoked_at IS NULL AND (k.expire_at IS NULL OR k.expire_at > :now)"
+        now = from_datetime(self._clock())
+        rows = await self._fetch(f"{_KEYS} WHERE k.secret_hash = :hash AND {holds}", hash=digest, now=now)
         return next(map(_as_key, rows), None)
 
     async def listed(self, account: Account | None = None) -> list[ApiKey]:
@@ -92,22 +97,35 @@ class Keys:
         return [key for key in keys if account is None or key.account.key == account.key]
 
     async def create(
-        self, account: Account, role: Role, description: str | None = None, resource_ids: Sequence[str] = ()
+        self,
+        account: Account,
+        role: Role,
+        description: str | None = None,
+        resource_ids: Sequence[str] = (),
+        expire_at: int | None = None,
+        person: Person | None = None,
     ) -> NewKey:
         check_text(description or "", "description")
-        key = NewKey(_random_text(24), _random_text(_SECRET_LENGTH))
+        now = from_datetime(self._clock())
+        if expire_at is not None and expire_at <= now:
+            raise BadInput("must lie in the future", "expireAt")
+        key = NewKey(_random_text(24), new_secret())
         await self._writer.run(
             None,
             lambda session: session.fetch(
-                """INSERT INTO api_keys (id, account_id, secret_hash, role, description, resource_ids, created_at)
-                VALUES (:id, :account, :hash, :role, :description, :resource_ids, :now)""",
+                """INSERT INTO api_keys (id, account_id, secret_hash, role, description, resource_ids, created_at,
+                    expire_at, subject, person)
+                VALUES (:id, :account, :hash, :role, :description, :resource_ids, :now, :until, :subject, :person)""",
                 id=key.id,
                 account=account.key,
-                hash=_hash(key.secret),
+                hash=hash_of(key.secret),
                 role=role.value,
                 description=description and mask(description),
                 resource_ids=orjson.dumps(list(resource_ids)).decode(),
-                now=from_datetime(self._clock()),
+                now=now,
+                until=expire_at,
+                subject=person and person.subject,
+                person=person and person.name,
             ),
         )
         return key
@@ -139,12 +157,18 @@ def _random_text(length: int) -> str:
     return "".join(secrets.choice(string.ascii_letters + string.digits) for _ in range(length))
 
 
-def _hash(secret: str) -> str:
+def new_secret() -> str:
+    return _random_text(_SECRET_LENGTH)
+
+
+def hash_of(secret: str) -> str:
     # A secret is 333 random bits, so a slow hash would add nothing but time to every request.
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
 def _as_key(row: Row) -> ApiKey:
-    key_id, role, description, resource_ids, created_at, revoked_at, *account = row
-    resources = tuple(orjson.loads(resource_ids))
-    return ApiKey(key_id, Account(*account), Role(role), description, resources, created_at, revoked_at)
+    key_id, role, description, resource_ids, created_at, revoked_at, expire_at, subject, name, *account = row
+    resources, person = tuple(orjson.loads(resource_ids)), Person(subject, name) if subject else None
+    return ApiKey(
+        key_id, Account(*account), Role(role), description, resources, created_at, revoked_at, expire_at, person
+    )

@@ -8,7 +8,7 @@ from lineage_gql.mcon import parse
 from lineage_gql.model.batch import Batch, NodeRef, Redefined, Written, partial_names
 from lineage_gql.model.dump import Record
 from lineage_gql.model.entities import StoredSql
-from lineage_gql.model.history import Author, Span
+from lineage_gql.model.history import NOBODY, Author, Span
 from lineage_gql.model.kinds import Direction, EdgeType
 from lineage_gql.model.masking import masked, masked_batches
 from lineage_gql.model.paging import Page
@@ -16,6 +16,7 @@ from lineage_gql.model.placement import Placement
 from lineage_gql.model.rules import Identity, RuleSet
 from lineage_gql.model.text import check_name
 from lineage_gql.model.times import format_time
+from lineage_gql.repository.checks import Checks
 from lineage_gql.repository.directory import Directory, load_aliases
 from lineage_gql.repository.producers import Producers
 from lineage_gql.repository.properties import Properties
@@ -36,6 +37,7 @@ from lineage_gql.repository.resources import Resources
 from lineage_gql.repository.rules import Rules
 from lineage_gql.repository.sources import Sources
 from lineage_gql.repository.stored_rules import load_rules
+from lineage_gql.repository.subscriptions import Subscriptions
 from lineage_gql.repository.writing.copies import link_copies
 from lineage_gql.repository.writing.hiding import hide_after
 from lineage_gql.repository.writing.producers import claimants_of, stored_producers
@@ -58,8 +60,8 @@ _MOST_CHECKED_ON_THE_LOOP = 2000  # nodes and edges; a larger write is checked i
 class Repository:
     """Reads see one moment of the database, and after a write of its own, a later one."""
 
-    def __init__(self, view: ReadView, writer: Writer, key_id: str | None = None) -> None:
-        self._key_id = key_id
+    def __init__(self, view: ReadView, writer: Writer, author: Author = NOBODY) -> None:
+        self._by = author
         self._writer = writer
         self.view = view
         self.account = view.account
@@ -80,6 +82,8 @@ class Repository:
         self.rules = Rules(view, self.transact)
         self.resources = Resources(view, self.transact)
         self.sources = Sources(view, self.resources, self.transact)
+        self.subscriptions = Subscriptions(view, self.transact)
+        self.checks = Checks(view)
 
     async def __aenter__(self) -> Self:
         return self
@@ -215,7 +219,7 @@ class Repository:
     def _author(self, label: str | None) -> Author:
         if label:
             check_name(label, "label", self.settings)
-        return Author(self._key_id, mask(label) if label else None)
+        return self._by._replace(label=mask(label) if label else None)
 
     async def _edit(self, change: Callable[[WorkingCopy, Finder], Awaitable[T]]) -> T:
         """Find nodes and change a working copy in one transaction, which then saves the copy."""

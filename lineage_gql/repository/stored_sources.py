@@ -31,7 +31,7 @@ async def put_sources(session: Session, account: Account, sources: Iterable[Sour
         lists = {name: orjson.dumps(getattr(source, name)).decode() for name in ("producers", "resources")}
         stored = source._asdict() | lists | {"is_failing": int(source.is_failing)}
         rows.append((account.key, *stored.values(), source.late_at))
-    await put_rows(session, "sources", rows)
+    await put_rows(session, "sources", rows, ("account_id", *Source._fields, "late_at"))
     [[count]] = await session.fetch("SELECT count(*) FROM sources WHERE account_id = :account", account=account.key)
     if count > MOST_SOURCES:
         raise LimitExceeded(f"an account may have {MOST_SOURCES:,} sources; `lineage-gql sources remove` forgets one")

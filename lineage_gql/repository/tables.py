@@ -56,6 +56,22 @@ class ApiKeysTable(Table, table=True):
     resource_ids: str = column(TEXT)  # JSON
     created_at: int = column(BigInteger)
     revoked_at: int | None = column(BigInteger)
+    expire_at: int | None = column(BigInteger)
+    subject: str | None = column(TEXT)  # of a person's own key
+    person: str | None = column(TEXT)
+
+
+class SessionsTable(Table, table=True):
+    """A person who has signed in."""
+
+    __tablename__ = "sessions"
+
+    secret_hash: str = column(TEXT, primary_key=True)
+    account_id: int = column(BigInteger, foreign_key="accounts.id")
+    subject: str = column(TEXT)
+    person: str = column(TEXT)
+    memberships: str = column(TEXT)  # JSON
+    expire_at: int = column(BigInteger)
 
 
 class DownloadsTable(Table, table=True):
@@ -158,6 +174,53 @@ class SourcesTable(Table, table=True):
     last_error: str | None = column(TEXT)
     is_failing: int = column(SmallInteger)
     late_at: int | None = column(BigInteger)  # follows from the others, so that a statement can test it
+    told_late_at: int | None = column(BigInteger)  # the last `late_at` of which subscribers were told
+
+
+class SubscriptionsTable(Table, table=True):
+    """A `Subscription`."""
+
+    __tablename__ = "subscriptions"
+
+    account_id: int = column(BigInteger, primary_key=True)
+    name: str = column(TEXT, primary_key=True)
+    kind: str = column(TEXT)
+    subject: str = column(TEXT)
+    channel: str = column(TEXT)
+    managed_by: str | None = column(TEXT)
+    created_at: int = column(BigInteger)
+    last_sent_at: int | None = column(BigInteger)
+    last_error: str | None = column(TEXT)
+    destination: str = column(TEXT)  # a secret, which only the sender reads
+    base_url: str | None = column(TEXT)  # under which the server was reached, for links
+
+
+class ChecksTable(Table, table=True):
+    """A check's answer, kept so that a link can show it."""
+
+    __tablename__ = "checks"
+    __table_args__ = (Index("checks_by_age", "account_id", "created_at"),)
+
+    id: str = column(TEXT, primary_key=True)
+    account_id: int = column(BigInteger)
+    created_at: int = column(BigInteger)
+    author: str | None = column(TEXT)
+    size: int = column(BigInteger)
+    answer: bytes = column(LargeBinary)  # JSON, in zlib
+
+
+class OutboxTable(Table, table=True):
+    """What is yet to be told: an `Occasion`, or a message to one subscription that was made of it."""
+
+    __tablename__ = "outbox"
+
+    id: str = column(TEXT, primary_key=True)
+    account_id: int = column(BigInteger)
+    subscription: str | None = column(TEXT)  # None: an occasion
+    body: str = column(TEXT)  # JSON
+    created_at: int = column(BigInteger)
+    due_at: int = column(BigInteger)  # whoever takes it moves this on, so that another tries if it dies
+    attempts: int = column(BigInteger)
 
 
 class Versioned(Table):
@@ -296,6 +359,7 @@ class CommitsTable(Table, table=True):
     label: str | None = column(TEXT)
     # JSON: the nodes whose rows or inputs it changed, which spares the live tables an index on `since`.
     nodes: str = column(TEXT)
+    author: str | None = column(TEXT)  # the person's or the key's name at the time
 
 
 class RunsTable(Table, table=True):

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -15,9 +15,11 @@ from starlette.routing import Route
 
 from lineage_gql.errors import BadInput, LineageError, NotFound
 from lineage_gql.importers.openlineage.repeats import KnownEvents
+from lineage_gql.model.people import Admissions
 from lineage_gql.model.times import Clock, system_clock
+from lineage_gql.notify.courier import deliver_forever
 from lineage_gql.repository import Database
-from lineage_gql.server import rest, web
+from lineage_gql.server import rest, sign_in, web
 from lineage_gql.server.graphql.endpoint import graphql_endpoint
 from lineage_gql.server.observing import Metrics, Observe, healthz, readyz
 from lineage_gql.server.rest.downloads import OpenDumps
@@ -38,18 +40,19 @@ def create_app(settings: Settings | None = None, *, clock: Clock = system_clock)
     async def lifespan(app: Starlette) -> AsyncIterator[None]:
         async with Database(settings, clock) as database:
             app.state.database = database
+            app.state.admissions = Admissions(settings)
             app.state.open_dumps = OpenDumps(settings)
             app.state.known_events = KnownEvents()
             app.state.uploads = Uploads(settings)
             app.state.threads = Threads(settings)
             app.state.sql_queue = sql_queue(settings)
-            purge = asyncio.create_task(database.purge_forever())
+            chores = [asyncio.create_task(chore) for chore in (database.purge_forever(), deliver_forever(database))]
             try:
                 yield
             finally:
-                purge.cancel()
-                with suppress(asyncio.CancelledError):
-                    await purge
+                for chore in chores:
+                    chore.cancel()
+                await asyncio.wait(chores)
                 app.state.threads.close()
                 app.state.database = None
 
@@ -65,6 +68,7 @@ def create_app(settings: Settings | None = None, *, clock: Clock = system_clock)
             Route("/readyz", readyz),
             Route("/metrics", metrics.endpoint),
             *rest.routes,
+            *sign_in.routes(settings),
             *web.routes,
         ],
         middleware=middleware,
@@ -75,7 +79,7 @@ def create_app(settings: Settings | None = None, *, clock: Clock = system_clock)
 
 async def _graphql(request: Request) -> Response:
     if request.method != "POST" and "query" not in request.query_params:
-        return web.page("graphiql")
+        return await web.page(request, "graphiql")
     return await graphql_endpoint(request)
 
 

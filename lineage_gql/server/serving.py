@@ -21,10 +21,12 @@ from lineage_gql.repository import Database
 from lineage_gql.server.access import is_loopback
 from lineage_gql.server.app import create_app
 from lineage_gql.server.observing import SHARED_METRICS_VARIABLE, configure_logging
+from lineage_gql.server.sign_in import check_settings
 from lineage_gql.settings import Settings
 
 
 def run(settings: Settings) -> None:
+    check_settings(settings)
     family, address = _resolve(settings)
     description, is_open = asyncio.run(_prepare_database(settings))
     if is_open and not is_loopback(address[0]):
@@ -33,7 +35,7 @@ def run(settings: Settings) -> None:
             "make one first with `lineage-gql keys create --role admin`"
         )
     with _listen(family, address) as listener:
-        _announce(settings.host, listener.getsockname()[1], description, is_open)
+        _announce(settings, listener.getsockname()[1], description, is_open)
         # uvicorn drains, then raises the signal again; as an exception, it lets callers clean up.
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with suppress(KeyboardInterrupt):
@@ -102,9 +104,12 @@ def _listen(family: socket.AddressFamily, address: tuple[str, int]) -> socket.so
     return listener
 
 
-def _announce(host: str, port: int, database: str, is_open: bool) -> None:
+def _announce(settings: Settings, port: int, database: str, is_open: bool) -> None:
+    host = settings.host
     url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
     access = "open to this machine, until `lineage-gql keys create` makes a key" if is_open else "by key"
+    if settings.oidc_issuer:
+        access += f", or by signing in at {settings.oidc_issuer}"
     lines = {
         "Explorer": f"{url}/",
         "GraphQL": f"{url}/graphql",

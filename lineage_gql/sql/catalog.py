@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from sqlglot import Dialect
+from sqlglot import Dialect, exp
 from sqlglot.dialects import TSQL, Postgres
 
 from lineage_gql.model.names import TableName
@@ -49,6 +49,17 @@ class Catalog(Database):
     def resolve(self, statement: Statement[Operation]) -> Statement[Operation]:
         """Return a statement with its bare names looked up along the search path. Do so before tracing its query."""
         return search_path.resolve(self, statement)
+
+    def as_written_to(self, lineage: QueryLineage, write: Write, target: TableName) -> QueryLineage:
+        """Return the lineage with the result's columns called as the target calls them."""
+        names = write.columns
+        if write.effect is Effect.INSERTS and not names:
+            partition = write.target.args.get("partition")
+            fixed = {part.this.name.lower() for part in partition.find_all(exp.EQ)} if partition else set()
+            names = [name for name in self.columns_of(target) or () if name.lower() not in fixed]
+            if not names:
+                lineage.doubts.append(f"the columns of {target.dotted} are not known, so the query's names stand in")
+        return lineage.filling(names)
 
     def result_of(self, write: Write, default: TableName, lineage: QueryLineage | None) -> Table:
         return result_of(self, write, default, lineage)

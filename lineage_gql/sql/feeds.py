@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 from lineage_gql.model.entities import ANY_COLUMN, UNUSED, ColumnMapping, distinct_mappings, strictest
-from lineage_gql.model.kinds import Binding
+from lineage_gql.model.kinds import Binding, Transformation
 from lineage_gql.model.names import TableName
 
 if TYPE_CHECKING:  # the repository chains feeds too, and starts without sqlglot
@@ -281,7 +281,8 @@ def _keeps_any_name(mapping: ColumnMapping) -> bool:
 def _transformation(first: ColumnMapping, then: ColumnMapping) -> str | None:
     if then.destination_column is None:
         return then.transformation
-    return "EXPRESSION" if "EXPRESSION" in (first.transformation, then.transformation) else None
+    hiding_most_first = Transformation.COUNT, Transformation.HASH, Transformation.EXPRESSION
+    return next((how.value for how in hiding_most_first if how in (first.transformation, then.transformation)), None)
 
 
 def _reads(mapping: ColumnMapping, column: str) -> bool:

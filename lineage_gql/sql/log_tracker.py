@@ -118,7 +118,7 @@ class LogTracker(Tracker):
             write, traced, feeds, doubts = write._replace(query=write.query and write.query.copy()), None, Feeds(), []
             if write.query:
                 traced = self.catalog.trace(write.query, default)
-                lineage = self._named(traced, write, target)
+                lineage = self.catalog.as_written_to(traced, write, target)
                 doubts = [*filter(None, [write.doubt]), *lineage.doubts]
                 feeds = self._feeds(lineage, write, target, not doubts)
             add_feeds(feeds, [(table_name(source, default), Feed(is_complete=False)) for source in write.sources])

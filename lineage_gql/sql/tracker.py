@@ -122,7 +122,7 @@ class Tracker:
             statement = statement._replace(is_conditional=True)  # which of the two runs first is not known
         if write.query:
             traced = catalog.trace(write.query, default)
-            lineage = self._named(traced, write, target)
+            lineage = catalog.as_written_to(traced, write, target)
             doubts = [*filter(None, [write.doubt]), *lineage.doubts]
             feeds = self._feeds(lineage, write, target, not doubts)
         for named in write.sources:
@@ -168,17 +168,6 @@ class Tracker:
                     continue
             add_feeds(feeds, self.ledger.through_temporary(source, Feed(mappings, is_complete)))
         return feeds
-
-    def _named(self, lineage: QueryLineage, write: Write, target: TableName) -> QueryLineage:
-        """Return the lineage with the result's columns called as the target calls them."""
-        names = write.columns
-        if write.effect is Effect.INSERTS and not names:
-            partition = write.target.args.get("partition")
-            fixed = {part.this.name.lower() for part in partition.find_all(exp.EQ)} if partition else set()
-            names = [name for name in self.catalog.columns_of(target) or () if name.lower() not in fixed]
-            if not names:
-                lineage.doubts.append(f"the columns of {target.dotted} are not known, so the query's names stand in")
-        return lineage.filling(names)
 
 
 def mention(name: TableName) -> exp.Table:

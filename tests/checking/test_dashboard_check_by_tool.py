@@ -119,3 +119,14 @@ def test_a_column_that_the_warehouse_lacks_breaks_its_chart(check, cli_alone, tm
     (tmp_path / "tables.sql").write_text("create table shop.sales.orders (total int, region text)")
     cli_alone("import", "sql", tmp_path / "tables.sql", "--dialect", "postgres")
     assert check("total", "totl") == (1, {"Money": "BREAKING"})
+
+
+def test_a_chart_that_newly_shows_a_tagged_column_is_listed(check, cli_alone, tmp_path):
+    cli_alone.place = ["--database", str(tmp_path / "lineage.db")]
+    (tmp_path / "tables.sql").write_text("create table shop.sales.orders (total int, region text, salary int)")
+    cli_alone("import", "sql", tmp_path / "tables.sql", "--dialect", "postgres")
+    cli_alone("tag", "orders", "salary", "pii")
+    check("total", "salary")
+    assert "Money" in {flow["name"] for flow in check.answer["flows"]}
+    check("takings", "revenue")
+    assert check.answer["flows"] == []

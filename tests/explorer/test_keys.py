@@ -10,7 +10,7 @@ def test_it_asks_for_a_key_and_again_for_a_wrong_one(serve, page, sqlite_path):
     page.goto(serve().url)
     page.get_by_label("Secret").fill("wrong")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("That key is unknown or revoked.")).to_be_visible()
+    expect(page.get_by_text("That key is unknown, revoked or expired.")).to_be_visible()
     page.get_by_label("Secret").fill(key["secret"])
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", level=1)).to_have_text("There is no lineage yet")

@@ -7,6 +7,7 @@ import io
 import pytest
 
 from lineage_gql.model.batch import Batch, EdgeWrite
+from lineage_gql.model.history import Author
 from tests.support.api import FOREVER, Refused, properties
 from tests.support.history import CHANGES, RandomWriter, changes, in_brief, mark, report, run_event, shop_with
 from tests.support.processes import create_key
@@ -107,7 +108,7 @@ def test_a_change_has_its_producer_key_and_label(server, cli_alone, tmp_path, da
 
 async def test_writes_that_wait_together_keep_their_own_keys(database):
     async def write(key, name):
-        async with database.repository(await database.keys.account(), key) as repository:
+        async with database.repository(await database.keys.account(), Author(key)) as repository:
             await repository.write([Batch("api", edges=[EdgeWrite(asset(name), asset(name))])])
 
     await asyncio.gather(*(write(f"key-{n % 2}", f"{n % 2}-{n}") for n in range(8)))

@@ -9,7 +9,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lineage_gql.server.graphql.root import schema
-from tests.support.doors import ALLOWED, DOORS, OPERATIONS, PUBLIC, READ, ROUTES, furnish, knock, rule_for
+from tests.support.doors import (
+    ALLOWED,
+    DOORS,
+    OPERATIONS,
+    PUBLIC,
+    READ,
+    ROUTES,
+    furnish,
+    ids_for,
+    is_refused,
+    knock,
+    rule_for,
+)
 
 SECRET = "CONFIDENTIAL"
 TABLES = ["nodes", "node_claims", "node_facts", "edges", "edge_columns", "resources", "resource_names", "rules"]
@@ -32,20 +44,22 @@ def test_every_operation_and_route_is_listed(api):
 
 
 @pytest.mark.slow
-def test_each_role_may_do_just_what_it_is_for(api):
+def test_each_role_may_do_just_what_it_is_for(api, webhook):
     callers = {role: api.using(api.new_key(role)) for role in ("admin", "writer", "reader", "ingest")}
     mcon = furnish(callers["admin"])
     for route, sent, need in DOORS:
         assert knock(api, route, sent, "MCON").status_code == 401, (route, sent)
         for role, caller in callers.items():
-            response = knock(caller, route, sent, mcon, rule=rule_for(callers["admin"], sent))
-            is_right = has_succeeded(response) if role in ALLOWED[need] else response.status_code == 403
+            ids = ids_for(callers["admin"], sent, webhook.url)
+            key_id = api.new_key("ingest")["id"] if "KEY_ID" in str(sent) else "none"
+            response = knock(caller, route, sent, mcon, key_id, rule=rule_for(callers["admin"], sent), **ids)
+            is_right = has_succeeded(response) if role in ALLOWED[need] else is_refused(response, need)
             assert is_right, (role, route, sent, response.text)
             if need != READ and role in ALLOWED[need]:  # the call may have removed something
                 mcon = furnish(callers["admin"])
 
 
-def test_another_accounts_admin_sees_and_changes_nothing(api):
+def test_another_accounts_admin_sees_and_changes_nothing(api, webhook):
     ours, theirs = api.using(api.new_key()), api.using(api.new_key(account="other"))
     mcon = furnish(ours, SECRET)
     made = ours.query(
@@ -53,15 +67,21 @@ def test_another_accounts_admin_sees_and_changes_nothing(api):
     )
 
     def our_state():
-        return ours.get("/api/v1/dump").text, ours.query("{ getIntegrationKeys { id } }")
+        return (
+            ours.get("/api/v1/dump").text,
+            ours.query("{ lineageKeys { revokedAt } }"),
+            ours.query("{ lineageSubscriptions { name } }"),
+        )
 
     for route, sent, _ in DOORS:
+        ids = ids_for(ours, sent, webhook.url, SECRET)
         rule, before = rule_for(ours, sent, SECRET), our_state()
-        response = knock(theirs, route, sent, mcon, made["key"]["id"], rule=rule)
+        response = knock(theirs, route, sent, mcon, made["key"]["id"], rule=rule, **ids)
         downloads = [theirs.http.get(url).text for url in re.findall(r'http://[^"]+/downloads/[^"]+', response.text)]
         assert response.status_code < 500, (route, sent)
         assert SECRET not in "".join([response.text, *downloads]), (route, sent)
         assert our_state() == before, (route, sent)
+    assert webhook.messages == []
 
 
 odd_text = st.text(max_size=8) | st.sampled_from(

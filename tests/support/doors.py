@@ -8,7 +8,13 @@ from urllib.parse import quote, urlencode
 from tests.support.api import WAREHOUSE, properties
 
 READ, WRITE, ADMIN, INGEST = "read", "write", "admin", "ingest"
+# Any person who has signed in may do these. Of keys, an admin's may do the first, and none the second.
+OWN_KEYS, PERSONAL = SIGNED_IN = "own keys", "personal"
+NOTIFY = "notify"  # refused by its resolver, like those two
 ALLOWED = {
+    NOTIFY: {"writer", "admin"},
+    OWN_KEYS: {"admin"},
+    PERSONAL: set(),
     READ: {"reader", "writer", "admin"},
     WRITE: {"writer", "admin"},
     ADMIN: {"admin"},
@@ -50,6 +56,10 @@ QUERIES = [
     "coverageReport { schemas { resource } gaps { node { displayName } } }",
     'findAssets(query: "conf") { assets { matches node { displayName } } }',
     'browseAssets(where: [{facet: TYPE, value: "report"}]) { assets { displayName } facets { values { value } } }',
+    'carriedTags(assets: ["MCON"], tags: ["pii"]) { origin { node { displayName } } }',
+    'isColumnTag(tag: "pii")',
+    "lineageSubscriptions { name subject assetCount waiting lastError }",
+    'publishedCheck(id: "CHECK_ID") { answer }',
     "lineageProducers { name }",
     "lineageResources { name }",
     "serverLimits { maxPageSize }",
@@ -116,6 +126,8 @@ CORRECTIONS = [
     *(f"createOrUpdateLineageNode{kind}({terms}) {{ __typename }}" for kind, terms in RULES.items()),
     *(f'deleteLineageNode{kind}(uuid: "RULE") {{ __typename }}' for kind in RULES),
 ]
+_LISTS = ("changes", "assets", "tests", "unjudged", "refusals", "flows", "toAccept", "warnings")
+_ANSWER = json.dumps({"headline": "HEADLINE", "rebuildCommand": "", **{name: [] for name in _LISTS}})
 OPERATIONS = [
     *((f"mutation {{ {field} }}", ADMIN) for field in CORRECTIONS),
     *((f"{{ {field} }}", READ) for field in QUERIES),
@@ -123,6 +135,16 @@ OPERATIONS = [
     ('{ getIntegrationKeys(scope: "Ingestion") { description } }', ADMIN),
     ('mutation { createIntegrationKey(description: "d", scope: Ingestion) { key { id } } }', ADMIN),
     ('mutation { deleteIntegrationKey(keyId: "KEY_ID") { deleted } }', ADMIN),
+    (f"mutation {{ publishCheck(answer: {json.dumps(_ANSWER)}) {{ check {{ url }} }} }}", READ),
+    (f"mutation {{ publishCheck(answer: {json.dumps(_ANSWER)}, notify: true) {{ notified }} }}", NOTIFY),
+    ('mutation { addSubscription(owner: "o", destination: "HOOK", replace: true) { isNew } }', ADMIN),
+    ('mutation { testSubscription(name: "told") { subject } }', ADMIN),
+    ('mutation { removeSubscription(name: "told") { subject } }', ADMIN),
+    ("{ lineageKeys { name } }", OWN_KEYS),
+    ('mutation { revokeLineageKey(id: "KEY_ID") { name } }', OWN_KEYS),
+    ('mutation { createPersonalKey(name: "n") { secret } }', PERSONAL),
+    ('mutation { createLineageKey(role: INGEST, name: "n", resources: ["wh"]) { secret } }', ADMIN),
+    ('mutation { revokePerson(person: "nobody") { keysRevoked } }', ADMIN),
 ]
 
 _ASSET = {"name": "t", "database": "db", "schema": "s"}
@@ -205,9 +227,26 @@ def rule_for(admin, given, reason="x"):
     return admin.query(f"mutation {{ {call} }}")["made"]["uuid"]
 
 
-def knock(api, route, given, mcon, key_id="none", entity=None, rule=WAREHOUSE):
+def ids_for(admin, given, hook, secret="x"):
+    """Add the subscription, the check or the key that a call needs, and return what stands for them."""
+    ids = {"HOOK": hook}
+    if "subscription" in str(given).lower():
+        admin.query(f'mutation {{ addSubscription(name: "told", tag: "{secret}", destination: "{hook}") {{ isNew }} }}')
+    if "CHECK_ID" in str(given):
+        answer = json.dumps(_ANSWER.replace("HEADLINE", secret))
+        ids["CHECK_ID"] = admin.query(f"mutation {{ publishCheck(answer: {answer}) {{ check {{ id }} }} }}")["check"][
+            "id"
+        ]
+    return ids
+
+
+def is_refused(response, need):
+    return '"FORBIDDEN"' in response.text if need in (*SIGNED_IN, NOTIFY) else response.status_code == 403
+
+
+def knock(api, route, given, mcon, key_id="none", entity=None, rule=WAREHOUSE, **more):
     method, path = route.split()
-    ids = {"MCON": mcon, "JOB": mcon.replace("table++db:s.t", "job++j"), "KEY_ID": key_id, "RULE": rule}
+    ids = {"MCON": mcon, "JOB": mcon.replace("table++db:s.t", "job++j"), "KEY_ID": key_id, "RULE": rule, **more}
     given = json.loads(re.sub("|".join(ids), lambda found: ids[found[0]], json.dumps(given)))
     path = path.replace("{entityId}", quote(entity or mcon, safe="", errors="surrogatepass"))
     if method == "GET":

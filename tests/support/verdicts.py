@@ -3,8 +3,9 @@
 import typer
 
 from lineage_gql.check.verdict import Change, ChangeKind, FailingTest, HitAsset, Verdict
-from lineage_gql.cli.gate import conclude
+from lineage_gql.cli.gate import Gate
 from lineage_gql.cli.output import Format
+from lineage_gql.client import Where
 from lineage_gql.errors import LineageError
 from lineage_gql.model.kinds import Severity
 
@@ -20,7 +21,7 @@ def hit(name, severity=Severity.BREAKING, **fields):
 def ending(verdict, fail_on=None, url=None, accept=(), output=Format.TEXT):
     """Return the exit status, or the error's message."""
     try:
-        conclude(verdict, output, fail_on, url, None, accept)
+        Gate(fail_on, (), accept, url, False, None, output, None).conclude(Where(None, None, None), verdict)
     except typer.Exit as end:
         return end.exit_code
     except LineageError as error:

@@ -1,6 +1,6 @@
 """The way in: check a dbt project against its base or its last import, and ask a stored graph who else is hit."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from lineage_gql.check.dbt import parents
@@ -8,8 +8,10 @@ from lineage_gql.check.dbt.effects import Effects
 from lineage_gql.check.dbt.new_columns import doubt_outside_readers
 from lineage_gql.check.dbt.rating import compare
 from lineage_gql.check.dbt.report import doubt_readers, verdict_of
+from lineage_gql.check.dbt.tagged_data import TaggedData
 from lineage_gql.check.dbt.versions import Artifacts, PullRequest, Version, is_built, is_defined
 from lineage_gql.check.stored_graph import StoredGraph, ask_about, note_blocked, resource_uuids
+from lineage_gql.check.tagged_data import carried_in_graph, hold_to_tags, tags_in_use
 from lineage_gql.check.verdict import Change, ChangeKind, HitAsset, Obstacle, Question, Verdict
 from lineage_gql.errors import BadInput, NotFound, quoted
 from lineage_gql.importers.dbt.pointers import unrecorded_pointers
@@ -29,14 +31,19 @@ class WhichImport(NamedTuple):
     producer: str | None = None
 
 
-def check_alone(head: Artifacts, base: Artifacts) -> Verdict:
+def check_alone(head: Artifacts, base: Artifacts, tags: Sequence[str] = ()) -> Verdict:
     pr = compare(Version.of_artifacts(base), head)
     verdict = verdict_of(pr, mcons={})
     doubt_readers(pr, verdict)
+    tagged = TaggedData(pr, tags)
+    tagged.add_to(verdict, in_graph={})
+    hold_to_tags(verdict, tags, tagged.seen)
     return verdict
 
 
-async def check_with_graph(graph: StoredGraph, head: Artifacts, base: Artifacts | None, which: WhichImport) -> Verdict:
+async def check_with_graph(
+    graph: StoredGraph, head: Artifacts, base: Artifacts | None, which: WhichImport, tags: Sequence[str] = ()
+) -> Verdict:
     """Check against the base, or without one against the last import. Nothing is written."""
     project = head.manifest.project
     if not (project or which.producer or base):
@@ -73,6 +80,10 @@ async def check_with_graph(graph: StoredGraph, head: Artifacts, base: Artifacts 
     doubt_readers(pr, verdict)
     await doubt_outside_readers(graph, pr, mcons, settled, verdict)
     await note_blocked(graph, verdict, tables)
+    tagged = TaggedData(pr, tags)
+    asked = {key: (old and mcons.get(old.unique_id)) or key for key, old in tagged.to_look_up.items()}
+    tagged.add_to(verdict, await carried_in_graph(graph, asked, tags))
+    hold_to_tags(verdict, tags, await tags_in_use(graph, tags, tagged.seen))
     return verdict
 
 

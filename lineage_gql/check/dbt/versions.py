@@ -1,7 +1,7 @@
 """The two versions of a project, each from its artifacts or from its last import, and which entry is which."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from lineage_gql.check.dbt import targets
@@ -10,6 +10,7 @@ from lineage_gql.check.verdict import Change, ChangeKind, Obstacle
 from lineage_gql.errors import BadInput
 from lineage_gql.importers.dbt.artifacts import Catalog, Entry, Manifest
 from lineage_gql.importers.dbt.definitions import Definition, Definitions, Listed
+from lineage_gql.importers.dbt.guards import Guards, guards_of
 from lineage_gql.importers.dbt.records import Record
 from lineage_gql.importers.dbt.tables import Tables
 from lineage_gql.importers.dbt.uncompiled import Hook, Macros
@@ -35,6 +36,7 @@ class Version(NamedTuple):
     tests: Collection[str]  # their signatures
     macros_digest: Callable[[Entry], str]
     named_columns: Mapping[str, Mapping[str, Sequence[str]]]  # by reader and parent, as an import recorded them
+    guards: Callable[[], Mapping[str, Guards]]  # of each entry whose tags and tests are known
 
     @property
     def entries(self) -> Mapping[str, Entry]:
@@ -48,7 +50,7 @@ class Version(NamedTuple):
         tests = {test.signature for test in manifest.tests()} | {
             test.signature for test in manifest.unit_tests.values()
         }
-        return cls(definitions, tests, manifest.macros_digest, {})
+        return cls(definitions, tests, manifest.macros_digest, {}, cache(partial(guards_of, manifest)))
 
     @classmethod
     def of_records(cls, records: Iterable[Record], adapter: str | None) -> "Version":
@@ -58,7 +60,8 @@ class Version(NamedTuple):
         definitions.known |= {key: record.definition for key, record in by_id.items() if record.definition}
         tests = {test for record in by_id.values() for test in record.tests}
         named_columns = {key: record.named_columns for key, record in by_id.items()}
-        return cls(definitions, tests, lambda entry: by_id[entry.unique_id].macros, named_columns)
+        guards = {key: record.guards for key, record in by_id.items() if record.guards}
+        return cls(definitions, tests, lambda entry: by_id[entry.unique_id].macros, named_columns, lambda: guards)
 
 
 def _definitions(entries: Mapping[str, Entry], adapter: str | None, listed: Listed) -> Definitions:

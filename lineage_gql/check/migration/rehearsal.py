@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from lineage_gql.check.migration.files import forward_part
 from lineage_gql.check.migration.stored_tables import StoredNode
 from lineage_gql.errors import BadInput
 from lineage_gql.graph.walk import parents_first
 from lineage_gql.mcon import RELATION_TYPES
+from lineage_gql.model.entities import ColumnMapping
 from lineage_gql.model.names import TableName
 from lineage_gql.settings import Settings
 from lineage_gql.sql import operations
@@ -21,7 +22,8 @@ from lineage_gql.sql.dialects import cause_of, dialect_named, freezes_stars
 from lineage_gql.sql.limits import StatementLimit
 from lineage_gql.sql.locations import is_place
 from lineage_gql.sql.operations import Container, DefineRoutine, Effect, Operation, Statement, Unread, Write
-from lineage_gql.sql.query.analysis import QueryLineage
+from lineage_gql.sql.query.analysis import QueryLineage, mappings_by_table
+from lineage_gql.sql.query.relation import is_made_up
 from lineage_gql.sql.reader import Reader, Source
 from lineage_gql.sql.syntax import table_name, with_defaults
 from lineage_gql.sql.tables import Column, Place, StoredTable, Table
@@ -49,6 +51,7 @@ class Migration:
             if reader.recorder.empty:
                 raise BadInput("holds no statement", source.label)
         self.statements = [statement for statement in reader.recorder.as_run() if not _writes_files(statement)]
+        self.exports = list(filter(_writes_files, reader.recorder.as_run()))
         self._operations = [operations.with_full_names(each.operation, each.default) for each in self.statements]
         self.twins = list(reader.recorder.twins.found)
         self.is_whole = not any(isinstance(operation, Unread) for operation in self._operations)
@@ -58,6 +61,11 @@ class Migration:
         """Return the tables and routines that it names, but for files and what only a session has."""
         named = dict.fromkeys(names_in(self.statements))
         return [name for name in named if not (is_place(name) or name.table.startswith("#"))]
+
+    @property
+    def exported(self) -> list[TableName]:
+        """Return the tables that it writes to files."""
+        return [name for name in dict.fromkeys(names_in(self.exports)) if not is_place(name)]
 
     @property
     def containers(self) -> list[Container]:
@@ -79,6 +87,14 @@ def names_in(statements: Sequence[Statement[Operation]]) -> Iterator[TableName]:
                 yield with_defaults(name, statement.default)
 
 
+class Written(NamedTuple):
+    target: TableName
+    object_id: str
+    mappings: Mapping[str, Sequence[ColumnMapping]]  # by the source's objectId
+    is_complete: bool
+    file: str
+
+
 class Rehearsal:
     """A catalog that starts as the stored one, on which a migration is then played."""
 
@@ -90,6 +106,7 @@ class Rehearsal:
         self.routines = Routines(self.catalog)
         self.statements: list[Statement[Operation]] = []  # that have been played
         self.unread: list[tuple[str, str]] = []  # why a statement was not followed, with its file
+        self.writes: list[Written] = []  # the migration's own
         self.owners: dict[Identity, StoredNode] = {}  # of the routines
         self._play_definitions()
         self._not_stored = {place for place in self.catalog.places if not (place.stored and place.stored.mcon)}
@@ -111,10 +128,37 @@ class Rehearsal:
             self.statements.append(statement)
             if isinstance(statement.operation, Unread):
                 self.unread.append((f"{statement.place} was not read: {statement.operation.cause}", statement.label))
+            self.note_write(statement)
             self._play(statement)
         self._run_views()
         if not freezes_stars(self.dialect):
             self._widen_views()
+
+    def note_write(self, statement: Statement[Operation]) -> None:
+        """Remember what a statement takes from which tables, as they stand before it."""
+        write = self.catalog.resolve(statement).operation
+        if not (isinstance(write, Write) and write.query):
+            return
+        target = table_name(write.target, statement.default)
+        mappings: dict[TableName, list[ColumnMapping]]
+        try:
+            with StatementLimit(statement.label):
+                lineage = self.catalog.trace(write.query.copy(), statement.default)
+            lineage = self.catalog.as_written_to(lineage, write, target)
+        except Exception:  # sqlglot raises more than its own errors on odd SQL
+            mappings, is_complete = {name: [] for name in names_in([statement])}, False
+        else:
+            has_names = not (lineage.result.any_column or any(is_made_up(name) for name, _ in lineage.result.columns))
+            mappings, is_complete = mappings_by_table(lineage), has_names and not (write.doubt or lineage.doubts)
+        by_id = {self.stored_id(source): found for source, found in mappings.items()}
+        self.writes.append(Written(target, self.stored_id(target), by_id, is_complete, statement.label))
+
+    def stored_id(self, name: TableName) -> str:
+        """Return the objectId that the table of this name has in the graph, even if the migration has renamed it."""
+        for place in self.catalog.places.meant_by(name)[:1]:
+            stored = place.table.origin if place.table and not place.table.is_copy else None
+            return (stored or place).name.object_id
+        return name.object_id
 
     def _play(self, statement: Statement[Operation]) -> Identity | None:
         resolved = self.catalog.resolve(statement)

@@ -1,6 +1,6 @@
 """Checking a migration against a stored graph, which it only reads."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from lineage_gql.check.migration.copies import failing_loads
@@ -11,6 +11,7 @@ from lineage_gql.check.migration.judgement import Judge
 from lineage_gql.check.migration.new_columns import doubts_of_readers
 from lineage_gql.check.migration.rehearsal import Migration, Rehearsal
 from lineage_gql.check.migration.stored_tables import Neighbourhood
+from lineage_gql.check.migration.tagged_data import note_tagged_data
 from lineage_gql.check.migration.twins import without_twins
 from lineage_gql.check.stored_graph import StoredGraph, ask_about, note_blocked
 from lineage_gql.check.verdict import HitAsset, Obstacle, Verdict
@@ -27,15 +28,21 @@ if TYPE_CHECKING:
 _LOOK_UP = "query ($name: String!) { impact(assets: [$name], maxDepth: 1, limit: 1) { roots { objectId } } }"
 
 
-async def check_sql(graph: StoredGraph, migration: Migration, resource: str | None = None) -> Verdict:
+async def check_sql(
+    graph: StoredGraph, migration: Migration, resource: str | None = None, tags: Sequence[str] = ()
+) -> Verdict:
     """Return what a migration changes and hits. With no resource, its tables are looked for in all."""
-    names = [*migration.names, *await holders(graph, migration.statements, resource)]
+    names = [*migration.names, *migration.exported, *await holders(graph, migration.statements, resource)]
 
     async def played_on(stored: Neighbourhood) -> Verdict:
         await stored.load(names, migration.containers, resource)
         rehearsal = _rehearsal_of(stored, migration.dialect)
         rehearsal.play(without_twins(migration.statements, rehearsal.nodes, migration.twins))
-        return await judge(graph, rehearsal)
+        for export in migration.exports:
+            rehearsal.note_write(export)
+        judged = await judge(graph, rehearsal)
+        await note_tagged_data(graph, rehearsal, judged, tags)
+        return judged
 
     verdict, stored = Verdict(warnings=list(migration.warnings)), Neighbourhood(graph)
     verdict.add(await played_on(stored))

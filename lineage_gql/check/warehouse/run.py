@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from lineage_gql.check.migration.rehearsal import Rehearsal, names_in
 from lineage_gql.check.migration.run import judge, rehearse
+from lineage_gql.check.migration.tagged_data import note_tagged_data
 from lineage_gql.check.stored_graph import StoredGraph, note_blocked
 from lineage_gql.check.verdict import Change, Obstacle, Verdict
 from lineage_gql.check.warehouse.absent import Absent
@@ -30,7 +31,12 @@ class Scope(NamedTuple):
 
 
 async def check_warehouse(
-    graph: StoredGraph, scratch: Warehouse, base: Warehouse | None, scope: Scope, settings: Settings
+    graph: StoredGraph,
+    scratch: Warehouse,
+    base: Warehouse | None,
+    scope: Scope,
+    settings: Settings,
+    tags: Sequence[str] = (),
 ) -> Verdict:
     """Return how a scratch database differs from the stored one, and what that hits."""
     scratch, base = _own_part(scratch, "URL"), base and _own_part(base, "--base")
@@ -51,6 +57,7 @@ async def check_warehouse(
         verdict = await judge(graph, rehearsal, has_run=True)
         verdict.refusals += _refused_in_production(rehearsal, pairing, verdict.changes)
         await note_blocked(graph, verdict, names)
+        await note_tagged_data(graph, rehearsal, verdict, tags)
     verdict.add(await absent.judge(graph))
     if differences.uncompared:
         listed = some_of(sorted({key.short for key in differences.uncompared}))

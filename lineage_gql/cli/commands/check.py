@@ -7,12 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lineage_gql.check.migration.files import plan
+from lineage_gql.check.tagged_data import hold_to_tags, tags_in_use
 from lineage_gql.check.verdict import Verdict
 from lineage_gql.cli import options
 from lineage_gql.cli.commands import check_dashboards
 from lineage_gql.cli.files import files_in, read_text, reading
-from lineage_gql.cli.gate import conclude
-from lineage_gql.cli.output import Format
 from lineage_gql.client import Where
 from lineage_gql.errors import BadInput, CannotStart, quoted
 from lineage_gql.settings import Settings
@@ -24,28 +23,28 @@ _ARTIFACTS = "A manifest.json, a target folder or a project folder"
 _OTHERS = "No migration makes this, so its absence is no drop."
 _PATTERN = "Repeatable; * stands for any text."
 
-app = typer.Typer(help="Say what a pull request or a migration breaks, and whose it is.", no_args_is_help=True)
+app = typer.Typer(
+    help="Say what a pull request or a migration breaks, and whose it is. The graph stays as it is.",
+    no_args_is_help=True,
+)
 
 
 @app.command("dbt")
 @options.statement_limits()
 @options.takes_where
+@options.takes_gate
 def check_dbt(
     where: Where,
+    tags: list[str],
     head: Annotated[Path, typer.Argument(help=f"{_ARTIFACTS}, after `dbt compile` on the pull request.")],
     base: Annotated[
         Path | None, typer.Option(help=f"{_ARTIFACTS}, of the main branch. Default: the last import.")
     ] = None,
     resource: Annotated[str | None, typer.Option(help="Where the project was imported, if in several.")] = None,
     producer: Annotated[str | None, typer.Option(help="The import's --producer, if it had one.")] = None,
-    fail_on: options.FailOn = None,
-    accept: options.Accept = None,
-    webhook: options.Webhook = None,
-    output: options.Output = Format.TEXT,
-    max_length: options.MaxLength = None,
     encoding: options.Encoding = None,
-) -> None:
-    """Find what a pull request changes in a dbt project, and say what that breaks. It writes nothing."""
+) -> Verdict:
+    """Find what a pull request changes in a dbt project, and say what that breaks."""
     from lineage_gql.check.dbt.run import WhichImport, check_alone, check_with_graph
 
     after = _read(head, encoding)
@@ -54,14 +53,14 @@ def check_dbt(
         names = (quoted(version.manifest.project or "") for version in (before, after))
         raise BadInput("is the project {}, but the head is {}".format(*names), "--base")
     if before and not where.is_given:
-        verdict = check_alone(after, before)
+        verdict = check_alone(after, before, tags)
     else:
         which = WhichImport(resource, producer)
         try:
-            verdict = where.run(lambda target: check_with_graph(target, after, before, which))
+            verdict = where.run(lambda target: check_with_graph(target, after, before, which, tags))
         except CannotStart as error:
             raise error if where.is_given else CannotStart(f"give --base to compare with, since {error}") from None
-    conclude(verdict, output, fail_on, webhook, max_length, accept)
+    return verdict
 
 
 def _read(path: Path, encoding: str | None, head: Path | None = None) -> "Artifacts":
@@ -82,8 +81,10 @@ def _read(path: Path, encoding: str | None, head: Path | None = None) -> "Artifa
 @app.command("sql")
 @options.statement_limits()
 @options.takes_where
+@options.takes_gate
 def check_sql(
     where: Where,
+    tags: list[str],
     paths: Annotated[list[Path], typer.Argument(metavar="FILE|FOLDER...", help="Read in order, as one migration.")],
     dialect: options.Dialect = None,
     resource: Annotated[
@@ -93,13 +94,8 @@ def check_sql(
     default_schema: options.DefaultName = None,
     var: options.Variables = None,
     encoding: options.Encoding = None,
-    fail_on: options.FailOn = None,
-    accept: options.Accept = None,
-    webhook: options.Webhook = None,
-    output: options.Output = Format.TEXT,
-    max_length: options.MaxLength = None,
-) -> None:
-    """A migration, against the stored graph. It writes nothing."""
+) -> Verdict:
+    """A migration, against the stored graph."""
     from lineage_gql.check.migration import run as checking
     from lineage_gql.check.migration.rehearsal import Migration
     from lineage_gql.sql.reader import Source
@@ -109,17 +105,20 @@ def check_sql(
     for files in planned.readings:
         sources = [Source(text, str(file), default_database, default_schema) for file, text in files]
         migration = Migration(sources, dialect, values, Settings.from_environment())
-        verdict.add(where.run(partial(checking.check_sql, migration=migration, resource=resource)))
+        verdict.add(where.run(partial(checking.check_sql, migration=migration, resource=resource, tags=tags)))
     if not (dialect or migration.is_whole):
         verdict.warnings.append("no --dialect was given, which may be why a statement was not read")
-    conclude(verdict, output, fail_on, webhook, max_length, accept)
+    hold_to_tags(verdict, tags, where.run(partial(tags_in_use, tags=tags)) if tags else ())
+    return verdict
 
 
 @app.command("warehouse")
 @options.statement_limits()
 @options.takes_where
+@options.takes_gate
 def check_warehouse(
     where: Where,
+    tags: list[str],
     scratch: Annotated[
         str,
         typer.Argument(
@@ -139,21 +138,17 @@ def check_warehouse(
     included: Annotated[list[str] | None, typer.Option("--schema", help=f"Compare only this. {_PATTERN}")] = None,
     excluded: Annotated[list[str] | None, typer.Option("--exclude-schema", help=f"{_OTHERS} {_PATTERN}")] = None,
     tables: Annotated[list[str] | None, typer.Option("--exclude-table", help=f"{_OTHERS} {_PATTERN}")] = None,
-    fail_on: options.FailOn = None,
-    accept: options.Accept = None,
-    webhook: options.Webhook = None,
-    output: options.Output = Format.TEXT,
-    max_length: options.MaxLength = None,
-) -> None:
-    """A scratch database that any tool has migrated, against the stored graph. It writes to neither."""
+) -> Verdict:
+    """A scratch database that any tool has migrated, against the stored graph."""
     from lineage_gql.check.warehouse import run as checking
     from lineage_gql.importers.warehouse.catalog import NameFilter, collect
 
     schemas, settings = NameFilter(included or (), excluded or ()), Settings.from_environment()
     scope = checking.Scope(resource, stands_for, schemas, NameFilter(excluded=tables or ()))
     after, before = collect(scratch, schemas), collect(base, schemas) if base else None
-    verdict = where.run(lambda target: checking.check_warehouse(target, after, before, scope, settings))
-    conclude(verdict, output, fail_on, webhook, max_length, accept)
+    verdict = where.run(lambda target: checking.check_warehouse(target, after, before, scope, settings, tags))
+    hold_to_tags(verdict, tags, where.run(partial(tags_in_use, tags=tags)) if tags else ())
+    return verdict
 
 
 app.add_typer(check_dashboards.app)

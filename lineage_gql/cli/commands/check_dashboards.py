@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lineage_gql.check.stored_graph import resource_uuids
+from lineage_gql.check.tagged_data import hold_to_tags, tags_in_use
 from lineage_gql.check.verdict import Verdict
 from lineage_gql.cli import options
 from lineage_gql.cli.commands.importing import bi
-from lineage_gql.cli.gate import conclude
-from lineage_gql.cli.output import Format
 from lineage_gql.client import Target, Where
 from lineage_gql.client.lookups import stored_tables
 
@@ -30,8 +29,10 @@ app = typer.Typer()
 @app.command("lookml")
 @options.statement_limits()
 @options.takes_where
+@options.takes_gate
 def check_lookml(
     where: Where,
+    tags: list[str],
     head: Head,
     base: Base,
     dialect: options.Dialect = None,
@@ -41,13 +42,8 @@ def check_lookml(
     encoding: options.Encoding = None,
     resource: bi.Resource = None,
     connection: bi.Connections = None,
-    fail_on: options.FailOn = None,
-    accept: options.Accept = None,
-    webhook: options.Webhook = None,
-    output: options.Output = Format.TEXT,
-    max_length: options.MaxLength = None,
-) -> None:
-    """Two versions of a LookML project. It writes nothing."""
+) -> Verdict:
+    """Two versions of a LookML project."""
     from lineage_gql.importers.lookml.reader import read
 
     constants = dict(map(options.name_and_value, var or ()))
@@ -55,85 +51,73 @@ def check_lookml(
     def read_project(path: Path) -> "Workspace":
         return read(path, dialect, default_database, default_schema, constants, encoding)
 
-    verdict = _check(where, head, base, read_project, resource, connection)
-    conclude(verdict, output, fail_on, webhook, max_length, accept)
+    return _check(where, tags, head, base, read_project, resource, connection)
 
 
 @app.command("tableau")
 @options.statement_limits()
 @options.takes_where
+@options.takes_gate
 def check_tableau(
     where: Where,
+    tags: list[str],
     head: Head,
     base: Base,
     encoding: options.Encoding = None,
     resource: bi.Resource = None,
     connection: bi.Connections = None,
-    fail_on: options.FailOn = None,
-    accept: options.Accept = None,
-    webhook: options.Webhook = None,
-    output: options.Output = Format.TEXT,
-    max_length: options.MaxLength = None,
-) -> None:
-    """Two versions of Tableau's workbooks and data sources. It writes nothing."""
+) -> Verdict:
+    """Two versions of Tableau's workbooks and data sources."""
     from lineage_gql.importers.tableau.reader import read
 
-    verdict = _check(where, head, base, partial(read, encoding=encoding), resource, connection)
-    conclude(verdict, output, fail_on, webhook, max_length, accept)
+    return _check(where, tags, head, base, partial(read, encoding=encoding), resource, connection)
 
 
 @app.command("powerbi")
 @options.statement_limits()
 @options.takes_where
+@options.takes_gate
 def check_powerbi(
     where: Where,
+    tags: list[str],
     head: Head,
     base: Base,
     encoding: options.Encoding = None,
     resource: bi.Resource = None,
     connection: bi.Connections = None,
-    fail_on: options.FailOn = None,
-    accept: options.Accept = None,
-    webhook: options.Webhook = None,
-    output: options.Output = Format.TEXT,
-    max_length: options.MaxLength = None,
-) -> None:
-    """Two versions of a Power BI project. It writes nothing."""
+) -> Verdict:
+    """Two versions of a Power BI project."""
     from lineage_gql.importers.powerbi.reader import read
 
-    verdict = _check(where, head, base, partial(read, encoding=encoding), resource, connection)
-    conclude(verdict, output, fail_on, webhook, max_length, accept)
+    return _check(where, tags, head, base, partial(read, encoding=encoding), resource, connection)
 
 
 @app.command("superset")
 @options.statement_limits()
 @options.takes_where
+@options.takes_gate
 def check_superset(
     where: Where,
+    tags: list[str],
     head: Head,
     base: Base,
     encoding: options.Encoding = None,
     resource: bi.Resource = None,
     connection: bi.Connections = None,
-    fail_on: options.FailOn = None,
-    accept: options.Accept = None,
-    webhook: options.Webhook = None,
-    output: options.Output = Format.TEXT,
-    max_length: options.MaxLength = None,
-) -> None:
-    """Two exports of Superset. It writes nothing."""
+) -> Verdict:
+    """Two exports of Superset."""
     from lineage_gql.importers.superset.exports import read_export
     from lineage_gql.importers.superset.reader import read_workspace
 
     def read(path: Path) -> "Workspace":
         return read_workspace(read_export(path, encoding=encoding))
 
-    verdict = _check(where, head, base, read, resource, connection)
-    conclude(verdict, output, fail_on, webhook, max_length, accept)
+    return _check(where, tags, head, base, read, resource, connection)
 
 
 def _check(
     where: Where,
+    tags: list[str],
     head: Path,
     base: Path,
     read: Callable[[Path], "Workspace"],
@@ -141,6 +125,7 @@ def _check(
     connections: list[str] | None,
 ) -> Verdict:
     from lineage_gql.check.bi.run import check_workspace
+    from lineage_gql.check.bi.tagged_data import note_tagged_data
     from lineage_gql.importers.bi.batches import extract
 
     after, before = read(head), read(base)
@@ -153,7 +138,15 @@ def _check(
         return await stored_tables(target, list(dict.fromkeys(wanted[0] + wanted[1])))
 
     stored = where.run(tables_of_both) if where.is_given else {}
-    return check_workspace(after, before, placing, stored, partial(_is_edited, head, base))
+    verdict = check_workspace(after, before, placing, stored, partial(_is_edited, head, base))
+
+    async def follow_tags(target: Target) -> list[str]:
+        new, old = (extract(side, placing, stored).batches[0] for side in (after, before))
+        await note_tagged_data(target, new, old, verdict, tags)
+        return await tags_in_use(target, tags)
+
+    hold_to_tags(verdict, tags, where.run(follow_tags) if where.is_given else ())
+    return verdict
 
 
 def _is_edited(head: Path, base: Path, file: str) -> bool:

@@ -4,7 +4,7 @@ import typer
 
 from lineage_gql.check.stored_graph import counts_against
 from lineage_gql.cli import options
-from lineage_gql.cli.gate import cut_short, not_judged, notify_and_exit
+from lineage_gql.cli.gate import cut_short, is_reached, not_judged, notify_and_exit
 from lineage_gql.cli.output import Format
 from lineage_gql.cli.output.impacts import changed_subject, impact_report
 from lineage_gql.client import Where, fields
@@ -44,4 +44,4 @@ def impact(
     if answer["unjudged"]:
         why_unjudged = not_judged(len(answer["unjudged"]), "see the warnings")
     messages = about_impact(answer, changed_subject(answer, column or ()))
-    notify_and_exit(found, fail_on, why_unjudged, webhook, messages)
+    notify_and_exit(is_reached(found, fail_on), why_unjudged if fail_on else None, webhook, messages)

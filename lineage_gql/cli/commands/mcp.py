@@ -5,7 +5,6 @@ from importlib.util import find_spec
 
 from lineage_gql.cli import options
 from lineage_gql.client import Where
-from lineage_gql.client.asynchronous import AsyncClient
 from lineage_gql.errors import CannotStart
 
 
@@ -17,4 +16,4 @@ def mcp(where: Where) -> None:
     from lineage_gql.mcp.server import serve
 
     where.run(lambda target: target.server_limit("maxPageSize"))  # a wrong place fails now, where a person sees it
-    asyncio.run(serve(AsyncClient(where.url, database=where.database, account=where.account)))
+    asyncio.run(serve(where))

@@ -56,7 +56,9 @@ def coverage(
 @options.takes_where
 def search(
     where: Where,
-    words: Annotated[list[str], typer.Argument(help="An MCON, or words of a name, a dbt id, a column or an owner.")],
+    words: Annotated[
+        list[str], typer.Argument(help="An MCON, or words of a name, dbt id, column, owner, file, tag or description.")
+    ],
     limit: options.Top = _TOP,
     output: options.Output = Format.TEXT,
 ) -> None:

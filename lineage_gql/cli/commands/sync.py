@@ -12,10 +12,13 @@ from lineage_gql.cli.sync.file import read_file
 from lineage_gql.cli.sync.leftovers import left_behind
 from lineage_gql.cli.sync.rules import FileRules
 from lineage_gql.cli.sync.sources import Importer, Outcome
+from lineage_gql.cli.sync.subscriptions import FileSubscriptions
 from lineage_gql.cli.terminal import print_table
 from lineage_gql.cli.writing import print_warnings
 from lineage_gql.client import Target, Where, fields
 from lineage_gql.errors import Forbidden, LineageError
+
+_Kept = FileRules | FileSubscriptions
 
 
 @options.takes_where
@@ -29,7 +32,7 @@ def sync(
     dry_run: options.DryRun = False,
     label: options.Label = None,
 ) -> None:
-    """Import every source in lineage.toml, and keep its rules in force."""
+    """Import every source in lineage.toml, and keep its rules and subscriptions in force."""
     file = read_file(path)
     sources = file.only(only) if only else file.sources
     is_empty, known = where.run(_look_at, may_create=True, dry_run=True)
@@ -54,13 +57,18 @@ def sync(
         for outcome in () if dry_run else importer.outcomes:
             importer.record(outcome)
         rules.show_copies()
+        subscriptions = FileSubscriptions(file, where, is_trial)
+        if not only:
+            subscriptions.bring_in_step()
     print_warnings(f"{name} and another source keep changing what the other reads" for name in unsettled)
     print_warnings(left_behind(where, file, known, importer.outcomes))
     if only or is_trial:  # so a source that was not written may yet bring what the rule names
         print_warnings(f"not added yet: {cause}" for cause in rules.waiting.values())
     else:
         rules.errors += rules.waiting.values()
-    _conclude(importer.outcomes, rules if file.rules or rules.done or rules.errors else None, dry_run)
+    kept: dict[str, _Kept] = {"rules": rules, "subscriptions": subscriptions}
+    shown = {name: part for name, part in kept.items() if getattr(file, name) or part.done or part.errors}
+    _conclude(importer.outcomes, shown, dry_run)
 
 
 async def _look_at(target: Target) -> tuple[bool, list[Any]]:
@@ -71,16 +79,16 @@ async def _look_at(target: Target) -> tuple[bool, list[Any]]:
     return False, []
 
 
-def _conclude(outcomes: list[Outcome], rules: FileRules | None, dry_run: bool) -> None:
+def _conclude(outcomes: list[Outcome], kept: dict[str, _Kept], dry_run: bool) -> None:
     rows = [
         [one.source.name, one.source.type, "FAILED" if one.error else one.changes, str(one.warnings or "")]
         for one in outcomes
     ]
     failures = [f"{one.source.name}: {one.error}" for one in outcomes if one.error]
-    if rules:
-        parts = [f"{number:,} {verb}" for verb, number in rules.done.items()] + (["FAILED"] if rules.errors else [])
-        rows.append(["(rules)", "", ", ".join(parts) or "no change", ""])
-        failures += rules.errors
+    for name, part in kept.items():
+        results = [f"{number:,} {verb}" for verb, number in part.done.items()] + (["FAILED"] if part.errors else [])
+        rows.append([f"({name})", "", ", ".join(results) or "no change", ""])
+        failures += part.errors
     print()
     print_table(["SOURCE", "TYPE", "RESULT", "WARNINGS"], rows)
     if dry_run:

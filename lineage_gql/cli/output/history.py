@@ -10,7 +10,7 @@ from lineage_gql.cli.terminal import counted, short_time
 Answer = Mapping[str, Any]
 
 _MOST_LINES = 40  # of one diff or error in text; JSON and CSV have them whole
-_CHANGE_HEADER = ["at", "asset", "kind", "summary", "producer", "key", "label"]
+_CHANGE_HEADER = ["at", "asset", "kind", "summary", "producer", "key", "label", "author"]
 _SUSPECT_HEADER = ["at", "asset", "summary", "owners", "path", "untraced", "detail"]
 
 
@@ -84,8 +84,9 @@ def _untraced(suspect: Answer) -> str:
 
 
 def _author(change: Answer) -> str:
-    marks = [f"{name} {change[name]}" for name in ("label", "key") if change[name]]
-    return ", ".join([change["producer"] or "no producer", *marks])
+    label_given = change["label"] and f"label {change['label']}"
+    by = f"by {change['author']}" if change["author"] else change["key"] and f"key {change['key']}"
+    return ", ".join(filter(None, [change["producer"] or "no producer", label_given, by]))
 
 
 def _indented(text: str | None, spaces: int) -> list[str]:

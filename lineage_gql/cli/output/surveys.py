@@ -36,6 +36,7 @@ def flows_report(answer: answers.Flows, tag: str) -> TableReport:
         source, reader = label(hop["source"]), hop["destination"]
         rows.append(["untraced", label(reader), "", reader["objectType"], source])
         arrows.append((source, f"{label(reader)} (untraced)"))
+    rows += [["beyond", label(node), "", node["objectType"], ""] for node in answer["beyond"]]
     title = f"{counted(len(answer['tagged']), 'column')} tagged {tag}, reaching {counted(answer['total'], 'place')}"
     report = _table(answer, title, ("how", "asset", "column", "type", "from"), rows)
     return replace(report, labels={end: end for arrow in arrows for end in arrow}, arrows=arrows)

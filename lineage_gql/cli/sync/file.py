@@ -14,7 +14,8 @@ from lineage_gql.cli.sync.variables import Variables
 from lineage_gql.errors import BadInput, did_you_mean, quoted, within
 from lineage_gql.model.sources import parse_every
 
-_KEYS = ("name", "sources", "rules")
+_KEYS = ("name", "sources", "rules", "subscriptions")
+_SUBJECTS = ("owner", "tag", "asset")
 _NAME = re.compile(r"\w[\w .-]{0,99}")
 # Each looks up what those before it wrote. Any other type, such as a BI tool, reads tables and makes none.
 _ORDER = ("dump", "warehouse", "dbt", "sql", "csv", None, "openlineage", "query-log")
@@ -37,6 +38,7 @@ class SyncFile:
     name: str  # the same in every checkout, and no other file's
     sources: list[Source]  # in the order in which to import them
     rules: list[Call]
+    subscriptions: dict[str, dict[str, str]]  # by name: `to`, and one of the subjects
 
     def only(self, names: list[str]) -> list[Source]:
         known = [source.name for source in self.sources]
@@ -67,11 +69,17 @@ def read_file(path: Path) -> SyncFile:
             raise BadInput("begin each source with [sources.NAME]", "sources")
         if not (isinstance(rule_tables, list) and all(isinstance(one, dict) for one in rule_tables)):
             raise BadInput("begin each rule with [[rules]]", "rules")
-        if not document.keys() & {"sources", "rules"}:  # more likely cut short than meant to remove every rule
+        subscriptions = document.get("subscriptions", {})
+        if not (isinstance(subscriptions, dict) and all(isinstance(one, dict) for one in subscriptions.values())):
+            raise BadInput("begin each subscription with [subscriptions.NAME]", "subscriptions")
+        for called, table in subscriptions.items():
+            _check_subscription(called, table)
+        if not document.keys() - {"name"}:  # more likely cut short than meant to remove every rule
             raise BadInput("has no [sources.NAME] and no [[rules]]")
         sources = [_source(called, table, name, path.parent) for called, table in source_tables.items()]
         sources.sort(key=lambda one: (_ORDER.index(one.type if one.type in _ORDER else None), one.name))
-        return SyncFile(name, sources, [_rule(n, table, path.parent) for n, table in enumerate(rule_tables, 1)])
+        calls = [_rule(n, table, path.parent) for n, table in enumerate(rule_tables, 1)]
+        return SyncFile(name, sources, calls, subscriptions)
 
 
 def _parsed(text: str) -> dict[str, Any]:
@@ -84,9 +92,25 @@ def _parsed(text: str) -> dict[str, Any]:
         raise BadInput("is not TOML that can be read: a value is too long, or nested too deeply") from None
 
 
-def _source(name: str, table: dict[str, Any], file_name: str, folder: Path) -> Source:
+def _check_name(name: str, field: str) -> None:
     if not _NAME.fullmatch(name):
-        raise BadInput(f"{quoted(name)} is not a name of up to 100 letters, digits, `_`, `-` and `.`", "sources")
+        raise BadInput(f"{quoted(name)} is not a name of up to 100 letters, digits, `_`, `-` and `.`", field)
+
+
+def _check_subscription(name: str, table: dict[str, Any]) -> None:
+    _check_name(name, "subscriptions")
+    with within(f"subscriptions.{name}"):
+        for key, value in table.items():
+            if key not in ("to", *_SUBJECTS):
+                raise BadInput(f"{quoted(key)} is not a key of a subscription; it takes to, and owner, tag or asset")
+            if not (isinstance(value, str) and value.strip()):
+                raise BadInput("must be a text that is not empty", key)
+        if "to" not in table or len(table) != 2:
+            raise BadInput('needs to = "${A_VARIABLE}", and exactly one of owner, tag and asset')
+
+
+def _source(name: str, table: dict[str, Any], file_name: str, folder: Path) -> Source:
+    _check_name(name, "sources")
     variables = Variables()
     with within(f"sources.{name}"):
         call = Call(importing.app, table.get("type"), folder, variables)

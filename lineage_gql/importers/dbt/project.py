@@ -12,6 +12,7 @@ from lineage_gql.importers.dbt.analysis import Analysis, Begin, Remembered, Sche
 from lineage_gql.importers.dbt.artifacts import NEWEST_SCHEMA, Catalog, Entry, Free, Manifest
 from lineage_gql.importers.dbt.data_tests import tests_by_node
 from lineage_gql.importers.dbt.definitions import Definitions
+from lineage_gql.importers.dbt.guards import Guards, guards_of
 from lineage_gql.importers.dbt.models import ModelLineage
 from lineage_gql.importers.dbt.packing import Packer
 from lineage_gql.importers.dbt.pointers import add_pointers
@@ -41,6 +42,7 @@ class Project(NamedTuple):
     tests: Mapping[TableName | str, list[DataTest]]  # by the `node_key` of what they read
     analyses: Mapping[str, tuple[str, Analysis]]  # for the next import: by unique_id, with its input's digest
     reused: int  # how many of those the last import left
+    guards: Mapping[str, Guards]
 
 
 def completed(manifest: Manifest, project_file: Free | None = None) -> Manifest:
@@ -71,7 +73,9 @@ def read_project(
     scheduler.read(_models_in_order(entries), track)
     tests = tests_by_node(manifest.tests(), tables)
     lineages, analyses = scheduler.lineages, scheduler.to_remember
-    return Project(manifest, entries, tables, definitions, lineages, tests, analyses, reused=scheduler.reused)
+    return Project(
+        manifest, entries, tables, definitions, lineages, tests, analyses, scheduler.reused, guards_of(manifest)
+    )
 
 
 def extract(
@@ -148,7 +152,9 @@ def _record(entry: Entry, project: Project, tests: Sequence[DataTest], packer: P
     used = {parent.unique_id: lineage.named_columns(parent.node_key) for parent in project.tables.parents(entry)}
     named = {parent: columns for parent, columns in used.items() if columns}
     macros = project.manifest.macros_digest(entry)
-    record = Record(entry, listed, signatures, macros, named_columns=named, definition=project.definitions.of(entry))
+    record = Record(
+        entry, listed, signatures, macros, named, project.definitions.of(entry), project.guards[entry.unique_id]
+    )
     return encode_record(record, project.analyses.get(entry.unique_id), packer)
 
 

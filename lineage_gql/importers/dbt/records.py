@@ -9,6 +9,7 @@ from lineage_gql.errors import BadInput
 from lineage_gql.importers.dbt.analysis import Analysis
 from lineage_gql.importers.dbt.artifacts import Entry
 from lineage_gql.importers.dbt.definitions import Definition
+from lineage_gql.importers.dbt.guards import Guards
 from lineage_gql.importers.dbt.models import ModelLineage
 from lineage_gql.importers.dbt.packing import Packer, unpacked
 from lineage_gql.model.columnar import from_rows
@@ -44,6 +45,7 @@ class Record(NamedTuple):
     macros: str  # a digest of those that it calls
     named_columns: Mapping[str, Sequence[str]]  # by the unique_id of each parent of which it uses no others
     definition: Definition | None  # None where another version of the fingerprints made it
+    guards: Guards | None = None  # None in what release 0.2 stored
 
 
 def settings_of(entry: Entry) -> dict[str, Any]:
@@ -68,6 +70,7 @@ def encode_record(record: Record, analysis: tuple[str, Analysis] | None, packer:
         "tests": record.tests,
         "macros": record.macros,
         "named_columns": record.named_columns,
+        "guards": record.guards and record.guards.as_lists(),
         "fingerprints": fingerprint.VERSION,
         **record.definition._asdict(),
     }
@@ -105,6 +108,7 @@ class _StoredRecord(NamedTuple):
     columns: list[Any]
     rows: str | None
     fault: str | None
+    guards: list[Any] | None = None
 
 
 def read_record(text: str) -> Record:
@@ -112,11 +116,12 @@ def read_record(text: str) -> Record:
         document = unpacked(without_analysis(text))
         stored = validated(_StoredRecord, parse_json(document, "a stored definition"))
         listed, columns = list(starmap(Column, stored.listed)), list(starmap(ColumnDefinition, stored.columns))
+        guards = Guards.from_lists(*stored.guards) if stored.guards else None
     except (ValueError, TypeError, zlib.error):
         raise BadInput("a stored definition is damaged; import the project again") from None
     is_current = stored.fingerprints == fingerprint.VERSION
     definition = Definition(columns, stored.rows, stored.fault) if is_current else None
-    return Record(stored.entry, listed, stored.tests, stored.macros, stored.named_columns, definition)
+    return Record(stored.entry, listed, stored.tests, stored.macros, stored.named_columns, definition, guards)
 
 
 def _without_blanks(value: Any) -> Any:

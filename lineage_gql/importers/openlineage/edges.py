@@ -19,7 +19,7 @@ from lineage_gql.importers.openlineage.events import (
 from lineage_gql.importers.openlineage.naming import dataset_ref, job_ref
 from lineage_gql.model.batch import EdgeWrite, NodeRef
 from lineage_gql.model.entities import INDIRECT, ColumnMapping
-from lineage_gql.model.kinds import Binding, Completeness, EdgeType, LineageOrigin
+from lineage_gql.model.kinds import Binding, Completeness, EdgeType, LineageOrigin, Transformation
 
 _EXPRESSION = "EXPRESSION"
 _OF_ONE_COLUMN = {"CONDITIONAL", "WINDOW"}  # any other indirect use chooses the rows of the whole output
@@ -66,7 +66,9 @@ def _uses(column: str | None, made: OutputField) -> list[tuple[InputField, Colum
 def _transformation(used: InputField, made: OutputField, value_count: int) -> str | None:
     """Name what is done to a value, or return None for a plain copy."""
     if made.transformation_type.upper() == "MASKED" or any(step.masking for step in used.transformations):
-        return _EXPRESSION
+        # The specification's examples of masking are a hash and a count.
+        is_count = any(step.masking and step.subtype.upper() == "AGGREGATION" for step in used.transformations)
+        return (Transformation.COUNT if is_count else Transformation.HASH).value
     subtypes = {step.subtype.upper() for step in used.transformations if step.type.upper() != INDIRECT} - {""}
     if subtypes:
         return ", ".join(sorted(subtypes - {"IDENTITY"})) or None

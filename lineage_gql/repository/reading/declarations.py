@@ -4,14 +4,12 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from lineage_gql.model.facts import ColumnsFact, FactKind, FactRow
+from lineage_gql.model.facts import DECLARING_KINDS, ColumnsFact, FactKind, FactRow
 from lineage_gql.model.history import ALL_OF_HISTORY, STILL_STANDS
 from lineage_gql.repository.reading.history import History, Versions
 from lineage_gql.repository.reading.view import PastView, ReadView
 from lineage_gql.repository.rows import Version
 from lineage_gql.repository.writing.producers import load_claimants
-
-_KINDS = (FactKind.COLUMNS, FactKind.SQL, FactKind.ALIAS)
 
 
 class Declaration(NamedTuple):
@@ -37,7 +35,7 @@ async def declarations(view: ReadView, keys: Collection[int]) -> dict[int, list[
     """Return those that history still has, as the view's own moment knew them."""
     last_commit = view.span.last_commit if isinstance(view, PastView) else STILL_STANDS - 1
     versions = Versions(PastView(view, ALL_OF_HISTORY))
-    facts = [fact for fact in await versions.facts(keys, map(int, _KINDS)) if fact.since <= last_commit]
+    facts = [fact for fact in await versions.facts(keys, map(int, DECLARING_KINDS)) if fact.since <= last_commit]
     claimants = await load_claimants(view, {fact.row.producer_id for fact in facts})
     still_there = {(row.node_id, row.producer_id) for _, until, row in facts if until > last_commit}
     found = defaultdict(list)

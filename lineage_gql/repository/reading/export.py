@@ -182,7 +182,16 @@ async def _history_records(view: ReadView) -> AsyncIterator[Records]:
     for numbers in chunks(await history.commit_numbers(), _AT_ONCE):
         commits = sorted((await history.commits(numbers)).values())
         yield [
-            ("commit", {"number": c.number, "at": format_time(c.committed_at), "key": c.key_id, "label": c.label})
+            (
+                "commit",
+                {
+                    "number": c.number,
+                    "at": format_time(c.committed_at),
+                    "key": c.key_id,
+                    "label": c.label,
+                    "author": c.author,
+                },
+            )
             for c in commits
         ]
     keys = await versions.node_keys()

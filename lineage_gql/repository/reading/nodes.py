@@ -28,6 +28,7 @@ from lineage_gql.model.facts import (
     Fact,
     FactKind,
     FactRow,
+    FileFact,
     ParentFact,
     StoredSqlFact,
 )
@@ -231,6 +232,9 @@ class Nodes:
         return {
             key: StoredSqlFact.decode(facts[key][0]).parts if key in facts and key not in mixed else () for key in keys
         }
+
+    async def files(self, keys: Collection[int]) -> dict[int, str | None]:
+        return dict.fromkeys(keys) | {key: facts[0].text for key, facts in (await self.facts(keys, FileFact)).items()}
 
     async def contacts(self, keys: Iterable[int]) -> dict[str, Contact]:
         """Return how to reach each owner of these nodes, where one of them says."""

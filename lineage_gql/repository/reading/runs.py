@@ -1,6 +1,6 @@
 """The runs of nodes. A run is stored with the node as it was written, and shown where that lies."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -8,6 +8,7 @@ from lineage_gql.model.kinds import RuleKind, RunKind, RunState
 from lineage_gql.model.outcomes import Outcome
 from lineage_gql.model.paging import Page
 from lineage_gql.model.rules import Identity
+from lineage_gql.model.subscriptions import FailedRun
 from lineage_gql.model.times import EARLIEST
 from lineage_gql.repository.drivers.session import Row
 from lineage_gql.repository.reading.nodes import WITH_RESOURCE, Nodes
@@ -75,6 +76,16 @@ class Runs:
         listed = ", ".join(f"'{state}'" for state in sorted(states))
         where = f"r.reported_at > :after AND r.reported_at <= :until AND r.state IN ({listed})"
         return await self._read(keys, list(RunKind), where, after=time)
+
+    async def still_failing(self, failed: Iterable[FailedRun]) -> list[tuple[int, Outcome]]:
+        """Return those runs, each after its node, that no later attempt at the same job or test has followed."""
+        later = f"""SELECT 1 FROM runs later WHERE later.node_id = r.node_id AND later.kind = r.kind
+            AND later.began_at > r.began_at AND later.name = r.name
+            AND later.state NOT IN ('{RunState.SKIPPED}', '{RunState.RUNNING}')"""
+        source = f"""FROM ROWS(:keys, node_id bigint, digest text) AS given
+            JOIN_IN_ORDER runs r ON r.node_id = given.node_id AND r.digest = given.digest WHERE NOT EXISTS ({later})"""
+        rows = await self._view.rows(["r.node_id", *(f"r.{name}" for name in Outcome._fields)], source, failed)
+        return [(key, outcome) for key, *fields in rows if (outcome := as_outcome(fields)).has_failed]
 
     async def _latest(
         self, keys: Collection[int], kinds: Sequence[RunKind], most: int, where: str = "true"

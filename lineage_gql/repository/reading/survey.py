@@ -4,18 +4,20 @@ import re
 from collections.abc import AsyncIterator, Collection, Iterable
 
 from lineage_gql.model.columnar import chunks
-from lineage_gql.model.details import KINDS_OF_COLUMNS
+from lineage_gql.model.details import KINDS_OF_COLUMNS, column_tags_in
 from lineage_gql.model.entities import OWNER_PROPERTY, Column, Node
 from lineage_gql.model.expiry import Basis
-from lineage_gql.model.facts import ColumnsFact, ColumnTagsFact, FactKind
+from lineage_gql.model.facts import ColumnsFact, ColumnTagsFact, ContactFact, FactKind, FactRow
 from lineage_gql.model.kinds import Direction
+from lineage_gql.model.node_types import JOB
+from lineage_gql.model.owners import Owners
 from lineage_gql.repository.layout import unindexed
 from lineage_gql.repository.reading.blocked import blocked_routes, blocked_warnings
 from lineage_gql.repository.reading.late_sources import late_warnings
 from lineage_gql.repository.reading.neighbours import is_complete
-from lineage_gql.repository.reading.nodes import NODE_COLUMNS, WITH_RESOURCE, Nodes
+from lineage_gql.repository.reading.nodes import ENDS, NODE_COLUMNS, WITH_RESOURCE, Nodes
 from lineage_gql.repository.reading.view import ReadView
-from lineage_gql.repository.reading.visible import EDGES, NODES, hidden, live
+from lineage_gql.repository.reading.visible import EDGE_COLUMNS, EDGES, NODE_FACTS, NODES, hidden, live
 from lineage_gql.repository.rows import is_of_kind
 
 Inputs = dict[int, dict[int, bool]]  # by node, its sources, each with whether that edge's column lineage is complete
@@ -85,13 +87,34 @@ class Survey:
         return hidden_by_rules + await late_warnings(self._view, keys)
 
     async def may_mention(self, text: str, kinds: Iterable[FactKind]) -> list[int]:
-        """Return the live nodes with a fact that may hold the text. SQL folds only ASCII, and JSON escapes more."""
-        piece = max(re.findall("[a-z0-9]+", text.lower()), key=len, default="")
-        visible, whole = self._view.visible, "lower(f.name || ' ' || coalesce(f.value, ''))"
-        where = f"{unindexed('f.kind')} IN ({', '.join(str(int(kind)) for kind in kinds)})"
-        where += f" AND replace({whole}, :piece, '') <> {whole}" if piece else ""
-        sql = f"SELECT DISTINCT f.node_id {visible.from_facts_of_account(where)} ORDER BY 1"
-        return [key for (key,) in await self._view.fetch(sql, piece=piece)]
+        return list(await self.kinds_that_may_mention(text, kinds))
+
+    async def kinds_that_may_mention(self, text: str, kinds: Iterable[FactKind]) -> dict[int, set[int]]:
+        """Return the live nodes with facts that may hold the text, each with the kinds of those facts."""
+        holds, piece = _may_hold("f.name || ' ' || coalesce(f.value, '')", text)
+        where = f"{unindexed('f.kind')} IN ({', '.join(str(int(kind)) for kind in sorted(kinds))}) AND {holds}"
+        sql = f"SELECT DISTINCT f.node_id, f.kind {self._view.visible.from_facts_of_account(where)} ORDER BY 1"
+        found: dict[int, set[int]] = {}
+        for key, kind in await self._view.fetch(sql, piece=piece):
+            found.setdefault(key, set()).add(kind)
+        return found
+
+    async def undeclared_that_may_map(self, text: str, direction: Direction) -> list[int]:
+        """Return the live nodes that declare no columns, but for jobs, whose edges that way may name the text."""
+        visible, (holds, piece) = self._view.visible, _may_hold("c.mappings", text)
+        near = f"c.{ENDS[direction].near}"
+        declared = visible.from_stored(NODE_FACTS, f"f.node_id = n.id AND f.kind = {FactKind.COLUMNS}")
+        is_own = f"n.id = {near} AND {unindexed('n.account_id')} = :account AND n.object_type <> '{JOB}'"
+        node = visible.from_live(NODES, f"{is_own} AND NOT EXISTS (SELECT 1 {declared})")
+        source = visible.from_stored(EDGE_COLUMNS, f"{holds} AND (SELECT 1 {node}) IS NOT NULL")
+        return [key for (key,) in await self._view.fetch(f"SELECT DISTINCT {near} {source} ORDER BY 1", piece=piece)]
+
+    async def owners(self) -> Owners:
+        """Return the account's owners, with every spelling that some asset gives them."""
+        source = self._view.visible.from_facts_of_account(f"{unindexed('f.kind')} = {FactKind.CONTACT}")
+        rows = await self._view.fetch(f"SELECT DISTINCT f.name, f.value {source}")
+        facts = (FactRow(0, FactKind.CONTACT, name, 0, 0, None, value) for name, value in rows)
+        return Owners(fact.contact for fact in ContactFact.among(facts))
 
     async def tags(self, keys: Iterable[int]) -> dict[int, set[str]]:
         """Return each node's properties but its owners and links, as `name` or `name=value`."""
@@ -103,21 +126,30 @@ class Survey:
         return tags
 
     async def column_tags(self, keys: Iterable[int]) -> dict[int, set[str]]:
-        has_sign = " OR ".join(f"value LIKE '%{sign}%'" for sign in ColumnsFact.SIGNS_OF_TAGS)
-        may_be_tagged = f"(kind = {FactKind.COLUMN_TAGS} OR {has_sign})"
-        return {
-            key: {tag for column in columns for tag in column.tags}
-            async for key, columns in self.unmerged_columns(keys, may_be_tagged)
-        }
+        return {key: set().union(*tags.values()) for key, tags in (await self.tags_by_column(keys)).items()}
 
-    async def unmerged_columns(
-        self, keys: Iterable[int], where: str = "1 = 1"
-    ) -> AsyncIterator[tuple[int, list[Column]]]:
+    async def tags_by_column(self, keys: Iterable[int], wanted: Collection[str] = ()) -> dict[int, dict[str, set[str]]]:
+        has_sign = " OR ".join(f"value LIKE '%{sign}%'" for sign in ColumnsFact.SIGNS_OF_TAGS)
+        may_be_tagged = f"{is_of_kind(*KINDS_OF_COLUMNS)} AND (kind = {FactKind.COLUMN_TAGS} OR {has_sign})"
+        found = {}
+        async for key, facts in self._nodes.facts_by_node(keys, may_be_tagged):
+            if tags := column_tags_in(facts, wanted):
+                found[key] = tags
+            await self._view.pace(len(facts))
+        return found
+
+    async def unmerged_columns(self, keys: Iterable[int]) -> AsyncIterator[tuple[int, list[Column]]]:
         """Yield what each producer says of a node's columns, unmerged, and of columns that none declares too."""
-        async for key, facts in self._nodes.facts_by_node(keys, f"{is_of_kind(*KINDS_OF_COLUMNS)} AND {where}"):
+        async for key, facts in self._nodes.facts_by_node(keys, is_of_kind(*KINDS_OF_COLUMNS)):
             columns: list[Column] = []
             for fact in facts:
                 is_tags = fact.kind == FactKind.COLUMN_TAGS
                 columns += [ColumnTagsFact.decode(fact).column] if is_tags else ColumnsFact.decode(fact).columns
             await self._view.pace(len(columns))
             yield key, columns
+
+
+def _may_hold(column: str, text: str) -> tuple[str, str]:
+    """Return a condition and its `:piece`, which is only a part of the text: SQL folds only ASCII, and JSON escapes."""
+    piece = max(re.findall("[a-z0-9]+", text.lower()), key=len, default="")
+    return f"replace(lower({column}), :piece, '') <> lower({column})" if piece else "1 = 1", piece

@@ -71,6 +71,7 @@ async def apply_writes(
         await retire_left_out(copy, plan.snapshots)
     copy.nodes.vacate_placed()
     await copy.save()
+    session.is_import = True
     # What lies beside the graph, and what follows from it as it is now stored.
     await save_runs(session, account, await reports_in(plan.works, copy))
     await save_usage(session, account, plan.works, copy.nodes)

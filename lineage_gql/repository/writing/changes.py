@@ -11,7 +11,7 @@ from lineage_gql import mcon
 from lineage_gql.model.columnar import chunks
 from lineage_gql.model.entities import Account
 from lineage_gql.model.expiry import HIDING
-from lineage_gql.model.facts import FACT_TYPES, FactKind, FactRow
+from lineage_gql.model.facts import DECLARING_KINDS, FACT_TYPES, FactKind, FactRow
 from lineage_gql.model.history import STILL_STANDS
 from lineage_gql.repository import lookup_keys
 from lineage_gql.repository.drivers.session import Row
@@ -141,6 +141,8 @@ def _note_changes(session: Transaction, changes: Sequence[Change[GraphRow]]) -> 
             session.changed_nodes.add(row.node_id)
             if old:
                 replaced.append(old.key)
+            if isinstance(old, FactRow) and (old.kind == FactKind.COLUMNS or (not new and old.kind in DECLARING_KINDS)):
+                session.redeclared_nodes.add(old.node_id)
     return replaced, flags
 
 

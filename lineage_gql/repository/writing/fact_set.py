@@ -3,7 +3,19 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 
 from lineage_gql.model.batch import NodeWrite
-from lineage_gql.model.facts import FACT_TYPES, Fact, FactKey, FactKind, FactRow, OriginFact, PropertyFact, replaced_by
+from lineage_gql.model.entities import Column
+from lineage_gql.model.facts import (
+    FACT_TYPES,
+    ColumnsFact,
+    Fact,
+    FactKey,
+    FactKind,
+    FactRow,
+    OriginFact,
+    PropertyFact,
+    replaced_by,
+)
+from lineage_gql.model.tags import renamed_columns
 from lineage_gql.repository.drivers.session import Row, Session
 from lineage_gql.repository.rows import prefixed
 from lineage_gql.repository.writing.changes import Change
@@ -69,9 +81,23 @@ class FactSet:
         setter = [producer] if is_custom else []
         stated = [self.say(node, PropertyFact(given), producer, setter) for given in write.properties]
         stated += [self.say(node, OriginFact(origin), producer) for origin in write.origins]
+        if write.columns and self._facts.get((node, FactKind.COLUMN_TAGS)):
+            self._keep_tags_of_renamed_columns(node, write.columns, producer)
         for kind, facts in replaced_by(write):
             stated += self.replace(node, kind, facts, producer, catalogs)
         return stated
+
+    def _keep_tags_of_renamed_columns(self, node: int, columns: Sequence[Column], producer: int) -> None:
+        """Move the tags that people gave. The old name keeps them too while another producer still lists it."""
+        lists = {row.producer_id: ColumnsFact.decode(row).columns for row in self.of_kind(node, FactKind.COLUMNS)}
+        before = lists.pop(producer, ())
+        for old, new in renamed_columns(before, columns).items():
+            is_still_listed = any(column.name.lower() == old for listed in lists.values() for column in listed)
+            for row in self.named(node, FactKind.COLUMN_TAGS, old):
+                if not self.named(node, FactKind.COLUMN_TAGS, new):
+                    self.put(row._replace(name=new))
+                if not is_still_listed:
+                    self.remove(row)
 
     def replace(
         self, node: int, kind: FactKind, facts: Sequence[Fact], producer: int, authorities: Collection[int] = ()

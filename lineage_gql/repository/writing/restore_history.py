@@ -115,12 +115,14 @@ class HistoryRestorer:
         if len({row.identity for row in self._standing.values()}) < len(self._standing):
             raise BadInput("two of the dump's nodes have one id")
         rows = ((self._account.key, *c, orjson.dumps(sorted(self._changed[c.number])).decode()) for c in self._commits)
-        await put_rows(self._session, "commits", rows)
+        await put_rows(self._session, "commits", rows, ("account_id", *Commit._fields, "nodes"))
         return sum(not row.merged_into for row in self._standing.values()), len(self._edges)
 
     def _note_commits(self, chunk: Sequence[dump.Record]) -> None:
         for line, _, record in chunk:
-            commit = Commit(record["number"], parse_time(record["at"]), record["key"], record["label"])
+            commit = Commit(
+                record["number"], parse_time(record["at"]), record["key"], record["label"], record.get("author")
+            )
             last = self._commits[-1] if self._commits else commit._replace(number=commit.number - 1)
             if commit.number != last.number + 1 or commit.committed_at < last.committed_at:
                 raise BadInput("does not follow the commit before it", f"line {line}")

@@ -24,13 +24,13 @@ from lineage_gql.model.runs import (
     is_far_ahead,
     latest_report,
 )
+from lineage_gql.model.subscriptions import FailedRun
 from lineage_gql.model.times import EARLIEST
-from lineage_gql.repository.drivers.session import Session
 from lineage_gql.repository.reading.runs import as_outcome
 from lineage_gql.repository.reading.visible import is_live
 from lineage_gql.repository.rows import EdgeRow
 from lineage_gql.repository.writing.steps import EdgeStep, NodeStep, Work
-from lineage_gql.repository.writing.transaction import ROWS_AT_ONCE, put_rows, rows_by_key
+from lineage_gql.repository.writing.transaction import ROWS_AT_ONCE, Transaction, put_rows, rows_by_key
 from lineage_gql.repository.writing.working_copy import WorkingCopy
 
 
@@ -66,7 +66,7 @@ async def reports_in(works: Sequence[Work], saved: WorkingCopy) -> list[Report]:
     return [Report(nodes.resolve_written(ref).key, work.producer, work.request.now, run) for work, ref, run in found]
 
 
-async def save_runs(session: Session, account: Account, reports: Iterable[Report]) -> None:
+async def save_runs(session: Transaction, account: Account, reports: Iterable[Report]) -> None:
     for chunk in chunks(reports, ROWS_AT_ONCE):
         keys = [report.key for report in chunk]
         rows = await rows_by_key(session, "runs", Outcome._fields, list(set(keys)))
@@ -74,6 +74,8 @@ async def save_runs(session: Session, account: Account, reports: Iterable[Report
         news = {}
         for key, report in zip(keys, chunk, strict=True):
             outcome = _joined(known.get(key), report)
+            if outcome.has_failed and not (key in known and known[key].has_failed):
+                session.failed_runs.append(FailedRun(*key))
             if outcome != known.get(key):
                 known[key] = outcome
                 news[key] = (*key, account.key, report.producer_id, report.recorded_at, outcome.began_at, *outcome)

@@ -7,18 +7,20 @@ import orjson
 
 from lineage_gql.model.columnar import chunks
 from lineage_gql.model.history import Author
+from lineage_gql.model.subscriptions import FailedRun, Occasion
 from lineage_gql.repository.drivers.session import Row, Session
 from lineage_gql.repository.layout import VERSIONED_TABLES, column_names, given_rows, primary_key
+from lineage_gql.repository.writing.outbox import note_occasion
 
 ROWS_AT_ONCE = 5000
 
 # The same all through a transaction, which holds its account's lock and logs its commit last.
 THIS_COMMIT = "(SELECT coalesce(max(number), 0) + 1 FROM commits WHERE account_id = :account)"
 
-_LOG_COMMIT = f"""INSERT INTO commits (account_id, number, committed_at, key_id, label, nodes) VALUES (
+_LOG_COMMIT = f"""INSERT INTO commits (account_id, number, committed_at, key_id, label, author, nodes) VALUES (
     :account, {THIS_COMMIT},
     coalesce((SELECT max(committed_at) FROM commits WHERE account_id = :account AND committed_at > :now), :now),
-    :key_id, :label, :nodes)"""
+    :key_id, :label, :name, :nodes) RETURNING number"""
 
 
 class Transaction(Session):
@@ -26,11 +28,18 @@ class Transaction(Session):
         self._session = session
         self.began = began  # once it had the lock
         self.changed_nodes: set[int] = set()
+        # For subscribers, who hear of what imports find, and not of an admin's corrections or of the purge.
+        self.is_import = False
+        self.redeclared_nodes: set[int] = set()
+        self.failed_runs: list[FailedRun] = []
 
     async def log_commit(self, account_key: int, author: Author, now: int) -> None:
+        number = None
         if self.changed_nodes:
             nodes = orjson.dumps(list(self.changed_nodes)).decode()
-            await self.fetch(_LOG_COMMIT, account=account_key, now=now, nodes=nodes, **author._asdict())
+            [[number]] = await self.fetch(_LOG_COMMIT, account=account_key, now=now, nodes=nodes, **author._asdict())
+        if self.is_import and (self.redeclared_nodes or self.failed_runs):
+            await note_occasion(self, account_key, Occasion(number, list(self.redeclared_nodes), self.failed_runs), now)
 
     async def fetch(self, sql: str, /, **parameters: Any) -> Sequence[Row]:
         return await self._session.fetch(sql, **parameters)
@@ -63,10 +72,10 @@ async def rows_by_key(session: Session, table: str, columns: Sequence[str], keys
     return found
 
 
-async def put_rows(session: Session, table: str, rows: Iterable[Row]) -> None:
-    """Insert or replace whole rows of a table that lies beside the graph. Only `changes.py` writes the graph's."""
+async def put_rows(session: Session, table: str, rows: Iterable[Row], columns: Sequence[str] = ()) -> None:
+    """Insert or replace rows of a table that lies beside the graph. Only `changes.py` writes the graph's."""
     assert table not in VERSIONED_TABLES
-    names, key = column_names(table), primary_key(table)
+    names, key = columns or column_names(table), primary_key(table)
     updates = ", ".join(f"{name} = excluded.{name}" for name in names if name not in key)
     sql = f"""INSERT INTO {table} ({", ".join(names)}) SELECT * FROM {given_rows(table, names)} WHERE true
         ON CONFLICT ({", ".join(key)}) DO UPDATE SET {updates}"""

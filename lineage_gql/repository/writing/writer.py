@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeVar
 from lineage_gql.errors import Unavailable
 from lineage_gql.model.batch import Written
 from lineage_gql.model.entities import Account
-from lineage_gql.model.history import Author
+from lineage_gql.model.history import NOBODY, Author
 from lineage_gql.model.times import Clock, from_datetime
 from lineage_gql.repository.drivers.session import Driver, Session
 from lineage_gql.repository.writing.apply import apply_writes
@@ -25,7 +25,6 @@ TransactionWork = Callable[[Transaction], Awaitable[T]]
 _ITEMS_IN_A_GROUP = 5000
 _LONGEST_WAIT_FOR_MORE_WRITERS = 0.02  # seconds
 _LOOK_AGAIN_SECONDS = 0.1
-_NOBODY = Author()
 
 
 @dataclass(slots=True, eq=False)
@@ -107,7 +106,7 @@ class Writer:
         return written
 
     async def run(
-        self, account: Account | None, work: TransactionWork[T], dry_run: bool = False, author: Author = _NOBODY
+        self, account: Account | None, work: TransactionWork[T], dry_run: bool = False, author: Author = NOBODY
     ) -> T:
         """Do the work in a transaction of its own, under the account's lock."""
 

@@ -192,7 +192,7 @@ class CorrectionMutations:
         terms = await _terms_of(repository, rule)
         named = (rule.copy.from_resource, rule.copy.to_resource) if rule.copy else ()
         resources = [ResourceRef.parse(name) for name in named if name]
-        author = info.context.caller.key_id or rule.author
+        author = info.context.caller.name or info.context.caller.key_id or rule.author
         return await repository.rules.save(terms, rule.reason, author, dry_run=dry_run, resources=resources)
 
     @resolver(LineageRule | None)

@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from lineage_gql.errors import BadInput, TooLarge
 from lineage_gql.model.text import check_strings, parse_json
-from lineage_gql.server.access import READERS, Caller, ReadBody, admitted, database_of
+from lineage_gql.server.access import READERS, Caller, ReadBody, admitted, base_url, database_of
 from lineage_gql.server.graphql.context import Context
 from lineage_gql.server.graphql.execution.lists import encode
 from lineage_gql.server.graphql.execution.run import Operation, refusal, run
@@ -36,10 +36,8 @@ async def _answer(request: Request, caller: Caller, read_body: ReadBody) -> Resp
         # A bad value in a well-formed request is GraphQL's to report, with status 200.
         response = json_response(refusal(error), 200 if error.field.startswith("variables.") else 400)
         return _as_accepted(request, response, has_run=False)
-    async with database.repository(caller.account, caller.key_id) as repository:
-        answer = await run(
-            schema, operation, Context(repository, caller, database, lambda: str(request.base_url), request)
-        )
+    async with database.repository(caller.account, caller.author) as repository:
+        answer = await run(schema, operation, Context(repository, caller, database, lambda: base_url(request), request))
     request.state.fields = answer.fields
     request.state.error = next((error["extensions"]["code"] for error in answer.body.get("errors", ())), None)
     return _as_accepted(request, json_in_pieces(request, encode(answer.body)), has_run="data" in answer.body)

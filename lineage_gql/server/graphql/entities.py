@@ -88,6 +88,12 @@ class LineageGraphNodeModelExecutionStatus:
     model_id: str | None = derived("run.outcome.name", "The model's unique_id.")
 
 
+async def _definition(context: Context, node: Node) -> str | None:
+    from lineage_gql.reports.definitions import definitions  # slow to import
+
+    return await context.load(definitions, node.key, context.repository)
+
+
 async def model_run(context: Context, node: Node) -> ModelRun | None:
     """Return a node's last run if dbt made it. No other tool's runs have names."""
     run = await context.load(context.repository.runs.last, node.key)
@@ -201,7 +207,10 @@ class LineageGraphNode:
     downstream_count = loaded("nodes.degrees", int, "How many other nodes it feeds directly.", Direction.DOWNSTREAM)
     upstream_count = loaded("nodes.degrees", int, "How many other nodes feed it directly.", Direction.UPSTREAM)
     description = detail("description", str | None, "What an import says it is for.")
-    file = detail("file", str | None, "The file of a dbt project that defines it.")
+    file = loaded("nodes.files", str | None, "The file that defines it, in a dbt project or a BI tool's.")
+    definition = fetched(
+        _definition, str | None, "Its SQL, which for dbt is compiled, or its definition in a BI tool or in dbt's YAML."
+    )
     written_ids = loaded("as_written.ids", list[str], "The `objectId`s under which it was written, before any rename.")
     stored_sql = loaded(
         "nodes.stored_sql", list[StoredSql], "What `check sql` plays to judge it, from the latest import that gave any."

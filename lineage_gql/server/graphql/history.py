@@ -28,13 +28,14 @@ class LineageChange:
     node: LineageGraphNode = described("The node, or the edge's destination. Its details are those of today.")
     source: LineageGraphNode | None = described("The edge's source.")
     edge_type: EdgeType | None = described("The edge's type.")
-    column: str | None = described("The column that came, went or changed type.")
-    before: str | None = described("Its type, or the owners, before.")
-    after: str | None = described("Its type, or the owners, after.")
+    column: str | None = described("The column that came, went, or changed its type or tags.")
+    before: str | None = described("Its type, the owners or the tags, before.")
+    after: str | None = described("Its type, the owners or the tags, after.")
     diff: str | None = described("Of the SQL, as a unified diff; or of the mappings, one a line.")
     producer: str | None = described("Whose claim changed.")
     key: str | None = described("The id of the key that wrote it. Null for an expiry, or a write that needed no key.")
     label: str | None = described("The write's label.")
+    author: str | None = described("The person who wrote it, or the name of the key.")
 
 
 @strawberry.type(description="One page of changes.")
@@ -111,7 +112,7 @@ class HistoryQueries:
         limit: Limit = _DEFAULT_LIMIT,
         offset: Offset = 0,
     ) -> ChangePage:
-        """Nodes, edges and columns that came, went or lapsed, and changes of type, owner and logic."""
+        """Nodes, edges and columns that came, went or lapsed, and changes of type, owner, tag and logic."""
         repository = info.context.repository
         span = await repository.history.span(since, until, "since", "until")
         return await list_changes(repository, span, Filter(asset, direction, column, producer), Page(limit, offset))

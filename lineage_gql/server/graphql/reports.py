@@ -50,6 +50,15 @@ class FlowsReport(_Report):
     tagged: list[TaggedColumn] = described("All of them, on every page.")
     flows: list[TagFlow] = described("One page: copies first, and the nearest first.")
     untraced: list[UntracedHop] = described("All of them, on every page.")
+    beyond: list[LineageGraphNode] = described("All that lies below those hops, and that the data may reach unseen.")
+
+
+@strawberry.type(description="A tag that a column has, or gets from upstream.")
+class CarriedTag:
+    column: str | None = described("The column. Null: the asset as a whole.")
+    tag: str = described("In lower case.")
+    kind: FlowKind = described("That of its strongest route. COPY for a column's own tag.")
+    origin: TaggedColumn = described("The tagged column where that route begins.")
 
 
 @strawberry.type(description="A table, or some columns of one, that nothing recorded reads, tests or queries.")
@@ -107,6 +116,21 @@ class ReportQueries:
     ) -> flows.Flows:
         """Every column and asset that the columns with a tag reach."""
         return await flows.flows(info.context.repository, tag, Page(limit, offset))
+
+    @resolver()
+    async def is_column_tag(self, info: Info, tag: Annotated[str, about("In any letter case.")]) -> bool:
+        """Whether any column has a tag."""
+        return bool(await flows.tagged_columns(info.context.repository, tag))
+
+    @resolver(list[list[CarriedTag]])
+    async def carried_tags(
+        self,
+        info: Info,
+        assets: Annotated[list[str], about("An unknown name has no tags, and an ambiguous one those of all it means.")],
+        tags: Annotated[list[str] | None, about("Also count these keys of dbt's meta, whatever their value.")] = None,
+    ) -> list[list[flows.CarriedTag]]:
+        """For each of some assets, the tagged data that its columns hold."""
+        return await flows.carried_tags(info.context.repository, assets, tags or ())
 
     @resolver(UnusedReport | None)
     async def unused_report(self, info: Info, limit: Limit = DEFAULT_LIMIT, offset: Offset = 0) -> unused.Unused:

@@ -7,6 +7,7 @@ from lineage_gql.server.graphql.corrections import CorrectionMutations, Correcti
 from lineage_gql.server.graphql.execution.prepare import CONFIG, prepare_schema
 from lineage_gql.server.graphql.history import HistoryMutations, HistoryQueries
 from lineage_gql.server.graphql.impact import ImpactQueries
+from lineage_gql.server.graphql.keys import LineageKeyMutations, LineageKeyQueries
 from lineage_gql.server.graphql.lineage import LineageQueries
 from lineage_gql.server.graphql.lookups import LookupQueries
 from lineage_gql.server.graphql.monte_carlo.accounts import AccountMutations, AccountQueries, KeyMutations, KeyQueries
@@ -25,6 +26,7 @@ from lineage_gql.server.graphql.mutations import ImportMutations, LineageMutatio
 from lineage_gql.server.graphql.reports import ReportQueries, TagMutations
 from lineage_gql.server.graphql.search import AssetSearchQueries
 from lineage_gql.server.graphql.sources import SourceMutations, SourceQueries
+from lineage_gql.server.graphql.subscriptions import SubscriptionMutations, SubscriptionQueries
 
 
 @strawberry.type(description="Reads. One request sees one moment of the graph.")
@@ -36,6 +38,8 @@ class Query(
     ReportQueries,
     CorrectionQueries,
     SourceQueries,
+    LineageKeyQueries,
+    SubscriptionQueries,
     LookupQueries,
     # Monte Carlo's
     AccountQueries,
@@ -62,6 +66,8 @@ class Mutation(
     HistoryMutations,
     CorrectionMutations,
     SourceMutations,
+    LineageKeyMutations,
+    SubscriptionMutations,
     ImportMutations,
     # Monte Carlo's
     AccountMutations,

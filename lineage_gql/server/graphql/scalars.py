@@ -59,7 +59,8 @@ strawberry.enum(kinds.AssetFacet, description="A way to group assets. A TAG is a
 strawberry.enum(kinds.MatchedBy, description="What of an asset a search matched. An ALIAS is a dbt id.")
 strawberry.enum(
     kinds.FlowKind,
-    description="How data arrives. INDIRECT is through a filter or a join, or at an asset that reads it as a whole.",
+    description="How data arrives. READ is at an asset that may show it, such as a dashboard. HASH and COUNT hold "
+    "only that of the value. UNTRACED is past a hop without complete column lineage. INDIRECT only filters or joins.",
 )
 strawberry.enum(
     kinds.RuleKind,
@@ -73,6 +74,10 @@ strawberry.enum(
     description="RUN: of a job or a dbt model. TEST: a dbt test. FRESHNESS: of a source. "
     "UNKNOWN: dbt overwrote the results of whatever ran before.",
 )
+strawberry.enum(
+    kinds.Role, name="LineageRole", description="What a caller may do. INGEST only sends events and pushes."
+)
+strawberry.enum(kinds.SubjectKind, description="What a subscription is about.")
 strawberry.enum(kinds.RunState, description="How a run ended. RUNNING: no end has been reported.")
 strawberry.enum(
     kinds.ChangeType,

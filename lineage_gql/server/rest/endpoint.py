@@ -122,7 +122,7 @@ class Endpoint:
         async def serve(request: Request) -> Response:
             async with (
                 admitted(request, self.roles) as (caller, read_body),
-                database_of(request).repository(caller.account, caller.key_id) as repository,
+                database_of(request).repository(caller.account, caller.author) as repository,
             ):
                 answer = await self.handle(Call(request, caller, repository, read_body))
             return answer if isinstance(answer, Response) else json_response(answer, self.status)

@@ -8,16 +8,22 @@ from typing import NamedTuple
 from sqlglot import Dialect, exp
 
 from lineage_gql.model.entities import ANY_COLUMN, UNUSED, ColumnMapping
-from lineage_gql.model.kinds import Binding
+from lineage_gql.model.kinds import Binding, Transformation
 from lineage_gql.model.names import TableName
 from lineage_gql.sql.query.dialect_rules import DialectRules
 from lineage_gql.sql.query.findings import Failure, Findings
-from lineage_gql.sql.query.relation import ColumnsOf, Flow, Link, Origin, Relation, is_made_up, merged
+from lineage_gql.sql.query.relation import ColumnsOf, Flow, Link, Origin, Relation, Veil, is_made_up, merged
 from lineage_gql.sql.query.scope import Cte, Scope
 from lineage_gql.sql.query.selects import Select, sort_keys
 from lineage_gql.sql.query.set_operations import combined
 from lineage_gql.sql.query.sources import pivoted, read_source
 from lineage_gql.sql.syntax import loop_variables, reads_cte, set_operation_chain, table_name, unnest_outer_arrays
+
+_COMPUTED_AS = {
+    Veil.NONE: Transformation.EXPRESSION.value,
+    Veil.HASH: Transformation.HASH.value,
+    Veil.COUNT: Transformation.COUNT.value,
+}
 
 
 class QueryLineage(NamedTuple):
@@ -80,7 +86,7 @@ def mappings_by_table(lineage: QueryLineage, star: Binding = Binding.STAR) -> di
         passed_on = _losses_passed_on(flow)
         for origin, link in flow.items():
             binding = star if origin in passed_on else Binding.WHOLE_ROW
-            add(origin, name, None if link.is_copy else "EXPRESSION", binding)
+            add(origin, name, None if link.is_copy else _COMPUTED_AS[link.veil], binding)
     for table in result.open_tables:
         add((table, ANY_COLUMN), ANY_COLUMN, None, star)
     for origin in sorted(indirect | ((lineage.named | lineage.fixed) - used), key=lambda origin: origin[1]):

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from enum import IntEnum
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,15 +15,24 @@ Origin = tuple[TableName, str]  # a real table's column, or ANY_COLUMN for all t
 ColumnsOf = Callable[[TableName], Sequence[str] | None]
 
 
+class Veil(IntEnum):
+    """How little of an origin's value an expression shows. Where it has an origin twice, the thinner veil counts."""
+
+    NONE = 0
+    HASH = 1
+    COUNT = 2
+
+
 class Link(NamedTuple):
     """How a value hangs on one of its origins."""
 
     is_copy: bool = False
     lends_name: bool = False  # whoever names the value names the origin
     is_vital: bool = False  # without the origin, the value's column is not there at all
+    veil: Veil = Veil.NONE
 
 
-COMPUTED = Link()
+_COMPUTED = [Link(veil=veil) for veil in Veil]
 STORED = Link(is_copy=True, lends_name=True, is_vital=True)
 
 
@@ -60,6 +70,7 @@ def merged(flows: Iterable[Flow]) -> Flow:
                     is_copy=earlier.is_copy and link.is_copy,
                     lends_name=earlier.lends_name or link.lends_name,
                     is_vital=earlier.is_vital or link.is_vital,
+                    veil=min(earlier.veil, link.veil),
                 )
     return whole
 
@@ -70,8 +81,15 @@ def either(left: Flow, right: Flow) -> Flow:
     return Flow({origin: link._replace(is_vital=origin in vital) for origin, link in merged([left, right]).items()})
 
 
-def computed(parts: Iterable[Iterable[Origin]]) -> Flow:
-    return Flow({origin: COMPUTED for part in parts for origin in part})
+def computed(parts: Iterable[Iterable[Origin]], veil: Veil = Veil.NONE) -> Flow:
+    """Return the flow of a value that is computed from these, perhaps as a hash or a count."""
+    flow = Flow()
+    for part in parts:
+        for origin in part:
+            link = _COMPUTED[max(veil, part[origin].veil) if isinstance(part, Flow) else veil]
+            if link.veil <= flow.get(origin, link).veil:
+                flow[origin] = link
+    return flow
 
 
 @dataclass

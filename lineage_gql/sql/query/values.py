@@ -8,7 +8,7 @@ from sqlglot import exp
 from lineage_gql.sql.query.binding import require_column
 from lineage_gql.sql.query.findings import Failure, counted
 from lineage_gql.sql.query.references import field_of, resolve, source_named
-from lineage_gql.sql.query.relation import Flow, Relation, computed
+from lineage_gql.sql.query.relation import Flow, Relation, Veil, computed
 from lineage_gql.sql.query.scope import Scope
 from lineage_gql.sql.syntax import dotted_path, is_indirect_name, is_star, receiver_path, without_brackets
 
@@ -17,7 +17,18 @@ _KEEP_FIELDS = (
     *(exp.AnyValue, exp.ArgMax, exp.ArgMin, exp.ArrayAgg, exp.First, exp.Last, exp.FirstValue, exp.LastValue),
     *(exp.Lag, exp.Lead, exp.Bracket, exp.Order, exp.Limit, exp.IgnoreNulls, exp.HavingMax, exp.Filter, exp.Window),
 )
-_TRACED_APART = (exp.Column, exp.Star, exp.Dot, exp.Query, exp.Table, exp.Struct, exp.StructExtract, *_KEEP_FIELDS)
+_HASHES = (
+    *(exp.MD5, exp.MD5Digest, exp.MD5NumberLower64, exp.MD5NumberUpper64, exp.SHA, exp.SHA1Digest, exp.SHA2),
+    *(exp.SHA2Digest, exp.CityHash64, exp.FarmFingerprint, exp.StandardHash, exp.HashAgg),
+)
+_VEILS: dict[type, Veil] = dict.fromkeys(_HASHES, Veil.HASH) | dict.fromkeys(
+    [exp.Count, exp.CountIf, exp.ApproxDistinct], Veil.COUNT
+)
+_OTHER_HASHES = {"hash", "hashbytes", "digest", "hmac", "sha224", "sha256", "sha384", "sha512", "xxhash64"}
+_TRACED_APART = (
+    *(exp.Column, exp.Star, exp.Dot, exp.Query, exp.Table, exp.Struct, exp.StructExtract),
+    *(*_KEEP_FIELDS, *_VEILS),
+)
 
 
 def value_of(expression: exp.Expr, scope: Scope) -> Flow:
@@ -39,7 +50,14 @@ def value_of(expression: exp.Expr, scope: Scope) -> Flow:
         array = computed([element])
         array.fields = element.fields
         return array
-    return computed(_parts(node, scope))
+    return computed(_parts(node, scope), _veil_of(node))
+
+
+def _veil_of(node: exp.Expr) -> Veil:
+    # A function in a schema is the user's own, whatever it is called.
+    if isinstance(node, exp.Anonymous) and not isinstance(node.parent, exp.Dot):
+        return Veil.HASH if node.name.lower() in _OTHER_HASHES else Veil.NONE
+    return _VEILS.get(type(node), Veil.NONE)
 
 
 def result_column(item: exp.Expr, scope: Scope) -> Flow:
@@ -190,7 +208,7 @@ def _parts(expression: exp.Expr, scope: Scope) -> Iterator[Flow]:
     """Yield the flow of all that an expression is computed from. It is a loop, since a sum may have 1,000 terms."""
 
     def is_traced_apart(node: exp.Expr) -> bool:
-        return node is not expression and isinstance(node, _TRACED_APART)
+        return node is not expression and (isinstance(node, _TRACED_APART) or bool(_veil_of(node)))
 
     for node in expression.walk(prune=is_traced_apart):
         if is_traced_apart(node):

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from lineage_gql.check.verdict import Change, FailingTest, HitAsset, Obstacle, Verdict, verdict_json
+from lineage_gql.check.verdict import Change, FailingTest, HitAsset, NewFlow, Obstacle, Verdict, verdict_json
 from lineage_gql.cli.output import Report
 from lineage_gql.cli.output.diagrams import Graph
 from lineage_gql.cli.output.markdown import LONGEST_COMMENT
 from lineage_gql.cli.output.verdicts.comment import verdict_comment
 from lineage_gql.cli.output.verdicts.graph import whole_graph
 from lineage_gql.cli.output.verdicts.text import verdict_text
-from lineage_gql.cli.output.verdicts.wording import describe
+from lineage_gql.cli.output.verdicts.wording import describe, headline
 from lineage_gql.model.kinds import Severity
 from lineage_gql.model.text import web_link
 
@@ -26,7 +26,7 @@ class VerdictReport(Report):
         return verdict_text(self.verdict)
 
     def as_json(self) -> Any:
-        return verdict_json(self.verdict)
+        return {"headline": headline(self.verdict), **verdict_json(self.verdict), "url": self.verdict.url}
 
     def as_markdown(self, max_length: int | None) -> str:
         return verdict_comment(self.verdict, max_length or LONGEST_COMMENT)
@@ -43,7 +43,7 @@ class VerdictReport(Report):
         verdict = self.verdict
         names = {asset.key: asset.name for asset in verdict.assets}
 
-        def accepted(found: Change | HitAsset | FailingTest | Obstacle) -> str:
+        def accepted(found: Change | HitAsset | FailingTest | Obstacle | NewFlow) -> str:
             return verdict.mark(found).strip(" ()")
 
         for change in verdict.changes:
@@ -73,6 +73,9 @@ class VerdictReport(Report):
                 test.unique_id,
                 accepted(test),
             )
+        for flow in verdict.flows:
+            details = flow.column or "", ", ".join(flow.owners), flow.summary, flow.file or ""
+            yield "TAGGED", flow.name, flow.kind, *details, flow.asset, accepted(flow)
         yield from (_obstacle_row("REFUSED", entry, "") for entry in verdict.refusals)
         yield from (_obstacle_row("UNJUDGED", entry, accepted(entry)) for entry in verdict.all_unjudged)
         yield from (

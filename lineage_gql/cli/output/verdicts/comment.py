@@ -5,7 +5,16 @@ from functools import partial
 from itertools import groupby
 from typing import NamedTuple, TypeVar
 
-from lineage_gql.check.verdict import Change, ChangeKind, FailingTest, HitAsset, Obstacle, Verdict, rebuild_command
+from lineage_gql.check.verdict import (
+    FLOW_PHRASES,
+    Change,
+    FailingTest,
+    HitAsset,
+    NewFlow,
+    Obstacle,
+    Verdict,
+    rebuild_command,
+)
 from lineage_gql.cli.output.dashboards import UNDER
 from lineage_gql.cli.output.diagrams import as_mermaid
 from lineage_gql.cli.output.markdown import (
@@ -28,7 +37,7 @@ from lineage_gql.cli.output.verdicts.wording import (
     accept_options,
     by_dashboard,
     describe,
-    is_empty,
+    headline,
     summary,
 )
 from lineage_gql.cli.terminal import counted
@@ -58,12 +67,14 @@ def verdict_comment(verdict: Verdict, max_length: int) -> str:
     boards = sorted((group for group in groups if group.charts), key=lambda group: verdict.accepts(group.asset))
     on_dashboards = [_OnDashboard(board, hit) for board, charts in boards for hit in (board, *charts)]
     unbroken = [asset for asset in verdict.assets if asset.severity is not Severity.BREAKING]
-    top = paragraphs(f"### {_headline(verdict)}", f"{summary(verdict)}.")
+    link = f" {linked('Open it in the explorer', verdict.url)}." if verdict.url else ""
+    top = paragraphs(f"### {headline(verdict, _name)}", f"{summary(verdict)}.{link}")
     hits = sorted([*broken, *verdict.tests], key=verdict.accepts)  # what is accepted is the first to be cut
     most_important_first = [
         _listing("What would be refused", "refusal", verdict.refusals, _refusal_list),
         _listing("What breaks", "breaking item", hits, partial(_breaking_table, verdict)),
         _listing("Dashboards that break", "dashboard row", on_dashboards, partial(_dashboard_table, verdict)),
+        _listing("Where tagged data newly goes", "flow", verdict.flows, partial(_flow_table, verdict)),
         _listing(
             "Not judged",
             "unjudged item",
@@ -78,36 +89,10 @@ def verdict_comment(verdict: Verdict, max_length: int) -> str:
         _graph_section(verdict),
     ]
     written = fit(most_important_first, max_length - len(f"{top}\n\n"))
-    refused, breaks, dashboards, unjudged, accept, warnings, changes, rebuild, rest, graph = written
-    return document([top, changes, refused, breaks, dashboards, unjudged, rest, warnings, accept, graph, rebuild])
-
-
-def _headline(verdict: Verdict) -> str:
-    """Say the worst that stands, in the order of the exit statuses, so that it never looks safer than they do."""
-    if verdict.refusals:
-        return "❌ This change would be refused"
-    standing = [severity for severity in map(verdict.counts_as, verdict.assets) if severity is not None]
-    counts = {"asset": standing.count(Severity.BREAKING), "test": sum(not verdict.accepts(t) for t in verdict.tests)}
-    if casualties := " and ".join(counted(count, noun) for noun, count in counts.items() if count):
-        return f"❌ This change breaks {'at least ' if verdict.open_unjudged else ''}{casualties}"
-    if verdict.fail_on is not None and (reached := sum(severity <= verdict.fail_on for severity in standing)):
-        return f"❌ This change reaches `--fail-on {verdict.fail_on.name.lower()}` in {counted(reached, 'asset')}"
-    if verdict.truncated:
-        return "⚠️ The check was cut short, so this change may break something"
-    if verdict.open_unjudged:
-        return f"{'⚠️' if verdict.fail_on is None else '❌'} Not all was judged, so this change may break something"
-    if verdict.unjudged or verdict.tests or any(asset.severity is Severity.BREAKING for asset in verdict.assets):
-        return "🟠 What this change is known to break, or was not judged, has been accepted"
-    is_doubtful = (
-        verdict.warnings
-        or any(asset.severity is Severity.POSSIBLE for asset in verdict.assets)
-        or any(change.kind is ChangeKind.UNKNOWN for change in verdict.changes)
+    refused, breaks, dashboards, flows, unjudged, accept, warnings, changes, rebuild, rest, graph = written
+    return document(
+        [top, changes, refused, breaks, dashboards, flows, unjudged, rest, warnings, accept, graph, rebuild]
     )
-    if is_doubtful:
-        return "⚠️ Nothing is known to break, but not everything could be checked"
-    if verdict.assets:
-        return f"🟡 This change breaks nothing, and affects {counted(len(verdict.assets), 'asset')}"
-    return "✅ No model or table changes" if is_empty(verdict) else "✅ This change breaks nothing"
 
 
 def _listing(title: str, noun: str, items: Sequence[Item], lay_out: Callable[[Sequence[Item]], str]) -> Section:
@@ -128,6 +113,14 @@ def _folded(caption: str, body: str) -> str:
 def _change_table(verdict: Verdict, changes: Sequence[Change]) -> str:
     rows = [(_name(c.name), describe(c, _name, _prose) + verdict.mark(c), _name(c.file)) for c in changes]
     return table(("Asset", "Change", "File"), rows)
+
+
+def _flow_table(verdict: Verdict, flows: Sequence[NewFlow]) -> str:
+    rows = [
+        (_name(f.tag), _name(f.place), f"{FLOW_PHRASES[f.kind]} {_name(f.origin)}{verdict.mark(f)}", _name(f.file))
+        for f in flows
+    ]
+    return table(("Tag", "Place", "How", "File"), rows)
 
 
 def _refusal_list(entries: Sequence[Obstacle]) -> str:

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from lineage_gql.check.verdict import HitAsset, Obstacle, Verdict, rebuild_command
+from lineage_gql.check.verdict import FLOW_PHRASES, HitAsset, Obstacle, Verdict, rebuild_command
 from lineage_gql.cli.output.dashboards import UNDER
 from lineage_gql.cli.output.verdicts.wording import (
     REFUSAL_ADVICE,
@@ -38,14 +38,23 @@ def verdict_text(verdict: Verdict) -> str:
         for t in verdict.tests
     ]
     others = list(_hits(verdict, [asset for asset in verdict.assets if asset.severity is not Severity.BREAKING]))
-    widths = (len(plain(entry.name)) for entry in [*changes, *breaking, *others])
+    flows = [
+        _Entry("TAGGED", f.place, [f"{FLOW_PHRASES[f.kind]} {f.origin} ({f.tag}){_owned_by(f.owners)}{mark(f)}"])
+        for f in verdict.flows
+    ]
+    groups = changes, breaking, flows, others
+    widths = (len(plain(entry.name)) for group in groups for entry in group)
     name_width = max((width for width in widths if width <= _WIDEST_ALIGNED_NAME), default=0)
-    blocks = [[line for entry in group for line in _lines(entry, name_width)] for group in (changes, breaking, others)]
+    blocks = [[line for entry in group for line in _lines(entry, name_width)] for group in groups]
     refused = [line for entry in verdict.refusals for line in _obstacle_lines("REFUSED", entry)]
     unjudged = [line for entry in verdict.all_unjudged for line in _obstacle_lines("UNJUDGED", entry, mark(entry))]
     blocks.append([*refused, _INDENT + REFUSAL_ADVICE] if refused else [])
     blocks.append([*unjudged, _INDENT + UNJUDGED_ADVICE] if verdict.open_unjudged else unjudged)
-    blocks += [_rebuild_lines(rebuild_command(verdict)), _accept_lines(verdict), [summary(verdict)]]
+    blocks += [
+        _rebuild_lines(rebuild_command(verdict)),
+        _accept_lines(verdict),
+        [*filter(None, [summary(verdict), verdict.url])],
+    ]
     return "\n\n".join("\n".join(lines) for lines in blocks if lines) + "\n"
 
 

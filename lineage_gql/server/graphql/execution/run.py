@@ -26,6 +26,8 @@ _LONGEST_MESSAGE = 5000
 _ADMIN_FIELDS = frozenset(
     {
         *("createIntegrationKey", "deleteIntegrationKey", "getIntegrationKeys"),
+        *("createLineageKey", "revokePerson"),
+        *("addSubscription", "removeSubscription", "testSubscription"),
         *("addLineageRule", "removeLineageRule"),
         # Each acts on a whole producer, resource or source, whoever wrote it.
         *("removeLineageProducer", "revertProducer", "removeLineageResource", "removeLineageSource"),
@@ -37,6 +39,8 @@ _ADMIN_FIELDS = frozenset(
         ),
     }
 )
+# These mutations leave the graph alone, so a reader may send them. Each checks further who is calling.
+_OWN_AFFAIRS = frozenset({"createPersonalKey", "revokeLineageKey", "publishCheck"})
 
 
 class Operation(NamedTuple):
@@ -106,7 +110,8 @@ def _authorise(document: Document, operation: Operation, context: Context) -> fr
     if chosen.operation is OperationType.MUTATION:
         if not operation.may_write:
             raise Forbidden("a mutation must be sent with POST")
-        context.caller.require(WRITERS, "a mutation")
+        if not (fields and fields <= _OWN_AFFAIRS):
+            context.caller.require(WRITERS, "a mutation")
     for field in fields & _ADMIN_FIELDS:
         context.caller.require(ADMINS, field)
     return fields

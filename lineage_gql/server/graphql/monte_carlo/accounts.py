@@ -9,9 +9,10 @@ from strawberry import ID, Parent
 from lineage_gql.errors import BadInput, NotFound
 from lineage_gql.model import entities
 from lineage_gql.model.batch import ResourceRef
-from lineage_gql.model.entities import DEFAULT_NAME, ApiKey
+from lineage_gql.model.entities import DEFAULT_NAME
 from lineage_gql.model.kinds import Role
 from lineage_gql.model.node_types import is_bi_tool
+from lineage_gql.model.people import ApiKey
 from lineage_gql.repository.keys import NewKey
 from lineage_gql.server.access import Caller
 from lineage_gql.server.graphql.context import Info
@@ -109,22 +110,28 @@ UserModelPersona: Any = never_returned_enum("UserModelPersona", "AI_ENGINEER")
 UserModelDeleteReason: Any = never_returned_enum("UserModelDeleteReason", "DELETED_BY_USER")
 
 
-@strawberry.type(description="The caller, which here is a key and not a person.")
+def _email(caller: Caller) -> str:
+    return caller.person.name if caller.person and "@" in caller.person.name else ""
+
+
+@strawberry.type(description="The caller: a key, or a person who has signed in.")
 class User:
-    id: ID = derived(lambda caller: opaque("User", caller.key_id or ""), "An opaque id for the key.")
-    email: str = constant("", "Always empty: a key has no address.")
-    first_name: str | None = always_null("person behind a key")
-    last_name: str | None = always_null("person behind a key")
-    account: Account | None = described("The key's account.")
-    cognito_user_id: str = constant("", "Always empty: nobody signs in here.")
+    id: ID = derived(
+        lambda caller: opaque("User", caller.person.subject if caller.person else caller.key_id or ""), "An opaque id."
+    )
+    email: str = derived(_email, "The person's address. Empty for a key that is nobody's own.")
+    first_name: str | None = always_null("first name")
+    last_name: str | None = always_null("last name")
+    account: Account | None = described("The caller's account.")
+    cognito_user_id: str = constant("", "Always empty: there is no Cognito here.")
     state: UserModelState = constant(UserModelState.NOT_AVAILABLE, "Always NOT_AVAILABLE: nobody signs up here.")
-    role: str | None = described("The key's role.")
+    role: str | None = described("The caller's role.")
     token_id: str | None = derived("key_id", "The key's id.")
-    display_name: str | None = always_null("person behind a key")
-    persona: UserModelPersona | None = always_null("person behind a key")
-    is_sso: bool = constant(False, "Always false: there is no single sign-on here.")
-    sso_groups: list[str] | None = always_null("single sign-on")
-    sso_groups_updated_at: DateTime | None = always_null("single sign-on")
+    display_name: str | None = derived("name", "The person's or the key's name.")
+    persona: UserModelPersona | None = always_null("persona")
+    is_sso: bool = derived("is_signed_in", "Whether the caller has signed in, and sent no key.")
+    sso_groups: list[str] | None = always_null("list of a person's groups")
+    sso_groups_updated_at: DateTime | None = always_null("list of a person's groups")
     is_deleted: bool = constant(False, "Always false: a revoked key cannot call.")
     deleted_at: DateTime | None = always_null("deleted caller")
     delete_reason: UserModelDeleteReason | None = always_null("deleted caller")
@@ -133,7 +140,7 @@ class User:
     @resolver(DateTime)
     @staticmethod
     async def created_on(caller: Parent[Caller], info: Info) -> int:
-        """When the key was made. An error on a server that is still open."""
+        """When the key was made. An error for a caller that sent none."""
         for key in await info.context.database.keys.listed(caller.account):
             if key.id == caller.key_id:
                 return key.created_at

@@ -112,7 +112,7 @@ async def _resource_today(info: Info, text: str) -> str:
 async def _save(info: Info, terms: Terms, reason: str | None, uuid: str | None) -> Rule:
     resource = terms.resource and _resource_uuid(terms.resource)  # as given, so that it goes with an alias
     saved = await info.context.repository.rules.save(
-        terms._replace(resource=resource), reason, info.context.caller.key_id, uuid
+        terms._replace(resource=resource), reason, info.context.caller.name or info.context.caller.key_id, uuid
     )
     return saved.rule
 

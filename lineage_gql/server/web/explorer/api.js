@@ -1,14 +1,14 @@
 // The GraphQL client. It remembers no answer, so every view sees every write.
 
 import { byId } from "./dom.js";
-import { storedSecret, storeSecret } from "./key.js";
+import { access, offersSignIn, signInAddress, storedSecret, storeSecret } from "./key.js";
 
 const PATIENCE_SECONDS = 25;
 /** For a query that reads the whole graph, which the server allows a minute. */
 export const PATIENT = { seconds: 75 };
 
 let prompting = null;
-let needsKey = document.documentElement.dataset.access === "key";
+let needsKey = access === "key" || access === "sign-in";
 
 /** The server refused a query. It may suggest `assets` or `columns` that were meant. */
 class Refusal extends Error {
@@ -18,14 +18,31 @@ class Refusal extends Error {
   }
 }
 
+const WRONG_KEY = "That key is unknown, revoked or expired.";
+
+const showRefusal = (refusal) => Object.assign(byId("key-refusal"), { textContent: refusal, hidden: !refusal });
+
+/** Try the typed key before it is stored, so that a wrong one does not replace one that works. */
+async function tryTypedKey(event) {
+  event.preventDefault();
+  const secret = byId("secret").value.trim();
+  const refusal = await post("{ __typename }", secret, PATIENCE_SECONDS)
+    .then((response) => (response.status === 401 ? WRONG_KEY : parsed(response).message))
+    .catch((error) => error.message);
+  if (refusal) return showRefusal(refusal);
+  storeSecret(secret);
+  byId("key-prompt").close();
+}
+
 export function askForKey(refusal = "") {
   prompting ??= new Promise((resolve) => {
     const dialog = byId("key-prompt");
-    Object.assign(byId("key-refusal"), { textContent: refusal, hidden: !refusal });
-    byId("secret").value = "";
+    showRefusal(refusal);
+    byId("sign-in").hidden = !offersSignIn;
+    byId("sign-in-link").href = signInAddress();
+    if (offersSignIn) byId("key-title").textContent = "Or use a key";
+    dialog.onsubmit = tryTypedKey;
     dialog.onclose = () => {
-      const secret = byId("secret").value.trim();
-      if (secret && byId("secret").validity.valid) storeSecret(secret);
       byId("secret").value = "";
       prompting = null;
       resolve();
@@ -64,7 +81,7 @@ async function send(query, seconds) {
   const response = await post(query, secret, seconds);
   if (response.status === 401) {
     needsKey = true;
-    if (storedSecret() === secret) await askForKey(secret ? "That key is unknown or revoked." : "");
+    if (storedSecret() === secret) await askForKey(secret ? WRONG_KEY : access === "signed-in" ? "Your session has ended." : "");
     return send(query, seconds);
   }
   const answer = parsed(response);
@@ -95,6 +112,12 @@ export async function askEach(field, calls, selection, { seconds = PATIENCE_SECO
   const error = errors.find(({ extensions }) => !(orNull && ["NOT_FOUND", "AMBIGUOUS"].includes(extensions?.code)));
   if (error) throw new Refusal(error);
   return calls.map((_, index) => data[`a${index}`]);
+}
+
+export async function mutate(field, call, selection) {
+  const { data, errors } = await send(`mutation { ${field}(${argumentList(call)}) { ${selection} } }`, PATIENCE_SECONDS);
+  if (errors) throw new Refusal(errors[0]);
+  return data[field];
 }
 
 export const ask = async (field, call, selection, options) => (await askEach(field, [call], selection, options))[0];

@@ -1,5 +1,6 @@
 // Shows whatever the URL says, and again whenever it changes.
 
+import { showAccount } from "./account.js";
 import { askForKey } from "./api.js";
 import { byId, caution, fill, keepingPlace } from "./dom.js";
 import { Camera } from "./graph/camera.js";
@@ -88,4 +89,5 @@ addEventListener("viewchange", (event) => render(event.detail.anchor));
 addEventListener("popstate", () => render());
 applyTheme(byId("theme"));
 startSearch();
+showAccount();
 render();

@@ -7,7 +7,7 @@ import { open } from "./view.js";
 
 const PAUSE_MS = 120;
 const SHOWN = 12;
-const MATCHED = { ALIAS: "dbt id", COLUMN: "column", OWNER: "owner" };
+const MATCHED = { ALIAS: "dbt id", COLUMN: "column", OWNER: "owner", FILE: "file", TAG: "tag", DESCRIPTION: "says" };
 
 export const FOUND = `assets { matchedBy matches node { ${NAMED} } } hasNextPage`;
 

@@ -1,12 +1,12 @@
 // GraphiQL, with the explorer's key and theme.
 
-import { forgetKey, storedSecret, storeSecret } from "../explorer/key.js";
+import { access, forgetKey, signInAddress, signOut, storedSecret, storeSecret } from "../explorer/key.js";
 import { applyTheme } from "../explorer/theme.js";
 import { storage } from "./storage.js";
 
 const EXAMPLES = `# Press play and choose AddLineage first.
-# It sends the explorer's key. To send
-# another, put its secret in Headers.
+# It runs as the explorer does. To send
+# a key, put its secret in Headers.
 
 mutation AddLineage {
   createOrUpdateLineageEdge(
@@ -58,7 +58,8 @@ async function fetcher(operation, options) {
   const response = await fetch("graphql", { method: "POST", headers, body: JSON.stringify(operation) });
   if (secret && response.ok) storeSecret(secret);
   forgetButton.hidden = !storedSecret();
-  return response.json();
+  // A proxy answers with a page of its own.
+  return response.json().catch(() => ({ errors: [{ message: `The server answered ${response.status}, and not with JSON. It may be down or restarting.` }] }));
 }
 
 const root = ReactDOM.createRoot(document.getElementById("graphiql"));
@@ -70,5 +71,7 @@ const settings = {
   defaultHeaders: JSON.stringify({ "x-mcd-id": "", "x-mcd-token": "" }, null, 2),
   defaultEditorToolsVisibility: "headers",
 };
-forgetButton.onclick = forgetKey;
+Object.assign(forgetButton, { onclick: forgetKey, hidden: !storedSecret() });
+Object.assign(document.getElementById("sign-in"), { href: signInAddress(), hidden: access !== "sign-in" });
+Object.assign(document.getElementById("sign-out"), { onclick: signOut, hidden: access !== "signed-in" });
 applyTheme(document.getElementById("theme"), (forcedTheme) => root.render(React.createElement(GraphiQL, { ...settings, forcedTheme })));

@@ -22,8 +22,8 @@ function diff(text) {
   return html("pre", { class: "diff" }, lines.map((line) => html("span", { class: DIFF_STYLES[line[0]] }, `${line}\n`)));
 }
 
-function changeFacts({ at, producer, key, label, diff: text }) {
-  const writer = [label, producer, key && `key ${key}`].filter(Boolean);
+function changeFacts({ at, producer, key, label, author, diff: text }) {
+  const writer = [label, producer, author ? `by ${author}` : key && `key ${key}`].filter(Boolean);
   return [html("small", {}, relative(at), writer.map((part) => ` · ${part}`)), text && diff(text)];
 }
 

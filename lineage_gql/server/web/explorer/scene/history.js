@@ -5,7 +5,7 @@ import { NAMED } from "../names.js";
 import { daysAgo } from "../times.js";
 import { CARD, Cards, pairKey, RELEVANT_CARDS, UNASKED_CARDS } from "./cards.js";
 
-export const CHANGE = `kind at summary diff producer key label node { ${NAMED} } source { ${NAMED} }`;
+export const CHANGE = `kind at summary diff producer key label author node { ${NAMED} } source { ${NAMED} }`;
 export const RUN = "kind name state startedAt endedAt error url";
 
 const LISTED_CHANGES = 100; // in each direction
