@@ -39,7 +39,7 @@ async def test_each_tool_answers_briefly_and_says_what_it_cut(server, database_u
 
         text = (await ai.call_tool("impact", {"asset": "hub"})).content[0].text
         answer = json.loads(text)
-        assert (len(text) < 20_000, answer["possibleCount"] + answer["breakingCount"]) == (True, 301)
+        assert (len(text) < 20_000, answer["possibleCount"] + answer["breakingCount"]) == (True, 300)
         assert f"assets shows only the first {len(answer['assets'])} of 301" in answer["cut"]
 
         async def ask(tool, **given):

@@ -315,7 +315,7 @@ def test_a_wrong_destination_is_refused_and_not_repeated(api, destination):
 
 def test_adding_testing_and_removing(cli, webhook):
     add = "subscriptions", "add", "--owner", "finanse", "--to"
-    assert "no asset falls under finanse" in cli.run(*add, webhook.url).err
+    assert "no asset falls under finanse" in cli(*add, webhook.url)
     assert cli(*add, webhook.url).startswith("kept")
     assert "there is a subscription called 'finanse'" in cli.fails(*add, f"{webhook.url}/other")
     assert cli(*add, f"{webhook.url}/other", "--replace").startswith("changed")

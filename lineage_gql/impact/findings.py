@@ -25,6 +25,7 @@ class Change(NamedTuple):
     change_type: ChangeType
     columns: Sequence[str] | None = None  # of its one asset. None: any may change
     unknown_columns: Sequence[str] = ()  # those of them that the asset is not known to have
+    is_sure: bool = False  # it has no unknown columns
 
 
 @dataclass(slots=True, eq=False)

@@ -45,7 +45,7 @@ async def check_names(
             if fields:
                 (column._replace(doubt=why_gone) if why_gone else column).require(fields[index])
             names += column.names
-            absent += column.names if column.refusal is NotFound else ()
+            absent += column.names if column.refusal is NotFound and not change.is_sure else ()
             if column.is_unknown:
                 doubts.unknown_columns.extend(column.names)
                 doubts.with_unknown_columns.add(asset.key)

@@ -31,6 +31,7 @@ class NamedChange(NamedTuple):
     asset: str
     change_type: ChangeType
     columns: Sequence[str] | None
+    is_sure: bool = False  # the columns were there, so one that nobody names is not misspelt
 
 
 async def impact_of(
@@ -85,7 +86,7 @@ async def impact_of_changes(
                 whys[change.asset] = await _why_not_found(repository, change.asset, nodes, with_hints)
             left_out[f"a change is left out, since {whys[change.asset]}"].append(index)
             nodes = []
-        changes.append(Change(nodes, change.change_type, change.columns))
+        changes.append(Change(nodes, change.change_type, change.columns, is_sure=change.is_sure))
     settled = {nodes[0].key for nodes in await finder.meanings(settled_names, "settled") if len(nodes) == 1}
     impact = await _answer(repository, changes, page, max_depth, None if skips_unknown else fields, settled)
     impact.known_warnings = list(dict.fromkeys([*left_out, *impact.known_warnings]))

@@ -46,7 +46,7 @@ async def _about_losses(repository: Repository, subscriptions: Sequence[Subscrip
     dropped = await dropped_by(repository, occasion.commit, occasion.redeclared) if occasion.commit else {}
     losses = [(node, dropped[key]) for key, node in (await _live(repository, dropped)).items()]
     changes = [
-        NamedChange(node.mcon, ChangeType.SCHEMA_CHANGE, [column])
+        NamedChange(node.mcon, ChangeType.SCHEMA_CHANGE, [column], is_sure=True)
         if column
         else NamedChange(node.mcon, ChangeType.DELETION, None)
         for node, columns in losses

@@ -82,7 +82,7 @@ def check(tool, cli_alone, tmp_path):
                 path.write_text(saved)
         gate = "--fail-on", "breaking", "--format", "json"
         outcome = cli_alone.run("check", tool, tmp_path / "head", "--base", tmp_path / "base", *gate)
-        answer = json.loads(outcome.out)
+        run.answer = answer = json.loads(outcome.out)
         run.changes = [(change["column"], change["kind"]) for change in answer["changes"]]
         return outcome.code, {hit["name"]: hit["severity"] for hit in answer["assets"] if hit["objectType"] == "chart"}
 
