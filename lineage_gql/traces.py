@@ -1,6 +1,7 @@
 """Column traces, as pages of names."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from lineage_gql.graph.column_names import AskedColumn, match_columns
@@ -9,6 +10,7 @@ from lineage_gql.graph.restating import WithoutRestatements
 from lineage_gql.model.entities import Node
 from lineage_gql.model.kinds import ColumnRole, Direction
 from lineage_gql.model.paging import Page, check_not_negative
+from lineage_gql.model.tags import may_show_columns
 from lineage_gql.model.text import check_name
 from lineage_gql.repository import Repository
 from lineage_gql.repository.reading.blocked import blocked_warnings
@@ -34,6 +36,7 @@ class ColumnLink(NamedTuple):
     role: ColumnRole
     source_node: Node
     destination_node: Node
+    is_read: bool = False
 
 
 class ColumnTrace(NamedTuple):
@@ -68,7 +71,7 @@ async def trace_page(
     graph = column_graph(repository, direction)
     name, warnings = await _match_column(repository, graph, root, column, field)
     start = Place(root.key, name)
-    found = await trace(start, graph, max_depth, weakest)
+    found = await trace(start, graph, max_depth, weakest, partial(reads_among, repository, graph))
 
     reached = {root.key, *(place.node for place in found.arrivals)}
     warnings += await blocked_warnings(repository.view, repository.nodes, reached, direction)
@@ -88,7 +91,7 @@ async def trace_page(
             for place in places
             for node in [known[place.node]]
         ],
-        edges=await _links(graph, moves, known),
+        edges=await _links(graph, moves, known, found.reads),
         unfollowed=await _links(graph, unfollowed, known),
         total_nodes=len(found.arrivals),
         untraced_nodes=[known[key] for key in found.untraced],
@@ -130,6 +133,25 @@ def column_graph(repository: Repository, direction: Direction) -> ColumnGraph:
     )
 
 
+async def reads_among(repository: Repository, graph: ColumnGraph, moves: Sequence[Move]) -> set[Move]:
+    """Return the steps into a dashboard, an application or the like that does not say what it makes of a column."""
+    whole = [move for move in moves if not move.is_direct and move.mapping.role is ColumnRole.ROWS]
+    if not whole or graph.direction is Direction.UPSTREAM:
+        return set()
+    types = await repository.nodes.types({move.far.node for move in whole})
+    # A warehouse's view has columns. One that has none is a BI tool's.
+    types |= {
+        key: "report" for key, kind in types.items() if kind == "view" and not (await graph.vocabulary(key)).declared
+    }
+    showing = {
+        (near, hop.far)
+        for near in {move.near.node for move in whole}
+        for hop in graph.hops(near)
+        if hop.far in types and may_show_columns(types[hop.far], hop.mappings)
+    }
+    return {move for move in whole if (move.near.node, move.far.node) in showing}
+
+
 async def _one_hop(
     repository: Repository, graph: ColumnGraph, node: Node, moves: list[Move]
 ) -> tuple[list[ColumnLink], list[Node]]:
@@ -140,11 +162,15 @@ async def _one_hop(
     return await _links(graph, own, known), [known[key] for key in untraced]
 
 
-async def _links(graph: ColumnGraph, moves: Iterable[Move], known: dict[int, Node]) -> list[ColumnLink]:
+async def _links(
+    graph: ColumnGraph, moves: Iterable[Move], known: dict[int, Node], reads: Collection[Move] = ()
+) -> list[ColumnLink]:
     """Return the last link between each pair of columns."""
     by_pair = {}
     for move in moves:
         link = _link(move, graph.direction, known)
+        if move in reads:
+            link = link._replace(is_read=True)
         by_pair[link.source, link.source_column, link.destination, link.destination_column] = link
         await graph.pace(0)
     return list(by_pair.values())

@@ -43,6 +43,8 @@ def _missing():
         missing["mariadb"] = "MariaDB tests SKIPPED: install its server"
     if not browsers.find_chromium():
         missing["browser"] = f"Browser tests SKIPPED: install Chromium, or set {browsers.PATH_VARIABLE}"
+    if not browsers.find_firefox():
+        missing["firefox"] = "Firefox tests SKIPPED: install Firefox"
     if not real_dbt.find_dbt():
         missing["dbt"] = f"Real dbt tests SKIPPED: run `make dbt`, or set {real_dbt.PATH_VARIABLE}"
     return missing
@@ -185,6 +187,13 @@ def dbt():
 def browser():
     _need("browser")
     with browsers.chromium() as launched:
+        yield launched
+
+
+@pytest.fixture(scope="module")
+def firefox():
+    _need("firefox")
+    with browsers.firefox() as launched:
         yield launched
 
 

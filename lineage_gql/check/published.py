@@ -22,6 +22,10 @@ class _Change(TypedDict):
     accepted: bool
 
 
+class _OwnChange(_Change):
+    summary: Text
+
+
 class _Asset(TypedDict):
     objectId: Text
     objectType: Text
@@ -55,6 +59,8 @@ class _Obstacle(TypedDict):
 
 
 class _Flow(TypedDict):
+    tag: Text
+    changes: list[_Change]
     summary: Text
     asset: Text
     owners: list[Text]
@@ -64,7 +70,7 @@ class _Flow(TypedDict):
 
 class Answer(TypedDict):
     headline: Text
-    changes: list[_Change]
+    changes: list[_OwnChange]
     assets: list[_Asset]
     tests: list[_Test]
     unjudged: list[_Obstacle]

@@ -109,7 +109,7 @@ _TRACE = f"""root {{ {_NODE} }} rootColumn
   edges {{ source sourceColumn destination destinationColumn transformation role }}
   untraced untracedNodes {{ {_NODE} }} warnings hasNextPage truncated"""
 _IMPACT = f"""roots {{ {_NODE} }} changeType
-  assets {{ {_NODE} depth severity reason columns owners url dashboards lastStep }}
+  assets {{ {_NODE} depth severity reason columns owners url dashboards lastStep node {{ file }} }}
   steps {{ mcon previous }} tests {{ uniqueId name kind file reason columns mcon owners isOwn }}
   owners {{ owner severity mcons email slack }} breakingCount affectedCount possibleCount unaffectedCount
   collapsedSeverity unjudged {{ kind reason }} warnings hasNextPage truncated"""

@@ -1,7 +1,7 @@
 """Following columns along the mappings of edges: one step, or the whole trace of a column."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from lineage_gql.graph.hops import ColumnSource, Hop, Pace, Use, Uses, near_column
@@ -215,11 +215,18 @@ class Trace(NamedTuple):
     is_cut: bool
     roles: dict[Place, ColumnRole]
     unfollowed: list[Move]  # the steps whose roles were too weak
+    reads: set[Move]  # the steps into readers that may show the column
 
 
 async def trace(
-    start: Place, graph: ColumnGraph, max_depth: int | None = None, weakest: ColumnRole = ColumnRole.NAMED
+    start: Place,
+    graph: ColumnGraph,
+    max_depth: int | None = None,
+    weakest: ColumnRole = ColumnRole.NAMED,
+    reads_among: Callable[[list[Move]], Awaitable[set[Move]]] | None = None,
 ) -> Trace:
+    """Follow the steps whose role is strong enough, and those that `reads_among` says may show the value."""
+    reads: set[Move] = set()
     followed_roles = list(ColumnRole)[: list(ColumnRole).index(weakest) + 1]
     unfollowed: list[Move] = []
     arrivals: dict[Place, Arrival] = {}
@@ -232,9 +239,10 @@ async def trace(
         depth += 1
         is_past_limit = max_depth is not None and depth > max_depth
         found = sorted(await graph.moves(frontier), key=_order)
+        reads |= await reads_among(found) if reads_among else set()
         if weakest is not ColumnRole.NAMED:
-            unfollowed += [move for move in found if move.mapping.role not in followed_roles]
-            found = [move for move in found if move.mapping.role in followed_roles]
+            unfollowed += [move for move in found if move.mapping.role not in followed_roles and move not in reads]
+            found = [move for move in found if move.mapping.role in followed_roles or move in reads]
         doubtful = {far for node in {place.node for place in frontier} for far in graph.untraced(node)}
         doubtful.update(far for place in frontier for far in graph.unmatched(place))
         if is_past_limit:
@@ -252,7 +260,7 @@ async def trace(
             if is_new:
                 arrivals[move.far] = Arrival(depth, move.mapping.transformation)
                 frontier.append(move.far)
-    return Trace(arrivals, moves, sorted(untraced), is_cut, await _roles(start, moves, graph.pace), unfollowed)
+    return Trace(arrivals, moves, sorted(untraced), is_cut, await _roles(start, moves, graph.pace), unfollowed, reads)
 
 
 async def _roles(start: Place, moves: list[Move], pace: Pace) -> dict[Place, ColumnRole]:

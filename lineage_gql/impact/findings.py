@@ -11,9 +11,10 @@ from lineage_gql.graph.columns import Place
 from lineage_gql.graph.vocabulary import NameIndex
 from lineage_gql.impact import rules
 from lineage_gql.impact.rules import Effect
-from lineage_gql.model.entities import Node
+from lineage_gql.model.entities import ANY_COLUMN, Node
 from lineage_gql.model.kinds import ChangeType, Severity
 from lineage_gql.model.names import common_name
+from lineage_gql.model.node_types import JOB
 
 # A set of changes, with one bit for each, so that a walk carries thousands of them for the price of one.
 Causes = int
@@ -157,4 +158,6 @@ def reason(
 ) -> str:
     """Say why a reader of a stored node is hit. A dbt test is a reader that is no node."""
     reader_type = (reader.table_type or reader.object_type) if reader else None
+    if column and parent.object_type == JOB:  # its columns are stored as `namespace/output.column`
+        column = None if column.endswith(ANY_COLUMN) else column.rpartition("/")[2].rpartition(".")[2]
     return rules.explain(effect, name_of(parent), column, parent.table_type or parent.object_type, reader_type, cause)

@@ -21,7 +21,12 @@ class Asked(NamedTuple):
     column: str | None
 
 
-async def find_gone(repository: Repository, changes: Sequence[Change]) -> dict[Asked, str]:
+class Gone(NamedTuple):
+    reason: str
+    since: int | None  # None: before history begins
+
+
+async def find_gone(repository: Repository, changes: Sequence[Change]) -> dict[Asked, Gone]:
     """Say since when each of the assets and columns is gone, if it is."""
     asked = {Asked(a, name) for change in changes for a in change.assets for name in (None, *(change.columns or ()))}
     said = await declarations(repository.view, {asset.key for asset, _ in asked})
@@ -36,7 +41,7 @@ async def find_gone(repository: Repository, changes: Sequence[Change]) -> dict[A
     times = await commit_times(repository.view, {drop.until for drop in drops.values()})
     claims = await repository.nodes.claims({one.asset.key for one in drops})
     return {
-        one: _in_words(one, drop, times.get(drop.until))
+        one: Gone(_in_words(one, drop, times.get(drop.until)), times.get(drop.until))
         for one, drop in drops.items()
         if not _seen_since(times.get(drop.until), histories[one.asset.key].declarers(one.column), claims[one.asset.key])
     }

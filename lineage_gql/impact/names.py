@@ -32,7 +32,8 @@ async def check_names(
     settled: Collection[int],
 ) -> tuple[list[Change], Doubts]:
     """Return the changes with their columns as the assets spell them, and what is in doubt."""
-    gone = await find_gone(repository, changes)
+    dropped = await find_gone(repository, changes)
+    gone, since = {one: found.reason for one, found in dropped.items()}, dict(dropped.values())
     asked = [[AskedColumn(asset, name) for asset in c.assets for name in c.columns or ()] for c in changes]
     matched = match_columns(list(chain(*asked)), below.graph, upstream)
     spelled, doubts = [], Doubts([], [], set(), [])
@@ -54,7 +55,7 @@ async def check_names(
             if gap := _gap(asset, column, why_gone, has_open_readers):
                 gaps.append((*gap, asset))
         if change.change_type.can_break:
-            doubts.unjudged.extend(Unjudged(kind, why, [index], asset) for kind, why, asset in gaps)
+            doubts.unjudged.extend(Unjudged(kind, why, [index], asset, since.get(why)) for kind, why, asset in gaps)
         spelled.append(change._replace(columns=names or None, unknown_columns=absent))
     return spelled, doubts
 

@@ -21,6 +21,7 @@ class Unjudged(NamedTuple):
     reason: str
     changes: list[int]  # by their indexes in the question
     node: Node | None = None
+    gone_since: int | None = None
 
 
 async def unjudged_routes(

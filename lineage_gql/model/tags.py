@@ -1,6 +1,6 @@
 """Columns' tags: which a column has, how a mapping passes them on, and which column keeps them after a rename."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from difflib import SequenceMatcher
 
 from lineage_gql.mcon import RELATION_TYPES
@@ -30,7 +30,7 @@ def tags_of(column: Column, wanted: Collection[str] = ()) -> list[str]:
     return list(dict.fromkeys([*given, *flags, *(tag for tag in wanted if has_tag(column, tag))]))
 
 
-def may_show_columns(object_type: str, mappings: Sequence[ColumnMapping]) -> bool:
+def may_show_columns(object_type: str, mappings: Iterable[ColumnMapping]) -> bool:
     """Say whether a reader, such as a dashboard, takes columns without saying into what."""
     return object_type not in _SHOW_NOTHING and not any(mapping.destination_column for mapping in mappings)
 

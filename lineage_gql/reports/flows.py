@@ -5,16 +5,16 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from lineage_gql.errors import quoted, some_of
-from lineage_gql.graph.columns import ColumnGraph, Move, Place
+from lineage_gql.graph.columns import ColumnGraph, Place
 from lineage_gql.model.details import KINDS_OF_COLUMNS
 from lineage_gql.model.entities import WRITTEN, Node
 from lineage_gql.model.kinds import Direction, FlowKind
 from lineage_gql.model.node_types import TRIGGER
 from lineage_gql.model.paging import Page
-from lineage_gql.model.tags import flow_through, has_tag, may_show_columns, strength
+from lineage_gql.model.tags import flow_through, has_tag, strength
 from lineage_gql.model.text import check_name
 from lineage_gql.repository import Repository
-from lineage_gql.traces import column_graph
+from lineage_gql.traces import column_graph, reads_among
 
 _KINDS = list(FlowKind)
 
@@ -149,8 +149,9 @@ async def _strongest_routes(
     frontier = {start: _Route(0, 0, start) for start in starts}
     while True:
         moves = [move for move in await graph.moves(list(frontier)) if within is None or move.far.node in within]
-        for move, kind in zip(moves, await _kinds_of(repository, graph, moves), strict=True):
-            if kind:
+        reads = await reads_among(repository, graph, moves)
+        for move in moves:
+            if kind := flow_through(move.mapping, move in reads):
                 route = frontier[move.near]
                 waiting[max(route.strength, strength(kind)), route.depth + 1].append((move.far, route.origin))
             await graph.pace(0)
@@ -164,18 +165,6 @@ async def _strongest_routes(
             if place not in left:
                 left.add(place)
                 frontier[place] = routes[place]
-
-
-async def _kinds_of(repository: Repository, graph: ColumnGraph, moves: Sequence[Move]) -> list[FlowKind | None]:
-    whole = [move for move in moves if move.mapping.destination_column is None]
-    types = await repository.nodes.types({move.far.node for move in whole}) if whole else {}
-    may_show = {
-        (near, hop.far)
-        for near in {move.near.node for move in whole}
-        for hop in graph.hops(near)
-        if hop.far in types and may_show_columns(types[hop.far], list(hop.mappings))
-    }
-    return [flow_through(move.mapping, (move.near.node, move.far.node) in may_show) for move in moves]
 
 
 async def carried_tags(repository: Repository, assets: Sequence[str], wanted: Sequence[str]) -> list[list[CarriedTag]]:

@@ -73,4 +73,4 @@ def test_a_tag_flows_to_the_charts_and_dashboards_that_use_its_column(api, cli, 
     cli("tag", "d.s.orders", "total", "money")
     flows = api.query('{ flowsReport(tag: "money") { flows { node { objectId } kind } } }')["flows"]
     reached = {flow["node"]["objectId"]: flow["kind"] for flow in flows}
-    assert reached == {"live": "COPY", "chart_shows": "COPY", "chart_filters": "INDIRECT", "board_hit": "INDIRECT"}
+    assert reached == {"live": "COPY", "chart_shows": "COPY", "chart_filters": "INDIRECT", "board_hit": "READ"}

@@ -39,6 +39,7 @@ QUERIES = [
     'downstream(asset: "MCON") { nodes { displayName } }',
     'upstream(asset: "r") { nodes { node { owners } } }',
     'lineageBetween(source: "MCON", destination: "r") { nodes { displayName } }',
+    'lineageDrawing(mcons: ["MCON"]) { undrawn { mcon downstream } }',
     'lineageAmong(mcons: ["MCON"]) { source }',
     'downstreamColumns(asset: "MCON", column: "a") { nodes { node { displayName } } }',
     'upstreamColumns(asset: "r", column: "a") { nodes { node { owners } } }',

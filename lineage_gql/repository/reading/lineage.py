@@ -222,11 +222,11 @@ class Walks:
         matching: str | None = None,
     ) -> Lineage:
         page = page.checked(self.view.settings)
-        neighbours = await self._listing_neighbours(direction, roots)
+        neighbours = await self.listing_neighbours(direction, roots)
         found = await self.follow(roots, neighbours, max_depth)
         is_down = direction is Direction.DOWNSTREAM
         if written := await (self._not_fed(roots, found) if is_down else self.only_written(found, direction)):
-            neighbours = await self._listing_neighbours(direction, roots)
+            neighbours = await self.listing_neighbours(direction, roots)
             neighbours.left_out = written
             found = await self.follow(roots, neighbours, max_depth)
         listed = _beyond_roots(found)
@@ -286,11 +286,11 @@ class Walks:
         page = page.checked(self.view.settings)
         down, up = map(self.edges.neighbours, (Direction.DOWNSTREAM, Direction.UPSTREAM))
         on_route = await between(source.key, destination.key, down, up)
-        neighbours = await self._listing_neighbours(Direction.DOWNSTREAM, [source, destination])
+        neighbours = await self.listing_neighbours(Direction.DOWNSTREAM, [source, destination])
         found = await walk([source.key], Within(neighbours, on_route))
         return Lineage(self, [source], neighbours, found, _beyond_roots(found), page)
 
-    async def _listing_neighbours(self, direction: Direction, kept: Sequence[Node]) -> Neighbours:
+    async def listing_neighbours(self, direction: Direction, kept: Sequence[Node]) -> Neighbours:
         """Return neighbours that pass over collapsed nodes, but for these."""
         rules = await self.view.rules()
         if not rules.has(RuleKind.COLLAPSE):

@@ -19,6 +19,7 @@ from lineage_gql.model.kinds import (
 )
 from lineage_gql.model.node_types import BI_ASSET, BI_ASSET_TYPE
 from lineage_gql.model.paging import Page
+from lineage_gql.model.tags import tags_of
 from lineage_gql.repository.reading.runs import Run, RunPage
 from lineage_gql.server.graphql.context import Context, Info
 from lineage_gql.server.graphql.declare import (
@@ -127,7 +128,10 @@ class NodeColumn:
     name: str = described("Its name.")
     type: str | None = described("Its data type.")
     description: str | None = described("What it holds.")
-    tags: list[str] = described("Every producer's tags on it.")
+    tags: list[str] = derived(
+        lambda column: list(dict.fromkeys([*column.tags, *tags_of(column)])),
+        "Every producer's tags on it, and each key of its `meta` that is true.",
+    )
     meta: list[NodeProperty] = described("Its `meta` in dbt, by name. A value that is not text is JSON.")
 
 

@@ -13,6 +13,7 @@ from lineage_gql.server.graphql.declare import about, awaited, described, option
 from lineage_gql.server.graphql.entities import LineageGraphNode
 from lineage_gql.server.graphql.inputs import ASSET, HAS_NEXT_PAGE, TRUNCATED, AsOf, Limit, MaxDepth, Offset
 from lineage_gql.server.graphql.lineage import ReachedNode
+from lineage_gql.server.graphql.scalars import DateTime
 
 
 @strawberry.type(description="An asset that a change hits.")
@@ -76,6 +77,7 @@ class UnjudgedImpact:
     node: LineageGraphNode | None = described(
         "The reader whose columns are not known, or else the last asset that is known. Null for an unknown asset."
     )
+    gone_since: DateTime | None = described("For what is GONE: when an import dropped it, if history has that.")
 
 
 @strawberry.type

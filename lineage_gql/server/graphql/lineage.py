@@ -8,8 +8,9 @@ from strawberry import Parent
 
 from lineage_gql import traces
 from lineage_gql.model.entities import Node
-from lineage_gql.model.kinds import ColumnRole, Direction, EdgeType, LineageOrigin, LineageType
+from lineage_gql.model.kinds import ColumnRole, Direction, EdgeType, LineageOrigin, LineageType, LoaderKind
 from lineage_gql.model.paging import DEFAULT_LIMIT, Page
+from lineage_gql.reports.drawing import Drawing, drawing_of
 from lineage_gql.repository.reading import expiring, lineage
 from lineage_gql.server.graphql.context import Context, Info, repository_as_of, selects_any
 from lineage_gql.server.graphql.declare import about, awaited, described, for_lists, loaded, resolver
@@ -83,6 +84,24 @@ class LineagePair:
     destination: str = described("The MCON of the downstream end.")
 
 
+@strawberry.type(description="An arrow between two drawn nodes. It may pass through nodes that rules collapse.")
+class DrawnArrow(LineagePair):
+    loader: LoaderKind | None = described("The loader, if the destination is a copy of the source.")
+
+
+@strawberry.type(description="How many of a drawn node's neighbours are not drawn.")
+class UndrawnNeighbours:
+    mcon: str = described("The node.")
+    upstream: int = described("Of those that feed it.")
+    downstream: int = described("Of those that it feeds.")
+
+
+@strawberry.type(description="What joins some nodes, and what is left out around them.")
+class LineageDrawing:
+    arrows: list[DrawnArrow] = described("One for each pair.")
+    undrawn: list[UndrawnNeighbours] = described("One for each node.")
+
+
 @strawberry.type(description="How many nodes have one type.")
 class TypeCount:
     object_type: str = described("The type.")
@@ -132,6 +151,7 @@ class ColumnLink:
     transformation: str = described("How, in free text.")
     role: ColumnRole = described("Whether this step carries the value, chooses rows or only names the column.")
     destination_node: LineageGraphNode = described("The downstream end.")
+    is_read: bool = described("A ROWS step into a dashboard, an application or the like, which may show the value.")
 
 
 @strawberry.type(description="One page of a column's trace.")
@@ -157,7 +177,7 @@ def _trace(direction: Direction, description: str) -> Any:
         max_depth: MaxDepth = None,
         limit: Limit = DEFAULT_LIMIT,
         offset: Offset = 0,
-        values_only: Annotated[bool, about("Follow only the steps that carry the value.")] = False,
+        values_only: Annotated[bool, about("Follow only the steps that carry the value, or may show it.")] = False,
         as_of: AsOf = None,
         skip_named: Annotated[bool, about("Follow filters and joins, but no column that is only named.")] = False,
     ) -> traces.ColumnTrace:
@@ -212,6 +232,17 @@ class LineageQueries:
             async for pairs in repository.survey.pairs_among(nodes)
             for source, destination in pairs
         ]
+
+    @resolver(LineageDrawing | None)
+    async def lineage_drawing(
+        self,
+        info: Info,
+        mcons: Annotated[list[str], about("The nodes. Unknown ones are passed over.")],
+        as_of: AsOf = None,
+    ) -> Drawing:
+        """The arrows among these nodes as a walk shows them, for drawing a part of the graph."""
+        repository = await repository_as_of(info, as_of)
+        return await drawing_of(repository, [node for node in await repository.finder.by_mcons(mcons, "mcons") if node])
 
     @resolver()
     async def lineage_types(self, info: Info) -> list[TypeCount]:

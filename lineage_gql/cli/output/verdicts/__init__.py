@@ -26,7 +26,10 @@ class VerdictReport(Report):
         return verdict_text(self.verdict)
 
     def as_json(self) -> Any:
-        return {"headline": headline(self.verdict), **verdict_json(self.verdict), "url": self.verdict.url}
+        answer = verdict_json(self.verdict)
+        for listed, change in zip(answer["changes"], self.verdict.changes, strict=True):
+            listed["summary"] = describe(change)
+        return {"headline": headline(self.verdict), **answer, "url": self.verdict.url}
 
     def as_markdown(self, max_length: int | None) -> str:
         return verdict_comment(self.verdict, max_length or LONGEST_COMMENT)

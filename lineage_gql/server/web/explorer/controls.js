@@ -1,13 +1,19 @@
 // Controls that several parts of the page use.
 
 import { fill, html, keepingPlace, number, quiet } from "./dom.js";
-import { change } from "./view.js";
+import { change, currentView, note } from "./view.js";
 
 const TYPING_PAUSE_MS = 150;
 
 // By key, so that a redraw finds each control as the user left it.
 const typed = new Map();
-let lastList = null;
+const lists = new Map(); // the last of each kind
+
+/** Return what a list is filtered by. The filter that was typed last is in the URL. */
+function typedInto(key) {
+  const { filter } = currentView();
+  return filter.startsWith(`${key} `) ? filter.slice(key.length + 1) : (typed.get(key) ?? "");
+}
 
 export function segments(label, name, view, choices, alsoChanged = () => ({})) {
   const button = ([value, text]) => {
@@ -20,17 +26,18 @@ export function segments(label, name, view, choices, alsoChanged = () => ({})) {
 function filterBox(key, label, onchange) {
   function oninput({ target }) {
     typed.set(key, target.value);
+    note({ filter: target.value && `${key} ${target.value}` });
     onchange();
   }
   const attributes = { type: "search", class: "filter", placeholder: label, "aria-label": label, "data-focus": `filter:${key}` };
-  return html("input", { ...attributes, value: typed.get(key), oninput });
+  return html("input", { ...attributes, value: typedInto(key), oninput });
 }
 
 /** Make a list that scrolls by itself, with a filter if it is long. Each item is its text and its element. */
 export function filteredList(key, label, items, longFrom) {
   const none = quiet("Nothing matches.");
   function apply() {
-    const words = (typed.get(key) ?? "").toLowerCase().split(/\s+/);
+    const words = typedInto(key).toLowerCase().split(/\s+/);
     for (const [text, element] of items) element.hidden = !words.every((word) => text.toLowerCase().includes(word));
     none.hidden = items.some(([, element]) => !element.hidden);
   }
@@ -74,7 +81,7 @@ class LoadedList {
   async show(source) {
     this.source = source;
     const page = { limit: source.pageSize, offset: this.#offset };
-    const mine = (this.#latest = source.load(page, typed.get(this.key)?.trim()));
+    const mine = (this.#latest = source.load(page, typedInto(this.key).trim()));
     const content = await mine.then(
       (found) => this.#page(found, page),
       (error) => html("p", { class: "alarm", role: "alert" }, error.message),
@@ -96,7 +103,8 @@ class LoadedList {
 
 /** Show the list that a source loads. Its `load(page, text)` gives `rows`, `notes`, `total` and `hasNextPage`. */
 export function loadedList(key, source) {
-  if (lastList?.key !== key) lastList = new LoadedList(key, source.filterLabel);
-  lastList.show(source);
-  return lastList.element;
+  const [kind] = key.split(":");
+  if (lists.get(kind)?.key !== key) lists.set(kind, new LoadedList(key, source.filterLabel));
+  lists.get(kind).show(source);
+  return lists.get(kind).element;
 }

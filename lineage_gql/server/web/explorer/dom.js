@@ -29,6 +29,14 @@ export const section = (title, ...content) => html("section", {}, html("h3", {},
 
 const marked = (attribute, key) => document.querySelector(`[data-${attribute}="${CSS.escape(key)}"]`);
 
+const scrolling = () => [...document.querySelectorAll("[data-scroll]")];
+export const scrolled = () => scrolling().map((box) => [box.dataset.scroll, box.scrollTop]);
+
+// After Back, lists fill one by one, so each redraw aims for the remembered places until the user takes over.
+let returnedTo = null;
+export const returnTo = (places) => (returnedTo = places);
+for (const type of ["pointerdown", "wheel", "keydown"]) addEventListener(type, () => returnTo(null), { capture: true, passive: true });
+
 /**
  * Run a redraw, and put back the scrolling of each `data-scroll` and the focus of a `data-focus`.
  * If the control that had the focus is gone, the element that `fallback` finds takes it.
@@ -36,15 +44,19 @@ const marked = (attribute, key) => document.querySelector(`[data-${attribute}="$
 export function keepingPlace(redraw, fallback) {
   const focused = document.activeElement;
   const { selectionStart, selectionEnd } = focused;
-  const scrolled = [...document.querySelectorAll("[data-scroll]")].map((box) => [box.dataset.scroll, box.scrollTop]);
+  const places = returnedTo ?? scrolled();
   redraw();
-  for (const box of document.querySelectorAll("[data-scroll]")) box.scrollTop = new Map(scrolled).get(box.dataset.scroll) ?? 0;
+  for (const box of scrolling()) box.scrollTop = new Map(places).get(box.dataset.scroll) ?? 0;
   if (focused === document.body || (focused === document.activeElement && focused.checkVisibility())) return;
   const heir = focused.dataset.focus && marked("focus", focused.dataset.focus);
   if (!heir?.checkVisibility()) return fallback()?.focus({ preventScroll: true });
   heir.focus({ preventScroll: true });
   if (selectionStart != null) heir.setSelectionRange(selectionStart, selectionEnd);
 }
+
+/** Link to a page of another tool. A producer gives the address, so only a web page's becomes a link. */
+export const outside = (url, attributes, ...content) =>
+  /^https?:\/\//i.test(url) && html("a", { ...attributes, href: url, target: "_blank", rel: "noreferrer" }, content);
 
 /** A button that does something slow, and says for a moment how it went. */
 export function actionButton(label, done, action) {
@@ -61,7 +73,8 @@ export async function copy(text) {
   const focused = document.activeElement;
   const box = document.body.appendChild(html("textarea", {}, text));
   box.select();
-  document.execCommand("copy");
+  const isCopied = document.execCommand("copy");
   box.remove();
   focused.focus();
+  if (!isCopied) throw new Error("the browser would not copy it");
 }

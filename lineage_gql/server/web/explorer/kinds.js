@@ -40,6 +40,8 @@ export const typeOf = (node) => (node.objectType === "dataset" && DATASETS[node.
 export const kindOf = (node) => KINDS.find(({ pattern }) => pattern.test(typeOf(node).toLowerCase()));
 export const isDashboard = (node) => kindOf(node).name === "report";
 
+export const isChart = (node) => node.objectType === "chart";
+
 export function icon(node) {
   const { name, path } = kindOf(node);
   return svg("svg", { class: `icon kind-${name}`, viewBox: "0 0 16 16", "aria-hidden": true }, svg("path", { d: path }));
@@ -49,3 +51,6 @@ export function badge(mark, text = MARKS[mark].label) {
   const sign = html("span", { "aria-hidden": true }, MARKS[mark].sign);
   return html("span", { class: `badge ${mark.toLowerCase()}` }, sign, text);
 }
+
+/** Make a badge's sign alone, where there is no room for its word. */
+export const sign = (mark, text = MARKS[mark].label) => html("span", { class: `sign ${mark.toLowerCase()}`, role: "img", "aria-label": text, title: text }, MARKS[mark].sign);

@@ -2,11 +2,13 @@
 
 import { showAccount } from "./account.js";
 import { askForKey } from "./api.js";
-import { byId, caution, fill, keepingPlace } from "./dom.js";
+import { byId, caution, fill, keepingPlace, returnTo } from "./dom.js";
 import { Camera } from "./graph/camera.js";
 import { drawGraph } from "./graph/graph.js";
 import { forgetKey } from "./key.js";
+import { isDashboard } from "./kinds.js";
 import { shortName } from "./names.js";
+import { checkPage } from "./pages/check.js";
 import { failurePage } from "./pages/failure.js";
 import { reportPage } from "./pages/reports.js";
 import { foundPage, startPage } from "./pages/start.js";
@@ -15,13 +17,21 @@ import { loadScene } from "./scene/scene.js";
 import { startSearch } from "./search.js";
 import { applyTheme } from "./theme.js";
 import { notice, toolbar } from "./toolbar.js";
-import { currentView } from "./view.js";
+import { currentView, rememberScrolling } from "./view.js";
 
 const camera = new Camera(byId("viewport"), byId("world"));
 let latest = null;
 
 function reveal(part) {
   for (const id of ["start", "explore", "failure"]) byId(id).hidden = id !== part;
+}
+
+/** Return the cards that a first view must show. The first is its centre, if they do not all fit. */
+function inSight({ cards, trace, why, selected, root, lastDrawn }, anchor) {
+  const centre = trace && !anchor ? trace.starts[0].node : (selected ?? lastDrawn ?? root);
+  const answer = why ? why.suspects.slice(0, 1).map((suspect) => suspect.node) : [...cards.values()].filter(isDashboard);
+  const origins = trace?.places.filter((place) => place.isUpstream).map((place) => place.node) ?? [];
+  return [centre, root, ...answer, ...origins].map((node) => node.mcon);
 }
 
 function showScene(scene, view, anchor) {
@@ -35,8 +45,7 @@ function showScene(scene, view, anchor) {
   fill(byId("notice"), notice(scene, view));
   fill(byId("panel"), content);
   byId("panel").dataset.scroll = subject;
-  const centre = scene.trace && !anchor ? scene.trace.starts[0].node : (scene.selected ?? scene.root);
-  camera.follow(boxes, anchor, centre.mcon);
+  camera.follow(boxes, anchor, inSight(scene, anchor));
   if (scene.selected && isNewSubject) camera.bringIntoView(scene.selected.mcon);
   document.title = `${scene.isFlow ? view.tag : shortName(scene.root)} · lineage-gql`;
 }
@@ -44,7 +53,7 @@ function showScene(scene, view, anchor) {
 function showPage(part, content, view) {
   reveal(part);
   fill(byId(part), content);
-  byId(part).dataset.scroll = [part, view.report, view.find, view.page].join(":");
+  byId(part).dataset.scroll = [part, view.report, view.find, view.check, view.page].join(":");
   document.title = "lineage-gql";
 }
 
@@ -54,7 +63,7 @@ async function prepare(view, anchor) {
     const scene = await loadScene(view);
     return () => showScene(scene, view, anchor);
   }
-  const content = await (view.report ? reportPage : view.find ? foundPage : startPage)(view);
+  const content = await (view.check ? checkPage : view.report ? reportPage : view.find ? foundPage : startPage)(view);
   return () => showPage("start", content, view);
 }
 
@@ -80,14 +89,23 @@ async function render(anchor) {
   document.body.ariaBusy = false;
 }
 
+function renderAsLeft() {
+  returnTo(history.state?.scrolled);
+  render();
+}
+
 byId("zoom-in").onclick = () => camera.zoom(1.25);
 byId("zoom-out").onclick = () => camera.zoom(0.8);
 byId("fit").onclick = () => camera.fit();
 byId("change-key").onclick = () => askForKey().then(() => render());
 byId("forget-key").onclick = forgetKey;
-addEventListener("viewchange", (event) => render(event.detail.anchor));
-addEventListener("popstate", () => render());
+addEventListener("viewchange", (event) => {
+  returnTo(null);
+  render(event.detail.anchor);
+});
+addEventListener("popstate", renderAsLeft);
+addEventListener("scrollend", () => document.body.ariaBusy === "false" && rememberScrolling(), { capture: true });
 applyTheme(byId("theme"));
 startSearch();
 showAccount();
-render();
+renderAsLeft();

@@ -60,6 +60,8 @@ export function summary(node, qualifier = "") {
   return [icon(node), html("span", { class: "name" }, breakable(name)), html("span", { class: "where" }, where)];
 }
 
+export const urlOf = (node) => node.properties.find((property) => property.propertyName === "url")?.propertyValue;
+
 /** Return the declared columns, else those that mappings name. */
 export const columnsOf = (node) => (node.columns.length ? node.columns : node.mappedColumns.map((name) => ({ name, tags: [] })));
 

@@ -1,19 +1,23 @@
 // The controls above the graph, and the line below it.
 
+import { askEach } from "./api.js";
 import { segments } from "./controls.js";
 import { counted, html, number } from "./dom.js";
 import { hiddenNeighbours } from "./graph/card.js";
 import { columnNamer, shortName } from "./names.js";
-import { absolute, forInput, fromInput } from "./times.js";
+import { tracedColumns } from "./scene/trace.js";
+import { absolute, daysAgo, forInput, inPlainWords, readTime } from "./times.js";
 import { change, currentView, DEPTHS } from "./view.js";
 
-const ANEW = { more: [], route: [] };
+const ANEW = { more: [], route: [], drawn: [] };
 
-/** Return what else changes with the mode. A traced column becomes the one that the new question is about. */
-function forMode(mode, { trace, isFlow }) {
+/** Return what else changes with the mode. The selected card, or else the traced column, becomes the new question's subject. */
+function forMode(mode, scene) {
   const view = currentView();
-  const [start] = trace && !isFlow && mode !== "lineage" ? trace.starts : [];
-  const subject = start ? { asset: start.node.nodeId, column: [start.columnName] } : { column: view.column.slice(0, mode === "why" ? 1 : Infinity) };
+  const node = mode !== "lineage" && (scene.selected ?? scene.trace?.starts[0].node);
+  const isSame = !node || (node.mcon === scene.root.mcon && !scene.trace);
+  const subject = isSame ? { column: view.column } : { asset: node.nodeId, column: tracedColumns(node, scene) };
+  subject.column = subject.column.slice(0, mode === "why" ? 1 : Infinity);
   return { ...ANEW, ...subject, trace: "", select: "", page: "1", ...(mode === "why" && { at: "" }), ...(view.mode === "why" && { since: "" }) };
 }
 
@@ -29,16 +33,38 @@ function momentsOf({ mode, trace }) {
   return mode === "lineage" && !trace ? { at: "As of", since: "Compared with" } : { at: "As of" };
 }
 
-function timeChoice(view) {
+/** Return the typed moments, or throw why the view cannot be shown at them. */
+async function checkedMoments(inputs, root, view) {
+  const moments = {};
+  for (const { name, label, input } of inputs) {
+    moments[name] = input.value === forInput(view[name]) ? view[name] : input.value.trim() && readTime(input.value, { isLocal: true });
+    if (moments[name] === null) throw new Error(`${label}: “${input.value}” is not a date, a time or an age.`);
+  }
+  if (new Date(moments.since) >= new Date(moments.at)) throw new Error("“Compared with” must be earlier than “As of”.");
+  const asked = [moments.at ?? "", moments.since].filter((asOf) => asOf != null);
+  const found = await askEach("lineageNode", asked.map((asOf) => ({ asset: root.mcon, asOf })), "mcon");
+  if (!found[0] && !(moments.since && found[1])) throw new Error(`${shortName(root)} was not there at that time.`);
+  return moments;
+}
+
+function timeChoice({ root }, view) {
   const inputs = Object.entries(momentsOf(view)).map(([name, label]) => {
-    const input = html("input", { type: "datetime-local", step: 1, name, value: forInput(view[name]), max: forInput(Date.now()) });
-    return { name, input, element: html("label", {}, label, input) };
+    const input = html("input", { name, value: forInput(view[name]), placeholder: forInput(daysAgo(1)).slice(0, 10), autocomplete: "off" });
+    return { name, label, input };
   });
+  const refusal = html("p", { class: "alarm", role: "alert", hidden: true });
   function onsubmit(event) {
     event.preventDefault();
-    change(Object.fromEntries(inputs.map(({ name, input }) => [name, fromInput(input.value)])));
+    checkedMoments(inputs, root, view).then(change, (error) => Object.assign(refusal, { textContent: inPlainWords(error.message), hidden: false }));
   }
-  const form = html("form", { onsubmit, novalidate: true }, inputs.map(({ element }) => element), html("button", { class: "primary", "data-focus": "time" }, "Show"));
+  const form = html(
+    "form",
+    { onsubmit },
+    inputs.map(({ label, input }) => html("label", {}, label, input)),
+    html("small", {}, "A date, with a time such as 14:30 or without, in your own zone. Or an age, such as 3d or 12h."),
+    refusal,
+    html("button", { class: "primary", "data-focus": "time" }, "Show"),
+  );
   return html("details", { class: "popover" }, html("summary", { class: "button", "data-focus": "time" }, "Time"), form);
 }
 
@@ -63,7 +89,7 @@ export function toolbar(scene, view) {
       segments("Direction", "direction", view, { upstream: "Upstream", both: "Both", downstream: "Downstream" }, () => ANEW),
       depthChoice(view),
     ],
-    timeChoice(view),
+    timeChoice(scene, view),
     moments.map(([name, label]) => dismissable(`${label} ${absolute(view[name])}`, { [name]: "" })),
     scene.trace && traceControls(scene, view),
   ];
@@ -72,8 +98,8 @@ export function toolbar(scene, view) {
 function traceNotice({ trace, cards }) {
   const undrawn = trace.unlisted + trace.places.filter(({ node }) => !cards.has(node.mcon)).length;
   return [
-    undrawn > 0 && `The trace reaches ${counted(trace.places.length + trace.unlisted, "column")}, and ${number(undrawn)} are not drawn.`,
-    trace.links.some((link) => link.role !== "VALUE") && "A dashed line uses a column without copying it, as a filter or a join does.",
+    undrawn > 0 && `The trace reaches ${counted(trace.places.length + trace.unlisted, "column")}, and ${number(undrawn)} are not drawn. The panel lists them.`,
+    trace.links.some((link) => link.role !== "VALUE" && !link.isRead) && "A dashed line uses a column without copying it, as a filter or a join does.",
     trace.filtersLeftOut > 0 && `Left out: ${counted(trace.filtersLeftOut, "use")} in filters and joins.`,
     trace.untraced.size > 0 && `${counted(trace.untraced.size, "neighbour")} could not be traced in full.`,
   ];

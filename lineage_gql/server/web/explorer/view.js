@@ -1,6 +1,7 @@
 // What is shown lives in the URL, so links, reload and Back all work.
 
-import { html } from "./dom.js";
+import { html, scrolled } from "./dom.js";
+import { readTime } from "./times.js";
 
 export const DEPTHS = ["1", "2", "3", "4", "6", "all"];
 
@@ -16,6 +17,9 @@ const DEFAULTS = {
   tag: "",
   columnTag: "",
   page: "1",
+  check: "",
+  cause: "", // the change of a check whose effects alone are shown
+  filter: "", // a list's key, a space, and what was typed into its filter
   // The graph.
   asset: "",
   direction: "both",
@@ -32,6 +36,8 @@ const DEFAULTS = {
   trace: "", // nodeId:column
   follow: "values",
   more: [], // direction:nodeId, once for each click
+  unfold: [], // the dashboards whose charts have cards of their own
+  drawn: [], // picked from a list
   route: [], // nodeId:nodeId, from upstream to downstream
 };
 const CHOICES = {
@@ -52,6 +58,7 @@ export function currentView() {
   const query = new URLSearchParams(location.search.replace(/=MCON\+\+[^&]*/g, (pasted) => pasted.replaceAll("+", "%2B")));
   const read = ([name, fallback]) => {
     const value = Array.isArray(fallback) ? query.getAll(name) : (query.get(name) ?? fallback);
+    if (["at", "since"].includes(name) && value) return [name, readTime(value) ?? value];
     return [name, CHOICES[name]?.includes(value) === false ? fallback : value];
   };
   return Object.fromEntries(Object.entries(DEFAULTS).map(read));
@@ -65,8 +72,15 @@ function urlOf(view) {
   return query.size ? `?${query}` : "./";
 }
 
+/** Keep in this step of the history how far each box is scrolled, for Back and for a reload. */
+export const rememberScrolling = () => history.replaceState({ scrolled: scrolled() }, "");
+
+/** Put something into the URL that is on the screen already. */
+export const note = (changes) => history.replaceState(history.state, "", urlOf({ ...currentView(), ...changes }));
+
 function visit(view, anchor, { replace = false } = {}) {
   hasJustAddedStep = !replace && urlOf(view) !== urlOf(currentView());
+  rememberScrolling();
   history[hasJustAddedStep ? "pushState" : "replaceState"](null, "", urlOf(view));
   dispatchEvent(new CustomEvent("viewchange", { detail: { anchor } }));
 }

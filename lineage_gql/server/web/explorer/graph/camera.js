@@ -1,9 +1,8 @@
 // Pan, zoom and fit, by pointer and by keyboard.
 
-const MARGIN = 36;
+const MARGIN = 32;
 const STEP = 80;
-const FEW_CARDS = 12;
-const ZOOM = { least: 0.1, legible: 0.55, readable: 0.7, most: 2.5 };
+const ZOOM = { least: 0.1, legible: 0.5, readable: 0.7, most: 2.5 };
 
 // Of a very tall card, the top matters most.
 const visibleHeight = (box) => Math.min(box.height, 360);
@@ -13,39 +12,55 @@ export class Camera {
   #y = 0;
   #scale = 1;
   #boxes = new Map();
+  #pointers = new Map(); // where each finger, or the mouse, last was
 
   constructor(viewport, world) {
     Object.assign(this, { viewport, world });
-    viewport.addEventListener("pointerdown", (event) => this.#drag(event));
+    viewport.addEventListener("pointerdown", (event) => this.#grab(event));
+    viewport.addEventListener("pointermove", (event) => this.#drag(event));
+    for (const end of ["pointerup", "pointercancel"]) viewport.addEventListener(end, (event) => this.#pointers.delete(event.pointerId));
     viewport.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     viewport.addEventListener("keydown", (event) => this.#key(event));
     viewport.addEventListener("focusin", ({ target }) => target.matches("button:focus-visible") && this.#reveal(target));
   }
 
-  /** After a new layout, keep the anchor where it was. With none, show as much as stays readable. */
-  follow(boxes, anchor, centre) {
+  /** After a new layout, keep the anchor where it was. With none, show all if that is legible, or else what is `wanted`. */
+  follow(boxes, anchor, wanted) {
     const [before, after] = [this.#boxes.get(anchor), boxes.get(anchor)];
     this.#boxes = boxes;
-    if (before && after) this.#pan((before.x - after.x) * this.#scale, (before.y - after.y) * this.#scale);
-    else this.fit(ZOOM.readable, after ?? boxes.get(centre));
+    if (before && after) return this.#pan((before.x - after.x) * this.#scale, (before.y - after.y) * this.#scale);
+    const chosen = [after, ...wanted.map((mcon) => boxes.get(mcon))].filter(Boolean);
+    // Take in as many of them as stay legible, the first before the others.
+    const shown = chosen.reduce((some, box) => (this.#scaleFor([...some, box]) >= ZOOM.legible ? [...some, box] : some), chosen.slice(0, 1));
+    const whole = this.#scaleFor([...boxes.values()]);
+    this.#frame(shown, whole >= ZOOM.legible ? whole : Math.max(ZOOM.legible, Math.min(ZOOM.readable, this.#scaleFor(shown))));
   }
 
-  fit(least = ZOOM.least, centre = null) {
+  fit() {
     const boxes = [...this.#boxes.values()];
-    const axes = [["x", "width", this.viewport.clientWidth], ["y", "height", this.viewport.clientHeight]].map(([at, size, room]) => ({
+    this.#frame(boxes, Math.max(ZOOM.least, this.#scaleFor(boxes)));
+  }
+
+  #extents(boxes) {
+    return [["x", "width", this.viewport.clientWidth], ["y", "height", this.viewport.clientHeight]].map(([at, size, room]) => ({
       start: Math.min(...boxes.map((box) => box[at])),
       end: Math.max(...boxes.map((box) => box[at] + box[size])),
-      middle: centre && centre[at] + (at === "y" ? visibleHeight(centre) : centre.width) / 2,
       room,
     }));
-    const whole = Math.min(1, ...axes.map(({ start, end, room }) => (room - 2 * MARGIN) / (end - start)));
-    // Smaller print is worth it if that shows all of a short path.
-    const scale = boxes.length <= FEW_CARDS && whole >= ZOOM.legible ? whole : Math.max(least, whole);
+  }
+
+  #scaleFor(boxes) {
+    return Math.min(1, ...this.#extents(boxes).map(({ start, end, room }) => (room - 2 * MARGIN) / (end - start)));
+  }
+
+  /** Centre on some cards, but leave no empty band at a side while there is more at the other. */
+  #frame(boxes, scale) {
+    const tops = this.#extents(boxes.length === 1 ? [{ ...boxes[0], height: visibleHeight(boxes[0]) }] : boxes);
     this.#scale = scale;
-    [this.#x, this.#y] = axes.map(({ start, end, middle, room }) => {
+    [this.#x, this.#y] = this.#extents([...this.#boxes.values()]).map(({ start, end, room }, axis) => {
       const [first, last] = [MARGIN - start * scale, room - MARGIN - end * scale];
-      // Too large to fit: centre on one card, but leave no empty band at either side.
-      return first <= last || !centre ? (first + last) / 2 : Math.max(last, Math.min(first, room / 2 - middle * scale));
+      const centred = room / 2 - ((tops[axis].start + tops[axis].end) / 2) * scale;
+      return first <= last ? (first + last) / 2 : Math.max(last, Math.min(first, centred));
     });
     this.#pan(0, 0);
   }
@@ -77,21 +92,27 @@ export class Camera {
   #pan(across, down) {
     this.#x += across;
     this.#y += down;
+    this.world.classList.toggle("far", this.#scale < ZOOM.readable);
     this.world.style.transform = `translate(${this.#x}px, ${this.#y}px) scale(${this.#scale})`;
   }
 
-  #drag(down) {
-    if (down.button !== 0 || down.target.closest("button")) return;
-    let last = down;
-    const dragging = new AbortController();
-    const options = { signal: dragging.signal };
-    const move = (event) => {
-      this.#pan(event.clientX - last.clientX, event.clientY - last.clientY);
-      last = event;
-    };
-    this.viewport.setPointerCapture(down.pointerId);
-    this.viewport.addEventListener("pointermove", move, options);
-    this.viewport.addEventListener("lostpointercapture", () => dragging.abort(), options);
+  #grab(down) {
+    // A finger has little room between the cards, so it may drag on them too.
+    if (down.button !== 0 || (down.pointerType === "mouse" && down.target.closest("button, a"))) return;
+    this.#pointers.set(down.pointerId, down);
+    if (down.pointerType === "mouse") this.viewport.setPointerCapture(down.pointerId);
+  }
+
+  /** One pointer pans, and two fingers zoom as well. */
+  #drag(now) {
+    const last = this.#pointers.get(now.pointerId);
+    if (!last) return;
+    const other = [...this.#pointers.values()].find((pointer) => pointer !== last);
+    const distance = (from) => Math.hypot(from.clientX - other.clientX, from.clientY - other.clientY) || 1;
+    const { left, top } = this.viewport.getBoundingClientRect();
+    if (other) this.zoom(distance(now) / distance(last), other.clientX - left, other.clientY - top);
+    else this.#pan(now.clientX - last.clientX, now.clientY - last.clientY);
+    this.#pointers.set(now.pointerId, now);
   }
 
   #wheel(event) {

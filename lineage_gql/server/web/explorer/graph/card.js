@@ -1,21 +1,33 @@
 // One node's card: its name, its columns, its flags and the way to its hidden neighbours.
 
-import { classes, counted, html, number, svg } from "../dom.js";
-import { badge, kindOf } from "../kinds.js";
+import { classes, counted, html, number, outside, svg } from "../dom.js";
+import { badge, kindOf, sign } from "../kinds.js";
 import { columnNamer, columnsOf, shortName, summary } from "../names.js";
 import { expiresSoon } from "../times.js";
 import { append, change, currentView, exploreInstead, toggle } from "../view.js";
 
+const WIDTH = 184; // so that the seven steps from an application to a dashboard fit a laptop's screen
 // These match graph.css.
-const WIDTH = 216;
 export const HEADER = 62;
 const ROW = 22;
 
-const LONG_NAME = 26; // may need a third line, and takes that of its type and schema
+const LONG_NAME = 22; // may need a third line, and takes that of its type and schema
 const ROWS_IN_A_CARD = 12;
+const CHARTS_IN_A_CARD = 5;
+const LOADERS = { PLAIN: "Copy", FIVETRAN: "Copy by Fivetran", AIRBYTE: "Copy by Airbyte", DLT: "Copy by dlt", DEBEZIUM: "Copy by Debezium" };
 
-/** Choose a card's rows, given the places of the trace that are on it. Those that carry the value always show. */
-export function measure(node, places, scene) {
+/** Choose a dashboard's lines for the charts that are folded into it: the worst hit first, each with its traced fields. */
+function chartLines(node, placesOf, { charts, foldedCharts, impact }) {
+  const rank = (chart) => ["POSSIBLE", "AFFECTED", "BREAKING"].indexOf(impact?.hits.get(chart.mcon)?.severity);
+  const own = (charts.get(node.mcon) ?? []).filter((chart) => foldedCharts.has(chart.mcon));
+  own.sort((a, b) => rank(b) - rank(a) || placesOf.has(b.mcon) - placesOf.has(a.mcon));
+  const fieldsOf = (chart) => [...new Set((placesOf.get(chart.mcon) ?? []).map((place) => place.columnName).filter(Boolean))];
+  return own.slice(0, CHARTS_IN_A_CARD).flatMap((chart) => [{ chart }, ...fieldsOf(chart).map((name) => ({ chart, name }))]);
+}
+
+/** Choose a card's rows, given the places of the trace by card. Those that carry the value always show. */
+export function measure(node, placesOf, scene) {
+  const places = placesOf.get(node.mcon) ?? [];
   const traced = new Map(places.toReversed().filter((place) => place.columnName).map((place) => [place.columnName.toLowerCase(), place]));
   const opened = scene.open.get(node.mcon);
   const known = opened ? columnsOf(opened) : [];
@@ -26,23 +38,24 @@ export function measure(node, places, scene) {
   const all = [...withRoles(known), ...withRoles(others).sort(valuesFirst)];
   const rows = all.filter(({ role }, index) => index < ROWS_IN_A_CARD || role === "VALUE" || (opened && role));
   const note = rows.length < all.length ? `${number(all.length - rows.length)} more…` : opened && !all.length ? "No columns are known" : "";
-  const lines = rows.length + (note ? 1 : 0);
+  const charts = chartLines(node, placesOf, scene);
+  const lines = rows.length + (note ? 1 : 0) + charts.length + (scene.charts.has(node.mcon) ? 1 : 0);
   const nameOf = columnNamer(node, all.map(({ name }) => name));
   const height = HEADER + lines * ROW + (lines ? 6 : 0);
-  return { node, rows, note, nameOf, isOpen: Boolean(opened), isTraced: places.length > 0, width: WIDTH, height };
+  const isTraced = places.length > 0 || charts.some(({ chart }) => placesOf.has(chart.mcon));
+  return { node, rows, note, charts, nameOf, isOpen: Boolean(opened), isTraced, width: WIDTH, height };
 }
 
 /** Return the height within a card at which a column's arrows meet it. */
-export function rowOf(box, column) {
-  const index = box.rows.findIndex(({ name }) => name.toLowerCase() === column?.toLowerCase());
+export function rowOf(box, column, chart) {
+  const lines = [...box.rows, ...(box.note ? [{ name: "" }] : []), ...box.charts];
+  const index = lines.findIndex((line) => line.chart?.mcon === chart && line.name?.toLowerCase() === column?.toLowerCase());
   return index < 0 ? HEADER / 2 : HEADER + (index + 0.5) * ROW + 2;
 }
 
-export function hiddenNeighbours(node, direction, { pairs, impact, why }) {
+export function hiddenNeighbours(node, direction, { undrawn, impact, why }) {
   if (node.isGone || (direction === "upstream" ? impact : why)) return 0; // they have no part in that question
-  const [near, far] = direction === "downstream" ? ["source", "destination"] : ["destination", "source"];
-  const drawn = pairs.filter((pair) => pair[near] === node.mcon && pair[far] !== node.mcon && pair.mark !== "gone");
-  return node[`${direction}Count`] - drawn.length;
+  return undrawn.get(node.mcon)?.[direction] ?? 0;
 }
 
 /** Return the mark that colours a card, and the words of its badge where they are not the usual ones. */
@@ -56,7 +69,7 @@ function verdictOn({ node, isTraced }, { impact, why, marks, trace }) {
   return { mark: node.isGone ? "GONE" : marks?.get(mcon) || null };
 }
 
-function flags(node, { mark, text }, scene, view) {
+function flags({ node, loader }, { mark, text }, scene, view) {
   const lastState = node.lastRun?.state;
   const isTagged = scene.isFlow && scene.trace.starts.some((start) => start.node.mcon === node.mcon);
   return html(
@@ -64,6 +77,7 @@ function flags(node, { mark, text }, scene, view) {
     { class: "flags" },
     !node.asOf && expiresSoon(node.expireAt) && html("span", { class: "badge expiring" }, "Expires soon"),
     ["FAILED", "ABORTED"].includes(lastState) && badge(lastState, `Run ${lastState.toLowerCase()}`),
+    loader && html("span", { class: "badge copied" }, LOADERS[loader]),
     mark && badge(mark, text),
     isTagged && html("span", { class: "badge changing" }, view.tag),
     scene.impact && node.mcon === scene.root.mcon && html("span", { class: "badge changing" }, "Changes"),
@@ -87,7 +101,7 @@ export function card(box, label, qualifier, scene, view) {
     "div",
     {
       class: classes("card", `kind-${kindOf(node).name}`, ...states),
-      style: { left: `${box.x}px`, top: `${box.y}px`, height: `${box.height}px` },
+      style: { left: `${box.x}px`, top: `${box.y}px`, width: `${box.width}px`, height: `${box.height}px` },
       role: "group",
       "aria-label": label,
     },
@@ -106,7 +120,9 @@ export function card(box, label, qualifier, scene, view) {
     ),
     box.rows.map((column) => row(box, column, view)),
     box.note && html("button", { class: "row note", onclick: select, "data-focus": `note:${node.nodeId}` }, box.note),
-    flags(node, verdict, scene, view),
+    box.charts.map((line) => chartRow(line, scene, view)),
+    scene.charts.has(node.mcon) && folder(node, scene, view),
+    flags(box, verdict, scene, view),
     ["upstream", "downstream"].map((direction) => expander(node, direction, scene)),
   );
 }
@@ -120,13 +136,32 @@ function row({ node, nameOf }, { name, description, tags, role }, view) {
   return html("button", attributes, html("span", {}, nameOf(name)), tags.length > 0 && html("span", { class: "tag" }, tags.join(", ")));
 }
 
+const pageLink = (node, { urls }) => outside(urls.get(node.mcon), { "aria-label": `Open ${node.displayName} in its tool`, title: "Open it in its tool" }, "↗");
+
+function chartRow({ chart, name }, scene, view) {
+  if (name) return html("button", { class: "row lit field", title: name, ...tracing(chart, name, view, "card") }, html("span", {}, name));
+  const { mark, text } = verdictOn({ node: chart }, scene);
+  const onclick = () => change({ select: chart.nodeId }, chart.mcon);
+  const button = html("button", { onclick, title: chart.displayName, "data-focus": `chart:${chart.mcon}` }, chart.displayName);
+  return html("div", { class: "row chart" }, mark && sign(mark, text), button, pageLink(chart, scene));
+}
+
+/** Make the line that gives a dashboard's charts cards of their own, and takes them back. */
+function folder(node, scene, view) {
+  const isOpen = view.unfold.includes(node.nodeId);
+  const attributes = { onclick: () => toggle("unfold", node.nodeId, node.mcon), "aria-expanded": isOpen, "data-focus": `unfold:${node.nodeId}` };
+  const label = `${isOpen ? "Fold" : "Unfold"} ${counted(scene.charts.get(node.mcon).length, "chart")}`;
+  return html("div", { class: "row chart note" }, html("button", attributes, label), pageLink(node, scene));
+}
+
 /** Return the attributes of a button that starts and stops a column's trace. */
 export function tracing(node, name, view, where) {
   const trace = `${node.nodeId}:${name}`;
   function onclick() {
     const now = currentView();
     if (now.trace === trace) return change({ trace: "" }, node.mcon);
-    const elsewhere = ["why", "flow"].includes(now.mode) && { mode: "lineage", asset: node.nodeId, tag: "", since: "", column: [] };
+    // The marks of another question, such as an impact's verdicts, would seem to be about this column.
+    const elsewhere = now.mode !== "lineage" && { mode: "lineage", asset: node.nodeId, tag: "", since: "", column: [], page: "1" };
     change({ trace, ...elsewhere, ...(node.isGone && { at: node.asOf, since: "" }) });
   }
   return { onclick, "aria-pressed": view.trace === trace, "data-focus": `${where}:${trace}` };

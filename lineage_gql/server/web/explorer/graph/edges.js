@@ -39,6 +39,7 @@ export function arrow(source, destination, rows, waypoints, ...styles) {
     "g",
     { class: classes("edge", isBackward && "backward", ...styles) },
     svg("path", { d: path }),
+    styles.includes("copy") && svg("path", { class: "gap", d: path }), // which makes the line a double one
     svg("path", { class: "head", d: `M${to.x},${to.y - 3.5}l${HEAD},3.5l${-HEAD},3.5z` }),
   );
 }

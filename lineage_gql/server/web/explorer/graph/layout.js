@@ -2,7 +2,7 @@
 
 import dagre from "../../vendor/dagre-3.1.5/dagre.esm.js";
 
-const GAP_ACROSS = 64;
+const GAP_ACROSS = 46;
 const GAP_DOWN = 20;
 
 /** Gives each box its `x` and `y`, and returns each pair's waypoints. */

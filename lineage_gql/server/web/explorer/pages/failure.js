@@ -3,6 +3,8 @@
 import { askEach } from "../api.js";
 import { html } from "../dom.js";
 import { fullName, NAMED, qualifiers, summary } from "../names.js";
+import { lastLoss } from "../scene/history.js";
+import { absolute, inPlainWords, justBefore, readTime } from "../times.js";
 import { link, splitAtColon } from "../view.js";
 import { title } from "./parts.js";
 
@@ -28,13 +30,36 @@ function columnLink(name, error, view) {
   return link({ ...view, ...changes }, {}, name);
 }
 
+/** Say since when something is gone, with a link to the same view from just before. */
+export function goneNotice(what, since, view) {
+  const then = { ...view, at: justBefore(since), since: "", ...(view.mode === "why" && { mode: "lineage" }) };
+  return html("p", { class: "alarm" }, `${what} is gone, since ${absolute(since)}. `, link(then, {}, "Show it as it was"));
+}
+
+/** Find out from history whether the view's asset or column was there once. */
+async function whatIsGone(error, view) {
+  if (error.code !== "NOT_FOUND" || !view.asset) return null;
+  const [traced, column] = splitAtColon(view.trace);
+  const isOfColumn = error.message.startsWith("column");
+  const [asset, columns] = !isOfColumn ? [view.asset, []] : view.mode === "lineage" ? [traced, [column]] : [view.asset, view.column];
+  const loss = await lastLoss(asset, columns, view.at);
+  return loss && goneNotice(loss.column ? `The column ${loss.column} of ${fullName(loss.node)}` : fullName(loss.node), loss.at, view);
+}
+
+function inWords(error, view) {
+  const unread = [view.at, view.since].find((time) => time && !readTime(time));
+  if (unread) return `“${unread}” is not a date, a time or an age, such as 2030-01-31, 2030-01-31T12:00Z or 3d.`;
+  return inPlainWords(error.message.replace(MCONS_TO_CHOOSE_FROM, ""));
+}
+
 export async function failurePage(error, view, retry) {
   const { asset, at, since } = view;
+  const gone = await whatIsGone(error, view);
   const suggestions = [await assetLinks(error.assets ?? [], view), (error.columns ?? []).map((name) => columnLink(name, error, view))].flat();
   const hasExtras = asset && (view.trace || view.select || view.column.length > 0 || view.mode !== "lineage");
   return [
-    title("This cannot be shown"),
-    html("p", { class: "alarm" }, error.message.replace(MCONS_TO_CHOOSE_FROM, "")),
+    title(gone ? "It is gone" : "This cannot be shown"),
+    gone ?? html("p", { class: "alarm" }, inWords(error, view)),
     suggestions.length > 0 && [html("h2", {}, "Did you mean"), html("div", { class: "tiles" }, suggestions)],
     html(
       "div",

@@ -2,7 +2,7 @@
 
 import { ask, PATIENT } from "../api.js";
 import { caution, counted, html, number, quiet } from "../dom.js";
-import { badge, icon } from "../kinds.js";
+import { badge, icon, typeOf } from "../kinds.js";
 import { breakable, columnNamer, fullName, NAMED, namer } from "../names.js";
 import { link, open } from "../view.js";
 import { pageLinks, pageOf, title } from "./parts.js";
@@ -26,13 +26,20 @@ const EVIDENCE_GAPS = {
   LAPSED_READER: "a reader's lineage has expired",
   BLOCKED_READER: "a rule hides a reader",
 };
-const FLOW_KINDS = { COPY: "as a copy", EXPRESSION: "through an expression", INDIRECT: "by a filter or a join" };
+const FLOW_KINDS = {
+  COPY: "as a copy",
+  EXPRESSION: "through an expression",
+  READ: "read, and may be shown",
+  HASH: "as a hash",
+  COUNT: "as a count",
+  INDIRECT: "by a filter or a join",
+};
 
 const warnings = (report) => report.warnings.map((warning) => caution(warning));
 
 function table(header, rows) {
   const head = html("thead", {}, html("tr", {}, header.map((text) => html("th", { scope: "col" }, text))));
-  return rows.length > 0 && html("table", {}, head, html("tbody", {}, rows.map((row) => html("tr", {}, row.map((cell) => html("td", {}, cell))))));
+  return rows.length > 0 && html("table", {}, head, html("tbody", {}, rows.map((row) => html("tr", {}, row.map((cell, index) => html("td", { "data-label": header[index] }, cell))))));
 }
 
 function bar(value, most, text = number(value)) {
@@ -112,23 +119,27 @@ async function flows(view, page) {
   const lead = quiet("Every column, file and dashboard that the columns with a tag reach.");
   if (!view.tag) return [lead, await tagChoice(view)];
   const place = `node { ${NAMED} } column`;
-  const selection = `tagged { column } flows { ${place} kind origin { ${place} } } untraced { source { ${NAMED} } destination { ${NAMED} } } ${PAGED}`;
+  const selection = `tagged { column } flows { ${place} kind origin { ${place} } } untraced { source { ${NAMED} } destination { ${NAMED} } } beyond { ${NAMED} } ${PAGED}`;
   const [choice, report] = await Promise.all([tagChoice(view), ask("flowsReport", { tag: view.tag, ...page }, selection, PATIENT)]);
   const ends = report.untraced.flatMap(({ source, destination }) => [source, destination]);
-  const linkTo = linker([...report.flows.flatMap((flow) => [flow.node, flow.origin.node]), ...ends]);
+  const linkTo = linker([...report.flows.flatMap((flow) => [flow.node, flow.origin.node]), ...ends, ...report.beyond]);
   const columnOf = ({ node, column }) => (column ? columnNamer(node, [column])(column) : "(the whole asset)");
   const row = (flow) => [linkTo(flow.node), columnOf(flow), FLOW_KINDS[flow.kind], [linkTo(flow.origin.node), ` ${flow.origin.column}`]];
+  const unseen = new Set([...report.untraced.map((hop) => hop.destination), ...report.beyond].map((node) => node.mcon));
+  const perhaps = unseen.size ? `, and perhaps ${counted(unseen.size, "asset")} past untraced hops` : "";
   const hop = ({ source, destination }) => [linkTo(destination), badge("POSSIBLE", "Not traced"), linkTo(source)];
   return [
     lead,
     choice,
     warnings(report),
-    html("h2", {}, `${counted(report.tagged.length, "column")} tagged ${view.tag}, reaching ${counted(report.total, "place")}`),
+    html("h2", {}, `${counted(report.tagged.length, "column")} tagged ${view.tag}, reaching ${counted(report.total, "place")}${perhaps}`),
     report.tagged.length > 0 && html("div", { class: "actions" }, link({ mode: "flow", tag: view.tag }, { class: "button" }, "Show on the graph")),
     pageLinks(view, page, report.flows.length, report),
     table(["Asset", "Column", "How", "From"], report.flows.map(row)),
     report.untraced.length > 0 && html("h2", {}, "Where it may go on"),
     table(["Reader", "Column lineage", "Of"], report.untraced.map(hop)),
+    report.beyond.length > 0 && html("h2", {}, `${counted(report.beyond.length, "asset")} beyond those`),
+    table(["Asset", "Type"], report.beyond.map((node) => [linkTo(node), typeOf(node)])),
   ];
 }
 

@@ -1,8 +1,10 @@
 // The side panel for one node.
 
-import { actionButton, caution, copy, counted, html, section } from "../dom.js";
+import { actionButton, caution, copy, counted, html, outside, section } from "../dom.js";
 import { tracing } from "../graph/card.js";
 import { badge } from "../kinds.js";
+import { urlOf } from "../names.js";
+import { tracedColumns } from "../scene/trace.js";
 import { absolute, expiresSoon, isPermanent, relative } from "../times.js";
 import { change, link } from "../view.js";
 import { changeList, runList } from "./history.js";
@@ -20,13 +22,6 @@ const TABS = {
 const expiry = (time) => (isPermanent(time) ? "never" : relative(time));
 const facts = (pairs) => html("dl", {}, pairs.filter(Boolean).map(([name, value]) => [html("dt", {}, name), html("dd", {}, value)]));
 
-/** Return the columns of a node that the trace carries the value through. */
-function tracedColumns(node, { trace }) {
-  const own = (places) => places.filter((place) => place.node.mcon === node.mcon && place.role === "VALUE" && place.columnName);
-  const places = trace && (own(trace.starts).length ? own(trace.starts) : own(trace.places));
-  return [...new Set((places ?? []).map((place) => place.columnName))];
-}
-
 export function details(node, scene, view, camera) {
   const [asset, column] = [node.nodeId, tracedColumns(node, scene)];
   const tab = ([name, [label]]) => {
@@ -34,7 +29,6 @@ export function details(node, scene, view, camera) {
     return html("button", { role: "tab", "aria-selected": view.tab === name, "data-focus": `tab:${name}`, onclick }, label);
   };
   const hit = scene.impact?.hits.get(node.mcon);
-  const page = node.properties.find((p) => p.propertyName === "url")?.propertyValue;
   const [, content] = TABS[view.tab];
   return [
     heading(node),
@@ -47,7 +41,7 @@ export function details(node, scene, view, camera) {
       (node.mcon !== scene.root.mcon || scene.isFlow) && link({ asset }, { class: "button" }, "Explore from here"),
       link({ asset, mode: "impact", column, at: node.asOf, since: "" }, { class: "button" }, "What would break?"),
       !node.isGone && link({ asset, mode: "why", column: column.slice(0, 1), at: "" }, { class: "button" }, "Why is this wrong?"),
-      /^https?:\/\//i.test(page) && html("a", { class: "button", href: page, target: "_blank", rel: "noreferrer" }, "Open its page"),
+      outside(urlOf(node), { class: "button" }, "Open its page"),
     ),
     html("div", { role: "tablist", "aria-label": "Details" }, Object.entries(TABS).map(tab)),
     html("div", { role: "tabpanel" }, content(node, scene, view, camera)),

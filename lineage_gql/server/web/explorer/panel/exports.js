@@ -5,7 +5,6 @@ import { fullName, namer } from "../names.js";
 import { pathNames, unknownColumnsSentence } from "../scene/impact.js";
 
 const HEADER = ["severity", "asset", "type", "depth", "columns", "owners", "path", "reason", "file"];
-const CUT_SHORT = "The list is cut short at the server's largest page.";
 const MARKUP = /[\\`*[\]<>|~&#!$]|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])|:(?=\/\/)|(?<=www)\./gu;
 const FORMULA = /^\s*[=+\-@＝＋－＠]/;
 const CONTROL = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
@@ -45,7 +44,7 @@ const cells = (row) => HEADER.map((name) => [row[name] ?? ""].flat().join(", "))
 function warningsOf(impact) {
   const notJudged = impact.notJudged.map((reason) => `Not judged: ${reason}`);
   const others = impact.warnings.filter((warning) => !impact.notJudged.includes(warning));
-  return [!impact.canClear && unknownColumnsSentence(impact, fullName), ...notJudged, ...others, impact.hasNextPage && CUT_SHORT].filter(Boolean);
+  return [impact.unknownColumns.length > 0 && unknownColumnsSentence(impact, fullName), ...notJudged, ...others].filter(Boolean);
 }
 
 export function asMarkdown(title, impact, url) {

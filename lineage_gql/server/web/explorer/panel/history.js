@@ -2,7 +2,7 @@
 
 import { ask } from "../api.js";
 import { loadedList } from "../controls.js";
-import { caution, counted, html, number, quiet, section, sentence } from "../dom.js";
+import { byId, caution, counted, fill, html, number, outside, quiet, section, sentence } from "../dom.js";
 import { badge } from "../kinds.js";
 import { namer } from "../names.js";
 import { CHANGE, RUN } from "../scene/history.js";
@@ -17,9 +17,14 @@ const DAYS_OFFERED = [1, 3, 7, 30];
 
 const entry = (...content) => html("article", { class: "entry" }, content);
 
+/** Show a difference, with a way to give it the window's width, since SQL's lines are longer than the panel's. */
 function diff(text) {
-  const lines = text.trimEnd().split("\n").filter((line, index) => index > 1 || !/^(---|\+\+\+) /.test(line));
-  return html("pre", { class: "diff" }, lines.map((line) => html("span", { class: DIFF_STYLES[line[0]] }, `${line}\n`)));
+  const lines = () => html("pre", { class: "diff", tabindex: 0 }, text.trimEnd().split("\n").map((line) => html("span", { class: DIFF_STYLES[line[0]] }, `${line}\n`)));
+  function enlarge() {
+    fill(byId("enlarged"), lines());
+    byId("difference").showModal();
+  }
+  return [lines(), html("button", { class: "chip", onclick: enlarge }, "Enlarge")];
 }
 
 function changeFacts({ at, producer, key, label, author, diff: text }) {
@@ -30,18 +35,20 @@ function changeFacts({ at, producer, key, label, author, diff: text }) {
 function runFacts({ startedAt, endedAt, error, url }) {
   const seconds = startedAt && endedAt && Math.round((new Date(endedAt) - new Date(startedAt)) / 1000);
   const took = seconds > 0 && ` · took ${seconds < 120 ? `${seconds} s` : `${number(Math.round(seconds / 60))} min`}`;
-  // A producer gives the address, so only a web page's becomes a link.
-  const log = /^https?:\/\//i.test(url) && [" · ", html("a", { href: url, target: "_blank", rel: "noreferrer" }, "Open")];
+  const log = outside(url, {}, "Open");
   const time = endedAt ?? startedAt;
-  return [html("small", {}, time && relative(time), took, log), error && html("pre", { class: "error" }, error)];
+  return [html("small", {}, time && relative(time), took, log && [" · ", log]), error && html("pre", { class: "error" }, error)];
 }
 
 export function changeList(node, _scene, view) {
   async function load(page) {
     const call = { asset: node.mcon, until: view.at, ...page };
     const found = await ask("lineageChanges", call, `changes { ${CHANGE} } totalChanges hasNextPage warnings`);
+    const nameOf = namer(found.changes.map((one) => one.node));
+    // A change to an edge out of it is told of the reader.
+    const words = (one) => (one.node.mcon === node.mcon ? sentence(one.summary) : `${nameOf(one.node)} ${one.summary}`);
     return {
-      rows: found.changes.map((one) => entry(html("b", {}, sentence(one.summary)), changeFacts(one))),
+      rows: found.changes.map((one) => entry(html("b", {}, words(one)), changeFacts(one))),
       notes: found.warnings.map((warning) => caution(warning)),
       total: found.totalChanges,
       hasNextPage: found.hasNextPage,

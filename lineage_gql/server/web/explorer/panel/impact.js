@@ -1,14 +1,14 @@
 // The side panel for a change: what it is, and whose assets it hits.
 
-import { ask } from "../api.js";
 import { segments } from "../controls.js";
 import { actionButton, caution, copy, counted, html, number, quiet, section, sentence } from "../dom.js";
 import { badge } from "../kinds.js";
 import { columnNamer, fullName, namer, shortName } from "../names.js";
 import { loadImpact, pathNames, pathOf, unknownColumnsSentence } from "../scene/impact.js";
-import { absolute } from "../times.js";
-import { pageNumber, toggle } from "../view.js";
+import { absolute, inPlainWords } from "../times.js";
+import { currentView, pageNumber, toggle } from "../view.js";
 import { asCsv, asMarkdown, download } from "./exports.js";
+import { goneNotice } from "../pages/failure.js";
 import { cardButton, columnList, heading, listMore } from "./parts.js";
 
 const CHANGES = { SCHEMA_CHANGE: "Schema change", DELETION: "Deletion", TYPE_CHANGE: "Type change", DATA_CHANGE: "Data change" };
@@ -22,7 +22,13 @@ function countsOf(impact, view) {
   const counts = [...severities, ...(view.column.length && impact.canClear ? ["UNAFFECTED"] : [])]
     .map((severity) => [severity, impact[`${severity.toLowerCase()}Count`]])
     .filter(([, count]) => count || impact.canClear);
-  return counts.map(([severity, count]) => [severity, `${number(count)} ${severity.toLowerCase()}`]);
+  const worded = counts.map(([severity, count]) => [severity, `${number(count)} ${severity.toLowerCase()}`]);
+  const { tests, collapsedSeverity: collapsed } = impact;
+  return [
+    ...(tests.length ? [["BREAKING", `${counted(tests.length, "test")} would fail`]] : []),
+    ...worded,
+    ...(collapsed ? [[collapsed, `${collapsed.toLowerCase()} in what a rule collapses`]] : []),
+  ];
 }
 
 function columnChoices(root, view) {
@@ -36,17 +42,28 @@ function columnChoices(root, view) {
   return columns && section("Columns that change", columns, html("small", { class: "chosen" }, chosen));
 }
 
-function exportButtons({ root, impact }, view, counts) {
-  const subject = fullName(root) + (view.column.length ? ` (${view.column.join(", ")})` : "") + (view.at && ` as of ${absolute(view.at)}`);
-  const verdict = [...counts.map(([, text]) => text), ...(impact.canClear ? [] : [`no verdict on ${impact.unknownColumns.join(", ")}`])];
-  if (impact.notJudged.length) verdict.push(`${number(impact.notJudged.length)} not judged`);
-  const title = `${CHANGES[view.change]} of ${subject}: ${verdict.join(", ")}`;
-  const whole = async () => (impact.hasNextPage ? loadImpact(view, (await ask("serverLimits", {}, "maxPageSize")).maxPageSize) : impact);
+function headline(impact, view) {
+  const subject = fullName(impact.roots[0]) + (view.column.length ? ` (${view.column.join(", ")})` : "") + (view.at && ` as of ${absolute(view.at)}`);
+  const verdict = [
+    ...countsOf(impact, view).map(([, text]) => text),
+    impact.unknownColumns.length > 0 && `no verdict on ${impact.unknownColumns.join(", ")}`,
+    impact.notJudged.length > 0 && `${number(impact.notJudged.length)} not judged`,
+  ];
+  return `${CHANGES[view.change]} of ${subject}: ${verdict.filter(Boolean).join(", ")}`;
+}
+
+/** An export asks again, since the URL may hold a newer question than the one that is on the screen. */
+function exportButtons() {
+  async function copyMarkdown() {
+    const [view, url] = [currentView(), location.href];
+    const impact = await loadImpact(view);
+    await copy(asMarkdown(headline(impact, view), impact, url));
+  }
   return html(
     "div",
     { class: "actions" },
-    actionButton("Copy Markdown", "Copied", async () => copy(asMarkdown(title, await whole(), location.href))),
-    actionButton("Download CSV", "Downloaded", async () => download("impact.csv", asCsv(await whole()))),
+    actionButton("Copy Markdown", "Copied", copyMarkdown),
+    actionButton("Download CSV", "Downloaded", async () => download("impact.csv", asCsv(await loadImpact(currentView())))),
   );
 }
 
@@ -58,7 +75,7 @@ function ownerSections(scene, camera) {
     if (path.length > NAMES_IN_A_PATH) path.splice(2, path.length - NAMES_IN_A_PATH + 1, "…");
     const columns = asset.columns.map(columnNamer(asset.node, asset.columns)).join(", ");
     const parent = impact.nodes.get(pathOf(impact, asset).at(-2));
-    const reason = parent ? asset.reason.replace(fullName(parent), () => nameOf(parent)) : asset.reason;
+    const reason = parent && nameOf(parent) === shortName(parent) ? asset.reason.replace(fullName(parent), () => nameOf(parent)) : asset.reason;
     const lines = [sentence(reason), columns && `Columns: ${columns}`, path.join(" → ")].filter(Boolean);
     return cardButton(asset.node, nameOf(asset.node), scene, camera, badge(asset.severity), lines.map((line) => html("small", {}, line)));
   }
@@ -81,7 +98,7 @@ function testSection(scene, camera) {
 
 function notJudged({ notJudged: reasons }) {
   const more = reasons.length > REASONS_IN_SIGHT ? `; and ${number(reasons.length - REASONS_IN_SIGHT)} more, which the exports list` : "";
-  return reasons.length > 0 && caution(`Not judged, so this may not be safe: ${reasons.slice(0, REASONS_IN_SIGHT).join("; ")}${more}.`);
+  return reasons.length > 0 && caution(`Not judged, so this may not be safe: ${reasons.slice(0, REASONS_IN_SIGHT).map(inPlainWords).join("; ")}${more}.`);
 }
 
 export function impactPanel(scene, view, camera) {
@@ -92,11 +109,12 @@ export function impactPanel(scene, view, camera) {
     heading(root),
     segments("Change", "change", view, CHANGES),
     columnChoices(root, view),
-    !impact.canClear && caution(unknownColumnsSentence(impact, shortName)),
+    impact.goneSince && goneNotice(view.column.length ? "A chosen column" : shortName(root), impact.goneSince, view),
+    !impact.goneSince && impact.unknownColumns.length > 0 && caution(unknownColumnsSentence(impact, shortName)),
     notJudged(impact),
     html("div", { class: "chips counts", role: "status" }, counts.map(([severity, text]) => badge(severity, text))),
     impact.hasNextPage && caution(`Only the worst ${counted(impact.assets.length, "asset")} are listed here. The counts and exports cover all.`),
-    exportButtons(scene, view, counts),
+    exportButtons(),
     isClear && html("p", {}, "Nothing that is recorded downstream is hit."),
     testSection(scene, camera),
     ownerSections(scene, camera),

@@ -8,14 +8,15 @@ import { append, change } from "../view.js";
 
 const PAGE_SIZE = 50;
 
-export function neighbourList(node, { cards }, view, camera) {
+export function neighbourList(node, { cards, foldedCharts }, view, camera) {
   const direction = view.tab;
   const maxDepth = view.reach === "all" ? null : 1;
 
   function row({ node: other, depth }, qualifier) {
     const isDrawn = cards.has(other.mcon);
     const ends = direction === "downstream" ? [node, other] : [other, node];
-    const onclick = () => (isDrawn ? camera.centreOn(other.mcon) : append("route", ends.map((end) => end.nodeId).join(":"), other.mcon));
+    const show = () => (foldedCharts.has(other.mcon) ? change({ select: other.nodeId }, other.mcon) : camera.centreOn(other.mcon));
+    const onclick = () => (isDrawn ? show() : append("route", ends.map((end) => end.nodeId).join(":"), other.mcon));
     const aside = [depth > 1 && counted(depth, "hop"), isDrawn ? "Show" : "Draw"].filter(Boolean).join(" · ");
     const attributes = { class: "summary listed", onclick, "data-focus": `neighbour:${other.mcon}` };
     return html("button", attributes, summary(other, qualifier), html("span", { class: "resource" }, aside));
@@ -42,6 +43,6 @@ export function neighbourList(node, { cards }, view, camera) {
   const source = { load, pageSize: PAGE_SIZE, filterLabel: "Filter by name", whenEmpty: `Nothing that is recorded ${direction} matches.` };
   return [
     html("span", { class: "segments", role: "group", "aria-label": "How far" }, reaches.map(choice)),
-    loadedList(`${direction}:${view.reach}:${node.mcon}`, source),
+    loadedList(`${direction}:${view.reach}:${node.nodeId}`, source),
   ];
 }

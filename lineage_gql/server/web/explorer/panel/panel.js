@@ -3,15 +3,15 @@
 import { html } from "../dom.js";
 import { change } from "../view.js";
 import { details } from "./details.js";
-import { flowPanel } from "./flow.js";
 import { comparisonPanel, whyPanel } from "./history.js";
 import { impactPanel } from "./impact.js";
+import { tracePanel } from "./trace.js";
 
 function answerOf(scene) {
   if (scene.impact) return { name: "impact", draw: impactPanel };
   if (scene.why) return { name: "suspects", draw: whyPanel };
   if (scene.comparison) return { name: "changes", draw: comparisonPanel };
-  return scene.isFlow ? { name: "flow", draw: flowPanel } : null;
+  return scene.trace ? { name: scene.isFlow ? "flow" : "trace", draw: tracePanel } : null;
 }
 
 /** Return the panel's content, and its subject: it keeps its place for as long as that stays the same. */

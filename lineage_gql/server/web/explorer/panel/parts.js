@@ -4,7 +4,7 @@ import { filteredList } from "../controls.js";
 import { html, quiet } from "../dom.js";
 import { icon, typeOf } from "../kinds.js";
 import { breakable, columnNamer, columnsOf, nameParts } from "../names.js";
-import { change, link } from "../view.js";
+import { change, currentView, link } from "../view.js";
 
 const COLUMNS_WITHOUT_A_FILTER = 12;
 
@@ -23,19 +23,21 @@ export function columnList(node, purpose, attributesOf, alsoNamed = []) {
     [name, description, ...tags].join(" "),
     html(
       "li",
-      { class: "column" },
-      html("button", { title: name, ...attributesOf(name) }, nameOf(name)),
+      { class: purpose === "trace" ? "column" : "column choice" },
+      html("button", { title: [name, description].filter(Boolean).join("\n"), ...attributesOf(name) }, nameOf(name)),
       tags.map((tag) => link({ mode: "flow", tag }, { class: "tag", title: `See where ${tag} flows` }, tag)),
-      type && html("small", { class: "type" }, type.toLowerCase()),
-      description && html("small", { class: "note", title: description }, description),
+      type && purpose === "trace" && html("small", { class: "type" }, type.toLowerCase()),
+      // Where a column is picked, many names in sight help more than a few with their descriptions.
+      description && purpose === "trace" && html("small", { class: "note", title: description }, description),
     ),
   ];
-  return columns.length > 0 && filteredList(`${purpose}:${node.mcon}`, "Filter columns", columns.map(item), COLUMNS_WITHOUT_A_FILTER + 1);
+  return columns.length > 0 && filteredList(`${purpose}:${node.nodeId}`, "Filter columns", columns.map(item), COLUMNS_WITHOUT_A_FILTER + 1);
 }
 
-/** Make a line of a list that goes to an asset's card, and selects the asset if it has none. */
-export function cardButton(node, name, { cards }, camera, ...content) {
-  const onclick = () => (cards.has(node.mcon) ? camera.centreOn(node.mcon) : change({ select: node.nodeId }, node.mcon));
+/** Make a line of a list that goes to an asset's card, and draws and selects the asset if it has none. */
+export function cardButton(node, name, { cards, foldedCharts }, camera, ...content) {
+  const draw = () => change({ select: node.nodeId, drawn: [...new Set([...currentView().drawn, node.nodeId])] }, node.mcon);
+  const onclick = () => (cards.has(node.mcon) && !foldedCharts.has(node.mcon) ? camera.centreOn(node.mcon) : draw());
   return html("button", { class: "hit", onclick, "data-focus": `hit:${node.mcon}` }, html("span", { class: "name" }, breakable(name)), content);
 }
 

@@ -1,6 +1,7 @@
 // The nodes that are drawn, and the ways to add to them.
 
 import { ask, askEach } from "../api.js";
+import { isChart } from "../kinds.js";
 import { NAMED } from "../names.js";
 import { splitAtColon } from "../view.js";
 
@@ -9,6 +10,7 @@ export const MOST_CARDS = 250; // beyond this, the layout takes seconds
 export const UNASKED_CARDS = 40; // drawn before any click
 export const RELEVANT_CARDS = 70; // with those of a trace, an impact or a comparison
 
+export const DASHBOARDS_IN_SIGHT = 8; // whose routes are drawn first, however much lies nearer
 const NEIGHBOURS_AT_ONCE = 10;
 
 export const pairKey = ({ source, destination }) => `${source}\n${destination}`;
@@ -20,7 +22,6 @@ export class Cards extends Map {
     super();
     this.moments = moments;
     this.asOf = moments[0];
-    this.walked = []; // the pairs that walks took, which can pass over collapsed nodes
   }
 
   admit(nodes, most = MOST_CARDS) {
@@ -60,9 +61,25 @@ export class Cards extends Map {
     }
   }
 
-  async expand(expansions) {
+  /** Draw a node however full the graph is, by a route from or to the root if it has no card yet. */
+  async addBeside(root, node) {
+    if (this.has(node.mcon)) return;
+    if (!(await this.addRoute(root.mcon, node.mcon))) await this.addRoute(node.mcon, root.mcon);
+    this.admit([node], Infinity);
+  }
+
+  /** Give each chart its dashboards, into which it folds. */
+  async addDashboards() {
+    const charts = [...this.values()].filter((node) => isChart(node) && node.downstreamCount && !node.isGone);
+    const readers = await this.#neighbours(charts, "downstream", NEIGHBOURS_AT_ONCE);
+    this.admit(readers.filter((node) => node.objectType === "dashboard"));
+  }
+
+  async expand(root, expansions) {
     for (const [direction, nodeId] of expansions.map(splitAtColon)) {
-      const node = this.byNodeId(nodeId);
+      // What drew its card, such as a selection, may be over.
+      const node = this.byNodeId(nodeId) ?? (await this.find([nodeId]))[0];
+      if (node) await this.addBeside(root, node);
       if (!node || node.isGone || !["upstream", "downstream"].includes(direction)) continue;
       // However many of its first neighbours are drawn already, this many hold some that are not.
       const found = await this.#neighbours([node], direction, this.size + NEIGHBOURS_AT_ONCE);
@@ -84,16 +101,16 @@ export class Cards extends Map {
     return false;
   }
 
-  async pairs(asOf = this.asOf) {
-    const direct = await ask("lineageAmong", { mcons: [...this.keys()], asOf }, "source destination");
-    const walked = asOf === this.asOf ? this.walked.filter((pair) => this.has(pair.source) && this.has(pair.destination)) : [];
-    return [...new Map([...walked, ...direct].map((pair) => [pairKey(pair), pair])).values()];
+  /** Return the `pairs` that arrows join, and for each card how many neighbours are `undrawn`. */
+  async drawing(asOf = this.asOf) {
+    const selection = "arrows { source destination loader } undrawn { mcon upstream downstream }";
+    const { arrows, undrawn } = await ask("lineageDrawing", { mcons: [...this.keys()], asOf }, selection);
+    return { pairs: arrows, undrawn: new Map(undrawn.map((counts) => [counts.mcon, counts])) };
   }
 
   async #neighbours(nodes, direction, limit) {
     const calls = nodes.map((node) => ({ asset: node.mcon, maxDepth: 1, limit, asOf: this.asOf }));
-    const walks = await askEach(direction, calls, `nodes { node { ${CARD} } } edges { source destination }`);
-    this.walked.push(...walks.flatMap((walk) => walk.edges));
+    const walks = await askEach(direction, calls, `nodes { node { ${CARD} } }`);
     return walks.flatMap((walk) => walk.nodes.map(({ node }) => node));
   }
 }

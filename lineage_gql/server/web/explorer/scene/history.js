@@ -42,11 +42,29 @@ export async function addFormer(cards, root, directions, depth, since, changes) 
   await cards.add(ends.filter((pair) => pair.some((mcon) => cards.has(mcon))).flat(), RELEVANT_CARDS);
 }
 
+/** Ask of each card, since the panel's list is cut short, and covers only what lies above or below the root. */
+async function changedAmong(mcons, since, until) {
+  const { maxPageSize: limit } = await ask("serverLimits", {}, "maxPageSize");
+  const pages = await askEach("lineageChanges", mcons.map((asset) => ({ asset, since, until, limit })), "changes { node { mcon } }", { orNull: true });
+  return new Set(pages.flatMap((page) => page?.changes ?? []).map((change) => change.node.mcon));
+}
+
+/** Return the last change that took away an asset, or one of some columns of it, if history has one. */
+export async function lastLoss(asset, columns, until) {
+  const found = await ask("lineageChanges", { asset, until, limit: 1000 }, `changes { kind at column node { ${NAMED} } }`).catch(() => null);
+  const wanted = columns.map((name) => name.toLowerCase());
+  const isLoss = ({ kind, column }) => (columns.length ? kind === "COLUMN_REMOVED" && wanted.includes(column.toLowerCase()) : ["NODE_REMOVED", "NODE_LAPSED"].includes(kind));
+  return found?.changes.find(isLoss);
+}
+
 /** Mark the cards and the pairs that differ from then, and add the pairs that are gone. */
-export async function compare(cards, pairs, since, changes) {
+export async function compare(cards, pairs, { since, at }) {
   const mcons = [...cards.keys()];
-  const [formerNodes, formerPairs] = await Promise.all([new Cards([since]).find(mcons, "mcon"), cards.pairs(since)]);
-  const changed = new Set(changes.map((change) => change.node.mcon));
+  const [formerNodes, { pairs: formerPairs }, changed] = await Promise.all([
+    new Cards([since]).find(mcons, "mcon"),
+    cards.drawing(since),
+    changedAmong(mcons, since, at),
+  ]);
   const markOf = (mcon, index) => (cards.get(mcon).isGone ? "GONE" : !formerNodes[index] ? "NEW" : changed.has(mcon) && "CHANGED");
   const [now, then] = [pairs, formerPairs].map((list) => new Set(list.map(pairKey)));
   return {

@@ -2,21 +2,43 @@
 
 import { ask, enumValue } from "../api.js";
 import { NAMED } from "../names.js";
+import { lastLoss } from "./history.js";
 
 export const HITS_AT_ONCE = 500;
 
 // Paths come as shared steps, since on a long chain each asset's own would be most of the answer.
 const IMPACT = `roots { ${NAMED} } assets { mcon severity reason depth columns owners lastStep node { ${NAMED} } }
   steps { mcon previous } unaffected { mcon } owners { owner assetCount } tests { name kind file reason columns owners node { ${NAMED} } }
-  breakingCount affectedCount possibleCount unaffectedCount unknownColumns unjudged { kind reason } collapsedSeverity warnings hasNextPage`;
+  breakingCount affectedCount possibleCount unaffectedCount unknownColumns unjudged { kind reason goneSince } collapsedSeverity warnings hasNextPage`;
 
-export async function loadImpact(view, limit) {
-  const columns = view.column.length ? view.column : null;
-  const call = { assets: [view.asset], changeType: enumValue(view.change), columns, limit, asOf: view.at };
-  const impact = await ask("impact", call, IMPACT);
+/** Load the worst `most` assets, from as many of the server's pages as that takes. */
+async function pages(view, most) {
+  const { maxPageSize } = await ask("serverLimits", {}, "maxPageSize");
+  const call = { assets: [view.asset], changeType: enumValue(view.change), columns: view.column.length ? view.column : null, asOf: view.at };
+  const page = (offset) => ask("impact", { ...call, offset, limit: Math.min(maxPageSize, most - offset) }, IMPACT);
+  const whole = await page(0);
+  while (whole.hasNextPage && whole.assets.length < most) {
+    // Each page numbers its steps anew.
+    const [earlier, { assets, steps, hasNextPage }] = [whole.steps.length, await page(whole.assets.length)];
+    whole.assets = whole.assets.concat(assets.map((asset) => ({ ...asset, lastStep: asset.lastStep + earlier })));
+    whole.steps = whole.steps.concat(steps.map((step) => ({ ...step, previous: step.previous === null ? null : step.previous + earlier })));
+    whole.hasNextPage = hasNextPage;
+  }
+  return whole;
+}
+
+/** Return since when what the question names is gone, if it is. That may be before history begins. */
+async function goneSince(impact, view) {
+  const gone = impact.unjudged.find(({ kind }) => kind === "GONE");
+  if (gone?.goneSince || !(gone || impact.unknownColumns.length)) return gone?.goneSince;
+  return (await lastLoss(view.asset, gone ? view.column : impact.unknownColumns, view.at))?.at;
+}
+
+export async function loadImpact(view, most = Infinity) {
+  const impact = await pages(view, most);
   const hits = new Map(impact.assets.map((asset) => [asset.mcon, asset]));
-  // What nothing recorded names cannot be shown to be unused.
-  const canClear = !impact.unknownColumns.length;
+  // What nothing recorded names, or is gone, cannot be shown to be unused.
+  const canClear = !impact.unknownColumns.length && !impact.unjudged.some(({ kind }) => kind === "GONE");
   const nodes = [...impact.roots, ...impact.assets.map((asset) => asset.node)];
   return {
     ...impact,
@@ -24,6 +46,7 @@ export async function loadImpact(view, limit) {
     notJudged: impact.unjudged.filter(({ kind }) => kind !== "UNKNOWN_COLUMN").map(({ reason }) => reason),
     hits,
     canClear,
+    goneSince: await goneSince(impact, view),
     cleared: new Set(canClear ? impact.unaffected.map((node) => node.mcon) : []),
     nodes: new Map(nodes.map((node) => [node.mcon, node])),
   };

@@ -1,10 +1,12 @@
 // Choosing a readable part of the graph, and loading it.
 
 import { ask } from "../api.js";
+import { isDashboard } from "../kinds.js";
 import { pageNumber, splitAtColon } from "../view.js";
-import { CARD, Cards, MOST_CARDS, RELEVANT_CARDS, UNASKED_CARDS } from "./cards.js";
+import { CARD, Cards, DASHBOARDS_IN_SIGHT, MOST_CARDS, RELEVANT_CARDS, UNASKED_CARDS } from "./cards.js";
+import { folded } from "./folding.js";
 import { addFormer, compare, defaultSince, loadChanges, loadWhy, withSuspectPaths } from "./history.js";
-import { HITS_AT_ONCE, loadImpact } from "./impact.js";
+import { HITS_AT_ONCE, loadImpact, pathOf } from "./impact.js";
 import { addTraced, loadFlow, loadTrace } from "./trace.js";
 
 const COLUMNS = "columns { name type description tags } mappedColumns";
@@ -43,15 +45,13 @@ async function lineageScene(view) {
 
 async function impactScene(view) {
   const cards = new Cards([view.at]);
-  const [root, impact, trace] = await Promise.all([
-    loadRoot(view.asset, cards),
-    loadImpact(view, pageNumber(view) * HITS_AT_ONCE),
-    view.trace ? loadTrace(view) : null,
-  ]);
+  const [root, impact] = await Promise.all([loadRoot(view.asset, cards), loadImpact(view, pageNumber(view) * HITS_AT_ONCE)]);
   cards.admit([root]);
   await cards.spread(root, ["downstream"], Infinity, CARDS_BESIDE_AN_ANSWER);
-  await cards.add(impact.steps.map((step) => step.mcon), cards.size + UNASKED_CARDS);
-  return { root, cards, impact, trace };
+  const dashboards = impact.assets.filter((asset) => isDashboard(asset.node)).slice(0, DASHBOARDS_IN_SIGHT);
+  await cards.add(dashboards.flatMap((asset) => pathOf(impact, asset)), RELEVANT_CARDS);
+  await cards.add(impact.steps.map((step) => step.mcon), CARDS_BESIDE_AN_ANSWER + UNASKED_CARDS);
+  return { root, cards, impact };
 }
 
 async function whyScene(view) {
@@ -69,37 +69,37 @@ async function flowScene(view) {
   return { root: await loadRoot(trace.starts[0].node.mcon, cards), cards, trace, isFlow: true };
 }
 
-/** Draw the selected node, by a route to it if it has no card yet. */
-async function addSelected(cards, root, selected) {
-  if (cards.has(selected.mcon)) return;
-  if (!(await cards.addRoute(root.mcon, selected.mcon))) await cards.addRoute(selected.mcon, root.mcon);
-  cards.admit([selected], Infinity);
-}
-
 /** Load all that one view draws. */
 export async function loadScene(view) {
   const scene = await { lineage: lineageScene, impact: impactScene, why: whyScene, flow: flowScene }[view.mode](view);
   const { root, cards, trace, impact, why, comparison } = scene;
   if (trace) await addTraced(cards, trace);
   for (const ends of view.route) await cards.addRoute(...splitAtColon(ends));
-  await cards.expand(view.more);
+  const picked = (await cards.find(view.drawn)).filter(Boolean);
+  for (const node of picked) await cards.addBeside(root, node);
+  await cards.expand(root, view.more);
   const [selected] = view.select ? await cards.find([view.select], DETAILS) : [];
-  if (selected) await addSelected(cards, root, selected);
+  if (selected) await cards.addBeside(root, selected);
+  if (!why) await cards.addDashboards();
 
   const opened = view.open.map((nodeId) => cards.byNodeId(nodeId)?.mcon).filter(Boolean);
-  const [pairs, columns] = await Promise.all([cards.pairs(), cards.find(opened, `mcon ${COLUMNS}`)]);
+  const [{ pairs, undrawn }, columns] = await Promise.all([cards.drawing(), cards.find(opened, `mcon ${COLUMNS}`)]);
   const warnings = [
     view.select && !selected && "The card that this link selects does not exist any more.",
-    view.trace && !trace && !why && "The asset of the column that this link traces does not exist any more.",
+    view.trace && !trace && view.mode === "lineage" && "The asset of the column that this link traces does not exist any more.",
     ...[scene, trace, impact, why, comparison].flatMap((answer) => answer?.warnings ?? []),
   ];
-  return {
+  const lastEnds = splitAtColon(view.route.at(-1) ?? "").map((nodeId) => cards.byNodeId(nodeId));
+  const whole = {
     ...scene,
     selected,
+    undrawn,
+    lastDrawn: picked.at(-1) ?? lastEnds.find((node) => node && node.mcon !== root.mcon),
     pairs: why ? withSuspectPaths(cards, pairs, why) : pairs,
-    ...(comparison && (await compare(cards, pairs, view.since, comparison.changes))),
+    ...(comparison && (await compare(cards, pairs, view))),
     open: new Map(columns.filter(Boolean).map((node) => [node.mcon, node])),
     warnings: [...new Set(warnings.filter(Boolean))],
     isFull: cards.size >= MOST_CARDS,
   };
+  return { ...whole, ...(await folded(whole, view)) };
 }
