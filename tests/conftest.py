@@ -14,7 +14,7 @@ import pytest
 
 from lineage_gql import Settings
 from lineage_gql.repository import Database
-from tests.support import browsers, mariadb, postgres, real_dbt, sign_in
+from tests.support import browsers, firefox, mariadb, postgres, real_dbt, sign_in
 from tests.support.api import Clock, in_process
 from tests.support.cli import Cli
 from tests.support.markers import marks_of
@@ -43,7 +43,7 @@ def _missing():
         missing["mariadb"] = "MariaDB tests SKIPPED: install its server"
     if not browsers.find_chromium():
         missing["browser"] = f"Browser tests SKIPPED: install Chromium, or set {browsers.PATH_VARIABLE}"
-    if not browsers.find_firefox():
+    if not firefox.find_firefox():
         missing["firefox"] = "Firefox tests SKIPPED: install Firefox"
     if not real_dbt.find_dbt():
         missing["dbt"] = f"Real dbt tests SKIPPED: run `make dbt`, or set {real_dbt.PATH_VARIABLE}"
@@ -190,11 +190,11 @@ def browser():
         yield launched
 
 
-@pytest.fixture(scope="module")
-def firefox():
+@pytest.fixture
+def firefox_tab(tmp_path_factory):
     _need("firefox")
-    with browsers.firefox() as launched:
-        yield launched
+    with firefox.running(tmp_path_factory.mktemp("firefox")) as tab:
+        yield tab
 
 
 @pytest.fixture

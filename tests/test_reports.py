@@ -40,7 +40,7 @@ def test_flows_tell_copies_from_expressions_and_name_untraced_hops(api, cli):
         ["copy", "copy", "mail", "table", "users.Email"],
         ["expression", "hashed", "hash", "table", "users.Email"],
         ["expression", "out.csv", "hash", "file", "users.Email"],
-        ["indirect", "board", "", "dashboard", "users.Email"],
+        ["read", "board", "", "dashboard", "users.Email"],
         ["untraced", "export", "", "job", "hashed"],
     ]
     cli("tag", "users", "email", "--clear")

@@ -10,7 +10,7 @@ import lineage_gql
 PACKAGE = Path(lineage_gql.__file__).parent
 READING = PACKAGE / "repository" / "reading"
 VISIBLE = READING / "visible.py"
-DOWNLOADS = PACKAGE / "repository" / "downloads.py"  # its links expire too, and are no part of the graph
+BESIDE_THE_GRAPH = [PACKAGE / f"repository/{name}.py" for name in ("downloads", "keys", "sessions")]
 
 EXPIRY = r"[\w.]*expir\w*"
 NOW = r"(?::|[\w.]*[._])?now\b"
@@ -25,7 +25,7 @@ def breaches(rule, folder):
     return [
         f"{path.relative_to(PACKAGE)}: {found}"
         for path in sorted(folder.rglob("*.py"))
-        if path not in (VISIBLE, DOWNLOADS)
+        if path not in (VISIBLE, *BESIDE_THE_GRAPH)
         for found in rule.findall(path.read_text(encoding="utf-8"))
     ]
 

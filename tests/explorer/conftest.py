@@ -7,6 +7,12 @@ from tests.support.processes import Server, succeed
 from tests.support.shared import shared_path
 
 
+@pytest.fixture
+def cli(server):
+    """Run the command on the test's server, in another process, since Playwright has this one's event loop."""
+    return lambda *arguments: succeed(*arguments, "--url", server.url)
+
+
 @pytest.fixture(scope="package")
 def demo(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("demo"), "--demo") as server:

@@ -1,14 +1,12 @@
 """The main paths in a second browser."""
 
 import pytest
-from playwright.sync_api import expect
 
-from tests.support.explorer import card, panel_button, visit
 from tests.support.processes import create_key, succeed
 
 
 @pytest.mark.browser
-def test_from_signing_in_to_a_trace_an_impact_a_check_and_graphiql(firefox, serve, provider, sqlite_path, tmp_path):
+def test_from_signing_in_to_a_trace_an_impact_a_check_and_graphiql(firefox_tab, serve, provider, sqlite_path, tmp_path):
     server = serve(env=provider.environment())
     key = create_key(sqlite_path, "writer")
     api = server.api.using(key)
@@ -19,28 +17,29 @@ def test_from_signing_in_to_a_trace_an_impact_a_check_and_graphiql(firefox, serv
         "check", "sql", tmp_path / "m.sql", "--url", server.url, "--publish", env={"LINEAGE_GQL_KEY": key["secret"]}
     )
 
-    page, problems = firefox.new_page(), []
-    page.on("pageerror", problems.append)
-    page.goto(server.url)
-    page.get_by_role("link", name="Sign in").click()
-    page.get_by_role("button", name="ann", exact=True).click()
-    page.get_by_role("combobox").fill("orders")
-    page.get_by_role("option").first.click()
-    panel_button(page, "total").click()
-    expect(card(page, "daily")).to_contain_text("revenue")
-    page.get_by_role("button", name="Impact").click()
-    expect(card(page, "sales")).to_contain_text("Affected")
-    page.go_back()
-    expect(page.locator("#panel")).to_contain_text("It reaches 2 assets")
-    visit(page, server, report="critical")
-    expect(page.get_by_role("row")).to_have_count(3)
-    page.goto(published.split()[-1])
-    expect(page.get_by_role("heading", level=1)).to_contain_text("This change breaks")
+    browser, find = firefox_tab.driver, firefox_tab.find
+    browser.navigate(server.url)
+    find("a", "Sign in").click()
+    find("button", "ann").click()
+    find("#person", "ann@example.com")
+    find("#search").send_keys("orders")
+    find("[role=option]", "orders").click()
+    find("#panel .column button", "total").click()
+    assert find(".card .row.lit", "revenue").rect["x"] > find(".card .row.lit", "total").rect["x"]
+    find("#toolbar button", "Impact").click()
+    assert "sales" in find(".card.affected").text
+    browser.go_back()
+    find("#panel", "It reaches 2 assets")
+    find("a", "Reports").click()
+    find("td", "daily")
+    browser.navigate(published.split()[-1])
+    find("h1", "This change breaks 1 asset")
 
-    page.get_by_role("link", name="GraphiQL").click()
-    page.get_by_role("button", name="Execute query").click()
-    page.get_by_role("menuitem", name="AddLineage").click()
-    expect(page.get_by_label("Result Window")).to_contain_text("MCON++")
-    page.get_by_role("button", name="Sign out").click()
-    expect(page.get_by_role("link", name="Sign in")).to_be_visible()
-    assert problems == []
+    find("a", "GraphiQL").click()
+    find(".graphiql-execute-button").click()
+    find("[role=menuitem]", "AddLineage").click()
+    find(".result-window", "MCON++")
+    find("button", "Sign out").click()
+    find("a", "Sign in")
+    browser.go_back()
+    assert "breaks" not in find("dialog[open]", "Sign in to see the lineage").find_element("xpath", "..").text

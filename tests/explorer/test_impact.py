@@ -97,7 +97,7 @@ def test_a_long_picker_has_a_filter_and_descriptions_and_keeps_its_place(scratch
     assert button.bounding_box() == place
     expect(button).to_be_focused()
     expect(page.get_by_label("Filter columns")).to_have_value("c1")
-    expect(page.locator(".column", has_text="c120")).to_contain_text("Number 120.")
+    expect(page.locator(".column button", has_text="c120")).to_have_attribute("title", "c120\nNumber 120.")
 
 
 def test_assets_with_one_name_are_told_apart_on_cards_and_in_exports(scratch, page):

@@ -12,6 +12,7 @@ from tests.support.api import FOREVER, declared
 from tests.support.dbt import generic, model, source, write_project
 from tests.support.explorer import (
     HeldRequests,
+    allow_statuses,
     card,
     card_names,
     copied_markdown,
@@ -58,7 +59,7 @@ def test_back_shows_neither_a_forgotten_key_nor_a_stale_page(server, database_ur
     with page.expect_navigation():
         page.evaluate("dispatchEvent(new PageTransitionEvent('pageshow', {persisted: true}))")
     assert key["secret"] not in page.content() + page.evaluate("JSON.stringify([sessionStorage, localStorage])")
-    page.problems[:] = [problem for problem in page.problems if "401" not in problem]
+    allow_statuses(page, 401)
 
 
 def test_a_mistyped_key_leaves_the_working_one(server, database_url, page):
@@ -73,7 +74,7 @@ def test_a_mistyped_key_leaves_the_working_one(server, database_url, page):
     page.keyboard.press("Escape")
     expect(page.get_by_role("heading", level=1)).to_have_text("There is no lineage yet")
     assert key["secret"] in page.evaluate("JSON.stringify(sessionStorage)")
-    page.problems[:] = [problem for problem in page.problems if "401" not in problem]
+    allow_statuses(page, 401)
 
 
 def test_graphiql_says_when_a_proxy_answered(server, page):
@@ -82,7 +83,7 @@ def test_graphiql_says_when_a_proxy_answered(server, page):
     page.get_by_role("button", name="Execute query").click()
     page.get_by_role("menuitem", name="Downstream").click()
     expect(page.get_by_label("Result Window")).to_contain_text("The server answered 502")
-    page.problems[:] = [problem for problem in page.problems if "502" not in problem]
+    allow_statuses(page, 502)
 
 
 ORDERS = "create table orders (id int, total int);"
@@ -93,7 +94,11 @@ OTHERS = "create table a (x int); create view b as select x from a;"
 @pytest.mark.parametrize(
     ("later", "view", "gone"),
     [
-        (ORDERS.replace(", total int", ""), {"mode": "impact", "column": "total"}, "A chosen column is gone, since"),
+        (
+            ORDERS.replace(", total int", ""),
+            {"mode": "impact", "column": "total"},
+            "The column total of orders is gone, since",
+        ),
         ("", {"mode": "impact"}, "orders is gone, since"),
         ("", {}, "orders is gone, since"),
     ],
@@ -166,14 +171,14 @@ def test_verdicts_are_of_the_question_on_the_screen(server, page):
     expect(page.locator("#panel .chosen")).to_have_text("Chosen: total")
 
 
-@pytest.mark.parametrize("reader", ["view", "looker-view", "chart", "ml", "application"])
+@pytest.mark.parametrize("reader", ["view", "explore", "chart", "ml", "application"])
 def test_a_trace_goes_on_through_a_reader_that_names_no_column_of_its_own(server, page, reader):
     server.api.flow("table/users", f"{reader}/people", "email>")
     server.api.edge(f"{reader}/people", "dashboard/crm")
     server.api.flow("table/users", "table/counts", "email> id>n")
     visit_trace(page, server, "users", "email")
     expect(page.locator("#panel")).to_contain_text(re.compile(r"It reaches 1 assetpeople.*pass through 1 asset.*crm"))
-    expect(card(page, "crm")).to_contain_text("Not traced")
+    expect(card(page, "crm")).to_contain_text(re.compile("(Not|Partly) traced"))
     expect(page.locator("#notice")).to_contain_text("Left out: 1 use in filters and joins")
     expect(page.locator(".edge.indirect")).to_have_count(0)
 

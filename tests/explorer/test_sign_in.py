@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.api import Api
-from tests.support.explorer import card
+from tests.support.explorer import allow_statuses, card
 from tests.support.processes import create_key
 
 
@@ -21,16 +21,11 @@ def sign_in_as(page, who):
     page.get_by_role("button", name=who, exact=True).click()
 
 
-def expect_refusals(page, status):
-    assert {str(status) in problem for problem in page.problems} == {True}
-    page.problems.clear()
-
-
 def test_a_person_is_refused_without_the_right_group(server, page):
     page.goto(f"{server.url}/?asset=orders")
     sign_in_as(page, "eve")
     expect(page.get_by_role("alert")).to_contain_text("eve@example.net is in no group")
-    expect_refusals(page, 403)
+    allow_statuses(page, 403)
     page.goto(f"{server.url}/?asset=orders")
     expect(page.get_by_role("link", name="Sign in")).to_be_visible()
 
@@ -68,4 +63,4 @@ def test_graphiql_signs_in_and_runs_as_the_person(server, page):
     expect(page.get_by_label("Result Window")).to_contain_text("yours is reader")
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_role("link", name="Sign in")).to_be_visible()
-    page.problems[:] = [problem for problem in page.problems if not {"401", "403"} & set(problem.split())]
+    allow_statuses(page, 401, 403)

@@ -73,11 +73,9 @@ def test_a_checks_comment_links_to_a_page_with_the_changes_beside_what_they_brea
         "alter table app.public.orders drop column total; drop table <b>; alter table app.public.orders add z int"
     )
     (tmp_path / "m.sql").write_text(migration.replace("<b>", '"<b>"'))
-    comment = cli.run(
-        "check", "sql", tmp_path / "m.sql", "--url", estate.url, "--format", "markdown", "--fail-on", "breaking"
-    ).out
+    comment = cli("check", "sql", tmp_path / "m.sql", "--format", "markdown")
     page.goto(re.search(r"\[Open it in the explorer\]\((.*?)\)", comment)[1])
-    expect(page.get_by_role("heading", level=1)).to_have_text(comment.splitlines()[0].removeprefix("### "))
+    expect(page.get_by_role("heading", level=1)).to_have_text(comment.splitlines()[0].split(" ", 2)[2])
     changes, effects = page.locator(".check > div").all()
     assert changes.bounding_box()["x"] + changes.bounding_box()["width"] < effects.bounding_box()["x"]
     expect(effects).to_contain_text(re.compile("does not know <b>.*stg_orders"))

@@ -55,7 +55,7 @@ ANSWERS = {
     ),
     "deprecated-transformation": (
         lambda api: transformations(api, "email") + transformations(api, "x"),
-        ["EXPRESSION"] * 4,
+        ["HASH", "HASH", "EXPRESSION", "EXPRESSION"],
     ),
     "drop": (
         lambda api: (api.upstream("d.s.b"), arrows(api.walk("k.txt"))),

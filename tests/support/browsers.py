@@ -25,23 +25,6 @@ def chromium():
         browser.close()
 
 
-def find_firefox():
-    return shutil.which("firefox-esr") or shutil.which("firefox")
-
-
-@contextmanager
-def firefox():
-    """The system's own Firefox, which Playwright drives through WebDriver BiDi."""
-    quiet = {"network.proxy.type": 1, "network.proxy.http": "127.0.0.1", "network.proxy.ssl": "127.0.0.1"}
-    quiet |= {"network.proxy.http_port": 1, "network.proxy.ssl_port": 1}  # so that it reaches nothing but loopback
-    with sync_playwright() as playwright:
-        browser = playwright.firefox.launch(
-            channel="moz-firefox", executable_path=find_firefox(), firefox_user_prefs=quiet
-        )
-        yield browser
-        browser.close()
-
-
 @contextmanager
 def watched_page(browser, **options):
     """A page that fails its test on a console error or a request to another machine."""

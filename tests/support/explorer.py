@@ -65,3 +65,9 @@ class HeldRequests:
         held, self._held = self._held, None
         for route in held:
             route.fallback()
+
+
+def allow_statuses(page, *statuses):
+    """Let the page's requests end, and excuse the browser's complaints about those that got these statuses."""
+    page.wait_for_load_state("networkidle")
+    page.problems[:] = [one for one in page.problems if not any(f"status of {status}" in one for status in statuses)]

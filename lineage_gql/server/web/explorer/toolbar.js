@@ -53,9 +53,14 @@ function timeChoice({ root }, view) {
     return { name, label, input };
   });
   const refusal = html("p", { class: "alarm", role: "alert", hidden: true });
+  function refuse(error) {
+    Object.assign(refusal, { textContent: inPlainWords(error.message), hidden: false });
+    document.body.ariaBusy = false;
+  }
   function onsubmit(event) {
     event.preventDefault();
-    checkedMoments(inputs, root, view).then(change, (error) => Object.assign(refusal, { textContent: inPlainWords(error.message), hidden: false }));
+    document.body.ariaBusy = true;
+    checkedMoments(inputs, root, view).then(change, refuse);
   }
   const form = html(
     "form",

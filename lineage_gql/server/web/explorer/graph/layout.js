@@ -22,7 +22,7 @@ function byDagre(boxes, pairs) {
   for (const [mcon, { width, height }] of boxes) graph.setNode(ids.get(mcon), { width, height });
   const ends = pairs.map(({ source, destination }) => [ids.get(source), ids.get(destination)]);
   // dagre stacks a card's neighbours from the bottom up.
-  for (const [from, to] of ends.toReversed()) if (from !== to) graph.setEdge(from, to);
+  for (const [from, to] of mainRoutesInTheMiddle(ends).toReversed()) if (from !== to) graph.setEdge(from, to);
   dagre.layout(graph);
   for (const [mcon, box] of boxes) {
     const { x, y } = graph.node(ids.get(mcon));
@@ -30,6 +30,15 @@ function byDagre(boxes, pairs) {
   }
   // Of dagre's points, every second one lies in a column of cards, where it keeps the edge clear of them.
   return ends.map(([from, to]) => (from === to ? [] : graph.edge(from, to).points.slice(1, -1).filter((_, n) => n % 2)));
+}
+
+/** dagre sets a card beside its middle neighbour. If that is one that leads on, a long route stays level among many short ones. */
+function mainRoutesInTheMiddle(ends) {
+  const outOf = Map.groupBy(ends, ([from]) => from);
+  return [...outOf.values()].flatMap((edges) => {
+    const [onward, last] = [true, false].map((leadsOn) => edges.filter(([, to]) => outOf.has(to) === leadsOn));
+    return last.toSpliced(last.length / 2, 0, ...onward);
+  });
 }
 
 /** dagre gives up on a few graphs; a plain grid is better than nothing. */

@@ -52,7 +52,7 @@ function effects(answer, cause) {
   const isCaused = ({ changes, changeCount }) => !cause || !changes?.length || changeCount > changes.length || changes.some((one) => keyOf(one) === cause);
   const [assets, tests, unjudged, refusals, flows] = ["assets", "tests", "unjudged", "refusals", "flows"].map((name) => answer[name].filter(isCaused));
   const [breaking, others] = [true, false].map((breaks) => assets.filter((asset) => (asset.severity === "BREAKING") === breaks));
-  const obstacle = (mark, text) => (one) => finding(one.file ?? "", badge(mark, text), one);
+  const obstacle = (mark, text) => (one) => finding(sentence(one.reason), badge(mark, text), { accepted: one.accepted }, small(one.file));
   const parts = [
     part("Would be refused", refusals.map(obstacle("BREAKING", "Refused"))),
     part("Not judged, so it may break something", unjudged.map(obstacle("POSSIBLE", "Not judged"))),
@@ -71,7 +71,7 @@ export async function checkPage(view) {
   const obstacles = [...answer.unjudged, ...answer.refusals];
   const warnings = answer.warnings.filter((warning) => !obstacles.some(({ reason }) => warning.endsWith(reason)));
   return [
-    title(answer.headline.replaceAll("`", "")),
+    title(answer.headline.replace(/^\S+ |`/g, "")), // without the comment's emoji and marks of code
     quiet("Checked ", relative(check.createdAt), check.author && ` by ${check.author}`, ". The graph may have changed since."),
     warnings.map((warning) => caution(warning)),
     html(
