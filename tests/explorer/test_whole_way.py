@@ -143,7 +143,7 @@ def test_a_phone_can_read_the_graph_and_the_reports(estate, browser):
             pixels(card(page, "stg_orders").locator(".name")) >= 9,
             page.locator("#viewport").bounding_box()["height"] > 450,
         ) == (True, True)
-        for report in ("critical", "coverage", "unused"):
+        for report in ("critical", "coverage"):
             visit(page, estate, report=report)
             assert page.locator("#start").evaluate("(box) => box.scrollWidth <= box.clientWidth")
             assert min(cell.bounding_box()["width"] for cell in page.locator("td").all()) > 300

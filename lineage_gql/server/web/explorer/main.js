@@ -28,10 +28,9 @@ function reveal(part) {
 
 /** Return the cards that a first view must show. The first is its centre, if they do not all fit. */
 function inSight({ cards, trace, why, selected, root, lastDrawn }, anchor) {
-  const centre = trace && !anchor ? trace.starts[0].node : (selected ?? lastDrawn ?? root);
-  const answer = why ? why.suspects.slice(0, 1).map((suspect) => suspect.node) : [...cards.values()].filter(isDashboard);
+  const centre = trace && !anchor ? trace.starts[0].node : (selected ?? lastDrawn ?? why?.suspects[0]?.node ?? root);
   const origins = trace?.places.filter((place) => place.isUpstream).map((place) => place.node) ?? [];
-  return [centre, root, ...answer, ...origins].map((node) => node.mcon);
+  return [centre, root, ...[...cards.values()].filter(isDashboard), ...origins].map((node) => node.mcon);
 }
 
 function showScene(scene, view, anchor) {
