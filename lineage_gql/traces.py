@@ -143,6 +143,7 @@ async def reads_among(repository: Repository, graph: ColumnGraph, moves: Sequenc
     types |= {
         key: "report" for key, kind in types.items() if kind == "view" and not (await graph.vocabulary(key)).declared
     }
+    await graph.load_hops(move.near.node for move in whole)
     showing = {
         (near, hop.far)
         for near in {move.near.node for move in whole}
@@ -155,7 +156,7 @@ async def reads_among(repository: Repository, graph: ColumnGraph, moves: Sequenc
 async def _one_hop(
     repository: Repository, graph: ColumnGraph, node: Node, moves: list[Move]
 ) -> tuple[list[ColumnLink], list[Node]]:
-    known = await repository.nodes.load([node.key, *(hop.far for hop in graph.hops(node.key))])
+    known = await repository.nodes.load([node.key, *graph.neighbours(node.key)])
     untraced = sorted(set(graph.untraced(node.key)))
     # The node as a whole follows every mapping, but stands only for those that name no column of it.
     own = (move for move in moves if move.near.column or not move.is_direct)

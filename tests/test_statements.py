@@ -17,7 +17,7 @@ from tests.support.api import FOREVER, mapped, properties
 from tests.support.history import REVERT, WHY, changes, everything_about, mark
 from tests.support.repositories import asset, write, write_together
 
-GRAPH_TABLES = r"(?:past_)?(?:nodes|edges|edge_columns|output_columns|node_claims|node_facts)|commits|runs"
+GRAPH_TABLES = r"(?:past_)?(?:nodes|edges|edge_columns|output_columns|node_claims|node_facts)|column_links|commits|runs"
 CHANGES = """query ($changes: [AssetChangeInput!]!, $settled: [String!]) {
   impactOfChanges(changes: $changes, settled: $settled, skipUnknown: true) {
     assets { reason owners changes } tests { changes } owners { owner } warnings } }"""

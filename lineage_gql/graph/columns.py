@@ -1,10 +1,11 @@
 """Following columns along the mappings of edges: one step, or the whole trace of a column."""
 
-from collections import defaultdict
+import asyncio
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from lineage_gql.graph.hops import ColumnSource, Hop, Pace, Use, Uses, near_column
+from lineage_gql.graph.hops import NONE_ASKED, Asked, ColumnSource, Hop, Hops, Pace, Use, Uses, is_cut, near_column
 from lineage_gql.graph.vocabulary import NO_NAMES, Names, Vocabulary
 from lineage_gql.model.columnar import chunks
 from lineage_gql.model.entities import ANY_COLUMN, ColumnMapping
@@ -13,6 +14,9 @@ from lineage_gql.model.kinds import ColumnRole, Direction, Transformation
 # Between two chances for other requests to run. A hop may have thousands of mappings.
 _STEPS_IN_A_TURN = 200
 _HOPS_IN_A_TURN = 20
+# Each visit may read all of a node's mappings, so a node that a walk keeps coming back to has them all indexed.
+_FEW_VISITS = 4
+_FEW_COLUMNS = 16
 _UNMATCHED = Transformation.UNMATCHED.value
 
 
@@ -48,12 +52,15 @@ class ColumnGraph:
         self._left_out = left_out
         self._source = source
         self.direction = source.direction
+        self._is_downstream = source.direction is Direction.DOWNSTREAM
         self._way_back = source.direction.opposite
+        self._loading = asyncio.Lock()  # a query's fields resolve side by side
         self._hops: dict[int, Sequence[Hop]] = {}
-        self._untraced: dict[int, list[int]] = {}
+        self._untraced: dict[int, Sequence[int]] = {}
         self._unmatched: dict[Place, list[int]] = {}
         self._vocabularies: dict[int, Vocabulary] = {}
-        self._uses: dict[int, Uses] = {}
+        self._all_uses: dict[int, Uses] = {}
+        self._visits: Counter[int] = Counter()
         self._have_mapped_names: set[int] = set()
 
     async def vocabulary(self, node: int) -> Vocabulary:
@@ -67,11 +74,16 @@ class ColumnGraph:
         return list(dict.fromkeys(column for name in vocabulary.mapped if name for column in vocabulary.meanings(name)))
 
     def hops(self, node: int) -> Sequence[Hop]:
-        """Return the edges of a node that `moves` or `load_hops` has been asked about."""
+        """Return the edges of a node that `load_hops` has been asked about."""
+        assert not is_cut(self._hops[node]), "`moves` loads only the mappings that it follows"
         return self._hops[node]
 
+    def neighbours(self, node: int) -> list[int]:
+        """Return the far ends of the edges of a node that `moves` or `load_hops` has been asked about."""
+        return [hop.far for hop in self._hops[node]]
+
     def untraced(self, node: int) -> Sequence[int]:
-        """Return the far ends of those of its `hops` whose column lineage is missing or incomplete."""
+        """Return the far ends of those of the edges whose column lineage is missing or incomplete."""
         return self._untraced[node]
 
     def unmatched(self, place: Place) -> Sequence[int]:
@@ -84,7 +96,7 @@ class ColumnGraph:
     async def wildcards(self, node: int) -> list[Use]:
         """Return the mappings of its `hops` that take every column of their source."""
         found = []
-        for hop in self._hops[node]:
+        for hop in self.hops(node):
             found += [Use(hop.far, mapping) for mapping in hop.mappings.wildcards()]
             await self.pace(1)
         return found
@@ -94,37 +106,58 @@ class ColumnGraph:
 
         With `own_only`, a column takes none of the steps that belong to its node as a whole.
         """
-        await self._index_uses(places)
-        followed: list[tuple[Place, Use]] = []
-        for some in chunks(places, _STEPS_IN_A_TURN):
-            uses = [(place, use) for place in some for use in self._sure_uses(place, own_only)]
-            followed += uses
-            await self.pace(len(uses))
-        await self.load_vocabularies(use.far for _, use in followed)
+        by_node: dict[int, list[Place]] = defaultdict(list)
+        for place in places:
+            by_node[place.node].append(place)
+        followed: dict[Place, list[Use]] = {}
+        await self.load_vocabularies(by_node)
+        async with self._loading:
+            few = self._with_few_columns(by_node)
+            await self._load_hops(by_node, few)
+            for counts in chunks(self._find_uses(by_node, few, own_only, followed), _HOPS_IN_A_TURN):
+                await self.pace(sum(counts))
+        steps = [(place, use) for place in places for use in followed.get(place, ())]
+        await self.load_vocabularies(use.far for _, use in steps)
         moves: list[Move] = []
-        for steps in chunks(followed, _STEPS_IN_A_TURN):
-            for place, use in steps:
+        for some in chunks(steps, _STEPS_IN_A_TURN):
+            for place, use in some:
                 moves += self._moves_by(place, use)
-            await self.pace(len(steps))
+            await self.pace(len(some))
         return moves
 
-    def _sure_uses(self, place: Place, own_only: bool) -> list[Use]:
-        """Return a place's mappings, and set those aside that only say that a copy's columns do not match."""
-        uses = self._uses[place.node].of(place.column, own_only)
-        if doubtful := {use.far for use in uses if use.mapping.transformation == _UNMATCHED}:
+    def _with_few_columns(self, by_node: Mapping[int, list[Place]]) -> Asked:
+        """Choose the nodes of which it is cheaper to find the asked columns' mappings than to index them all."""
+        self._visits.update(by_node.keys())
+        asked = (
+            (node, [column.lower() for _, column in places if column is not None])
+            for node, places in by_node.items()
+            if len(places) <= _FEW_COLUMNS and self._visits[node] <= _FEW_VISITS and node not in self._all_uses
+        )
+        return {node: columns for node, columns in asked if len(columns) == len(by_node[node])}
+
+    def _find_uses(
+        self, by_node: Mapping[int, list[Place]], few: Asked, own_only: bool, found: dict[Place, list[Use]]
+    ) -> Iterator[int]:
+        """Fill in each place's mappings as the result is read. It counts the work, for the caller to pace."""
+        for node, places in by_node.items():
+            if not self._hops[node]:
+                continue
+            if (uses := self._all_uses.get(node)) is None:
+                uses = Uses(self._vocabularies[node], self.direction, few.get(node))
+                yield from map(uses.add, self._hops[node])
+                if node not in few:
+                    self._all_uses[node] = uses
+            for place in places:
+                found[place] = sure = self._without_unmatched(place, uses.of(place.column, own_only))
+                yield len(sure)
+
+    def _without_unmatched(self, place: Place, uses: list[Use]) -> list[Use]:
+        """Set aside the mappings that only say that a copy's columns do not match."""
+        if doubtful := [use.far for use in uses if use.mapping.transformation == _UNMATCHED]:
             uses = [use for use in uses if use.mapping.transformation != _UNMATCHED]
             explained = {use.far for use in uses if place.column and use.mapping.is_loaded}
-            self._unmatched[place] = sorted(doubtful - explained)
+            self._unmatched[place] = sorted(set(doubtful) - explained)
         return uses
-
-    async def _index_uses(self, places: Collection[Place]) -> None:
-        columns: dict[int, set[str | None]] = defaultdict(set)
-        for node, column in places:
-            columns[node].add(column)
-        await self.load_hops(columns)
-        work = (count for node, asked in columns.items() for count in self._uses[node].begin_index(asked))
-        for counts in chunks(work, _HOPS_IN_A_TURN):
-            await self.pace(sum(counts))
 
     async def starred_columns(self, nodes: Collection[int]) -> list[StarredColumn]:
         """Return every column that a * or a loader copies from one of the nodes, and that would be lost with it."""
@@ -144,20 +177,23 @@ class ColumnGraph:
         return starred
 
     async def load_hops(self, nodes: Iterable[int]) -> None:
-        missing = sorted({node for node in nodes if node not in self._hops})
-        if not missing:
-            return
-        await self.load_vocabularies(missing)
-        found = await self._read_hops(missing)
+        """Load the nodes' edges with all their mappings."""
+        wanted = set(nodes)
+        await self.load_vocabularies(wanted)
+        async with self._loading:
+            await self._load_hops(wanted)
+
+    async def _load_hops(self, nodes: Collection[int], columns: Asked = NONE_ASKED) -> None:
+        missing = sorted(node for node in nodes if node not in self._hops or is_cut(self._hops[node]))
+        found = await self._read_hops(missing, columns=columns) if missing else {}
         for some in chunks(missing, _STEPS_IN_A_TURN):
             for node in some:
                 self._hops[node] = hops = found.get(node, ())
-                self._untraced[node] = [hop.far for hop in hops if not hop.is_complete]
-                self._uses[node] = Uses(hops, self._vocabularies[node], self.direction)
+                self._untraced[node] = [hop.far for hop in hops if not hop.is_complete] if hops else ()
             await self.pace(len(some))
 
-    async def _read_hops(self, nodes: list[int], starred_only: bool = False) -> Mapping[int, Sequence[Hop]]:
-        found = await self._source.hops(nodes, starred_only)
+    async def _read_hops(self, nodes: list[int], starred_only: bool = False, columns: Asked = NONE_ASKED) -> Hops:
+        found = await self._source.hops(nodes, starred_only, columns)
         if not self._left_out:
             return found
         return {near: [hop for hop in hops if (near, hop.far) not in self._left_out] for near, hops in found.items()}
@@ -168,31 +204,31 @@ class ColumnGraph:
         await self.load_hops(missing)
         for node in missing:
             distinct: dict[str, None] = {}
-            for hop in self._hops[node]:
+            for hop in self.hops(node):
                 names = hop.mappings.near_names(self.direction)
                 distinct |= dict.fromkeys(names)
                 await self.pace(len(names))
             self._vocabularies[node].mapped = Names(list(distinct))
         self._have_mapped_names.update(missing)
 
-    def _moves_by(self, near: Place, use: Use) -> Iterator[Move]:
-        name, copies_struct = self._far_name(near, use), False
-        if use.field and name is not None:
+    def _moves_by(self, near: Place, use: Use) -> list[Move]:
+        far, mapping, field = use
+        name, copies_struct = near_column(mapping, self._way_back), False
+        if mapping.destination_column == ANY_COLUMN and mapping.is_wildcard:
+            name = near.column
+        if field and name is not None:
             # A field keeps its name inside a copy of its struct. Of any other use, it may be in the whole result.
-            is_declared = self._vocabularies[use.far].declares(name + use.field)
-            copies_struct = is_declared or use.mapping.is_copy
-            if is_declared or use.mapping.how is Transformation.DIRECT_COPY:
-                name += use.field
-        for column in self._meanings(use.far, name):
-            far = Place(use.far, column)
-            source = near if self.direction is Direction.DOWNSTREAM else far
-            source_column = source.column or self._vocabularies[source.node].meanings(use.mapping.source_column)[0]
-            yield Move(near, far, use.mapping, source_column, copies_struct)
-
-    def _far_name(self, near: Place, use: Use) -> str | None:
-        if use.mapping.is_wildcard and use.mapping.destination_column == ANY_COLUMN:
-            return near.column
-        return near_column(use.mapping, self._way_back)
+            is_declared = self._vocabularies[far].declares(name + field)
+            copies_struct = is_declared or mapping.is_copy
+            if is_declared or mapping.how is Transformation.DIRECT_COPY:
+                name += field
+        moves = []
+        for column in self._meanings(far, name):
+            place = Place(far, column)
+            node, source_column = near if self._is_downstream else place
+            source_column = source_column or self._vocabularies[node].meanings(mapping.source_column)[0]
+            moves.append(Move(near, place, mapping, source_column, copies_struct))
+        return moves
 
     def _meanings(self, node: int, name: str | None) -> Sequence[str | None]:
         return [None] if name is None else self._vocabularies[node].meanings(name)

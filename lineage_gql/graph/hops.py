@@ -1,6 +1,8 @@
 """Edges with their column mappings, as a walk meets them, and an index of one node's mappings by column."""
 
-from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Mapping, Sequence
+from operator import attrgetter
+from types import MappingProxyType
 from typing import NamedTuple, Protocol
 
 from lineage_gql.graph.mappings import StoredMappings, Wanted
@@ -12,9 +14,8 @@ from lineage_gql.model.names import structs_around
 # Takes the number of columns or mappings just handled. It lets other requests run, and stops one that is over budget.
 Pace = Callable[[int], Awaitable[None]]
 
-# Each time reads all of a node's mappings, so a node that a walk keeps coming back to has them all indexed.
-_MOST_PARTIAL_INDEXES = 4
-_MOST_COLUMNS_IN_PART = 16
+_IS_CUT = attrgetter("is_cut")
+_DOWNSTREAM = Direction.DOWNSTREAM  # a member of an enum is slow to look up
 
 
 class Hop(NamedTuple):
@@ -25,6 +26,7 @@ class Hop(NamedTuple):
     is_complete: bool
     is_to_job: bool = False
     may_restate: bool = False  # it leads to a job, and either is incomplete or may be dbt-ol's
+    is_cut: bool = False  # it has only the mappings that may concern the columns that were asked about
 
     @property
     def is_only_written(self) -> bool:
@@ -32,18 +34,27 @@ class Hop(NamedTuple):
         return self.is_complete and {mapping.transformation for mapping in self.mappings} == {WRITTEN}
 
 
+Hops = Mapping[int, Sequence[Hop]]  # by their near end
+Asked = Mapping[int, Collection[str]]  # the columns to follow out of some nodes, in lower case
+NONE_ASKED: Asked = MappingProxyType({})
+
+
+def is_cut(hops: Sequence[Hop]) -> bool:
+    return any(map(_IS_CUT, hops))
+
+
 class ColumnSource(Protocol):
     @property
     def direction(self) -> Direction: ...
 
-    async def hops(self, keys: list[int], starred_only: bool = False) -> Mapping[int, Sequence[Hop]]: ...
+    async def hops(self, keys: list[int], starred_only: bool = False, columns: Asked = NONE_ASKED) -> Hops: ...
 
     async def declared(self, keys: list[int]) -> Mapping[int, Names]: ...
 
 
 def near_column(mapping: ColumnMapping, direction: Direction) -> str | None:
     """Return the column of a mapping that a walk in this direction meets first."""
-    return mapping.source_column if direction is Direction.DOWNSTREAM else mapping.destination_column
+    return mapping.source_column if direction is _DOWNSTREAM else mapping.destination_column
 
 
 class Use(NamedTuple):
@@ -53,46 +64,31 @@ class Use(NamedTuple):
 
 
 class Uses:
-    """The mappings of one node's hops, by the column at this end. It holds those of the columns that were indexed."""
+    """The mappings of one node's hops, by the column at this end: all of them, or those that concern some columns."""
 
-    __slots__ = ("_by_name", "_direction", "_hops", "_indexed", "_of_fields", "_times", "_vocabulary", "_wildcards")
+    __slots__ = ("_by_name", "_depths", "_direction", "_of_fields", "_vocabulary", "_wanted", "_wildcards")
 
-    def __init__(self, hops: Sequence[Hop], vocabulary: Vocabulary, direction: Direction) -> None:
-        self._hops = hops
+    def __init__(self, vocabulary: Vocabulary, direction: Direction, columns: Collection[str] | None) -> None:
         self._vocabulary = vocabulary
         self._direction = direction
-        self._indexed: set[str] | None = set() if hops else None  # in lower case. None: all are
-        self._times = 0
+        self._wanted = None if columns is None else Wanted.around(columns)
         self._by_name: dict[str | None, list[Use]] = {}  # in lower case
+        self._depths: set[int] = set()  # how deeply those names are nested
         self._of_fields: dict[str, list[Use]] | None = None  # by each struct around them, once one is asked for
         self._wildcards: list[Use] = []
 
-    def begin_index(self, columns: Collection[str | None]) -> Iterable[int]:
-        """Get ready to be asked about these columns, where None stands for all.
-
-        The work is done as the result is read. It counts the mappings of one hop at a time, for the caller to pace.
-        """
-        if self._indexed is None:
-            return ()
-        asked = {column.lower() for column in columns if column is not None}
-        if None not in columns and asked <= self._indexed:
-            return ()
-        self._indexed |= asked
-        self._times += 1
-        if None in columns or self._times > _MOST_PARTIAL_INDEXES or len(self._indexed) > _MOST_COLUMNS_IN_PART:
-            self._indexed = None
-        self._by_name, self._of_fields, self._wildcards = {}, None, []
-        wanted = None if self._indexed is None else _overlapping(self._indexed)
-        return (self._add(hop, wanted) for hop in self._hops)
-
-    def _add(self, hop: Hop, wanted: Wanted | None) -> int:
-        mappings = hop.mappings.starting_at(wanted, self._direction) if wanted else list(hop.mappings)
+    def add(self, hop: Hop) -> int:
+        """Take in a hop's mappings, and count them."""
+        direction = self._direction
+        mappings = hop.mappings.starting_at(self._wanted, direction) if self._wanted else list(hop.mappings)
         for mapping in mappings:
-            name = near_column(mapping, self._direction)
+            name = near_column(mapping, direction)
             if name == ANY_COLUMN and mapping.is_wildcard:
                 self._wildcards.append(Use(hop.far, mapping))
-            else:
-                self._by_name.setdefault(name and name.lower(), []).append(Use(hop.far, mapping))
+                continue
+            self._by_name.setdefault(name and name.lower(), []).append(Use(hop.far, mapping))
+            if name:
+                self._depths.add(name.count("."))
         return len(mappings)
 
     def of(self, column: str | None, own_only: bool = False) -> list[Use]:
@@ -100,13 +96,13 @@ class Uses:
         if column is None:
             return [*(use for uses in self._by_name.values() for use in uses), *self._wildcards]
         uses = self._of_column(column)
-        if len(self._by_name) > (1 if uses else 0):
+        if self._depths - {column.count(".")}:
             uses += [*self._fields_by_struct().get(column.lower(), ()), *self._of_structs(column)]
         # Upstream, a column that the query makes itself does not come from its *.
-        if self._direction is Direction.DOWNSTREAM or not uses:
+        if self._wildcards and (self._direction is _DOWNSTREAM or not uses):
             uses += self._wildcards
         # Upstream, what the whole node depends on, each of its columns does.
-        return uses if own_only else [*uses, *self._by_name.get(None, ())]
+        return uses if own_only or None not in self._by_name else uses + self._by_name[None]
 
     def _of_column(self, column: str) -> list[Use]:
         """Return the mappings that may mean this very column, where a table has both `id` and `ID`."""
@@ -133,9 +129,3 @@ class Uses:
             for spelling in self._vocabulary.meanings(struct)
             for use in self._of_column(spelling)
         ]
-
-
-def _overlapping(columns: Collection[str]) -> Wanted:
-    """Name some columns, the structs around them, the fields in them and the wildcard."""
-    structs = (struct for column in columns for struct in structs_around(column))
-    return Wanted(frozenset([*columns, *structs, ANY_COLUMN]), tuple(f"{column}." for column in columns))

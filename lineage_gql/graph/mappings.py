@@ -1,21 +1,17 @@
-"""The column mappings of an edge as they are stored: JSON text, of which a walk decodes only what it follows."""
+"""The column mappings of an edge as they are stored: JSON text, of which a walk keeps only what it follows."""
 
-import json
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, starmap
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import orjson
 
 from lineage_gql.model.entities import ANY_COLUMN, ColumnMapping, distinct_mappings
 from lineage_gql.model.kinds import Binding, Direction
+from lineage_gql.model.names import structs_around
 
 # These loops meet every mapping on a walk, so they read the stored rows by position.
 _NEAR_COLUMN = {Direction.DOWNSTREAM: 0, Direction.UPSTREAM: 1}
-_SHORTEST_SEARCHED = 4000  # characters
-_HAS_PUNCTUATION = re.compile(r'^[,\]]|"').search
-_DECODER = json.JSONDecoder()  # which, unlike orjson, stops at the end of a value
 
 
 def mappings_json(mappings: Iterable[ColumnMapping]) -> str:
@@ -26,7 +22,9 @@ def mappings_json(mappings: Iterable[ColumnMapping]) -> str:
 
 def mapping_lines(stored: str | None) -> list[str]:
     """Return the JSON list of a row's mappings, and those of any rows of `output_columns` on the lines after it."""
-    own, *by_output = (stored or "").split("\n")
+    if not stored or "\n" not in stored:
+        return [stored] if stored else []
+    own, *by_output = stored.split("\n")
     return [own, *sorted(by_output)] if own else sorted(by_output)
 
 
@@ -46,6 +44,12 @@ class Wanted(NamedTuple):
 
     names: frozenset[str]
     beginnings: tuple[str, ...] = ()
+
+    @classmethod
+    def around(cls, columns: Collection[str]) -> "Wanted":
+        """Name some columns, the structs around them, the fields in them and the wildcard."""
+        structs = [struct for column in columns if "." in column for struct in structs_around(column)]
+        return cls(frozenset([*columns, *structs, ANY_COLUMN]), tuple([f"{column}." for column in columns]))
 
 
 _WILDCARDS = Wanted(frozenset([ANY_COLUMN]))
@@ -74,7 +78,8 @@ class StoredMappings:
         return [row[near] for row in rows if row[near] != ANY_COLUMN or not ColumnMapping(*row).is_wildcard]
 
     def wildcards(self) -> list[ColumnMapping]:
-        return [mapping for mapping in self.starting_at(_WILDCARDS, Direction.DOWNSTREAM) if mapping.is_wildcard]
+        starred = self.starting_at(_WILDCARDS, Direction.DOWNSTREAM) if f'["{ANY_COLUMN}"' in self._stored else ()
+        return [mapping for mapping in starred if mapping.is_wildcard]
 
     def starting_at(self, wanted: Wanted, direction: Direction) -> list[ColumnMapping]:
         """Return the mappings whose column at the near end is wanted, in any letter case, or is None."""
@@ -82,23 +87,7 @@ class StoredMappings:
         found = [
             ColumnMapping(*row)
             for line in lines
-            for row in _candidates(line, wanted, direction)
+            for row in orjson.loads(line)
             if row[near] is None or (name := row[near].lower()) in names or name.startswith(beginnings)
         ]
         return distinct_mappings(found) if len(lines) > 1 else found
-
-
-def _candidates(line: str, wanted: Wanted, direction: Direction) -> list[Any]:
-    """Decode the rows of a list that may be wanted. In a long one, finding them as text is far cheaper than all."""
-    is_searchable = direction is Direction.DOWNSTREAM and len(line) >= _SHORTEST_SEARCHED and line.isascii()
-    if not is_searchable or "\\" in line or any(map(_HAS_PUNCTUATION, wanted.names)):
-        rows: list[Any] = orjson.loads(line)
-        return rows
-    # With no escape, each quote begins or ends a name. And no wanted name can pass for what follows one.
-    lower, starts = line.lower(), []
-    for opening in (*(f'["{name}"' for name in wanted.names), *(f'["{text}' for text in wanted.beginnings)):
-        start = lower.find(opening)
-        while start >= 0:
-            starts.append(start)
-            start = lower.find(opening, start + 1)
-    return [_DECODER.raw_decode(line, start)[0] for start in sorted(set(starts))]

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping, Sequence
+from operator import attrgetter
 
-from lineage_gql.graph.hops import ColumnSource, Hop
+from lineage_gql.graph.hops import NONE_ASKED, Asked, ColumnSource, Hop, Hops, is_cut
 from lineage_gql.graph.vocabulary import Names
 from lineage_gql.model.entities import EPHEMERAL, Node
 from lineage_gql.model.kinds import Direction
@@ -12,6 +13,8 @@ from lineage_gql.model.node_types import DBT_SEED_RUN, DBT_TEST_RUN, is_model_ru
 KnownNodes = Mapping[int, Node]
 LoadNodes = Callable[[Iterable[int]], Awaitable[KnownNodes]]
 Step = Callable[[int], Iterable[int]]
+
+_MAY_RESTATE = attrgetter("may_restate")
 
 
 class WithoutRestatements:
@@ -22,29 +25,32 @@ class WithoutRestatements:
         self._load_nodes = load_nodes
         self._hops: dict[int, Sequence[Hop]] = {}
         self._nodes: dict[int, Node] = {}
-        self.restated: dict[int, list[int]] = defaultdict(list)  # by job, the nodes whose hops to it were left out
+        self.restated: dict[int, dict[int, None]] = defaultdict(
+            dict
+        )  # by job, the nodes whose hops to it were left out
         self._ephemerals: set[str | None] = set()  # the names of those met
         self.direction = source.direction
 
     async def declared(self, keys: list[int]) -> Mapping[int, Names]:
         return await self._source.declared(keys)
 
-    async def hops(self, keys: list[int], starred_only: bool = False) -> Mapping[int, Sequence[Hop]]:
+    async def hops(self, keys: list[int], starred_only: bool = False, columns: Asked = NONE_ASKED) -> Hops:
         if starred_only:
             return await self._source.hops(keys, starred_only)
-        await self._load_hops(keys)
-        beside_jobs = [key for key in keys if any(hop.may_restate for hop in self._hops[key])]
+        await self._read([key for key in keys if key not in self._hops or is_cut(self._hops[key])], columns)
+        hops = {key: self._hops[key] for key in keys}
+        beside_jobs = [key for key in keys if any(map(_MAY_RESTATE, hops[key]))]
         await self._load_surroundings(beside_jobs)
-        return {key: self._hops[key] for key in keys} | {key: self._telling_hops(key) for key in beside_jobs}
+        return hops | {key: self._telling_hops(key, hops[key]) for key in beside_jobs}
 
-    def _telling_hops(self, near: int) -> list[Hop]:
+    def _telling_hops(self, near: int, hops: Sequence[Hop]) -> list[Hop]:
         described = through_ephemerals(near, self._complete_ends, self._nodes)
         kept = []
-        for hop in self._hops[near]:
+        for hop in hops:
             if not hop.is_to_job:
                 kept.append(hop)
             elif self._restates(near, hop, described):
-                self.restated[hop.far].append(near)
+                self.restated[hop.far][near] = None
             elif not self._leads_nowhere(hop.far, near):
                 kept.append(hop)
         return kept
@@ -110,9 +116,13 @@ class WithoutRestatements:
         return {hop.far for test in tests for hop in self._hops[test]}
 
     async def _load_hops(self, keys: Collection[int]) -> None:
-        if missing := sorted(key for key in keys if key not in self._hops):
-            found = await self._source.hops(missing)
-            self._hops |= {key: found.get(key, ()) for key in missing}
+        """Load hops only to see where they lead."""
+        missing = sorted(key for key in keys if key not in self._hops)
+        await self._read(missing, dict.fromkeys(missing, ()))
+
+    async def _read(self, keys: list[int], columns: Asked) -> None:
+        found = await self._source.hops(keys, columns=columns) if keys else {}
+        self._hops |= {key: found.get(key, ()) for key in keys}
 
 
 def through_ephemerals(start: int, step: Step, nodes: KnownNodes) -> set[int]:

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 
 from lineage_gql.model.names import structs_around
 
@@ -43,10 +42,13 @@ class NameIndex:
 class Names:
     """Some names, packed into one string. A walk keeps those of every table, and asks most of them one question."""
 
+    __slots__ = ("_count", "_index", "_packed", "_scans")
+
     def __init__(self, names: Sequence[str] = ()) -> None:
         self._packed = f"{_JOINT}{_JOINT.join(names)}{_JOINT}"
         self._count = len(names)
         self._scans = 0
+        self._index: NameIndex | None = None
 
     def __len__(self) -> int:
         return self._count
@@ -54,9 +56,10 @@ class Names:
     def __iter__(self) -> Iterator[str]:
         return iter(self._packed[1:-1].split(_JOINT) if self._count else ())
 
-    @cached_property
+    @property
     def index(self) -> NameIndex:
-        return NameIndex(self)
+        self._index = self._index or NameIndex(self)
+        return self._index
 
     def spellings(self, name: str) -> Sequence[str]:
         """Return those that are this name in any letter case."""

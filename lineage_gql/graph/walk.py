@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple, Protocol, TypeVar
 
 Key = TypeVar("Key", int, str)
@@ -107,11 +108,10 @@ def children_among(reached: Iterable[int], edges: Iterable[tuple[int, int]]) -> 
 def descendants(starts: Collection[int], children: Children) -> set[int]:
     """Return the starts and all below them."""
     found = set(starts)
-    pending = list(found)
-    while pending:
-        new = set(children.get(pending.pop(), ())) - found
-        found |= new
-        pending.extend(new)
+    level = set(found)
+    while level:
+        level = set(chain.from_iterable(filter(None, map(children.get, level)))) - found
+        found |= level
     return found
 
 

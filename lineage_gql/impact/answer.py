@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, starmap
-from operator import countOf
+from operator import attrgetter, countOf
 from typing import NamedTuple
 
 from lineage_gql.errors import some_of
@@ -15,6 +15,7 @@ from lineage_gql.impact.failing_tests import DoubtfulTest, FailingTest, TestsHit
 from lineage_gql.impact.findings import Change, Findings, Hit, name_of, reason
 from lineage_gql.impact.rules import explain_dashboard
 from lineage_gql.impact.unjudged import Unjudged, unjudged_routes
+from lineage_gql.model.columnar import from_columns
 from lineage_gql.model.entities import Contact, Node
 from lineage_gql.model.kinds import ChangeType, Severity, UnjudgedKind
 from lineage_gql.model.node_types import CHARTS, DASHBOARD, DATASET, is_report
@@ -40,7 +41,7 @@ class ImpactedAsset(NamedTuple):
     display_name: str
     depth: int
     severity: Severity
-    owners: list[str]
+    owners: Sequence[str]
     node: Node
     impact: "Impact"
 
@@ -173,20 +174,19 @@ class Impact:
         await self._load_links_and_dashboards()
         self.broken_charts = await self._broken_charts({k for k in self._on_page if known[k].object_type == DASHBOARD})
         owners, depths, hits = await self._owners_by_node(), self.listed.depths, self.hits
-        return [
-            ImpactedAsset(
-                node.mcon,
-                node.object_id,
-                node.object_type,
-                node.display_name,
-                depths[key],
-                hits[key].effect.severity,
-                owners.get(key, []),
-                node,
-                self,
+        keys = self._on_page
+        nodes = [known[key] for key in keys]
+        return list(
+            from_columns(
+                ImpactedAsset,
+                *(map(attrgetter(name), nodes) for name in ("mcon", "object_id", "object_type", "display_name")),
+                [depths[key] for key in keys],
+                [hits[key].effect.severity for key in keys],
+                [owners.get(key, ()) for key in keys],
+                nodes,
+                [self] * len(keys),
             )
-            for key, node in zip(self._on_page, map(known.__getitem__, self._on_page), strict=True)
-        ]
+        )
 
     async def _load_links_and_dashboards(self) -> None:
         """Look only at the assets of BI tools, so that a page of tables costs nothing more."""

@@ -280,7 +280,7 @@ class Spread:
             self._first_sides[far.node].append((move, causes & ~again))
 
     def _readers(self, node: int) -> Sequence[int]:
-        return self._children[node] if node in self._children else [hop.far for hop in self._graph.hops(node)]
+        return self._children[node] if node in self._children else self._graph.neighbours(node)
 
     def _tainted_nodes_in_order(self) -> list[int]:
         tainted = dict.fromkeys(taint.place.node for taint in self._routes)

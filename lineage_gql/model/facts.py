@@ -234,7 +234,7 @@ class ColumnsFact(Fact):
     @staticmethod
     def names(value: str | None) -> list[str]:
         """Decode only the names, since a walk reads millions."""
-        return [fields[0] for fields in orjson.loads(value or "[]")]
+        return list({fields[0]: None for fields in orjson.loads(value or "[]")})
 
 
 def _column(

@@ -116,7 +116,7 @@ async def _hops_past_routines(repository: Repository, graph: ColumnGraph, carrie
         if any(mapping.transformation == WRITTEN for mapping in hop.mappings)
     ]
     traced = set(carriers)
-    return written + [(key, hop.far) for key in routines for hop in graph.hops(key) if hop.far not in traced]
+    return written + [(key, far) for key in routines for far in graph.neighbours(key) if far not in traced]
 
 
 async def tagged_columns(repository: Repository, tag: str) -> dict[int, list[str]]:
@@ -208,5 +208,5 @@ async def _past_untraced_hops(
     }:
         reached |= frontier
         await graph.load_hops(frontier)
-        frontier = {hop.far: origin for key, origin in frontier.items() for hop in graph.hops(key)}
+        frontier = {far: origin for key, origin in frontier.items() for far in graph.neighbours(key)}
     return [(Place(key, None), FlowKind.UNTRACED, origin) for key, origin in reached.items()]

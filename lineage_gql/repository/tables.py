@@ -348,6 +348,25 @@ class OutputColumnsTable(Versioned, table=True):
     mappings: str = column(TEXT)  # as in `edge_columns`
 
 
+class ColumnLinksTable(Table, table=True):
+    """A row for each mapping of a long list in `edge_columns` or `output_columns`, to follow a wide table's column.
+
+    Only triggers write it, and it has no past. Each list that it holds also has a row with no name, at place -1.
+    """
+
+    __tablename__ = "column_links"
+    __table_args__ = (CLUSTERED,)
+
+    source_id: int = column(BigInteger, primary_key=True)
+    name: str = column(TEXT, primary_key=True)  # of the source's column, in lower case, cut to 200 characters
+    destination_id: int = column(BigInteger, primary_key=True)
+    edge_type: int = column(SmallInteger, primary_key=True)
+    producer_id: int = column(BigInteger, primary_key=True)
+    output_id: int = column(BigInteger, primary_key=True)  # 0 for the claim's own list
+    place: int = column(BigInteger, primary_key=True)  # in the list
+    mapping: str = column(TEXT)  # JSON
+
+
 class CommitsTable(Table, table=True):
     __tablename__ = "commits"
     __table_args__ = (Index("commits_by_time", "account_id", "committed_at", "number"),)

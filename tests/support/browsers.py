@@ -31,7 +31,7 @@ def watched_page(browser, **options):
     options = {"viewport": {"width": 1366, "height": 768}, **options}
     context = browser.new_context(permissions=["clipboard-read", "clipboard-write"], **options)
     page = context.new_page()
-    page.problems = []
+    page.problems, page.excuses = [], []
 
     def refuse(route):
         page.problems.append(f"outside request: {route.request.url}")
@@ -44,4 +44,5 @@ def watched_page(browser, **options):
         yield page
     finally:
         context.close()
-    assert page.problems == [], page.problems
+    problems = [problem for problem in page.problems if not any(excuse in problem for excuse in page.excuses)]
+    assert problems == [], problems

@@ -68,6 +68,5 @@ class HeldRequests:
 
 
 def allow_statuses(page, *statuses):
-    """Let the page's requests end, and excuse the browser's complaints about those that got these statuses."""
-    page.wait_for_load_state("networkidle")
-    page.problems[:] = [one for one in page.problems if not any(f"status of {status}" in one for status in statuses)]
+    """Excuse the browser's complaints about requests that get these statuses, those that are yet to end too."""
+    page.excuses += [f"status of {status}" for status in statuses]

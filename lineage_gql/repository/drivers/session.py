@@ -32,6 +32,12 @@ def rows_columns(match: re.Match[str]) -> list[list[str]]:
     return [column.split(maxsplit=1) for column in match["columns"].split(",")]
 
 
+class JsonText(str):
+    """An expression for `columns` whose values are long JSON texts, or NULL, which may come back empty."""
+
+    __slots__ = ()
+
+
 class Fetches(Protocol):
     async def fetch(self, sql: str, /, **parameters: Any) -> Sequence[Row]: ...
 

@@ -18,7 +18,7 @@ import orjson
 
 from lineage_gql.errors import CannotStart, Unavailable
 from lineage_gql.repository import migrations
-from lineage_gql.repository.drivers.session import AS_LINES, IN_LIST, ROWS, Row, Session, rows_columns
+from lineage_gql.repository.drivers.session import AS_LINES, IN_LIST, ROWS, JsonText, Row, Session, rows_columns
 from lineage_gql.repository.lookup_keys import rarest_trigrams
 from lineage_gql.settings import Settings
 
@@ -34,6 +34,7 @@ _PASSING_FAULTS = {
     sqlite3.SQLITE_PROTOCOL,
 }
 _READER_PRAGMAS = ("query_only = ON", "temp_store = MEMORY", "cache_size = -4096")
+_SEPARATOR = "\x1e"  # which JSON never holds
 _PRIVATE = 0o600  # SQLite gives the -wal and -shm files the mode of their database
 _WAL = "journal_mode = WAL"  # readers and the writer never wait for each other
 _WRITER_PRAGMAS = (
@@ -59,6 +60,12 @@ def translate(sql: str) -> str:
     return ROWS.sub(from_json, sql).replace("JOIN_IN_ORDER", "CROSS JOIN")
 
 
+def _as_one_value(expression: str) -> str:
+    if isinstance(expression, JsonText):  # whose every quote an array would have to escape
+        return f"group_concat(char({ord(_SEPARATOR)}) || coalesce({expression}, ''), '')"
+    return f"json_group_array({expression})"
+
+
 class SqliteSession(Session):
     """Lists travel as JSON both ways: one step of a statement, so the GIL changes hands once."""
 
@@ -78,9 +85,11 @@ class SqliteSession(Session):
             raise
 
     async def columns(self, select: Sequence[str], source: str, /, **parameters: Any) -> list[list[Any]]:
-        arrays = ", ".join(f"json_group_array({expression})" for expression in select)
-        [row] = await self.fetch(f"SELECT {arrays} {source}", **parameters)
-        return [orjson.loads(array) for array in row]
+        [row] = await self.fetch(f"SELECT {', '.join(map(_as_one_value, select))} {source}", **parameters)
+        return [
+            (value or "").split(_SEPARATOR)[1:] if isinstance(expression, JsonText) else orjson.loads(value)
+            for expression, value in zip(select, row, strict=True)
+        ]
 
     async def reserve_node_keys(self, count: int) -> Sequence[int]:
         sql = "UPDATE sqlite_sequence SET seq = seq + :count WHERE name = 'nodes' RETURNING seq"

@@ -5,6 +5,8 @@ from collections.abc import AsyncIterator, Iterable
 from lineage_gql.model.columnar import chunks
 from lineage_gql.model.expiry import Basis
 from lineage_gql.model.kinds import EdgeType
+from lineage_gql.repository.drivers.session import JsonText
+from lineage_gql.repository.reading.column_links import placeholder_or
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import (
     EDGE_COLUMNS,
@@ -21,19 +23,22 @@ IS_GIVEN = "e.source_id = given.source_id AND e.destination_id = given.destinati
 EDGES_AT_ONCE = 1000
 
 
-async def claimed_mappings(view: ReadView, edges: Iterable[EdgeKey]) -> AsyncIterator[MappingsRow]:
+async def claimed_mappings(
+    view: ReadView, edges: Iterable[EdgeKey], with_placeholders: bool = False
+) -> AsyncIterator[MappingsRow]:
     """Yield the mappings of each live claim that has some. Those of one edge come in the order of their producers."""
     visible = view.visible
     source = f"{GIVEN_EDGES} {visible.join_live(EDGES, IS_GIVEN)}"
-    select = ["e.source_id", "e.destination_id", "e.edge_type", "e.producer_id", claim_mappings(visible)]
+    mappings = JsonText(claim_mappings(visible, with_placeholders))
+    select = ["e.source_id", "e.destination_id", "e.edge_type", "e.producer_id", mappings]
     for chunk in chunks(edges, EDGES_AT_ONCE):
         for row in sorted(await view.named_rows(MappingsRow, select, source, chunk)):
             if row.mappings:
                 yield row
 
 
-def claim_mappings(visible: Visible) -> str:
-    """Return SQL for the text that `parse_mappings` reads, given the claim `e`.
+def claim_mappings(visible: Visible, with_placeholders: bool = False) -> str:
+    """Return SQL for the text that `parse_mappings` reads, given the claim `e`. See `column_links` for placeholders.
 
     A job's input leaves out what fed an output that has lapsed. A dropped output may be one that each run makes anew.
     """
@@ -50,5 +55,8 @@ def claim_mappings(visible: Visible) -> str:
         AND coalesce((SELECT {has_lapsed} {to_output}), 0) = 0""",
     )
     own = f"(SELECT c.mappings {visible.from_stored(EDGE_COLUMNS, SAME_CLAIM)})"
+    if with_placeholders:
+        own = placeholder_or(own)
+        by_output = f"FROM (SELECT {placeholder_or('o.mappings', 'o.output_id')} AS mappings {by_output}) AS o"
     return f"""CASE WHEN e.edge_type = {EdgeType.IS_READ_BY}
         THEN coalesce({own}, '') || coalesce((SELECT AS_LINES(o.mappings) {by_output}), '') ELSE {own} END"""

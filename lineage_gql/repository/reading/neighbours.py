@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import chain, compress, groupby
-from operator import attrgetter
+from operator import itemgetter
 from typing import Any, NamedTuple
 
-from lineage_gql.graph.hops import Hop
-from lineage_gql.graph.mappings import StoredMappings, mappings_json, parse_mappings
+from lineage_gql.graph.hops import NONE_ASKED, Asked, Hop, Hops
+from lineage_gql.graph.mappings import StoredMappings, Wanted, mappings_json, parse_mappings
 from lineage_gql.graph.vocabulary import Names
 from lineage_gql.graph.walk import Level
 from lineage_gql.model.columnar import chunks
@@ -19,6 +19,8 @@ from lineage_gql.model.expiry import Basis
 from lineage_gql.model.facts import FactKind
 from lineage_gql.model.kinds import Binding, Completeness, Direction, EdgeType
 from lineage_gql.model.node_types import JOB
+from lineage_gql.repository.drivers.session import JsonText
+from lineage_gql.repository.reading.column_links import fill_placeholders, has_placeholder
 from lineage_gql.repository.reading.mappings import EDGES_AT_ONCE, claim_mappings, claimed_mappings
 from lineage_gql.repository.reading.nodes import ENDS, MAY_BE_DBT_JOB, Nodes
 from lineage_gql.repository.reading.view import ReadView
@@ -32,7 +34,7 @@ from lineage_gql.repository.reading.visible import (
     live_if_shown,
     same_producer,
 )
-from lineage_gql.repository.rows import EdgeKey
+from lineage_gql.repository.rows import EdgeClaimKey, EdgeKey
 
 Columns = dict[str, list[Any]]
 
@@ -92,8 +94,8 @@ class _MappedClaim(NamedTuple):
     edge_type: int
     producer_id: int
     is_complete: int
-    mappings: str | None
     far_kind: int
+    mappings: str | None
 
 
 class _Claimed(NamedTuple):
@@ -153,47 +155,59 @@ class Neighbours:
         source = self._view.visible.from_live(NODES, "n.id IN :keys")
         return bool(await self._view.fetch(f"SELECT 1 {source} LIMIT 1", keys=keys))
 
-    async def hops(self, keys: list[int], starred_only: bool = False) -> Mapping[int, Sequence[Hop]]:
-        """Return each node's live edges, with the mappings of all their claims, or only the claims with a * in them."""
+    async def hops(self, keys: list[int], starred_only: bool = False, columns: Asked = NONE_ASKED) -> Hops:
+        """Return each node's live edges, with the mappings of all their claims, or only the claims with a * in them.
+
+        Of a node in `columns`, long lists may be cut down to what concerns those.
+        """
         hops: dict[int, list[Hop]] = defaultdict(list)
-        for some in chunks(keys, len(keys) if starred_only else _NODES_AT_ONCE):
-            claims = await self._claims(some, starred_only, with_mappings=True)
-            if len(claims) >= EDGES_AT_ONCE:
-                # The mappings of a hub's edges are too much for one statement.
-                claims = await self._with_mappings(await self._claims(some, starred_only, with_mappings=False))
-            self._view.spend(len(claims))
-            edges = (list(of_edge) for _, of_edge in groupby(claims, attrgetter("near", "far", "edge_type")))
-            for some_edges in chunks(edges, _EDGES_IN_A_TURN):
-                for of_edge in some_edges:
-                    hops[of_edge[0].near].append(_hop(of_edge))
-                await self._view.pace(0)
+        can_cut = self.direction is Direction.DOWNSTREAM and self._view.visible.has_column_links
+        for is_cut in (False, True):
+            alike = [key for key in keys if is_cut == (can_cut and key in columns)]
+            for some in chunks(alike, len(keys) if starred_only else _NODES_AT_ONCE):
+                claims = await self._claims(some, starred_only, is_cut)
+                cut = await self._cut_mappings(claims, columns) if is_cut else {}
+                for some_edges in chunks(_by_edge(claims), _EDGES_IN_A_TURN):
+                    for of_edge in some_edges:
+                        hops[of_edge[0].near].append(_hop(of_edge, cut))
+                    await self._view.pace(0)
         return dict(hops)
 
-    async def _claims(self, keys: list[int], starred_only: bool, with_mappings: bool) -> list[_MappedClaim]:
-        """Read all the claims out of the nodes without their mappings, or the first few with them."""
+    async def _claims(self, keys: list[int], starred_only: bool, with_placeholders: bool) -> list[_MappedClaim]:
         visible, ends = self._view.visible, ENDS[self.direction]
-        claim_key = [f"e.{ends.near}", f"e.{ends.far}", "e.edge_type", "e.producer_id"]
-        mappings = claim_mappings(visible)
-        select = [*claim_key, is_complete(visible), mappings if with_mappings else "''", _FAR_KIND]
+        mappings = claim_mappings(visible, with_placeholders)
         with_far_end = visible.join_live(NODES, f"n.id = e.{ends.far}")
-        claims = visible.from_live(EDGES, f"e.{ends.near} IN :keys", with_far_end)
+        source = visible.from_live(EDGES, f"e.{ends.near} IN :keys", with_far_end)
         if starred_only:
-            claims += f" AND ({mappings} {_HAS_STAR} OR {mappings} {_IS_COPIED})"
-        if with_mappings:
-            claims += f" LIMIT {EDGES_AT_ONCE}"
+            source += f" AND ({mappings} {_HAS_STAR} OR {mappings} {_IS_COPIED})"
+        bare = [f"e.{ends.near}", f"e.{ends.far}", "e.edge_type", "e.producer_id", is_complete(visible), _FAR_KIND]
+        claims = await self._first_claims([*bare, mappings], source, keys)
+        if len(claims) >= EDGES_AT_ONCE:  # the mappings of a hub's edges are too much for one statement
+            without = sorted(await self._view.named_rows(_MappedClaim, [*bare, "CAST('' AS text)"], source, keys))
+            claims = await self._with_mappings(without, with_placeholders)
+        self._view.spend(len(claims))
+        return claims
+
+    async def _first_claims(self, select: list[str], source: str, keys: list[int]) -> list[_MappedClaim]:
         fields = _MappedClaim._fields
         named = ", ".join(f"{expression} AS {name}" for expression, name in zip(select, fields, strict=True))
-        source = f"FROM (SELECT {named} {claims}) AS claims"
-        return sorted(await self._view.named_rows(_MappedClaim, fields, source, keys))
+        first = f"FROM (SELECT {named} {source} LIMIT {EDGES_AT_ONCE}) AS claims"
+        return sorted(await self._view.named_rows(_MappedClaim, [*fields[:-1], JsonText("mappings")], first, keys))
 
-    async def _with_mappings(self, claims: list[_MappedClaim]) -> list[_MappedClaim]:
+    async def _with_mappings(self, claims: list[_MappedClaim], with_placeholders: bool) -> list[_MappedClaim]:
         filled = []
         for some in chunks(claims, EDGES_AT_ONCE):
             edges = [self.edge_key(claim.near, claim.far, claim.edge_type) for claim in some]
-            stored = {row.key: row.mappings async for row in claimed_mappings(self._view, dict.fromkeys(edges))}
+            rows = claimed_mappings(self._view, dict.fromkeys(edges), with_placeholders)
+            stored = {row.key: row.mappings async for row in rows}
             for claim, edge in zip(some, edges, strict=True):
                 filled.append(claim._replace(mappings=stored.get((*edge, claim.producer_id))))
         return filled
+
+    async def _cut_mappings(self, claims: list[_MappedClaim], columns: Asked) -> Mapping[EdgeClaimKey, str]:
+        stored = {claim[:4]: claim.mappings for claim in claims if claim.mappings and has_placeholder(claim.mappings)}
+        wanted = {near: Wanted.around(columns[near]) for near in {claim[0] for claim in stored}}
+        return await fill_placeholders(self._view, stored, wanted) if stored else {}
 
     def edge_key(self, near: int, far: int, edge_type: int) -> EdgeKey:
         return (near, far, edge_type) if self.direction is Direction.DOWNSTREAM else (far, near, edge_type)
@@ -219,16 +233,22 @@ def is_complete(visible: Visible) -> str:
         THEN coalesce((SELECT 0 {doubts} LIMIT 1), (SELECT 0 {incomplete_outputs} LIMIT 1), 1) ELSE 0 END"""
 
 
-def _hop(claims: list[_MappedClaim]) -> Hop:
-    """Make one hop of all the claims to an edge."""
-    first = claims[0]
-    stored, is_complete = first.mappings, bool(first.is_complete)
+def _by_edge(claims: list[_MappedClaim]) -> Iterator[list[_MappedClaim]]:
+    return (list(of_edge) for _, of_edge in groupby(claims, itemgetter(slice(3))))
+
+
+def _hop(claims: list[_MappedClaim], cut: Mapping[EdgeClaimKey, str]) -> Hop:
+    """Make one hop of all the claims to an edge. Those in `cut` have the mappings that it gives them."""
+    is_cut = bool(cut) and any(claim[:4] in cut for claim in claims)
+    if is_cut:
+        claims = [_MappedClaim(*claim[:-1], cut.get(claim[:4], claim.mappings)) for claim in claims]
+    _, far, _, _, is_complete, far_kind, stored = claims[0]
     if len(claims) > 1:
         joined = reduce(_joined, (_Claimed(parse_mappings(c.mappings), bool(c.is_complete)) for c in claims))
         stored, is_complete = mappings_json(joined.mappings), joined.is_complete
-    is_to_job = first.far_kind != _NO_JOB
-    may_restate = first.far_kind == _MAYBE_DBT_JOB or (is_to_job and not is_complete)
-    return Hop(first.far, StoredMappings(stored), is_complete, is_to_job, may_restate)
+    is_to_job = far_kind != _NO_JOB
+    may_restate = far_kind == _MAYBE_DBT_JOB or (is_to_job and not is_complete)
+    return Hop(far, StoredMappings(stored), bool(is_complete), is_to_job, may_restate, is_cut)
 
 
 def _joined(first: _Claimed, second: _Claimed) -> _Claimed:

@@ -35,7 +35,7 @@ from lineage_gql.model.facts import (
 from lineage_gql.model.kinds import Direction
 from lineage_gql.model.node_types import ROUTINES, WITHOUT_DATA
 from lineage_gql.model.placement import Claimant
-from lineage_gql.repository.drivers.session import Row
+from lineage_gql.repository.drivers.session import JsonText, Row
 from lineage_gql.repository.layout import unindexed
 from lineage_gql.repository.reading.view import ReadView
 from lineage_gql.repository.reading.visible import (
@@ -198,21 +198,19 @@ class Nodes:
 
     async def declared_names(self, keys: Iterable[int]) -> dict[int, Names]:
         """Return the names of `declared_columns`, at a fraction of their cost."""
-        declared = {}
-        is_declaration, disputed = f"kind = {FactKind.COLUMNS}", []
+        declared: dict[int, Names] = {}
+        is_declaration, disputed = f"kind = {FactKind.COLUMNS}", list[int]()
         for chunk in chunks(keys, _NODES_AT_ONCE):
             # Most producers that declare a table's columns say the very same.
-            source = (
-                f"FROM (SELECT DISTINCT f.node_id, f.value {self._from_standing_facts()} AND {is_declaration}) AS f"
-            )
-            for some in chunks(await self._view.rows(["node_id", "value"], source, chunk), _NODES_IN_A_TURN):
-                for key, value in some:
-                    if key in declared:
-                        disputed.append(key)
-                    else:
-                        declared[key] = Names(list(dict.fromkeys(ColumnsFact.names(value))))
-                await self._view.pace(sum(len(declared[key]) for key, _ in some))
-        async for key, facts in self.facts_by_node(dict.fromkeys(disputed), is_declaration):
+            source = f"""FROM (SELECT f.node_id, min(f.value) AS value, min(f.value) <> max(f.value) AS differs
+                {self._from_standing_facts()} AND {is_declaration} GROUP BY f.node_id) AS f"""
+            rows = await self._view.rows(["node_id", JsonText("value"), "differs"], source, chunk)
+            for some in chunks(rows, _NODES_IN_A_TURN):
+                names = {key: Names(ColumnsFact.names(value)) for key, value, differs in some if not differs}
+                disputed += [key for key, _, _ in some if key not in names]
+                declared |= names
+                await self._view.pace(sum(map(len, names.values())))
+        async for key, facts in self.facts_by_node(disputed, is_declaration):
             declared[key] = Names(column_names_in(facts))
             await self._view.pace(len(declared[key]))
         return declared

@@ -94,6 +94,8 @@ class Visible:
     condition, which the caller may continue with AND.
     """
 
+    has_column_links = True
+
     def __init__(self, now: int) -> None:
         self._now = now
 
@@ -137,6 +139,8 @@ class VisibleInPast(Visible):
     Over a longer span it shows every row that stood at any time in it, in the version that lasted longest, or else in
     its last. So whatever was live at some time in the span is live.
     """
+
+    has_column_links = False
 
     def __init__(self, span: Span) -> None:
         super().__init__(span.start)

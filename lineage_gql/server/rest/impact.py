@@ -124,7 +124,7 @@ def _entity(asset: ImpactedAsset, node_id: Callable[[str], str]) -> ImpactedEnti
         "depth": asset.depth,
         "severity": asset.severity.name,
         "columns": asset.columns,
-        "owners": asset.owners,
+        "owners": list(asset.owners),
         "path": list(map(node_id, asset.path)),
     }
 
