@@ -18,7 +18,8 @@ RENAME = (
     'mutation { addLineageRule(rule: {kind: RENAME, pattern: "^B$", replacement: "C", reason: "x"}) { rule { uuid } } }'
 )
 ANSWERS = """query ($column: String!) {
-  impact(assets: ["A"], columns: [$column]) { assets { objectId severity columns reason path } unjudged { reason } } }"""
+  impact(assets: ["A"], columns: [$column]) {
+    assets { objectId severity columns reason path } unjudged { reason } } }"""
 
 
 def assert_index_is_whole(api):

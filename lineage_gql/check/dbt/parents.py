@@ -1,23 +1,23 @@
 """What each entry of the head reads, with or without `ref()`, and which of that the pull request touches."""
 
-import re
+import string
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise
+from itertools import chain, pairwise
 
-from lineage_gql.check.dbt import edits, failures
+from lineage_gql.check.dbt import edits, failures, uncompiled
 from lineage_gql.check.dbt.effects import Difference, Effects, TouchedParent
 from lineage_gql.check.dbt.versions import PullRequest
 from lineage_gql.check.verdict import Change, ChangeKind
 from lineage_gql.graph.vocabulary import overlap
 from lineage_gql.importers.dbt import jinja
 from lineage_gql.importers.dbt.artifacts import Entry
-from lineage_gql.importers.dbt.uncompiled import header
 from lineage_gql.model.names import TableName
 
-_WORD = re.compile(r"\w+")
+_PUNCTUATION = string.punctuation.replace("_", "").encode()
+_PUNCTUATION_AS_SPACE = bytes.maketrans(_PUNCTUATION, b" " * len(_PUNCTUATION))
 
 ByName = dict[str, list[str]]  # the unique_ids of the project's own tables that each entry reads by their names
 
@@ -35,13 +35,13 @@ def undeclared_reads(pr: PullRequest, known: ByName) -> Iterator[tuple[str, str]
     if not pr.effects:
         return
     builders = _builders(pr)
-    names, readers = defaultdict(set), defaultdict(list)
+    names, readers = defaultdict(set), defaultdict(list)  # `order-items` is looked for by its longest word
     for relation, key in builders.items():
-        names[key].add(relation.table)
+        names[key].add(max(_words(relation.table), key=len, default=b""))
     for key, entry in pr.head.entries.items():
         for parent in (*entry.depends_on.nodes, *known.get(key, ())):
             readers[parent].append(key)
-    mentions = _mentions(pr, {relation.table for relation in builders})
+    mentions = _mentions(pr, set(chain(*names.values())))
 
     past_limit = pr.head.definitions.tables.past_limit  # such a model may read whatever it mentions
 
@@ -64,13 +64,18 @@ def undeclared_reads(pr: PullRequest, known: ByName) -> Iterator[tuple[str, str]
         seen.update(below)
 
 
-def _mentions(pr: PullRequest, names: set[str]) -> dict[str, list[str]]:
-    """Return the models whose SQL has each name as a word."""
+def _mentions(pr: PullRequest, words: set[bytes]) -> dict[bytes, list[str]]:
+    """Return the models whose SQL has each word."""
     mentions = defaultdict(list)
     for key, model in pr.head.entries.items():
-        for name in names.intersection(_WORD.findall((model.compiled_code or "").lower())) if model.has_sql else ():
-            mentions[name].append(key)
+        for word in words.intersection(_words(model.compiled_code or "")) if model.has_sql else ():
+            mentions[word].append(key)
     return mentions
+
+
+def _words(text: str) -> list[bytes]:
+    """Split as bytes, which is far quicker than a pattern, since this reads every model's SQL."""
+    return text.lower().encode(errors="replace").translate(_PUNCTUATION_AS_SPACE).split()
 
 
 def _builders(pr: PullRequest) -> dict[TableName, str]:
@@ -166,9 +171,9 @@ def _cannot_reach(pr: PullRequest, parent: TouchedParent, reader: Entry) -> bool
         overlap(name, column) for column in (*effects.lost, *effects.changed, *effects.retyped) for name in named
     ):
         return False
-    template = pr.macros.code(reader.depends_on.macros, reader.raw_code or "", only_project=True)
-    if any(jinja.spells(template + header(reader, pr.macros), column) for column in effects.lost):
-        return False  # in a query that it runs while it is compiled, say
+    own_queries = uncompiled.own_queries(pr, reader)
+    if any(jinja.spells(own_queries, column) for column in effects.lost):
+        return False
     before, after = pr.before(parent.entry).names, pr.after(parent.entry).names
     if before is None or after is None:
         return False

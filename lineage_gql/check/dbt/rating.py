@@ -253,7 +253,7 @@ class _EntryRater:
         if fault := self._pr.after(self._entry).fault:
             if effects.own:
                 effects.rate(Severity.POSSIBLE, f"may not build, since its SQL cannot be read: {fault}", effects.own)
-        elif self._causes:
+        elif self._may_meet_other_types:
             through = next((parent.key for parent in self._parents if parent.effects.retyped), None)
             for clash in self._types.new_clashes(self._entry):
                 effects.rate(Severity.BREAKING, clash.message, self._causes, through)
@@ -263,7 +263,7 @@ class _EntryRater:
 
     def _find_retypes(self) -> dict[str, Retype]:
         effects = self._effects
-        if not self._causes or self._pr.after(self._entry).fault:
+        if not self._may_meet_other_types or self._pr.after(self._entry).fault:
             return {}
         copies = copied_retypes(self._parents, lambda: self._lineage)
         typed = self._types.head.of_query(self._entry).columns if copies else {}
@@ -300,6 +300,11 @@ class _EntryRater:
     def _causes(self) -> Causes:
         """Return all the changes that bear on the entry's own shape."""
         return {*self._effects.own, *self._reshaping, *self._retyping}
+
+    @property
+    def _may_meet_other_types(self) -> bool:
+        """Say whether its types are worth working out, which takes longer than all else. A failed build makes none."""
+        return bool(self._retyping or self._effects.own or (self._reshaping and not self._stays_as_built))
 
     def _blame(self, reason: str) -> Causes:
         """Return the causes of a failure. With none, the edit is to something that is not compared, as a contract."""

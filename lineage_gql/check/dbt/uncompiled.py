@@ -189,15 +189,19 @@ def _judge_sql_reader(found: Findings, losses: Sequence[Loss]) -> None:
     if not losses:
         return
     sql = model.compiled_code or model.raw_code or ""
-    doubt = _doubt_of(pr, model)
-    code = pr.macros.code(model.depends_on.macros, model.raw_code or "", only_project=True)
-    asked = _LEFT_OUT.sub("", _only_jinja(code)) if _ASKS_WAREHOUSE.search(code) else ""
-    asked += uncompiled.header(model, pr.macros)
+    doubt, asked = _doubt_of(pr, model), own_queries(pr, model)
     for loss in losses:
         if doubt and (loss.is_in(sql) or _TAKES_ANY_COLUMN.search(sql) or not model.compiled_code):
             found.not_judged(f"may use {loss}: {doubt}", loss.causes)
         elif loss.is_in(asked):
             found.not_judged(f"runs a query of its own that may use {loss}", loss.causes)
+
+
+def own_queries(pr: PullRequest, model: Entry) -> str:
+    """Return the code of what a model may run beside its compiled SQL: while it is compiled, and in its header."""
+    code = pr.macros.code(model.depends_on.macros, model.raw_code or "", only_project=True)
+    asked = _LEFT_OUT.sub("", _only_jinja(code)) if _ASKS_WAREHOUSE.search(code) else ""
+    return asked + uncompiled.header(model, pr.macros)
 
 
 def _only_jinja(code: str) -> str:

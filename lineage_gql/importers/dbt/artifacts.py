@@ -4,6 +4,7 @@ import hashlib
 import re
 import zlib
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
@@ -31,14 +32,19 @@ def strings_in(setting: object) -> Iterator[str]:
             yield from strings_in(part)
 
 
+def _empty(kind: type) -> Any:
+    """Make a default. pydantic would deep-copy `[]` or `{}`, which is half the time that it takes for an entry."""
+    return Field(default_factory=kind)
+
+
 class DependsOn(LenientModel):
-    nodes: list[str] = []
-    macros: list[str] = []
+    nodes: list[str] = _empty(list)
+    macros: list[str] = _empty(list)
 
 
 class Configured(LenientModel):
-    config: Free = {}
-    meta: Free = {}
+    config: Free = _empty(dict)
+    meta: Free = _empty(dict)
 
     @property
     def all_meta(self) -> Free:
@@ -50,23 +56,23 @@ class Configured(LenientModel):
 class Constraint(LenientModel):
     type: str = ""
     expression: str | None = None
-    columns: list[str] = []
+    columns: list[str] = _empty(list)
     to: str | None = None  # the table of a foreign key: a call of ref(), or its name once that is compiled
-    to_columns: list[str] = []
+    to_columns: list[str] = _empty(list)
 
 
 class DocumentedColumn(Configured):
     name: str
     description: str | None = None
     data_type: str | None = None
-    tags: list[str] | str = []
-    constraints: list[Constraint] = []
+    tags: list[str] | str = _empty(list)
+    constraints: list[Constraint] = _empty(list)
 
 
 class GenericTest(LenientModel):
     name: str
     namespace: str | None = None
-    kwargs: Free = {}
+    kwargs: Free = _empty(dict)
 
     @property
     def arguments(self) -> Free:
@@ -101,44 +107,46 @@ class Entry(Configured):
     compiled_code: str | None = None
     url: str | None = None
     group: str | None = None
-    tags: list[str] = []
-    owner: Free = {}
-    source_meta: Free = {}
-    columns: dict[str, DocumentedColumn] = {}
+    tags: list[str] = _empty(list)
+    owner: Free = _empty(dict)
+    source_meta: Free = _empty(dict)
+    columns: dict[str, DocumentedColumn] = _empty(dict)
     depends_on: DependsOn = Field(default_factory=DependsOn)
     original_file_path: str | None = None
     relation_name: str | None = None
     source_name: str | None = None
-    contract: Free = {}
-    constraints: list[Constraint] = []
-    checksum: Free = {}
+    contract: Free = _empty(dict)
+    constraints: list[Constraint] = _empty(list)
+    checksum: Free = _empty(dict)
     column_name: str | None = None
     attached_node: str | None = None
     test_metadata: GenericTest | None = None
     version: str | int | float | None = None
     latest_version: str | int | float | None = None
     access: str | None = None
-    time_spine: Free = {}
+    time_spine: Free = _empty(dict)
     # Of a function:
-    arguments: list[Free] = []
-    returns: Free = {}
-    overloads: list[Free] = []
+    arguments: list[Free] = _empty(list)
+    returns: Free = _empty(dict)
+    overloads: list[Free] = _empty(list)
     # Of a semantic model:
-    entities: list[Free] = []
-    dimensions: list[Any] = []
-    measures: list[Free] = []
-    defaults: Free = {}
+    entities: list[Free] = _empty(list)
+    dimensions: list[Any] = _empty(list)
+    measures: list[Free] = _empty(list)
+    defaults: Free = _empty(dict)
     primary_entity: str | None = None
     # Of a metric:
-    type_params: Free = {}
+    type_params: Free = _empty(dict)
     filter: Any = None
     time_granularity: str | None = None
     # Of a saved query:
-    query_params: Free = {}
-    exports: list[Free] = []
+    query_params: Free = _empty(dict)
+    exports: list[Free] = _empty(list)
     digests: dict[str, str] | None = None  # see `uncompiled.py`. None in what release 0.2 stored
     deferred: bool = False  # older versions of dbt copy such an entry from another run's manifest
-    file_columns: dict[str, str | None] = {}  # of a seed whose file was at hand, with the types that its values fit
+    file_columns: dict[str, str | None] = _empty(
+        dict
+    )  # of a seed whose file was at hand, with the types that its values fit
     file_digest: str | None = None  # of such a file, if it is too large for dbt's checksum
     is_stub: bool = False  # it stands for another project's model. The manifest works this out
 
@@ -341,7 +349,8 @@ class Manifest(LenientModel):
         return self.metadata.project_name or by_id.get(project_id or "") or project_id
 
 
-class CatalogColumn(BaseModel):
+@dataclass(slots=True)  # a large project has some hundred thousands
+class CatalogColumn:
     name: str
     type: str | None = None
     comment: str | None = None
@@ -358,12 +367,15 @@ class CatalogTable(LenientModel):
         return [Column(column.name, column.type, column.comment or None) for column in in_order]
 
 
+_UNLISTED = CatalogTable()
+
+
 class Catalog(BaseModel):
     nodes: dict[str, CatalogTable] = {}
     sources: dict[str, CatalogTable] = {}
 
     def table(self, entry: Entry) -> CatalogTable:
-        return self.nodes.get(entry.unique_id) or self.sources.get(entry.unique_id) or CatalogTable()
+        return self.nodes.get(entry.unique_id) or self.sources.get(entry.unique_id) or _UNLISTED
 
     def columns(self, entry: Entry) -> list[Column]:
         return self.table(entry).listed

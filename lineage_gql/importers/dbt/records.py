@@ -12,7 +12,7 @@ from lineage_gql.importers.dbt.definitions import Definition
 from lineage_gql.importers.dbt.guards import Guards
 from lineage_gql.importers.dbt.models import ModelLineage
 from lineage_gql.importers.dbt.packing import Packer, unpacked
-from lineage_gql.model.columnar import from_rows
+from lineage_gql.model.columnar import Mapped, from_rows
 from lineage_gql.model.entities import Column, ColumnMapping
 from lineage_gql.model.facts import BEFORE_ANALYSIS, without_analysis
 from lineage_gql.model.names import TableName
@@ -115,13 +115,17 @@ def read_record(text: str) -> Record:
     try:
         document = unpacked(without_analysis(text))
         stored = validated(_StoredRecord, parse_json(document, "a stored definition"))
-        listed, columns = list(starmap(Column, stored.listed)), list(starmap(ColumnDefinition, stored.columns))
+        listed, columns = Mapped(_listed_column, stored.listed), from_rows(ColumnDefinition, stored.columns)
         guards = Guards.from_lists(*stored.guards) if stored.guards else None
     except (ValueError, TypeError, zlib.error):
         raise BadInput("a stored definition is damaged; import the project again") from None
     is_current = stored.fingerprints == fingerprint.VERSION
     definition = Definition(columns, stored.rows, stored.fault) if is_current else None
     return Record(stored.entry, listed, stored.tests, stored.macros, stored.named_columns, definition, guards)
+
+
+def _listed_column(row: list[Any]) -> Column:
+    return Column(*row)
 
 
 def _without_blanks(value: Any) -> Any:

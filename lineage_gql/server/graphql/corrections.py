@@ -1,4 +1,4 @@
-"""Corrections that last: rules, and removing a whole producer or resource."""
+"""Rules: corrections that outlive every import."""
 
 from typing import Annotated
 
@@ -11,15 +11,11 @@ from lineage_gql.model.copies import Copy, OtherName, Schema
 from lineage_gql.model.kinds import RuleKind
 from lineage_gql.model.rules import Identity, Rule, Terms
 from lineage_gql.repository import Repository
-from lineage_gql.repository.producers import Producer
 from lineage_gql.repository.reading import copies
 from lineage_gql.repository.rules import SavedRule
-from lineage_gql.repository.writing.aliasing import Unaliased
-from lineage_gql.repository.writing.removal import Removed
 from lineage_gql.server.graphql.context import Info
 from lineage_gql.server.graphql.copies import CopyReport, LineageCopy, LineageCopyInput
 from lineage_gql.server.graphql.declare import about, derived, described, optional, resolver
-from lineage_gql.server.graphql.history import NamedLineage
 from lineage_gql.server.graphql.inputs import ASSET, DryRun
 from lineage_gql.server.graphql.scalars import UUID, DateTime
 
@@ -91,28 +87,6 @@ class AddedLineageRule:
     copied: CopyReport | None = derived("matched.copied", "What a COPY matches, and what it does not.")
 
 
-@strawberry.type(description="An import, a job or a script that claims some lineage.")
-class LineageProducer:
-    name: str = described("As in a claim.")
-    node_count: int = described("How many live claims to nodes it has.")
-    edge_count: int = described("How many live claims to edges it has.")
-    last_write: DateTime = described("When it last wrote any of them.")
-
-
-@strawberry.type(description="A producer or a resource that was removed.")
-class RemovedLineage:
-    name: str = described("Its own name, even if it was given by an alias.")
-    removed: NamedLineage = described("What was live of it.")
-
-
-@strawberry.type(description="The result of unaliasLineageResource.")
-class UnaliasedResource:
-    name: str = described("The alias, which is now a resource of its own.")
-    former_resource: str = described("The name of the resource that it meant.")
-    node_count: int = described("How many live nodes it has again.")
-    warnings: list[str] = described("What could not be put back, and needs an import.")
-
-
 async def _end(repository: Repository, asset: str | None, field: str) -> Identity | None:
     """Find an end of an edge. One that is given by its MCON need not be stored yet."""
     if asset is None:
@@ -173,11 +147,6 @@ class CorrectionQueries:
         repository = info.context.repository
         return await repository.rules.find(await _terms_of(repository, rule))
 
-    @resolver(list[LineageProducer])
-    async def lineage_producers(self, info: Info) -> list[Producer]:
-        """Those that have a live claim, by name. It reads the whole graph."""
-        return await info.context.repository.producers.listed()
-
 
 @strawberry.type
 class CorrectionMutations:
@@ -199,24 +168,3 @@ class CorrectionMutations:
     async def remove_lineage_rule(self, info: Info, uuid: Annotated[UUID, about("The rule's id.")]) -> Rule:
         """Remove a rule of any kind. What it hid or renamed comes back at once. Needs an admin."""
         return await info.context.repository.rules.remove(uuid)
-
-    @resolver(RemovedLineage | None)
-    async def remove_lineage_producer(
-        self, info: Info, producer: Annotated[str, about("Its name.")], dry_run: DryRun = False
-    ) -> Removed:
-        """Retire all that a producer claims. What others claim too stays. Needs an admin."""
-        return await info.context.repository.producers.remove(producer, dry_run)
-
-    @resolver(RemovedLineage | None)
-    async def remove_lineage_resource(
-        self, info: Info, resource: Annotated[str, about("Its name or UUID.")], dry_run: DryRun = False
-    ) -> Removed:
-        """Delete a resource for good, with its nodes and all their edges. Needs an admin."""
-        return await info.context.repository.resources.remove(resource, dry_run)
-
-    @resolver(UnaliasedResource | None)
-    async def unalias_lineage_resource(
-        self, info: Info, alias: Annotated[str, about("Its name or UUID.")], dry_run: DryRun = False
-    ) -> Unaliased:
-        """Make an alias a resource of its own again, with all that was ever written under it. Needs an admin."""
-        return await info.context.repository.resources.unalias(ResourceRef.parse(alias), dry_run)

@@ -1,11 +1,13 @@
 """GraphQL without HTTP, for a command or a client that opens the database itself."""
 
 from contextlib import suppress
-from typing import Any
+from functools import cache
+from typing import Any, TypeGuard
 
 import orjson
 import strawberry
 from graphql import FieldNode, GraphQLError, GraphQLSchema, OperationDefinitionNode, OperationType, parse
+from strawberry.tools import merge_types
 
 from lineage_gql.model.entities import Account
 from lineage_gql.model.kinds import Role
@@ -21,14 +23,6 @@ from lineage_gql.server.graphql.lineage import LineageQueries
 from lineage_gql.server.graphql.lookups import LookupQueries
 
 
-@strawberry.type
-class Query(LineageQueries, ImpactQueries, LookupQueries):
-    """What the commonest commands ask. Building the whole schema would cost each a third of a second more."""
-
-
-_COMMON_READS = prepare_schema(strawberry.Schema(Query, config=CONFIG))
-
-
 async def answer(database: Database, account: Account, document: str, variables: dict[str, Any]) -> dict[str, Any]:
     """Return the body that a server would give the account's admin."""
     check_strings(variables)
@@ -41,21 +35,39 @@ async def answer(database: Database, account: Account, document: str, variables:
 
 
 def _schema_for(document: str) -> GraphQLSchema:
+    """Return a part of the schema where that will do. Building it all would cost a command a third of a second more."""
     with suppress(GraphQLError, RecursionError):  # running it reports these
-        if all(map(_is_common_read, parse(document, no_location=True).definitions)):
-            return _COMMON_READS
+        definitions = parse(document, no_location=True).definitions
+        for part in (_commonest_reads, _reads_of_checks):
+            if all(_is_query(one) and _is_answered(one, part()) for one in definitions):
+                return part()
     from lineage_gql.server.graphql.root import schema
 
     return schema
 
 
-def _is_common_read(definition: object) -> bool:
-    assert _COMMON_READS.query_type
-    return (
-        isinstance(definition, OperationDefinitionNode)
-        and definition.operation is OperationType.QUERY
-        and all(
-            isinstance(field, FieldNode) and field.name.value in _COMMON_READS.query_type.fields
-            for field in definition.selection_set.selections
-        )
-    )
+@cache
+def _commonest_reads() -> GraphQLSchema:
+    return _schema_of(LineageQueries, ImpactQueries, LookupQueries)
+
+
+@cache
+def _reads_of_checks() -> GraphQLSchema:
+    from lineage_gql.server.graphql.corrections import CorrectionQueries
+    from lineage_gql.server.graphql.reports import ReportQueries
+
+    return _schema_of(CorrectionQueries, ReportQueries)
+
+
+def _schema_of(*queries: type) -> GraphQLSchema:
+    return prepare_schema(strawberry.Schema(merge_types("Query", queries), config=CONFIG))
+
+
+def _is_query(definition: object) -> TypeGuard[OperationDefinitionNode]:
+    return isinstance(definition, OperationDefinitionNode) and definition.operation is OperationType.QUERY
+
+
+def _is_answered(query: OperationDefinitionNode, schema: GraphQLSchema) -> bool:
+    assert schema.query_type
+    fields = query.selection_set.selections
+    return all(isinstance(field, FieldNode) and field.name.value in schema.query_type.fields for field in fields)

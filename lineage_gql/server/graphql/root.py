@@ -23,6 +23,7 @@ from lineage_gql.server.graphql.monte_carlo.rules import RuleMutations, RuleQuer
 from lineage_gql.server.graphql.monte_carlo.search import SearchQueries
 from lineage_gql.server.graphql.monte_carlo.tables import TableMutations, TableQueries
 from lineage_gql.server.graphql.mutations import ImportMutations, LineageMutations
+from lineage_gql.server.graphql.removals import ProducerQueries, RemovalMutations
 from lineage_gql.server.graphql.reports import ReportQueries, TagMutations
 from lineage_gql.server.graphql.search import AssetSearchQueries
 from lineage_gql.server.graphql.sources import SourceMutations, SourceQueries
@@ -37,6 +38,7 @@ class Query(
     AssetSearchQueries,
     ReportQueries,
     CorrectionQueries,
+    ProducerQueries,
     SourceQueries,
     LineageKeyQueries,
     SubscriptionQueries,
@@ -65,6 +67,7 @@ class Mutation(
     TagMutations,
     HistoryMutations,
     CorrectionMutations,
+    RemovalMutations,
     SourceMutations,
     LineageKeyMutations,
     SubscriptionMutations,

@@ -1,6 +1,5 @@
 """What a table, CTE or subquery yields, in terms of the real tables behind it."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -53,7 +52,7 @@ class Flow(dict[Origin, Link]):
 
 def is_made_up(name: str) -> bool:
     """Say whether a name stands in for that of a column with no alias, which each database calls something else."""
-    return bool(re.fullmatch(r"_col_\d+", name))
+    return name.startswith("_col_") and name.removeprefix("_col_").isdecimal()
 
 
 def merged(flows: Iterable[Flow]) -> Flow:
