@@ -17,6 +17,7 @@ from benchmarks import (
     csv_import,
     dbt_check,
     dbt_import,
+    estate,
     history,
     neighbours,
     power_bi,
@@ -32,7 +33,7 @@ from benchmarks.stage import Stage
 from tests.support.postgres import Throwaway, run_sql
 
 PARTS = [
-    *("reads", "walks", "columns", "writes", "import", "check"),
+    *("reads", "walks", "columns", "writes", "import", "check", "estate"),
     *("commands", "bounds", "history", "reports", "logs", "charts"),
 ]
 
@@ -95,6 +96,8 @@ def main() -> None:
                 csv_import.under_a_rename(stage, results)
             if "check" in options.parts:
                 dbt_check.against_import(stage, results)
+            if "estate" in options.parts:
+                estate.measure(stage, results)
             if "commands" in options.parts:
                 commands.measure(stage, results)
             if "commands" in options.parts and options.colibri:

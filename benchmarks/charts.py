@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from pathlib import Path
 from uuid import UUID
 from zipfile import ZipFile
 
@@ -13,18 +14,16 @@ from benchmarks.results import Results, same
 from benchmarks.stage import Stage
 
 _COLUMNS = [f"c{number}" for number in range(20)]
+COLUMNS_IN_DDL = ", ".join(f"{name} int" for name in _COLUMNS)
 _CHARTS_EACH = 10  # of a dataset, and of a dashboard
 _DATABASE, _DATASET, _CHART, _DASHBOARD = range(4)
 
 
 def measure(stage: Stage, results: Results) -> None:
     def seconds(charts: int) -> float:
-        url, export = stage.database("charts", fresh=True), stage.folder / "export.zip"
-        with ZipFile(export, "w") as archive:
-            for path, document in _documents(charts):
-                archive.writestr(f"export/{path}.yaml", yaml.safe_dump(document | {"version": "1.0.0"}))
+        url, export = stage.database("charts", fresh=True), write_export(stage.folder, charts)
         schema = stage.folder / "schema.sql"
-        schema.write_text(f"create table wh.marts.orders ({', '.join(f'{name} int' for name in _COLUMNS)})")
+        schema.write_text(f"create table wh.marts.orders ({COLUMNS_IN_DDL})")
         run("import", "sql", schema, "--dialect", "postgres", "--database", url)
         imported = run("import", "superset", export, "--database", url)
         answer = run("impact", "wh.marts.orders", "--column", "c0", "--format", "json", "--database", url).output
@@ -33,6 +32,14 @@ def measure(stage: Stage, results: Results) -> None:
         return imported.seconds
 
     add_growth(stage, results, "a Superset export of 2,000 charts: CPU time against 200", seconds, most=2000)
+
+
+def write_export(folder: Path, charts: int) -> Path:
+    """Write an export whose charts all stand on `wh.marts.orders`. One in ten uses its column `c0`."""
+    with ZipFile(folder / "export.zip", "w") as archive:
+        for path, document in _documents(charts):
+            archive.writestr(f"export/{path}.yaml", yaml.safe_dump(document | {"version": "1.0.0"}))
+    return folder / "export.zip"
 
 
 def _uuid(kind: int, number: int) -> str:

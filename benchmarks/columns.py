@@ -89,4 +89,4 @@ async def _one_columns_impact(
     work = "`impact` of one column, 10,000 results"
     results.add(f"{work}: time against `downstream`", of_column / plain, f"{ms(of_column)} to {ms(plain)}", at_most=4)
     detail = f"{ms(wider)} to {ms(of_column)}"
-    results.add(f"{work}: time on tables ten times as wide", wider / of_column, detail, at_most=2)
+    results.add(f"{work}: time on tables ten times as wide", wider / of_column, detail, at_most=1.5)
