@@ -7,6 +7,7 @@ from lineage_gql.errors import some_of
 from lineage_gql.graph.columns import ColumnGraph, Move
 from lineage_gql.impact.findings import name_of
 from lineage_gql.impact.rules import CopiedColumn
+from lineage_gql.model.copies import Copy
 from lineage_gql.model.entities import ANY_COLUMN, Edge, StoredSql
 from lineage_gql.model.kinds import EdgeType, LoaderKind
 from lineage_gql.model.loaders import LOADERS, Loader, loader_among
@@ -83,22 +84,15 @@ async def doubts_of_copies(repository: Repository, graph: ColumnGraph, keys: Col
     copies = [rule.terms.copy for rule in (await view.rules()).rules if rule.terms.copy] if keys else []
     if not copies:
         return
-    for key, names in sorted((await possible_copies(view, keys)).items()):
-        advice = "give its name there with --table in the copy rule, or an empty one if it is not copied"
-        yield Doubt(key, None, f"has no match in its schema's copy, where nothing explains {some_of(names)}; {advice}")
     stored = StoredCopies(view, view.account, view.now, view.visible)
     tables = await stored.names_of(keys)
     for copy in copies:
-        if not any(copy.source.holds(table.resource_id, table.object_id) for table in tables):
+        if not (sources := [table for table in tables if copy.source.holds(table.resource_id, table.object_id)]):
             continue
-        matching = await stored.matching(copy)
-        if not any(table.is_live and not table.is_hidden for table in matching.copies):
-            reason = (
-                f"is copied to {copy.destination.name}, which has no table in the graph; import it, or mend the rule"
-            )
-            for table in await stored.unmatched(copy):
-                if table.key in keys:
-                    yield Doubt(table.key, None, reason)
+        if not (matching := await stored.linked(copy, sources)):
+            matching = await stored.matching(copy)
+            for doubt in await _doubts_of_tables(repository, stored, copy, keys):
+                yield doubt
         pairs = [(source, copied) for source, copied in matching.pairs if source.key in keys and copied.is_live]
         columns = await stored.columns({table.key for pair in pairs for table in pair})
         for source, copied in pairs:
@@ -110,6 +104,23 @@ async def doubts_of_copies(repository: Repository, graph: ColumnGraph, keys: Col
                 )
                 for column in match.unmatched:
                     yield Doubt(source.key, column, reason)
+
+
+async def _doubts_of_tables(
+    repository: Repository, stored: StoredCopies, copy: Copy, keys: Collection[int]
+) -> list[Doubt]:
+    if not (unmatched := sorted({table.key for table in await stored.unmatched(copy)}.intersection(keys))):
+        return []
+    if not any(table.is_live and not table.is_hidden for table in (await stored.matching(copy)).copies):
+        reason = f"is copied to {copy.destination.name}, which has no table in the graph; import it, or mend the rule"
+        return [Doubt(key, None, reason) for key in unmatched]
+    possible = await possible_copies(repository.view, stored, copy)
+    advice = "give its name there with --table in the copy rule, or an empty one if it is not copied"
+    return [
+        Doubt(key, None, f"has no match in its schema's copy, where nothing explains {some_of(names)}; {advice}")
+        for key in unmatched
+        if (names := sorted(name for other, name in possible.items() if other != key))
+    ]
 
 
 async def _may_have_more_columns(graph: ColumnGraph, table: int) -> bool:

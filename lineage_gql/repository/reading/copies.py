@@ -11,6 +11,7 @@ from lineage_gql.model.copies import ColumnMatch, Copy, Schema, schema_of
 from lineage_gql.model.details import column_names_in
 from lineage_gql.model.entities import Account
 from lineage_gql.model.facts import FactKind, FactRow
+from lineage_gql.model.loaders import COPY_PRODUCERS
 from lineage_gql.model.names import TableName
 from lineage_gql.repository.drivers.session import Fetches
 from lineage_gql.repository.layout import unindexed
@@ -43,7 +44,7 @@ class Matching(NamedTuple):
 
     @property
     def paired(self) -> set[int]:
-        return {table.key for pair in self.pairs if all(table.is_live for table in pair) for table in pair}
+        return {key for one, other in self.pairs if one.is_live and other.is_live for key in (one.key, other.key)}
 
 
 class CopiedTable(NamedTuple):
@@ -83,9 +84,25 @@ class Copies:
         if copy not in self._matchings:
             sources, copies = await self._tables_in(copy.source), await self._tables_in(copy.destination)
             live = ([table for table in side if table.is_live] for side in (sources, copies))
-            lapsed = [pair for pair in _pairs(copy, sources, copies) if not all(table.is_live for table in pair)]
+            any_lapsed = not all(table.is_live for table in (*sources, *copies))
+            every_pair = _pairs(copy, sources, copies) if any_lapsed else ()
+            lapsed = [pair for pair in every_pair if not all(table.is_live for table in pair)]
             self._matchings[copy] = Matching(sources, copies, [*_pairs(copy, *live), *lapsed])
         return self._matchings[copy]
+
+    async def linked(self, copy: Copy, sources: list[Table]) -> Matching | None:
+        """Pair some of the source's tables with the copies that their edges lead to, if each has one.
+
+        That spares a gate the matching of two whole schemas.
+        """
+        by_a_rule = "JOIN_IN_ORDER producers p ON p.id = e.producer_id AND p.name IN :producers"
+        edges = self._visible.from_live(EDGES, "e.source_id IN :keys", by_a_rule)
+        values = {"keys": sorted({table.key for table in sources}), "producers": sorted(COPY_PRODUCERS)}
+        ends = await self._session.fetch(f"SELECT e.destination_id {edges}", **values, **self._values)
+        tables = await self.names_of({key for (key,) in ends})
+        copies = [t for t in tables if copy.destination.holds(t.resource_id, t.object_id) and not t.is_hidden]
+        matching = Matching(sources, copies, list(_pairs(copy, sources, copies)))
+        return matching if matching.paired.issuperset(table.key for table in sources) else None
 
     async def columns(self, keys: Collection[int]) -> Mapping[int, list[str]]:
         """Return the columns that any live claim declares of each node."""
@@ -174,24 +191,10 @@ class Copies:
         return [table for table in tables if table.object_type in RELATION_TYPES]
 
 
-async def possible_copies(view: ReadView, keys: Collection[int]) -> dict[int, list[str]]:
-    """For each of these tables that finds no match, name the tables that could be its copy under another name.
-
-    Those are the ones in the destination that something reads, and that nothing is known to fill.
-    """
-    rules = [rule.terms.copy for rule in (await view.rules()).rules if rule.terms.copy] if keys else []
-    stored = Copies(view, view.account, view.now, view.visible)
-    found: dict[int, list[str]] = defaultdict(list)
-    tables = await stored.names_of(keys) if rules else []
-    for copy in rules:
-        if not any(copy.source.holds(table.resource_id, table.object_id) for table in tables):
-            continue
-        if unmatched := {table.key for table in await stored.unmatched(copy)}.intersection(keys):
-            names = {table.key: table.name.dotted for table in await stored.unexplained(copy)}
-            read = await _read_and_unfilled(view, names)
-            for key in unmatched:
-                found[key] += sorted(names[other] for other in read - {key})
-    return {key: names for key, names in found.items() if names}
+async def possible_copies(view: ReadView, stored: Copies, copy: Copy) -> dict[int, str]:
+    """Name the tables that could be a copy under another name: they are read, and nothing is known to fill them."""
+    names = {table.key: table.name.dotted for table in await stored.unexplained(copy)}
+    return {key: names[key] for key in await _read_and_unfilled(view, names)}
 
 
 async def _read_and_unfilled(view: ReadView, keys: Collection[int]) -> set[int]:
