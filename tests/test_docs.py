@@ -15,6 +15,7 @@ from lineage_gql.model import wire
 from lineage_gql.settings import variable
 from tests.support.api import severities
 from tests.support.processes import ROOT, command, succeed
+from tests.support.readme import assert_story_runs
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -44,6 +45,10 @@ def test_the_readmes_and_the_moving_guides_operations_run(api):
     api.query(mutation)
     assert api.query(query)["assets"] == [{"displayName": "weekly-sales", "severity": "BREAKING", "owners": []}]
     assert api.query(*blocks("docs/monte-carlo.md", "graphql"))["resource"]["uuid"].startswith("1111")
+
+
+def test_the_readmes_migration_breaks_the_chart_as_shown(serve, tmp_path):
+    assert_story_runs(shlex.join([sys.executable, "-m", "lineage_gql"]), serve("--demo"), tmp_path)
 
 
 def test_the_import_body_is_taken_as_written(api):

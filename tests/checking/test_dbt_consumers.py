@@ -35,6 +35,14 @@ def test_a_relation_that_passes_to_the_next_version_is_not_gone(cli, tmp_path, c
     assert answer["rebuild"] == ["a.v1", "a.v2", "r"]
 
 
+@pytest.mark.parametrize("table", ["order_items", "order-items", "order items", "größe", "items$2"])
+def test_a_reader_without_ref_is_found_whatever_signs_the_name_has(cli_alone, tmp_path, table):
+    base = {**RAW, "a": model("select id, x from {raw}") | {"alias": table}, "r": model(f'select x from d.s."{table}"')}
+    head = base | {"a": model("select id from {raw}") | {"alias": table}}
+    answer = check(cli_alone, write(tmp_path / "head", head), write(tmp_path / "base", base))
+    assert summary(answer) == "a COLUMN_REMOVED x, r BREAKING"
+
+
 @pytest.mark.parametrize(("read_before", "expected"), [("b", "b MOVED, board BREAKING"), ("c", "b MOVED")])
 def test_a_move_breaks_only_an_exposure_that_read_the_old_table(cli_alone, tmp_path, read_before, expected):
     def with_exposure(folder, entries, read):
