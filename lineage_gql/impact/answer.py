@@ -12,11 +12,11 @@ from lineage_gql.errors import some_of
 from lineage_gql.graph.walk import Walk
 from lineage_gql.impact.downstream import Downstream
 from lineage_gql.impact.failing_tests import DoubtfulTest, FailingTest, TestsHit, tests_hit
-from lineage_gql.impact.findings import Change, Findings, Hit, name_of, reason
+from lineage_gql.impact.findings import Change, Findings, Hit, reason
 from lineage_gql.impact.rules import explain_dashboard
 from lineage_gql.impact.unjudged import Unjudged, unjudged_routes
 from lineage_gql.model.columnar import from_columns
-from lineage_gql.model.entities import Contact, Node
+from lineage_gql.model.entities import Contact, Node, name_of
 from lineage_gql.model.kinds import ChangeType, Severity, UnjudgedKind
 from lineage_gql.model.node_types import CHARTS, DASHBOARD, DATASET, is_report
 from lineage_gql.model.owners import Owners

@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from lineage_gql.errors import some_of
 from lineage_gql.graph.columns import ColumnGraph, Move
-from lineage_gql.impact.findings import name_of
 from lineage_gql.impact.rules import CopiedColumn
 from lineage_gql.model.copies import Copy
-from lineage_gql.model.entities import ANY_COLUMN, Edge, StoredSql
+from lineage_gql.model.entities import ANY_COLUMN, Edge, StoredSql, name_of
 from lineage_gql.model.kinds import EdgeType, LoaderKind
 from lineage_gql.model.loaders import LOADERS, Loader, loader_among
 from lineage_gql.repository import Repository

@@ -11,9 +11,8 @@ from lineage_gql.graph.columns import Place
 from lineage_gql.graph.vocabulary import NameIndex
 from lineage_gql.impact import rules
 from lineage_gql.impact.rules import Effect
-from lineage_gql.model.entities import ANY_COLUMN, Node
+from lineage_gql.model.entities import ANY_COLUMN, Node, name_of
 from lineage_gql.model.kinds import ChangeType, Severity
-from lineage_gql.model.names import common_name
 from lineage_gql.model.node_types import JOB
 
 # A set of changes, with one bit for each, so that a walk carries thousands of them for the price of one.
@@ -147,10 +146,6 @@ def worst_hits(found: Sequence[Findings]) -> dict[int, Hit]:
 
 def _rank(hit: Hit) -> tuple[Severity, int]:
     return hit.effect.severity, len(hit.path())
-
-
-def name_of(node: Node) -> str:
-    return common_name(node.object_type, node.object_id, node.display_name)
 
 
 def reason(

@@ -8,8 +8,8 @@ from lineage_gql.errors import some_of
 from lineage_gql.graph.columns import Place
 from lineage_gql.impact.copies import doubts_of_copies
 from lineage_gql.impact.downstream import Downstream
-from lineage_gql.impact.findings import Causes, Findings, name_of
-from lineage_gql.model.entities import Node
+from lineage_gql.impact.findings import Causes, Findings
+from lineage_gql.model.entities import Node, name_of
 from lineage_gql.model.kinds import Direction, Severity, UnjudgedKind
 from lineage_gql.repository import Repository
 from lineage_gql.repository.reading.blocked import blocked_routes, hidden_by

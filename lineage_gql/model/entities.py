@@ -13,7 +13,7 @@ from lineage_gql.model.kinds import (
     LineageType,
     Transformation,
 )
-from lineage_gql.model.names import TableName, agree, word_digest
+from lineage_gql.model.names import TableName, agree, common_name, word_digest
 
 DEFAULT_NAME = "default"  # of the first account, and of the resource of a write that names none
 EPHEMERAL = "ephemeral"
@@ -63,6 +63,10 @@ class Node(NamedTuple):
     @property
     def is_relation(self) -> bool:
         return self.object_type in mcon.RELATION_TYPES
+
+
+def name_of(node: Node) -> str:
+    return common_name(node.object_type, node.object_id, node.display_name)
 
 
 class Claim(NamedTuple):

@@ -7,10 +7,9 @@ from urllib.parse import urlencode
 from lineage_gql.check.published import Answer
 from lineage_gql.errors import LimitExceeded, some_of
 from lineage_gql.impact.answer import ImpactedAsset
-from lineage_gql.impact.findings import name_of
 from lineage_gql.impact.gone import dropped_by
 from lineage_gql.impact.questions import NamedChange, impact_of_changes
-from lineage_gql.model.entities import Node
+from lineage_gql.model.entities import Node, name_of
 from lineage_gql.model.kinds import ChangeType, Direction, RunKind
 from lineage_gql.model.outcomes import Outcome
 from lineage_gql.model.paging import Page

@@ -8,7 +8,7 @@ from strawberry import Parent
 
 from lineage_gql.check.published import read_answer
 from lineage_gql.errors import BadInput
-from lineage_gql.impact.findings import name_of
+from lineage_gql.model.entities import name_of
 from lineage_gql.model.kinds import SubjectKind
 from lineage_gql.model.subscriptions import Notice, Subscription
 from lineage_gql.notify.audience import assets_by_subscriber
