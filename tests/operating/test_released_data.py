@@ -174,7 +174,7 @@ def test_its_import_body_stores_what_it_stored_then(api, cli, tmp_path, release)
     assert cli.graph() == cli.graph(*as_then) != []
 
 
-@each_release_with("history.jsonl")
+@pytest.mark.parametrize("release", [ROOT / "tests/released/0.2.0-d6e6044"], ids=["0.2.0"])  # whose renames merged
 @pytest.mark.parametrize("kept_in", ["database", "dump.jsonl", "history.jsonl"])
 def test_removing_a_rename_that_it_applied_says_how_to_part_the_nodes(start, cli, database_url, release, kept_in):
     api = opened(start, database_url, release) if kept_in == "database" else start()
