@@ -8,7 +8,7 @@ import tempfile
 import venv
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from urllib.parse import urljoin
+from urllib.parse import quote, urljoin
 
 from tests.support.processes import ROOT, Server, command
 from tests.support.readme import assert_story_runs
@@ -27,7 +27,7 @@ def check(folder, url, steps):
     venv.create(folder / "venv", with_pip=True, symlinks=True)
     programs = folder / "venv/bin"
     for extras in steps:
-        wanted = f"lineage-gql[{','.join(extras)}] @ {url}"
+        wanted = f"lineage-gql[{','.join(extras)}] @ {url}" if extras else url
         subprocess.run([programs / "pip", "install", "--quiet", wanted], cwd=folder, check=True)
         with Server(folder, "--demo", program=[programs / "lineage-gql"], env=APART) as server:
             assert_story_runs(shlex.quote(str(programs / "lineage-gql")), server, folder, APART)
@@ -58,7 +58,7 @@ def use(extra, programs, server):
 
 def sources(scratch):
     subprocess.run([sys.executable, "-m", "build", "--outdir", scratch, ROOT], check=True, stdout=subprocess.DEVNULL)
-    return {"wheel": next(scratch.glob("*.whl")).as_uri(), "git": f"git+{ROOT.as_uri()}"}
+    return {"wheel": next(scratch.glob("*.whl")).as_uri(), "git": f"git+file://localhost{quote(str(ROOT))}"}
 
 
 def main():

@@ -28,6 +28,8 @@ from lineage_gql.server.transport import Uploads, error_response, json_response
 from lineage_gql.settings import Settings
 from lineage_gql.threads import Threads
 
+_SECONDS_FOR_CHORES_TO_END = 3
+
 
 def create_app(settings: Settings | None = None, *, clock: Clock = system_clock) -> Starlette:
     """The whole server. Its lifespan opens and migrates the database, so whatever hosts it must run that.
@@ -52,7 +54,8 @@ def create_app(settings: Settings | None = None, *, clock: Clock = system_clock)
             finally:
                 for chore in chores:
                     chore.cancel()
-                await asyncio.wait(chores)
+                # A pooler that has lost its database never answers a cancel. Closing the connections ends such a chore.
+                await asyncio.wait(chores, timeout=_SECONDS_FOR_CHORES_TO_END)
                 app.state.threads.close()
                 app.state.database = None
 

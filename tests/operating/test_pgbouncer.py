@@ -1,6 +1,7 @@
 """Working through a real pgbouncer in transaction mode, which has two server sessions for all its clients."""
 
 import asyncio
+import time
 
 import asyncpg
 
@@ -64,3 +65,13 @@ async def test_a_direct_connection_keeps_its_prepared_statements(postgres_server
     with Databases(postgres_server.url).new_database() as url:
         async with Database(Settings(database=url)) as database, database.driver.connection() as session:
             assert await session.fetch("SELECT name FROM pg_prepared_statements")
+
+
+def test_a_server_stops_while_the_pooler_cannot_reach_its_database(serve, postgres_server, postgres_url, pooled_url):
+    server = serve("--database", pooled_url, env={"LINEAGE_GQL_NOTIFY_INTERVAL_SECONDS": "0.01"})
+    name = postgres_url.rpartition("/")[2]
+    run_sql(postgres_server.url, f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+    run_sql(postgres_server.url, f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE datname = '{name}'")
+    time.sleep(0.5)  # so that a look at the outbox waits in the pooler
+    server.process.terminate()
+    assert server.process.wait(20) == 0
