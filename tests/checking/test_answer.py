@@ -103,6 +103,7 @@ def test_data_and_diagrams(printed):
     assert [(c["asset"], c["kind"], c["column"]) for c in answer["changes"]] == [
         (RENAME.asset, "COLUMN_RENAMED", "status")
     ]
+    assert answer["changes"][0].pop("summary") == "column status renamed to state"  # which no asset repeats
     assert [(a["objectId"], a["severity"], a["owners"], a["changes"]) for a in answer["assets"]] == [
         ("db:s.orders", "BREAKING", ["ann"], answer["changes"]),
         ("db:s.sales", "AFFECTED", [], answer["changes"]),
