@@ -54,7 +54,7 @@ class Names:
         return self._count
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._packed[1:-1].split(_JOINT) if self._count else ())
+        return iter(dict.fromkeys(self._packed[1:-1].split(_JOINT)) if self._count else ())  # each once
 
     @property
     def index(self) -> NameIndex:

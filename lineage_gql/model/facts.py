@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import groupby, starmap
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Any, ClassVar, NamedTuple, Self
 
 import orjson
@@ -234,7 +234,7 @@ class ColumnsFact(Fact):
     @staticmethod
     def names(value: str | None) -> list[str]:
         """Decode only the names, since a walk reads millions."""
-        return list({fields[0]: None for fields in orjson.loads(value or "[]")})
+        return list(map(itemgetter(0), orjson.loads(value or "[]")))
 
 
 def _column(
