@@ -36,7 +36,7 @@ def test_from_signing_in_to_a_trace_an_impact_a_check_and_graphiql(firefox_tab, 
     find("h1", "This change breaks 1 asset")
 
     find("a", "GraphiQL").click()
-    find(".graphiql-execute-button").click()
+    find(".graphiql-execute-button[aria-haspopup=menu]").click()  # once the examples are parsed
     find("[role=menuitem]", "AddLineage").click()
     find(".result-window", "MCON++")
     find("button", "Sign out").click()

@@ -2,13 +2,8 @@ import json
 
 from playwright.sync_api import expect
 
+from tests.support.explorer import run_example
 from tests.support.processes import create_key
-
-
-def run_example(page, name):
-    # The button has no menu until the editor has parsed its examples, nor while a request runs.
-    page.locator(".graphiql-execute-button[aria-haspopup=menu]").click()
-    page.get_by_role("menuitem", name=name).click()
 
 
 def type_headers(page, headers):

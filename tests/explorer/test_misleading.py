@@ -19,6 +19,7 @@ from tests.support.explorer import (
     downloaded_rows,
     node_id,
     panel_button,
+    run_example,
     settle,
     visit,
     visit_trace,
@@ -80,8 +81,7 @@ def test_a_mistyped_key_leaves_the_working_one(server, database_url, page):
 def test_graphiql_says_when_a_proxy_answered(server, page):
     page.goto(f"{server.url}/graphql")
     page.route("**/graphql", lambda route: route.fulfill(status=502, body="<h1>Bad Gateway</h1>"))
-    page.get_by_role("button", name="Execute query").click()
-    page.get_by_role("menuitem", name="Downstream").click()
+    run_example(page, "Downstream")
     expect(page.get_by_label("Result Window")).to_contain_text("The server answered 502")
     allow_statuses(page, 502)
 

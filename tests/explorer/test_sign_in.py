@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.api import Api
-from tests.support.explorer import allow_statuses, card
+from tests.support.explorer import allow_statuses, card, run_example
 from tests.support.processes import create_key
 
 
@@ -58,8 +58,7 @@ def test_a_person_signs_in_makes_a_key_and_signs_out(server, page):
 def test_graphiql_signs_in_and_runs_as_the_person(server, page):
     page.goto(f"{server.url}/graphql")
     sign_in_as(page, "rita")
-    page.get_by_role("button", name="Execute query").click()
-    page.get_by_role("menuitem", name="AddLineage").click()
+    run_example(page, "AddLineage")
     expect(page.get_by_label("Result Window")).to_contain_text("yours is reader")
     page.get_by_role("button", name="Sign out").click()
     expect(page.get_by_role("link", name="Sign in")).to_be_visible()

@@ -67,6 +67,12 @@ class HeldRequests:
             route.fallback()
 
 
+def run_example(page, name):
+    # GraphiQL's button has no menu until the editor has parsed its examples, nor while a request runs.
+    page.locator(".graphiql-execute-button[aria-haspopup=menu]").click()
+    page.get_by_role("menuitem", name=name).click()
+
+
 def allow_statuses(page, *statuses):
     """Excuse the browser's complaints about requests that get these statuses, those that are yet to end too."""
     page.excuses += [f"status of {status}" for status in statuses]
