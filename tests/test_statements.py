@@ -6,10 +6,13 @@ Nothing here runs ANALYZE: the plans must be right on a database that has never 
 import asyncio
 import itertools
 import re
+import sys
 
 import pytest
 
 from lineage_gql.model.batch import Batch, EdgeWrite, NodeWrite
+from lineage_gql.model.entities import Node
+from lineage_gql.model.history import ALL_OF_HISTORY
 from lineage_gql.repository.drivers import postgres, sqlite
 from lineage_gql.repository.reading import nodes
 from lineage_gql.repository.writing import writer
@@ -164,3 +167,15 @@ async def test_the_chunks_of_a_large_load_look_up_their_resource_once(database, 
         loaded = await repository.nodes.load(node.key for node in written.nodes)
     assert sorted(loaded.values()) == sorted(written.nodes)
     assert sum("FROM resources" in sql for sql, _ in statements) == 1
+
+
+async def test_a_request_frees_its_nodes_without_waiting_for_the_collector(database):
+    account = await database.keys.account()
+    async with database.repository(account) as repository:
+        written = await repository.write([Batch("api", [NodeWrite(asset("a"))])], returning=True)
+    keys = [node.key for node in written.nodes]
+    async with database.repository(account) as repository:
+        moments = repository, (past := repository.during(ALL_OF_HISTORY)), past.during(ALL_OF_HISTORY)
+        loaded = [(await moment.nodes.listed(keys))[0] for moment in moments]
+    alone = [Node(*node) for node in loaded]
+    assert list(map(sys.getrefcount, loaded)) == list(map(sys.getrefcount, alone))

@@ -84,16 +84,25 @@ class Repository:
         self.sources = Sources(view, self.resources, self.transact)
         self.subscriptions = Subscriptions(view, self.transact)
         self.checks = Checks(view)
+        self._pasts: list[Repository] = []
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
         await self.view.close()
+        self._free_nodes()
+
+    def _free_nodes(self) -> None:
+        """The parts of a request refer to each other, so what they hold would wait for a full collection."""
+        self.nodes.forget()
+        for past in self._pasts:
+            past._free_nodes()
 
     def during(self, span: Span) -> "Repository":
         """Return the graph as it was, to read within this request."""
-        return Repository(PastView(self.view, span), self._writer)
+        self._pasts.append(Repository(PastView(self.view, span), self._writer))
+        return self._pasts[-1]
 
     async def expiring(self, within_days: int, page: Page) -> ExpiringLineage:
         return await expiring(self.view, self.nodes, self.edges, within_days, page)
