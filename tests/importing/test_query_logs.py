@@ -7,6 +7,7 @@ import pytest
 
 from lineage_gql.importers.query_logs.shapes import shape_of
 from lineage_gql.repository.reading import export
+from lineage_gql.sql.playing import results
 from tests.support.api import WAREHOUSE, declared, places, ref, severities
 
 USAGE = "usage { queries people lastReadAt columns { name queries people } }"
@@ -298,3 +299,12 @@ def test_the_queries_of_a_file_make_one_dashboard(api, cli, tmp_path):
     path.write_text("select email from s.users")
     cli("import", "sql", path, "--target-type", "dashboard")
     assert list(api.upstream("Weekly.Sales")) == ["s.users"]
+
+
+def test_a_repeated_query_has_its_types_followed_again_only_when_its_tables_have_others(load, monkeypatch):
+    found, check_types = [], results.check_types
+    monkeypatch.setattr(results, "check_types", lambda *given: found.append(check_types(*given)) or found[-1])
+    rebuild = "create or replace table u as select max(a) as most from t"
+    texts = ["create table t (a int)", rebuild, rebuild, "create or replace table t (a date)", rebuild, rebuild]
+    load([row(number, text) for number, text in enumerate(texts, 1)])
+    assert [typed.columns["most"].lower() for typed in found] == ["int", "date"]

@@ -12,6 +12,7 @@ from lineage_gql.sql.playing.exact_types import exact_types
 from lineage_gql.sql.query.analysis import QueryLineage
 from lineage_gql.sql.query.relation import is_made_up
 from lineage_gql.sql.query.type_check import check_types
+from lineage_gql.sql.query.type_inference import Guess
 from lineage_gql.sql.syntax import own_nodes, table_name, with_defaults
 from lineage_gql.sql.tables import Column, Table
 
@@ -51,11 +52,6 @@ def _types(
     database: Database, query: exp.Expr, default: TableName, lineage: QueryLineage
 ) -> Iterable[tuple[str | None, bool]]:
     """Yield the type of each column of a result, and whether it is a guess. A plain copy's and a cast's are not."""
-
-    def types_of(name: TableName) -> dict[str, str | None] | None:
-        table = database.table(with_defaults(name, default))
-        return {key: column.type for key, column in table.columns.items()} if table and table.is_known else None
-
     items = {item.alias_or_name.lower(): item.unalias() for item in query.expressions}
     guesses, is_union = None, query.find(exp.SetOperation) is not None
     for name, flow in lineage.result.columns:
@@ -66,8 +62,25 @@ def _types(
             column = table.column(copied[0][1].lower())
             yield column.type, column.is_type_guessed or is_union
         else:
-            guesses = guesses or check_types(query, database.dialect, types_of)
-            yield guesses.columns.get(name), True
+            guesses = guesses or _guessed_types(database, query, default, lineage)
+            yield guesses.get(name), True
+
+
+def _guessed_types(database: Database, query: exp.Expr, default: TableName, lineage: QueryLineage) -> dict[str, str]:
+    """Follow the types through a query, unless that was done while its tables had the same."""
+
+    def types_of(name: TableName) -> dict[str, str | None] | None:
+        table = database.table(with_defaults(name, default))
+        return {key: column.type for key, column in table.columns.items()} if table and table.is_known else None
+
+    given = tuple(
+        (table, name, kind, isinstance(kind, Guess))
+        for table in lineage.tables
+        for name, kind in (types_of(table) or {}).items()
+    )
+    if given not in lineage.guessed_types:
+        lineage.guessed_types[given] = check_types(query, database.dialect, types_of).columns
+    return lineage.guessed_types[given]
 
 
 def filled(empty: Table, rows: Table) -> Table:

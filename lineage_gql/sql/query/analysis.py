@@ -1,7 +1,7 @@
 """One query's lineage: follow its columns through CTEs and subqueries, and give them as column mappings."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -33,6 +33,7 @@ class QueryLineage(NamedTuple):
     fixed: set[Origin]  # columns that a * takes into a shape that cannot change
     doubts: list[str]  # why some use of a source may be missing
     failures: list[Failure]  # why an engine would refuse it, if its tables have the columns that were given
+    guessed_types: dict[Hashable, dict[str, str]]  # of the result, by those of its tables. A log repeats its queries
 
     def filling(self, names: Sequence[str]) -> "QueryLineage":
         """Return the lineage with the result's columns put into these, by position."""
@@ -50,7 +51,7 @@ def analyse(query: exp.Expr, dialect: Dialect, columns_of: ColumnsOf, default: T
     findings = Findings()
     result = trace(query, dialect, columns_of, default, findings)
     doubts, failures = list(findings.doubts), list(findings.failures)
-    return QueryLineage(result, list(findings.tables), findings.named, findings.fixed, doubts, failures)
+    return QueryLineage(result, list(findings.tables), findings.named, findings.fixed, doubts, failures, {})
 
 
 def trace(query: exp.Expr, dialect: Dialect, columns_of: ColumnsOf, default: TableName, findings: Findings) -> Relation:
