@@ -10,9 +10,11 @@ import sys
 
 import pytest
 
+from lineage_gql import Settings
 from lineage_gql.model.batch import Batch, EdgeWrite, NodeWrite
 from lineage_gql.model.entities import Node
 from lineage_gql.model.history import ALL_OF_HISTORY
+from lineage_gql.repository import Database
 from lineage_gql.repository.drivers import postgres, sqlite
 from lineage_gql.repository.reading import nodes
 from lineage_gql.repository.writing import writer
@@ -93,6 +95,22 @@ def test_an_island_costs_the_same_statements_beside_unrelated_edges(start, state
         taken = statements.copy()
         assert len(taken) == expected
         assert [(sql, found) for sql, parameters in taken if (found := scans(api, sql, parameters))] == []
+
+
+async def test_a_name_is_found_among_many_nodes_that_postgres_has_not_analysed(postgres_url, statements):
+    read = "SELECT sum(pg_stat_get_xact_tuples_returned(indexrelid)) FROM pg_index WHERE indrelid = 'nodes'::regclass"
+    async with Database(Settings(database=postgres_url)) as database:
+        await write(database, nodes=[NodeWrite(asset(f"db:s.table_{number}")) for number in range(300)])
+        async with database.repository(await database.keys.account()) as repository:
+            statements.clear()
+            assert await repository.finder.find("db:s.table_5")
+        taken = statements.copy()
+        async with database.driver.read_transaction() as session:
+            [[before]] = await session.fetch(read)
+            for sql, parameters in taken:
+                await session.fetch(sql, **parameters)
+            [[after]] = await session.fetch(read)
+    assert 0 < after - before < 10
 
 
 def test_the_past_is_read_by_index(api, clock, statements):

@@ -31,7 +31,8 @@ from lineage_gql.secrets import mask
 
 _MOST_LISTED = 20
 _COLUMNS = f"{', '.join(NODE_COLUMNS)}, n.merged_into"
-_GIVEN_NAMES = "FROM ROWS(:names, place bigint, prefix text, prefix_end text, text_key text) AS given"
+# Each name brings the account. Given once, it would tempt a PostgreSQL with no statistics to begin with all its nodes.
+_GIVEN_NAMES = "FROM ROWS(:names, place bigint, account bigint, prefix text, prefix_end text, text_key text) AS given"
 
 # The nodes that a name may mean, live or not, from the strongest kind of name to the weakest.
 Tiers = list[list[Node]]
@@ -261,12 +262,12 @@ class Finder:
         joins = [
             join
             for match in (in_range, "n.id_key = given.text_key", "n.name_key = given.text_key")
-            for join in self._view.visible.separate_joins(NODES, f"n.account_id = :account AND {match}")
+            for join in self._view.visible.separate_joins(NODES, f"n.account_id = given.account AND {match}")
         ]
-        names = []
+        names, account = [], self._view.account.key
         for place, asset in enumerate(assets):
             prefix = lookup_keys.relation_key(asset)
-            names.append((place, prefix, lookup_keys.end_of_range(prefix), lookup_keys.text_key(asset)))
+            names.append((place, account, prefix, lookup_keys.end_of_range(prefix), lookup_keys.text_key(asset)))
         selects = (f"SELECT given.place, {_COLUMNS} {_GIVEN_NAMES} {join} {WITH_RESOURCE}" for join in joins)
         found = await self._view.fetch(" UNION ALL ".join(selects), names=names)
         matches = await self._matches([columns for _, *columns in found])
