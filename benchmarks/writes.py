@@ -73,9 +73,8 @@ async def upserts(stage: Stage, ours, noop, textbook, results: Results) -> None:
         at_least=0.55,
     )
     results.add("edge upserts: rate against `mutation { __typename }`", variables / empty, f"{empty:,.0f}/s")
-    results.add(
-        "edge upserts: rate against the textbook server", variables / baseline, f"{baseline:,.0f}/s", at_least=4
-    )
+    detail = f"{variables:,.0f}/s to {baseline:,.0f}/s"
+    results.add("edge upserts: rate against the textbook server", variables / baseline, detail, at_least=4)
     results.add(
         "edge upserts with literals: rate against variables", literals / variables, f"{literals:,.0f}/s", at_least=0.5
     )
