@@ -62,7 +62,8 @@ def _types(
             column = table.column(copied[0][1].lower())
             yield column.type, column.is_type_guessed or is_union
         else:
-            guesses = guesses or _guessed_types(database, query, default, lineage)
+            if guesses is None:
+                guesses = _guessed_types(database, query, default, lineage)
             yield guesses.get(name), True
 
 
