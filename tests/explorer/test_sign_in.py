@@ -42,10 +42,13 @@ def test_a_person_signs_in_makes_a_key_and_signs_out(server, page):
     page.get_by_role("button", name="Make a key").click()
     script = Api(server.api.http, {"authorization": f"Bearer {page.locator('#new-secret').inner_text()}"})
     assert script.downstream("orders") == {"revenue": 1}
-    page.get_by_role("button", name="Revoke laptop").click()
+    page.set_viewport_size({"width": 390, "height": 844})
+    revoke, close = (page.get_by_role("button", name=name) for name in ("Revoke laptop", "Close"))
+    assert revoke.bounding_box()["height"] == close.bounding_box()["height"]  # one line, on a phone too
+    revoke.click()
     expect(page.get_by_text("You have no key.")).to_be_visible()
     assert script.send("{ __typename }").status_code == 401
-    page.get_by_role("button", name="Close").click()
+    close.click()
 
     [cookie] = (one for one in page.context.cookies() if one["name"] == "lineage_gql_session")
     page.get_by_role("button", name="Sign out").click()
